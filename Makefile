@@ -1,0 +1,99 @@
+# autoreconf -i && ./configure && make
+#
+# BUILD=DIR puts the products elsewhere, and EXTRA_CFLAGS adds to compiling and linking, so one
+# configuration also serves other compilers and sanitizers.
+
+ifeq ($(wildcard config.mk),)
+$(error Run "autoreconf -i && ./configure" first)
+endif
+include config.mk
+
+BUILD = build
+
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
+INCLUDES = -Ilib $(patsubst -I%,-isystem %,$(DEPENDENCY_CFLAGS))
+DEFINES = -D_GNU_SOURCE -DHSLAB_VERSION='"$(VERSION)"'
+
+# Without contraction, the code alone decides what is rounded.
+LANGUAGE = -std=c11 -ffp-contract=off -fno-math-errno $(OPENMP)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS) -MMD -MP
+
+# Tools take what they use from the archive, and load only the libraries that this needs.
+LINK = $(CC) $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS) -Wl,--as-needed
+
+TARGET_baseline =
+TARGET_v3 = -march=x86-64-v3
+TARGET_v4 = -march=x86-64-v4 -mprefer-vector-width=512
+
+LIB_SOURCES := $(wildcard lib/*/*.c)
+VECTOR_SOURCES := $(wildcard lib/kernel/vector/*.c)
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) \
+    $(foreach target,$(VECTOR_TARGETS),$(VECTOR_SOURCES:%.c=$(BUILD)/obj/%-$(target).o))
+LIBRARY := $(BUILD)/libhslab-internal.a
+
+TOOLS := $(filter-out hslab,$(basename $(notdir $(wildcard cmd/*.c))))
+PROGRAMS := $(BUILD)/bin/hslab $(TOOLS:%=$(BUILD)/bin/hslab-%)
+UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*.c))
+PAGES := $(wildcard man/*.[1-9])
+
+all: $(PROGRAMS)
+
+unit-tests: $(UNIT_TESTS)
+
+$(BUILD)/obj/%.o: %.c config.mk Makefile
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+define vector_rule
+$$(BUILD)/obj/%-$(1).o: %.c config.mk Makefile
+	@mkdir -p $$(@D)
+	$$(COMPILE) -O3 $$(TARGET_$(1)) -DHSLAB_TARGET=$(1) -c $$< -o $$@
+endef
+$(foreach target,$(VECTOR_TARGETS),$(eval $(call vector_rule,$(target))))
+
+# Appending, unlike replacing, keeps objects of one name from different layers.
+$(LIBRARY): $(LIB_OBJECTS)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/bin/hslab: $(BUILD)/obj/cmd/hslab.o
+	@mkdir -p $(@D)
+	$(LINK) $^ -o $@
+
+$(BUILD)/bin/hslab-%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
+
+$(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
+
+check: all unit-tests
+	MPIEXEC='$(MPIEXEC)' test/run '$(BUILD)'
+
+install: all
+	install -d '$(DESTDIR)$(bindir)'
+	install -m 755 $(PROGRAMS) '$(DESTDIR)$(bindir)'
+	for page in $(PAGES); do \
+	    install -D -m 644 $$page '$(DESTDIR)$(mandir)'/man$${page##*.}/$${page##*/} || exit; \
+	done
+
+uninstall:
+	rm -f $(foreach program,$(PROGRAMS),'$(DESTDIR)$(bindir)/$(notdir $(program))')
+	for page in $(PAGES); do rm -f '$(DESTDIR)$(mandir)'/man$${page##*.}/$${page##*/}; done
+
+clean:
+	rm -rf '$(BUILD)'
+
+distclean: clean
+	rm -rf config.mk config.log config.status autom4te.cache
+
+# For scripts: make print-VARIABLE.
+print-%:
+	@:$(info $($*))
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
+
+.PHONY: all unit-tests check install uninstall clean distclean
+.SECONDARY:
+.DELETE_ON_ERROR:

@@ -1,0 +1,89 @@
+#include "base/number.h"
+
+#include <ctype.h>
+#include <fenv.h>
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static bool reads_back(const char *text, double value, bool single)
+{
+    return (single ? strtof(text, NULL) : strtod(text, NULL)) == value;
+}
+
+static int print_real(char *text, double value, bool single)
+{
+    if (isnan(value))
+        return snprintf(text, HSLAB_NUMBER_TEXT, "nan");
+    int exponent;
+    const bool power_of_two = fabs(frexp(value, &exponent)) == 0.5;
+    const bool subnormal = fabs(value) < (single ? FLT_MIN : DBL_MIN);
+    /* %g drops trailing zeros, so the first try covers every shorter text of a normal number. */
+    for (int digits = subnormal ? 1 : single ? FLT_DIG : DBL_DIG;; digits++) {
+        int length = snprintf(text, HSLAB_NUMBER_TEXT, "%.*g", digits, value);
+        if (reads_back(text, value, single))
+            return length;
+        if (!power_of_two)
+            continue;
+        /* Floats lie twice as far apart above a power of two: the farther decimal may fit there. */
+        fesetround(value > 0 ? FE_UPWARD : FE_DOWNWARD);
+        length = snprintf(text, HSLAB_NUMBER_TEXT, "%.*g", digits, value);
+        fesetround(FE_TONEAREST);
+        if (reads_back(text, value, single))
+            return length;
+    }
+}
+
+size_t hslab_print_number(char *text, struct hslab_type type, const void *value)
+{
+    if (type.class == HSLAB_FLOAT && type.size == sizeof(float))
+        return (size_t)print_real(text, *(const float *)value, true);
+    if (type.class == HSLAB_FLOAT)
+        return (size_t)print_real(text, *(const double *)value, false);
+    const uint64_t bits = hslab_load_integer(type, value);
+    if (type.class == HSLAB_INT)
+        return (size_t)snprintf(text, HSLAB_NUMBER_TEXT, "%" PRId64, (int64_t)bits);
+    return (size_t)snprintf(text, HSLAB_NUMBER_TEXT, "%" PRIu64, bits);
+}
+
+bool hslab_parse_count(const char *text, size_t *value)
+{
+    char *end;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    return isdigit((unsigned char)*text) && !*end && !errno;
+}
+
+bool hslab_parse_real(const char *text, double *value)
+{
+    char respelled[128], *end;
+    const size_t exponent = strcspn(text, "dD");
+    if (text[exponent] && strlen(text) < sizeof respelled) {
+        snprintf(respelled, sizeof respelled, "%s", text);
+        respelled[exponent] = 'e';
+        text = respelled;
+    }
+    errno = 0;
+    *value = strtod(text, &end);
+    return end != text && !*end && !(errno && isinf(*value)) && !strpbrk(text, "xX(");
+}
+
+bool hslab_parse_bytes(const char *text, size_t *bytes)
+{
+    static const char units[] = "KMGT";
+    char *end;
+    double value = strtod(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) {
+        value = ldexp(value, 10 * (int)(unit - units + 1));
+        end++;
+    }
+    if (!(value >= 1 && value < 0x1p63) ||
+        (*end && strcasecmp(end, "B") != 0 && strcasecmp(end, "iB") != 0))
+        return false;
+    *bytes = (size_t)value;
+    return true;
+}

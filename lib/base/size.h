@@ -1,0 +1,77 @@
+/* Arithmetic on counts and sizes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+_Static_assert(sizeof(size_t) == 8, "hslab counts rows and bytes in a 64-bit size_t");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "hslab needs a little-endian machine");
+
+#define HSLAB_KIB ((size_t)1 << 10)
+#define HSLAB_MIB ((size_t)1 << 20)
+#define HSLAB_GIB ((size_t)1 << 30)
+
+/* The indices [begin, end). */
+struct hslab_range {
+    size_t begin, end;
+};
+
+static inline size_t hslab_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t hslab_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline size_t hslab_ceil_div(size_t n, size_t unit)
+{
+    return n / unit + (n % unit != 0);
+}
+
+static inline size_t hslab_round_up(size_t n, size_t unit)
+{
+    return hslab_ceil_div(n, unit) * unit;
+}
+
+/* a * b, or SIZE_MAX on overflow: no allocation, file or limit admits that size. */
+static inline size_t hslab_times(size_t a, size_t b)
+{
+    size_t product;
+    return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
+}
+
+/* a + b, saturating likewise. */
+static inline size_t hslab_plus(size_t a, size_t b)
+{
+    size_t sum;
+    return __builtin_add_overflow(a, b, &sum) ? SIZE_MAX : sum;
+}
+
+/* The part-th of parts nearly equal, consecutive shares of [0, n). */
+static inline struct hslab_range hslab_share(size_t n, size_t part, size_t parts)
+{
+    const size_t begin = n / parts * part + hslab_min(part, n % parts);
+    return (struct hslab_range){begin, begin + n / parts + (part < n % parts)};
+}
+
+/* How many of part, part + parts, part + 2 parts ... lie below n. */
+static inline size_t hslab_dealt(size_t n, size_t part, size_t parts)
+{
+    return n / parts + (part < n % parts);
+}
+
+/* The last i < n with starts[i] <= value, for ascending starts with starts[0] <= value. */
+static inline size_t hslab_interval(const size_t *starts, size_t n, size_t value)
+{
+    size_t low = 0;
+    while (n > 1) {
+        const size_t half = n / 2;
+        low += starts[low + half] <= value ? half : 0;
+        n -= half;
+    }
+    return low;
+}

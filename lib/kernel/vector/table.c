@@ -1,0 +1,18 @@
+#include "kernel/vector/vector.h"
+
+const struct hslab_kernels KERNEL(kernels) = {
+#if defined(__AVX512F__)
+    .name = "x86-64-v4",
+#elif defined(__AVX2__)
+    .name = "x86-64-v3",
+#else
+    .name = "baseline",
+#endif
+    .widen = KERNEL(widen),
+    .swap = KERNEL(swap),
+    .split_sum = KERNEL(split_sum),
+    .extremes = KERNEL(extremes),
+    .modulate = KERNEL(modulate),
+    .multiply = KERNEL(multiply),
+    .recur = KERNEL(recur),
+};

@@ -1,0 +1,97 @@
+/* The widest vector of the instruction set that this file is being compiled for. */
+#pragma once
+
+#include "kernel/kernel.h"
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define WIDTH ((size_t)8)
+#define REGISTERS 32
+#elif defined(__AVX2__)
+#include <immintrin.h>
+#define WIDTH ((size_t)4)
+#define REGISTERS 16
+#else
+#define WIDTH ((size_t)2)
+#define REGISTERS 16
+#endif
+
+/* The Makefile sets HSLAB_TARGET to baseline, v3 or v4, which keeps the copies' names apart. */
+#define JOIN(name, target) hslab_##name##_##target
+#define EXPAND(name, target) JOIN(name, target)
+#define KERNEL(name) EXPAND(name, HSLAB_TARGET)
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+
+typedef double vector __attribute__((vector_size(8 * WIDTH)));
+typedef int64_t mask __attribute__((vector_size(8 * WIDTH)));
+
+INLINE vector load(const double *from)
+{
+    vector v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+INLINE void store(double *to, vector v)
+{
+    memcpy(to, &v, sizeof v);
+}
+
+INLINE vector splat(double x)
+{
+    return x - (vector){0};
+}
+
+/* a b + c, rounded once where the instruction set can. The compiler never fuses on its own. */
+INLINE vector multiply_add(vector a, vector b, vector c)
+{
+#if defined(__AVX512F__)
+    return _mm512_fmadd_pd(a, b, c);
+#elif defined(__AVX2__)
+    return _mm256_fmadd_pd(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+INLINE vector choose(mask which, vector yes, vector no)
+{
+    return (vector)((which & (mask)yes) | (~which & (mask)no));
+}
+
+/* a > b ? a : b, so b if either is NaN. */
+INLINE vector larger(vector a, vector b)
+{
+#if defined(__AVX512F__)
+    return _mm512_max_pd(a, b);
+#elif defined(__AVX2__)
+    return _mm256_max_pd(a, b);
+#else
+    return choose(a > b, a, b);
+#endif
+}
+
+INLINE vector magnitude(vector v)
+{
+    return (vector)((mask)v & INT64_MAX);
+}
+
+INLINE bool any(mask m)
+{
+    int64_t all = 0;
+    for (size_t i = 0; i < WIDTH; i++)
+        all |= m[i];
+    return all;
+}
+
+void KERNEL(widen)(double *out, const void *in, size_t n, struct hslab_type type, bool swapped);
+void KERNEL(swap)(void *out, const void *in, size_t n, size_t size);
+bool KERNEL(split_sum)(double *parts, size_t *count, const double *values, size_t n);
+bool KERNEL(extremes)(double *low, double *high, const double *values, size_t n);
+void KERNEL(modulate)(struct hslab_complex *out, const struct hslab_complex *a,
+                      const struct hslab_complex *b, size_t n, bool conjugate);
+void KERNEL(multiply)(const struct hslab_matrix_product *product);
+size_t KERNEL(recur)(double *tile, size_t stride, const struct hslab_recurrence *state,
+                     const double *a, const double *b, size_t steps);
