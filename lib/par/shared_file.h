@@ -1,0 +1,27 @@
+/*
+ * A file into which every rank writes its own byte ranges. On one node that is pwrite(). Across
+ * nodes, or with HSLAB_IO=mpi, it is MPI-IO, which knows what NFS and Lustre need.
+ */
+#pragma once
+
+#include "par/world.h"
+
+struct hslab_shared_file;
+
+/*
+ * Open the existing file at path, and reserve its first bytes on disk so that a full disk shows
+ * now. Errors call it name. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_shared_open(struct hslab_pool *pool,
+                                                    struct hslab_shared_file **file,
+                                                    const struct hslab_world *world,
+                                                    const char *path, const char *name,
+                                                    size_t bytes, struct hslab_error *err);
+
+HSLAB_NODISCARD enum hslab_status hslab_shared_write(struct hslab_shared_file *file, size_t offset,
+                                                     const void *data, size_t bytes,
+                                                     struct hslab_error *err);
+
+/* Close, after an fsync if sync. Otherwise the pool closes it, on every rank. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_shared_close(struct hslab_shared_file *file, bool sync,
+                                                     struct hslab_error *err);
