@@ -1,0 +1,300 @@
+#include "store/dataset.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "kernel/kernel.h"
+
+#define CHUNK_CACHE (16 * HSLAB_MIB)
+#define CHUNK_SLOTS 4099 /* a prime, as HDF5 asks */
+#define STRING_BATCH 65536
+
+size_t hslab_dataset_size(const struct hslab_dataset *dataset, size_t first)
+{
+    size_t size = 1;
+    for (size_t axis = first; axis < dataset->rank; axis++)
+        size = hslab_times(size, dataset->shape[axis]);
+    return size;
+}
+
+const void *hslab_dataset_in_place(const struct hslab_dataset *dataset)
+{
+    const bool aligned =
+        dataset->type.class == HSLAB_STRING || (uintptr_t)dataset->mapped % dataset->type.size == 0;
+    return aligned && !dataset->swapped ? dataset->mapped : NULL;
+}
+
+static enum hslab_status reopen(struct hslab_dataset *d, struct hslab_error *err)
+{
+    hid_t file;
+    if (d->id >= 0)
+        return HSLAB_OK;
+    if (hslab_file_hdf5(d->file, &file, err))
+        return HSLAB_FAILED;
+    HSLAB_H5 access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_chunk_cache(access, CHUNK_SLOTS, CHUNK_CACHE, 1);
+    d->id = H5Dopen2(file, d->path, access);
+    if (d->id < 0)
+        return hslab_fail_h5(err, d->file->name, d->path);
+    hslab_handle_hold(&d->id);
+    return HSLAB_OK;
+}
+
+static void choose_type(struct hslab_dataset *d, hid_t stored)
+{
+    const H5T_class_t class = H5Tget_class(stored);
+    const size_t size = H5Tget_size(stored);
+    d->type = (struct hslab_type){HSLAB_UINT, 1};
+    if (class == H5T_ENUM) {
+        HSLAB_H5 base = H5Tget_super(stored);
+        choose_type(d, base);
+    } else if (class == H5T_STRING) {
+        d->variable_strings = H5Tis_variable_str(stored) > 0;
+        d->type = (struct hslab_type){HSLAB_STRING, d->variable_strings ? 1 : size};
+    } else if (class != H5T_INTEGER && class != H5T_FLOAT) {
+        d->unreadable =
+            class == H5T_COMPOUND ? "has a compound type" : "holds neither numbers nor text";
+    } else if (size > 8) {
+        d->unreadable = "holds numbers of more than 64 bits";
+    } else if (class == H5T_FLOAT) {
+        d->type = size > 4 ? HSLAB_F64 : HSLAB_F32;
+    } else {
+        d->type.class = H5Tget_sign(stored) == H5T_SGN_NONE ? HSLAB_UINT : HSLAB_INT;
+        while (d->type.size < size)
+            d->type.size *= 2;
+    }
+}
+
+/* HDF5 converts no strings between character sets, so read them in the stored one. */
+static hid_t memory_type(const struct hslab_dataset *d, hid_t stored)
+{
+    const hid_t type = hslab_h5_type(d->type);
+    if (d->type.class == HSLAB_STRING)
+        H5Tset_cset(type, H5Tget_cset(stored));
+    if (d->variable_strings)
+        H5Tset_size(type, H5T_VARIABLE);
+    return type;
+}
+
+static enum hslab_status find_mapping(struct hslab_dataset *d, hid_t stored,
+                                      struct hslab_error *err)
+{
+    char holder[4096];
+    const haddr_t offset = H5Dget_offset(d->id);
+    const size_t bytes = hslab_times(hslab_dataset_size(d, 0), d->type.size);
+    /* Behind an external link, the offset is in another file. */
+    if (offset == HADDR_UNDEF || d->variable_strings || H5Dget_storage_size(d->id) < bytes ||
+        H5Fget_name(d->id, holder, sizeof holder) < 0 || strcmp(holder, d->file->name) != 0)
+        return HSLAB_OK;
+    HSLAB_H5 type = memory_type(d, stored);
+    if (H5Tequal(type, stored) <= 0) {
+        if (d->type.class == HSLAB_STRING || H5Tset_order(type, H5T_ORDER_BE) < 0 ||
+            H5Tequal(type, stored) <= 0)
+            return HSLAB_OK;
+        d->swapped = d->type.size > 1;
+    }
+    if (hslab_plus(offset, bytes) > d->file->size)
+        return hslab_fail(err, "%s:%s: the data runs past the end of the file", d->file->name,
+                          d->path);
+    d->mapped = d->file->data + offset;
+    return HSLAB_OK;
+}
+
+/* HDF5 reads the missing source of a virtual dataset as zeros, and reports nothing. */
+static enum hslab_status check_sources(struct hslab_dataset *d, struct hslab_error *err)
+{
+    HSLAB_H5 creation = H5Dget_create_plist(d->id);
+    size_t count = 0;
+    if (H5Pget_layout(creation) == H5D_VIRTUAL)
+        H5Pget_virtual_count(creation, &count);
+    for (size_t i = 0; i < count; i++) {
+        HSLAB_SCOPED struct hslab_pool local = {0};
+        char name[4096] = "", path[4096] = "";
+        struct hslab_file *source;
+        hid_t id;
+        H5Pget_virtual_filename(creation, i, name, sizeof name);
+        H5Pget_virtual_dsetname(creation, i, path, sizeof path);
+        const char *file = !strcmp(name, ".") ? d->file->name
+                           : *name == '/'     ? name
+                                              : hslab_beside(&local, d->file->name, name, err);
+        if (!file || hslab_file_open(&local, &source, file, err) ||
+            hslab_file_hdf5(source, &id, err) ||
+            (hslab_h5_object_type(id, path) != H5I_DATASET &&
+             hslab_fail(err, "%s: no dataset '%s'", file, path)))
+            return hslab_fail_within(err, "%s:%s: source of the virtual dataset", d->file->name,
+                                     d->path);
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status decode(struct hslab_dataset *d, const size_t *start, const size_t *count,
+                                void *out, struct hslab_error *err)
+{
+    hsize_t first[HSLAB_MAX_RANK], extent[HSLAB_MAX_RANK];
+    if (reopen(d, err))
+        return HSLAB_FAILED;
+    for (size_t axis = 0; axis < d->rank; axis++) {
+        first[axis] = start[axis];
+        extent[axis] = count[axis];
+    }
+    HSLAB_H5 stored = H5Dget_type(d->id);
+    HSLAB_H5 type = memory_type(d, stored);
+    HSLAB_H5 space = H5Dget_space(d->id);
+    HSLAB_H5 memory = H5Screate_simple((int)d->rank, extent, NULL);
+    if ((d->rank && H5Sselect_hyperslab(space, H5S_SELECT_SET, first, NULL, extent, NULL) < 0) ||
+        H5Dread(d->id, type, memory, space, H5P_DEFAULT, out) < 0)
+        return hslab_fail_h5(err, d->file->name, d->path);
+    return HSLAB_OK;
+}
+
+/* Copy n strings of variable length into out or, without one, widen the type to hold them. */
+static enum hslab_status read_strings(struct hslab_dataset *d, const size_t *start,
+                                      const size_t *count, size_t n, char *out,
+                                      struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    char **strings;
+    if (HSLAB_NEW(&local, strings, n, err))
+        return HSLAB_FAILED;
+    const enum hslab_status status = decode(d, start, count, strings, err);
+    for (size_t i = 0; i < n; i++) {
+        const char *text = strings[i] ? strings[i] : "";
+        if (out)
+            strncpy(out + i * d->type.size, text, d->type.size);
+        else
+            d->type.size = hslab_max(d->type.size, strlen(text));
+        H5free_memory(strings[i]);
+    }
+    return status;
+}
+
+static void whole_rows(const struct hslab_dataset *d, size_t first, size_t n, size_t *start,
+                       size_t *count)
+{
+    memset(start, 0, sizeof d->shape);
+    memcpy(count, d->shape, sizeof d->shape);
+    start[0] = first;
+    count[0] = n;
+}
+
+static enum hslab_status measure_strings(struct hslab_dataset *d, struct hslab_error *err)
+{
+    size_t start[HSLAB_MAX_RANK], count[HSLAB_MAX_RANK];
+    for (size_t first = 0; first < d->shape[0]; first += STRING_BATCH) {
+        whole_rows(d, first, hslab_min(d->shape[0] - first, STRING_BATCH), start, count);
+        if (read_strings(d, start, count, hslab_times(count[0], hslab_dataset_size(d, 1)), NULL,
+                         err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_dataset_open(struct hslab_pool *pool, struct hslab_dataset **dataset,
+                                     struct hslab_file *file, const char *path,
+                                     struct hslab_error *err)
+{
+    if (HSLAB_NEW(pool, *dataset, 1, err))
+        return HSLAB_FAILED;
+    struct hslab_dataset *d = *dataset;
+    *d = (struct hslab_dataset){.file = file, .id = H5I_INVALID_HID, .shape = {1}};
+    if (HSLAB_FORMAT(pool, d->path, err, "%s", path) ||
+        hslab_defer(pool, hslab_handle_drop, &d->id, err) || reopen(d, err))
+        return HSLAB_FAILED;
+
+    hsize_t shape[H5S_MAX_RANK];
+    HSLAB_H5 space = H5Dget_space(d->id);
+    HSLAB_H5 stored = H5Dget_type(d->id);
+    const int rank = H5Sget_simple_extent_dims(space, shape, NULL);
+    if (rank < 0)
+        return hslab_fail_h5(err, file->name, path);
+    d->rank = hslab_min((size_t)rank, HSLAB_MAX_RANK);
+    for (size_t axis = 0; axis < d->rank; axis++)
+        d->shape[axis] = shape[axis];
+    choose_type(d, stored);
+    if (rank > HSLAB_MAX_RANK || H5Sget_simple_extent_type(space) == H5S_NULL)
+        d->unreadable = "has no shape that hslab can use";
+    if (d->unreadable)
+        return HSLAB_OK;
+    if (find_mapping(d, stored, err) || (!d->mapped && check_sources(d, err)) ||
+        (d->variable_strings && measure_strings(d, err)))
+        return HSLAB_FAILED;
+    hslab_handle_drop(&d->id);
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_dataset_expect(struct hslab_pool *pool, struct hslab_dataset **dataset,
+                                       struct hslab_file *file, const char *path,
+                                       struct hslab_type type, size_t rank, const size_t *shape,
+                                       struct hslab_error *err)
+{
+    if (hslab_dataset_open(pool, dataset, file, path, err))
+        return HSLAB_FAILED;
+    const struct hslab_dataset *d = *dataset;
+    bool right = !d->unreadable && d->rank == rank && d->type.class == type.class &&
+                 (type.class == HSLAB_STRING || d->type.size == type.size);
+    for (size_t axis = 0; axis < rank; axis++)
+        right &= shape[axis] == HSLAB_ANY || shape[axis] == d->shape[axis];
+    return right ? HSLAB_OK : hslab_fail(err, "%s:%s: unexpected type or shape", file->name, path);
+}
+
+/* Copy the part of a box that lies under one index of each axis before axis. */
+static char *copy_mapped(const struct hslab_dataset *d, size_t axis, const char *from,
+                         const size_t *start, const size_t *count, char *out)
+{
+    const size_t inner = hslab_dataset_size(d, axis + 1), stride = inner * d->type.size;
+    bool contiguous = true;
+    for (size_t a = axis + 1; a < d->rank; a++)
+        contiguous &= count[a] == d->shape[a];
+    from += start[axis] * stride;
+    if (!contiguous) {
+        for (size_t i = 0; i < count[axis]; i++)
+            out = copy_mapped(d, axis + 1, from + i * stride, start, count, out);
+        return out;
+    }
+    if (d->swapped)
+        hslab_kernels->swap(out, from, count[axis] * inner, d->type.size);
+    else
+        memcpy(out, from, count[axis] * stride);
+    return out + count[axis] * stride;
+}
+
+enum hslab_status hslab_dataset_read(struct hslab_dataset *dataset, const size_t *start,
+                                     const size_t *count, void *out, struct hslab_error *err)
+{
+    size_t n = 1;
+    if (dataset->unreadable)
+        return hslab_fail(err, "%s:%s %s", dataset->file->name, dataset->path, dataset->unreadable);
+    for (size_t axis = 0; axis < dataset->rank; axis++) {
+        if (hslab_plus(start[axis], count[axis]) > dataset->shape[axis])
+            return hslab_fail(err, "%s:%s: shorter than its index says", dataset->file->name,
+                              dataset->path);
+        n *= count[axis];
+    }
+    if (!n)
+        return HSLAB_OK;
+    if (dataset->variable_strings)
+        return read_strings(dataset, start, count, n, out, err);
+    if (!dataset->mapped)
+        return decode(dataset, start, count, out, err);
+    copy_mapped(dataset, 0, dataset->mapped, start, count, out);
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_dataset_rows(struct hslab_dataset *dataset, size_t first, size_t n,
+                                     void *out, struct hslab_error *err)
+{
+    size_t start[HSLAB_MAX_RANK], count[HSLAB_MAX_RANK];
+    whole_rows(dataset, first, n, start, count);
+    return hslab_dataset_read(dataset, start, count, out, err);
+}
+
+enum hslab_status hslab_dataset_load(struct hslab_pool *pool, const void **values,
+                                     struct hslab_dataset *dataset, struct hslab_error *err)
+{
+    *values = hslab_dataset_in_place(dataset);
+    if (*values)
+        return HSLAB_OK;
+    void *copy = hslab_alloc_bulk(pool, hslab_dataset_size(dataset, 0), dataset->type.size, err);
+    *values = copy;
+    return !copy || hslab_dataset_rows(dataset, 0, dataset->shape[0], copy, err);
+}

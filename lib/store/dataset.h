@@ -1,0 +1,55 @@
+/* An N-dimensional array in a file. Contiguous data is read through the file's mapping. */
+#pragma once
+
+#include "store/file.h"
+
+#define HSLAB_MAX_RANK 8
+
+struct hslab_dataset {
+    struct hslab_file *file;
+    const char *path; /* NULL in a raw file */
+    struct hslab_type type;
+    size_t rank, shape[HSLAB_MAX_RANK];
+    const char *unreadable; /* why hslab has no type for it, or NULL; reading then fails */
+
+    const char *mapped; /* the values in C order, or NULL if HDF5 must decode them */
+    bool swapped;       /* whether the mapped values are big-endian */
+
+    hid_t id; /* private */
+    bool variable_strings;
+};
+
+/* Types that memory lacks, such as 48-bit integers, are read as the next wider one. */
+HSLAB_NODISCARD enum hslab_status hslab_dataset_open(struct hslab_pool *pool,
+                                                     struct hslab_dataset **dataset,
+                                                     struct hslab_file *file, const char *path,
+                                                     struct hslab_error *err);
+
+/* Open a dataset that a format prescribes. An extent of HSLAB_ANY in shape admits any. */
+#define HSLAB_ANY SIZE_MAX
+HSLAB_NODISCARD enum hslab_status hslab_dataset_expect(struct hslab_pool *pool,
+                                                       struct hslab_dataset **dataset,
+                                                       struct hslab_file *file, const char *path,
+                                                       struct hslab_type type, size_t rank,
+                                                       const size_t *shape,
+                                                       struct hslab_error *err);
+
+/* The number of values in axes first and up. */
+size_t hslab_dataset_size(const struct hslab_dataset *dataset, size_t first);
+
+/* The values themselves, if they can be used where they lie in the mapping, else NULL. */
+const void *hslab_dataset_in_place(const struct hslab_dataset *dataset);
+
+/* Copy a box of the array, in C order. */
+HSLAB_NODISCARD enum hslab_status hslab_dataset_read(struct hslab_dataset *dataset,
+                                                     const size_t *start, const size_t *count,
+                                                     void *out, struct hslab_error *err);
+
+/* Copy n indices of axis 0. */
+HSLAB_NODISCARD enum hslab_status hslab_dataset_rows(struct hslab_dataset *dataset, size_t first,
+                                                     size_t n, void *out, struct hslab_error *err);
+
+/* All the values, in place or in pool. */
+HSLAB_NODISCARD enum hslab_status hslab_dataset_load(struct hslab_pool *pool, const void **values,
+                                                     struct hslab_dataset *dataset,
+                                                     struct hslab_error *err);

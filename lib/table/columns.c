@@ -1,0 +1,250 @@
+/* Tables stored as HDF5 groups with one dataset for each column. */
+#include "table/readers.h"
+
+#include "kernel/move.h"
+
+/* One group's datasets, by the table's column. There are none if it has no rows. */
+struct part {
+    struct hslab_origin group;
+    struct hslab_dataset **datasets;
+    size_t count;
+};
+
+struct groups {
+    struct part *parts;
+    size_t *starts; /* each part's first row, then the total */
+    size_t count;
+    size_t stored;     /* columns; constant ones follow */
+    double *constants; /* their values */
+};
+
+/* Widen n values at the start of data to a larger type of their class, in place. */
+static void widen_in_place(char *data, size_t n, struct hslab_type from, struct hslab_type to)
+{
+    for (size_t i = n; i--;) {
+        char *value = data + i * from.size, *place = data + i * to.size;
+        if (from.class == HSLAB_STRING) {
+            memmove(place, value, from.size);
+            memset(place + from.size, 0, to.size - from.size);
+        } else if (from.class == HSLAB_FLOAT) {
+            float narrow;
+            memcpy(&narrow, value, sizeof narrow);
+            memcpy(place, &(double){narrow}, sizeof(double));
+        } else {
+            memcpy(place, &(uint64_t){hslab_load_integer(from, value)}, to.size);
+        }
+    }
+}
+
+static enum hslab_status read_groups(struct hslab_table *table, size_t index, size_t first,
+                                     size_t n, void *buffer, const void **values,
+                                     struct hslab_error *err)
+{
+    const struct groups *groups = table->reader;
+    const struct hslab_column *column = &table->columns[index];
+    const size_t bytes = hslab_column_bytes(column);
+    if (index >= groups->stored) {
+        hslab_copy_strided(buffer, bytes, &groups->constants[index - groups->stored], 0, n, bytes);
+        return HSLAB_OK;
+    }
+    for (size_t done = 0; done < n;) {
+        const size_t p = hslab_interval(groups->starts, groups->count, first + done);
+        const size_t row = first + done - groups->starts[p];
+        const size_t count = hslab_min(n - done, groups->starts[p + 1] - (first + done));
+        struct hslab_dataset *dataset = groups->parts[p].datasets[index];
+        const bool same = hslab_same_type(dataset->type, column->type);
+        const char *mapped = hslab_dataset_in_place(dataset);
+        char *out = (char *)buffer + done * bytes;
+        if (mapped && same && count == n)
+            *values = mapped + row * bytes;
+        else if (hslab_dataset_rows(dataset, row, count, out, err))
+            return HSLAB_FAILED;
+        if (!same)
+            widen_in_place(out, count * column->components, dataset->type, column->type);
+        done += count;
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status open_part(struct hslab_pool *pool, struct part *part,
+                                   struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_file *file = part->group.file;
+    struct hslab_names members;
+    hid_t id;
+    if (hslab_file_hdf5(file, &id, err) ||
+        hslab_h5_members(&local, &members, id, part->group.path, file->name, err) ||
+        HSLAB_GOT(part->datasets = hslab_alloc(pool, members.count, sizeof(void *), err)))
+        return HSLAB_FAILED;
+    for (size_t m = 0; m < members.count; m++) {
+        const char *path = hslab_h5_join(&local, part->group.path, members.items[m], err);
+        struct hslab_dataset **dataset = &part->datasets[part->count];
+        if (!path || hslab_file_hdf5(file, &id, err))
+            return HSLAB_FAILED;
+        const H5I_type_t type = hslab_h5_object_type(id, path);
+        if (type != H5I_DATASET && type != H5I_BADID)
+            continue;
+        if (hslab_dataset_open(pool, dataset, file, path, err))
+            return HSLAB_FAILED;
+        part->count += (*dataset)->rank > 0; /* a scalar is a note beside the table */
+        if ((*dataset)->rank && (*dataset)->shape[0] != part->datasets[0]->shape[0])
+            return hslab_fail(err, "%s:%s has %zu rows, but %s has %zu", file->name, path,
+                              (*dataset)->shape[0], part->datasets[0]->path,
+                              part->datasets[0]->shape[0]);
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status define_columns(struct hslab_table *table, const struct part *part,
+                                        struct hslab_error *err)
+{
+    table->origin = part->group;
+    for (size_t c = 0; c < part->count; c++) {
+        const struct hslab_dataset *d = part->datasets[c];
+        struct hslab_column column = {
+            .name = hslab_h5_unescape(table->pool, hslab_base_name(d->path), err),
+            .type = d->type,
+            .rank = d->rank,
+            .components = hslab_dataset_size(d, 1),
+            .unreadable = d->unreadable,
+            .origin = {d->file, d->path}};
+        memcpy(column.shape, d->shape, sizeof column.shape);
+        if (!column.name || hslab_table_add(table, column, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Find the dataset that a part has under the name of another's; the first try is usually right. */
+static size_t counterpart(const struct part *part, const struct hslab_dataset *other, size_t guess)
+{
+    for (size_t step = 0; step < part->count; step++) {
+        const size_t c = (guess + step) % part->count;
+        if (!strcmp(hslab_base_name(part->datasets[c]->path), hslab_base_name(other->path)))
+            return c;
+    }
+    return part->count;
+}
+
+static enum hslab_status check_covers(const struct part *part, const struct part *other,
+                                      struct hslab_error *err)
+{
+    for (size_t c = 0; c < other->count; c++)
+        if (counterpart(part, other->datasets[c], c) == part->count)
+            return hslab_fail(err, "%s:%s lacks the column '%s', which %s has",
+                              part->group.file->name, part->group.path,
+                              hslab_base_name(other->datasets[c]->path), other->group.file->name);
+    return HSLAB_OK;
+}
+
+/* Put a part's datasets in the model's order, and widen the table's types to hold them. */
+static enum hslab_status match(struct hslab_table *table, struct part *part,
+                               const struct part *model, struct hslab_error *err)
+{
+    if (check_covers(part, model, err) || check_covers(model, part, err))
+        return HSLAB_FAILED;
+    for (size_t c = 0; c < model->count; c++) {
+        const struct hslab_dataset *wanted = model->datasets[c];
+        const size_t found = counterpart(part, wanted, c);
+        struct hslab_dataset *d = part->datasets[found];
+        part->datasets[found] = part->datasets[c];
+        part->datasets[c] = d;
+        if (d->type.class != wanted->type.class)
+            return hslab_fail(err, "%s:%s is %s, but %s in %s", d->file->name, d->path,
+                              hslab_type_name(d->type).text, hslab_type_name(wanted->type).text,
+                              wanted->file->name);
+        if (hslab_dataset_size(d, 1) != hslab_dataset_size(wanted, 1))
+            return hslab_fail(err, "%s:%s has %zu components, but %zu in %s", d->file->name,
+                              d->path, hslab_dataset_size(d, 1), hslab_dataset_size(wanted, 1),
+                              wanted->file->name);
+        table->columns[c].type.size = hslab_max(table->columns[c].type.size, d->type.size);
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_table_from_groups(struct hslab_table *table,
+                                          const struct hslab_origin *groups, size_t count,
+                                          struct hslab_error *err)
+{
+    struct groups *g;
+    if (HSLAB_NEW(table->pool, g, 1, err) || HSLAB_NEW(table->pool, g->parts, count, err) ||
+        HSLAB_NEW(table->pool, g->starts, count + 1, err))
+        return HSLAB_FAILED;
+    /* The first group with rows sets the columns: empty ones often have stand-in types, or none. */
+    const struct part *model = g->parts;
+    for (size_t p = 0; p < count; p++) {
+        struct part *part = &g->parts[p];
+        part->group = groups[p];
+        if (part->group.file && open_part(table->pool, part, err))
+            return HSLAB_FAILED;
+        g->starts[p + 1] = hslab_plus(g->starts[p], part->count ? part->datasets[0]->shape[0] : 0);
+        if (part->group.file && !g->starts[p] && (g->starts[p + 1] || !model->count))
+            model = part;
+    }
+    if (define_columns(table, model, err))
+        return HSLAB_FAILED;
+    for (size_t p = 0; p < count; p++)
+        if (g->starts[p + 1] > g->starts[p] && match(table, &g->parts[p], model, err))
+            return HSLAB_FAILED;
+    g->count = count;
+    g->stored = table->column_count;
+    table->rows = g->starts[count];
+    table->read = read_groups;
+    table->reader = g;
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_table_add_constant(struct hslab_table *table, const char *name,
+                                           double value, struct hslab_error *err)
+{
+    struct groups *groups = table->reader;
+    const size_t count = table->column_count - groups->stored;
+    if (HSLAB_GROW(table->pool, groups->constants, count, err))
+        return HSLAB_FAILED;
+    groups->constants[count] = value;
+    return hslab_table_add(table, hslab_column(name, HSLAB_F64, 1), err);
+}
+
+struct hslab_range hslab_table_group_rows(const struct hslab_table *table, size_t group)
+{
+    const struct groups *groups = table->reader;
+    return (struct hslab_range){groups->starts[group], groups->starts[group + 1]};
+}
+
+static bool recognises(const struct hslab_evidence *evidence)
+{
+    return evidence->object == H5I_GROUP;
+}
+
+/* Say what a group with no columns has instead. */
+static enum hslab_status refuse_empty(struct hslab_pool *pool, struct hslab_origin group,
+                                      struct hslab_error *err)
+{
+    struct hslab_names members;
+    hid_t id;
+    if (hslab_file_hdf5(group.file, &id, err) ||
+        hslab_h5_members(pool, &members, id, group.path, group.file->name, err))
+        return HSLAB_FAILED;
+    if (!members.count)
+        return hslab_fail(err, "%s:%s is empty", group.file->name, group.path);
+    const char *example = hslab_h5_join(pool, group.path, members.items[members.count - 1], err);
+    return !example || hslab_fail(err, "%s:%s has no columns; name one of its members, as in %s:%s",
+                                  group.file->name, group.path, group.file->name, example);
+}
+
+static enum hslab_status open_columns(struct hslab_table *table, struct hslab_manifest *manifest,
+                                      struct hslab_error *err)
+{
+    struct hslab_origin *groups;
+    if (HSLAB_NEW(table->pool, groups, manifest->source_count, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < manifest->source_count; i++) {
+        const struct hslab_source *source = &manifest->sources[i];
+        groups[i] = (struct hslab_origin){source->file, source->path ? source->path : "/"};
+    }
+    return hslab_table_from_groups(table, groups, manifest->source_count, err) ||
+           (!table->column_count && refuse_empty(table->pool, groups[0], err));
+}
+
+const struct hslab_table_reader hslab_columns_reader = {{"columns", recognises}, open_columns};

@@ -1,0 +1,34 @@
+/* The file formats of tables. */
+#pragma once
+
+#include "store/sources.h"
+#include "table/table.h"
+
+struct hslab_table_reader {
+    struct hslab_format format;
+
+    /* Fill in a table that has its pool and name, and list the manifest's dependencies. */
+    enum hslab_status (*open)(struct hslab_table *table, struct hslab_manifest *manifest,
+                              struct hslab_error *err);
+};
+
+extern const struct hslab_table_reader hslab_snapshot_reader, hslab_columns_reader,
+    hslab_text_reader;
+
+/* One table from HDF5 groups with a dataset for each column, their rows following one another. */
+HSLAB_NODISCARD enum hslab_status hslab_table_from_groups(struct hslab_table *table,
+                                                          const struct hslab_origin *groups,
+                                                          size_t count, struct hslab_error *err);
+
+/* Add to such a table a float64 column with the same value in every row. */
+HSLAB_NODISCARD enum hslab_status hslab_table_add_constant(struct hslab_table *table,
+                                                           const char *name, double value,
+                                                           struct hslab_error *err);
+
+/* The rows of such a table that came from one of its groups. */
+struct hslab_range hslab_table_group_rows(const struct hslab_table *table, size_t group);
+
+/* Narrow any table to some ranges of its rows, in the order given. */
+HSLAB_NODISCARD enum hslab_status hslab_table_slice(struct hslab_table *table,
+                                                    const struct hslab_range *ranges, size_t count,
+                                                    struct hslab_error *err);

@@ -1,0 +1,53 @@
+/* Some ranges of another table's rows. */
+#include "table/readers.h"
+
+struct slice {
+    struct hslab_table whole;
+    const struct hslab_range *ranges;
+    size_t *starts; /* each range's first row in the slice, then the total */
+    size_t count;
+};
+
+static enum hslab_status read_slice(struct hslab_table *table, size_t index, size_t first, size_t n,
+                                    void *buffer, const void **values, struct hslab_error *err)
+{
+    struct slice *slice = table->reader;
+    const size_t bytes = hslab_column_bytes(&table->columns[index]);
+    for (size_t done = 0; done < n;) {
+        const size_t r = hslab_interval(slice->starts, slice->count, first + done);
+        const size_t row = slice->ranges[r].begin + (first + done - slice->starts[r]);
+        const size_t count = hslab_min(n - done, slice->ranges[r].end - row);
+        char *out = (char *)buffer + done * bytes;
+        const void *piece = out;
+        if (slice->whole.read(&slice->whole, index, row, count, out, &piece, err))
+            return HSLAB_FAILED;
+        if (count == n)
+            *values = piece;
+        else if (piece != out)
+            memcpy(out, piece, count * bytes);
+        done += count;
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_table_slice(struct hslab_table *table, const struct hslab_range *ranges,
+                                    size_t count, struct hslab_error *err)
+{
+    struct slice *slice;
+    if (HSLAB_NEW(table->pool, slice, 1, err) ||
+        HSLAB_NEW(table->pool, slice->starts, count + 1, err))
+        return HSLAB_FAILED;
+    for (size_t r = 0; r < count; r++) {
+        if (ranges[r].begin > ranges[r].end || ranges[r].end > table->rows)
+            return hslab_fail(err, "%s: its index names rows %zu to %zu of %zu", table->name,
+                              ranges[r].begin, ranges[r].end, table->rows);
+        slice->starts[r + 1] = slice->starts[r] + (ranges[r].end - ranges[r].begin);
+    }
+    slice->whole = *table;
+    slice->ranges = ranges;
+    slice->count = count;
+    table->rows = slice->starts[count];
+    table->read = read_slice;
+    table->reader = slice;
+    return HSLAB_OK;
+}

@@ -1,0 +1,97 @@
+/* The one way to read rows: from files of columns, text, event products and the cells of meshes. */
+#pragma once
+
+#include "store/dataset.h"
+#include "store/skeleton.h"
+
+struct hslab_column {
+    const char *name;
+    struct hslab_type type;
+    size_t rank, shape[HSLAB_MAX_RANK]; /* of the stored array, whose axis 0 is not kept here */
+    size_t components;                  /* values in a row */
+    bool derived;                       /* not stored, and so only shown when asked for */
+    const char *unreadable;             /* why it cannot be read, or NULL */
+    const char *suspect;                /* for text that is mostly numbers, the value that is not */
+    struct hslab_origin origin;         /* what has its attributes */
+    size_t index;                       /* the reader's number for it */
+    size_t component, stored_components; /* for NAME[i]: i, and how many there are; else 0 */
+};
+
+struct hslab_table {
+    struct hslab_pool *pool;
+    const char *name; /* for messages */
+    size_t rows;
+    struct hslab_column *columns; /* all that exist */
+    size_t column_count;
+    struct hslab_column *chosen; /* those that a tool shows or carries along */
+    size_t chosen_count;
+    bool unnamed; /* text with no header */
+    struct hslab_origin origin;
+
+    /*
+     * Point *values at rows [first, first + n) of the column numbered index: in buffer, which has
+     * room for them, or wherever they lie for as long as the table lasts.
+     */
+    enum hslab_status (*read)(struct hslab_table *table, size_t index, size_t first, size_t n,
+                              void *buffer, const void **values, struct hslab_error *err);
+    void *reader;
+};
+
+static inline size_t hslab_column_bytes(const struct hslab_column *column)
+{
+    return column->components * column->type.size;
+}
+
+/* A column of scalars if components is 1, else of vectors. */
+struct hslab_column hslab_column(const char *name, struct hslab_type type, size_t components);
+
+/* For readers: append a column, numbering it by its place. */
+HSLAB_NODISCARD enum hslab_status hslab_table_add(struct hslab_table *table,
+                                                  struct hslab_column column,
+                                                  struct hslab_error *err);
+
+/* Find a readable column, or the component NAME[i] of one. */
+HSLAB_NODISCARD enum hslab_status hslab_table_find(const struct hslab_table *table,
+                                                   const char *name, struct hslab_column *column,
+                                                   struct hslab_error *err);
+
+/* Fail unless a column holds one number in each row. */
+HSLAB_NODISCARD enum hslab_status hslab_table_need_number(const struct hslab_table *table,
+                                                          const struct hslab_column *column,
+                                                          struct hslab_error *err);
+
+/* Component i of a column, as a column with the same name. */
+struct hslab_column hslab_column_component(const struct hslab_column *column, size_t i);
+
+/* Choose the columns in a comma-separated list or, if it is NULL, all that are stored. */
+HSLAB_NODISCARD enum hslab_status hslab_table_choose(struct hslab_table *table, const char *list,
+                                                     struct hslab_error *err);
+
+/* One column's rows, and the memory that they may need. Zero it but for pool. */
+struct hslab_rows {
+    struct hslab_pool *pool;
+    const void *values; /* until the next read into this structure */
+    struct hslab_buffer stored, picked, widened;
+};
+
+HSLAB_NODISCARD enum hslab_status hslab_table_read(struct hslab_table *table,
+                                                   const struct hslab_column *column, size_t first,
+                                                   size_t n, struct hslab_rows *rows,
+                                                   struct hslab_error *err);
+
+/* The same, converting numbers to double. */
+HSLAB_NODISCARD enum hslab_status hslab_table_read_doubles(struct hslab_table *table,
+                                                           const struct hslab_column *column,
+                                                           size_t first, size_t n,
+                                                           struct hslab_rows *rows,
+                                                           struct hslab_error *err);
+
+/*
+ * Find the columns of positions in dimensions <= 3 dimensions: those that list names (one vector,
+ * or one for each axis), else position, Coordinates, or x, y and z in either case. The leading
+ * columns of text with no header are renamed to serve.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_table_positions(struct hslab_table *table, const char *list,
+                                                        size_t dimensions,
+                                                        struct hslab_column *axes,
+                                                        struct hslab_error *err);
