@@ -1,0 +1,36 @@
+/* hslab bandpower: decouple the spectra of masked skies into bandpowers. */
+#include "sky/bandpower.h"
+#include "cli/main.h"
+
+static struct hslab_bandpower_params params;
+
+static const struct hslab_option options[] = {
+    {"bin-width", HSLAB_OPTION_POSITIVE, "N", &params.width, "bins of N multipoles, from l = 2"},
+    {"bins", HSLAB_OPTION_TEXT, "EDGES", &params.edges, "bins between these l, as in 2,10,30,100"},
+    {"beam", HSLAB_OPTION_TEXT, "A,B", &params.beams,
+     "FWHM in arcmin or a b_l file: one, or one each"},
+    {"pixwin", HSLAB_OPTION_FLAG, NULL, &params.pixel_window, "undo the pixel window too"},
+    {"dl", HSLAB_OPTION_FLAG, NULL, &params.dl, "give l (l + 1) C_l / 2 pi"},
+    {0},
+};
+
+static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+{
+    return hslab_bandpower(job->output, job->input.manifest.sources->file, job->input.table,
+                           &params, err);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct hslab_command command = {
+        .name = "bandpower",
+        .summary = "Decouple the spectra of masked skies into bandpowers.",
+        .example = "hslab xspec W.fits V.fits --mask mask.fits | hslab bandpower --bin-width 8 "
+                   "--pixwin | hslab cat",
+        .reads = HSLAB_READS(HSLAB_SPECTRA),
+        .result = HSLAB_WRITES,
+        .options = options,
+        .run = run,
+    };
+    return hslab_main(&command, argc, argv);
+}

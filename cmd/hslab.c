@@ -1,0 +1,79 @@
+/* hslab: run the tool that the first argument names. This links neither MPI nor HDF5. */
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char help[] =
+    "Usage: hslab TOOL [OPTION...] [FILE[:/PATH]...]\n"
+    "Small programs for big scientific data, alone or under mpiexec, joined by pipes.\n"
+    "\n"
+    "Tools:\n"
+    "  chunk      describe a file lazily, reading none of its data\n"
+    "  ghost      give each block of a mesh a halo of its neighbours' cells\n"
+    "  route      send points to the blocks that hold them, and bring field values back\n"
+    "  sort       sort a table stably by key\n"
+    "  xspec      all auto- and cross-spectra of sky maps and harmonic coefficients\n"
+    "  alm        turn sky maps into harmonic coefficients, or gather those into one file\n"
+    "  bandpower  decouple the spectra of masked skies into bandpowers\n"
+    "  h5layout   convert event files to another layout\n"
+    "  info       summarise any input\n"
+    "  cat        print rows\n"
+    "  stats      print counts, exact sums, means and extremes\n"
+    "  gen        make seeded synthetic data\n"
+    "\n"
+    "Example:\n"
+    "  hslab gen amr | hslab stats --count --sum cell_mass\n"
+    "\n"
+    "See 'hslab TOOL --help' and hslab(1).\n";
+
+static int print(const char *text)
+{
+    if (fputs(text, stdout) >= 0 && !fflush(stdout))
+        return 0;
+    perror("hslab: standard output");
+    return 1;
+}
+
+/* Tools are looked for beside this program, so that two installations never mix, then on PATH. */
+static void run_tool(char **argv)
+{
+    char name[NAME_MAX], self[PATH_MAX] = "", path[PATH_MAX + NAME_MAX];
+    snprintf(name, sizeof name, "hslab-%s", argv[0]);
+    argv[0] = name;
+    errno = ENOENT;
+    if (strchr(name, '/'))
+        return;
+    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
+        snprintf(path, sizeof path, "%.*s/%s", (int)(strrchr(self, '/') - self), self, name);
+        execv(path, argv);
+    }
+    if (errno == ENOENT)
+        execvp(name, argv);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        fputs(help, stderr);
+        return 2;
+    }
+    const char *tool = argv[1];
+    if (!strcmp(tool, "--version"))
+        return print("hslab " HSLAB_VERSION "\n");
+    if (!strcmp(tool, "--help") || !strcmp(tool, "-h") || !strcmp(tool, "help")) {
+        if (argc == 2)
+            return print(help);
+        tool = argv[2];
+        run_tool((char *[]){argv[2], "--help", NULL});
+    } else {
+        run_tool(argv + 1);
+    }
+    const int cause = errno;
+    if (cause == ENOENT)
+        fprintf(stderr, "hslab: no tool '%s'; see 'hslab --help'\n", tool);
+    else
+        fprintf(stderr, "hslab: cannot run hslab-%s: %s\n", tool, strerror(cause));
+    return cause == ENOENT ? 2 : 1;
+}

@@ -1,0 +1,47 @@
+/* hslab route: send points to the blocks that hold them, and bring field values back. */
+#include <math.h>
+
+#include "cli/main.h"
+#include "mesh/probe.h"
+
+static struct hslab_probe_params params = {.fill = NAN};
+static const char *points_file;
+
+static const struct hslab_option options[] = {
+    {"points", HSLAB_OPTION_TEXT, "FILE", &points_file, "a table of positions", .required = true},
+    {"position", HSLAB_OPTION_TEXT, "X,Y,Z", &params.position, "its columns of positions"},
+    {"sample", HSLAB_OPTION_CHOICE, "nearest|linear", &params.sampling,
+     "a cell's value, or between centres (nearest)"},
+    {"fill", HSLAB_OPTION_REAL, "NUMBER", &params.fill,
+     "the value at points outside the mesh (nan)"},
+    {"prefix", HSLAB_OPTION_TEXT, "TEXT", &params.prefix,
+     "put TEXT before the names of added columns"},
+    {0},
+};
+
+static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct hslab_table *cells = job->input.table;
+    struct hslab_input points;
+    for (size_t c = 0; c < cells->chosen_count; c++)
+        if (cells->chosen[c].derived)
+            return hslab_fail(err, "%s: '%s' is derived, and only stored fields can be sampled",
+                              cells->name, cells->chosen[c].name);
+    return hslab_job_open(job, &points, points_file, HSLAB_READS_ROWS, err) ||
+           hslab_probe(job->output, job->input.mesh, points.table, &params, job->memory, err);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct hslab_command command = {
+        .name = "route",
+        .summary = "Send points to the blocks that hold them, and bring field values back.",
+        .example = "hslab route DD0010/moving7_0010 -f Density --points probes.csv | hslab cat",
+        .reads = HSLAB_READS(HSLAB_MESH),
+        .result = HSLAB_WRITES,
+        .bounded = true,
+        .options = options,
+        .run = run,
+    };
+    return hslab_main(&command, argc, argv);
+}

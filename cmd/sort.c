@@ -1,0 +1,31 @@
+/* hslab sort: sort a table stably by key. */
+#include "table/sort.h"
+#include "cli/main.h"
+
+static const char *keys;
+
+static const struct hslab_option options[] = {
+    {"key", HSLAB_OPTION_TEXT, "A,B", &keys, "sort by A, then B ...", 'k', .required = true},
+    {0},
+};
+
+static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+{
+    return hslab_table_sort(job->output, job->input.table, keys, job->memory, err);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct hslab_command command = {
+        .name = "sort",
+        .summary = "Sort a table stably by key.",
+        .example =
+            "mpiexec -n 4 hslab sort snap_001.0.hdf5:/PartType1 --key ParticleIDs -o sorted.h5",
+        .reads = HSLAB_READS_ROWS,
+        .result = HSLAB_WRITES,
+        .bounded = true,
+        .options = options,
+        .run = run,
+    };
+    return hslab_main(&command, argc, argv);
+}

@@ -1,0 +1,60 @@
+/* hslab xspec: all auto- and cross-spectra of sky maps and harmonic coefficients. */
+#include "sky/xspec.h"
+#include "cli/sky_options.h"
+
+static struct hslab_analysis_params params = HSLAB_ANALYSIS_DEFAULTS;
+static enum hslab_spectra_choice choice = HSLAB_SPECTRA_ALL;
+static bool schedule;
+
+static const struct hslab_option options[] = {
+    HSLAB_ANALYSIS_OPTIONS(params),
+    {"spectra", HSLAB_OPTION_CHOICE, "same|te|all", &choice,
+     "TT EE BB; those with TE ET; or all nine (all)"},
+    {"schedule", HSLAB_OPTION_FLAG, NULL, &schedule, "only print which gang would take each pair"},
+    {0},
+};
+
+static enum hslab_status print_schedule(struct hslab_pool *pool, size_t sets,
+                                        struct hslab_error *err)
+{
+    const size_t *first_set = hslab_share_sets(pool, sets, params.gangs, err);
+    if (!first_set)
+        return HSLAB_FAILED;
+    puts("gang\tfirst\tsecond");
+    for (size_t gang = 0; gang < hslab_min(params.gangs, sets); gang++) {
+        struct hslab_pair *pairs;
+        size_t count;
+        if (hslab_schedule(pool, &pairs, &count, first_set, params.gangs, gang, err))
+            return HSLAB_FAILED;
+        for (size_t p = 0; p < count; p++)
+            printf("%zu\t%zu\t%zu\n", gang, pairs[p].first, pairs[p].second);
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+{
+    struct hslab_sky sky;
+    if (hslab_agree(job->world, hslab_sky_open(job->pool, &sky, &job->input.manifest, err), err))
+        return HSLAB_FAILED;
+    if (schedule)
+        return hslab_agree(job->world,
+                           !job->world->rank && print_schedule(job->pool, sky.count, err), err);
+    return hslab_xspec(job->output, &sky, &params, choice, job->memory, err);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct hslab_command command = {
+        .name = "xspec",
+        .summary = "All auto- and cross-spectra of sky maps and harmonic coefficients.",
+        .example = "mpiexec -n 4 hslab xspec maps/*.fits --mask mask.fits --remove dipole -o cl.h5",
+        .reads = HSLAB_READS(HSLAB_SKY),
+        .result = HSLAB_WRITES,
+        .bounded = true,
+        .only_prints = &schedule,
+        .options = options,
+        .run = run,
+    };
+    return hslab_main(&command, argc, argv);
+}

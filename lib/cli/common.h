@@ -1,0 +1,18 @@
+/* The options that tools share, which mean the same in all of them. */
+#pragma once
+
+#include "cli/main.h"
+
+struct hslab_common {
+    bool help, version, quiet, keep, sync;
+    const char *output, *path, *list;
+    size_t memory;
+    struct hslab_view view;
+};
+
+extern struct hslab_common hslab_common;
+
+/* A command's own options, then the shared ones that apply to it. */
+hslab_option_tables hslab_option_tables_of(const struct hslab_command *command);
+
+void hslab_print_help(const struct hslab_command *command);

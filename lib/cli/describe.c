@@ -1,0 +1,109 @@
+#include "cli/describe.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/number.h"
+#include "sky/sets.h"
+
+static void print_real(const char *before, double value)
+{
+    char text[HSLAB_NUMBER_TEXT];
+    hslab_print_number(text, HSLAB_F64, &value);
+    printf("%s%s", before, text);
+}
+
+static void describe_columns(const struct hslab_table *table, const char *heading)
+{
+    size_t width = 0;
+    for (size_t c = 0; c < table->chosen_count; c++)
+        width = hslab_max(width, strlen(table->chosen[c].name));
+    printf("%s:\n", heading);
+    for (const struct hslab_column *c = table->chosen; c < table->chosen + table->chosen_count;
+         c++) {
+        printf("  %-*s  %s", (int)width, c->name,
+               c->unreadable ? c->unreadable : hslab_type_name(c->type).text);
+        for (size_t axis = 1; axis < c->rank; axis++)
+            printf("[%zu]", c->shape[axis]);
+        putchar('\n');
+    }
+}
+
+static void describe_mesh(const struct hslab_mesh *mesh, const struct hslab_table *cells)
+{
+    bool wraps = false;
+    printf("shape:");
+    for (size_t axis = 0; axis < mesh->dimensions; axis++)
+        printf("%c%" PRId64, axis ? ',' : ' ', mesh->levels[0].cells[axis]);
+    printf("\ndomain:");
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        print_real(axis ? "," : " ", mesh->left[axis]);
+        print_real(":", mesh->right[axis]);
+    }
+    printf("\nperiodic: ");
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        wraps |= mesh->periodic[axis];
+        if (mesh->periodic[axis])
+            putchar("xyz"[axis]);
+    }
+    printf("%s\nlevels: %zu\nblocks: %zu\ncells: %zu\n", wraps ? "" : "none", mesh->level_count,
+           mesh->block_count, cells->rows);
+    if (mesh->halo)
+        printf("halo: %zu\n", mesh->halo);
+    describe_columns(cells, "fields");
+    printf("derived:");
+    for (size_t c = mesh->field_count; c < cells->column_count; c++)
+        printf(" %s", cells->columns[c].name);
+    putchar('\n');
+}
+
+static void describe_events(const struct hslab_events *events)
+{
+    size_t width = 0;
+    if (events->shard_count)
+        printf("events: %zu\nshards: %zu\n", events->event_count, events->shard_count);
+    for (size_t p = 0; p < events->product_count; p++)
+        width = hslab_max(width, strlen(events->products[p].name));
+    puts("products:");
+    for (const struct hslab_product *p = events->products;
+         p < events->products + events->product_count; p++)
+        printf("  %-*s  %zu rows, %zu columns\n", (int)width, p->name, p->table.rows,
+               p->table.column_count);
+}
+
+static void describe_sky(const struct hslab_sky *sky)
+{
+    static const char *const stokes[] = {"", "I", "QU", "IQU"}, *const harmonic[] = {"", "T", "EB",
+                                                                                     "TEB"};
+    puts("sets:");
+    for (const struct hslab_set *set = sky->sets; set < sky->sets + sky->count; set++)
+        if (set->form == HSLAB_MAP)
+            printf("  %s  %s map, nside %zu\n", set->name, stokes[set->components], set->nside);
+        else
+            printf("  %s  %s coefficients, lmax %zu, mmax %zu\n", set->name,
+                   harmonic[set->components], set->lmax, set->mmax);
+}
+
+enum hslab_status hslab_describe(struct hslab_pool *pool, struct hslab_input *input,
+                                 struct hslab_error *err)
+{
+    const struct hslab_manifest *manifest = &input->manifest;
+    struct hslab_sky sky = {0};
+    if (manifest->kind == HSLAB_SKY && hslab_sky_open(pool, &sky, manifest, err))
+        return HSLAB_FAILED;
+    printf("kind: %s\nformat: %s\n", hslab_kind_names[manifest->kind], manifest->format);
+    if (manifest->kind == HSLAB_SKY) {
+        describe_sky(&sky);
+    } else if (input->mesh) {
+        describe_mesh(input->mesh, input->table);
+    } else if (input->events) {
+        describe_events(input->events);
+    } else {
+        printf("rows: %zu\n", input->table->rows);
+        describe_columns(input->table, "columns");
+    }
+    /* The last line is this command's own. */
+    for (size_t i = 0; i + 1 < manifest->history.count; i++)
+        printf("%s  %s\n", i ? "" : "history:\n", manifest->history.items[i]);
+    return HSLAB_OK;
+}

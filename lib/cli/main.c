@@ -1,0 +1,208 @@
+#include "cli/main.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/common.h"
+#include "cli/memory.h"
+#include "cli/pipe.h"
+#include "cli/progress.h"
+#include "par/collective.h"
+#include "sky/list.h"
+#include "store/scratch.h"
+
+enum { EXIT_FAULT = 1, EXIT_USAGE };
+
+/* One run of a command. */
+struct run {
+    const struct hslab_command *command;
+    char tool[32];
+    struct hslab_job job;
+    struct hslab_names operands;
+    const char *line;
+    bool input_waits; /* a manifest is due on standard input, and has not been read */
+};
+
+static void on_signal(int number)
+{
+    hslab_remove_doomed();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void handle_signals(void)
+{
+    /* SIGBUS comes of a mapped input that shrinks. */
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGBUS};
+    for (size_t i = 0; i < HSLAB_LENGTH(fatal); i++)
+        if (signal(fatal[i], on_signal) == SIG_IGN)
+            signal(fatal[i], SIG_IGN); /* as under nohup */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static enum hslab_status take_verb(struct run *run, struct hslab_error *err)
+{
+    const char *verbs = run->command->verbs;
+    if (verbs && !run->operands.count)
+        return hslab_misuse(err, "start with %s", verbs);
+    if (verbs && !hslab_parse_choice(verbs, run->operands.items[0], &run->job.verb))
+        return hslab_misuse(err, "start with %s, not '%s'", verbs, run->operands.items[0]);
+    if (verbs) {
+        run->operands.items++;
+        run->operands.count--;
+    }
+    if (run->operands.count && !run->command->reads)
+        return hslab_misuse(err, "unexpected operand '%s'", run->operands.items[0]);
+    return HSLAB_OK;
+}
+
+static enum hslab_status parse(struct run *run, int argc, char **argv, struct hslab_error *err)
+{
+    struct hslab_pool *pool = run->job.pool;
+    const enum hslab_status status = hslab_parse_options(pool, hslab_option_tables_of(run->command),
+                                                         argc, argv, &run->operands, err);
+    if (hslab_common.help || hslab_common.version)
+        return HSLAB_OK;
+    run->input_waits = run->command->reads && !hslab_common.list &&
+                       run->operands.count == (run->command->verbs != NULL);
+    return status || take_verb(run, err) ||
+           HSLAB_GOT(run->line = hslab_command_line(pool, run->tool, argc, argv, err));
+}
+
+/* Collective. */
+static enum hslab_status open_input(struct run *run, struct hslab_error *err)
+{
+    struct hslab_job *job = &run->job;
+    struct hslab_manifest *manifest = &job->input.manifest;
+    const bool piped = run->input_waits;
+    run->input_waits = false;
+    if (piped ? hslab_pipe_receive(job->pool, manifest, job->world, hslab_common.keep, err)
+              : hslab_agree(
+                    job->world,
+                    hslab_input_name(job->pool, manifest, run->operands, job->view.dtype, err) ||
+                        (hslab_common.list &&
+                         hslab_read_map_list(job->pool, manifest, hslab_common.list, err)),
+                    err))
+        return HSLAB_FAILED;
+    hslab_view_update(&manifest->view, &job->view);
+    for (size_t i = 0; hslab_common.path && i < manifest->source_count; i++)
+        if (!manifest->sources[i].path)
+            manifest->sources[i].path = hslab_common.path;
+    /* These change which files the reader depends on. */
+    if (hslab_common.path || job->view.only_named)
+        manifest->dependency_stamp = NULL;
+    return hslab_agree(job->world,
+                       hslab_input_open(job->pool, &job->input, run->command->reads, err), err);
+}
+
+enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *input,
+                                 const char *operand, unsigned kinds, struct hslab_error *err)
+{
+    *input = (struct hslab_input){0};
+    return hslab_agree(
+        job->world,
+        hslab_input_name(job->pool, &input->manifest, (struct hslab_names){&operand, 1}, false,
+                         err) ||
+            hslab_input_open(job->pool, input, kinds, err) ||
+            (job->output && hslab_output_protect(job->output, &input->manifest, err)),
+        err);
+}
+
+/* Collective. */
+static enum hslab_status open_output(struct hslab_job *job, struct hslab_error *err)
+{
+    if (hslab_output_create(job->pool, &job->output, job->world, hslab_common.output, err))
+        return HSLAB_FAILED;
+    job->output->sync = hslab_common.sync;
+    job->output->manifest.history = job->input.manifest.history;
+    return hslab_agree(job->world, hslab_output_protect(job->output, &job->input.manifest, err),
+                       err);
+}
+
+/* Collective. */
+static enum hslab_status pass_on(struct hslab_job *job, struct hslab_error *err)
+{
+    struct hslab_manifest *manifest = &job->input.manifest;
+    if (hslab_common.output) {
+        manifest->scratch = false; /* what a saved manifest names has to stay */
+        if (open_output(job, err) || hslab_manifest_save(job->output, manifest, err))
+            return HSLAB_FAILED;
+        for (size_t i = 0; i < manifest->source_count; i++)
+            hslab_spare_scratch(manifest->sources[i].name);
+    }
+    return hslab_pipe_send(job->pool, job->world, manifest, hslab_common.output, err);
+}
+
+/* Collective. */
+static enum hslab_status work(struct run *run, struct hslab_world *world, struct hslab_error *err)
+{
+    const struct hslab_command *command = run->command;
+    struct hslab_job *job = &run->job;
+    job->view = hslab_common.view;
+    job->memory = hslab_common.memory;
+    if (!job->memory && command->bounded)
+        job->memory = hslab_default_memory(world->node_size);
+    if ((command->reads && open_input(run, err)) ||
+        hslab_agree(world, hslab_names_add(job->pool, &job->input.manifest.history, run->line, err),
+                    err))
+        return HSLAB_FAILED;
+    if (!world->rank && !hslab_common.quiet) {
+        hslab_progress_start(run->tool);
+        world->progress = hslab_progress_show;
+    }
+    switch (command->only_prints && *command->only_prints ? HSLAB_PRINTS : command->result) {
+    case HSLAB_PASSES:
+        return pass_on(job, err);
+    case HSLAB_WRITES:
+        return open_output(job, err) || command->run(job, err) ||
+               hslab_output_commit(job->output, err) ||
+               hslab_pipe_send(job->pool, world, &job->output->manifest, NULL, err);
+    default:
+        return command->run(job, err);
+    }
+}
+
+/* Collective. */
+static enum hslab_status start(struct run *run, struct hslab_world *world, int argc, char **argv,
+                               struct hslab_error *err)
+{
+    if (hslab_world_start(world, err))
+        return HSLAB_FAILED;
+    handle_signals(); /* after MPI, whose transports install their own */
+    if (hslab_agree(world, parse(run, argc, argv, err), err))
+        return HSLAB_FAILED;
+    if (hslab_common.help && !world->rank)
+        hslab_print_help(run->command);
+    else if (hslab_common.version && !world->rank)
+        puts("hslab " HSLAB_VERSION);
+    return (!hslab_common.help && !hslab_common.version && work(run, world, err)) ||
+           hslab_agree(world, hslab_flush(err), err);
+}
+
+int hslab_main(const struct hslab_command *command, int argc, char **argv)
+{
+    struct hslab_pool pool = {0};
+    struct hslab_world world;
+    struct hslab_error err = {0}, ignored;
+    struct run run = {.command = command, .job = {.pool = &pool, .world = &world}};
+    snprintf(run.tool, sizeof run.tool, "hslab %s", command->name);
+    hslab_h5_start();
+
+    const bool failed = start(&run, &world, argc, argv, &err);
+    hslab_progress_clear();
+    if (failed && !world.rank && err.cause != HSLAB_READER_GONE)
+        fprintf(stderr, "%s: %s\n", run.tool, err.text);
+    /* After wrong usage, what the stage before hands over is still this one's to delete. */
+    if (failed && run.input_waits &&
+        hslab_pipe_receive(&pool, &run.job.input.manifest, &world, hslab_common.keep, &ignored))
+        run.input_waits = false;
+    hslab_pool_release(&pool);
+    hslab_barrier(&world);
+    hslab_remove_doomed();
+    hslab_world_stop(&world);
+
+    if (failed && err.cause == HSLAB_READER_GONE && world.size == 1)
+        on_signal(SIGPIPE); /* end as other filters do */
+    return !failed ? 0 : err.cause == HSLAB_USAGE ? EXIT_USAGE : EXIT_FAULT;
+}

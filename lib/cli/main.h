@@ -1,0 +1,43 @@
+/* The one main(): start-up, options, help, manifests, history, the error line and the exit status.
+ */
+#pragma once
+
+#include "cli/input.h"
+#include "cli/options.h"
+#include "store/output.h"
+
+struct hslab_job {
+    struct hslab_pool *pool;
+    const struct hslab_world *world;
+    unsigned verb;          /* its place among the command's verbs */
+    struct hslab_view view; /* from this command line alone */
+    size_t memory;
+    struct hslab_input input;
+    struct hslab_output *output;
+};
+
+enum hslab_result {
+    HSLAB_PRINTS, /* text, by itself */
+    HSLAB_WRITES, /* job->output, which is then committed and announced by its manifest */
+    HSLAB_PASSES  /* its input's manifest on; it has no run() */
+};
+
+struct hslab_command {
+    const char *name, *summary, *example;
+    const char *verbs; /* the choices for a first operand, as a|b|c, or NULL */
+    unsigned reads;    /* the kinds of input, or 0 */
+    enum hslab_result result;
+    bool bounded;            /* takes --memory */
+    const bool *only_prints; /* an option that makes the result HSLAB_PRINTS, or NULL */
+    const struct hslab_option *options;
+
+    /* Collective. */
+    enum hslab_status (*run)(struct hslab_job *job, struct hslab_error *err);
+};
+
+int hslab_main(const struct hslab_command *command, int argc, char **argv);
+
+/* Open a further input that an option names, and protect it from the output. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *input,
+                                                 const char *operand, unsigned kinds,
+                                                 struct hslab_error *err);

@@ -1,0 +1,24 @@
+/* Rows and aggregates as text on standard output: TSV, or a JSON object on each line. */
+#pragma once
+
+#include "table/stats.h"
+
+struct hslab_print_params {
+    bool no_header, json;
+};
+
+#define HSLAB_PRINT_OPTIONS(params)                                                             \
+    {"no-header", HSLAB_OPTION_FLAG, NULL, &(params).no_header, "leave out the line of names"}, \
+    {                                                                                           \
+        "json", HSLAB_OPTION_FLAG, NULL, &(params).json, "print a JSON object for each row"     \
+    }
+
+/* Print the chosen columns. Every rank turns numbers into text, and rank 0 prints it. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_print_table(const struct hslab_world *world,
+                                                    struct hslab_table *table,
+                                                    const struct hslab_print_params *params,
+                                                    struct hslab_error *err);
+
+void hslab_print_aggregates(const struct hslab_aggregates *aggregates,
+                            const struct hslab_print_params *params);

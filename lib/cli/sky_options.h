@@ -1,0 +1,19 @@
+/* The options of the tools that analyse maps. */
+#pragma once
+
+#include "cli/main.h"
+#include "sky/harmonics.h"
+
+#define HSLAB_ANALYSIS_OPTIONS(params)                                                             \
+    {"lmax", HSLAB_OPTION_COUNT, "L", &(params).lmax, "the highest multipole (3 nside - 1)"},      \
+        {"mmax", HSLAB_OPTION_COUNT, "M", &(params).mmax, "the highest order (lmax)"},             \
+        {"iter", HSLAB_OPTION_COUNT, "N", &(params).iterations, "iterations of the analysis (3)"}, \
+        {"ring-weights", HSLAB_OPTION_FLAG, NULL, &(params).ring_weights,                          \
+         "use HEALPix's ring weights"},                                                            \
+        {"remove", HSLAB_OPTION_CHOICE, "none|monopole|dipole", &(params).removal,                 \
+         "what to fit and subtract from I (none)"},                                                \
+        {"mask", HSLAB_OPTION_TEXT, "FILE", &(params).mask, "multiply maps by this one"},          \
+    {                                                                                              \
+        "gangs", HSLAB_OPTION_POSITIVE, "G", &(params).gangs,                                      \
+            "divide ranks and sets into G gangs (1)"                                               \
+    }
