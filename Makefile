@@ -15,7 +15,7 @@ INCLUDES = -Ilib $(patsubst -I%,-isystem %,$(DEPENDENCY_CFLAGS))
 DEFINES = -D_GNU_SOURCE -DHSLAB_VERSION='"$(VERSION)"'
 
 # Without contraction, the code alone decides what is rounded.
-LANGUAGE = -std=c11 -ffp-contract=off -fno-math-errno $(OPENMP)
+LANGUAGE = -std=c11 -ffp-contract=off -fno-math-errno -fPIC -fvisibility=hidden $(OPENMP)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS) -MMD -MP
 
 # Tools take what they use from the archive, and load only the libraries that this needs.
@@ -30,13 +30,15 @@ VECTOR_SOURCES := $(wildcard lib/kernel/vector/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) \
     $(foreach target,$(VECTOR_TARGETS),$(VECTOR_SOURCES:%.c=$(BUILD)/obj/%-$(target).o))
 LIBRARY := $(BUILD)/libhslab-internal.a
+SHARED := libhslab.so.0
+PUBLIC := hslab_all_spectra hslab_spectra_result_free
 
 TOOLS := $(filter-out hslab,$(basename $(notdir $(wildcard cmd/*.c))))
 PROGRAMS := $(BUILD)/bin/hslab $(TOOLS:%=$(BUILD)/bin/hslab-%)
 UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*.c))
 PAGES := $(wildcard man/*.[1-9])
 
-all: $(PROGRAMS)
+all: $(PROGRAMS) $(BUILD)/$(SHARED)
 
 unit-tests: $(UNIT_TESTS)
 
@@ -56,6 +58,9 @@ $(LIBRARY): $(LIB_OBJECTS)
 	rm -f $@
 	$(AR) qcs $@ $^
 
+$(BUILD)/$(SHARED): $(LIBRARY)
+	$(LINK) -shared -Wl,-soname,$(SHARED) $(PUBLIC:%=-u %) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
+
 $(BUILD)/bin/hslab: $(BUILD)/obj/cmd/hslab.o
 	@mkdir -p $(@D)
 	$(LINK) $^ -o $@
@@ -68,17 +73,28 @@ $(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
 
+$(BUILD)/bench-%: $(BUILD)/obj/scripts/benchmarks/%.o $(LIBRARY)
+	$(LINK) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
+
 check: all unit-tests
 	MPIEXEC='$(MPIEXEC)' test/run '$(BUILD)'
 
 install: all
-	install -d '$(DESTDIR)$(bindir)'
+	install -d '$(DESTDIR)$(bindir)' '$(DESTDIR)$(includedir)' '$(DESTDIR)$(libdir)/pkgconfig'
 	install -m 755 $(PROGRAMS) '$(DESTDIR)$(bindir)'
+	install -m 644 lib/hslab.h '$(DESTDIR)$(includedir)'
+	install -m 755 $(BUILD)/$(SHARED) '$(DESTDIR)$(libdir)'
+	ln -sf $(SHARED) '$(DESTDIR)$(libdir)/libhslab.so'
+	printf '%s\n' 'Name: hslab' 'Description: Parallel algorithms for scientific data' \
+	    'Version: $(VERSION)' 'Cflags: -I$(includedir) $(MPI_CFLAGS)' \
+	    'Libs: -L$(libdir) -lhslab $(MPI_LIBS)' >'$(DESTDIR)$(libdir)/pkgconfig/hslab.pc'
 	for page in $(PAGES); do \
 	    install -D -m 644 $$page '$(DESTDIR)$(mandir)'/man$${page##*.}/$${page##*/} || exit; \
 	done
 
 uninstall:
+	rm -f '$(DESTDIR)$(includedir)/hslab.h' '$(DESTDIR)$(libdir)/pkgconfig/hslab.pc' \
+	    '$(DESTDIR)$(libdir)/$(SHARED)' '$(DESTDIR)$(libdir)/libhslab.so'
 	rm -f $(foreach program,$(PROGRAMS),'$(DESTDIR)$(bindir)/$(notdir $(program))')
 	for page in $(PAGES); do rm -f '$(DESTDIR)$(mandir)'/man$${page##*.}/$${page##*/}; done
 

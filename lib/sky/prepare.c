@@ -135,27 +135,52 @@ void hslab_prepared_mask(const struct hslab_prepared *prepared, size_t part,
 struct fit {
     const struct hslab_prepared *prepared;
     size_t terms, pairs;
-    double *moments; /* by moment, then pair */
+    double low, high; /* of the values fitted */
+    double *moments;  /* by moment, then pair */
 };
 
 static void measure(void *context, struct hslab_ring *ring)
 {
-    const struct fit *fit = context;
+    struct fit *fit = context;
     const double radius = sqrt(ring->geometry.sin_squared);
-    double sums[TERMS + 1][TERMS] = {0}, terms[TERMS + 1];
+    double sums[TERMS + 1][TERMS] = {0}, terms[TERMS + 1], low = INFINITY, high = -INFINITY;
     for (size_t side = 0; side < ring->geometry.rings; side++) {
         const struct strip strip =
             read_strip(fit->prepared, ring, HSLAB_T, side, &(struct hslab_coverage){0});
         for (size_t j = 0; j < ring->geometry.pixels; j++) {
+            if (strip.weights[j] == 0)
+                continue;
             terms_at(terms, ring, side, j, radius);
             terms[TERMS] = strip.values[0][j];
-            for (size_t a = 0; strip.weights[j] != 0 && a <= TERMS; a++)
+            low = terms[TERMS] < low ? terms[TERMS] : low;
+            high = terms[TERMS] > high ? terms[TERMS] : high;
+            for (size_t a = 0; a <= TERMS; a++)
                 for (size_t b = 0; b < TERMS; b++)
                     sums[a][b] += terms[a] * terms[b];
         }
     }
     for (size_t k = 0; k < MOMENTS; k++)
         fit->moments[k * fit->pairs + ring->pair] = sums[k / TERMS][k % TERMS];
+#pragma omp critical
+    {
+        fit->low = fmin(fit->low, low);
+        fit->high = fmax(fit->high, high);
+    }
+}
+
+/* Whether every value fitted, on any rank, is the same, and which. Collective. */
+static bool is_constant(const struct fit *fit, const struct hslab_world *gang, double *value)
+{
+    uint64_t extremes[2] = {0}; /* the highest bit pattern, and the complement of the lowest */
+    if (fit->low <= fit->high) {
+        uint64_t bits[2];
+        memcpy(bits, (double[]){fit->low + 0.0, fit->high + 0.0}, sizeof bits);
+        extremes[0] = hslab_max(bits[0], bits[1]);
+        extremes[1] = ~hslab_min(bits[0], bits[1]);
+    }
+    hslab_all_reduce(gang, extremes, 2, HSLAB_MAX);
+    memcpy(value, extremes, sizeof *value);
+    return extremes[0] == ~extremes[1];
 }
 
 enum hslab_status hslab_fit_removal(struct hslab_prepared *prepared, enum hslab_removal removal,
@@ -163,8 +188,8 @@ enum hslab_status hslab_fit_removal(struct hslab_prepared *prepared, enum hslab_
                                     const struct hslab_world *gang, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct fit fit = {prepared, removal == HSLAB_REMOVE_DIPOLE ? TERMS : 1,
-                      2 * prepared->map.nside};
+    struct fit fit = {prepared, removal == HSLAB_REMOVE_DIPOLE ? TERMS : 1, 2 * prepared->map.nside,
+                      INFINITY, -INFINITY};
     struct hslab_sum sums[MOMENTS] = {0};
     double matrix[TERMS * TERMS];
     size_t pivots[TERMS];
@@ -173,6 +198,8 @@ enum hslab_status hslab_fit_removal(struct hslab_prepared *prepared, enum hslab_
     if (hslab_agree(gang, HSLAB_NEW(&local, fit.moments, MOMENTS * fit.pairs, err), err))
         return HSLAB_FAILED;
     hslab_visit_rings(transform, measure, &fit);
+    if (is_constant(&fit, gang, &prepared->removed[0]))
+        return HSLAB_OK; /* a fit would leave its rounding error behind */
     for (size_t k = 0; k < MOMENTS; k++)
         hslab_sum_add(&sums[k], fit.moments + k * fit.pairs, fit.pairs);
     hslab_all_reduce(gang, sums, MOMENTS * HSLAB_SUM_WORDS, HSLAB_SUM);

@@ -198,7 +198,7 @@ static bool is_header(const struct record *record, const struct record *next)
 static enum hslab_status header_in_comment(const struct scanner *s, const char *comment,
                                            size_t width, char ***header, struct hslab_error *err)
 {
-    const char separators[] = {s->separator, ',', ' '};
+    const char separators[] = {',', s->separator, ' '};
     for (size_t i = 0; comment && !*header && i < sizeof separators; i++) {
         struct scanner line = {.pool = s->pool, .name = s->name, .separator = separators[i]};
         struct hslab_error not_a_header;

@@ -1,0 +1,76 @@
+"""Timing whole commands, and printing how they compare."""
+
+import os
+import shlex
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+RUNS = 3
+CORES = 2
+PEERS = Path(__file__).resolve().with_name("peers.py")
+
+
+@dataclass
+class Timing:
+    seconds: float
+    megabytes: float
+
+
+def run(command: str) -> None:
+    subprocess.run(
+        ["bash", "-o", "pipefail", "-c", command],
+        check=True,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        env={"OMP_NUM_THREADS": str(CORES), **os.environ},
+    )
+
+
+def measure(stages: list[str], output: str, ranks: int = 1, runs: int = RUNS) -> Timing:
+    """The best of several runs after a warm-up, and the heaviest stage's peak over its ranks."""
+    launcher = f"OMP_NUM_THREADS=1 {os.environ['MPIEXEC']} -n {ranks} " if ranks > 1 else ""
+    logs = [Path(f"memory-{i}.log") for i in range(len(stages))]
+    command = " | ".join(
+        f"{launcher}env time -a -f %M -o {log} {stage}" for stage, log in zip(stages, logs)
+    )
+    times = []
+    for _ in range(runs + 1):
+        for path in [Path(output), *logs]:
+            path.unlink(missing_ok=True)
+        start = time.perf_counter()
+        run(command)
+        times.append(time.perf_counter() - start)
+    kilobytes = max(sum(map(int, log.read_text().split())) for log in logs)
+    return Timing(min(times[1:]), kilobytes / 1000)
+
+
+def peer_command(name: str, *arguments: object) -> str:
+    return shlex.join([sys.executable, str(PEERS), name, *map(str, arguments)])
+
+
+def print_row(case: str, who: str, timing: Timing, note: str = "") -> None:
+    print(
+        f"{case:10} {who:22} {timing.seconds:8.3f} s {timing.megabytes:7.0f} MB  {note}", flush=True
+    )
+
+
+def compare(case: str, stages: list[str], output: str, peers: dict[str, str], answer: str) -> None:
+    """Time each peer, which writes answer, and then hslab alone and on all the cores' ranks."""
+    theirs = {name: measure([command], answer) for name, command in peers.items()}
+    for name, timing in theirs.items():
+        print_row(case, name, timing)
+    for ranks in (1, CORES):
+        ours = measure([f"{stage} -q" for stage in stages], output, ranks)
+        ratios = ", ".join(f"{t.seconds / ours.seconds:.1f}x {name}" for name, t in theirs.items())
+        print_row(case, "hslab alone" if ranks == 1 else f"hslab, {ranks} ranks", ours, ratios)
+
+
+def require(case: str, error: float, limit: float = 0) -> None:
+    if not error <= limit:
+        sys.exit(f"{case}: the answers differ by {error:.1e}, more than {limit:g}")
+    print(
+        f"{case:10} the answers " + (f"agree to {error:.1e}" if error else "are equal"), flush=True
+    )

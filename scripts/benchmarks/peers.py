@@ -1,0 +1,127 @@
+"""The scripts that hslab replaces, written to be as fast as their libraries allow.
+
+usage: peers.py NAME OUTPUT ARGUMENT...
+
+Each imports only what it needs, since its time counts from start to exit.
+"""
+
+import os
+import sys
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+
+THREADS = int(os.environ.get("OMP_NUM_THREADS", "1"))
+FIELDS = [(0, 0), (1, 1), (2, 2), (0, 1), (1, 0), (0, 2), (2, 0), (1, 2), (2, 1)]
+
+
+def sort(output: str, table: str) -> None:
+    import h5py
+
+    with h5py.File(table) as source, h5py.File(output, "w") as result:
+        key = source["id"][:]
+        order = np.argsort(key, kind="stable")
+        for name in source:
+            result[name] = (key if name == "id" else source[name][:]).take(order)
+
+
+def ghost(output: str, array: str) -> None:
+    import dask.array as da
+    import h5py
+
+    with h5py.File(array) as source, h5py.File(output, "w") as result:
+        blocks = da.from_array(source["value"], chunks=64)
+        padded = da.overlap.overlap(blocks, depth=2, boundary="periodic")
+        stored = result.create_dataset("value", padded.shape, "f8", chunks=padded.chunksize)
+        da.store(padded, stored, num_workers=THREADS)
+
+
+def healpy(output: str, lmax: str, *maps: str) -> None:
+    import healpy as hp
+
+    sets = [hp.map2alm(hp.read_map(name, field=None), lmax=int(lmax), iter=0) for name in maps]
+    pairs = combinations_with_replacement(sets, 2)
+    np.save(output, [[hp.alm2cl(a[i], b[j]) for i, j in FIELDS] for a, b in pairs])
+
+
+def gram_spectra(rows: Any, count: int, lmax: int) -> Any:
+    """All nine spectra of all pairs, by one BLAS product of rows(l) for each l."""
+    first, second = np.triu_indices(count)
+    picks = np.array([(3 * first + i) * 3 * count + 3 * second + j for i, j in FIELDS]).T
+    spectra = np.empty((lmax + 1, *picks.shape))
+    for degree in range(lmax + 1):
+        panel = np.ascontiguousarray(rows(degree)).view(float)
+        panel[:, :2] *= np.sqrt(0.5)
+        spectra[degree] = (panel @ panel.T).take(picks) * (2 / (2 * degree + 1))
+    return spectra.transpose(1, 2, 0)
+
+
+def ducc(output: str, lmax_text: str, *maps: str) -> None:
+    import ducc0
+    from astropy.io import fits
+
+    lmax = int(lmax_text)
+    m = np.arange(lmax + 1)
+    alm = np.empty((3 * len(maps), (lmax + 1) * (lmax + 2) // 2), complex)
+    for k, name in enumerate(maps):
+        with fits.open(name) as file:
+            nside = file[1].header["NSIDE"]
+            pixels = np.empty((3, 12 * nside**2))
+            for c in range(3):
+                column = file[1].data.field(c)
+                pixels[c].reshape(column.shape)[...] = column
+        geometry = ducc0.healpix.Healpix_Base(nside, "RING").sht_info()
+        weights = np.full(4 * nside - 1, 4 * np.pi / pixels.shape[1])
+        for spin, part in (0, slice(0, 1)), (2, slice(1, 3)):
+            ducc0.sht.adjoint_synthesis(
+                map=pixels[part],
+                alm=alm[3 * k : 3 * k + 3][part],
+                lmax=lmax,
+                spin=spin,
+                ringfactor=weights,
+                nthreads=THREADS,
+                **geometry,
+            )
+    starts = m * (2 * lmax + 1 - m) // 2
+    np.save(output, gram_spectra(lambda n: alm.take(starts[: n + 1] + n, axis=1), len(maps), lmax))
+
+
+def gram(output: str, sets: str) -> None:
+    import h5py
+
+    with h5py.File(sets) as file:
+        count, lmax = len(file["alm"]), int(file.attrs["lmax"])
+        alm = np.empty((count, *file["alm/0"].shape))
+        for k in range(count):
+            file[f"alm/{k}"].read_direct(alm[k])
+    rows = alm.view(complex).reshape(3 * count, -1)
+    spectra = gram_spectra(lambda n: rows[:, n * (n + 1) // 2 :][:, : n + 1], count, lmax)
+    np.save(output, spectra.transpose(2, 0, 1))
+
+
+def namaster(output: str, mask_file: str, *maps: str) -> None:
+    import healpy as hp
+    import pymaster as nmt
+
+    mask = hp.read_map(mask_file)
+    bins = nmt.NmtBin.from_nside_linear(hp.npix2nside(mask.size), 8)
+    sets = []
+    for name in maps:
+        pixels = hp.read_map(name, field=None)
+        sets.append([nmt.NmtField(mask, part, n_iter=3) for part in (pixels[:1], pixels[1:])])
+    t, p = sets[0]
+    tt, tp, pp = (nmt.NmtWorkspace.from_fields(a, b, bins) for a, b in [(t, t), (t, p), (p, p)])
+    result = []
+    for (t1, p1), (t2, p2) in combinations_with_replacement(sets, 2):
+        (t_t,) = tt.decouple_cell(nmt.compute_coupled_cell(t1, t2))
+        te, tb = tp.decouple_cell(nmt.compute_coupled_cell(t1, p2))
+        et, bt = tp.decouple_cell(nmt.compute_coupled_cell(t2, p1))
+        ee, eb, be, bb = pp.decouple_cell(nmt.compute_coupled_cell(p1, p2))
+        result.append([t_t, ee, bb, te, et, tb, bt, eb, be])
+    np.save(output, result)
+
+
+if __name__ == "__main__":
+    scripts: dict[str, Any] = {f.__name__: f for f in (sort, ghost, healpy, ducc, gram, namaster)}
+    scripts[sys.argv[1]](*sys.argv[2:])

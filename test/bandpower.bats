@@ -1,0 +1,46 @@
+#!/usr/bin/env bats
+# bandpower, and the masks and beams that reach it.
+
+load helpers
+
+@test "WMAP bandpowers are NaMaster's" {
+    needs_data
+    hslab xspec "$HEALPY"/wmap_band_iqumap_r9_7yr_{W,V}_v4_udgraded32.fits --remove dipole \
+        --mask "$HEALPY"/wmap_temperature_analysis_mask_r9_7yr_v4_udgraded32.fits -o cl.h5
+    same_on_ranks out.h5 hslab bandpower cl.h5 --bin-width 8 --pixwin --beam 13.2,21
+    hslab cat out.h5 >out.tsv
+    oracle bandpowers check_wmap out.tsv "$SHARED/expected/wmap-bandpowers.tsv"
+}
+
+@test "different masks and beams for each map match a sum over Wigner 3j symbols" {
+    oracle bandpowers make_maps maps
+    printf 'Our maps\r\nMap;Name;Mask;Beam\r\na.fits;first one;north.fits;90,5\r\nb.fits;;band.fits;beam.txt\r\nc.fits;;;\r\n' >maps/list.csv
+    ranks 3 hslab xspec --list maps/list.csv --gangs 2 -o cl.h5
+    hslab bandpower cl.h5 --bins 2,5,9,16,24 --dl -o out.h5
+    oracle bandpowers check_three_j out.h5
+
+    # Through files of coefficients, gathered into one, the maps are not needed.
+    hslab alm maps/a.fits --mask maps/north.fits -o a.h5
+    hslab alm maps/b.fits --mask maps/band.fits -o b.h5
+    hslab alm a.h5 b.h5 maps/c.fits -o all.h5
+    rm maps/*.fits
+    hslab xspec all.h5 | hslab bandpower --bins 2,5,9,16,24 --dl --beam 90.5,maps/beam.txt,0 | hslab cat |
+        cmp <(hslab cat out.h5) -
+}
+
+@test "bins and beams that do not fit are errors" {
+    hslab gen sky --nside 8 | hslab xspec -o cl.h5
+    printf '1\n0.9\n0.8\n' >short.txt
+    printf 'map maks\nm.fits k.fits\n' >list.txt
+    misused "give either --bin-width or --bins" hslab bandpower cl.h5
+    misused "--bins needs rising whole numbers from 2 up, not '4'" hslab bandpower cl.h5 --bins 2,9,4
+    fails "ends at l = 23, but --bins has the edge 30" hslab bandpower cl.h5 --bins 2,30
+    fails "no whole bin fits" hslab bandpower cl.h5 --bin-width 30
+    fails "has 1 sets, but --beam has 2 beams" hslab bandpower cl.h5 --bin-width 4 --beam 5,6
+    fails "short.txt: ends at l = 2, but lmax is 23" hslab bandpower cl.h5 --bin-width 4 --beam short.txt
+    fails "a beam vanishes" ranks 2 hslab bandpower cl.h5 --bin-width 4 --beam 1e5
+    fails "--pixwin needs healpy-data" env HEALPIX=nowhere hslab bandpower cl.h5 --bin-width 4 --pixwin
+    fails "list.txt: has a column 'maks'" hslab xspec --list list.txt
+    hslab bandpower cl.h5 --bin-width 4 -o binned.h5
+    fails "holds bandpowers already" hslab bandpower binned.h5 --bin-width 4
+}

@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+# Command lines and launchers.
+
+load helpers
+
+@test "wrong usage is one line and status 2" {
+    hslab gen array -o a.h5
+    misused "no tool 'srot'" hslab srot
+    misused "no option '--wid'; nearest: --width" hslab ghost a.h5 --wid 2
+    misused "--width needs a whole number, not '-1'" hslab ghost a.h5 --width -1
+    misused "--width needs a value" hslab ghost a.h5 --width
+    misused "--interp needs constant|linear, not 'cubic'" ranks 3 hslab ghost a.h5 --interp cubic
+    misused "--keep takes no value" hslab cat a.h5 --keep=yes
+    misused "--fields is given twice" hslab cat a.h5 -f x -f y
+    misused "--key A,B is required" hslab sort a.h5
+    misused "--memory needs a size" hslab sort a.h5 -k value --memory lots
+    misused "start with convert, not 'a.h5'" hslab h5layout a.h5 --to sharded
+    misused "--periodic needs axes" hslab cat a.h5 --periodic yes
+    misused "--domain needs LOW:HIGH" hslab cat a.h5 --domain 1:0,0:1,0:1
+}
+
+@test "values can be attached, options can follow operands, and -- ends them" {
+    hslab gen table --rows=3 -qo-t.h5
+    prints 3 hslab stats --count --no-header -- -t.h5
+    prints 3 hslab stats ./-t.h5 -fid --count --no-header
+}
+
+@test "help and the version are printed once, however many ranks run" {
+    [ "$(ranks 3 hslab sort --version)" = "$(hslab --version)" ]
+    [ "$(ranks 3 hslab sort --help)" = "$(hslab help sort)" ]
+}
+
+@test "a launcher from another MPI is refused, unless the copies are meant to be independent" {
+    fails "SLURM_STEP_NUM_TASKS is 4" env SLURM_STEP_NUM_TASKS=4 hslab gen table
+    SLURM_NTASKS=4 hslab gen table --rows 3 -o t.h5
+    prints '3\n3' ranks 2 env HSLAB_SERIAL=1 hslab stats t.h5 --count --no-header
+}
+
+@test "an instruction set that the processor lacks is refused" {
+    fails "HSLAB_ISA is 'z80'" env HSLAB_ISA=z80 hslab gen table
+}
+
+@test "history is a command line that a shell would run, and follows the data" {
+    hslab gen table --rows 3 -o "it's \$(x).h5"
+    hslab chunk "it's \$(x).h5" | hslab sort --key id -o sorted.h5
+    hslab info sorted.h5 | sed '1,/^history/d' >lines
+    [ "$(wc -l <lines)" = 3 ]
+    mkdir again
+    (cd again && head -1 ../lines | bash && cmp "it's \$(x).h5" "../it's \$(x).h5")
+}

@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+# The shape of the project: layers, manuals and installation.
+
+load helpers
+
+tools() {
+    basename -s .c "$ROOT"/cmd/*.c | grep -vx hslab
+}
+
+@test "each layer includes only those above it" {
+    local allowed=base layer
+    for layer in base kernel par store table mesh sky events cli; do
+        allowed+="|$layer"
+        run -1 grep -rP "#include \"(?!($allowed)/|hslab\\.h)" "$ROOT/lib/$layer"
+    done
+    diff <(basename -a "$ROOT"/lib/*/) <(tr '|' '\n' <<<"$allowed" | sort -u)
+}
+
+@test "only lib/par calls MPI, and only lib/cli prints or exits" {
+    run -1 grep -rE '\bMPI_[A-Z][a-z_]+\(' "$ROOT/lib" "$ROOT/cmd" --exclude-dir=par
+    run -1 grep -rE '\b(printf|puts|perror|exit|_exit|abort)\(|\bstd(out|err)\b' "$ROOT/lib" \
+        --include='*.c' --exclude-dir=cli
+}
+
+@test "each tool's --help and manual list the same options" {
+    local tool
+    for tool in $(tools); do
+        hslab "$tool" --help >help
+        grep -q '^Example:' help
+        diff <(sed -nE 's/^  (-(.), |    )--([a-z-]+).*/\2 \3/p' help | sort) \
+            <(sed -nE 's/^\.It (Fl (.) , )?Fl -([a-z-]+).*/\2 \3/p' "$ROOT/man/hslab-$tool.1" | sort)
+    done
+}
+
+@test "the dispatcher and the tour name every tool" {
+    diff <(tools | sort) <(hslab --help | sed -nE '/^Tools/,/^$/s/^  ([a-z0-9]+) .*/\1/p' | sort)
+    diff <(tools | sort) <(sed -nE 's/^\.It Xr hslab-([a-z0-9]+) 1$/\1/p' "$ROOT/man/hslab.1" | sort)
+}
+
+@test "a program loads only the libraries it needs" {
+    run -0 ldd "$BUILD/bin/hslab"
+    [[ $output != *mpi* && $output != *hdf5* ]]
+    run -0 ldd "$BUILD/bin/hslab-sort"
+    [[ $output == *hdf5* && $output != *fitsio* && $output != *fftw* ]]
+}
+
+@test "the installed tools run, and the library's manual has an example that works" {
+    [ "$BUILD" = "$ROOT/build" ] || skip "only the default build is installed"
+    make -s -C "$ROOT" install prefix="$PWD/usr"
+    usr/bin/hslab gen table --rows 5 | prints 5 usr/bin/hslab stats --count --no-header
+    [ -f usr/share/man/man5/hslab-formats.5 ]
+    prints 'hslab_all_spectra\nhslab_spectra_result_free' nm -D --defined-only -j usr/lib/libhslab.so
+
+    sed -e '1,/^\.Sh EXAMPLES/d' -e '1,/^\.Bd/d' -e '/^\.Ed/,$d' -e 's/\\e/\\/g' \
+        "$ROOT/man/hslab_all_spectra.3" >example.c
+    # shellcheck disable=SC2046 # the flags are separate words
+    cc -Wall -Werror example.c $(PKG_CONFIG_PATH=usr/lib/pkgconfig pkg-config --cflags --libs hslab) \
+        -Wl,-rpath,"$PWD/usr/lib" -o example
+    ranks 1 ./example >alone
+    prints '0 0 TT 1\n0 1 TT 2\n0 2 TT 3\n1 1 TT 4\n1 2 TT 6\n2 2 TT 9' sort alone
+    for n in 2 3 7; do
+        ranks "$n" ./example | sort | diff <(sort alone) -
+    done
+
+    make -s -C "$ROOT" uninstall prefix="$PWD/usr"
+    [ -z "$(find usr ! -type d)" ]
+}

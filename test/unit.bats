@@ -1,0 +1,26 @@
+#!/usr/bin/env bats
+# The library's C tests, in test/unit.
+
+load helpers
+
+@test "numbers read back from their shortest text" {
+    "$BUILD/test/number"
+}
+
+@test "kernels agree with plain loops on every instruction set" {
+    for isa in $(instruction_sets); do
+        HSLAB_ISA=$isa "$BUILD/test/kernel"
+    done
+}
+
+@test "collectives, exchange, links, routing and sorting hold on 1, 2, 3 and 7 ranks" {
+    for n in 1 2 3 7; do
+        ranks "$n" "$BUILD/test/par"
+    done
+}
+
+@test "the public all-pairs call matches direct sums, for any gangs and any spread of m" {
+    for n in 1 2 3 7; do
+        ranks "$n" "$BUILD/test/all_spectra"
+    done
+}
