@@ -1,5 +1,6 @@
 /* hslab: run the tool that the first argument names. This links neither MPI nor HDF5. */
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -43,14 +44,13 @@ static void run_tool(char **argv)
     snprintf(name, sizeof name, "hslab-%s", argv[0]);
     argv[0] = name;
     errno = ENOENT;
-    if (strchr(name, '/'))
-        return;
-    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
-        snprintf(path, sizeof path, "%.*s/%s", (int)(strrchr(self, '/') - self), self, name);
+    if (!strchr(name, '/') && readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
+        snprintf(path, sizeof path, "%s/%s", dirname(self), name);
         execv(path, argv);
     }
-    if (errno == ENOENT)
+    if (!strchr(name, '/') && errno == ENOENT)
         execvp(name, argv);
+    argv[0] = NULL; /* name goes out of scope */
 }
 
 int main(int argc, char **argv)
@@ -66,7 +66,8 @@ int main(int argc, char **argv)
         if (argc == 2)
             return print(help);
         tool = argv[2];
-        run_tool((char *[]){argv[2], "--help", NULL});
+        char *arguments[] = {argv[2], "--help", NULL};
+        run_tool(arguments);
     } else {
         run_tool(argv + 1);
     }

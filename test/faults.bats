@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Bad inputs and outputs, for every tool that writes: one line, status 1, and nothing changed.
+# shellcheck disable=SC2317 # for_each_tool calls each try()
 
 load helpers
 

@@ -8,7 +8,8 @@ PROBES=$SHARED/expected/moving7-probes.tsv
 
 @test "whole-domain counts, sums and maxima of four Enzo outputs are yt's" {
     needs_data
-    for name in $(awk '/^enzo/ && $3 == "-" { print $1 }' "$SHARED/expected/meshes.tsv"); do
+    mapfile -t names < <(awk '/^enzo/ && $3 == "-" { print $1 }' "$SHARED/expected/meshes.tsv")
+    for name in "${names[@]}"; do
         for n in 1 2 3 7; do
             hslab chunk "$DATA/$name" |
                 ranks "$n" hslab stats --count --sum Density --max Density --sum cell_mass >"on$n"
@@ -141,7 +142,7 @@ PROBES=$SHARED/expected/moving7-probes.tsv
     damage "run/out.hierarchy: No such file" rm out.hierarchy
     damage "run/out.cpu0001: No such file" rm out.cpu0001
     damage "run/out.cpu0001: the HDF5 file is truncated" truncate -s 3000 out.cpu0001
-    damage "run/out.hierarchy: is cut short" sed -i '/^Grid = 4/,$d' out.hierarchy
+    damage "run/out.hierarchy: is cut short" sed -i "/^Grid = 4/,\$d" out.hierarchy
     damage "run/out.hierarchy: line 2: grid 1 has no complete GridEndIndex" sed -i '/GridEndIndex/d' out.hierarchy
     damage "the edges of grid 1 do not fit" sed -i 's/^GridRightEdge.*/GridRightEdge = 9 9 9/' out.hierarchy
     damage "run/out: RefineBy is missing" sed -i '/RefineBy/d' out

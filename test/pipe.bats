@@ -44,6 +44,7 @@ scratch_count() {
     run -0 --separate-stderr bash -c 'hslab gen table --rows 100000 | hslab cat | head -1'
     [ -z "${stderr?}" ]
     mkfifo closed
+    # shellcheck disable=SC2094 # both ends are opened so that the reading one can be closed
     (exec 3<>closed 4>closed 3<&- && ! hslab gen table >&4)
     only_files closed
 }

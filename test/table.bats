@@ -90,6 +90,7 @@ SNAPSHOT=$DATA/particles/gadget4/snapdir_001/snapshot_001
 }
 
 @test "awkward names and text survive HDF5, TSV and JSON" {
+    # shellcheck disable=SC2016 # the backticks are part of a name
     printf '%s\n' 'dm/dt,.,50%2F,"a,b",größe `x`' '1,2,3,"say ""hi""","two' 'lines"' '0,5,6,#7, ' >"t: 1.csv"
     hslab sort "t: 1.csv" --key dm/dt -o t.h5
     hslab cat t.h5 >t.tsv

@@ -8,6 +8,9 @@
 #define HSLAB_PRINTF(string, first) __attribute__((format(printf, string, first)))
 #define HSLAB_LENGTH(array) (sizeof(array) / sizeof *(array))
 
+/* An invariant that static analysis cannot see from one file. The sanitized tests check it. */
+#define HSLAB_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+
 /* Control characters become '?', so that the text is one line whatever names it quotes. */
 HSLAB_PRINTF(3, 4)
 void hslab_error_set(struct hslab_error *err, enum hslab_cause cause, const char *format, ...);

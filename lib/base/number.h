@@ -6,7 +6,8 @@
 /* Room for any number and its NUL. */
 #define HSLAB_NUMBER_TEXT 48
 
-/* Write the shortest text that reads back to the same value of a numeric type; return its length.
+/*
+ * Write the shortest text that reads back to the same value of a numeric type; return its length.
  */
 size_t hslab_print_number(char *text, struct hslab_type type, const void *value);
 

@@ -1,4 +1,5 @@
-/* The types of values in columns and fields. In memory they always have the machine's byte order.
+/*
+ * The types of values in columns and fields. In memory they always have the machine's byte order.
  */
 #pragma once
 

@@ -83,8 +83,8 @@ hslab_option_tables hslab_option_tables_of(const struct hslab_command *command)
         command->bounded ? memory_options : NULL,
         general_options,
     };
-    static const struct hslab_option *tables[HSLAB_LENGTH(wanted) + 1];
-    for (size_t i = 0, count = 0; i < HSLAB_LENGTH(wanted); i++)
+    static const struct hslab_option *tables[sizeof wanted / sizeof(void *) + 1];
+    for (size_t i = 0, count = 0; i < sizeof wanted / sizeof(void *); i++)
         if (wanted[i])
             tables[count++] = wanted[i];
     return tables;

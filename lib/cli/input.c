@@ -78,13 +78,15 @@ static enum hslab_status refuse_kind(const char *name, enum hslab_kind kind, uns
                       kind_phrases[rows ? HSLAB_TABLE : __builtin_ctz(kinds)], hint);
 }
 
-/* The first source of a wanted kind decides, since an empty file does not show what it would hold.
+/*
+ * The first source of a wanted kind decides, since an empty file does not show what it would hold.
  */
 static enum hslab_status choose_format(struct hslab_pool *pool, struct hslab_manifest *manifest,
                                        unsigned kinds, const struct format **format,
                                        struct hslab_error *err)
 {
     enum hslab_kind first = HSLAB_KINDS;
+    HSLAB_ASSUME(manifest->source_count > 0 && kinds > 0 && kinds <= HSLAB_READS_ANY);
     for (size_t i = 0; i < manifest->source_count; i++) {
         if (recognise(pool, manifest, &manifest->sources[i], format, err))
             return HSLAB_FAILED;

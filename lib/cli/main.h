@@ -1,4 +1,5 @@
-/* The one main(): start-up, options, help, manifests, history, the error line and the exit status.
+/*
+ * The one main(): start-up, options, help, manifests, history, the error line and the exit status.
  */
 #pragma once
 

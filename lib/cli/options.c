@@ -63,6 +63,7 @@ static enum hslab_status apply(struct parser *p, struct known *known, const char
                                struct hslab_error *err)
 {
     const struct hslab_option *option = known->option;
+    HSLAB_ASSUME(option && (option->value || option->type != HSLAB_OPTION_CHOICE));
     if (attached && !option->value)
         return hslab_misuse(err, "--%s takes no value", option->name);
     if (option->value && !attached && p->next == p->end)

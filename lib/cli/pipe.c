@@ -11,8 +11,8 @@
 #define PRINTED_LINES 16
 #define PRINTED_LINE_BYTES 1024
 
-#define READ_LIMIT \
-    (2 * HSLAB_MANIFEST_LIMIT) /* leaves room for a manifest that jq has spread out */
+/* Leaves room for a manifest that jq has spread out. */
+#define READ_LIMIT (2 * HSLAB_MANIFEST_LIMIT)
 
 static enum hslab_status read_input(struct hslab_pool *pool, const char **text, bool *piped,
                                     struct hslab_error *err)

@@ -13,7 +13,8 @@ struct hslab_print_params {
         "json", HSLAB_OPTION_FLAG, NULL, &(params).json, "print a JSON object for each row"     \
     }
 
-/* Print the chosen columns. Every rank turns numbers into text, and rank 0 prints it. Collective.
+/*
+ * Print the chosen columns. Every rank turns numbers into text, and rank 0 prints it. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_print_table(const struct hslab_world *world,
                                                     struct hslab_table *table,

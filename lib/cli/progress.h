@@ -1,4 +1,5 @@
-/* Progress on standard error, for work that lasts: a bar on a terminal, occasional lines in a log.
+/*
+ * Progress on standard error, for work that lasts: a bar on a terminal, occasional lines in a log.
  */
 #pragma once
 

@@ -84,8 +84,10 @@ enum hslab_status hslab_product_keys(struct hslab_product *product, size_t first
     return HSLAB_OK;
 }
 
-/* Parse a key or a prefix of one, setting the other parts to missing. Returns what follows, or
- * NULL. */
+/*
+ * Parse a key or a prefix of one, setting the other parts to missing. Returns what follows, or
+ * NULL.
+ */
 static const char *parse_key(const char *text, struct hslab_event_key *key, int64_t missing)
 {
     *key = (struct hslab_event_key){{missing, missing, missing}};

@@ -47,8 +47,10 @@ static enum hslab_status open_shard(struct set *set, const char *name, struct hs
     return HSLAB_OK;
 }
 
-/* hslab follows links itself: HDF5 would search other directories, and not say which file it
- * missed. */
+/*
+ * hslab follows links itself: HDF5 would search other directories, and not say which file it
+ * missed.
+ */
 static enum hslab_status follow_link(struct set *set, const char *link, struct hslab_origin *group,
                                      struct hslab_error *err)
 {

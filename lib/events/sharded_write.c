@@ -138,8 +138,10 @@ static enum hslab_status write_shard(const struct plan *plan, const struct hslab
            hslab_skeleton_close(skeleton, plan->out->sync, err);
 }
 
-/* Each shard has one gang of writers; with fewer ranks than shards, a rank writes several.
- * Collective. */
+/*
+ * Each shard has one gang of writers; with fewer ranks than shards, a rank writes several.
+ * Collective.
+ */
 static enum hslab_status write_shards(const struct plan *plan, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-/* Run a statement for each i < n with bytes a constant for the usual widths, so copies are inlined.
+/*
+ * Run a statement for each i < n with bytes a constant for the usual widths, so copies are inlined.
  */
 #define LOOP(constant, statement)        \
     for (size_t i = 0; i < n; i++) {     \

@@ -20,7 +20,8 @@ static enum hslab_status locate(struct hslab_mesh *mesh, size_t field, size_t bl
     return HSLAB_OK;
 }
 
-/* Load int64 values of shape (*rows) or (*rows, *columns), filling in extents that are HSLAB_ANY.
+/*
+ * Load int64 values of shape (*rows) or (*rows, *columns), filling in extents that are HSLAB_ANY.
  */
 static enum hslab_status load(struct hslab_pool *pool, const int64_t **values,
                               struct hslab_file *file, const char *path, size_t rank, size_t *shape,

@@ -1,5 +1,7 @@
-/* Boxes of cells, and values laid out over them. There are always three axes; unused ones are [0,
- * 1). */
+/*
+ * Boxes of cells, and values laid out over them. There are always three axes; unused ones are [0,
+ * 1).
+ */
 #pragma once
 
 #include "base/size.h"
@@ -57,7 +59,8 @@ static inline void hslab_patch_shift(struct hslab_patch *patch, size_t axis, int
 void hslab_patch_copy(const struct hslab_patch *to, const struct hslab_patch *from,
                       const struct hslab_box *region, const size_t *axes);
 
-/* Step cell, which starts at box->low, to the start of the next row along axes[2], if there is one.
+/*
+ * Step cell, which starts at box->low, to the start of the next row along axes[2], if there is one.
  */
 static inline bool hslab_next_row(int64_t *cell, const struct hslab_box *box, const size_t *axes)
 {

@@ -62,7 +62,8 @@ static enum hslab_status find_group(struct hslab_pool *pool, struct hslab_mesh *
     return HSLAB_OK;
 }
 
-/* Whether a dataset has a block's shape, with its ghost zones or without, and the cells it covers.
+/*
+ * Whether a dataset has a block's shape, with its ghost zones or without, and the cells it covers.
  */
 static bool fits(const struct hslab_mesh *mesh, size_t block, const struct hslab_dataset *dataset,
                  struct hslab_box *box)

@@ -62,7 +62,8 @@ static bool next_line(struct lines *lines)
     return false;
 }
 
-/* If the line's key is among the entries, parse its numbers. A unit or a comment may follow them.
+/*
+ * If the line's key is among the entries, parse its numbers. A unit or a comment may follow them.
  */
 static enum hslab_status take_numbers(struct lines *lines, const struct entry *entries,
                                       struct numbers *found, size_t count, struct hslab_error *err)

@@ -102,6 +102,7 @@ static enum hslab_status fill_block(void *context, size_t field, size_t block, v
     (void)err;
     const struct hslab_mesh *mesh = context;
     const struct hslab_block *b = &mesh->blocks[block];
+    HSLAB_ASSUME(mesh->dimensions <= 3);
     double *value = out;
     int64_t cell[3];
     for (cell[0] = b->box.low[0]; cell[0] < b->box.high[0]; cell[0]++)

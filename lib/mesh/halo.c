@@ -115,6 +115,7 @@ static void interpolate_row(const struct target *target, const struct hslab_patc
     const struct hslab_mesh *mesh = target->halo->mesh;
     const size_t fast = mesh->axes[2], corner_count = (size_t)1 << mesh->dimensions;
     const int64_t ratio = hslab_mesh_ratio(mesh, target->level);
+    HSLAB_ASSUME(mesh->dimensions <= 3);
     int64_t below[3] = {0}, offsets[8] = {0};
     double t[3] = {0}, corners[8] = {0}, *row = target->halo->row.data;
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {

@@ -34,8 +34,10 @@ struct hslab_halo {
     struct hslab_buffer coarse[HSLAB_MAX_LEVELS], widened, row;
 };
 
-/* Fill out with a field over the block grown by the width, in the field's type and the mesh's
- * order. */
+/*
+ * Fill out with a field over the block grown by the width, in the field's type and the mesh's
+ * order.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_halo_fill(struct hslab_halo *halo, size_t field,
                                                   size_t block, void *out, struct hslab_error *err);
 
@@ -45,7 +47,8 @@ static inline double hslab_lerp(double a, double b, double t)
     return t == 0 || a == b ? a : a + t * (b - a);
 }
 
-/* Interpolate between the corners of a cube; corner k is at the far end of axis a if k has bit a.
+/*
+ * Interpolate between the corners of a cube; corner k is at the far end of axis a if k has bit a.
  */
 static inline double hslab_multilinear(double *corners, const double *t, size_t dimensions)
 {

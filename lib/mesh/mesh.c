@@ -65,6 +65,7 @@ enum hslab_status hslab_mesh_tile(struct hslab_mesh *mesh, size_t level,
                           total);
     for (size_t b = 0; b < total; b++) {
         struct hslab_box tile;
+        HSLAB_ASSUME(counts[0] && counts[1] && counts[2]);
         for (size_t axis = 3, rest = b; axis--; rest /= counts[axis]) {
             tile.low[axis] = box->low[axis] + (int64_t)(rest % counts[axis] * shape[axis]);
             tile.high[axis] = tile.low[axis] + (int64_t)shape[axis];

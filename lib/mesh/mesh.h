@@ -10,9 +10,10 @@
 #include "store/skeleton.h"
 
 #define HSLAB_MAX_LEVELS 52
-#define HSLAB_MAX_CELLS                                                       \
-    ((int64_t)1 << 52) /* along an axis, so that indices are exact as doubles \
-                        */
+
+/* Along an axis, so that indices are exact as doubles. */
+#define HSLAB_MAX_CELLS ((int64_t)1 << 52)
+
 #define HSLAB_MAX_BLOCKS ((size_t)1 << 26)
 #define HSLAB_MAX_HALO ((size_t)1 << 20)
 
@@ -103,7 +104,8 @@ static inline int64_t hslab_mesh_ratio(const struct hslab_mesh *mesh, size_t lev
     return mesh->levels[level].cells[0] / mesh->levels[level - 1].cells[0];
 }
 
-/* The cells of the next coarser level under a box of level, and those of the next finer over one.
+/*
+ * The cells of the next coarser level under a box of level, and those of the next finer over one.
  */
 struct hslab_box hslab_mesh_coarser(const struct hslab_mesh *mesh, size_t level,
                                     const struct hslab_box *box);

@@ -77,6 +77,7 @@ static enum hslab_status find_runs(struct hslab_pool *pool, struct reader *r, si
     const struct hslab_box *box = &mesh->blocks[b].box;
     const size_t fast = mesh->axes[2], length = hslab_box_extent(box, fast),
                  volume = hslab_box_volume(box);
+    HSLAB_ASSUME(length > 0);
     const bool masked = r->starts[b + 1] - r->starts[b] < volume;
     if (hslab_reserve(pool, &r->hidden, masked ? volume : 0, err))
         return HSLAB_FAILED;

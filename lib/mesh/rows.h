@@ -4,7 +4,8 @@
 #include "mesh/mesh.h"
 #include "table/table.h"
 
-/* Fill in a table that has its pool. Its first columns are the mesh's fields; derived ones follow.
+/*
+ * Fill in a table that has its pool. Its first columns are the mesh's fields; derived ones follow.
  */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_as_table(struct hslab_table *table,
                                                       struct hslab_mesh *mesh,

@@ -18,6 +18,7 @@ static struct hslab_bounds bounds_of(const struct hslab_box *box)
 static size_t tile_number(const struct hslab_mesh *mesh, const int64_t *tile)
 {
     size_t number = 0;
+    HSLAB_ASSUME(mesh->dimensions <= 3);
     for (size_t axis = 0; axis < mesh->dimensions; axis++)
         number =
             number * hslab_ceil_div((size_t)mesh->levels[0].cells[axis], (size_t)mesh->tile[axis]) +

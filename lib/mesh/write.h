@@ -18,8 +18,10 @@ HSLAB_NODISCARD enum hslab_status hslab_write_blocks(struct hslab_output *out,
                                                      const struct hslab_block_source *source,
                                                      struct hslab_error *err);
 
-/* Start out as the mesh's level 0 in C order, with field f as dataset f, ready for writing.
- * Collective. */
+/*
+ * Start out as the mesh's level 0 in C order, with field f as dataset f, ready for writing.
+ * Collective.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_array_create(struct hslab_output *out,
                                                      const struct hslab_mesh *mesh,
                                                      struct hslab_error *err);

@@ -6,8 +6,10 @@
 
 bool hslab_is_alm_table(const struct hslab_fits *fits);
 
-/* Fill in a set's form, components, limits, nside and coordinates. The limits come from the
- * indices. */
+/*
+ * Fill in a set's form, components, limits, nside and coordinates. The limits come from the
+ * indices.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_alm_fits_describe(struct hslab_set *set,
                                                           struct hslab_fits *fits,
                                                           struct hslab_error *err);

@@ -40,14 +40,16 @@ static enum hslab_status declare_fits(struct hslab_fits_writer *writer, struct h
 {
     static const char *const columns[] = {"INDEX", "REAL", "IMAG"}, *const fields[] = {"T", "E",
                                                                                        "B"};
+    const size_t components = sky->sets->components;
     const struct hslab_set *set = sky->sets;
+    HSLAB_ASSUME(components <= 3);
     if (hslab_fits_begin(writer, out, HSLAB_SKY, err))
         return HSLAB_FAILED;
-    for (size_t c = 0; c < set->components; c++)
+    for (size_t c = 0; c < components; c++)
         if (hslab_fits_table(writer, columns, 3, true, hslab_alm_count(sky->lmax, sky->mmax),
                              err) ||
-            hslab_fits_text(writer, "EXTNAME", fields[c + (set->components == 2)], err) ||
-            hslab_fits_count(writer, "NCOMP", set->components, err) ||
+            hslab_fits_text(writer, "EXTNAME", fields[c + (components == 2)], err) ||
+            hslab_fits_count(writer, "NCOMP", components, err) ||
             hslab_fits_count(writer, "MAX-LPOL", sky->lmax, err) ||
             hslab_fits_count(writer, "MAX-MPOL", sky->mmax, err) ||
             (set->nside && hslab_fits_count(writer, "NSIDE", set->nside, err)) ||

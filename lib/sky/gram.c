@@ -1,7 +1,7 @@
 #include "sky/gram.h"
 
-#define ORDERS 64 /* values of m packed at a time */
-#define STRIP 24  /* columns of one register tile */
+#define ORDERS ((size_t)64) /* values of m packed at a time */
+#define STRIP 24            /* columns of one register tile */
 
 /*
  * A component's stretch of a row is the product's a as it lies. For b, components have to be

@@ -72,7 +72,8 @@ static enum hslab_status settle_limits(struct hslab_sky *sky,
     return HSLAB_OK;
 }
 
-/* Stored coefficients are used where they lie, unless they need converting or padding with zeros.
+/*
+ * Stored coefficients are used where they lie, unless they need converting or padding with zeros.
  */
 static enum hslab_status load_set(struct hslab_sky *sky, struct hslab_set *set,
                                   const struct hslab_alm_layout *layout,

@@ -22,6 +22,7 @@ static inline size_t hslab_pixel_count(size_t nside)
 
 struct hslab_ring_pair hslab_ring_pair(size_t nside, size_t pair);
 
-/* The NESTED index of pixel j of a pair's northern (0) or southern (1) ring. nside is a power of 2.
+/*
+ * The NESTED index of pixel j of a pair's northern (0) or southern (1) ring. nside is a power of 2.
  */
 size_t hslab_nested_index(size_t nside, size_t pair, size_t side, size_t j);

@@ -5,9 +5,11 @@
 #include "sky/healpix.h"
 
 #define FINE_POWERS 64
-#define TILE_STRIDE \
-    (HSLAB_RING_BLOCK + HSLAB_LANES) /* so that a tile's rows fall in different cache sets */
-#define CACHE_LINE 8                 /* doubles */
+
+/* Padded, so that a tile's rows fall in different cache sets. */
+#define TILE_STRIDE (HSLAB_RING_BLOCK + HSLAB_LANES)
+
+#define CACHE_LINE 8 /* doubles */
 
 /* A power of sin(theta), which may be far below the smallest double. */
 struct hslab_power {
@@ -133,7 +135,8 @@ static bool start_block(struct block *block, const struct hslab_order *order, si
     return begin < end;
 }
 
-/* Each pair's phases are far from the others', so fetch a few of the next block's with every tile.
+/*
+ * Each pair's phases are far from the others', so fetch a few of the next block's with every tile.
  */
 static void prefetch(const struct hslab_order *order, const struct hslab_phases *phases,
                      const struct block *block, size_t k, size_t rows)

@@ -11,8 +11,8 @@
 #include "base/pool.h"
 #include "kernel/kernel.h"
 
-#define HSLAB_RING_BLOCK \
-    128 /* ring pairs in a tile. Callers cut the sphere only at multiples of it */
+/* Ring pairs in a tile. Callers cut the sphere only at multiples of it. */
+#define HSLAB_RING_BLOCK ((size_t)128)
 
 /* What all threads share. */
 struct hslab_legendre {

@@ -10,7 +10,8 @@
 #define BAD_TOLERANCE 1e-5 /* covers a trip through float32, and a header's few digits */
 #define INDEX_BATCH 1024
 
-/* Whether a name has the letter as a word of its own, as Q_STOKES, Q-POLARISATION and MAP_Q have.
+/*
+ * Whether a name has the letter as a word of its own, as Q_STOKES, Q-POLARISATION and MAP_Q have.
  */
 static bool names_stokes(const char *name, char letter)
 {
@@ -137,7 +138,7 @@ enum hslab_status hslab_map_open(struct hslab_pool *pool, struct hslab_map *map,
                                  struct hslab_error *err)
 {
     const bool partial = !strcmp(hslab_fits_keyword(fits, "INDXSCHM").text, "EXPLICIT");
-    size_t columns[3];
+    size_t columns[3] = {0};
     *map = (struct hslab_map){.name = fits->name};
     if (read_header(map, fits, err) ||
         (fields && find_columns(fits, fields, columns, &map->components, err)))
@@ -148,6 +149,7 @@ enum hslab_status hslab_map_open(struct hslab_pool *pool, struct hslab_map *map,
     if (partial && index_pixels(pool, map, fits, &length, err))
         return HSLAB_FAILED;
     for (size_t c = 0; c < map->components; c++) {
+        HSLAB_ASSUME(c < 3);
         if (hslab_fits_column(fits, columns[c], &map->columns[c], err))
             return HSLAB_FAILED;
         if (map->columns[c].length != length)

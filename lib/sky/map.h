@@ -23,7 +23,9 @@ HSLAB_NODISCARD enum hslab_status hslab_map_open(struct hslab_pool *pool, struct
                                                  const struct hslab_fits *fits, const char *fields,
                                                  struct hslab_error *err);
 
-/* One component on a pair's northern (0) or southern (1) ring. Bad pixels are NaN; U is as in
- * HEALPix. */
+/*
+ * One component on a pair's northern (0) or southern (1) ring. Bad pixels are NaN; U is as in
+ * HEALPix.
+ */
 void hslab_map_read(const struct hslab_map *map, size_t component, size_t pair, size_t side,
                     double *out);

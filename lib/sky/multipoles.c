@@ -42,8 +42,10 @@ static enum hslab_status read_column(struct hslab_table *text, size_t c, double 
     return HSLAB_OK;
 }
 
-/* The first column is l if its name says so or, beside others, if it starts with two rising
- * integers. */
+/*
+ * The first column is l if its name says so or, beside others, if it starts with two rising
+ * integers.
+ */
 static enum hslab_status find_degrees(struct hslab_table *text, bool *listed, size_t *first,
                                       struct hslab_error *err)
 {

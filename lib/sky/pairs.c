@@ -135,8 +135,10 @@ static void list_own_rows(const struct work *w, size_t l, const struct hslab_com
     }
 }
 
-/* Give spans the sizes of this rank's rows in a window, by the rank of another gang that shares
- * each l. */
+/*
+ * Give spans the sizes of this rank's rows in a window, by the rank of another gang that shares
+ * each l.
+ */
 static enum hslab_status address(struct work *w, struct hslab_span *spans,
                                  struct hslab_buffer *buffer, size_t gang, size_t components,
                                  struct hslab_range window, struct hslab_error *err)

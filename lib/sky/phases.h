@@ -14,6 +14,7 @@ struct hslab_ring_phases {
 /* Set the columns from the spectra, with the weight of a pixel. */
 void hslab_phases_from_spectra(const struct hslab_ring_phases *p, double weight);
 
-/* Add factor times the columns' synthesis to the spectra. Its pixels transform to factor = pixels.
+/*
+ * Add factor times the columns' synthesis to the spectra. Its pixels transform to factor = pixels.
  */
 void hslab_phases_to_spectra(const struct hslab_ring_phases *p, double factor);

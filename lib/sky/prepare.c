@@ -6,10 +6,10 @@
 #include "kernel/exact.h"
 #include "sky/solve.h"
 
-#define TERMS 4
-#define MOMENTS                                                                       \
-    (TERMS * (TERMS + 1)) /* the normal equations: a matrix, then its right-hand side \
-                           */
+#define TERMS ((size_t)4)
+
+/* The normal equations: a matrix, then its right-hand side. */
+#define MOMENTS (TERMS * (TERMS + 1))
 
 static enum hslab_status open_map(struct hslab_pool *pool, struct hslab_map *map, const char *name,
                                   const char *fields, struct hslab_error *err)
@@ -38,7 +38,8 @@ enum hslab_status hslab_prepare(struct hslab_pool *pool, struct hslab_prepared *
     return HSLAB_NEW(pool, prepared->coverage, 2 * map->nside, err);
 }
 
-/* One ring of one part: its one or two components, and their weights, which are 0 where any is bad.
+/*
+ * One ring of one part: its one or two components, and their weights, which are 0 where any is bad.
  */
 struct strip {
     double *weights, *values[2];

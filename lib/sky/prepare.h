@@ -1,4 +1,5 @@
-/* A map on its way into a transform: without its bad pixels and its monopole or dipole, and masked.
+/*
+ * A map on its way into a transform: without its bad pixels and its monopole or dipole, and masked.
  */
 #pragma once
 

@@ -77,7 +77,8 @@ void hslab_ring_fft_resize(struct hslab_ring_fft *fft, size_t n)
         return;
     fft->n = n;
     fft->plan = NULL;
-    /* A quarter turn from products of a few exact roots; the other quarters only swap and negate.
+    /*
+     * A quarter turn from products of a few exact roots; the other quarters only swap and negate.
      */
     for (size_t t = 0; t < n / 2; t++) {
         if (t % FINE_ROOTS == 0)

@@ -3,7 +3,8 @@
 
 #include "base/size.h"
 
-/* Replace an n by n matrix by its LU factors. Returns false if it is singular to working precision.
+/*
+ * Replace an n by n matrix by its LU factors. Returns false if it is singular to working precision.
  */
 bool hslab_factorise(double *matrix, size_t *pivots, size_t n);
 

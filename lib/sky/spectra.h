@@ -25,8 +25,10 @@ struct hslab_spectrum_list {
     size_t count;
 };
 
-/* Where a spectrum's first (0) or second (1) field is among a set's components; SIZE_MAX if
- * nowhere. */
+/*
+ * Where a spectrum's first (0) or second (1) field is among a set's components; SIZE_MAX if
+ * nowhere.
+ */
 static inline size_t hslab_component_for(enum hslab_spectrum spectrum, size_t which,
                                          size_t components)
 {
@@ -36,7 +38,8 @@ static inline size_t hslab_component_for(enum hslab_spectrum spectrum, size_t wh
     return components == 1 ? SIZE_MAX : components - (field == 'E' ? 2 : 1);
 }
 
-/* The spectra of some pairs: by spectrum, then pair, then multipole. One that a pair lacks is NaN.
+/*
+ * The spectra of some pairs: by spectrum, then pair, then multipole. One that a pair lacks is NaN.
  */
 struct hslab_spectra_batch {
     const struct hslab_pair *pairs;

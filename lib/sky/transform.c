@@ -33,8 +33,10 @@ struct hslab_transform {
     size_t columns;
     struct hslab_buffer sums, terms;
 
-    /* The band: phases of this rank's pairs, by the rank of their m, and of its m, by that of their
-     * pair. */
+    /*
+     * The band: phases of this rank's pairs, by the rank of their m, and of its m, by that of their
+     * pair.
+     */
     struct hslab_range band;
     struct hslab_buffer of_pairs, of_orders;
     struct hslab_span *pair_spans, *order_spans; /* by rank */

@@ -12,9 +12,8 @@
 #include "sky/healpix.h"
 #include "sky/ring_fft.h"
 
-#define HSLAB_BATCH                                                               \
-    12 /* components: enough that the recurrence costs little beside the products \
-        */
+/* Components at a time: enough that the recurrence costs little beside the products. */
+#define HSLAB_BATCH ((size_t)12)
 
 /* One thread's view of a pair of rings. */
 struct hslab_ring {
@@ -30,7 +29,8 @@ struct hslab_batch {
     enum hslab_role { HSLAB_SCALAR, HSLAB_Q, HSLAB_U } roles[HSLAB_BATCH]; /* U follows its Q */
     struct hslab_complex *alm[HSLAB_BATCH]; /* in the transform's layout: T, E or B */
 
-    /* Analysis calls this to fill a ring's pixels, and synthesis to hand them over, on any thread.
+    /*
+     * Analysis calls this to fill a ring's pixels, and synthesis to hand them over, on any thread.
      */
     void (*visit)(void *context, struct hslab_ring *ring);
     void *context;
@@ -54,8 +54,10 @@ HSLAB_NODISCARD enum hslab_status hslab_transform_create(
 /* By m. */
 const struct hslab_alm_layout *hslab_transform_layout(const struct hslab_transform *transform);
 
-/* Set the coefficients; each iteration adds the analysis of what their synthesis leaves.
- * Collective. */
+/*
+ * Set the coefficients; each iteration adds the analysis of what their synthesis leaves.
+ * Collective.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_analyse(struct hslab_transform *transform,
                                                 const struct hslab_batch *batch, size_t iterations,
                                                 struct hslab_error *err);

@@ -4,8 +4,10 @@
 #include "sky/pairs.h"
 #include "store/output.h"
 
-/* Each gang's first set, and then the number of sets, when they are shared out evenly. NULL on
- * failure. */
+/*
+ * Each gang's first set, and then the number of sets, when they are shared out evenly. NULL on
+ * failure.
+ */
 HSLAB_NODISCARD const size_t *hslab_share_sets(struct hslab_pool *pool, size_t sets, size_t gangs,
                                                struct hslab_error *err);
 

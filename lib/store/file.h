@@ -18,7 +18,8 @@ HSLAB_NODISCARD enum hslab_status hslab_file_open(struct hslab_pool *pool, struc
 bool hslab_file_starts_with(const struct hslab_file *file, const char *magic);
 bool hslab_file_is_hdf5(const struct hslab_file *file);
 
-/* The file's HDF5 identifier, borrowed until another file or dataset is opened through this layer.
+/*
+ * The file's HDF5 identifier, borrowed until another file or dataset is opened through this layer.
  */
 HSLAB_NODISCARD enum hslab_status hslab_file_hdf5(struct hslab_file *file, hid_t *id,
                                                   struct hslab_error *err);

@@ -6,7 +6,8 @@
 #include "base/names.h"
 #include "base/type.h"
 
-/* Stop HDF5 from printing errors and from working at exit, where it crashes after a failed close.
+/*
+ * Stop HDF5 from printing errors and from working at exit, where it crashes after a failed close.
  */
 void hslab_h5_start(void);
 
@@ -30,7 +31,8 @@ HSLAB_NODISCARD enum hslab_status hslab_h5_members(struct hslab_pool *pool,
                                                    const char *group, const char *where,
                                                    struct hslab_error *err);
 
-/* Read a numeric attribute. Returns its length, or 0 if it is absent, unreadable or over capacity.
+/*
+ * Read a numeric attribute. Returns its length, or 0 if it is absent, unreadable or over capacity.
  */
 size_t hslab_h5_numbers(hid_t location, const char *object, const char *name, double *values,
                         size_t capacity);

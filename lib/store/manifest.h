@@ -1,4 +1,5 @@
-/* Manifests: what one stage tells the next, and what a file says of itself. See hslab-formats(5).
+/*
+ * Manifests: what one stage tells the next, and what a file says of itself. See hslab-formats(5).
  */
 #pragma once
 

@@ -171,8 +171,10 @@ static enum hslab_status put_in_place(struct hslab_output *out, struct hslab_err
     return HSLAB_OK;
 }
 
-/* Renaming changes neither size nor time, so the stamp can be taken while failure is still
- * harmless. */
+/*
+ * Renaming changes neither size nor time, so the stamp can be taken while failure is still
+ * harmless.
+ */
 static enum hslab_status name_in_manifest(struct hslab_output *out, struct hslab_error *err)
 {
     struct hslab_source source = {.name = out->temporary};

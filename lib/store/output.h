@@ -19,7 +19,8 @@ struct hslab_output {
     struct hslab_manifest manifest; /* to print, once committed */
 };
 
-/* Claim a name, or make a scratch name if it is NULL, and check that it can be written. Collective.
+/*
+ * Claim a name, or make a scratch name if it is NULL, and check that it can be written. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_output_create(struct hslab_pool *pool,
                                                       struct hslab_output **out,

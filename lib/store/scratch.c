@@ -120,7 +120,8 @@ const char *hslab_companions_of(struct hslab_pool *pool, const char *path)
     if (!read_own_manifest(pool, &manifest, path) || !manifest.companions ||
         !hslab_starts_with(manifest.companions, name))
         return NULL;
-    /* A copy of a main file shares the original's directory, which does not bear the copy's name.
+    /*
+     * A copy of a main file shares the original's directory, which does not bear the copy's name.
      */
     const char *rest = manifest.companions + strlen(name);
     if (*rest != '.' || strspn(rest + 1, "0123456789abcdef") != TOKEN_DIGITS ||

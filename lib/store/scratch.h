@@ -21,7 +21,8 @@ HSLAB_NODISCARD const char *hslab_token(struct hslab_pool *pool, struct hslab_er
 HSLAB_NODISCARD enum hslab_status hslab_doom(const char *path, struct hslab_error *err);
 void hslab_spare(const char *path);
 
-/* Delete a file or a directory of companions, or everything on the list. Safe in a signal handler.
+/*
+ * Delete a file or a directory of companions, or everything on the list. Safe in a signal handler.
  */
 void hslab_remove(const char *path);
 void hslab_remove_doomed(void);

@@ -14,6 +14,7 @@ static enum hslab_status take(struct hslab_table *table, const char *const *name
                               size_t dimensions, struct hslab_column *axes, struct hslab_error *err)
 {
     struct hslab_column vector;
+    HSLAB_ASSUME(count <= 3 || count != dimensions);
     if (count != 1 && count != dimensions)
         return hslab_misuse(err, "--position needs one vector or %zu columns, not %zu", dimensions,
                             count);
@@ -36,6 +37,7 @@ enum hslab_status hslab_table_positions(struct hslab_table *table, const char *l
                                         struct hslab_error *err)
 {
     struct hslab_names names = {0};
+    HSLAB_ASSUME(dimensions <= 3);
     if (list)
         return hslab_names_split(table->pool, &names, list, ',', err) ||
                take(table, names.items, names.count, dimensions, axes, err);

@@ -17,7 +17,8 @@ HSLAB_NODISCARD enum hslab_status hslab_table_create(struct hslab_output *out,
                                                      size_t count, size_t rows,
                                                      struct hslab_error *err);
 
-/* Copy a range of the chosen columns' rows to the datasets from dataset on, starting at row place.
+/*
+ * Copy a range of the chosen columns' rows to the datasets from dataset on, starting at row place.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_copy(struct hslab_skeleton *skeleton, size_t dataset,
                                                    size_t place, struct hslab_table *table,

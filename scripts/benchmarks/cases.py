@@ -46,9 +46,7 @@ def spectra_error(expected: Any, lowest: int = 2) -> float:
         ours = np.stack([file[name][:] for name in SPECTRA], axis=1)
         first, second = file["first"][:], file["second"][:]
     autos = np.abs(expected[first == second])
-    scales = [
-        autos[first, "TEB".index(x)] * autos[second, "TEB".index(y)] for x, y in map(tuple, SPECTRA)
-    ]
+    scales = [autos[first, "TEB".index(s[0])] * autos[second, "TEB".index(s[1])] for s in SPECTRA]
     scale = np.sqrt(np.stack(scales, axis=1))
     return float(np.max(np.abs(ours - expected)[..., lowest:] / scale[..., lowest:]))
 

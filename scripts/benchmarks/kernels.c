@@ -1,4 +1,5 @@
-/* The sky kernels on one core, at the sizes of nside 1024, against this core's measured FMA peak.
+/*
+ * The sky kernels on one core, at the sizes of nside 1024, against this core's measured FMA peak.
  */
 #include <stdio.h>
 #include <time.h>

@@ -10,7 +10,8 @@ static double sum_of(const double *values, size_t n)
     return hslab_sum_value(&sum);
 }
 
-/* Integers scaled by a power of two have an exact sum in 128 bits, which a cast rounds correctly.
+/*
+ * Integers scaled by a power of two have an exact sum in 128 bits, which a cast rounds correctly.
  */
 static void test_sums(uint64_t seed)
 {

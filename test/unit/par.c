@@ -1,4 +1,5 @@
-/* Every rank can work out what all the others drew, so each checks its results against brute force.
+/*
+ * Every rank can work out what all the others drew, so each checks its results against brute force.
  */
 #include "check.h"
 #include "par/links.h"

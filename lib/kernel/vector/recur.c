@@ -6,7 +6,8 @@
 #define CHAINS 4 /* independent recurrences, to hide the latency of a step */
 #define NEGLIGIBLE 0x1p-90
 
-/* Advance chains vectors from index first. Returns whether any value has stopped being negligible.
+/*
+ * Advance chains vectors from index first. Returns whether any value has stopped being negligible.
  */
 INLINE bool advance(double *tile, size_t stride, const struct hslab_recurrence *state,
                     const double *a, const double *b, size_t steps, size_t first, size_t chains)
