@@ -1,10 +1,15 @@
 /* hslab cat: print rows as tab-separated text. */
-#include "cli/main.h"
+#include "cli/common.h"
 #include "cli/print.h"
 
 static struct hslab_print_params params;
 
-static const struct hslab_option options[] = {HSLAB_PRINT_OPTIONS(params), {0}};
+static const struct hslab_option options[] = {
+    {"ghosts", HSLAB_OPTION_SWITCH, NULL, &hslab_common.view.ghosts,
+     "print the halo too, marked by the field ghost"},
+    HSLAB_PRINT_OPTIONS(params),
+    {0},
+};
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {

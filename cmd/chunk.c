@@ -6,9 +6,10 @@ int main(int argc, char **argv)
     static const struct hslab_command command = {
         .name = "chunk",
         .summary = "Describe a file lazily, reading none of its data.",
-        .example = "hslab chunk cube.bin --dtype f8 --shape 512,512,512 --block 64 | hslab ghost",
+        .example = "hslab chunk DD0010 --sphere 0.75,0.75,0.75,0.1 | hslab stats --sum cell_mass",
         .reads = HSLAB_READS_ROWS,
         .result = HSLAB_PASSES,
+        .chunks = true,
     };
     return hslab_main(&command, argc, argv);
 }

@@ -1,12 +1,34 @@
 /* hslab info: summarise any input. */
 #include "cli/describe.h"
 #include "cli/main.h"
+#include "cli/print.h"
+#include "mesh/chunks.h"
 #include "par/collective.h"
+
+static struct hslab_print_params params;
+static bool chunks;
+
+static const struct hslab_option options[] = {
+    {"chunks", HSLAB_OPTION_FLAG, NULL, &chunks, "print a row for each chunk of a mesh"},
+    HSLAB_PRINT_OPTIONS(params),
+    {0},
+};
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
-    return hslab_agree(job->world, !job->world->rank && hslab_describe(job->pool, &job->input, err),
-                       err);
+    const struct hslab_world *world = job->world;
+    struct hslab_input *input = &job->input;
+    struct hslab_table table;
+    if (chunks && !input->mesh)
+        return hslab_fail(err, "%s: is no mesh, so it has no chunks",
+                          input->manifest.sources->name);
+    if (!chunks && (params.json || params.no_header))
+        return hslab_misuse(err, "--json and --no-header need --chunks");
+    if (chunks)
+        return hslab_list_chunks(world, input->mesh, &table, err) ||
+               hslab_print_table(world, &table, &params, err);
+    return (input->table && hslab_table_settle(world, input->table, err)) ||
+           hslab_agree(world, !world->rank && hslab_describe(job->pool, input, err), err);
 }
 
 int main(int argc, char **argv)
@@ -17,6 +39,8 @@ int main(int argc, char **argv)
         .example = "hslab info DD0010/moving7_0010",
         .reads = HSLAB_READS_ANY,
         .result = HSLAB_PRINTS,
+        .chunks = true,
+        .options = options,
         .run = run,
     };
     return hslab_main(&command, argc, argv);

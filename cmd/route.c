@@ -21,12 +21,7 @@ static const struct hslab_option options[] = {
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
-    const struct hslab_table *cells = job->input.table;
     struct hslab_input points;
-    for (size_t c = 0; c < cells->chosen_count; c++)
-        if (cells->chosen[c].derived)
-            return hslab_fail(err, "%s: '%s' is derived, and only stored fields can be sampled",
-                              cells->name, cells->chosen[c].name);
     return hslab_job_open(job, &points, points_file, HSLAB_READS_ROWS, err) ||
            hslab_probe(job->output, job->input.mesh, points.table, &params, job->memory, err);
 }

@@ -49,7 +49,7 @@ for_each_tool() {
     fails "prose: not a format that hslab knows" hslab info prose
     : >empty
     fails "empty: is empty" hslab info empty
-    fails ".: Is a directory" hslab info .
+    fails ".: is a directory with no AMReX Header" hslab info .
     fails "table.h5: holds a table, but this tool reads sky data" hslab xspec table.h5
     fails "events.h5: holds events, but this tool reads a table; name a product" hslab cat events.h5
     fails "table.h5: holds neither maps nor" hslab xspec sky.fits table.h5

@@ -33,6 +33,43 @@ static const struct hslab_option sky_options[] = {
 static const struct hslab_option raw_options[] = {
     {"dtype", HSLAB_OPTION_TEXT, "TYPE", &hslab_common.view.dtype,
      "read raw binary of this type: f8, >i4 ..."},
+    {"offset", HSLAB_OPTION_TEXT, "BYTES", &hslab_common.view.offset, "skip its header"},
+    {"order", HSLAB_OPTION_TEXT, "C|F", &hslab_common.view.order,
+     "its last or its first axis is the fastest (C)"},
+    {"columns", HSLAB_OPTION_TEXT, "A,B", &hslab_common.view.columns,
+     "read an array of shape (n, k) as a table"},
+    {0},
+};
+
+/* On one command line, steps take effect in the order of these tables. */
+static const struct hslab_option selection_options[] = {
+    {"index", HSLAB_OPTION_EACH, "I,J,K", &hslab_common.steps,
+     "part of an array, as in numpy: 0:10,::2,-1"},
+    {"define", HSLAB_OPTION_EACH, "NAME=EXPR", &hslab_common.steps, "add a computed field"},
+    {"where", HSLAB_OPTION_EACH, "EXPR", &hslab_common.steps, "select where this is true"},
+    {"max-level", HSLAB_OPTION_EACH, "L", &hslab_common.steps, "ignore the levels above L"},
+    {"sphere", HSLAB_OPTION_EACH, "X,Y,Z,R", &hslab_common.steps, "select within R of a point"},
+    {"box", HSLAB_OPTION_EACH, "X0:X1,...", &hslab_common.steps, "select within a box"},
+    {"slice", HSLAB_OPTION_EACH, "AXIS=AT", &hslab_common.steps,
+     "select the cells in a plane, such as z=0.5"},
+    {"point", HSLAB_OPTION_EACH, "X,Y,Z", &hslab_common.steps, "select the cell at a point"},
+    {"ray", HSLAB_OPTION_EACH, "X,Y,Z:X,Y,Z", &hslab_common.steps, "select the cells along a line"},
+    {"center", HSLAB_OPTION_TEXT, "X,Y,Z", &hslab_common.view.center,
+     "the origin of the field radius"},
+    {0},
+};
+
+static const struct hslab_option chunking_options[] = {
+    {"by", HSLAB_OPTION_EACH, "io|spatial|all", &hslab_common.steps,
+     "a chunk is a file's blocks, one block, or all"},
+    {"max-blocks", HSLAB_OPTION_EACH, "N", &hslab_common.steps,
+     "split chunks of more than N blocks"},
+    {0},
+};
+
+static const struct hslab_option picking_options[] = {
+    {"chunk", HSLAB_OPTION_EACH, "K|A:B", &hslab_common.steps,
+     "take only chunk K, or those from A to before B"},
     {0},
 };
 
@@ -78,6 +115,9 @@ hslab_option_tables hslab_option_tables_of(const struct hslab_command *command)
         command->reads & HSLAB_READS(HSLAB_SKY) ? sky_options : NULL,
         reads_meshes ? raw_options : NULL,
         reads_meshes || !command->reads ? mesh_options : NULL,
+        reads_meshes ? selection_options : NULL,
+        command->chunks ? chunking_options : NULL,
+        reads_meshes ? picking_options : NULL,
         command->reads ? input_options : NULL,
         command->result != HSLAB_PRINTS ? output_options : NULL,
         command->bounded ? memory_options : NULL,
@@ -88,6 +128,22 @@ hslab_option_tables hslab_option_tables_of(const struct hslab_command *command)
         if (wanted[i])
             tables[count++] = wanted[i];
     return tables;
+}
+
+enum hslab_status hslab_common_steps(struct hslab_pool *pool, struct hslab_error *err)
+{
+    const struct hslab_option *const tables[] = {selection_options, chunking_options,
+                                                 picking_options};
+    const struct hslab_mentions *given = &hslab_common.steps;
+    for (size_t t = 0; t < HSLAB_LENGTH(tables); t++)
+        for (const struct hslab_option *option = tables[t]; option->name; option++)
+            for (size_t i = 0; i < given->count; i++)
+                if (given->items[i].option == option &&
+                    hslab_view_add_step(pool, &hslab_common.view,
+                                        (struct hslab_step){option->name, given->items[i].value},
+                                        err))
+                    return HSLAB_FAILED;
+    return HSLAB_OK;
 }
 
 void hslab_print_help(const struct hslab_command *command)

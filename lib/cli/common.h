@@ -8,11 +8,16 @@ struct hslab_common {
     const char *output, *path, *list;
     size_t memory;
     struct hslab_view view;
+    struct hslab_mentions steps;
 };
 
 extern struct hslab_common hslab_common;
 
 /* A command's own options, then the shared ones that apply to it. */
 hslab_option_tables hslab_option_tables_of(const struct hslab_command *command);
+
+/* After parsing, put the steps into the view. */
+HSLAB_NODISCARD enum hslab_status hslab_common_steps(struct hslab_pool *pool,
+                                                     struct hslab_error *err);
 
 void hslab_print_help(const struct hslab_command *command);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/number.h"
+#include "mesh/selection.h"
 #include "sky/sets.h"
 
 static void print_real(const char *before, double value)
@@ -31,6 +32,8 @@ static void describe_columns(const struct hslab_table *table, const char *headin
 
 static void describe_mesh(const struct hslab_mesh *mesh, const struct hslab_table *cells)
 {
+    static const char *const units[HSLAB_UNITS] = {" cm", " g/cm^3", " s\n"};
+    const struct hslab_selection *selection = mesh->selection;
     bool wraps = false;
     printf("shape:");
     for (size_t axis = 0; axis < mesh->dimensions; axis++)
@@ -46,14 +49,30 @@ static void describe_mesh(const struct hslab_mesh *mesh, const struct hslab_tabl
         if (mesh->periodic[axis])
             putchar("xyz"[axis]);
     }
-    printf("%s\nlevels: %zu\nblocks: %zu\ncells: %zu\n", wraps ? "" : "none", mesh->level_count,
-           mesh->block_count, cells->rows);
+    puts(wraps ? "" : "none");
+    if (*mesh->labels)
+        printf("axes: %s\n", mesh->labels);
+    for (size_t unit = 0; unit < HSLAB_UNITS && *mesh->units != 0; unit++) {
+        print_real(unit ? ", " : "units: ", mesh->units[unit]);
+        fputs(units[unit], stdout);
+    }
+    if (*mesh->units == 0)
+        printf("units: not recorded\n");
+    printf("levels: %zu\nblocks: %zu\nchunks: %zu\ncells: %zu\n", mesh->level_count,
+           selection->count,
+           selection->count ? selection->chunk_of[selection->blocks[selection->count - 1]] -
+                                  selection->chunk_of[selection->blocks[0]] + 1
+                            : 0,
+           cells->rows);
+    if (mesh->particles)
+        printf("particles: %zu\n", mesh->particles);
     if (mesh->halo)
         printf("halo: %zu\n", mesh->halo);
     describe_columns(cells, "fields");
     printf("derived:");
     for (size_t c = mesh->field_count; c < cells->column_count; c++)
-        printf(" %s", cells->columns[c].name);
+        if (cells->columns[c].derived)
+            printf(" %s", cells->columns[c].name);
     putchar('\n');
 }
 

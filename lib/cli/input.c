@@ -1,8 +1,10 @@
 #include "cli/input.h"
 
+#include "cli/view.h"
 #include "events/sharded.h"
 #include "mesh/readers.h"
 #include "mesh/rows.h"
+#include "mesh/selection.h"
 #include "mesh/view.h"
 #include "sky/formats.h"
 #include "table/readers.h"
@@ -12,7 +14,9 @@ static const struct format {
     enum hslab_kind kind;
     const struct hslab_format *format;
 } formats[] = {
+    {HSLAB_TABLE, &hslab_matrix_reader.format},
     {HSLAB_MESH, &hslab_raw_reader.format},
+    {HSLAB_MESH, &hslab_npy_reader.format},
     {HSLAB_MESH, &hslab_blocks_reader.format},
     {HSLAB_EVENTS, &hslab_sharded_reader.format},
     {HSLAB_TABLE, &hslab_product_reader.format},
@@ -21,6 +25,8 @@ static const struct format {
     {HSLAB_SKY, &hslab_alm_format},
     {HSLAB_MESH, &hslab_array_reader.format},
     {HSLAB_MESH, &hslab_enzo_reader.format},
+    {HSLAB_TABLE, &hslab_enzo_particles_reader.format},
+    {HSLAB_MESH, &hslab_amrex_reader.format},
     {HSLAB_TABLE, &hslab_snapshot_reader.format},
     {HSLAB_EVENTS, &hslab_groups_reader.format},
     {HSLAB_TABLE, &hslab_columns_reader.format},
@@ -51,8 +57,7 @@ static enum hslab_status recognise(struct hslab_pool *pool, struct hslab_manifes
                                       "",           H5I_INVALID_HID, H5I_BADID};
     struct hslab_manifest inside;
     if (hslab_manifest_inside(pool, &inside, source->file, err) ||
-        ((source->path || hslab_file_is_hdf5(source->file)) &&
-         hslab_file_hdf5(source->file, &evidence.id, err)))
+        (hslab_file_is_hdf5(source->file) && hslab_file_hdf5(source->file, &evidence.id, err)))
         return HSLAB_FAILED;
     if (evidence.id >= 0)
         evidence.object = hslab_h5_object_type(evidence.id, source->path ? source->path : "/");
@@ -103,35 +108,44 @@ static enum hslab_status check_view(const struct hslab_manifest *manifest,
                                     struct hslab_error *err)
 {
     const struct hslab_view *view = &manifest->view;
-    if ((view->dtype || view->shape) && format != &hslab_raw_reader.format)
-        return hslab_fail(err, "%s: describes itself; --dtype and --shape are for raw binary",
-                          name);
-    if ((view->block || view->domain || view->periodic) && manifest->kind != HSLAB_MESH)
+    const bool matrix = format == &hslab_matrix_reader.format;
+    if ((view->dtype || view->shape || view->offset || view->order) &&
+        format != &hslab_raw_reader.format && !(matrix && view->dtype && !manifest->sources->path))
         return hslab_fail(
-            err,
-            "%s: holds %s; --block, --domain and --periodic are for meshes, such as FILE:/DATASET",
-            name, kind_phrases[manifest->kind]);
+            err, "%s: describes itself; --dtype, --shape, --offset and --order are for raw binary",
+            name);
+    if (view->columns && !matrix)
+        return hslab_fail(err, "%s: --columns needs an array, such as FILE:/DATASET", name);
     if (view->events && format != &hslab_product_reader.format)
         return hslab_fail(err, "%s: --events needs a product of a set that h5layout wrote", name);
-    if (view->fields && manifest->kind == HSLAB_EVENTS)
-        return hslab_fail(err, "%s: --fields needs one product, as in FILE:/PRODUCT", name);
+    if ((view->fields || view->step_count) && manifest->kind == HSLAB_EVENTS)
+        return hslab_fail(err, "%s: --%s needs one product, as in FILE:/PRODUCT", name,
+                          view->fields ? "fields" : view->steps->name);
+    const char *option = manifest->kind == HSLAB_MESH
+                             ? NULL
+                             : hslab_view_mesh_option(view, manifest->kind != HSLAB_SKY);
+    if (option)
+        return hslab_fail(err, "%s: holds %s; --%s is for meshes, such as FILE:/DATASET", name,
+                          kind_phrases[manifest->kind], option);
     return HSLAB_OK;
 }
 
 static enum hslab_status open_mesh(struct hslab_pool *pool, struct hslab_input *input,
                                    const struct hslab_mesh_reader *reader, struct hslab_error *err)
 {
+    const struct hslab_view *view = &input->manifest.view;
     if (HSLAB_NEW(pool, input->mesh, 1, err))
         return HSLAB_FAILED;
-    input->mesh->pool = pool;
-    input->mesh->name = input->table->name;
-    if (reader->open(input->mesh, &input->manifest, err) ||
-        hslab_mesh_apply_view(input->mesh, &input->manifest.view, err) ||
-        hslab_mesh_index(input->mesh, err) || hslab_mesh_as_table(input->table, input->mesh, err) ||
-        hslab_table_choose(input->table, input->manifest.view.fields, err))
+    struct hslab_mesh *mesh = input->mesh;
+    *mesh = (struct hslab_mesh){pool, input->table->name, .table = input->table};
+    if (reader->open(mesh, &input->manifest, err))
         return HSLAB_FAILED;
-    hslab_mesh_choose(input->mesh, input->table);
-    return HSLAB_OK;
+    if (!mesh->tile[0] && (view->block || hslab_view_has(view, "index")))
+        return hslab_fail(err, "%s: has blocks of its own; --%s is for arrays", mesh->name,
+                          view->block ? "block" : "index");
+    return (!mesh->tile[0] && hslab_mesh_apply_view(mesh, view, err)) ||
+           hslab_mesh_index(mesh, err) || hslab_mesh_select(mesh, view, err) ||
+           hslab_mesh_as_table(mesh, view->ghosts, err);
 }
 
 static enum hslab_status call_reader(struct hslab_pool *pool, struct hslab_input *input,
@@ -152,10 +166,10 @@ static enum hslab_status call_reader(struct hslab_pool *pool, struct hslab_input
         return HSLAB_FAILED;
     input->table->pool = pool;
     input->table->name = name;
-    if (manifest->kind == HSLAB_MESH)
-        return open_mesh(pool, input, (const struct hslab_mesh_reader *)format, err);
-    return ((const struct hslab_table_reader *)format)->open(input->table, manifest, err) ||
-           hslab_table_choose(input->table, manifest->view.fields, err);
+    return (manifest->kind == HSLAB_MESH
+                ? open_mesh(pool, input, (const struct hslab_mesh_reader *)format, err)
+                : ((const struct hslab_table_reader *)format)->open(input->table, manifest, err)) ||
+           hslab_view_rows(input->table, &manifest->view, !input->mesh, err);
 }
 
 /* One spelling for each path: a leading slash, and none at the end. */

@@ -1,12 +1,14 @@
 #include "cli/main.h"
 
 #include <signal.h>
+#include <stdarg.h>
 #include <unistd.h>
 
 #include "cli/common.h"
 #include "cli/memory.h"
 #include "cli/pipe.h"
 #include "cli/progress.h"
+#include "cli/view.h"
 #include "par/collective.h"
 #include "sky/list.h"
 #include "store/scratch.h"
@@ -16,7 +18,7 @@ enum { EXIT_FAULT = 1, EXIT_USAGE };
 /* One run of a command. */
 struct run {
     const struct hslab_command *command;
-    char tool[32];
+
     struct hslab_job job;
     struct hslab_names operands;
     const char *line;
@@ -66,8 +68,8 @@ static enum hslab_status parse(struct run *run, int argc, char **argv, struct hs
         return HSLAB_OK;
     run->input_waits = run->command->reads && !hslab_common.list &&
                        run->operands.count == (run->command->verbs != NULL);
-    return status || take_verb(run, err) ||
-           HSLAB_GOT(run->line = hslab_command_line(pool, run->tool, argc, argv, err));
+    return status || take_verb(run, err) || hslab_common_steps(pool, err) ||
+           HSLAB_GOT(run->line = hslab_command_line(pool, run->job.tool, argc, argv, err));
 }
 
 /* Collective. */
@@ -85,15 +87,18 @@ static enum hslab_status open_input(struct run *run, struct hslab_error *err)
                          hslab_read_map_list(job->pool, manifest, hslab_common.list, err)),
                     err))
         return HSLAB_FAILED;
-    hslab_view_update(&manifest->view, &job->view);
+
     for (size_t i = 0; hslab_common.path && i < manifest->source_count; i++)
         if (!manifest->sources[i].path)
             manifest->sources[i].path = hslab_common.path;
     /* These change which files the reader depends on. */
     if (hslab_common.path || job->view.only_named)
         manifest->dependency_stamp = NULL;
-    return hslab_agree(job->world,
-                       hslab_input_open(job->pool, &job->input, run->command->reads, err), err);
+    return hslab_agree(
+        job->world,
+        hslab_view_extend(job->pool, &manifest->view, &job->view, hslab_common.path, err) ||
+            hslab_input_open(job->pool, &job->input, run->command->reads, err),
+        err);
 }
 
 enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *input,
@@ -107,6 +112,19 @@ enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *inpu
             hslab_input_open(job->pool, input, kinds, err) ||
             (job->output && hslab_output_protect(job->output, &input->manifest, err)),
         err);
+}
+
+void hslab_job_note(const struct hslab_job *job, const char *format, ...)
+{
+    char text[256];
+    va_list arguments;
+    if (job->world->rank || hslab_common.quiet)
+        return;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    hslab_progress_clear();
+    fprintf(stderr, "%s: %s\n", job->tool, text);
 }
 
 /* Collective. */
@@ -148,7 +166,7 @@ static enum hslab_status work(struct run *run, struct hslab_world *world, struct
                     err))
         return HSLAB_FAILED;
     if (!world->rank && !hslab_common.quiet) {
-        hslab_progress_start(run->tool);
+        hslab_progress_start(run->job.tool);
         world->progress = hslab_progress_show;
     }
     switch (command->only_prints && *command->only_prints ? HSLAB_PRINTS : command->result) {
@@ -158,6 +176,9 @@ static enum hslab_status work(struct run *run, struct hslab_world *world, struct
         return open_output(job, err) || command->run(job, err) ||
                hslab_output_commit(job->output, err) ||
                hslab_pipe_send(job->pool, world, &job->output->manifest, NULL, err);
+    case HSLAB_DRAWS:
+        return (hslab_common.output && open_output(job, err)) || command->run(job, err) ||
+               (job->output && hslab_output_commit(job->output, err));
     default:
         return command->run(job, err);
     }
@@ -186,13 +207,13 @@ int hslab_main(const struct hslab_command *command, int argc, char **argv)
     struct hslab_world world;
     struct hslab_error err = {0}, ignored;
     struct run run = {.command = command, .job = {.pool = &pool, .world = &world}};
-    snprintf(run.tool, sizeof run.tool, "hslab %s", command->name);
+    snprintf(run.job.tool, sizeof run.job.tool, "hslab %s", command->name);
     hslab_h5_start();
 
     const bool failed = start(&run, &world, argc, argv, &err);
     hslab_progress_clear();
     if (failed && !world.rank && err.cause != HSLAB_READER_GONE)
-        fprintf(stderr, "%s: %s\n", run.tool, err.text);
+        fprintf(stderr, "%s: %s\n", run.job.tool, err.text);
     /* After wrong usage, what the stage before hands over is still this one's to delete. */
     if (failed && run.input_waits &&
         hslab_pipe_receive(&pool, &run.job.input.manifest, &world, hslab_common.keep, &ignored))

@@ -9,6 +9,7 @@
 
 struct hslab_job {
     struct hslab_pool *pool;
+    char tool[32];
     const struct hslab_world *world;
     unsigned verb;          /* its place among the command's verbs */
     struct hslab_view view; /* from this command line alone */
@@ -20,7 +21,8 @@ struct hslab_job {
 enum hslab_result {
     HSLAB_PRINTS, /* text, by itself */
     HSLAB_WRITES, /* job->output, which is then committed and announced by its manifest */
-    HSLAB_PASSES  /* its input's manifest on; it has no run() */
+    HSLAB_PASSES, /* its input's manifest on; it has no run() */
+    HSLAB_DRAWS   /* in job->output if -o is given, which no manifest announces; else it prints */
 };
 
 struct hslab_command {
@@ -29,6 +31,7 @@ struct hslab_command {
     unsigned reads;    /* the kinds of input, or 0 */
     enum hslab_result result;
     bool bounded;            /* takes --memory */
+    bool chunks;             /* takes --by and --max-blocks */
     const bool *only_prints; /* an option that makes the result HSLAB_PRINTS, or NULL */
     const struct hslab_option *options;
 
@@ -42,3 +45,6 @@ int hslab_main(const struct hslab_command *command, int argc, char **argv);
 HSLAB_NODISCARD enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *input,
                                                  const char *operand, unsigned kinds,
                                                  struct hslab_error *err);
+
+/* Tell the user, once, of something that is no error. --quiet silences it. */
+HSLAB_PRINTF(2, 3) void hslab_job_note(const struct hslab_job *job, const char *format, ...);

@@ -1,5 +1,6 @@
 /* Operands as a manifest. */
 #include <ctype.h>
+#include <dirent.h>
 #include <unistd.h>
 
 #include "cli/input.h"
@@ -19,6 +20,32 @@ static enum hslab_status split(struct hslab_pool *pool, struct hslab_source *sou
     return HSLAB_OK;
 }
 
+/* A directory stands for the AMReX plotfile that it is, or the one Enzo output that it holds. */
+static enum hslab_status look_inside(struct hslab_pool *pool, struct hslab_source *source,
+                                     struct hslab_error *err)
+{
+    static const char suffix[] = ".hierarchy";
+    DIR *directory = opendir(source->name);
+    if (!directory)
+        return HSLAB_OK;
+    const char *name = source->name, *slash = hslab_ends_with(name, "/") ? "" : "/";
+    enum hslab_status status = HSLAB_OK;
+    size_t found = 0;
+    for (const struct dirent *entry; !status && (entry = readdir(directory));) {
+        const char *file = entry->d_name;
+        const size_t cut = *file != '.' && hslab_ends_with(file, suffix) ? strlen(suffix) : 0;
+        if (cut || !strcmp(file, "Header")) {
+            found++;
+            status = HSLAB_FORMAT(pool, source->name, err, "%s%s%.*s", name, slash,
+                                  (int)(strlen(file) - cut), file);
+        }
+    }
+    closedir(directory);
+    return status || (found != 1 && hslab_fail(err, "%s: is a directory with %s", name,
+                                               found ? "several outputs; name one"
+                                                     : "no AMReX Header or Enzo hierarchy"));
+}
+
 static bool is_json(const struct hslab_file *file)
 {
     size_t i =
@@ -33,7 +60,7 @@ static enum hslab_status merge(struct hslab_pool *pool, struct hslab_manifest *m
                                const struct hslab_manifest *saved, const char *name,
                                struct hslab_error *err)
 {
-    if (hslab_view_update(&(struct hslab_view){0}, &saved->view))
+    if (!hslab_view_is_empty(&saved->view))
         return hslab_fail(err, "%s: has a view of its own, so it must be the only operand", name);
     for (size_t i = 0; i < saved->source_count; i++)
         if (hslab_manifest_add_source(pool, manifest, saved->sources[i], err))
@@ -48,7 +75,7 @@ enum hslab_status hslab_input_name(struct hslab_pool *pool, struct hslab_manifes
     for (size_t i = 0; i < operands.count; i++) {
         struct hslab_source source;
         struct hslab_manifest saved;
-        if (split(pool, &source, operands.items[i], err) ||
+        if (split(pool, &source, operands.items[i], err) || look_inside(pool, &source, err) ||
             hslab_file_open(pool, &source.file, source.name, err))
             return HSLAB_FAILED;
         if (source.path || !is_json(source.file) ||

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/number.h"
 #include "cli/pipe.h"
 #include "par/blocks.h"
 
@@ -104,23 +105,34 @@ struct printer {
     struct hslab_rows *rows;      /* by column */
 };
 
+static enum hslab_status put_rows(FILE *out, const struct printer *p, struct hslab_range range,
+                                  struct hslab_error *err)
+{
+    struct hslab_scan scan = {p->table, range};
+    do { /* at least once, so that an unreadable column is an error even with no rows */
+        if (range.begin < range.end && hslab_scan_next(&scan, err))
+            return HSLAB_FAILED;
+        for (size_t c = 0; c < p->table->chosen_count; c++)
+            if (hslab_scan_read(&scan, &p->table->chosen[c], false, &p->rows[c], err))
+                return HSLAB_FAILED;
+        for (size_t row = 0; row < scan.count; row++)
+            put_row(out, p->table, p->rows, row, p->params->json);
+    } while (scan.left.begin < scan.left.end);
+    return HSLAB_OK;
+}
+
 /* The header is part of the first batch, so nothing is printed if that cannot be read. */
 static enum hslab_status format_batch(struct hslab_pool *pool, const struct printer *p,
                                       struct hslab_range range, bool first,
                                       struct hslab_message *message, struct hslab_error *err)
 {
     char *text;
-    for (size_t c = 0; c < p->table->chosen_count; c++)
-        if (hslab_table_read(p->table, &p->table->chosen[c], range.begin, range.end - range.begin,
-                             &p->rows[c], err))
-            return HSLAB_FAILED;
     FILE *out = open_memstream(&text, &message->bytes);
     if (!out)
         return hslab_fail(err, "out of memory");
-    const enum hslab_status status =
-        first && !p->params->json && !p->params->no_header && put_header(pool, out, p->table, err);
-    for (size_t row = 0; row < range.end - range.begin; row++)
-        put_row(out, p->table, p->rows, row, p->params->json);
+    const enum hslab_status status = (first && !p->params->json && !p->params->no_header &&
+                                      put_header(pool, out, p->table, err)) ||
+                                     put_rows(out, p, range, err);
     const bool short_of_memory = ferror(out) | fclose(out);
     message->data = text;
     return hslab_defer(pool, free, text, err) || status ||
@@ -169,7 +181,22 @@ enum hslab_status hslab_print_table(const struct hslab_world *world, struct hsla
     return HSLAB_OK;
 }
 
+/* printf() stops at 64 bits. text has room for any number; the digits end where it does. */
+static const char *wide_text(char *text, __int128_t value)
+{
+    char *digits = text + HSLAB_NUMBER_TEXT - 1;
+    *digits = 0;
+    __int128_t rest = value;
+    do
+        *--digits = (char)('0' + abs((int)(rest % 10)));
+    while (rest /= 10);
+    if (value < 0)
+        *--digits = '-';
+    return digits;
+}
+
 void hslab_print_aggregates(const struct hslab_aggregates *aggregates,
+                            const struct hslab_value *values,
                             const struct hslab_print_params *params)
 {
     for (size_t a = 0; !params->json && !params->no_header && a < aggregates->count; a++) {
@@ -181,7 +208,10 @@ void hslab_print_aggregates(const struct hslab_aggregates *aggregates,
             put_key(stdout, aggregates->items[a].name, a);
         else if (a)
             putchar('\t');
-        put_number(stdout, aggregates->items[a].value, params->json);
+        char text[HSLAB_NUMBER_TEXT];
+        hslab_print_number(text, HSLAB_F64, &values[a].real);
+        put_number(stdout, values[a].integer ? wide_text(text, values[a].whole) : text,
+                   params->json);
     }
     puts(params->json ? "}" : "");
 }

@@ -1,7 +1,7 @@
 /* Rows and aggregates as text on standard output: TSV, or a JSON object on each line. */
 #pragma once
 
-#include "table/stats.h"
+#include "table/tally.h"
 
 struct hslab_print_params {
     bool no_header, json;
@@ -22,4 +22,5 @@ HSLAB_NODISCARD enum hslab_status hslab_print_table(const struct hslab_world *wo
                                                     struct hslab_error *err);
 
 void hslab_print_aggregates(const struct hslab_aggregates *aggregates,
+                            const struct hslab_value *values,
                             const struct hslab_print_params *params);

@@ -78,7 +78,7 @@ static enum hslab_status open_product(const struct hslab_events *events,
         if (H5Lexists(id, path, H5P_DEFAULT) > 0)
             groups[s] = (struct hslab_origin){events->sources[s].file, path};
     }
-    if (hslab_table_from_groups(&product->table, groups, events->source_count, err))
+    if (hslab_table_from_groups(&product->table, groups, events->source_count, false, err))
         return HSLAB_FAILED;
     for (size_t s = 0; s < events->source_count; s++)
         product->from_source[s] = hslab_table_group_rows(&product->table, s);

@@ -86,7 +86,7 @@ static enum hslab_status open_table(struct set *set, struct hslab_table *table, 
             (HSLAB_GOT(link = hslab_h5_join(&local, group, members.items[m], err)) ||
              follow_link(set, link, &groups[count++], err)))
             return HSLAB_FAILED;
-    if (count && hslab_table_from_groups(table, groups, count, err))
+    if (count && hslab_table_from_groups(table, groups, count, false, err))
         return HSLAB_FAILED;
     if (!count || (double)table->rows != rows)
         return hslab_fail(err, "%s: its shards hold %zu rows, not the %.0f that were written",

@@ -48,6 +48,28 @@ struct hslab_complex {
     double re, im;
 };
 
+/* Operations on one to three arrays. Truth is 1 or 0, and any value but 0 is true. */
+enum hslab_operator {
+    HSLAB_ADD,
+    HSLAB_SUBTRACT,
+    HSLAB_MULTIPLY,
+    HSLAB_DIVIDE,
+    HSLAB_NEGATE,
+    HSLAB_ABSOLUTE,
+    HSLAB_ROOT,
+    HSLAB_SMALLER, /* NaN if either is, like the next */
+    HSLAB_LARGER,
+    HSLAB_BELOW,
+    HSLAB_AT_MOST,
+    HSLAB_EQUAL,
+    HSLAB_UNEQUAL,
+    HSLAB_BOTH,
+    HSLAB_EITHER,
+    HSLAB_NOT,
+    HSLAB_CHOOSE,       /* a ? b : c */
+    HSLAB_PRODUCT_ERROR /* what rounding takes from a b */
+};
+
 struct hslab_kernels {
     const char *name;
 
@@ -65,6 +87,12 @@ struct hslab_kernels {
 
     /* Lower *low and raise *high to cover the values; returns whether any is NaN. */
     bool (*extremes)(double *low, double *high, const double *values, size_t n);
+
+    /* in has three arrays, of which the operation reads as many as it needs. None is out. */
+    void (*operate)(enum hslab_operator operation, double *out, const double *const *in, size_t n);
+
+    /* out[i] = sqrt(squares[i] + first + second), adding from the left. */
+    void (*distances)(double *out, const double *squares, double first, double second, size_t n);
 
     /* out[i] = a[i] b[i], conjugated if conjugate is true. out may be a. n is a multiple of 4. */
     void (*modulate)(struct hslab_complex *out, const struct hslab_complex *a,

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "kernel/kernel.h"
+
 #define SIGN ((uint64_t)1 << 63)
 #define SHORT_RUN 24 /* rows that insertion sorts faster than another pass */
 #define MOST_BITS 16
@@ -35,6 +37,23 @@ void hslab_make_keys(uint64_t *keys, size_t word, const void *values, size_t str
     } else {
         for (size_t i = 0; i < n; i++, value += stride)
             keys[i] = hslab_load_integer(type, value) ^ flip;
+    }
+}
+
+void hslab_key_value(void *value, const uint64_t *key, struct hslab_type type)
+{
+    uint64_t bits = type.class == HSLAB_UINT ? *key : *key ^ SIGN;
+    double real = NAN;
+    if (type.class == HSLAB_STRING) {
+        for (size_t i = 0; i < type.size; i++)
+            ((char *)value)[i] = (char)(key[i / 8] >> (56 - i % 8 * 8));
+    } else if (type.class == HSLAB_FLOAT) {
+        bits = *key & SIGN ? bits : ~*key;
+        if (*key != UINT64_MAX)
+            memcpy(&real, &bits, sizeof real);
+        hslab_narrow(value, type, &real, 1);
+    } else {
+        memcpy(value, &bits, type.size);
     }
 }
 

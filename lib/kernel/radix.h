@@ -17,6 +17,9 @@ static inline size_t hslab_key_words(struct hslab_type type)
 void hslab_make_keys(uint64_t *keys, size_t word, const void *values, size_t stride, size_t n,
                      struct hslab_type type);
 
+/* The value that has a key, whose words lie together. */
+void hslab_key_value(void *value, const uint64_t *key, struct hslab_type type);
+
 /* Working memory for sorts of up to capacity rows. */
 struct hslab_radix;
 

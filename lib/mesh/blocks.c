@@ -1,5 +1,6 @@
 /* The reader of hslab's own files of blocks. See hslab-formats(5), and write.c. */
 #include "mesh/readers.h"
+#include "store/lens.h"
 
 struct reader {
     const int64_t *offsets; /* by block */
@@ -20,9 +21,29 @@ static enum hslab_status locate(struct hslab_mesh *mesh, size_t field, size_t bl
     return HSLAB_OK;
 }
 
-/*
- * Load int64 values of shape (*rows) or (*rows, *columns), filling in extents that are HSLAB_ANY.
- */
+enum hslab_status hslab_mesh_read_geometry(struct hslab_mesh *mesh, struct hslab_file *file,
+                                           struct hslab_error *err)
+{
+    const size_t n = mesh->dimensions;
+    const char *labels;
+    double periodic[3];
+    hid_t id;
+    if (hslab_file_hdf5(file, &id, err) ||
+        hslab_h5_text(mesh->pool, &labels, id, "/", "axes", file->name, err))
+        return HSLAB_FAILED;
+    if (!n || hslab_h5_numbers(id, "/", "domain_left", mesh->left, n) != n ||
+        hslab_h5_numbers(id, "/", "domain_right", mesh->right, n) != n ||
+        hslab_h5_numbers(id, "/", "periodic", periodic, n) != n)
+        return hslab_fail(err, "%s: the attributes of its domain are damaged", file->name);
+    hslab_h5_numbers(id, "/", "cgs_units", mesh->units, HSLAB_UNITS);
+    for (size_t axis = 0; axis < n; axis++) {
+        mesh->periodic[axis] = periodic[axis] != 0;
+        mesh->labels[axis] = (char)(labels && strlen(labels) == n ? labels[axis] : 0);
+    }
+    return HSLAB_OK;
+}
+
+/* Load int64 values of one or two axes, filling in the extents in shape that are HSLAB_ANY. */
 static enum hslab_status load(struct hslab_pool *pool, const int64_t **values,
                               struct hslab_file *file, const char *path, size_t rank, size_t *shape,
                               struct hslab_error *err)
@@ -88,6 +109,20 @@ static enum hslab_status read_blocks(struct hslab_mesh *mesh, struct hslab_file 
     return HSLAB_OK;
 }
 
+static enum hslab_status add_field(struct hslab_mesh *mesh, struct hslab_file *file,
+                                   const char *path, const char *name, struct hslab_error *err)
+{
+    struct hslab_dataset **dataset = &((struct reader *)mesh->reader)->fields[mesh->field_count];
+    if (!path || !name || hslab_dataset_open(mesh->pool, dataset, file, path, err) ||
+        hslab_dataset_unpack(mesh->pool, dataset, err))
+        return HSLAB_FAILED;
+    const struct hslab_dataset *d = *dataset;
+    if (d->rank != 1 || d->unreadable || d->type.class == HSLAB_STRING)
+        return hslab_fail(err, "%s:%s: unexpected type or shape", file->name, path);
+    return hslab_mesh_add_field(mesh, name, d->type, (struct hslab_origin){file, path, d->masked},
+                                err);
+}
+
 static enum hslab_status read_fields(struct hslab_mesh *mesh, struct hslab_file *file,
                                      struct hslab_error *err)
 {
@@ -96,20 +131,14 @@ static enum hslab_status read_fields(struct hslab_mesh *mesh, struct hslab_file 
     hid_t id;
     if (hslab_file_hdf5(file, &id, err) ||
         hslab_h5_members(mesh->pool, &members, id, "/fields", file->name, err) ||
-        HSLAB_GOT(reader->fields = hslab_alloc(mesh->pool, members.count, sizeof(void *), err)))
+        HSLAB_GOT(reader->fields = hslab_alloc(mesh->pool, members.count + 1, sizeof(void *), err)))
         return HSLAB_FAILED;
-    for (size_t f = 0; f < members.count; f++) {
-        const char *path = hslab_h5_join(mesh->pool, "/fields", members.items[f], err);
-        const char *name = hslab_h5_unescape(mesh->pool, members.items[f], err);
-        if (!path || !name || hslab_dataset_open(mesh->pool, &reader->fields[f], file, path, err))
+    mesh->partial = H5Lexists(id, "/selected", H5P_DEFAULT) > 0;
+    for (size_t f = 0; f < members.count; f++)
+        if (add_field(mesh, file, hslab_h5_join(mesh->pool, "/fields", members.items[f], err),
+                      hslab_h5_unescape(mesh->pool, members.items[f], err), err))
             return HSLAB_FAILED;
-        const struct hslab_dataset *d = reader->fields[f];
-        if (d->rank != 1 || d->unreadable || d->type.class == HSLAB_STRING)
-            return hslab_fail(err, "%s:%s: unexpected type or shape", file->name, path);
-        if (hslab_mesh_add_field(mesh, name, d->type, (struct hslab_origin){file, path}, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
+    return mesh->partial && add_field(mesh, file, "/selected", HSLAB_STORED_MASK, err);
 }
 
 static bool recognises(const struct hslab_evidence *evidence)

@@ -1,5 +1,7 @@
 #include "mesh/box.h"
 
+#include <string.h>
+
 #include "kernel/move.h"
 
 size_t hslab_box_volume(const struct hslab_box *box)
@@ -16,6 +18,16 @@ struct hslab_box hslab_box_intersect(const struct hslab_box *a, const struct hsl
         both.high[axis] = a->high[axis] < b->high[axis] ? a->high[axis] : b->high[axis];
     }
     return both;
+}
+
+struct hslab_box hslab_box_enclose(const struct hslab_box *a, const struct hslab_box *b)
+{
+    struct hslab_box box;
+    for (size_t axis = 0; axis < 3; axis++) {
+        box.low[axis] = a->low[axis] < b->low[axis] ? a->low[axis] : b->low[axis];
+        box.high[axis] = a->high[axis] > b->high[axis] ? a->high[axis] : b->high[axis];
+    }
+    return box;
 }
 
 struct hslab_box hslab_box_grow(const struct hslab_box *box, size_t width, size_t dimensions)
@@ -49,4 +61,12 @@ void hslab_patch_copy(const struct hslab_patch *to, const struct hslab_patch *fr
                            in + plane * from->stride[axes[0]], (size_t)from->stride[axes[1]],
                            hslab_box_extent(region, axes[1]),
                            hslab_box_extent(region, axes[2]) * to->size);
+}
+
+void hslab_patch_set(const struct hslab_patch *patch, const struct hslab_box *region,
+                     const size_t *axes, int value)
+{
+    int64_t cell[3] = {region->low[0], region->low[1], region->low[2]};
+    for (bool more = hslab_box_volume(region); more; more = hslab_next_row(cell, region, axes))
+        memset(hslab_patch_at(patch, cell), value, hslab_box_extent(region, axes[2]));
 }

@@ -1,7 +1,4 @@
-/*
- * Boxes of cells, and values laid out over them. There are always three axes; unused ones are [0,
- * 1).
- */
+/* Boxes of cells, and values laid out over them. There are three axes; unused ones are [0, 1). */
 #pragma once
 
 #include "base/size.h"
@@ -26,6 +23,9 @@ size_t hslab_box_volume(const struct hslab_box *box);
 
 struct hslab_box hslab_box_intersect(const struct hslab_box *a, const struct hslab_box *b);
 
+/* The smallest box around two that are not empty. */
+struct hslab_box hslab_box_enclose(const struct hslab_box *a, const struct hslab_box *b);
+
 /* The box with width more cells at each end of its first dimensions axes. */
 struct hslab_box hslab_box_grow(const struct hslab_box *box, size_t width, size_t dimensions);
 
@@ -35,6 +35,7 @@ struct hslab_patch {
     struct hslab_box box;
     int64_t stride[3];
     size_t size;
+    bool mapped; /* it lies in a file's mapping, and so lasts */
 };
 
 /* A patch over contiguous data. axes lists the axes from the slowest to the fastest. */
@@ -58,6 +59,10 @@ static inline void hslab_patch_shift(struct hslab_patch *patch, size_t axis, int
 /* Copy the cells of region, which both patches cover. Both are contiguous along axes[2]. */
 void hslab_patch_copy(const struct hslab_patch *to, const struct hslab_patch *from,
                       const struct hslab_box *region, const size_t *axes);
+
+/* Set the cells of region to value, in a patch of bytes that is contiguous along axes[2]. */
+void hslab_patch_set(const struct hslab_patch *patch, const struct hslab_box *region,
+                     const size_t *axes, int value);
 
 /*
  * Step cell, which starts at box->low, to the start of the next row along axes[2], if there is one.

@@ -1,26 +1,36 @@
 /* Fields that follow from where a cell is. */
 #pragma once
 
-#include "mesh/mesh.h"
+#include "mesh/cursor.h"
 
-/* Consecutive cells of a block, along its fastest axis. */
+/* Consecutive cells of a cursor's block, along its fastest axis. */
 struct hslab_cell_run {
-    const struct hslab_mesh *mesh;
-    size_t block;
-    int64_t first[3];
+    const struct hslab_cursor *cursor;
+    struct hslab_cell first;
     size_t count;
-    const void *density; /* of these cells, for a field that needs it */
-    struct hslab_type density_type;
 };
 
 struct hslab_derived {
     const char *name;
     enum hslab_class class; /* of 8 bytes */
-    bool vector;            /* has a component for each dimension */
-    size_t axis;            /* exists only in meshes that have this one */
-    bool needs_density;
     void (*compute)(void *out, const struct hslab_cell_run *run, size_t axis);
+    enum {
+        HSLAB_NEEDS_CELL,
+        HSLAB_NEEDS_BLOCK, /* and nothing more, so a run need not be one */
+        HSLAB_NEEDS_SQUARES,
+        HSLAB_NEEDS_RAY
+    } needs;
+    enum { HSLAB_SCALAR, HSLAB_PER_AXIS, HSLAB_PER_CORNER } shape;
+    size_t axis; /* exists only in meshes that have this one */
 };
 
-/* Ends with a NULL name. */
-extern const struct hslab_derived hslab_derived_fields[];
+/* Add the columns of the derived fields that a mesh has, after those of its stored ones. */
+HSLAB_NODISCARD enum hslab_status hslab_add_derived(struct hslab_mesh *mesh,
+                                                    struct hslab_error *err);
+
+/* What computes one of those columns, or NULL for a stored one. */
+static inline const struct hslab_derived *hslab_derived_column(const struct hslab_mesh *mesh,
+                                                               size_t index)
+{
+    return mesh->derived[index];
+}

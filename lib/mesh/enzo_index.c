@@ -25,23 +25,50 @@ struct numbers {
     size_t count;
 };
 
-enum { RANK, CELLS, LEFT, RIGHT, BOUNDARY, RATIO, PARAMETERS };
+/* Those from UNITS on are optional. */
+enum {
+    RANK,
+    CELLS,
+    LEFT,
+    RIGHT,
+    BOUNDARY,
+    RATIO,
+    UNITS,
+    COMOVING = UNITS + HSLAB_UNITS,
+    HUBBLE,
+    MATTER,
+    BOX,
+    FIRST_REDSHIFT,
+    REDSHIFT,
+    PARAMETERS
+};
 static const struct entry parameter_entries[PARAMETERS] = {
-    {"TopGridRank", true},      {"TopGridDimensions", true},         {"DomainLeftEdge", false},
-    {"DomainRightEdge", false}, {"LeftFaceBoundaryCondition", true}, {"RefineBy", true},
+    {"TopGridRank", true},
+    {"TopGridDimensions", true},
+    {"DomainLeftEdge", false},
+    {"DomainRightEdge", false},
+    {"LeftFaceBoundaryCondition", true},
+    {"RefineBy", true},
+    {"LengthUnits", false},
+    {"DensityUnits", false},
+    {"TimeUnits", false},
+    {"ComovingCoordinates", true},
+    {"CosmologyHubbleConstantNow", false},
+    {"CosmologyOmegaMatterNow", false},
+    {"CosmologyComovingBoxSize", false},
+    {"CosmologyInitialRedshift", false},
+    {"CosmologyCurrentRedshift", false},
 };
 
-enum { START, END, LOW, HIGH, GRID_ENTRIES };
+enum { START, END, LOW, HIGH, PARTICLES, GRID_ENTRIES };
 static const struct entry grid_entries[GRID_ENTRIES] = {
-    {"GridStartIndex", true},
-    {"GridEndIndex", true},
-    {"GridLeftEdge", false},
-    {"GridRightEdge", false},
+    {"GridStartIndex", true}, {"GridEndIndex", true},      {"GridLeftEdge", false},
+    {"GridRightEdge", false}, {"NumberOfParticles", true},
 };
 
 struct hierarchy {
     struct hslab_mesh *mesh;
-    struct hslab_enzo_grid *grids;
+    struct hslab_enzo_index *index;
     int64_t ratio;
     size_t announced; /* the grid that the latest pointer leads to, counting from 1 */
     size_t level;     /* and its level */
@@ -84,16 +111,33 @@ static enum hslab_status take_numbers(struct lines *lines, const struct entry *e
     return HSLAB_OK;
 }
 
+/* A comoving run's units follow from its cosmology, as proper ones at the output's redshift. */
+static void set_units(double *units, const struct numbers *found)
+{
+    for (size_t u = 0; u < HSLAB_UNITS; u++)
+        units[u] = found[UNITS + u].count ? found[UNITS + u].values[0] : 1;
+    if (found[COMOVING].values[0] == 0)
+        return;
+    const double megaparsec = 3.085678e24, critical_density = 1.8788e-29, time = 2.519445e17;
+    const double h = found[HUBBLE].values[0], matter = found[MATTER].values[0];
+    const double now = 1 + found[REDSHIFT].values[0], first = 1 + found[FIRST_REDSHIFT].values[0];
+    units[HSLAB_LENGTH_UNIT] = megaparsec * found[BOX].values[0] / h / now;
+    units[HSLAB_DENSITY_UNIT] = critical_density * matter * h * h * now * now * now;
+    units[HSLAB_TIME_UNIT] = time / sqrt(matter) / h / pow(first, 1.5);
+}
+
 static enum hslab_status read_parameters(struct hierarchy *h, struct lines *lines,
                                          struct hslab_error *err)
 {
     struct numbers found[PARAMETERS] = {0};
     size_t cells[3];
     while (next_line(lines))
-        if (take_numbers(lines, parameter_entries, found, PARAMETERS, err))
+        if (hslab_starts_with(lines->key, "DataLabel[") && *lines->values
+                ? hslab_names_add(h->mesh->pool, &h->index->labels, lines->values, err)
+                : take_numbers(lines, parameter_entries, found, PARAMETERS, err))
             return HSLAB_FAILED;
     const size_t dimensions = (size_t)found[RANK].values[0];
-    for (size_t e = 0; e < PARAMETERS; e++)
+    for (size_t e = 0; e < UNITS; e++)
         if (found[e].count < (e == RANK || e == RATIO ? 1 : hslab_min(dimensions, 3)))
             return hslab_fail(err, "%s: %s is missing or incomplete", lines->file,
                               parameter_entries[e].name);
@@ -106,6 +150,7 @@ static enum hslab_status read_parameters(struct hierarchy *h, struct lines *line
         h->mesh->right[axis] = found[RIGHT].values[axis];
         h->mesh->periodic[axis] = found[BOUNDARY].values[axis] == PERIODIC_FACE;
     }
+    set_units(h->mesh->units, found);
     h->ratio = (int64_t)found[RATIO].values[0];
     return HSLAB_OK;
 }
@@ -124,7 +169,9 @@ static enum hslab_status finish_grid(struct hierarchy *h, const char *file, stru
     if (!h->line)
         return HSLAB_OK;
     struct hslab_block *block = &mesh->blocks[mesh->block_count - 1];
-    for (size_t e = 0; e < GRID_ENTRIES; e++)
+    struct hslab_enzo_grid *grid = &h->index->grids[mesh->block_count - 1];
+    grid->particles = (size_t)h->entries[PARTICLES].values[0];
+    for (size_t e = 0; e < PARTICLES; e++)
         if (h->entries[e].count < mesh->dimensions)
             return hslab_fail(err, "%s: line %zu: grid %zu has no complete %s", file, h->line,
                               mesh->block_count, grid_entries[e].name);
@@ -139,7 +186,7 @@ static enum hslab_status finish_grid(struct hierarchy *h, const char *file, stru
                 h->line, mesh->block_count);
         block->box.low[axis] = (int64_t)low;
         block->box.high[axis] = (int64_t)high;
-        h->grids[mesh->block_count - 1].ghost_zones[axis] = (size_t)h->entries[START].values[axis];
+        grid->ghost_zones[axis] = (size_t)h->entries[START].values[axis];
     }
     h->line = 0;
     return HSLAB_OK;
@@ -156,9 +203,9 @@ static enum hslab_status start_grid(struct hierarchy *h, const struct lines *lin
                           lines->number, lines->values);
     if ((h->level == mesh->level_count && hslab_mesh_refine(mesh, h->ratio, err)) ||
         HSLAB_GROW(mesh->pool, mesh->blocks, mesh->block_count, err) ||
-        HSLAB_GROW(mesh->pool, h->grids, mesh->block_count, err))
+        HSLAB_GROW(mesh->pool, h->index->grids, mesh->block_count, err))
         return HSLAB_FAILED;
-    mesh->blocks[mesh->block_count++] = (struct hslab_block){{.high = {1, 1, 1}}, h->level};
+    mesh->blocks[mesh->block_count++] = (struct hslab_block){{.high = {1, 1, 1}}, h->level, ""};
     memset(h->entries, 0, sizeof h->entries);
     h->line = lines->number;
     return HSLAB_OK;
@@ -195,9 +242,12 @@ static enum hslab_status read_hierarchy(struct hierarchy *h, struct lines *lines
         } else if (hslab_starts_with(lines->key, "Pointer: Grid[")) {
             status = follow_pointer(h, lines, err);
             pointers++;
-        } else if (h->line && !strcmp(lines->key, "BaryonFileName")) {
-            status = HSLAB_FORMAT(mesh->pool, h->grids[mesh->block_count - 1].file, err, "%s",
-                                  hslab_base_name(lines->values));
+        } else if (h->line && (!strcmp(lines->key, "BaryonFileName") ||
+                               !strcmp(lines->key, "ParticleFileName"))) {
+            const char **file = &mesh->blocks[mesh->block_count - 1].file;
+            h->index->has_fields |= *lines->key == 'B';
+            status = !**file &&
+                     HSLAB_FORMAT(mesh->pool, *file, err, "%s", hslab_base_name(lines->values));
         } else {
             status = take_numbers(lines, grid_entries, h->entries, GRID_ENTRIES, err);
         }
@@ -210,16 +260,15 @@ static enum hslab_status read_hierarchy(struct hierarchy *h, struct lines *lines
     return finish_grid(h, lines->file, err);
 }
 
-enum hslab_status hslab_enzo_index(struct hslab_mesh *mesh, struct hslab_enzo_grid **grids,
+enum hslab_status hslab_enzo_index(struct hslab_mesh *mesh, struct hslab_enzo_index *index,
                                    const struct hslab_file *parameters,
                                    const struct hslab_file *hierarchy, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hierarchy h = {.mesh = mesh, .announced = 1};
+    struct hierarchy h = {mesh, index, .announced = 1};
     struct lines first = {.file = parameters->name}, second = {.file = hierarchy->name};
-    if (hslab_file_text(&local, &first.rest, parameters, err) || read_parameters(&h, &first, err) ||
-        hslab_file_text(&local, &second.rest, hierarchy, err) || read_hierarchy(&h, &second, err))
-        return HSLAB_FAILED;
-    *grids = h.grids;
-    return HSLAB_OK;
+    return hslab_file_text(&local, &first.rest, parameters, err) ||
+           read_parameters(&h, &first, err) ||
+           hslab_file_text(&local, &second.rest, hierarchy, err) ||
+           read_hierarchy(&h, &second, err);
 }

@@ -12,15 +12,14 @@ enum { DENSITY, LINEAR };
 static enum hslab_status start(struct hslab_mesh *mesh, const struct hslab_view *view,
                                bool unit_cube, struct hslab_error *err)
 {
-    const struct hslab_view geometry = {.domain = view->domain, .periodic = view->periodic};
     size_t shape[3], dimensions;
-    if (hslab_parse_shape("--shape", view->shape ? view->shape : "32,32,32", shape, &dimensions,
+    if (hslab_parse_shape("--shape", view->shape ? view->shape : "32,32,32", 3, shape, &dimensions,
                           err) ||
         hslab_mesh_start(mesh, dimensions, shape, false, err))
         return HSLAB_FAILED;
     for (size_t axis = 0; unit_cube && axis < 3; axis++)
         mesh->right[axis] = 1;
-    return hslab_mesh_apply_view(mesh, &geometry, err);
+    return hslab_mesh_apply_view(mesh, view, err);
 }
 
 static enum hslab_status write_noise(struct hslab_pool *pool, struct hslab_output *out,

@@ -1,7 +1,9 @@
 #include "mesh/ghost.h"
 
 #include "base/number.h"
+#include "mesh/rows.h"
 #include "mesh/write.h"
+#include "par/collective.h"
 
 enum hslab_status hslab_parse_boundary(struct hslab_halo_params *params, const char *text,
                                        struct hslab_error *err)
@@ -30,9 +32,14 @@ enum hslab_status hslab_ghost(struct hslab_output *out, struct hslab_mesh *mesh,
     struct hslab_halo halo = {.pool = &local, .mesh = mesh, .params = *params};
     if (params->width > HSLAB_MAX_HALO)
         return hslab_misuse(err, "--width can be at most %zu", HSLAB_MAX_HALO);
-    for (size_t axis = 0; axis < mesh->dimensions; axis++)
-        mesh->periodic[axis] |= params->boundary == HSLAB_PERIODIC;
+    if (hslab_agree(out->world,
+                    (params->width && hslab_mesh_need_whole(mesh, "ghosts need", err)) ||
+                        hslab_mesh_choose(mesh, err),
+                    err))
+        return HSLAB_FAILED;
     hslab_mesh_allow_cache(mesh, memory / 2);
-    return hslab_write_blocks(out, mesh, &(struct hslab_block_source){fill, &halo, params->width},
+    return hslab_write_blocks(out, mesh,
+                              &(struct hslab_block_source){fill, &halo, params->width,
+                                                           params->boundary == HSLAB_PERIODIC},
                               err);
 }

@@ -1,6 +1,7 @@
 #include "mesh/halo.h"
 
 #include "kernel/kernel.h"
+#include "kernel/move.h"
 
 /* A patch of one field that is being filled, on one level. */
 struct target {
@@ -100,12 +101,15 @@ static void repeat_row(const struct target *target, const struct hslab_patch *co
 {
     const struct hslab_mesh *mesh = target->halo->mesh;
     const int64_t ratio = hslab_mesh_ratio(mesh, target->level);
-    int64_t cell[3] = {start[0], start[1], start[2]}, parent[3];
-    for (size_t i = 0; i < n; i++, cell[mesh->axes[2]]++) {
-        for (size_t axis = 0; axis < 3; axis++)
-            parent[axis] = hslab_floor_div(cell[axis], ratio);
-        memcpy(hslab_patch_at(&target->patch, cell), hslab_patch_at(coarse, parent), coarse->size);
-    }
+    char *out = hslab_patch_at(&target->patch, start);
+    int64_t parent[3];
+    for (size_t axis = 0; axis < 3; axis++)
+        parent[axis] = hslab_floor_div(start[axis], ratio);
+    const char *in = hslab_patch_at(coarse, parent);
+    size_t copies = (size_t)((parent[mesh->axes[2]] + 1) * ratio - start[mesh->axes[2]]);
+    for (size_t done = 0; done < n; done += copies, copies = (size_t)ratio, in += coarse->size)
+        hslab_copy_strided(out + done * coarse->size, coarse->size, in, 0,
+                           hslab_min(copies, n - done), coarse->size);
 }
 
 /* coarse holds doubles. */
@@ -242,6 +246,8 @@ static enum hslab_status fill(const struct target *target, const struct hslab_bo
             inside.low[axis] = target->patch.box.low[axis];
             inside.high[axis] = target->patch.box.high[axis];
         }
+    if (!target->level && target->halo->mesh->partial)
+        memset(target->patch.data, 0, hslab_box_volume(&target->patch.box) * target->patch.size);
     /* Peel the shell around the known cells, a pair of slabs for each axis. */
     struct hslab_box rest = inside;
     for (size_t axis = 0; known && axis < 3; axis++) {
@@ -268,4 +274,10 @@ enum hslab_status hslab_halo_fill(struct hslab_halo *halo, size_t field, size_t 
         halo, field, b->level,
         hslab_patch_over(out, &box, mesh->axes, mesh->fields[field].type.size)};
     return fill(&target, &b->box, err);
+}
+
+enum hslab_status hslab_halo_cover(struct hslab_halo *halo, size_t field, size_t level,
+                                   const struct hslab_patch *patch, struct hslab_error *err)
+{
+    return fill(&(struct target){halo, field, level, *patch}, NULL, err);
 }

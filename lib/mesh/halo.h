@@ -41,6 +41,11 @@ struct hslab_halo {
 HSLAB_NODISCARD enum hslab_status hslab_halo_fill(struct hslab_halo *halo, size_t field,
                                                   size_t block, void *out, struct hslab_error *err);
 
+/* Fill a patch of a level, in the mesh's order, by the same rules. A partial mesh's holes are 0. */
+HSLAB_NODISCARD enum hslab_status hslab_halo_cover(struct hslab_halo *halo, size_t field,
+                                                   size_t level, const struct hslab_patch *patch,
+                                                   struct hslab_error *err);
+
 /* The point a fraction t of the way from a to b. Exact for t = 0, whatever b is, and for a = b. */
 static inline double hslab_lerp(double a, double b, double t)
 {

@@ -45,11 +45,34 @@ enum hslab_status hslab_mesh_add_field(struct hslab_mesh *mesh, const char *name
 {
     if (HSLAB_INDEX_OF(name, mesh->fields, mesh->field_count) < mesh->field_count)
         return hslab_fail(err, "%s: two of its fields are called '%s'", mesh->name, name);
-    if (HSLAB_GROW(mesh->pool, mesh->fields, mesh->field_count, err))
+    if (HSLAB_GROW(mesh->pool, mesh->fields, mesh->field_count, err) ||
+        HSLAB_GROW(mesh->pool, mesh->chosen, mesh->chosen_count, err))
         return HSLAB_FAILED;
+    mesh->chosen[mesh->chosen_count++] = mesh->field_count;
     struct hslab_field *field = &mesh->fields[mesh->field_count++];
-    *field = (struct hslab_field){.type = type, .origin = origin, .chosen = true};
+    *field = (struct hslab_field){.type = type, .origin = origin};
     return HSLAB_FORMAT(mesh->pool, field->name, err, "%s", name);
+}
+
+enum hslab_status hslab_mesh_limit_levels(struct hslab_mesh *mesh, size_t finest,
+                                          struct hslab_error *err)
+{
+    if (finest >= mesh->level_count - 1)
+        return HSLAB_OK;
+    mesh->level_count = finest + 1;
+    return mesh->partial
+               ? hslab_fail(err,
+                            "has only the leaves of a selection; limit its levels before selecting")
+               : HSLAB_OK;
+}
+
+enum hslab_status hslab_mesh_need_whole(const struct hslab_mesh *mesh, const char *purpose,
+                                        struct hslab_error *err)
+{
+    if (mesh->partial)
+        return hslab_fail(err, "%s: has only a selection of a mesh, but %s the cells around it",
+                          mesh->name, purpose);
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_mesh_tile(struct hslab_mesh *mesh, size_t level,

@@ -1,7 +1,10 @@
 #include "mesh/probe.h"
 
 #include "kernel/move.h"
+#include "mesh/cursor.h"
+#include "mesh/rows.h"
 #include "par/routing.h"
+#include "table/scan.h"
 #include "table/write.h"
 
 #define MOST_POINTS ((size_t)1 << 21) /* in a rank's batch */
@@ -14,7 +17,7 @@ struct probe {
     struct hslab_table *points;
     struct hslab_column axes[3];
     struct hslab_column *columns; /* of the output */
-    size_t *fields, field_count;  /* the chosen ones */
+    size_t *fields, field_count;  /* the chosen ones, then the mask of a selection */
 
     struct hslab_blocks blocks;
     struct hslab_routing *routing;
@@ -43,26 +46,29 @@ static enum hslab_status add_column(struct probe *p, size_t index, const char *p
 static enum hslab_status name_columns(struct probe *p, const struct hslab_probe_params *params,
                                       struct hslab_error *err)
 {
-    const struct hslab_mesh *mesh = p->mesh;
+    struct hslab_mesh *mesh = p->mesh;
     const size_t kept = p->points->chosen_count;
-    if (hslab_table_positions(p->points, params->position, mesh->dimensions, p->axes, err) ||
-        HSLAB_NEW(p->pool, p->columns, kept + mesh->field_count + 1, err) ||
-        HSLAB_NEW(p->pool, p->fields, mesh->field_count, err) ||
-        HSLAB_NEW(p->pool, p->fill, mesh->field_count, err))
+    if ((params->sampling == HSLAB_SAMPLE_LINEAR && !mesh->halo &&
+         hslab_mesh_need_whole(mesh, "linear samples need", err)) ||
+        hslab_mesh_choose(mesh, err) ||
+        hslab_table_positions(p->points, params->position, mesh->dimensions, p->axes, err) ||
+        HSLAB_NEW(p->pool, p->columns, kept + mesh->chosen_count + 1, err) ||
+        HSLAB_NEW(p->pool, p->fields, mesh->chosen_count + 1, err) ||
+        HSLAB_NEW(p->pool, p->fill, mesh->chosen_count + 1, err))
         return HSLAB_FAILED;
     memcpy(p->columns, p->points->chosen, kept * sizeof *p->columns);
-    for (size_t f = 0; f < mesh->field_count; f++) {
+    for (; p->field_count < mesh->chosen_count; p->field_count++) {
+        const size_t f = p->fields[p->field_count] = mesh->chosen[p->field_count];
         struct hslab_column column = hslab_column(mesh->fields[f].name, HSLAB_F64, 1);
         column.origin = mesh->fields[f].origin;
-        if (!mesh->fields[f].chosen)
-            continue;
+        p->fill[p->field_count] = params->fill;
         if (add_column(p, kept + p->field_count, params->prefix, column, err))
             return HSLAB_FAILED;
-        p->fill[p->field_count] = params->fill;
-        p->fields[p->field_count++] = f;
     }
     return add_column(p, kept + p->field_count, params->prefix, hslab_column("block", HSLAB_I64, 1),
-                      err);
+                      err) ||
+           (hslab_mesh_is_narrowed(mesh) &&
+            hslab_mesh_add_mask(mesh, HSLAB_SELECTED, &p->fields[p->field_count++], err));
 }
 
 static enum hslab_status place_points(struct probe *p, size_t first, size_t n,
@@ -103,7 +109,13 @@ static enum hslab_status write_batch(struct probe *p, size_t first, size_t n,
 {
     struct hslab_skeleton *skeleton = p->out->skeleton;
     size_t dataset = p->points->chosen_count;
-    for (size_t f = 0; f < p->field_count; f++) {
+    const size_t shown = p->mesh->chosen_count;
+    for (size_t i = 0; shown < p->field_count && i < n; i++)
+        if (p->values[i * p->field_count + shown] == 0) {
+            memcpy(p->values + i * p->field_count, p->fill, shown * sizeof *p->fill);
+            p->destinations[i] = (uint32_t)p->blocks.count;
+        }
+    for (size_t f = 0; f < shown; f++) {
         hslab_copy_strided(p->column, sizeof(double), p->values + f,
                            p->field_count * sizeof(double), n, sizeof(double));
         if (hslab_skeleton_write(skeleton, dataset++, first, n, p->column, err))
@@ -138,6 +150,8 @@ enum hslab_status hslab_probe(struct hslab_output *out, struct hslab_mesh *mesh,
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = out->world;
+    if (hslab_table_settle(world, points, err))
+        return HSLAB_FAILED;
     const struct hslab_range mine = hslab_my_share(world, points->rows),
                              owned = hslab_my_share(world, mesh->block_count);
     struct probe p = {
@@ -161,8 +175,8 @@ enum hslab_status hslab_probe(struct hslab_output *out, struct hslab_mesh *mesh,
                         HSLAB_BULK(&local, p.column, batch, err) ||
                         HSLAB_BULK(&local, p.destinations, batch, err),
                     err) ||
-        hslab_table_create(out, p.columns, points->chosen_count + p.field_count + 1, points->rows,
-                           err) ||
+        hslab_table_create(out, p.columns, points->chosen_count + mesh->chosen_count + 1,
+                           points->rows, err) ||
         hslab_blocks_create(&local, &p.blocks, world, owned.end - owned.begin, err) ||
         hslab_routing_create(&local, &p.routing, &p.blocks, err))
         return HSLAB_FAILED;

@@ -1,5 +1,5 @@
-/* A block's values: where they lie in the file's mapping if possible, else decoded and cached. */
-#include "mesh/mesh.h"
+/* A block's values: where they lie in the file's mapping if possible, else made and cached. */
+#include "mesh/cursor.h"
 
 #define CACHE_SLOTS 4096
 
@@ -11,10 +11,7 @@ struct hslab_decoded {
 
 void hslab_mesh_allow_cache(struct hslab_mesh *mesh, size_t bytes)
 {
-    size_t chosen = 0;
-    for (size_t f = 0; f < mesh->field_count; f++)
-        chosen += mesh->fields[f].chosen;
-    mesh->cache_bytes = bytes / hslab_max(chosen, 1);
+    mesh->cache_bytes = bytes / hslab_max(mesh->chosen_count, 1);
 }
 
 static enum hslab_status decode(const struct hslab_mesh *mesh, const struct hslab_storage *storage,
@@ -34,7 +31,8 @@ static enum hslab_status read_cached(struct hslab_mesh *mesh, struct hslab_field
                                      struct hslab_patch *patch, struct hslab_error *err)
 {
     const struct hslab_box box =
-        hslab_box_grow(&mesh->blocks[block].box, mesh->halo, mesh->dimensions);
+        storage->flat ? storage->box
+                      : hslab_box_grow(&mesh->blocks[block].box, mesh->halo, mesh->dimensions);
     const size_t bytes = hslab_times(hslab_box_volume(&box), field->type.size);
     const size_t slots = mesh->cache_bytes ? CACHE_SLOTS : 1;
     if (!field->cache && (HSLAB_NEW(mesh->pool, field->decoded, CACHE_SLOTS, err) ||
@@ -48,7 +46,9 @@ static enum hslab_status read_cached(struct hslab_mesh *mesh, struct hslab_field
             field->cached_bytes = 0;
         }
         void *values = hslab_alloc_bulk(field->cache, bytes, 1, err);
-        if (!values || decode(mesh, storage, &box, values, err))
+        if (!values ||
+            (storage->dataset ? decode(mesh, storage, &box, values, err)
+                              : hslab_mesh_compute(mesh, field, block, &box, values, err)))
             return HSLAB_FAILED;
         *slot = (struct hslab_decoded){block, values};
         field->cached_bytes += bytes;
@@ -62,11 +62,13 @@ enum hslab_status hslab_mesh_read(struct hslab_mesh *mesh, size_t field, size_t 
 {
     const size_t size = mesh->fields[field].type.size;
     struct hslab_storage storage = {0};
-    if (mesh->locate(mesh, field, block, &storage, err))
+    const bool computed = mesh->fields[field].column || mesh->fields[field].tests;
+    if (!computed && mesh->locate(mesh, field, block, &storage, err))
         return HSLAB_FAILED;
-    const char *mapped = hslab_dataset_in_place(storage.dataset);
+    const char *mapped = computed ? NULL : hslab_dataset_in_place(storage.dataset);
     if (!mapped)
         return read_cached(mesh, &mesh->fields[field], block, &storage, patch, err);
     *patch = hslab_patch_over(mapped + storage.offset * size, &storage.box, mesh->axes, size);
+    patch->mapped = true;
     return HSLAB_OK;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/mesh.h"
-#include "store/sources.h"
+#include "table/readers.h"
 
 struct hslab_mesh_reader {
     struct hslab_format format;
@@ -12,16 +12,13 @@ struct hslab_mesh_reader {
                               struct hslab_error *err);
 };
 
-extern const struct hslab_mesh_reader hslab_raw_reader, hslab_array_reader, hslab_blocks_reader,
-    hslab_enzo_reader;
+/* An array's reader applies the view's --index, --block, --domain and --periodic itself. */
+extern const struct hslab_mesh_reader hslab_raw_reader, hslab_npy_reader, hslab_array_reader,
+    hslab_blocks_reader, hslab_enzo_reader, hslab_amrex_reader;
 
-/* Make a mesh of C-order datasets of one shape, as the given fields, cut as --block says. */
-HSLAB_NODISCARD enum hslab_status hslab_mesh_from_arrays(struct hslab_mesh *mesh,
-                                                         struct hslab_dataset **datasets,
-                                                         size_t count, const char *block,
-                                                         struct hslab_error *err);
+extern const struct hslab_table_reader hslab_enzo_particles_reader;
 
-/* Take the domain and periodicity from the attributes that hslab gives a file's root. */
+/* Take the domain, periodicity and units from the attributes that hslab gives a file's root. */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_read_geometry(struct hslab_mesh *mesh,
                                                            struct hslab_file *file,
                                                            struct hslab_error *err);

@@ -1,220 +1,182 @@
 #include "mesh/rows.h"
 
+#include <stdlib.h>
+
 #include "mesh/derived.h"
+#include "table/expression.h"
 
-struct cell {
-    int64_t index[3];
+/* A cell that a ray crosses. */
+struct hit {
+    double enter;
+    size_t block;
+    struct hslab_box cell;
 };
 
+/* The rows come in pieces: the selected blocks, or else the hits of a ray. */
 struct reader {
-    struct hslab_mesh *mesh;
-    size_t *starts;                       /* each block's first row, then the total */
-    const struct hslab_derived **derived; /* by column; NULL for a stored field */
-    size_t density;                       /* a field */
-
-    /* The leaf cells of one block, as runs along the fastest axis. */
-    size_t block, run_count;
-    struct hslab_buffer run_starts, run_cells, hidden;
+    struct hslab_cursor cursor;
+    unsigned tests;
+    struct hit *hits;
+    size_t count, aimed;
+    size_t *starts; /* each piece's first row, then the total */
 };
 
-/* Visit the parts of a block that finer ones hide. */
-static bool next_hidden(struct hslab_block_search *search, const struct hslab_block *block,
-                        struct hslab_box *part)
+static size_t piece_end(const struct hslab_table *table, size_t row)
 {
-    size_t child;
-    if (!hslab_mesh_next(search, &child))
-        return false;
-    const struct hslab_box under =
-        hslab_mesh_coarser(search->mesh, block->level + 1, &search->mesh->blocks[child].box);
-    *part = hslab_box_intersect(&under, &block->box);
-    return true;
+    const struct reader *r = table->reader;
+    return r->starts[hslab_interval(r->starts, r->count, row) + 1];
 }
 
-static bool search_hidden(struct hslab_block_search *search, const struct hslab_mesh *mesh,
-                          const struct hslab_block *block)
+static enum hslab_status aim(struct reader *r, size_t piece, struct hslab_error *err)
 {
-    if (block->level + 1 == mesh->level_count)
-        return false;
-    const struct hslab_box over = hslab_mesh_finer(mesh, block->level, &block->box);
-    hslab_mesh_search(search, mesh, block->level + 1, &over);
-    return true;
-}
-
-static size_t count_leaves(const struct hslab_mesh *mesh, const struct hslab_block *block)
-{
-    struct hslab_block_search search;
-    struct hslab_box part;
-    size_t leaves = hslab_box_volume(&block->box);
-    if (search_hidden(&search, mesh, block))
-        while (next_hidden(&search, block, &part))
-            leaves -= hslab_box_volume(&part);
-    return leaves;
-}
-
-/* Set a byte for each hidden cell, and return how many rows of hidden parts there are. */
-static size_t mark_hidden(const struct hslab_mesh *mesh, const struct hslab_block *block,
-                          const struct hslab_patch *mask)
-{
-    struct hslab_block_search search;
-    struct hslab_box part;
-    size_t rows = 0;
-    memset(mask->data, 0, hslab_box_volume(&block->box));
-    if (search_hidden(&search, mesh, block))
-        while (next_hidden(&search, block, &part)) {
-            int64_t cell[3] = {part.low[0], part.low[1], part.low[2]};
-            do {
-                memset(hslab_patch_at(mask, cell), 1, hslab_box_extent(&part, mesh->axes[2]));
-                rows++;
-            } while (hslab_next_row(cell, &part, mesh->axes));
-        }
-    return rows;
-}
-
-static enum hslab_status find_runs(struct hslab_pool *pool, struct reader *r, size_t b,
-                                   struct hslab_error *err)
-{
-    const struct hslab_mesh *mesh = r->mesh;
-    const struct hslab_box *box = &mesh->blocks[b].box;
-    const size_t fast = mesh->axes[2], length = hslab_box_extent(box, fast),
-                 volume = hslab_box_volume(box);
-    HSLAB_ASSUME(length > 0);
-    const bool masked = r->starts[b + 1] - r->starts[b] < volume;
-    if (hslab_reserve(pool, &r->hidden, masked ? volume : 0, err))
-        return HSLAB_FAILED;
-    const struct hslab_patch mask = hslab_patch_over(r->hidden.data, box, mesh->axes, 1);
-    /* Each row of a hidden part can cut one run in two. */
-    const size_t most = volume / length + (masked ? mark_hidden(mesh, &mesh->blocks[b], &mask) : 0);
-    if (hslab_reserve(pool, &r->run_starts, (most + 1) * sizeof(size_t), err) ||
-        hslab_reserve(pool, &r->run_cells, most * sizeof(struct cell), err))
-        return HSLAB_FAILED;
-
-    size_t *starts = r->run_starts.data;
-    struct cell *cells = r->run_cells.data, row = {{box->low[0], box->low[1], box->low[2]}};
-    r->block = b;
-    r->run_count = 0;
-    starts[0] = r->starts[b];
-    do {
-        const char *hidden = masked ? hslab_patch_at(&mask, row.index) : NULL;
-        for (size_t begin = 0, end = 0; end < length; begin = end) {
-            const char *change =
-                hidden ? memchr(hidden + begin, !hidden[begin], length - begin) : NULL;
-            end = change ? (size_t)(change - hidden) : length;
-            if (hidden && hidden[begin])
-                continue;
-            cells[r->run_count] = row;
-            cells[r->run_count].index[fast] += (int64_t)begin;
-            starts[r->run_count + 1] = starts[r->run_count] + (end - begin);
-            r->run_count++;
-        }
-    } while (hslab_next_row(row.index, box, mesh->axes));
-    return HSLAB_OK;
-}
-
-/* Read rows that all lie in the block whose runs are known. */
-static enum hslab_status read_block(struct reader *r, const struct hslab_column *column,
-                                    struct hslab_range rows, char *out, struct hslab_error *err)
-{
-    const struct hslab_derived *derived = r->derived[column->index];
-    const size_t *starts = r->run_starts.data, bytes = hslab_column_bytes(column);
-    const size_t field = derived ? r->density : column->index;
-    const bool stored = !derived || derived->needs_density;
-    struct hslab_patch patch = {0};
-    if (stored && hslab_mesh_read(r->mesh, field, r->block, &patch, err))
-        return HSLAB_FAILED;
-    for (size_t i = hslab_interval(starts, r->run_count, rows.begin); rows.begin < rows.end; i++) {
-        struct hslab_cell_run run = {r->mesh, r->block,
-                                     .count = hslab_min(starts[i + 1], rows.end) - rows.begin};
-        memcpy(run.first, (struct cell *)r->run_cells.data + i, sizeof run.first);
-        run.first[r->mesh->axes[2]] += (int64_t)(rows.begin - starts[i]);
-        if (derived && stored) {
-            run.density = hslab_patch_at(&patch, run.first);
-            run.density_type = r->mesh->fields[field].type;
-        }
-        if (derived)
-            derived->compute(out, &run, derived->axis);
-        else
-            memcpy(out, hslab_patch_at(&patch, run.first), run.count * bytes);
-        out += run.count * bytes;
-        rows.begin += run.count;
-    }
-    return HSLAB_OK;
+    const struct hslab_mesh *mesh = r->cursor.mesh;
+    if (piece == r->aimed)
+        return HSLAB_OK;
+    r->aimed = piece;
+    if (r->hits)
+        return hslab_cursor_aim(&r->cursor, r->hits[piece].block, r->hits[piece].cell, 0, err);
+    const size_t block = mesh->selection->blocks[piece];
+    return hslab_cursor_aim(&r->cursor, block, mesh->blocks[block].box, r->tests, err);
 }
 
 static enum hslab_status read_cells(struct hslab_table *table, size_t index, size_t first, size_t n,
                                     void *buffer, const void **values, struct hslab_error *err)
 {
-    (void)values;
     struct reader *r = table->reader;
-    const struct hslab_column *column = &table->columns[index];
-    for (size_t row = first; row < first + n;) {
-        const size_t b = hslab_interval(r->starts, r->mesh->block_count, row);
-        const struct hslab_range rows = {row, hslab_min(r->starts[b + 1], first + n)};
-        if (((!r->run_count || r->block != b) && find_runs(table->pool, r, b, err)) ||
-            read_block(r, column, rows, (char *)buffer + (row - first) * hslab_column_bytes(column),
-                       err))
+    struct hslab_table *cells = &r->cursor.table;
+    const size_t bytes = hslab_column_bytes(&table->columns[index]);
+    cells->columns = table->columns; /* which move as definitions are added */
+    for (size_t done = 0; done < n;) {
+        const size_t piece = hslab_interval(r->starts, r->count, first + done);
+        const size_t count = hslab_min(r->starts[piece + 1] - (first + done), n - done);
+        char *out = (char *)buffer + done * bytes;
+        const void *part = out;
+        if (aim(r, piece, err) ||
+            cells->read(cells, index, first + done - r->starts[piece], count, out, &part, err))
             return HSLAB_FAILED;
-        row = rows.end;
+        if (count == n)
+            *values = part;
+        else if (part != out)
+            memcpy(out, part, count * bytes);
+        done += count;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status add_columns(struct hslab_table *table, struct reader *r,
-                                     struct hslab_error *err)
+static int by_entry(const void *a, const void *b)
 {
-    const struct hslab_mesh *mesh = r->mesh;
-    size_t most = mesh->field_count;
-    for (const struct hslab_derived *d = hslab_derived_fields; d->name; d++)
-        most++;
-    if (HSLAB_GOT(r->derived = hslab_alloc(table->pool, most, sizeof(void *), err)))
+    const double s = ((const struct hit *)a)->enter, t = ((const struct hit *)b)->enter;
+    return (s > t) - (s < t);
+}
+
+static enum hslab_status list_hits(struct reader *r, size_t block, struct hslab_error *err)
+{
+    struct hslab_cursor *c = &r->cursor;
+    const struct hslab_mesh *mesh = c->mesh;
+    if (hslab_cursor_aim(c, block, mesh->blocks[block].box, r->tests, err))
         return HSLAB_FAILED;
-    r->density = HSLAB_INDEX_OF("Density", mesh->fields, mesh->field_count);
-    if (r->density == mesh->field_count)
-        r->density = HSLAB_INDEX_OF("density", mesh->fields, mesh->field_count);
+    for (size_t run = 0, row = 0; row < c->table.rows; row++, run += row == c->starts[run + 1]) {
+        if (HSLAB_GROW(mesh->pool, r->hits, r->count, err))
+            return HSLAB_FAILED;
+        struct hit *hit = &r->hits[r->count++];
+        double leave;
+        hit->block = block;
+        for (size_t axis = 0; axis < 3; axis++) {
+            hit->cell.low[axis] = c->runs[run].index[axis] +
+                                  (axis == mesh->axes[2] ? (int64_t)(row - c->starts[run]) : 0);
+            hit->cell.high[axis] = hit->cell.low[axis] + 1;
+        }
+        hslab_ray_crosses(mesh->selection->ray, mesh, mesh->blocks[block].level, &hit->cell,
+                          &hit->enter, &leave);
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status count_rows(struct reader *r, struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = r->cursor.mesh;
+    const struct hslab_selection *selection = mesh->selection;
+    const bool sorted = selection->ray && !(r->tests & HSLAB_OR_GHOST);
+    r->count = sorted ? 0 : selection->count;
+    for (size_t i = 0; sorted && i < selection->count; i++)
+        if (list_hits(r, selection->blocks[i], err))
+            return HSLAB_FAILED;
+    if (r->hits)
+        qsort(r->hits, r->count, sizeof *r->hits, by_entry);
+    if (HSLAB_NEW(mesh->pool, r->starts, r->count + 1, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0, rows = 1; i < r->count; i++) {
+        if (!sorted && hslab_cursor_count(&r->cursor, selection->blocks[i], r->tests, &rows, err))
+            return HSLAB_FAILED;
+        r->starts[i + 1] = hslab_plus(r->starts[i], rows);
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_mesh_as_table(struct hslab_mesh *mesh, bool ghosts, struct hslab_error *err)
+{
+    struct hslab_table *table = mesh->table;
+    struct reader *r;
+    if (ghosts && !mesh->halo)
+        return hslab_fail(err, "%s: has no halo; pipe it through hslab ghost", mesh->name);
+    if (HSLAB_NEW(mesh->pool, r, 1, err))
+        return HSLAB_FAILED;
     for (size_t f = 0; f < mesh->field_count; f++) {
         struct hslab_column column = hslab_column(mesh->fields[f].name, mesh->fields[f].type, 1);
         column.origin = mesh->fields[f].origin;
+        column.derived = mesh->partial && !strcmp(column.name, HSLAB_STORED_MASK);
         if (hslab_table_add(table, column, err))
             return HSLAB_FAILED;
     }
-    for (const struct hslab_derived *d = hslab_derived_fields; d->name; d++) {
-        if (d->axis >= mesh->dimensions || (d->needs_density && r->density == mesh->field_count) ||
-            HSLAB_INDEX_OF(d->name, mesh->fields, mesh->field_count) < mesh->field_count)
-            continue;
-        struct hslab_column column = hslab_column(d->name, (struct hslab_type){d->class, 8},
-                                                  d->vector ? mesh->dimensions : 1);
-        column.derived = true;
-        r->derived[table->column_count] = d;
-        if (hslab_table_add(table, column, err))
+    hslab_cursor_start(&r->cursor, mesh);
+    r->tests = HSLAB_LEAF | HSLAB_IN_SHAPES | (ghosts ? HSLAB_OR_GHOST : 0);
+    r->aimed = SIZE_MAX;
+    if (hslab_add_derived(mesh, err) || count_rows(r, err))
+        return HSLAB_FAILED;
+    for (size_t c = 0; ghosts && c < table->column_count; c++)
+        table->columns[c].derived &= strcmp(table->columns[c].name, "ghost") != 0;
+    table->rows = r->starts[r->count];
+    table->read = read_cells;
+    table->piece_end = piece_end;
+    table->reader = r;
+    return mesh->partial &&
+           hslab_table_where(
+               table, ghosts ? "`" HSLAB_STORED_MASK "` || ghost" : "`" HSLAB_STORED_MASK "`", err);
+}
+
+static enum hslab_status add_computed(struct hslab_mesh *mesh, struct hslab_field field,
+                                      struct hslab_error *err)
+{
+    if (HSLAB_GROW(mesh->pool, mesh->fields, mesh->field_count, err))
+        return HSLAB_FAILED;
+    mesh->fields[mesh->field_count++] = field;
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_mesh_choose(struct hslab_mesh *mesh, struct hslab_error *err)
+{
+    const struct hslab_table *table = mesh->table;
+    if (HSLAB_NEW(mesh->pool, mesh->cursor, 1, err) ||
+        HSLAB_NEW(mesh->pool, mesh->chosen, table->chosen_count, err))
+        return HSLAB_FAILED;
+    hslab_cursor_start(mesh->cursor, mesh);
+    mesh->chosen_count = table->chosen_count;
+    for (size_t c = 0; c < table->chosen_count; c++) {
+        const struct hslab_column *column = &table->chosen[c];
+        mesh->chosen[c] = HSLAB_INDEX_OF(column->name, mesh->fields, mesh->field_count);
+        if (mesh->chosen[c] == mesh->field_count &&
+            (hslab_table_need_number(table, column, err) ||
+             add_computed(mesh,
+                          (struct hslab_field){column->name, column->type, column->origin, column},
+                          err)))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_mesh_as_table(struct hslab_table *table, struct hslab_mesh *mesh,
+enum hslab_status hslab_mesh_add_mask(struct hslab_mesh *mesh, unsigned tests, size_t *field,
                                       struct hslab_error *err)
 {
-    struct reader *r;
-    if (HSLAB_NEW(table->pool, r, 1, err) ||
-        HSLAB_NEW(table->pool, r->starts, mesh->block_count + 1, err))
-        return HSLAB_FAILED;
-    r->mesh = mesh;
-    for (size_t b = 0; b < mesh->block_count; b++)
-        r->starts[b + 1] = hslab_plus(r->starts[b], count_leaves(mesh, &mesh->blocks[b]));
-    table->name = mesh->name;
-    table->rows = r->starts[mesh->block_count];
-    table->read = read_cells;
-    table->reader = r;
-    return add_columns(table, r, err);
-}
-
-void hslab_mesh_choose(struct hslab_mesh *mesh, const struct hslab_table *table)
-{
-    const struct reader *r = table->reader;
-    for (size_t f = 0; f < mesh->field_count; f++)
-        mesh->fields[f].chosen = false;
-    for (size_t c = 0; c < table->chosen_count; c++) {
-        const struct hslab_derived *derived = r->derived[table->chosen[c].index];
-        if (!derived || derived->needs_density)
-            mesh->fields[derived ? r->density : table->chosen[c].index].chosen = true;
-    }
+    *field = mesh->field_count;
+    return add_computed(mesh, (struct hslab_field){"", {HSLAB_UINT, 1}, .tests = tests}, err);
 }

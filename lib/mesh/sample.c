@@ -1,30 +1,17 @@
 #include "mesh/sample.h"
 
-#include <float.h>
-#include <math.h>
+#include "mesh/selection.h"
 
 size_t hslab_mesh_place(const struct hslab_mesh *mesh, double *point)
 {
     int64_t cell[3] = {0};
-    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        const double cells = (double)mesh->levels[mesh->level_count - 1].cells[axis];
-        const double scale = cells / (mesh->right[axis] - mesh->left[axis]);
-        double u = (point[axis] - mesh->left[axis]) * scale;
-        /* 0.29 is a face of a grid of 100, though 0.29 * 100 is just under 29. */
-        const double face = rint(u),
-                     slack = 2 * DBL_EPSILON * (fabs(point[axis]) + fabs(mesh->left[axis])) * scale;
-        if (fabs(u - face) <= slack)
-            u = face;
-        if (mesh->periodic[axis] && !(u >= 0 && u < cells)) {
-            u = fmod(u, cells);
-            u += u < 0 ? cells : 0;
-        }
-        if (!(u >= 0 && u <= cells) || !mesh->block_count)
+    for (size_t axis = 0; axis < mesh->dimensions; axis++)
+        if (!hslab_mesh_wrap(mesh, axis, &point[axis], &cell[axis]))
             return mesh->block_count;
-        point[axis] = u;
-        cell[axis] = (int64_t)u - (u == cells);
-    }
-    return hslab_mesh_block_at(mesh, cell);
+    const size_t block = hslab_mesh_block_at(mesh, cell);
+    return block < mesh->block_count && mesh->selection->chunk_of[block] != HSLAB_NO_CHUNK
+               ? block
+               : mesh->block_count;
 }
 
 static inline double value_at(const char *value, struct hslab_type type)
@@ -90,12 +77,12 @@ enum hslab_status hslab_sample(struct hslab_sampler *sampler, size_t field, size
                                struct hslab_error *err)
 {
     struct hslab_mesh *mesh = sampler->halo.mesh;
-    const bool interpolates = sampler->sampling == HSLAB_SAMPLE_LINEAR;
+    const bool interpolates =
+        sampler->sampling == HSLAB_SAMPLE_LINEAR && !mesh->fields[field].tests;
     struct lookup lookup = {
         .type = mesh->fields[field].type,
         .box = &mesh->blocks[block].box,
-        .scale = mesh->levels[mesh->level_count - 1].cells[0] /
-                 mesh->levels[mesh->blocks[block].level].cells[0],
+        .scale = hslab_mesh_scale(mesh, mesh->blocks[block].level, mesh->level_count - 1),
         .dimensions = mesh->dimensions,
     };
     if (interpolates && !mesh->halo ? make_halo(sampler, field, block, &lookup.patch, err)

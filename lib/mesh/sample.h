@@ -6,9 +6,8 @@
 enum hslab_sampling { HSLAB_SAMPLE_NEAREST, HSLAB_SAMPLE_LINEAR };
 
 /*
- * Turn a position into a place: its coordinates in cells of the finest level, wrapped into the
- * domain. Returns the finest block that holds it, or the number of blocks if none does. A face
- * belongs to the upper cell, except at an upper wall.
+ * Turn a position into a place, as hslab_mesh_wrap() does. Returns the finest block that holds it,
+ * or the number of blocks if there is none or it is not selected.
  */
 size_t hslab_mesh_place(const struct hslab_mesh *mesh, double *point);
 

@@ -64,11 +64,10 @@ size_t hslab_mesh_block_at(const struct hslab_mesh *mesh, const int64_t *cell)
     if (mesh->tile[0])
         return tile_number(mesh, (int64_t[]){cell[0] / mesh->tile[0], cell[1] / mesh->tile[1],
                                              cell[2] / mesh->tile[2]});
-    size_t found = 0;
+    size_t found = mesh->block_count;
     /* Blocks nest, so the first level without one ends the climb. */
     for (size_t level = 0; level < mesh->level_count; level++) {
-        const int64_t scale =
-            mesh->levels[mesh->level_count - 1].cells[0] / mesh->levels[level].cells[0];
+        const int64_t scale = hslab_mesh_scale(mesh, level, mesh->level_count - 1);
         struct hslab_block_search search;
         struct hslab_box box;
         for (size_t axis = 0; axis < 3; axis++) {
@@ -76,7 +75,7 @@ size_t hslab_mesh_block_at(const struct hslab_mesh *mesh, const int64_t *cell)
             box.high[axis] = box.low[axis] + 1;
         }
         hslab_mesh_search(&search, mesh, level, &box);
-        if (!hslab_mesh_next(&search, &found))
+        if (!hslab_mesh_next(&search, &found) && !mesh->partial)
             break;
     }
     return found;
@@ -113,7 +112,7 @@ static const char *nesting_fault(const struct hslab_mesh *mesh, const struct hsl
     const struct hslab_box over = hslab_mesh_finer(mesh, block->level - 1, &under);
     if (hslab_box_volume(&over) != hslab_box_volume(&block->box))
         return "covers part of a coarser cell";
-    return covered(mesh, block->level - 1, &under) < hslab_box_volume(&under)
+    return !mesh->partial && covered(mesh, block->level - 1, &under) < hslab_box_volume(&under)
                ? "sticks out of the level below"
                : NULL;
 }
@@ -156,7 +155,7 @@ enum hslab_status hslab_mesh_index(struct hslab_mesh *mesh, struct hslab_error *
     const struct hslab_box domain = hslab_mesh_domain(mesh, 0);
     if (check_blocks(mesh, nesting_fault, err))
         return HSLAB_FAILED;
-    if (covered(mesh, 0, &domain) != hslab_box_volume(&domain))
+    if (!mesh->partial && covered(mesh, 0, &domain) != hslab_box_volume(&domain))
         return hslab_fail(err, "%s: the blocks of level 0 do not cover the domain", mesh->name);
     return HSLAB_OK;
 }

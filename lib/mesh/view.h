@@ -4,15 +4,7 @@
 #include "mesh/mesh.h"
 #include "store/manifest.h"
 
-/*
- * Parse one to three positive counts, separated by commas or by x. The rest of shape is set to 1.
- */
-HSLAB_NODISCARD enum hslab_status hslab_parse_shape(const char *option, const char *text,
-                                                    size_t *shape, size_t *dimensions,
-                                                    struct hslab_error *err);
-
-/*
- * The shape of a mesh's blocks: from --block, where one number serves every axis, or the default.
+/* The shape of a mesh's blocks: from --block, where one number serves every axis, or the default.
  */
 HSLAB_NODISCARD enum hslab_status hslab_block_shape(const struct hslab_mesh *mesh, const char *text,
                                                     size_t *shape, struct hslab_error *err);

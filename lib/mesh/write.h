@@ -10,17 +10,21 @@ struct hslab_block_source {
                               struct hslab_error *err);
     void *context;
     size_t halo;
+    bool wraps; /* the halo makes every axis periodic */
 };
 
-/* Write the mesh's blocks and chosen fields, each rank a share of the blocks. Collective. */
+/*
+ * Write the selected blocks and the chosen fields, each rank a share of the blocks. If the
+ * selection may leave out any cell, the result is a partial mesh. Collective.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_write_blocks(struct hslab_output *out,
-                                                     const struct hslab_mesh *mesh,
+                                                     struct hslab_mesh *mesh,
                                                      const struct hslab_block_source *source,
                                                      struct hslab_error *err);
 
 /*
- * Start out as the mesh's level 0 in C order, with field f as dataset f, ready for writing.
- * Collective.
+ * Start out as the mesh's level 0 in C order, with a dataset for each chosen field, ready for
+ * writing. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_array_create(struct hslab_output *out,
                                                      const struct hslab_mesh *mesh,

@@ -2,15 +2,42 @@
 #include "par/links.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-static int by_centre(const void *a, const void *b, void *context)
+#include "base/random.h"
+
+static bool precedes(const struct hslab_link *p, const struct hslab_link *q, size_t axis)
 {
-    const size_t axis = *(size_t *)context;
-    const struct hslab_link *p = a, *q = b;
     const double x = p->bounds.low[axis] + p->bounds.high[axis];
     const double y = q->bounds.low[axis] + q->bounds.high[axis];
-    return x != y ? (x > y) - (x < y) : (p->id > q->id) - (p->id < q->id);
+    return x != y ? x < y : p->id < q->id;
+}
+
+/* Put the lower half of the leaves, by their centres, before the upper: Hoare's selection. */
+static void halve(struct hslab_link *leaves, ptrdiff_t count, size_t axis)
+{
+    for (ptrdiff_t low = 0, high = count - 1; low < high;) {
+        const size_t place = hslab_random((uint64_t)low, (uint64_t)high) % (size_t)(high - low + 1);
+        const struct hslab_link pivot = leaves[(size_t)low + place];
+        ptrdiff_t i = low, j = high;
+        for (; i <= j; i++, j--) {
+            while (precedes(&leaves[i], &pivot, axis))
+                i++;
+            while (precedes(&pivot, &leaves[j], axis))
+                j--;
+            if (i > j)
+                break;
+            const struct hslab_link kept = leaves[i];
+            leaves[i] = leaves[j];
+            leaves[j] = kept;
+        }
+        low = j < count / 2 ? i : low;
+        high = count / 2 < i ? j : high;
+    }
+}
+
+static double least(double a, double b)
+{
+    return a < b ? a : b;
 }
 
 static void build(struct hslab_links *links, size_t node, size_t begin, size_t end)
@@ -26,16 +53,16 @@ static void build(struct hslab_links *links, size_t node, size_t begin, size_t e
         all->high[axis] = -INFINITY;
         for (size_t i = begin; i < end; i++) {
             const struct hslab_bounds *leaf = &links->leaves[i].bounds;
-            all->low[axis] = fmin(all->low[axis], leaf->low[axis]);
-            all->high[axis] = fmax(all->high[axis], leaf->high[axis]);
-            last_low = fmax(last_low, leaf->low[axis]);
+            all->low[axis] = least(all->low[axis], leaf->low[axis]);
+            all->high[axis] = -least(-all->high[axis], -leaf->high[axis]);
+            last_low = -least(-last_low, -leaf->low[axis]);
         }
         if (last_low - all->low[axis] > widest_spread) {
             widest_spread = last_low - all->low[axis];
             widest = axis;
         }
     }
-    qsort_r(links->leaves + begin, end - begin, sizeof *links->leaves, by_centre, &widest);
+    halve(links->leaves + begin, (ptrdiff_t)(end - begin), widest);
     build(links, 2 * node + 1, begin, (begin + end) / 2);
     build(links, 2 * node + 2, (begin + end) / 2, end);
 }

@@ -31,9 +31,9 @@ struct stage {
     /* The batch. */
     const struct item *items;
     size_t count;
-    struct hslab_prepared prepared[HSLAB_BATCH];
+    struct hslab_prepared prepared[HSLAB_MOST_COMPONENTS];
     struct hslab_batch batch;
-    struct hslab_complex *results[HSLAB_BATCH];
+    struct hslab_complex *results[HSLAB_MOST_COMPONENTS];
 };
 
 static void fill_ring(void *context, struct hslab_ring *ring)
@@ -108,7 +108,8 @@ static enum hslab_status run_items(const struct analysis *a, const char *activit
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *gang = &a->gang->world;
     struct stage stage = {.pool = &local};
-    size_t room = hslab_min(a->memory / hslab_transform_bytes(&a->limits, gang->size), HSLAB_BATCH);
+    size_t room =
+        hslab_min(a->memory / hslab_transform_bytes(&a->limits, gang->size), HSLAB_MOST_COMPONENTS);
     if (!a->count)
         return HSLAB_OK;
     hslab_all_reduce(gang, &room, 1, HSLAB_MIN);

@@ -112,6 +112,9 @@ static enum hslab_status open_spectra(struct decoupler *d, struct hslab_file *fi
     sky->mmax = sky->sets->mmax;
     if (ell.type.class == HSLAB_FLOAT)
         return hslab_fail(err, "%s: holds bandpowers already", table->name);
+    if (table->filter)
+        return hslab_fail(err, "%s: decoupling needs every pair and multipole; select afterwards",
+                          table->name);
     if (table->rows != sky->count * (sky->count + 1) / 2 * (sky->lmax + 1))
         return hslab_fail(err, "%s: its spectra do not fit its sets", table->name);
     if (sky->mmax < sky->lmax)

@@ -12,7 +12,7 @@
 
 struct worker {
     struct hslab_ring ring;
-    struct hslab_complex *spectra[HSLAB_BATCH];
+    struct hslab_complex *spectra[HSLAB_MOST_COMPONENTS];
     double **rows; /* by rank */
     struct hslab_order order;
     struct hslab_degrees degrees;
@@ -66,13 +66,13 @@ size_t hslab_transform_bytes(const struct hslab_transform_params *params, size_t
 static enum hslab_status hire(struct hslab_transform *t, struct worker *w, struct hslab_error *err)
 {
     const size_t longest = 4 * t->params.nside;
-    for (size_t c = 0; c < HSLAB_BATCH; c++)
+    for (size_t c = 0; c < HSLAB_MOST_COMPONENTS; c++)
         if (HSLAB_BULK(t->pool, w->ring.pixels[c], longest, err) ||
             HSLAB_BULK(t->pool, w->spectra[c], longest, err))
             return HSLAB_FAILED;
     return HSLAB_BULK(t->pool, w->ring.scratch, 4 * longest, err) ||
            HSLAB_NEW(t->pool, w->rows, t->world->size, err) ||
-           hslab_order_create(t->pool, &w->order, &t->legendre, 4 * HSLAB_BATCH, err) ||
+           hslab_order_create(t->pool, &w->order, &t->legendre, 4 * HSLAB_MOST_COMPONENTS, err) ||
            hslab_degrees_create(t->pool, &w->degrees, &w->order, &t->layout, t->world->size, err);
 }
 

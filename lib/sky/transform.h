@@ -13,21 +13,26 @@
 #include "sky/ring_fft.h"
 
 /* Components at a time: enough that the recurrence costs little beside the products. */
-#define HSLAB_BATCH ((size_t)12)
+#define HSLAB_MOST_COMPONENTS ((size_t)12)
 
 /* One thread's view of a pair of rings. */
 struct hslab_ring {
     size_t pair;
     struct hslab_ring_pair geometry;
-    struct hslab_ring_fft *fft;                /* sized for it */
-    struct hslab_complex *pixels[HSLAB_BATCH]; /* by component: north in re, south in im */
-    double *scratch;                           /* room for 4 rings */
+    struct hslab_ring_fft *fft; /* sized for it */
+    struct hslab_complex
+        *pixels[HSLAB_MOST_COMPONENTS]; /* by component: north in re, south in im */
+    double *scratch;                    /* room for 4 rings */
 };
 
 struct hslab_batch {
     size_t count;
-    enum hslab_role { HSLAB_SCALAR, HSLAB_Q, HSLAB_U } roles[HSLAB_BATCH]; /* U follows its Q */
-    struct hslab_complex *alm[HSLAB_BATCH]; /* in the transform's layout: T, E or B */
+    enum hslab_role {
+        HSLAB_SCALAR,
+        HSLAB_Q,
+        HSLAB_U
+    } roles[HSLAB_MOST_COMPONENTS];                   /* U follows its Q */
+    struct hslab_complex *alm[HSLAB_MOST_COMPONENTS]; /* in the transform's layout: T, E or B */
 
     /*
      * Analysis calls this to fill a ring's pixels, and synthesis to hand them over, on any thread.

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/number.h"
 #include "kernel/kernel.h"
 
 #define CHUNK_CACHE (16 * HSLAB_MIB)
@@ -101,9 +102,9 @@ static enum hslab_status find_mapping(struct hslab_dataset *d, hid_t stored,
 }
 
 /* HDF5 reads the missing source of a virtual dataset as zeros, and reports nothing. */
-static enum hslab_status check_sources(struct hslab_dataset *d, struct hslab_error *err)
+static enum hslab_status check_sources(struct hslab_dataset *d, hid_t creation,
+                                       struct hslab_error *err)
 {
-    HSLAB_H5 creation = H5Dget_create_plist(d->id);
     size_t count = 0;
     if (H5Pget_layout(creation) == H5D_VIRTUAL)
         H5Pget_virtual_count(creation, &count);
@@ -127,36 +128,47 @@ static enum hslab_status check_sources(struct hslab_dataset *d, struct hslab_err
     return HSLAB_OK;
 }
 
-static enum hslab_status decode(struct hslab_dataset *d, const size_t *start, const size_t *count,
+static enum hslab_status examine_layout(struct hslab_dataset *d, struct hslab_error *err)
+{
+    HSLAB_H5 creation = H5Dget_create_plist(d->id);
+    hsize_t chunk[HSLAB_MAX_RANK] = {0};
+    if (H5Pget_layout(creation) == H5D_CHUNKED)
+        H5Pget_chunk(creation, HSLAB_MAX_RANK, chunk);
+    for (size_t axis = 0; axis < d->rank; axis++)
+        d->chunk[axis] = chunk[axis];
+    return check_sources(d, creation, err);
+}
+
+static enum hslab_status decode(struct hslab_dataset *d, const struct hslab_hyperslab *slab,
                                 void *out, struct hslab_error *err)
 {
-    hsize_t first[HSLAB_MAX_RANK], extent[HSLAB_MAX_RANK];
+    hsize_t first[HSLAB_MAX_RANK], step[HSLAB_MAX_RANK], extent[HSLAB_MAX_RANK];
     if (reopen(d, err))
         return HSLAB_FAILED;
     for (size_t axis = 0; axis < d->rank; axis++) {
-        first[axis] = start[axis];
-        extent[axis] = count[axis];
+        first[axis] = slab->start[axis];
+        step[axis] = slab->step[axis];
+        extent[axis] = slab->count[axis];
     }
     HSLAB_H5 stored = H5Dget_type(d->id);
     HSLAB_H5 type = memory_type(d, stored);
     HSLAB_H5 space = H5Dget_space(d->id);
     HSLAB_H5 memory = H5Screate_simple((int)d->rank, extent, NULL);
-    if ((d->rank && H5Sselect_hyperslab(space, H5S_SELECT_SET, first, NULL, extent, NULL) < 0) ||
+    if ((d->rank && H5Sselect_hyperslab(space, H5S_SELECT_SET, first, step, extent, NULL) < 0) ||
         H5Dread(d->id, type, memory, space, H5P_DEFAULT, out) < 0)
         return hslab_fail_h5(err, d->file->name, d->path);
     return HSLAB_OK;
 }
 
 /* Copy n strings of variable length into out or, without one, widen the type to hold them. */
-static enum hslab_status read_strings(struct hslab_dataset *d, const size_t *start,
-                                      const size_t *count, size_t n, char *out,
-                                      struct hslab_error *err)
+static enum hslab_status read_strings(struct hslab_dataset *d, const struct hslab_hyperslab *slab,
+                                      size_t n, char *out, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     char **strings;
     if (HSLAB_NEW(&local, strings, n, err))
         return HSLAB_FAILED;
-    const enum hslab_status status = decode(d, start, count, strings, err);
+    const enum hslab_status status = decode(d, slab, strings, err);
     for (size_t i = 0; i < n; i++) {
         const char *text = strings[i] ? strings[i] : "";
         if (out)
@@ -168,22 +180,22 @@ static enum hslab_status read_strings(struct hslab_dataset *d, const size_t *sta
     return status;
 }
 
-static void whole_rows(const struct hslab_dataset *d, size_t first, size_t n, size_t *start,
-                       size_t *count)
+static struct hslab_hyperslab whole_rows(const struct hslab_dataset *d, size_t first, size_t n)
 {
-    memset(start, 0, sizeof d->shape);
-    memcpy(count, d->shape, sizeof d->shape);
-    start[0] = first;
-    count[0] = n;
+    struct hslab_hyperslab slab = {.start = {first}};
+    for (size_t axis = 0; axis < HSLAB_MAX_RANK; axis++) {
+        slab.step[axis] = 1;
+        slab.count[axis] = axis ? d->shape[axis] : n;
+    }
+    return slab;
 }
 
 static enum hslab_status measure_strings(struct hslab_dataset *d, struct hslab_error *err)
 {
-    size_t start[HSLAB_MAX_RANK], count[HSLAB_MAX_RANK];
     for (size_t first = 0; first < d->shape[0]; first += STRING_BATCH) {
-        whole_rows(d, first, hslab_min(d->shape[0] - first, STRING_BATCH), start, count);
-        if (read_strings(d, start, count, hslab_times(count[0], hslab_dataset_size(d, 1)), NULL,
-                         err))
+        const size_t n = hslab_min(d->shape[0] - first, STRING_BATCH);
+        const struct hslab_hyperslab slab = whole_rows(d, first, n);
+        if (read_strings(d, &slab, hslab_times(n, hslab_dataset_size(d, 1)), NULL, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -215,7 +227,7 @@ enum hslab_status hslab_dataset_open(struct hslab_pool *pool, struct hslab_datas
         d->unreadable = "has no shape that hslab can use";
     if (d->unreadable)
         return HSLAB_OK;
-    if (find_mapping(d, stored, err) || (!d->mapped && check_sources(d, err)) ||
+    if (find_mapping(d, stored, err) || (!d->mapped && examine_layout(d, err)) ||
         (d->variable_strings && measure_strings(d, err)))
         return HSLAB_FAILED;
     hslab_handle_drop(&d->id);
@@ -237,30 +249,44 @@ enum hslab_status hslab_dataset_expect(struct hslab_pool *pool, struct hslab_dat
     return right ? HSLAB_OK : hslab_fail(err, "%s:%s: unexpected type or shape", file->name, path);
 }
 
-/* Copy the part of a box that lies under one index of each axis before axis. */
+/* Copy the part of a slab that lies under one index of each axis before axis. */
 static char *copy_mapped(const struct hslab_dataset *d, size_t axis, const char *from,
-                         const size_t *start, const size_t *count, char *out)
+                         const struct hslab_hyperslab *slab, char *out)
 {
     const size_t inner = hslab_dataset_size(d, axis + 1), stride = inner * d->type.size;
-    bool contiguous = true;
+    bool whole = true;
     for (size_t a = axis + 1; a < d->rank; a++)
-        contiguous &= count[a] == d->shape[a];
-    from += start[axis] * stride;
-    if (!contiguous) {
-        for (size_t i = 0; i < count[axis]; i++)
-            out = copy_mapped(d, axis + 1, from + i * stride, start, count, out);
-        return out;
+        whole &= slab->count[a] == d->shape[a];
+    const size_t together = whole && slab->step[axis] == 1 ? slab->count[axis] : 1;
+    for (size_t i = 0; i < slab->count[axis]; i += together) {
+        const char *part = from + (slab->start[axis] + i * slab->step[axis]) * stride;
+        if (!whole) {
+            out = copy_mapped(d, axis + 1, part, slab, out);
+            continue;
+        }
+        if (d->swapped)
+            hslab_kernels->swap(out, part, together * inner, d->type.size);
+        else
+            memcpy(out, part, together * stride);
+        out += together * stride;
     }
-    if (d->swapped)
-        hslab_kernels->swap(out, from, count[axis] * inner, d->type.size);
-    else
-        memcpy(out, from, count[axis] * stride);
-    return out + count[axis] * stride;
+    return out;
+}
+
+enum hslab_status hslab_dataset_read_slab(struct hslab_dataset *dataset,
+                                          const struct hslab_hyperslab *slab, void *out,
+                                          struct hslab_error *err)
+{
+    if (!dataset->mapped)
+        return decode(dataset, slab, out, err);
+    copy_mapped(dataset, 0, dataset->mapped, slab, out);
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_dataset_read(struct hslab_dataset *dataset, const size_t *start,
                                      const size_t *count, void *out, struct hslab_error *err)
 {
+    struct hslab_hyperslab slab = whole_rows(dataset, 0, 1);
     size_t n = 1;
     if (dataset->unreadable)
         return hslab_fail(err, "%s:%s %s", dataset->file->name, dataset->path, dataset->unreadable);
@@ -268,24 +294,22 @@ enum hslab_status hslab_dataset_read(struct hslab_dataset *dataset, const size_t
         if (hslab_plus(start[axis], count[axis]) > dataset->shape[axis])
             return hslab_fail(err, "%s:%s: shorter than its index says", dataset->file->name,
                               dataset->path);
-        n *= count[axis];
+        slab.start[axis] = start[axis];
+        n *= slab.count[axis] = count[axis];
     }
     if (!n)
         return HSLAB_OK;
-    if (dataset->variable_strings)
-        return read_strings(dataset, start, count, n, out, err);
-    if (!dataset->mapped)
-        return decode(dataset, start, count, out, err);
-    copy_mapped(dataset, 0, dataset->mapped, start, count, out);
-    return HSLAB_OK;
+    if (dataset->read)
+        return dataset->read(dataset, start, count, out, err);
+    return dataset->variable_strings ? read_strings(dataset, &slab, n, out, err)
+                                     : hslab_dataset_read_slab(dataset, &slab, out, err);
 }
 
 enum hslab_status hslab_dataset_rows(struct hslab_dataset *dataset, size_t first, size_t n,
                                      void *out, struct hslab_error *err)
 {
-    size_t start[HSLAB_MAX_RANK], count[HSLAB_MAX_RANK];
-    whole_rows(dataset, first, n, start, count);
-    return hslab_dataset_read(dataset, start, count, out, err);
+    const struct hslab_hyperslab slab = whole_rows(dataset, first, n);
+    return hslab_dataset_read(dataset, slab.start, slab.count, out, err);
 }
 
 enum hslab_status hslab_dataset_load(struct hslab_pool *pool, const void **values,
@@ -297,4 +321,20 @@ enum hslab_status hslab_dataset_load(struct hslab_pool *pool, const void **value
     void *copy = hslab_alloc_bulk(pool, hslab_dataset_size(dataset, 0), dataset->type.size, err);
     *values = copy;
     return !copy || hslab_dataset_rows(dataset, 0, dataset->shape[0], copy, err);
+}
+
+enum hslab_status hslab_parse_shape(const char *option, const char *text, size_t most,
+                                    size_t *shape, size_t *rank, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_names parts = {0};
+    if (hslab_names_split(&local, &parts, text, strchr(text, 'x') ? 'x' : ',', err))
+        return HSLAB_FAILED;
+    bool valid = parts.count <= most;
+    for (*rank = 0; valid && *rank < parts.count; ++*rank)
+        valid = hslab_parse_count(hslab_trim((char *)parts.items[*rank]), &shape[*rank]) &&
+                shape[*rank];
+    return valid ? HSLAB_OK
+                 : hslab_misuse(err, "%s needs up to %zu positive numbers, as in 64,32, not '%s'",
+                                option, most, text);
 }

@@ -15,6 +15,14 @@ struct hslab_dataset {
     const char *mapped; /* the values in C order, or NULL if HDF5 must decode them */
     bool swapped;       /* whether the mapped values are big-endian */
 
+    size_t chunk[HSLAB_MAX_RANK]; /* the shape in which it is stored, or zeros */
+    bool masked;                  /* NaN stands for a missing value */
+
+    /* How to read one that shows another; see lens.h. */
+    enum hslab_status (*read)(struct hslab_dataset *dataset, const size_t *start,
+                              const size_t *count, void *out, struct hslab_error *err);
+    void *lens;
+
     hid_t id; /* private */
     bool variable_strings;
 };
@@ -45,6 +53,15 @@ HSLAB_NODISCARD enum hslab_status hslab_dataset_read(struct hslab_dataset *datas
                                                      const size_t *start, const size_t *count,
                                                      void *out, struct hslab_error *err);
 
+/* The same with steps, for a dataset that is no lens. The slab must lie inside it. */
+struct hslab_hyperslab {
+    size_t start[HSLAB_MAX_RANK], step[HSLAB_MAX_RANK], count[HSLAB_MAX_RANK];
+};
+
+HSLAB_NODISCARD enum hslab_status hslab_dataset_read_slab(struct hslab_dataset *dataset,
+                                                          const struct hslab_hyperslab *slab,
+                                                          void *out, struct hslab_error *err);
+
 /* Copy n indices of axis 0. */
 HSLAB_NODISCARD enum hslab_status hslab_dataset_rows(struct hslab_dataset *dataset, size_t first,
                                                      size_t n, void *out, struct hslab_error *err);
@@ -53,3 +70,8 @@ HSLAB_NODISCARD enum hslab_status hslab_dataset_rows(struct hslab_dataset *datas
 HSLAB_NODISCARD enum hslab_status hslab_dataset_load(struct hslab_pool *pool, const void **values,
                                                      struct hslab_dataset *dataset,
                                                      struct hslab_error *err);
+
+/* Parse up to most positive counts, separated by commas or by x. */
+HSLAB_NODISCARD enum hslab_status hslab_parse_shape(const char *option, const char *text,
+                                                    size_t most, size_t *shape, size_t *rank,
+                                                    struct hslab_error *err);

@@ -143,6 +143,7 @@ enum hslab_status hslab_h5_text(struct hslab_pool *pool, const char **text, hid_
 
 struct copying {
     hid_t to;
+    bool unpacked;
     const char *where;
     struct hslab_error *err;
 };
@@ -175,15 +176,19 @@ static herr_t visit_attribute(hid_t from, const char *name, const H5A_info_t *in
 {
     (void)info;
     const struct copying *c = context;
-    if (!strcmp(name, "hslab") || H5Aexists(c->to, name) > 0)
+    static const char *const packing[] = {"scale_factor", "add_offset", "missing_value",
+                                          "valid_range",  "valid_min",  "valid_max"};
+    const bool stale =
+        c->unpacked && HSLAB_INDEX_OF(name, packing, HSLAB_LENGTH(packing)) < HSLAB_LENGTH(packing);
+    if (stale || !strcmp(name, "hslab") || H5Aexists(c->to, name) > 0)
         return 0;
     return copy_attribute(c, from, name) ? 1 : 0;
 }
 
-enum hslab_status hslab_h5_copy_attributes(hid_t to, hid_t from, const char *where,
+enum hslab_status hslab_h5_copy_attributes(hid_t to, hid_t from, bool unpacked, const char *where,
                                            struct hslab_error *err)
 {
-    struct copying copying = {to, where, err};
+    struct copying copying = {to, unpacked, where, err};
     const herr_t stopped =
         H5Aiterate2(from, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_attribute, &copying);
     if (stopped < 0)

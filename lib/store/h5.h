@@ -43,8 +43,12 @@ HSLAB_NODISCARD enum hslab_status hslab_h5_text(struct hslab_pool *pool, const c
                                                 const char *name, const char *where,
                                                 struct hslab_error *err);
 
-/* Copy the attributes that to lacks, except hslab's own and references, which would dangle. */
-HSLAB_NODISCARD enum hslab_status hslab_h5_copy_attributes(hid_t to, hid_t from, const char *where,
+/*
+ * Copy the attributes that to lacks, except hslab's own, references, which would dangle, and those
+ * that describe packing, if the values have been unpacked.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_h5_copy_attributes(hid_t to, hid_t from, bool unpacked,
+                                                           const char *where,
                                                            struct hslab_error *err);
 
 /*

@@ -17,6 +17,10 @@ static const struct member view_members[] = {
     {"fields", offsetof(struct hslab_view, fields), false},
     {"dtype", offsetof(struct hslab_view, dtype), false},
     {"shape", offsetof(struct hslab_view, shape), false},
+    {"offset", offsetof(struct hslab_view, offset), false},
+    {"order", offsetof(struct hslab_view, order), false},
+    {"columns", offsetof(struct hslab_view, columns), false},
+    {"center", offsetof(struct hslab_view, center), false},
     {"block", offsetof(struct hslab_view, block), false},
     {"domain", offsetof(struct hslab_view, domain), false},
     {"periodic", offsetof(struct hslab_view, periodic), false},
@@ -46,15 +50,39 @@ static const char **slot(const void *structure, const struct member *member)
     return (const char **)((const char *)structure + member->offset);
 }
 
-bool hslab_view_update(struct hslab_view *view, const struct hslab_view *changes)
+enum hslab_status hslab_view_add_step(struct hslab_pool *pool, struct hslab_view *view,
+                                      struct hslab_step step, struct hslab_error *err)
 {
-    bool any = false;
+    if (HSLAB_GROW(pool, view->steps, view->step_count, err))
+        return HSLAB_FAILED;
+    view->steps[view->step_count++] = step;
+    return HSLAB_OK;
+}
+
+bool hslab_view_has(const struct hslab_view *view, const char *name)
+{
+    return HSLAB_INDEX_OF(name, view->steps, view->step_count) < view->step_count;
+}
+
+bool hslab_view_is_empty(const struct hslab_view *view)
+{
     for (const struct member *m = view_members; m->name; m++)
-        if (*slot(changes, m)) {
+        if (*slot(view, m))
+            return false;
+    return !view->step_count;
+}
+
+enum hslab_status hslab_view_update(struct hslab_pool *pool, struct hslab_view *view,
+                                    const struct hslab_view *changes, struct hslab_error *err)
+{
+    for (const struct member *m = view_members; m->name; m++)
+        if (*slot(changes, m))
             *slot(view, m) = *slot(changes, m);
-            any = true;
-        }
-    return any;
+    view->ghosts = changes->ghosts; /* one tool's, and never in a manifest */
+    for (size_t i = 0; i < changes->step_count; i++)
+        if (hslab_view_add_step(pool, view, changes->steps[i], err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_manifest_add_source(struct hslab_pool *pool,
@@ -121,8 +149,23 @@ static enum hslab_status read_lists(struct hslab_pool *pool, struct hslab_manife
     return HSLAB_OK;
 }
 
-static enum hslab_status read_view(struct hslab_view *view, const cJSON *object,
-                                   struct hslab_error *err)
+static enum hslab_status read_steps(struct hslab_pool *pool, struct hslab_view *view,
+                                    const cJSON *list, struct hslab_error *err)
+{
+    if (!cJSON_IsArray(list))
+        return malformed("steps", err);
+    for (const cJSON *item = list->child; item; item = item->next) {
+        const struct hslab_step step = {cJSON_GetStringValue(cJSON_GetArrayItem(item, 0)),
+                                        cJSON_GetStringValue(cJSON_GetArrayItem(item, 1))};
+        if (((!step.name || !step.value) && malformed("steps", err)) ||
+            hslab_view_add_step(pool, view, step, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status read_view(struct hslab_pool *pool, struct hslab_view *view,
+                                   const cJSON *object, struct hslab_error *err)
 {
     const size_t known = HSLAB_LENGTH(view_members) - 1;
     if (!object)
@@ -130,10 +173,14 @@ static enum hslab_status read_view(struct hslab_view *view, const cJSON *object,
     if (!cJSON_IsObject(object))
         return malformed("view", err);
     /* Ignoring a selection that a later version added would give a wrong answer. */
-    for (const cJSON *item = object->child; item; item = item->next)
-        if (HSLAB_INDEX_OF(item->string, view_members, known) == known)
+    for (const cJSON *item = object->child; item; item = item->next) {
+        const bool steps = !strcmp(item->string, "steps");
+        if (steps && read_steps(pool, view, item, err))
+            return HSLAB_FAILED;
+        if (!steps && HSLAB_INDEX_OF(item->string, view_members, known) == known)
             return hslab_fail(err, "the manifest's view has \"%s\", which this hslab does not know",
                               item->string);
+    }
     return read_members(view, view_members, object, err);
 }
 
@@ -165,7 +212,7 @@ enum hslab_status hslab_manifest_parse(struct hslab_pool *pool, struct hslab_man
     return read_members(manifest, top_members, root, err) ||
            (!manifest->format && malformed("format", err)) ||
            read_lists(pool, manifest, root, err) ||
-           read_view(&manifest->view, cJSON_GetObjectItemCaseSensitive(root, "view"), err);
+           read_view(pool, &manifest->view, cJSON_GetObjectItemCaseSensitive(root, "view"), err);
 }
 
 /* The writers return false when memory runs out. */
@@ -185,9 +232,21 @@ static bool write_members(cJSON *object, const struct member *members, const voi
     return true;
 }
 
+static bool write_view(cJSON *object, const struct hslab_view *view, const char *here)
+{
+    if (!write_members(object, view_members, view, here))
+        return false;
+    cJSON *list = view->step_count ? cJSON_AddArrayToObject(object, "steps") : NULL;
+    for (size_t i = 0; i < view->step_count; i++) {
+        const char *const pair[] = {view->steps[i].name, view->steps[i].value};
+        if (!list || !cJSON_AddItemToArray(list, cJSON_CreateStringArray(pair, 2)))
+            return false;
+    }
+    return true;
+}
+
 static bool write_manifest(cJSON *root, const struct hslab_manifest *manifest, const char *here)
 {
-    struct hslab_view view = {0};
     cJSON *list;
     if (!cJSON_AddNumberToObject(root, "hslab", HSLAB_FORMAT_VERSION) ||
         !cJSON_AddStringToObject(root, "kind", hslab_kind_names[manifest->kind]) ||
@@ -201,8 +260,8 @@ static bool write_manifest(cJSON *root, const struct hslab_manifest *manifest, c
             !write_members(source, source_members, &manifest->sources[i], here))
             return false;
     }
-    if ((hslab_view_update(&view, &manifest->view) &&
-         !write_members(cJSON_AddObjectToObject(root, "view"), view_members, &view, here)) ||
+    if ((!hslab_view_is_empty(&manifest->view) &&
+         !write_view(cJSON_AddObjectToObject(root, "view"), &manifest->view, here)) ||
         !(list = cJSON_AddArrayToObject(root, "history")))
         return false;
     for (size_t i = 0; i < manifest->history.count; i++)

@@ -21,9 +21,17 @@ struct hslab_source {
     const char *label, *mask, *beam; /* what a list of maps adds, or NULL */
 };
 
-/* How to see the sources. Each member is the text of the option of that name, or NULL. */
+/* An option that adds to those before it, such as a selection. name has no dashes. */
+struct hslab_step {
+    const char *name, *value;
+};
+
+/* How to see the sources. Each string is the text of the option of that name, or NULL. */
 struct hslab_view {
-    const char *fields, *dtype, *shape, *block, *domain, *periodic, *only_named, *events;
+    const char *fields, *dtype, *shape, *offset, *order, *columns, *block, *domain, *periodic,
+        *center, *ghosts, *only_named, *events;
+    struct hslab_step *steps;
+    size_t step_count;
 };
 
 struct hslab_manifest {
@@ -53,8 +61,21 @@ HSLAB_NODISCARD enum hslab_status hslab_manifest_add_source(struct hslab_pool *p
                                                             struct hslab_source source,
                                                             struct hslab_error *err);
 
-/* Replace members of view by those that changes has. Returns whether it has any. */
-bool hslab_view_update(struct hslab_view *view, const struct hslab_view *changes);
+HSLAB_NODISCARD enum hslab_status hslab_view_add_step(struct hslab_pool *pool,
+                                                      struct hslab_view *view,
+                                                      struct hslab_step step,
+                                                      struct hslab_error *err);
+
+/* Whether a view has a step of this name. */
+bool hslab_view_has(const struct hslab_view *view, const char *name);
+
+bool hslab_view_is_empty(const struct hslab_view *view);
+
+/* Replace the members of view by those that changes has, and append its steps. */
+HSLAB_NODISCARD enum hslab_status hslab_view_update(struct hslab_pool *pool,
+                                                    struct hslab_view *view,
+                                                    const struct hslab_view *changes,
+                                                    struct hslab_error *err);
 
 /* Parse strictly: anything after the object is an error. */
 HSLAB_NODISCARD enum hslab_status hslab_manifest_parse(struct hslab_pool *pool,

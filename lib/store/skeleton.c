@@ -1,5 +1,6 @@
 #include "store/skeleton.h"
 
+#include <math.h>
 #include <sys/stat.h>
 
 #include "par/collective.h"
@@ -154,13 +155,16 @@ enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton, const 
                                          struct hslab_origin from, struct hslab_error *err)
 {
     hid_t file;
+    if (from.masked &&
+        hslab_skeleton_attribute(skeleton, object, "_FillValue", HSLAB_F64, 0, &(double){NAN}, err))
+        return HSLAB_FAILED;
     if (skeleton->file < 0 || !from.file)
         return HSLAB_OK;
     if (hslab_file_hdf5(from.file, &file, err))
         return HSLAB_FAILED;
     HSLAB_H5 heir = H5Oopen(skeleton->file, object, H5P_DEFAULT);
     HSLAB_H5 source = H5Oopen(file, from.path, H5P_DEFAULT);
-    return hslab_h5_copy_attributes(heir, source, from.file->name, err);
+    return hslab_h5_copy_attributes(heir, source, from.masked, from.file->name, err);
 }
 
 enum hslab_status hslab_skeleton_link(struct hslab_skeleton *skeleton, const char *path,

@@ -44,9 +44,10 @@ HSLAB_NODISCARD enum hslab_status hslab_skeleton_text(struct hslab_skeleton *ske
 struct hslab_origin {
     struct hslab_file *file;
     const char *path;
+    bool masked; /* its values have been unpacked, and NaN stands for a missing one */
 };
 
-/* Give a declared object the attributes of another, except those it has. */
+/* Give a declared object the attributes of another, except those it has or that no longer hold. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton,
                                                          const char *object,
                                                          struct hslab_origin from,

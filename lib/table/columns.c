@@ -2,6 +2,7 @@
 #include "table/readers.h"
 
 #include "kernel/move.h"
+#include "store/lens.h"
 
 /* One group's datasets, by the table's column. There are none if it has no rows. */
 struct part {
@@ -66,7 +67,7 @@ static enum hslab_status read_groups(struct hslab_table *table, size_t index, si
     return HSLAB_OK;
 }
 
-static enum hslab_status open_part(struct hslab_pool *pool, struct part *part,
+static enum hslab_status open_part(struct hslab_pool *pool, struct part *part, bool unpack,
                                    struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
@@ -85,7 +86,8 @@ static enum hslab_status open_part(struct hslab_pool *pool, struct part *part,
         const H5I_type_t type = hslab_h5_object_type(id, path);
         if (type != H5I_DATASET && type != H5I_BADID)
             continue;
-        if (hslab_dataset_open(pool, dataset, file, path, err))
+        if (hslab_dataset_open(pool, dataset, file, path, err) ||
+            (unpack && hslab_dataset_unpack(pool, dataset, err)))
             return HSLAB_FAILED;
         part->count += (*dataset)->rank > 0; /* a scalar is a note beside the table */
         if ((*dataset)->rank && (*dataset)->shape[0] != part->datasets[0]->shape[0])
@@ -108,7 +110,7 @@ static enum hslab_status define_columns(struct hslab_table *table, const struct 
             .rank = d->rank,
             .components = hslab_dataset_size(d, 1),
             .unreadable = d->unreadable,
-            .origin = {d->file, d->path}};
+            .origin = {d->file, d->path, d->masked}};
         memcpy(column.shape, d->shape, sizeof column.shape);
         if (!column.name || hslab_table_add(table, column, err))
             return HSLAB_FAILED;
@@ -165,7 +167,7 @@ static enum hslab_status match(struct hslab_table *table, struct part *part,
 
 enum hslab_status hslab_table_from_groups(struct hslab_table *table,
                                           const struct hslab_origin *groups, size_t count,
-                                          struct hslab_error *err)
+                                          bool unpack, struct hslab_error *err)
 {
     struct groups *g;
     if (HSLAB_NEW(table->pool, g, 1, err) || HSLAB_NEW(table->pool, g->parts, count, err) ||
@@ -176,7 +178,7 @@ enum hslab_status hslab_table_from_groups(struct hslab_table *table,
     for (size_t p = 0; p < count; p++) {
         struct part *part = &g->parts[p];
         part->group = groups[p];
-        if (part->group.file && open_part(table->pool, part, err))
+        if (part->group.file && open_part(table->pool, part, unpack, err))
             return HSLAB_FAILED;
         g->starts[p + 1] = hslab_plus(g->starts[p], part->count ? part->datasets[0]->shape[0] : 0);
         if (part->group.file && !g->starts[p] && (g->starts[p + 1] || !model->count))
@@ -243,7 +245,7 @@ static enum hslab_status open_columns(struct hslab_table *table, struct hslab_ma
         const struct hslab_source *source = &manifest->sources[i];
         groups[i] = (struct hslab_origin){source->file, source->path ? source->path : "/"};
     }
-    return hslab_table_from_groups(table, groups, manifest->source_count, err) ||
+    return hslab_table_from_groups(table, groups, manifest->source_count, true, err) ||
            (!table->column_count && refuse_empty(table->pool, groups[0], err));
 }
 

@@ -21,7 +21,6 @@ enum hslab_status hslab_generate_table(struct hslab_output *out, size_t rows, ui
                                        struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_range mine = hslab_my_share(out->world, rows);
     struct hslab_table table = {
         .pool = &local, .name = out->name, .rows = rows, .read = draw, .reader = &seed};
     return hslab_agree(out->world,
@@ -31,7 +30,5 @@ enum hslab_status hslab_generate_table(struct hslab_output *out, size_t rows, ui
                            hslab_table_add(&table, hslab_column("z", HSLAB_F64, 1), err) ||
                            hslab_table_choose(&table, NULL, err),
                        err) ||
-           hslab_table_create(out, table.chosen, table.chosen_count, rows, err) ||
-           hslab_agree(out->world,
-                       hslab_table_copy(out->skeleton, 0, mine.begin, &table, mine, err), err);
+           hslab_table_save(out, &table, err);
 }

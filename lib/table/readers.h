@@ -13,12 +13,16 @@ struct hslab_table_reader {
 };
 
 extern const struct hslab_table_reader hslab_snapshot_reader, hslab_columns_reader,
-    hslab_text_reader;
+    hslab_matrix_reader, hslab_text_reader;
 
-/* One table from HDF5 groups with a dataset for each column, their rows following one another. */
+/*
+ * One table from HDF5 groups with a dataset for each column, their rows following one another. If
+ * unpack is true, packed and missing values are read as hslab_dataset_unpack() says.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_table_from_groups(struct hslab_table *table,
                                                           const struct hslab_origin *groups,
-                                                          size_t count, struct hslab_error *err);
+                                                          size_t count, bool unpack,
+                                                          struct hslab_error *err);
 
 /* Add to such a table a float64 column with the same value in every row. */
 HSLAB_NODISCARD enum hslab_status hslab_table_add_constant(struct hslab_table *table,

@@ -98,6 +98,16 @@ static enum hslab_status supply_masses(struct hslab_table *table, struct hslab_e
            masses[type] != 0 && hslab_table_add_constant(table, "Masses", masses[type], err);
 }
 
+static enum hslab_status read_period(struct hslab_table *table, struct hslab_error *err)
+{
+    hid_t id;
+    if (hslab_file_hdf5(table->origin.file, &id, err))
+        return HSLAB_FAILED;
+    if (hslab_h5_numbers(id, "/Header", "BoxSize", table->period, 3) == 1)
+        table->period[1] = table->period[2] = table->period[0];
+    return HSLAB_OK;
+}
+
 static enum hslab_status open_snapshot(struct hslab_table *table, struct hslab_manifest *manifest,
                                        struct hslab_error *err)
 {
@@ -118,11 +128,11 @@ static enum hslab_status open_snapshot(struct hslab_table *table, struct hslab_m
     }
     if (!list.count)
         return hslab_file_lacks(manifest->sources[0].file, manifest->sources[0].path, err);
-    if (hslab_table_from_groups(table, list.groups, list.count, err))
+    if (hslab_table_from_groups(table, list.groups, list.count, false, err))
         return HSLAB_FAILED;
     if (!table->column_count)
         return hslab_fail(err, "%s has no columns", table->name);
-    return supply_masses(table, err);
+    return read_period(table, err) || supply_masses(table, err);
 }
 
 const struct hslab_table_reader hslab_snapshot_reader = {{"snapshot", recognises}, open_snapshot};

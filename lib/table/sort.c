@@ -2,35 +2,12 @@
 
 #include "kernel/radix.h"
 #include "par/sort.h"
+#include "table/scan.h"
 #include "table/write.h"
 
 #define KEY_BATCH ((size_t)1 << 16)
 
-struct key {
-    struct hslab_column *columns;
-    size_t count, words;
-};
-
-static enum hslab_status find_key(struct hslab_pool *pool, struct key *key,
-                                  const struct hslab_table *table, const char *list,
-                                  struct hslab_error *err)
-{
-    struct hslab_names names = {0};
-    if (hslab_names_split(pool, &names, list, ',', err) ||
-        HSLAB_NEW(pool, key->columns, names.count, err))
-        return HSLAB_FAILED;
-    for (; key->count < names.count; key->count++) {
-        struct hslab_column *column = &key->columns[key->count];
-        if (hslab_table_find(table, names.items[key->count], column, err) ||
-            ((column->suspect || column->components != 1) &&
-             hslab_table_need_number(table, column, err)))
-            return HSLAB_FAILED;
-        key->words += hslab_key_words(column->type);
-    }
-    return HSLAB_OK;
-}
-
-static enum hslab_status check_memory(const struct hslab_table *table, const struct key *key,
+static enum hslab_status check_memory(const struct hslab_table *table, const struct hslab_key *key,
                                       const struct hslab_world *world, size_t memory,
                                       struct hslab_error *err)
 {
@@ -49,7 +26,7 @@ static enum hslab_status check_memory(const struct hslab_table *table, const str
 }
 
 static enum hslab_status make_keys(struct hslab_pool *pool, uint64_t **words,
-                                   struct hslab_table *table, const struct key *key,
+                                   struct hslab_table *table, const struct hslab_key *key,
                                    struct hslab_range mine, struct hslab_error *err)
 {
     const size_t total = mine.end - mine.begin;
@@ -72,7 +49,7 @@ static enum hslab_status make_keys(struct hslab_pool *pool, uint64_t **words,
 
 static enum hslab_status find_order(struct hslab_pool *pool, struct hslab_sort *sort,
                                     const struct hslab_world *world, struct hslab_table *table,
-                                    const struct key *key, struct hslab_error *err)
+                                    const struct hslab_key *key, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_range mine = hslab_my_share(world, table->rows);
@@ -98,12 +75,14 @@ enum hslab_status hslab_table_sort(struct hslab_output *out, struct hslab_table 
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = out->world;
+    if (hslab_table_settle(world, table, err))
+        return HSLAB_FAILED;
     const struct hslab_range mine = hslab_my_share(world, table->rows);
     struct hslab_rows rows = {.pool = &local};
     struct hslab_sort sort;
-    struct key key = {0};
+    struct hslab_key key = {0};
     if (hslab_agree(world,
-                    find_key(&local, &key, table, keys, err) ||
+                    hslab_table_key(table, keys, &key, err) ||
                         check_memory(table, &key, world, memory, err),
                     err) ||
         hslab_table_create(out, table->chosen, table->chosen_count, table->rows, err) ||

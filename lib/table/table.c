@@ -5,6 +5,8 @@
 #include "base/number.h"
 #include "kernel/kernel.h"
 #include "kernel/move.h"
+#include "kernel/radix.h"
+#include "table/expression.h"
 
 struct hslab_column hslab_column(const char *name, struct hslab_type type, size_t components)
 {
@@ -115,6 +117,25 @@ enum hslab_status hslab_table_choose(struct hslab_table *table, const char *list
     return HSLAB_OK;
 }
 
+enum hslab_status hslab_table_key(const struct hslab_table *table, const char *list,
+                                  struct hslab_key *key, struct hslab_error *err)
+{
+    struct hslab_names names = {0};
+    *key = (struct hslab_key){0};
+    if (hslab_names_split(table->pool, &names, list, ',', err) ||
+        HSLAB_NEW(table->pool, key->columns, names.count, err))
+        return HSLAB_FAILED;
+    for (; key->count < names.count; key->count++) {
+        struct hslab_column *column = &key->columns[key->count];
+        if (hslab_table_find(table, names.items[key->count], column, err) ||
+            ((column->suspect || column->components != 1) &&
+             hslab_table_need_number(table, column, err)))
+            return HSLAB_FAILED;
+        key->words += hslab_key_words(column->type);
+    }
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_table_read(struct hslab_table *table, const struct hslab_column *column,
                                    size_t first, size_t n, struct hslab_rows *rows,
                                    struct hslab_error *err)
@@ -125,7 +146,9 @@ enum hslab_status hslab_table_read(struct hslab_table *table, const struct hslab
     if (check_readable(table, column, err) || hslab_reserve(rows->pool, &rows->stored, bytes, err))
         return HSLAB_FAILED;
     rows->values = rows->stored.data;
-    if (n && table->read(table, column->index, first, n, rows->stored.data, &rows->values, err))
+    if (n && (column->expression ? hslab_evaluate(table, column, first, n, rows->stored.data, err)
+                                 : table->read(table, column->index, first, n, rows->stored.data,
+                                               &rows->values, err)))
         return HSLAB_FAILED;
     if (!vector)
         return HSLAB_OK;

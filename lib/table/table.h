@@ -4,6 +4,9 @@
 #include "store/dataset.h"
 #include "store/skeleton.h"
 
+/* Rows that are worked on together, so that they stay in a core's own cache. */
+#define HSLAB_BATCH ((size_t)8192)
+
 struct hslab_column {
     const char *name;
     struct hslab_type type;
@@ -15,6 +18,7 @@ struct hslab_column {
     struct hslab_origin origin;         /* what has its attributes */
     size_t index;                       /* the reader's number for it */
     size_t component, stored_components; /* for NAME[i]: i, and how many there are; else 0 */
+    struct hslab_node *expression;       /* what defines it, or NULL */
 };
 
 struct hslab_table {
@@ -27,6 +31,14 @@ struct hslab_table {
     size_t chosen_count;
     bool unnamed; /* text with no header */
     struct hslab_origin origin;
+    double period[3]; /* of positions along each axis, or 0 */
+
+    /* Which rows count, or NULL for all. Reading by number ignores it; see scan.h. */
+    struct hslab_node *filter;
+    struct hslab_graph *graph;
+
+    /* If not NULL, gives the end of the rows that are best read together with this one. */
+    size_t (*piece_end)(const struct hslab_table *table, size_t row);
 
     /*
      * Point *values at rows [first, first + n) of the column numbered index: in buffer, which has
@@ -67,11 +79,21 @@ struct hslab_column hslab_column_component(const struct hslab_column *column, si
 HSLAB_NODISCARD enum hslab_status hslab_table_choose(struct hslab_table *table, const char *list,
                                                      struct hslab_error *err);
 
+/* Columns to sort or group by, and how many words their sort keys have in all. */
+struct hslab_key {
+    struct hslab_column *columns;
+    size_t count, words;
+};
+
+/* Find the columns in a comma-separated list. */
+HSLAB_NODISCARD enum hslab_status hslab_table_key(const struct hslab_table *table, const char *list,
+                                                  struct hslab_key *key, struct hslab_error *err);
+
 /* One column's rows, and the memory that they may need. Zero it but for pool. */
 struct hslab_rows {
     struct hslab_pool *pool;
     const void *values; /* until the next read into this structure */
-    struct hslab_buffer stored, picked, widened;
+    struct hslab_buffer stored, picked, widened, kept;
 };
 
 HSLAB_NODISCARD enum hslab_status hslab_table_read(struct hslab_table *table,

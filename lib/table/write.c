@@ -1,8 +1,10 @@
 #include "table/write.h"
 
 #include "par/collective.h"
+#include "table/scan.h"
 
 #define COPY_BYTES (2 * HSLAB_MIB)
+#define SAVED_ROWS ((size_t)1 << 20) /* between reports of progress */
 
 enum hslab_status hslab_declare_columns(struct hslab_skeleton *skeleton, const char *group,
                                         const struct hslab_column *columns, size_t count,
@@ -52,4 +54,22 @@ enum hslab_status hslab_table_copy(struct hslab_skeleton *skeleton, size_t datas
         } while (row < range.end);
     }
     return HSLAB_OK;
+}
+
+enum hslab_status hslab_table_save(struct hslab_output *out, struct hslab_table *table,
+                                   struct hslab_error *err)
+{
+    if (hslab_table_settle(out->world, table, err) ||
+        hslab_table_create(out, table->chosen, table->chosen_count, table->rows, err))
+        return HSLAB_FAILED;
+    const struct hslab_range mine = hslab_my_share(out->world, table->rows);
+    enum hslab_status status;
+    size_t row = mine.begin;
+    do {
+        const struct hslab_range part = {row, hslab_min(row + SAVED_ROWS, mine.end)};
+        status = hslab_table_copy(out->skeleton, 0, row, table, part, err);
+        row = part.end;
+        hslab_report(out->world, "writing", row - mine.begin, mine.end - mine.begin);
+    } while (!status && row < mine.end);
+    return hslab_agree(out->world, status, err);
 }

@@ -24,3 +24,8 @@ HSLAB_NODISCARD enum hslab_status hslab_table_copy(struct hslab_skeleton *skelet
                                                    size_t place, struct hslab_table *table,
                                                    struct hslab_range range,
                                                    struct hslab_error *err);
+
+/* Write the chosen columns of the rows that pass the filter. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_table_save(struct hslab_output *out,
+                                                   struct hslab_table *table,
+                                                   struct hslab_error *err);

@@ -90,6 +90,8 @@ void KERNEL(widen)(double *out, const void *in, size_t n, struct hslab_type type
 void KERNEL(swap)(void *out, const void *in, size_t n, size_t size);
 bool KERNEL(split_sum)(double *parts, size_t *count, const double *values, size_t n);
 bool KERNEL(extremes)(double *low, double *high, const double *values, size_t n);
+void KERNEL(operate)(enum hslab_operator operation, double *out, const double *const *in, size_t n);
+void KERNEL(distances)(double *out, const double *squares, double first, double second, size_t n);
 void KERNEL(modulate)(struct hslab_complex *out, const struct hslab_complex *a,
                       const struct hslab_complex *b, size_t n, bool conjugate);
 void KERNEL(multiply)(const struct hslab_matrix_product *product);

@@ -1,0 +1,48 @@
+/* hslab save: write a lazy view as a file. */
+#include "mesh/save.h"
+#include "cli/main.h"
+#include "table/write.h"
+
+#define NO_LEVEL SIZE_MAX
+
+static size_t level = NO_LEVEL;
+static enum hslab_interpolation interpolation = HSLAB_CONSTANT;
+static bool rows;
+
+static const struct hslab_option options[] = {
+    {"level", HSLAB_OPTION_COUNT, "L", &level, "write one array with the cells of this level"},
+    {"interp", HSLAB_OPTION_CHOICE, "constant|linear", &interpolation,
+     "how coarser cells fill it (constant)"},
+    {"rows", HSLAB_OPTION_FLAG, NULL, &rows, "write a table with a row for each cell"},
+    {0},
+};
+
+static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+{
+    struct hslab_mesh *mesh = job->input.mesh;
+    if (level == NO_LEVEL && interpolation != HSLAB_CONSTANT)
+        return hslab_misuse(err, "--interp needs --level");
+    if (level == NO_LEVEL)
+        return mesh && !rows ? hslab_mesh_save(job->output, mesh, job->memory, err)
+                             : hslab_table_save(job->output, job->input.table, err);
+    if (rows)
+        return hslab_misuse(err, "give --level or --rows, not both");
+    if (!mesh)
+        return hslab_fail(err, "%s: is no mesh, so it has no levels", job->input.table->name);
+    return hslab_mesh_save_level(job->output, mesh, level, interpolation, job->memory, err);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct hslab_command command = {
+        .name = "save",
+        .summary = "Write a lazy view as a file: blocks, one array, or a table.",
+        .example = "hslab save DD0010 -f Density --level 2 -o cube.h5",
+        .reads = HSLAB_READS_ROWS,
+        .result = HSLAB_WRITES,
+        .bounded = true,
+        .options = options,
+        .run = run,
+    };
+    return hslab_main(&command, argc, argv);
+}

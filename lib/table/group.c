@@ -1,0 +1,254 @@
+/*
+ * Each rank tallies its share of the rows. Bins are then merged by a reduction, and distinct keys
+ * by a sort that brings the tallies of each key together.
+ */
+#include "table/group.h"
+
+#include "kernel/move.h"
+#include "kernel/radix.h"
+#include "table/bins.h"
+#include "table/keyset.h"
+#include "table/tally.h"
+#include "table/write.h"
+
+#define MOST_GROUPS ((size_t)1 << 28)
+
+enum { CENTRE, LOW, HIGH, PER_BIN };
+
+struct grouping {
+    struct hslab_pool *pool;
+    struct hslab_key key;
+    struct hslab_bins *bins; /* by key, or NULL */
+    struct hslab_keyset set;
+    struct hslab_tallies tallies;
+
+    /* The output, of which this rank writes the groups mine from row place on. */
+    struct hslab_table result;
+    struct hslab_range mine;
+    size_t place;
+
+    /* For a batch. */
+    struct hslab_rows rows;
+    uint32_t *groups, *parts;
+    uint64_t *words;
+};
+
+static enum hslab_status parse_bins(struct grouping *g, const char *text, struct hslab_error *err)
+{
+    struct hslab_names specs = {0};
+    if (hslab_names_split(g->pool, &specs, text, ',', err) ||
+        HSLAB_NEW(g->pool, g->bins, specs.count, err))
+        return HSLAB_FAILED;
+    if (specs.count != g->key.count)
+        return hslab_misuse(err, "--by has %zu keys, but --bins %s has %zu", g->key.count, text,
+                            specs.count);
+    g->result.rows = 1;
+    for (size_t k = 0; k < specs.count; k++) {
+        if (hslab_bins_parse(g->pool, &g->bins[k], specs.items[k], err))
+            return HSLAB_FAILED;
+        g->result.rows = hslab_times(g->result.rows, g->bins[k].count);
+    }
+    if (g->result.rows > MOST_GROUPS)
+        return hslab_misuse(err, "--bins %s makes more than %zu bins", text, MOST_GROUPS);
+    return hslab_tallies_reserve(&g->tallies, g->result.rows + 1, err); /* one for rows outside */
+}
+
+static enum hslab_status add_column(struct grouping *g, const char *name, const char *suffix,
+                                    struct hslab_type type, struct hslab_error *err)
+{
+    struct hslab_table *result = &g->result;
+    if (HSLAB_FORMAT(g->pool, name, err, "%s%s", name, suffix))
+        return HSLAB_FAILED;
+    if (HSLAB_INDEX_OF(name, result->columns, result->column_count) < result->column_count)
+        return hslab_misuse(err, "the result would have two columns called '%s'", name);
+    return hslab_table_add(result, hslab_column(name, type, 1), err);
+}
+
+static enum hslab_status name_columns(struct grouping *g, const struct hslab_table *table,
+                                      struct hslab_error *err)
+{
+    static const char *const suffixes[PER_BIN] = {"", "_low", "_high"};
+    const struct hslab_aggregates *aggregates = g->tallies.aggregates;
+    for (const struct hslab_column *key = g->key.columns; key < g->key.columns + g->key.count;
+         key++)
+        for (size_t part = 0; part < (g->bins ? PER_BIN : 1); part++)
+            if ((g->bins && hslab_table_need_number(table, key, err)) ||
+                add_column(g, key->name, suffixes[part], g->bins ? HSLAB_F64 : key->type, err))
+                return HSLAB_FAILED;
+    for (size_t a = 0; a < aggregates->count; a++) {
+        /* An empty bin's extremes are NaN. */
+        const bool real = g->bins && aggregates->items[a].statistic >= HSLAB_LEAST;
+        if (add_column(g, aggregates->items[a].name, "",
+                       real ? HSLAB_F64 : hslab_tallies_type(&g->tallies, a), err))
+            return HSLAB_FAILED;
+    }
+    return hslab_table_choose(&g->result, NULL, err);
+}
+
+static enum hslab_status bin_batch(struct grouping *g, const struct hslab_scan *scan,
+                                   struct hslab_error *err)
+{
+    for (size_t k = 0, before = 1; k < g->key.count; before *= g->bins[k++].count) {
+        const size_t count = g->bins[k].count;
+        if (hslab_scan_read(scan, &g->key.columns[k], true, &g->rows, err))
+            return HSLAB_FAILED;
+        hslab_bins_find(&g->bins[k], k ? g->parts : g->groups, g->rows.values, scan->count);
+        for (size_t i = 0; k && i < scan->count; i++)
+            g->groups[i] = (uint32_t)(g->groups[i] == before || g->parts[i] == count
+                                          ? before * count
+                                          : g->groups[i] * count + g->parts[i]);
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status number_batch(struct grouping *g, const struct hslab_scan *scan,
+                                      struct hslab_error *err)
+{
+    uint64_t *words = g->words;
+    for (size_t k = 0; k < g->key.count; k++) {
+        const struct hslab_type type = g->key.columns[k].type;
+        if (hslab_scan_read(scan, &g->key.columns[k], false, &g->rows, err))
+            return HSLAB_FAILED;
+        for (size_t w = 0; w < hslab_key_words(type); w++, words += scan->count)
+            hslab_make_keys(words, w, g->rows.values, type.size, scan->count, type);
+    }
+    return hslab_keyset_number(&g->set, g->groups, g->words, scan->count, err) ||
+           (g->set.count > g->tallies.groups &&
+            hslab_tallies_reserve(&g->tallies, 2 * g->set.count, err));
+}
+
+static enum hslab_status tally_share(struct grouping *g, const struct hslab_world *world,
+                                     struct hslab_table *table, struct hslab_error *err)
+{
+    const struct hslab_range mine = hslab_my_share(world, table->rows);
+    struct hslab_scan scan = {table, mine};
+    g->set = (struct hslab_keyset){g->pool, g->key.words};
+    if (HSLAB_BULK(g->pool, g->groups, HSLAB_BATCH, err) ||
+        HSLAB_BULK(g->pool, g->parts, HSLAB_BATCH, err) ||
+        HSLAB_BULK(g->pool, g->words, HSLAB_BATCH * g->key.words, err))
+        return HSLAB_FAILED;
+    while (scan.left.begin < scan.left.end) {
+        if (hslab_scan_next(&scan, err) || (g->bins ? bin_batch : number_batch)(g, &scan, err) ||
+            hslab_tallies_add(&g->tallies, &scan, g->groups, err))
+            return HSLAB_FAILED;
+        hslab_report(world, "grouping", scan.left.begin - mine.begin, mine.end - mine.begin);
+    }
+    return HSLAB_OK;
+}
+
+/* Make the set's keys the distinct ones that have come to this rank, and list each one's place. */
+static enum hslab_status take_keys(struct grouping *g, struct hslab_sort *sort, uint32_t **targets,
+                                   struct hslab_error *err)
+{
+    const size_t words = g->key.words, bytes = words * sizeof(uint64_t);
+    size_t arrived = 0, count = 0;
+    for (size_t b = sort->buckets.local.begin; b < sort->buckets.local.end; b++)
+        arrived += hslab_routing_arrivals(sort->routing, b);
+    if (HSLAB_BULK(g->pool, *targets, arrived, err) ||
+        HSLAB_BULK(g->pool, g->set.keys, arrived * words, err))
+        return HSLAB_FAILED;
+    for (size_t b = sort->buckets.local.begin, place = 0; b < sort->buckets.local.end; b++) {
+        const struct hslab_sorted sorted = hslab_sort_take(sort, b);
+        for (const uint64_t *key = sorted.data, *end = key + sorted.count * words; key < end;
+             key += words) {
+            if (!count || memcmp(key, g->set.keys + (count - 1) * words, bytes) != 0)
+                memcpy(g->set.keys + count++ * words, key, bytes);
+            (*targets)[place++] = (uint32_t)count - 1;
+        }
+    }
+    g->place = g->result.rows = g->mine.end = count;
+    return HSLAB_OK;
+}
+
+/* Collective. */
+static enum hslab_status merge_keys(struct grouping *g, const struct hslab_world *world,
+                                    struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const size_t words = g->key.words, n = g->set.count;
+    struct hslab_sort sort;
+    uint32_t *targets = NULL;
+    uint64_t *columns;
+    if (hslab_agree(world, HSLAB_BULK(&local, columns, n * words, err), err))
+        return HSLAB_FAILED;
+    for (size_t w = 0; n && w < words; w++)
+        hslab_copy_strided(columns + w * n, sizeof *columns, g->set.keys + w,
+                           words * sizeof *columns, n, sizeof *columns);
+    if (hslab_sort_by_key(&local, &sort, world, columns, words, n, HSLAB_TIES_TOGETHER, err) ||
+        hslab_sort_carry(&sort, g->set.keys, words * sizeof *columns, err) ||
+        hslab_agree(world, take_keys(g, &sort, &targets, err), err))
+        return HSLAB_FAILED;
+    hslab_all_reduce(world, &g->result.rows, 1, HSLAB_SUM);
+    hslab_exclusive_scan(world, &g->place, 1);
+    return hslab_tallies_regroup(&g->tallies, &sort, targets, g->mine.end, err);
+}
+
+static void give_key(const struct grouping *g, size_t index, size_t group, void *out)
+{
+    if (!g->bins) {
+        const uint64_t *key = g->set.keys + group * g->key.words;
+        for (size_t k = 0; k < index; k++)
+            key += hslab_key_words(g->key.columns[k].type);
+        hslab_key_value(out, key, g->key.columns[index].type);
+        return;
+    }
+    const struct hslab_bins *bins = &g->bins[index / PER_BIN];
+    for (size_t k = index / PER_BIN + 1; k < g->key.count; k++)
+        group /= g->bins[k].count;
+    const size_t bin = group % bins->count, part = index % PER_BIN;
+    *(double *)out =
+        part == CENTRE ? hslab_bins_centre(bins, bin) : bins->edges[bin + (part == HIGH)];
+}
+
+/* The result's rows are numbered as this rank numbers its groups. */
+static enum hslab_status read_result(struct hslab_table *result, size_t index, size_t first,
+                                     size_t n, void *buffer, const void **values,
+                                     struct hslab_error *err)
+{
+    (void)values;
+    const struct grouping *g = result->reader;
+    const struct hslab_type type = result->columns[index].type;
+    const size_t keys = g->key.count * (g->bins ? PER_BIN : 1);
+    for (size_t i = 0; i < n; i++) {
+        void *out = (char *)buffer + i * type.size;
+        if (index < keys) {
+            give_key(g, index, first + i, out);
+            continue;
+        }
+        const struct hslab_value value = hslab_tallies_value(&g->tallies, index - keys, first + i);
+        memcpy(out, type.class == HSLAB_FLOAT ? (const void *)&value.real : &value.whole,
+               type.size);
+        if (type.class != HSLAB_FLOAT &&
+            value.whole != (type.class == HSLAB_INT ? (__int128_t)(int64_t)value.whole
+                                                    : (uint64_t)value.whole))
+            return hslab_fail(err, "%s overflows %s; sum a field defined as 1.0 times it",
+                              result->columns[index].name, hslab_type_name(type).text);
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_table_group(struct hslab_output *out, struct hslab_table *table,
+                                    const struct hslab_group_params *params, size_t *outside,
+                                    struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_world *world = out->world;
+    struct grouping g = {&local, .rows.pool = &local,
+                         .result = {&local, out->name, .read = read_result, .reader = &g}};
+    if (hslab_agree(world,
+                    hslab_table_key(table, params->by, &g.key, err) ||
+                        hslab_tallies_start(&local, &g.tallies, table, &params->aggregates, err) ||
+                        (params->bins && parse_bins(&g, params->bins, err)) ||
+                        name_columns(&g, table, err) || tally_share(&g, world, table, err),
+                    err) ||
+        (g.bins ? hslab_tallies_reduce(&g.tallies, world, err) : merge_keys(&g, world, err)))
+        return HSLAB_FAILED;
+    *outside = g.bins ? hslab_tally_words(g.tallies.items, HSLAB_TALLY_ROWS)[g.result.rows] : 0;
+    if (g.bins) {
+        g.mine = hslab_my_share(world, g.result.rows);
+        g.place = g.mine.begin;
+    }
+    return hslab_table_create(out, g.result.chosen, g.result.chosen_count, g.result.rows, err) ||
+           hslab_agree(world, hslab_table_copy(out->skeleton, 0, g.place, &g.result, g.mine, err),
+                       err);
+}

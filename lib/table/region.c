@@ -1,0 +1,111 @@
+#include "table/region.h"
+
+#include <math.h>
+
+#include "table/expression.h"
+
+size_t hslab_count_items(const char *text)
+{
+    size_t count = 1;
+    for (; *text; text++)
+        count += *text == ',';
+    return count;
+}
+
+enum hslab_status hslab_parse_coordinates(const char *option, const char *text, double *numbers,
+                                          size_t dimensions, bool radius, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_names parts = {0};
+    if (hslab_names_split(&local, &parts, text, ',', err))
+        return HSLAB_FAILED;
+    if (parts.count != dimensions + radius)
+        return hslab_fail(err, "has %zu dimensions, so %s needs %.*s%s, not '%s'", dimensions,
+                          option, (int)(2 * dimensions - 1), "X,Y,Z", radius ? ",R" : "", text);
+    for (size_t i = 0; i < parts.count; i++)
+        if (!hslab_parse_real(hslab_trim((char *)parts.items[i]), &numbers[i]) ||
+            !isfinite(numbers[i]) || (i == dimensions && numbers[i] < 0))
+            return hslab_misuse(err, "%s %s: '%s' is not %s", option, text, parts.items[i],
+                                i == dimensions ? "a radius" : "a coordinate");
+    return HSLAB_OK;
+}
+
+static bool parse_end(const char *text, double *value)
+{
+    text = hslab_trim((char *)text);
+    return !*text || (hslab_parse_real(text, value) && !isnan(*value));
+}
+
+enum hslab_status hslab_parse_ranges(const char *option, const char *text, double *low,
+                                     double *high, size_t dimensions, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_names ranges = {0};
+    if (hslab_names_split(&local, &ranges, text, ',', err))
+        return HSLAB_FAILED;
+    if (ranges.count != dimensions)
+        return hslab_fail(err, "has %zu dimensions, but %s %s has %zu", dimensions, option, text,
+                          ranges.count);
+    for (size_t axis = 0; axis < dimensions; axis++) {
+        struct hslab_names ends = {0};
+        low[axis] = -INFINITY;
+        high[axis] = INFINITY;
+        if (hslab_names_split(&local, &ends, ranges.items[axis], ':', err))
+            return HSLAB_FAILED;
+        if (ends.count != 2 || !parse_end(ends.items[0], &low[axis]) ||
+            !parse_end(ends.items[1], &high[axis]) || low[axis] == INFINITY ||
+            high[axis] == -INFINITY)
+            return hslab_misuse(err, "%s needs LOW:HIGH for each axis, not '%s'", option,
+                                ranges.items[axis]);
+    }
+    return HSLAB_OK;
+}
+
+static const char *squared_offset(struct hslab_pool *pool, const char *x, double centre,
+                                  double period, struct hslab_error *err)
+{
+    if (period > 0)
+        return hslab_format(pool, err, "(%s - %a - %a * round((%s - %a) / %a))^2", x, centre,
+                            period, x, centre, period);
+    return hslab_format(pool, err, "(%s - %a)^2", x, centre);
+}
+
+static const char *between(struct hslab_pool *pool, const char *x, double low, double high,
+                           double period, struct hslab_error *err)
+{
+    if (period > 0 && isfinite(high - low))
+        return hslab_format(pool, err, "(%s - %a) %% %a < %a", x, low, period,
+                            high - low + (low > high ? period : 0));
+    return hslab_format(pool, err, "%a <= 1.0 * %s < %a", low, x, high);
+}
+
+enum hslab_status hslab_table_within(struct hslab_table *table, struct hslab_step step,
+                                     struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const bool sphere = !strcmp(step.name, "sphere");
+    const size_t d = hslab_min(hslab_max(hslab_count_items(step.value) - sphere, 1), 3);
+    struct hslab_column axes[3];
+    double a[4], b[3];
+    const char *text = "";
+    if ((sphere ? hslab_parse_coordinates("--sphere", step.value, a, d, true, err)
+                : hslab_parse_ranges("--box", step.value, a, b, d, err)))
+        return hslab_fail_within(err, "%s", table->name);
+    if (hslab_table_positions(table, NULL, d, axes, err))
+        return HSLAB_FAILED;
+    for (size_t axis = 0; axis < d; axis++) {
+        const char *x = hslab_column_quoted(&local, &axes[axis], err);
+        const char *term = !x ? NULL
+                           : sphere
+                               ? squared_offset(&local, x, a[axis], table->period[axis], err)
+                               : between(&local, x, a[axis], b[axis], table->period[axis], err);
+        if (!term || HSLAB_FORMAT(&local, text, err, "%s%s%s", text,
+                                  !axis    ? ""
+                                  : sphere ? " + "
+                                           : " && ",
+                                  term))
+            return HSLAB_FAILED;
+    }
+    return (sphere && HSLAB_FORMAT(&local, text, err, "sqrt(%s) <= %a", text, a[d])) ||
+           hslab_table_where(table, text, err);
+}
