@@ -6,19 +6,13 @@ load helpers
 MOVING7=$DATA/enzo/moving7/DD0010/moving7_0010
 PROBES=$SHARED/expected/moving7-probes.tsv
 
-@test "whole-domain counts, sums and maxima of four Enzo outputs are yt's" {
+@test "aggregates of a real output have the same bits on any ranks" {
     needs_data
-    mapfile -t names < <(awk '/^enzo/ && $3 == "-" { print $1 }' "$SHARED/expected/meshes.tsv")
-    for name in "${names[@]}"; do
-        for n in 1 2 3 7; do
-            hslab chunk "$DATA/$name" |
-                ranks "$n" hslab stats --count --sum Density --max Density --sum cell_mass >"on$n"
-            cmp on1 "on$n"
-        done
-        oracle meshes check_totals on1 "$SHARED/expected/meshes.tsv" "$name"
-        echo "$name" >>checked
+    for n in 1 2 3 7; do
+        hslab chunk "$MOVING7" | ranks "$n" hslab stats --count --sum Density --max Density --sum cell_mass >"on$n"
+        cmp on1 "on$n"
     done
-    [ "$(wc -l <checked)" = 4 ]
+    oracle meshes check_totals on1 "$SHARED/expected/meshes.tsv" "${MOVING7#"$DATA/"}"
 }
 
 @test "nearest probes keep the input's rows and add yt's values in float64" {

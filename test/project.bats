@@ -9,7 +9,7 @@ tools() {
 
 @test "each layer includes only those above it" {
     local allowed=base layer
-    for layer in base kernel par store table mesh sky events cli; do
+    for layer in base kernel par store table mesh sky events plot cli; do
         allowed+="|$layer"
         run -1 grep -rP "#include \"(?!($allowed)/|hslab\\.h)" "$ROOT/lib/$layer"
     done
@@ -22,13 +22,18 @@ tools() {
         --include='*.c' --exclude-dir=cli
 }
 
-@test "each tool's --help and manual list the same options" {
+@test "each tool's --help and manual list the same options, and every one is described" {
     local tool
+    # An option is an item of a list or, if another page describes it, a line of its own.
+    options() { sed -nE "/^\.Sh OPTIONS/,/^\.Sh [^O]/s/^\.$1(Fl (.) , )?Fl -([a-z-]+).*/\2 \3/p" "${@:2}"; }
+    options 'It ' -s "$ROOT"/man/hslab{,-chunk}.1 >described
     for tool in $(tools); do
         hslab "$tool" --help >help
         grep -q '^Example:' help
-        diff <(sed -nE 's/^  (-(.), |    )--([a-z-]+).*/\2 \3/p' help | sort) \
-            <(sed -nE 's/^\.It (Fl (.) , )?Fl -([a-z-]+).*/\2 \3/p' "$ROOT/man/hslab-$tool.1" | sort)
+        options 'It ' "$ROOT/man/hslab-$tool.1" >own
+        sed '/^\.Sh OPTIONS/,/^\.Ss Shared options/{//!d}' "$ROOT/man/hslab-$tool.1" | options '' >shared
+        diff <(sed -nE 's/^  (-(.), |    )--([a-z-]+).*/\2 \3/p' help | sort) <(sort own shared)
+        run -1 grep -vxFf described shared
     done
 }
 

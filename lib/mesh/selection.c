@@ -24,7 +24,11 @@ void hslab_selection_clip(const struct hslab_mesh *mesh, size_t level, struct hs
 
 struct hslab_box hslab_selection_bounds(const struct hslab_mesh *mesh, size_t level)
 {
-    struct hslab_box all = {.high = {0, mesh->dimensions < 2, mesh->dimensions < 3}};
+    struct hslab_box all = hslab_mesh_domain(mesh, level);
+    hslab_selection_clip(mesh, level, &all);
+    if (!mesh->selection->picked && !mesh->partial && hslab_box_volume(&all))
+        return all;
+    all = (struct hslab_box){.high = {0, mesh->dimensions < 2, mesh->dimensions < 3}};
     for (size_t i = 0; i < mesh->selection->count; i++) {
         struct hslab_block b = mesh->blocks[mesh->selection->blocks[i]];
         hslab_selection_clip(mesh, b.level, &b.box);

@@ -24,7 +24,7 @@ HSLAB_NODISCARD enum hslab_status hslab_mesh_select(struct hslab_mesh *mesh,
 /* Shrink a box of a level around the cells that all the shapes may have. */
 void hslab_selection_clip(const struct hslab_mesh *mesh, size_t level, struct hslab_box *box);
 
-/* A box of a level around all the selected cells, empty if there are none. */
+/* A box around the cells of a level that the shapes and the chunks may have. It can be empty. */
 struct hslab_box hslab_selection_bounds(const struct hslab_mesh *mesh, size_t level);
 
 /* Whether any leaf cell may be left out. */

@@ -11,6 +11,8 @@ from pathlib import Path
 RUNS = 3
 CORES = 2
 PEERS = Path(__file__).resolve().with_name("peers.py")
+SHARED = Path(os.environ.get("HSLAB_TEST_DATA", PEERS.parents[3] / "shared")).resolve()
+WARM = Path("warm.txt")  # where a peer that times itself in its own process leaves the seconds
 
 
 @dataclass
@@ -27,6 +29,12 @@ def run(command: str) -> None:
         stdout=subprocess.DEVNULL,
         env={"OMP_NUM_THREADS": str(CORES), **os.environ},
     )
+
+
+def generated(name: str, arguments: str) -> str:
+    if not Path(name).exists():
+        run(f"hslab gen {arguments} -q -o {name}")
+    return name
 
 
 def measure(stages: list[str], output: str, ranks: int = 1, runs: int = RUNS) -> Timing:
@@ -59,7 +67,13 @@ def print_row(case: str, who: str, timing: Timing, note: str = "") -> None:
 
 def compare(case: str, stages: list[str], output: str, peers: dict[str, str], answer: str) -> None:
     """Time each peer, which writes answer, and then hslab alone and on all the cores' ranks."""
-    theirs = {name: measure([command], answer) for name, command in peers.items()}
+    theirs = {}
+    for name, command in peers.items():
+        WARM.unlink(missing_ok=True)
+        theirs[name] = measure([command], answer)
+        if WARM.exists():
+            run(f"WARM_RUNS={RUNS} {command}")
+            theirs[f"warm {name}"] = Timing(float(WARM.read_text()), theirs[name].megabytes)
     for name, timing in theirs.items():
         print_row(case, name, timing)
     for ranks in (1, CORES):

@@ -5,9 +5,13 @@ usage: peers.py NAME OUTPUT ARGUMENT...
 Each imports only what it needs, since its time counts from start to exit.
 """
 
+import gc
 import os
 import sys
+import time
+from collections.abc import Callable
 from itertools import combinations_with_replacement
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,6 +39,57 @@ def ghost(output: str, array: str) -> None:
         padded = da.overlap.overlap(blocks, depth=2, boundary="periodic")
         stored = result.create_dataset("value", padded.shape, "f8", chunks=padded.chunksize)
         da.store(padded, stored, num_workers=THREADS)
+
+
+def with_yt(output: str, name: str, work: Callable[[Any], Any]) -> None:
+    """Do the work once, then WARM_RUNS times more, and note the best time from yt.load on."""
+    import yt
+
+    yt.set_log_level("error")
+    yt.config.ytcfg["yt", "suppress_stream_logging"] = True
+    times = []
+    for _ in range(1 + int(os.environ.get("WARM_RUNS", "0"))):
+        gc.collect()  # or yt.load would find the last dataset, with its index
+        start = time.perf_counter()
+        np.save(output, np.asarray(work(yt.load(name))))
+        times.append(time.perf_counter() - start)
+    Path("warm.txt").write_text(str(min(times)))
+
+
+def yt_mass(output: str, name: str) -> None:
+    def work(ds: Any) -> Any:
+        return ds.sphere([0.5] * 3, 0.1).sum(("gas", "cell_mass")).to("code_mass")
+
+    with_yt(output, name, work)
+
+
+def yt_projection(output: str, name: str) -> None:
+    def work(ds: Any) -> Any:
+        image = ds.proj(("enzo", "Density"), "z").to_frb(1, 1024, center=[0.5] * 3)
+        return image["enzo", "Density"]
+
+    with_yt(output, name, work)
+
+
+def yt_profile(output: str, name: str) -> None:
+    def work(ds: Any) -> Any:
+        radius, density = ("index", "radius"), ("enzo", "Density")
+        profile = ds.sphere([0.5] * 3, 0.1).profile(
+            radius,
+            density,
+            n_bins=64,
+            extrema={radius: (0, 0.1)},
+            logs={radius: False},
+            units={radius: "code_length"},
+            weight_field=("gas", "cell_mass"),
+        )
+        return profile[density].to("code_mass/code_length**3")
+
+    with_yt(output, name, work)
+
+
+def mean(output: str, name: str) -> None:
+    np.save(output, np.memmap(name, "f8", "r").mean())
 
 
 def healpy(output: str, lmax: str, *maps: str) -> None:
@@ -123,5 +178,4 @@ def namaster(output: str, mask_file: str, *maps: str) -> None:
 
 
 if __name__ == "__main__":
-    scripts: dict[str, Any] = {f.__name__: f for f in (sort, ghost, healpy, ducc, gram, namaster)}
-    scripts[sys.argv[1]](*sys.argv[2:])
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,29 @@
+/* Running gnuplot. Its script, data and output are files in memory, so nothing is left on disk. */
+#pragma once
+
+#include <stdio.h>
+
+#include "par/collective.h"
+
+/* What the script calls the data. */
+#define HSLAB_GNUPLOT_DATA "/dev/fd/3"
+
+struct hslab_gnuplot {
+    FILE *script, *output, *errors, *data; /* its descriptors 0 to 3 */
+};
+
+HSLAB_NODISCARD enum hslab_status hslab_gnuplot_start(struct hslab_pool *pool,
+                                                      struct hslab_gnuplot *gnuplot,
+                                                      struct hslab_error *err);
+
+/*
+ * Write a string in which no character of text has any effect. A format, such as a tick's label,
+ * is one that gnuplot reads for percent signs.
+ */
+void hslab_gnuplot_quote(const struct hslab_gnuplot *gnuplot, const char *text, bool format);
+
+/* Run the script, and give what it printed, in pool. */
+HSLAB_NODISCARD enum hslab_status hslab_gnuplot_run(struct hslab_pool *pool,
+                                                    const struct hslab_gnuplot *gnuplot,
+                                                    struct hslab_span *output,
+                                                    struct hslab_error *err);

@@ -1,0 +1,19 @@
+/* Drawing a scaled figure, through gnuplot. */
+#pragma once
+
+#include "par/collective.h"
+#include "plot/figure.h"
+
+struct hslab_medium {
+    enum { HSLAB_PNG, HSLAB_SVG, HSLAB_PDF, HSLAB_TEXT, HSLAB_COLOUR_TEXT } format;
+    size_t size[2]; /* in pixels or characters; zeros choose one */
+};
+
+/* Set the format from a file's name. */
+HSLAB_NODISCARD enum hslab_status hslab_medium_of(struct hslab_medium *medium, const char *name,
+                                                  struct hslab_error *err);
+
+/* Give the bytes of the picture, in the figure's pool. */
+HSLAB_NODISCARD enum hslab_status hslab_render(const struct hslab_figure *figure,
+                                               struct hslab_medium medium,
+                                               struct hslab_span *picture, struct hslab_error *err);
