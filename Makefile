@@ -15,7 +15,7 @@ INCLUDES = -Ilib $(patsubst -I%,-isystem %,$(DEPENDENCY_CFLAGS))
 DEFINES = -D_GNU_SOURCE -DHSLAB_VERSION='"$(VERSION)"'
 
 # Without contraction, the code alone decides what is rounded.
-LANGUAGE = -std=c11 -ffp-contract=off -fno-math-errno -fPIC -fvisibility=hidden $(OPENMP)
+LANGUAGE = -std=c11 -ffp-contract=off -fno-math-errno -fno-trapping-math -fPIC -fvisibility=hidden $(OPENMP)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS) -MMD -MP
 
 # Tools take what they use from the archive, and load only the libraries that this needs.
@@ -31,7 +31,7 @@ LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) \
     $(foreach target,$(VECTOR_TARGETS),$(VECTOR_SOURCES:%.c=$(BUILD)/obj/%-$(target).o))
 LIBRARY := $(BUILD)/libhslab-internal.a
 SHARED := libhslab.so.0
-PUBLIC := hslab_all_spectra hslab_spectra_result_free
+PUBLIC := $(shell grep -E '^HSLAB_(API|CHECKED) ' lib/hslab.h | grep -oE 'hslab_[a-z_]+[()]' | tr -d '()')
 
 TOOLS := $(filter-out hslab,$(basename $(notdir $(wildcard cmd/*.c))))
 PROGRAMS := $(BUILD)/bin/hslab $(TOOLS:%=$(BUILD)/bin/hslab-%)

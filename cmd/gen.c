@@ -2,10 +2,11 @@
 #include "cli/main.h"
 #include "events/generate.h"
 #include "mesh/generate.h"
+#include "particle/generate.h"
 #include "sky/generate.h"
 #include "table/generate.h"
 
-enum { ARRAY, AMR, TABLE, EVENTS };
+enum { ARRAY, AMR, TABLE, PARTICLES, EVENTS };
 
 static size_t rows = 1000, levels = 3;
 static struct hslab_sky_recipe recipe = {.nside = 64, .lmax = SIZE_MAX, .seed = 1};
@@ -13,7 +14,7 @@ static struct hslab_sky_recipe recipe = {.nside = 64, .lmax = SIZE_MAX, .seed = 
 static const struct hslab_option options[] = {
     {"seed", HSLAB_OPTION_COUNT, "N", &recipe.seed,
      "chooses the values; for events, the subrun (1)"},
-    {"rows", HSLAB_OPTION_COUNT, "N", &rows, "table, events: how many (1000)"},
+    {"rows", HSLAB_OPTION_COUNT, "N", &rows, "table, particles, events: how many (1000)"},
     {"levels", HSLAB_OPTION_POSITIVE, "N", &levels,
      "amr: levels of refinement, the root included (3)"},
     {"nside", HSLAB_OPTION_POSITIVE, "N", &recipe.nside, "sky: the map's resolution (64)"},
@@ -32,6 +33,8 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
         return hslab_generate_amr(job->output, &job->view, levels, err);
     case TABLE:
         return hslab_generate_table(job->output, rows, recipe.seed, err);
+    case PARTICLES:
+        return hslab_generate_particles(job->output, rows, recipe.seed, err);
     case EVENTS:
         return hslab_generate_events(job->output, rows, recipe.seed, err);
     default:
@@ -45,7 +48,7 @@ int main(int argc, char **argv)
         .name = "gen",
         .summary = "Make seeded synthetic data.",
         .example = "hslab gen table --rows 1000000 --seed 7 | hslab sort --key id -o sorted.h5",
-        .verbs = "array|amr|table|events|sky",
+        .verbs = "array|amr|table|particles|events|sky",
         .result = HSLAB_WRITES,
         .options = options,
         .run = run,

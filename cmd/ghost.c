@@ -1,8 +1,12 @@
-/* hslab ghost: give each block of a mesh a halo of its neighbours' cells. */
-#include "mesh/ghost.h"
+/* hslab ghost: give each block a halo of its neighbours' cells, or points. */
+#include <math.h>
+
 #include "cli/main.h"
+#include "mesh/ghost.h"
+#include "particle/near.h"
 
 static struct hslab_halo_params params = {.width = 1, .interpolation = HSLAB_LINEAR};
+static struct hslab_near_params near = {.radius = NAN};
 static const char *boundary;
 
 static const struct hslab_option options[] = {
@@ -11,22 +15,39 @@ static const struct hslab_option options[] = {
      "how coarser cells fill a finer halo (linear)"},
     {"boundary", HSLAB_OPTION_TEXT, "RULE", &boundary,
      "periodic, edge, reflect, extrapolate or a number"},
+    {"radius", HSLAB_OPTION_REAL, "R", &near.radius,
+     "of a table: copy the points within R of a block"},
+    {"grid", HSLAB_OPTION_TEXT, "NX,NY,NZ", &near.grid, "how many blocks it has along each axis"},
+    HSLAB_POSITION_OPTION(near.position),
     {0},
 };
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
+    const struct hslab_input *input = &job->input;
+    if (!isnan(near.radius) &&
+        (boundary || params.width != 1 || params.interpolation != HSLAB_LINEAR))
+        return hslab_misuse(
+            err, "--width, --interp and --boundary are for cells, and --radius is for points");
+    if (!isnan(near.radius))
+        return hslab_ghost_points(job->output, input->table, &near, job->memory, err);
+    if (!input->mesh)
+        return hslab_fail(err,
+                          "%s: holds a table; give --radius, or name an array as FILE:/DATASET",
+                          input->table->name);
+    if (near.grid || near.position)
+        return hslab_misuse(err, "--grid and --position need --radius");
     return (boundary && hslab_parse_boundary(&params, boundary, err)) ||
-           hslab_ghost(job->output, job->input.mesh, &params, job->memory, err);
+           hslab_ghost(job->output, input->mesh, &params, job->memory, err);
 }
 
 int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "ghost",
-        .summary = "Give each block of a mesh a halo of its neighbours' cells.",
+        .summary = "Give each block a halo of its neighbours' cells, or points.",
         .example = "hslab ghost cube.h5:/density --block 64 --periodic xyz --width 2 -o halo.h5",
-        .reads = HSLAB_READS(HSLAB_MESH),
+        .reads = HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE),
         .result = HSLAB_WRITES,
         .bounded = true,
         .options = options,

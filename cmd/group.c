@@ -1,30 +1,61 @@
-/* hslab group: aggregates for each distinct key, or for each bin. */
-#include "table/group.h"
+/* hslab group: aggregates for each distinct key or bin, or a point for each voxel. */
+#include <math.h>
+
 #include "cli/aggregate_options.h"
 #include "cli/main.h"
 #include "par/collective.h"
+#include "table/group.h"
+#include "table/voxel.h"
 
 static struct hslab_group_params params;
 static struct hslab_aggregate_options asked;
+static struct hslab_voxel_params voxels = {.size = NAN};
 
 static const struct hslab_option options[] = {
-    {"by", HSLAB_OPTION_TEXT, "A,B", &params.by, "the keys", .required = true},
+    {"by", HSLAB_OPTION_TEXT, "A,B", &params.by, "the keys"},
     {"bins", HSLAB_OPTION_TEXT, "LO:HI:N[:log]", &params.bins,
      "bins for each key, separated by commas"},
     HSLAB_AGGREGATE_OPTIONS(asked),
+    {"voxel", HSLAB_OPTION_REAL, "SIZE", &voxels.size, "instead, keep a point for each voxel"},
+    {"pick", HSLAB_OPTION_CHOICE, "centroid|first|nearest", &voxels.pick, "which point (centroid)"},
+    {"origin", HSLAB_OPTION_TEXT, "X,Y,Z", &voxels.origin,
+     "a corner of a voxel (the least coordinates)"},
+    HSLAB_POSITION_OPTION(voxels.position),
+    HSLAB_PREFIX_OPTION(voxels.prefix),
     {0},
 };
+
+static enum hslab_status thin(struct hslab_job *job, struct hslab_error *err)
+{
+    size_t outside;
+    bool extra = params.by || params.bins || asked.weight;
+    for (size_t i = 0; i < asked.mentions.count; i++)
+        extra |= strcmp(asked.mentions.items[i].option->name, "count") != 0;
+    if (extra)
+        return hslab_misuse(err, "--voxel takes no keys, and no aggregate but the count");
+    if (hslab_table_voxels(job->output, job->input.table, &voxels, job->memory, &outside, err))
+        return HSLAB_FAILED;
+    if (outside)
+        hslab_job_note(job, "left out %zu %s with no finite position", outside,
+                       outside == 1 ? "row" : "rows");
+    return HSLAB_OK;
+}
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     struct hslab_aggregates *aggregates = &params.aggregates;
     size_t outside;
+    if (!isnan(voxels.size))
+        return thin(job, err);
+    if (!params.by || voxels.pick || voxels.origin)
+        return hslab_misuse(err, params.by ? "--pick and --origin need --voxel"
+                                           : "--by or --voxel is required");
     if (hslab_agree(job->world,
                     hslab_aggregates_asked(job->pool, aggregates, &asked, err) ||
                         (!aggregates->count &&
                          hslab_aggregates_add(job->pool, aggregates, HSLAB_COUNT, NULL, err)),
                     err) ||
-        hslab_table_group(job->output, job->input.table, &params, &outside, err))
+        hslab_table_group(job->output, job->input.table, &params, job->memory, &outside, err))
         return HSLAB_FAILED;
     if (outside)
         hslab_job_note(job, "%zu %s outside the bins", outside,
@@ -36,10 +67,11 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "group",
-        .summary = "Compute aggregates for each distinct key, or for each bin.",
+        .summary = "Compute aggregates for each key or bin, or keep a point for each voxel.",
         .example = "hslab group DD0010 --by radius --bins 0:0.1:16 --mean Density | hslab cat",
         .reads = HSLAB_READS_ROWS,
         .result = HSLAB_WRITES,
+        .bounded = true,
         .options = options,
         .run = run,
     };

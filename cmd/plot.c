@@ -5,6 +5,7 @@
 #include "cli/main.h"
 #include "plot/render.h"
 #include "plot/subjects.h"
+#include "store/binary.h"
 
 static struct hslab_plot_params params;
 static const char *size;

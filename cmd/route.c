@@ -9,13 +9,15 @@ static const char *points_file;
 
 static const struct hslab_option options[] = {
     {"points", HSLAB_OPTION_TEXT, "FILE", &points_file, "a table of positions", .required = true},
-    {"position", HSLAB_OPTION_TEXT, "X,Y,Z", &params.position, "its columns of positions"},
+    HSLAB_POSITION_OPTION(params.position),
     {"sample", HSLAB_OPTION_CHOICE, "nearest|linear", &params.sampling,
      "a cell's value, or between centres (nearest)"},
     {"fill", HSLAB_OPTION_REAL, "NUMBER", &params.fill,
      "the value at points outside the mesh (nan)"},
-    {"prefix", HSLAB_OPTION_TEXT, "TEXT", &params.prefix,
-     "put TEXT before the names of added columns"},
+    {"deliver", HSLAB_OPTION_FLAG, NULL, &params.deliver,
+     "group the points by block, with their rows"},
+    HSLAB_BARE_OPTION(params.bare),
+    HSLAB_PREFIX_OPTION(params.prefix),
     {0},
 };
 

@@ -2,16 +2,21 @@
 #include "table/sort.h"
 #include "cli/main.h"
 
-static const char *keys;
+static struct hslab_sort_params params = {.curve = HSLAB_NO_CURVE};
 
 static const struct hslab_option options[] = {
-    {"key", HSLAB_OPTION_TEXT, "A,B", &keys, "sort by A, then B ...", 'k', .required = true},
+    {"key", HSLAB_OPTION_TEXT, "A,B", &params.keys, "sort by A, then B ...; A:desc descends", 'k'},
+    {"curve", HSLAB_OPTION_CHOICE, "morton|hilbert", &params.curve,
+     "sort positions along a space-filling curve"},
+    HSLAB_POSITION_OPTION(params.position),
+    {"row-numbers", HSLAB_OPTION_FLAG, NULL, &params.row_numbers, "add row: where each came from"},
+    HSLAB_PREFIX_OPTION(params.prefix),
     {0},
 };
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
-    return hslab_table_sort(job->output, job->input.table, keys, job->memory, err);
+    return hslab_table_sort(job->output, job->input.table, &params, job->memory, err);
 }
 
 int main(int argc, char **argv)

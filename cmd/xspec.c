@@ -1,6 +1,7 @@
-/* hslab xspec: all auto- and cross-spectra of sky maps and harmonic coefficients. */
+/* hslab xspec: all auto- and cross-spectra of sky maps, harmonic coefficients or periodic grids. */
 #include "sky/xspec.h"
 #include "cli/sky_options.h"
+#include "particle/power.h"
 
 static struct hslab_analysis_params params = HSLAB_ANALYSIS_DEFAULTS;
 static enum hslab_spectra_choice choice = HSLAB_SPECTRA_ALL;
@@ -35,6 +36,11 @@ static enum hslab_status print_schedule(struct hslab_pool *pool, size_t sets,
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     struct hslab_sky sky;
+    if (job->input.mesh && job->own_option)
+        return hslab_fail(err, "%s: is a grid; --%s is for the sky", job->input.mesh->name,
+                          job->own_option);
+    if (job->input.mesh)
+        return hslab_power_spectra(job->output, job->input.mesh, job->memory, err);
     if (hslab_agree(job->world, hslab_sky_open(job->pool, &sky, &job->input.manifest, err), err))
         return HSLAB_FAILED;
     if (schedule)
@@ -47,9 +53,9 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "xspec",
-        .summary = "All auto- and cross-spectra of sky maps and harmonic coefficients.",
+        .summary = "All auto- and cross-spectra of sky maps, coefficients or periodic grids.",
         .example = "mpiexec -n 4 hslab xspec maps/*.fits --mask mask.fits --remove dipole -o cl.h5",
-        .reads = HSLAB_READS(HSLAB_SKY),
+        .reads = HSLAB_READS(HSLAB_SKY) | HSLAB_READS(HSLAB_MESH),
         .result = HSLAB_WRITES,
         .bounded = true,
         .only_prints = &schedule,

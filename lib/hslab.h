@@ -1,9 +1,11 @@
-/* The public interface of libhslab. See hslab_all_spectra(3). */
+/* The public interface of libhslab. See hslab_blocks(3) and hslab_all_spectra(3). */
 #ifndef HSLAB_H
 #define HSLAB_H
 
 #include <mpi.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -11,6 +13,7 @@ extern "C" {
 
 #define HSLAB_API __attribute__((visibility("default")))
 #define HSLAB_NODISCARD __attribute__((warn_unused_result))
+#define HSLAB_CHECKED HSLAB_API HSLAB_NODISCARD enum hslab_status
 
 /* Failure is true, so steps chain: return first(err) || second(err). */
 enum hslab_status { HSLAB_OK, HSLAB_FAILED };
@@ -25,6 +28,261 @@ struct hslab_error {
     enum hslab_cause cause;
     char text[2048]; /* one line */
 };
+
+/* Memory and values: hslab_blocks(3). */
+
+/* Owns the results of the calls that are given it. Zero it to start. */
+struct hslab_pool {
+    struct hslab_pool_entry *newest;
+};
+
+/* Release everything, newest first. The pool is then empty and can be used again. */
+HSLAB_API void hslab_pool_release(struct hslab_pool *pool);
+
+/* count zeroed items. NULL only on failure, also when count is 0. */
+HSLAB_API HSLAB_NODISCARD void *hslab_alloc(struct hslab_pool *pool, size_t count, size_t size,
+                                            struct hslab_error *err);
+
+enum hslab_class { HSLAB_INT, HSLAB_UINT, HSLAB_FLOAT, HSLAB_STRING };
+
+/* Integers have 1, 2, 4 or 8 bytes and floats 4 or 8. Strings are padded with NULs to size. */
+struct hslab_type {
+    enum hslab_class kind;
+    size_t size;
+};
+
+#ifdef __cplusplus
+#define HSLAB_TYPE(kind, size) (hslab_type{kind, size})
+#else
+#define HSLAB_TYPE(kind, size) ((struct hslab_type){kind, size})
+#endif
+#define HSLAB_I32 HSLAB_TYPE(HSLAB_INT, 4)
+#define HSLAB_I64 HSLAB_TYPE(HSLAB_INT, 8)
+#define HSLAB_U64 HSLAB_TYPE(HSLAB_UINT, 8)
+#define HSLAB_F32 HSLAB_TYPE(HSLAB_FLOAT, 4)
+#define HSLAB_F64 HSLAB_TYPE(HSLAB_FLOAT, 8)
+#define HSLAB_RAW(size) HSLAB_TYPE(HSLAB_STRING, size) /* any structure or vector */
+
+struct hslab_array {
+    void *data;
+    size_t count;
+    struct hslab_type type;
+    const char *name; /* or NULL */
+};
+
+/* The indices [begin, end). */
+struct hslab_range {
+    size_t begin, end;
+};
+
+/* Worlds, blocks and collectives: hslab_blocks(3). */
+
+struct hslab_world;
+
+/* The ranks of a duplicate of comm or, for MPI_COMM_NULL, this process alone. Collective. */
+HSLAB_CHECKED hslab_world_create(struct hslab_pool *pool, const struct hslab_world **world,
+                                 MPI_Comm comm, struct hslab_error *err);
+HSLAB_API size_t hslab_world_rank(const struct hslab_world *world);
+HSLAB_API size_t hslab_world_size(const struct hslab_world *world);
+
+/* Whether any rank has failed. If so, all get the error of the lowest that has. Collective. */
+HSLAB_API bool hslab_any_failed(const struct hslab_world *world, bool failed,
+                                struct hslab_error *err);
+
+/* Units of work with global ids, consecutive on each rank. A rank may hold any number, or none. */
+struct hslab_blocks {
+    const struct hslab_world *world;
+    size_t count;             /* on all ranks */
+    struct hslab_range local; /* this rank's ids */
+    const size_t *starts;     /* each rank's first id, then count */
+};
+
+/* Number the blocks of every rank, this one having local_count. Collective. */
+HSLAB_CHECKED hslab_blocks_create(struct hslab_pool *pool, struct hslab_blocks *blocks,
+                                  const struct hslab_world *world, size_t local_count,
+                                  struct hslab_error *err);
+
+HSLAB_API size_t hslab_blocks_rank_of(const struct hslab_blocks *blocks, size_t id);
+
+enum hslab_operation { HSLAB_SUM, HSLAB_MIN, HSLAB_MAX };
+
+/* Combine the n numbers of each local block, in order of id, into n results. Collective. */
+HSLAB_CHECKED hslab_blocks_reduce(const struct hslab_blocks *blocks, enum hslab_operation operation,
+                                  struct hslab_type type, size_t n, const void *values,
+                                  void *results, struct hslab_error *err);
+
+/* Replace them by their sums over the blocks with lower ids. totals may be NULL. Collective. */
+HSLAB_CHECKED hslab_blocks_scan(const struct hslab_blocks *blocks, struct hslab_type type, size_t n,
+                                void *values, void *totals, struct hslab_error *err);
+
+/* From an array for each local block, give a copy of every block's, by id. Collective. */
+HSLAB_CHECKED hslab_blocks_gather(struct hslab_pool *pool, const struct hslab_blocks *blocks,
+                                  const struct hslab_array *mine, const struct hslab_array **all,
+                                  struct hslab_error *err);
+
+/* Messages: hslab_blocks(3). */
+
+struct hslab_message {
+    size_t source;      /* any id that the sender chooses, usually its block's */
+    size_t destination; /* a block */
+    struct hslab_array array;
+};
+
+struct hslab_messages {
+    struct hslab_message *items;
+    size_t count;
+};
+
+/* Append to a list that started as zeros. */
+HSLAB_CHECKED hslab_messages_add(struct hslab_pool *pool, struct hslab_messages *messages,
+                                 struct hslab_message message, struct hslab_error *err);
+
+/*
+ * Deliver messages to blocks that do not know they are coming. *in is ordered by destination, then
+ * source, then sending order. A message within a rank is not copied: its data must outlive *in.
+ * Data from other ranks is aligned to 8 bytes. Collective.
+ */
+HSLAB_CHECKED hslab_exchange(struct hslab_pool *pool, const struct hslab_blocks *blocks,
+                             struct hslab_messages out, struct hslab_messages *in,
+                             struct hslab_error *err);
+
+/* The part of what was delivered that is for one block. */
+HSLAB_API struct hslab_messages hslab_messages_for(struct hslab_messages in, size_t block);
+
+/* Where blocks are: hslab_blocks(3). */
+
+/* A box. An unused axis is 0 at both ends, and a box with a low end above its high one is empty. */
+struct hslab_bounds {
+    double low[3], high[3];
+};
+
+struct hslab_atlas;
+
+/* Collect the box of each local block. period is NULL, or 0 where an axis does not wrap.
+ * Collective. */
+HSLAB_CHECKED hslab_atlas_create(struct hslab_pool *pool, struct hslab_atlas **atlas,
+                                 const struct hslab_blocks *blocks,
+                                 const struct hslab_bounds *boxes, const double *period,
+                                 struct hslab_error *err);
+
+struct hslab_neighbour {
+    size_t block;
+    int image[3]; /* it is near when moved by so many periods */
+};
+
+struct hslab_neighbours {
+    struct hslab_neighbour *items; /* by block, then image */
+    size_t count;
+};
+
+/* For each local block, list those whose boxes touch its own or lie within margin of it. */
+HSLAB_CHECKED hslab_atlas_link(struct hslab_pool *pool, const struct hslab_atlas *atlas,
+                               double margin, struct hslab_neighbours **links,
+                               struct hslab_error *err);
+
+/* Plans: hslab_plan(3). */
+
+/* Elements that a local block sends to another, or receives from it. */
+struct hslab_transfer {
+    size_t block, other;
+    const size_t *indices;
+    size_t count;
+};
+
+struct hslab_transfers {
+    const struct hslab_transfer *items;
+    size_t count;
+};
+
+struct hslab_plan;
+
+/* Check that every send has its receive. The lists are not needed afterwards. Collective. */
+HSLAB_CHECKED hslab_plan_create(struct hslab_pool *pool, struct hslab_plan **plan,
+                                const struct hslab_blocks *blocks, struct hslab_transfers sends,
+                                struct hslab_transfers receives, struct hslab_error *err);
+
+/* Move the elements of n arrays of each local block, which are listed block by block. Collective.
+ */
+HSLAB_CHECKED hslab_plan_run(struct hslab_plan *plan, const struct hslab_array *arrays, size_t n,
+                             struct hslab_error *err);
+
+/* Routing: hslab_routing(3). At a block, rows are in order of rank, then of row. */
+
+struct hslab_routing;
+
+/* Make an empty routing, which reuses its memory from plan to plan. Collective. */
+HSLAB_CHECKED hslab_routing_create(struct hslab_pool *pool, struct hslab_routing **routing,
+                                   const struct hslab_blocks *blocks, struct hslab_error *err);
+
+/*
+ * Plan for n rows. That of a row that stays behind is the number of blocks. destinations must last
+ * until the next plan. Collective.
+ */
+HSLAB_CHECKED hslab_routing_plan(struct hslab_routing *routing, const uint32_t *destinations,
+                                 size_t n, struct hslab_error *err);
+
+/* Set how strongly a local block holds each of n points in its box: 0 for not at all. */
+typedef void hslab_claim(void *context, size_t block, const double *points, size_t n,
+                         uint32_t *strengths);
+
+/* Find the block that claims each of n points most strongly, and plan for them. Collective. */
+HSLAB_CHECKED hslab_routing_claim(struct hslab_routing *routing, const struct hslab_atlas *atlas,
+                                  const double *points, size_t dimensions, size_t n,
+                                  hslab_claim *claim, void *context, uint32_t *destinations,
+                                  struct hslab_error *err);
+
+/* How many rows come to a local block. */
+HSLAB_API size_t hslab_routing_arrivals(const struct hslab_routing *routing, size_t block);
+
+/* Send width bytes for each row, replacing what was sent before. Collective. */
+HSLAB_CHECKED hslab_routing_send(struct hslab_routing *routing, const void *rows, size_t width,
+                                 struct hslab_error *err);
+
+/* Copy out what has come to a local block. */
+HSLAB_API void hslab_routing_take(const struct hslab_routing *routing, size_t block, void *rows);
+
+/* Get ready for answers of width bytes. What was sent can still be taken. Collective. */
+HSLAB_CHECKED hslab_routing_expect(struct hslab_routing *routing, size_t width,
+                                   struct hslab_error *err);
+
+/* Give the answers to all the rows that came to a local block. */
+HSLAB_API void hslab_routing_answer(struct hslab_routing *routing, size_t block,
+                                    const void *answers);
+
+/* Bring back an answer for each row. One that stayed behind gets *missing, or zeros. Collective. */
+HSLAB_API void hslab_routing_reply(struct hslab_routing *routing, void *answers,
+                                   const void *missing);
+
+/* Sorting: hslab_sort_by_key(3). */
+
+enum hslab_ties {
+    HSLAB_TIES_TOGETHER, /* every copy of a key is on one block, for matching */
+    HSLAB_TIES_SPREAD    /* equal keys may span blocks, which keeps them balanced */
+};
+
+struct hslab_sort;
+
+/*
+ * Order the rows of all ranks over the blocks: by the first of key_count arrays, then by the next,
+ * then by rank, then by row. Collective.
+ */
+HSLAB_CHECKED hslab_sort_by_key(struct hslab_pool *pool, struct hslab_sort **sort,
+                                const struct hslab_blocks *blocks, const struct hslab_array *keys,
+                                size_t key_count, enum hslab_ties ties, struct hslab_error *err);
+
+/* Send an array with width bytes for each row after its keys. Collective. */
+HSLAB_CHECKED hslab_sort_carry(struct hslab_sort *sort, const void *rows, size_t width,
+                               struct hslab_error *err);
+
+struct hslab_sorted {
+    const void *data;    /* until the next call with this sort */
+    size_t first, count; /* of its rows in the whole order */
+};
+
+/* A local block's part of the array last carried, in order. */
+HSLAB_API struct hslab_sorted hslab_sort_take(struct hslab_sort *sort, size_t block);
+
+/* Spectra: hslab_all_spectra(3). */
 
 enum hslab_spectra_choice {
     HSLAB_SPECTRA_SAME, /* TT EE BB */
@@ -58,9 +316,8 @@ struct hslab_spectra_result {
 };
 
 /* Compute the spectra of every pair of sets, each on one rank. Collective over comm. */
-HSLAB_API HSLAB_NODISCARD enum hslab_status hslab_all_spectra(
-    MPI_Comm comm, const struct hslab_spectra_request *request, struct hslab_spectra_result *result,
-    struct hslab_error *err);
+HSLAB_CHECKED hslab_all_spectra(MPI_Comm comm, const struct hslab_spectra_request *request,
+                                struct hslab_spectra_result *result, struct hslab_error *err);
 
 /* Release a result's arrays. After a failure there are none, and this is harmless. */
 HSLAB_API void hslab_spectra_result_free(struct hslab_spectra_result *result);

@@ -9,7 +9,7 @@ tools() {
 
 @test "each layer includes only those above it" {
     local allowed=base layer
-    for layer in base kernel par store table mesh sky events plot cli; do
+    for layer in base kernel par store table mesh particle sky events plot cli; do
         allowed+="|$layer"
         run -1 grep -rP "#include \"(?!($allowed)/|hslab\\.h)" "$ROOT/lib/$layer"
     done

@@ -24,3 +24,15 @@ load helpers
         ranks "$n" "$BUILD/test/all_spectra"
     done
 }
+
+@test "collectives, links, plans, claims and sorting hold on over 100,000 blocks" {
+    for n in 1 3 7; do
+        ranks "$n" "$BUILD/test/blocks"
+    done
+}
+
+@test "a message of over 2 GiB arrives" {
+    [ "$BUILD" = "$ROOT/build" ] || skip "the sanitizers would need too much memory"
+    [ "$(awk '/^MemAvailable/ { print $2 }' /proc/meminfo)" -gt 5500000 ] || skip "it needs 5 GB of memory"
+    ranks 2 "$BUILD/test/blocks" huge
+}

@@ -39,12 +39,12 @@ static int print_real(char *text, double value, bool single)
 
 size_t hslab_print_number(char *text, struct hslab_type type, const void *value)
 {
-    if (type.class == HSLAB_FLOAT && type.size == sizeof(float))
+    if (type.kind == HSLAB_FLOAT && type.size == sizeof(float))
         return (size_t)print_real(text, *(const float *)value, true);
-    if (type.class == HSLAB_FLOAT)
+    if (type.kind == HSLAB_FLOAT)
         return (size_t)print_real(text, *(const double *)value, false);
     const uint64_t bits = hslab_load_integer(type, value);
-    if (type.class == HSLAB_INT)
+    if (type.kind == HSLAB_INT)
         return (size_t)snprintf(text, HSLAB_NUMBER_TEXT, "%" PRId64, (int64_t)bits);
     return (size_t)snprintf(text, HSLAB_NUMBER_TEXT, "%" PRIu64, bits);
 }

@@ -13,14 +13,7 @@
 #include "base/error.h"
 #include "base/size.h"
 
-struct hslab_pool {
-    struct hslab_pool_entry *newest;
-};
-
 #define HSLAB_SCOPED __attribute__((cleanup(hslab_pool_release)))
-
-/* Release everything. The pool is then empty and can be used again. */
-void hslab_pool_release(struct hslab_pool *pool);
 
 /* Have the pool call release(object). On failure it is called at once. */
 HSLAB_NODISCARD enum hslab_status hslab_defer(struct hslab_pool *pool, void (*release)(void *),
@@ -29,10 +22,6 @@ HSLAB_NODISCARD enum hslab_status hslab_defer(struct hslab_pool *pool, void (*re
 /* An empty pool that is released with its parent at the latest. NULL on failure. */
 HSLAB_NODISCARD struct hslab_pool *hslab_subpool(struct hslab_pool *parent,
                                                  struct hslab_error *err);
-
-/* count zeroed items. NULL only on failure, also when count is 0. */
-HSLAB_NODISCARD void *hslab_alloc(struct hslab_pool *pool, size_t count, size_t size,
-                                  struct hslab_error *err);
 
 /* For bulk data: not zeroed, aligned for any vector, and on huge pages when large. */
 HSLAB_NODISCARD void *hslab_alloc_bulk(struct hslab_pool *pool, size_t count, size_t size,

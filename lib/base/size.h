@@ -1,9 +1,7 @@
 /* Arithmetic on counts and sizes. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "hslab.h"
 
 _Static_assert(sizeof(size_t) == 8, "hslab counts rows and bytes in a 64-bit size_t");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "hslab needs a little-endian machine");
@@ -11,11 +9,6 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "hslab needs a little-
 #define HSLAB_KIB ((size_t)1 << 10)
 #define HSLAB_MIB ((size_t)1 << 20)
 #define HSLAB_GIB ((size_t)1 << 30)
-
-/* The indices [begin, end). */
-struct hslab_range {
-    size_t begin, end;
-};
 
 static inline size_t hslab_min(size_t a, size_t b)
 {

@@ -7,10 +7,10 @@ static const char *const class_names[] = {"int", "uint", "float"};
 struct hslab_type_name hslab_type_name(struct hslab_type type)
 {
     struct hslab_type_name name;
-    if (type.class == HSLAB_STRING)
+    if (type.kind == HSLAB_STRING)
         snprintf(name.text, sizeof name.text, "S%zu", type.size);
     else
-        snprintf(name.text, sizeof name.text, "%s%zu", class_names[type.class], 8 * type.size);
+        snprintf(name.text, sizeof name.text, "%s%zu", class_names[type.kind], 8 * type.size);
     return name;
 }
 

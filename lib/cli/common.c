@@ -17,6 +17,8 @@ static const struct hslab_option field_options[] = {
 };
 
 static const struct hslab_option table_options[] = {
+    {"box-size", HSLAB_OPTION_TEXT, "L", &hslab_common.view.box_size,
+     "positions are periodic, from 0 to L"},
     {"only-named", HSLAB_OPTION_SWITCH, NULL, &hslab_common.view.only_named,
      "read just the given files of a snapshot"},
     {"events", HSLAB_OPTION_TEXT, "KEYS", &hslab_common.view.events,
@@ -135,7 +137,7 @@ enum hslab_status hslab_common_steps(struct hslab_pool *pool, struct hslab_error
     const struct hslab_option *const tables[] = {selection_options, chunking_options,
                                                  picking_options};
     const struct hslab_mentions *given = &hslab_common.steps;
-    for (size_t t = 0; t < HSLAB_LENGTH(tables); t++)
+    for (size_t t = 0; t < sizeof tables / sizeof(void *); t++)
         for (const struct hslab_option *option = tables[t]; option->name; option++)
             for (size_t i = 0; i < given->count; i++)
                 if (given->items[i].option == option &&

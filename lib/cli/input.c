@@ -21,8 +21,10 @@ static const struct format {
     {HSLAB_EVENTS, &hslab_sharded_reader.format},
     {HSLAB_TABLE, &hslab_product_reader.format},
     {HSLAB_SPECTRA, &hslab_spectra_reader.format},
+    {HSLAB_SPECTRA, &hslab_power_reader.format},
     {HSLAB_SKY, &hslab_fits_format},
     {HSLAB_SKY, &hslab_alm_format},
+    {HSLAB_TABLE, &hslab_records_reader.format},
     {HSLAB_MESH, &hslab_array_reader.format},
     {HSLAB_MESH, &hslab_enzo_reader.format},
     {HSLAB_TABLE, &hslab_enzo_particles_reader.format},
@@ -80,7 +82,12 @@ static enum hslab_status refuse_kind(const char *name, enum hslab_kind kind, uns
                            ? "; name an array as FILE:/DATASET"
                            : "";
     return hslab_fail(err, "%s: holds %s, but this tool reads %s%s", name, kind_phrases[kind],
-                      kind_phrases[rows ? HSLAB_TABLE : __builtin_ctz(kinds)], hint);
+                      kinds == (HSLAB_READS(HSLAB_SKY) | HSLAB_READS(HSLAB_MESH))
+                          ? "sky data or a grid"
+                      : kinds == (HSLAB_READS(HSLAB_TABLE) | HSLAB_READS(HSLAB_MESH))
+                          ? "a mesh or a table"
+                          : kind_phrases[rows ? HSLAB_TABLE : __builtin_ctz(kinds)],
+                      hint);
 }
 
 /*
@@ -114,6 +121,8 @@ static enum hslab_status check_view(const struct hslab_manifest *manifest,
         return hslab_fail(
             err, "%s: describes itself; --dtype, --shape, --offset and --order are for raw binary",
             name);
+    if (view->ghosts && manifest->kind != HSLAB_MESH && format != &hslab_columns_reader.format)
+        return hslab_fail(err, "%s: has no halo; pipe it through hslab ghost", name);
     if (view->columns && !matrix)
         return hslab_fail(err, "%s: --columns needs an array, such as FILE:/DATASET", name);
     if (view->events && format != &hslab_product_reader.format)

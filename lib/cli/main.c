@@ -66,6 +66,10 @@ static enum hslab_status parse(struct run *run, int argc, char **argv, struct hs
                                                          argc, argv, &run->operands, err);
     if (hslab_common.help || hslab_common.version)
         return HSLAB_OK;
+    for (int i = 1; i < argc; i++)
+        for (const struct hslab_option *o = run->command->options; o && o->name; o++)
+            if (hslab_starts_with(argv[i], "--") && !strncmp(argv[i] + 2, o->name, strlen(o->name)))
+                run->job.own_option = o->name;
     run->input_waits = run->command->reads && !hslab_common.list &&
                        run->operands.count == (run->command->verbs != NULL);
     return status || take_verb(run, err) || hslab_common_steps(pool, err) ||

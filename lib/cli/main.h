@@ -7,12 +7,27 @@
 #include "cli/options.h"
 #include "store/output.h"
 
+#define HSLAB_POSITION_OPTION(target)                                                 \
+    {                                                                                 \
+        "position", HSLAB_OPTION_TEXT, "X,Y,Z", &(target), "the columns of positions" \
+    }
+#define HSLAB_BARE_OPTION(target)                                              \
+    {                                                                          \
+        "bare", HSLAB_OPTION_FLAG, NULL, &(target), "write only what is added" \
+    }
+#define HSLAB_PREFIX_OPTION(target)                      \
+    {                                                    \
+        "prefix", HSLAB_OPTION_TEXT, "TEXT", &(target),  \
+            "put TEXT before the names of added columns" \
+    }
+
 struct hslab_job {
     struct hslab_pool *pool;
     char tool[32];
     const struct hslab_world *world;
     unsigned verb;          /* its place among the command's verbs */
     struct hslab_view view; /* from this command line alone */
+    const char *own_option; /* the last that was given of the command's own, or NULL */
     size_t memory;
     struct hslab_input input;
     struct hslab_output *output;

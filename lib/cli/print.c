@@ -65,7 +65,7 @@ static void put_row(FILE *out, const struct hslab_table *table, const struct hsl
         for (size_t i = 0; i < column->components; i++, value += column->type.size) {
             if (json ? i : cells++)
                 fputc_unlocked(json ? ',' : '\t', out);
-            if (column->type.class != HSLAB_STRING) {
+            if (column->type.kind != HSLAB_STRING) {
                 hslab_print_number(text, column->type, value);
                 put_number(out, text, json);
             } else if (json) {
@@ -127,14 +127,14 @@ static enum hslab_status format_batch(struct hslab_pool *pool, const struct prin
                                       struct hslab_message *message, struct hslab_error *err)
 {
     char *text;
-    FILE *out = open_memstream(&text, &message->bytes);
+    FILE *out = open_memstream(&text, &message->array.count);
     if (!out)
         return hslab_fail(err, "out of memory");
     const enum hslab_status status = (first && !p->params->json && !p->params->no_header &&
                                       put_header(pool, out, p->table, err)) ||
                                      put_rows(out, p, range, err);
     const bool short_of_memory = ferror(out) | fclose(out);
-    message->data = text;
+    message->array.data = text;
     return hslab_defer(pool, free, text, err) || status ||
            (short_of_memory && hslab_fail(err, "out of memory"));
 }
@@ -147,14 +147,14 @@ static enum hslab_status print_round(const struct printer *p, size_t first, size
     const struct hslab_world *world = p->printing.world;
     const size_t begin = hslab_min(first + world->rank * batch, p->table->rows);
     const struct hslab_range mine = {begin, hslab_min(begin + batch, p->table->rows)};
-    struct hslab_message message = {.source = world->rank};
+    struct hslab_message message = {.source = world->rank, .array.type = HSLAB_RAW(1)};
     struct hslab_messages texts;
     if (hslab_agree(world, format_batch(&local, p, mine, !first && !world->rank, &message, err),
                     err) ||
         hslab_exchange(&local, &p->printing, (struct hslab_messages){&message, 1}, &texts, err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < texts.count; i++)
-        fwrite(texts.items[i].data, 1, texts.items[i].bytes, stdout);
+        fwrite(texts.items[i].array.data, 1, texts.items[i].array.count, stdout);
     return hslab_agree(world, hslab_flush(err), err);
 }
 

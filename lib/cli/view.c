@@ -57,13 +57,15 @@ const char *hslab_view_mesh_option(const struct hslab_view *view, bool rows)
            : view->domain   ? "domain"
            : view->periodic ? "periodic"
            : view->center   ? "center"
-           : view->ghosts   ? "ghosts"
-                            : NULL;
+
+                          : NULL;
 }
 
 enum hslab_status hslab_view_rows(struct hslab_table *table, const struct hslab_view *view,
                                   bool regions, struct hslab_error *err)
 {
+    if (view->box_size && hslab_table_set_period(table, view->box_size, err))
+        return HSLAB_FAILED;
     for (size_t i = 0; i < view->step_count; i++) {
         const struct hslab_step step = view->steps[i];
         const size_t kind = kind_of(step);

@@ -76,7 +76,7 @@ enum hslab_status hslab_product_keys(struct hslab_product *product, size_t first
         for (size_t i = 0; i < n; i++) {
             keys[i].parts[k] =
                 (int64_t)hslab_load_integer(type, (const char *)rows->values + i * type.size);
-            if (type.class == HSLAB_UINT && keys[i].parts[k] < 0)
+            if (type.kind == HSLAB_UINT && keys[i].parts[k] < 0)
                 return hslab_fail(err, "%s: the key '%s' reaches 2^63", product->table.name,
                                   product->keys[k].name);
         }

@@ -59,7 +59,7 @@ static enum hslab_status find_runs(struct hslab_pool *pool, struct runs *runs,
 }
 
 /* Collective. */
-static enum hslab_status sort_runs(struct hslab_pool *pool, struct hslab_sort *sort,
+static enum hslab_status sort_runs(struct hslab_pool *pool, struct hslab_sort **sort,
                                    const struct hslab_world *world, struct hslab_events *events,
                                    struct hslab_error *err)
 {
@@ -83,9 +83,9 @@ static enum hslab_status sort_runs(struct hslab_pool *pool, struct hslab_sort *s
     for (size_t k = 0; runs.count && k < HSLAB_KEY_PARTS; k++)
         hslab_make_keys(words + k * runs.count, 0, &runs.items->key.parts[k], sizeof *runs.items,
                         runs.count, HSLAB_I64);
-    return hslab_sort_by_key(pool, sort, world, words, HSLAB_KEY_PARTS, runs.count,
-                             HSLAB_TIES_TOGETHER, err) ||
-           hslab_sort_carry(sort, runs.items, sizeof *runs.items, err);
+    return hslab_sort_words(pool, sort, world, words, HSLAB_KEY_PARTS, runs.count,
+                            HSLAB_TIES_TOGETHER, err) ||
+           hslab_sort_carry(*sort, runs.items, sizeof *runs.items, err);
 }
 
 /* Count this rank's events and extents and, if the index has room for them, record them. */
@@ -157,16 +157,15 @@ enum hslab_status hslab_index_events(struct hslab_pool *pool, struct hslab_event
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t products = events->product_count;
-    struct hslab_sort sort;
+    struct hslab_sort *sort;
     *index = (struct hslab_event_index){0};
     return sort_runs(&local, &sort, world, events, err) ||
            hslab_agree(world,
                        HSLAB_NEW(pool, index->stretches, products, err) ||
-                           list_events(index, &sort, events, err),
+                           list_events(index, sort, events, err),
                        err) ||
            place_stretches(index, world, products, err) ||
-           hslab_agree(world,
-                       make_room(pool, index, products, err) ||
-                           list_events(index, &sort, events, err),
-                       err);
+           hslab_agree(
+               world,
+               make_room(pool, index, products, err) || list_events(index, sort, events, err), err);
 }

@@ -54,7 +54,7 @@ void hslab_isa_select(enum hslab_isa isa)
 
 static uint64_t nearest_integer(double value, struct hslab_type type)
 {
-    const bool is_signed = type.class == HSLAB_INT;
+    const bool is_signed = type.kind == HSLAB_INT;
     const int bits = (int)(8 * type.size) - is_signed;
     const double limit = ldexp(1, bits), rounded = nearbyint(value);
     if (rounded >= limit)
@@ -68,7 +68,7 @@ void hslab_narrow(void *out, struct hslab_type type, const double *in, size_t n)
 {
     if (hslab_same_type(type, HSLAB_F64)) {
         memcpy(out, in, n * sizeof *in);
-    } else if (type.class == HSLAB_FLOAT) {
+    } else if (type.kind == HSLAB_FLOAT) {
         for (size_t i = 0; i < n; i++)
             ((float *)out)[i] = (float)in[i];
     } else {

@@ -48,6 +48,19 @@ struct hslab_complex {
     double re, im;
 };
 
+#define HSLAB_TARGETS 32
+
+struct hslab_targets {
+    double x[3][HSLAB_TARGETS];
+    double self[HSLAB_TARGETS]; /* the id of each, which does not attract it */
+    double softening;           /* squared */
+};
+
+struct hslab_source_mass {
+    double x[3], mass, id;
+    double moments[6]; /* of an extended one, about x: xx, yy, zz, xy, xz, yz */
+};
+
 /* Operations on one to three arrays. Truth is 1 or 0, and any value but 0 is true. */
 enum hslab_operator {
     HSLAB_ADD,
@@ -93,6 +106,22 @@ struct hslab_kernels {
 
     /* out[i] = sqrt(squares[i] + first + second), adding from the left. */
     void (*distances)(double *out, const double *squares, double first, double second, size_t n);
+
+    /* Set bit i % 64 of bits[i / 64] to whether values[i] is above limit, and the spare bits to 0.
+     */
+    void (*exceed)(uint64_t *bits, const double *values, double limit, size_t n);
+
+    /*
+     * Add alpha times the second differences to a row, whose neighbours along x, y and z are the
+     * three steps away. out may be one of those rows.
+     */
+    void (*diffuse)(double *out, const double *in, const ptrdiff_t *steps, size_t dimensions,
+                    double alpha, size_t n);
+
+    /* Add to sums[i] the depth of the potential that sources make at each of HSLAB_TARGETS points.
+     */
+    void (*attract)(double *sums, const struct hslab_targets *targets,
+                    const struct hslab_source_mass *sources, size_t n, bool extended);
 
     /* out[i] = a[i] b[i], conjugated if conjugate is true. out may be a. n is a multiple of 4. */
     void (*modulate)(struct hslab_complex *out, const struct hslab_complex *a,

@@ -20,15 +20,15 @@ void hslab_make_keys(uint64_t *keys, size_t word, const void *values, size_t str
                      struct hslab_type type)
 {
     const char *value = values;
-    const uint64_t flip = type.class == HSLAB_INT ? SIGN : 0;
-    if (type.class == HSLAB_STRING) {
+    const uint64_t flip = type.kind == HSLAB_INT ? SIGN : 0;
+    if (type.kind == HSLAB_STRING) {
         const size_t bytes = hslab_min(8, type.size - 8 * word);
         for (size_t i = 0; i < n; i++, value += stride) {
             uint64_t bits = 0;
             memcpy(&bits, value + 8 * word, bytes);
             keys[i] = __builtin_bswap64(bits);
         }
-    } else if (type.class == HSLAB_FLOAT) {
+    } else if (type.kind == HSLAB_FLOAT) {
         for (size_t i = 0; i < n; i++, value += stride)
             keys[i] = float_key(type.size == 4 ? *(const float *)value : *(const double *)value);
     } else if (type.size == 8) {
@@ -42,12 +42,12 @@ void hslab_make_keys(uint64_t *keys, size_t word, const void *values, size_t str
 
 void hslab_key_value(void *value, const uint64_t *key, struct hslab_type type)
 {
-    uint64_t bits = type.class == HSLAB_UINT ? *key : *key ^ SIGN;
+    uint64_t bits = type.kind == HSLAB_UINT ? *key : *key ^ SIGN;
     double real = NAN;
-    if (type.class == HSLAB_STRING) {
+    if (type.kind == HSLAB_STRING) {
         for (size_t i = 0; i < type.size; i++)
             ((char *)value)[i] = (char)(key[i / 8] >> (56 - i % 8 * 8));
-    } else if (type.class == HSLAB_FLOAT) {
+    } else if (type.kind == HSLAB_FLOAT) {
         bits = *key & SIGN ? bits : ~*key;
         if (*key != UINT64_MAX)
             memcpy(&real, &bits, sizeof real);

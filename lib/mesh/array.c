@@ -31,7 +31,7 @@ static bool same_shape(const struct hslab_dataset *a, const struct hslab_dataset
 static enum hslab_status check_array(const struct hslab_dataset *d,
                                      const struct hslab_dataset *first, struct hslab_error *err)
 {
-    if (d->unreadable || d->type.class == HSLAB_STRING || !d->rank)
+    if (d->unreadable || d->type.kind == HSLAB_STRING || !d->rank)
         return hslab_fail(err, "%s:%s %s", d->file->name, d->path,
                           d->unreadable ? d->unreadable
                           : d->rank     ? "holds text, not numbers"
@@ -43,7 +43,8 @@ static enum hslab_status check_array(const struct hslab_dataset *d,
 }
 
 static enum hslab_status add_field(struct hslab_mesh *mesh, struct hslab_dataset **dataset,
-                                   const struct hslab_cut *cuts, struct hslab_error *err)
+                                   const struct hslab_cut *cuts, bool qualified,
+                                   struct hslab_error *err)
 {
     if ((cuts && hslab_dataset_cut(mesh->pool, dataset, cuts, err)) ||
         hslab_dataset_unpack(mesh->pool, dataset, err))
@@ -52,8 +53,11 @@ static enum hslab_status add_field(struct hslab_mesh *mesh, struct hslab_dataset
     if (!d->path)
         return hslab_mesh_add_field(mesh, "value", d->type, (struct hslab_origin){0}, err);
     const char *name = hslab_h5_unescape(mesh->pool, hslab_base_name(d->path), err);
-    return !name || hslab_mesh_add_field(mesh, name, d->type,
-                                         (struct hslab_origin){d->file, d->path, d->masked}, err);
+    return !name ||
+           (qualified &&
+            HSLAB_FORMAT(mesh->pool, name, err, "%s:%s", hslab_base_name(d->file->name), name)) ||
+           hslab_mesh_add_field(mesh, name, d->type,
+                                (struct hslab_origin){d->file, d->path, d->masked}, err);
 }
 
 /* Start the mesh as what cuts take of an array, with its cells where they are in the whole. */
@@ -139,16 +143,22 @@ static enum hslab_status build(struct hslab_mesh *mesh, const struct arrays *arr
     struct hslab_cut cuts[HSLAB_MAX_RANK], stored[HSLAB_MAX_RANK];
     const size_t rank = arrays->items[0]->rank;
     size_t shape[3];
-    for (size_t i = 0; i < arrays->count; i++)
+    bool qualified = false; /* names need their files' */
+    for (size_t i = 0; i < arrays->count; i++) {
         if (check_array(arrays->items[i], arrays->items[0], err))
             return HSLAB_FAILED;
+        for (size_t j = 0; j < i; j++)
+            qualified |= !strcmp(hslab_base_name(arrays->items[i]->path),
+                                 hslab_base_name(arrays->items[j]->path));
+    }
     if (start_mesh(mesh, arrays, cuts, view, err) ||
         hslab_block_shape(mesh, view->block, shape, err))
         return HSLAB_FAILED;
     for (size_t axis = 0; axis < rank; axis++)
         stored[axis] = cuts[arrays->fortran ? rank - 1 - axis : axis];
     for (size_t i = 0; i < arrays->count; i++)
-        if (add_field(mesh, &arrays->items[i], hslab_view_has(view, "index") ? stored : NULL, err))
+        if (add_field(mesh, &arrays->items[i], hslab_view_has(view, "index") ? stored : NULL,
+                      qualified, err))
             return HSLAB_FAILED;
     if (!view->block && arrays->items[0]->chunk[0])
         fit_chunks(mesh, arrays->items[0]->chunk, shape);
@@ -229,7 +239,7 @@ static enum hslab_status add_root(struct hslab_pool *pool, struct arrays *arrays
             continue;
         if (!(d = one_more(pool, arrays, err)) || hslab_dataset_open(pool, d, file, path, err))
             return HSLAB_FAILED;
-        arrays->count -= (*d)->unreadable || (*d)->type.class == HSLAB_STRING || !(*d)->rank;
+        arrays->count -= (*d)->unreadable || (*d)->type.kind == HSLAB_STRING || !(*d)->rank;
     }
     keep_largest(arrays, first);
     return HSLAB_OK;

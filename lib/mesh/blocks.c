@@ -117,7 +117,7 @@ static enum hslab_status add_field(struct hslab_mesh *mesh, struct hslab_file *f
         hslab_dataset_unpack(mesh->pool, dataset, err))
         return HSLAB_FAILED;
     const struct hslab_dataset *d = *dataset;
-    if (d->rank != 1 || d->unreadable || d->type.class == HSLAB_STRING)
+    if (d->rank != 1 || d->unreadable || d->type.kind == HSLAB_STRING)
         return hslab_fail(err, "%s:%s: unexpected type or shape", file->name, path);
     return hslab_mesh_add_field(mesh, name, d->type, (struct hslab_origin){file, path, d->masked},
                                 err);

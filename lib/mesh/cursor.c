@@ -256,7 +256,9 @@ enum hslab_status hslab_mesh_compute(struct hslab_mesh *mesh, const struct hslab
         return HSLAB_FAILED;
     for (size_t first = 0; first < c->table.rows; first += HSLAB_BATCH) {
         const size_t n = hslab_min(c->table.rows - first, HSLAB_BATCH);
-        if (hslab_table_read(&c->table, field->column, first, n, &rows, err))
+        const bool same = hslab_same_type(field->type, field->column->type);
+        if ((same ? hslab_table_read : hslab_table_read_doubles)(&c->table, field->column, first, n,
+                                                                 &rows, err))
             return HSLAB_FAILED;
         out = mempcpy(out, rows.values, n * field->type.size);
     }

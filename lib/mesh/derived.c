@@ -184,7 +184,7 @@ enum hslab_status hslab_add_derived(struct hslab_mesh *mesh, struct hslab_error 
         if (f->axis >= d || (f->needs == HSLAB_NEEDS_RAY && !mesh->selection->ray) ||
             has(table, f->name))
             continue;
-        struct hslab_column column = hslab_column(f->name, (struct hslab_type){f->class, 8},
+        struct hslab_column column = hslab_column(f->name, (struct hslab_type){f->kind, 8},
                                                   f->shape == HSLAB_PER_CORNER ? d << d
                                                   : f->shape == HSLAB_PER_AXIS ? d
                                                                                : 1);

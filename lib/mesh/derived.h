@@ -12,7 +12,7 @@ struct hslab_cell_run {
 
 struct hslab_derived {
     const char *name;
-    enum hslab_class class; /* of 8 bytes */
+    enum hslab_class kind; /* of 8 bytes */
     void (*compute)(void *out, const struct hslab_cell_run *run, size_t axis);
     enum {
         HSLAB_NEEDS_CELL,

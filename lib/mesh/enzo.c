@@ -17,7 +17,7 @@ static bool fits(const struct hslab_enzo *enzo, size_t block, const struct hslab
     const struct hslab_mesh *mesh = enzo->mesh;
     const size_t *zones = enzo->index.grids[block].ghost_zones;
     bool fitting = dataset->rank == mesh->dimensions && !dataset->unreadable &&
-                   dataset->type.class != HSLAB_STRING;
+                   dataset->type.kind != HSLAB_STRING;
     *box = mesh->blocks[block].box;
     for (size_t axis = 0; fitting && axis < mesh->dimensions; axis++) {
         const size_t stored = dataset->shape[mesh->dimensions - 1 - axis];

@@ -17,7 +17,7 @@ struct reader {
 
 static bool fits(const struct reader *r, size_t block, const struct hslab_dataset *d)
 {
-    return !d->unreadable && d->type.class != HSLAB_STRING && d->rank == 1 &&
+    return !d->unreadable && d->type.kind != HSLAB_STRING && d->rank == 1 &&
            d->shape[0] == r->starts[block + 1] - r->starts[block];
 }
 

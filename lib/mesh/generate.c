@@ -4,6 +4,7 @@
 #include "mesh/view.h"
 #include "mesh/write.h"
 #include "par/collective.h"
+#include "store/binary.h"
 
 #define BATCH ((size_t)1 << 17)
 

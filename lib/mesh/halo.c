@@ -15,8 +15,9 @@ static enum hslab_status fill(const struct target *target, const struct hslab_bo
 
 static bool wraps(const struct hslab_halo *halo, size_t axis)
 {
-    return halo->params.boundary == HSLAB_NATURAL ? halo->mesh->periodic[axis]
-                                                  : halo->params.boundary == HSLAB_PERIODIC;
+    return halo->params.boundary == HSLAB_NATURAL || halo->params.boundary == HSLAB_NATURAL_SLOPE
+               ? halo->mesh->periodic[axis]
+               : halo->params.boundary == HSLAB_PERIODIC;
 }
 
 static struct hslab_type type_of(const struct target *target)
@@ -188,7 +189,7 @@ static void compute_plane(const struct target *target, const struct hslab_box *p
         char *out = hslab_patch_at(&target->patch, cell);
         for (size_t i = hslab_box_extent(plane, mesh->axes[2]); i--; out += target->patch.size) {
             double value = target->halo->params.value, inner;
-            if (target->halo->params.boundary == HSLAB_EXTRAPOLATE) {
+            if (target->halo->params.boundary != HSLAB_VALUE) {
                 hslab_kernels->widen(&value, out + to_edge * stride, 1, type_of(target), false);
                 hslab_kernels->widen(&inner, out + to_edge * stride + inward, 1, type_of(target),
                                      false);
@@ -204,7 +205,8 @@ static void fill_plane(const struct target *target, const struct hslab_box *plan
     const enum hslab_boundary boundary = target->halo->params.boundary;
     const int64_t cells = target->halo->mesh->levels[target->level].cells[axis],
                   at = plane->low[axis];
-    if (boundary == HSLAB_EXTRAPOLATE || boundary == HSLAB_VALUE) {
+    if (boundary == HSLAB_EXTRAPOLATE || boundary == HSLAB_NATURAL_SLOPE ||
+        boundary == HSLAB_VALUE) {
         compute_plane(target, plane, axis);
         return;
     }

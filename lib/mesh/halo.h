@@ -9,14 +9,15 @@
 
 enum hslab_interpolation { HSLAB_CONSTANT, HSLAB_LINEAR };
 
-/* What lies beyond the domain. All but the first apply to every axis. */
+/* What lies beyond the domain. All but the first and the last apply to every axis. */
 enum hslab_boundary {
     HSLAB_NATURAL, /* periodic where the mesh is, else as HSLAB_EDGE */
     HSLAB_PERIODIC,
     HSLAB_EDGE,        /* the last cell, repeated */
     HSLAB_REFLECT,     /* the cells inside, mirrored in the wall */
     HSLAB_EXTRAPOLATE, /* the line through the last two cells */
-    HSLAB_VALUE
+    HSLAB_VALUE,
+    HSLAB_NATURAL_SLOPE /* periodic where the mesh is, else as HSLAB_EXTRAPOLATE */
 };
 
 struct hslab_halo_params {

@@ -101,6 +101,20 @@ enum hslab_status hslab_mesh_tile(struct hslab_mesh *mesh, size_t level,
     return HSLAB_OK;
 }
 
+enum hslab_status hslab_mesh_retile(struct hslab_pool *pool, struct hslab_mesh *copy,
+                                    const struct hslab_mesh *mesh, const size_t *shape,
+                                    struct hslab_error *err)
+{
+    const struct hslab_box domain = hslab_mesh_domain(mesh, 0);
+    *copy = *mesh;
+    copy->pool = pool;
+    copy->level_count = 1;
+    copy->blocks = NULL;
+    copy->block_count = 0;
+    memcpy(copy->tile, shape, sizeof copy->tile);
+    return hslab_mesh_tile(copy, 0, &domain, shape, err);
+}
+
 struct hslab_box hslab_mesh_domain(const struct hslab_mesh *mesh, size_t level)
 {
     const int64_t *cells = mesh->levels[level].cells;

@@ -35,6 +35,14 @@ struct hslab_level {
     struct hslab_links links;
 };
 
+/* How a field was made from particles. */
+struct hslab_deposit_note {
+    size_t reach; /* the nodes that one reaches along an axis, or 0 if it was not */
+    double shot_noise;
+};
+
+#define HSLAB_SHIFTED "_shifted" /* ends the name of the second field of an interlaced pair */
+
 struct hslab_field {
     const char *name;
     struct hslab_type type;
@@ -43,6 +51,13 @@ struct hslab_field {
     /* A computed field has a column of the mesh's table, or is a mask with tests; see cursor.h. */
     const struct hslab_column *column;
     unsigned tests;
+
+    /* A field that a tool adds is only ever saved, and fills a patch over a piece; see save.h. */
+    enum hslab_status (*make)(void *context, size_t piece, const struct hslab_patch *patch,
+                              struct hslab_error *err);
+    void *context;
+
+    struct hslab_deposit_note deposit; /* to write; see hslab_read_deposit_note() */
 
     /* Private: blocks that had to be decoded. */
     struct hslab_pool *cache;
@@ -120,6 +135,12 @@ HSLAB_NODISCARD enum hslab_status hslab_mesh_need_whole(const struct hslab_mesh 
 HSLAB_NODISCARD enum hslab_status hslab_mesh_tile(struct hslab_mesh *mesh, size_t level,
                                                   const struct hslab_box *box, const size_t *shape,
                                                   struct hslab_error *err);
+
+/* Give copy the geometry of a mesh's level 0, as an array in blocks of another shape. */
+HSLAB_NODISCARD enum hslab_status hslab_mesh_retile(struct hslab_pool *pool,
+                                                    struct hslab_mesh *copy,
+                                                    const struct hslab_mesh *mesh,
+                                                    const size_t *shape, struct hslab_error *err);
 
 /*
  * Make a finished mesh searchable. Checks what all algorithms assume: blocks lie in the domain and

@@ -9,6 +9,8 @@ struct hslab_probe_params {
     enum hslab_sampling sampling;
     const char *position; /* the columns of positions, or NULL to look for them */
     const char *prefix;   /* of the added columns */
+    bool deliver;         /* add row, and order the rows by block */
+    bool bare;            /* leave out the points' own columns */
     double fill;          /* the value at points that no block holds */
 };
 

@@ -40,6 +40,7 @@ static struct hslab_tile *reach(struct hslab_quadtree *tree, size_t level, const
             const size_t axis = tree->across[side];
             const int64_t at = cell[axis] / scale(tree, side, l, level);
             count[side] = l ? (size_t)scale(tree, side, l - 1, l) : root_count(tree, side);
+            HSLAB_ASSUME(count[side] > 0);
             place[side] =
                 (size_t)(at - (l ? 0 : tree->region.low[axis])) / HSLAB_TILE % count[side];
         }
@@ -164,7 +165,7 @@ void hslab_quadtree_visit(const struct hslab_quadtree *tree,
 {
     const struct walk walk = {tree, visit, context};
     const size_t width = root_count(tree, 1);
-    for (size_t k = 0; k < root_count(tree, 0) * width; k++) {
+    for (size_t k = 0; width && k < root_count(tree, 0) * width; k++) {
         struct hslab_leaf root = {
             .low = {tree->region.low[tree->across[0]] + (int64_t)(k / width * HSLAB_TILE),
                     tree->region.low[tree->across[1]] + (int64_t)(k % width * HSLAB_TILE)}};

@@ -180,3 +180,47 @@ enum hslab_status hslab_mesh_add_mask(struct hslab_mesh *mesh, unsigned tests, s
     *field = mesh->field_count;
     return add_computed(mesh, (struct hslab_field){"", {HSLAB_UINT, 1}, .tests = tests}, err);
 }
+
+static enum hslab_status find_field(struct hslab_mesh *mesh, const char *name, bool real,
+                                    size_t *field, struct hslab_error *err)
+{
+    struct hslab_column *column;
+    if (HSLAB_NEW(mesh->pool, column, 1, err) || hslab_table_find(mesh->table, name, column, err) ||
+        hslab_table_need_number(mesh->table, column, err))
+        return HSLAB_FAILED;
+    const struct hslab_type type = real ? HSLAB_F64 : column->type;
+    for (*field = 0; *field < mesh->field_count; ++*field) {
+        const struct hslab_field *f = &mesh->fields[*field];
+        if (!strcmp(f->name, name) && hslab_same_type(f->type, type) && !f->make)
+            return HSLAB_OK;
+    }
+    return add_computed(mesh, (struct hslab_field){name, type, column->origin, column}, err);
+}
+
+enum hslab_status hslab_mesh_find_field(struct hslab_mesh *mesh, const char *name, size_t *field,
+                                        struct hslab_error *err)
+{
+    return find_field(mesh, name, false, field, err);
+}
+
+enum hslab_status hslab_mesh_real_field(struct hslab_mesh *mesh, const char *name, size_t *field,
+                                        struct hslab_error *err)
+{
+    return find_field(mesh, name, true, field, err);
+}
+
+enum hslab_status hslab_mesh_add_made(struct hslab_mesh *mesh, const char *prefix,
+                                      struct hslab_field field, struct hslab_error *err)
+{
+    size_t *chosen;
+    if (HSLAB_FORMAT(mesh->pool, field.name, err, "%s%s", prefix ? prefix : "", field.name) ||
+        HSLAB_NEW(mesh->pool, chosen, mesh->chosen_count + 1, err))
+        return HSLAB_FAILED;
+    for (size_t c = 0; c < mesh->chosen_count; c++)
+        if (!strcmp(mesh->fields[chosen[c] = mesh->chosen[c]].name, field.name))
+            return hslab_fail(err, "%s: already has a field '%s'; give a --prefix for the new ones",
+                              mesh->name, field.name);
+    chosen[mesh->chosen_count++] = mesh->field_count;
+    mesh->chosen = chosen;
+    return add_computed(mesh, field, err);
+}

@@ -24,3 +24,15 @@ HSLAB_NODISCARD enum hslab_status hslab_mesh_choose(struct hslab_mesh *mesh,
  */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_add_mask(struct hslab_mesh *mesh, unsigned tests,
                                                       size_t *field, struct hslab_error *err);
+
+/* After that too: the field with a column's values, as they are or in float64, without choosing it.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_mesh_find_field(struct hslab_mesh *mesh, const char *name,
+                                                        size_t *field, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_mesh_real_field(struct hslab_mesh *mesh, const char *name,
+                                                        size_t *field, struct hslab_error *err);
+
+/* And add and choose a field that a tool makes, unless its name is taken. prefix may be NULL. */
+HSLAB_NODISCARD enum hslab_status hslab_mesh_add_made(struct hslab_mesh *mesh, const char *prefix,
+                                                      struct hslab_field field,
+                                                      struct hslab_error *err);

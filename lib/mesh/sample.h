@@ -6,22 +6,32 @@
 enum hslab_sampling { HSLAB_SAMPLE_NEAREST, HSLAB_SAMPLE_LINEAR };
 
 /*
- * Turn a position into a place, as hslab_mesh_wrap() does. Returns the finest block that holds it,
- * or the number of blocks if there is none or it is not selected.
+ * Turn n positions into places, as hslab_mesh_wrap() does, and give the finest block that holds
+ * each, or the number of blocks if there is none or it is not selected.
  */
-size_t hslab_mesh_place(const struct hslab_mesh *mesh, double *point);
+void hslab_mesh_place(const struct hslab_mesh *mesh, double *points, size_t n, uint32_t *blocks);
 
-/* Zero it but for the halo's pool and mesh, and sampling. */
-struct hslab_sampler {
-    struct hslab_halo halo;
-    enum hslab_sampling sampling;
-    struct hslab_buffer padded;
+/* One field of one block, ready for sampling. */
+struct hslab_lookup {
+    struct hslab_patch patch;
+    struct hslab_type type;
+    const struct hslab_box *box;
+    int64_t scale; /* cells of the finest level in one of the block's */
+    size_t dimensions;
+    bool linear;
 };
 
 /*
- * Set out[i * stride] to a field's value at each of n places in a block. Linear sampling goes
- * between cell centres, using the block's stored halo or else a linear one made on the spot.
+ * Linear sampling goes between cell centres, using the block's stored halo or else a linear one
+ * made now. Values that do not lie in a mapping are copied into room, which takes from pool.
  */
-HSLAB_NODISCARD enum hslab_status hslab_sample(struct hslab_sampler *sampler, size_t field,
-                                               size_t block, const double *places, size_t n,
-                                               double *out, size_t stride, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_lookup_open(struct hslab_lookup *lookup,
+                                                    struct hslab_halo *halo, size_t field,
+                                                    size_t block, enum hslab_sampling sampling,
+                                                    struct hslab_pool *pool,
+                                                    struct hslab_buffer *room,
+                                                    struct hslab_error *err);
+
+/* Set out[i * stride] to the value at each of n places in the block. */
+void hslab_lookup_sample(const struct hslab_lookup *lookup, const double *places, size_t n,
+                         double *out, size_t stride);

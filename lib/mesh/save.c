@@ -1,15 +1,11 @@
 #include "mesh/save.h"
 
 #include "kernel/kernel.h"
-#include "kernel/move.h"
+#include "mesh/array_write.h"
 #include "mesh/cursor.h"
 #include "mesh/rows.h"
 #include "mesh/write.h"
-#include "par/collective.h"
-
-/* An array is made in tiles, each of whose planes of one x is one stretch of the file. */
-#define TILE_CELLS ((size_t)1 << 20)
-#define PLANE_CELLS ((size_t)1 << 15)
+#include "par/blocks.h"
 
 #define NO_FIELD SIZE_MAX
 
@@ -18,10 +14,10 @@ struct covering {
     size_t level;
     struct hslab_box box;
     bool holes;
-    size_t mask_field;       /* 1 where chunks and the filter keep a cell */
-    struct hslab_mesh array; /* with no blocks */
+    size_t mask_field; /* 1 where chunks and the filter keep a cell */
+    struct hslab_array_writer writer;
     size_t tile[3], counts[3];
-    struct hslab_buffer values, widened, ordered, mask, squares;
+    struct hslab_buffer values, widened, mask, squares;
 };
 
 static enum hslab_status find_holes(struct covering *c, struct hslab_error *err)
@@ -45,36 +41,20 @@ static enum hslab_status find_holes(struct covering *c, struct hslab_error *err)
 static enum hslab_status describe_array(struct covering *c, struct hslab_error *err)
 {
     const struct hslab_mesh *mesh = c->halo.mesh;
-    struct hslab_mesh *array = &c->array;
-    size_t shape[3];
-    for (size_t axis = 0; axis < 3; axis++)
-        shape[axis] = hslab_box_extent(&c->box, axis);
-    if (hslab_mesh_start(array, mesh->dimensions, shape, false, err))
-        return hslab_fail(err, "%s: level %zu has too many cells for an array; select a part",
-                          mesh->name, c->level);
-    memcpy(array->units, mesh->units, sizeof array->units);
-    memcpy(array->labels, mesh->labels, sizeof array->labels);
-    for (size_t axis = 0; axis < 3; axis++) {
-        const bool all = !shape[axis] || shape[axis] == (size_t)mesh->levels[c->level].cells[axis];
-        array->left[axis] =
-            all ? mesh->left[axis] : hslab_mesh_face(mesh, c->level, axis, c->box.low[axis]);
-        array->right[axis] =
-            all ? mesh->right[axis] : hslab_mesh_face(mesh, c->level, axis, c->box.high[axis]);
-        array->periodic[axis] = all && mesh->periodic[axis];
-    }
+    struct hslab_mesh *array = &c->writer.array;
+    if (hslab_array_frame(&c->writer, mesh, c->level, &c->box, err))
+        return HSLAB_FAILED;
     for (size_t i = 0; i < mesh->chosen_count; i++) {
         struct hslab_field f = mesh->fields[mesh->chosen[i]];
         f.origin.masked |= c->holes;
         if (hslab_mesh_add_field(array, f.name,
-                                 c->holes && f.type.class != HSLAB_FLOAT ? HSLAB_F64 : f.type,
+                                 c->holes && f.type.kind != HSLAB_FLOAT ? HSLAB_F64 : f.type,
                                  f.origin, err))
             return HSLAB_FAILED;
     }
-    for (size_t axis = 3, inner = 1; axis--; inner *= c->tile[axis]) {
-        const size_t room = (axis == 1 ? PLANE_CELLS : TILE_CELLS) / inner;
-        c->tile[axis] = hslab_max(hslab_min(shape[axis], room), 1);
-        c->counts[axis] = hslab_ceil_div(shape[axis], c->tile[axis]);
-    }
+    hslab_array_tile(&c->box, c->tile);
+    for (size_t axis = 0; axis < 3; axis++)
+        c->counts[axis] = hslab_ceil_div(hslab_box_extent(&c->box, axis), c->tile[axis]);
     return HSLAB_OK;
 }
 
@@ -116,7 +96,7 @@ static enum hslab_status punch_holes(struct covering *c, struct hslab_patch *pat
     const struct hslab_patch stored = *patch;
     const size_t n = hslab_box_volume(&stored.box);
     const char *mask = c->mask.data;
-    if (type.class != HSLAB_FLOAT) {
+    if (type.kind != HSLAB_FLOAT) {
         if (make_patch(c, patch, &c->widened, &stored.box, sizeof(double), err))
             return HSLAB_FAILED;
         hslab_kernels->widen(c->widened.data, stored.data, n, type, false);
@@ -129,63 +109,26 @@ static enum hslab_status punch_holes(struct covering *c, struct hslab_patch *pat
     return HSLAB_OK;
 }
 
-static enum hslab_status put_in_c_order(struct covering *c, struct hslab_patch *patch,
-                                        struct hslab_error *err)
-{
-    const struct hslab_patch from = *patch;
-    const size_t *axes = c->array.axes, fast = axes[2];
-    if (fast == c->halo.mesh->axes[2])
-        return HSLAB_OK;
-    if (hslab_reserve(c->halo.pool, &c->ordered, hslab_box_volume(&from.box) * from.size, err))
-        return HSLAB_FAILED;
-    *patch = hslab_patch_over(c->ordered.data, &from.box, axes, from.size);
-    /* With x in the middle, consecutive rows come from the same cache lines. */
-    const size_t order[] = {3 - fast, 0, fast};
-    int64_t cell[3] = {from.box.low[0], from.box.low[1], from.box.low[2]};
-    do
-        hslab_copy_strided(hslab_patch_at(patch, cell), from.size, hslab_patch_at(&from, cell),
-                           (size_t)from.stride[fast], hslab_box_extent(&from.box, fast), from.size);
-    while (hslab_next_row(cell, &from.box, order));
-    return HSLAB_OK;
-}
-
-static enum hslab_status write_patch(const struct covering *c, struct hslab_skeleton *skeleton,
-                                     size_t dataset, const struct hslab_patch *patch,
-                                     struct hslab_error *err)
-{
-    const size_t *shape = (const size_t *)c->array.levels[0].cells,
-                 all = hslab_box_volume(&patch->box);
-    const size_t plane = all / hslab_box_extent(&patch->box, 0);
-    const size_t stretch = plane == shape[1] * shape[2] ? all : plane;
-    size_t first = 0;
-    for (size_t axis = 0; axis < 3; axis++)
-        first = first * shape[axis] + (size_t)(patch->box.low[axis] - c->box.low[axis]);
-    for (size_t done = 0; done < all; done += stretch, first += shape[1] * shape[2])
-        if (hslab_skeleton_write_flat(skeleton, dataset, first, stretch,
-                                      patch->data + done * patch->size, err))
-            return HSLAB_FAILED;
-    return HSLAB_OK;
-}
-
 static enum hslab_status write_tile(struct covering *c, struct hslab_skeleton *skeleton,
                                     size_t tile, struct hslab_error *err)
 {
     const struct hslab_mesh *mesh = c->halo.mesh;
     struct hslab_box box;
-    for (size_t axis = 3; axis--; tile /= c->counts[axis]) {
-        box.low[axis] = c->box.low[axis] + (int64_t)(tile % c->counts[axis] * c->tile[axis]);
+    for (size_t axis = 3, rest = tile; axis--; rest /= c->counts[axis]) {
+        box.low[axis] = c->box.low[axis] + (int64_t)(rest % c->counts[axis] * c->tile[axis]);
         box.high[axis] = box.low[axis] + (int64_t)c->tile[axis];
     }
     box = hslab_box_intersect(&box, &c->box);
     if (c->holes && make_mask(c, &box, err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < mesh->chosen_count; i++) {
-        const struct hslab_type type = mesh->fields[mesh->chosen[i]].type;
+        const struct hslab_field *f = &mesh->fields[mesh->chosen[i]];
         struct hslab_patch patch;
-        if (make_patch(c, &patch, &c->values, &box, type.size, err) ||
-            hslab_halo_cover(&c->halo, mesh->chosen[i], c->level, &patch, err) ||
-            (c->holes && punch_holes(c, &patch, type, err)) || put_in_c_order(c, &patch, err) ||
-            write_patch(c, skeleton, i, &patch, err))
+        if (make_patch(c, &patch, &c->values, &box, f->type.size, err) ||
+            (f->make ? f->make(f->context, tile, &patch, err)
+                     : hslab_halo_cover(&c->halo, mesh->chosen[i], c->level, &patch, err)) ||
+            (c->holes && punch_holes(c, &patch, f->type, err)) ||
+            hslab_array_put(&c->writer, skeleton, i, &patch, &box, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -216,45 +159,103 @@ static enum hslab_status start_covering(struct covering *c, struct hslab_error *
             hslab_mesh_need_whole(mesh, "a coarser level needs", err)) ||
            (c->halo.params.interpolation == HSLAB_LINEAR &&
             hslab_mesh_need_whole(mesh, "interpolation needs", err)) ||
-           hslab_mesh_choose(mesh, err) || find_holes(c, err) || describe_array(c, err);
+           find_holes(c, err) || describe_array(c, err);
+}
+
+/* Collective. */
+static enum hslab_status save_array(struct hslab_output *out, struct hslab_mesh *mesh, size_t level,
+                                    enum hslab_interpolation interpolation, size_t memory,
+                                    struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct covering c = {{&local, mesh, {.interpolation = interpolation}},
+                         level,
+                         .mask_field = NO_FIELD,
+                         .writer.pool = &local};
+    hslab_mesh_allow_cache(mesh, memory / 2);
+    return hslab_agree(out->world, start_covering(&c, err), err) ||
+           hslab_array_create(out, &c.writer.array, err) ||
+           hslab_agree(out->world, write_tiles(&c, out, err), err);
 }
 
 enum hslab_status hslab_mesh_save_level(struct hslab_output *out, struct hslab_mesh *mesh,
                                         size_t level, enum hslab_interpolation interpolation,
                                         size_t memory, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct covering c = {{&local, mesh, {.interpolation = interpolation}},
-                         level,
-                         .mask_field = NO_FIELD,
-                         .array = {&local, mesh->name}};
-    if (hslab_agree(out->world, start_covering(&c, err), err))
-        return HSLAB_FAILED;
-    hslab_mesh_allow_cache(mesh, memory / 2);
-    return hslab_array_create(out, &c.array, err) ||
-           hslab_agree(out->world, write_tiles(&c, out, err), err);
+    return hslab_agree(out->world, hslab_mesh_choose(mesh, err), err) ||
+           save_array(out, mesh, level, interpolation, memory, err);
 }
+
+struct copying {
+    struct hslab_mesh *mesh;
+    size_t halo;
+};
 
 static enum hslab_status copy_block(void *context, size_t field, size_t block, void *out,
                                     struct hslab_error *err)
 {
-    struct hslab_mesh *mesh = context;
+    const struct copying *c = context;
+    const struct hslab_field *f = &c->mesh->fields[field];
     const struct hslab_box box =
-        hslab_box_grow(&mesh->blocks[block].box, mesh->halo, mesh->dimensions);
+        hslab_box_grow(&c->mesh->blocks[block].box, c->halo, c->mesh->dimensions);
+    const struct hslab_patch to = hslab_patch_over(out, &box, c->mesh->axes, f->type.size);
     struct hslab_patch from;
-    if (hslab_mesh_read(mesh, field, block, &from, err))
+    if (f->make)
+        return f->make(f->context, block, &to, err);
+    if (hslab_mesh_read(c->mesh, field, block, &from, err))
         return HSLAB_FAILED;
-    const struct hslab_patch to = hslab_patch_over(out, &box, mesh->axes, from.size);
-    hslab_patch_copy(&to, &from, &box, mesh->axes);
+    hslab_patch_copy(&to, &from, &box, c->mesh->axes);
     return HSLAB_OK;
+}
+
+bool hslab_saves_as_array(const struct hslab_mesh *mesh)
+{
+    return mesh->tile[0] && !hslab_mesh_is_narrowed(mesh);
+}
+
+enum hslab_status hslab_mesh_save_chosen(struct hslab_output *out, struct hslab_mesh *mesh,
+                                         size_t halo, size_t memory, struct hslab_error *err)
+{
+    if (hslab_saves_as_array(mesh))
+        return save_array(out, mesh, 0, HSLAB_CONSTANT, memory, err);
+    hslab_mesh_allow_cache(mesh, memory / 2);
+    return hslab_write_blocks(
+        out, mesh, &(struct hslab_block_source){copy_block, &(struct copying){mesh, halo}, halo},
+        err);
 }
 
 enum hslab_status hslab_mesh_save(struct hslab_output *out, struct hslab_mesh *mesh, size_t memory,
                                   struct hslab_error *err)
 {
-    if (mesh->tile[0] && !hslab_mesh_is_narrowed(mesh))
-        return hslab_mesh_save_level(out, mesh, 0, HSLAB_CONSTANT, memory, err);
     return hslab_agree(out->world, hslab_mesh_choose(mesh, err), err) ||
-           hslab_write_blocks(out, mesh, &(struct hslab_block_source){copy_block, mesh, mesh->halo},
-                              err);
+           hslab_mesh_save_chosen(out, mesh, mesh->halo, mesh->tile[0] ? memory : 0, err);
+}
+
+static enum hslab_status list_tiles(struct hslab_pool *pool, struct hslab_pieces *pieces,
+                                    const struct hslab_mesh *mesh, struct hslab_error *err)
+{
+    const struct hslab_box domain = hslab_mesh_domain(mesh, 0);
+    struct hslab_mesh *tiled;
+    size_t shape[3];
+    hslab_array_tile(&domain, shape);
+    if (HSLAB_NEW(pool, tiled, 1, err) || hslab_mesh_retile(pool, tiled, mesh, shape, err) ||
+        HSLAB_NEW(pool, pieces->list, tiled->block_count, err))
+        return HSLAB_FAILED;
+    for (size_t tile = 0; tile < tiled->block_count; tile++)
+        pieces->list[tile] = tile;
+    pieces->geometry = tiled;
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_pieces_share(struct hslab_pool *pool, struct hslab_pieces *pieces,
+                                     const struct hslab_world *world, const struct hslab_mesh *mesh,
+                                     struct hslab_error *err)
+{
+    size_t *offsets;
+    pieces->geometry = mesh;
+    if (!hslab_saves_as_array(mesh))
+        return hslab_share_written(pool, &pieces->owners, &pieces->list, &offsets, world, mesh, 0,
+                                   err);
+    return hslab_agree(world, list_tiles(pool, pieces, mesh, err), err) ||
+           hslab_blocks_share(pool, &pieces->owners, world, pieces->geometry->block_count, err);
 }

@@ -35,6 +35,10 @@ static enum hslab_status declare_fields(struct hslab_skeleton *s, const struct h
         const char *name = hslab_h5_escape(&local, f->name, err);
         const char *path = name ? hslab_h5_join(&local, group, name, err) : NULL;
         if (!path || hslab_skeleton_dataset(s, path, f->type, rank, shape, err) ||
+            (f->deposit.reach && (hslab_skeleton_attribute(s, path, "window_order", HSLAB_I64, 0,
+                                                           &f->deposit.reach, err) ||
+                                  hslab_skeleton_attribute(s, path, "shot_noise", HSLAB_F64, 0,
+                                                           &f->deposit.shot_noise, err))) ||
             hslab_skeleton_inherit(s, path, f->origin, err))
             return HSLAB_FAILED;
     }
@@ -68,20 +72,26 @@ static struct hslab_box stored_box(const struct writer *w, size_t block)
     return hslab_box_grow(&w->mesh->blocks[block].box, w->source->halo, w->mesh->dimensions);
 }
 
-static enum hslab_status list_blocks(struct writer *w, struct hslab_error *err)
+enum hslab_status hslab_share_written(struct hslab_pool *pool, struct hslab_blocks *owners,
+                                      size_t **blocks, size_t **offsets,
+                                      const struct hslab_world *world,
+                                      const struct hslab_mesh *mesh, size_t halo,
+                                      struct hslab_error *err)
 {
-    const struct hslab_mesh *mesh = w->mesh;
-    if (HSLAB_NEW(w->pool, w->blocks, mesh->block_count, err) ||
-        HSLAB_NEW(w->pool, w->offsets, mesh->block_count + 1, err))
+    size_t count = 0;
+    if (hslab_agree(world,
+                    HSLAB_NEW(pool, *blocks, mesh->block_count, err) ||
+                        HSLAB_NEW(pool, *offsets, mesh->block_count + 1, err),
+                    err))
         return HSLAB_FAILED;
     for (size_t b = 0; b < mesh->block_count; b++) {
-        const struct hslab_box box = stored_box(w, b);
+        const struct hslab_box box = hslab_box_grow(&mesh->blocks[b].box, halo, mesh->dimensions);
         if (mesh->selection && mesh->selection->chunk_of[b] == HSLAB_NO_CHUNK)
             continue;
-        w->offsets[w->count + 1] = hslab_plus(w->offsets[w->count], hslab_box_volume(&box));
-        w->blocks[w->count++] = b;
+        (*offsets)[count + 1] = hslab_plus((*offsets)[count], hslab_box_volume(&box));
+        (*blocks)[count++] = b;
     }
-    return HSLAB_OK;
+    return hslab_blocks_balance(pool, owners, world, *offsets, count, err);
 }
 
 static enum hslab_status declare_blocks(const struct writer *w, struct hslab_error *err)
@@ -179,10 +189,30 @@ enum hslab_status hslab_write_blocks(struct hslab_output *out, struct hslab_mesh
     const struct hslab_world *world = out->world;
     struct writer w = {&local, out, mesh, source, hslab_mesh_is_narrowed(mesh)};
     struct hslab_blocks blocks;
-    return hslab_agree(world, list_blocks(&w, err) || declare_blocks(&w, err), err) ||
+    if (hslab_share_written(&local, &blocks, &w.blocks, &w.offsets, world, mesh, source->halo, err))
+        return HSLAB_FAILED;
+    w.count = blocks.count;
+    return hslab_agree(world, declare_blocks(&w, err), err) ||
            hslab_skeleton_fill(out->skeleton, err) ||
-           hslab_blocks_balance(&local, &blocks, world, w.offsets, w.count, err) ||
+
            hslab_agree(world,
                        write_index(&w, blocks.local, err) || write_fields(&w, blocks.local, err),
                        err);
+}
+
+enum hslab_status hslab_read_deposit_note(const struct hslab_mesh *mesh, size_t field,
+                                          struct hslab_deposit_note *note, struct hslab_error *err)
+{
+    const struct hslab_origin origin = mesh->fields[field].origin;
+    double reach = 0;
+    hid_t id;
+    *note = (struct hslab_deposit_note){0, NAN};
+    if (!origin.file || !hslab_file_is_hdf5(origin.file))
+        return HSLAB_OK;
+    if (hslab_file_hdf5(origin.file, &id, err))
+        return HSLAB_FAILED;
+    hslab_h5_numbers(id, origin.path, "window_order", &reach, 1);
+    hslab_h5_numbers(id, origin.path, "shot_noise", &note->shot_noise, 1);
+    note->reach = reach >= 1 && reach <= 8 ? (size_t)reach : 0;
+    return HSLAB_OK;
 }

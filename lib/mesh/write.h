@@ -29,3 +29,20 @@ HSLAB_NODISCARD enum hslab_status hslab_write_blocks(struct hslab_output *out,
 HSLAB_NODISCARD enum hslab_status hslab_array_create(struct hslab_output *out,
                                                      const struct hslab_mesh *mesh,
                                                      struct hslab_error *err);
+
+/*
+ * List the blocks that hslab_write_blocks() writes and where each starts, then the total, and share
+ * them out as it does. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_share_written(struct hslab_pool *pool,
+                                                      struct hslab_blocks *owners, size_t **blocks,
+                                                      size_t **offsets,
+                                                      const struct hslab_world *world,
+                                                      const struct hslab_mesh *mesh, size_t halo,
+                                                      struct hslab_error *err);
+
+/* Read back the note that a field was written with. Without one, the shot noise is NaN. */
+HSLAB_NODISCARD enum hslab_status hslab_read_deposit_note(const struct hslab_mesh *mesh,
+                                                          size_t field,
+                                                          struct hslab_deposit_note *note,
+                                                          struct hslab_error *err);

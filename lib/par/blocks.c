@@ -35,15 +35,7 @@ enum hslab_status hslab_blocks_balance(struct hslab_pool *pool, struct hslab_blo
     return hslab_blocks_create(pool, blocks, world, end - begin, err);
 }
 
-void hslab_blocks_scan(const struct hslab_blocks *blocks, size_t *values)
+size_t hslab_blocks_rank_of(const struct hslab_blocks *blocks, size_t id)
 {
-    size_t before = 0;
-    for (size_t i = 0; i < hslab_blocks_held(blocks); i++)
-        before += values[i];
-    hslab_exclusive_scan(blocks->world, &before, 1);
-    for (size_t i = 0; i < hslab_blocks_held(blocks); i++) {
-        const size_t value = values[i];
-        values[i] = before;
-        before += value;
-    }
+    return hslab_interval(blocks->starts, blocks->world->size, id);
 }

@@ -76,6 +76,19 @@ void hslab_all_reduce(const struct hslab_world *world, void *words, size_t n,
     flip_signs(words, compares ? n : 0);
 }
 
+void hslab_all_least(const struct hslab_world *world, void *doubles, size_t n)
+{
+    /* Adding 0 leaves one kind of zero, so that the ranks' order cannot choose between two. */
+    for (size_t i = 0; i < n; i++)
+        ((double *)doubles)[i] += 0.0;
+    if (!world->transport)
+        return;
+    MPI_Request request;
+    MPI_Iallreduce(MPI_IN_PLACE, doubles, (int)n, MPI_DOUBLE, MPI_MIN, world->transport->comm,
+                   &request);
+    hslab_wait(&request, 1);
+}
+
 void hslab_exclusive_scan(const struct hslab_world *world, size_t *values, size_t n)
 {
     if (world->transport) {

@@ -9,11 +9,6 @@ struct hslab_span {
     size_t bytes;
 };
 
-enum hslab_operation { HSLAB_SUM, HSLAB_MIN, HSLAB_MAX };
-
-/* The work of hslab_agree(). */
-bool hslab_any_failed(const struct hslab_world *world, bool failed, struct hslab_error *err);
-
 /* Fail everywhere if any rank has failed, with the error of the lowest such rank. */
 HSLAB_NODISCARD static inline enum hslab_status hslab_agree(const struct hslab_world *world,
                                                             enum hslab_status status,
@@ -34,10 +29,13 @@ HSLAB_NODISCARD enum hslab_status hslab_broadcast_text(struct hslab_pool *pool,
 
 /*
  * Combine n unsigned 64-bit integers in place. Sums wrap, so they serve signed ones too. There is
- * no floating-point reduction, whose bits would depend on the ranks: reduce a struct hslab_sum.
+ * no floating-point sum, whose bits would depend on the ranks: reduce a struct hslab_sum.
  */
 void hslab_all_reduce(const struct hslab_world *world, void *words, size_t n,
                       enum hslab_operation operation);
+
+/* Replace each of n doubles, none of them NaN, by the least on any rank. */
+void hslab_all_least(const struct hslab_world *world, void *doubles, size_t n);
 
 /* Set each of n values to the sum of those on lower ranks. */
 void hslab_exclusive_scan(const struct hslab_world *world, size_t *values, size_t n);

@@ -1,24 +1,15 @@
 /* Messages between blocks. All those for one rank travel as one parcel. */
 #include "par/blocks.h"
+#include "par/parcel.h"
 
 #include "kernel/move.h"
 #include "kernel/radix.h"
-
-/* Precedes each message's data in a parcel. */
-struct envelope {
-    size_t source, destination, bytes;
-};
 
 struct post {
     const struct hslab_blocks *blocks;
     size_t *out_bytes, *in_bytes; /* by rank */
     struct hslab_span *out, *in;
 };
-
-static size_t wrapped_size(size_t bytes)
-{
-    return sizeof(struct envelope) + hslab_round_up(bytes, sizeof(size_t));
-}
 
 enum hslab_status hslab_messages_add(struct hslab_pool *pool, struct hslab_messages *messages,
                                      struct hslab_message message, struct hslab_error *err)
@@ -43,7 +34,7 @@ static enum hslab_status pack(struct hslab_pool *pool, struct post *post, struct
             return hslab_fail(err, "a message is addressed to block %zu of %zu",
                               message->destination, post->blocks->count);
         post->out_bytes[hslab_blocks_rank_of(post->blocks, message->destination)] +=
-            wrapped_size(message->bytes);
+            hslab_wrapped_size(&message->array);
     }
     post->out_bytes[world->rank] = 0;
     for (size_t i = 0; i < out.count; i++) {
@@ -54,11 +45,7 @@ static enum hslab_status pack(struct hslab_pool *pool, struct post *post, struct
             continue;
         if (!parcel->data && !(parcel->data = hslab_alloc(pool, post->out_bytes[rank], 1, err)))
             return HSLAB_FAILED;
-        struct envelope *envelope = (struct envelope *)((char *)parcel->data + parcel->bytes);
-        *envelope = (struct envelope){message->source, message->destination, message->bytes};
-        if (message->bytes)
-            memcpy(envelope + 1, message->data, message->bytes);
-        parcel->bytes += wrapped_size(message->bytes);
+        hslab_wrap(parcel, message);
     }
     return HSLAB_OK;
 }
@@ -87,11 +74,8 @@ static enum hslab_status unpack(struct hslab_pool *pool, const struct post *post
                 hslab_messages_add(pool, in, out.items[i], err))
                 return HSLAB_FAILED;
         for (size_t done = 0; done < post->in[r].bytes;) {
-            const struct envelope *e = (struct envelope *)((char *)post->in[r].data + done);
-            const struct hslab_message message = {e->source, e->destination, e + 1, e->bytes};
-            if (hslab_messages_add(pool, in, message, err))
+            if (hslab_messages_add(pool, in, hslab_unwrap(post->in[r], &done), err))
                 return HSLAB_FAILED;
-            done += wrapped_size(e->bytes);
         }
     }
     return HSLAB_OK;
@@ -135,4 +119,21 @@ enum hslab_status hslab_exchange(struct hslab_pool *pool, const struct hslab_blo
     return hslab_agree(
         world, unpack(&local, &post, out, &arrived, err) || put_in_order(pool, arrived, in, err),
         err);
+}
+
+static size_t first_for(struct hslab_messages in, size_t block)
+{
+    size_t low = 0;
+    for (size_t high = in.count; low < high;)
+        if (in.items[(low + high) / 2].destination < block)
+            low = (low + high) / 2 + 1;
+        else
+            high = (low + high) / 2;
+    return low;
+}
+
+struct hslab_messages hslab_messages_for(struct hslab_messages in, size_t block)
+{
+    const size_t first = first_for(in, block);
+    return (struct hslab_messages){in.items + first, first_for(in, block + 1) - first};
 }

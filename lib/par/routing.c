@@ -2,7 +2,7 @@
  * Rows are counting-sorted by block, which also groups them by rank, and swapped in one step. The
  * way back replays the counters, so no row carries its origin.
  */
-#include "par/routing.h"
+#include "par/blocks.h"
 
 #include "kernel/move.h"
 
@@ -62,11 +62,15 @@ static enum hslab_status count_departures(struct hslab_pool *pool, struct hslab_
 {
     const size_t count = r->blocks->count;
     memset(r->next, 0, (count + 1) * sizeof *r->next);
-    for (size_t i = 0; i < r->rows; i++)
+    for (size_t i = 0; i < r->rows; i++) {
+        if (r->destinations[i] > count)
+            return hslab_fail(err, "a row is addressed to block %u of %zu", r->destinations[i],
+                              count);
         r->next[r->destinations[i]]++;
+    }
     for (size_t b = 0; b <= count; b++) {
-        const struct hslab_message notice = {r->blocks->world->rank, b, &r->next[b],
-                                             sizeof(size_t)};
+        const struct hslab_message notice = {
+            r->blocks->world->rank, b, {&r->next[b], 1, HSLAB_U64}};
         r->starts[b + 1] = r->starts[b] + r->next[b];
         if (b < count && r->next[b] && hslab_messages_add(pool, notices, notice, err))
             return HSLAB_FAILED;
@@ -88,7 +92,7 @@ static enum hslab_status place_arrivals(struct hslab_routing *r, struct hslab_me
         const bool own = notice->source == world->rank;
         size_t *from_source = &r->origins[notice->source + 1];
         r->pieces[i] = (struct piece){own, own ? r->starts[notice->destination] : *from_source,
-                                      *(const size_t *)notice->data};
+                                      *(const size_t *)notice->array.data};
         *from_source += own ? 0 : r->pieces[i].count;
         r->first_piece[notice->destination - r->blocks->local.begin + 1]++;
     }
@@ -220,6 +224,10 @@ void hslab_routing_reply(struct hslab_routing *routing, void *answers, const voi
     char *returned = routing->answers.departures.data;
     address(routing, &routing->answers);
     hslab_swap(routing->blocks->world, routing->arriving, routing->departing);
-    hslab_copy_strided(returned + routed * width, width, missing, 0, routing->rows - routed, width);
+    if (missing)
+        hslab_copy_strided(returned + routed * width, width, missing, 0, routing->rows - routed,
+                           width);
+    else
+        memset(returned + routed * width, 0, (routing->rows - routed) * width);
     hslab_collect(answers, returned, routing->destinations, routing->next, routing->rows, width);
 }

@@ -109,6 +109,29 @@ enum hslab_status hslab_world_adopt(struct hslab_pool *pool, struct hslab_world 
     return select_kernels(world, err);
 }
 
+enum hslab_status hslab_world_create(struct hslab_pool *pool, const struct hslab_world **world,
+                                     MPI_Comm comm, struct hslab_error *err)
+{
+    struct hslab_world made = HSLAB_ALONE, *kept = NULL;
+    if ((comm == MPI_COMM_NULL ? select_kernels(&made, err)
+                               : hslab_world_adopt(pool, &made, comm, err)) ||
+        hslab_agree(&made, HSLAB_NEW(pool, kept, 1, err), err))
+        return HSLAB_FAILED;
+    *kept = made;
+    *world = kept;
+    return HSLAB_OK;
+}
+
+size_t hslab_world_rank(const struct hslab_world *world)
+{
+    return world->rank;
+}
+
+size_t hslab_world_size(const struct hslab_world *world)
+{
+    return world->size;
+}
+
 enum hslab_status hslab_world_start(struct hslab_world *world, struct hslab_error *err)
 {
     const char *serial = getenv("HSLAB_SERIAL");

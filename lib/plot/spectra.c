@@ -13,6 +13,7 @@ struct subject {
     struct hslab_dataset *names;
     const void *texts;
     double *axes[AXES];
+    bool grid; /* P(k), whose k takes the place of ell */
 };
 
 static enum hslab_status name_pair(const struct subject *s, size_t row, const char **name,
@@ -48,7 +49,7 @@ static enum hslab_status add_pairs(const struct subject *s, struct hslab_panel *
             curve->points = points + row;
         }
         points[row][0] = s->axes[ELL][row];
-        points[row][1] = s->axes[ELL][row] >= FIRST_MULTIPOLE ? values[row] : NAN;
+        points[row][1] = s->grid || s->axes[ELL][row] >= FIRST_MULTIPOLE ? values[row] : NAN;
         curve->count++;
     }
     return HSLAB_OK;
@@ -59,13 +60,13 @@ enum hslab_status hslab_plot_spectra(struct hslab_figure *figure, struct hslab_t
                                      const struct hslab_plot_params *params,
                                      struct hslab_error *err)
 {
-    struct subject s = {figure, table};
+    struct subject s = {figure, table, .grid = !strcmp(table->columns[ELL].name, "k")};
     if (params->x)
         return hslab_plot_table(figure, table, params, err);
     if (hslab_table_settle(&HSLAB_ALONE, table, err) ||
         hslab_dataset_open(figure->pool, &s.names, file, "/names", err))
         return HSLAB_FAILED;
-    if (s.names->rank != 1 || s.names->type.class != HSLAB_STRING)
+    if (s.names->rank != 1 || s.names->type.kind != HSLAB_STRING)
         return hslab_fail(err, "%s: /names is not a list of names", file->name);
     if (hslab_dataset_load(figure->pool, &s.texts, s.names, err))
         return HSLAB_FAILED;
@@ -74,7 +75,8 @@ enum hslab_status hslab_plot_spectra(struct hslab_figure *figure, struct hslab_t
             return HSLAB_FAILED;
     for (const struct hslab_column *c = table->chosen; c < table->chosen + table->chosen_count;
          c++) {
-        if (HSLAB_INDEX_OF(c->name, table->columns, AXES) < AXES)
+        if (HSLAB_INDEX_OF(c->name, table->columns, AXES) < AXES ||
+            (s.grid && !params->named && strcmp(c->name, "P") != 0))
             continue;
         /* Spectra of two different components change sign. */
         const size_t kind = HSLAB_INDEX_OF(c->name, hslab_spectrum_names, HSLAB_SPECTRUM_KINDS);
@@ -82,8 +84,8 @@ enum hslab_status hslab_plot_spectra(struct hslab_figure *figure, struct hslab_t
         struct hslab_panel *panel = hslab_figure_add(figure, err);
         if (!panel || add_pairs(&s, panel, c, err))
             return HSLAB_FAILED;
-        panel->x = (struct hslab_axis){"multipole", params->log_x};
-        panel->y = (struct hslab_axis){c->name, params->log && !mixed};
+        panel->x = (struct hslab_axis){s.grid ? "k" : "multipole", params->log_x || s.grid};
+        panel->y = (struct hslab_axis){c->name, (params->log || s.grid) && !mixed};
     }
     return HSLAB_OK;
 }

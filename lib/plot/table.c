@@ -66,7 +66,7 @@ static enum hslab_status choose_columns(struct subject *s, struct hslab_error *e
          c++) {
         const bool key =
             HSLAB_INDEX_OF(c->name, table->columns, s->keys * PER_BIN) < s->keys * PER_BIN;
-        const bool number = c->components == 1 && c->type.class != HSLAB_STRING && !c->unreadable;
+        const bool number = c->components == 1 && c->type.kind != HSLAB_STRING && !c->unreadable;
         if ((!s->x.name || strcmp(c->name, s->x.name) != 0) && !key && (number || s->params->named))
             s->shown[s->shown_count++] = *c;
     }
@@ -161,7 +161,7 @@ static enum hslab_status draw_curves(const struct subject *s, struct hslab_error
     struct hslab_panel *panel = s->panel;
     const size_t step = s->figure->thinning = hslab_ceil_div(s->table->rows, MOST_POINTS);
     const size_t count = hslab_ceil_div(s->table->rows, step);
-    const bool bars = s->x.name && s->x.type.class == HSLAB_STRING && !s->x.suspect;
+    const bool bars = s->x.name && s->x.type.kind == HSLAB_STRING && !s->x.suspect;
     double *x = NULL, *y, *parts[PER_BIN];
     panel->x.label = s->x.name ? s->x.name : "row";
     panel->y = (struct hslab_axis){s->shown_count == 1 ? s->shown->name : NULL, s->params->log};

@@ -99,8 +99,8 @@ static enum hslab_status cut_component(struct hslab_pool *pool, const struct cal
         if (HSLAB_BULK(pool, next, lmax + 1 - m, err))
             return HSLAB_FAILED;
         for (size_t start = m; start <= lmax && start < m + ranks; start++) {
-            struct hslab_message message = {m, start % ranks, next, 0};
-            for (size_t l = start; l <= lmax; l += ranks, message.bytes += sizeof *next)
+            struct hslab_message message = {m, start % ranks, {next, 0, HSLAB_RAW(sizeof *next)}};
+            for (size_t l = start; l <= lmax; l += ranks, message.array.count++)
                 *next++ = (struct hslab_complex){(*alm)[2 * (l - m)], (*alm)[2 * (l - m) + 1]};
             if (hslab_messages_add(pool, messages, message, err))
                 return HSLAB_FAILED;
@@ -133,7 +133,7 @@ static enum hslab_status redistribute(struct call *c, struct hslab_error *err)
             hslab_exchange(&local, &ranks, out, &in, err))
             return HSLAB_FAILED;
         for (size_t i = 0; i < in.count; i++) {
-            const struct hslab_complex *value = in.items[i].data;
+            const struct hslab_complex *value = in.items[i].array.data;
             const size_t m = in.items[i].source;
             for (size_t l = first_l(m, gang->rank, gang->size); l <= r->lmax; l += gang->size)
                 rows[c->layout.rows[l] + m] = *value++;

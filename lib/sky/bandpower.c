@@ -106,11 +106,13 @@ static enum hslab_status open_spectra(struct decoupler *d, struct hslab_file *fi
     const struct hslab_table *table = d->table;
     struct hslab_sky *sky = &d->sky;
     struct hslab_column ell;
+    if (!strcmp(table->columns[2].name, "k"))
+        return hslab_fail(err, "%s: holds P(k), but bandpowers are of the sky", table->name);
     if (hslab_set_table_read(sky, file, err) || hslab_table_find(table, "ell", &ell, err))
         return HSLAB_FAILED;
     sky->lmax = sky->sets->lmax;
     sky->mmax = sky->sets->mmax;
-    if (ell.type.class == HSLAB_FLOAT)
+    if (ell.type.kind == HSLAB_FLOAT)
         return hslab_fail(err, "%s: holds bandpowers already", table->name);
     if (table->filter)
         return hslab_fail(err, "%s: decoupling needs every pair and multipole; select afterwards",

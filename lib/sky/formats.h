@@ -9,4 +9,4 @@
 extern const struct hslab_format hslab_fits_format, hslab_alm_format;
 
 /* Reads a file of spectra as a row for each pair and multipole. */
-extern const struct hslab_table_reader hslab_spectra_reader;
+extern const struct hslab_table_reader hslab_spectra_reader, hslab_power_reader;

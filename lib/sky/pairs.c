@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "par/threads.h"
 #include "sky/gram.h"
-#include "sky/threads.h"
 
 #define WINDOW_BYTES (64 * HSLAB_MIB) /* larger windows gain nothing */
 #define DELIVERED 32                  /* pairs that a rank finishes at a time */

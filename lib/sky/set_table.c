@@ -173,7 +173,7 @@ enum hslab_status hslab_set_table_read(struct hslab_sky *sky, struct hslab_file 
 {
     static const struct {
         const char *path;
-        enum hslab_class class;
+        enum hslab_class kind;
         size_t rank;
     } columns[FIRST_MASK] = {{"/names", HSLAB_STRING, 1},   {"/sets/components", HSLAB_INT, 1},
                              {"/sets/nside", HSLAB_INT, 1}, {"/sets/coordinates", HSLAB_STRING, 1},
@@ -188,7 +188,7 @@ enum hslab_status hslab_set_table_read(struct hslab_sky *sky, struct hslab_file 
     for (size_t c = 0; c < FIRST_MASK; c++)
         if (hslab_dataset_expect(
                 sky->pool, &datasets[c], file, columns[c].path,
-                (struct hslab_type){columns[c].class, 8}, columns[c].rank,
+                (struct hslab_type){columns[c].kind, 8}, columns[c].rank,
                 (size_t[]){c ? datasets[0]->shape[0] : HSLAB_ANY, HSLAB_PARTS, lmax + 1}, err) ||
             hslab_dataset_load(sky->pool, &values[c], datasets[c], err))
             return HSLAB_FAILED;

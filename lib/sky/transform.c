@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "par/threads.h"
 #include "sky/degrees.h"
 #include "sky/phases.h"
-#include "sky/threads.h"
 
 /* Every band streams all the sums through the cache once, so bands should not be thin. */
 #define BAND_PAIRS (4 * HSLAB_RING_BLOCK)

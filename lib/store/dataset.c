@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/number.h"
 #include "kernel/kernel.h"
+#include "kernel/move.h"
 
 #define CHUNK_CACHE (16 * HSLAB_MIB)
 #define CHUNK_SLOTS 4099 /* a prime, as HDF5 asks */
@@ -21,7 +21,7 @@ size_t hslab_dataset_size(const struct hslab_dataset *dataset, size_t first)
 const void *hslab_dataset_in_place(const struct hslab_dataset *dataset)
 {
     const bool aligned =
-        dataset->type.class == HSLAB_STRING || (uintptr_t)dataset->mapped % dataset->type.size == 0;
+        dataset->type.kind == HSLAB_STRING || (uintptr_t)dataset->mapped % dataset->type.size == 0;
     return aligned && !dataset->swapped ? dataset->mapped : NULL;
 }
 
@@ -60,7 +60,7 @@ static void choose_type(struct hslab_dataset *d, hid_t stored)
     } else if (class == H5T_FLOAT) {
         d->type = size > 4 ? HSLAB_F64 : HSLAB_F32;
     } else {
-        d->type.class = H5Tget_sign(stored) == H5T_SGN_NONE ? HSLAB_UINT : HSLAB_INT;
+        d->type.kind = H5Tget_sign(stored) == H5T_SGN_NONE ? HSLAB_UINT : HSLAB_INT;
         while (d->type.size < size)
             d->type.size *= 2;
     }
@@ -70,35 +70,43 @@ static void choose_type(struct hslab_dataset *d, hid_t stored)
 static hid_t memory_type(const struct hslab_dataset *d, hid_t stored)
 {
     const hid_t type = hslab_h5_type(d->type);
-    if (d->type.class == HSLAB_STRING)
+    if (d->type.kind == HSLAB_STRING)
         H5Tset_cset(type, H5Tget_cset(stored));
     if (d->variable_strings)
         H5Tset_size(type, H5T_VARIABLE);
     return type;
 }
 
-static enum hslab_status find_mapping(struct hslab_dataset *d, hid_t stored,
-                                      struct hslab_error *err)
+/* Point *data at the stored bytes, if they lie together in the file's mapping. */
+static enum hslab_status locate(const struct hslab_dataset *d, const char **data,
+                                struct hslab_error *err)
 {
     char holder[4096];
     const haddr_t offset = H5Dget_offset(d->id);
     const size_t bytes = hslab_times(hslab_dataset_size(d, 0), d->type.size);
     /* Behind an external link, the offset is in another file. */
-    if (offset == HADDR_UNDEF || d->variable_strings || H5Dget_storage_size(d->id) < bytes ||
+    if (offset == HADDR_UNDEF || H5Dget_storage_size(d->id) < bytes ||
         H5Fget_name(d->id, holder, sizeof holder) < 0 || strcmp(holder, d->file->name) != 0)
         return HSLAB_OK;
-    HSLAB_H5 type = memory_type(d, stored);
-    if (H5Tequal(type, stored) <= 0) {
-        if (d->type.class == HSLAB_STRING || H5Tset_order(type, H5T_ORDER_BE) < 0 ||
-            H5Tequal(type, stored) <= 0)
-            return HSLAB_OK;
-        d->swapped = d->type.size > 1;
-    }
     if (hslab_plus(offset, bytes) > d->file->size)
         return hslab_fail(err, "%s:%s: the data runs past the end of the file", d->file->name,
                           d->path);
-    d->mapped = d->file->data + offset;
+    *data = d->file->data + offset;
     return HSLAB_OK;
+}
+
+static enum hslab_status find_mapping(struct hslab_dataset *d, hid_t stored,
+                                      struct hslab_error *err)
+{
+    HSLAB_H5 type = memory_type(d, stored);
+    const bool native = H5Tequal(type, stored) > 0;
+    if (d->variable_strings ||
+        (!native && (d->type.kind == HSLAB_STRING || H5Tset_order(type, H5T_ORDER_BE) < 0 ||
+                     H5Tequal(type, stored) <= 0)))
+        return HSLAB_OK;
+    const enum hslab_status status = locate(d, &d->mapped, err);
+    d->swapped = d->mapped && !native && d->type.size > 1;
+    return status;
 }
 
 /* HDF5 reads the missing source of a virtual dataset as zeros, and reports nothing. */
@@ -139,6 +147,28 @@ static enum hslab_status examine_layout(struct hslab_dataset *d, struct hslab_er
     return check_sources(d, creation, err);
 }
 
+/* The type of one value of a member, and the axes that it adds. */
+static hid_t member_element(hid_t compound, const char *member, hsize_t *shape, int *rank)
+{
+    HSLAB_H5 type = H5Tget_member_type(compound, (unsigned)H5Tget_member_index(compound, member));
+    const bool array = H5Tget_class(type) == H5T_ARRAY && H5Tget_array_ndims(type) < HSLAB_MAX_RANK;
+    *rank = array ? H5Tget_array_dims2(type, shape) : 0;
+    return array ? H5Tget_super(type) : H5Tcopy(type);
+}
+
+/* A compound of that member alone, which HDF5 picks from the stored one by name. */
+static hid_t member_type(const struct hslab_dataset *d, hid_t stored)
+{
+    hsize_t shape[HSLAB_MAX_RANK];
+    int rank;
+    HSLAB_H5 element = member_element(stored, d->member, shape, &rank);
+    HSLAB_H5 one = memory_type(d, element);
+    HSLAB_H5 row = rank ? H5Tarray_create2(one, (unsigned)rank, shape) : H5Tcopy(one);
+    const hid_t compound = H5Tcreate(H5T_COMPOUND, H5Tget_size(row));
+    H5Tinsert(compound, d->member, 0, row);
+    return compound;
+}
+
 static enum hslab_status decode(struct hslab_dataset *d, const struct hslab_hyperslab *slab,
                                 void *out, struct hslab_error *err)
 {
@@ -151,9 +181,9 @@ static enum hslab_status decode(struct hslab_dataset *d, const struct hslab_hype
         extent[axis] = slab->count[axis];
     }
     HSLAB_H5 stored = H5Dget_type(d->id);
-    HSLAB_H5 type = memory_type(d, stored);
+    HSLAB_H5 type = d->member ? member_type(d, stored) : memory_type(d, stored);
     HSLAB_H5 space = H5Dget_space(d->id);
-    HSLAB_H5 memory = H5Screate_simple((int)d->rank, extent, NULL);
+    HSLAB_H5 memory = H5Screate_simple(d->member ? 1 : (int)d->rank, extent, NULL);
     if ((d->rank && H5Sselect_hyperslab(space, H5S_SELECT_SET, first, step, extent, NULL) < 0) ||
         H5Dread(d->id, type, memory, space, H5P_DEFAULT, out) < 0)
         return hslab_fail_h5(err, d->file->name, d->path);
@@ -234,6 +264,60 @@ enum hslab_status hslab_dataset_open(struct hslab_pool *pool, struct hslab_datas
     return HSLAB_OK;
 }
 
+static enum hslab_status describe_member(struct hslab_dataset *d, hid_t stored, unsigned index,
+                                         const char *records, struct hslab_error *err)
+{
+    hsize_t shape[HSLAB_MAX_RANK];
+    int rank;
+    HSLAB_H5 element = member_element(stored, d->member, shape, &rank);
+    for (int axis = 0; axis < rank; axis++)
+        d->shape[d->rank++] = shape[axis];
+    d->unreadable = NULL;
+    choose_type(d, element);
+    HSLAB_H5 wanted = memory_type(d, element);
+    if (records && !d->variable_strings && H5Tequal(wanted, element) > 0) {
+        d->records = records + H5Tget_member_offset(stored, index);
+        d->record_size = H5Tget_size(stored);
+    }
+    return d->variable_strings && measure_strings(d, err);
+}
+
+enum hslab_status hslab_dataset_members(struct hslab_pool *pool, struct hslab_dataset ***members,
+                                        size_t *count, struct hslab_file *file, const char *path,
+                                        struct hslab_error *err)
+{
+    struct hslab_dataset *whole;
+    if (hslab_dataset_open(pool, &whole, file, path, err) || reopen(whole, err))
+        return HSLAB_FAILED;
+    HSLAB_H5 stored = H5Dget_type(whole->id);
+    if (H5Tget_class(stored) != H5T_COMPOUND || whole->rank != 1)
+        return hslab_fail(err, "%s:%s is not a list of records", file->name, path);
+    const char *records = NULL;
+    whole->type.size = H5Tget_size(stored);
+    if (locate(whole, &records, err) ||
+        HSLAB_GOT(*members =
+                      hslab_alloc(pool, (size_t)H5Tget_nmembers(stored), sizeof(void *), err)))
+        return HSLAB_FAILED;
+    /* Strings of variable length have another size in the file than in this type. */
+    if (H5Dget_storage_size(whole->id) != whole->shape[0] * whole->type.size)
+        records = NULL;
+    hslab_handle_drop(&whole->id);
+    for (*count = 0; *count < (size_t)H5Tget_nmembers(stored); ++*count) {
+        struct hslab_dataset *d;
+        char *name = H5Tget_member_name(stored, (unsigned)*count);
+        const char *member = hslab_format(pool, err, "%s", name ? name : "");
+        H5free_memory(name);
+        if (!member || HSLAB_NEW(pool, d, 1, err))
+            return HSLAB_FAILED;
+        *((*members)[*count] = d) = *whole;
+        d->member = member;
+        if (hslab_defer(pool, hslab_handle_drop, &d->id, err) ||
+            describe_member(d, stored, (unsigned)*count, records, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_dataset_expect(struct hslab_pool *pool, struct hslab_dataset **dataset,
                                        struct hslab_file *file, const char *path,
                                        struct hslab_type type, size_t rank, const size_t *shape,
@@ -242,8 +326,8 @@ enum hslab_status hslab_dataset_expect(struct hslab_pool *pool, struct hslab_dat
     if (hslab_dataset_open(pool, dataset, file, path, err))
         return HSLAB_FAILED;
     const struct hslab_dataset *d = *dataset;
-    bool right = !d->unreadable && d->rank == rank && d->type.class == type.class &&
-                 (type.class == HSLAB_STRING || d->type.size == type.size);
+    bool right = !d->unreadable && d->rank == rank && d->type.kind == type.kind &&
+                 (type.kind == HSLAB_STRING || d->type.size == type.size);
     for (size_t axis = 0; axis < rank; axis++)
         right &= shape[axis] == HSLAB_ANY || shape[axis] == d->shape[axis];
     return right ? HSLAB_OK : hslab_fail(err, "%s:%s: unexpected type or shape", file->name, path);
@@ -277,9 +361,14 @@ enum hslab_status hslab_dataset_read_slab(struct hslab_dataset *dataset,
                                           const struct hslab_hyperslab *slab, void *out,
                                           struct hslab_error *err)
 {
-    if (!dataset->mapped)
+    const size_t row = hslab_dataset_size(dataset, 1) * dataset->type.size;
+    if (dataset->records)
+        hslab_copy_strided(out, row, dataset->records + slab->start[0] * dataset->record_size,
+                           dataset->record_size, slab->count[0], row);
+    else if (dataset->mapped)
+        copy_mapped(dataset, 0, dataset->mapped, slab, out);
+    else
         return decode(dataset, slab, out, err);
-    copy_mapped(dataset, 0, dataset->mapped, slab, out);
     return HSLAB_OK;
 }
 
@@ -321,20 +410,4 @@ enum hslab_status hslab_dataset_load(struct hslab_pool *pool, const void **value
     void *copy = hslab_alloc_bulk(pool, hslab_dataset_size(dataset, 0), dataset->type.size, err);
     *values = copy;
     return !copy || hslab_dataset_rows(dataset, 0, dataset->shape[0], copy, err);
-}
-
-enum hslab_status hslab_parse_shape(const char *option, const char *text, size_t most,
-                                    size_t *shape, size_t *rank, struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_names parts = {0};
-    if (hslab_names_split(&local, &parts, text, strchr(text, 'x') ? 'x' : ',', err))
-        return HSLAB_FAILED;
-    bool valid = parts.count <= most;
-    for (*rank = 0; valid && *rank < parts.count; ++*rank)
-        valid = hslab_parse_count(hslab_trim((char *)parts.items[*rank]), &shape[*rank]) &&
-                shape[*rank];
-    return valid ? HSLAB_OK
-                 : hslab_misuse(err, "%s needs up to %zu positive numbers, as in 64,32, not '%s'",
-                                option, most, text);
 }

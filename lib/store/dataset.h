@@ -8,6 +8,7 @@
 struct hslab_dataset {
     struct hslab_file *file;
     const char *path; /* NULL in a raw file */
+
     struct hslab_type type;
     size_t rank, shape[HSLAB_MAX_RANK];
     const char *unreadable; /* why hslab has no type for it, or NULL; reading then fails */
@@ -18,12 +19,17 @@ struct hslab_dataset {
     size_t chunk[HSLAB_MAX_RANK]; /* the shape in which it is stored, or zeros */
     bool masked;                  /* NaN stands for a missing value */
 
+    const char *member; /* the one that it shows of a compound, or NULL */
+
     /* How to read one that shows another; see lens.h. */
     enum hslab_status (*read)(struct hslab_dataset *dataset, const size_t *start,
                               const size_t *count, void *out, struct hslab_error *err);
     void *lens;
 
-    hid_t id; /* private */
+    /* Private. */
+    hid_t id;
+    const char *records; /* a member's first value, if it is mapped as it is in memory */
+    size_t record_size;
     bool variable_strings;
 };
 
@@ -32,6 +38,12 @@ HSLAB_NODISCARD enum hslab_status hslab_dataset_open(struct hslab_pool *pool,
                                                      struct hslab_dataset **dataset,
                                                      struct hslab_file *file, const char *path,
                                                      struct hslab_error *err);
+
+/* Open each member of a list of records as a dataset, which is read in whole rows. */
+HSLAB_NODISCARD enum hslab_status hslab_dataset_members(struct hslab_pool *pool,
+                                                        struct hslab_dataset ***members,
+                                                        size_t *count, struct hslab_file *file,
+                                                        const char *path, struct hslab_error *err);
 
 /* Open a dataset that a format prescribes. An extent of HSLAB_ANY in shape admits any. */
 #define HSLAB_ANY SIZE_MAX
@@ -70,8 +82,3 @@ HSLAB_NODISCARD enum hslab_status hslab_dataset_rows(struct hslab_dataset *datas
 HSLAB_NODISCARD enum hslab_status hslab_dataset_load(struct hslab_pool *pool, const void **values,
                                                      struct hslab_dataset *dataset,
                                                      struct hslab_error *err);
-
-/* Parse up to most positive counts, separated by commas or by x. */
-HSLAB_NODISCARD enum hslab_status hslab_parse_shape(const char *option, const char *text,
-                                                    size_t most, size_t *shape, size_t *rank,
-                                                    struct hslab_error *err);

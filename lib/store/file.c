@@ -10,6 +10,7 @@
 /* Like HDF5's own identifiers, these belong to the process. */
 static hid_t *held[OPEN_HANDLES];
 static size_t oldest;
+static struct hslab_file *mapped;
 
 void hslab_handle_drop(void *id)
 {
@@ -35,8 +36,19 @@ static void release_file(void *object)
 {
     struct hslab_file *file = object;
     hslab_handle_drop(&file->id);
-    if (file->size)
-        munmap((void *)file->data, file->size);
+    if (!file->size)
+        return;
+    munmap((void *)file->data, file->size);
+    *file->link = file->older;
+    if (file->older)
+        file->older->link = file->link;
+}
+
+void hslab_files_shed(void)
+{
+    for (const struct hslab_file *file = mapped; file; file = file->older)
+        if (file->size > HSLAB_MIB)
+            madvise((void *)file->data, file->size, MADV_DONTNEED);
 }
 
 static enum hslab_status map(struct hslab_file *file, int descriptor, struct hslab_error *err)
@@ -54,6 +66,11 @@ static enum hslab_status map(struct hslab_file *file, int descriptor, struct hsl
         return hslab_fail_errno(err, file->name);
     file->data = data;
     file->size = (size_t)status.st_size;
+    file->older = mapped;
+    file->link = &mapped;
+    if (mapped)
+        mapped->link = &file->older;
+    mapped = file;
     return HSLAB_OK;
 }
 

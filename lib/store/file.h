@@ -9,11 +9,15 @@ struct hslab_file {
     const char *name;
     const char *data; /* all of it; pages are read as they are touched */
     size_t size;
-    hid_t id; /* private: use hslab_file_hdf5() */
+    hid_t id;                         /* private: use hslab_file_hdf5() */
+    struct hslab_file *older, **link; /* private: in the list of those that are mapped */
 };
 
 HSLAB_NODISCARD enum hslab_status hslab_file_open(struct hslab_pool *pool, struct hslab_file **file,
                                                   const char *name, struct hslab_error *err);
+
+/* Let go of the pages of every mapping, which would else count as this process's memory. */
+void hslab_files_shed(void);
 
 bool hslab_file_starts_with(const struct hslab_file *file, const char *magic);
 bool hslab_file_is_hdf5(const struct hslab_file *file);

@@ -44,9 +44,9 @@ void hslab_h5_close(const hid_t *id)
 
 hid_t hslab_h5_type(struct hslab_type type)
 {
-    if (type.class == HSLAB_FLOAT)
+    if (type.kind == HSLAB_FLOAT)
         return H5Tcopy(type.size == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE);
-    if (type.class == HSLAB_STRING) {
+    if (type.kind == HSLAB_STRING) {
         const hid_t string = H5Tcopy(H5T_C_S1);
         H5Tset_size(string, type.size);
         H5Tset_strpad(string, H5T_STR_NULLPAD);
@@ -57,7 +57,7 @@ hid_t hslab_h5_type(struct hslab_type type)
         [HSLAB_INT] = {H5T_NATIVE_INT8, H5T_NATIVE_INT16, H5T_NATIVE_INT32, H5T_NATIVE_INT64},
         [HSLAB_UINT] = {H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_UINT32, H5T_NATIVE_UINT64},
     };
-    return H5Tcopy(integers[type.class][__builtin_ctzl(type.size)]);
+    return H5Tcopy(integers[type.kind][__builtin_ctzl(type.size)]);
 }
 
 H5I_type_t hslab_h5_object_type(hid_t location, const char *path)

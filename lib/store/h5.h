@@ -17,7 +17,7 @@ void hslab_h5_error(struct hslab_error *err, const char *where, const char *obje
 
 /* An identifier of any kind that is closed when it goes out of scope. It may be invalid. */
 void hslab_h5_close(const hid_t *id);
-#define HSLAB_H5 __attribute__((cleanup(hslab_h5_close))) const hid_t
+#define HSLAB_H5 __attribute__((cleanup(hslab_h5_close), unused)) const hid_t
 
 /* A new HDF5 type for values in memory. */
 hid_t hslab_h5_type(struct hslab_type type);

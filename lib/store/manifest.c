@@ -24,6 +24,7 @@ static const struct member view_members[] = {
     {"block", offsetof(struct hslab_view, block), false},
     {"domain", offsetof(struct hslab_view, domain), false},
     {"periodic", offsetof(struct hslab_view, periodic), false},
+    {"box-size", offsetof(struct hslab_view, box_size), false},
     {"only-named", offsetof(struct hslab_view, only_named), false},
     {"events", offsetof(struct hslab_view, events), false},
     {0},

@@ -29,7 +29,7 @@ struct hslab_step {
 /* How to see the sources. Each string is the text of the option of that name, or NULL. */
 struct hslab_view {
     const char *fields, *dtype, *shape, *offset, *order, *columns, *block, *domain, *periodic,
-        *center, *ghosts, *only_named, *events;
+        *center, *ghosts, *box_size, *only_named, *events;
     struct hslab_step *steps;
     size_t step_count;
 };

@@ -22,8 +22,8 @@ static enum hslab_status share_token(struct hslab_pool *pool, const struct hslab
 static enum hslab_status name_scratch(struct hslab_output *out, const char *token,
                                       struct hslab_error *err)
 {
-    const char *directory = getenv("HSLAB_SCRATCH");
-    const bool elsewhere = directory && *directory;
+    const char *directory = hslab_scratch_directory();
+    const bool elsewhere = strcmp(directory, ".") != 0;
     if (HSLAB_FORMAT(out->pool, out->name, err, "%s%s" HSLAB_SCRATCH_PREFIX "%s",
                      elsewhere ? directory : "", elsewhere ? "/" : "", token))
         return HSLAB_FAILED;

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -17,6 +18,12 @@ static struct {
     atomic_bool used; /* set after the path, so that a handler never sees half of one */
     char path[PATH_MAX];
 } doomed[MOST_DOOMED];
+
+const char *hslab_scratch_directory(void)
+{
+    const char *directory = getenv("HSLAB_SCRATCH");
+    return directory && *directory ? directory : ".";
+}
 
 const char *hslab_token(struct hslab_pool *pool, struct hslab_error *err)
 {

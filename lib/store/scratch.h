@@ -14,6 +14,9 @@
 /* Precedes the name of a scratch FITS file in its first header, where others have a manifest. */
 #define HSLAB_FITS_SCRATCH "HSLABTMP= '"
 
+/* Where scratch files go: $HSLAB_SCRATCH, or ".". */
+const char *hslab_scratch_directory(void);
+
 /* Sixteen random hexadecimal digits, which make a name new. NULL on failure. */
 HSLAB_NODISCARD const char *hslab_token(struct hslab_pool *pool, struct hslab_error *err);
 

@@ -66,11 +66,11 @@ enum hslab_status hslab_dataset_unpack(struct hslab_pool *pool, struct hslab_dat
 {
     struct hslab_dataset *packed = *dataset, *d;
     struct lens found = {packed, .scale = 1}, *lens;
-    if (!packed->path || packed->unreadable || packed->type.class == HSLAB_STRING)
+    if (!packed->path || packed->unreadable || packed->type.kind == HSLAB_STRING)
         return HSLAB_OK;
     if (read_attributes(&found, err))
         return HSLAB_FAILED;
-    const bool real = packed->type.class == HSLAB_FLOAT;
+    const bool real = packed->type.kind == HSLAB_FLOAT;
     /* 64-bit integers are usually identifiers, which float64 would round. */
     if (!found.scaled && (!found.mark_count || (!real && packed->type.size == 8)))
         return HSLAB_OK;

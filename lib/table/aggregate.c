@@ -36,7 +36,7 @@ enum hslab_status hslab_aggregates_summary(struct hslab_pool *pool,
     for (size_t c = 0; c < table->chosen_count; c++) {
         const struct hslab_column *column = &table->chosen[c];
         const bool numeric =
-            column->suspect || (!column->unreadable && column->type.class != HSLAB_STRING);
+            column->suspect || (!column->unreadable && column->type.kind != HSLAB_STRING);
         for (size_t i = 0; numeric && i < column->components; i++) {
             const char *field = column->name;
             if ((column->components > 1 &&

@@ -1,4 +1,4 @@
-/* Tables stored as HDF5 groups with one dataset for each column. */
+/* Tables stored as HDF5 groups with a dataset for each column, or as compound datasets. */
 #include "table/readers.h"
 
 #include "kernel/move.h"
@@ -24,10 +24,10 @@ static void widen_in_place(char *data, size_t n, struct hslab_type from, struct 
 {
     for (size_t i = n; i--;) {
         char *value = data + i * from.size, *place = data + i * to.size;
-        if (from.class == HSLAB_STRING) {
+        if (from.kind == HSLAB_STRING) {
             memmove(place, value, from.size);
             memset(place + from.size, 0, to.size - from.size);
-        } else if (from.class == HSLAB_FLOAT) {
+        } else if (from.kind == HSLAB_FLOAT) {
             float narrow;
             memcpy(&narrow, value, sizeof narrow);
             memcpy(place, &(double){narrow}, sizeof(double));
@@ -67,6 +67,11 @@ static enum hslab_status read_groups(struct hslab_table *table, size_t index, si
     return HSLAB_OK;
 }
 
+static const char *name_of(const struct hslab_dataset *d)
+{
+    return d->member ? d->member : hslab_base_name(d->path);
+}
+
 static enum hslab_status open_part(struct hslab_pool *pool, struct part *part, bool unpack,
                                    struct hslab_error *err)
 {
@@ -74,8 +79,12 @@ static enum hslab_status open_part(struct hslab_pool *pool, struct part *part, b
     struct hslab_file *file = part->group.file;
     struct hslab_names members;
     hid_t id;
-    if (hslab_file_hdf5(file, &id, err) ||
-        hslab_h5_members(&local, &members, id, part->group.path, file->name, err) ||
+    if (hslab_file_hdf5(file, &id, err))
+        return HSLAB_FAILED;
+    if (hslab_h5_object_type(id, part->group.path) == H5I_DATASET)
+        return hslab_dataset_members(pool, &part->datasets, &part->count, file, part->group.path,
+                                     err);
+    if (hslab_h5_members(&local, &members, id, part->group.path, file->name, err) ||
         HSLAB_GOT(part->datasets = hslab_alloc(pool, members.count, sizeof(void *), err)))
         return HSLAB_FAILED;
     for (size_t m = 0; m < members.count; m++) {
@@ -105,12 +114,12 @@ static enum hslab_status define_columns(struct hslab_table *table, const struct 
     for (size_t c = 0; c < part->count; c++) {
         const struct hslab_dataset *d = part->datasets[c];
         struct hslab_column column = {
-            .name = hslab_h5_unescape(table->pool, hslab_base_name(d->path), err),
+            .name = d->member ? d->member : hslab_h5_unescape(table->pool, name_of(d), err),
             .type = d->type,
             .rank = d->rank,
             .components = hslab_dataset_size(d, 1),
             .unreadable = d->unreadable,
-            .origin = {d->file, d->path, d->masked}};
+            .origin = {d->member ? NULL : d->file, d->path, d->masked}};
         memcpy(column.shape, d->shape, sizeof column.shape);
         if (!column.name || hslab_table_add(table, column, err))
             return HSLAB_FAILED;
@@ -123,7 +132,7 @@ static size_t counterpart(const struct part *part, const struct hslab_dataset *o
 {
     for (size_t step = 0; step < part->count; step++) {
         const size_t c = (guess + step) % part->count;
-        if (!strcmp(hslab_base_name(part->datasets[c]->path), hslab_base_name(other->path)))
+        if (!strcmp(name_of(part->datasets[c]), name_of(other)))
             return c;
     }
     return part->count;
@@ -132,11 +141,12 @@ static size_t counterpart(const struct part *part, const struct hslab_dataset *o
 static enum hslab_status check_covers(const struct part *part, const struct part *other,
                                       struct hslab_error *err)
 {
+    HSLAB_ASSUME(part->group.file);
     for (size_t c = 0; c < other->count; c++)
         if (counterpart(part, other->datasets[c], c) == part->count)
             return hslab_fail(err, "%s:%s lacks the column '%s', which %s has",
-                              part->group.file->name, part->group.path,
-                              hslab_base_name(other->datasets[c]->path), other->group.file->name);
+                              part->group.file->name, part->group.path, name_of(other->datasets[c]),
+                              other->datasets[c]->file->name);
     return HSLAB_OK;
 }
 
@@ -152,8 +162,9 @@ static enum hslab_status match(struct hslab_table *table, struct part *part,
         struct hslab_dataset *d = part->datasets[found];
         part->datasets[found] = part->datasets[c];
         part->datasets[c] = d;
-        if (d->type.class != wanted->type.class)
-            return hslab_fail(err, "%s:%s is %s, but %s in %s", d->file->name, d->path,
+        if (d->type.kind != wanted->type.kind)
+            return hslab_fail(err, "%s:%s%s%s is %s, but %s in %s", d->file->name, d->path,
+                              d->member ? "." : "", d->member ? d->member : "",
                               hslab_type_name(d->type).text, hslab_type_name(wanted->type).text,
                               wanted->file->name);
         if (hslab_dataset_size(d, 1) != hslab_dataset_size(wanted, 1))
@@ -235,6 +246,33 @@ static enum hslab_status refuse_empty(struct hslab_pool *pool, struct hslab_orig
                                   group.file->name, group.path, group.file->name, example);
 }
 
+/* Take what hslab notes of its own tables: their period, and ghosts at their end. */
+static enum hslab_status read_notes(struct hslab_table *table,
+                                    const struct hslab_manifest *manifest, struct hslab_error *err)
+{
+    struct hslab_file *file = manifest->sources->file;
+    double ghosts = 0;
+    hid_t id;
+    if (hslab_file_hdf5(file, &id, err))
+        return HSLAB_FAILED;
+    if (H5Aexists(id, "hslab") > 0 && !manifest->sources->path) {
+        hslab_h5_numbers(id, "/", "box_size", table->period, 3);
+        hslab_h5_numbers(id, "/", "ghost_rows", &ghosts, 1);
+    }
+    if (!(ghosts >= 0 && ghosts <= (double)table->rows) ||
+        (ghosts > 0 && manifest->source_count > 1))
+        return hslab_fail(err, "%s: has %g ghosts, and so cannot be read %s", file->name, ghosts,
+                          manifest->source_count > 1 ? "with other files" : "at all");
+    const size_t marks = HSLAB_INDEX_OF("ghost", table->columns, table->column_count);
+    if (manifest->view.ghosts && marks == table->column_count)
+        return hslab_fail(err, "%s: has no halo; pipe it through hslab ghost", table->name);
+    if (!manifest->view.ghosts && marks < table->column_count && H5Aexists(id, "ghost_rows") > 0) {
+        table->columns[marks].derived = true;
+        table->rows -= (size_t)ghosts;
+    }
+    return HSLAB_OK;
+}
+
 static enum hslab_status open_columns(struct hslab_table *table, struct hslab_manifest *manifest,
                                       struct hslab_error *err)
 {
@@ -246,7 +284,20 @@ static enum hslab_status open_columns(struct hslab_table *table, struct hslab_ma
         groups[i] = (struct hslab_origin){source->file, source->path ? source->path : "/"};
     }
     return hslab_table_from_groups(table, groups, manifest->source_count, true, err) ||
-           (!table->column_count && refuse_empty(table->pool, groups[0], err));
+           (!table->column_count && refuse_empty(table->pool, groups[0], err)) ||
+           read_notes(table, manifest, err);
 }
 
 const struct hslab_table_reader hslab_columns_reader = {{"columns", recognises}, open_columns};
+
+static bool recognises_records(const struct hslab_evidence *evidence)
+{
+    if (evidence->object != H5I_DATASET)
+        return false;
+    HSLAB_H5 dataset = H5Dopen2(evidence->id, evidence->path, H5P_DEFAULT);
+    HSLAB_H5 type = H5Dget_type(dataset);
+    return H5Tget_class(type) == H5T_COMPOUND;
+}
+
+const struct hslab_table_reader hslab_records_reader = {{"records", recognises_records},
+                                                        open_columns};

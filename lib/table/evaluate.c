@@ -11,6 +11,7 @@ struct batch {
 
 static double order_of(const struct hslab_node *a, const struct hslab_node *b, size_t i)
 {
+    HSLAB_ASSUME(a && b);
     if (a->text_bytes) {
         const char *s = a->text ? a->text : (const char *)a->values + i * a->text_bytes;
         const char *t = b->text ? b->text : (const char *)b->values + i * b->text_bytes;
@@ -183,7 +184,7 @@ enum hslab_status hslab_evaluate(struct hslab_table *table, const struct hslab_c
                                                 : (int64_t)((const double *)node->values)[i];
             integers[i] = (int64_t)value;
             if (value !=
-                (column->type.class == HSLAB_INT ? (__int128_t)integers[i] : (uint64_t)value))
+                (column->type.kind == HSLAB_INT ? (__int128_t)integers[i] : (uint64_t)value))
                 return hslab_fail(err, "%s: '%s' overflows %s; multiply by 1.0 first", table->name,
                                   column->name, hslab_type_name(column->type).text);
         }

@@ -10,7 +10,7 @@ static enum hslab_status draw(struct hslab_table *table, size_t index, size_t fi
     (void)values, (void)err;
     const uint64_t stream = hslab_random(*(const uint64_t *)table->reader, index);
     for (size_t i = 0; i < n; i++)
-        if (table->columns[index].type.class == HSLAB_FLOAT)
+        if (table->columns[index].type.kind == HSLAB_FLOAT)
             ((double *)buffer)[i] = hslab_random_uniform(stream, first + i);
         else
             ((uint64_t *)buffer)[i] = hslab_random(stream, first + i) >> 1;

@@ -1,6 +1,7 @@
 /*
  * Each rank tallies its share of the rows. Bins are then merged by a reduction, and distinct keys
- * by a sort that brings the tallies of each key together.
+ * by a sort that brings the tallies of each key together. If a rank finds more keys than its memory
+ * holds, the rows themselves go through a partition instead.
  */
 #include "table/group.h"
 
@@ -8,10 +9,14 @@
 #include "kernel/radix.h"
 #include "table/bins.h"
 #include "table/keyset.h"
+#include "table/partition.h"
 #include "table/tally.h"
 #include "table/write.h"
 
 #define MOST_GROUPS ((size_t)1 << 28)
+
+/* About what a word of a key, or a sum, takes while it is tallied, grown, sent and merged. */
+#define BYTES_PER_PART 160
 
 enum { CENTRE, LOW, HIGH, PER_BIN };
 
@@ -21,6 +26,7 @@ struct grouping {
     struct hslab_bins *bins; /* by key, or NULL */
     struct hslab_keyset set;
     struct hslab_tallies tallies;
+    size_t most_keys; /* that this rank can hold */
 
     /* The output, of which this rank writes the groups mine from row place on. */
     struct hslab_table result;
@@ -117,17 +123,18 @@ static enum hslab_status number_batch(struct grouping *g, const struct hslab_sca
             hslab_tallies_reserve(&g->tallies, 2 * g->set.count, err));
 }
 
-static enum hslab_status tally_share(struct grouping *g, const struct hslab_world *world,
-                                     struct hslab_table *table, struct hslab_error *err)
+/* Stops early if there are too many keys. */
+static enum hslab_status tally_rows(struct grouping *g, const struct hslab_world *world,
+                                    struct hslab_table *table, struct hslab_range mine,
+                                    struct hslab_error *err)
 {
-    const struct hslab_range mine = hslab_my_share(world, table->rows);
     struct hslab_scan scan = {table, mine};
-    g->set = (struct hslab_keyset){g->pool, g->key.words};
+
     if (HSLAB_BULK(g->pool, g->groups, HSLAB_BATCH, err) ||
         HSLAB_BULK(g->pool, g->parts, HSLAB_BATCH, err) ||
         HSLAB_BULK(g->pool, g->words, HSLAB_BATCH * g->key.words, err))
         return HSLAB_FAILED;
-    while (scan.left.begin < scan.left.end) {
+    while (scan.left.begin < scan.left.end && g->set.count <= g->most_keys) {
         if (hslab_scan_next(&scan, err) || (g->bins ? bin_batch : number_batch)(g, &scan, err) ||
             hslab_tallies_add(&g->tallies, &scan, g->groups, err))
             return HSLAB_FAILED;
@@ -141,9 +148,8 @@ static enum hslab_status take_keys(struct grouping *g, struct hslab_sort *sort, 
                                    struct hslab_error *err)
 {
     const size_t words = g->key.words, bytes = words * sizeof(uint64_t);
-    size_t arrived = 0, count = 0;
-    for (size_t b = sort->buckets.local.begin; b < sort->buckets.local.end; b++)
-        arrived += hslab_routing_arrivals(sort->routing, b);
+    const size_t arrived = sort->arrivals;
+    size_t count = 0;
     if (HSLAB_BULK(g->pool, *targets, arrived, err) ||
         HSLAB_BULK(g->pool, g->set.keys, arrived * words, err))
         return HSLAB_FAILED;
@@ -166,7 +172,7 @@ static enum hslab_status merge_keys(struct grouping *g, const struct hslab_world
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t words = g->key.words, n = g->set.count;
-    struct hslab_sort sort;
+    struct hslab_sort *sort;
     uint32_t *targets = NULL;
     uint64_t *columns;
     if (hslab_agree(world, HSLAB_BULK(&local, columns, n * words, err), err))
@@ -174,13 +180,13 @@ static enum hslab_status merge_keys(struct grouping *g, const struct hslab_world
     for (size_t w = 0; n && w < words; w++)
         hslab_copy_strided(columns + w * n, sizeof *columns, g->set.keys + w,
                            words * sizeof *columns, n, sizeof *columns);
-    if (hslab_sort_by_key(&local, &sort, world, columns, words, n, HSLAB_TIES_TOGETHER, err) ||
-        hslab_sort_carry(&sort, g->set.keys, words * sizeof *columns, err) ||
-        hslab_agree(world, take_keys(g, &sort, &targets, err), err))
+    if (hslab_sort_words(&local, &sort, world, columns, words, n, HSLAB_TIES_TOGETHER, err) ||
+        hslab_sort_carry(sort, g->set.keys, words * sizeof *columns, err) ||
+        hslab_agree(world, take_keys(g, sort, &targets, err), err))
         return HSLAB_FAILED;
     hslab_all_reduce(world, &g->result.rows, 1, HSLAB_SUM);
     hslab_exclusive_scan(world, &g->place, 1);
-    return hslab_tallies_regroup(&g->tallies, &sort, targets, g->mine.end, err);
+    return hslab_tallies_regroup(&g->tallies, sort, targets, g->mine.end, err);
 }
 
 static void give_key(const struct grouping *g, size_t index, size_t group, void *out)
@@ -216,39 +222,116 @@ static enum hslab_status read_result(struct hslab_table *result, size_t index, s
             continue;
         }
         const struct hslab_value value = hslab_tallies_value(&g->tallies, index - keys, first + i);
-        memcpy(out, type.class == HSLAB_FLOAT ? (const void *)&value.real : &value.whole,
-               type.size);
-        if (type.class != HSLAB_FLOAT &&
-            value.whole != (type.class == HSLAB_INT ? (__int128_t)(int64_t)value.whole
-                                                    : (uint64_t)value.whole))
+        memcpy(out, type.kind == HSLAB_FLOAT ? (const void *)&value.real : &value.whole, type.size);
+        if (type.kind != HSLAB_FLOAT &&
+            value.whole !=
+                (type.kind == HSLAB_INT ? (__int128_t)(int64_t)value.whole : (uint64_t)value.whole))
             return hslab_fail(err, "%s overflows %s; sum a field defined as 1.0 times it",
                               result->columns[index].name, hslab_type_name(type).text);
     }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_table_group(struct hslab_output *out, struct hslab_table *table,
-                                    const struct hslab_group_params *params, size_t *outside,
-                                    struct hslab_error *err)
+static enum hslab_status start(struct hslab_pool *pool, struct grouping *g,
+                               struct hslab_table *table, const struct hslab_group_params *params,
+                               struct hslab_error *err)
+{
+    *g = (struct grouping){pool, .most_keys = SIZE_MAX, .rows.pool = pool,
+                           .result = {pool, table->name, .read = read_result, .reader = g}};
+    if (hslab_table_key(table, params->by, false, &g->key, err))
+        return HSLAB_FAILED;
+    g->set = (struct hslab_keyset){pool, g->key.words};
+    return hslab_tallies_start(pool, &g->tallies, table, &params->aggregates, err) ||
+           (params->bins && parse_bins(g, params->bins, err)) || name_columns(g, table, err);
+}
+
+/* Sets *done unless there are too many keys. Collective. */
+static enum hslab_status group_in_memory(struct hslab_output *out, struct hslab_table *table,
+                                         const struct hslab_group_params *params, size_t memory,
+                                         size_t *outside, bool *done, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = out->world;
-    struct grouping g = {&local, .rows.pool = &local,
-                         .result = {&local, out->name, .read = read_result, .reader = &g}};
-    if (hslab_agree(world,
-                    hslab_table_key(table, params->by, &g.key, err) ||
-                        hslab_tallies_start(&local, &g.tallies, table, &params->aggregates, err) ||
-                        (params->bins && parse_bins(&g, params->bins, err)) ||
-                        name_columns(&g, table, err) || tally_share(&g, world, table, err),
-                    err) ||
-        (g.bins ? hslab_tallies_reduce(&g.tallies, world, err) : merge_keys(&g, world, err)))
+    struct grouping g;
+    if (hslab_agree(world, start(&local, &g, table, params, err), err))
         return HSLAB_FAILED;
-    *outside = g.bins ? hslab_tally_words(g.tallies.items, HSLAB_TALLY_ROWS)[g.result.rows] : 0;
+    g.most_keys = memory / (BYTES_PER_PART * (g.key.words + 2 * params->aggregates.count));
+    if (hslab_agree(world, tally_rows(&g, world, table, hslab_my_share(world, table->rows), err),
+                    err))
+        return HSLAB_FAILED;
+    size_t fits = g.set.count <= g.most_keys;
+    hslab_all_reduce(world, &fits, 1, HSLAB_MIN);
+    if (!(*done = fits))
+        return HSLAB_OK;
+    if (g.bins ? hslab_tallies_reduce(&g.tallies, world, err) : merge_keys(&g, world, err))
+        return HSLAB_FAILED;
     if (g.bins) {
+        *outside = hslab_tally_words(g.tallies.items, HSLAB_TALLY_ROWS)[g.result.rows];
         g.mine = hslab_my_share(world, g.result.rows);
         g.place = g.mine.begin;
     }
-    return hslab_table_create(out, g.result.chosen, g.result.chosen_count, g.result.rows, err) ||
+    return hslab_table_create(out, &g.result, err) ||
            hslab_agree(world, hslab_table_copy(out->skeleton, 0, g.place, &g.result, g.mine, err),
                        err);
+}
+
+/* Choose just the columns that grouping uses. */
+static enum hslab_status choose_used(struct hslab_table *table, const struct grouping *g,
+                                     struct hslab_error *err)
+{
+    table->chosen_count = 0;
+    for (size_t k = 0; k < g->key.count; k++)
+        if (hslab_table_include(table, &g->key.columns[k], err))
+            return HSLAB_FAILED;
+    for (size_t t = 1; t < g->tallies.count; t++)
+        if (hslab_table_include(table, &g->tallies.items[t].column, err))
+            return HSLAB_FAILED;
+    return g->tallies.aggregates->weight && hslab_table_include(table, &g->tallies.weight, err);
+}
+
+static enum hslab_status group_buckets(struct hslab_output *out, struct hslab_partition *p,
+                                       const struct hslab_group_params *params, size_t place,
+                                       struct hslab_error *err)
+{
+    for (size_t b = p->buckets.local.begin; b < p->buckets.local.end; b++) {
+        HSLAB_SCOPED struct hslab_pool local = {0};
+        struct grouping g;
+        if (start(&local, &g, &p->table, params, err) ||
+            hslab_partition_distinct(&local, &g.set, p, b, true, err) ||
+            hslab_tallies_reserve(&g.tallies, g.set.count, err) ||
+            tally_rows(&g, &HSLAB_ALONE, &p->table, hslab_partition_rows(p, b), err) ||
+            hslab_table_copy(out->skeleton, 0, place, &g.result,
+                             (struct hslab_range){0, g.set.count}, err))
+            return HSLAB_FAILED;
+        place += g.set.count;
+        hslab_report(out->world, "grouping", b - p->buckets.local.begin,
+                     hslab_blocks_held(&p->buckets));
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_table_group(struct hslab_output *out, struct hslab_table *table,
+                                    const struct hslab_group_params *params, size_t memory,
+                                    size_t *outside, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_world *world = out->world;
+    struct hslab_ordering ordering;
+    struct hslab_partition partition;
+    struct grouping g;
+    bool done = false;
+    *outside = 0;
+    if (group_in_memory(out, table, params, memory, outside, &done, err))
+        return HSLAB_FAILED;
+    return !done &&
+           (hslab_table_settle(world, table, err) ||
+            hslab_agree(world,
+                        start(&local, &g, table, params, err) || choose_used(table, &g, err) ||
+                            hslab_ordering_start(&ordering, table, params->by, false, err),
+                        err) ||
+            hslab_partition_create(&local, &partition, world, &ordering, HSLAB_TIES_TOGETHER,
+                                   memory / params->aggregates.count / 2, err) ||
+            hslab_partition_count(&partition, &g.result.rows, &g.place, err) ||
+            hslab_table_create(out, &g.result, err) ||
+            hslab_agree(world, group_buckets(out, &partition, params, g.place, err), err));
 }

@@ -14,4 +14,5 @@ struct hslab_group_params {
 HSLAB_NODISCARD enum hslab_status hslab_table_group(struct hslab_output *out,
                                                     struct hslab_table *table,
                                                     const struct hslab_group_params *params,
-                                                    size_t *outside, struct hslab_error *err);
+                                                    size_t memory, size_t *outside,
+                                                    struct hslab_error *err);

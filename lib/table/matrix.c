@@ -31,7 +31,7 @@ static enum hslab_status open_matrix(struct hslab_table *table, struct hslab_man
     const struct hslab_source *source = manifest->sources;
     struct hslab_names names = {0};
     struct matrix *m;
-    if (hslab_sources_single(manifest, err) || HSLAB_NEW(table->pool, m, 1, err) ||
+    if (HSLAB_NEW(table->pool, m, 1, err) ||
         hslab_names_split(table->pool, &names, manifest->view.columns, ',', err) ||
         (source->path
              ? hslab_dataset_open(table->pool, &m->dataset, source->file, source->path, err)
@@ -62,4 +62,10 @@ static enum hslab_status open_matrix(struct hslab_table *table, struct hslab_man
     return HSLAB_OK;
 }
 
-const struct hslab_table_reader hslab_matrix_reader = {{"matrix", recognises}, open_matrix};
+static enum hslab_status open_all(struct hslab_table *table, struct hslab_manifest *manifest,
+                                  struct hslab_error *err)
+{
+    return hslab_table_open_each(table, manifest, open_matrix, err);
+}
+
+const struct hslab_table_reader hslab_matrix_reader = {{"matrix", recognises}, open_all};

@@ -134,10 +134,10 @@ struct hslab_node *hslab_node_column(struct hslab_table *table, const struct hsl
         return column->expression;
     if (column->components != 1 && hslab_table_need_number(table, column, err))
         return NULL;
-    node.text_bytes = type.class == HSLAB_STRING ? type.size : 0;
+    node.text_bytes = type.kind == HSLAB_STRING ? type.size : 0;
     node.wide = node.integer && type.size == 8;
-    node.high = node.integer ? ldexp(1, (int)(8 * type.size) - (type.class == HSLAB_INT)) : 0;
-    node.low = type.class == HSLAB_INT ? -node.high : 0;
+    node.high = node.integer ? ldexp(1, (int)(8 * type.size) - (type.kind == HSLAB_INT)) : 0;
+    node.low = type.kind == HSLAB_INT ? -node.high : 0;
     return add(table, node, err);
 }
 
@@ -167,6 +167,7 @@ static void bound(struct hslab_node *node)
 {
     const size_t skip = node->code == HSLAB_CHOOSE;
     const struct hslab_node *a = node->in[skip], *b = node->in[skip + 1] ? node->in[skip + 1] : a;
+    HSLAB_ASSUME(a && b);
     const double size_a = fmax(-a->low, a->high), size_b = fmax(-b->low, b->high);
     const bool adds =
         node->code == HSLAB_ADD || node->code == HSLAB_SUBTRACT || node->code == HSLAB_BIT_OR;

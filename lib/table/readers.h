@@ -4,20 +4,29 @@
 #include "store/sources.h"
 #include "table/table.h"
 
+/* Fill in a table that has its pool and name, and list the manifest's dependencies. */
+typedef enum hslab_status hslab_table_opener(struct hslab_table *table,
+                                             struct hslab_manifest *manifest,
+                                             struct hslab_error *err);
+
 struct hslab_table_reader {
     struct hslab_format format;
-
-    /* Fill in a table that has its pool and name, and list the manifest's dependencies. */
-    enum hslab_status (*open)(struct hslab_table *table, struct hslab_manifest *manifest,
-                              struct hslab_error *err);
+    hslab_table_opener *open;
 };
 
+/* Open each source by itself, and join their rows. Columns go by name, and widen as needed. */
+HSLAB_NODISCARD enum hslab_status hslab_table_open_each(struct hslab_table *table,
+                                                        struct hslab_manifest *manifest,
+                                                        hslab_table_opener *open,
+                                                        struct hslab_error *err);
+
 extern const struct hslab_table_reader hslab_snapshot_reader, hslab_columns_reader,
-    hslab_matrix_reader, hslab_text_reader;
+    hslab_records_reader, hslab_matrix_reader, hslab_text_reader;
 
 /*
- * One table from HDF5 groups with a dataset for each column, their rows following one another. If
- * unpack is true, packed and missing values are read as hslab_dataset_unpack() says.
+ * One table from HDF5 groups with a dataset for each column, or from compound datasets, their rows
+ * following one another. If unpack is true, packed and missing values are read as
+ * hslab_dataset_unpack() says.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_from_groups(struct hslab_table *table,
                                                           const struct hslab_origin *groups,

@@ -1,8 +1,12 @@
 #include "table/region.h"
 
+#include <float.h>
 #include <math.h>
 
+#include "par/collective.h"
 #include "table/expression.h"
+#include "table/positions.h"
+#include "table/scan.h"
 
 size_t hslab_count_items(const char *text)
 {
@@ -85,16 +89,16 @@ enum hslab_status hslab_table_within(struct hslab_table *table, struct hslab_ste
     HSLAB_SCOPED struct hslab_pool local = {0};
     const bool sphere = !strcmp(step.name, "sphere");
     const size_t d = hslab_min(hslab_max(hslab_count_items(step.value) - sphere, 1), 3);
-    struct hslab_column axes[3];
+    struct hslab_positions positions;
     double a[4], b[3];
     const char *text = "";
     if ((sphere ? hslab_parse_coordinates("--sphere", step.value, a, d, true, err)
                 : hslab_parse_ranges("--box", step.value, a, b, d, err)))
         return hslab_fail_within(err, "%s", table->name);
-    if (hslab_table_positions(table, NULL, d, axes, err))
+    if (hslab_positions_find(&positions, table, NULL, d, err))
         return HSLAB_FAILED;
     for (size_t axis = 0; axis < d; axis++) {
-        const char *x = hslab_column_quoted(&local, &axes[axis], err);
+        const char *x = hslab_column_quoted(&local, &positions.axes[axis], err);
         const char *term = !x ? NULL
                            : sphere
                                ? squared_offset(&local, x, a[axis], table->period[axis], err)
@@ -108,4 +112,47 @@ enum hslab_status hslab_table_within(struct hslab_table *table, struct hslab_ste
     }
     return (sphere && HSLAB_FORMAT(&local, text, err, "sqrt(%s) <= %a", text, a[d])) ||
            hslab_table_where(table, text, err);
+}
+
+enum hslab_status hslab_table_set_period(struct hslab_table *table, const char *text,
+                                         struct hslab_error *err)
+{
+    const size_t count = hslab_min(hslab_count_items(text), 3);
+    double sides[3] = {0};
+    if (hslab_parse_coordinates("--box-size", text, sides, count, false, err))
+        return HSLAB_FAILED;
+    for (size_t a = 0; a < 3; a++)
+        if ((table->period[a] = sides[count == 1 ? 0 : a]) < 0)
+            return hslab_misuse(err, "--box-size needs a length, or 0 for no wrapping, not '%s'",
+                                text);
+    return HSLAB_OK;
+}
+
+static enum hslab_status require_finite(struct hslab_table *table, const char *position,
+                                        struct hslab_error *err)
+{
+    struct hslab_positions positions;
+    if (hslab_positions_find(&positions, table, position, 0, err))
+        return HSLAB_FAILED;
+    for (size_t a = 0; a < positions.dimensions; a++) {
+        const char *text = hslab_column_quoted(table->pool, &positions.axes[a], err);
+        if (!text || HSLAB_FORMAT(table->pool, text, err, "abs(%s) <= %a", text, DBL_MAX) ||
+            hslab_table_where(table, text, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_table_keep_finite(const struct hslab_world *world,
+                                          struct hslab_table *table, const char *position,
+                                          size_t *dropped, struct hslab_error *err)
+{
+    if (hslab_table_settle(world, table, err))
+        return HSLAB_FAILED;
+    const size_t rows = table->rows;
+    if (hslab_agree(world, require_finite(table, position, err), err) ||
+        hslab_table_settle(world, table, err))
+        return HSLAB_FAILED;
+    *dropped = rows - table->rows;
+    return HSLAB_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/number.h"
+#include "store/binary.h"
 #include "store/manifest.h"
 #include "table/table.h"
 
@@ -22,3 +23,13 @@ size_t hslab_count_items(const char *text);
 HSLAB_NODISCARD enum hslab_status hslab_table_within(struct hslab_table *table,
                                                      struct hslab_step step,
                                                      struct hslab_error *err);
+
+/* Apply --box-size: L, or a length for each axis. */
+HSLAB_NODISCARD enum hslab_status hslab_table_set_period(struct hslab_table *table,
+                                                         const char *text, struct hslab_error *err);
+
+/* Settle a table, without the rows whose positions are not finite. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_table_keep_finite(const struct hslab_world *world,
+                                                          struct hslab_table *table,
+                                                          const char *position, size_t *dropped,
+                                                          struct hslab_error *err);

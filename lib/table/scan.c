@@ -106,12 +106,14 @@ enum hslab_status hslab_table_settle(const struct hslab_world *world, struct hsl
     hslab_all_reduce(world, s->starts, s->batches + 1, HSLAB_SUM);
     for (size_t batch = 0; batch < s->batches; batch++)
         s->starts[batch + 1] += s->starts[batch];
+    table->filter = NULL;
+    if (s->starts[s->batches] == table->rows)
+        return HSLAB_OK;
     for (size_t c = 0; c < table->column_count; c++)
         table->columns[c].expression = NULL;
     for (size_t c = 0; c < table->chosen_count; c++)
         table->chosen[c].expression = NULL;
     table->rows = s->starts[s->batches];
-    table->filter = NULL;
     table->piece_end = NULL;
     table->read = read_settled;
     table->reader = s;

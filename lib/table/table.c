@@ -88,7 +88,7 @@ enum hslab_status hslab_table_need_number(const struct hslab_table *table,
 {
     if (column->suspect)
         return hslab_fail(err, "%s", column->suspect);
-    if (column->type.class == HSLAB_STRING)
+    if (column->type.kind == HSLAB_STRING)
         return hslab_fail(err, "%s: column '%s' holds text, not numbers", table->name,
                           column->name);
     if (column->components != 1)
@@ -117,16 +117,69 @@ enum hslab_status hslab_table_choose(struct hslab_table *table, const char *list
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_table_key(const struct hslab_table *table, const char *list,
+struct hslab_column hslab_column_plain(const struct hslab_column *column)
+{
+    struct hslab_column plain = *column;
+    plain.expression = NULL;
+    plain.component = plain.stored_components = 0;
+    plain.derived = plain.numbers_rows = false;
+    return plain;
+}
+
+enum hslab_status hslab_table_include(struct hslab_table *table, const struct hslab_column *column,
+                                      struct hslab_error *err)
+{
+    struct hslab_column *chosen;
+    const size_t count = table->chosen_count;
+    if (HSLAB_INDEX_OF(column->name, table->chosen, count) < count)
+        return HSLAB_OK;
+    if (HSLAB_NEW(table->pool, chosen, count + 1, err))
+        return HSLAB_FAILED;
+    for (size_t c = 0; c <= count; c++)
+        chosen[c] = c < count ? table->chosen[c] : *column;
+    table->chosen = chosen;
+    table->chosen_count++;
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_table_number_rows(struct hslab_table *table, const char *prefix,
+                                          struct hslab_error *err)
+{
+    struct hslab_column column = hslab_column(NULL, HSLAB_I64, 1);
+    column.numbers_rows = true;
+    if (HSLAB_FORMAT(table->pool, column.name, err, "%srow", prefix ? prefix : ""))
+        return HSLAB_FAILED;
+    if (HSLAB_INDEX_OF(column.name, table->chosen, table->chosen_count) < table->chosen_count)
+        return hslab_fail(err, "%s: already has a column '%s'; give a --prefix for the new ones",
+                          table->name, column.name);
+    return hslab_table_include(table, &column, err);
+}
+
+/* Cut :asc or :desc from a name that is not a column's as it stands. Returns whether it descends.
+ */
+static bool take_direction(const struct hslab_table *table, char *name)
+{
+    char *colon = strrchr(name, ':');
+    if (!colon || (strcmp(colon, ":asc") != 0 && strcmp(colon, ":desc") != 0) ||
+        HSLAB_INDEX_OF(name, table->columns, table->column_count) < table->column_count)
+        return false;
+    *colon = 0;
+    return colon[1] == 'd';
+}
+
+enum hslab_status hslab_table_key(const struct hslab_table *table, const char *list, bool directed,
                                   struct hslab_key *key, struct hslab_error *err)
 {
     struct hslab_names names = {0};
     *key = (struct hslab_key){0};
     if (hslab_names_split(table->pool, &names, list, ',', err) ||
-        HSLAB_NEW(table->pool, key->columns, names.count, err))
+        HSLAB_NEW(table->pool, key->columns, names.count, err) ||
+        HSLAB_NEW(table->pool, key->descending, names.count, err))
         return HSLAB_FAILED;
     for (; key->count < names.count; key->count++) {
         struct hslab_column *column = &key->columns[key->count];
+        key->descending[key->count] =
+            directed && take_direction(table, (char *)names.items[key->count]);
         if (hslab_table_find(table, names.items[key->count], column, err) ||
             ((column->suspect || column->components != 1) &&
              hslab_table_need_number(table, column, err)))
@@ -146,9 +199,12 @@ enum hslab_status hslab_table_read(struct hslab_table *table, const struct hslab
     if (check_readable(table, column, err) || hslab_reserve(rows->pool, &rows->stored, bytes, err))
         return HSLAB_FAILED;
     rows->values = rows->stored.data;
-    if (n && (column->expression ? hslab_evaluate(table, column, first, n, rows->stored.data, err)
-                                 : table->read(table, column->index, first, n, rows->stored.data,
-                                               &rows->values, err)))
+    for (size_t i = 0; column->numbers_rows && i < n; i++)
+        ((size_t *)rows->stored.data)[i] = first + i;
+    if (n && !column->numbers_rows &&
+        (column->expression
+             ? hslab_evaluate(table, column, first, n, rows->stored.data, err)
+             : table->read(table, column->index, first, n, rows->stored.data, &rows->values, err)))
         return HSLAB_FAILED;
     if (!vector)
         return HSLAB_OK;

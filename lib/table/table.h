@@ -13,6 +13,7 @@ struct hslab_column {
     size_t rank, shape[HSLAB_MAX_RANK]; /* of the stored array, whose axis 0 is not kept here */
     size_t components;                  /* values in a row */
     bool derived;                       /* not stored, and so only shown when asked for */
+    bool numbers_rows;                  /* its values are the rows' numbers */
     const char *unreadable;             /* why it cannot be read, or NULL */
     const char *suspect;                /* for text that is mostly numbers, the value that is not */
     struct hslab_origin origin;         /* what has its attributes */
@@ -32,6 +33,12 @@ struct hslab_table {
     bool unnamed; /* text with no header */
     struct hslab_origin origin;
     double period[3]; /* of positions along each axis, or 0 */
+    bool has_ghosts;
+    size_t ghost_rows; /* how many at the end are copies, which only --ghosts shows */
+
+    /* Whether this rank can read only its own rows. They are in order of rank. */
+    bool divided;
+    struct hslab_range own;
 
     /* Which rows count, or NULL for all. Reading by number ignores it; see scan.h. */
     struct hslab_node *filter;
@@ -53,6 +60,16 @@ static inline size_t hslab_column_bytes(const struct hslab_column *column)
 {
     return column->components * column->type.size;
 }
+
+/* The rows that this rank should work on. */
+static inline struct hslab_range hslab_table_share(const struct hslab_world *world,
+                                                   const struct hslab_table *table)
+{
+    return table->divided ? table->own : hslab_my_share(world, table->rows);
+}
+
+/* A column's name, type, shape and attributes, for a table that stores its values. */
+struct hslab_column hslab_column_plain(const struct hslab_column *column);
 
 /* A column of scalars if components is 1, else of vectors. */
 struct hslab_column hslab_column(const char *name, struct hslab_type type, size_t components);
@@ -79,15 +96,28 @@ struct hslab_column hslab_column_component(const struct hslab_column *column, si
 HSLAB_NODISCARD enum hslab_status hslab_table_choose(struct hslab_table *table, const char *list,
                                                      struct hslab_error *err);
 
+/* Choose one more, unless one of its name is chosen. */
+HSLAB_NODISCARD enum hslab_status hslab_table_include(struct hslab_table *table,
+                                                      const struct hslab_column *column,
+                                                      struct hslab_error *err);
+
+/* Choose one more, which numbers the rows from 0. It is called row, after a prefix that may be
+ * NULL. */
+HSLAB_NODISCARD enum hslab_status hslab_table_number_rows(struct hslab_table *table,
+                                                          const char *prefix,
+                                                          struct hslab_error *err);
+
 /* Columns to sort or group by, and how many words their sort keys have in all. */
 struct hslab_key {
     struct hslab_column *columns;
+    bool *descending;
     size_t count, words;
 };
 
-/* Find the columns in a comma-separated list. */
+/* Find the columns in a comma-separated list. If directed, each can end in :asc or :desc. */
 HSLAB_NODISCARD enum hslab_status hslab_table_key(const struct hslab_table *table, const char *list,
-                                                  struct hslab_key *key, struct hslab_error *err);
+                                                  bool directed, struct hslab_key *key,
+                                                  struct hslab_error *err);
 
 /* One column's rows, and the memory that they may need. Zero it but for pool. */
 struct hslab_rows {
@@ -107,13 +137,3 @@ HSLAB_NODISCARD enum hslab_status hslab_table_read_doubles(struct hslab_table *t
                                                            size_t first, size_t n,
                                                            struct hslab_rows *rows,
                                                            struct hslab_error *err);
-
-/*
- * Find the columns of positions in dimensions <= 3 dimensions: those that list names (one vector,
- * or one for each axis), else position, Coordinates, or x, y and z in either case. The leading
- * columns of text with no header are renamed to serve.
- */
-HSLAB_NODISCARD enum hslab_status hslab_table_positions(struct hslab_table *table, const char *list,
-                                                        size_t dimensions,
-                                                        struct hslab_column *axes,
-                                                        struct hslab_error *err);

@@ -132,13 +132,14 @@ static void find_stretches(struct stretches *s, const uint32_t *groups, size_t n
     add_stretch(s, done, n, true);
 }
 
-#define EACH_STRETCH(s, list) \
+/* A loop with the variable s. */
+#define EACH_STRETCH(list) \
     for (const struct stretch *s = (list)->items; s < (list)->items + (list)->count; s++)
 
 static void count_rows(const struct hslab_tally *tally, const struct stretches *list)
 {
     uint64_t *rows = hslab_tally_words(tally, HSLAB_TALLY_ROWS);
-    EACH_STRETCH(s, list)
+    EACH_STRETCH(list)
     for (size_t i = 0, step = s->mixed ? 1 : s->n; i < s->n; i += step)
         rows[list->groups[s->begin + i]] += step;
 }
@@ -146,7 +147,7 @@ static void count_rows(const struct hslab_tally *tally, const struct stretches *
 static enum hslab_status sum(struct hslab_sums *sums, const struct stretches *list,
                              const double *values, struct hslab_error *err)
 {
-    EACH_STRETCH(s, list)
+    EACH_STRETCH(list)
     if (sums->pool &&
         (s->mixed ? hslab_sums_scatter(sums, list->groups + s->begin, values + s->begin, s->n, err)
                   : hslab_sums_add(sums, list->groups[s->begin], values + s->begin, s->n, err)))
@@ -165,7 +166,7 @@ static void cover(const struct hslab_tally *tally, size_t group, uint64_t low, u
 static void cover_reals(const struct hslab_tally *tally, const struct stretches *list,
                         const double *values, uint64_t *keys)
 {
-    EACH_STRETCH(s, list)
+    EACH_STRETCH(list)
     {
         double range[2] = {INFINITY, -INFINITY};
         if (!s->mixed && hslab_kernels->extremes(&range[0], &range[1], values + s->begin, s->n))
@@ -182,8 +183,8 @@ static void cover_reals(const struct hslab_tally *tally, const struct stretches 
 static enum hslab_status add_integers(struct hslab_tally *tally, const struct stretches *list,
                                       const uint64_t *keys, bool summed, struct hslab_error *err)
 {
-    const __int128_t bias = (__int128_t)(tally->column.type.class == HSLAB_INT) << 63;
-    EACH_STRETCH(s, list)
+    const __int128_t bias = (__int128_t)(tally->column.type.kind == HSLAB_INT) << 63;
+    EACH_STRETCH(list)
     for (size_t at = s->begin, n = s->mixed ? 1 : s->n; at < s->begin + s->n; at += n) {
         uint64_t low = UINT64_MAX, high = 0;
         __int128_t total = -bias * n;
@@ -224,7 +225,7 @@ static enum hslab_status add_reals(struct hslab_tally *tally, struct hslab_tally
                                    const double *x, const double *w, size_t n,
                                    struct hslab_error *err)
 {
-    const bool real = tally->column.type.class == HSLAB_FLOAT;
+    const bool real = tally->column.type.kind == HSLAB_FLOAT;
     const struct stretches *list = &work->all;
     if (tally->column.origin.masked) {
         size_t kept = 0;
@@ -256,7 +257,7 @@ static enum hslab_status add_column(struct hslab_tally *tally, struct hslab_tall
                                     struct hslab_error *err)
 {
     const struct hslab_type type = tally->column.type;
-    if (type.class != HSLAB_FLOAT) {
+    if (type.kind != HSLAB_FLOAT) {
         if (hslab_scan_read(scan, &tally->column, false, &work->values, err))
             return HSLAB_FAILED;
         hslab_make_keys(work->keys, 0, work->values.values, type.size, scan->count, type);

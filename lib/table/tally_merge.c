@@ -94,7 +94,7 @@ struct hslab_type hslab_tallies_type(const struct hslab_tallies *tallies, size_t
         return HSLAB_I64;
     const bool exact =
         statistic >= HSLAB_LEAST || (statistic == HSLAB_TOTAL && !tallies->weight.name);
-    return exact ? (struct hslab_type){type.class, 8} : HSLAB_F64;
+    return exact ? (struct hslab_type){type.kind, 8} : HSLAB_F64;
 }
 
 /*
@@ -128,12 +128,12 @@ static struct hslab_value extreme(const struct hslab_tally *tally, size_t group,
     const uint64_t key = least ? ~hslab_tally_words(tally, HSLAB_TALLY_LOW)[group] : high;
     struct hslab_value value = {0};
     uint64_t bits;
-    if (type.class == HSLAB_FLOAT) {
+    if (type.kind == HSLAB_FLOAT) {
         hslab_key_value(&value.real, high == UINT64_MAX ? &high : &key, type);
         return value;
     }
     hslab_key_value(&bits, &key, type);
-    return whole_value(type.class == HSLAB_INT ? (__int128_t)(int64_t)bits : bits);
+    return whole_value(type.kind == HSLAB_INT ? (__int128_t)(int64_t)bits : bits);
 }
 
 struct hslab_value hslab_tallies_value(const struct hslab_tallies *tallies, size_t aggregate,
@@ -159,7 +159,7 @@ struct hslab_value hslab_tallies_value(const struct hslab_tallies *tallies, size
         return (struct hslab_value){.real = deviation(tally, group, &weight)};
     }
     const struct hslab_sum sum = hslab_sums_get(&tally->sums[HSLAB_TALLY_SUM], group);
-    if (type.class != HSLAB_FLOAT)
+    if (type.kind != HSLAB_FLOAT)
         return whole_value(hslab_sum_integer(&sum));
     const double divisor = statistic == HSLAB_TOTAL ? 1
                            : tallies->weight.name   ? hslab_sum_value(&weight)

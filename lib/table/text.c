@@ -102,9 +102,9 @@ static void convert(char *values, struct hslab_type type, const struct hslab_cel
     for (size_t r = 0; r < t->rows; r++, values += type.size) {
         const char *cell = t->cells[r][c];
         double value;
-        if (type.class == HSLAB_STRING)
+        if (type.kind == HSLAB_STRING)
             strncpy(values, cell, type.size);
-        else if (type.class == HSLAB_FLOAT)
+        else if (type.kind == HSLAB_FLOAT)
             memcpy(values, hslab_cell_number(cell, mark, &value) ? &value : &(double){NAN},
                    type.size);
         else /* strtoull negates modulo 2^64, which gives an int64's bits */
@@ -146,7 +146,7 @@ static bool is_table(const struct hslab_table *table, const struct hslab_cells *
                    hslab_ends_with(table->name, ".tsv");
     for (size_t c = 0; c < table->column_count; c++)
         evident |= table->rows &&
-                   (table->columns[c].type.class != HSLAB_STRING || table->columns[c].suspect);
+                   (table->columns[c].type.kind != HSLAB_STRING || table->columns[c].suspect);
     return evident;
 }
 
@@ -155,8 +155,7 @@ static enum hslab_status open_text(struct hslab_table *table, struct hslab_manif
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_cells cells;
-    if (hslab_sources_single(manifest, err) ||
-        hslab_cells_read(&local, &cells, manifest->sources[0].file, err) ||
+    if (hslab_cells_read(&local, &cells, manifest->sources[0].file, err) ||
         HSLAB_GOT(table->reader = hslab_alloc(table->pool, cells.names.count, sizeof(char *), err)))
         return HSLAB_FAILED;
     const char mark = choose_decimal_mark(&cells);
@@ -183,4 +182,10 @@ static bool recognises(const struct hslab_evidence *evidence)
     return file->size > 0;
 }
 
-const struct hslab_table_reader hslab_text_reader = {{"text", recognises}, open_text};
+static enum hslab_status open_all(struct hslab_table *table, struct hslab_manifest *manifest,
+                                  struct hslab_error *err)
+{
+    return hslab_table_open_each(table, manifest, open_text, err);
+}
+
+const struct hslab_table_reader hslab_text_reader = {{"text", recognises}, open_all};

@@ -24,12 +24,19 @@ enum hslab_status hslab_declare_columns(struct hslab_skeleton *skeleton, const c
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_table_create(struct hslab_output *out, const struct hslab_column *columns,
-                                     size_t count, size_t rows, struct hslab_error *err)
+enum hslab_status hslab_table_create(struct hslab_output *out, const struct hslab_table *table,
+                                     struct hslab_error *err)
 {
     return hslab_agree(out->world,
                        hslab_output_begin(out, HSLAB_TABLE, "columns", err) ||
-                           hslab_declare_columns(out->skeleton, "/", columns, count, rows, err),
+                           hslab_declare_columns(out->skeleton, "/", table->chosen,
+                                                 table->chosen_count, table->rows, err) ||
+                           (*table->period > 0 &&
+                            hslab_skeleton_attribute(out->skeleton, "/", "box_size", HSLAB_F64, 3,
+                                                     table->period, err)) ||
+                           (table->has_ghosts &&
+                            hslab_skeleton_attribute(out->skeleton, "/", "ghost_rows", HSLAB_I64, 0,
+                                                     &table->ghost_rows, err)),
                        err) ||
            hslab_skeleton_fill(out->skeleton, err);
 }
@@ -59,10 +66,9 @@ enum hslab_status hslab_table_copy(struct hslab_skeleton *skeleton, size_t datas
 enum hslab_status hslab_table_save(struct hslab_output *out, struct hslab_table *table,
                                    struct hslab_error *err)
 {
-    if (hslab_table_settle(out->world, table, err) ||
-        hslab_table_create(out, table->chosen, table->chosen_count, table->rows, err))
+    if (hslab_table_settle(out->world, table, err) || hslab_table_create(out, table, err))
         return HSLAB_FAILED;
-    const struct hslab_range mine = hslab_my_share(out->world, table->rows);
+    const struct hslab_range mine = hslab_table_share(out->world, table);
     enum hslab_status status;
     size_t row = mine.begin;
     do {

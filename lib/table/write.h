@@ -11,10 +11,9 @@ HSLAB_NODISCARD enum hslab_status hslab_declare_columns(struct hslab_skeleton *s
                                                         size_t count, size_t rows,
                                                         struct hslab_error *err);
 
-/* Start out as a table whose column c is dataset c, ready for writing. Collective. */
+/* Start out as a table whose chosen column c is dataset c, ready for writing. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_table_create(struct hslab_output *out,
-                                                     const struct hslab_column *columns,
-                                                     size_t count, size_t rows,
+                                                     const struct hslab_table *table,
                                                      struct hslab_error *err);
 
 /*

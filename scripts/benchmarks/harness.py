@@ -8,6 +8,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import h5py
+import numpy as np
+
 RUNS = 3
 CORES = 2
 PEERS = Path(__file__).resolve().with_name("peers.py")
@@ -88,3 +91,9 @@ def require(case: str, error: float, limit: float = 0) -> None:
     print(
         f"{case:10} the answers " + (f"agree to {error:.1e}" if error else "are equal"), flush=True
     )
+
+
+def difference(dataset: str) -> float:
+    """The largest between out.h5 and peer.h5."""
+    with h5py.File("out.h5") as ours, h5py.File("peer.h5") as theirs:
+        return float(np.abs(ours[dataset][:] - theirs[dataset][:]).max())

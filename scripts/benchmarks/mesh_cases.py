@@ -6,7 +6,17 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from harness import SHARED, compare, generated, measure, peer_command, print_row, require, run
+from harness import (
+    SHARED,
+    compare,
+    difference,
+    generated,
+    measure,
+    peer_command,
+    print_row,
+    require,
+    run,
+)
 
 SPHERE = "--sphere 0.5,0.5,0.5,0.1"
 
@@ -122,4 +132,62 @@ def hierarchy() -> None:
     print(f"hierarchy  {time:.1f}x the time, {memory:.1f}x the memory")
 
 
-CASES = [ghost, mass, projection, profile, mean, sparse, hierarchy]
+def amr_ghost() -> None:
+    """linear ghosts of width 1 on every grid of the galaxy"""
+    against_yt("amr_ghost", f"hslab ghost {galaxy()} -f Density -o out.h5", "out.h5")
+    with h5py.File("out.h5") as ours:
+        require(
+            "amr_ghost", np.abs(ours["fields/Density"][:] / np.load("peer.npy") - 1).max(), 1e-12
+        )
+
+
+def cube() -> str:
+    return generated("cube.h5", "array --shape 256,256,256 --domain 0:1,0:1,0:1 --periodic xyz")
+
+
+def probes() -> None:
+    """2^24 linear probes of a periodic 256^3 array"""
+    points = generated("points.h5", f"table --rows {2**24}")
+    command = f"hslab route {cube()} --points {points} --sample linear --bare -o out.h5"
+    compare(
+        "probes",
+        [command],
+        "out.h5",
+        {"scipy": peer_command("probes", "peer.h5", cube(), points)},
+        "peer.h5",
+    )
+    require("probes", difference("value"), 1e-12)
+
+
+def diffusion() -> None:
+    """100 steps of diffusion on that array"""
+    command = f"hslab stencil {cube()} --diffuse 0.1 --steps 100 -o out.h5"
+    compare(
+        "diffusion",
+        [command],
+        "out.h5",
+        {"numpy": peer_command("diffusion", "peer.h5", cube())},
+        "peer.h5",
+    )
+    require("diffusion", difference("value"), 1e-13)
+
+
+def regions() -> None:
+    """regions above a threshold in 512^3 of smoothed noise, and of plain noise"""
+    noise = generated("array.h5", "array --shape 512,512,512")
+    if not Path("smooth.h5").exists():
+        run(f"hslab stencil {noise} --diffuse 0.15 --steps 20 -q -o smooth.h5")
+    for case, name, threshold in ("regions", "smooth.h5", 0.51), ("speckle", noise, 0.5):
+        command = f"hslab label {name} --above value={threshold} --bare -o out.h5"
+        compare(
+            case,
+            [command],
+            "out.h5",
+            {"scipy": peer_command("regions", "peer.h5", name, threshold)},
+            "peer.h5",
+        )
+        require(case, difference("label"))
+
+
+CASES = [ghost, amr_ghost, mass, projection, profile, mean, sparse, hierarchy]
+CASES += [probes, diffusion, regions]

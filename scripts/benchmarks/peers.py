@@ -20,7 +20,7 @@ THREADS = int(os.environ.get("OMP_NUM_THREADS", "1"))
 FIELDS = [(0, 0), (1, 1), (2, 2), (0, 1), (1, 0), (0, 2), (2, 0), (1, 2), (2, 1)]
 
 
-def sort(output: str, table: str) -> None:
+def numpy_sort(output: str, table: str) -> None:
     import h5py
 
     with h5py.File(table) as source, h5py.File(output, "w") as result:
@@ -28,6 +28,99 @@ def sort(output: str, table: str) -> None:
         order = np.argsort(key, kind="stable")
         for name in source:
             result[name] = (key if name == "id" else source[name][:]).take(order)
+
+
+def polars_sort(output: str, table: str) -> None:
+    import h5py
+    import polars as pl
+
+    with h5py.File(table) as source, h5py.File(output, "w") as result:
+        frame = pl.DataFrame({name: source[name][:] for name in source})
+        for column in frame.sort("id", maintain_order=True):
+            result[column.name] = column.to_numpy()
+
+
+def friends(output: str, table: str) -> None:
+    import h5py
+    from scipy import sparse, spatial
+
+    with h5py.File(table) as source, h5py.File(output, "w") as result:
+        points = source["Coordinates"][:].astype(float) % 100
+        tree = spatial.cKDTree(points, boxsize=100, balanced_tree=False, compact_nodes=False)
+        pairs = tree.query_pairs(0.2 * np.cbrt(100**3 / len(points)), output_type="ndarray")
+        graph = sparse.coo_matrix((np.ones(len(pairs), bool), pairs.T), (len(points),) * 2)
+        result["label"] = sparse.csgraph.connected_components(graph, directed=False)[1]
+
+
+def power(output: str, table: str) -> None:
+    import h5py
+    from scipy import fft
+
+    with h5py.File(table) as source:
+        cells = source["Coordinates"][:].T.astype(float, order="C") / 100 * 512
+    below = cells.astype(int)
+    shares, nodes = [1 - (cells - below), cells - below], [below & 511, (below + 1) & 511]
+    grid = np.zeros(512**3)
+    for i, j, k in np.ndindex(2, 2, 2):
+        np.add.at(
+            grid,
+            nodes[i][0] << 18 | nodes[j][1] << 9 | nodes[k][2],
+            shares[i][0] * shares[j][1] * shares[k][2],
+        )
+    modes = fft.rfftn(grid.reshape(512, 512, 512), workers=THREADS)
+    index = np.rint(fft.fftfreq(512) * 512)
+    window = np.sinc(index / 512) ** -4
+    squares, counts = index[:, None] ** 2 + index[:257] ** 2, np.ones((512, 257))
+    counts[:, [0, 256]] = 0.5
+    sums = np.zeros((2, 444))
+    for x, plane in enumerate(modes):
+        bins, weights = np.sqrt(squares + index[x] ** 2).astype(int).ravel(), counts.copy()
+        weights[::256, ::256] *= 1 + (x % 256 == 0)
+        powers = (plane.real**2 + plane.imag**2) * (window[x] * window[:, None]) * window[:257]
+        sums += [np.bincount(bins, values.ravel(), 444) for values in (weights, weights * powers)]
+    np.save(output, sums[1, 1:] / sums[0, 1:] * 100**3 / modes[0, 0, 0].real ** 2)
+
+
+def probes(output: str, array: str, table: str) -> None:
+    import h5py
+    from scipy.ndimage import map_coordinates
+
+    with h5py.File(array) as source, h5py.File(table) as points, h5py.File(output, "w") as result:
+        cells = [points[axis][:] * 256 - 0.5 for axis in "xyz"]
+        result["value"] = map_coordinates(source["value"][:], cells, order=1, mode="grid-wrap")
+
+
+def diffusion(output: str, array: str) -> None:
+    import h5py
+
+    with h5py.File(array) as source, h5py.File(output, "w") as result:
+        u = np.pad(source["value"][:], 1)
+        inside, total = u[1:-1, 1:-1, 1:-1], np.empty((256, 256, 256))
+        for _ in range(100):
+            for view in (u.swapaxes(0, axis) for axis in range(3)):
+                view[0], view[-1] = view[-2], view[1]
+            np.add(u[:-2, 1:-1, 1:-1], u[2:, 1:-1, 1:-1], out=total)
+            for part in (
+                u[1:-1, :-2, 1:-1],
+                u[1:-1, 2:, 1:-1],
+                u[1:-1, 1:-1, :-2],
+                u[1:-1, 1:-1, 2:],
+            ):
+                total += part
+            total *= 0.1
+            inside *= 0.4
+            inside += total
+        result["value"] = inside
+
+
+def regions(output: str, array: str, threshold: str) -> None:
+    import h5py
+    from scipy.ndimage import label
+
+    with h5py.File(array) as source, h5py.File(output, "w") as result:
+        labels = label(source["value"][:] > float(threshold))[0]
+        labels -= 1
+        result["label"] = labels
 
 
 def ghost(output: str, array: str) -> None:
@@ -84,6 +177,15 @@ def yt_profile(output: str, name: str) -> None:
             weight_field=("gas", "cell_mass"),
         )
         return profile[density].to("code_mass/code_length**3")
+
+    with_yt(output, name, work)
+
+
+def yt_amr_ghost(output: str, name: str) -> None:
+    def work(ds: Any) -> Any:
+        field = ("enzo", "Density")
+        grids = (g.retrieve_ghost_zones(1, [field], smoothed=True) for g in ds.index.grids)
+        return np.concatenate([grid[field].d.ravel("F") for grid in grids])
 
     with_yt(output, name, work)
 

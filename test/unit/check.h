@@ -6,7 +6,7 @@
 
 #include "base/pool.h"
 #include "base/random.h"
-#include "par/collective.h"
+#include "par/blocks.h"
 
 static struct hslab_pool pool;
 static struct hslab_error err;

@@ -46,7 +46,10 @@ static void test_exchange(uint64_t seed)
             if (letter_length(seed, from, to) < 20)
                 CHECK(!hslab_messages_add(
                     &pool, &out,
-                    (struct hslab_message){from, to, text + from, letter_length(seed, from, to)},
+                    (struct hslab_message){from,
+                                           to,
+                                           {(void *)(text + from), letter_length(seed, from, to),
+                                            HSLAB_RAW(1), from % 2 ? "odd" : NULL}},
                     &err));
     CHECK(!hslab_exchange(&pool, &blocks, out, &in, &err));
     for (size_t to = blocks.local.begin; to < blocks.local.end; to++)
@@ -56,9 +59,11 @@ static void test_exchange(uint64_t seed)
             CHECK(next < in.count);
             const struct hslab_message m = in.items[next++];
             CHECK(m.source == from && m.destination == to &&
-                  m.bytes == letter_length(seed, from, to));
-            CHECK(!memcmp(m.data, text + from, m.bytes));
-            CHECK((m.data == text + from) == (hslab_blocks_rank_of(&blocks, from) == world.rank));
+                  m.array.count == letter_length(seed, from, to));
+            CHECK(from % 2 ? !strcmp(m.array.name, "odd") : !m.array.name);
+            CHECK(!memcmp(m.array.data, text + from, m.array.count));
+            CHECK((m.array.data == text + from) ==
+                  (hslab_blocks_rank_of(&blocks, from) == world.rank));
         }
     CHECK(next == in.count);
 }
@@ -110,15 +115,15 @@ static void test_sort(uint64_t seed, size_t total, enum hslab_ties ties)
     const struct hslab_range mine = hslab_my_share(&world, total);
     size_t *rows = room(total, sizeof *rows), held = 0;
     uint64_t *keys = room(total, sizeof *keys);
-    struct hslab_sort sort;
+    struct hslab_sort *sort;
     for (size_t i = 0; i < total; i++)
         keys[i] = key_of(seed, rows[i] = i);
-    CHECK(!hslab_sort_by_key(&pool, &sort, &world, keys + mine.begin, 1, mine.end - mine.begin,
-                             ties, &err));
-    CHECK(!hslab_sort_carry(&sort, rows + mine.begin, sizeof *rows, &err));
+    CHECK(!hslab_sort_words(&pool, &sort, &world, keys + mine.begin, 1, mine.end - mine.begin, ties,
+                            &err));
+    CHECK(!hslab_sort_carry(sort, rows + mine.begin, sizeof *rows, &err));
     qsort_r(rows, total, sizeof *rows, by_key, &seed);
-    for (size_t b = sort.buckets.local.begin; b < sort.buckets.local.end; b++) {
-        const struct hslab_sorted part = hslab_sort_take(&sort, b);
+    for (size_t b = sort->buckets.local.begin; b < sort->buckets.local.end; b++) {
+        const struct hslab_sorted part = hslab_sort_take(sort, b);
         CHECK(part.first + part.count <= total &&
               !memcmp(part.data, rows + part.first, part.count * sizeof *rows));
         if (ties == HSLAB_TIES_TOGETHER && part.first && part.count)

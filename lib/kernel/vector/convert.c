@@ -41,7 +41,7 @@ void KERNEL(widen)(double *out, const void *in, size_t n, struct hslab_type type
         [HSLAB_UINT] = {from_u8, from_u16, from_u32, from_u64},
         [HSLAB_FLOAT] = {NULL, NULL, from_f32, from_f64},
     };
-    loops[type.class][__builtin_ctzl(type.size)](out, in, n, swapped);
+    loops[type.kind][__builtin_ctzl(type.size)](out, in, n, swapped);
 }
 
 #define SWAP_LOOP(bits_type, reverse)                                   \

@@ -92,6 +92,11 @@ bool KERNEL(split_sum)(double *parts, size_t *count, const double *values, size_
 bool KERNEL(extremes)(double *low, double *high, const double *values, size_t n);
 void KERNEL(operate)(enum hslab_operator operation, double *out, const double *const *in, size_t n);
 void KERNEL(distances)(double *out, const double *squares, double first, double second, size_t n);
+void KERNEL(exceed)(uint64_t *bits, const double *values, double limit, size_t n);
+void KERNEL(diffuse)(double *out, const double *in, const ptrdiff_t *steps, size_t dimensions,
+                     double alpha, size_t n);
+void KERNEL(attract)(double *sums, const struct hslab_targets *targets,
+                     const struct hslab_source_mass *sources, size_t n, bool extended);
 void KERNEL(modulate)(struct hslab_complex *out, const struct hslab_complex *a,
                       const struct hslab_complex *b, size_t n, bool conjugate);
 void KERNEL(multiply)(const struct hslab_matrix_product *product);

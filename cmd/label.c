@@ -1,0 +1,57 @@
+/* hslab label: number connected regions, friends of friends, or equal rows. */
+#include <math.h>
+
+#include "cli/main.h"
+#include "mesh/regions.h"
+#include "particle/label.h"
+
+static struct hslab_label_params params = {.link = NAN, .least = 1};
+static double fof = NAN;
+static const char *above;
+
+static const struct hslab_option options[] = {
+    {"above", HSLAB_OPTION_TEXT, "FIELD=VALUE", &above, "regions of a mesh's cells above a value"},
+    {"fof", HSLAB_OPTION_REAL, "B", &fof, "points joined within B mean spacings"},
+    {"link", HSLAB_OPTION_REAL, "LENGTH", &params.link, "points joined within this length"},
+    {"unique", HSLAB_OPTION_TEXT, "A,B", &params.unique, "rows that are equal in these columns"},
+    {"min-size", HSLAB_OPTION_POSITIVE, "N", &params.least, "groups of fewer rows get -1"},
+    HSLAB_POSITION_OPTION(params.position),
+    HSLAB_BARE_OPTION(params.bare),
+    HSLAB_PREFIX_OPTION(params.prefix),
+    {0},
+};
+
+static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct hslab_input *input = &job->input;
+    if (!above + !params.unique + (isnan(fof) != 0) + (isnan(params.link) != 0) != 3)
+        return hslab_misuse(err, "give one of --above, --fof, --link and --unique");
+    params.relative = !isnan(fof);
+    params.link = params.relative ? fof : params.link;
+    if (!above)
+        return hslab_label_rows(job->output, input->table, &params, err);
+    if (params.least > 1 || params.position)
+        return hslab_misuse(err,
+                            "--min-size and --position are for rows, and --above is for cells");
+    if (!input->mesh)
+        return hslab_fail(err, "%s: holds a table; --above is for meshes, such as FILE:/DATASET",
+                          input->table->name);
+    return hslab_label_regions(job->output, input->mesh,
+                               &(struct hslab_region_params){above, params.prefix, params.bare},
+                               job->memory, err);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct hslab_command command = {
+        .name = "label",
+        .summary = "Number connected regions, friends of friends, or equal rows.",
+        .example = "hslab label snap_001.0.hdf5:/PartType1 --fof 0.2 --min-size 32 | hslab halos",
+        .reads = HSLAB_READS_ROWS,
+        .result = HSLAB_WRITES,
+        .bounded = true,
+        .options = options,
+        .run = run,
+    };
+    return hslab_main(&command, argc, argv);
+}

@@ -1,0 +1,62 @@
+/* hslab stencil: add derivatives to a mesh, or diffuse an array. */
+#include <math.h>
+
+#include "cli/main.h"
+#include "mesh/diffuse.h"
+#include "mesh/ghost.h"
+#include "mesh/stencil.h"
+
+static struct hslab_stencil_params params = {.halo.interpolation = HSLAB_LINEAR};
+static struct hslab_diffusion diffusion = {.alpha = NAN, .steps = 1};
+static const char *boundary;
+
+static const struct hslab_option options[] = {
+    {"gradient", HSLAB_OPTION_TEXT, "A,B", &params.gradient, "add A_dx, A_dy and A_dz"},
+    {"laplacian", HSLAB_OPTION_TEXT, "A,B", &params.laplacian, "add A_laplacian"},
+    {"divergence", HSLAB_OPTION_TEXT, "U,V,W", &params.divergence, "add divergence"},
+    {"curl", HSLAB_OPTION_TEXT, "U,V,W", &params.curl, "add curl_x, curl_y and curl_z"},
+    {"diffuse", HSLAB_OPTION_REAL, "ALPHA", &diffusion.alpha,
+     "instead, add ALPHA times the second differences"},
+    {"steps", HSLAB_OPTION_COUNT, "N", &diffusion.steps, "so many times (1)"},
+    {"boundary", HSLAB_OPTION_TEXT, "RULE", &boundary,
+     "periodic, edge, reflect, extrapolate or a number"},
+    HSLAB_BARE_OPTION(params.bare),
+    HSLAB_PREFIX_OPTION(params.prefix),
+    {0},
+};
+
+static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+{
+    const bool derives = params.gradient || params.laplacian || params.divergence || params.curl;
+    struct hslab_mesh *mesh = job->input.mesh;
+    if (derives != (isnan(diffusion.alpha) != 0) || (derives && diffusion.steps != 1))
+        return hslab_misuse(
+            err,
+            "give --gradient, --laplacian, --divergence or --curl, or else --diffuse and --steps");
+    if (boundary && hslab_parse_boundary(&params.halo, boundary, err))
+        return HSLAB_FAILED;
+    if (derives)
+        return hslab_stencil(job->output, mesh, &params, job->memory, err);
+    if (diffusion.alpha < 0 || diffusion.alpha > 0.5 / (double)mesh->dimensions)
+        hslab_job_note(job, "steps are unstable unless --diffuse is from 0 to 1/%zu",
+                       2 * mesh->dimensions);
+    diffusion.walls = params.halo;
+    diffusion.block = job->input.manifest.view.block;
+    return hslab_diffuse(job->output, mesh, &diffusion, err);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct hslab_command command = {
+        .name = "stencil",
+        .summary = "Add derivatives to a mesh, or diffuse an array.",
+        .example =
+            "hslab stencil DD0010 -f Density --gradient Density | hslab stats --max Density_dx",
+        .reads = HSLAB_READS(HSLAB_MESH),
+        .result = HSLAB_WRITES,
+        .bounded = true,
+        .options = options,
+        .run = run,
+    };
+    return hslab_main(&command, argc, argv);
+}

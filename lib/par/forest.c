@@ -1,0 +1,188 @@
+/*
+ * Roots are hooked under lower ones, and paths are then halved until they are flat, as in Shiloach
+ * and Vishkin's algorithm. That takes a number of rounds that is logarithmic in a component's size.
+ */
+#include "par/forest.h"
+
+/* Requests go in batches, since one rank may have the root that all the others ask for. */
+#define BATCH ((size_t)1 << 18)
+
+enum request { GET, LOWER, ADD };
+
+enum hslab_status hslab_forest_create(struct hslab_pool *pool, struct hslab_forest *forest,
+                                      const struct hslab_world *world, size_t count,
+                                      struct hslab_error *err)
+{
+    struct hslab_forest *f = forest;
+    *f = (struct hslab_forest){.pool = pool};
+    if (hslab_blocks_create(pool, &f->nodes, world, count, err) ||
+        hslab_blocks_create(pool, &f->ranks, world, 1, err) ||
+        hslab_routing_create(pool, &f->routing, &f->ranks, err) ||
+        hslab_agree(world,
+                    HSLAB_BULK(pool, f->parents, count, err) ||
+                        HSLAB_BULK(pool, f->owners, BATCH, err) ||
+                        HSLAB_BULK(pool, f->asked, 2 * BATCH, err),
+                    err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < count; i++)
+        f->parents[i] = f->nodes.local.begin + i;
+    return HSLAB_OK;
+}
+
+/* A request is a node, which GET replaces by its value; the others have an operand after it. */
+static void serve(const struct hslab_forest *f, enum request kind, uint64_t *values,
+                  uint64_t *request)
+{
+    uint64_t *value = &values[*request - f->nodes.local.begin];
+    if (kind == GET)
+        *request = *value;
+    else
+        *value = kind == ADD ? *value + request[1] : hslab_min(*value, request[1]);
+}
+
+/* Have the owners serve the requests in f->asked, and bring back those of GET. Collective. */
+static enum hslab_status ask_owners(struct hslab_forest *f, enum request kind, uint64_t *values,
+                                    size_t n, struct hslab_error *err)
+{
+    const struct hslab_world *world = f->ranks.world;
+    const size_t words = kind == GET ? 1 : 2, width = words * sizeof *values;
+    if (hslab_routing_plan(f->routing, f->owners, n, err) ||
+        hslab_routing_send(f->routing, f->asked, width, err) ||
+        (kind == GET && hslab_routing_expect(f->routing, width, err)))
+        return HSLAB_FAILED;
+    const size_t count = hslab_routing_arrivals(f->routing, world->rank);
+    if (hslab_agree(world, hslab_reserve(f->pool, &f->arrived, count * width, err), err))
+        return HSLAB_FAILED;
+    hslab_routing_take(f->routing, world->rank, f->arrived.data);
+    for (size_t i = 0; i < count; i++)
+        serve(f, kind, values, (uint64_t *)f->arrived.data + i * words);
+    if (kind == GET) {
+        hslab_routing_answer(f->routing, world->rank, f->arrived.data);
+        hslab_routing_reply(f->routing, f->asked, NULL);
+    }
+    return HSLAB_OK;
+}
+
+/* Collective. */
+static enum hslab_status request(struct hslab_forest *f, enum request kind, uint64_t *values,
+                                 uint64_t *requests, size_t n, struct hslab_error *err)
+{
+    const size_t words = kind == GET ? 1 : 2;
+    size_t longest = n;
+    hslab_all_reduce(f->ranks.world, &longest, 1, HSLAB_MAX);
+    for (size_t first = 0; first < longest; first += BATCH) {
+        const size_t end = hslab_min(first + BATCH, n);
+        size_t count = 0;
+        for (size_t i = first; i < end; i++)
+            if (!hslab_blocks_holds(&f->nodes, requests[i * words])) {
+                f->owners[count] = (uint32_t)hslab_blocks_rank_of(&f->nodes, requests[i * words]);
+                memcpy(f->asked + count++ * words, requests + i * words, words * sizeof *requests);
+            }
+        if (ask_owners(f, kind, values, count, err))
+            return HSLAB_FAILED;
+        for (size_t i = first, k = 0; i < end; i++)
+            if (hslab_blocks_holds(&f->nodes, requests[i * words]))
+                serve(f, kind, values, requests + i * words);
+            else if (kind == GET)
+                requests[i] = f->asked[k++];
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_forest_fetch(struct hslab_forest *forest, const uint64_t *values,
+                                     uint64_t *nodes, size_t n, struct hslab_error *err)
+{
+    return request(forest, GET, (uint64_t *)values, nodes, n, err);
+}
+
+static uint64_t checksum(const uint64_t *values, size_t n)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < n; i++)
+        sum += values[i];
+    return sum;
+}
+
+/* Parents only fall, so their sum stays only if all do. Local ones are taken in order. Collective.
+ */
+static enum hslab_status flatten(struct hslab_forest *f, struct hslab_error *err)
+{
+    const size_t n = hslab_blocks_held(&f->nodes);
+    for (size_t changed = 1; changed;) {
+        const uint64_t before = checksum(f->parents, n);
+        if (hslab_forest_fetch(f, f->parents, f->parents, n, err))
+            return HSLAB_FAILED;
+        changed = f->ranks.count > 1 && checksum(f->parents, n) != before;
+        hslab_all_reduce(f->ranks.world, &changed, 1, HSLAB_MAX);
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_forest_join(struct hslab_forest *forest, uint64_t (*edges)[2], size_t n,
+                                    struct hslab_error *err)
+{
+    for (;;) {
+        size_t kept = 0;
+        if (flatten(forest, err) ||
+            hslab_forest_fetch(forest, forest->parents, (uint64_t *)edges, 2 * n, err))
+            return HSLAB_FAILED;
+        for (size_t i = 0; i < n; i++) {
+            const uint64_t high = hslab_max(edges[i][0], edges[i][1]),
+                           low = hslab_min(edges[i][0], edges[i][1]);
+            edges[kept][0] = high;
+            edges[kept][1] = low;
+            kept += high != low;
+        }
+        n = kept;
+        hslab_all_reduce(forest->ranks.world, &kept, 1, HSLAB_MAX);
+        if (!kept)
+            return HSLAB_OK;
+        if (request(forest, LOWER, forest->parents, (uint64_t *)edges, n, err))
+            return HSLAB_FAILED;
+    }
+}
+
+/* Give each root the number of its nodes. Collective. */
+static enum hslab_status measure(struct hslab_forest *f, uint64_t *sizes, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const size_t n = hslab_blocks_held(&f->nodes);
+    size_t remote = 0;
+    uint64_t(*counts)[2] = NULL;
+    for (size_t i = 0; i < n; i++)
+        if (hslab_blocks_holds(&f->nodes, f->parents[i]))
+            sizes[f->parents[i] - f->nodes.local.begin]++;
+        else
+            remote++;
+    if (hslab_agree(f->ranks.world, HSLAB_BULK(&local, counts, remote, err), err))
+        return HSLAB_FAILED;
+    for (size_t i = 0, k = 0; i < n; i++)
+        if (!hslab_blocks_holds(&f->nodes, f->parents[i])) {
+            counts[k][0] = f->parents[i];
+            counts[k++][1] = 1;
+        }
+    return request(f, ADD, sizes, (uint64_t *)counts, remote, err);
+}
+
+enum hslab_status hslab_forest_number(struct hslab_forest *forest, size_t least,
+                                      const bool *excluded, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_world *world = forest->ranks.world;
+    const size_t n = hslab_blocks_held(&forest->nodes);
+    uint64_t *numbers = NULL;
+    size_t next = 0;
+    if (hslab_agree(world, HSLAB_BULK(&local, numbers, n, err), err))
+        return HSLAB_FAILED;
+    memset(numbers, 0, n * sizeof *numbers);
+    if (least > 1 && measure(forest, numbers, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < n; i++)
+        next += numbers[i] =
+            !(excluded && excluded[i]) &&
+            (least > 1 ? numbers[i] >= least : forest->parents[i] == forest->nodes.local.begin + i);
+    hslab_exclusive_scan(world, &next, 1);
+    for (size_t i = 0; i < n; i++)
+        numbers[i] = numbers[i] ? next++ : UINT64_MAX;
+    return hslab_forest_fetch(forest, numbers, forest->parents, n, err);
+}

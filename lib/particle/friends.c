@@ -1,0 +1,217 @@
+/*
+ * Points are sorted by cell, and cells, not points, are united: the method of Creasey's hfof. In
+ * that order, the cells near one lie in 13 runs, each of which only ever moves forward.
+ */
+#include "particle/friends.h"
+
+#include <math.h>
+
+#include "kernel/radix.h"
+#include "par/forest.h"
+
+#define REACH 2
+#define RUNS 13
+#define FEW_PAIRS 128
+#define INLINE static inline __attribute__((always_inline))
+
+typedef __uint128_t wide_key;
+
+struct cells {
+    struct hslab_point *points; /* cell by cell */
+    size_t count;
+    void *keys; /* of 8 bytes if they all fit, else 16; the last is above all */
+    uint32_t *starts, *parents;
+    double square; /* the largest squared distance of friends */
+};
+
+static bool any_pair(const struct hslab_point *a, size_t m, const struct hslab_point *b, size_t n,
+                     double square)
+{
+    for (const struct hslab_point *p = a; p < a + m; p++)
+        for (const struct hslab_point *q = b; q < b + n; q++) {
+            const double x = p->x[0] - q->x[0], y = p->x[1] - q->x[1], z = p->x[2] - q->x[2];
+            if (x * x + y * y + z * z <= square)
+                return true;
+        }
+    return false;
+}
+
+static struct hslab_bounds bound(const struct hslab_point *points, size_t n)
+{
+    struct hslab_bounds box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    for (size_t i = 0; i < n; i++)
+        for (size_t a = 0; a < 3; a++) {
+            box.low[a] = points[i].x[a] < box.low[a] ? points[i].x[a] : box.low[a];
+            box.high[a] = points[i].x[a] > box.high[a] ? points[i].x[a] : box.high[a];
+        }
+    return box;
+}
+
+/* Put the points below a plane first, and count them. */
+static size_t split(struct hslab_point *points, size_t n, size_t axis, double plane)
+{
+    size_t below = 0;
+    for (size_t i = 0; i < n; i++)
+        if (points[i].x[axis] < plane) {
+            const struct hslab_point kept = points[below];
+            points[below++] = points[i];
+            points[i] = kept;
+        }
+    return below;
+}
+
+/* Crowded sets are halved until their boxes decide, so that two of them cost no product of sizes.
+ */
+static bool touch(struct hslab_point *a, size_t m, struct hslab_point *b, size_t n, double square)
+{
+    if (m * n <= FEW_PAIRS)
+        return any_pair(a, m, b, n, square);
+    if (any_pair(a, hslab_min(m, 4), b, hslab_min(n, 4), square))
+        return true;
+    const struct hslab_bounds boxes[] = {bound(a, m), bound(b, n)};
+    double gap = 0, widest = 0;
+    size_t side = 0, axis = 0;
+    for (size_t k = 0; k < 3; k++) {
+        const double apart =
+            fmax(fmax(boxes[0].low[k] - boxes[1].high[k], boxes[1].low[k] - boxes[0].high[k]), 0);
+        gap += apart * apart;
+        for (size_t s = 0; s < 2; s++)
+            if (boxes[s].high[k] - boxes[s].low[k] > widest) {
+                widest = boxes[s].high[k] - boxes[s].low[k];
+                side = s;
+                axis = k;
+            }
+    }
+    if (gap > square || widest == 0)
+        return gap <= square;
+    const double low = boxes[side].low[axis],
+                 plane = fmax(low + widest / 2, nextafter(low, INFINITY));
+    if (side)
+        return touch(b, n, a, m, square);
+    const size_t below = split(a, m, axis, plane);
+    if (boxes[1].low[axis] / 2 + boxes[1].high[axis] / 2 < plane)
+        return touch(a, below, b, n, square) || touch(a + below, m - below, b, n, square);
+    return touch(a + below, m - below, b, n, square) || touch(a, below, b, n, square);
+}
+
+static void try_pair(const struct cells *c, uint32_t i, uint32_t j)
+{
+    const size_t m = c->starts[i + 1] - c->starts[i], n = c->starts[j + 1] - c->starts[j];
+    if (hslab_find_root(c->parents, i) != hslab_find_root(c->parents, j) &&
+        touch(c->points + c->starts[i], m, c->points + c->starts[j], n, c->square))
+        hslab_unite(c->parents, i, j);
+}
+
+INLINE wide_key key_at(const struct cells *c, size_t i, bool wide)
+{
+    return wide ? ((const wide_key *)c->keys)[i] : ((const uint64_t *)c->keys)[i];
+}
+
+/* Merge the cells with themselves, moved to the start of a run. Most steps find nothing. */
+INLINE void sweep(const struct cells *c, wide_key offset, size_t length, struct hslab_range part,
+                  uint32_t *cursor, bool wide)
+{
+    uint32_t j = *cursor;
+    for (uint32_t i = (uint32_t)part.begin; i < part.end;) {
+        const wide_key start =
+            wide ? key_at(c, i, true) + offset : (uint64_t)key_at(c, i, false) + (uint64_t)offset;
+        const wide_key other = key_at(c, j, wide);
+        if (wide ? other - start < length : (uint64_t)other - (uint64_t)start < length)
+            for (uint32_t k = j; key_at(c, k, wide) - start < length; k++)
+                try_pair(c, i, k);
+        const bool behind = other < start;
+        j += behind;
+        i += !behind;
+    }
+    *cursor = j;
+}
+
+static void link_cells(const struct cells *c, const wide_key *strides, bool wide)
+{
+    uint32_t cursors[RUNS] = {0};
+    for (size_t first = 0; first < c->count; first += 4096)
+        for (size_t run = 0; run < RUNS; run++) {
+            /* The runs after a cell: along its own row, then two rows of its plane, then ten more.
+             */
+            const size_t place = run + REACH, dx = place / 5, dy = place % 5;
+            const wide_key offset =
+                run ? dx * strides[0] + dy * strides[1] - REACH * strides[1] - REACH : 1;
+            const struct hslab_range part = {first, hslab_min(first + 4096, c->count)};
+            if (wide)
+                sweep(c, offset, run ? 2 * REACH + 1 : REACH, part, &cursors[run], true);
+            else
+                sweep(c, offset, run ? 2 * REACH + 1 : REACH, part, &cursors[run], false);
+        }
+}
+
+/* Sort the points by cell, and list the cells. Each point's row is then its place in the input. */
+static enum hslab_status sort_cells(struct hslab_pool *pool, struct cells *c,
+                                    const struct hslab_cell_grid *grid,
+                                    const struct hslab_point *points, size_t n,
+                                    const wide_key *strides, bool wide, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_radix *radix;
+    uint64_t *words;
+    uint32_t *order;
+    if (hslab_radix_create(&local, &radix, n, err) || HSLAB_BULK(&local, words, n << wide, err) ||
+        HSLAB_BULK(&local, order, n, err) || HSLAB_BULK(pool, c->points, n, err) ||
+        HSLAB_BULK(pool, c->starts, n + 1, err) ||
+        HSLAB_GOT(c->keys = hslab_alloc_bulk(pool, n + 1, sizeof(uint64_t) << wide, err)))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < n; i++) {
+        const double *x = points[i].x;
+        const wide_key key = hslab_cell_of(grid, x, 0) * strides[0] +
+                             hslab_cell_of(grid, x, 1) * strides[1] + hslab_cell_of(grid, x, 2);
+        words[i] = (uint64_t)(key >> 64);
+        words[wide ? n + i : i] = (uint64_t)key;
+    }
+    hslab_radix_order(radix, order, words, 1U + wide, n);
+    for (size_t i = 0; i < n; i++) {
+        const wide_key key =
+            wide ? (wide_key)words[order[i]] << 64 | words[n + order[i]] : words[order[i]];
+        c->points[i] = points[order[i]];
+        c->points[i].row = order[i];
+        c->starts[c->count] = (uint32_t)i;
+        if (wide)
+            ((wide_key *)c->keys)[c->count] = key;
+        else
+            ((uint64_t *)c->keys)[c->count] = (uint64_t)key;
+        c->count += !c->count || key != key_at(c, c->count - 1, wide);
+    }
+    c->starts[c->count] = (uint32_t)n;
+    memset((char *)c->keys + (c->count * sizeof(uint64_t) << wide), 0xff, sizeof(uint64_t) << wide);
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_find_friends(const struct hslab_cell_grid *grid,
+                                     const struct hslab_point *points, size_t n, uint64_t *lowest,
+                                     struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    /* Spare cells between rows and planes keep a run from reaching into the next. */
+    const wide_key row = grid->cells[2] + REACH, strides[] = {(grid->cells[1] + REACH) * row, row};
+    const bool wide = (grid->cells[0] + REACH + 1) * strides[0] >> 62;
+    struct cells c = {.square = grid->link * grid->link};
+    uint64_t *least;
+    while (sqrt(c.square) > grid->link)
+        c.square = nextafter(c.square, 0);
+    while (sqrt(nextafter(c.square, INFINITY)) <= grid->link)
+        c.square = nextafter(c.square, INFINITY);
+    if (sort_cells(&local, &c, grid, points, n, strides, wide, err) ||
+        HSLAB_BULK(&local, c.parents, c.count, err) || HSLAB_BULK(&local, least, c.count, err))
+        return HSLAB_FAILED;
+    for (uint32_t i = 0; i < c.count; i++)
+        c.parents[i] = i;
+    link_cells(&c, strides, wide);
+    memset(least, 0xff, c.count * sizeof *least);
+    for (size_t i = 0; i < c.count; i++) {
+        const uint32_t root = c.parents[i] = c.parents[c.parents[i]];
+        for (size_t k = c.starts[i]; k < c.starts[i + 1]; k++)
+            least[root] = hslab_min(least[root], points[c.points[k].row].row);
+    }
+    for (size_t i = 0; i < c.count; i++)
+        for (size_t k = c.starts[i]; k < c.starts[i + 1]; k++)
+            lowest[c.points[k].row] = least[c.parents[i]];
+    return HSLAB_OK;
+}

@@ -1,0 +1,69 @@
+#include "store/spill.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "par/collective.h"
+#include "store/scratch.h"
+
+static void release(void *object)
+{
+    const struct hslab_spill *spill = object;
+    if (spill->descriptor >= 0)
+        close(spill->descriptor);
+}
+
+static enum hslab_status make_file(struct hslab_pool *pool, struct hslab_spill *spill,
+                                   struct hslab_error *err)
+{
+    if (HSLAB_FORMAT(pool, spill->name, err, "a scratch file in %s", hslab_scratch_directory()) ||
+        hslab_defer(pool, release, spill, err) || hslab_doom(spill->path, err))
+        return HSLAB_FAILED;
+    if (spill->world->rank)
+        return HSLAB_OK;
+    const int descriptor = open(spill->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return descriptor < 0 || close(descriptor) ? hslab_fail_errno(err, spill->name) : HSLAB_OK;
+}
+
+enum hslab_status hslab_spill_create(struct hslab_pool *pool, struct hslab_spill *spill,
+                                     const struct hslab_world *world, size_t bytes,
+                                     struct hslab_error *err)
+{
+    const char *token = hslab_token(pool, err);
+    *spill = (struct hslab_spill){world, .descriptor = -1};
+    return hslab_agree(world,
+                       !token ||
+                           HSLAB_FORMAT(pool, spill->path, err, "%s/" HSLAB_PARTIAL_PREFIX "%s",
+                                        hslab_scratch_directory(), token),
+                       err) ||
+           hslab_broadcast_text(pool, world, &spill->path, err) ||
+           hslab_agree(world, make_file(pool, spill, err), err) ||
+           hslab_shared_open(pool, &spill->file, world, spill->path, spill->name, bytes, err);
+}
+
+enum hslab_status hslab_spill_seal(struct hslab_spill *spill, struct hslab_error *err)
+{
+    if (hslab_shared_close(spill->file, false, err))
+        return HSLAB_FAILED;
+    spill->descriptor = open(spill->path, O_RDONLY | O_CLOEXEC);
+    if (hslab_agree(spill->world, spill->descriptor < 0 && hslab_fail_errno(err, spill->name), err))
+        return HSLAB_FAILED;
+    /* NFS keeps a removed file only for the node that removed it; otherwise it stays doomed. */
+    if (spill->world->one_node)
+        hslab_remove(spill->path);
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_spill_read(const struct hslab_spill *spill, size_t offset, void *data,
+                                   size_t bytes, struct hslab_error *err)
+{
+    for (size_t done = 0; done < bytes;) {
+        const ssize_t got =
+            pread(spill->descriptor, (char *)data + done, bytes - done, (off_t)(offset + done));
+        if (got <= 0)
+            return got ? hslab_fail_errno(err, spill->name)
+                       : hslab_fail(err, "%s: is cut short", spill->name);
+        done += (size_t)got;
+    }
+    return HSLAB_OK;
+}
