@@ -49,18 +49,30 @@ tools() {
     [[ $output == *hdf5* && $output != *fitsio* && $output != *fftw* ]]
 }
 
-@test "the installed tools run, and the library's manual has an example that works" {
+@test "the installed tools run, and the library's manual has examples that work" {
     [ "$BUILD" = "$ROOT/build" ] || skip "only the default build is installed"
     make -s -C "$ROOT" install prefix="$PWD/usr"
     usr/bin/hslab gen table --rows 5 | prints 5 usr/bin/hslab stats --count --no-header
     [ -f usr/share/man/man5/hslab-formats.5 ]
-    prints 'hslab_all_spectra\nhslab_spectra_result_free' nm -D --defined-only -j usr/lib/libhslab.so
+    diff <(grep -ohE '\bhslab_[a-z_]+\b' usr/share/man/man3/* | sort -u | grep -Fxf <(grep -oP 'hslab_\w+(?=\()' usr/include/hslab.h) | grep -vx hslab_claim) \
+        <(nm -D --defined-only -j usr/lib/libhslab.so | sort)
 
-    sed -e '1,/^\.Sh EXAMPLES/d' -e '1,/^\.Bd/d' -e '/^\.Ed/,$d' -e 's/\\e/\\/g' \
-        "$ROOT/man/hslab_all_spectra.3" >example.c
-    # shellcheck disable=SC2046 # the flags are separate words
-    cc -Wall -Werror example.c $(PKG_CONFIG_PATH=usr/lib/pkgconfig pkg-config --cflags --libs hslab) \
-        -Wl,-rpath,"$PWD/usr/lib" -o example
+    example() {
+        sed -e '1,/^\.Sh EXAMPLES/d' -e '1,/^\.Bd/d' -e '/^\.Ed/,$d' -e 's/\\e/\\/g' "usr/share/man/man3/$1.3" >example.c
+        # shellcheck disable=SC2046 # the flags are separate words
+        cc -Wall -Werror example.c $(PKG_CONFIG_PATH=usr/lib/pkgconfig pkg-config --cflags --libs hslab) \
+            -Wl,-rpath,"$PWD/usr/lib" -o "$2"
+    }
+    example hslab_blocks blocks && example hslab_plan plan && example hslab_sort_by_key keys
+    for n in 1 2 3 4 5 6 7; do
+        prints "$(awk -v blocks=$((2 * n)) 'BEGIN {
+            for (g = 0; g < blocks; g++) { start = count; for (i = 0; i < g + 3; i++) { count++; sum += 10 * g + i } }
+            print count " values, the last block\047s from " start ", sum to " sum }')" ranks "$n" ./blocks
+        prints 'at 50: 0.055791' ranks "$n" ./plan # 200 choose 101, over 4^100
+        prints '40 distinct keys' ranks "$n" ./keys
+    done
+
+    example hslab_all_spectra example
     ranks 1 ./example >alone
     prints '0 0 TT 1\n0 1 TT 2\n0 2 TT 3\n1 1 TT 4\n1 2 TT 6\n2 2 TT 9' sort alone
     for n in 2 3 7; do

@@ -11,7 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-RUNS = 3
+RUNS = int(os.environ.get("HSLAB_BENCH_RUNS", "3"))
 CORES = 2
 PEERS = Path(__file__).resolve().with_name("peers.py")
 SHARED = Path(os.environ.get("HSLAB_TEST_DATA", PEERS.parents[3] / "shared")).resolve()

@@ -23,7 +23,7 @@ def sort() -> None:
 
 
 def growth() -> None:
-    """sorting 3 and 30 million rows whose keys are random, sorted, reversed, constant or clustered"""
+    """sorting 3 and 30 million rows with random, sorted, reversed, constant or clustered keys"""
     for kind in "random", "sorted", "reversed", "constant", "clustered":
         times = []
         for rows in 3 * 10**6, 3 * 10**7:
