@@ -1,5 +1,6 @@
 #include "cli/main.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <unistd.h>
@@ -213,6 +214,9 @@ int hslab_main(const struct hslab_command *command, int argc, char **argv)
     struct run run = {.command = command, .job = {.pool = &pool, .world = &world}};
     snprintf(run.job.tool, sizeof run.job.tool, "hslab %s", command->name);
     hslab_h5_start();
+    /* Reuse freed memory: fresh pages cost more than most of the work that is done in them. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
 
     const bool failed = start(&run, &world, argc, argv, &err);
     hslab_progress_clear();

@@ -27,6 +27,8 @@
         LOOP(16, statement);    \
     case 24:                    \
         LOOP(24, statement);    \
+    case 32:                    \
+        LOOP(32, statement);    \
     default:                    \
         LOOP(width, statement); \
     }

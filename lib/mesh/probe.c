@@ -28,7 +28,7 @@ struct probe {
     struct hslab_halo halo;
 
     /* For each point of a batch. */
-    double *places, *values, *column;
+    double *places, *values;
     uint32_t *destinations;
     double *fill; /* for each field */
     struct hslab_buffer arrived, answers, room;
@@ -107,14 +107,14 @@ static enum hslab_status answer_points(struct probe *p, struct hslab_error *err)
     return HSLAB_OK;
 }
 
-/* Hand on the batch's p->column as the added column of this index. */
-static enum hslab_status put_column(struct probe *p, size_t index, size_t first, size_t n,
-                                    struct hslab_error *err)
+/* Hand on a batch of the added column of this index. */
+static enum hslab_status put_column(struct probe *p, size_t index, const void *values, size_t first,
+                                    size_t n, struct hslab_error *err)
 {
     if (!p->params->deliver)
         return hslab_skeleton_write(p->out->skeleton, p->points->chosen_count + index, first, n,
-                                    p->column, err);
-    memcpy(p->held[index] + (first - p->result.table.own.begin) * sizeof(double), p->column,
+                                    values, err);
+    memcpy(p->held[index] + (first - p->result.table.own.begin) * sizeof(double), values,
            n * sizeof(double));
     return HSLAB_OK;
 }
@@ -130,15 +130,17 @@ static enum hslab_status write_batch(struct probe *p, size_t first, size_t n,
             p->destinations[i] = (uint32_t)p->blocks.count;
         }
     for (size_t f = 0; f < shown; f++) {
-        hslab_copy_strided(p->column, sizeof(double), p->values + f,
-                           p->field_count * sizeof(double), n, sizeof(double));
-        if (put_column(p, f, first, n, err))
+        double *column = p->field_count > 1 ? p->places : p->values; /* places have been sent */
+        if (p->field_count > 1)
+            hslab_copy_strided(column, sizeof(double), p->values + f,
+                               p->field_count * sizeof(double), n, sizeof(double));
+        if (put_column(p, f, column, first, n, err))
             return HSLAB_FAILED;
     }
-    int64_t *blocks = (int64_t *)p->column;
+    int64_t *blocks = (int64_t *)p->places;
     for (size_t i = 0; i < n; i++)
         blocks[i] = p->destinations[i] < p->blocks.count ? (int64_t)p->destinations[i] : -1;
-    return put_column(p, shown, first, n, err) ||
+    return put_column(p, shown, blocks, first, n, err) ||
            (!p->params->deliver && hslab_table_copy(p->out->skeleton, 0, first, p->points,
                                                     (struct hslab_range){first, first + n}, err));
 }
@@ -192,7 +194,7 @@ enum hslab_status hslab_probe(struct hslab_output *out, struct hslab_mesh *mesh,
     if (hslab_agree(world,
                     HSLAB_BULK(&local, p.places, batch * mesh->dimensions, err) ||
                         HSLAB_BULK(&local, p.values, batch * p.field_count, err) ||
-                        HSLAB_BULK(&local, p.column, batch, err) ||
+
                         HSLAB_BULK(&local, p.destinations, batch, err),
                     err) ||
         (!params->deliver && hslab_table_create(out, &p.result.table, err)) ||

@@ -36,3 +36,12 @@ static inline bool hslab_blocks_holds(const struct hslab_blocks *blocks, size_t 
 
 /* The most rows that come to any local block. */
 size_t hslab_routing_most_arrivals(const struct hslab_routing *routing);
+
+/*
+ * hslab_routing_send() for rows that are made a batch at a time: start, add them all in order, and
+ * finish. The first and the last are collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_routing_start(struct hslab_routing *routing, size_t width,
+                                                      struct hslab_error *err);
+void hslab_routing_add(struct hslab_routing *routing, const void *rows, size_t first, size_t n);
+void hslab_routing_finish(struct hslab_routing *routing);

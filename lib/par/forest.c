@@ -30,10 +30,12 @@ enum hslab_status hslab_forest_create(struct hslab_pool *pool, struct hslab_fore
 }
 
 /* A request is a node, which GET replaces by its value; the others have an operand after it. */
-static void serve(const struct hslab_forest *f, enum request kind, uint64_t *values,
-                  uint64_t *request)
+static inline void serve(struct hslab_forest *f, enum request kind, uint64_t *values,
+                         uint64_t *request)
 {
     uint64_t *value = &values[*request - f->nodes.local.begin];
+    if (kind == LOWER && *value == *request)
+        f->inner[f->inner_count++] = *request - f->nodes.local.begin;
     if (kind == GET)
         *request = *value;
     else
@@ -73,7 +75,7 @@ static enum hslab_status request(struct hslab_forest *f, enum request kind, uint
     for (size_t first = 0; first < longest; first += BATCH) {
         const size_t end = hslab_min(first + BATCH, n);
         size_t count = 0;
-        for (size_t i = first; i < end; i++)
+        for (size_t i = first; f->ranks.count > 1 && i < end; i++)
             if (!hslab_blocks_holds(&f->nodes, requests[i * words])) {
                 f->owners[count] = (uint32_t)hslab_blocks_rank_of(&f->nodes, requests[i * words]);
                 memcpy(f->asked + count++ * words, requests + i * words, words * sizeof *requests);
@@ -95,24 +97,23 @@ enum hslab_status hslab_forest_fetch(struct hslab_forest *forest, const uint64_t
     return request(forest, GET, (uint64_t *)values, nodes, n, err);
 }
 
-static uint64_t checksum(const uint64_t *values, size_t n)
-{
-    uint64_t sum = 0;
-    for (size_t i = 0; i < n; i++)
-        sum += values[i];
-    return sum;
-}
-
-/* Parents only fall, so their sum stays only if all do. Local ones are taken in order. Collective.
- */
+/* Have the parent of each local node that may be a parent become a root. Collective. */
 static enum hslab_status flatten(struct hslab_forest *f, struct hslab_error *err)
 {
-    const size_t n = hslab_blocks_held(&f->nodes);
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    uint64_t *above = NULL;
+    if (hslab_agree(f->ranks.world, HSLAB_BULK(&local, above, f->inner_count, err), err))
+        return HSLAB_FAILED;
     for (size_t changed = 1; changed;) {
-        const uint64_t before = checksum(f->parents, n);
-        if (hslab_forest_fetch(f, f->parents, f->parents, n, err))
+        for (size_t i = 0; i < f->inner_count; i++)
+            above[i] = f->parents[f->inner[i]];
+        if (hslab_forest_fetch(f, f->parents, above, f->inner_count, err))
             return HSLAB_FAILED;
-        changed = f->ranks.count > 1 && checksum(f->parents, n) != before;
+        changed = 0;
+        for (size_t i = 0; i < f->inner_count; i++) {
+            changed |= above[i] != f->parents[f->inner[i]];
+            f->parents[f->inner[i]] = above[i];
+        }
         hslab_all_reduce(f->ranks.world, &changed, 1, HSLAB_MAX);
     }
     return HSLAB_OK;
@@ -121,10 +122,18 @@ static enum hslab_status flatten(struct hslab_forest *f, struct hslab_error *err
 enum hslab_status hslab_forest_join(struct hslab_forest *forest, uint64_t (*edges)[2], size_t n,
                                     struct hslab_error *err)
 {
-    for (;;) {
-        size_t kept = 0;
-        if (flatten(forest, err) ||
-            hslab_forest_fetch(forest, forest->parents, (uint64_t *)edges, 2 * n, err))
+    struct hslab_forest *f = forest;
+    const size_t held = hslab_blocks_held(&f->nodes);
+    /* A node is listed once for each edge that starts at it, or else once, when it is hooked. */
+    if (hslab_agree(f->ranks.world, HSLAB_BULK(f->pool, f->inner, held + n, err), err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < n; i++)
+        if (hslab_blocks_holds(&f->nodes, edges[i][0]) &&
+            f->parents[edges[i][0] - f->nodes.local.begin] != edges[i][0])
+            f->inner[f->inner_count++] = edges[i][0] - f->nodes.local.begin;
+    for (size_t kept = 1; kept;) {
+        kept = 0;
+        if (flatten(f, err) || hslab_forest_fetch(f, f->parents, (uint64_t *)edges, 2 * n, err))
             return HSLAB_FAILED;
         for (size_t i = 0; i < n; i++) {
             const uint64_t high = hslab_max(edges[i][0], edges[i][1]),
@@ -134,12 +143,11 @@ enum hslab_status hslab_forest_join(struct hslab_forest *forest, uint64_t (*edge
             kept += high != low;
         }
         n = kept;
-        hslab_all_reduce(forest->ranks.world, &kept, 1, HSLAB_MAX);
-        if (!kept)
-            return HSLAB_OK;
-        if (request(forest, LOWER, forest->parents, (uint64_t *)edges, n, err))
+        hslab_all_reduce(f->ranks.world, &kept, 1, HSLAB_MAX);
+        if (request(f, LOWER, f->parents, (uint64_t *)edges, n, err))
             return HSLAB_FAILED;
     }
+    return hslab_forest_fetch(f, f->parents, f->parents, held, err);
 }
 
 /* Give each root the number of its nodes. Collective. */

@@ -13,6 +13,7 @@ struct hslab_forest {
     struct hslab_routing *routing;
     uint32_t *owners;
     uint64_t *asked;
+    size_t *inner, inner_count; /* local nodes that may be parents, and are not roots */
     struct hslab_buffer arrived;
 };
 
@@ -29,7 +30,8 @@ HSLAB_NODISCARD enum hslab_status hslab_forest_fetch(struct hslab_forest *forest
 
 /*
  * Join the two nodes of each edge, overwriting the edges. Every node's parent is then the lowest
- * node of its component. Collective.
+ * node of its component. Nodes may have parents beforehand, if each of those is a root or the first
+ * end of an edge that its own rank gives. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_forest_join(struct hslab_forest *forest,
                                                     uint64_t (*edges)[2], size_t n,

@@ -181,15 +181,34 @@ static struct hslab_span span_of(const struct cargo *cargo, const struct piece *
                         piece->first + piece->count, cargo->width);
 }
 
-enum hslab_status hslab_routing_send(struct hslab_routing *routing, const void *rows, size_t width,
-                                     struct hslab_error *err)
+enum hslab_status hslab_routing_start(struct hslab_routing *routing, size_t width,
+                                      struct hslab_error *err)
 {
     if (load(routing, &routing->sent, width, err))
         return HSLAB_FAILED;
     address(routing, &routing->sent);
-    hslab_deal(routing->sent.departures.data, rows, routing->destinations, routing->next,
-               routing->rows, width);
+    return HSLAB_OK;
+}
+
+void hslab_routing_add(struct hslab_routing *routing, const void *rows, size_t first, size_t n)
+{
+    if (n)
+        hslab_deal(routing->sent.departures.data, rows, routing->destinations + first,
+                   routing->next, n, routing->sent.width);
+}
+
+void hslab_routing_finish(struct hslab_routing *routing)
+{
     hslab_swap(routing->blocks->world, routing->departing, routing->arriving);
+}
+
+enum hslab_status hslab_routing_send(struct hslab_routing *routing, const void *rows, size_t width,
+                                     struct hslab_error *err)
+{
+    if (hslab_routing_start(routing, width, err))
+        return HSLAB_FAILED;
+    hslab_routing_add(routing, rows, 0, routing->rows);
+    hslab_routing_finish(routing);
     return HSLAB_OK;
 }
 

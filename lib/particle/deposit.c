@@ -11,6 +11,7 @@
 #include "table/scan.h"
 
 #define SLAB_CELLS ((size_t)1 << 20)
+#define STEP ((size_t)1024) /* particles in a batch */
 #define MOST_SIZE ((size_t)1 << 24)
 #define INLINE static inline __attribute__((always_inline))
 
@@ -29,56 +30,51 @@ struct depositor {
     struct hslab_blocks slabs;
     struct hslab_routing *routing;
 
-    struct particle *particles; /* this rank's, then copies for the further slabs that they reach */
-    size_t own;
+    struct hslab_range mine;
+    struct hslab_rows rows;
+    struct particle *batch; /* then copies of those that reach further slabs */
+    uint32_t *destinations; /* of all the batches */
+    size_t count;
     struct hslab_sum sums[3]; /* of w, |w| and w^2 */
     double unit;              /* the weight of 1 in a slab */
 };
 
 static enum hslab_status load_batch(struct depositor *d, size_t first, size_t n,
-                                    struct particle *out, struct hslab_rows *rows,
                                     struct hslab_error *err)
 {
     struct hslab_table *table = d->positions.table;
     const size_t dimensions = d->positions.dimensions;
-    double points[3 * HSLAB_BATCH];
+    double points[3 * STEP], scales[3];
     HSLAB_ASSUME(dimensions <= 3);
+    for (size_t a = 0; a < dimensions; a++)
+        scales[a] = (double)d->params->size / table->period[a];
     if (hslab_positions_read(&d->positions, first, n, points, err) ||
-        (d->weight.name && hslab_table_read_doubles(table, &d->weight, first, n, rows, err)))
+        (d->weight.name && hslab_table_read_doubles(table, &d->weight, first, n, &d->rows, err)))
         return HSLAB_FAILED;
     for (size_t i = 0; i < n; i++) {
-        out[i] =
-            (struct particle){.weight = d->weight.name ? ((const double *)rows->values)[i] : 1};
-        for (size_t a = 0; a < dimensions; a++)
-            out[i].u[a] = hslab_wrapped(points[i * dimensions + a], table->period[a]) /
-                          table->period[a] * (double)d->params->size;
-        if (!isfinite(out[i].u[0] + out[i].u[1] + out[i].u[2] + out[i].weight))
+        struct particle *p = &d->batch[i];
+        p->weight = d->weight.name ? ((const double *)d->rows.values)[i] : 1;
+        for (size_t a = 0; a < 3; a++)
+            p->u[a] = a < dimensions
+                          ? hslab_wrapped(points[i * dimensions + a], table->period[a]) * scales[a]
+                          : 0;
+        if (!isfinite(p->u[0] + p->u[1] + p->u[2] + p->weight))
             return hslab_fail(
                 err, "%s: row %zu has no finite position or weight; leave it out with --where",
                 table->name, first + i);
     }
-    for (size_t k = 0; k < 3; k++) {
-        for (size_t i = 0; i < n; i++)
-            points[i] = k == 0   ? out[i].weight
-                        : k == 1 ? fabs(out[i].weight)
-                                 : out[i].weight * out[i].weight;
-        hslab_sum_add(&d->sums[k], points, n);
-    }
     return HSLAB_OK;
 }
 
-static enum hslab_status load(struct depositor *d, struct hslab_range mine, struct hslab_error *err)
+static void add_weights(struct depositor *d, size_t n)
 {
-    struct hslab_rows rows = {.pool = d->pool};
-    d->own = mine.end - mine.begin;
-    /* Room for copies costs nothing until it is touched. */
-    if (HSLAB_BULK(d->pool, d->particles, d->own * (d->params->scheme + 1U), err))
-        return HSLAB_FAILED;
-    for (size_t first = mine.begin; first < mine.end; first += HSLAB_BATCH)
-        if (load_batch(d, first, hslab_min(mine.end - first, HSLAB_BATCH),
-                       d->particles + (first - mine.begin), &rows, err))
-            return HSLAB_FAILED;
-    return HSLAB_OK;
+    const double *weights = d->rows.values;
+    double terms[STEP] = {(double)n};
+    for (size_t k = 0; k < 3; k++) {
+        for (size_t i = 0; weights && i < n; i++)
+            terms[i] = k == 0 ? weights[i] : k == 1 ? fabs(weights[i]) : weights[i] * weights[i];
+        hslab_sum_add(&d->sums[k], terms, weights ? n : 1);
+    }
 }
 
 /* The nodes that a coordinate reaches, and their shares. */
@@ -95,25 +91,55 @@ INLINE void spread(double u, size_t size, size_t reach, size_t *nodes, double *s
     }
 }
 
-/* Collective. */
-static enum hslab_status send(struct depositor *d, double shift, uint32_t *destinations,
-                              struct hslab_error *err)
+/* Give the batch its copies and destinations. Returns its new length. */
+static size_t address(struct depositor *d, size_t n, double shift, uint32_t *destinations)
 {
     const size_t reach = d->params->scheme + 1U;
     const uint32_t planes = (uint32_t)d->planes;
-    size_t count = d->own, nodes[3] = {0};
+    size_t count = n, nodes[3] = {0};
     double shares[3];
-    for (size_t i = 0; i < d->own; i++) {
-        spread(d->particles[i].u[0] + shift, d->params->size, reach, nodes, shares);
+    for (size_t i = 0; i < n; i++) {
+        spread(d->batch[i].u[0] + shift, d->params->size, reach, nodes, shares);
         destinations[i] = (uint32_t)nodes[0] / planes;
-        for (uint32_t k = 1, last = destinations[i], slab; k < reach; k++, last = slab)
-            if ((slab = (uint32_t)nodes[k] / planes) != last && slab != destinations[i]) {
-                d->particles[count] = d->particles[i];
-                destinations[count++] = slab;
-            }
+        for (uint32_t k = 1, last = destinations[i], slab; k < reach; k++, last = slab) {
+            destinations[count] = slab = (uint32_t)nodes[k] / planes;
+            d->batch[count] = d->batch[i];
+            count += (slab != last) & (slab != destinations[i]);
+        }
     }
-    return hslab_routing_plan(d->routing, destinations, count, err) ||
-           hslab_routing_send(d->routing, d->particles, sizeof *d->particles, err);
+    return count;
+}
+
+/* The particles are read twice, to plan and then to send, which is cheaper than holding them. */
+static enum hslab_status go_through(struct depositor *d, size_t field, bool sends,
+                                    struct hslab_error *err)
+{
+    uint32_t again[3 * STEP];
+    d->count = 0;
+    for (size_t first = d->mine.begin; first < d->mine.end; first += STEP) {
+        const size_t n = hslab_min(d->mine.end - first, STEP);
+        if (load_batch(d, first, n, err))
+            return HSLAB_FAILED;
+        if (!field && !sends)
+            add_weights(d, n);
+        const size_t count =
+            address(d, n, field ? 0.5 : 0, sends ? again : d->destinations + d->count);
+        if (sends)
+            hslab_routing_add(d->routing, d->batch, d->count, count);
+        d->count += count;
+    }
+    return HSLAB_OK;
+}
+
+/* After the first pass for a field. Collective. */
+static enum hslab_status send(struct depositor *d, size_t field, struct hslab_error *err)
+{
+    if (hslab_routing_plan(d->routing, d->destinations, d->count, err) ||
+        hslab_routing_start(d->routing, sizeof *d->batch, err) ||
+        hslab_agree(d->slabs.world, go_through(d, field, true, err), err))
+        return HSLAB_FAILED;
+    hslab_routing_finish(d->routing);
+    return HSLAB_OK;
 }
 
 INLINE void add_particles(const struct depositor *d, int64_t *cells, size_t first,
@@ -231,25 +257,24 @@ enum hslab_status hslab_deposit(struct hslab_output *out, struct hslab_table *ta
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = out->world;
-    struct depositor d = {&local, params, .mesh = {&local, table->name}};
-    uint32_t *destinations = NULL;
-    if (hslab_table_settle(world, table, err) ||
-        hslab_agree(world,
-                    prepare(&d, table, err) || load(&d, hslab_table_share(world, table), err) ||
-                        HSLAB_BULK(&local, destinations, d.own * (params->scheme + 1U), err),
-                    err) ||
-        weigh(&d, world, err))
+    struct depositor d = {&local, params, .mesh = {&local, table->name}, .rows.pool = &local};
+    if (hslab_table_settle(world, table, err) || hslab_agree(world, prepare(&d, table, err), err))
         return HSLAB_FAILED;
     const size_t plane = (size_t)(d.mesh.levels[0].cells[1] * d.mesh.levels[0].cells[2]);
     d.planes =
         hslab_min(hslab_ceil_div(SLAB_CELLS, plane), hslab_ceil_div(params->size, world->size));
-    if (hslab_array_create(out, &d.mesh, err) ||
-        hslab_blocks_share(&local, &d.slabs, world, hslab_ceil_div(params->size, d.planes), err) ||
-        hslab_routing_create(&local, &d.routing, &d.slabs, err))
+    d.mine = hslab_table_share(world, table);
+    if (hslab_blocks_share(&local, &d.slabs, world, hslab_ceil_div(params->size, d.planes), err) ||
+        hslab_routing_create(&local, &d.routing, &d.slabs, err) ||
+        hslab_agree(world,
+                    HSLAB_BULK(&local, d.batch, 3 * STEP, err) ||
+                        HSLAB_BULK(&local, d.destinations, 3 * (d.mine.end - d.mine.begin), err),
+                    err))
         return HSLAB_FAILED;
     for (size_t field = 0; field < d.mesh.field_count; field++)
-        if (send(&d, field ? 0.5 : 0, destinations, err) ||
-            hslab_agree(world, write_slabs(&d, out, field, err), err))
+        if (hslab_agree(world, go_through(&d, field, false, err), err) ||
+            (!field && (weigh(&d, world, err) || hslab_array_create(out, &d.mesh, err))) ||
+            send(&d, field, err) || hslab_agree(world, write_slabs(&d, out, field, err), err))
             return HSLAB_FAILED;
     return HSLAB_OK;
 }

@@ -26,7 +26,7 @@ struct search {
     /* This rank's own rows that have a position, and then copies of them. */
     struct hslab_point *points;
     uint32_t *destinations;
-    size_t own, count;
+    size_t own, count, room;
 };
 
 static enum hslab_status choose_link(struct search *s, const struct hslab_bounds *box,
@@ -80,11 +80,17 @@ static enum hslab_status make_grid(struct search *s, const struct hslab_bounds *
     return HSLAB_OK;
 }
 
-static enum hslab_status add_point(struct search *s, struct hslab_point point,
-                                   struct hslab_error *err)
+static inline enum hslab_status add_point(struct search *s, struct hslab_point point,
+                                          struct hslab_error *err)
 {
-    if (HSLAB_GROW(s->pool, s->points, s->count, err))
-        return HSLAB_FAILED;
+    if (s->count == s->room) { /* the first time, for all the rows and the usual share of copies */
+        const struct hslab_point *old = s->points;
+        s->room = 2 * hslab_max(s->count, s->mine.end - s->mine.begin);
+        if (HSLAB_BULK(s->pool, s->points, s->room, err))
+            return HSLAB_FAILED;
+        if (old)
+            memcpy(s->points, old, s->count * sizeof *old);
+    }
     s->points[s->count++] = point;
     return HSLAB_OK;
 }
@@ -108,13 +114,18 @@ static enum hslab_status load_points(struct search *s, bool *lost, struct hslab_
         }
     }
     s->own = s->count;
-    for (size_t k = 0; k < 3; k++)
-        for (size_t i = 0, n = s->period[k] > 0 ? s->count : 0; i < n; i++) {
+    for (size_t i = 0; i < s->own; i++) {
+        unsigned near = 0; /* a bit for each wall */
+        for (unsigned k = 0; k < 3; k++)
+            near |= (unsigned)(s->period[k] > 0 && s->points[i].x[k] <= s->grid.link) << k;
+        for (unsigned walls = near; walls; walls = (walls - 1) & near) {
             struct hslab_point image = s->points[i];
-            image.x[k] += s->period[k];
-            if (s->points[i].x[k] <= s->grid.link && add_point(s, image, err))
+            for (unsigned k = 0; k < 3; k++)
+                image.x[k] += walls >> k & 1 ? s->period[k] : 0;
+            if (add_point(s, image, err))
                 return HSLAB_FAILED;
         }
+    }
     return HSLAB_OK;
 }
 

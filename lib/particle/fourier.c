@@ -27,7 +27,7 @@ static enum hslab_status make_plans(struct hslab_fourier *f, struct hslab_error 
     fftw_complex *work = (fftw_complex *)*f->work;
     return keep_plan(f->pool, &f->first_plan,
                      fftw_plan_many_dft_r2c(2, plane, 1, *f->reals, NULL, 1, 0, work, padded, 1, 0,
-                                            FFTW_ESTIMATE),
+                                            FFTW_ESTIMATE | FFTW_PRESERVE_INPUT),
                      err) ||
            keep_plan(f->pool, &f->second_plan,
                      fftw_plan_many_dft(1, &length, COLUMNS, work, NULL, (int)f->stride, 1, work,
@@ -88,9 +88,10 @@ static enum hslab_status make_room(struct hslab_fourier *f, struct hslab_half_do
     return HSLAB_OK;
 }
 
-static void transform_plane(const struct hslab_fourier *f, size_t thread, size_t row, size_t rows)
+static void transform_plane(const struct hslab_fourier *f, double *values, size_t thread,
+                            size_t row, size_t rows)
 {
-    fftw_execute_dft_r2c(f->first_plan, f->reals[thread], (fftw_complex *)f->work[thread]);
+    fftw_execute_dft_r2c(f->first_plan, values, (fftw_complex *)f->work[thread]);
     for (size_t r = 0; r < f->world->size; r++) {
         const struct hslab_range planes = hslab_share(f->size[1], r, f->world->size);
         for (size_t j = planes.begin; j < planes.end; j++)
@@ -98,6 +99,26 @@ static void transform_plane(const struct hslab_fourier *f, size_t thread, size_t
                        ((j - planes.begin) * rows + row) * f->modes,
                    f->work[thread] + j * f->stride, f->modes * sizeof **f->work);
     }
+}
+
+/* Point *values at a plane: in the file's mapping if it is aligned as the plan's own memory is. */
+static enum hslab_status read_plane(struct hslab_fourier *f, size_t field, size_t index,
+                                    double **values, struct hslab_error *err)
+{
+    struct hslab_mesh *mesh = f->halo.mesh;
+    struct hslab_box box = hslab_mesh_domain(mesh, 0);
+    struct hslab_patch stored = {0};
+    box.low[f->axes[0]] = (int64_t)index;
+    box.high[f->axes[0]] = (int64_t)index + 1;
+    if (mesh->tile[0] &&
+        hslab_mesh_read(mesh, field, hslab_mesh_block_at(mesh, box.low), &stored, err))
+        return HSLAB_FAILED;
+    if (stored.mapped && (uintptr_t)hslab_patch_at(&stored, box.low) % 64 == 0) {
+        *values = (double *)hslab_patch_at(&stored, box.low);
+        return HSLAB_OK;
+    }
+    const struct hslab_patch patch = hslab_patch_over(*values, &box, mesh->axes, sizeof(double));
+    return hslab_halo_cover(&f->halo, field, 0, &patch, err);
 }
 
 static enum hslab_status transform_planes(struct hslab_fourier *f, size_t field, double *magnitude,
@@ -109,19 +130,15 @@ static enum hslab_status transform_planes(struct hslab_fourier *f, size_t field,
 #pragma omp parallel for num_threads((int)f->threads) schedule(static) reduction(max : largest)
     for (size_t i = mine.begin; i < mine.end; i++) {
         const size_t thread = hslab_thread();
-        struct hslab_box box = hslab_mesh_domain(f->halo.mesh, 0);
+        double *values = f->reals[thread];
         bool skipped;
-        box.low[f->axes[0]] = (int64_t)i;
-        box.high[f->axes[0]] = (int64_t)i + 1;
-        const struct hslab_patch patch =
-            hslab_patch_over(f->reals[thread], &box, f->halo.mesh->axes, sizeof(double));
 #pragma omp critical
-        skipped = failed = failed || hslab_halo_cover(&f->halo, field, 0, &patch, err);
+        skipped = failed = failed || read_plane(f, field, i, &values, err);
         if (skipped)
             continue;
         for (size_t k = 0; k < f->size[2]; k++)
-            largest = fmax(largest, fabs(f->reals[thread][k]));
-        transform_plane(f, thread, i - mine.begin, mine.end - mine.begin);
+            largest = fmax(largest, fabs(values[k]));
+        transform_plane(f, values, thread, i - mine.begin, mine.end - mine.begin);
     }
     *magnitude = largest;
     hslab_files_shed();

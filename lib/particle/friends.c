@@ -1,6 +1,7 @@
 /*
  * Points are sorted by cell, and cells, not points, are united: the method of Creasey's hfof. In
- * that order, the cells near one lie in 13 runs, each of which only ever moves forward.
+ * that order, the cells near one lie in 13 runs, each of which only ever moves forward. Most runs
+ * are empty, which a bitmap of the keys shows at once.
  */
 #include "particle/friends.h"
 
@@ -12,6 +13,7 @@
 #define REACH 2
 #define RUNS 13
 #define FEW_PAIRS 128
+#define MOST_BITS ((size_t)1 << 27)
 #define INLINE static inline __attribute__((always_inline))
 
 typedef __uint128_t wide_key;
@@ -21,6 +23,9 @@ struct cells {
     size_t count;
     void *keys; /* of 8 bytes if they all fit, else 16; the last is above all */
     uint32_t *starts, *parents;
+    unsigned char
+        *taken; /* a bit for each key, modulo a power of two, with the first few repeated */
+    size_t mask;
     double square; /* the largest squared distance of friends */
 };
 
@@ -107,41 +112,55 @@ INLINE wide_key key_at(const struct cells *c, size_t i, bool wide)
     return wide ? ((const wide_key *)c->keys)[i] : ((const uint64_t *)c->keys)[i];
 }
 
-/* Merge the cells with themselves, moved to the start of a run. Most steps find nothing. */
-INLINE void sweep(const struct cells *c, wide_key offset, size_t length, struct hslab_range part,
-                  uint32_t *cursor, bool wide)
+static enum hslab_status mark_cells(struct hslab_pool *pool, struct cells *c, bool wide,
+                                    struct hslab_error *err)
 {
-    uint32_t j = *cursor;
-    for (uint32_t i = (uint32_t)part.begin; i < part.end;) {
-        const wide_key start =
-            wide ? key_at(c, i, true) + offset : (uint64_t)key_at(c, i, false) + (uint64_t)offset;
-        const wide_key other = key_at(c, j, wide);
-        if (wide ? other - start < length : (uint64_t)other - (uint64_t)start < length)
-            for (uint32_t k = j; key_at(c, k, wide) - start < length; k++)
-                try_pair(c, i, k);
-        const bool behind = other < start;
-        j += behind;
-        i += !behind;
-    }
-    *cursor = j;
+    const wide_key span = c->count ? key_at(c, c->count - 1, wide) - key_at(c, 0, wide) : 0;
+    size_t bits = 64;
+    while (bits < span && bits < MOST_BITS && bits < 1024 * c->count)
+        bits *= 2;
+    if (HSLAB_BULK(pool, c->taken, bits / 8 + 1, err))
+        return HSLAB_FAILED;
+    memset(c->taken, 0, bits / 8);
+    c->mask = bits - 1;
+    for (size_t i = 0; i < c->count; i++)
+        c->taken[((size_t)key_at(c, i, wide) & c->mask) / 8] |=
+            (unsigned char)(1 << key_at(c, i, wide) % 8);
+    c->taken[bits / 8] = c->taken[0];
+    return HSLAB_OK;
 }
 
-static void link_cells(const struct cells *c, const wide_key *strides, bool wide)
+INLINE void link_cells(const struct cells *c, const wide_key *strides, bool wide)
 {
+    /* The runs after a cell: along its own row, then two rows of its plane, then ten more. */
+    wide_key offsets[RUNS] = {1};
     uint32_t cursors[RUNS] = {0};
-    for (size_t first = 0; first < c->count; first += 4096)
-        for (size_t run = 0; run < RUNS; run++) {
-            /* The runs after a cell: along its own row, then two rows of its plane, then ten more.
-             */
-            const size_t place = run + REACH, dx = place / 5, dy = place % 5;
-            const wide_key offset =
-                run ? dx * strides[0] + dy * strides[1] - REACH * strides[1] - REACH : 1;
-            const struct hslab_range part = {first, hslab_min(first + 4096, c->count)};
-            if (wide)
-                sweep(c, offset, run ? 2 * REACH + 1 : REACH, part, &cursors[run], true);
-            else
-                sweep(c, offset, run ? 2 * REACH + 1 : REACH, part, &cursors[run], false);
+    for (size_t run = 1; run < RUNS; run++)
+        offsets[run] = (run + REACH) / 5 * strides[0] + (run + REACH) % 5 * strides[1] -
+                       REACH * strides[1] - REACH;
+    for (uint32_t i = 0; i < c->count; i++) {
+        const wide_key key = key_at(c, i, wide);
+        unsigned runs = 0;
+#pragma GCC unroll 13
+        for (unsigned run = 0; run < RUNS; run++) {
+            const size_t bit = ((size_t)key + (size_t)offsets[run]) & c->mask;
+            uint16_t near;
+            memcpy(&near, c->taken + bit / 8, sizeof near);
+            runs |= (unsigned)((near >> bit % 8 & (run ? 31 : 3)) != 0) << run;
         }
+        for (; runs; runs &= runs - 1) {
+            const int run = __builtin_ctz(runs);
+            const wide_key start = wide ? key + offsets[run] : (uint64_t)(key + offsets[run]);
+            uint32_t j = cursors[run];
+            while (j + 8 < c->count && key_at(c, j + 8, wide) < start)
+                j += 8;
+            while (key_at(c, j, wide) < start)
+                j++;
+            for (cursors[run] = j; key_at(c, j, wide) < start + (run ? 2 * REACH + 1 : REACH); j++)
+                if (c->parents[i] != c->parents[j])
+                    try_pair(c, i, j);
+        }
+    }
 }
 
 /* Sort the points by cell, and list the cells. Each point's row is then its place in the input. */
@@ -199,11 +218,15 @@ enum hslab_status hslab_find_friends(const struct hslab_cell_grid *grid,
     while (sqrt(nextafter(c.square, INFINITY)) <= grid->link)
         c.square = nextafter(c.square, INFINITY);
     if (sort_cells(&local, &c, grid, points, n, strides, wide, err) ||
-        HSLAB_BULK(&local, c.parents, c.count, err) || HSLAB_BULK(&local, least, c.count, err))
+        HSLAB_BULK(&local, c.parents, c.count, err) || HSLAB_BULK(&local, least, c.count, err) ||
+        mark_cells(&local, &c, wide, err))
         return HSLAB_FAILED;
     for (uint32_t i = 0; i < c.count; i++)
         c.parents[i] = i;
-    link_cells(&c, strides, wide);
+    if (wide)
+        link_cells(&c, strides, true);
+    else
+        link_cells(&c, strides, false);
     memset(least, 0xff, c.count * sizeof *least);
     for (size_t i = 0; i < c.count; i++) {
         const uint32_t root = c.parents[i] = c.parents[c.parents[i]];

@@ -9,7 +9,7 @@
 
 #include "kernel/kernel.h"
 
-#define WIDEST_ANGLE 0.6 /* a clump's radius over its distance, in the first pass */
+#define WIDEST_ANGLE 0.5 /* a clump's radius over its distance, in the first pass */
 #define DIRECT 2048      /* points that are summed directly at once */
 #define ROUNDING 1e-12
 

@@ -159,27 +159,37 @@ static void make_modes(const struct analysis *a, const struct set *set, size_t j
 
 /* Where the fastest index is its own negative, a mode's conjugate is there too. One of them counts.
  */
-static void bin_row(const struct analysis *a, const struct workspace *w, size_t i, size_t j)
+static struct hslab_range counted(const struct hslab_fourier *f, size_t i, size_t j)
+{
+    const bool twin = 2 * i % f->size[0] ? 2 * i > f->size[0] : 2 * j > f->size[1];
+    return (struct hslab_range){twin || (!i && !j), f->modes - (twin && f->size[2] % 2 == 0)};
+}
+
+/* Rows i and -i have the same wavenumbers, so they are binned together. */
+static void bin_rows(const struct analysis *a, const struct workspace *w, size_t i, size_t j)
 {
     const struct hslab_fourier *f = &a->fourier;
-    const size_t plane = f->size[0] * f->stride;
-    const bool twin = 2 * i % f->size[0] ? 2 * i > f->size[0] : 2 * j > f->size[1];
-    const size_t begin = twin || (!i && !j), end = f->modes - (twin && f->size[2] % 2 == 0);
-    const double square = a->squares[0][i] + a->squares[1][j];
-    hslab_kernels->distances(w->ks, a->squares[2], square, 0, f->modes);
-    for (size_t k = begin; k < end; k++) {
+    const size_t plane = f->size[0] * f->stride, mirror = (f->size[0] - i) % f->size[0];
+    const struct hslab_range own = counted(f, i, j),
+                             other = mirror != i ? counted(f, mirror, j) : (struct hslab_range){0};
+    hslab_kernels->distances(w->ks, a->squares[2], a->squares[0][i] + a->squares[1][j], 0,
+                             f->modes);
+    for (size_t k = own.begin; k < own.end; k++) {
+        const double count = k >= other.begin && k < other.end ? 2 : 1;
         w->bins[k] =
             (uint32_t)(w->ks[k] * (1 + 1e-14)); /* sides that differ by rounding are equal */
-        w->sums[MODES * a->bins + w->bins[k]]++;
-        w->sums[K * a->bins + w->bins[k]] += w->ks[k];
+        w->sums[MODES * a->bins + w->bins[k]] += count;
+        w->sums[K * a->bins + w->bins[k]] += count * w->ks[k];
     }
     double *sums = w->sums + FIRST_PAIR * a->bins;
     for (size_t s = 0; s < a->set_count; s++)
         for (size_t t = s; t < a->set_count; t++, sums += a->bins) {
-            const struct hslab_complex *p = w->planes + s * plane + i * f->stride,
-                                       *q = p + (t - s) * plane;
-            for (size_t k = begin; k < end; k++)
-                sums[w->bins[k]] += p[k].re * q[k].re + p[k].im * q[k].im;
+            const struct hslab_complex *p = w->planes + s * plane, *q = w->planes + t * plane;
+            for (size_t k = own.begin, m = i * f->stride + k, n = mirror * f->stride + k;
+                 k < own.end; k++, m++, n++)
+                sums[w->bins[k]] +=
+                    p[m].re * q[m].re + p[m].im * q[m].im +
+                    (k >= other.begin && k < other.end ? p[n].re * q[n].re + p[n].im * q[n].im : 0);
         }
 }
 
@@ -193,8 +203,8 @@ static void bin_planes(struct analysis *a)
         for (size_t s = 0; s < a->set_count; s++)
             make_modes(a, &a->sets[s], j, w->planes + s * plane, w->planes + a->set_count * plane);
         memset(w->sums, 0, count * sizeof *w->sums);
-        for (size_t i = 0; i < f->size[0]; i++)
-            bin_row(a, w, i, j);
+        for (size_t i = 0; 2 * i <= f->size[0]; i++)
+            bin_rows(a, w, i, j);
 #pragma omp critical
         for (size_t k = 0; k < count + (j ? 0 : a->set_count); k++)
             if (k >= count || w->sums[k] != 0)

@@ -3,6 +3,8 @@
 #include "kernel/move.h"
 #include "par/collective.h"
 
+#define STEP ((size_t)1024) /* rows whose axes are woven together in the nearest cache */
+
 enum { SCALARS = 2 }; /* the first spelling with a column for each axis */
 
 static const char *const spellings[][3] = {
@@ -87,8 +89,8 @@ enum hslab_status hslab_positions_read(struct hslab_positions *positions, size_t
 {
     struct hslab_positions *p = positions;
     const size_t bytes = p->dimensions * sizeof *out, parts = p->vector.name ? 1 : p->dimensions;
-    for (size_t done = 0; done < n; done += HSLAB_BATCH)
-        for (size_t a = 0, count = hslab_min(n - done, HSLAB_BATCH); a < parts; a++) {
+    for (size_t done = 0; done < n; done += STEP)
+        for (size_t a = 0, count = hslab_min(n - done, STEP); a < parts; a++) {
             if (hslab_table_read_doubles(p->table, p->vector.name ? &p->vector : &p->axes[a],
                                          first + done, count, &p->rows, err))
                 return HSLAB_FAILED;
