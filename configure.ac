@@ -27,6 +27,8 @@ HSLAB_NEED([CJSON], [libcjson], [libcjson-dev])
 HSLAB_NEED([FFTW], [fftw3], [libfftw3-dev])
 HSLAB_NEED([CFITSIO], [cfitsio], [libcfitsio-dev])
 HSLAB_NEED([ZLIB], [zlib], [zlib1g-dev])
+HSLAB_NEED([DEFLATE], [libdeflate], [libdeflate-dev])
+HSLAB_NEED([SQLITE], [sqlite3], [libsqlite3-dev])
 
 dnl On Debian, plain mpiexec may belong to another MPI than the one linked.
 AC_ARG_VAR([MPIEXEC], [the launcher of the MPI library, for the tests])

@@ -8,7 +8,7 @@
 
 enum { ARRAY, AMR, TABLE, PARTICLES, EVENTS };
 
-static size_t rows = 1000, levels = 3;
+static size_t rows = 1000, levels = 3, sequences, tables = 2;
 static struct hslab_sky_recipe recipe = {.nside = 64, .lmax = SIZE_MAX, .seed = 1};
 
 static const struct hslab_option options[] = {
@@ -17,6 +17,8 @@ static const struct hslab_option options[] = {
     {"rows", HSLAB_OPTION_COUNT, "N", &rows, "table, particles, events: how many (1000)"},
     {"levels", HSLAB_OPTION_POSITIVE, "N", &levels,
      "amr: levels of refinement, the root included (3)"},
+    {"sequences", HSLAB_OPTION_COUNT, "N", &sequences, "events: further modules (0)"},
+    {"tables", HSLAB_OPTION_COUNT, "N", &tables, "events: the products of each of those (2)"},
     {"nside", HSLAB_OPTION_POSITIVE, "N", &recipe.nside, "sky: the map's resolution (64)"},
     {"lmax", HSLAB_OPTION_COUNT, "L", &recipe.lmax, "sky: the highest multipole (2 nside)"},
     {"spectrum", HSLAB_OPTION_TEXT, "FILE", &recipe.spectrum,
@@ -36,7 +38,8 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
     case PARTICLES:
         return hslab_generate_particles(job->output, rows, recipe.seed, err);
     case EVENTS:
-        return hslab_generate_events(job->output, rows, recipe.seed, err);
+        return hslab_generate_events(
+            job->output, &(struct hslab_event_recipe){rows, recipe.seed, sequences, tables}, err);
     default:
         return hslab_generate_sky(job->output, &recipe, err);
     }

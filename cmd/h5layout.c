@@ -1,31 +1,124 @@
-/* hslab h5layout: convert event files to another layout. */
+/* hslab h5layout: convert, verify, compare and measure event files in eight layouts. */
 #include "cli/main.h"
-#include "events/sharded.h"
+#include "events/bench.h"
+#include "events/check.h"
 
-static enum { SHARDED } layout;
-static size_t writers = 1;
+enum { CONVERT, VERIFY, DIFF, BENCH };
+
+static struct hslab_layout_params params = {HSLAB_FOREIGN};
+static struct hslab_events model;
+static struct hslab_mentions sequences;
 
 static const struct hslab_option options[] = {
-    {"to", HSLAB_OPTION_CHOICE, "sharded", &layout, "the layout to write", .required = true},
-    {"writers", HSLAB_OPTION_POSITIVE, "N", &writers, "how many shards to write (1)"},
+    {"to", HSLAB_OPTION_CHOICE, HSLAB_LAYOUT_CHOICES, &params.layout, "the layout to write"},
+    {"writers", HSLAB_OPTION_POSITIVE, "N", &params.writers, "sharded: how many shards (1)"},
+    {"extents", HSLAB_OPTION_CHOICE, "references|attributes", &params.extents,
+     "per-product: how they are stored (references)"},
+    {"sequence", HSLAB_OPTION_EACH, "NAME=A,B", &sequences, "group these products (by module)"},
+    {"process", HSLAB_OPTION_TEXT, "NAME", &params.process, "the name of the process to record"},
+    {"compress", HSLAB_OPTION_COUNT, "LEVEL", &params.level, "deflate, from 1 to 9 (0: none)"},
+    {"keys", HSLAB_OPTION_TEXT, "A,B,C", &model.key_list,
+     "the one to three columns of an event's key"},
+    {"products", HSLAB_OPTION_TEXT, "A,B", &model.product_list,
+     "take only these products or modules"},
+    {"events", HSLAB_OPTION_TEXT, "KEYS", &model.event_range,
+     "take only RUN[:SUBRUN[:EVENT]], or a range A-B"},
     {0},
 };
 
+static enum hslab_status check_options(struct hslab_job *job, struct hslab_error *err)
+{
+    if ((job->verb == CONVERT) == (params.layout == HSLAB_FOREIGN))
+        return hslab_misuse(err, job->verb == CONVERT ? "--to is required" : "--to is for convert");
+    if (job->verb == CONVERT && ((params.writers && params.layout != HSLAB_SHARDED) ||
+                                 (params.extents && params.layout != HSLAB_PER_PRODUCT)))
+        return hslab_misuse(err, "--writers is for sharded, and --extents for per-product");
+    if (params.level > 9 || params.writers > HSLAB_MAX_SHARDS)
+        return hslab_misuse(err, "--compress can be at most 9, and --writers %d", HSLAB_MAX_SHARDS);
+    if (job->verb == VERIFY && model.event_range)
+        return hslab_misuse(err, "verify takes no --events");
+    if (job->verb == DIFF && job->input.manifest.source_count != 2)
+        return hslab_misuse(err, "diff compares two sets");
+    params.writers = params.writers ? params.writers : job->verb == BENCH ? job->world->size : 1;
+    for (size_t i = 0; i < sequences.count; i++)
+        if (hslab_names_add(job->pool, &params.sequences, sequences.items[i].value, err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
+}
+
+static enum hslab_status load(struct hslab_job *job, struct hslab_events **events, size_t first,
+                              size_t count, struct hslab_error *err)
+{
+    if (HSLAB_NEW(job->pool, *events, 1, err))
+        return HSLAB_FAILED;
+    **events = (struct hslab_events){job->pool,
+                                     job->input.manifest.sources + first,
+                                     count,
+                                     model.key_list,
+                                     model.product_list,
+                                     model.event_range};
+    return hslab_events_load(*events, err) ||
+           (job->output &&
+            hslab_output_protect(job->output,
+                                 &(struct hslab_manifest){.dependencies = (*events)->files}, err));
+}
+
+/* Collective. */
+static enum hslab_status report(struct hslab_job *job, struct hslab_event_index *sets,
+                                struct hslab_error *err)
+{
+    struct hslab_span lines = {0};
+    const char *text = NULL;
+    if (job->verb == VERIFY ? hslab_verify_events(job->world, sets, err)
+        : job->verb == DIFF
+            ? hslab_diff_events(job->pool, job->world, sets, &lines, err)
+            : hslab_bench_layouts(job->pool, job->world, sets, params, &text, err) ||
+                  hslab_broadcast_text(job->pool, job->world, &text, err))
+        return HSLAB_FAILED;
+    job->differs = lines.bytes;
+    lines = text ? (struct hslab_span){(void *)text, strlen(text)} : lines;
+    if (job->output)
+        return hslab_output_put(job->output, lines.data, lines.bytes, err);
+    if (!job->world->rank && job->verb == VERIFY)
+        printf("%zu events and %zu products agree with their index\n", sets->keys.rows,
+               sets->count);
+    else if (!job->world->rank)
+        fwrite(lines.data, 1, lines.bytes, stdout);
+    return HSLAB_OK;
+}
+
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
-    return hslab_write_sharded(job->output, job->input.events, writers, err);
+    const size_t count = job->verb == DIFF ? 2 : 1;
+    struct hslab_event_index *sets = NULL;
+    struct hslab_events *events = NULL;
+    if (hslab_agree(job->world, check_options(job, err) || HSLAB_NEW(job->pool, sets, count, err),
+                    err))
+        return HSLAB_FAILED;
+    for (size_t s = 0; s < count; s++)
+        if (hslab_agree(job->world,
+                        load(job, &events, s, job->input.manifest.source_count / count, err),
+                        err) ||
+            hslab_index_events(job->pool, &sets[s], job->world, events, job->memory, err))
+            return HSLAB_FAILED;
+    return job->verb == CONVERT ? hslab_write_events(job->output, sets, &params, err)
+                                : report(job, sets, err);
 }
 
 int main(int argc, char **argv)
 {
+    static const enum hslab_result results[] = {HSLAB_WRITES, HSLAB_PRINTS, HSLAB_DIFFS,
+                                                HSLAB_DRAWS};
     static const struct hslab_command command = {
         .name = "h5layout",
-        .summary = "Convert event files to another layout.",
+        .summary = "Convert, verify, compare and measure event files in eight layouts.",
         .example =
             "mpiexec -n 4 hslab h5layout convert --to sharded --writers 3 sample_*.h5 -o run.h5",
-        .verbs = "convert",
+        .verbs = "convert|verify|diff|bench",
+        .verb_results = results,
         .reads = HSLAB_READS(HSLAB_EVENTS),
         .result = HSLAB_WRITES,
+        .bounded = true,
         .options = options,
         .run = run,
     };

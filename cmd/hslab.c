@@ -18,7 +18,7 @@ static const char help[] =
     "  xspec      all auto- and cross-spectra of sky maps and harmonic coefficients\n"
     "  alm        turn sky maps into harmonic coefficients, or gather those into one file\n"
     "  bandpower  decouple the spectra of masked skies into bandpowers\n"
-    "  h5layout   convert event files to another layout\n"
+    "  h5layout   convert, verify, compare and measure event files\n"
     "  group      aggregates for each key or bin: profiles and phase diagrams\n"
     "  project    integrate a mesh along an axis, into an image\n"
     "  stencil    derivatives and diffusion\n"

@@ -12,9 +12,9 @@ load helpers
     misused "--interp needs constant|linear, not 'cubic'" ranks 3 hslab ghost a.h5 --interp cubic
     misused "--keep takes no value" hslab cat a.h5 --keep=yes
     misused "--fields is given twice" hslab cat a.h5 -f x -f y
-    misused "--key A,B is required" hslab sort a.h5
+    misused "--key or --curve is required" hslab sort a.h5
     misused "--memory needs a size" hslab sort a.h5 -k value --memory lots
-    misused "start with convert, not 'a.h5'" hslab h5layout a.h5 --to sharded
+    misused "start with convert|verify|diff|bench, not 'a.h5'" hslab h5layout a.h5 --to sharded
     misused "--periodic needs axes" hslab cat a.h5 --periodic yes
     misused "--domain needs LOW:HIGH" hslab cat a.h5 --domain 1:0,0:1,0:1
 }

@@ -16,7 +16,7 @@ load helpers
         [ ! -s printed ]
     done
     only_files a.PDF a.png a.svg printed
-    prints '\x89PNG\n<?xm\n%PDF' bash -c 'for f in a.png a.svg a.PDF; do head -c 4 $f; echo; done'
+    prints '\x89PNG<?xm%PDF' head -qc 4 a.png a.svg a.PDF
 }
 
 @test "names and titles are drawn as typed, and never run" {

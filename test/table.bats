@@ -43,10 +43,9 @@ SNAPSHOT=$DATA/particles/gadget4/snapdir_001/snapshot_001
     done
 }
 
-@test "sort refuses a vector as its key, and a table that does not fit --memory" {
+@test "sort refuses a vector as its key" {
     oracle tables make_keys keys.h5 1000
     fails "name one, as in pair[0]" hslab sort keys.h5 --key pair
-    fails "more than --memory allows" hslab sort keys.h5 --key real --memory 1K
 }
 
 @test "files of one table are widened without loss, and other differences name the column" {

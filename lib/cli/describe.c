@@ -78,16 +78,19 @@ static void describe_mesh(const struct hslab_mesh *mesh, const struct hslab_tabl
 
 static void describe_events(const struct hslab_events *events)
 {
+    const struct hslab_event_source *source = events->sources;
     size_t width = 0;
-    if (events->shard_count)
-        printf("events: %zu\nshards: %zu\n", events->event_count, events->shard_count);
+    printf("layout: %s\nkeys: %s\n", hslab_layout_names[source->layout], events->key_list);
+    if (events->source_count == 1 && source->event_count >= 0)
+        printf("events: %.0f\nfiles: %zu\n", source->event_count, 1 + source->companion_count);
     for (size_t p = 0; p < events->product_count; p++)
         width = hslab_max(width, strlen(events->products[p].name));
     puts("products:");
     for (const struct hslab_product *p = events->products;
          p < events->products + events->product_count; p++)
-        printf("  %-*s  %zu rows, %zu columns\n", (int)width, p->name, p->table.rows,
-               p->table.column_count);
+        if (p->wanted && p->table.chosen_count)
+            printf("  %-*s  %zu rows, %zu columns\n", (int)width, p->name, p->table.rows,
+                   p->table.chosen_count);
 }
 
 static void describe_sky(const struct hslab_sky *sky)
@@ -108,6 +111,9 @@ enum hslab_status hslab_describe(struct hslab_pool *pool, struct hslab_input *in
 {
     const struct hslab_manifest *manifest = &input->manifest;
     struct hslab_sky sky = {0};
+    struct hslab_events events = {pool, manifest->sources, manifest->source_count};
+    if (manifest->kind == HSLAB_EVENTS && hslab_events_load(&events, err))
+        return HSLAB_FAILED;
     if (manifest->kind == HSLAB_SKY && hslab_sky_open(pool, &sky, manifest, err))
         return HSLAB_FAILED;
     printf("kind: %s\nformat: %s\n", hslab_kind_names[manifest->kind], manifest->format);
@@ -115,8 +121,8 @@ enum hslab_status hslab_describe(struct hslab_pool *pool, struct hslab_input *in
         describe_sky(&sky);
     } else if (input->mesh) {
         describe_mesh(input->mesh, input->table);
-    } else if (input->events) {
-        describe_events(input->events);
+    } else if (manifest->kind == HSLAB_EVENTS) {
+        describe_events(&events);
     } else {
         printf("rows: %zu\n", input->table->rows);
         describe_columns(input->table, "columns");

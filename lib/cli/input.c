@@ -1,7 +1,7 @@
 #include "cli/input.h"
 
 #include "cli/view.h"
-#include "events/sharded.h"
+
 #include "mesh/readers.h"
 #include "mesh/rows.h"
 #include "mesh/selection.h"
@@ -18,7 +18,7 @@ static const struct format {
     {HSLAB_MESH, &hslab_raw_reader.format},
     {HSLAB_MESH, &hslab_npy_reader.format},
     {HSLAB_MESH, &hslab_blocks_reader.format},
-    {HSLAB_EVENTS, &hslab_sharded_reader.format},
+
     {HSLAB_TABLE, &hslab_product_reader.format},
     {HSLAB_SPECTRA, &hslab_spectra_reader.format},
     {HSLAB_SPECTRA, &hslab_power_reader.format},
@@ -30,7 +30,7 @@ static const struct format {
     {HSLAB_TABLE, &hslab_enzo_particles_reader.format},
     {HSLAB_MESH, &hslab_amrex_reader.format},
     {HSLAB_TABLE, &hslab_snapshot_reader.format},
-    {HSLAB_EVENTS, &hslab_groups_reader.format},
+    {HSLAB_EVENTS, &hslab_events_format},
     {HSLAB_TABLE, &hslab_columns_reader.format},
     {HSLAB_TABLE, &hslab_text_reader.format},
 };
@@ -104,6 +104,13 @@ static enum hslab_status choose_format(struct hslab_pool *pool, struct hslab_man
             return HSLAB_FAILED;
         if (kinds & HSLAB_READS((*format)->kind))
             return HSLAB_OK;
+        /* Any group of tables may be events, whose keys have names that only the user knows. */
+        if (kinds == HSLAB_READS(HSLAB_EVENTS) &&
+            (*format)->format == &hslab_columns_reader.format && !manifest->sources[i].path) {
+            for (*format = formats; (*format)->kind != HSLAB_EVENTS;)
+                ++*format;
+            return HSLAB_OK;
+        }
         first = i ? first : (*format)->kind;
     }
     return refuse_kind(manifest->sources[0].name, first, kinds, err);
@@ -126,7 +133,8 @@ static enum hslab_status check_view(const struct hslab_manifest *manifest,
     if (view->columns && !matrix)
         return hslab_fail(err, "%s: --columns needs an array, such as FILE:/DATASET", name);
     if (view->events && format != &hslab_product_reader.format)
-        return hslab_fail(err, "%s: --events needs a product of a set that h5layout wrote", name);
+        return hslab_fail(err, "%s: --events needs a product of an event file, as in FILE:/PRODUCT",
+                          name);
     if ((view->fields || view->step_count) && manifest->kind == HSLAB_EVENTS)
         return hslab_fail(err, "%s: --%s needs one product, as in FILE:/PRODUCT", name,
                           view->fields ? "fields" : view->steps->name);
@@ -162,15 +170,8 @@ static enum hslab_status call_reader(struct hslab_pool *pool, struct hslab_input
                                      struct hslab_error *err)
 {
     struct hslab_manifest *manifest = &input->manifest;
-    if (manifest->kind == HSLAB_SKY)
+    if (manifest->kind == HSLAB_SKY || manifest->kind == HSLAB_EVENTS)
         return HSLAB_OK;
-    if (manifest->kind == HSLAB_EVENTS) {
-        if (HSLAB_NEW(pool, input->events, 1, err))
-            return HSLAB_FAILED;
-        *input->events = (struct hslab_events){
-            .pool = pool, .sources = manifest->sources, .source_count = manifest->source_count};
-        return ((const struct hslab_events_reader *)format)->open(input->events, manifest, err);
-    }
     if (HSLAB_NEW(pool, input->table, 1, err))
         return HSLAB_FAILED;
     input->table->pool = pool;

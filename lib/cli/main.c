@@ -60,6 +60,14 @@ static enum hslab_status take_verb(struct run *run, struct hslab_error *err)
     return HSLAB_OK;
 }
 
+static enum hslab_result result_of(const struct run *run)
+{
+    const struct hslab_command *command = run->command;
+    if (command->only_prints && *command->only_prints)
+        return HSLAB_PRINTS;
+    return command->verb_results ? command->verb_results[run->job.verb] : command->result;
+}
+
 static enum hslab_status parse(struct run *run, int argc, char **argv, struct hslab_error *err)
 {
     struct hslab_pool *pool = run->job.pool;
@@ -174,7 +182,7 @@ static enum hslab_status work(struct run *run, struct hslab_world *world, struct
         hslab_progress_start(run->job.tool);
         world->progress = hslab_progress_show;
     }
-    switch (command->only_prints && *command->only_prints ? HSLAB_PRINTS : command->result) {
+    switch (result_of(run)) {
     case HSLAB_PASSES:
         return pass_on(job, err);
     case HSLAB_WRITES:
@@ -185,7 +193,9 @@ static enum hslab_status work(struct run *run, struct hslab_world *world, struct
         return (hslab_common.output && open_output(job, err)) || command->run(job, err) ||
                (job->output && hslab_output_commit(job->output, err));
     default:
-        return command->run(job, err);
+        return (hslab_common.output && command->verbs &&
+                hslab_misuse(err, "this only prints, and takes no -o")) ||
+               command->run(job, err);
     }
 }
 
@@ -233,5 +243,7 @@ int hslab_main(const struct hslab_command *command, int argc, char **argv)
 
     if (failed && err.cause == HSLAB_READER_GONE && world.size == 1)
         on_signal(SIGPIPE); /* end as other filters do */
-    return !failed ? 0 : err.cause == HSLAB_USAGE ? EXIT_USAGE : EXIT_FAULT;
+    return !failed                                                      ? run.job.differs
+           : err.cause == HSLAB_USAGE || result_of(&run) == HSLAB_DIFFS ? EXIT_USAGE
+                                                                        : EXIT_FAULT;
 }

@@ -31,12 +31,14 @@ struct hslab_job {
     size_t memory;
     struct hslab_input input;
     struct hslab_output *output;
+    bool differs;
 };
 
 enum hslab_result {
     HSLAB_PRINTS, /* text, by itself */
     HSLAB_WRITES, /* job->output, which is then committed and announced by its manifest */
     HSLAB_PASSES, /* its input's manifest on; it has no run() */
+    HSLAB_DIFFS,  /* prints, and exits as diff does: 1 if job->differs, and 2 for any failure */
     HSLAB_DRAWS   /* in job->output if -o is given, which no manifest announces; else it prints */
 };
 
@@ -45,8 +47,9 @@ struct hslab_command {
     const char *verbs; /* the choices for a first operand, as a|b|c, or NULL */
     unsigned reads;    /* the kinds of input, or 0 */
     enum hslab_result result;
-    bool bounded;            /* takes --memory */
-    bool chunks;             /* takes --by and --max-blocks */
+    const enum hslab_result *verb_results; /* instead, one for each verb, or NULL */
+    bool bounded;                          /* takes --memory */
+    bool chunks;                           /* takes --by and --max-blocks */
     const bool *only_prints; /* an option that makes the result HSLAB_PRINTS, or NULL */
     const struct hslab_option *options;
 

@@ -1,118 +1,206 @@
+/* Joining the sources' parts into products. */
 #include "events/events.h"
 
-#include <stdlib.h>
+const char *const hslab_layout_names[] = {"tree",         "sqlite", "per-product",
+                                          "per-sequence", "shared", "master",
+                                          "sharded",      "flat",   "groups"};
 
-static const char *const spellings[][HSLAB_KEY_PARTS] = {
-    {"run", "subrun", "evt"},
-    {"run", "subrun", "event"},
+/* Files list their products in one order, so the search starts after the last that was found. */
+struct hslab_product *hslab_events_find(struct hslab_events *events, const char *name)
+{
+    for (size_t step = 0; step < events->product_count; step++) {
+        const size_t p = (events->latest + step) % events->product_count;
+        if (!strcmp(events->products[p].name, name))
+            return &events->products[events->latest = p];
+    }
+    return NULL;
+}
+
+/* Naming a module, or a group, wants all that is in it. */
+static bool covers(const char *wanted, const char *name)
+{
+    return hslab_starts_with(name, wanted) &&
+           (!name[strlen(wanted)] || strchr("./", name[strlen(wanted)]));
+}
+
+bool hslab_events_want(const struct hslab_events *events, const char *name)
+{
+    bool wanted = !events->wanted.count;
+    for (size_t i = 0; i < events->wanted.count; i++)
+        wanted |= events->seeking ? !strcmp(events->wanted.items[i], name)
+                                  : covers(events->wanted.items[i], name);
+    return wanted && strcmp(name, HSLAB_EVENT_LIST) != 0;
+}
+
+struct hslab_part *hslab_events_add(struct hslab_events *events, struct hslab_event_source *source,
+                                    const char *name, struct hslab_error *err)
+{
+    struct hslab_pool *pool = events->pool;
+    struct hslab_product *product = hslab_events_find(events, name);
+    if (!product) {
+        if (HSLAB_GROW(pool, events->products, events->product_count, err))
+            return NULL;
+        product = &events->products[events->product_count];
+        product->wanted = hslab_events_want(events, name);
+        if (HSLAB_FORMAT(pool, product->name, err, "%s", name))
+            return NULL;
+        events->product_count++;
+    }
+    if (HSLAB_GROW(pool, product->parts, product->part_count, err))
+        return NULL;
+    struct hslab_part *part = &product->parts[product->part_count++];
+    part->source = source;
+    if (HSLAB_NEW(pool, part->table, 1, err) ||
+        HSLAB_FORMAT(pool, part->table->name, err, "%s:/%s", source->file->name, name))
+        return NULL;
+    part->table->pool = pool;
+    return part;
+}
+
+static enum hslab_status open_source(struct hslab_events *events, const struct hslab_source *given,
+                                     struct hslab_event_source *source, struct hslab_error *err)
+{
+    struct hslab_manifest inside;
+    const char *keys = NULL;
+    hid_t id;
+    source->file = given->file;
+    if (hslab_file_hdf5(given->file, &id, err) ||
+        hslab_h5_text(events->pool, &keys, id, "/", "hslab_keys", given->name, err) ||
+        hslab_manifest_inside(events->pool, &inside, given->file, err))
+        return HSLAB_FAILED;
+    if (inside.format && inside.kind != HSLAB_EVENTS)
+        return hslab_fail(err, "%s: holds no events", given->name);
+    source->event_count = -1;
+    if (hslab_file_hdf5(given->file, &id, err))
+        return HSLAB_FAILED;
+    hslab_h5_numbers(id, "/", "hslab_events", &source->event_count, 1);
+    source->layout = (enum hslab_layout)HSLAB_INDEX_OF(inside.format ? inside.format : "",
+                                                       hslab_layout_names, HSLAB_FOREIGN);
+    events->key_list = events->key_list ? events->key_list : keys;
+    return (source->layout >= HSLAB_FLAT ? hslab_walk_tables : hslab_read_catalogue)(events, source,
+                                                                                     err);
+}
+
+static enum hslab_status join_parts(struct hslab_pool *pool, struct hslab_product *product,
+                                    struct hslab_error *err)
+{
+    struct hslab_table **tables;
+    if (HSLAB_GOT(tables = hslab_alloc(pool, product->part_count, sizeof(void *), err)))
+        return HSLAB_FAILED;
+    for (size_t i = 0, rows = 0; i < product->part_count; i++) {
+        tables[i] = product->parts[i].table;
+        product->parts[i].rows = (struct hslab_range){rows, rows + tables[i]->rows};
+        rows += tables[i]->rows;
+    }
+    product->table = (struct hslab_table){pool, product->parts->table->name};
+    return hslab_table_join(&product->table, tables, product->part_count, true, err) ||
+           hslab_table_choose(&product->table, NULL, err);
+}
+
+/* Sets *complete if some product has all the columns of a list. */
+static enum hslab_status try_keys(struct hslab_events *events, const char *list, bool any_name,
+                                  bool *complete, struct hslab_error *err)
+{
+    events->key_names = (struct hslab_names){0};
+    if (hslab_names_split(events->pool, &events->key_names, list, ',', err))
+        return HSLAB_FAILED;
+    if (events->key_names.count > HSLAB_KEY_PARTS)
+        return hslab_misuse(err, "--keys takes one to three columns, not '%s'", list);
+    for (struct hslab_product *p = events->products; p < events->products + events->product_count;
+         p++) {
+        hslab_find_keys(&p->keys, &p->table, events->key_names, any_name);
+        *complete |= p->keys.found == p->keys.count;
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status choose_keys(struct hslab_events *events, bool typed,
+                                     struct hslab_error *err)
+{
+    bool complete = !typed && (events->key_list || !events->product_count);
+    for (const char *const *list = hslab_key_spellings; !complete && !events->key_list && *list;
+         list++)
+        if (try_keys(events, *list, false, &complete, err) ||
+            (complete && HSLAB_GOT(events->key_list = *list)))
+            return HSLAB_FAILED;
+    events->key_list = events->key_list || !complete ? events->key_list : *hslab_key_spellings;
+    if (events->key_list && try_keys(events, events->key_list, !typed, &complete, err))
+        return HSLAB_FAILED;
+    if (complete)
+        return HSLAB_OK;
+    return typed ? hslab_fail(err, "%s: no table has the columns %s", events->given->name,
+                              events->key_list)
+                 : hslab_fail(err,
+                              "%s: no table has columns that hslab knows as keys, such as "
+                              "run,subrun,evt; name them with --keys",
+                              events->given->name);
+}
+
+static enum hslab_status check_wanted(const struct hslab_events *events, struct hslab_error *err)
+{
+    for (size_t i = 0; i < events->wanted.count; i++) {
+        bool found = false;
+        for (size_t p = 0; p < events->product_count; p++)
+            found |= events->products[p].wanted &&
+                     covers(events->wanted.items[i], events->products[p].name);
+        if (found)
+            continue;
+        /* Only all the products can show which was meant. */
+        struct hslab_events all = {events->pool, events->given, 1, events->key_list};
+        return hslab_events_load(&all, err) ||
+               hslab_fail_unknown(err, events->given->name, "product", events->wanted.items[i],
+                                  all.products, all.product_count);
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_events_load(struct hslab_events *events, struct hslab_error *err)
+{
+    const bool typed = events->key_list;
+    events->low = HSLAB_FILE_KEY;
+    events->high = (struct hslab_event_key){{INT64_MAX, INT64_MAX, INT64_MAX}};
+    if (HSLAB_NEW(events->pool, events->sources, events->source_count, err) ||
+        (events->product_list &&
+         hslab_names_split(events->pool, &events->wanted, events->product_list, ',', err)))
+        return HSLAB_FAILED;
+    for (size_t s = 0; s < events->source_count; s++)
+        if (open_source(events, &events->given[s], &events->sources[s], err))
+            return HSLAB_FAILED;
+    for (size_t p = 0; p < events->product_count; p++)
+        if (join_parts(events->pool, &events->products[p], err))
+            return HSLAB_FAILED;
+    return check_wanted(events, err) || choose_keys(events, typed, err) ||
+           (events->event_range && hslab_parse_events(events->event_range, events->key_names.count,
+                                                      &events->low, &events->high, err));
+}
+
+struct filter {
+    const struct hslab_events *events;
+    const struct hslab_part *part;
+    struct hslab_visitor visitor;
 };
 
-const char *const *hslab_key_names(hid_t file, const char *group)
+static enum hslab_status pass_on(void *context, struct hslab_extent run, struct hslab_error *err)
 {
-    HSLAB_H5 id = H5Gopen2(file, group, H5P_DEFAULT);
-    for (size_t s = 0; id >= 0 && s < HSLAB_LENGTH(spellings); s++) {
-        size_t found = 0;
-        while (found < HSLAB_KEY_PARTS && H5Lexists(id, spellings[s][found], H5P_DEFAULT) > 0)
-            found++;
-        if (found == HSLAB_KEY_PARTS)
-            return spellings[s];
-    }
-    return NULL;
+    const struct filter *f = context;
+    if (run.rows.begin > run.rows.end || run.rows.end > f->part->table->rows)
+        return hslab_fail(err, "%s: its index gives %s rows %zu to %zu of %zu",
+                          f->part->table->name, hslab_key_text(&run.key).text, run.rows.begin,
+                          run.rows.end, f->part->table->rows);
+    return run.rows.begin < run.rows.end && hslab_in_range(f->events, &run.key) &&
+           f->visitor.visit(f->visitor.context, run, err);
 }
 
-enum hslab_status hslab_events_start(struct hslab_events *events, struct hslab_names names,
-                                     struct hslab_error *err)
+enum hslab_status hslab_visit_runs(struct hslab_events *events, struct hslab_product *product,
+                                   const struct hslab_part *part, struct hslab_visitor visitor,
+                                   struct hslab_error *err)
 {
-    if (HSLAB_NEW(events->pool, events->products, names.count, err))
-        return HSLAB_FAILED;
-    events->product_count = names.count;
-    for (size_t p = 0; p < names.count; p++) {
-        struct hslab_product *product = &events->products[p];
-        product->name = names.items[p];
-        product->table.pool = events->pool;
-        if (HSLAB_FORMAT(events->pool, product->table.name, err, "%s:/%s", events->sources[0].name,
-                         product->name) ||
-            HSLAB_NEW(events->pool, product->from_source, events->source_count, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
-enum hslab_status hslab_product_finish(struct hslab_product *product, struct hslab_error *err)
-{
-    struct hslab_table *table = &product->table;
-    hid_t file;
-    if (hslab_table_choose(table, NULL, err) || hslab_file_hdf5(table->origin.file, &file, err))
-        return HSLAB_FAILED;
-    const char *const *names = hslab_key_names(file, table->origin.path);
-    product->keyed = names != NULL;
-    for (size_t k = 0; names && k < HSLAB_KEY_PARTS; k++) {
-        if (hslab_table_find(table, names[k], &product->keys[k], err))
-            return HSLAB_FAILED;
-        if (table->rows &&
-            (!hslab_is_integer(product->keys[k].type) || product->keys[k].components != 1))
-            return hslab_fail(err, "%s: the key '%s' is not one integer in each row", table->name,
-                              names[k]);
-    }
-    return HSLAB_OK;
-}
-
-int hslab_key_compare(const struct hslab_event_key *a, const struct hslab_event_key *b)
-{
-    for (size_t k = 0; k < HSLAB_KEY_PARTS; k++)
-        if (a->parts[k] != b->parts[k])
-            return a->parts[k] < b->parts[k] ? -1 : 1;
-    return 0;
-}
-
-enum hslab_status hslab_product_keys(struct hslab_product *product, size_t first, size_t n,
-                                     struct hslab_event_key *keys, struct hslab_rows *rows,
-                                     struct hslab_error *err)
-{
-    for (size_t k = 0; k < HSLAB_KEY_PARTS; k++) {
-        const struct hslab_type type = product->keys[k].type;
-        if (hslab_table_read(&product->table, &product->keys[k], first, n, rows, err))
-            return HSLAB_FAILED;
-        for (size_t i = 0; i < n; i++) {
-            keys[i].parts[k] =
-                (int64_t)hslab_load_integer(type, (const char *)rows->values + i * type.size);
-            if (type.kind == HSLAB_UINT && keys[i].parts[k] < 0)
-                return hslab_fail(err, "%s: the key '%s' reaches 2^63", product->table.name,
-                                  product->keys[k].name);
-        }
-    }
-    return HSLAB_OK;
-}
-
-/*
- * Parse a key or a prefix of one, setting the other parts to missing. Returns what follows, or
- * NULL.
- */
-static const char *parse_key(const char *text, struct hslab_event_key *key, int64_t missing)
-{
-    *key = (struct hslab_event_key){{missing, missing, missing}};
-    for (size_t k = 0; k < HSLAB_KEY_PARTS; k++) {
-        char *end;
-        errno = 0;
-        key->parts[k] = strtoll(text, &end, 10);
-        if (end == text || errno)
-            return NULL;
-        if (*end != ':')
-            return end;
-        text = end + 1;
-    }
-    return NULL;
-}
-
-enum hslab_status hslab_parse_events(const char *text, struct hslab_event_key *low,
-                                     struct hslab_event_key *high, struct hslab_error *err)
-{
-    const char *rest = parse_key(text, low, INT64_MIN);
-    if (rest && (!*rest || *rest == '-'))
-        rest = parse_key(*rest ? rest + 1 : text, high, INT64_MAX);
-    if (!rest || *rest || hslab_key_compare(low, high) > 0)
-        return hslab_misuse(
-            err, "--events needs RUN[:SUBRUN[:EVENT]] or an ascending range A-B of those, not '%s'",
-            text);
-    return HSLAB_OK;
+    const struct hslab_visitor filtered = {pass_on, &(struct filter){events, part, visitor}};
+    if (!part->table->rows)
+        return HSLAB_OK;
+    if (part->source->layout < HSLAB_FLAT)
+        return hslab_visit_extents(events, product, part, filtered, err);
+    return product->keys.found || part->source->layout == HSLAB_FLAT
+               ? hslab_visit_keys(events, product, part, filtered, err)
+               : hslab_visit_pointers(events, product, part, filtered, err);
 }

@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "par/collective.h"
-#include "table/write.h"
+#include "table/bundle.h"
 
 enum { RUN, SUBRUN, EVENT, ENERGY, COLUMNS };
 
@@ -10,9 +10,9 @@ enum { RUN, SUBRUN, EVENT, ENERGY, COLUMNS };
 static const size_t hit_events[] = {1, 2, 2, 3, 3, 3}, hits_before[] = {0, 0, 1, 3};
 
 struct recipe {
-    const char *group;
-    size_t subrun;
-    bool hits;
+    struct hslab_table table;
+    size_t subrun, number;
+    size_t copies; /* of each hit, or 0 for a row for each event */
 };
 
 static enum hslab_status draw(struct hslab_table *table, size_t index, size_t first, size_t n,
@@ -20,10 +20,11 @@ static enum hslab_status draw(struct hslab_table *table, size_t index, size_t fi
 {
     (void)values, (void)err;
     const struct recipe *recipe = table->reader;
-    const uint64_t stream = hslab_random(recipe->subrun, recipe->hits);
+    const uint64_t stream = hslab_random(recipe->subrun, recipe->number);
     for (size_t i = 0, row = first; i < n; i++, row++) {
+        const size_t hit = row / hslab_max(recipe->copies, 1);
         const size_t keys[] = {1, recipe->subrun,
-                               recipe->hits ? row / 6 * 4 + hit_events[row % 6] : row};
+                               recipe->copies ? hit / 6 * 4 + hit_events[hit % 6] : row};
         if (index == ENERGY)
             ((float *)buffer)[i] = (float)-log(1 - hslab_random_uniform(stream, row));
         else
@@ -32,48 +33,55 @@ static enum hslab_status draw(struct hslab_table *table, size_t index, size_t fi
     return HSLAB_OK;
 }
 
-static enum hslab_status declare(struct hslab_output *out, struct hslab_table *table,
-                                 struct hslab_error *err)
+static enum hslab_status add_product(struct hslab_bundle *bundle, const char *group, size_t events,
+                                     struct recipe recipe, struct hslab_error *err)
 {
     static const char *const names[COLUMNS] = {"run", "subrun", "evt", "energy"};
-    const struct recipe *recipe = table->reader;
+    const size_t rows =
+        recipe.copies ? (events / 4 * 6 + hits_before[events % 4]) * recipe.copies : events;
+    struct recipe *kept;
+    if (!group || HSLAB_NEW(bundle->pool, kept, 1, err))
+        return HSLAB_FAILED;
+    *kept = recipe;
+    kept->table = (struct hslab_table){bundle->pool, group, rows, .read = draw, .reader = kept};
     for (size_t c = 0; c < COLUMNS; c++)
         if (hslab_table_add(
-                table,
-                hslab_column(names[c],
-                             (struct hslab_type){c == ENERGY ? HSLAB_FLOAT : HSLAB_UINT, 4}, 1),
+                &kept->table,
+                hslab_column(names[c], HSLAB_TYPE(c == ENERGY ? HSLAB_FLOAT : HSLAB_UINT, 4), 1),
                 err))
             return HSLAB_FAILED;
-    return hslab_table_choose(table, NULL, err) ||
-           hslab_declare_columns(out->skeleton, recipe->group, table->chosen, COLUMNS, table->rows,
-                                 err);
+    return hslab_table_choose(&kept->table, NULL, err) ||
+           hslab_bundle_add(bundle, group, &kept->table, (struct hslab_range){0, rows}, err);
 }
 
-static enum hslab_status write_share(struct hslab_output *out, struct hslab_table *table,
-                                     size_t dataset, struct hslab_error *err)
+static enum hslab_status declare(struct hslab_output *out, struct hslab_bundle *bundle,
+                                 const struct hslab_event_recipe *r, struct hslab_error *err)
 {
-    const struct hslab_range mine = hslab_my_share(out->world, table->rows);
-    return hslab_table_copy(out->skeleton, dataset, mine.begin, table, mine, err);
+    if (hslab_output_begin(out, HSLAB_EVENTS, "groups", err))
+        return HSLAB_FAILED;
+    bundle->skeleton = out->skeleton;
+    if (add_product(bundle, "/spill", r->events, (struct recipe){.subrun = r->subrun}, err) ||
+        add_product(bundle, "/rec.hits", r->events, (struct recipe){.subrun = r->subrun, 1, 1},
+                    err))
+        return HSLAB_FAILED;
+    for (size_t s = 0; s < r->sequences; s++)
+        for (size_t t = 0; t < r->tables; t++)
+            if (add_product(
+                    bundle, hslab_format(bundle->pool, err, "/sequence%zu.product%zu", s, t),
+                    r->events, (struct recipe){.subrun = r->subrun, bundle->count, 1 + t % 4 * 5},
+                    err))
+                return HSLAB_FAILED;
+    return HSLAB_OK;
 }
 
-enum hslab_status hslab_generate_events(struct hslab_output *out, size_t count, size_t subrun,
+enum hslab_status hslab_generate_events(struct hslab_output *out,
+                                        const struct hslab_event_recipe *recipe,
                                         struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct recipe recipes[] = {{"/spill", subrun, false}, {"/rec.hits", subrun, true}};
-    struct hslab_table spill = {
-        .pool = &local, .name = out->name, .rows = count, .read = draw, .reader = &recipes[0]};
-    struct hslab_table hits = spill;
-    hits.rows = count / 4 * 6 + hits_before[count % 4];
-    hits.reader = &recipes[1];
-    if (count > UINT32_MAX || subrun > UINT32_MAX)
+    struct hslab_bundle bundle = {&local, out->world};
+    if (recipe->events > UINT32_MAX || recipe->subrun > UINT32_MAX)
         return hslab_misuse(err, "events and subruns are numbered below 2^32");
-    return hslab_agree(out->world,
-                       hslab_output_begin(out, HSLAB_EVENTS, "groups", err) ||
-                           declare(out, &spill, err) || declare(out, &hits, err),
-                       err) ||
-           hslab_skeleton_fill(out->skeleton, err) ||
-           hslab_agree(out->world,
-                       write_share(out, &spill, 0, err) || write_share(out, &hits, COLUMNS, err),
-                       err);
+    return hslab_agree(out->world, declare(out, &bundle, recipe, err), err) ||
+           hslab_bundle_write(&bundle, err);
 }

@@ -1,33 +1,69 @@
-/* The index of a set of events: its keys in ascending order, and the rows that each has. */
+/*
+ * Events in order of key, as every layout stores them. The index is in a scratch file that any rank
+ * can read, so memory does not grow with the number of events.
+ */
 #pragma once
 
 #include "events/events.h"
-#include "par/world.h"
+#include "store/spill.h"
 
-/* Rows [begin, end) of a product belong to the event with this place among the keys. */
-struct hslab_extent {
-    size_t event, begin, end;
+struct hslab_indexed_extent {
+    struct hslab_extent extent;
+    int64_t event; /* its place among the events, or -1 if it is of no one event */
 };
 
-/* A rank's stretch of a longer list. */
-struct hslab_stretch {
-    size_t first, count, total;
+/* A wanted product. */
+struct hslab_indexed {
+    struct hslab_event_index *index;
+    struct hslab_product *product;
+    struct hslab_table rows;    /* in order of key, and otherwise as they came */
+    struct hslab_table extents; /* one column, with an extent for each key that has rows */
+    bool of_events;             /* whether any is an event's */
+
+    /* Private: stretches are rows that follow one another in the product too. */
+    size_t extents_at, stretches_at, stretch_count;
 };
 
-/* This rank's part of the index. */
 struct hslab_event_index {
-    struct hslab_event_key *keys;
-    struct hslab_stretch events;
-    struct hslab_extent **extents; /* by product, in order of event */
-    struct hslab_stretch *stretches;
+    struct hslab_events *events;
+    struct hslab_table keys; /* one column */
+    size_t bare;             /* events with no rows */
+    struct hslab_indexed *products;
+    size_t count;
+    struct hslab_spill spill;
 };
 
 /*
- * The events are the distinct keys of all products. Rows need not be in order, nor an event's rows
- * together, but an event that two sources have is an error. Collective.
+ * The events are the distinct keys of all the products, and those that the sources list. One that
+ * two sources have is an error. *index must not move afterwards. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_index_events(struct hslab_pool *pool,
                                                      struct hslab_event_index *index,
                                                      const struct hslab_world *world,
-                                                     struct hslab_events *events,
+                                                     struct hslab_events *events, size_t memory,
                                                      struct hslab_error *err);
+
+/* For that: give the tables their columns, once they have their lengths. */
+HSLAB_NODISCARD enum hslab_status hslab_index_views(struct hslab_pool *pool,
+                                                    struct hslab_event_index *index,
+                                                    struct hslab_error *err);
+
+struct hslab_stretch {
+    size_t row, source_row;
+};
+
+/* Goes through a product's extents. Zero it but for of. */
+struct hslab_extent_cursor {
+    const struct hslab_indexed *of;
+    size_t next, loaded;
+    struct hslab_indexed_extent batch[256];
+};
+
+/* Move it to the extent with a row. */
+HSLAB_NODISCARD enum hslab_status hslab_extent_seek(struct hslab_extent_cursor *cursor, size_t row,
+                                                    struct hslab_error *err);
+
+/* Give the next, of which there must be one. */
+HSLAB_NODISCARD enum hslab_status hslab_extent_next(struct hslab_extent_cursor *cursor,
+                                                    struct hslab_indexed_extent *extent,
+                                                    struct hslab_error *err);

@@ -82,6 +82,7 @@ enum hslab_status hslab_array_put(struct hslab_array_writer *writer,
     for (size_t done = 0; done < all; done += stretch) {
         size_t first = 0;
         for (size_t axis = 3, rest = done, inner = 1; axis--; inner *= shape[axis]) {
+            HSLAB_ASSUME(hslab_box_extent(region, axis));
             first += inner * ((size_t)(region->low[axis] - writer->box.low[axis]) +
                               rest % hslab_box_extent(region, axis));
             rest /= hslab_box_extent(region, axis);

@@ -47,6 +47,7 @@ static void find_firsts(const struct hslab_blobs *b, size_t *firsts)
                               hslab_box_extent(&b->box, 2), 1};
     const size_t height = hslab_box_extent(&b->box, b->axes[1]);
     const uint32_t *blob = b->of_run;
+    HSLAB_ASSUME(height);
     memset(firsts, 0xff, b->count * sizeof *firsts);
     for (size_t row = 0; row < row_count(b); row++) {
         const size_t base = row / height * strides[b->axes[0]] + row % height * strides[b->axes[1]];

@@ -76,7 +76,7 @@ static enum hslab_status prepare_tile(struct hslab_pool *pool, struct solver *s,
 {
     const struct hslab_box box = hslab_box_grow(&s->grid.blocks[tile].box, 1, s->grid.dimensions);
     const size_t local = tile - s->tiles.local.begin, cells = hslab_box_volume(&box);
-    const size_t plane = cells / hslab_box_extent(&box, s->grid.axes[0]);
+    const size_t plane = cells / hslab_max(hslab_box_extent(&box, s->grid.axes[0]), 1);
     double *values;
     if (HSLAB_BULK(s->pool, values, cells + plane, err))
         return HSLAB_FAILED;

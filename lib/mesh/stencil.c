@@ -128,6 +128,7 @@ static enum hslab_status add(struct stencil *s, const char *stem, const char *en
     *kept = derivative;
     kept->stencil = s;
     field.context = kept;
+    HSLAB_ASSUME(s->inputs);
     for (size_t t = 0; t < kept->count; t++)
         field.origin.masked |= mesh->fields[s->inputs[kept->terms[t].input].field].origin.masked;
     return hslab_mesh_add_made(mesh, s->params->prefix, field, err);

@@ -59,10 +59,12 @@ static enum hslab_status open_here(struct hslab_pool *pool, struct hslab_shared_
 
 enum hslab_status hslab_shared_open(struct hslab_pool *pool, struct hslab_shared_file **file,
                                     const struct hslab_world *world, const char *path,
-                                    const char *name, size_t bytes, struct hslab_error *err)
+                                    const char *name, size_t bytes, bool mpi_io,
+                                    struct hslab_error *err)
 {
     const char *method = getenv("HSLAB_IO"), *mpi_path = NULL;
-    size_t use_mpi = world->transport && (!world->one_node || (method && !strcmp(method, "mpi")));
+    size_t use_mpi =
+        world->transport && (mpi_io || !world->one_node || (method && !strcmp(method, "mpi")));
     hslab_all_reduce(world, &use_mpi, 1, HSLAB_MAX);
     /* MPI-IO takes what precedes a colon for the name of a file system. */
     if (hslab_agree(

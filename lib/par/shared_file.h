@@ -10,13 +10,11 @@ struct hslab_shared_file;
 
 /*
  * Open the existing file at path, and reserve its first bytes on disk so that a full disk shows
- * now. Errors call it name. Collective.
+ * now. Errors call it name. mpi_io has several ranks use MPI-IO on one node too. Collective.
  */
-HSLAB_NODISCARD enum hslab_status hslab_shared_open(struct hslab_pool *pool,
-                                                    struct hslab_shared_file **file,
-                                                    const struct hslab_world *world,
-                                                    const char *path, const char *name,
-                                                    size_t bytes, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_shared_open(
+    struct hslab_pool *pool, struct hslab_shared_file **file, const struct hslab_world *world,
+    const char *path, const char *name, size_t bytes, bool mpi_io, struct hslab_error *err);
 
 HSLAB_NODISCARD enum hslab_status hslab_shared_write(struct hslab_shared_file *file, size_t offset,
                                                      const void *data, size_t bytes,

@@ -13,7 +13,7 @@
 enum { TT, TP, PT, PP_SAME, PP_OPPOSITE, SYSTEMS };
 
 static const struct {
-    enum hslab_part first, second;
+    enum hslab_sky_part first, second;
     enum hslab_coupling_kind kind;
 } system_kinds[SYSTEMS] = {{HSLAB_T, HSLAB_T, HSLAB_D00},
                            {HSLAB_T, HSLAB_P, HSLAB_D20},
@@ -163,7 +163,7 @@ static const struct hslab_mask *mask_of(const struct decoupler *d, size_t number
 static enum hslab_status solve(struct decoupler *d, struct hslab_pair pair, size_t which,
                                double *values, struct hslab_error *err)
 {
-    const enum hslab_part a = system_kinds[which].first, b = system_kinds[which].second;
+    const enum hslab_sky_part a = system_kinds[which].first, b = system_kinds[which].second;
     const struct hslab_set *first = &d->sky.sets[pair.first], *second = &d->sky.sets[pair.second];
     const size_t masks[] = {first->masks[a], second->masks[b]}, bins = d->quadrature.bins.count,
                  bytes = (d->sky.lmax + 1) * sizeof(double);

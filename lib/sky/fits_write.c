@@ -145,7 +145,7 @@ enum hslab_status hslab_fits_fill(struct hslab_fits_writer *writer, struct hslab
     size_t bytes = 0;
     return hslab_agree(out->world, lay_out(writer, &bytes, err), err) ||
            hslab_shared_open(out->pool, &writer->file, out->world, out->temporary, out->name, bytes,
-                             err) ||
+                             false, err) ||
            hslab_agree(out->world, !out->world->rank && write_headers(writer, err), err);
 }
 

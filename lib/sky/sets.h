@@ -9,7 +9,7 @@
 #define HSLAB_FULL_SKY SIZE_MAX
 
 /* Temperature and polarisation can have different masks, beams and pixel windows. */
-enum hslab_part { HSLAB_T, HSLAB_P, HSLAB_PARTS };
+enum hslab_sky_part { HSLAB_T, HSLAB_P, HSLAB_PARTS };
 
 /* A set of 1, 2 or 3 components is T, or E and B, or all three. */
 static inline bool hslab_has_part(size_t components, size_t part)

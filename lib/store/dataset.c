@@ -1,10 +1,12 @@
+/* Opening datasets, and having HDF5 decode them. */
 #include "store/dataset.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernel/kernel.h"
-#include "kernel/move.h"
+#include "store/chunk.h"
+#include "store/decode.h"
+#include "store/reference.h"
 
 #define CHUNK_CACHE (16 * HSLAB_MIB)
 #define CHUNK_SLOTS 4099 /* a prime, as HDF5 asks */
@@ -25,7 +27,7 @@ const void *hslab_dataset_in_place(const struct hslab_dataset *dataset)
     return aligned && !dataset->swapped ? dataset->mapped : NULL;
 }
 
-static enum hslab_status reopen(struct hslab_dataset *d, struct hslab_error *err)
+enum hslab_status hslab_dataset_reopen(struct hslab_dataset *d, struct hslab_error *err)
 {
     hid_t file;
     if (d->id >= 0)
@@ -52,7 +54,11 @@ static void choose_type(struct hslab_dataset *d, hid_t stored)
     } else if (class == H5T_STRING) {
         d->variable_strings = H5Tis_variable_str(stored) > 0;
         d->type = (struct hslab_type){HSLAB_STRING, d->variable_strings ? 1 : size};
+    } else if (H5Tequal(stored, H5T_STD_REF_DSETREG) > 0) {
+        d->variable_strings = d->references = true;
+        d->type = HSLAB_RAW(1);
     } else if (class != H5T_INTEGER && class != H5T_FLOAT) {
+        d->compound = class == H5T_COMPOUND;
         d->unreadable =
             class == H5T_COMPOUND ? "has a compound type" : "holds neither numbers nor text";
     } else if (size > 8) {
@@ -69,6 +75,8 @@ static void choose_type(struct hslab_dataset *d, hid_t stored)
 /* HDF5 converts no strings between character sets, so read them in the stored one. */
 static hid_t memory_type(const struct hslab_dataset *d, hid_t stored)
 {
+    if (d->references)
+        return H5Tcopy(H5T_STD_REF_DSETREG);
     const hid_t type = hslab_h5_type(d->type);
     if (d->type.kind == HSLAB_STRING)
         H5Tset_cset(type, H5Tget_cset(stored));
@@ -144,6 +152,10 @@ static enum hslab_status examine_layout(struct hslab_dataset *d, struct hslab_er
         H5Pget_chunk(creation, HSLAB_MAX_RANK, chunk);
     for (size_t axis = 0; axis < d->rank; axis++)
         d->chunk[axis] = chunk[axis];
+    HSLAB_H5 stored = H5Dget_type(d->id);
+    HSLAB_H5 wanted = memory_type(d, stored);
+    if (!d->variable_strings && H5Tequal(stored, wanted) > 0)
+        hslab_chunks_examine(d, creation);
     return check_sources(d, creation, err);
 }
 
@@ -169,11 +181,11 @@ static hid_t member_type(const struct hslab_dataset *d, hid_t stored)
     return compound;
 }
 
-static enum hslab_status decode(struct hslab_dataset *d, const struct hslab_hyperslab *slab,
-                                void *out, struct hslab_error *err)
+enum hslab_status hslab_dataset_decode(struct hslab_dataset *d, const struct hslab_hyperslab *slab,
+                                       void *out, struct hslab_error *err)
 {
     hsize_t first[HSLAB_MAX_RANK], step[HSLAB_MAX_RANK], extent[HSLAB_MAX_RANK];
-    if (reopen(d, err))
+    if (hslab_dataset_reopen(d, err))
         return HSLAB_FAILED;
     for (size_t axis = 0; axis < d->rank; axis++) {
         first[axis] = slab->start[axis];
@@ -191,26 +203,31 @@ static enum hslab_status decode(struct hslab_dataset *d, const struct hslab_hype
 }
 
 /* Copy n strings of variable length into out or, without one, widen the type to hold them. */
-static enum hslab_status read_strings(struct hslab_dataset *d, const struct hslab_hyperslab *slab,
-                                      size_t n, char *out, struct hslab_error *err)
+enum hslab_status hslab_dataset_strings(struct hslab_dataset *d, const struct hslab_hyperslab *slab,
+                                        size_t n, char *out, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    char **strings;
-    if (HSLAB_NEW(&local, strings, n, err))
+    char *stored; /* pointers or references */
+    const size_t size = d->references ? sizeof(hdset_reg_ref_t) : sizeof(char *);
+    if (HSLAB_NEW(&local, stored, hslab_times(n, size), err))
         return HSLAB_FAILED;
-    const enum hslab_status status = decode(d, slab, strings, err);
+    enum hslab_status status = hslab_dataset_decode(d, slab, stored, err);
     for (size_t i = 0; i < n; i++) {
-        const char *text = strings[i] ? strings[i] : "";
+        char *text = d->references ? NULL : ((char **)stored)[i];
+        if (d->references && !status)
+            status = HSLAB_GOT(
+                text = hslab_reference_text(&local, d->id, stored + i * size, d->file->name, err));
         if (out)
-            strncpy(out + i * d->type.size, text, d->type.size);
+            strncpy(out + i * d->type.size, text ? text : "", d->type.size);
         else
-            d->type.size = hslab_max(d->type.size, strlen(text));
-        H5free_memory(strings[i]);
+            d->type.size = hslab_max(d->type.size, text ? strlen(text) : 0);
+        if (!d->references)
+            H5free_memory(text);
     }
     return status;
 }
 
-static struct hslab_hyperslab whole_rows(const struct hslab_dataset *d, size_t first, size_t n)
+struct hslab_hyperslab hslab_whole_rows(const struct hslab_dataset *d, size_t first, size_t n)
 {
     struct hslab_hyperslab slab = {.start = {first}};
     for (size_t axis = 0; axis < HSLAB_MAX_RANK; axis++) {
@@ -224,8 +241,8 @@ static enum hslab_status measure_strings(struct hslab_dataset *d, struct hslab_e
 {
     for (size_t first = 0; first < d->shape[0]; first += STRING_BATCH) {
         const size_t n = hslab_min(d->shape[0] - first, STRING_BATCH);
-        const struct hslab_hyperslab slab = whole_rows(d, first, n);
-        if (read_strings(d, &slab, hslab_times(n, hslab_dataset_size(d, 1)), NULL, err))
+        const struct hslab_hyperslab slab = hslab_whole_rows(d, first, n);
+        if (hslab_dataset_strings(d, &slab, hslab_times(n, hslab_dataset_size(d, 1)), NULL, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -238,9 +255,10 @@ enum hslab_status hslab_dataset_open(struct hslab_pool *pool, struct hslab_datas
     if (HSLAB_NEW(pool, *dataset, 1, err))
         return HSLAB_FAILED;
     struct hslab_dataset *d = *dataset;
-    *d = (struct hslab_dataset){.file = file, .id = H5I_INVALID_HID, .shape = {1}};
+    *d = (struct hslab_dataset){
+        .file = file, .id = H5I_INVALID_HID, .shape = {1}, .plain_filters = -1};
     if (HSLAB_FORMAT(pool, d->path, err, "%s", path) ||
-        hslab_defer(pool, hslab_handle_drop, &d->id, err) || reopen(d, err))
+        hslab_defer(pool, hslab_handle_drop, &d->id, err) || hslab_dataset_reopen(d, err))
         return HSLAB_FAILED;
 
     hsize_t shape[H5S_MAX_RANK];
@@ -258,6 +276,7 @@ enum hslab_status hslab_dataset_open(struct hslab_pool *pool, struct hslab_datas
     if (d->unreadable)
         return HSLAB_OK;
     if (find_mapping(d, stored, err) || (!d->mapped && examine_layout(d, err)) ||
+        (d->plain_filters >= 0 && hslab_defer(pool, hslab_chunks_drop, d, err)) ||
         (d->variable_strings && measure_strings(d, err)))
         return HSLAB_FAILED;
     hslab_handle_drop(&d->id);
@@ -273,6 +292,7 @@ static enum hslab_status describe_member(struct hslab_dataset *d, hid_t stored, 
     for (int axis = 0; axis < rank; axis++)
         d->shape[d->rank++] = shape[axis];
     d->unreadable = NULL;
+    d->compound = false;
     choose_type(d, element);
     HSLAB_H5 wanted = memory_type(d, element);
     if (records && !d->variable_strings && H5Tequal(wanted, element) > 0) {
@@ -287,7 +307,7 @@ enum hslab_status hslab_dataset_members(struct hslab_pool *pool, struct hslab_da
                                         struct hslab_error *err)
 {
     struct hslab_dataset *whole;
-    if (hslab_dataset_open(pool, &whole, file, path, err) || reopen(whole, err))
+    if (hslab_dataset_open(pool, &whole, file, path, err) || hslab_dataset_reopen(whole, err))
         return HSLAB_FAILED;
     HSLAB_H5 stored = H5Dget_type(whole->id);
     if (H5Tget_class(stored) != H5T_COMPOUND || whole->rank != 1)
@@ -331,83 +351,4 @@ enum hslab_status hslab_dataset_expect(struct hslab_pool *pool, struct hslab_dat
     for (size_t axis = 0; axis < rank; axis++)
         right &= shape[axis] == HSLAB_ANY || shape[axis] == d->shape[axis];
     return right ? HSLAB_OK : hslab_fail(err, "%s:%s: unexpected type or shape", file->name, path);
-}
-
-/* Copy the part of a slab that lies under one index of each axis before axis. */
-static char *copy_mapped(const struct hslab_dataset *d, size_t axis, const char *from,
-                         const struct hslab_hyperslab *slab, char *out)
-{
-    const size_t inner = hslab_dataset_size(d, axis + 1), stride = inner * d->type.size;
-    bool whole = true;
-    for (size_t a = axis + 1; a < d->rank; a++)
-        whole &= slab->count[a] == d->shape[a];
-    const size_t together = whole && slab->step[axis] == 1 ? slab->count[axis] : 1;
-    for (size_t i = 0; i < slab->count[axis]; i += together) {
-        const char *part = from + (slab->start[axis] + i * slab->step[axis]) * stride;
-        if (!whole) {
-            out = copy_mapped(d, axis + 1, part, slab, out);
-            continue;
-        }
-        if (d->swapped)
-            hslab_kernels->swap(out, part, together * inner, d->type.size);
-        else
-            memcpy(out, part, together * stride);
-        out += together * stride;
-    }
-    return out;
-}
-
-enum hslab_status hslab_dataset_read_slab(struct hslab_dataset *dataset,
-                                          const struct hslab_hyperslab *slab, void *out,
-                                          struct hslab_error *err)
-{
-    const size_t row = hslab_dataset_size(dataset, 1) * dataset->type.size;
-    if (dataset->records)
-        hslab_copy_strided(out, row, dataset->records + slab->start[0] * dataset->record_size,
-                           dataset->record_size, slab->count[0], row);
-    else if (dataset->mapped)
-        copy_mapped(dataset, 0, dataset->mapped, slab, out);
-    else
-        return decode(dataset, slab, out, err);
-    return HSLAB_OK;
-}
-
-enum hslab_status hslab_dataset_read(struct hslab_dataset *dataset, const size_t *start,
-                                     const size_t *count, void *out, struct hslab_error *err)
-{
-    struct hslab_hyperslab slab = whole_rows(dataset, 0, 1);
-    size_t n = 1;
-    if (dataset->unreadable)
-        return hslab_fail(err, "%s:%s %s", dataset->file->name, dataset->path, dataset->unreadable);
-    for (size_t axis = 0; axis < dataset->rank; axis++) {
-        if (hslab_plus(start[axis], count[axis]) > dataset->shape[axis])
-            return hslab_fail(err, "%s:%s: shorter than its index says", dataset->file->name,
-                              dataset->path);
-        slab.start[axis] = start[axis];
-        n *= slab.count[axis] = count[axis];
-    }
-    if (!n)
-        return HSLAB_OK;
-    if (dataset->read)
-        return dataset->read(dataset, start, count, out, err);
-    return dataset->variable_strings ? read_strings(dataset, &slab, n, out, err)
-                                     : hslab_dataset_read_slab(dataset, &slab, out, err);
-}
-
-enum hslab_status hslab_dataset_rows(struct hslab_dataset *dataset, size_t first, size_t n,
-                                     void *out, struct hslab_error *err)
-{
-    const struct hslab_hyperslab slab = whole_rows(dataset, first, n);
-    return hslab_dataset_read(dataset, slab.start, slab.count, out, err);
-}
-
-enum hslab_status hslab_dataset_load(struct hslab_pool *pool, const void **values,
-                                     struct hslab_dataset *dataset, struct hslab_error *err)
-{
-    *values = hslab_dataset_in_place(dataset);
-    if (*values)
-        return HSLAB_OK;
-    void *copy = hslab_alloc_bulk(pool, hslab_dataset_size(dataset, 0), dataset->type.size, err);
-    *values = copy;
-    return !copy || hslab_dataset_rows(dataset, 0, dataset->shape[0], copy, err);
 }

@@ -17,6 +17,7 @@ struct hslab_dataset {
     bool swapped;       /* whether the mapped values are big-endian */
 
     size_t chunk[HSLAB_MAX_RANK]; /* the shape in which it is stored, or zeros */
+    bool compound, references;    /* the latter are read as text; see reference.h */
     bool masked;                  /* NaN stands for a missing value */
 
     const char *member; /* the one that it shows of a compound, or NULL */
@@ -30,6 +31,7 @@ struct hslab_dataset {
     hid_t id;
     const char *records; /* a member's first value, if it is mapped as it is in memory */
     size_t record_size;
+    int plain_filters; /* how many, if chunk.h can read it, else -1 */
     bool variable_strings;
 };
 

@@ -180,7 +180,8 @@ static herr_t visit_attribute(hid_t from, const char *name, const H5A_info_t *in
                                           "valid_range",  "valid_min",  "valid_max"};
     const bool stale =
         c->unpacked && HSLAB_INDEX_OF(name, packing, HSLAB_LENGTH(packing)) < HSLAB_LENGTH(packing);
-    if (stale || !strcmp(name, "hslab") || H5Aexists(c->to, name) > 0)
+    if (stale || !strcmp(name, "hslab") || hslab_starts_with(name, "hslab_") ||
+        H5Aexists(c->to, name) > 0)
         return 0;
     return copy_attribute(c, from, name) ? 1 : 0;
 }
@@ -239,4 +240,23 @@ const char *hslab_h5_join(struct hslab_pool *pool, const char *group, const char
                           struct hslab_error *err)
 {
     return hslab_format(pool, err, "%s%s%s", group, hslab_ends_with(group, "/") ? "" : "/", name);
+}
+
+hid_t hslab_h5_timeless(hid_t kind)
+{
+    const hid_t properties = H5Pcreate(kind);
+    H5Pset_obj_track_times(properties, false);
+    return properties;
+}
+
+static herr_t stop_at_once(hid_t object, const char *name, const H5A_info_t *info, void *unused)
+{
+    (void)object, (void)name, (void)info, (void)unused;
+    return 1;
+}
+
+bool hslab_h5_has_attributes(hid_t location, const char *path)
+{
+    return H5Aiterate_by_name(location, path, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, stop_at_once,
+                              NULL, H5P_DEFAULT) > 0;
 }

@@ -63,3 +63,9 @@ HSLAB_NODISCARD const char *hslab_h5_unescape(struct hslab_pool *pool, const cha
 /* group/name, with one slash between. NULL on failure. */
 HSLAB_NODISCARD const char *hslab_h5_join(struct hslab_pool *pool, const char *group,
                                           const char *name, struct hslab_error *err);
+
+/* Properties for a new object with no time stamps, so that the same content gives the same bytes.
+ */
+hid_t hslab_h5_timeless(hid_t kind);
+
+bool hslab_h5_has_attributes(hid_t location, const char *path);

@@ -140,7 +140,7 @@ enum hslab_status hslab_output_put(struct hslab_output *out, const void *data, s
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = out->world;
     struct hslab_shared_file *file;
-    return hslab_shared_open(&local, &file, world, out->temporary, out->name, bytes, err) ||
+    return hslab_shared_open(&local, &file, world, out->temporary, out->name, bytes, false, err) ||
            hslab_agree(world, !world->rank && hslab_shared_write(file, 0, data, bytes, err), err) ||
            hslab_shared_close(file, out->sync, err);
 }

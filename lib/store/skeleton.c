@@ -23,19 +23,16 @@ struct hslab_skeleton {
     struct extent *extents;
     size_t count;
     struct hslab_shared_file *shared;
+    struct hslab_storage_style style;
+    struct hslab_names paths; /* of chunked datasets, on rank 0 */
+    hid_t open;               /* the one that got the last chunk */
+    size_t open_number;
 };
 
 static void abandon(void *object)
 {
+    hslab_h5_close(&((struct hslab_skeleton *)object)->open);
     hslab_h5_close(&((struct hslab_skeleton *)object)->file);
-}
-
-/* Properties for an object with no time stamps, so that the same content gives the same bytes. */
-static hid_t timeless(hid_t class)
-{
-    const hid_t properties = H5Pcreate(class);
-    H5Pset_obj_track_times(properties, false);
-    return properties;
 }
 
 enum hslab_status hslab_skeleton_create(struct hslab_pool *pool, struct hslab_skeleton **skeleton,
@@ -45,11 +42,15 @@ enum hslab_status hslab_skeleton_create(struct hslab_pool *pool, struct hslab_sk
     if (HSLAB_NEW(pool, *skeleton, 1, err))
         return HSLAB_FAILED;
     struct hslab_skeleton *s = *skeleton;
-    *s = (struct hslab_skeleton){
-        .pool = pool, .world = world, .path = path, .name = name, .file = H5I_INVALID_HID};
+    *s = (struct hslab_skeleton){.pool = pool,
+                                 .world = world,
+                                 .path = path,
+                                 .name = name,
+                                 .file = H5I_INVALID_HID,
+                                 .open = H5I_INVALID_HID};
     if (world->rank)
         return HSLAB_OK;
-    HSLAB_H5 creation = timeless(H5P_FILE_CREATE);
+    HSLAB_H5 creation = hslab_h5_timeless(H5P_FILE_CREATE);
     HSLAB_H5 access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_link_creation_order(creation, ORDERED);
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
@@ -74,7 +75,7 @@ static enum hslab_status make_groups(struct hslab_skeleton *s, const char *path,
         if (path[end - 1] == '/' || (end < length && path[end] != '/') ||
             H5Lexists(s->file, prefix, H5P_DEFAULT) > 0)
             continue;
-        HSLAB_H5 creation = timeless(H5P_GROUP_CREATE);
+        HSLAB_H5 creation = hslab_h5_timeless(H5P_GROUP_CREATE);
         H5Pset_link_creation_order(creation, ORDERED);
         HSLAB_H5 group = H5Gcreate2(s->file, prefix, H5P_DEFAULT, creation, H5P_DEFAULT);
         if (group < 0)
@@ -95,17 +96,44 @@ enum hslab_status hslab_skeleton_group(struct hslab_skeleton *skeleton, const ch
     return skeleton->file >= 0 && make_groups(skeleton, path, strlen(path), err);
 }
 
+struct hslab_storage_style *hslab_skeleton_style(struct hslab_skeleton *skeleton)
+{
+    return &skeleton->style;
+}
+
+hid_t hslab_skeleton_file(const struct hslab_skeleton *skeleton)
+{
+    return skeleton->file;
+}
+
+bool hslab_skeleton_shuffles(const struct hslab_skeleton *skeleton, struct hslab_type type)
+{
+    return skeleton->style.level && type.kind != HSLAB_STRING && type.size > 1;
+}
+
+static void set_chunks(const struct hslab_skeleton *s, hid_t creation, struct hslab_type type,
+                       size_t rank, hsize_t *limits, size_t row_values)
+{
+    limits[0] = hslab_chunk_rows(row_values * type.size, limits[0]);
+    H5Pset_chunk(creation, (int)rank, limits);
+    limits[0] = H5S_UNLIMITED;
+    if (hslab_skeleton_shuffles(s, type))
+        H5Pset_shuffle(creation);
+    if (s->style.level)
+        H5Pset_deflate(creation, (unsigned)s->style.level);
+}
+
 enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *skeleton, const char *path,
                                          struct hslab_type type, size_t rank, const size_t *shape,
                                          struct hslab_error *err)
 {
-    hsize_t extents[HSLAB_MAX_RANK];
+    hsize_t extents[HSLAB_MAX_RANK] = {0}, limits[HSLAB_MAX_RANK] = {0};
     if (HSLAB_GROW(skeleton->pool, skeleton->extents, skeleton->count, err))
         return HSLAB_FAILED;
     struct extent *extent = &skeleton->extents[skeleton->count++];
     *extent = (struct extent){.value_bytes = type.size, .row_values = 1};
     for (size_t axis = 0; axis < rank; axis++) {
-        extents[axis] = shape[axis];
+        extents[axis] = limits[axis] = shape[axis];
         extent->row_values = hslab_times(extent->row_values, axis ? shape[axis] : 1);
     }
     extent->values = hslab_times(shape[0], extent->row_values);
@@ -113,14 +141,20 @@ enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *skeleton, const 
         return hslab_fail(err, "%s:%s would be too large for a file", skeleton->name, path);
     if (skeleton->file < 0)
         return HSLAB_OK;
-    if (make_parents(skeleton, path, err))
+    if (make_parents(skeleton, path, err) ||
+        (skeleton->style.chunked && hslab_names_add(skeleton->pool, &skeleton->paths, path, err)))
         return HSLAB_FAILED;
 
     HSLAB_H5 stored = hslab_h5_type(type);
-    HSLAB_H5 space = H5Screate_simple((int)rank, extents, NULL);
-    HSLAB_H5 creation = timeless(H5P_DATASET_CREATE);
-    H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
-    H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+
+    HSLAB_H5 creation = hslab_h5_timeless(H5P_DATASET_CREATE);
+    if (skeleton->style.chunked && extent->row_values) {
+        set_chunks(skeleton, creation, type, rank, limits, extent->row_values);
+    } else {
+        H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
+        H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+    }
+    HSLAB_H5 space = H5Screate_simple((int)rank, extents, limits);
     HSLAB_H5 dataset =
         H5Dcreate2(skeleton->file, path, stored, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     if (dataset < 0)
@@ -174,9 +208,31 @@ enum hslab_status hslab_skeleton_link(struct hslab_skeleton *skeleton, const cha
         return HSLAB_OK;
     if (make_parents(skeleton, path, err))
         return HSLAB_FAILED;
-    if (H5Lcreate_external(file, target, skeleton->file, path, H5P_DEFAULT, H5P_DEFAULT) < 0)
+    if ((file ? H5Lcreate_external(file, target, skeleton->file, path, H5P_DEFAULT, H5P_DEFAULT)
+              : H5Lcreate_soft(target, skeleton->file, path, H5P_DEFAULT, H5P_DEFAULT)) < 0)
         return hslab_fail_h5(err, skeleton->name, path);
     return HSLAB_OK;
+}
+
+static enum hslab_status close_chunked(struct hslab_skeleton *s, struct hslab_error *err)
+{
+    const hid_t open = s->open;
+    s->open = H5I_INVALID_HID;
+    return open >= 0 && H5Dclose(open) < 0 && hslab_fail_h5(err, s->name, NULL);
+}
+
+enum hslab_status hslab_skeleton_put_chunk(struct hslab_skeleton *skeleton, size_t dataset,
+                                           size_t first, const void *data, size_t bytes,
+                                           struct hslab_error *err)
+{
+    const hsize_t offset[HSLAB_MAX_RANK] = {first};
+    if (skeleton->open_number != dataset && close_chunked(skeleton, err))
+        return HSLAB_FAILED;
+    if (skeleton->open < 0)
+        skeleton->open = H5Dopen2(
+            skeleton->file, skeleton->paths.items[skeleton->open_number = dataset], H5P_DEFAULT);
+    return H5Dwrite_chunk(skeleton->open, H5P_DEFAULT, 0, offset, bytes, data) < 0 &&
+           hslab_fail_h5(err, skeleton->name, NULL);
 }
 
 static enum hslab_status close_hdf5(struct hslab_skeleton *s, size_t *bytes,
@@ -198,12 +254,13 @@ static enum hslab_status close_hdf5(struct hslab_skeleton *s, size_t *bytes,
 enum hslab_status hslab_skeleton_fill(struct hslab_skeleton *skeleton, struct hslab_error *err)
 {
     size_t bytes = 0;
-    if (hslab_agree(skeleton->world, close_hdf5(skeleton, &bytes, err), err))
+    if (hslab_agree(skeleton->world,
+                    close_chunked(skeleton, err) || close_hdf5(skeleton, &bytes, err), err))
         return HSLAB_FAILED;
     hslab_broadcast(skeleton->world, skeleton->extents,
                     skeleton->count * sizeof *skeleton->extents);
     return hslab_shared_open(skeleton->pool, &skeleton->shared, skeleton->world, skeleton->path,
-                             skeleton->name, bytes, err);
+                             skeleton->name, bytes, skeleton->style.mpi_io, err);
 }
 
 enum hslab_status hslab_skeleton_write_flat(struct hslab_skeleton *skeleton, size_t dataset,

@@ -19,6 +19,32 @@ HSLAB_NODISCARD enum hslab_status hslab_skeleton_create(struct hslab_pool *pool,
                                                         const char *path, const char *name,
                                                         struct hslab_error *err);
 
+struct hslab_storage_style {
+    bool chunked; /* datasets are extensible, and are written with hslab_skeleton_put_chunk() */
+    int level;    /* of their compression, or 0 */
+    bool mpi_io;  /* use it on one node too */
+};
+
+/* To read, or to set before anything is declared. */
+struct hslab_storage_style *hslab_skeleton_style(struct hslab_skeleton *skeleton);
+
+/* The rows in a chunk of a dataset: few enough to find one event quickly. */
+static inline size_t hslab_chunk_rows(size_t row_bytes, size_t rows)
+{
+    return hslab_max(hslab_min(256 * HSLAB_KIB / hslab_max(row_bytes, 1), rows), 1);
+}
+
+bool hslab_skeleton_shuffles(const struct hslab_skeleton *skeleton, struct hslab_type type);
+
+/* The open file, on rank 0 and until filling starts; otherwise invalid. */
+hid_t hslab_skeleton_file(const struct hslab_skeleton *skeleton);
+
+/* On rank 0, before filling starts: write a filtered chunk that starts at a row. */
+HSLAB_NODISCARD enum hslab_status hslab_skeleton_put_chunk(struct hslab_skeleton *skeleton,
+                                                           size_t dataset, size_t first,
+                                                           const void *data, size_t bytes,
+                                                           struct hslab_error *err);
+
 /* Declare a group, and those above it, unless they exist. Groups remember their members' order. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_group(struct hslab_skeleton *skeleton,
                                                        const char *path, struct hslab_error *err);
@@ -53,7 +79,7 @@ HSLAB_NODISCARD enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *
                                                          struct hslab_origin from,
                                                          struct hslab_error *err);
 
-/* Declare an external link. */
+/* Declare an external link or, if file is NULL, a soft one. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_link(struct hslab_skeleton *skeleton,
                                                       const char *path, const char *file,
                                                       const char *target, struct hslab_error *err);

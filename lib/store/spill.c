@@ -6,18 +6,20 @@
 #include "par/collective.h"
 #include "store/scratch.h"
 
-static void release(void *object)
+static void release(void *descriptor)
 {
-    const struct hslab_spill *spill = object;
-    if (spill->descriptor >= 0)
-        close(spill->descriptor);
+    if (*(int *)descriptor >= 0)
+        close(*(int *)descriptor);
 }
 
 static enum hslab_status make_file(struct hslab_pool *pool, struct hslab_spill *spill,
                                    struct hslab_error *err)
 {
     if (HSLAB_FORMAT(pool, spill->name, err, "a scratch file in %s", hslab_scratch_directory()) ||
-        hslab_defer(pool, release, spill, err) || hslab_doom(spill->path, err))
+        HSLAB_NEW(pool, spill->descriptor, 1, err))
+        return HSLAB_FAILED;
+    *spill->descriptor = -1;
+    if (hslab_defer(pool, release, spill->descriptor, err) || hslab_doom(spill->path, err))
         return HSLAB_FAILED;
     if (spill->world->rank)
         return HSLAB_OK;
@@ -30,7 +32,7 @@ enum hslab_status hslab_spill_create(struct hslab_pool *pool, struct hslab_spill
                                      struct hslab_error *err)
 {
     const char *token = hslab_token(pool, err);
-    *spill = (struct hslab_spill){world, .descriptor = -1};
+    *spill = (struct hslab_spill){world};
     return hslab_agree(world,
                        !token ||
                            HSLAB_FORMAT(pool, spill->path, err, "%s/" HSLAB_PARTIAL_PREFIX "%s",
@@ -38,19 +40,23 @@ enum hslab_status hslab_spill_create(struct hslab_pool *pool, struct hslab_spill
                        err) ||
            hslab_broadcast_text(pool, world, &spill->path, err) ||
            hslab_agree(world, make_file(pool, spill, err), err) ||
-           hslab_shared_open(pool, &spill->file, world, spill->path, spill->name, bytes, err);
+           hslab_shared_open(pool, &spill->file, world, spill->path, spill->name, bytes, false,
+                             err);
 }
 
 enum hslab_status hslab_spill_seal(struct hslab_spill *spill, struct hslab_error *err)
 {
     if (hslab_shared_close(spill->file, false, err))
         return HSLAB_FAILED;
-    spill->descriptor = open(spill->path, O_RDONLY | O_CLOEXEC);
-    if (hslab_agree(spill->world, spill->descriptor < 0 && hslab_fail_errno(err, spill->name), err))
+    *spill->descriptor = open(spill->path, O_RDONLY | O_CLOEXEC);
+    if (hslab_agree(spill->world, *spill->descriptor < 0 && hslab_fail_errno(err, spill->name),
+                    err))
         return HSLAB_FAILED;
     /* NFS keeps a removed file only for the node that removed it; otherwise it stays doomed. */
-    if (spill->world->one_node)
+    if (spill->world->one_node) {
         hslab_remove(spill->path);
+        hslab_spare(spill->path);
+    }
     return HSLAB_OK;
 }
 
@@ -59,7 +65,7 @@ enum hslab_status hslab_spill_read(const struct hslab_spill *spill, size_t offse
 {
     for (size_t done = 0; done < bytes;) {
         const ssize_t got =
-            pread(spill->descriptor, (char *)data + done, bytes - done, (off_t)(offset + done));
+            pread(*spill->descriptor, (char *)data + done, bytes - done, (off_t)(offset + done));
         if (got <= 0)
             return got ? hslab_fail_errno(err, spill->name)
                        : hslab_fail(err, "%s: is cut short", spill->name);

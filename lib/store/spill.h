@@ -7,10 +7,10 @@ struct hslab_spill {
     const struct hslab_world *world;
     struct hslab_shared_file *file; /* to write to, until it is sealed */
     const char *path, *name;
-    int descriptor;
+    int *descriptor; /* in the pool, which closes it */
 };
 
-/* Reserve bytes in the scratch directory. *spill must not move afterwards. Collective. */
+/* Reserve bytes in the scratch directory.  Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_spill_create(struct hslab_pool *pool,
                                                      struct hslab_spill *spill,
                                                      const struct hslab_world *world, size_t bytes,

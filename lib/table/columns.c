@@ -72,8 +72,14 @@ static const char *name_of(const struct hslab_dataset *d)
     return d->member ? d->member : hslab_base_name(d->path);
 }
 
-static enum hslab_status open_part(struct hslab_pool *pool, struct part *part, bool unpack,
-                                   struct hslab_error *err)
+bool hslab_is_index_name(const char *name)
+{
+    return hslab_starts_with(name, "_i_") || !strcmp(name, "_index") || !strcmp(name, "_indices") ||
+           hslab_ends_with(name, ".seq") || hslab_ends_with(name, ".seq_cnt");
+}
+
+static enum hslab_status open_part(struct hslab_pool *pool, struct part *part,
+                                   enum hslab_group_reading reading, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_file *file = part->group.file;
@@ -93,11 +99,14 @@ static enum hslab_status open_part(struct hslab_pool *pool, struct part *part, b
         if (!path || hslab_file_hdf5(file, &id, err))
             return HSLAB_FAILED;
         const H5I_type_t type = hslab_h5_object_type(id, path);
-        if (type != H5I_DATASET && type != H5I_BADID)
+        if ((type != H5I_DATASET && type != H5I_BADID) ||
+            (reading == HSLAB_WITHOUT_INDICES && hslab_is_index_name(members.items[m])))
             continue;
         if (hslab_dataset_open(pool, dataset, file, path, err) ||
-            (unpack && hslab_dataset_unpack(pool, dataset, err)))
+            (reading == HSLAB_UNPACKED && hslab_dataset_unpack(pool, dataset, err)))
             return HSLAB_FAILED;
+        if (reading == HSLAB_WITHOUT_INDICES && (*dataset)->compound)
+            continue;                        /* a table of its own */
         part->count += (*dataset)->rank > 0; /* a scalar is a note beside the table */
         if ((*dataset)->rank && (*dataset)->shape[0] != part->datasets[0]->shape[0])
             return hslab_fail(err, "%s:%s has %zu rows, but %s has %zu", file->name, path,
@@ -111,6 +120,7 @@ static enum hslab_status define_columns(struct hslab_table *table, const struct 
                                         struct hslab_error *err)
 {
     table->origin = part->group;
+    table->records = part->count && part->datasets[0]->member;
     for (size_t c = 0; c < part->count; c++) {
         const struct hslab_dataset *d = part->datasets[c];
         struct hslab_column column = {
@@ -119,6 +129,7 @@ static enum hslab_status define_columns(struct hslab_table *table, const struct 
             .rank = d->rank,
             .components = hslab_dataset_size(d, 1),
             .unreadable = d->unreadable,
+            .references = d->references,
             .origin = {d->member ? NULL : d->file, d->path, d->masked}};
         memcpy(column.shape, d->shape, sizeof column.shape);
         if (!column.name || hslab_table_add(table, column, err))
@@ -178,7 +189,7 @@ static enum hslab_status match(struct hslab_table *table, struct part *part,
 
 enum hslab_status hslab_table_from_groups(struct hslab_table *table,
                                           const struct hslab_origin *groups, size_t count,
-                                          bool unpack, struct hslab_error *err)
+                                          enum hslab_group_reading reading, struct hslab_error *err)
 {
     struct groups *g;
     if (HSLAB_NEW(table->pool, g, 1, err) || HSLAB_NEW(table->pool, g->parts, count, err) ||
@@ -189,7 +200,7 @@ enum hslab_status hslab_table_from_groups(struct hslab_table *table,
     for (size_t p = 0; p < count; p++) {
         struct part *part = &g->parts[p];
         part->group = groups[p];
-        if (part->group.file && open_part(table->pool, part, unpack, err))
+        if (part->group.file && open_part(table->pool, part, reading, err))
             return HSLAB_FAILED;
         g->starts[p + 1] = hslab_plus(g->starts[p], part->count ? part->datasets[0]->shape[0] : 0);
         if (part->group.file && !g->starts[p] && (g->starts[p + 1] || !model->count))
@@ -217,12 +228,6 @@ enum hslab_status hslab_table_add_constant(struct hslab_table *table, const char
         return HSLAB_FAILED;
     groups->constants[count] = value;
     return hslab_table_add(table, hslab_column(name, HSLAB_F64, 1), err);
-}
-
-struct hslab_range hslab_table_group_rows(const struct hslab_table *table, size_t group)
-{
-    const struct groups *groups = table->reader;
-    return (struct hslab_range){groups->starts[group], groups->starts[group + 1]};
 }
 
 static bool recognises(const struct hslab_evidence *evidence)
@@ -283,7 +288,7 @@ static enum hslab_status open_columns(struct hslab_table *table, struct hslab_ma
         const struct hslab_source *source = &manifest->sources[i];
         groups[i] = (struct hslab_origin){source->file, source->path ? source->path : "/"};
     }
-    return hslab_table_from_groups(table, groups, manifest->source_count, true, err) ||
+    return hslab_table_from_groups(table, groups, manifest->source_count, HSLAB_UNPACKED, err) ||
            (!table->column_count && refuse_empty(table->pool, groups[0], err)) ||
            read_notes(table, manifest, err);
 }

@@ -1,10 +1,10 @@
-/* Files of a format that holds one table each, as one table. */
+/* Several tables as one. */
 #include "table/readers.h"
 
 #include "kernel/kernel.h"
 
 struct parts {
-    struct hslab_table *tables;
+    struct hslab_table *const *tables;
     size_t *starts; /* each one's first row, then the total */
     size_t count;
     struct hslab_rows rows;
@@ -30,13 +30,15 @@ static void convert(char *out, struct hslab_type to, const char *in, struct hsla
 static enum hslab_status read_parts(struct hslab_table *table, size_t index, size_t first, size_t n,
                                     void *buffer, const void **values, struct hslab_error *err)
 {
-    (void)values;
     struct parts *parts = table->reader;
     const struct hslab_column *column = &table->columns[index];
     for (size_t done = 0, count; done < n; done += count) {
         const size_t p = hslab_interval(parts->starts, parts->count, first + done);
-        struct hslab_table *part = &parts->tables[p];
+        struct hslab_table *part = parts->tables[p];
         count = hslab_min(n - done, parts->starts[p + 1] - (first + done));
+        if (count == n && hslab_same_type(column->type, part->chosen[index].type))
+            return part->read(part, part->chosen[index].index, first - parts->starts[p], n, buffer,
+                              values, err);
         if (hslab_table_read(part, &part->chosen[index], first + done - parts->starts[p], count,
                              &parts->rows, err))
             return HSLAB_FAILED;
@@ -48,11 +50,13 @@ static enum hslab_status read_parts(struct hslab_table *table, size_t index, siz
 
 /* Choose a part's columns in the table's order, and widen the table's to hold them. */
 static enum hslab_status match(struct hslab_table *table, struct hslab_table *part,
-                               struct hslab_error *err)
+                               const char *model, bool strict, struct hslab_error *err)
 {
-    if (part->column_count != table->column_count)
-        return hslab_fail(err, "%s: has %zu columns, but %s has %zu", part->name,
-                          part->column_count, table->name, table->column_count);
+    for (size_t c = 0; part->column_count > table->column_count && c < part->column_count; c++)
+        if (HSLAB_INDEX_OF(part->columns[c].name, table->columns, table->column_count) ==
+            table->column_count)
+            return hslab_fail(err, "%s: has the column '%s', which %s lacks", part->name,
+                              part->columns[c].name, model);
     if (HSLAB_NEW(table->pool, part->chosen, table->column_count, err))
         return HSLAB_FAILED;
     for (size_t c = 0; c < table->column_count; c++) {
@@ -60,53 +64,67 @@ static enum hslab_status match(struct hslab_table *table, struct hslab_table *pa
         if (hslab_table_find(part, column->name, own, err))
             return HSLAB_FAILED;
         const struct hslab_type a = column->type, b = own->type;
-        if (a.kind != b.kind && (a.kind == HSLAB_STRING || b.kind == HSLAB_STRING ||
+        if (own->components != column->components)
+            return hslab_fail(err, "%s: '%s' has %zu components, but %zu in %s", part->name,
+                              column->name, own->components, column->components, model);
+        if (a.kind != b.kind && (strict || a.kind == HSLAB_STRING || b.kind == HSLAB_STRING ||
                                  (hslab_is_integer(a) && hslab_is_integer(b))))
             return own->suspect || column->suspect
                        ? hslab_fail(err, "%s", own->suspect ? own->suspect : column->suspect)
                        : hslab_fail(err, "%s: '%s' is %s, but %s in %s", part->name, column->name,
-                                    hslab_type_name(b).text, hslab_type_name(a).text, table->name);
+                                    hslab_type_name(b).text, hslab_type_name(a).text, model);
         column->type = a.kind != b.kind ? HSLAB_F64 : b.size > a.size ? b : a;
         column->origin.masked |= own->origin.masked;
     }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_table_open_each(struct hslab_table *table, struct hslab_manifest *manifest,
-                                        hslab_table_opener *open, struct hslab_error *err)
+enum hslab_status hslab_table_join(struct hslab_table *table, struct hslab_table *const *tables,
+                                   size_t count, bool strict, struct hslab_error *err)
 {
+    const struct hslab_table *model =
+        *tables; /* the first with rows: the types of others are guesses */
     struct parts *parts;
-    const size_t count = manifest->source_count;
-    if (count == 1)
-        return open(table, manifest, err);
     if (HSLAB_NEW(table->pool, parts, 1, err) ||
-        HSLAB_NEW(table->pool, parts->tables, count, err) ||
         HSLAB_NEW(table->pool, parts->starts, count + 1, err))
         return HSLAB_FAILED;
-    const struct hslab_table *model =
-        parts->tables; /* the first with rows: the types of others are guesses */
     for (size_t p = 0; p < count; p++) {
-        struct hslab_manifest one = *manifest;
-        struct hslab_table *part = &parts->tables[p];
-        one.sources += p;
-        one.source_count = 1;
-        *part = (struct hslab_table){table->pool, one.sources->name};
-        if (open(part, &one, err))
-            return HSLAB_FAILED;
-        model = model->rows ? model : part;
-        parts->starts[p + 1] = parts->starts[p] + part->rows;
+        model = model->rows || !tables[p]->rows ? model : tables[p];
+        parts->starts[p + 1] = parts->starts[p] + tables[p]->rows;
     }
     for (size_t c = 0; c < model->column_count; c++)
         if (hslab_table_add(table, model->columns[c], err))
             return HSLAB_FAILED;
     for (size_t p = 0; p < count; p++)
-        if (parts->tables[p].rows && match(table, &parts->tables[p], err))
+        if (tables[p]->rows && match(table, tables[p], model->name, strict, err))
             return HSLAB_FAILED;
-    parts->count = count;
-    parts->rows.pool = table->pool;
+    *parts = (struct parts){tables, parts->starts, count, {table->pool}};
     table->rows = parts->starts[count];
     table->unnamed = model->unnamed;
+    table->origin = model->origin;
     table->read = read_parts;
     table->reader = parts;
     return HSLAB_OK;
+}
+
+enum hslab_status hslab_table_open_each(struct hslab_table *table, struct hslab_manifest *manifest,
+                                        hslab_table_opener *open, struct hslab_error *err)
+{
+    struct hslab_table **parts;
+    const size_t count = manifest->source_count;
+    if (count == 1)
+        return open(table, manifest, err);
+    if (HSLAB_GOT(parts = hslab_alloc(table->pool, count, sizeof(void *), err)))
+        return HSLAB_FAILED;
+    for (size_t p = 0; p < count; p++) {
+        struct hslab_manifest one = *manifest;
+        one.sources += p;
+        one.source_count = 1;
+        if (HSLAB_NEW(table->pool, parts[p], 1, err))
+            return HSLAB_FAILED;
+        *parts[p] = (struct hslab_table){table->pool, one.sources->name};
+        if (open(parts[p], &one, err))
+            return HSLAB_FAILED;
+    }
+    return hslab_table_join(table, parts, count, false, err);
 }

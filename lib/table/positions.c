@@ -40,6 +40,7 @@ static enum hslab_status take(struct hslab_positions *p, const char *const *name
     if (count == 1)
         p->vector = first;
     for (size_t a = 0; a < p->dimensions; a++) {
+        HSLAB_ASSUME(a < 3);
         p->axes[a] = hslab_column_component(&first, a);
         if ((count > 1 && hslab_table_find(table, names[a], &p->axes[a], err)) ||
             hslab_table_need_number(table, &p->axes[a], err))

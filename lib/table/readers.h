@@ -23,23 +23,34 @@ HSLAB_NODISCARD enum hslab_status hslab_table_open_each(struct hslab_table *tabl
 extern const struct hslab_table_reader hslab_snapshot_reader, hslab_columns_reader,
     hslab_records_reader, hslab_matrix_reader, hslab_text_reader;
 
+/* Join the rows of open tables in that way. If strict, numbers cannot change their kind. */
+HSLAB_NODISCARD enum hslab_status hslab_table_join(struct hslab_table *table,
+                                                   struct hslab_table *const *tables, size_t count,
+                                                   bool strict, struct hslab_error *err);
+
+enum hslab_group_reading {
+    HSLAB_AS_STORED,
+    HSLAB_UNPACKED,       /* as hslab_dataset_unpack() says */
+    HSLAB_WITHOUT_INDICES /* as stored, but only the plain columns of an event file's table */
+};
+
+/* Whether a member of a group in an event file is an index, which hslab would make anew. */
+bool hslab_is_index_name(const char *name);
+
 /*
  * One table from HDF5 groups with a dataset for each column, or from compound datasets, their rows
- * following one another. If unpack is true, packed and missing values are read as
- * hslab_dataset_unpack() says.
+ * following one another.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_from_groups(struct hslab_table *table,
                                                           const struct hslab_origin *groups,
-                                                          size_t count, bool unpack,
+                                                          size_t count,
+                                                          enum hslab_group_reading reading,
                                                           struct hslab_error *err);
 
 /* Add to such a table a float64 column with the same value in every row. */
 HSLAB_NODISCARD enum hslab_status hslab_table_add_constant(struct hslab_table *table,
                                                            const char *name, double value,
                                                            struct hslab_error *err);
-
-/* The rows of such a table that came from one of its groups. */
-struct hslab_range hslab_table_group_rows(const struct hslab_table *table, size_t group);
 
 /* Narrow any table to some ranges of its rows, in the order given. */
 HSLAB_NODISCARD enum hslab_status hslab_table_slice(struct hslab_table *table,

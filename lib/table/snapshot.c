@@ -128,7 +128,7 @@ static enum hslab_status open_snapshot(struct hslab_table *table, struct hslab_m
     }
     if (!list.count)
         return hslab_file_lacks(manifest->sources[0].file, manifest->sources[0].path, err);
-    if (hslab_table_from_groups(table, list.groups, list.count, false, err))
+    if (hslab_table_from_groups(table, list.groups, list.count, HSLAB_AS_STORED, err))
         return HSLAB_FAILED;
     if (!table->column_count)
         return hslab_fail(err, "%s has no columns", table->name);

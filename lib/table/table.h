@@ -13,6 +13,7 @@ struct hslab_column {
     size_t rank, shape[HSLAB_MAX_RANK]; /* of the stored array, whose axis 0 is not kept here */
     size_t components;                  /* values in a row */
     bool derived;                       /* not stored, and so only shown when asked for */
+    bool references;                    /* its text stands for region references; see reference.h */
     bool numbers_rows;                  /* its values are the rows' numbers */
     const char *unreadable;             /* why it cannot be read, or NULL */
     const char *suspect;                /* for text that is mostly numbers, the value that is not */
@@ -31,6 +32,7 @@ struct hslab_table {
     struct hslab_column *chosen; /* those that a tool shows or carries along */
     size_t chosen_count;
     bool unnamed; /* text with no header */
+    bool records; /* a compound dataset */
     struct hslab_origin origin;
     double period[3]; /* of positions along each axis, or 0 */
     bool has_ghosts;

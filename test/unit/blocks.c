@@ -82,10 +82,12 @@ static void test_plan(const struct hslab_neighbours *links)
               narrow[k / 26][k % 26] == (float)receives[k].other);
 
     const bool first = held && !blocks.local.begin;
-    arrays->count -= first;
+    if (first)
+        arrays->count--;
     CHECK(hslab_plan_run(plan, arrays, 2, &err) &&
           strstr(err.text, "element 26 of block 0, whose array has 26"));
-    receives->count += first;
+    if (first)
+        receives->count++;
     CHECK(hslab_plan_create(&pool, &plan, &blocks, (struct hslab_transfers){sends, 0},
                             (struct hslab_transfers){receives, first}, &err));
     CHECK(strstr(err.text, "block 1 sends 0 elements to block 0, which expects 2"));
