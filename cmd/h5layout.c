@@ -37,8 +37,8 @@ static enum hslab_status check_options(struct hslab_job *job, struct hslab_error
         return hslab_misuse(err, "--compress can be at most 9, and --writers %d", HSLAB_MAX_SHARDS);
     if (job->verb == VERIFY && model.event_range)
         return hslab_misuse(err, "verify takes no --events");
-    if (job->verb == DIFF && job->input.manifest.source_count != 2)
-        return hslab_misuse(err, "diff compares two sets");
+    if (job->verb == DIFF && job->input.manifest.source_count < 2)
+        return hslab_misuse(err, "diff compares a set with another, or with several files");
     params.writers = params.writers ? params.writers : job->verb == BENCH ? job->world->size : 1;
     for (size_t i = 0; i < sequences.count; i++)
         if (hslab_names_add(job->pool, &params.sequences, sequences.items[i].value, err))
@@ -80,8 +80,7 @@ static enum hslab_status report(struct hslab_job *job, struct hslab_event_index 
     if (job->output)
         return hslab_output_put(job->output, lines.data, lines.bytes, err);
     if (!job->world->rank && job->verb == VERIFY)
-        printf("%zu events and %zu products agree with their index\n", sets->keys.rows,
-               sets->count);
+        printf("%zu events agree with their index\n", sets->keys.rows);
     else if (!job->world->rank)
         fwrite(lines.data, 1, lines.bytes, stdout);
     return HSLAB_OK;
@@ -97,7 +96,8 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
         return HSLAB_FAILED;
     for (size_t s = 0; s < count; s++)
         if (hslab_agree(job->world,
-                        load(job, &events, s, job->input.manifest.source_count / count, err),
+                        load(job, &events, s,
+                             s + 1 < count ? 1 : job->input.manifest.source_count - s, err),
                         err) ||
             hslab_index_events(job->pool, &sets[s], job->world, events, job->memory, err))
             return HSLAB_FAILED;

@@ -1,5 +1,6 @@
-"""Event files made and checked with h5py."""
+"""Event files for the tests to convert, made and damaged with h5py."""
 
+import sqlite3
 from pathlib import Path
 
 import h5py
@@ -8,53 +9,73 @@ import numpy as np
 KEYS = ["run", "subrun", "evt"]
 
 
+def add_table(file, name, keys, width="u4", **columns):
+    group = file.create_group(name)
+    keys = np.array(keys, width)
+    for k, key in enumerate(KEYS[: keys.shape[1]]):
+        group[key] = keys[:, k : k + 1]
+    for column, values in columns.items():
+        group[column] = values
+    return group
+
+
 def make_awkward():
     rng = np.random.default_rng(5)
     h5py.File("empty.h5", "w").close()
-    for name, subrun, width in ("late", 9, "u4"), ("early", 2, "u8"), ("nested", 1, "u4"):
+    for name, run, width in ("late", 9, "u4"), ("early", 2, "u8"):
         with h5py.File(f"{name}.h5", "w") as file:
             file.attrs["detector"] = "near"
-            for table, events in ("hits", rng.integers(0, 30, 90)), ("none", []), (name, [40, 41]):
-                n = len(events)
-                for key, values in zip(KEYS, [[1] * n, [subrun] * n, events]):
-                    file[f"{table}/{key}"] = np.array(values, width).reshape(n, 1)
-                file[f"{table}/charge"] = rng.random((n, 2), "f4")
-                file[f"{table}/charge"].attrs["unit"] = "pC"
-                file[table].attrs["version"] = [1, 2]
-            file["geometry/plane"] = np.array([b"top", name.encode()])
-            if name == "nested":
-                file["hits/more/depth"] = [1]
+            tables = {"rec.hits": rng.integers(0, 30, 90), "rec.none": [], f"sel/{name}": [40, 41]}
+            for table, events in {**tables, "spill": range(45)}.items():
+                keys = np.reshape([(run, e % 3, e) for e in events], (-1, 3))
+                group = add_table(file, table, keys, width, charge=rng.random((len(keys), 2), "f4"))
+                group["evt.seq"] = np.zeros((len(keys), 1), "i8")
+                group["charge"].attrs["unit"] = "pC"
+                group.attrs["version"] = [1, 2]
+            file["spill/evt.seq_cnt"] = np.ones((7, 2), "i8")
+            add_table(file, "pot", [(run, 2), (run, 0), (run, 0)], width, protons=rng.random(3))
+            add_table(file, 'beam\'s "état"', [(run,)], width, image=rng.random((1, 2, 3)))
+            file["geometry/plane"] = np.array([b"top", name.encode()], "S5")
+            file["geometry/note"] = np.array(["µ", ""], h5py.string_dtype())
 
 
-def check_set(main, shard_count, *names):
-    inputs, file = [h5py.File(name) for name in names], h5py.File(main)
-    events, seen = file["events"][:], set()
-    assert len(list(Path().glob(f"{main}.*/*"))) == int(shard_count)
-    assert set(file["products"]) == {table for source in inputs for table in source}
-    assert all(file.attrs[k] == v for source in inputs for k, v in source.attrs.items())
-    for name, product in file["products"].items():
-        tables = [source[name] for source in inputs if name in source]
-        shards = [product[link] for link in product if link != "extents"]
-        columns = {c: np.concatenate([shard[c] for shard in shards]) for c in shards[0]}
-        assert list(columns) == list(tables[0])
-        np.testing.assert_equal(dict(shards[0].attrs), dict(tables[0].attrs))
-        for c, values in columns.items():
-            expected = np.concatenate([table[c] for table in tables])
-            assert values.dtype.str == expected.dtype.str or not values.size
-            np.testing.assert_array_equal(values, expected)
-            np.testing.assert_equal(dict(shards[-1][c].attrs), dict(tables[0][c].attrs))
-        extents = product["extents"][:]
-        if "evt" not in columns:
-            assert not len(extents)
-            continue
-        keys = np.hstack([columns[key] for key in KEYS]).astype("i8")
-        indexed = np.full(keys.shape, -1)
-        for event, begin, end in extents:
-            indexed[begin:end] = events[event]
-        np.testing.assert_array_equal(indexed, keys)
-        assert (extents[:, 2] - extents[:, 1]).sum() == len(keys)
-        assert extents.tolist() == sorted(extents.tolist())
-        cuts = np.cumsum([len(shard["evt"]) for shard in shards[:-1]], dtype=int)
-        assert set(cuts) <= set(extents[:, 1])
-        seen |= set(map(tuple, keys))
-    assert list(map(tuple, events)) == sorted(seen)
+def make_mismatched():
+    for name, charge in (
+        ("plain", [1, 2]),
+        ("real", [0.5, 1]),
+        ("short", [1]),
+        ("wide", [[1, 2]] * 2),
+    ):
+        with h5py.File(f"{name}.h5", "w") as file:
+            add_table(file, "hits", [(len(name), ord(name[0]), e) for e in (0, 1)], charge=charge)
+    with h5py.File("odd.h5", "w") as file:
+        file["hits/spill"], file["hits/charge"] = [3, 1, 3], [1, 2, 3]
+    with h5py.File("scalar.h5", "w") as file:
+        add_table(file, "hits", [(1, 1, 1)], threshold=5)
+
+
+def make_vector_keys():
+    with h5py.File("vector.h5", "w") as file:
+        file["hits/event_id"] = np.array([[2, 1, 5], [1, 3, 7], [2, 1, 5]], "i4")
+        file["hits/charge"] = [1, 2, 3]
+
+
+def damage(name, path, row, value):
+    """Change one value of a dataset, or delete the dataset."""
+    with h5py.File(name, "r+") as file:
+        if row == "delete":
+            del file[path]
+        else:
+            file[path][tuple(map(int, row.split(",")))] = float(value)
+
+
+def swap_references(name, path):
+    with h5py.File(name, "r+") as file:
+        records = file[path][:2]
+        records["ref"] = records["ref"][::-1].copy()
+        file[path][:2] = records
+
+
+def run_sql(main, statement):
+    with sqlite3.connect(next(Path().glob(f"{main}.*/*.sqlite"))) as database:
+        database.execute(statement)
