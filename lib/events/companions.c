@@ -41,7 +41,7 @@ static enum hslab_status cut_evenly(struct plan *plan, struct hslab_error *err)
     for (size_t k = 1; k <= plan->files; k++) {
         const size_t byte = hslab_share(starts[index->count], k, plan->files).begin,
                      place = hslab_interval(starts, index->count + 1, byte);
-        struct hslab_indexed_extent found;
+        struct hslab_extent found;
         plan->cuts[k].place = place;
         if (place == index->count)
             continue;
@@ -49,9 +49,8 @@ static enum hslab_status cut_evenly(struct plan *plan, struct hslab_error *err)
         const size_t row = (byte - starts[place]) / hslab_max(row_bytes(cursor.of), 1);
         if (hslab_extent_seek(&cursor, row, err) || hslab_extent_next(&cursor, &found, err))
             return HSLAB_FAILED;
-        plan->cuts[k].row = row - found.extent.rows.begin <= found.extent.rows.end - row
-                                ? found.extent.rows.begin
-                                : found.extent.rows.end;
+        plan->cuts[k].row =
+            row - found.rows.begin <= found.rows.end - row ? found.rows.begin : found.rows.end;
     }
     return HSLAB_OK;
 }

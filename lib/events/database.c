@@ -87,22 +87,23 @@ static enum hslab_status add_product(sqlite3 *database, sqlite3_stmt **prepared,
                                      struct hslab_error *err)
 {
     struct hslab_extent_cursor cursor = {product};
+    struct hslab_event_cursor events = {product->index};
     const char *name = product->product->name;
     sqlite3_bind_text(prepared[ADD_PRODUCT], 2, name, -1, SQLITE_STATIC);
     sqlite3_bind_text(prepared[ADD_PRODUCT], 3, name, hslab_module_length(name), SQLITE_STATIC);
     if (!execute(prepared[ADD_PRODUCT], &id, 1))
         return fail(database, NULL, err);
     for (size_t i = 0; i < product->extents.rows; i++) {
-        struct hslab_indexed_extent next;
-        if (hslab_extent_next(&cursor, &next, err))
+        struct hslab_extent next;
+        int64_t key;
+        if (hslab_extent_next(&cursor, &next, err) ||
+            hslab_event_place(&events, &next.key, &key, err))
             return HSLAB_FAILED;
-        int64_t key = next.event + 1;
-        key = key ? key : execute(prepared[FIND_KEY], next.extent.key.parts, HSLAB_KEY_PARTS);
-        key = key ? key : execute(prepared[ADD_KEY], next.extent.key.parts, HSLAB_KEY_PARTS);
-        if (!key || !execute(prepared[ADD_EXTENT],
-                             (int64_t[]){id, key, (int64_t)next.extent.rows.begin,
-                                         (int64_t)next.extent.rows.end},
-                             4))
+        key = key >= 0 ? key + 1 : execute(prepared[FIND_KEY], next.key.parts, HSLAB_KEY_PARTS);
+        key = key ? key : execute(prepared[ADD_KEY], next.key.parts, HSLAB_KEY_PARTS);
+        if (!key ||
+            !execute(prepared[ADD_EXTENT],
+                     (int64_t[]){id, key, (int64_t)next.rows.begin, (int64_t)next.rows.end}, 4))
             return fail(database, NULL, err);
     }
     return HSLAB_OK;

@@ -112,7 +112,7 @@ static enum hslab_status compare_product(struct comparison *c, struct hslab_inde
                 b->rows.columns + HSLAB_INDEX_OF(own->name, b->rows.columns, b->rows.column_count);
             const struct hslab_range range = {first, hslab_min(first + step, a->rows.rows)};
             struct hslab_extent_cursor cursor = {a};
-            struct hslab_indexed_extent at;
+            struct hslab_extent at;
             if (first_difference(c, tables, (const struct hslab_column *[]){own, other}, range,
                                  &row, err))
                 return HSLAB_FAILED;
@@ -120,8 +120,8 @@ static enum hslab_status compare_product(struct comparison *c, struct hslab_inde
                 return hslab_extent_seek(&cursor, row, err) ||
                        hslab_extent_next(&cursor, &at, err) ||
                        HSLAB_FORMAT(c->pool, c->lines, err, "%s%s: %s differs in row %zu of %s\n",
-                                    c->lines, name, own->name, row - at.extent.rows.begin,
-                                    hslab_key_text(&at.extent.key).text);
+                                    c->lines, name, own->name, row - at.rows.begin,
+                                    hslab_key_text(&at.key).text);
         }
     return HSLAB_OK;
 }

@@ -19,20 +19,23 @@ static enum hslab_status read_added(struct hslab_table *table, size_t index, siz
     struct addition *a = table->reader;
     const size_t width = table->columns[index].components, part = a->parts[index];
     struct hslab_extent_cursor cursor = {a->product};
-    struct hslab_indexed_extent at = {0};
-    int64_t *out = buffer;
+    struct hslab_event_cursor events = {a->index};
+    struct hslab_extent at = {.rows.end = first};
+    int64_t *out = buffer, place = 0;
     if (a->product
             ? hslab_extent_seek(&cursor, first, err)
             : hslab_table_read(&a->index->keys, a->index->keys.columns, first, n, &a->rows, err))
         return HSLAB_FAILED;
-    for (size_t row = first; row < first + n; row++) {
+    for (size_t row = first; row < first + n;) {
         if (!a->product)
-            at = (struct hslab_indexed_extent){
-                {((const struct hslab_event_key *)a->rows.values)[row - first]}, (int64_t)row};
-        else if (row >= at.extent.rows.end && hslab_extent_next(&cursor, &at, err))
+            at = (struct hslab_extent){
+                ((const struct hslab_event_key *)a->rows.values)[row - first], {row, row + 1}};
+        if ((a->product && hslab_extent_next(&cursor, &at, err)) ||
+            (part == HSLAB_KEY_PARTS && hslab_event_place(&events, &at.key, &place, err)))
             return HSLAB_FAILED;
-        for (size_t k = 0; k < width; k++)
-            *out++ = part < HSLAB_KEY_PARTS ? at.extent.key.parts[part + k] : at.event;
+        for (; row < hslab_min(at.rows.end, first + n); row++)
+            for (size_t k = 0; k < width; k++)
+                *out++ = part < HSLAB_KEY_PARTS ? at.key.parts[part + k] : place;
     }
     return HSLAB_OK;
 }

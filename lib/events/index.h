@@ -7,9 +7,10 @@
 #include "events/events.h"
 #include "store/spill.h"
 
-struct hslab_indexed_extent {
-    struct hslab_extent extent;
-    int64_t event; /* its place among the events, or -1 if it is of no one event */
+/* Extents that lie together in the scratch, where their rows count from stored_row. */
+struct hslab_segment {
+    size_t extent, row; /* its first */
+    size_t at, stored_row;
 };
 
 /* A wanted product. */
@@ -20,17 +21,23 @@ struct hslab_indexed {
     struct hslab_table extents; /* one column, with an extent for each key that has rows */
     bool of_events;             /* whether any is an event's */
 
-    /* Private: stretches are rows that follow one another in the product too. */
-    size_t extents_at, stretches_at, stretch_count;
+    /*
+     * Private. Segments end with one that has the totals. If the rows had to be sorted, there is
+     * one segment, and stretches list those that follow one another in the product too.
+     */
+    struct hslab_segment *segments;
+    size_t segment_count, stretches_at, stretch_count;
 };
 
 struct hslab_event_index {
+    struct hslab_pool *pool;
     struct hslab_events *events;
     struct hslab_table keys; /* one column */
     size_t bare;             /* events with no rows */
     struct hslab_indexed *products;
     size_t count;
     struct hslab_spill spill;
+    size_t keys_at;
 };
 
 /*
@@ -44,8 +51,7 @@ HSLAB_NODISCARD enum hslab_status hslab_index_events(struct hslab_pool *pool,
                                                      struct hslab_error *err);
 
 /* For that: give the tables their columns, once they have their lengths. */
-HSLAB_NODISCARD enum hslab_status hslab_index_views(struct hslab_pool *pool,
-                                                    struct hslab_event_index *index,
+HSLAB_NODISCARD enum hslab_status hslab_index_views(struct hslab_event_index *index,
                                                     struct hslab_error *err);
 
 struct hslab_stretch {
@@ -55,8 +61,9 @@ struct hslab_stretch {
 /* Goes through a product's extents. Zero it but for of. */
 struct hslab_extent_cursor {
     const struct hslab_indexed *of;
-    size_t next, loaded;
-    struct hslab_indexed_extent batch[256];
+    size_t next;
+    struct hslab_range loaded;
+    struct hslab_extent batch[1024];
 };
 
 /* Move it to the extent with a row. */
@@ -65,5 +72,18 @@ HSLAB_NODISCARD enum hslab_status hslab_extent_seek(struct hslab_extent_cursor *
 
 /* Give the next, of which there must be one. */
 HSLAB_NODISCARD enum hslab_status hslab_extent_next(struct hslab_extent_cursor *cursor,
-                                                    struct hslab_indexed_extent *extent,
+                                                    struct hslab_extent *extent,
                                                     struct hslab_error *err);
+
+/* Finds events' places among them all. Zero it but for index. */
+struct hslab_event_cursor {
+    const struct hslab_event_index *index;
+    size_t next;
+    struct hslab_range loaded;
+    struct hslab_event_key batch[1024];
+};
+
+/* Keys must come in order, and be in the index. One that is no event's has the place -1. */
+HSLAB_NODISCARD enum hslab_status hslab_event_place(struct hslab_event_cursor *cursor,
+                                                    const struct hslab_event_key *key,
+                                                    int64_t *place, struct hslab_error *err);

@@ -67,12 +67,12 @@ static enum hslab_status write_references(hid_t index, hid_t column,
                                                creation, H5P_DEFAULT);
     for (size_t i = 0; i < count; i++) {
         struct record *record = &batch[i % BATCH];
-        struct hslab_indexed_extent next;
+        struct hslab_extent next;
         if (hslab_extent_next(&cursor, &next, err))
             return HSLAB_FAILED;
-        record->extent = next.extent;
-        HSLAB_H5 attribute = attributes ? H5Acreate2(index, hslab_key_text(&next.extent.key).text,
-                                                     stored, space, H5P_DEFAULT, H5P_DEFAULT)
+        record->extent = next;
+        HSLAB_H5 attribute = attributes ? H5Acreate2(index, hslab_key_text(&next.key).text, stored,
+                                                     space, H5P_DEFAULT, H5P_DEFAULT)
                                         : H5I_INVALID_HID;
         if (!refer(record, column, rows) ||
             (attributes ? H5Awrite(attribute, type, record) < 0

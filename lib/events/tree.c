@@ -137,15 +137,14 @@ static enum hslab_status write_product(struct hslab_set_writer *w, size_t p,
     struct records *r;
     struct hslab_indexed *product = &w->index->products[p];
     struct hslab_extent_cursor cursor = {product};
-    struct hslab_indexed_extent next;
+    struct hslab_extent next;
     const char *schema = hslab_h5_join(&local, w->entries[p], HSLAB_COMPANION_PREFIX "0", err);
     if (!schema || HSLAB_NEW(&local, r, 1, err) ||
         hslab_bundle_add(&w->main, schema, &product->rows, (struct hslab_range){0}, err) ||
         describe(&local, r, &product->rows, product->product->name, err))
         return HSLAB_FAILED;
     for (size_t i = 0; !w->out->world->rank && r->width && i < product->extents.rows; i++) {
-        if (hslab_extent_next(&cursor, &next, err) ||
-            write_extent(w, r, &product->rows, next.extent, err))
+        if (hslab_extent_next(&cursor, &next, err) || write_extent(w, r, &product->rows, next, err))
             return HSLAB_FAILED;
         hslab_report(w->out->world, "writing groups", i, product->extents.rows);
     }

@@ -78,9 +78,10 @@ static enum hslab_status check_numbers(const struct hslab_indexed *indexed, stru
     const struct hslab_names keys = indexed->index->events->key_names;
     const char *last = keys.items[keys.count - 1], *path;
     struct hslab_extent_cursor cursor = {indexed};
-    struct hslab_indexed_extent at = {0};
+    struct hslab_extent at = {0};
+    struct hslab_event_cursor events = {indexed->index};
     struct hslab_dataset *numbers;
-    int64_t batch[1024];
+    int64_t batch[1024], place = -1;
     if (HSLAB_FORMAT(&local, path, err, "/%s/%.*s.seq", indexed->product->name,
                      (int)strcspn(last, "["), last) ||
         hslab_dataset_expect(&local, &numbers, indexed->index->events->sources->file, path,
@@ -91,12 +92,13 @@ static enum hslab_status check_numbers(const struct hslab_indexed *indexed, stru
         if ((!k && hslab_dataset_rows(numbers, row,
                                       hslab_min(indexed->rows.rows - row, HSLAB_LENGTH(batch)),
                                       batch, err)) ||
-            (row == at.extent.rows.end && hslab_extent_next(&cursor, &at, err)))
+            (row == at.rows.end && (hslab_extent_next(&cursor, &at, err) ||
+                                    hslab_event_place(&events, &at.key, &place, err))))
             return HSLAB_FAILED;
-        if (batch[k] != at.event)
+        if (batch[k] != place)
             return hslab_fail(err, "%s:%s: row %zu is %lld, but %s is event %lld",
                               numbers->file->name, path, row, (long long)batch[k],
-                              hslab_key_text(&at.extent.key).text, (long long)at.event);
+                              hslab_key_text(&at.key).text, (long long)place);
     }
     return HSLAB_OK;
 }

@@ -1,11 +1,15 @@
 #include "table/bundle.h"
 
+#include <stdlib.h>
+
 #include "par/blocks.h"
 #include "par/threads.h"
 #include "store/chunk.h"
 #include "table/write.h"
 
-#define TURN (2 * HSLAB_MIB) /* bytes that a rank takes at a time */
+#define TURN HSLAB_MIB       /* bytes that a rank takes at a time */
+#define ROUND 16             /* turns, at the least, between visits to the writer */
+#define SMALLEST_SHARED 1024 /* bytes that are worth handing to another thread */
 
 /* Some rows of one column. */
 struct task {
@@ -22,8 +26,9 @@ struct writer {
     struct hslab_blocks ranks;
     struct hslab_deflater *deflaters;
     size_t threads;
-    struct hslab_messages
-        chunks; /* whose sources are numbers of datasets, and which start with a row */
+    /* This round's. Their sources are numbers of datasets, and their data starts with a row. */
+    struct hslab_message **chunks;
+    size_t count;
 };
 
 enum hslab_status hslab_bundle_add(struct hslab_bundle *bundle, const char *group,
@@ -89,7 +94,7 @@ static enum hslab_status copy_tasks(struct writer *w, struct hslab_error *err)
             hslab_skeleton_write(b->skeleton, t.dataset, t.rows.begin, t.rows.end - t.rows.begin,
                                  w->rows.values, err))
             return HSLAB_FAILED;
-        if (t.before >= shed + 8 * TURN) {
+        if (t.before >= shed + ROUND * TURN) {
             hslab_files_shed();
             shed = t.before;
         }
@@ -98,54 +103,78 @@ static enum hslab_status copy_tasks(struct writer *w, struct hslab_error *err)
     return HSLAB_OK;
 }
 
+/* Replace the values in a message, which start after its row, by their chunk. */
+static void pack_chunk(const struct writer *w, struct hslab_array *chunk, size_t bytes,
+                       size_t shuffle)
+{
+    const struct hslab_deflater *deflater = &w->deflaters[hslab_thread()];
+    void *values = (size_t *)chunk->data + 1;
+    const size_t size = hslab_deflate(deflater, values, chunk->count, bytes, shuffle);
+    memcpy(values, deflater->packed, size);
+    chunk->count = sizeof(size_t) + size;
+}
+
+/* The main thread reads on while the others compress. */
 static enum hslab_status pack_task(struct hslab_pool *pool, struct writer *w, const struct task *t,
                                    struct hslab_error *err)
 {
     const struct hslab_column *column = &t->item->table->chosen[t->column];
-    const size_t rows = chunk_rows(t), bytes = rows * hslab_column_bytes(column),
-                 count = hslab_ceil_div(t->bytes, bytes), first = w->chunks.count;
+    const size_t rows = chunk_rows(t), bytes = rows * hslab_column_bytes(column);
     const size_t shuffle =
         hslab_skeleton_shuffles(w->bundle->skeleton, column->type) ? column->type.size : 1;
     if (read_task(w, t, err))
         return HSLAB_FAILED;
-    for (size_t k = 0; k < count; k++) {
-        struct hslab_message chunk = {
-            t->dataset,
-            0,
-            {hslab_alloc_bulk(pool, sizeof(size_t) + bytes + bytes / 256 + 64, 1, err), 0,
-             HSLAB_RAW(1)}};
-        if (!chunk.array.data || hslab_messages_add(pool, &w->chunks, chunk, err))
+    for (size_t k = 0; k * bytes < t->bytes; k++) {
+        struct hslab_message *chunk;
+        size_t *data = hslab_alloc_bulk(pool, sizeof *data + bytes + bytes / 256 + 64, 1, err);
+        if (!data || HSLAB_NEW(pool, chunk, 1, err) ||
+            HSLAB_GOT(w->chunks = hslab_grow(pool, w->chunks, w->count, sizeof(void *), err)))
             return HSLAB_FAILED;
-    }
-#pragma omp parallel for num_threads((int)w->threads) schedule(dynamic) if (count > 1)
-    for (size_t k = 0; k < count; k++) {
-        const struct hslab_deflater *deflater = &w->deflaters[hslab_thread()];
-        struct hslab_array *chunk = &w->chunks.items[first + k].array;
-        const size_t size = hslab_deflate(deflater, (const char *)w->rows.values + k * bytes,
-                                          hslab_min(t->bytes - k * bytes, bytes), bytes, shuffle);
-        *(size_t *)chunk->data = t->rows.begin + k * rows;
-        memcpy((size_t *)chunk->data + 1, deflater->packed, size);
-        chunk->count = sizeof(size_t) + size;
+        *chunk = (struct hslab_message){
+            t->dataset, 0, {data, hslab_min(t->bytes - k * bytes, bytes), HSLAB_RAW(1)}};
+        w->chunks[w->count++] = chunk;
+        *data = t->rows.begin + k * rows;
+        memcpy(data + 1, (const char *)w->rows.values + k * bytes, chunk->array.count);
+#pragma omp task if (bytes >= SMALLEST_SHARED)
+        pack_chunk(w, &chunk->array, bytes, shuffle);
     }
     return HSLAB_OK;
 }
 
-/* A turn for each rank. Clears *more after the last task. Collective. */
+static int by_place(const void *a, const void *b)
+{
+    const struct hslab_message *m = a, *n = b;
+    const size_t i = m->source == n->source ? *(size_t *)m->array.data : m->source,
+                 j = m->source == n->source ? *(size_t *)n->array.data : n->source;
+    return (i > j) - (i < j);
+}
+
+/*
+ * A few turns for each rank, since columns differ in how long they take. Clears *more after the
+ * last task. Collective.
+ */
 static enum hslab_status pack_round(struct writer *w, struct task *t, bool *more,
                                     struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = w->bundle->world;
-    const size_t start = t->before;
-    struct hslab_messages in;
+    const size_t start = t->before, turns = world->size * hslab_ceil_div(ROUND, world->size);
+    struct hslab_messages out = {0}, in;
     enum hslab_status status = HSLAB_OK;
-    w->chunks = (struct hslab_messages){0};
-    for (; *more && (t->before - start) / TURN < world->size; *more = next_task(w->bundle, t))
-        status =
-            status || ((t->before - start) / TURN == world->rank && pack_task(&local, w, t, err));
+    w->chunks = NULL;
+    w->count = 0;
+#pragma omp parallel num_threads((int)w->threads)
+#pragma omp master
+    for (; *more && (t->before - start) / TURN < turns; *more = next_task(w->bundle, t))
+        status = status ||
+                 (t->before / TURN % world->size == world->rank && pack_task(&local, w, t, err));
+    for (size_t i = 0; !status && i < w->count; i++)
+        status = hslab_messages_add(&local, &out, *w->chunks[i], err);
     hslab_files_shed();
-    if (hslab_agree(world, status, err) || hslab_exchange(&local, &w->ranks, w->chunks, &in, err))
+    if (hslab_agree(world, status, err) || hslab_exchange(&local, &w->ranks, out, &in, err))
         return HSLAB_FAILED;
+    if (in.count)
+        qsort(in.items, in.count, sizeof *in.items, by_place);
     for (const struct hslab_message *m = in.items; !status && m < in.items + in.count; m++)
         status = hslab_skeleton_put_chunk(w->bundle->skeleton, m->source, *(size_t *)m->array.data,
                                           (size_t *)m->array.data + 1,

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 
+import event_cases
 import mesh_cases
 import sky_cases
 import table_cases
@@ -24,7 +25,8 @@ def kernels() -> None:
 
 def main(directory: str, *names: str) -> None:
     every: list[Callable[[], None]]
-    every = [*table_cases.CASES, *mesh_cases.CASES, *sky_cases.CASES, info, kernels]
+    every = [*table_cases.CASES, *mesh_cases.CASES, *sky_cases.CASES, *event_cases.CASES]
+    every += [info, kernels]
     cases = {case.__name__: case for case in every}
     if not set(names) <= set(cases):
         for name, case in cases.items():

@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,21 +69,30 @@ def print_row(case: str, who: str, timing: Timing, note: str = "") -> None:
     )
 
 
-def compare(case: str, stages: list[str], output: str, peers: dict[str, str], answer: str) -> None:
-    """Time each peer, which writes answer, and then hslab alone and on all the cores' ranks."""
+def compare(
+    case: str, stages: list[str], output: str, peers: Mapping[str, str | Timing], answer: str
+) -> dict[str, Timing]:
+    """Time each peer, which writes answer, and then hslab alone and on all the cores' ranks.
+
+    Returns the peers' timings, which another comparison can take in place of their commands.
+    """
     theirs = {}
-    for name, command in peers.items():
+    for name, peer in peers.items():
+        if isinstance(peer, Timing):
+            theirs[name] = peer
+            continue
         WARM.unlink(missing_ok=True)
-        theirs[name] = measure([command], answer)
+        theirs[name] = measure([peer], answer)
+        print_row(case, name, theirs[name])
         if WARM.exists():
-            run(f"WARM_RUNS={RUNS} {command}")
+            run(f"WARM_RUNS={RUNS} {peer}")
             theirs[f"warm {name}"] = Timing(float(WARM.read_text()), theirs[name].megabytes)
-    for name, timing in theirs.items():
-        print_row(case, name, timing)
+            print_row(case, f"warm {name}", theirs[f"warm {name}"])
     for ranks in (1, CORES):
         ours = measure([f"{stage} -q" for stage in stages], output, ranks)
         ratios = ", ".join(f"{t.seconds / ours.seconds:.1f}x {name}" for name, t in theirs.items())
         print_row(case, "hslab alone" if ranks == 1 else f"hslab, {ranks} ranks", ours, ratios)
+    return theirs
 
 
 def require(case: str, error: float, limit: float = 0) -> None:

@@ -279,5 +279,38 @@ def namaster(output: str, mask_file: str, *maps: str) -> None:
     np.save(output, result)
 
 
+def merge_events(output: str, level: str, *names: str) -> None:
+    """Concatenate each column, and number each row's event by its place in the table spill."""
+    import h5py
+
+    tables: dict[str, dict[str, list[np.ndarray]]] = {}
+    for name in names:
+        with h5py.File(name) as file:
+            for table, group in file.items():
+                columns = tables.setdefault(table, {})
+                if columns and not len(group["evt"]):
+                    continue
+                for column, values in group.items():
+                    columns.setdefault(column, []).append(values[:])
+
+    def keys(table: str) -> np.ndarray:
+        run, subrun, evt = (np.concatenate(tables[table][key]) for key in ("run", "subrun", "evt"))
+        return run.astype("i8") << 44 | subrun.astype("i8") << 32 | evt
+
+    events = keys("spill").ravel()
+    with h5py.File(output, "w") as file:
+        for table, columns in tables.items():
+            for column, parts in {**columns, "evt.seq": [events.searchsorted(keys(table))]}.items():
+                values = np.concatenate(parts)
+                file.create_dataset(
+                    f"{table}/{column}",
+                    data=values,
+                    chunks=(min(max(len(values), 1), 2**16), 1),
+                    maxshape=(None, 1),
+                    compression=int(level),
+                    shuffle=True,
+                )
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])
