@@ -1,10 +1,10 @@
-# autoreconf -i && ./configure && make
+# ./configure && make
 #
 # BUILD=DIR puts the products elsewhere, and EXTRA_CFLAGS adds to compiling and linking, so one
 # configuration also serves other compilers and sanitizers.
 
 ifeq ($(wildcard config.mk),)
-$(error Run "autoreconf -i && ./configure" first)
+$(error Run "./configure" first)
 endif
 include config.mk
 
@@ -36,11 +36,16 @@ PUBLIC := $(shell grep -E '^HSLAB_(API|CHECKED) ' lib/hslab.h | grep -oE 'hslab_
 TOOLS := $(filter-out hslab,$(basename $(notdir $(wildcard cmd/*.c))))
 PROGRAMS := $(BUILD)/bin/hslab $(TOOLS:%=$(BUILD)/bin/hslab-%)
 UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*.c))
+SHIMS := $(patsubst test/shims/%.c,$(BUILD)/test/%.so,$(wildcard test/shims/*.c))
 PAGES := $(wildcard man/*.[1-9])
+BATCH_SCRIPTS := $(wildcard scripts/slurm/*)
+RELEASE := hslab-$(VERSION)
 
 all: $(PROGRAMS) $(BUILD)/$(SHARED)
 
 unit-tests: $(UNIT_TESTS)
+
+shims: $(SHIMS)
 
 $(BUILD)/obj/%.o: %.c config.mk Makefile
 	@mkdir -p $(@D)
@@ -73,10 +78,14 @@ $(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
 
+$(BUILD)/test/%.so: $(BUILD)/obj/test/shims/%.o
+	@mkdir -p $(@D)
+	$(LINK) -shared $^ $(MPI_LIBS) -o $@
+
 $(BUILD)/bench-%: $(BUILD)/obj/scripts/benchmarks/%.o $(LIBRARY)
 	$(LINK) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
 
-check: all unit-tests
+check: all unit-tests shims
 	MPIEXEC='$(MPIEXEC)' test/run '$(BUILD)'
 
 install: all
@@ -88,21 +97,38 @@ install: all
 	printf '%s\n' 'Name: hslab' 'Description: Parallel algorithms for scientific data' \
 	    'Version: $(VERSION)' 'Cflags: -I$(includedir) $(MPI_CFLAGS)' \
 	    'Libs: -L$(libdir) -lhslab $(MPI_LIBS)' >'$(DESTDIR)$(libdir)/pkgconfig/hslab.pc'
+	install -D -m 644 scripts/completion.bash '$(DESTDIR)$(completionsdir)/hslab'
+	install -D -m 644 -t '$(DESTDIR)$(examplesdir)' $(BATCH_SCRIPTS)
 	for page in $(PAGES); do \
 	    install -D -m 644 $$page '$(DESTDIR)$(mandir)'/man$${page##*.}/$${page##*/} || exit; \
 	done
 
 uninstall:
 	rm -f '$(DESTDIR)$(includedir)/hslab.h' '$(DESTDIR)$(libdir)/pkgconfig/hslab.pc' \
-	    '$(DESTDIR)$(libdir)/$(SHARED)' '$(DESTDIR)$(libdir)/libhslab.so'
+	    '$(DESTDIR)$(libdir)/$(SHARED)' '$(DESTDIR)$(libdir)/libhslab.so' \
+	    '$(DESTDIR)$(completionsdir)/hslab'
+	rm -f $(foreach script,$(BATCH_SCRIPTS),'$(DESTDIR)$(examplesdir)/$(notdir $(script))')
 	rm -f $(foreach program,$(PROGRAMS),'$(DESTDIR)$(bindir)/$(notdir $(program))')
 	for page in $(PAGES); do rm -f '$(DESTDIR)$(mandir)'/man$${page##*.}/$${page##*/}; done
+
+dist:
+	rm -rf '$(BUILD)/$(RELEASE)'
+	mkdir -p '$(BUILD)/$(RELEASE)'
+	cp -R cmd lib man scripts test Makefile README config.mk.in configure.ac .clang-* .ruff.toml \
+	    '$(BUILD)/$(RELEASE)'
+	cd '$(BUILD)/$(RELEASE)' && autoconf && rm -rf autom4te.cache
+	tar -czf $(RELEASE).tar.gz -C '$(BUILD)' --sort=name --owner=0 --group=0 \
+	    --exclude=__pycache__ $(RELEASE)
+	rm -rf '$(BUILD)/$(RELEASE)'
+
+distcheck: dist
+	scripts/distcheck $(RELEASE).tar.gz $(DISTCHECK_CONFIGURE_FLAGS)
 
 clean:
 	rm -rf '$(BUILD)'
 
 distclean: clean
-	rm -rf config.mk config.log config.status autom4te.cache
+	rm -rf config.mk config.log config.status
 
 # For scripts: make print-VARIABLE.
 print-%:
@@ -110,6 +136,6 @@ print-%:
 
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
 
-.PHONY: all unit-tests check install uninstall clean distclean
+.PHONY: all unit-tests shims check install uninstall dist distcheck clean distclean
 .SECONDARY:
 .DELETE_ON_ERROR:

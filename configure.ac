@@ -2,36 +2,91 @@ AC_PREREQ([2.69])
 AC_INIT([hslab], [0.1.0])
 AC_CONFIG_SRCDIR([lib/base/error.h])
 
+AC_ARG_VAR([MPICC], [the compiler wrapper of the MPI to use; by default pkg-config finds one])
+AC_ARG_VAR([MPIEXEC], [the launcher of that MPI, for the tests and the demo])
+AC_ARG_VAR([PKG_CONFIG_PATH], [directories to search for libraries, before the system's])
+
+dnl A wrapper that cannot show its flags, as Cray's cannot, has to be the compiler.
+AS_IF([test -n "$MPICC"], [
+    command -v "$MPICC" >/dev/null || AC_MSG_ERROR([MPICC: no program $MPICC])
+    AS_IF([hslab_shown=`"$MPICC" -show 2>/dev/null`], [], [CC=$MPICC])
+    for hslab_flag in $hslab_shown; do
+        AS_CASE([$hslab_flag],
+                [-I*|-D*], [MPI_CFLAGS="$MPI_CFLAGS $hslab_flag"],
+                [-L*|-l*|-Wl,*|-pthread], [MPI_LIBS="$MPI_LIBS $hslab_flag"])
+    done
+    : "${MPI_LIBS:=-lm}"
+])
+
 : "${CFLAGS=-O2 -g}"
 AC_PROG_CC
 AC_OPENMP
 AS_IF([test "x$ac_cv_prog_c_openmp" = xunsupported],
       [AC_MSG_ERROR([$CC has no OpenMP; for clang, install libomp-dev])])
-PKG_PROG_PKG_CONFIG
+AC_PATH_TOOL([PKG_CONFIG], [pkg-config])
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config not found: install pkg-config])])
+export PKG_CONFIG_PATH
 
-dnl HSLAB_NEED(VARIABLE, MODULES, DEBIAN-PACKAGE): the first of the pkg-config MODULES that exists.
-dnl VARIABLE_CFLAGS and VARIABLE_LIBS, given to configure, take its place.
+dnl HSLAB_NEED(NAME, MODULES, DEBIAN-PACKAGE): the first of the pkg-config MODULES that is on
+dnl PKG_CONFIG_PATH, as a loaded environment module is, or else the first that the system has.
 AC_DEFUN([HSLAB_NEED], [
+    AC_ARG_VAR([$1_CFLAGS], [compiler flags for $1, in place of pkg-config's])
+    AC_ARG_VAR([$1_LIBS], [linker flags for $1, in place of pkg-config's])
+    AC_MSG_CHECKING([for $1])
+    hslab_found=
     for hslab_module in $2; do
-        $PKG_CONFIG --exists "$hslab_module" && break
+        for hslab_directory in `echo "$PKG_CONFIG_PATH" | tr : ' '`; do
+            test -f "$hslab_directory/$hslab_module.pc" && : "${hslab_found:=$hslab_module}"
+        done
     done
-    PKG_CHECK_MODULES([$1], [$hslab_module], [],
-        [AC_MSG_ERROR([$1 not found: install $3, or set PKG_CONFIG_PATH, or $1_CFLAGS and $1_LIBS])])
+    for hslab_module in $2; do
+        $PKG_CONFIG --exists "$hslab_module" && : "${hslab_found:=$hslab_module}"
+    done
+    AS_IF([test -n "$$1_LIBS"], [hslab_found=given],
+          [test -n "$hslab_found" && $1_LIBS=`$PKG_CONFIG --libs "$hslab_found"`],
+          [$1_CFLAGS=`$PKG_CONFIG --cflags "$hslab_found"`],
+          [hslab_found=no hslab_missing="$hslab_missing
+    $1: install $3, or set PKG_CONFIG_PATH, or $1_CFLAGS and $1_LIBS"])
+    AC_MSG_RESULT([$hslab_found])
+    DEPENDENCY_CFLAGS="$DEPENDENCY_CFLAGS $$1_CFLAGS"
+    DEPENDENCY_LIBS="$DEPENDENCY_LIBS $$1_LIBS"
 ])
 
 HSLAB_NEED([MPI], [mpich ompi-c mpi], [libmpich-dev])
-hslab_mpi=$hslab_module
-AS_CASE([$hslab_mpi], [ompi-c], [hslab_mpi=openmpi])
-HSLAB_NEED([HDF5], [hdf5-$hslab_mpi hdf5], [libhdf5-mpich-dev])
+hslab_mpi_module=$hslab_found
+hslab_mpi=mpich
+hslab_saved=$CPPFLAGS
+CPPFLAGS="$CPPFLAGS $MPI_CFLAGS"
+AC_CHECK_DECL([OPEN_MPI], [hslab_mpi=openmpi], [], [#include <mpi.h>])
+
+dnl Serial HDF5 will do. A parallel one has to be for the same MPI.
+HSLAB_NEED([HDF5], [hdf5-$hslab_mpi hdf5-serial hdf5], [libhdf5-$hslab_mpi-dev])
 HSLAB_NEED([CJSON], [libcjson], [libcjson-dev])
 HSLAB_NEED([FFTW], [fftw3], [libfftw3-dev])
 HSLAB_NEED([CFITSIO], [cfitsio], [libcfitsio-dev])
 HSLAB_NEED([ZLIB], [zlib], [zlib1g-dev])
 HSLAB_NEED([DEFLATE], [libdeflate], [libdeflate-dev])
 HSLAB_NEED([SQLITE], [sqlite3], [libsqlite3-dev])
+AS_IF([test -n "$hslab_missing"], [AC_MSG_ERROR([libraries not found:$hslab_missing])])
+
+CPPFLAGS="$CPPFLAGS $HDF5_CFLAGS"
+AC_CHECK_DECL([H5Pset_file_locking], [],
+              [AC_MSG_ERROR([HDF5 is older than 1.10.7, or has no headers; see config.log])],
+              [#include <hdf5.h>])
+CPPFLAGS=$hslab_saved
+
+dnl The tools then run with no module loaded.
+for hslab_flag in $DEPENDENCY_LIBS; do
+    AS_CASE([$hslab_flag], [-L/usr/lib*], [],
+            [-L/*], [DEPENDENCY_LIBS="$DEPENDENCY_LIBS -Wl,-rpath,${hslab_flag@%:@-L}"])
+done
+AC_SUBST([DEPENDENCY_CFLAGS])
+AC_SUBST([DEPENDENCY_LIBS])
 
 dnl On Debian, plain mpiexec may belong to another MPI than the one linked.
-AC_ARG_VAR([MPIEXEC], [the launcher of the MPI library, for the tests])
+AS_IF([test -n "$MPICC"], [hslab_bin=`command -v "$MPICC"`; hslab_bin=${hslab_bin%/*}],
+      [hslab_bin=`$PKG_CONFIG --variable=prefix "$hslab_mpi_module" 2>/dev/null`/bin])
+AC_PATH_PROGS([MPIEXEC], [mpiexec.$hslab_mpi mpiexec], [], [$hslab_bin])
 AC_PATH_PROGS([MPIEXEC], [mpiexec.$hslab_mpi mpiexec])
 
 AC_CHECK_DECL([__x86_64__], [VECTOR_TARGETS="baseline v3 v4"], [VECTOR_TARGETS=baseline])

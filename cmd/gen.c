@@ -6,7 +6,7 @@
 #include "sky/generate.h"
 #include "table/generate.h"
 
-enum { ARRAY, AMR, TABLE, PARTICLES, EVENTS };
+enum { ARRAY, AMR, TABLE, PARTICLES, EVENTS, SKY };
 
 static size_t rows = 1000, levels = 3, sequences, tables = 2;
 static struct hslab_sky_recipe recipe = {.nside = 64, .lmax = SIZE_MAX, .seed = 1};
@@ -28,6 +28,16 @@ static const struct hslab_option options[] = {
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
+    static const char *const unused[] = {
+        [ARRAY] = "rows|levels|sequences|tables|nside|lmax|spectrum",
+        [AMR] = "rows|sequences|tables|nside|lmax|spectrum",
+        [TABLE] = "levels|sequences|tables|nside|lmax|spectrum|shape|block|domain|periodic",
+        [PARTICLES] = "levels|sequences|tables|nside|lmax|spectrum|shape|block|domain|periodic",
+        [EVENTS] = "levels|nside|lmax|spectrum|shape|block|domain|periodic",
+        [SKY] = "rows|levels|sequences|tables|shape|block|domain|periodic",
+    };
+    if (hslab_job_refuse(job, unused[job->verb], "is for another kind of data", err))
+        return HSLAB_FAILED;
     switch (job->verb) {
     case ARRAY:
         return hslab_generate_array(job->output, &job->view, recipe.seed, err);

@@ -6,7 +6,7 @@
 #include "particle/near.h"
 
 static struct hslab_halo_params params = {.width = 1, .interpolation = HSLAB_LINEAR};
-static struct hslab_near_params near = {.radius = NAN};
+static struct hslab_near_params near;
 static const char *boundary;
 
 static const struct hslab_option options[] = {
@@ -25,19 +25,16 @@ static const struct hslab_option options[] = {
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct hslab_input *input = &job->input;
-    if (!isnan(near.radius) &&
-        (boundary || params.width != 1 || params.interpolation != HSLAB_LINEAR))
-        return hslab_misuse(
-            err, "--width, --interp and --boundary are for cells, and --radius is for points");
-    if (!isnan(near.radius))
-        return hslab_ghost_points(job->output, input->table, &near, job->memory, err);
+    if (hslab_job_given(job, "radius"))
+        return hslab_job_refuse(job, "width|interp|boundary",
+                                "is for cells, and --radius is for points", err) ||
+               hslab_ghost_points(job->output, input->table, &near, job->memory, err);
     if (!input->mesh)
         return hslab_fail(err,
                           "%s: holds a table; give --radius, or name an array as FILE:/DATASET",
                           input->table->name);
-    if (near.grid || near.position)
-        return hslab_misuse(err, "--grid and --position need --radius");
-    return (boundary && hslab_parse_boundary(&params, boundary, err)) ||
+    return hslab_job_refuse(job, "grid|position", "needs --radius", err) ||
+           (boundary && hslab_parse_boundary(&params, boundary, err)) ||
            hslab_ghost(job->output, input->mesh, &params, job->memory, err);
 }
 

@@ -9,7 +9,7 @@
 
 static struct hslab_group_params params;
 static struct hslab_aggregate_options asked;
-static struct hslab_voxel_params voxels = {.size = NAN};
+static struct hslab_voxel_params voxels;
 
 static const struct hslab_option options[] = {
     {"by", HSLAB_OPTION_TEXT, "A,B", &params.by, "the keys"},
@@ -28,12 +28,10 @@ static const struct hslab_option options[] = {
 static enum hslab_status thin(struct hslab_job *job, struct hslab_error *err)
 {
     size_t outside;
-    bool extra = params.by || params.bins || asked.weight;
-    for (size_t i = 0; i < asked.mentions.count; i++)
-        extra |= strcmp(asked.mentions.items[i].option->name, "count") != 0;
-    if (extra)
-        return hslab_misuse(err, "--voxel takes no keys, and no aggregate but the count");
-    if (hslab_table_voxels(job->output, job->input.table, &voxels, job->memory, &outside, err))
+    if (hslab_job_refuse(job, "by|bins|weight|sum|mean|std|min|max",
+                         "is not for --voxel, which takes no keys, and no aggregate but the count",
+                         err) ||
+        hslab_table_voxels(job->output, job->input.table, &voxels, job->memory, &outside, err))
         return HSLAB_FAILED;
     if (outside)
         hslab_job_note(job, "left out %zu %s with no finite position", outside,
@@ -45,12 +43,12 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     struct hslab_aggregates *aggregates = &params.aggregates;
     size_t outside;
-    if (!isnan(voxels.size))
+    if (hslab_job_given(job, "voxel"))
         return thin(job, err);
-    if (!params.by || voxels.pick || voxels.origin)
-        return hslab_misuse(err, params.by ? "--pick and --origin need --voxel"
-                                           : "--by or --voxel is required");
-    if (hslab_agree(job->world,
+    if (!params.by)
+        return hslab_misuse(err, "--by or --voxel is required");
+    if (hslab_job_refuse(job, "pick|origin|position|prefix", "needs --voxel", err) ||
+        hslab_agree(job->world,
                     hslab_aggregates_asked(job->pool, aggregates, &asked, err) ||
                         (!aggregates->count &&
                          hslab_aggregates_add(job->pool, aggregates, HSLAB_COUNT, NULL, err)),

@@ -32,6 +32,7 @@ static const char help[] =
     "  plot       draw an image, columns or spectra\n"
     "  save       write a lazy view as a file\n"
     "  gen        make seeded synthetic data\n"
+    "  clean      remove what killed jobs have left behind\n"
     "\n"
     "Example:\n"
     "  hslab gen amr | hslab stats --count --sum cell_mass\n"

@@ -5,13 +5,12 @@
 #include "mesh/regions.h"
 #include "particle/label.h"
 
-static struct hslab_label_params params = {.link = NAN, .least = 1};
-static double fof = NAN;
+static struct hslab_label_params params = {.least = 1};
 static const char *above;
 
 static const struct hslab_option options[] = {
     {"above", HSLAB_OPTION_TEXT, "FIELD=VALUE", &above, "regions of a mesh's cells above a value"},
-    {"fof", HSLAB_OPTION_REAL, "B", &fof, "points joined within B mean spacings"},
+    {"fof", HSLAB_OPTION_REAL, "B", &params.link, "points joined within B mean spacings"},
     {"link", HSLAB_OPTION_REAL, "LENGTH", &params.link, "points joined within this length"},
     {"unique", HSLAB_OPTION_TEXT, "A,B", &params.unique, "rows that are equal in these columns"},
     {"min-size", HSLAB_OPTION_POSITIVE, "N", &params.least, "groups of fewer rows get -1"},
@@ -24,15 +23,13 @@ static const struct hslab_option options[] = {
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct hslab_input *input = &job->input;
-    if (!above + !params.unique + (isnan(fof) != 0) + (isnan(params.link) != 0) != 3)
+    params.relative = hslab_job_given(job, "fof");
+    if (!above + !params.unique + !params.relative + !hslab_job_given(job, "link") != 3)
         return hslab_misuse(err, "give one of --above, --fof, --link and --unique");
-    params.relative = !isnan(fof);
-    params.link = params.relative ? fof : params.link;
     if (!above)
         return hslab_label_rows(job->output, input->table, &params, err);
-    if (params.least > 1 || params.position)
-        return hslab_misuse(err,
-                            "--min-size and --position are for rows, and --above is for cells");
+    if (hslab_job_refuse(job, "min-size|position", "is for rows, and --above is for cells", err))
+        return HSLAB_FAILED;
     if (!input->mesh)
         return hslab_fail(err, "%s: holds a table; --above is for meshes, such as FILE:/DATASET",
                           input->table->name);

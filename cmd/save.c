@@ -3,9 +3,7 @@
 #include "cli/main.h"
 #include "table/write.h"
 
-#define NO_LEVEL SIZE_MAX
-
-static size_t level = NO_LEVEL;
+static size_t level;
 static enum hslab_interpolation interpolation = HSLAB_CONSTANT;
 static bool rows;
 
@@ -20,11 +18,10 @@ static const struct hslab_option options[] = {
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     struct hslab_mesh *mesh = job->input.mesh;
-    if (level == NO_LEVEL && interpolation != HSLAB_CONSTANT)
-        return hslab_misuse(err, "--interp needs --level");
-    if (level == NO_LEVEL)
-        return mesh && !rows ? hslab_mesh_save(job->output, mesh, job->memory, err)
-                             : hslab_table_save(job->output, job->input.table, err);
+    if (!hslab_job_given(job, "level"))
+        return hslab_job_refuse(job, "interp", "needs --level", err) ||
+               (mesh && !rows ? hslab_mesh_save(job->output, mesh, job->memory, err)
+                              : hslab_table_save(job->output, job->input.table, err));
     if (rows)
         return hslab_misuse(err, "give --level or --rows, not both");
     if (!mesh)

@@ -16,7 +16,9 @@ static const struct hslab_option options[] = {
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
-    return hslab_table_sort(job->output, job->input.table, &params, job->memory, err);
+    return (!hslab_job_given(job, "curve") &&
+            hslab_job_refuse(job, "position", "needs --curve", err)) ||
+           hslab_table_sort(job->output, job->input.table, &params, job->memory, err);
 }
 
 int main(int argc, char **argv)

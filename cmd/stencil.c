@@ -7,7 +7,7 @@
 #include "mesh/stencil.h"
 
 static struct hslab_stencil_params params = {.halo.interpolation = HSLAB_LINEAR};
-static struct hslab_diffusion diffusion = {.alpha = NAN, .steps = 1};
+static struct hslab_diffusion diffusion = {.steps = 1};
 static const char *boundary;
 
 static const struct hslab_option options[] = {
@@ -29,7 +29,7 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const bool derives = params.gradient || params.laplacian || params.divergence || params.curl;
     struct hslab_mesh *mesh = job->input.mesh;
-    if (derives != (isnan(diffusion.alpha) != 0) || (derives && diffusion.steps != 1))
+    if (derives ? hslab_job_given(job, "diffuse|steps") != NULL : !hslab_job_given(job, "diffuse"))
         return hslab_misuse(
             err,
             "give --gradient, --laplacian, --divergence or --curl, or else --diffuse and --steps");
@@ -37,7 +37,7 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
         return HSLAB_FAILED;
     if (derives)
         return hslab_stencil(job->output, mesh, &params, job->memory, err);
-    if (diffusion.alpha < 0 || diffusion.alpha > 0.5 / (double)mesh->dimensions)
+    if (!(diffusion.alpha >= 0 && diffusion.alpha <= 0.5 / (double)mesh->dimensions))
         hslab_job_note(job, "steps are unstable unless --diffuse is from 0 to 1/%zu",
                        2 * mesh->dimensions);
     diffusion.walls = params.halo;

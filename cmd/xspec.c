@@ -36,9 +36,10 @@ static enum hslab_status print_schedule(struct hslab_pool *pool, size_t sets,
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     struct hslab_sky sky;
-    if (job->input.mesh && job->own_option)
-        return hslab_fail(err, "%s: is a grid; --%s is for the sky", job->input.mesh->name,
-                          job->own_option);
+    for (const struct hslab_option *o = options; job->input.mesh && o->name; o++)
+        if (hslab_job_given(job, o->name))
+            return hslab_fail(err, "%s: is a grid; --%s is for the sky", job->input.mesh->name,
+                              o->name);
     if (job->input.mesh)
         return hslab_power_spectra(job->output, job->input.mesh, job->memory, err);
     if (hslab_agree(job->world, hslab_sky_open(job->pool, &sky, &job->input.manifest, err), err))

@@ -25,6 +25,10 @@ needs_data() {
     [ -d "$DATA" ] || skip "the real data files are absent; set HSLAB_TEST_DATA"
 }
 
+needs_plain_build() {
+    ! grep -q __asan_init "$BUILD/bin/hslab" || skip "not for a sanitized build"
+}
+
 # ranks N COMMAND...: under a time limit, so that a deadlock fails. 1 means no launcher.
 ranks() {
     if [ "$1" = 1 ]; then

@@ -50,8 +50,8 @@ tools() {
 }
 
 @test "the installed tools run, and the library's manual has examples that work" {
-    [ "$BUILD" = "$ROOT/build" ] || skip "only the default build is installed"
-    make -s -C "$ROOT" install prefix="$PWD/usr"
+    needs_plain_build
+    make -s -C "$ROOT" install BUILD="${BUILD#"$ROOT"/}" prefix="$PWD/usr"
     usr/bin/hslab gen table --rows 5 | prints 5 usr/bin/hslab stats --count --no-header
     [ -f usr/share/man/man5/hslab-formats.5 ]
     diff <(grep -ohE '\bhslab_[a-z_]+\b' usr/share/man/man3/* | sort -u | grep -Fxf <(grep -oP 'hslab_\w+(?=\((?!3))' usr/include/hslab.h) | grep -vx hslab_claim) \

@@ -23,3 +23,14 @@ HSLAB_PRINTF(2, 3) void hslab_error_prefix(struct hslab_error *err, const char *
 #define hslab_misuse(err, ...) (hslab_error_set(err, HSLAB_USAGE, __VA_ARGS__), HSLAB_FAILED)
 #define hslab_fail_errno(err, path) hslab_fail(err, "%s: %s", path, strerror(errno))
 #define hslab_fail_within(err, ...) (hslab_error_prefix(err, __VA_ARGS__), HSLAB_FAILED)
+
+/*
+ * A call that only probes takes a failed read or allocation for a "no". So those failures are also
+ * noted for the process, as a stream's are. Once a program has asked for that, the first one fails
+ * every later hslab_agree(), and is the cause that it gives.
+ */
+void hslab_faults_last(void);
+void hslab_fault_note(const struct hslab_error *fault);
+
+/* Whether there has been one. If so, it replaces *err. */
+bool hslab_fault_noted(struct hslab_error *err);

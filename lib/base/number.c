@@ -87,3 +87,24 @@ bool hslab_parse_bytes(const char *text, size_t *bytes)
     *bytes = (size_t)value;
     return true;
 }
+
+bool hslab_parse_duration(const char *text, double *seconds)
+{
+    static const char units[] = "smhd";
+    static const double lengths[] = {1, 60, 60 * 60, 24 * 60 * 60};
+    char *end;
+    *seconds = strtod(text, &end);
+    const char *unit = *end && !end[1] ? strchr(units, *end) : NULL;
+    *seconds *= unit ? lengths[unit - units] : 1;
+    return end != text && (unit ? *seconds >= 0 : !*end && *seconds == 0);
+}
+
+double hslab_square_within(double radius)
+{
+    double square = radius * radius;
+    while (sqrt(square) > radius)
+        square = nextafter(square, 0);
+    while (sqrt(nextafter(square, INFINITY)) <= radius)
+        square = nextafter(square, INFINITY);
+    return square;
+}

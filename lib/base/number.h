@@ -21,3 +21,10 @@ bool hslab_parse_real(const char *text, double *value);
 
 /* A positive number of bytes, with an optional K, M, G or T for a power of 1024. */
 bool hslab_parse_bytes(const char *text, size_t *bytes);
+
+/* A time with the unit s, m, h or d, or a bare 0. */
+bool hslab_parse_duration(const char *text, double *seconds);
+
+/* The largest number whose rounded root is within a radius: comparing squares then agrees with it.
+ */
+double hslab_square_within(double radius);

@@ -24,6 +24,7 @@ struct growth {
 static void *exhausted(size_t bytes, struct hslab_error *err)
 {
     hslab_error_set(err, HSLAB_FAULT, "out of memory: cannot allocate %zu bytes", bytes);
+    hslab_fault_note(err);
     return NULL;
 }
 

@@ -68,3 +68,10 @@ static inline size_t hslab_interval(const size_t *starts, size_t n, size_t value
     }
     return low;
 }
+
+/* For qsort(). */
+static inline int hslab_compare_doubles(const void *a, const void *b)
+{
+    const double s = *(const double *)a, t = *(const double *)b;
+    return (s > t) - (s < t);
+}

@@ -116,7 +116,7 @@ hslab_option_tables hslab_option_tables_of(const struct hslab_command *command)
         command->reads & HSLAB_READS(HSLAB_TABLE) ? table_options : NULL,
         command->reads & HSLAB_READS(HSLAB_SKY) ? sky_options : NULL,
         reads_meshes ? raw_options : NULL,
-        reads_meshes || !command->reads ? mesh_options : NULL,
+        reads_meshes || (!command->reads && !command->operands) ? mesh_options : NULL,
         reads_meshes ? selection_options : NULL,
         command->chunks ? chunking_options : NULL,
         reads_meshes ? picking_options : NULL,
@@ -150,9 +150,11 @@ enum hslab_status hslab_common_steps(struct hslab_pool *pool, struct hslab_error
 
 void hslab_print_help(const struct hslab_command *command)
 {
-    printf("Usage: hslab %s%s%s [OPTION...]%s\n%s\n\nOptions:\n", command->name,
-           command->verbs ? " " : "", command->verbs ? command->verbs : "",
-           command->reads ? " [FILE[:/PATH]...]" : "", command->summary);
+    printf("Usage: hslab %s%s%s [OPTION...]", command->name, command->verbs ? " " : "",
+           command->verbs ? command->verbs : "");
+    if (command->reads || command->operands)
+        printf(" [%s...]", command->reads ? "FILE[:/PATH]" : command->operands);
+    printf("\n%s\n\nOptions:\n", command->summary);
     hslab_print_options(stdout, hslab_option_tables_of(command));
     if (command->reads)
         puts("\nWith no FILE, the input is the manifest on standard input.");

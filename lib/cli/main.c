@@ -1,14 +1,14 @@
 #include "cli/main.h"
 
 #include <malloc.h>
-#include <signal.h>
+
 #include <stdarg.h>
-#include <unistd.h>
 
 #include "cli/common.h"
 #include "cli/memory.h"
 #include "cli/pipe.h"
 #include "cli/progress.h"
+#include "cli/signals.h"
 #include "cli/view.h"
 #include "par/collective.h"
 #include "sky/list.h"
@@ -26,24 +26,6 @@ struct run {
     bool input_waits; /* a manifest is due on standard input, and has not been read */
 };
 
-static void on_signal(int number)
-{
-    hslab_remove_doomed();
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-static void handle_signals(void)
-{
-    /* SIGBUS comes of a mapped input that shrinks. */
-    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGBUS};
-    for (size_t i = 0; i < HSLAB_LENGTH(fatal); i++)
-        if (signal(fatal[i], on_signal) == SIG_IGN)
-            signal(fatal[i], SIG_IGN); /* as under nohup */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-}
-
 static enum hslab_status take_verb(struct run *run, struct hslab_error *err)
 {
     const char *verbs = run->command->verbs;
@@ -55,7 +37,8 @@ static enum hslab_status take_verb(struct run *run, struct hslab_error *err)
         run->operands.items++;
         run->operands.count--;
     }
-    if (run->operands.count && !run->command->reads)
+    run->job.operands = run->operands;
+    if (run->operands.count && !run->command->reads && !run->command->operands)
         return hslab_misuse(err, "unexpected operand '%s'", run->operands.items[0]);
     return HSLAB_OK;
 }
@@ -71,14 +54,11 @@ static enum hslab_result result_of(const struct run *run)
 static enum hslab_status parse(struct run *run, int argc, char **argv, struct hslab_error *err)
 {
     struct hslab_pool *pool = run->job.pool;
-    const enum hslab_status status = hslab_parse_options(pool, hslab_option_tables_of(run->command),
-                                                         argc, argv, &run->operands, err);
+    const enum hslab_status status =
+        hslab_parse_options(pool, hslab_option_tables_of(run->command), argc, argv, &run->operands,
+                            &run->job.given, err);
     if (hslab_common.help || hslab_common.version)
         return HSLAB_OK;
-    for (int i = 1; i < argc; i++)
-        for (const struct hslab_option *o = run->command->options; o && o->name; o++)
-            if (hslab_starts_with(argv[i], "--") && !strncmp(argv[i] + 2, o->name, strlen(o->name)))
-                run->job.own_option = o->name;
     run->input_waits = run->command->reads && !hslab_common.list &&
                        run->operands.count == (run->command->verbs != NULL);
     return status || take_verb(run, err) || hslab_common_steps(pool, err) ||
@@ -125,6 +105,22 @@ enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *inpu
             hslab_input_open(job->pool, input, kinds, err) ||
             (job->output && hslab_output_protect(job->output, &input->manifest, err)),
         err);
+}
+
+const char *hslab_job_given(const struct hslab_job *job, const char *names)
+{
+    unsigned place;
+    for (size_t i = 0; i < job->given.count; i++)
+        if (hslab_parse_choice(names, job->given.items[i], &place))
+            return job->given.items[i];
+    return NULL;
+}
+
+enum hslab_status hslab_job_refuse(const struct hslab_job *job, const char *names,
+                                   const char *reason, struct hslab_error *err)
+{
+    const char *name = hslab_job_given(job, names);
+    return name && hslab_misuse(err, "--%s %s", name, reason);
 }
 
 void hslab_job_note(const struct hslab_job *job, const char *format, ...)
@@ -193,8 +189,7 @@ static enum hslab_status work(struct run *run, struct hslab_world *world, struct
         return (hslab_common.output && open_output(job, err)) || command->run(job, err) ||
                (job->output && hslab_output_commit(job->output, err));
     default:
-        return (hslab_common.output && command->verbs &&
-                hslab_misuse(err, "this only prints, and takes no -o")) ||
+        return (hslab_common.output && hslab_misuse(err, "this only prints, and takes no -o")) ||
                command->run(job, err);
     }
 }
@@ -203,10 +198,10 @@ static enum hslab_status work(struct run *run, struct hslab_world *world, struct
 static enum hslab_status start(struct run *run, struct hslab_world *world, int argc, char **argv,
                                struct hslab_error *err)
 {
-    if (hslab_world_start(world, err))
-        return HSLAB_FAILED;
-    handle_signals(); /* after MPI, whose transports install their own */
-    if (hslab_agree(world, parse(run, argc, argv, err), err))
+    hslab_signals_hold();
+    const enum hslab_status status = hslab_world_start(world, err);
+    hslab_signals_handle(run->job.tool, world->rank); /* after MPI, which installs its own */
+    if (status || hslab_agree(world, parse(run, argc, argv, err), err))
         return HSLAB_FAILED;
     if (hslab_common.help && !world->rank)
         hslab_print_help(run->command);
@@ -223,6 +218,7 @@ int hslab_main(const struct hslab_command *command, int argc, char **argv)
     struct hslab_error err = {0}, ignored;
     struct run run = {.command = command, .job = {.pool = &pool, .world = &world}};
     snprintf(run.job.tool, sizeof run.job.tool, "hslab %s", command->name);
+    hslab_faults_last();
     hslab_h5_start();
     /* Reuse freed memory: fresh pages cost more than most of the work that is done in them. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
@@ -230,19 +226,21 @@ int hslab_main(const struct hslab_command *command, int argc, char **argv)
 
     const bool failed = start(&run, &world, argc, argv, &err);
     hslab_progress_clear();
+    if (failed)
+        hslab_fault_noted(&err);
     if (failed && !world.rank && err.cause != HSLAB_READER_GONE)
         fprintf(stderr, "%s: %s\n", run.job.tool, err.text);
     /* After wrong usage, what the stage before hands over is still this one's to delete. */
-    if (failed && run.input_waits &&
-        hslab_pipe_receive(&pool, &run.job.input.manifest, &world, hslab_common.keep, &ignored))
-        run.input_waits = false;
+    if (failed && err.cause == HSLAB_USAGE && run.input_waits)
+        (void)!hslab_pipe_receive(&pool, &run.job.input.manifest, &world, hslab_common.keep,
+                                  &ignored);
     hslab_pool_release(&pool);
     hslab_barrier(&world);
     hslab_remove_doomed();
     hslab_world_stop(&world);
 
     if (failed && err.cause == HSLAB_READER_GONE && world.size == 1)
-        on_signal(SIGPIPE); /* end as other filters do */
+        hslab_signals_broken_pipe();
     return !failed                                                      ? run.job.differs
            : err.cause == HSLAB_USAGE || result_of(&run) == HSLAB_DIFFS ? EXIT_USAGE
                                                                         : EXIT_FAULT;

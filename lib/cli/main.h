@@ -25,9 +25,10 @@ struct hslab_job {
     struct hslab_pool *pool;
     char tool[32];
     const struct hslab_world *world;
-    unsigned verb;          /* its place among the command's verbs */
-    struct hslab_view view; /* from this command line alone */
-    const char *own_option; /* the last that was given of the command's own, or NULL */
+    unsigned verb; /* its place among the command's verbs */
+    struct hslab_names operands;
+    struct hslab_view view;   /* from this command line alone */
+    struct hslab_names given; /* the names of its options */
     size_t memory;
     struct hslab_input input;
     struct hslab_output *output;
@@ -44,8 +45,9 @@ enum hslab_result {
 
 struct hslab_command {
     const char *name, *summary, *example;
-    const char *verbs; /* the choices for a first operand, as a|b|c, or NULL */
-    unsigned reads;    /* the kinds of input, or 0 */
+    const char *verbs;    /* the choices for a first operand, as a|b|c, or NULL */
+    unsigned reads;       /* the kinds of input, or 0 */
+    const char *operands; /* what they are, if they are no input, or NULL */
     enum hslab_result result;
     const enum hslab_result *verb_results; /* instead, one for each verb, or NULL */
     bool bounded;                          /* takes --memory */
@@ -63,6 +65,13 @@ int hslab_main(const struct hslab_command *command, int argc, char **argv);
 HSLAB_NODISCARD enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *input,
                                                  const char *operand, unsigned kinds,
                                                  struct hslab_error *err);
+
+/* The first that was given of some options, which read a|b|c, or NULL. */
+const char *hslab_job_given(const struct hslab_job *job, const char *names);
+
+/* Fail with "--NAME REASON" if there is one: an option is never silently ignored. */
+HSLAB_NODISCARD enum hslab_status hslab_job_refuse(const struct hslab_job *job, const char *names,
+                                                   const char *reason, struct hslab_error *err);
 
 /* Tell the user, once, of something that is no error. --quiet silences it. */
 HSLAB_PRINTF(2, 3) void hslab_job_note(const struct hslab_job *job, const char *format, ...);

@@ -60,12 +60,16 @@ static enum hslab_status merge(struct hslab_pool *pool, struct hslab_manifest *m
                                const struct hslab_manifest *saved, const char *name,
                                struct hslab_error *err)
 {
-    if (!hslab_view_is_empty(&saved->view))
-        return hslab_fail(err, "%s: has a view of its own, so it must be the only operand", name);
+    if (!hslab_view_is_empty(&saved->view) || saved->dependency_stamp)
+        return hslab_fail(err, "%s: has %s of its own, so it must be the only operand", name,
+                          hslab_view_is_empty(&saved->view) ? "dependencies" : "a view");
     for (size_t i = 0; i < saved->source_count; i++)
         if (hslab_manifest_add_source(pool, manifest, saved->sources[i], err))
             return HSLAB_FAILED;
-    return hslab_names_add(pool, &manifest->saved_in, name, err);
+    for (size_t i = 0; i < saved->saved_in.count; i++)
+        if (hslab_names_add(pool, &manifest->saved_in, saved->saved_in.items[i], err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_input_name(struct hslab_pool *pool, struct hslab_manifest *manifest,

@@ -4,7 +4,6 @@
 
 #include "base/number.h"
 
-#define MOST_OPTIONS 64
 #define HELP_COLUMN 28
 
 struct parser {
@@ -13,7 +12,7 @@ struct parser {
         const char *name;
         const struct hslab_option *option;
         bool given;
-    } options[MOST_OPTIONS];
+    } * options;
     size_t count;
     char **next, **end;
 };
@@ -50,6 +49,10 @@ static const char *store(const struct hslab_option *option, const char *value)
         return hslab_parse_real(value, option->target) ? NULL : "a number";
     case HSLAB_OPTION_BYTES:
         return hslab_parse_bytes(value, option->target) ? NULL : "a size, such as 512M or 4G";
+    case HSLAB_OPTION_DURATION:
+        return hslab_parse_duration(value, option->target)
+                   ? NULL
+                   : "a time with a unit, such as 90s, 30m, 12h or 7d";
     case HSLAB_OPTION_CHOICE:
         return hslab_parse_choice(option->value, value, option->target) ? NULL : option->value;
     default:
@@ -127,14 +130,15 @@ static enum hslab_status parse_short(struct parser *p, const char *argument,
 
 enum hslab_status hslab_parse_options(struct hslab_pool *pool, hslab_option_tables tables, int argc,
                                       char **argv, struct hslab_names *operands,
-                                      struct hslab_error *err)
+                                      struct hslab_names *given, struct hslab_error *err)
 {
     struct parser p = {.pool = pool, .next = argv + 1, .end = argv + argc};
-    struct hslab_error later;
+    struct hslab_error later = {.cause = HSLAB_USAGE};
     bool failed = false;
     for (; *tables; tables++)
-        for (const struct hslab_option *option = *tables; option->name && p.count < MOST_OPTIONS;
-             option++) {
+        for (const struct hslab_option *option = *tables; option->name; option++) {
+            if (HSLAB_GROW(pool, p.options, p.count, err))
+                return HSLAB_FAILED;
             p.options[p.count].option = option;
             if (HSLAB_FORMAT(pool, p.options[p.count++].name, err, "--%s", option->name))
                 return HSLAB_FAILED;
@@ -149,9 +153,13 @@ enum hslab_status hslab_parse_options(struct hslab_pool *pool, hslab_option_tabl
         else
             failed |=
                 argument[1] == '-' ? parse_long(&p, argument, e) : parse_short(&p, argument, e);
+        if (failed && e->cause != HSLAB_USAGE)
+            return HSLAB_FAILED;
     }
     for (size_t i = 0; !failed && i < p.count; i++)
-        if (p.options[i].option->required && !p.options[i].given)
+        if (p.options[i].given)
+            failed = hslab_names_add(pool, given, p.options[i].option->name, err);
+        else if (p.options[i].option->required)
             return hslab_misuse(err, "%s %s is required", p.options[i].name,
                                 p.options[i].option->value);
     return failed;

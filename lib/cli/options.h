@@ -13,6 +13,7 @@ enum hslab_option_type {
     HSLAB_OPTION_POSITIVE, /* size_t, at least 1 */
     HSLAB_OPTION_REAL,     /* double */
     HSLAB_OPTION_BYTES,    /* size_t */
+    HSLAB_OPTION_DURATION, /* double, in seconds */
     HSLAB_OPTION_CHOICE,   /* an enum, set to the place of the word in value, which reads a|b|c */
     HSLAB_OPTION_EACH      /* struct hslab_mentions */
 };
@@ -41,12 +42,14 @@ struct hslab_mentions {
 typedef const struct hslab_option *const *hslab_option_tables;
 
 /*
- * Set the options' targets and list the operands. After an error, parsing goes on as best it can,
- * so the caller still learns whether there are operands and whether help was asked for.
+ * Set the options' targets and list the operands and the options given. After wrong usage, parsing
+ * goes on as best it can, so the caller still learns whether there are operands and whether help
+ * was asked for.
  */
 HSLAB_NODISCARD enum hslab_status hslab_parse_options(struct hslab_pool *pool,
                                                       hslab_option_tables tables, int argc,
                                                       char **argv, struct hslab_names *operands,
+                                                      struct hslab_names *given,
                                                       struct hslab_error *err);
 
 /* Find word among choices, which read a|b|c. */

@@ -164,15 +164,14 @@ enum hslab_status hslab_print_table(const struct hslab_world *world, struct hsla
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct printer p = {.table = table, .params = params};
-    size_t row_bytes = 1, first = 0;
+    size_t first = 0;
     if (hslab_agree(world, HSLAB_NEW(&local, p.rows, table->chosen_count, err), err) ||
         hslab_blocks_create(&local, &p.printing, world, !world->rank, err))
         return HSLAB_FAILED;
-    for (size_t c = 0; c < table->chosen_count; c++) {
+    for (size_t c = 0; c < table->chosen_count; c++)
         p.rows[c].pool = &local;
-        row_bytes += hslab_column_bytes(&table->chosen[c]);
-    }
-    const size_t batch = hslab_ceil_div(BATCH_BYTES, row_bytes);
+    const size_t batch =
+        hslab_ceil_div(BATCH_BYTES, 1 + hslab_row_bytes(table->chosen, table->chosen_count));
     do {
         if (print_round(&p, first, batch, err))
             return HSLAB_FAILED;

@@ -136,9 +136,7 @@ static enum hslab_status seek(const struct hslab_events *events, struct hslab_da
         struct hslab_extent extent;
         if (hslab_dataset_rows(extents, middle, 1, &extent, err))
             return HSLAB_FAILED;
-        const size_t level = hslab_key_level(&extent.key);
-        if (!level ||
-            hslab_key_compare(&extent.key, end ? &events->high : &events->low, level) < (int)end)
+        if (hslab_precedes(events, &extent.key, end))
             *low = middle + 1;
         else
             high = middle;

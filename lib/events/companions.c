@@ -22,10 +22,7 @@ struct plan {
 
 static size_t row_bytes(const struct hslab_indexed *product)
 {
-    size_t bytes = 0;
-    for (size_t c = 0; c < product->rows.column_count; c++)
-        bytes += hslab_column_bytes(&product->rows.columns[c]);
-    return bytes;
+    return hslab_row_bytes(product->rows.columns, product->rows.column_count);
 }
 
 /* Give the shards equal bytes, as nearly as whole events allow. */

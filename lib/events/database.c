@@ -39,8 +39,22 @@ static void finalize(void *statement)
 
 static enum hslab_status fail(sqlite3 *database, const char *path, struct hslab_error *err)
 {
+    const int code = sqlite3_errcode(database), cause = sqlite3_system_errno(database);
     return hslab_fail(err, "%s: %s", path ? path : sqlite3_db_filename(database, "main"),
-                      sqlite3_errmsg(database));
+                      code == SQLITE_FULL ? strerror(ENOSPC)
+                      : (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause
+                          ? strerror(cause)
+                          : sqlite3_errmsg(database));
+}
+
+/* Only its log tells of a failed close, which on a network can mean lost data. */
+static void on_log(void *context, int code, const char *text)
+{
+    (void)context;
+    struct hslab_error fault;
+    hslab_error_set(&fault, HSLAB_FAULT, "SQLite: %s: %s", text, strerror(errno));
+    if (code == SQLITE_IOERR_CLOSE)
+        hslab_fault_note(&fault);
 }
 
 /* A relative name that starts with "file:" would be read as a URI. */
@@ -50,6 +64,7 @@ static enum hslab_status connect(struct hslab_pool *pool, sqlite3 **database, co
     const char *plain;
     if (HSLAB_FORMAT(pool, plain, err, "%s%s", *path == '/' ? "" : "./", path))
         return HSLAB_FAILED;
+    sqlite3_config(SQLITE_CONFIG_LOG, on_log, NULL); /* refused, harmlessly, after the first time */
     /* A set never changes once it is written, and network file systems often have no locks. */
     const int code = sqlite3_open_v2(plain, database, flags, "unix-none");
     return hslab_defer(pool, close_database, *database, err) ||

@@ -96,14 +96,13 @@ static enum hslab_status compare_product(struct comparison *c, struct hslab_inde
 {
     struct hslab_table *const tables[] = {&a->rows, &b->rows};
     const char *name = a->product->name;
-    size_t width = 1, row;
+    const size_t width = 1 + hslab_row_bytes(a->rows.columns, a->rows.column_count);
+    size_t row;
     bool same;
     if (match_columns(c, name, tables, &same, err) ||
         (same &&
          compare_keys(c, name, (struct hslab_table *[]){&a->extents, &b->extents}, &same, err)))
         return HSLAB_FAILED;
-    for (size_t k = 0; k < a->rows.column_count; k++)
-        width += hslab_column_bytes(&a->rows.columns[k]);
     for (size_t first = 0, step = hslab_ceil_div(BATCH_BYTES, width); same && first < a->rows.rows;
          first += step, hslab_files_shed())
         for (const struct hslab_column *own = a->rows.columns;

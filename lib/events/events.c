@@ -163,9 +163,15 @@ enum hslab_status hslab_events_load(struct hslab_events *events, struct hslab_er
         (events->product_list &&
          hslab_names_split(events->pool, &events->wanted, events->product_list, ',', err)))
         return HSLAB_FAILED;
-    for (size_t s = 0; s < events->source_count; s++)
+    for (size_t s = 0; s < events->source_count; s++) {
         if (open_source(events, &events->given[s], &events->sources[s], err))
             return HSLAB_FAILED;
+        /* HDF5 would keep megabytes of each file's groups. */
+        if (events->source_count > 1) {
+            hslab_handle_drop(&events->given[s].file->id);
+            hslab_file_shed(events->given[s].file);
+        }
+    }
     for (size_t p = 0; p < events->product_count; p++)
         if (join_parts(events->pool, &events->products[p], err))
             return HSLAB_FAILED;
@@ -178,15 +184,22 @@ struct filter {
     const struct hslab_events *events;
     const struct hslab_part *part;
     struct hslab_visitor visitor;
+    bool tiles; /* the runs are stored extents, all of them, in order */
+    size_t end;
 };
 
 static enum hslab_status pass_on(void *context, struct hslab_extent run, struct hslab_error *err)
 {
-    const struct filter *f = context;
+    struct filter *f = context;
     if (run.rows.begin > run.rows.end || run.rows.end > f->part->table->rows)
         return hslab_fail(err, "%s: its index gives %s rows %zu to %zu of %zu",
                           f->part->table->name, hslab_key_text(&run.key).text, run.rows.begin,
                           run.rows.end, f->part->table->rows);
+    if (f->tiles && run.rows.begin != f->end)
+        return hslab_fail(err, "%s: the extent of %s starts at row %zu, but should start at %zu",
+                          f->part->table->name, hslab_key_text(&run.key).text, run.rows.begin,
+                          f->end);
+    f->end = run.rows.end;
     return run.rows.begin < run.rows.end && hslab_in_range(f->events, &run.key) &&
            f->visitor.visit(f->visitor.context, run, err);
 }
@@ -195,11 +208,16 @@ enum hslab_status hslab_visit_runs(struct hslab_events *events, struct hslab_pro
                                    const struct hslab_part *part, struct hslab_visitor visitor,
                                    struct hslab_error *err)
 {
-    const struct hslab_visitor filtered = {pass_on, &(struct filter){events, part, visitor}};
+    struct filter f = {events, part, visitor,
+                       part->source->layout < HSLAB_FLAT && !events->seeking};
+    const struct hslab_visitor filtered = {pass_on, &f};
     if (!part->table->rows)
         return HSLAB_OK;
     if (part->source->layout < HSLAB_FLAT)
-        return hslab_visit_extents(events, product, part, filtered, err);
+        return hslab_visit_extents(events, product, part, filtered, err) ||
+               (f.tiles && f.end != part->table->rows &&
+                hslab_fail(err, "%s: its extents cover %zu of its %zu rows", part->table->name,
+                           f.end, part->table->rows));
     return product->keys.found || part->source->layout == HSLAB_FLAT
                ? hslab_visit_keys(events, product, part, filtered, err)
                : hslab_visit_pointers(events, product, part, filtered, err);

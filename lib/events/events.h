@@ -148,3 +148,11 @@ static inline bool hslab_in_range(const struct hslab_events *events,
     return (level || !events->seeking) && hslab_key_compare(key, &events->low, level) >= 0 &&
            hslab_key_compare(key, &events->high, level) <= 0;
 }
+
+/* For bisecting keys that are in order: whether one is before the range, or before its end. */
+static inline bool hslab_precedes(const struct hslab_events *events,
+                                  const struct hslab_event_key *key, bool end)
+{
+    const size_t level = hslab_key_level(key);
+    return !level || hslab_key_compare(key, end ? &events->high : &events->low, level) < (int)end;
+}

@@ -78,8 +78,7 @@ static enum hslab_status add_index(struct hslab_set_writer *w, const char *group
         hslab_bundle_add(&w->main, group, &a->table, (struct hslab_range){0, rows}, err))
         return HSLAB_FAILED;
     for (size_t c = 0; c < added; c++) {
-        const char *name = hslab_h5_escape(w->pool, a->table.columns[c].name, err),
-                   *path = name ? hslab_h5_join(w->pool, group, name, err) : NULL;
+        const char *path = hslab_h5_member_path(w->pool, group, a->table.columns[c].name, err);
         if (!path || hslab_skeleton_text(w->main.skeleton, path, "hslab_added", "key", err))
             return HSLAB_FAILED;
     }

@@ -102,8 +102,8 @@ static enum hslab_status declare_catalogue(struct hslab_set_writer *w, struct hs
         return HSLAB_FAILED;
     for (size_t p = 0; p < index->count; p++) {
         struct hslab_indexed *product = &index->products[p];
-        const char *name = hslab_h5_escape(w->pool, product->product->name, err);
-        if (!name || HSLAB_GOT(w->entries[p] = hslab_h5_join(w->pool, HSLAB_ENTRIES, name, err)) ||
+        if (HSLAB_GOT(w->entries[p] = hslab_h5_member_path(w->pool, HSLAB_ENTRIES,
+                                                           product->product->name, err)) ||
             hslab_skeleton_group(s, w->entries[p], err) ||
             hslab_skeleton_attribute(s, w->entries[p], "rows", HSLAB_I64, 0, &product->rows.rows,
                                      err) ||

@@ -37,18 +37,6 @@ static bool refer(struct record *record, hid_t column, hid_t space)
            H5Rcreate(&record->reference, column, ".", H5R_DATASET_REGION, space) >= 0;
 }
 
-static bool transfer(hid_t dataset, hid_t type, size_t first, size_t n, struct record *records,
-                     bool writes)
-{
-    HSLAB_H5 space = H5Dget_space(dataset);
-    HSLAB_H5 memory = H5Screate_simple(1, &(hsize_t){n}, NULL);
-    if (H5Sselect_hyperslab(space, H5S_SELECT_SET, &(hsize_t){first}, NULL, &(hsize_t){n}, NULL) <
-        0)
-        return false;
-    return (writes ? H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, records)
-                   : H5Dread(dataset, type, memory, space, H5P_DEFAULT, records)) >= 0;
-}
-
 static enum hslab_status write_references(hid_t index, hid_t column,
                                           const struct hslab_indexed *product, bool attributes,
                                           struct hslab_error *err)
@@ -77,7 +65,8 @@ static enum hslab_status write_references(hid_t index, hid_t column,
         if (!refer(record, column, rows) ||
             (attributes ? H5Awrite(attribute, type, record) < 0
                         : (i % BATCH == BATCH - 1 || i + 1 == count) &&
-                              !transfer(dataset, type, i - i % BATCH, i % BATCH + 1, batch, true)))
+                              !hslab_h5_transfer(dataset, type, i - i % BATCH, i % BATCH + 1, batch,
+                                                 true)))
             return hslab_fail_h5(err, product->product->name, "its references");
     }
     return HSLAB_OK;
@@ -98,8 +87,8 @@ enum hslab_status hslab_bundle_indexed(struct hslab_bundle *bundle, const char *
     const hid_t file = hslab_skeleton_file(bundle->skeleton);
     if (file < 0 || !product->rows.column_count)
         return HSLAB_OK;
-    if (HSLAB_GOT(first = hslab_h5_escape(bundle->pool, product->rows.columns->name, err)) ||
-        HSLAB_GOT(first = hslab_h5_join(bundle->pool, group, first, err)))
+    if (HSLAB_GOT(first =
+                      hslab_h5_member_path(bundle->pool, group, product->rows.columns->name, err)))
         return HSLAB_FAILED;
     HSLAB_H5 index = H5Gopen2(file, path, H5P_DEFAULT);
     HSLAB_H5 column = H5Dopen2(file, first, H5P_DEFAULT);
@@ -147,7 +136,7 @@ enum hslab_status hslab_check_references(const struct hslab_part *part, struct h
     HSLAB_H5 type = record_type(true, true);
     for (size_t i = 0; i < extents->shape[0]; i++) {
         const size_t n = hslab_min(extents->shape[0] - i, BATCH), k = i % BATCH;
-        if (!k && !transfer(dataset, type, i, n, batch, false))
+        if (!k && !hslab_h5_transfer(dataset, type, i, n, batch, false))
             return hslab_fail(err, "%s:%s: is missing, or shorter than the extents",
                               part->extents.file->name, path);
         if (!k && hslab_dataset_rows(extents, i, n, wanted, err))

@@ -19,9 +19,7 @@ static enum hslab_status seek(const struct hslab_events *events, struct hslab_pr
             const size_t middle = (low + high) / 2;
             if (hslab_read_keys(&product->table, &product->keys, middle, 1, &key, room, err))
                 return HSLAB_FAILED;
-            const size_t level = hslab_key_level(&key);
-            if (!level ||
-                hslab_key_compare(&key, end ? &events->high : &events->low, level) < (int)end)
+            if (hslab_precedes(events, &key, end))
                 low = middle + 1;
             else
                 high = middle;

@@ -303,11 +303,8 @@ enum hslab_status hslab_survey(struct hslab_pool *pool, struct hslab_table **uns
                         hslab_spill_seal(&s->spill, err),
                     err))
         return HSLAB_FAILED;
-    struct hslab_table *table = *unsorted = &s->unsorted;
-    table->rows = table->own.begin = s->count;
-    hslab_all_reduce(world, &table->rows, 1, HSLAB_SUM);
-    hslab_exclusive_scan(world, &table->own.begin, 1);
-    table->own.end = table->own.begin + s->count;
+    *unsorted = &s->unsorted;
+    s->unsorted.own = hslab_place(world, s->count, &s->unsorted.rows);
     *bytes = rows * sizeof(struct hslab_extent);
     return HSLAB_OK;
 }

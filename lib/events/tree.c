@@ -35,8 +35,7 @@ static enum hslab_status describe(struct hslab_pool *pool, struct records *r,
                                   struct hslab_error *err)
 {
     *r = (struct records){pool, name, H5I_INVALID_HID, .rows.pool = pool};
-    for (size_t c = 0; c < table->column_count; c++)
-        r->width += hslab_column_bytes(&table->columns[c]);
+    r->width = hslab_row_bytes(table->columns, table->column_count);
     r->type = H5Tcreate(H5T_COMPOUND, hslab_max(r->width, 1));
     for (size_t c = 0, offset = 0; c < table->column_count;
          offset += hslab_column_bytes(&table->columns[c++])) {
@@ -65,18 +64,6 @@ static const char *path_of(struct hslab_pool *pool, const struct hslab_event_key
     return path && escaped ? hslab_format(pool, err, "%s/%.*s/%s", path, hslab_module_length(name),
                                           name, escaped)
                            : NULL;
-}
-
-static bool transfer(const struct records *r, hid_t dataset, size_t first, size_t n, void *data,
-                     bool writes)
-{
-    HSLAB_H5 space = H5Dget_space(dataset);
-    HSLAB_H5 memory = H5Screate_simple(1, &(hsize_t){n}, NULL);
-    if (H5Sselect_hyperslab(space, H5S_SELECT_SET, &(hsize_t){first}, NULL, &(hsize_t){n}, NULL) <
-        0)
-        return false;
-    return (writes ? H5Dwrite(dataset, r->type, memory, space, H5P_DEFAULT, data)
-                   : H5Dread(dataset, r->type, memory, space, H5P_DEFAULT, data)) >= 0;
 }
 
 static enum hslab_status pack(struct records *r, struct hslab_table *table, size_t first,
@@ -121,9 +108,10 @@ static enum hslab_status write_extent(const struct hslab_set_writer *w, struct r
     enum hslab_status status = HSLAB_OK;
     for (size_t row = extent.rows.begin; !status && row < extent.rows.end; row = r->loaded.end)
         status = (row >= r->loaded.end && pack(r, table, row, err)) ||
-                 (!transfer(r, dataset, row - extent.rows.begin,
-                            hslab_min(extent.rows.end, r->loaded.end) - row,
-                            (char *)r->buffer.data + (row - r->loaded.begin) * r->width, true) &&
+                 (!hslab_h5_transfer(dataset, r->type, row - extent.rows.begin,
+                                     hslab_min(extent.rows.end, r->loaded.end) - row,
+                                     (char *)r->buffer.data + (row - r->loaded.begin) * r->width,
+                                     true) &&
                   hslab_fail_h5(err, w->out->name, path));
     /* Closing writes what was buffered. */
     return (H5Dclose(dataset) < 0 && !status && hslab_fail_h5(err, w->out->name, path)) || status;
@@ -173,8 +161,9 @@ static enum hslab_status read_extent(const struct records *r, struct hslab_exten
         (size_t)H5Sget_simple_extent_npoints(space) != extent.rows.end - extent.rows.begin)
         return hslab_fail(err, "%s:%s is missing, or has not the %zu rows of its extent",
                           r->extents->file->name, path, extent.rows.end - extent.rows.begin);
-    return !transfer(r, dataset, rows.begin - extent.rows.begin, rows.end - rows.begin,
-                     (char *)r->buffer.data + (rows.begin - r->loaded.begin) * r->width, false) &&
+    return !hslab_h5_transfer(
+               dataset, r->type, rows.begin - extent.rows.begin, rows.end - rows.begin,
+               (char *)r->buffer.data + (rows.begin - r->loaded.begin) * r->width, false) &&
            hslab_fail_h5(err, r->extents->file->name, path);
 }
 
@@ -211,9 +200,7 @@ static enum hslab_status read_rows(struct hslab_table *table, size_t index, size
     struct records *r = table->reader;
     const size_t bytes = hslab_column_bytes(&table->columns[index]),
                  most = hslab_ceil_div(16 * BATCH_BYTES, hslab_max(r->width, 1));
-    size_t offset = 0;
-    for (size_t c = 0; c < index; c++)
-        offset += hslab_column_bytes(&table->columns[c]);
+    const size_t offset = hslab_row_bytes(table->columns, index);
     for (size_t row = first, count; bytes && row < first + n; row += count) {
         if ((row < r->loaded.begin || row >= r->loaded.end) &&
             load(r, (struct hslab_range){row, hslab_min(first + n, row + most)}, err))

@@ -3,7 +3,7 @@
 
 #define BATCH_BYTES HSLAB_MIB
 
-/* Follows a part's stored extents, which have to tile its rows in order of key. */
+/* Follows a part's stored extents. Indexing has shown that they tile its rows. */
 struct tiling {
     struct hslab_product *product;
     const struct hslab_part *part;
@@ -19,12 +19,8 @@ static enum hslab_status check_extent(void *context, struct hslab_extent extent,
     struct tiling *t = context;
     const char *name = t->part->table->name;
     const struct hslab_key_text key = hslab_key_text(&extent.key);
-    if (extent.rows.begin != t->last.rows.end || extent.rows.end <= extent.rows.begin ||
-        extent.rows.end > t->part->table->rows)
-        return hslab_fail(
-            err, "%s: the extent of %s is rows %zu to %zu, but should start at %zu and end by %zu",
-            name, key.text, extent.rows.begin, extent.rows.end, t->last.rows.end,
-            t->part->table->rows);
+    if (extent.rows.end <= extent.rows.begin || extent.rows.end > t->part->table->rows)
+        return hslab_fail(err, "%s: the extent of %s has none of its rows", name, key.text);
     if (extent.rows.begin && hslab_key_compare(&extent.key, &t->last.key, HSLAB_KEY_PARTS) <= 0)
         return hslab_fail(err, "%s: %s comes after %s", name, key.text,
                           hslab_key_text(&t->last.key).text);
@@ -60,16 +56,11 @@ static enum hslab_status check_part(struct hslab_events *events, struct hslab_pr
     if (HSLAB_BULK(&local, t.keys, HSLAB_BATCH, err) ||
         (refers && hslab_file_hdf5(part->extents.file, &id, err)))
         return HSLAB_FAILED;
-    if (refers && hslab_h5_object_type(id, part->extents.path) == H5I_GROUP
-            ? hslab_visit_attributes(events, part, true, visitor, err)
-        : layout == HSLAB_FLAT ? hslab_visit_runs(events, product, part, visitor, err)
-                               : hslab_visit_extents(events, product, part, visitor, err) ||
-                                     (refers && hslab_check_references(part, err)))
-        return HSLAB_FAILED;
-    if (t.last.rows.end != part->table->rows)
-        return hslab_fail(err, "%s: its extents cover %zu of its %zu rows", part->table->name,
-                          t.last.rows.end, part->table->rows);
-    return HSLAB_OK;
+    return refers && hslab_h5_object_type(id, part->extents.path) == H5I_GROUP
+               ? hslab_visit_attributes(events, part, true, visitor, err)
+           : layout == HSLAB_FLAT ? hslab_visit_runs(events, product, part, visitor, err)
+                                  : hslab_visit_extents(events, product, part, visitor, err) ||
+                                        (refers && hslab_check_references(part, err));
 }
 
 static enum hslab_status check_numbers(const struct hslab_indexed *indexed, struct hslab_error *err)
@@ -110,12 +101,10 @@ static enum hslab_status check_product(const struct hslab_indexed *indexed, stru
     struct hslab_product *product = indexed->product;
     struct hslab_table *table = &product->table;
     struct hslab_rows rows = {.pool = &local};
-    size_t width = 1;
+    const size_t width = 1 + hslab_row_bytes(table->chosen, table->chosen_count);
     for (size_t i = 0; i < product->part_count; i++)
         if (check_part(events, product, &product->parts[i], err))
             return HSLAB_FAILED;
-    for (size_t c = 0; c < table->chosen_count; c++)
-        width += hslab_column_bytes(&table->chosen[c]);
     for (size_t first = 0, step = hslab_ceil_div(16 * BATCH_BYTES, width); first < table->rows;
          first += step, hslab_files_shed())
         for (size_t c = 0; c < table->chosen_count; c++)

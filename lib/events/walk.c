@@ -5,7 +5,7 @@
 
 #define MOST_DEPTH 32
 
-enum kind { EMPTY_COLUMN, COLUMN, RECORDS, GROUP, OTHER };
+enum kind { EMPTY_COLUMN, COLUMN, RECORDS, EMPTY_TABLE, GROUP, OTHER };
 
 struct listing {
     struct hslab_pool *pool;
@@ -30,18 +30,20 @@ static enum kind kind_of(hid_t group, const char *name)
                                                  : COLUMN;
 }
 
-/* In production files most groups are empty, so not opening their columns saves most of the time.
- */
+/* In production files most groups are empty, so not opening them saves most of the time. */
 static herr_t list_member(hid_t group, const char *name, const H5L_info_t *info, void *context)
 {
+    static const enum kind seen[] = {[HSLAB_EMPTY_COLUMN] = EMPTY_COLUMN,
+                                     [HSLAB_FULL_COLUMN] = COLUMN,
+                                     [HSLAB_EMPTY_TABLE] = EMPTY_TABLE};
     struct listing *l = context;
     size_t address;
     memcpy(&address, &info->u, sizeof address); /* or a token, which starts with it */
     if (hslab_is_index_name(name))
         return 0;
-    const enum kind kind = info->type == H5L_TYPE_HARD && hslab_is_empty_column(l->file, address)
-                               ? EMPTY_COLUMN
-                               : kind_of(group, name);
+    const enum hslab_glance glance =
+        info->type == H5L_TYPE_HARD ? hslab_peek(l->file, address) : HSLAB_UNKNOWN_OBJECT;
+    const enum kind kind = glance == HSLAB_UNKNOWN_OBJECT ? kind_of(group, name) : seen[glance];
     l->kinds[kind]++;
     if (kind == EMPTY_COLUMN)
         return 0;
@@ -66,8 +68,9 @@ static enum hslab_status add_table(struct hslab_events *events, struct hslab_eve
                                    const char *path, bool records, struct hslab_error *err)
 {
     const char *name = path + 1;
-    const bool flat = source->layout == HSLAB_FLAT,
-               lists = !strcmp(name, HSLAB_EVENT_LIST) || !strcmp(name, "spill");
+    const bool flat = source->layout == HSLAB_FLAT;
+    /* These say what events there are, wanted or not: NOvA's spill has a row for each. */
+    const bool lists = !strcmp(name, HSLAB_EVENT_LIST) || !strcmp(name, "spill");
     struct hslab_origin group = {source->file};
     /* Records may be the index of a table that is wanted. */
     if (!hslab_events_want(events, name) && !records && (events->seeking || !lists))
@@ -105,7 +108,9 @@ static enum hslab_status walk(struct hslab_events *events, struct hslab_event_so
             return hslab_fail(err, "%s:%s is not %s, and a conversion would lose it",
                               source->file->name, inner, depth ? "a column" : "a table");
         if (!inner || (m->kind == RECORDS && add_table(events, source, inner, true, err)) ||
-            (m->kind == GROUP && walk(events, source, inner, depth + 1, err)))
+            ((m->kind == GROUP ||
+              (m->kind == EMPTY_TABLE && !hslab_events_find(events, inner + 1))) &&
+             walk(events, source, inner, depth + 1, err)))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

@@ -48,6 +48,12 @@ struct hslab_complex {
     double re, im;
 };
 
+static inline struct hslab_complex hslab_complex_times(struct hslab_complex a,
+                                                       struct hslab_complex b)
+{
+    return (struct hslab_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
 #define HSLAB_TARGETS 32
 
 struct hslab_targets {
@@ -91,6 +97,13 @@ struct hslab_kernels {
 
     /* Copy n values of size 2, 4 or 8, reversing the bytes of each. */
     void (*swap)(void *out, const void *in, size_t n, size_t size);
+
+    /* Put byte k of value i, which has at most 8, at planes[k * stride + i], as HDF5's shuffle
+     * does. */
+    void (*shuffle)(char *planes, size_t stride, const char *values, size_t n, size_t size);
+
+    /* The reverse, for values of any size, and a stride of n. */
+    void (*unshuffle)(char *values, const char *planes, size_t n, size_t size);
 
     /*
      * Write a few doubles whose exact sum is that of the values, and their number. Returns false

@@ -57,7 +57,7 @@ struct hslab_field {
                               struct hslab_error *err);
     void *context;
 
-    struct hslab_deposit_note deposit; /* to write; see hslab_read_deposit_note() */
+    struct hslab_deposit_note deposit; /* to write; see deposit_note.h */
 
     /* Private: blocks that had to be decoded. */
     struct hslab_pool *cache;

@@ -34,8 +34,7 @@ enum hslab_status hslab_projection_start(struct hslab_projection *projection,
     *p = (struct hslab_projection){.mean = params->mean || params->weight};
     hslab_cursor_start(&p->cursor, mesh);
     if (hslab_frame_start(&p->frame, mesh, &params->frame, err) ||
-        (params->weight && (hslab_table_find(mesh->table, params->weight, &p->weight, err) ||
-                            hslab_table_need_number(mesh->table, &p->weight, err))) ||
+        (params->weight && hslab_table_find_number(mesh->table, params->weight, &p->weight, err)) ||
         HSLAB_NEW(mesh->pool, p->parts, selection->count, err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < selection->count; i++) {

@@ -185,8 +185,8 @@ static enum hslab_status find_field(struct hslab_mesh *mesh, const char *name, b
                                     size_t *field, struct hslab_error *err)
 {
     struct hslab_column *column;
-    if (HSLAB_NEW(mesh->pool, column, 1, err) || hslab_table_find(mesh->table, name, column, err) ||
-        hslab_table_need_number(mesh->table, column, err))
+    if (HSLAB_NEW(mesh->pool, column, 1, err) ||
+        hslab_table_find_number(mesh->table, name, column, err))
         return HSLAB_FAILED;
     const struct hslab_type type = real ? HSLAB_F64 : column->type;
     for (*field = 0; *field < mesh->field_count; ++*field) {

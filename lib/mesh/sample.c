@@ -36,8 +36,8 @@ static size_t place(const struct hslab_mesh *mesh, double *point)
 void hslab_mesh_place(const struct hslab_mesh *mesh, double *points, size_t n, uint32_t *blocks)
 {
     const bool many = n > 1 && mesh->tile[0] && mesh->dimensions == 3;
-    double factors[3][3] = {
-        {0}}; /* cells in a length, blocks in a cell, and how far is well inside */
+    /* Cells in a length, blocks in a cell, and how far is well inside. */
+    double factors[3][3] = {{0}};
     size_t counts[3] = {0};
     for (size_t axis = 0; many && axis < 3; axis++) {
         const double cells = (double)mesh->levels[0].cells[axis];

@@ -1,8 +1,6 @@
 /* Finding blocks by place: by arithmetic in an array, else through a tree for each level. */
 #include "mesh/mesh.h"
 
-#include <math.h>
-
 static const size_t c_order[3] = {0, 1, 2};
 
 static struct hslab_bounds bounds_of(const struct hslab_box *box)

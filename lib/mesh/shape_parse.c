@@ -1,6 +1,7 @@
 /* From the text of a selection to its spans of cells. */
 #include "mesh/shape.h"
 
+#include "base/number.h"
 #include "table/region.h"
 
 #define FAR 0x1p60 /* cells, beyond any mesh */
@@ -50,10 +51,7 @@ static void set_sphere(struct hslab_shape *shape, const struct hslab_mesh *mesh,
                        const double *centre, double radius)
 {
     shape->kind = HSLAB_SPHERE;
-    for (shape->reach = radius * radius; sqrt(shape->reach) > radius;)
-        shape->reach = nextafter(shape->reach, 0);
-    while (sqrt(nextafter(shape->reach, INFINITY)) <= radius)
-        shape->reach = nextafter(shape->reach, INFINITY);
+    shape->reach = hslab_square_within(radius);
     memcpy(shape->homes, shape->spans, sizeof shape->homes);
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
         shape->centre[axis] = centre[axis];

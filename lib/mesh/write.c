@@ -1,6 +1,7 @@
 #include "mesh/write.h"
 
 #include "mesh/cursor.h"
+#include "mesh/deposit_note.h"
 #include "par/blocks.h"
 
 #define BATCH_BYTES HSLAB_MIB /* small blocks are gathered into writes of about this size */
@@ -32,13 +33,9 @@ static enum hslab_status declare_fields(struct hslab_skeleton *s, const struct h
         return HSLAB_FAILED;
     for (size_t c = 0; c < mesh->chosen_count; c++) {
         const struct hslab_field *f = &mesh->fields[mesh->chosen[c]];
-        const char *name = hslab_h5_escape(&local, f->name, err);
-        const char *path = name ? hslab_h5_join(&local, group, name, err) : NULL;
+        const char *path = hslab_h5_member_path(&local, group, f->name, err);
         if (!path || hslab_skeleton_dataset(s, path, f->type, rank, shape, err) ||
-            (f->deposit.reach && (hslab_skeleton_attribute(s, path, "window_order", HSLAB_I64, 0,
-                                                           &f->deposit.reach, err) ||
-                                  hslab_skeleton_attribute(s, path, "shot_noise", HSLAB_F64, 0,
-                                                           &f->deposit.shot_noise, err))) ||
+            (f->deposit.reach && hslab_write_deposit_note(s, path, mesh, f->deposit, err)) ||
             hslab_skeleton_inherit(s, path, f->origin, err))
             return HSLAB_FAILED;
     }
@@ -194,25 +191,7 @@ enum hslab_status hslab_write_blocks(struct hslab_output *out, struct hslab_mesh
     w.count = blocks.count;
     return hslab_agree(world, declare_blocks(&w, err), err) ||
            hslab_skeleton_fill(out->skeleton, err) ||
-
            hslab_agree(world,
                        write_index(&w, blocks.local, err) || write_fields(&w, blocks.local, err),
                        err);
-}
-
-enum hslab_status hslab_read_deposit_note(const struct hslab_mesh *mesh, size_t field,
-                                          struct hslab_deposit_note *note, struct hslab_error *err)
-{
-    const struct hslab_origin origin = mesh->fields[field].origin;
-    double reach = 0;
-    hid_t id;
-    *note = (struct hslab_deposit_note){0, NAN};
-    if (!origin.file || !hslab_file_is_hdf5(origin.file))
-        return HSLAB_OK;
-    if (hslab_file_hdf5(origin.file, &id, err))
-        return HSLAB_FAILED;
-    hslab_h5_numbers(id, origin.path, "window_order", &reach, 1);
-    hslab_h5_numbers(id, origin.path, "shot_noise", &note->shot_noise, 1);
-    note->reach = reach >= 1 && reach <= 8 ? (size_t)reach : 0;
-    return HSLAB_OK;
 }

@@ -40,9 +40,3 @@ HSLAB_NODISCARD enum hslab_status hslab_share_written(struct hslab_pool *pool,
                                                       const struct hslab_world *world,
                                                       const struct hslab_mesh *mesh, size_t halo,
                                                       struct hslab_error *err);
-
-/* Read back the note that a field was written with. Without one, the shot noise is NaN. */
-HSLAB_NODISCARD enum hslab_status hslab_read_deposit_note(const struct hslab_mesh *mesh,
-                                                          size_t field,
-                                                          struct hslab_deposit_note *note,
-                                                          struct hslab_error *err);

@@ -18,7 +18,7 @@ static void broadcast_from(const struct hslab_world *world, size_t root, void *d
 
 bool hslab_any_failed(const struct hslab_world *world, bool failed, struct hslab_error *err)
 {
-    size_t first = failed ? world->rank : world->size;
+    size_t first = hslab_fault_noted(err) || failed ? world->rank : world->size;
     hslab_all_reduce(world, &first, 1, HSLAB_MIN);
     if (first < world->size)
         broadcast_from(world, first, err, sizeof *err);
@@ -193,4 +193,12 @@ void hslab_announce(const struct hslab_world *world, const size_t *out, size_t *
         if (!arrived && !done)
             hslab_pause(&patience);
     }
+}
+
+struct hslab_range hslab_place(const struct hslab_world *world, size_t n, size_t *total)
+{
+    size_t first = *total = n;
+    hslab_all_reduce(world, total, 1, HSLAB_SUM);
+    hslab_exclusive_scan(world, &first, 1);
+    return (struct hslab_range){first, first + n};
 }

@@ -40,6 +40,9 @@ void hslab_all_least(const struct hslab_world *world, void *doubles, size_t n);
 /* Set each of n values to the sum of those on lower ranks. */
 void hslab_exclusive_scan(const struct hslab_world *world, size_t *values, size_t n);
 
+/* Where the n items of each rank lie among all of them, of which there are *total. */
+struct hslab_range hslab_place(const struct hslab_world *world, size_t n, size_t *total);
+
 /* Join every rank's span, in order of rank, into *all, which is in pool and under 2 GiB. */
 HSLAB_NODISCARD enum hslab_status hslab_all_gather(struct hslab_pool *pool,
                                                    const struct hslab_world *world,

@@ -213,8 +213,7 @@ static enum hslab_status prepare(struct depositor *d, struct hslab_table *table,
     if (params->size > MOST_SIZE)
         return hslab_misuse(err, "--size can be at most %zu", MOST_SIZE);
     if (hslab_positions_find(&d->positions, table, params->position, 0, err) ||
-        (params->weight && (hslab_table_find(table, params->weight, &d->weight, err) ||
-                            hslab_table_need_number(table, &d->weight, err))) ||
+        (params->weight && hslab_table_find_number(table, params->weight, &d->weight, err)) ||
         hslab_mesh_start(mesh, d->positions.dimensions,
                          (size_t[]){params->size, params->size, params->size}, false, err))
         return HSLAB_FAILED;

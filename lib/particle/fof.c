@@ -9,8 +9,8 @@
 #include "particle/friends.h"
 #include "table/positions.h"
 
-#define SLAB_POINTS \
-    ((size_t)1 << 17)    /* a rank has several slabs, so that each stays in the cache */
+/* A rank has several slabs, so that each stays in the cache. */
+#define SLAB_POINTS ((size_t)1 << 17)
 #define FEWEST_PLANES 32 /* in such a slab, on average; two more are copied to it */
 
 struct search {

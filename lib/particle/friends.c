@@ -7,6 +7,7 @@
 
 #include <math.h>
 
+#include "base/number.h"
 #include "kernel/radix.h"
 #include "par/forest.h"
 
@@ -211,12 +212,8 @@ enum hslab_status hslab_find_friends(const struct hslab_cell_grid *grid,
     /* Spare cells between rows and planes keep a run from reaching into the next. */
     const wide_key row = grid->cells[2] + REACH, strides[] = {(grid->cells[1] + REACH) * row, row};
     const bool wide = (grid->cells[0] + REACH + 1) * strides[0] >> 62;
-    struct cells c = {.square = grid->link * grid->link};
+    struct cells c = {.square = hslab_square_within(grid->link)};
     uint64_t *least;
-    while (sqrt(c.square) > grid->link)
-        c.square = nextafter(c.square, 0);
-    while (sqrt(nextafter(c.square, INFINITY)) <= grid->link)
-        c.square = nextafter(c.square, INFINITY);
     if (sort_cells(&local, &c, grid, points, n, strides, wide, err) ||
         HSLAB_BULK(&local, c.parents, c.count, err) || HSLAB_BULK(&local, least, c.count, err) ||
         mark_cells(&local, &c, wide, err))

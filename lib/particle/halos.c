@@ -42,6 +42,17 @@ static const char *usual(const struct hslab_table *table, const char *given,
     return given;
 }
 
+/* A usual list is cut to the positions' dimensions. */
+static enum hslab_status find_velocities(struct catalogue *c, struct hslab_table *table,
+                                         const char *list, struct hslab_error *err)
+{
+    size_t length = strcspn(list, ",");
+    for (size_t a = 1; list[length] && (c->params->velocity || a < c->positions.dimensions); a++)
+        length += 1 + strcspn(list + length + 1, ",");
+    return HSLAB_FORMAT(table->pool, list, err, "%.*s", (int)length, list) ||
+           hslab_positions_find(&c->velocities, table, list, 0, err);
+}
+
 static enum hslab_status find_columns(struct catalogue *c, struct hslab_table *table,
                                       struct hslab_error *err)
 {
@@ -57,14 +68,12 @@ static enum hslab_status find_columns(struct catalogue *c, struct hslab_table *t
     c->id.numbers_rows = true;
     if (!(c->params->softening >= 0 && isfinite(c->params->softening)))
         return hslab_misuse(err, "--softening needs a length, not %g", c->params->softening);
-    if (hslab_table_find(table, c->params->label ? c->params->label : "label", &c->label, err) ||
-        hslab_table_need_number(table, &c->label, err) ||
+    if (hslab_table_find_number(table, c->params->label ? c->params->label : "label", &c->label,
+                                err) ||
         hslab_positions_find(&c->positions, table, c->params->position, 0, err) ||
-        (velocity && hslab_positions_find(&c->velocities, table, velocity, 0, err)) ||
-        (mass && (hslab_table_find(table, mass, &c->mass, err) ||
-                  hslab_table_need_number(table, &c->mass, err))) ||
-        (id &&
-         (hslab_table_find(table, id, &c->id, err) || hslab_table_need_number(table, &c->id, err))))
+        (velocity && find_velocities(c, table, velocity, err)) ||
+        (mass && hslab_table_find_number(table, mass, &c->mass, err)) ||
+        (id && hslab_table_find_number(table, id, &c->id, err)))
         return HSLAB_FAILED;
     if (!hslab_is_integer(c->label.type))
         return hslab_fail(err, "%s: '%s' is %s, but labels are integers", table->name,
@@ -118,13 +127,6 @@ static enum hslab_status load(struct catalogue *c, struct hslab_range mine, stru
     return HSLAB_OK;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    const double s = *(const double *)a, t = *(const double *)b;
-    return (s > t) - (s < t);
-}
-
-/* Cut the box at the widest gap between n coordinates, which are three apart, and mend the halo. */
 static void unwrap(double *x, size_t n, double period, double *room)
 {
     double low = INFINITY, high = -INFINITY, cut = 0;
@@ -135,7 +137,7 @@ static void unwrap(double *x, size_t n, double period, double *room)
     }
     if (high - low <= period / 2)
         return;
-    qsort(room, n, sizeof *room, by_value);
+    qsort(room, n, sizeof *room, hslab_compare_doubles);
     double widest = low + period - high;
     for (size_t i = 1; i < n; i++)
         if (room[i] - room[i - 1] > widest) {
@@ -183,7 +185,7 @@ static enum hslab_status describe_halo(struct catalogue *c, size_t row,
         radius = fmax(radius, squared_distance(points + 3 * i, centre));
     }
     spread = sqrt(spread / ((double)c->result.columns[VELOCITY].components * mass));
-    radius = sqrt(radius);
+    radius = isnan(*centre) ? NAN : sqrt(radius); /* fmax() would hide that it has no mass */
     for (size_t a = 0; a < 3; a++)
         centre[a] = hslab_wrapped(centre[a], period[a]);
     if (hslab_most_bound(&deepest, points, masses, n, c->params->softening, err))
@@ -252,9 +254,7 @@ enum hslab_status hslab_halos(struct hslab_output *out, struct hslab_table *tabl
         hslab_agree(world, describe_halos(&c, sort, err), err))
         return HSLAB_FAILED;
     const size_t own = c.result.rows;
-    size_t first = own;
-    hslab_exclusive_scan(world, &first, 1);
-    hslab_all_reduce(world, &c.result.rows, 1, HSLAB_SUM);
+    const size_t first = hslab_place(world, own, &c.result.rows).begin;
     if (hslab_table_create(out, &c.result, err))
         return HSLAB_FAILED;
     enum hslab_status status = HSLAB_OK;

@@ -90,8 +90,7 @@ static enum hslab_status read_homes(struct ghosting *g, struct hslab_error *err)
     struct hslab_table *table = g->positions.table;
     struct hslab_rows rows = {.pool = &local};
     struct hslab_column column;
-    if (hslab_table_find(table, "block", &column, err) ||
-        hslab_table_need_number(table, &column, err) ||
+    if (hslab_table_find_number(table, "block", &column, err) ||
         hslab_table_read_doubles(table, &column, g->mine.begin, g->mine.end - g->mine.begin, &rows,
                                  err))
         return HSLAB_FAILED;

@@ -2,9 +2,9 @@
 #include "particle/power.h"
 
 #include "kernel/exact.h"
+#include "mesh/deposit_note.h"
 #include "mesh/rows.h"
 #include "mesh/selection.h"
-#include "mesh/write.h"
 #include "par/threads.h"
 #include "particle/fourier.h"
 
@@ -43,11 +43,6 @@ static double frequency(size_t index, size_t size)
     return 2 * index <= size ? (double)index : (double)index - (double)size;
 }
 
-static struct hslab_complex times(struct hslab_complex a, struct hslab_complex b)
-{
-    return (struct hslab_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-
 static enum hslab_status add_set(struct analysis *a, struct hslab_mesh *mesh, const char *name,
                                  struct hslab_error *err)
 {
@@ -74,12 +69,19 @@ static enum hslab_status list_sets(struct analysis *a, struct hslab_mesh *mesh,
             mesh->name);
     if (hslab_mesh_choose(mesh, err) || HSLAB_NEW(a->pool, a->sets, table->chosen_count, err))
         return HSLAB_FAILED;
-    for (size_t c = 0; c < table->chosen_count; c++) {
-        const struct set *last = a->sets + a->set_count - (c > 0);
-        const bool taken = c && last->count == 2 && last->fields[1] == mesh->chosen[c];
-        if (!taken && add_set(a, mesh, table->chosen[c].name, err))
+    for (size_t c = 0; c < table->chosen_count; c++)
+        if (add_set(a, mesh, table->chosen[c].name, err))
             return HSLAB_FAILED;
-    }
+    /* A field that has been interlaced with another is no set of its own. */
+    const size_t listed = a->set_count;
+    a->set_count = 0;
+    for (size_t s = 0; s < listed; s++)
+        for (size_t t = 0; a->sets[s].count == 2 && t < listed; t++)
+            if (a->sets[t].fields[0] == a->sets[s].fields[1])
+                a->sets[t].count = 0;
+    for (size_t s = 0; s < listed; s++)
+        if (a->sets[s].count)
+            a->sets[a->set_count++] = a->sets[s];
     a->pairs = a->set_count * (a->set_count + 1) / 2;
     return HSLAB_OK;
 }
@@ -146,9 +148,10 @@ static void make_modes(const struct analysis *a, const struct set *set, size_t j
     for (size_t i = 0; set->deposit.reach && i < f->size[0];
          i++, out += f->stride, spare += f->stride) {
         const double factor = set->windows[0][i] * set->windows[1][j] / (double)set->count;
-        const struct hslab_complex phase = times(a->phases[0][i], a->phases[1][j]);
+        const struct hslab_complex phase = hslab_complex_times(a->phases[0][i], a->phases[1][j]);
         for (size_t k = 0; set->count > 1 && k < f->modes; k++) {
-            const struct hslab_complex other = times(spare[k], times(phase, a->phases[2][k]));
+            const struct hslab_complex other =
+                hslab_complex_times(spare[k], hslab_complex_times(phase, a->phases[2][k]));
             out[k] = (struct hslab_complex){out[k].re + other.re, out[k].im + other.im};
         }
         for (size_t k = 0; k < f->modes; k++)

@@ -42,12 +42,6 @@ static enum hslab_status draw_plane(struct hslab_figure *figure, struct hslab_me
     return HSLAB_OK;
 }
 
-static int by_place(const void *a, const void *b)
-{
-    const double s = *(const double *)a, t = *(const double *)b;
-    return (s > t) - (s < t);
-}
-
 static enum hslab_status draw_line(struct hslab_figure *figure, struct hslab_mesh *mesh,
                                    size_t axis, struct hslab_plot_params params,
                                    struct hslab_error *err)
@@ -58,7 +52,8 @@ static enum hslab_status draw_line(struct hslab_figure *figure, struct hslab_mes
         return HSLAB_FAILED;
     struct hslab_panel *panel = figure->panels;
     for (struct hslab_curve *c = panel->curves; c < panel->curves + panel->curve_count; c++) {
-        qsort(c->points, c->count, sizeof *c->points, by_place); /* rows come block by block */
+        qsort(c->points, c->count, sizeof *c->points,
+              hslab_compare_doubles); /* rows come block by block */
         c->style = HSLAB_LINE;
     }
     return !mesh->selection->ray &&

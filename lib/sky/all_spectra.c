@@ -1,7 +1,6 @@
 /* The public way into pairs.c, for coefficients that a caller holds by m. */
 #include <stdlib.h>
 
-#include "par/blocks.h"
 #include "sky/pairs.h"
 
 struct call {

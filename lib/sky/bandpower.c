@@ -66,7 +66,7 @@ static enum hslab_status make_bins(struct decoupler *d, const struct hslab_bandp
     if (count < 2)
         return hslab_fail(err, "%s: no whole bin fits its l of up to %zu", d->table->name,
                           d->sky.lmax);
-    d->quadrature.bins = (struct hslab_bins){edges, count - 1, params->dl};
+    d->quadrature.bins = (struct hslab_bands){edges, count - 1, params->dl};
     return HSLAB_OK;
 }
 

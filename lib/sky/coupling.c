@@ -5,17 +5,17 @@
 #define NEWTON_STEPS 4 /* from Tricomi's estimate, enough for every digit */
 #define DEPTH 128      /* nodes in one matrix product, so that its operands stay in cache */
 
-static double scale_of(const struct hslab_bins *bins, size_t l)
+static double scale_of(const struct hslab_bands *bins, size_t l)
 {
     return bins->dl ? (double)(l * (l + 1)) / (2 * M_PI) : 1;
 }
 
-static double weight_in_bin(const struct hslab_bins *bins, size_t bin, size_t l)
+static double weight_in_bin(const struct hslab_bands *bins, size_t bin, size_t l)
 {
     return scale_of(bins, l) / (double)(bins->edges[bin + 1] - bins->edges[bin]);
 }
 
-void hslab_bin_spectrum(const struct hslab_bins *bins, double *binned, const double *spectrum)
+void hslab_bin_spectrum(const struct hslab_bands *bins, double *binned, const double *spectrum)
 {
     for (size_t b = 0; b < bins->count; b++) {
         binned[b] = 0;
@@ -121,7 +121,7 @@ void hslab_quadrature_masks(struct hslab_quadrature *q, const struct hslab_mask 
 void hslab_coupling_matrix(struct hslab_quadrature *q, double *matrix,
                            enum hslab_coupling_kind kind, const double *transfer)
 {
-    const struct hslab_bins *bins = &q->bins;
+    const struct hslab_bands *bins = &q->bins;
     const size_t n = q->count, padded = q->padded_bins;
     double *column = q->left + padded * n;
     size_t l = start_recurrence(q, kind);

@@ -19,7 +19,7 @@ enum hslab_coupling_kind {
 };
 
 /* Bin b has the l from edges[b] >= 2 to edges[b + 1] - 1, with equal weights. */
-struct hslab_bins {
+struct hslab_bands {
     const size_t *edges;
     size_t count;
     bool dl; /* bandpowers are of l (l + 1) C_l / 2 pi */
@@ -27,7 +27,7 @@ struct hslab_bins {
 
 /* Zero it but for bins. */
 struct hslab_quadrature {
-    struct hslab_bins bins;
+    struct hslab_bands bins;
     size_t count, padded_bins;
     double *nodes, *weights, *correlation, *d[2], *left, *right, *product;
 };
@@ -46,4 +46,4 @@ void hslab_quadrature_masks(struct hslab_quadrature *quadrature, const struct hs
 void hslab_coupling_matrix(struct hslab_quadrature *quadrature, double *matrix,
                            enum hslab_coupling_kind kind, const double *transfer);
 
-void hslab_bin_spectrum(const struct hslab_bins *bins, double *binned, const double *spectrum);
+void hslab_bin_spectrum(const struct hslab_bands *bins, double *binned, const double *spectrum);

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
 #include <zlib.h>
 
 #include "kernel/kernel.h"

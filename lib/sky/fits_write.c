@@ -21,8 +21,8 @@ struct hslab_fits_table {
 
 bool hslab_wants_fits(const struct hslab_output *out)
 {
-    return hslab_ends_with(out->name, ".fits") || hslab_ends_with(out->name, ".fit") ||
-           hslab_ends_with(out->name, ".FITS");
+    const char *dot = strrchr(out->name, '.');
+    return dot && (!strcasecmp(dot, ".fits") || !strcasecmp(dot, ".fit"));
 }
 
 HSLAB_PRINTF(4, 5)

@@ -10,7 +10,7 @@
 #define DEPTH (2 * ORDERS)
 #define ROW_STRIDE (DEPTH + HSLAB_LANES)
 
-static enum hslab_status create_panel(struct hslab_pool *pool, struct hslab_panel *panel,
+static enum hslab_status create_panel(struct hslab_pool *pool, struct hslab_gram_panel *panel,
                                       size_t most, struct hslab_error *err)
 {
     hslab_panel_resize(panel, most);
@@ -31,7 +31,7 @@ enum hslab_status hslab_gram_create(struct hslab_pool *pool, struct hslab_gram *
 
 void hslab_gram(struct hslab_gram *gram, size_t length, bool symmetric)
 {
-    const struct hslab_panel *own = &gram->own, *other = symmetric ? own : &gram->other;
+    const struct hslab_gram_panel *own = &gram->own, *other = symmetric ? own : &gram->other;
     double *a = own->packed, *b = gram->other.packed;
     memset(gram->products, 0, own->padded * other->padded * sizeof *gram->products);
     for (size_t m = 0; m < length; m += ORDERS) {

@@ -5,7 +5,7 @@
 #include "kernel/kernel.h"
 
 /* A list of components, and their rows at the current l. */
-struct hslab_panel {
+struct hslab_gram_panel {
     size_t count, padded;
     const struct hslab_complex **rows;
     double *packed; /* private */
@@ -13,7 +13,7 @@ struct hslab_panel {
 
 /* One thread's working space. */
 struct hslab_gram {
-    struct hslab_panel own, other;
+    struct hslab_gram_panel own, other;
     double *products; /* by own component, then other, in rows of the second panel's padded */
 };
 
@@ -21,7 +21,7 @@ HSLAB_NODISCARD enum hslab_status hslab_gram_create(struct hslab_pool *pool,
                                                     struct hslab_gram *gram, size_t most_own,
                                                     size_t most_other, struct hslab_error *err);
 
-static inline void hslab_panel_resize(struct hslab_panel *panel, size_t count)
+static inline void hslab_panel_resize(struct hslab_gram_panel *panel, size_t count)
 {
     panel->count = count;
     panel->padded = hslab_round_up(count, HSLAB_LANES);

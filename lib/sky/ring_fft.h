@@ -8,12 +8,6 @@
 #include "base/pool.h"
 #include "kernel/kernel.h"
 
-static inline struct hslab_complex hslab_complex_times(struct hslab_complex a,
-                                                       struct hslab_complex b)
-{
-    return (struct hslab_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-
 /* One thread's means to transform rings of one length at a time. */
 struct hslab_ring_fft {
     size_t n;

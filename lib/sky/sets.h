@@ -58,7 +58,7 @@ struct hslab_sky {
     size_t lmax, mmax; /* of the results, once settled */
 };
 
-/* Describe every set in a manifest's sources, reading none of their data. */
+/* Describe every set in a manifest's sources, reading as little of them as their format allows. */
 HSLAB_NODISCARD enum hslab_status hslab_sky_open(struct hslab_pool *pool, struct hslab_sky *sky,
                                                  const struct hslab_manifest *manifest,
                                                  struct hslab_error *err);

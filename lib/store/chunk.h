@@ -11,6 +11,9 @@ struct hslab_deflater {
     char *shuffled, *packed;
 };
 
+/* The most that some bytes can become. */
+size_t hslab_deflate_bound(size_t bytes);
+
 HSLAB_NODISCARD enum hslab_status hslab_deflater_start(struct hslab_pool *pool,
                                                        struct hslab_deflater *deflater, int level,
                                                        size_t capacity, struct hslab_error *err);
@@ -23,10 +26,9 @@ size_t hslab_deflate(const struct hslab_deflater *deflater, const void *values, 
                      size_t bytes, size_t size);
 
 /* For dataset.c: note whether an open dataset's chunks are whole rows under just those filters. */
-void hslab_chunks_examine(struct hslab_dataset *dataset, hid_t creation);
+HSLAB_NODISCARD enum hslab_status hslab_chunks_examine(struct hslab_pool *pool,
+                                                       struct hslab_dataset *dataset,
+                                                       hid_t creation, struct hslab_error *err);
 
 /* If so, read n rows that are all in one chunk. Returns false to leave them to HDF5. */
 bool hslab_chunks_read(struct hslab_dataset *dataset, size_t first, size_t n, void *out);
-
-/* Forget what has been kept of a dataset's chunks. */
-void hslab_chunks_drop(void *dataset);

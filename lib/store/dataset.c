@@ -1,9 +1,6 @@
 /* Opening datasets, and having HDF5 decode them. */
 #include "store/dataset.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "store/chunk.h"
 #include "store/decode.h"
 #include "store/reference.h"
@@ -35,7 +32,8 @@ enum hslab_status hslab_dataset_reopen(struct hslab_dataset *d, struct hslab_err
     if (hslab_file_hdf5(d->file, &file, err))
         return HSLAB_FAILED;
     HSLAB_H5 access = H5Pcreate(H5P_DATASET_ACCESS);
-    H5Pset_chunk_cache(access, CHUNK_SLOTS, CHUNK_CACHE, 1);
+    /* While it is only being examined, a cache would only take time to make. */
+    H5Pset_chunk_cache(access, d->rank ? CHUNK_SLOTS : 0, CHUNK_CACHE, 1);
     d->id = H5Dopen2(file, d->path, access);
     if (d->id < 0)
         return hslab_fail_h5(err, d->file->name, d->path);
@@ -85,16 +83,20 @@ static hid_t memory_type(const struct hslab_dataset *d, hid_t stored)
     return type;
 }
 
+bool hslab_dataset_is_local(const struct hslab_dataset *d)
+{
+    char holder[4096];
+    return H5Fget_name(d->id, holder, sizeof holder) >= 0 && !strcmp(holder, d->file->name);
+}
+
 /* Point *data at the stored bytes, if they lie together in the file's mapping. */
 static enum hslab_status locate(const struct hslab_dataset *d, const char **data,
                                 struct hslab_error *err)
 {
-    char holder[4096];
     const haddr_t offset = H5Dget_offset(d->id);
     const size_t bytes = hslab_times(hslab_dataset_size(d, 0), d->type.size);
-    /* Behind an external link, the offset is in another file. */
-    if (offset == HADDR_UNDEF || H5Dget_storage_size(d->id) < bytes ||
-        H5Fget_name(d->id, holder, sizeof holder) < 0 || strcmp(holder, d->file->name) != 0)
+
+    if (offset == HADDR_UNDEF || H5Dget_storage_size(d->id) < bytes || !hslab_dataset_is_local(d))
         return HSLAB_OK;
     if (hslab_plus(offset, bytes) > d->file->size)
         return hslab_fail(err, "%s:%s: the data runs past the end of the file", d->file->name,
@@ -144,7 +146,8 @@ static enum hslab_status check_sources(struct hslab_dataset *d, hid_t creation,
     return HSLAB_OK;
 }
 
-static enum hslab_status examine_layout(struct hslab_dataset *d, struct hslab_error *err)
+static enum hslab_status examine_layout(struct hslab_pool *pool, struct hslab_dataset *d,
+                                        struct hslab_error *err)
 {
     HSLAB_H5 creation = H5Dget_create_plist(d->id);
     hsize_t chunk[HSLAB_MAX_RANK] = {0};
@@ -154,9 +157,9 @@ static enum hslab_status examine_layout(struct hslab_dataset *d, struct hslab_er
         d->chunk[axis] = chunk[axis];
     HSLAB_H5 stored = H5Dget_type(d->id);
     HSLAB_H5 wanted = memory_type(d, stored);
-    if (!d->variable_strings && H5Tequal(stored, wanted) > 0)
-        hslab_chunks_examine(d, creation);
-    return check_sources(d, creation, err);
+    return (!d->variable_strings && H5Tequal(stored, wanted) > 0 &&
+            hslab_chunks_examine(pool, d, creation, err)) ||
+           check_sources(d, creation, err);
 }
 
 /* The type of one value of a member, and the axes that it adds. */
@@ -202,7 +205,7 @@ enum hslab_status hslab_dataset_decode(struct hslab_dataset *d, const struct hsl
     return HSLAB_OK;
 }
 
-/* Copy n strings of variable length into out or, without one, widen the type to hold them. */
+/* Copy n strings of variable length into out or, if that is NULL, widen the type to hold them. */
 enum hslab_status hslab_dataset_strings(struct hslab_dataset *d, const struct hslab_hyperslab *slab,
                                         size_t n, char *out, struct hslab_error *err)
 {
@@ -255,8 +258,7 @@ enum hslab_status hslab_dataset_open(struct hslab_pool *pool, struct hslab_datas
     if (HSLAB_NEW(pool, *dataset, 1, err))
         return HSLAB_FAILED;
     struct hslab_dataset *d = *dataset;
-    *d = (struct hslab_dataset){
-        .file = file, .id = H5I_INVALID_HID, .shape = {1}, .plain_filters = -1};
+    *d = (struct hslab_dataset){.file = file, .id = H5I_INVALID_HID, .shape = {1}};
     if (HSLAB_FORMAT(pool, d->path, err, "%s", path) ||
         hslab_defer(pool, hslab_handle_drop, &d->id, err) || hslab_dataset_reopen(d, err))
         return HSLAB_FAILED;
@@ -275,8 +277,7 @@ enum hslab_status hslab_dataset_open(struct hslab_pool *pool, struct hslab_datas
         d->unreadable = "has no shape that hslab can use";
     if (d->unreadable)
         return HSLAB_OK;
-    if (find_mapping(d, stored, err) || (!d->mapped && examine_layout(d, err)) ||
-        (d->plain_filters >= 0 && hslab_defer(pool, hslab_chunks_drop, d, err)) ||
+    if (find_mapping(d, stored, err) || (!d->mapped && examine_layout(pool, d, err)) ||
         (d->variable_strings && measure_strings(d, err)))
         return HSLAB_FAILED;
     hslab_handle_drop(&d->id);

@@ -31,7 +31,13 @@ struct hslab_dataset {
     hid_t id;
     const char *records; /* a member's first value, if it is mapped as it is in memory */
     size_t record_size;
-    int plain_filters; /* how many, if chunk.h can read it, else -1 */
+    enum {
+        HSLAB_FOR_HDF5,
+        HSLAB_UNFILTERED,
+        HSLAB_DEFLATED,
+        HSLAB_SHUFFLED
+    } chunking;                 /* see chunk.h */
+    struct hslab_range *chunks; /* their bytes in the file, where those are known */
     bool variable_strings;
 };
 

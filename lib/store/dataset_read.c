@@ -36,8 +36,7 @@ static enum hslab_status read_chunks(struct hslab_dataset *d, size_t first, size
     for (size_t end = first + n, count; first < end; first += count, out += count * row) {
         count = hslab_min(end - first, d->chunk[0] - first % d->chunk[0]);
         const struct hslab_hyperslab slab = hslab_whole_rows(d, first, count);
-        if (hslab_dataset_reopen(d, err) ||
-            (!hslab_chunks_read(d, first, count, out) && hslab_dataset_decode(d, &slab, out, err)))
+        if (!hslab_chunks_read(d, first, count, out) && hslab_dataset_decode(d, &slab, out, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -76,7 +75,7 @@ enum hslab_status hslab_dataset_read(struct hslab_dataset *dataset, const size_t
         return HSLAB_OK;
     if (dataset->read)
         return dataset->read(dataset, start, count, out, err);
-    if (dataset->plain_filters >= 0 && n == count[0] * hslab_dataset_size(dataset, 1))
+    if (dataset->chunking && n == count[0] * hslab_dataset_size(dataset, 1))
         return read_chunks(dataset, start[0], count[0], out, err);
     return dataset->variable_strings ? hslab_dataset_strings(dataset, &slab, n, out, err)
                                      : hslab_dataset_read_slab(dataset, &slab, out, err);

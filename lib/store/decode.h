@@ -1,4 +1,4 @@
-/* What dataset.c does for dataset_read.c. */
+/* What dataset.c does for dataset_read.c and chunk.c. */
 #pragma once
 
 #include "store/dataset.h"
@@ -17,3 +17,6 @@ HSLAB_NODISCARD enum hslab_status hslab_dataset_strings(struct hslab_dataset *d,
                                                         const struct hslab_hyperslab *slab,
                                                         size_t n, char *out,
                                                         struct hslab_error *err);
+
+/* Whether an open dataset is in its own file, and not behind an external link. */
+bool hslab_dataset_is_local(const struct hslab_dataset *dataset);

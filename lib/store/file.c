@@ -44,11 +44,16 @@ static void release_file(void *object)
         file->older->link = file->link;
 }
 
+void hslab_file_shed(const struct hslab_file *file)
+{
+    madvise((void *)file->data, file->size, MADV_DONTNEED);
+}
+
 void hslab_files_shed(void)
 {
     for (const struct hslab_file *file = mapped; file; file = file->older)
         if (file->size > HSLAB_MIB)
-            madvise((void *)file->data, file->size, MADV_DONTNEED);
+            hslab_file_shed(file);
 }
 
 static enum hslab_status map(struct hslab_file *file, int descriptor, struct hslab_error *err)
@@ -105,7 +110,7 @@ bool hslab_file_is_hdf5(const struct hslab_file *file)
 {
     /* The signature follows a user block of 0, 512, 1024 ... bytes. */
     for (size_t offset = 0; offset < file->size; offset = offset ? 2 * offset : 512)
-        if (has_at(file, offset, "\211HDF\r\n\032\n"))
+        if (has_at(file, offset, HSLAB_HDF5_SIGNATURE))
             return true;
     return false;
 }

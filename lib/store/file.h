@@ -3,6 +3,7 @@
 
 #include "store/h5.h"
 
+#define HSLAB_HDF5_SIGNATURE "\211HDF\r\n\032\n"
 #define HSLAB_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct hslab_file {
@@ -16,7 +17,8 @@ struct hslab_file {
 HSLAB_NODISCARD enum hslab_status hslab_file_open(struct hslab_pool *pool, struct hslab_file **file,
                                                   const char *name, struct hslab_error *err);
 
-/* Let go of the pages of every mapping, which would else count as this process's memory. */
+/* Let go of the pages of a mapping, or of all large ones, which count as this process's memory. */
+void hslab_file_shed(const struct hslab_file *file);
 void hslab_files_shed(void);
 
 bool hslab_file_starts_with(const struct hslab_file *file, const char *magic);

@@ -1,5 +1,6 @@
 #include "store/h5.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 #if !H5_VERSION_GE(1, 12, 0)
@@ -8,20 +9,55 @@
 
 #define CAUSE_LENGTH 256
 
+static char written[PATH_MAX] = "an HDF5 file";
+
+/* A failed system call comes as a dump of its arguments, with strerror's text among them. */
+#define SYSTEM_MARK "error message = '"
+#define FILE_MARK "filename = '"
+
+static herr_t note_transfer(unsigned depth, const H5E_error2_t *entry, void *context)
+{
+    (void)depth, (void)context;
+    const char *cause = entry->desc ? strstr(entry->desc, SYSTEM_MARK) : NULL;
+    struct hslab_error fault;
+    if (!cause || entry->maj_num != H5E_IO)
+        return 0;
+    const char *name = strstr(entry->desc, FILE_MARK),
+               *end = strstr(entry->desc, "', file descriptor");
+    name = name && end > name ? name + strlen(FILE_MARK) : NULL;
+    cause += strlen(SYSTEM_MARK);
+    if (!name || entry->min_num != H5E_READERROR)
+        hslab_error_set(&fault, HSLAB_FAULT, "%s: %.*s", written, (int)strcspn(cause, "'"), cause);
+    else
+        hslab_error_set(&fault, HSLAB_FAULT, "%.*s: %.*s", (int)(end - name), name,
+                        (int)strcspn(cause, "'"), cause);
+    hslab_fault_note(&fault);
+    return 0;
+}
+
+static herr_t on_failure(hid_t stack, void *context)
+{
+    return H5Ewalk2(stack, H5E_WALK_UPWARD, note_transfer, context);
+}
+
 void hslab_h5_start(void)
 {
     H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    H5Eset_auto2(H5E_DEFAULT, on_failure, NULL);
+}
+
+void hslab_h5_writing(const char *name)
+{
+    snprintf(written, sizeof written, "%s", name);
 }
 
 static herr_t take_innermost(unsigned depth, const H5E_error2_t *entry, void *cause)
 {
-    /* A failed system call comes as a dump of its arguments, with strerror's text among them. */
-    static const char marker[] = "error message = '";
+
     if (depth || !entry->desc)
         return 0;
-    const char *system = strstr(entry->desc, marker);
-    const char *text = system ? system + strlen(marker) : entry->desc;
+    const char *system = strstr(entry->desc, SYSTEM_MARK);
+    const char *text = system ? system + strlen(SYSTEM_MARK) : entry->desc;
     if (entry->min_num == H5E_TRUNCATED)
         text = "the HDF5 file is truncated";
     snprintf(cause, CAUSE_LENGTH, "%.*s", (int)strcspn(text, system ? "'" : "\n"), text);
@@ -259,4 +295,21 @@ bool hslab_h5_has_attributes(hid_t location, const char *path)
 {
     return H5Aiterate_by_name(location, path, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, stop_at_once,
                               NULL, H5P_DEFAULT) > 0;
+}
+
+bool hslab_h5_transfer(hid_t dataset, hid_t type, size_t first, size_t n, void *data, bool writes)
+{
+    HSLAB_H5 space = H5Dget_space(dataset);
+    HSLAB_H5 memory = H5Screate_simple(1, &(hsize_t){n}, NULL);
+    return H5Sselect_hyperslab(space, H5S_SELECT_SET, &(hsize_t){first}, NULL, &(hsize_t){n},
+                               NULL) >= 0 &&
+           (writes ? H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, data)
+                   : H5Dread(dataset, type, memory, space, H5P_DEFAULT, data)) >= 0;
+}
+
+const char *hslab_h5_member_path(struct hslab_pool *pool, const char *group, const char *name,
+                                 struct hslab_error *err)
+{
+    const char *escaped = hslab_h5_escape(pool, name, err);
+    return escaped ? hslab_h5_join(pool, group, escaped, err) : NULL;
 }

@@ -8,8 +8,12 @@
 
 /*
  * Stop HDF5 from printing errors and from working at exit, where it crashes after a failed close.
+ * Its failed reads, writes and closes are noted instead, whatever call meets them; see error.h.
  */
 void hslab_h5_start(void);
+
+/* Give the name by which those notes call the file that is being written. */
+void hslab_h5_writing(const char *name);
 
 /* Set err from HDF5's error stack. object may be NULL. */
 void hslab_h5_error(struct hslab_error *err, const char *where, const char *object);
@@ -64,8 +68,15 @@ HSLAB_NODISCARD const char *hslab_h5_unescape(struct hslab_pool *pool, const cha
 HSLAB_NODISCARD const char *hslab_h5_join(struct hslab_pool *pool, const char *group,
                                           const char *name, struct hslab_error *err);
 
+/* The same, escaping the name. */
+HSLAB_NODISCARD const char *hslab_h5_member_path(struct hslab_pool *pool, const char *group,
+                                                 const char *name, struct hslab_error *err);
+
 /* Properties for a new object with no time stamps, so that the same content gives the same bytes.
  */
 hid_t hslab_h5_timeless(hid_t kind);
 
 bool hslab_h5_has_attributes(hid_t location, const char *path);
+
+/* Read or write n elements of a dataset with one axis. Returns false on failure. */
+bool hslab_h5_transfer(hid_t dataset, hid_t type, size_t first, size_t n, void *data, bool writes);

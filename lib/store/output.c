@@ -38,6 +38,8 @@ static enum hslab_status resolve(struct hslab_output *out, struct hslab_error *e
     out->path = out->name;
     if (!*hslab_base_name(out->name))
         return hslab_fail(err, "'%s' is not the name of a file", out->name);
+    if (hslab_ends_with(out->name, ".gz"))
+        return hslab_fail(err, "%s: hslab writes no gzip; leave out .gz", out->name);
     if (stat(out->name, &status))
         return errno == ENOENT ? HSLAB_OK : hslab_fail_errno(err, out->name);
     /* Renaming would replace a device, and a file that its owner has protected. */
@@ -105,9 +107,8 @@ enum hslab_status hslab_output_protect(const struct hslab_output *out,
 
 enum hslab_status hslab_output_add_companions(struct hslab_output *out, struct hslab_error *err)
 {
-    const char *token;
-    return share_token(out->pool, out->world, &token, err) ||
-           hslab_agree(out->world,
+    const char *token = hslab_base_name(out->temporary) + strlen(HSLAB_PARTIAL_PREFIX);
+    return hslab_agree(out->world,
                        HSLAB_FORMAT(out->pool, out->companions, err, "%s.%s", out->path, token) ||
                            hslab_doom(out->companions, err) ||
                            (!out->world->rank && mkdir(out->companions, 0777) &&

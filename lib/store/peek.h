@@ -1,10 +1,15 @@
-/* A glance at an HDF5 object's header, hundreds of times as fast as opening it. */
+/* A glance at an HDF5 object's header, which is far faster than opening it. */
 #pragma once
 
 #include "store/file.h"
 
-/*
- * Whether the object at an address is plainly a dataset with no rows and no compound type. False
- * means only that HDF5 has to be asked.
+/* A column is a dataset with axes and no compound type, and an empty table a group of empty ones.
  */
-bool hslab_is_empty_column(const struct hslab_file *file, size_t address);
+enum hslab_glance {
+    HSLAB_UNKNOWN_OBJECT, /* HDF5 has to be asked */
+    HSLAB_EMPTY_COLUMN,
+    HSLAB_FULL_COLUMN,
+    HSLAB_EMPTY_TABLE
+};
+
+enum hslab_glance hslab_peek(const struct hslab_file *file, size_t address);

@@ -35,6 +35,11 @@ const char *hslab_token(struct hslab_pool *pool, struct hslab_error *err)
     return hslab_format(pool, err, "%0*" PRIx64, TOKEN_DIGITS, bits);
 }
 
+bool hslab_is_token(const char *text)
+{
+    return strspn(text, "0123456789abcdef") == TOKEN_DIGITS && !text[TOKEN_DIGITS];
+}
+
 enum hslab_status hslab_doom(const char *path, struct hslab_error *err)
 {
     if (strlen(path) >= PATH_MAX)
@@ -64,12 +69,12 @@ void hslab_spare_scratch(const char *path)
 }
 
 /* Whatever else someone has put there stays, and the directory with it. */
-static void remove_companions(const char *path)
+static bool remove_companions(const char *path)
 {
     _Alignas(struct dirent64) char entries[4096];
     const int directory = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (directory < 0)
-        return;
+        return false;
     for (ssize_t bytes; (bytes = getdents64(directory, entries, sizeof entries)) > 0;)
         for (const char *at = entries; at < entries + bytes;) {
             const struct dirent64 *entry = (const struct dirent64 *)at;
@@ -78,22 +83,23 @@ static void remove_companions(const char *path)
             at += entry->d_reclen;
         }
     close(directory);
-    rmdir(path);
+    return !rmdir(path);
 }
 
-void hslab_remove(const char *path)
+bool hslab_remove(const char *path)
 {
-    if (unlink(path))
-        remove_companions(path);
+    return !unlink(path) || (errno == EISDIR && remove_companions(path));
 }
 
+/* Companions go first: only their main file shows that they are leftovers. */
 void hslab_remove_doomed(void)
 {
-    for (size_t i = 0; i < MOST_DOOMED; i++) {
+    for (size_t i = 0; i < MOST_DOOMED; i++)
         if (doomed[i].used)
-            hslab_remove(doomed[i].path);
-        doomed[i].used = false;
-    }
+            remove_companions(doomed[i].path);
+    for (size_t i = 0; i < MOST_DOOMED; i++)
+        if (doomed[i].used)
+            unlink(doomed[i].path);
 }
 
 /* The manifest in an HDF5 file of hslab's, the one that a JSON file is, or a FITS file's mark. */
@@ -131,20 +137,25 @@ const char *hslab_companions_of(struct hslab_pool *pool, const char *path)
      * A copy of a main file shares the original's directory, which does not bear the copy's name.
      */
     const char *rest = manifest.companions + strlen(name);
-    if (*rest != '.' || strspn(rest + 1, "0123456789abcdef") != TOKEN_DIGITS ||
-        rest[1 + TOKEN_DIGITS])
+    if (*rest != '.' || !hslab_is_token(rest + 1))
         return NULL;
     return hslab_beside(pool, path, manifest.companions, &ignored);
+}
+
+bool hslab_is_scratch(const char *path)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_manifest manifest;
+    const char *name = hslab_base_name(path);
+    return hslab_starts_with(name, HSLAB_SCRATCH_PREFIX) &&
+           read_own_manifest(&local, &manifest, path) && manifest.scratch_name &&
+           !strcmp(manifest.scratch_name, name);
 }
 
 enum hslab_status hslab_doom_scratch(const char *path, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_manifest manifest;
-    const char *name = hslab_base_name(path);
-    if (!hslab_starts_with(name, HSLAB_SCRATCH_PREFIX) ||
-        !read_own_manifest(&local, &manifest, path) || !manifest.scratch_name ||
-        strcmp(manifest.scratch_name, name) != 0)
+    if (!hslab_is_scratch(path))
         return HSLAB_OK;
     const char *companions = hslab_companions_of(&local, path);
     return hslab_doom(path, err) || (companions && hslab_doom(companions, err));

@@ -19,21 +19,23 @@ const char *hslab_scratch_directory(void);
 
 /* Sixteen random hexadecimal digits, which make a name new. NULL on failure. */
 HSLAB_NODISCARD const char *hslab_token(struct hslab_pool *pool, struct hslab_error *err);
+bool hslab_is_token(const char *text);
 
 /* Put a file, or a directory of companions, on the list, or take it off. */
 HSLAB_NODISCARD enum hslab_status hslab_doom(const char *path, struct hslab_error *err);
 void hslab_spare(const char *path);
 
 /*
- * Delete a file or a directory of companions, or everything on the list. Safe in a signal handler.
+ * Delete a file or a directory of companions, returning whether it is gone, or everything on the
+ * list. Safe in a signal handler.
  */
-void hslab_remove(const char *path);
+bool hslab_remove(const char *path);
 void hslab_remove_doomed(void);
 
-/*
- * Doom the file at path, with its companions, if its name and its own manifest both say that it is
- * hslab's scratch. Anything else is left alone.
- */
+/* Whether a file's name and its own manifest both say that it is hslab's scratch. */
+bool hslab_is_scratch(const char *path);
+
+/* Doom such a file, with its companions. Anything else is left alone. */
 HSLAB_NODISCARD enum hslab_status hslab_doom_scratch(const char *path, struct hslab_error *err);
 
 /* Take a scratch file and its companions off the list. */

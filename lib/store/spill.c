@@ -27,6 +27,20 @@ static enum hslab_status make_file(struct hslab_pool *pool, struct hslab_spill *
     return descriptor < 0 || close(descriptor) ? hslab_fail_errno(err, spill->name) : HSLAB_OK;
 }
 
+/* On one node the file then needs no name, and so cannot outlive a kill. Collective. */
+static enum hslab_status open_to_read(struct hslab_spill *spill, struct hslab_error *err)
+{
+    *spill->descriptor = open(spill->path, O_RDONLY | O_CLOEXEC);
+    if (hslab_agree(spill->world, *spill->descriptor < 0 && hslab_fail_errno(err, spill->name),
+                    err))
+        return HSLAB_FAILED;
+    if (spill->world->one_node) {
+        hslab_remove(spill->path);
+        hslab_spare(spill->path);
+    }
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_spill_create(struct hslab_pool *pool, struct hslab_spill *spill,
                                      const struct hslab_world *world, size_t bytes,
                                      struct hslab_error *err)
@@ -41,23 +55,15 @@ enum hslab_status hslab_spill_create(struct hslab_pool *pool, struct hslab_spill
            hslab_broadcast_text(pool, world, &spill->path, err) ||
            hslab_agree(world, make_file(pool, spill, err), err) ||
            hslab_shared_open(pool, &spill->file, world, spill->path, spill->name, bytes, false,
-                             err);
+                             err) ||
+           (world->one_node && open_to_read(spill, err));
 }
 
+/* NFS shows other nodes' writes only after an open, and keeps a removed file for just one node. */
 enum hslab_status hslab_spill_seal(struct hslab_spill *spill, struct hslab_error *err)
 {
-    if (hslab_shared_close(spill->file, false, err))
-        return HSLAB_FAILED;
-    *spill->descriptor = open(spill->path, O_RDONLY | O_CLOEXEC);
-    if (hslab_agree(spill->world, *spill->descriptor < 0 && hslab_fail_errno(err, spill->name),
-                    err))
-        return HSLAB_FAILED;
-    /* NFS keeps a removed file only for the node that removed it; otherwise it stays doomed. */
-    if (spill->world->one_node) {
-        hslab_remove(spill->path);
-        hslab_spare(spill->path);
-    }
-    return HSLAB_OK;
+    return hslab_shared_close(spill->file, false, err) ||
+           (!spill->world->one_node && open_to_read(spill, err));
 }
 
 enum hslab_status hslab_spill_read(const struct hslab_spill *spill, size_t offset, void *data,

@@ -126,7 +126,7 @@ static enum hslab_status pack_task(struct hslab_pool *pool, struct writer *w, co
         return HSLAB_FAILED;
     for (size_t k = 0; k * bytes < t->bytes; k++) {
         struct hslab_message *chunk;
-        size_t *data = hslab_alloc_bulk(pool, sizeof *data + bytes + bytes / 256 + 64, 1, err);
+        size_t *data = hslab_alloc(pool, sizeof *data + hslab_deflate_bound(bytes), 1, err);
         if (!data || HSLAB_NEW(pool, chunk, 1, err) ||
             HSLAB_GOT(w->chunks = hslab_grow(pool, w->chunks, w->count, sizeof(void *), err)))
             return HSLAB_FAILED;

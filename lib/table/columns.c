@@ -1,6 +1,8 @@
 /* Tables stored as HDF5 groups with a dataset for each column, or as compound datasets. */
 #include "table/readers.h"
 
+#include <math.h>
+
 #include "kernel/move.h"
 #include "store/lens.h"
 
@@ -98,7 +100,9 @@ static enum hslab_status open_part(struct hslab_pool *pool, struct part *part,
         struct hslab_dataset **dataset = &part->datasets[part->count];
         if (!path || hslab_file_hdf5(file, &id, err))
             return HSLAB_FAILED;
-        const H5I_type_t type = hslab_h5_object_type(id, path);
+        /* While this holds it, opening it again costs little. */
+        HSLAB_H5 object = H5Oopen(id, path, H5P_DEFAULT);
+        const H5I_type_t type = H5Iget_type(object);
         if ((type != H5I_DATASET && type != H5I_BADID) ||
             (reading == HSLAB_WITHOUT_INDICES && hslab_is_index_name(members.items[m])))
             continue;
@@ -182,6 +186,7 @@ static enum hslab_status match(struct hslab_table *table, struct part *part,
             return hslab_fail(err, "%s:%s has %zu components, but %zu in %s", d->file->name,
                               d->path, hslab_dataset_size(d, 1), hslab_dataset_size(wanted, 1),
                               wanted->file->name);
+        table->columns[c].origin.masked |= d->masked;
         table->columns[c].type.size = hslab_max(table->columns[c].type.size, d->type.size);
     }
     return HSLAB_OK;
@@ -251,6 +256,22 @@ static enum hslab_status refuse_empty(struct hslab_pool *pool, struct hslab_orig
                                   group.file->name, group.path, group.file->name, example);
 }
 
+enum hslab_status hslab_table_read_period(struct hslab_table *table, struct hslab_file *file,
+                                          const char *object, const char *name,
+                                          struct hslab_error *err)
+{
+    hid_t id;
+    if (hslab_file_hdf5(file, &id, err))
+        return HSLAB_FAILED;
+    if (hslab_h5_numbers(id, object, name, table->period, 3) == 1)
+        table->period[1] = table->period[2] = table->period[0];
+    for (size_t a = 0; a < 3; a++)
+        if (!(table->period[a] >= 0 && isfinite(table->period[a])))
+            return hslab_fail(err, "%s: its %s is %g, which is no length", file->name, name,
+                              table->period[a]);
+    return HSLAB_OK;
+}
+
 /* Take what hslab notes of its own tables: their period, and ghosts at their end. */
 static enum hslab_status read_notes(struct hslab_table *table,
                                     const struct hslab_manifest *manifest, struct hslab_error *err)
@@ -261,8 +282,9 @@ static enum hslab_status read_notes(struct hslab_table *table,
     if (hslab_file_hdf5(file, &id, err))
         return HSLAB_FAILED;
     if (H5Aexists(id, "hslab") > 0 && !manifest->sources->path) {
-        hslab_h5_numbers(id, "/", "box_size", table->period, 3);
         hslab_h5_numbers(id, "/", "ghost_rows", &ghosts, 1);
+        if (hslab_table_read_period(table, file, "/", "box_size", err))
+            return HSLAB_FAILED;
     }
     if (!(ghosts >= 0 && ghosts <= (double)table->rows) ||
         (ghosts > 0 && manifest->source_count > 1))

@@ -13,9 +13,7 @@ struct parts {
 static void convert(char *out, struct hslab_type to, const char *in, struct hslab_type from,
                     size_t n)
 {
-    if (hslab_same_type(to, from)) {
-        memcpy(out, in, n * to.size);
-    } else if (to.kind == HSLAB_FLOAT) {
+    if (to.kind == HSLAB_FLOAT) {
         hslab_kernels->widen((double *)out, in, n, from, false);
     } else {
         memset(out, 0, n * to.size);
@@ -36,14 +34,21 @@ static enum hslab_status read_parts(struct hslab_table *table, size_t index, siz
         const size_t p = hslab_interval(parts->starts, parts->count, first + done);
         struct hslab_table *part = parts->tables[p];
         count = hslab_min(n - done, parts->starts[p + 1] - (first + done));
-        if (count == n && hslab_same_type(column->type, part->chosen[index].type))
-            return part->read(part, part->chosen[index].index, first - parts->starts[p], n, buffer,
-                              values, err);
-        if (hslab_table_read(part, &part->chosen[index], first + done - parts->starts[p], count,
-                             &parts->rows, err))
+        const size_t row = first + done - parts->starts[p];
+        char *out = (char *)buffer + done * hslab_column_bytes(column);
+        const void *piece = out;
+        if (hslab_same_type(column->type, part->chosen[index].type)) {
+            if (part->read(part, part->chosen[index].index, row, count, out,
+                           count == n ? values : &piece, err))
+                return HSLAB_FAILED;
+            if (piece != out)
+                memcpy(out, piece, count * hslab_column_bytes(column));
+            continue;
+        }
+        if (hslab_table_read(part, &part->chosen[index], row, count, &parts->rows, err))
             return HSLAB_FAILED;
-        convert((char *)buffer + done * hslab_column_bytes(column), column->type,
-                parts->rows.values, part->chosen[index].type, count * column->components);
+        convert(out, column->type, parts->rows.values, part->chosen[index].type,
+                count * column->components);
     }
     return HSLAB_OK;
 }

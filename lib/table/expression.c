@@ -318,10 +318,10 @@ const char *hslab_defined_name(struct hslab_pool *pool, const char *text, struct
 }
 
 const char *hslab_column_quoted(struct hslab_pool *pool, const struct hslab_column *column,
-                                struct hslab_error *err)
+                                bool of_vector, struct hslab_error *err)
 {
     const char *name = escape(pool, column->name, "`", '`', err);
-    if (name && column->stored_components && !hslab_ends_with(name, "]"))
+    if (name && of_vector)
         return hslab_format(pool, err, "`%s`[%zu]", name, column->component);
     return name ? hslab_format(pool, err, "`%s`", name) : NULL;
 }

@@ -17,7 +17,7 @@ HSLAB_NODISCARD enum hslab_status hslab_table_where(struct hslab_table *table, c
 
 /* A column as an expression would name it. NULL on failure. */
 HSLAB_NODISCARD const char *hslab_column_quoted(struct hslab_pool *pool,
-                                                const struct hslab_column *column,
+                                                const struct hslab_column *column, bool of_vector,
                                                 struct hslab_error *err);
 
 /* Compute rows of a defined column. Any table with the same columns will do. */

@@ -64,10 +64,7 @@ void hslab_overlay_repeat(struct hslab_overlay *overlay, const struct hslab_worl
 {
     struct hslab_table *table = &overlay->table;
     overlay->sources = sources;
-    table->rows = table->own.begin = n;
-    hslab_all_reduce(world, &table->rows, 1, HSLAB_SUM);
-    hslab_exclusive_scan(world, &table->own.begin, 1);
-    table->own.end = table->own.begin + n;
+    table->own = hslab_place(world, n, &table->rows);
 }
 
 enum hslab_status hslab_overlay_add(struct hslab_overlay *overlay, struct hslab_column column,

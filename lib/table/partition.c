@@ -272,8 +272,6 @@ enum hslab_status hslab_partition_count(struct hslab_partition *partition, size_
         status = hslab_partition_distinct(&local, &set, partition, b, false, err);
         *total += set.count;
     }
-    *before = *total;
-    hslab_all_reduce(buckets->world, total, 1, HSLAB_SUM);
-    hslab_exclusive_scan(buckets->world, before, 1);
+    *before = hslab_place(buckets->world, *total, total).begin;
     return hslab_agree(buckets->world, status, err);
 }

@@ -58,8 +58,14 @@ enum hslab_status hslab_positions_find(struct hslab_positions *positions, struct
         return hslab_names_split(table->pool, &names, list, ',', err) ||
                take(positions, names.items, names.count, err);
     for (size_t a = 0;
-         table->unnamed && a < 3 && a < table->chosen_count && (!dimensions || a < dimensions); a++)
-        table->columns[a].name = table->chosen[a].name = spellings[SCALARS][a];
+         table->unnamed && a < hslab_min(dimensions ? dimensions : 3, table->column_count); a++) {
+        if (table->columns[a].expression || has(table, spellings[SCALARS][a]))
+            continue;
+        for (struct hslab_column *c = table->chosen; c < table->chosen + table->chosen_count; c++)
+            if (!strcmp(c->name, table->columns[a].name))
+                c->name = spellings[SCALARS][a];
+        table->columns[a].name = spellings[SCALARS][a];
+    }
     for (size_t s = 0; s < HSLAB_LENGTH(spellings); s++) {
         size_t count = 1;
         while (s >= SCALARS && count < 3 &&

@@ -47,6 +47,12 @@ HSLAB_NODISCARD enum hslab_status hslab_table_from_groups(struct hslab_table *ta
                                                           enum hslab_group_reading reading,
                                                           struct hslab_error *err);
 
+/* Take the periods of positions from an attribute of its file, if there is one. */
+HSLAB_NODISCARD enum hslab_status hslab_table_read_period(struct hslab_table *table,
+                                                          struct hslab_file *file,
+                                                          const char *object, const char *name,
+                                                          struct hslab_error *err);
+
 /* Add to such a table a float64 column with the same value in every row. */
 HSLAB_NODISCARD enum hslab_status hslab_table_add_constant(struct hslab_table *table,
                                                            const char *name, double value,

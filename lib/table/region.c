@@ -98,7 +98,8 @@ enum hslab_status hslab_table_within(struct hslab_table *table, struct hslab_ste
     if (hslab_positions_find(&positions, table, NULL, d, err))
         return HSLAB_FAILED;
     for (size_t axis = 0; axis < d; axis++) {
-        const char *x = hslab_column_quoted(&local, &positions.axes[axis], err);
+        const char *x = hslab_column_quoted(&local, &positions.axes[axis],
+                                            positions.vector.components > 1, err);
         const char *term = !x ? NULL
                            : sphere
                                ? squared_offset(&local, x, a[axis], table->period[axis], err)
@@ -135,7 +136,8 @@ static enum hslab_status require_finite(struct hslab_table *table, const char *p
     if (hslab_positions_find(&positions, table, position, 0, err))
         return HSLAB_FAILED;
     for (size_t a = 0; a < positions.dimensions; a++) {
-        const char *text = hslab_column_quoted(table->pool, &positions.axes[a], err);
+        const char *text = hslab_column_quoted(table->pool, &positions.axes[a],
+                                               positions.vector.components > 1, err);
         if (!text || HSLAB_FORMAT(table->pool, text, err, "abs(%s) <= %a", text, DBL_MAX) ||
             hslab_table_where(table, text, err))
             return HSLAB_FAILED;

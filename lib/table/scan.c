@@ -77,14 +77,14 @@ static enum hslab_status count_share(const struct hslab_world *world, struct hsl
     if (HSLAB_NEW(table->pool, *settled, 1, err))
         return HSLAB_FAILED;
     struct settled *s = *settled;
-    s->whole = *table;
+
     s->scan.table = &s->whole;
     s->rows.pool = table->pool;
     s->batches = hslab_ceil_div(table->rows, HSLAB_BATCH);
     if (HSLAB_NEW(table->pool, s->starts, s->batches + 1, err) ||
-        HSLAB_NEW(table->pool, s->whole.columns, table->column_count, err))
+        hslab_table_snapshot(&s->whole, table, err))
         return HSLAB_FAILED;
-    memcpy(s->whole.columns, table->columns, table->column_count * sizeof *table->columns);
+
     const struct hslab_range mine = hslab_my_share(world, s->batches);
     for (size_t batch = mine.begin; batch < mine.end; batch++) {
         if (filter_batch(s, batch, err))

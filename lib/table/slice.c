@@ -35,7 +35,8 @@ enum hslab_status hslab_table_slice(struct hslab_table *table, const struct hsla
 {
     struct slice *slice;
     if (HSLAB_NEW(table->pool, slice, 1, err) ||
-        HSLAB_NEW(table->pool, slice->starts, count + 1, err))
+        HSLAB_NEW(table->pool, slice->starts, count + 1, err) ||
+        hslab_table_snapshot(&slice->whole, table, err))
         return HSLAB_FAILED;
     for (size_t r = 0; r < count; r++) {
         if (ranges[r].begin > ranges[r].end || ranges[r].end > table->rows)
@@ -43,7 +44,7 @@ enum hslab_status hslab_table_slice(struct hslab_table *table, const struct hsla
                               ranges[r].begin, ranges[r].end, table->rows);
         slice->starts[r + 1] = slice->starts[r] + (ranges[r].end - ranges[r].begin);
     }
-    slice->whole = *table;
+
     slice->ranges = ranges;
     slice->count = count;
     table->rows = slice->starts[count];

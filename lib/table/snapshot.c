@@ -98,16 +98,6 @@ static enum hslab_status supply_masses(struct hslab_table *table, struct hslab_e
            masses[type] != 0 && hslab_table_add_constant(table, "Masses", masses[type], err);
 }
 
-static enum hslab_status read_period(struct hslab_table *table, struct hslab_error *err)
-{
-    hid_t id;
-    if (hslab_file_hdf5(table->origin.file, &id, err))
-        return HSLAB_FAILED;
-    if (hslab_h5_numbers(id, "/Header", "BoxSize", table->period, 3) == 1)
-        table->period[1] = table->period[2] = table->period[0];
-    return HSLAB_OK;
-}
-
 static enum hslab_status open_snapshot(struct hslab_table *table, struct hslab_manifest *manifest,
                                        struct hslab_error *err)
 {
@@ -132,7 +122,8 @@ static enum hslab_status open_snapshot(struct hslab_table *table, struct hslab_m
         return HSLAB_FAILED;
     if (!table->column_count)
         return hslab_fail(err, "%s has no columns", table->name);
-    return read_period(table, err) || supply_masses(table, err);
+    return hslab_table_read_period(table, table->origin.file, "/Header", "BoxSize", err) ||
+           supply_masses(table, err);
 }
 
 const struct hslab_table_reader hslab_snapshot_reader = {{"snapshot", recognises}, open_snapshot};

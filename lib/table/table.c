@@ -27,6 +27,24 @@ enum hslab_status hslab_table_add(struct hslab_table *table, struct hslab_column
     return HSLAB_OK;
 }
 
+enum hslab_status hslab_table_find_number(const struct hslab_table *table, const char *name,
+                                          struct hslab_column *column, struct hslab_error *err)
+{
+    return hslab_table_find(table, name, column, err) ||
+           hslab_table_need_number(table, column, err);
+}
+
+enum hslab_status hslab_table_snapshot(struct hslab_table *copy, const struct hslab_table *table,
+                                       struct hslab_error *err)
+{
+    *copy = *table;
+    if (HSLAB_NEW(table->pool, copy->columns, table->column_count, err))
+        return HSLAB_FAILED;
+    for (size_t c = 0; c < table->column_count; c++)
+        copy->columns[c] = table->columns[c];
+    return HSLAB_OK;
+}
+
 struct hslab_column hslab_column_component(const struct hslab_column *column, size_t i)
 {
     struct hslab_column part = *column;

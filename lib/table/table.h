@@ -63,6 +63,14 @@ static inline size_t hslab_column_bytes(const struct hslab_column *column)
     return column->components * column->type.size;
 }
 
+static inline size_t hslab_row_bytes(const struct hslab_column *columns, size_t count)
+{
+    size_t bytes = 0;
+    for (size_t c = 0; c < count; c++)
+        bytes += hslab_column_bytes(&columns[c]);
+    return bytes;
+}
+
 /* The rows that this rank should work on. */
 static inline struct hslab_range hslab_table_share(const struct hslab_world *world,
                                                    const struct hslab_table *table)
@@ -81,6 +89,12 @@ HSLAB_NODISCARD enum hslab_status hslab_table_add(struct hslab_table *table,
                                                   struct hslab_column column,
                                                   struct hslab_error *err);
 
+/* Copy a table, for a reader that wraps it. Adding columns to the original leaves the copy whole.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_table_snapshot(struct hslab_table *copy,
+                                                       const struct hslab_table *table,
+                                                       struct hslab_error *err);
+
 /* Find a readable column, or the component NAME[i] of one. */
 HSLAB_NODISCARD enum hslab_status hslab_table_find(const struct hslab_table *table,
                                                    const char *name, struct hslab_column *column,
@@ -89,6 +103,12 @@ HSLAB_NODISCARD enum hslab_status hslab_table_find(const struct hslab_table *tab
 /* Fail unless a column holds one number in each row. */
 HSLAB_NODISCARD enum hslab_status hslab_table_need_number(const struct hslab_table *table,
                                                           const struct hslab_column *column,
+                                                          struct hslab_error *err);
+
+/* Find a column that does. */
+HSLAB_NODISCARD enum hslab_status hslab_table_find_number(const struct hslab_table *table,
+                                                          const char *name,
+                                                          struct hslab_column *column,
                                                           struct hslab_error *err);
 
 /* Component i of a column, as a column with the same name. */

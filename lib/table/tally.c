@@ -34,8 +34,7 @@ static enum hslab_status plan(struct hslab_tallies *t, const struct hslab_table 
     t->of_aggregate[a] = 1 + HSLAB_INDEX_OF(aggregate->field, t->items + 1, t->count - 1);
     struct hslab_tally *tally = &t->items[t->of_aggregate[a]];
     t->count += t->of_aggregate[a] == t->count;
-    if (hslab_table_find(table, aggregate->field, &tally->column, err) ||
-        hslab_table_need_number(table, &tally->column, err))
+    if (hslab_table_find_number(table, aggregate->field, &tally->column, err))
         return HSLAB_FAILED;
     if (tally->column.origin.masked)
         tally->words[HSLAB_TALLY_ROWS].pool = t->pool;
@@ -60,8 +59,7 @@ enum hslab_status hslab_tallies_start(struct hslab_pool *pool, struct hslab_tall
         HSLAB_NEW(pool, tallies->of_aggregate, aggregates->count, err) ||
         HSLAB_NEW(pool, tallies->work, 1, err) ||
         (aggregates->weight &&
-         (hslab_table_find(table, aggregates->weight, &tallies->weight, err) ||
-          hslab_table_need_number(table, &tallies->weight, err))))
+         hslab_table_find_number(table, aggregates->weight, &tallies->weight, err)))
         return HSLAB_FAILED;
     tallies->work->values.pool = tallies->work->weights.pool = pool;
     tallies->items->words[HSLAB_TALLY_ROWS].pool = pool;

@@ -31,7 +31,7 @@ enum hslab_status hslab_table_create(struct hslab_output *out, const struct hsla
                        hslab_output_begin(out, HSLAB_TABLE, "columns", err) ||
                            hslab_declare_columns(out->skeleton, "/", table->chosen,
                                                  table->chosen_count, table->rows, err) ||
-                           (*table->period > 0 &&
+                           (table->period[0] + table->period[1] + table->period[2] > 0 &&
                             hslab_skeleton_attribute(out->skeleton, "/", "box_size", HSLAB_F64, 3,
                                                      table->period, err)) ||
                            (table->has_ghosts &&

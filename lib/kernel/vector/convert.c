@@ -62,3 +62,45 @@ void KERNEL(swap)(void *out, const void *in, size_t n, size_t size)
         SWAP_LOOP(uint64_t, __builtin_bswap64)
     }
 }
+
+/* Run a statement for each byte k of each value i, with width a constant for the usual sizes. */
+#define BYTE_LOOP(constant, statement)                 \
+    for (size_t i = 0, width = (constant); i < n; i++) \
+        for (size_t k = 0; k < width; k++)             \
+            statement;                                 \
+    break
+#define FOR_EACH_BYTE(statement)    \
+    switch (size) {                 \
+    case 2:                         \
+        BYTE_LOOP(2, statement);    \
+    case 4:                         \
+        BYTE_LOOP(4, statement);    \
+    case 8:                         \
+        BYTE_LOOP(8, statement);    \
+    default:                        \
+        BYTE_LOOP(size, statement); \
+    }
+
+#define SHUFFLED 256 /* values at a time: the compiler can see that these planes do not overlap */
+
+static inline void split_bytes(char (*restrict planes)[SHUFFLED], const char *restrict values,
+                               size_t n, size_t size)
+{
+    FOR_EACH_BYTE(planes[k][i] = values[i * width + k])
+}
+
+void KERNEL(shuffle)(char *planes, size_t stride, const char *values, size_t n, size_t size)
+{
+    char split[8][SHUFFLED];
+    for (size_t done = 0; done < n; done += SHUFFLED) {
+        const size_t count = hslab_min(n - done, SHUFFLED);
+        split_bytes(split, values + done * size, count, size);
+        for (size_t k = 0; k < size; k++)
+            memcpy(planes + k * stride + done, split[k], count);
+    }
+}
+
+void KERNEL(unshuffle)(char *restrict values, const char *restrict planes, size_t n, size_t size)
+{
+    FOR_EACH_BYTE(values[i * width + k] = planes[k * n + i])
+}

@@ -10,6 +10,8 @@ const struct hslab_kernels KERNEL(kernels) = {
 #endif
     .widen = KERNEL(widen),
     .swap = KERNEL(swap),
+    .shuffle = KERNEL(shuffle),
+    .unshuffle = KERNEL(unshuffle),
     .split_sum = KERNEL(split_sum),
     .extremes = KERNEL(extremes),
     .operate = KERNEL(operate),

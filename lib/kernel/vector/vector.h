@@ -88,6 +88,8 @@ INLINE bool any(mask m)
 
 void KERNEL(widen)(double *out, const void *in, size_t n, struct hslab_type type, bool swapped);
 void KERNEL(swap)(void *out, const void *in, size_t n, size_t size);
+void KERNEL(shuffle)(char *planes, size_t stride, const char *values, size_t n, size_t size);
+void KERNEL(unshuffle)(char *values, const char *planes, size_t n, size_t size);
 bool KERNEL(split_sum)(double *parts, size_t *count, const double *values, size_t n);
 bool KERNEL(extremes)(double *low, double *high, const double *values, size_t n);
 void KERNEL(operate)(enum hslab_operator operation, double *out, const double *const *in, size_t n);

@@ -1,0 +1,52 @@
+/* hslab clean: remove what killed jobs have left behind. */
+#include "cli/main.h"
+#include "par/collective.h"
+#include "store/leftovers.h"
+#include "store/scratch.h"
+
+static double age = 24 * 60 * 60;
+static bool dry_run;
+
+static const struct hslab_option options[] = {
+    {"older-than", HSLAB_OPTION_DURATION, "AGE", &age,
+     "spare what is newer: 90s, 30m, 12h, 7d (1d)"},
+    {"dry-run", HSLAB_OPTION_FLAG, NULL, &dry_run, "list the leftovers, and remove nothing"},
+    {0},
+};
+
+static enum hslab_status clean(struct hslab_job *job, struct hslab_error *err)
+{
+    struct hslab_names paths = {0}, directories = job->operands;
+    if (!directories.count &&
+        hslab_names_add(job->pool, &directories, hslab_scratch_directory(), err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < directories.count; i++)
+        if (hslab_find_leftovers(job->pool, &paths, directories.items[i], age, err))
+            return HSLAB_FAILED;
+    for (size_t i = 0; i < paths.count; i++) {
+        /* A directory stays if someone has put a file of their own there. */
+        if (dry_run || hslab_remove(paths.items[i]))
+            puts(paths.items[i]);
+        else if (errno != ENOTEMPTY && errno != ENOENT)
+            return hslab_fail_errno(err, paths.items[i]);
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+{
+    return hslab_agree(job->world, !job->world->rank && clean(job, err), err);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct hslab_command command = {
+        .name = "clean",
+        .summary = "Remove the scratch files and unfinished outputs that killed jobs have left.",
+        .example = "hslab clean --older-than 12h . results",
+        .operands = "DIRECTORY",
+        .options = options,
+        .run = run,
+    };
+    return hslab_main(&command, argc, argv);
+}

@@ -1,0 +1,42 @@
+# A small job for every tool that writes, and for each of its algorithms.
+
+# An input, and the arguments of a command that takes it.
+# shellcheck disable=SC2034 # the tests use it
+WRITERS=(
+    'mesh.h5 chunk --sphere 0.5,0.5,0.5,0.2'
+    'mesh.h5 ghost'
+    'points.h5 ghost --radius 0.05'
+    'mesh.h5 route --points points.h5 --sample linear'
+    'points.h5 sort --key x'
+    'points.h5 sort --key x --memory 100K'
+    'points.h5 group --by id --sum x'
+    'points.h5 group --voxel 0.1'
+    'mesh.h5 project -f Density --size 64'
+    'grid.h5 stencil --gradient value'
+    'grid.h5 stencil --diffuse 0.1 --steps 2 --block 8'
+    'mesh.h5 advect --points points.h5 --velocity Linear,Linear,Linear --dt 0.01 --steps 2'
+    'grid.h5 label --above value=0.5 --block 8'
+    'particles.h5 label --fof 0.2'
+    'labelled.h5 halos'
+    'particles.h5 deposit --size 16'
+    'grid.h5 xspec --periodic xyz'
+    'sky.fits xspec --iter 1 --lmax 16'
+    'sky.fits alm --iter 0'
+    'spectra.h5 bandpower --bin-width 2'
+    'mesh.h5 save --where Density>2'
+    'events.h5 h5layout convert --to sharded --writers 2'
+    'events.h5 h5layout convert --to flat --compress 1'
+    'events.h5 h5layout convert --to sqlite'
+    'events.h5 h5layout convert --to per-product'
+)
+
+make_writer_inputs() {
+    hslab gen amr -o mesh.h5
+    hslab gen array --shape 16,16,16 -o grid.h5
+    hslab gen table --rows 3000 -o points.h5
+    hslab gen particles --rows 3000 -o particles.h5
+    hslab label particles.h5 --fof 0.2 -o labelled.h5
+    hslab gen events --rows 3000 -o events.h5
+    hslab gen sky --nside 16 -o sky.fits
+    hslab xspec sky.fits --iter 0 -o spectra.h5
+}
