@@ -82,6 +82,18 @@ $(BUILD)/test/%.so: $(BUILD)/obj/test/shims/%.o
 	@mkdir -p $(@D)
 	$(LINK) -shared $^ $(MPI_LIBS) -o $@
 
+# With clang. Only the parsers guide the fuzzer; their objects take the place of the archive's.
+PARSERS := $(addprefix lib/,base/number base/names store/manifest store/binary store/cells store/cut \
+    table/text table/expression table/region mesh/enzo_index mesh/amrex mesh/shape_parse mesh/view \
+    mesh/selection mesh/array) test/fuzz/parsers
+
+$(BUILD)/obj/%-fuzz.o: %.c config.mk Makefile
+	@mkdir -p $(@D)
+	$(COMPILE) -fsanitize=fuzzer-no-link -c $< -o $@
+
+$(BUILD)/fuzz: $(PARSERS:%=$(BUILD)/obj/%-fuzz.o) $(LIBRARY)
+	$(LINK) -fsanitize=fuzzer $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
+
 $(BUILD)/bench-%: $(BUILD)/obj/scripts/benchmarks/%.o $(LIBRARY)
 	$(LINK) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
 

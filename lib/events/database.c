@@ -39,7 +39,10 @@ static void finalize(void *statement)
 
 static enum hslab_status fail(sqlite3 *database, const char *path, struct hslab_error *err)
 {
-    const int code = sqlite3_errcode(database), cause = sqlite3_system_errno(database);
+    const int code = sqlite3_errcode(database);
+    int cause = sqlite3_system_errno(database);
+    if (code == SQLITE_IOERR)
+        sqlite3_file_control(database, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
     return hslab_fail(err, "%s: %s", path ? path : sqlite3_db_filename(database, "main"),
                       code == SQLITE_FULL ? strerror(ENOSPC)
                       : (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause

@@ -1,6 +1,7 @@
 #include "store/output.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -191,12 +192,23 @@ enum hslab_status hslab_output_commit(struct hslab_output *out, struct hslab_err
     if ((out->skeleton && hslab_skeleton_close(out->skeleton, out->sync, err)) ||
         hslab_agree(out->world, name_in_manifest(out, err), err))
         return HSLAB_FAILED;
-    /* From before the rename, no rank's signal handler may take the set's companions away. */
-    if (keep_companions)
+    /*
+     * A signal handler cannot tell whether the rename has happened, so it has to leave a set alone
+     * from before then. Holding signals back lets the set be put in place, or removed here.
+     */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    if (keep_companions) {
         hslab_spare(out->companions);
+        hslab_spare(out->temporary);
+    }
     hslab_barrier(out->world);
     const enum hslab_status status = !out->world->rank && put_in_place(out, err);
-    if (status && keep_companions)
+    if (status && keep_companions) {
         hslab_remove(out->companions);
+        hslab_remove(out->temporary);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return hslab_agree(out->world, status, err);
 }
