@@ -16,7 +16,7 @@ needs_namespaces() {
 
 # inside SCRIPT ARGUMENT...: when it ends, so does everything that it has started.
 inside() {
-    timeout 240 unshare --net --mount --uts --pid --fork --kill-child --mount-proc \
+    timeout -s KILL 150 unshare --net --mount --uts --pid --fork --kill-child --mount-proc \
         "$BATS_TEST_DIRNAME/cluster/$1" "${@:2}"
 }
 
@@ -86,6 +86,8 @@ each_writer() {
         hslab label particles.h5 --fof 0.2 -o labelled.h5
         hslab gen table --rows $((n * 50000)) -o points.h5
         hslab gen array --shape $((n * 32)),64,64 -o grid.h5
+        side=$((n == 4 ? 100 : 126))
+        hslab gen array --shape $side,$side,$side -o cube.h5
         hslab gen events --rows $((n * 50000)) -o events.h5
         for ((k = 0; k < n; k++)); do hslab gen sky --nside 64 --seed "$k" -o "$k.fits"; done
         while read -r job; do
@@ -97,14 +99,14 @@ each_writer() {
         done <<JOBS
 sort points.h5 --key x
 group points.h5 --by id --sum x
-label particles.h5 --fof 0.2
+label points.h5 --define X=x*$n --position X,y,z --link 0.005
 halos labelled.h5
-deposit particles.h5 --size $((n == 4 ? 100 : 126))
+deposit particles.h5 --size $side
 ghost grid.h5 --block 32
 route grid.h5 --points points.h5 --domain 0:1,0:1,0:1
 stencil grid.h5 --diffuse 0.1 --steps 3 --block 32
-xspec grid.h5 --periodic xyz
-label grid.h5 --above value=0.7 --block 32
+xspec cube.h5 --periodic xyz
+label grid.h5 --above value=0.85 --block 32
 alm $(echo ./*.fits) --iter 0 --gangs $((n / 2))
 h5layout convert events.h5 --to sharded --writers $n
 JOBS

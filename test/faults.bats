@@ -3,14 +3,10 @@
 # shellcheck disable=SC2317 # for_each_tool calls each try()
 
 load helpers
+load writers
 
 setup_file() {
-    cd "$BATS_FILE_TMPDIR" || return
-    hslab gen amr -o mesh.h5
-    hslab gen table --rows 20000 -o table.h5
-    hslab gen events --rows 20000 -o events.h5
-    hslab gen sky --nside 64 -o sky.fits
-    hslab xspec sky.fits --iter 0 -o spectra.h5
+    cd "$BATS_FILE_TMPDIR" && make_writer_inputs
 }
 
 # for_each_tool FUNCTION: call it with the ranks, a good input, and a command that takes it.
@@ -19,8 +15,8 @@ for_each_tool() {
     echo older >out.h5
     for n in 1 3; do
         "$1" "$n" mesh.h5 hslab ghost
-        "$1" "$n" mesh.h5 hslab route --points table.h5
-        "$1" "$n" table.h5 hslab sort --key id
+        "$1" "$n" mesh.h5 hslab route --points points.h5
+        "$1" "$n" points.h5 hslab sort --key id
         "$1" "$n" events.h5 hslab h5layout convert --to sharded --writers 2
         "$1" "$n" sky.fits hslab xspec -q --iter 0
         "$1" "$n" sky.fits hslab alm -q --iter 0
@@ -50,10 +46,10 @@ for_each_tool() {
     : >empty
     fails "empty: is empty" hslab info empty
     fails ".: is a directory with no AMReX Header" hslab info .
-    fails "table.h5: holds a table, but this tool reads sky data" hslab xspec table.h5
+    fails "points.h5: holds a table, but this tool reads sky data" hslab xspec points.h5
     fails "events.h5: holds events, but this tool reads a table; name a product" hslab cat events.h5
-    fails "table.h5: holds neither maps nor" hslab xspec sky.fits table.h5
-    fails "sky.fits: not an HDF5 file" hslab cat table.h5 sky.fits
+    fails "points.h5: holds neither maps nor" hslab xspec sky.fits points.h5
+    fails "sky.fits: not an HDF5 file" hslab cat points.h5 sky.fits
 }
 
 @test "an output that cannot be created" {
@@ -65,19 +61,42 @@ for_each_tool() {
     fails "No such file or directory" env HSLAB_SCRATCH=no hslab gen table
 }
 
-@test "a full disk" {
+@test "a disk that fills half way through" {
     unshare -rm true || skip "no mount namespace can be made here"
-    try() {
-        # shellcheck disable=SC2016 # the inner shell expands these
-        fails "No space left on device" unshare -rm bash -c '
-            mount -t tmpfs -o size=20k none small && echo older >small/out.h5 || exit 9
-            timeout 120 "$@" -o small/out.h5
-            status=$?
-            [ "$(ls -A small) $(cat small/out.h5)" = "out.h5 older" ] && exit $status
-            exit 9' - "${MPIEXEC:-mpiexec}" -n "$1" "${@:3}" "$2"
-    }
-    mkdir small
-    for_each_tool try
+    cp "$BATS_FILE_TMPDIR"/* .
+    mkdir small roomy
+    for job in "${WRITERS[@]}"; do
+        read -ra words <<<"$job"
+        hslab "${words[@]:1}" "${words[0]}" -q -o roomy/out
+        pages=$(($(du -sk roomy | cut -f 1) / 8))
+        for n in 1 3; do
+            # shellcheck disable=SC2016 # the inner shell expands these
+            fails "No space left on device" unshare -rm bash -c '
+                mount -t tmpfs -o "nr_blocks=$0" none small && echo older >small/out || exit 9
+                timeout 120 "$@" -q -o small/out
+                status=$?
+                [ "$(ls -A small) $(cat small/out)" = "out older" ] && exit $status
+                exit 9' "$pages" "${MPIEXEC:-mpiexec}" -n "$n" hslab "${words[@]:1}" "${words[0]}"
+        done
+    done
+}
+
+@test "a reader that has gone gets no message, and no scratch file stays" {
+    cp "$BATS_FILE_TMPDIR"/* .
+    before=$(ls -A)
+    exec {gone}> >(true)
+    wait $!
+    for job in "${WRITERS[@]}" 'points.h5 cat' 'mesh.h5 info' 'mesh.h5 stats'; do
+        read -ra words <<<"$job"
+        hslab "${words[@]:1}" "${words[0]}" -q 1>&"$gone" 2>>../errors || [ $? = 141 ]
+    done
+    hslab gen table --rows 100000 | { hslab cat 2>>../errors || [ $? = 141 ]; } | head -n 1
+    hslab gen table --rows 100000 | { ranks 3 hslab cat 2>>../launched || true; } | head -n 1
+    [ ! -s ../errors ]
+    run -1 grep hslab ../launched
+    hslab clean --older-than 0 >../removed
+    [ "$(wc -l <../removed)" -le 1 ] # the launcher kills its ranks when its own output closes
+    [ "$(ls -A)" = "$before" ]
 }
 
 @test "an unknown field or object lists the nearest names" {
@@ -85,7 +104,7 @@ for_each_tool() {
     fails "mesh.h5: no field 'density'; nearest: Density" hslab chunk mesh.h5 -f density
     fails "no field 'Liner'; nearest: Linear" ranks 3 hslab ghost mesh.h5 -f Liner
     fails "no field 'Densty'; nearest: Density" ranks 3 hslab stats mesh.h5 --sum Densty
-    fails "no field 'ID'; nearest: id" ranks 3 hslab sort table.h5 --key ID
+    fails "no field 'ID'; nearest: id" ranks 3 hslab sort points.h5 --key ID
     fails "no column 'Q_STOKE'; nearest: Q_STOKES" hslab xspec sky.fits -f Q_STOKE
     fails "no object 'spil'; nearest: spill" hslab cat events.h5:/spil
 }

@@ -135,3 +135,14 @@ LIDAR=$DATA/particles/lidar_xyzi.npy
     hslab sort 1.csv 2.tsv --key a | prints 'a\tb\n0.5\tlong\n1\tx' hslab cat
     fails "3.csv: no field 'b'" hslab cat 1.csv 3.csv
 }
+
+@test "halos in two dimensions have velocities, and one with no mass has no radius" {
+    printf '%s\n' x,y,vx,vy,label,mass 0,0,1,2,0,1 2,0,3,2,0,1 5,5,0,0,1,0 >t.csv
+    hslab halos t.csv | prints '2\t2\t1\nnan\tnan\tnan' hslab cat -f velocity,radius --no-header
+}
+
+@test "a deposit's window holds for its whole grid, and its twin may come first" {
+    hslab gen particles | hslab deposit --size 16 --interlace -o d.h5
+    cmp <(hslab xspec d.h5 | hslab cat) <(hslab xspec d.h5 -f density_shifted,density | hslab cat)
+    hslab xspec d.h5 -f density --index ::2,::2,::2 | hslab cat -f shot_noise --no-header | prints nan sort -u
+}

@@ -48,3 +48,10 @@ load helpers
     misused "a.jpg: a picture's name ends in" hslab plot m.h5 --slice z=.5 -o a.jpg
     fails "cannot run gnuplot" env PATH="$BUILD/bin" hslab plot m.h5 --slice z=.5 -o a.png
 }
+
+@test "a defined column is drawn the same after a selection as when it is saved" {
+    hslab gen table --rows 20000 -o t.h5
+    view=(t.h5 --define 'c=x*2' --where 'c > 1 && y < 0.5' -f 'x,c')
+    hslab plot "${view[@]}" >direct
+    hslab save "${view[@]}" | hslab plot | cmp - direct
+}

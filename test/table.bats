@@ -107,3 +107,16 @@ END
     done
     [ "$(hslab gen table --seed 2 | hslab stats --sum x)" != "$(hslab stats table.h5 --sum x)" ]
 }
+
+@test "missing values, components and slices of events survive being joined and defined" {
+    oracle tables make_unusual
+    prints 2 hslab stats full.h5 gap.h5 --mean v --no-header
+    prints 1 hslab cat vector.h5 --define 'x=Pos[0]' --define 'y=Pos[1]' --define 'z=Pos[2]' --sphere 0,1,2,1 -f id --no-header
+    prints '2\t3' hslab cat eight.h5:/p --events 2 --define q=a+1 -f e,q --no-header
+    fails "its BoxSize is -1" hslab cat box.hdf5:/PartType1
+}
+
+@test "a period along some axes only is saved" {
+    printf '%s\n' x,y,z 0.5,0.95,0.5 >p.csv
+    hslab save p.csv --box-size 0,1,1 | prints 1 hslab stats --sphere 0.5,0.05,0.5,0.2 --count --no-header
+}

@@ -57,3 +57,33 @@ reads() {
     try "the header has 'x' twice" 'x,x\n1,2\n'
     try "is UTF-16" '\xff\xfex\0\n\0'
 }
+
+@test "what cat prints reads back unchanged" {
+    oracle tables make_printable t.h5
+    hslab cat t.h5 >first.tsv
+    hslab cat first.tsv | cmp - first.tsv
+    hslab save first.tsv -o again.h5
+    oracle tables check_printable again.h5
+}
+
+@test "names with spaces, quotes, colons, backticks and other letters work everywhere" {
+    local file=$'a b\'s "µ": `true` $(true);.csv' column=$'it\'s "é": `a b`'
+    printf '%s\n' "evt,x,y,z,\"${column//\"/\"\"}\"" 2,0.1,0.2,0.3,5 1,0.5,0.6,0.7,4 >"$file"
+    hslab gen amr -o "$file.mesh"
+    ranks 2 hslab route "$file.mesh" --points "$file" | ranks 2 hslab sort --key "$column:desc" -o "$file.h5"
+    prints '5\n4' hslab cat "$file.h5" -f "$column" --no-header
+    prints 5 hslab stats "$file.h5:/" --where "\`${column//\`/\`\`}\` > 4" --sum "$column" --no-header
+    hslab group "$file.h5" --by "$column" --count | hslab plot -o "$file.svg"
+    grep -qF '"é": `a b`' "$file.svg"
+    oracle tables nest "$file.h5" "$column"
+    HSLAB_IO=mpi ranks 2 hslab h5layout convert --to sqlite --process "$column" "$file.h5" -o "file:$file.set"
+    prints 4 hslab cat "file:$file.set:/$column" --events 1 -f "$column" --no-header
+    hslab gen sky --nside 4 -o "$file[1].fits"
+    hslab xspec "$file[1].fits" | hslab plot -o "$file.png"
+}
+
+@test "positions in text with no header are its first columns, whichever are chosen" {
+    printf '%s\n' '1 2 3 4' '5 6 7 8' >t.txt
+    prints 'column4\n4' hslab cat t.txt --sphere 1,2,3,1 -f column4
+    prints 'column4\tx\n4\t1\n8\t5' bash -c 'hslab sort t.txt -f column4,column1 --curve morton | hslab cat'
+}

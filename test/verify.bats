@@ -12,9 +12,12 @@ fresh() {
 @test "verify names an extent, a key, a link or an event that does not agree" {
     local entry=/_index/products/rec.hits
     fresh sharded && oracle events damage run.h5 $entry/extents 1,4 4
+    fails "the extent of 1:1:3 starts at row 3, but should start at 4" hslab h5layout verify run.h5
+    oracle events damage run.h5 $entry/extents 2,3 4
     fails "rec.hits: row 3 has the key 1:1:3, but is in the extent of 1:1:2" ranks 2 hslab h5layout verify run.h5
     fresh master && oracle events damage run.h5 $entry/extents 5,4 11
     fails "its extents cover 11 of its 12 rows" hslab h5layout verify run.h5
+    fails "its extents cover 11 of its 12 rows" hslab h5layout convert --to flat run.h5
     fresh master && oracle events damage run.h5 $entry/extents 5,4 13
     fails "rows 9 to 13 of 12" hslab h5layout verify run.h5
     fresh sharded --writers 4 && oracle events damage run.h5 $entry/shard-0 delete 0

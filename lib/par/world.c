@@ -1,6 +1,7 @@
 #include "par/world.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/number.h"
 #include "kernel/kernel.h"
@@ -149,6 +150,13 @@ void hslab_world_stop(struct hslab_world *world)
 {
     hslab_barrier(world); /* MPI_Finalize would spin while waiting */
     hslab_pool_release(&job_pool);
+    /*
+     * Over TCP, MPICH 4.0 on UCX hangs in MPI_Finalize if a rank answers another's farewell while
+     * it is still in the barrier, and so is not heard when it says its own. Let all of them leave
+     * that first.
+     */
+    if (world->transport && !world->one_node)
+        nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
     if (initialised)
         MPI_Finalize();
     world->transport = NULL;

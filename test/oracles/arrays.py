@@ -167,3 +167,7 @@ def check_picture(name):
     assert dark[0] > bright[0] + 200 and dark[1] < bright[1] - 200
     blue = np.argwhere(np.abs(left - [0x3B, 0x52, 0x8B]).max(axis=2) < 2).mean(axis=0)
     assert abs(blue[0] - dark[0]) < 5 and abs(blue[1] - bright[1]) < 60
+
+
+def make_cube(name):
+    np.save(name, np.random.default_rng(1).random((24, 20, 16)))

@@ -125,3 +125,47 @@ def check_sums(source, result):
     }
     expected.update(min_negative=min(columns["negative"]), max_big=max(columns["big"]))
     assert json.loads(Path(result).read_text()) == expected
+
+
+def printable():
+    return {
+        "real": np.array([0.1, -0.0, np.nan, np.inf, 5e-324, 1e22]),
+        "id": np.array([0, 1, 2, 2**53 + 1, 2**63, 2**64 - 1], "u8"),
+        "a\tname, #1": np.array([b"a b", b'say "x"', b"tab\there", b"line\nbreak", b"#1", b" 7"]),
+    }
+
+
+def make_printable(name):
+    with h5py.File(name, "w", track_order=True) as file:
+        file.update(printable())
+
+
+def check_printable(name):
+    with h5py.File(name) as file:
+        assert list(file) == list(printable())
+        for column, values in printable().items():
+            assert file[column][:].tobytes() == values.tobytes(), column
+
+
+def nest(name, group):
+    """Move a file's columns into a group, and make it a user's."""
+    with h5py.File(name, "r+") as file:
+        del file.attrs["hslab"]
+        for column in list(file):
+            file.require_group("inner")
+            file.move(column, f"inner/{column}")
+        file.move("inner", group)
+
+
+def make_unusual():
+    with h5py.File("full.h5", "w") as full, h5py.File("gap.h5", "w") as gap:
+        full["v"], gap["v"] = [1.0, 2.0], [3.0, -9.0]
+        gap["v"].attrs["_FillValue"] = -9.0
+    with h5py.File("vector.h5", "w") as file:
+        file["Pos"], file["id"] = [[0.0, 1, 2], [5, 5, 5]], [1, 2]
+    with h5py.File("eight.h5", "w") as file:
+        for column in ["run", "subrun", "evt", *"abcde"]:
+            file[f"p/{column}"] = [1, 2]
+    with h5py.File("box.hdf5", "w") as file:
+        file.create_group("Header").attrs.update(BoxSize=-1.0, NumFilesPerSnapshot=1)
+        file["PartType1/Coordinates"] = np.zeros((1, 3))
