@@ -18,7 +18,7 @@ copy_tree() {
     cd ../clone
     ./configure --quiet
     make -s distcheck DISTCHECK_CONFIGURE_FLAGS=CFLAGS=-O0 EXTRA_CFLAGS=
-    tar -tzf hslab-*.tar.gz | grep -q scripts/completion.bash
+    [ -f hslab-"$(make -s print-VERSION)".tar.gz ]
 }
 
 @test "configure names every missing library with its package" {

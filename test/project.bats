@@ -54,6 +54,8 @@ tools() {
     make -s -C "$ROOT" install BUILD="${BUILD#"$ROOT"/}" prefix="$PWD/usr"
     usr/bin/hslab gen table --rows 5 | prints 5 usr/bin/hslab stats --count --no-header
     [ -f usr/share/man/man5/hslab-formats.5 ]
+    [ -f usr/share/bash-completion/completions/hslab ]
+    [ -f usr/share/hslab/slurm/array.sh ]
     diff <(grep -ohE '\bhslab_[a-z_]+\b' usr/share/man/man3/* | sort -u | grep -Fxf <(grep -oP 'hslab_\w+(?=\((?!3))' usr/include/hslab.h) | grep -vx hslab_claim) \
         <(nm -D --defined-only -j usr/lib/libhslab.so | sort)
 

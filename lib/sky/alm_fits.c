@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "sky/map.h"
 
+#define SPARSEST ((size_t)4096)
 #define BATCH 1024
 
 enum { INDEX, REAL, IMAGINARY, COLUMNS };
@@ -74,6 +75,10 @@ enum hslab_status hslab_alm_fits_describe(struct hslab_set *set, struct hslab_fi
             set->lmax = hslab_max(set->lmax, scan.l);
             set->mmax = hslab_max(set->mmax, scan.m);
         }
+        /* Zeros can be left out, but one damaged index should not ask for gigabytes. */
+        if (set->lmax * (set->mmax + 1) > SPARSEST * (scan.row + SPARSEST))
+            return hslab_fail(err, "%s: reaches l = %zu and m = %zu with only %zu rows", fits->name,
+                              set->lmax, set->mmax, scan.row);
         if (hslab_fits_next(fits, &found, err))
             return HSLAB_FAILED;
     }

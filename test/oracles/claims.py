@@ -1,5 +1,6 @@
 """Small files whose headers claim a great deal."""
 
+import json
 import re
 from pathlib import Path
 
@@ -42,3 +43,9 @@ def make_circle():
     with h5py.File("circle.h5", "w") as file:
         file["hits/evt"] = [1]
         file["hits/again"] = file["hits"]
+
+
+def set_version(name, version):
+    with h5py.File(name, "r+") as file:
+        manifest = json.loads(file.attrs["hslab"])
+        file.attrs["hslab"] = np.bytes_(json.dumps({**manifest, "hslab": int(version)}))

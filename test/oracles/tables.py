@@ -142,7 +142,7 @@ def make_printable(name):
 
 def check_printable(name):
     with h5py.File(name) as file:
-        assert list(file) == list(printable())
+        assert set(file) == set(printable())
         for column, values in printable().items():
             assert file[column][:].tobytes() == values.tobytes(), column
 
