@@ -11,6 +11,8 @@ HEALPY=/usr/share/healpy/test/data
 
 export PATH=$BUILD/bin:$PATH
 export UCX_TLS=self,sm HWLOC_COMPONENTS=-pci,-linuxio
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm
+export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 # A sanitizer's finding must not pass for the exit status 1 that many tests expect.
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:halt_on_error=1:print_stacktrace=1
 unset HSLAB_SCRATCH HSLAB_ISA HSLAB_IO HEALPIX
@@ -61,8 +63,8 @@ fails_with() {
     before=$(find . -type f -exec cksum {} + -o -print | sort)
     run "-$1" --separate-stderr "${@:3}"
     echo "stderr: $stderr"
-    [ "${#stderr_lines[@]}" = 1 ]
-    [[ $stderr == hslab*"$2"* ]]
+    stderr=$(sed '/^-----/,/^-----/d' <<<"$stderr") # Open MPI's launcher adds a banner
+    [[ $stderr == hslab*"$2"* && $stderr != *$'\n'* ]]
     [ -z "$output" ]
     [ "$(find . -type f -exec cksum {} + -o -print | sort)" = "$before" ]
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Failed calls and signals, at seeded moments. FAULT_TRIES=0 tries every call, in about an hour.
+# Failed calls and signals, at seeded moments. FAULT_TRIES=0 tries every call.
 
 load helpers
 load writers

@@ -10,6 +10,13 @@
 /* Ranks take turns at the file's lock, so no write should hold it long. */
 #define WRITE_PIECE (2 * HSLAB_MIB)
 
+/* MPICH takes what precedes a colon for the name of a file system, and Open MPI does not. */
+#ifdef OPEN_MPI
+#define PLAIN_FILE ""
+#else
+#define PLAIN_FILE "ufs:"
+#endif
+
 struct hslab_shared_file {
     const struct hslab_world *world;
     const char *name;
@@ -66,12 +73,12 @@ enum hslab_status hslab_shared_open(struct hslab_pool *pool, struct hslab_shared
     size_t use_mpi =
         world->transport && (mpi_io || !world->one_node || (method && !strcmp(method, "mpi")));
     hslab_all_reduce(world, &use_mpi, 1, HSLAB_MAX);
-    /* MPI-IO takes what precedes a colon for the name of a file system. */
-    if (hslab_agree(
-            world,
-            open_here(pool, file, world, path, name, bytes, err) ||
-                HSLAB_FORMAT(pool, mpi_path, err, "%s%s", strchr(path, ':') ? "ufs:" : "", path),
-            err))
+
+    if (hslab_agree(world,
+                    open_here(pool, file, world, path, name, bytes, err) ||
+                        HSLAB_FORMAT(pool, mpi_path, err, "%s%s",
+                                     strchr(path, ':') ? PLAIN_FILE : "", path),
+                    err))
         return HSLAB_FAILED;
     if (!use_mpi || !world->transport)
         return HSLAB_OK;

@@ -133,12 +133,23 @@ static bool inflate(const struct hslab_dataset *d, const char *stored, size_t si
     return done;
 }
 
+/* Read a chunk of known size, if it has been through all the filters. */
+static bool read_stored(hid_t dataset, const hsize_t *offset, void *out, size_t size)
+{
+    uint32_t skipped = 0;
+#if H5_VERSION_GE(2, 0, 0)
+    return H5Dread_chunk2(dataset, H5P_DEFAULT, offset, &skipped, out, &size) >= 0 && !skipped;
+#else
+    (void)size;
+    return H5Dread_chunk(dataset, H5P_DEFAULT, offset, &skipped, out) >= 0 && !skipped;
+#endif
+}
+
 /* HDF5 has the last word on chunks that are absent, damaged or stored with fewer filters. */
 static bool decode(struct hslab_dataset *d, size_t first, char *out, size_t bytes)
 {
     const hsize_t offset[HSLAB_MAX_RANK] = {first};
     hsize_t size = 0;
-    uint32_t skipped = 0;
     struct hslab_error ignored;
     const struct hslab_range at =
         d->chunks ? d->chunks[first / d->chunk[0]] : (struct hslab_range){0};
@@ -150,10 +161,10 @@ static bool decode(struct hslab_dataset *d, size_t first, char *out, size_t byte
         !size || size > 2 * LARGEST_CHUNK)
         return false;
     if (d->chunking == HSLAB_UNFILTERED)
-        return size == bytes && H5Dread_chunk(d->id, H5P_DEFAULT, offset, &skipped, out) >= 0;
+        return size == bytes && read_stored(d->id, offset, out, size);
     char *stored = malloc(size);
-    const bool done = stored && H5Dread_chunk(d->id, H5P_DEFAULT, offset, &skipped, stored) >= 0 &&
-                      !skipped && inflate(d, stored, size, out, bytes);
+    const bool done =
+        stored && read_stored(d->id, offset, stored, size) && inflate(d, stored, size, out, bytes);
     free(stored);
     return done;
 }

@@ -14,7 +14,7 @@ static size_t file_count(hid_t file)
     double count = 0;
     if (!hslab_h5_numbers(file, "/Header", "NumFilesPerSnapshot", &count, 1))
         hslab_h5_numbers(file, "/Header", "NumFiles", &count, 1);
-    return count >= 1 && count <= MOST_FILES ? (size_t)count : 0;
+    return count > MOST_FILES ? SIZE_MAX : count >= 1 ? (size_t)count : 0;
 }
 
 /* The group may be absent from the first file, if that has no particles of the type. */
@@ -56,6 +56,8 @@ static enum hslab_status add_snapshot(struct hslab_pool *pool, struct file_list 
     const char *identity;
     while (digits && digits > name && isdigit((unsigned char)digits[-1]))
         digits--;
+    if (files > MOST_FILES)
+        return hslab_fail(err, "%s: claims to be one of more than %d files", name, MOST_FILES);
     if (digits == extension || digits == name || digits[-1] != '.')
         return hslab_fail(
             err,

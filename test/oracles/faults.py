@@ -5,6 +5,7 @@ FAULT_TRIES is how many calls of each kind are broken in each command; 0 means e
 
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -37,7 +38,9 @@ class Job:
         (self.home / "out").write_bytes(OLDER)
         settings = {f"FAULT_{name.upper()}": str(value) for name, value in settings.items()}
         self.case = f"{' '.join(f'{k}={v}' for k, v in settings.items())} {' '.join(self.command)}"
-        return self.call(self.command, **settings)
+        done = self.call(self.command, **settings)
+        done.stderr = re.sub(r"(?ms)^-{70,}$.*?^-{70,}\n", "", done.stderr)  # Open MPI's banner
+        return done
 
     def call(self, command, **settings):
         return subprocess.run(
