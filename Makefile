@@ -80,7 +80,7 @@ $(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $(LIBRARY)
 
 $(BUILD)/test/%.so: $(BUILD)/obj/test/shims/%.o
 	@mkdir -p $(@D)
-	$(LINK) -shared $^ $(MPI_LIBS) -o $@
+	$(LINK) -shared $^ $(DEPENDENCY_LIBS) -o $@
 
 # With clang. Only the parsers guide the fuzzer; their objects take the place of the archive's.
 PARSERS := $(addprefix lib/,base/number base/names store/manifest store/binary store/cells store/cut \

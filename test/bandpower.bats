@@ -44,3 +44,15 @@ load helpers
     hslab bandpower cl.h5 --bin-width 4 -o binned.h5
     fails "holds bandpowers already" hslab bandpower binned.h5 --bin-width 4
 }
+
+@test "a beam's table can have l in any column, and remarks" {
+    hslab gen sky --nside 2 | hslab xspec --lmax 3 -o cl.h5
+    with() {
+        printf '%b' "$1" >beam.csv
+        hslab bandpower cl.h5 --bin-width 1 --beam beam.csv | hslab cat
+    }
+    clean=$(with '1\n0.9\n0.8\n0.5\n')
+    prints "$clean" with 'b;L;remarks\r\n1;0;a\r\n0,9;1;b\r\n0,8;2;\r\n0,5;3;c\r\n'
+    printf '%s\n' l 0 1 2 3 >beam.csv
+    fails "beam.csv: has no values" hslab bandpower cl.h5 --bin-width 1 --beam beam.csv
+}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The parsers under libFuzzer. FUZZ_RUNS=10000000 makes it a long run.
+# The parsers under libFuzzer. FUZZ_RUNS=10000000 makes it a long run. What it finds becomes a seed.
 
 load helpers
 
@@ -11,10 +11,6 @@ fuzz() {
 @test "the fuzzer's seeds are valid, so that it starts deep inside each parser" {
     FUZZ_VERDICTS=1 fuzz "$ROOT"/test/fuzz/seeds/* >verdicts
     prints opened sort -u verdicts
-}
-
-@test "what the fuzzer has found stays mended" {
-    fuzz "$ROOT"/test/fuzz/findings/*
 }
 
 @test "a short seeded run finds nothing" {

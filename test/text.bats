@@ -28,6 +28,7 @@ reads() {
     reads 'a,b,c,d\n9007199254740993,18446744073709551615,007,\n-1,0,12,2\n' \
         'a\tb\tc\td\n9007199254740993\t18446744073709551615\t007\tnan\n-1\t0\t12\t2'
     reads 'a,b\n9007199254740993,1\nNA,2\n' 'a\tb\n9007199254740993\t1\nNA\t2'
+    reads 'a,b\n#N/A,1\n2,3\n' 'a\tb\nnan\t1\n2\t3'
     reads ',a\n0,x\n' 'column1\ta\n0\tx'
     reads 'a,b\n' 'a\tb'
 }
@@ -53,6 +54,7 @@ reads() {
     try "line 4: 'Total' in column 'x' is not a number" 'x,y\n1,2\n3,4\nTotal,6\n'
     try "line 2: '1,234' in column 'x' is not a number" 'x\ty\n1,234\t1\n5\t2\n'
     try "line 3: '1.234' in column 'x' is not a number with a decimal comma" 'x;y\n0,5;1\n1.234;2\n'
+    try "line 2: '#DIV/0!' in column 'x' is not a number" 'x,y\n#DIV/0!,2\n3,4\n5,6\n'
     try "line 2: a quote is never closed" 'x,y\n1,"2\n3,4\n'
     try "the header has 'x' twice" 'x,x\n1,2\n'
     try "is UTF-16" '\xff\xfex\0\n\0'

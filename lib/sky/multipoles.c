@@ -35,10 +35,29 @@ static enum hslab_status read_column(struct hslab_table *text, size_t c, double 
                                      struct hslab_error *err)
 {
     struct hslab_rows rows = {.pool = text->pool};
-    if (hslab_table_need_number(text, &text->columns[c], err) ||
-        hslab_table_read_doubles(text, &text->columns[c], 0, text->rows, &rows, err))
+    if (hslab_table_need_number(text, &text->chosen[c], err) ||
+        hslab_table_read_doubles(text, &text->chosen[c], 0, text->rows, &rows, err))
         return HSLAB_FAILED;
     memcpy(out, rows.values, text->rows * sizeof *out);
+    return HSLAB_OK;
+}
+
+static bool names_degrees(const char *name)
+{
+    return !strcasecmp(name, "l") || !strcasecmp(name, "ell");
+}
+
+/* Choose all but columns of remarks, with one that is called l first. */
+static enum hslab_status arrange(struct hslab_table *text, struct hslab_error *err)
+{
+    for (size_t pass = 0; pass < 2; pass++)
+        for (size_t c = 0; c < text->column_count; c++) {
+            const struct hslab_column *column = &text->columns[c];
+            const bool remarks = c > 1 && column->type.kind == HSLAB_STRING && !column->suspect;
+            if ((pass ? !remarks : names_degrees(column->name)) &&
+                hslab_table_include(text, column, err))
+                return HSLAB_FAILED;
+        }
     return HSLAB_OK;
 }
 
@@ -49,14 +68,14 @@ static enum hslab_status read_column(struct hslab_table *text, size_t c, double 
 static enum hslab_status find_degrees(struct hslab_table *text, bool *listed, size_t *first,
                                       struct hslab_error *err)
 {
-    const char *name = text->columns[0].name;
+    const char *name = text->chosen[0].name;
     double *l;
     if (HSLAB_NEW(text->pool, l, text->rows + 2, err) || read_column(text, 0, l, err))
         return HSLAB_FAILED;
-    *listed = text->column_count > 1 &&
-              (!strcasecmp(name, "l") || !strcasecmp(name, "ell") ||
-               (l[0] == floor(l[0]) && l[1] == floor(l[1]) && l[1] > l[0] && l[0] > 0) ||
-               (l[0] == 0 && l[1] == 1));
+    *listed = names_degrees(name) ||
+              (text->chosen_count > 1 &&
+               ((l[0] == floor(l[0]) && l[1] == floor(l[1]) && l[1] > l[0] && l[0] > 0) ||
+                (l[0] == 0 && l[1] == 1)));
     for (size_t r = 0; *listed && r < text->rows; r++)
         if (!(l[0] >= 0 && l[0] <= HSLAB_MAX_L) || l[r] != floor(l[0]) + (double)r)
             return hslab_fail(err, "%s: l must rise in steps of 1, but row %zu has %g", text->name,
@@ -75,10 +94,10 @@ static enum hslab_status read_text(struct hslab_pool *pool, struct hslab_multipo
     bool listed;
     if (hslab_text_reader.open(
             &text, &(struct hslab_manifest){.sources = &source, .source_count = 1}, err) ||
-        find_degrees(&text, &listed, &first, err))
+        arrange(&text, err) || find_degrees(&text, &listed, &first, err))
         return HSLAB_FAILED;
     table->length = first + text.rows;
-    for (; table->count < hslab_min(text.column_count - listed, HSLAB_MULTIPOLE_COLUMNS);
+    for (; table->count < hslab_min(text.chosen_count - listed, HSLAB_MULTIPOLE_COLUMNS);
          table->count++)
         if (HSLAB_NEW(pool, table->columns[table->count], table->length, err) ||
             read_column(&text, table->count + listed, table->columns[table->count] + first, err))

@@ -39,6 +39,17 @@ bool hslab_cell_number(const char *cell, char decimal_mark, double *value)
     return hslab_parse_real(respelled, value);
 }
 
+/* A spreadsheet's errors start with # too, and a row that starts with one is still a row. */
+static bool is_comment(const char *text)
+{
+    static const char *const errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
+                                         "#NAME?", "#NUM!",   "#NULL!"};
+    for (size_t i = 0; *text == '#' && i < HSLAB_LENGTH(errors); i++)
+        if (hslab_starts_with(text, errors[i]))
+            return false;
+    return *text == '#';
+}
+
 static bool is_number(const char *cell)
 {
     double value;
@@ -66,7 +77,7 @@ static char choose_separator(const char *text)
         const char *end = text + strcspn(text, "\n");
         bool seen[sizeof candidates] = {0}, quoted = false;
         text += strspn(text, " ");
-        if (*text != '#' && text + strspn(text, " \t") < end) {
+        if (!is_comment(text) && text + strspn(text, " \t") < end) {
             for (lines++; text < end; text++) {
                 const char *candidate = strchr(candidates, *text);
                 quoted ^= *text == '"';
@@ -117,7 +128,7 @@ static enum hslab_status next_cell(struct scanner *s, char **cell, bool *more,
             end--;
     }
     skip_space(s);
-    if (by_space && *s->at == '#')
+    if (by_space && is_comment(s->at))
         s->at += strcspn(s->at, "\n");
     *more = *s->at && *s->at != '\n';
     if (*more && !by_space && *s->at != s->separator)
@@ -149,7 +160,7 @@ static enum hslab_status scan(struct scanner *s, struct hslab_error *err)
     char *comment = NULL;
     for (s->line = 1; *s->at; s->line++) {
         skip_space(s);
-        if (*s->at != '#') {
+        if (!is_comment(s->at)) {
             if (scan_record(s, comment, err))
                 return HSLAB_FAILED;
             continue;

@@ -3,9 +3,11 @@
  * expressions, and then the files below, each after a form feed and a line break. They are written
  * to the current directory, opened as a tool would, and some rows are read.
  */
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/random.h"
 #include "cli/input.h"
 #include "table/scan.h"
 
@@ -22,6 +24,43 @@ static void read_rows(struct hslab_pool *pool, struct hslab_table *table, size_t
     for (size_t c = 0; c < hslab_min(table->chosen_count, 20); c++)
         if (hslab_scan_read(&scan, &table->chosen[c], false, &rows, &err))
             return;
+}
+
+size_t LLVMFuzzerMutate(char *data, size_t size, size_t capacity);
+
+/* Most changes of bytes break a parser's first rule. Half of the time, make one number an odd one.
+ */
+size_t LLVMFuzzerCustomMutator(char *data, size_t size, size_t capacity, unsigned seed)
+{
+    static const char *const odd[] = {"0",
+                                      "1",
+                                      "2",
+                                      "3",
+                                      "-1",
+                                      "52",
+                                      "65536",
+                                      "2147483648",
+                                      "4503599627370496",
+                                      "9223372036854775807",
+                                      "18446744073709551615",
+                                      "-9223372036854775808",
+                                      "1e308",
+                                      "-1e308",
+                                      "1e-320",
+                                      "nan",
+                                      "inf"};
+    const char *number = odd[hslab_random(seed, 0) % HSLAB_LENGTH(odd)];
+    const size_t length = strlen(number);
+    size_t begin = hslab_random(seed, 1) % (size + 1), end;
+    while (begin < size && !isdigit((unsigned char)data[begin]))
+        begin++;
+    for (end = begin; end < size && (isdigit((unsigned char)data[end]) || data[end] == '.');)
+        end++;
+    if (seed % 2 || begin == size || size + length > capacity)
+        return LLVMFuzzerMutate(data, size, capacity);
+    memmove(data + begin + length, data + end, size - end);
+    memcpy(data + begin, number, length); /* NOLINT(bugprone-not-null-terminated-result) */
+    return size - (end - begin) + length;
 }
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size)
