@@ -226,8 +226,10 @@ int hslab_main(const struct hslab_command *command, int argc, char **argv)
 
     const bool failed = start(&run, &world, argc, argv, &err);
     hslab_progress_clear();
-    if (failed)
+    if (failed) {
         hslab_fault_noted(&err);
+        hslab_signals_hush();
+    }
     if (failed && !world.rank && err.cause != HSLAB_READER_GONE)
         fprintf(stderr, "%s: %s\n", run.job.tool, err.text);
     /* After wrong usage, what the stage before hands over is still this one's to delete. */

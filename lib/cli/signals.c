@@ -24,6 +24,7 @@ static const struct ending {
 
 static const char *speaker;
 static int delay;
+static atomic_bool hushed;
 static bool ignored[HSLAB_LENGTH(endings)]; /* from the start, as under nohup */
 
 static sigset_t ending_set(void)
@@ -58,7 +59,8 @@ static void on_signal(int number)
     poll(NULL, 0, delay);
     hslab_remove_doomed(); /* what other ranks have made meanwhile */
     const char *end = stpcpy(stpcpy(stpcpy(stpcpy(line, speaker), ": "), endings[i].cause), "\n");
-    (void)!write(STDERR_FILENO, line, (size_t)(end - line));
+    if (!hushed)
+        (void)!write(STDERR_FILENO, line, (size_t)(end - line));
     die(number);
 }
 
@@ -84,6 +86,11 @@ void hslab_signals_handle(const char *tool, size_t rank)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+}
+
+void hslab_signals_hush(void)
+{
+    hushed = true;
 }
 
 void hslab_signals_broken_pipe(void)

@@ -41,13 +41,14 @@ static enum hslab_status fail(sqlite3 *database, const char *path, struct hslab_
 {
     const int code = sqlite3_errcode(database);
     int cause = sqlite3_system_errno(database);
-    if (code == SQLITE_IOERR)
+    /* It takes a read that fails with EIO for a corrupt file. */
+    const bool of_system = code == SQLITE_IOERR || code == SQLITE_CORRUPT;
+    if (of_system)
         sqlite3_file_control(database, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
     return hslab_fail(err, "%s: %s", path ? path : sqlite3_db_filename(database, "main"),
-                      code == SQLITE_FULL ? strerror(ENOSPC)
-                      : (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause
-                          ? strerror(cause)
-                          : sqlite3_errmsg(database));
+                      code == SQLITE_FULL                               ? strerror(ENOSPC)
+                      : (of_system || code == SQLITE_CANTOPEN) && cause ? strerror(cause)
+                                                                        : sqlite3_errmsg(database));
 }
 
 /* Only its log tells of a failed close, which on a network can mean lost data. */

@@ -113,7 +113,7 @@ static enum hslab_status write_extent(const struct hslab_set_writer *w, struct r
                                      (char *)r->buffer.data + (row - r->loaded.begin) * r->width,
                                      true) &&
                   hslab_fail_h5(err, w->out->name, path));
-    /* Closing writes what was buffered. */
+    /* Closing writes the chunks that were cached. */
     return (H5Dclose(dataset) < 0 && !status && hslab_fail_h5(err, w->out->name, path)) || status;
 }
 

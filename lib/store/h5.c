@@ -11,6 +11,9 @@
 
 static char written[PATH_MAX] = "an HDF5 file";
 
+/* A close that fails leaves HDF5 with a dangling object, on which later ones can crash. */
+static bool broken;
+
 /* A failed system call comes as a dump of its arguments, with strerror's text among them. */
 #define SYSTEM_MARK "error message = '"
 #define FILE_MARK "filename = '"
@@ -26,6 +29,7 @@ static herr_t note_transfer(unsigned depth, const H5E_error2_t *entry, void *con
                *end = strstr(entry->desc, "', file descriptor");
     name = name && end > name ? name + strlen(FILE_MARK) : NULL;
     cause += strlen(SYSTEM_MARK);
+    broken |= entry->min_num != H5E_READERROR;
     if (!name || entry->min_num != H5E_READERROR)
         hslab_error_set(&fault, HSLAB_FAULT, "%s: %.*s", written, (int)strcspn(cause, "'"), cause);
     else
@@ -74,7 +78,7 @@ void hslab_h5_error(struct hslab_error *err, const char *where, const char *obje
 
 void hslab_h5_close(const hid_t *id)
 {
-    if (*id > 0)
+    if (*id > 0 && !broken)
         H5Idec_ref(*id);
 }
 

@@ -56,6 +56,7 @@ enum hslab_status hslab_skeleton_create(struct hslab_pool *pool, struct hslab_sk
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
     H5Pset_file_locking(access, false, true);
     H5Pset_alignment(access, LARGE, PAGE);
+    H5Pset_sieve_buf_size(access, 0); /* so that a write fails when it is made, not at a close */
     hslab_h5_writing(name);
     s->file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
     if (s->file < 0)
@@ -245,6 +246,8 @@ static enum hslab_status close_hdf5(struct hslab_skeleton *s, size_t *bytes,
         return HSLAB_OK;
     s->file = H5I_INVALID_HID; /* a second try at a failed close would crash */
     hslab_h5_writing(s->name);
+    if (hslab_fault_noted(err))
+        return HSLAB_FAILED;
     if (H5Fclose(file) < 0)
         return hslab_fail_h5(err, s->name, NULL);
     if (stat(s->path, &status))
