@@ -76,10 +76,13 @@ AC_CHECK_DECL([H5Pset_file_locking], [],
 CPPFLAGS=$hslab_saved
 
 dnl The tools then run with no module loaded.
-for hslab_flag in $DEPENDENCY_LIBS; do
-    AS_CASE([$hslab_flag], [-L/usr/lib*], [],
-            [-L/*], [DEPENDENCY_LIBS="$DEPENDENCY_LIBS -Wl,-rpath,${hslab_flag@%:@-L}"])
-done
+hslab_rpaths() {
+    for hslab_flag; do
+        AS_CASE([$hslab_flag], [-L/usr/lib*], [], [-L/*], [printf ' -Wl,-rpath,%s' "${hslab_flag@%:@-L}"])
+    done
+}
+MPI_LIBS="$MPI_LIBS`hslab_rpaths $MPI_LIBS`"
+DEPENDENCY_LIBS="$DEPENDENCY_LIBS`hslab_rpaths $DEPENDENCY_LIBS`"
 AC_SUBST([DEPENDENCY_CFLAGS])
 AC_SUBST([DEPENDENCY_LIBS])
 

@@ -2,6 +2,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "cli/main.h"
 #include "plot/render.h"
 #include "plot/subjects.h"

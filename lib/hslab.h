@@ -158,8 +158,10 @@ struct hslab_bounds {
 
 struct hslab_atlas;
 
-/* Collect the box of each local block. period is NULL, or 0 where an axis does not wrap.
- * Collective. */
+/*
+ * Collect the box of each local block. period is NULL, or 0 where an axis does not wrap.
+ * Collective.
+ */
 HSLAB_CHECKED hslab_atlas_create(struct hslab_pool *pool, struct hslab_atlas **atlas,
                                  const struct hslab_blocks *blocks,
                                  const struct hslab_bounds *boxes, const double *period,
@@ -201,7 +203,8 @@ HSLAB_CHECKED hslab_plan_create(struct hslab_pool *pool, struct hslab_plan **pla
                                 const struct hslab_blocks *blocks, struct hslab_transfers sends,
                                 struct hslab_transfers receives, struct hslab_error *err);
 
-/* Move the elements of n arrays of each local block, which are listed block by block. Collective.
+/*
+ * Move the elements of n arrays of each local block, which are listed block by block. Collective.
  */
 HSLAB_CHECKED hslab_plan_run(struct hslab_plan *plan, const struct hslab_array *arrays, size_t n,
                              struct hslab_error *err);

@@ -63,7 +63,7 @@ fails_with() {
     before=$(find . -type f -exec cksum {} + -o -print | sort)
     run "-$1" --separate-stderr "${@:3}"
     echo "stderr: $stderr"
-    stderr=$(sed '/^-----/,/^-----/d' <<<"$stderr") # Open MPI's launcher adds a banner
+    stderr=$(sed '/^-----/,/^-----/d; /^\[/d' <<<"$stderr") # what Open MPI's launcher adds
     [[ $stderr == hslab*"$2"* && $stderr != *$'\n'* ]]
     [ -z "$output" ]
     [ "$(find . -type f -exec cksum {} + -o -print | sort)" = "$before" ]

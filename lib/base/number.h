@@ -1,6 +1,7 @@
 /* Numbers as text. */
 #pragma once
 
+#include "base/names.h"
 #include "base/type.h"
 
 /* Room for any number and its NUL. */
@@ -11,7 +12,7 @@
  */
 size_t hslab_print_number(char *text, struct hslab_type type, const void *value);
 
-/* Each parser accepts the whole of text or returns false. */
+/* Each of the next four accepts the whole of text or returns false. */
 
 /* Digits alone. */
 bool hslab_parse_count(const char *text, size_t *value);
@@ -25,6 +26,12 @@ bool hslab_parse_bytes(const char *text, size_t *bytes);
 /* A time with the unit s, m, h or d, or a bare 0. */
 bool hslab_parse_duration(const char *text, double *seconds);
 
-/* The largest number whose rounded root is within a radius: comparing squares then agrees with it.
+/*
+ * The largest number whose rounded root is within a radius: comparing squares then agrees with it.
  */
 double hslab_square_within(double radius);
+
+/* Parse up to most positive counts, separated by commas or by x. */
+HSLAB_NODISCARD enum hslab_status hslab_parse_shape(const char *option, const char *text,
+                                                    size_t most, size_t *shape, size_t *rank,
+                                                    struct hslab_error *err);

@@ -1,7 +1,6 @@
 #include "cli/input.h"
 
 #include "cli/view.h"
-
 #include "mesh/readers.h"
 #include "mesh/rows.h"
 #include "mesh/selection.h"
@@ -18,7 +17,6 @@ static const struct format {
     {HSLAB_MESH, &hslab_raw_reader.format},
     {HSLAB_MESH, &hslab_npy_reader.format},
     {HSLAB_MESH, &hslab_blocks_reader.format},
-
     {HSLAB_TABLE, &hslab_product_reader.format},
     {HSLAB_SPECTRA, &hslab_spectra_reader.format},
     {HSLAB_SPECTRA, &hslab_power_reader.format},

@@ -11,8 +11,10 @@
     (HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE) | HSLAB_READS(HSLAB_SPECTRA))
 #define HSLAB_READS_ANY (HSLAB_READS(HSLAB_KINDS) - 1)
 
-/* Sky inputs and whole sets of events are only recognised here. The tools that read them do so with
- * options of their own, and only they load CFITSIO. */
+/*
+ * Sky inputs and whole sets of events are only recognised here. The tools that read them do so with
+ * options of their own, and only they load CFITSIO.
+ */
 struct hslab_input {
     struct hslab_manifest manifest; /* with its sources open */
     struct hslab_mesh *mesh;

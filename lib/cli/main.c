@@ -19,7 +19,6 @@ enum { EXIT_FAULT = 1, EXIT_USAGE };
 /* One run of a command. */
 struct run {
     const struct hslab_command *command;
-
     struct hslab_job job;
     struct hslab_names operands;
     const char *line;

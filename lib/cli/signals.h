@@ -1,4 +1,5 @@
-/* Ending on a signal: with no unfinished file, one line however many ranks get it, and its status.
+/*
+ * Ending on a signal: with no unfinished file, one line however many ranks get it, and its status.
  */
 #pragma once
 

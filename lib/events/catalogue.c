@@ -28,8 +28,10 @@ static enum hslab_status open_companion(struct hslab_events *events,
     return HSLAB_OK;
 }
 
-/* hslab follows links itself: HDF5 would search other directories, and not say which file it
- * missed. */
+/*
+ * hslab follows links itself: HDF5 would search other directories, and not say which file it
+ * missed.
+ */
 static enum hslab_status follow_link(struct hslab_events *events, struct hslab_event_source *source,
                                      const char *link, struct hslab_origin *target,
                                      struct hslab_error *err)

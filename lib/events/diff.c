@@ -11,7 +11,8 @@ struct comparison {
     const char *lines;
 };
 
-/* Give the first row, of those that both have, in which a pair of columns differs, or their number.
+/*
+ * Give the first row, of those that both have, in which a pair of columns differs, or their number.
  */
 static enum hslab_status first_difference(struct comparison *c, struct hslab_table *const *tables,
                                           const struct hslab_column *const *columns,
@@ -37,8 +38,10 @@ static enum hslab_status first_difference(struct comparison *c, struct hslab_tab
     return HSLAB_OK;
 }
 
-/* Compare two lists that start with keys, and say whose the first odd one is. *same is set if they
- * are. */
+/*
+ * Compare two lists that start with keys, and say whose the first odd one is. *same is set if they
+ * are.
+ */
 static enum hslab_status compare_keys(struct comparison *c, const char *what,
                                       struct hslab_table *const *lists, bool *same,
                                       struct hslab_error *err)

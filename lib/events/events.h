@@ -87,8 +87,10 @@ struct hslab_product *hslab_events_find(struct hslab_events *events, const char 
 
 bool hslab_events_want(const struct hslab_events *events, const char *name);
 
-/* For readers: give the product of a name a part, whose table is new but for its name. NULL on
- * failure. */
+/*
+ * For readers: give the product of a name a part, whose table is new but for its name. NULL on
+ * failure.
+ */
 HSLAB_NODISCARD struct hslab_part *hslab_events_add(struct hslab_events *events,
                                                     struct hslab_event_source *source,
                                                     const char *name, struct hslab_error *err);
@@ -122,7 +124,8 @@ HSLAB_NODISCARD enum hslab_status hslab_visit_runs(struct hslab_events *events,
                                                    struct hslab_visitor visitor,
                                                    struct hslab_error *err);
 
-/* Its ways, which may show more than the range: by a catalogue, by key columns, by another table.
+/*
+ * Its ways, which may show more than the range: by a catalogue, by key columns, by another table.
  */
 HSLAB_NODISCARD enum hslab_status hslab_visit_extents(const struct hslab_events *events,
                                                       const struct hslab_product *product,

@@ -147,7 +147,8 @@ static enum hslab_status list_buckets(struct lister *l, struct hslab_error *err)
     return HSLAB_OK;
 }
 
-/* Set lengths and places from all the counts, and turn those into this rank's starts. Collective.
+/*
+ * Set lengths and places from all the counts, and turn those into this rank's starts. Collective.
  */
 static enum hslab_status lay_out(struct lister *l, size_t (*totals)[COUNTS],
                                  struct hslab_error *err)

@@ -3,7 +3,8 @@
 
 #define WINDOW 1024
 
-/* The last of count records, each with its first row at an offset, that starts at or before a row.
+/*
+ * The last of count records, each with its first row at an offset, that starts at or before a row.
  */
 static enum hslab_status search(const struct hslab_spill *spill, size_t at, size_t size,
                                 size_t count, size_t row, size_t *found, struct hslab_error *err)

@@ -42,7 +42,8 @@ struct hslab_key_text {
 struct hslab_key_text hslab_key_text(const struct hslab_event_key *key);
 bool hslab_parse_key(const char *text, struct hslab_event_key *key);
 
-/* Parse --events, for files whose keys have count columns, into the lowest and highest key meant.
+/*
+ * Parse --events, for files whose keys have count columns, into the lowest and highest key meant.
  */
 HSLAB_NODISCARD enum hslab_status hslab_parse_events(const char *text, size_t count,
                                                      struct hslab_event_key *low,

@@ -55,7 +55,8 @@ HSLAB_NODISCARD enum hslab_status hslab_bundle_indexed(struct hslab_bundle *bund
                                                        struct hslab_indexed *product,
                                                        bool attributes, struct hslab_error *err);
 
-/* Visit the extents that are a part's attributes. If check is true, their references have to agree.
+/*
+ * Visit the extents that are a part's attributes. If check is true, their references have to agree.
  */
 HSLAB_NODISCARD enum hslab_status hslab_visit_attributes(const struct hslab_events *events,
                                                          const struct hslab_part *part, bool check,

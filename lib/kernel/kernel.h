@@ -98,8 +98,10 @@ struct hslab_kernels {
     /* Copy n values of size 2, 4 or 8, reversing the bytes of each. */
     void (*swap)(void *out, const void *in, size_t n, size_t size);
 
-    /* Put byte k of value i, which has at most 8, at planes[k * stride + i], as HDF5's shuffle
-     * does. */
+    /*
+     * Put byte k of value i, which has at most 8, at planes[k * stride + i], as HDF5's shuffle
+     * does.
+     */
     void (*shuffle)(char *planes, size_t stride, const char *values, size_t n, size_t size);
 
     /* The reverse, for values of any size, and a stride of n. */
@@ -120,7 +122,8 @@ struct hslab_kernels {
     /* out[i] = sqrt(squares[i] + first + second), adding from the left. */
     void (*distances)(double *out, const double *squares, double first, double second, size_t n);
 
-    /* Set bit i % 64 of bits[i / 64] to whether values[i] is above limit, and the spare bits to 0.
+    /*
+     * Set bit i % 64 of bits[i / 64] to whether values[i] is above limit, and the spare bits to 0.
      */
     void (*exceed)(uint64_t *bits, const double *values, double limit, size_t n);
 
@@ -131,7 +134,8 @@ struct hslab_kernels {
     void (*diffuse)(double *out, const double *in, const ptrdiff_t *steps, size_t dimensions,
                     double alpha, size_t n);
 
-    /* Add to sums[i] the depth of the potential that sources make at each of HSLAB_TARGETS points.
+    /*
+     * Add to sums[i] the depth of the potential that sources make at each of HSLAB_TARGETS points.
      */
     void (*attract)(double *sums, const struct hslab_targets *targets,
                     const struct hslab_source_mass *sources, size_t n, bool extended);

@@ -19,8 +19,10 @@ HSLAB_NODISCARD enum hslab_status hslab_blobs_start(struct hslab_pool *pool,
                                                     const struct hslab_box *box, const size_t *axes,
                                                     struct hslab_error *err);
 
-/* Number the blobs. *firsts, which is in scratch, gives each one's first cell in C order of the
- * box. */
+/*
+ * Number the blobs. *firsts, which is in scratch, gives each one's first cell in C order of the
+ * box.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_blobs_find(struct hslab_pool *pool,
                                                    struct hslab_blobs *blobs,
                                                    struct hslab_pool *scratch, size_t **firsts,

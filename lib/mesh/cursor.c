@@ -126,7 +126,8 @@ static enum hslab_status find_runs(struct hslab_cursor *c, const struct hslab_pa
     return HSLAB_OK;
 }
 
-void hslab_cursor_mark(const struct hslab_cursor *cursor, const struct hslab_patch *mask)
+/* Set the bytes of the cursor's cells to 1, in a patch that covers them. */
+static void mark_cells(const struct hslab_cursor *cursor, const struct hslab_patch *mask)
 {
     for (size_t r = 0; r < cursor->run_count; r++)
         memset(hslab_patch_at(mask, cursor->runs[r].index), 1,
@@ -142,7 +143,7 @@ static enum hslab_status add_halo(struct hslab_cursor *c, struct hslab_error *er
     if (start_mask(c, &mask, &c->box, 1, err))
         return HSLAB_FAILED;
     hslab_patch_set(&mask, inside, mesh->axes, 0);
-    hslab_cursor_mark(c, &mask);
+    mark_cells(c, &mask);
     return find_runs(c, &mask, err);
 }
 
@@ -247,7 +248,7 @@ enum hslab_status hslab_mesh_compute(struct hslab_mesh *mesh, const struct hslab
             return HSLAB_OK;
         if (hslab_cursor_aim(c, block, mesh->blocks[block].box, field->tests, err))
             return HSLAB_FAILED;
-        hslab_cursor_mark(c, &mask);
+        mark_cells(c, &mask);
         return HSLAB_OK;
     }
     HSLAB_SCOPED struct hslab_pool local = {0};

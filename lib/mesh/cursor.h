@@ -44,9 +44,6 @@ HSLAB_NODISCARD enum hslab_status hslab_cursor_count(struct hslab_cursor *cursor
                                                      unsigned tests, size_t *count,
                                                      struct hslab_error *err);
 
-/* Set the bytes of the cursor's cells to 1, in a patch that covers them. */
-void hslab_cursor_mark(const struct hslab_cursor *cursor, const struct hslab_patch *mask);
-
 /* Fill out with a computed field over a box of a block, in the mesh's order. */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_compute(struct hslab_mesh *mesh,
                                                      const struct hslab_field *field, size_t block,

@@ -32,8 +32,10 @@ static void repeat(void *out, const struct hslab_cell_run *run, const void *valu
     hslab_copy_strided(out, bytes, value, 0, run->count, bytes);
 }
 
-/* Write every stride-th value: the place along an axis that is a fraction of the way through a
- * cell. */
+/*
+ * Write every stride-th value: the place along an axis that is a fraction of the way through a
+ * cell.
+ */
 static void places(double *out, size_t stride, const struct hslab_cell_run *run, size_t axis,
                    double fraction)
 {

@@ -9,7 +9,8 @@ struct reader {
     struct hslab_dataset **datasets; /* by field, then block, once needed */
 };
 
-/* Whether a dataset has a block's shape, with its ghost zones or without, and the cells it covers.
+/*
+ * Whether a dataset has a block's shape, with its ghost zones or without, and the cells it covers.
  */
 static bool fits(const struct hslab_enzo *enzo, size_t block, const struct hslab_dataset *dataset,
                  struct hslab_box *box)
@@ -72,7 +73,8 @@ static enum hslab_status list_fields(struct hslab_enzo *enzo, size_t block, stru
                                           mesh->blocks[block].file, block + 1);
 }
 
-/* With no data file to look in, as when only the index was copied, the parameters name the fields.
+/*
+ * With no data file to look in, as when only the index was copied, the parameters name the fields.
  */
 static enum hslab_status find_fields(struct hslab_enzo *enzo, struct hslab_error *err)
 {

@@ -1,10 +1,10 @@
 #include "mesh/generate.h"
 
+#include "base/number.h"
 #include "base/random.h"
 #include "mesh/view.h"
 #include "mesh/write.h"
 #include "par/collective.h"
-#include "store/binary.h"
 
 #define BATCH ((size_t)1 << 17)
 

@@ -147,7 +147,8 @@ static uint64_t node_at(const struct labeller *l, size_t local, const int64_t *c
     return blob == HSLAB_NO_BLOB ? NO_NODE : l->nodes[l->starts[local] + blob];
 }
 
-/* Send a block the cells of a local piece that lie against it, which is at `beyond` on its level.
+/*
+ * Send a block the cells of a local piece that lie against it, which is at `beyond` on its level.
  */
 static enum hslab_status send_face(struct hslab_pool *pool, const struct labeller *l,
                                    struct hslab_messages *out, size_t local,

@@ -20,12 +20,14 @@ HSLAB_NODISCARD enum hslab_status hslab_mesh_as_table(struct hslab_mesh *mesh, b
 HSLAB_NODISCARD enum hslab_status hslab_mesh_choose(struct hslab_mesh *mesh,
                                                     struct hslab_error *err);
 
-/* After that, add a field of bytes that are 1 in the cells of selected blocks that pass the tests.
+/*
+ * After that, add a field of bytes that are 1 in the cells of selected blocks that pass the tests.
  */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_add_mask(struct hslab_mesh *mesh, unsigned tests,
                                                       size_t *field, struct hslab_error *err);
 
-/* After that too: the field with a column's values, as they are or in float64, without choosing it.
+/*
+ * After that too: the field with a column's values, as they are or in float64, without choosing it.
  */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_find_field(struct hslab_mesh *mesh, const char *name,
                                                         size_t *field, struct hslab_error *err);

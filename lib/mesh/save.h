@@ -24,7 +24,8 @@ HSLAB_NODISCARD enum hslab_status hslab_mesh_save_chosen(struct hslab_output *ou
                                                          struct hslab_mesh *mesh, size_t halo,
                                                          size_t memory, struct hslab_error *err);
 
-/* The pieces in which that asks for a made field: the selected blocks, or else tiles of the array.
+/*
+ * The pieces in which that asks for a made field: the selected blocks, or else tiles of the array.
  */
 struct hslab_pieces {
     const struct hslab_mesh *geometry; /* whose blocks they are */

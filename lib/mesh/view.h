@@ -4,7 +4,8 @@
 #include "mesh/mesh.h"
 #include "store/manifest.h"
 
-/* The shape of a mesh's blocks: from --block, where one number serves every axis, or the default.
+/*
+ * The shape of a mesh's blocks: from --block, where one number serves every axis, or the default.
  */
 HSLAB_NODISCARD enum hslab_status hslab_block_shape(const struct hslab_mesh *mesh, const char *text,
                                                     size_t *shape, struct hslab_error *err);

@@ -1,4 +1,5 @@
-/* Each point is offered to every block whose box has it, and their answers choose its destination.
+/*
+ * Each point is offered to every block whose box has it, and their answers choose its destination.
  */
 #include "par/atlas.h"
 

@@ -33,6 +33,8 @@ struct hslab_link_search {
 void hslab_links_search(struct hslab_link_search *search, const struct hslab_links *links,
                         const struct hslab_bounds *bounds);
 
-/* The id of one more leaf that overlaps the bounds, and does not only touch them. Returns false
- * when there is none. */
+/*
+ * The id of one more leaf that overlaps the bounds, and does not only touch them. Returns false
+ * when there is none.
+ */
 bool hslab_links_next(struct hslab_link_search *search, size_t *id);

@@ -69,7 +69,8 @@ static size_t part_bytes(const struct hslab_fourier *f, size_t from, size_t to)
            sizeof(struct hslab_complex);
 }
 
-/* What stays on this rank is made where it stays. The rest is sent from buffers that fields share.
+/*
+ * What stays on this rank is made where it stays. The rest is sent from buffers that fields share.
  */
 static enum hslab_status make_room(struct hslab_fourier *f, struct hslab_half_done *half,
                                    struct hslab_error *err)

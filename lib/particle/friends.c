@@ -66,7 +66,8 @@ static size_t split(struct hslab_point *points, size_t n, size_t axis, double pl
     return below;
 }
 
-/* Crowded sets are halved until their boxes decide, so that two of them cost no product of sizes.
+/*
+ * Crowded sets are halved until their boxes decide, so that two of them cost no product of sizes.
  */
 static bool touch(struct hslab_point *a, size_t m, struct hslab_point *b, size_t n, double square)
 {

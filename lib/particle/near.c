@@ -1,7 +1,7 @@
 #include "particle/near.h"
 
+#include "base/number.h"
 #include "par/atlas.h"
-#include "store/binary.h"
 #include "table/overlay.h"
 #include "table/scan.h"
 #include "table/sort.h"

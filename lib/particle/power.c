@@ -160,7 +160,8 @@ static void make_modes(const struct analysis *a, const struct set *set, size_t j
     }
 }
 
-/* Where the fastest index is its own negative, a mode's conjugate is there too. One of them counts.
+/*
+ * Where the fastest index is its own negative, a mode's conjugate is there too. One of them counts.
  */
 static struct hslab_range counted(const struct hslab_fourier *f, size_t i, size_t j)
 {

@@ -121,6 +121,8 @@ enum hslab_status hslab_generate_sky(struct hslab_output *out,
     struct hslab_multipoles spectra;
     struct hslab_transform *transform;
     size_t lmax = 0;
+    if (hslab_ends_with(out->name, ".h5"))
+        return hslab_misuse(err, "%s: a map is written as FITS", out->name);
     if (hslab_agree(world,
                     hslab_output_protect_file(out, recipe->spectrum, err) ||
                         get_spectra(&local, &spectra, recipe, &lmax, err),

@@ -126,19 +126,3 @@ enum hslab_status hslab_binary_open(struct hslab_pool *pool, struct hslab_datase
     }
     return HSLAB_OK;
 }
-
-enum hslab_status hslab_parse_shape(const char *option, const char *text, size_t most,
-                                    size_t *shape, size_t *rank, struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_names parts = {0};
-    if (hslab_names_split(&local, &parts, text, strchr(text, 'x') ? 'x' : ',', err))
-        return HSLAB_FAILED;
-    bool valid = parts.count <= most;
-    for (*rank = 0; valid && *rank < parts.count; ++*rank)
-        valid = hslab_parse_count(hslab_trim((char *)parts.items[*rank]), &shape[*rank]) &&
-                shape[*rank];
-    return valid ? HSLAB_OK
-                 : hslab_misuse(err, "%s needs up to %zu positive numbers, as in 64,32, not '%s'",
-                                option, most, text);
-}

@@ -16,8 +16,3 @@ HSLAB_NODISCARD enum hslab_status hslab_binary_open(struct hslab_pool *pool,
                                                     struct hslab_file *file,
                                                     const struct hslab_view *view, size_t columns,
                                                     struct hslab_error *err);
-
-/* Parse up to most positive counts, separated by commas or by x. */
-HSLAB_NODISCARD enum hslab_status hslab_parse_shape(const char *option, const char *text,
-                                                    size_t most, size_t *shape, size_t *rank,
-                                                    struct hslab_error *err);

@@ -1,4 +1,5 @@
-/* HDF5's shuffle and deflate filters, through libdeflate, which is several times as fast as zlib.
+/*
+ * HDF5's shuffle and deflate filters, through libdeflate, which is several times as fast as zlib.
  */
 #pragma once
 

@@ -135,7 +135,6 @@ enum hslab_status hslab_file_hdf5(struct hslab_file *file, hid_t *id, struct hsl
 enum hslab_status hslab_file_text(struct hslab_pool *pool, char **text,
                                   const struct hslab_file *file, struct hslab_error *err)
 {
-
     const size_t skip =
         hslab_file_starts_with(file, HSLAB_BYTE_ORDER_MARK) ? strlen(HSLAB_BYTE_ORDER_MARK) : 0;
     if (memchr(file->data, 0, file->size))

@@ -72,7 +72,8 @@ HSLAB_NODISCARD const char *hslab_h5_join(struct hslab_pool *pool, const char *g
 HSLAB_NODISCARD const char *hslab_h5_member_path(struct hslab_pool *pool, const char *group,
                                                  const char *name, struct hslab_error *err);
 
-/* Properties for a new object with no time stamps, so that the same content gives the same bytes.
+/*
+ * Properties for a new object with no time stamps, so that the same content gives the same bytes.
  */
 hid_t hslab_h5_timeless(hid_t kind);
 

@@ -17,7 +17,8 @@ void hslab_cuts_start(struct hslab_cut *cuts, size_t rank, const size_t *shape);
 HSLAB_NODISCARD enum hslab_status hslab_cuts_narrow(struct hslab_cut *cuts, size_t rank,
                                                     const char *index, struct hslab_error *err);
 
-/* Replace *dataset by the part that cuts take. With every axis dropped, that has one of length 1.
+/*
+ * Replace *dataset by the part that cuts take. With every axis dropped, that has one of length 1.
  */
 HSLAB_NODISCARD enum hslab_status hslab_dataset_cut(struct hslab_pool *pool,
                                                     struct hslab_dataset **dataset,

@@ -3,7 +3,8 @@
 
 #include "store/file.h"
 
-/* A column is a dataset with axes and no compound type, and an empty table a group of empty ones.
+/*
+ * A column is a dataset with axes and no compound type, and an empty table a group of empty ones.
  */
 enum hslab_glance {
     HSLAB_UNKNOWN_OBJECT, /* HDF5 has to be asked */

@@ -148,7 +148,6 @@ enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *skeleton, const 
         return HSLAB_FAILED;
 
     HSLAB_H5 stored = hslab_h5_type(type);
-
     HSLAB_H5 creation = hslab_h5_timeless(H5P_DATASET_CREATE);
     if (skeleton->style.chunked && extent->row_values) {
         set_chunks(skeleton, creation, type, rank, limits, extent->row_values);

@@ -1,5 +1,7 @@
-/* Writing parts of many tables into one HDF5 file, compressed or not, with the work shared by
- * bytes. */
+/*
+ * Writing parts of many tables into one HDF5 file, compressed or not, with the work shared by
+ * bytes.
+ */
 #pragma once
 
 #include "table/table.h"

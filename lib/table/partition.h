@@ -41,7 +41,8 @@ HSLAB_NODISCARD enum hslab_status hslab_partition_keys(struct hslab_partition *p
                                                        size_t first, size_t n, uint64_t *words,
                                                        struct hslab_error *err);
 
-/* Put a bucket's distinct keys into a new set in pool. If ordered, their numbers ascend with them.
+/*
+ * Put a bucket's distinct keys into a new set in pool. If ordered, their numbers ascend with them.
  */
 HSLAB_NODISCARD enum hslab_status hslab_partition_distinct(struct hslab_pool *pool,
                                                            struct hslab_keyset *set,

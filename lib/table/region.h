@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/number.h"
-#include "store/binary.h"
 #include "store/manifest.h"
 #include "table/table.h"
 

@@ -12,7 +12,8 @@ struct hslab_sort_params {
     const char *prefix;
 };
 
-/* Write the chosen columns in order. What does not fit in memory goes through scratch. Collective.
+/*
+ * Write the chosen columns in order. What does not fit in memory goes through scratch. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_sort(struct hslab_output *out,
                                                    struct hslab_table *table,

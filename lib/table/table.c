@@ -173,7 +173,8 @@ enum hslab_status hslab_table_number_rows(struct hslab_table *table, const char 
     return hslab_table_include(table, &column, err);
 }
 
-/* Cut :asc or :desc from a name that is not a column's as it stands. Returns whether it descends.
+/*
+ * Cut :asc or :desc from a name that is not a column's as it stands. Returns whether it descends.
  */
 static bool take_direction(const struct hslab_table *table, char *name)
 {

@@ -89,7 +89,8 @@ HSLAB_NODISCARD enum hslab_status hslab_table_add(struct hslab_table *table,
                                                   struct hslab_column column,
                                                   struct hslab_error *err);
 
-/* Copy a table, for a reader that wraps it. Adding columns to the original leaves the copy whole.
+/*
+ * Copy a table, for a reader that wraps it. Adding columns to the original leaves the copy whole.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_snapshot(struct hslab_table *copy,
                                                        const struct hslab_table *table,
@@ -123,8 +124,10 @@ HSLAB_NODISCARD enum hslab_status hslab_table_include(struct hslab_table *table,
                                                       const struct hslab_column *column,
                                                       struct hslab_error *err);
 
-/* Choose one more, which numbers the rows from 0. It is called row, after a prefix that may be
- * NULL. */
+/*
+ * Choose one more, which numbers the rows from 0. It is called row, after a prefix that may be
+ * NULL.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_table_number_rows(struct hslab_table *table,
                                                           const char *prefix,
                                                           struct hslab_error *err);

@@ -28,7 +28,8 @@ static void read_rows(struct hslab_pool *pool, struct hslab_table *table, size_t
 
 size_t LLVMFuzzerMutate(char *data, size_t size, size_t capacity);
 
-/* Most changes of bytes break a parser's first rule. Half of the time, make one number an odd one.
+/*
+ * Most changes of bytes break a parser's first rule. Half of the time, make one number an odd one.
  */
 size_t LLVMFuzzerCustomMutator(char *data, size_t size, size_t capacity, unsigned seed)
 {

@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TRIES = int(os.environ.get("FAULT_TRIES", "-1"))
+OPEN_MPI_NOISE = re.compile(r"(?ms)^-{70,}$.*?^-{70,}\n|^\[[^\n]*\n")
 OLDER = b"older\n"
 
 
@@ -39,7 +40,7 @@ class Job:
         settings = {f"FAULT_{name.upper()}": str(value) for name, value in settings.items()}
         self.case = f"{' '.join(f'{k}={v}' for k, v in settings.items())} {' '.join(self.command)}"
         done = self.call(self.command, **settings)
-        done.stderr = re.sub(r"(?ms)^-{70,}$.*?^-{70,}\n", "", done.stderr)  # Open MPI's banner
+        done.stderr = OPEN_MPI_NOISE.sub("", done.stderr)
         return done
 
     def call(self, command, **settings):

@@ -1,4 +1,5 @@
-/* Preloaded into a tool, this has each rank add a line to $TRAFFIC: bytes received, and peak KiB.
+/*
+ * Preloaded into a tool, this has each rank add a line to $TRAFFIC: bytes received, and peak KiB.
  */
 #include <mpi.h>
 #include <stdio.h>

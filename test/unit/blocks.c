@@ -96,7 +96,8 @@ static void test_plan(const struct hslab_neighbours *links)
     CHECK(strstr(err.text, "block 0 sends 1 elements to block 1, which expects 0"));
 }
 
-/* Blocks claim their faces too, those with an id divisible by 7 more strongly, and the last never.
+/*
+ * Blocks claim their faces too, those with an id divisible by 7 more strongly, and the last never.
  */
 static void claim(void *context, size_t block, const double *points, size_t n, uint32_t *strengths)
 {
