@@ -31,19 +31,19 @@ static enum hslab_status inflate_file(struct hslab_pool *pool, struct hslab_fits
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     gzFile stream = gzopen(fits->name, "rbe");
-    int code;
+    int code = Z_OK;
     if (!stream)
         return hslab_fail_errno(err, fits->name);
     if (hslab_defer(&local, close_gzip, stream, err))
         return HSLAB_FAILED;
     fits->data = NULL;
     fits->size = 0;
-    for (size_t blocks = 0; fits->size == blocks * BLOCK; blocks++) {
+    for (size_t blocks = 0; !code && fits->size == blocks * BLOCK; blocks++) {
         if (HSLAB_GOT(fits->data = hslab_grow(pool, fits->data, blocks, BLOCK, err)))
             return HSLAB_FAILED;
         fits->size += gzfread((char *)fits->data + fits->size, 1, BLOCK, stream);
+        gzerror(stream, &code); /* now, as zlib 1.3.2 forgets a truncation at the next read */
     }
-    gzerror(stream, &code);
     return code ? hslab_fail(err, "%s: damaged or truncated gzip file", fits->name) : HSLAB_OK;
 }
 
