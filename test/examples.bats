@@ -31,7 +31,8 @@ try() {
     sed -i -E 's/\| head.*/| tail -n 1/' "$1.sh"
     echo "$1"
     (
-        cd "$1"
+        cd "$1" || exit
+
         # shellcheck disable=SC2317 # the scripts call it
         mpiexec() { command "${MPIEXEC:-mpiexec}" "$@"; }
         export -f mpiexec

@@ -106,7 +106,7 @@ static enum hslab_status parse_long(struct parser *p, const char *argument, stru
     if (HSLAB_FORMAT(p->pool, name, err, "%.*s", (int)length, argument))
         return HSLAB_FAILED;
     const size_t found = HSLAB_INDEX_OF(name, p->options, p->count);
-    if (found == p->count)
+    if (found >= p->count)
         return refuse(p, name, err);
     return apply(p, &p->options[found], argument[length] ? argument + length + 1 : NULL, err);
 }

@@ -167,7 +167,7 @@ static enum hslab_status read_rows(struct hslab_table *table, size_t index, size
     const size_t bytes = hslab_column_bytes(&table->columns[index]);
     struct hslab_stretch window[WINDOW + 1] = {0};
     struct hslab_stretch pending = {first}; /* not read yet, in case the next goes on from it */
-    const void *piece;
+    const void *piece = buffer;
     for (size_t i = WINDOW, row = first; pending.row < first + n; i++) {
         if (i == WINDOW && row < first + n) {
             if (load_window(of, row, window, err))

@@ -186,8 +186,10 @@ bool hslab_chunks_read(struct hslab_dataset *dataset, size_t first, size_t n, vo
         *k = (struct kept){dataset, SIZE_MAX, bytes, malloc(bytes)};
         kept_bytes += bytes;
     }
+    if (!k->values)
+        return false;
     if (k->first != start)
-        k->first = k->values && decode(dataset, start, k->values, bytes) ? start : SIZE_MAX;
+        k->first = decode(dataset, start, k->values, bytes) ? start : SIZE_MAX;
     if (k->first == start)
         memcpy(out, k->values + (first - start) * row, n * row);
     return k->first == start;

@@ -57,8 +57,9 @@ enum hslab_status hslab_positions_find(struct hslab_positions *positions, struct
     if (list)
         return hslab_names_split(table->pool, &names, list, ',', err) ||
                take(positions, names.items, names.count, err);
-    for (size_t a = 0;
-         table->unnamed && a < hslab_min(dimensions ? dimensions : 3, table->column_count); a++) {
+    HSLAB_ASSUME(dimensions <= 3);
+    const size_t axes = table->unnamed ? (dimensions ? dimensions : 3) : 0;
+    for (size_t a = 0; a < axes && a < table->column_count; a++) {
         if (table->columns[a].expression || has(table, spellings[SCALARS][a]))
             continue;
         for (struct hslab_column *c = table->chosen; c < table->chosen + table->chosen_count; c++)

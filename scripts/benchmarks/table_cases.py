@@ -12,11 +12,12 @@ def sort() -> None:
     table = generated("table.h5", f"table --rows {2**25}")
     peers = {name: peer_command(f"{name}_sort", "peer.h5", table) for name in ("numpy", "polars")}
     for case, limit in ("sort", ""), ("spill", "--memory 128M"):
+        others: dict[str, str] = {} if limit else peers
         compare(
             case,
             [f"hslab sort {table} --key id {limit} -o out.h5"],
             "out.h5",
-            {} if limit else peers,
+            others,
             "peer.h5",
         )
         require(case, sum(difference(column) for column in ("id", "x", "y", "z")))

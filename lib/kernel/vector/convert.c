@@ -67,7 +67,7 @@ void KERNEL(swap)(void *out, const void *in, size_t n, size_t size)
 #define BYTE_LOOP(constant, statement)                 \
     for (size_t i = 0, width = (constant); i < n; i++) \
         for (size_t k = 0; k < width; k++)             \
-            statement;                                 \
+            (statement);                               \
     break
 #define FOR_EACH_BYTE(statement)    \
     switch (size) {                 \
