@@ -102,7 +102,8 @@ static enum hslab_status walk(struct hslab_events *events, struct hslab_event_so
     if (depth && !known && (!holder || hslab_h5_has_attributes(id, path)) &&
         add_table(events, source, path, false, err))
         return HSLAB_FAILED;
-    for (const struct member *m = l.members; m < l.members + l.count; m++) {
+    for (size_t i = 0; i < l.count; i++) {
+        const struct member *m = &l.members[i];
         const char *inner = hslab_h5_join(&local, path, m->name, err);
         if (inner && (m->kind == OTHER || (m->kind == COLUMN && !depth)))
             return hslab_fail(err, "%s:%s is not %s, and a conversion would lose it",

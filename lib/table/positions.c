@@ -62,9 +62,9 @@ enum hslab_status hslab_positions_find(struct hslab_positions *positions, struct
     for (size_t a = 0; a < axes && a < table->column_count; a++) {
         if (table->columns[a].expression || has(table, spellings[SCALARS][a]))
             continue;
-        for (struct hslab_column *c = table->chosen; c < table->chosen + table->chosen_count; c++)
-            if (!strcmp(c->name, table->columns[a].name))
-                c->name = spellings[SCALARS][a];
+        for (size_t c = 0; c < table->chosen_count; c++)
+            if (!strcmp(table->chosen[c].name, table->columns[a].name))
+                table->chosen[c].name = spellings[SCALARS][a];
         table->columns[a].name = spellings[SCALARS][a];
     }
     for (size_t s = 0; s < HSLAB_LENGTH(spellings); s++) {
