@@ -86,6 +86,7 @@ each_writer() {
         hslab label particles.h5 --fof 0.2 -o labelled.h5
         hslab gen table --rows $((n * 50000)) -o points.h5
         hslab gen array --shape $((n * 32)),64,64 -o grid.h5
+        hslab gen array --shape $((n * 64)),128,128 -o tiles.h5 # label shares out 2^20 cells at a time
         side=$((n == 4 ? 100 : 126))
         hslab gen array --shape $side,$side,$side -o cube.h5
         hslab gen events --rows $((n * 50000)) -o events.h5
@@ -106,7 +107,7 @@ ghost grid.h5 --block 32
 route grid.h5 --points points.h5 --domain 0:1,0:1,0:1
 stencil grid.h5 --diffuse 0.1 --steps 3 --block 32
 xspec cube.h5 --periodic xyz
-label grid.h5 --above value=0.85 --block 32
+label tiles.h5 --above value=0.7
 alm $(echo ./*.fits) --iter 0 --gangs $((n / 2))
 h5layout convert events.h5 --to sharded --writers $n
 JOBS

@@ -14,7 +14,9 @@ export UCX_TLS=self,sm HWLOC_COMPONENTS=-pci,-linuxio
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm
 export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 # A sanitizer's finding must not pass for the exit status 1 that many tests expect.
-export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:halt_on_error=1:print_stacktrace=1
+# Before clang 17, the leak checker sometimes misreads glibc's thread-local storage, and crashes.
+export ASAN_OPTIONS=exitcode=99:intercept_tls_get_addr=0
+export UBSAN_OPTIONS=exitcode=99:halt_on_error=1:print_stacktrace=1
 unset HSLAB_SCRATCH HSLAB_ISA HSLAB_IO HEALPIX
 
 setup() {

@@ -28,7 +28,9 @@ class Job:
         self.command = [*launcher, *preload, "hslab", *words, *sources, "-q", "-o", "out"]
         self.home = Path(f"job-{number}").resolve()
         self.count = self.home.with_suffix(".count")
+        self.counts = {}
         self.home.mkdir()
+
         self.inputs = {path.name for path in Path().iterdir() if path.suffix in (".h5", ".fits")}
         for name in self.inputs:
             os.link(name, self.home / name)
@@ -67,10 +69,13 @@ class Job:
         return self.call(["hslab", "h5layout", "verify", "out"]).stdout, shards, len(self.extras())
 
     def places(self, calls, rank, tries):
-        done = self.run(calls=calls, rank=rank, count=self.count)
-        assert done.returncode == 0, done
-        self.whole, count = self.result(), int(self.count.read_text())
+        if (calls, rank) not in self.counts:
+            done = self.run(calls=calls, rank=rank, count=self.count)
+            assert done.returncode == 0, done
+            self.whole, self.counts[calls, rank] = self.result(), int(self.count.read_text())
+        count = self.counts[calls, rank]
         assert count > 0
+
         tries = min((tries if TRIES < 0 else TRIES) or count, count)
         chance = random.Random(zlib.crc32(f"{self.home.name} {calls} {rank}".encode()))
         return sorted(chance.sample(range(1, count + 1), tries))
