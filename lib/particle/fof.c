@@ -65,10 +65,10 @@ static enum hslab_status make_grid(struct search *s, const struct hslab_bounds *
     size_t longest = 0;
     for (size_t a = 1; a < 3; a++)
         longest = box->high[a] - box->low[a] > box->high[longest] - box->low[longest] ? a : longest;
-    s->grid.side = 0.999 * s->grid.link / sqrt((double)d); /* with room for rounding */
+    s->grid.scale = sqrt((double)d) / (0.999 * s->grid.link); /* with room for rounding */
     for (size_t k = 0; k < 3; k++) {
         const size_t a = s->axes[k] = (longest + k) % 3;
-        const double cells = (box->high[a] - box->low[a]) / s->grid.side + 4;
+        const double cells = (box->high[a] - box->low[a]) * s->grid.scale + 4;
         if (!(cells < HSLAB_MOST_CELLS))
             return hslab_fail(err,
                               "%s: its points span %g, which is too many linking lengths of %g",
@@ -83,13 +83,12 @@ static enum hslab_status make_grid(struct search *s, const struct hslab_bounds *
 static inline enum hslab_status add_point(struct search *s, struct hslab_point point,
                                           struct hslab_error *err)
 {
-    if (s->count == s->room) { /* the first time, for all the rows and the usual share of copies */
+    if (s->count == s->room) {
         const struct hslab_point *old = s->points;
-        s->room = 2 * hslab_max(s->count, s->mine.end - s->mine.begin);
+        s->room *= 2;
         if (HSLAB_BULK(s->pool, s->points, s->room, err))
             return HSLAB_FAILED;
-        if (old)
-            memcpy(s->points, old, s->count * sizeof *old);
+        memcpy(s->points, old, s->count * sizeof *old);
     }
     s->points[s->count++] = point;
     return HSLAB_OK;
@@ -99,18 +98,23 @@ static enum hslab_status load_points(struct search *s, bool *lost, struct hslab_
 {
     const size_t d = s->positions.dimensions;
     double batch[3 * HSLAB_BATCH];
+    s->room = 2 * (s->mine.end - s->mine.begin); /* for the rows and the usual share of copies */
+    if (HSLAB_BULK(s->pool, s->points, s->room, err))
+        return HSLAB_FAILED;
     for (size_t first = s->mine.begin; first < s->mine.end; first += HSLAB_BATCH) {
         const size_t n = hslab_min(s->mine.end - first, HSLAB_BATCH);
         if (hslab_positions_read(&s->positions, first, n, batch, err))
             return HSLAB_FAILED;
         for (size_t i = 0; i < n; i++) {
-            struct hslab_point point = {.row = first + i};
+            struct hslab_point *point = &s->points[s->count];
+            point->row = first + i;
+#pragma GCC unroll 3
             for (size_t k = 0; k < 3; k++)
-                point.x[k] =
+                point->x[k] =
                     s->axes[k] < d ? hslab_wrapped(batch[i * d + s->axes[k]], s->period[k]) : 0;
-            lost[point.row - s->mine.begin] = !hslab_is_finite_point(point.x, 3);
-            if (!lost[point.row - s->mine.begin] && add_point(s, point, err))
-                return HSLAB_FAILED;
+            const bool finite = hslab_is_finite_point(point->x, 3);
+            lost[first + i - s->mine.begin] = !finite;
+            s->count += finite;
         }
     }
     s->own = s->count;

@@ -13,6 +13,7 @@
 
 #define REACH 2
 #define RUNS 13
+#define LEAP 8 /* cells that a run moves on at a time, before it counts without branches */
 #define FEW_PAIRS 128
 #define MOST_BITS ((size_t)1 << 27)
 #define INLINE static inline __attribute__((always_inline))
@@ -22,7 +23,8 @@ typedef __uint128_t wide_key;
 struct cells {
     struct hslab_point *points; /* cell by cell */
     size_t count;
-    void *keys; /* of 8 bytes if they all fit, else 16; the last is above all */
+    void *keys;      /* of 8 bytes if they all fit, else 16; LEAP more are above all */
+    uint32_t *order; /* the points' places in the input, cell by cell */
     uint32_t *starts, *parents;
     unsigned char
         *taken; /* a bit for each key, modulo a power of two, with the first few repeated */
@@ -154,10 +156,12 @@ INLINE void link_cells(const struct cells *c, const wide_key *strides, bool wide
             const int run = __builtin_ctz(runs);
             const wide_key start = wide ? key + offsets[run] : (uint64_t)(key + offsets[run]);
             uint32_t j = cursors[run];
-            while (j + 8 < c->count && key_at(c, j + 8, wide) < start)
-                j += 8;
-            while (key_at(c, j, wide) < start)
-                j++;
+            while (key_at(c, j + LEAP - 1, wide) < start)
+                j += LEAP;
+            const size_t from = j;
+#pragma GCC unroll 8
+            for (size_t k = 0; k < LEAP - 1; k++)
+                j += key_at(c, from + k, wide) < start;
             for (cursors[run] = j; key_at(c, j, wide) < start + (run ? 2 * REACH + 1 : REACH); j++)
                 if (c->parents[i] != c->parents[j])
                     try_pair(c, i, j);
@@ -165,7 +169,7 @@ INLINE void link_cells(const struct cells *c, const wide_key *strides, bool wide
     }
 }
 
-/* Sort the points by cell, and list the cells. Each point's row is then its place in the input. */
+/* Sort the points by cell, and list the cells.  */
 static enum hslab_status sort_cells(struct hslab_pool *pool, struct cells *c,
                                     const struct hslab_cell_grid *grid,
                                     const struct hslab_point *points, size_t n,
@@ -174,11 +178,10 @@ static enum hslab_status sort_cells(struct hslab_pool *pool, struct cells *c,
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_radix *radix;
     uint64_t *words;
-    uint32_t *order;
     if (hslab_radix_create(&local, &radix, n, err) || HSLAB_BULK(&local, words, n << wide, err) ||
-        HSLAB_BULK(&local, order, n, err) || HSLAB_BULK(pool, c->points, n, err) ||
+        HSLAB_BULK(pool, c->order, n, err) || HSLAB_BULK(pool, c->points, n, err) ||
         HSLAB_BULK(pool, c->starts, n + 1, err) ||
-        HSLAB_GOT(c->keys = hslab_alloc_bulk(pool, n + 1, sizeof(uint64_t) << wide, err)))
+        HSLAB_GOT(c->keys = hslab_alloc_bulk(pool, n + LEAP, sizeof(uint64_t) << wide, err)))
         return HSLAB_FAILED;
     for (size_t i = 0; i < n; i++) {
         const double *x = points[i].x;
@@ -187,12 +190,14 @@ static enum hslab_status sort_cells(struct hslab_pool *pool, struct cells *c,
         words[i] = (uint64_t)(key >> 64);
         words[wide ? n + i : i] = (uint64_t)key;
     }
-    hslab_radix_order(radix, order, words, 1U + wide, n);
+    hslab_radix_order(radix, c->order, words, 1U + wide, n);
+    const uint32_t *order = c->order;
     for (size_t i = 0; i < n; i++) {
         const wide_key key =
             wide ? (wide_key)words[order[i]] << 64 | words[n + order[i]] : words[order[i]];
+        __builtin_prefetch(&points[order[hslab_min(i + 32, n - 1)]]);
         c->points[i] = points[order[i]];
-        c->points[i].row = order[i];
+
         c->starts[c->count] = (uint32_t)i;
         if (wide)
             ((wide_key *)c->keys)[c->count] = key;
@@ -201,7 +206,8 @@ static enum hslab_status sort_cells(struct hslab_pool *pool, struct cells *c,
         c->count += !c->count || key != key_at(c, c->count - 1, wide);
     }
     c->starts[c->count] = (uint32_t)n;
-    memset((char *)c->keys + (c->count * sizeof(uint64_t) << wide), 0xff, sizeof(uint64_t) << wide);
+    memset((char *)c->keys + (c->count * sizeof(uint64_t) << wide), 0xff,
+           LEAP * sizeof(uint64_t) << wide);
     return HSLAB_OK;
 }
 
@@ -229,10 +235,10 @@ enum hslab_status hslab_find_friends(const struct hslab_cell_grid *grid,
     for (size_t i = 0; i < c.count; i++) {
         const uint32_t root = c.parents[i] = c.parents[c.parents[i]];
         for (size_t k = c.starts[i]; k < c.starts[i + 1]; k++)
-            least[root] = hslab_min(least[root], points[c.points[k].row].row);
+            least[root] = hslab_min(least[root], c.points[k].row);
     }
     for (size_t i = 0; i < c.count; i++)
         for (size_t k = c.starts[i]; k < c.starts[i + 1]; k++)
-            lowest[c.points[k].row] = least[c.parents[i]];
+            lowest[c.order[k]] = least[c.parents[i]];
     return HSLAB_OK;
 }

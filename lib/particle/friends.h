@@ -10,7 +10,8 @@ struct hslab_point {
 
 /* A grid of cells so small that the points in one are all friends. Friends are within 2 cells. */
 struct hslab_cell_grid {
-    double link, low[3], side;
+    double link, low[3];
+    double scale; /* cells in a unit of length */
     uint64_t cells[3];
 };
 
@@ -19,7 +20,7 @@ struct hslab_cell_grid {
 static inline uint64_t hslab_cell_of(const struct hslab_cell_grid *grid, const double *x,
                                      size_t axis)
 {
-    return (uint64_t)(int64_t)((x[axis] - grid->low[axis]) / grid->side);
+    return (uint64_t)(int64_t)((x[axis] - grid->low[axis]) * grid->scale);
 }
 
 /* Give each of n points the lowest row that a chain of friends joins it to. */
