@@ -33,6 +33,7 @@ each_writer() {
 
 @test "the batch scripts run under Slurm, and give what the tools give alone" {
     needs_namespaces slurmctld
+    "${MPIEXEC:-mpiexec}" --version | grep -q HYDRA || skip "the scripts are written for MPICH"
     cp "$BATS_FILE_TMPDIR"/* .
     for seed in 1 2 3; do hslab gen sky --nside 16 --seed "$seed" -o "$seed.fits"; done
     hslab gen amr --block 4 --shape 12,12,12 --levels 2 -o fine.h5
