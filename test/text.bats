@@ -76,7 +76,7 @@ reads() {
     prints '5\n4' hslab cat "$file.h5" -f "$column" --no-header
     prints 5 hslab stats "$file.h5:/" --where "\`${column//\`/\`\`}\` > 4" --sum "$column" --no-header
     hslab group "$file.h5" --by "$column" --count | hslab plot -o "$file.svg"
-        grep -qF "\"é\": \`a b\`" "$file.svg"
+    grep -qF "\"é\": \`a b\`" "$file.svg"
     oracle tables nest "$file.h5" "$column"
     HSLAB_IO=mpi ranks 2 hslab h5layout convert --to sqlite --process "$column" "$file.h5" -o "file:$file.set"
     prints 4 hslab cat "file:$file.set:/$column" --events 1 -f "$column" --no-header

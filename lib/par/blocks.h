@@ -31,7 +31,7 @@ static inline size_t hslab_blocks_held(const struct hslab_blocks *blocks)
 
 static inline bool hslab_blocks_holds(const struct hslab_blocks *blocks, size_t id)
 {
-    return id >= blocks->local.begin && id < blocks->local.end;
+    return id - blocks->local.begin < blocks->local.end - blocks->local.begin; /* no branch */
 }
 
 /* The most rows that come to any local block. */

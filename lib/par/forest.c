@@ -75,19 +75,20 @@ static enum hslab_status request(struct hslab_forest *f, enum request kind, uint
     for (size_t first = 0; first < longest; first += BATCH) {
         const size_t end = hslab_min(first + BATCH, n);
         size_t count = 0;
-        const struct hslab_range mine = f->nodes.local;
+        const struct hslab_blocks nodes = f->nodes;
         /* Which requests are local is often random, so the loops over all of them do not branch. */
         for (size_t i = first; f->ranks.count > 1 && i < end; i++) {
             f->asked[count * words] = requests[i * words];
             f->asked[count * words + words - 1] = requests[i * words + words - 1];
-            count += requests[i * words] - mine.begin >= mine.end - mine.begin;
+            count += !hslab_blocks_holds(&nodes, requests[i * words]);
         }
         for (size_t k = 0; k < count; k++)
             f->owners[k] = (uint32_t)hslab_blocks_rank_of(&f->nodes, f->asked[k * words]);
         if (ask_owners(f, kind, values, count, err))
             return HSLAB_FAILED;
         for (size_t i = first, k = 0; kind == GET && i < end; i++) {
-            const size_t place = requests[i] - mine.begin, remote = place >= mine.end - mine.begin;
+            const size_t place = requests[i] - nodes.local.begin,
+                         remote = !hslab_blocks_holds(&nodes, requests[i]);
             const uint64_t *sources[] = {values, f->asked};
             requests[i] = sources[remote][place ^ ((place ^ k) & -remote)];
             k += remote;

@@ -39,10 +39,8 @@ static enum hslab_status partition(struct hslab_sort *sort, struct hslab_keys *k
     struct hslab_splitters splitters = {&local, keys->n, sort->buckets.count, keys->word_count};
     size_t words[] = {keys->word_count, ~keys->word_count};
     uint32_t *destinations = NULL;
-    keys->first_row = keys->n;
-    hslab_all_reduce(world, &splitters.rows, 1, HSLAB_SUM);
+    keys->first_row = hslab_place(world, keys->n, &splitters.rows).begin;
     hslab_all_reduce(world, words, 2, HSLAB_MAX);
-    hslab_exclusive_scan(world, &keys->first_row, 1);
     if (words[0] != ~words[1])
         return hslab_misuse(err, "the ranks give a sort keys of different types");
     if (splitters.rows && !splitters.buckets)

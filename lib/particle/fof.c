@@ -174,8 +174,7 @@ static enum hslab_status divide(struct search *s, struct hslab_error *err)
                               HSLAB_TIES_TOGETHER};
     for (size_t i = 0; i < s->count; i++)
         planes[i] = hslab_cell_of(&s->grid, s->points[i].x, 0);
-    hslab_all_reduce(s->world, &splitters.rows, 1, HSLAB_SUM);
-    hslab_exclusive_scan(s->world, &keys.first_row, 1);
+    keys.first_row = hslab_place(s->world, s->count, &splitters.rows).begin;
     return hslab_agree(s->world, hslab_splitters_sample(&splitters, &keys, err), err) ||
            hslab_splitters_choose(&splitters, s->world, err) ||
            hslab_agree(s->world, address(s, &splitters, &keys, err), err);

@@ -169,7 +169,7 @@ INLINE void link_cells(const struct cells *c, const wide_key *strides, bool wide
     }
 }
 
-/* Sort the points by cell, and list the cells.  */
+/* Sort the points by cell, and list the cells. */
 static enum hslab_status sort_cells(struct hslab_pool *pool, struct cells *c,
                                     const struct hslab_cell_grid *grid,
                                     const struct hslab_point *points, size_t n,
@@ -197,7 +197,6 @@ static enum hslab_status sort_cells(struct hslab_pool *pool, struct cells *c,
             wide ? (wide_key)words[order[i]] << 64 | words[n + order[i]] : words[order[i]];
         __builtin_prefetch(&points[order[hslab_min(i + 32, n - 1)]]);
         c->points[i] = points[order[i]];
-
         c->starts[c->count] = (uint32_t)i;
         if (wide)
             ((wide_key *)c->keys)[c->count] = key;

@@ -127,6 +127,7 @@ static enum hslab_status load(struct catalogue *c, struct hslab_range mine, stru
     return HSLAB_OK;
 }
 
+/* Cut the box at the widest gap between n coordinates, which are three apart, and mend the halo. */
 static void unwrap(double *x, size_t n, double period, double *room)
 {
     double low = INFINITY, high = -INFINITY, cut = 0;

@@ -162,7 +162,7 @@ static enum hslab_status take_keys(struct grouping *g, struct hslab_sort *sort, 
             (*targets)[place++] = (uint32_t)count - 1;
         }
     }
-    g->place = g->result.rows = g->mine.end = count;
+    g->mine.end = count;
     return HSLAB_OK;
 }
 
@@ -184,8 +184,7 @@ static enum hslab_status merge_keys(struct grouping *g, const struct hslab_world
         hslab_sort_carry(sort, g->set.keys, words * sizeof *columns, err) ||
         hslab_agree(world, take_keys(g, sort, &targets, err), err))
         return HSLAB_FAILED;
-    hslab_all_reduce(world, &g->result.rows, 1, HSLAB_SUM);
-    hslab_exclusive_scan(world, &g->place, 1);
+    g->place = hslab_place(world, g->mine.end, &g->result.rows).begin;
     return hslab_tallies_regroup(&g->tallies, sort, targets, g->mine.end, err);
 }
 
