@@ -78,9 +78,10 @@ $(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
 
-$(BUILD)/test/%.so: $(BUILD)/obj/test/shims/%.o
+# These are also preloaded into programs that have no sanitizer.
+$(BUILD)/test/%.so: test/shims/%.c config.mk Makefile
 	@mkdir -p $(@D)
-	$(LINK) -shared $^ $(DEPENDENCY_LIBS) -o $@
+	$(COMPILE) -fno-sanitize=all -shared $< $(LDFLAGS) -Wl,--as-needed $(DEPENDENCY_LIBS) -o $@
 
 # With clang. Only the parsers guide the fuzzer; their objects take the place of the archive's.
 PARSERS := $(addprefix lib/,base/number base/names store/manifest store/binary store/cells store/cut \

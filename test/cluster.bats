@@ -15,8 +15,9 @@ needs_namespaces() {
 }
 
 # inside SCRIPT ARGUMENT...: when it ends, so does everything that it has started.
+# MPICH spins there as it does for users.
 inside() {
-    timeout -s KILL 150 unshare --net --mount --uts --pid --fork --kill-child --mount-proc \
+    LD_PRELOAD='' timeout -s KILL 150 unshare --net --mount --uts --pid --fork --kill-child --mount-proc \
         "$BATS_TEST_DIRNAME/cluster/$1" "${@:2}"
 }
 
@@ -95,7 +96,7 @@ each_writer() {
         while read -r job; do
             read -ra words <<<"$job"
             rm -f traffic
-            TRAFFIC=traffic ranks "$n" env LD_PRELOAD="$BUILD/test/traffic.so" hslab "${words[@]}" -q -o out </dev/null
+            TRAFFIC=traffic ranks "$n" env LD_PRELOAD="$LD_PRELOAD traffic.so" hslab "${words[@]}" -q -o out </dev/null
             awk -v job="${words[*]:0:2}" '$1 > bytes { bytes = $1 } $2 > peak { peak = $2 }
                 END { print bytes, peak, job }' traffic >>"$n"
         done <<JOBS

@@ -10,12 +10,14 @@ DATA=$SHARED/data
 HEALPY=/usr/share/healpy/test/data
 
 export PATH=$BUILD/bin:$PATH
-export UCX_TLS=self,sm HWLOC_COMPONENTS=-pci,-linuxio
+# Shims go by their bare names, since LD_PRELOAD cannot hold a path with a space.
+export LD_LIBRARY_PATH=$BUILD/test${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} LD_PRELOAD=yield.so
+export UCX_TLS=self,sm HWLOC_COMPONENTS=-pci,-linuxio OMP_WAIT_POLICY=passive
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm
 export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 # A sanitizer's finding must not pass for the exit status 1 that many tests expect.
 # Before clang 17, the leak checker sometimes misreads glibc's thread-local storage, and crashes.
-export ASAN_OPTIONS=exitcode=99:intercept_tls_get_addr=0
+export ASAN_OPTIONS=exitcode=99:intercept_tls_get_addr=0:verify_asan_link_order=0
 export UBSAN_OPTIONS=exitcode=99:halt_on_error=1:print_stacktrace=1
 unset HSLAB_SCRATCH HSLAB_ISA HSLAB_IO HEALPIX
 

@@ -12,7 +12,7 @@ setup_file() {
 inject() {
     needs_plain_build
     cp "$BATS_FILE_TMPDIR"/* .
-    oracle faults check "$1" "$BUILD/test/faults.so" "${@:2}" "${WRITERS[@]}" '- gen amr' \
+    oracle faults check "$1" "$LD_PRELOAD faults.so" "${@:2}" "${WRITERS[@]}" '- gen amr' \
         'events.h5 h5layout convert --to tree --events 1:1:0-1:1:9' '- gen sky --nside 4'
 }
 
