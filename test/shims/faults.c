@@ -37,6 +37,7 @@ int __vasprintf_chk(char **text, int flag, const char *format, va_list arguments
 static bool allocations, files;
 static long count, target, signal_number;
 static void *program;
+static uintptr_t program_bytes;
 static char directory[PATH_MAX];
 static _Thread_local bool busy;
 
@@ -49,15 +50,21 @@ static long setting(const char *name)
 __attribute__((constructor)) static void start(void)
 {
     const char *calls = getenv("FAULT_CALLS"), *rank = getenv("FAULT_RANK");
+    const Elf64_Phdr *segments = (void *)getauxval(AT_PHDR); /* NOLINT(performance-no-int-to-ptr) */
     Dl_info info;
     if (!calls || !rank || !strstr(program_invocation_name, "hslab-") ||
         (strcmp(rank, "all") != 0 &&
          setting("FAULT_RANK") != setting("PMI_RANK") + setting("OMPI_COMM_WORLD_RANK")) ||
-        !getcwd(directory, sizeof directory) ||
-        !dladdr((void *)getauxval(AT_PHDR), &info)) /* NOLINT(performance-no-int-to-ptr) */
+        !getcwd(directory, sizeof directory) || !dladdr(segments, &info))
         return;
     backtrace(&program, 1); /* its first call allocates */
     program = info.dli_fbase;
+    /* Asking dladdr() about every allocation's caller would take most of a small job's time. */
+    for (size_t i = 0; i < getauxval(AT_PHNUM); i++)
+        if (segments[i].p_type == PT_LOAD)
+            program_bytes =
+                segments[i].p_vaddr + segments[i].p_memsz -
+                (((const Elf64_Ehdr *)program)->e_type == ET_EXEC ? (uintptr_t)program : 0);
     target = setting("FAULT_AT");
     signal_number = setting("FAULT_SIGNAL");
     allocations = !strcmp(calls, "alloc");
@@ -104,9 +111,7 @@ static bool strikes(int cause)
 
 static bool starves(const void *caller)
 {
-    Dl_info info;
-    return allocations && !busy && dladdr(caller, &info) && info.dli_fbase == program &&
-           strikes(ENOMEM);
+    return allocations && (uintptr_t)caller - (uintptr_t)program < program_bytes && strikes(ENOMEM);
 }
 
 #define STARVES starves(__builtin_return_address(0))
