@@ -13,21 +13,22 @@ convert() {
 @test "four NOvA subruns become 9,810 events in every layout" {
     needs_data
     for layout in "${LAYOUTS[@]}"; do
-        convert 2 "$layout" "$DATA"/events/nova/sample_*.h5 -o run.h5
-        hslab info run.h5 | grep -x 'events: 9810'
-        [ "$(hslab cat run.h5:/rec.me.trkkalman --no-header | wc -l)" = 3320 ]
-        prints '1911\t1\n1911\t2' hslab cat run.h5:/rec.me.trkkalman --events 11981:7:1911 -f evt,subevt --no-header
-        [ "$layout" = tree ] || oracle layouts check_set run.h5 "$layout" run,subrun,evt "$DATA"/events/nova/sample_*.h5
+        convert 2 "$layout" "$DATA"/events/nova/sample_*.h5 -o "$layout.h5"
+        hslab info "$layout.h5" | grep -x 'events: 9810'
+        [ "$(hslab cat "$layout.h5":/rec.me.trkkalman --no-header | wc -l)" = 3320 ]
+        prints '1911\t1\n1911\t2' hslab cat "$layout.h5":/rec.me.trkkalman --events 11981:7:1911 -f evt,subevt --no-header
     done
+    # h5py is too slow for the tree of so many events.
+    oracle layouts check_layouts "${LAYOUTS[*]/tree/}" run,subrun,evt "$DATA"/events/nova/sample_*.h5
 }
 
 @test "NEXT, ANTARES, KM3NeT and larnd-sim files convert as they are" {
     needs_data
     check() {
         for layout in tree sharded flat; do
-            convert 2 "$layout" --compress 1 "${@:2}" -o run.h5
-            oracle layouts check_set run.h5 "$layout" "$@"
+            convert 2 "$layout" --compress 1 "${@:2}" -o "$layout.h5"
         done
+        oracle layouts check_layouts 'tree sharded flat' "$@"
     }
     check event "$DATA"/events/next/pmaps_{1,0}.h5
     check Run,Event "$DATA"/events/antares.h5

@@ -194,9 +194,9 @@ def keeps_attributes(result, source):
             np.testing.assert_equal(result.attrs[name], value)
 
 
-def check_set(name, layout, key_list, *inputs):
-    main, key_names = h5py.File(name), key_list.split(",")
-    expected = {product: rest for product, *rest in read_inputs(key_names, inputs)}
+def compare(name, layout, key_names, inputs, products):
+    main = h5py.File(name)
+    expected = {product: rest for product, *rest in products}
     events = sorted({key for _, keys, _ in expected.values() for key in keys if len(key) == 3})
     assert main.attrs["hslab_events"] == len(events)
     if layout != "flat":
@@ -217,3 +217,17 @@ def check_set(name, layout, key_list, *inputs):
             if isinstance(tables[0], h5py.Group):
                 keeps_attributes(group[column], tables[0][column])
     assert not expected
+
+
+def check_set(name, layout, key_list, *inputs):
+    keys = key_list.split(",")
+    compare(name, layout, keys, inputs, read_inputs(keys, inputs))
+
+
+def check_layouts(layouts, key_list, *inputs):
+    """Check LAYOUT.h5 for each, reading the inputs once."""
+    keys = key_list.split(",")
+    products = list(read_inputs(keys, inputs))
+    for layout in layouts.split():
+        print(layout)
+        compare(f"{layout}.h5", layout, keys, inputs, products)
