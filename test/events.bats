@@ -18,7 +18,7 @@ convert() {
         [ "$(hslab cat "$layout.h5":/rec.me.trkkalman --no-header | wc -l)" = 3320 ]
         prints '1911\t1\n1911\t2' hslab cat "$layout.h5":/rec.me.trkkalman --events 11981:7:1911 -f evt,subevt --no-header
     done
-    # h5py is too slow for the tree of so many events.
+    # Trees are slow to read with h5py, and are left to the tests on smaller files.
     oracle layouts check_layouts "${LAYOUTS[*]/tree/}" run,subrun,evt "$DATA"/events/nova/sample_*.h5
 }
 
