@@ -1,8 +1,7 @@
 #include "mesh/sample.h"
 
+#include "base/inline.h"
 #include "mesh/selection.h"
-
-#define INLINE static inline __attribute__((always_inline))
 
 /* Well inside a cell of an array, no rule about faces or walls applies. Returns whether it is. */
 INLINE bool place_plainly(const struct hslab_mesh *mesh, const double (*factors)[3],

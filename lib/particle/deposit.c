@@ -4,6 +4,7 @@
  */
 #include "particle/deposit.h"
 
+#include "base/inline.h"
 #include "kernel/exact.h"
 #include "mesh/write.h"
 #include "par/blocks.h"
@@ -13,7 +14,6 @@
 #define SLAB_CELLS ((size_t)1 << 20)
 #define STEP ((size_t)1024) /* particles in a batch */
 #define MOST_SIZE ((size_t)1 << 24)
-#define INLINE static inline __attribute__((always_inline))
 
 struct particle {
     double u[3]; /* in cells, from the first node; along an unused axis, 0 */

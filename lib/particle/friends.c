@@ -7,6 +7,7 @@
 
 #include <math.h>
 
+#include "base/inline.h"
 #include "base/number.h"
 #include "kernel/radix.h"
 #include "par/forest.h"
@@ -16,7 +17,6 @@
 #define LEAP 8 /* cells that a run moves on at a time, before it counts without branches */
 #define FEW_PAIRS 128
 #define MOST_BITS ((size_t)1 << 27)
-#define INLINE static inline __attribute__((always_inline))
 
 typedef __uint128_t wide_key;
 

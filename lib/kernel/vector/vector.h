@@ -1,6 +1,7 @@
 /* The widest vector of the instruction set that this file is being compiled for. */
 #pragma once
 
+#include "base/inline.h"
 #include "kernel/kernel.h"
 
 #if defined(__AVX512F__)
@@ -21,7 +22,6 @@
 #define EXPAND(name, target) JOIN(name, target)
 #define KERNEL(name) EXPAND(name, HSLAB_TARGET)
 
-#define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
 
 typedef double vector __attribute__((vector_size(8 * WIDTH)));
