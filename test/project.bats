@@ -43,9 +43,10 @@ tools() {
 }
 
 @test "a program loads only the libraries it needs" {
-    run -0 ldd "$BUILD/bin/hslab"
+    libraries() { ldd "$BUILD/bin/$1" | awk '{print $1}'; }
+    run -0 libraries hslab
     [[ $output != *mpi* && $output != *hdf5* ]]
-    run -0 ldd "$BUILD/bin/hslab-sort"
+    run -0 libraries hslab-sort
     [[ $output == *hdf5* && $output != *fitsio* && $output != *fftw* ]]
 }
 
