@@ -9,6 +9,7 @@ copy_tree() {
     cp -R "$ROOT"/{cmd,lib,man,scripts,test,Makefile,README,config.mk.in,configure,configure.ac} \
         "$ROOT"/.{clang-format,clang-tidy,ruff.toml} tree
     cd tree || return
+    unset MPIEXEC # the copy may find another MPI than the build under test has
 }
 
 @test "a clone makes a tarball that passes distcheck" {
@@ -37,7 +38,7 @@ copy_tree() {
     chmod +x module/bin/*
     printf '%s\n' 'Name: hdf5' 'Description: a module' 'Version: 1.14' "Libs: -L$PWD/module/lib -lits_hdf5" \
         "Cflags: $(make -s -C "$ROOT" print-DEPENDENCY_CFLAGS)" >module/lib/hdf5.pc
-    PATH=$PWD/module/bin:$PATH PKG_CONFIG_PATH=$PWD/module/lib MPIEXEC='' ./configure --quiet MPICC=mpicc
+    PATH=$PWD/module/bin:$PATH PKG_CONFIG_PATH=$PWD/module/lib ./configure --quiet MPICC=mpicc
     grep -q "^DEPENDENCY_CFLAGS.*-DOF_THE_MODULE" config.mk
     grep -q "^DEPENDENCY_LIBS.*-lits_mpi.*-lits_hdf5.*-rpath,$PWD/module/lib" config.mk
     prints "$PWD/module/bin/mpiexec" make -s print-MPIEXEC
