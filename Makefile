@@ -25,8 +25,8 @@ TARGET_baseline =
 TARGET_v3 = -march=x86-64-v3
 TARGET_v4 = -march=x86-64-v4 -mprefer-vector-width=512
 
-LIB_SOURCES := $(wildcard lib/*/*.c)
 VECTOR_SOURCES := $(wildcard lib/kernel/vector/*.c)
+LIB_SOURCES := $(filter-out $(VECTOR_SOURCES),$(wildcard lib/*/*.c lib/*/*/*.c))
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) \
     $(foreach target,$(VECTOR_TARGETS),$(VECTOR_SOURCES:%.c=$(BUILD)/obj/%-$(target).o))
 LIBRARY := $(BUILD)/libhslab-internal.a
@@ -84,7 +84,7 @@ $(BUILD)/test/%.so: test/shims/%.c config.mk Makefile
 	$(COMPILE) -fno-sanitize=all -shared $< $(LDFLAGS) -Wl,--as-needed $(DEPENDENCY_LIBS) -o $@
 
 # With clang. Only the parsers guide the fuzzer; their objects take the place of the archive's.
-PARSERS := $(addprefix lib/,base/number base/names store/manifest store/binary store/cells store/cut \
+PARSERS := $(addprefix lib/,base/number base/names pipe/manifest format/array/binary format/text/cells io/cut \
     table/text table/expression table/region mesh/enzo_index mesh/amrex mesh/shape_parse mesh/view \
     mesh/selection mesh/array) test/fuzz/parsers
 

@@ -1,8 +1,8 @@
 /* hslab clean: remove what killed jobs have left behind. */
 #include "cli/main.h"
 #include "par/collective.h"
-#include "store/leftovers.h"
-#include "store/scratch.h"
+#include "pipe/leftovers.h"
+#include "pipe/scratch.h"
 
 static double age = 24 * 60 * 60;
 static bool dry_run;

@@ -4,9 +4,9 @@
 
 #include "base/number.h"
 #include "cli/main.h"
+#include "format/array/binary.h"
 #include "plot/render.h"
 #include "plot/subjects.h"
-#include "store/binary.h"
 
 static struct hslab_plot_params params;
 static const char *size;

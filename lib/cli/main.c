@@ -11,8 +11,8 @@
 #include "cli/signals.h"
 #include "cli/view.h"
 #include "par/collective.h"
+#include "pipe/scratch.h"
 #include "sky/list.h"
-#include "store/scratch.h"
 
 enum { EXIT_FAULT = 1, EXIT_USAGE };
 

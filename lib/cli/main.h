@@ -5,7 +5,7 @@
 
 #include "cli/input.h"
 #include "cli/options.h"
-#include "store/output.h"
+#include "pipe/output.h"
 
 #define HSLAB_POSITION_OPTION(target)                                                 \
     {                                                                                 \

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "par/collective.h"
-#include "store/scratch.h"
+#include "pipe/scratch.h"
 
 /* A printed history is the end of the whole, which every written file carries. */
 #define PRINTED_LINES 16

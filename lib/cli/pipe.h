@@ -1,7 +1,7 @@
 /* The pipe contract: receiving a manifest, printing one, and who deletes scratch files. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 
 /*
  * Read the manifest on standard input. If it came through a pipe and keep is false, the scratch

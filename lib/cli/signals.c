@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "store/scratch.h"
+#include "pipe/scratch.h"
 
 /* A launcher ends the other ranks within this long of the first one's death. */
 #define TURN_MILLISECONDS 700

@@ -1,7 +1,7 @@
 /* Views as they grow along a pipe, and what they do to rows. */
 #pragma once
 
-#include "store/manifest.h"
+#include "pipe/manifest.h"
 #include "table/table.h"
 
 /* Add one stage's options, and its --path, to the view that it has been handed. */

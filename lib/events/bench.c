@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 #include "par/collective.h"
-#include "store/scratch.h"
+#include "pipe/scratch.h"
 
 #define SAMPLED_EVENTS 100
 

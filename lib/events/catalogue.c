@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "events/layouts.h"
-#include "store/scratch.h"
+#include "pipe/scratch.h"
 
 #define BATCH ((size_t)4096)
 

@@ -6,7 +6,7 @@
 #include "events/layouts.h"
 
 #include "par/collective.h"
-#include "store/scratch.h"
+#include "pipe/scratch.h"
 
 struct cut {
     size_t place, row; /* in the order of products, and in that product */

@@ -1,7 +1,7 @@
 /* Synthetic event files, laid out as NOvA's are. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 
 struct hslab_event_recipe {
     size_t events, subrun;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "events/events.h"
-#include "store/spill.h"
+#include "pipe/spill.h"
 
 /* Extents that lie together in the scratch, where their rows count from stored_row. */
 struct hslab_segment {

@@ -2,7 +2,7 @@
 #include "events/layouts.h"
 
 #include "par/collective.h"
-#include "store/scratch.h"
+#include "pipe/scratch.h"
 
 #define DATABASE HSLAB_COMPANION_PREFIX "index.sqlite"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/index.h"
-#include "store/output.h"
+#include "pipe/output.h"
 #include "table/bundle.h"
 
 #define HSLAB_ENTRIES "/" HSLAB_INDEX "/products"

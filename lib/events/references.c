@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-#include "store/reference.h"
+#include "io/hdf5/reference.h"
 
 #define BATCH 256
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "store/reference.h"
+#include "io/hdf5/reference.h"
 
 #define BATCH ((size_t)4096)
 

@@ -8,7 +8,7 @@
 
 #include "kernel/move.h"
 #include "par/collective.h"
-#include "store/scratch.h"
+#include "pipe/scratch.h"
 
 #define BATCH_BYTES HSLAB_MIB
 #define SMALLEST_COMPRESSED (4 * HSLAB_KIB) /* a chunk's own index takes half as much */

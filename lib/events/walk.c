@@ -1,7 +1,7 @@
 /* The tables of a user's file: groups of columns and lists of records, at any depth. */
 #include "events/events.h"
 
-#include "store/peek.h"
+#include "io/hdf5/peek.h"
 
 #define MOST_DEPTH 32
 

@@ -1,8 +1,8 @@
 /* Arrays as meshes of one level: in HDF5 and NetCDF-4 datasets, in .npy files, and raw. */
+#include "format/array/binary.h"
+#include "io/lens.h"
 #include "mesh/readers.h"
 #include "mesh/view.h"
-#include "store/binary.h"
-#include "store/lens.h"
 #include "table/region.h"
 
 #define FEWEST_DECODED ((size_t)1 << 17) /* cells in a block that is made of HDF5's chunks */

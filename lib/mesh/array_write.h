@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/mesh.h"
-#include "store/output.h"
+#include "pipe/output.h"
 
 /* Zero it but for pool. */
 struct hslab_array_writer {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/halo.h"
-#include "store/output.h"
+#include "pipe/output.h"
 
 struct hslab_diffusion {
     double alpha; /* a step adds this times the sum of the second differences, in units of cells */

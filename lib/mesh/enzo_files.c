@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "store/hdf4.h"
+#include "format/enzo/hdf4.h"
 
 #define EXAMINED (64 * HSLAB_KIB) /* TopGridRank is among the first lines */
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/enzo_index.h"
-#include "store/sources.h"
+#include "pipe/sources.h"
 
 struct hslab_enzo {
     struct hslab_mesh *mesh;

@@ -1,7 +1,7 @@
 /* Synthetic meshes. The view gives their --shape, --block, --domain and --periodic. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 
 /* Write an array whose field value is uniform in [0, 1). Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_generate_array(struct hslab_output *out,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/halo.h"
-#include "store/output.h"
+#include "pipe/output.h"
 
 /* Parse --boundary: a name or a number. */
 HSLAB_NODISCARD enum hslab_status hslab_parse_boundary(struct hslab_halo_params *params,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/sample.h"
-#include "store/output.h"
+#include "pipe/output.h"
 #include "table/table.h"
 
 struct hslab_probe_params {

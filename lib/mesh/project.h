@@ -6,7 +6,7 @@
 
 #include "mesh/cursor.h"
 #include "mesh/pixels.h"
-#include "store/output.h"
+#include "pipe/output.h"
 
 struct hslab_project_params {
     struct hslab_frame_params frame;

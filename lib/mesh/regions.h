@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/mesh.h"
-#include "store/output.h"
+#include "pipe/output.h"
 
 struct hslab_region_params {
     const char *above; /* FIELD=VALUE */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/halo.h"
-#include "store/output.h"
+#include "pipe/output.h"
 
 /* Write the selection as it is: as an array if it is all of one, else as blocks. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_save(struct hslab_output *out, struct hslab_mesh *mesh,

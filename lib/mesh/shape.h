@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/mesh.h"
-#include "store/manifest.h"
+#include "pipe/manifest.h"
 
 struct hslab_shape {
     enum { HSLAB_BOX, HSLAB_SPHERE, HSLAB_RAY } kind; /* slices and points are boxes */

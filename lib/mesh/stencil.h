@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/halo.h"
-#include "store/output.h"
+#include "pipe/output.h"
 
 /* Each list is of fields, separated by commas, or NULL. */
 struct hslab_stencil_params {

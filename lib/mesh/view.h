@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/mesh.h"
-#include "store/manifest.h"
+#include "pipe/manifest.h"
 
 /*
  * The shape of a mesh's blocks: from --block, where one number serves every axis, or the default.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/mesh.h"
-#include "store/output.h"
+#include "pipe/output.h"
 
 /* Gives a field over a block grown by the halo, in the field's type and the mesh's order. */
 struct hslab_block_source {

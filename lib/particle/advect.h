@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/mesh.h"
-#include "store/output.h"
+#include "pipe/output.h"
 
 struct hslab_advect_params {
     const char *velocity; /* a field for each axis */

@@ -1,7 +1,7 @@
 /* Putting particles on a periodic mesh. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 #include "table/table.h"
 
 /* Each reaches one node more along an axis than the one before. */

@@ -1,7 +1,7 @@
 /* Synthetic particles. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 
 /* Write a periodic box of side 100, with half of its particles in halos. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_generate_particles(struct hslab_output *out, size_t rows,

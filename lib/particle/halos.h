@@ -1,7 +1,7 @@
 /* A catalogue of the groups of a labelled table. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 #include "table/table.h"
 
 /* Each name is NULL to look for the usual ones. */

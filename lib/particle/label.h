@@ -1,7 +1,7 @@
 /* Numbering groups of a table's rows, from 0 in the order of their first rows. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 #include "table/table.h"
 
 struct hslab_label_params {

@@ -1,7 +1,7 @@
 /* Giving each block of points copies of those near it. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 #include "table/table.h"
 
 struct hslab_near_params {

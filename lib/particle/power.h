@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/mesh.h"
-#include "store/output.h"
+#include "pipe/output.h"
 
 /* Write P(k) of every pair of the chosen fields' density contrasts. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_power_spectra(struct hslab_output *out,

@@ -1,8 +1,8 @@
 /* Writing sets of coefficients. */
 #pragma once
 
+#include "pipe/output.h"
 #include "sky/harmonics.h"
-#include "store/output.h"
 
 /*
  * Write every set's coefficients: as hslab's HDF5 or, for one set, as HEALPix's FITS. Collective.

@@ -1,7 +1,7 @@
 /* Pseudo-spectra to decoupled bandpowers. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 #include "table/table.h"
 
 struct hslab_bandpower_params {

@@ -3,7 +3,7 @@
 
 #include <fitsio.h>
 
-#include "store/file.h"
+#include "io/file.h"
 
 struct hslab_fits {
     const char *name;

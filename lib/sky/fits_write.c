@@ -5,7 +5,7 @@
 
 #include "kernel/kernel.h"
 #include "par/collective.h"
-#include "store/scratch.h"
+#include "pipe/scratch.h"
 
 #define CARD 80
 #define CARDS_IN_BLOCK 36

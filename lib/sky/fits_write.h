@@ -5,7 +5,7 @@
 #pragma once
 
 #include "par/shared_file.h"
-#include "store/output.h"
+#include "pipe/output.h"
 
 struct hslab_fits_writer {
     struct hslab_output *out;

@@ -1,7 +1,7 @@
 /* Seeded Gaussian skies. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 
 struct hslab_sky_recipe {
     size_t nside;

@@ -3,7 +3,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "store/cells.h"
+#include "format/text/cells.h"
 
 enum { MAP, NAME, MASK, BEAM, COLUMNS };
 

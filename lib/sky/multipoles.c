@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "format/text/cells.h"
 #include "sky/fits.h"
 #include "sky/formats.h"
 #include "sky/healpix.h"
-#include "store/cells.h"
 
 #define DEBIAN_DATA "/usr/share/healpy/data"
 

@@ -1,10 +1,10 @@
 /* Sets: the maps and harmonic coefficients that a tool is given, and what is known about each. */
 #pragma once
 
+#include "io/dataset.h"
+#include "io/hdf5/skeleton.h"
+#include "pipe/manifest.h"
 #include "sky/alm.h"
-#include "store/dataset.h"
-#include "store/manifest.h"
-#include "store/skeleton.h"
 
 #define HSLAB_FULL_SKY SIZE_MAX
 

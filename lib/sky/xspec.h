@@ -1,8 +1,8 @@
 /* All the auto- and cross-spectra of a sky's sets. */
 #pragma once
 
+#include "pipe/output.h"
 #include "sky/pairs.h"
-#include "store/output.h"
 
 /*
  * Each gang's first set, and then the number of sets, when they are shared out evenly. NULL on

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "io/hdf5/chunk.h"
 #include "par/blocks.h"
 #include "par/threads.h"
-#include "store/chunk.h"
 #include "table/write.h"
 
 #define TURN HSLAB_MIB       /* bytes that a rank takes at a time */

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
+#include "io/lens.h"
 #include "kernel/move.h"
-#include "store/lens.h"
 
 /* One group's datasets, by the table's column. There are none if it has no rows. */
 struct part {

@@ -1,7 +1,7 @@
 /* Synthetic tables. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 
 /* Write rows of a random int64 id and a position x, y, z uniform in the unit cube. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_generate_table(struct hslab_output *out, size_t rows,

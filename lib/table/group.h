@@ -1,7 +1,7 @@
 /* A row of aggregates for each distinct key, or for each bin. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 #include "table/aggregate.h"
 
 struct hslab_group_params {

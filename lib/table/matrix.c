@@ -1,6 +1,6 @@
 /* An array of shape (n, k) as a table, whose k columns --columns names. */
-#include "store/binary.h"
-#include "store/lens.h"
+#include "format/array/binary.h"
+#include "io/lens.h"
 #include "table/readers.h"
 
 struct matrix {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "par/blocks.h"
-#include "store/spill.h"
+#include "pipe/spill.h"
 #include "table/keyset.h"
 #include "table/ordering.h"
 

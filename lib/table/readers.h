@@ -1,7 +1,7 @@
 /* The file formats of tables. */
 #pragma once
 
-#include "store/sources.h"
+#include "pipe/sources.h"
 #include "table/table.h"
 
 /* Fill in a table that has its pool and name, and list the manifest's dependencies. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/number.h"
-#include "store/manifest.h"
+#include "pipe/manifest.h"
 #include "table/table.h"
 
 /* Parse X,Y,Z for so many dimensions, and then ,R if radius is true. */

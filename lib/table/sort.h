@@ -1,7 +1,7 @@
 /* Sorting a table stably. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 #include "table/ordering.h"
 
 struct hslab_sort_params {

@@ -1,8 +1,8 @@
 /* The one way to read rows: from files of columns, text, event products and the cells of meshes. */
 #pragma once
 
-#include "store/dataset.h"
-#include "store/skeleton.h"
+#include "io/dataset.h"
+#include "io/hdf5/skeleton.h"
 
 /* Rows that are worked on together, so that they stay in a core's own cache. */
 #define HSLAB_BATCH ((size_t)8192)

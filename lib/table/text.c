@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "store/cells.h"
+#include "format/text/cells.h"
 
 #define EXAMINED 4096 /* leading bytes that show whether a file is text */
 

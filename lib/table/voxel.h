@@ -1,7 +1,7 @@
 /* Thinning a cloud of points to one in each voxel. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 #include "table/table.h"
 
 enum hslab_pick { HSLAB_CENTROID, HSLAB_FIRST, HSLAB_NEAREST };

@@ -1,7 +1,7 @@
 /* Writing tables: a dataset for each column. */
 #pragma once
 
-#include "store/output.h"
+#include "pipe/output.h"
 #include "table/table.h"
 
 /* Declare columns of rows rows under group, with their attributes. They get consecutive numbers. */

@@ -1,0 +1,45 @@
+/*
+ * Everything that hslab deletes: unfinished outputs, scratch files that a pipe has handed over, and
+ * the companions of a replaced event set. The list belongs to the process, so that a signal handler
+ * can clear it.
+ */
+#pragma once
+
+#include "pipe/manifest.h"
+
+#define HSLAB_SCRATCH_PREFIX "hslab-scratch-"
+#define HSLAB_PARTIAL_PREFIX ".hslab-partial-"
+#define HSLAB_COMPANION_PREFIX "shard-" /* of every file in a directory of companions */
+
+/* Precedes the name of a scratch FITS file in its first header, where others have a manifest. */
+#define HSLAB_FITS_SCRATCH "HSLABTMP= '"
+
+/* Where scratch files go: $HSLAB_SCRATCH, or ".". */
+const char *hslab_scratch_directory(void);
+
+/* Sixteen random hexadecimal digits, which make a name new. NULL on failure. */
+HSLAB_NODISCARD const char *hslab_token(struct hslab_pool *pool, struct hslab_error *err);
+bool hslab_is_token(const char *text);
+
+/* Put a file, or a directory of companions, on the list, or take it off. */
+HSLAB_NODISCARD enum hslab_status hslab_doom(const char *path, struct hslab_error *err);
+void hslab_spare(const char *path);
+
+/*
+ * Delete a file or a directory of companions, returning whether it is gone, or everything on the
+ * list. Safe in a signal handler.
+ */
+bool hslab_remove(const char *path);
+void hslab_remove_doomed(void);
+
+/* Whether a file's name and its own manifest both say that it is hslab's scratch. */
+bool hslab_is_scratch(const char *path);
+
+/* Doom such a file, with its companions. Anything else is left alone. */
+HSLAB_NODISCARD enum hslab_status hslab_doom_scratch(const char *path, struct hslab_error *err);
+
+/* Take a scratch file and its companions off the list. */
+void hslab_spare_scratch(const char *path);
+
+/* The directory of companions that was written for the file at path, or NULL if it has none. */
+const char *hslab_companions_of(struct hslab_pool *pool, const char *path);

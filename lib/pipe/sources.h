@@ -1,0 +1,42 @@
+/* The files behind a manifest: opening them, and noticing that they have changed. */
+#pragma once
+
+#include "pipe/manifest.h"
+
+/* Set source->stamp, or fail if it has one that the file no longer matches. */
+HSLAB_NODISCARD enum hslab_status hslab_source_stamp(struct hslab_pool *pool,
+                                                     struct hslab_source *source,
+                                                     struct hslab_error *err);
+
+/* Stamp and open every source. */
+HSLAB_NODISCARD enum hslab_status hslab_sources_open(struct hslab_pool *pool,
+                                                     struct hslab_manifest *manifest,
+                                                     struct hslab_error *err);
+
+/* The same check for all the dependencies together, once a reader has listed them. */
+HSLAB_NODISCARD enum hslab_status hslab_dependencies_stamp(struct hslab_pool *pool,
+                                                           struct hslab_manifest *manifest,
+                                                           struct hslab_error *err);
+
+/* For formats whose files do not combine: fail if there is more than one source. */
+HSLAB_NODISCARD enum hslab_status hslab_sources_single(const struct hslab_manifest *manifest,
+                                                       struct hslab_error *err);
+
+/* Whether two names reach one existing file. */
+bool hslab_same_file(const char *a, const char *b);
+
+/* What a reader is shown of the first source when it is asked whether the format is its own. */
+struct hslab_evidence {
+    const struct hslab_file *file;
+    const struct hslab_view *view;
+    const char *path;    /* as the user gave it, or NULL */
+    const char *written; /* the format that hslab recorded in the file, or "" */
+    hid_t id;            /* invalid unless the file is HDF5 */
+    H5I_type_t object;   /* what path, or else the root, is */
+};
+
+/* What every table of readers starts its rows with. */
+struct hslab_format {
+    const char *name;
+    bool (*recognises)(const struct hslab_evidence *evidence);
+};
