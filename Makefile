@@ -85,8 +85,8 @@ $(BUILD)/test/%.so: test/shims/%.c config.mk Makefile
 
 # With clang. Only the parsers guide the fuzzer; their objects take the place of the archive's.
 PARSERS := $(addprefix lib/,base/number base/names pipe/manifest format/array/binary format/text/cells io/cut \
-    table/text table/expression table/region mesh/enzo_index mesh/amrex mesh/shape_parse mesh/view \
-    mesh/selection mesh/array) test/fuzz/parsers
+    format/text/text table/expr/expression table/region format/enzo/index format/amrex mesh/select/shape_parse mesh/view \
+    mesh/select/selection format/array/array) test/fuzz/parsers
 
 $(BUILD)/obj/%-fuzz.o: %.c config.mk Makefile
 	@mkdir -p $(@D)

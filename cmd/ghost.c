@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "cli/main.h"
-#include "mesh/ghost.h"
-#include "particle/near.h"
+#include "mesh/ghost/ghost.h"
+#include "particle/ghost_points.h"
 
 static struct hslab_halo_params params = {.width = 1, .interpolation = HSLAB_LINEAR};
 static struct hslab_near_params near;

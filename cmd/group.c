@@ -4,8 +4,8 @@
 #include "cli/aggregate_options.h"
 #include "cli/main.h"
 #include "par/collective.h"
-#include "table/group.h"
-#include "table/voxel.h"
+#include "table/reduce/group.h"
+#include "table/reduce/voxel.h"
 
 static struct hslab_group_params params;
 static struct hslab_aggregate_options asked;

@@ -2,7 +2,7 @@
 #include "cli/describe.h"
 #include "cli/main.h"
 #include "cli/print.h"
-#include "mesh/chunks.h"
+#include "mesh/select/chunks.h"
 #include "par/collective.h"
 
 static struct hslab_print_params params;

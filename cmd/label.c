@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "cli/main.h"
-#include "mesh/regions.h"
+#include "mesh/label/regions.h"
 #include "particle/label.h"
 
 static struct hslab_label_params params = {.least = 1};

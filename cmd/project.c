@@ -1,5 +1,5 @@
 /* hslab project: integrate a mesh along an axis. */
-#include "mesh/project.h"
+#include "mesh/project/project.h"
 #include "cli/main.h"
 
 static struct hslab_project_params params;

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "cli/main.h"
-#include "mesh/probe.h"
+#include "mesh/sample/probe.h"
 
 static struct hslab_probe_params params = {.fill = NAN};
 static const char *points_file;

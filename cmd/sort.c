@@ -1,5 +1,5 @@
 /* hslab sort: sort a table stably by key. */
-#include "table/sort.h"
+#include "table/sort/sort.h"
 #include "cli/main.h"
 
 static struct hslab_sort_params params = {.curve = HSLAB_NO_CURVE};

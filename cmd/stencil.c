@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "cli/main.h"
-#include "mesh/diffuse.h"
-#include "mesh/ghost.h"
-#include "mesh/stencil.h"
+#include "mesh/ghost/ghost.h"
+#include "mesh/stencil/diffuse.h"
+#include "mesh/stencil/stencil.h"
 
 static struct hslab_stencil_params params = {.halo.interpolation = HSLAB_LINEAR};
 static struct hslab_diffusion diffusion = {.steps = 1};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "table/aggregate.h"
+#include "table/reduce/aggregate.h"
 
 struct hslab_aggregate_options {
     struct hslab_mentions mentions;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/number.h"
-#include "mesh/selection.h"
+#include "mesh/select/selection.h"
 #include "sky/sets.h"
 
 static void print_real(const char *before, double value)

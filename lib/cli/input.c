@@ -3,7 +3,7 @@
 #include "cli/view.h"
 #include "mesh/readers.h"
 #include "mesh/rows.h"
-#include "mesh/selection.h"
+#include "mesh/select/selection.h"
 #include "mesh/view.h"
 #include "sky/formats.h"
 #include "table/readers.h"

@@ -1,7 +1,7 @@
 /* Rows and aggregates as text on standard output: TSV, or a JSON object on each line. */
 #pragma once
 
-#include "table/tally.h"
+#include "table/reduce/tally.h"
 
 struct hslab_print_params {
     bool no_header, json;

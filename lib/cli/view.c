@@ -1,6 +1,6 @@
 #include "cli/view.h"
 
-#include "table/expression.h"
+#include "table/expr/expression.h"
 #include "table/region.h"
 
 enum { DEFINE, WHERE, SPHERE, BOX, FIRST_OF_MESHES };

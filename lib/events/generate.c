@@ -1,8 +1,8 @@
 #include "events/generate.h"
 
 #include "base/random.h"
+#include "events/layouts/bundle.h"
 #include "par/collective.h"
-#include "table/bundle.h"
 
 enum { RUN, SUBRUN, EVENT, ENERGY, COLUMNS };
 

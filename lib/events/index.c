@@ -5,7 +5,7 @@
 #include "events/survey.h"
 
 #include "kernel/radix.h"
-#include "table/partition.h"
+#include "table/sort/partition.h"
 
 enum { EXTENTS, STRETCHES, ROWS, COUNTS };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "events/index.h"
+#include "events/layouts/bundle.h"
 #include "pipe/output.h"
-#include "table/bundle.h"
 
 #define HSLAB_ENTRIES "/" HSLAB_INDEX "/products"
 #define HSLAB_MAX_SHARDS 100000

@@ -1,7 +1,7 @@
 #include "mesh/cursor.h"
 
 #include "mesh/derived.h"
-#include "table/expression.h"
+#include "table/expr/expression.h"
 
 /* Visits the parts of a box that finer blocks hide. */
 struct hiding {

@@ -1,7 +1,7 @@
 /* Some cells of one block, as runs along the fastest axis and as the rows of a table. */
 #pragma once
 
-#include "mesh/selection.h"
+#include "mesh/select/selection.h"
 
 /* What a cell must be to count. */
 enum {

@@ -2,7 +2,7 @@
 
 #include "kernel/kernel.h"
 #include "kernel/move.h"
-#include "table/expression.h"
+#include "table/expr/expression.h"
 
 static const struct hslab_mesh *mesh_of(const struct hslab_cell_run *run)
 {

@@ -2,8 +2,8 @@
 
 #include "base/number.h"
 #include "base/random.h"
+#include "format/native/mesh_write.h"
 #include "mesh/view.h"
-#include "mesh/write.h"
 #include "par/collective.h"
 
 #define BATCH ((size_t)1 << 17)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "mesh/derived.h"
-#include "table/expression.h"
+#include "table/expr/expression.h"
 
 /* A cell that a ray crosses. */
 struct hit {

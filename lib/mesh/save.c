@@ -1,10 +1,10 @@
 #include "mesh/save.h"
 
+#include "format/native/array_write.h"
+#include "format/native/mesh_write.h"
 #include "kernel/kernel.h"
-#include "mesh/array_write.h"
 #include "mesh/cursor.h"
 #include "mesh/rows.h"
-#include "mesh/write.h"
 #include "par/blocks.h"
 
 #define NO_FIELD SIZE_MAX

@@ -1,7 +1,7 @@
 /* Making a view of a mesh a file. */
 #pragma once
 
-#include "mesh/halo.h"
+#include "mesh/ghost/fill.h"
 #include "pipe/output.h"
 
 /* Write the selection as it is: as an array if it is all of one, else as blocks. Collective. */

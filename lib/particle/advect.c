@@ -7,7 +7,7 @@
 
 #include "mesh/cursor.h"
 #include "mesh/rows.h"
-#include "mesh/sample.h"
+#include "mesh/sample/sample.h"
 #include "par/blocks.h"
 #include "table/overlay.h"
 #include "table/scan.h"

@@ -5,8 +5,8 @@
 #include "particle/deposit.h"
 
 #include "base/inline.h"
+#include "format/native/mesh_write.h"
 #include "kernel/exact.h"
-#include "mesh/write.h"
 #include "par/blocks.h"
 #include "table/positions.h"
 #include "table/scan.h"

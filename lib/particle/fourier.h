@@ -6,7 +6,7 @@
 #pragma once
 
 #include "kernel/kernel.h"
-#include "mesh/halo.h"
+#include "mesh/ghost/fill.h"
 #include "par/collective.h"
 
 struct hslab_fourier {

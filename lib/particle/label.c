@@ -2,9 +2,9 @@
 
 #include "par/sort.h"
 #include "particle/fof.h"
-#include "table/ordering.h"
 #include "table/overlay.h"
 #include "table/scan.h"
+#include "table/sort/ordering.h"
 #include "table/write.h"
 
 /* Give each arrival, by its place in the order, the first row that has its key. Collective. */

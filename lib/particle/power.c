@@ -1,10 +1,10 @@
 /* Each plane of modes is binned by itself, and the planes' sums are then added exactly. */
 #include "particle/power.h"
 
+#include "format/native/deposit_note.h"
 #include "kernel/exact.h"
-#include "mesh/deposit_note.h"
 #include "mesh/rows.h"
-#include "mesh/selection.h"
+#include "mesh/select/selection.h"
 #include "par/threads.h"
 #include "particle/fourier.h"
 

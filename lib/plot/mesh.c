@@ -1,7 +1,7 @@
 /* Meshes as images and curves. */
 #include <stdlib.h>
 
-#include "mesh/project.h"
+#include "mesh/project/project.h"
 #include "plot/subjects.h"
 
 #define MOST_PIXELS 2048 /* along a side; more cells are averaged */

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "par/collective.h"
-#include "table/expression.h"
+#include "table/expr/expression.h"
 #include "table/positions.h"
 #include "table/scan.h"
 

@@ -2,7 +2,7 @@
 
 #include "kernel/move.h"
 #include "par/collective.h"
-#include "table/expression.h"
+#include "table/expr/expression.h"
 
 enum hslab_status hslab_scan_next(struct hslab_scan *scan, struct hslab_error *err)
 {

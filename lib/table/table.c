@@ -6,7 +6,7 @@
 #include "kernel/kernel.h"
 #include "kernel/move.h"
 #include "kernel/radix.h"
-#include "table/expression.h"
+#include "table/expr/expression.h"
 
 struct hslab_column hslab_column(const char *name, struct hslab_type type, size_t components)
 {
