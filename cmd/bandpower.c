@@ -1,5 +1,5 @@
 /* hslab bandpower: decouple the spectra of masked skies into bandpowers. */
-#include "sky/bandpower.h"
+#include "spectra/bandpower.h"
 #include "cli/main.h"
 
 static struct hslab_bandpower_params params;

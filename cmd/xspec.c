@@ -1,7 +1,7 @@
 /* hslab xspec: all auto- and cross-spectra of sky maps, harmonic coefficients or periodic grids. */
-#include "sky/xspec.h"
+#include "spectra/xspec.h"
 #include "cli/sky_options.h"
-#include "particle/power.h"
+#include "spectra/power.h"
 
 static struct hslab_analysis_params params = HSLAB_ANALYSIS_DEFAULTS;
 static enum hslab_spectra_choice choice = HSLAB_SPECTRA_ALL;

@@ -1,11 +1,11 @@
 #include "cli/input.h"
 
 #include "cli/view.h"
+#include "format/healpix/recognise.h"
 #include "mesh/readers.h"
 #include "mesh/rows.h"
 #include "mesh/select/selection.h"
 #include "mesh/view.h"
-#include "sky/formats.h"
 #include "table/readers.h"
 
 /* The first that recognises a file reads it. Each format is the head of its kind's reader. */

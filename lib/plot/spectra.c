@@ -1,5 +1,5 @@
 /* Spectra as a panel each, with a curve for each pair of sets. */
-#include "sky/spectra.h"
+#include "spectra/spectra.h"
 #include "plot/subjects.h"
 #include "table/scan.h"
 

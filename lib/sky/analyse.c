@@ -1,8 +1,8 @@
 /* Maps, and then their distinct effective masks, through the transform in batches. */
 #include "sky/harmonics.h"
 
+#include "format/healpix/multipoles.h"
 #include "pipe/sources.h"
-#include "sky/multipoles.h"
 
 /* A map's components or, with a part below HSLAB_PARTS, that part's effective mask. */
 struct item {

@@ -1,9 +1,9 @@
 #include "sky/generate.h"
 
 #include "base/random.h"
-#include "sky/fits_write.h"
-#include "sky/multipoles.h"
-#include "sky/transform.h"
+#include "format/fits/write.h"
+#include "format/healpix/multipoles.h"
+#include "sky/transform/transform.h"
 
 enum { TT, EE, BB, TE };
 

@@ -3,9 +3,9 @@
  */
 #pragma once
 
-#include "sky/map.h"
+#include "format/healpix/map.h"
 #include "sky/sets.h"
-#include "sky/transform.h"
+#include "sky/transform/transform.h"
 
 enum hslab_removal { HSLAB_REMOVE_NOTHING, HSLAB_REMOVE_MONOPOLE, HSLAB_REMOVE_DIPOLE };
 

@@ -5,8 +5,8 @@
 #include <time.h>
 
 #include "base/random.h"
-#include "sky/gram.h"
-#include "sky/legendre.h"
+#include "sky/transform/legendre.h"
+#include "spectra/gram.h"
 
 #define NSIDE ((size_t)1024)
 #define TOP (2 * NSIDE + 2)
