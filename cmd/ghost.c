@@ -5,8 +5,8 @@
 #include "mesh/ghost/ghost.h"
 #include "particle/ghost_points.h"
 
-static struct hslab_halo_params params = {.width = 1, .interpolation = HSLAB_LINEAR};
-static struct hslab_near_params near;
+static struct hslab_ghost_params params = {.width = 1, .interpolation = HSLAB_LINEAR};
+static struct hslab_ghost_point_params near;
 static const char *boundary;
 
 static const struct hslab_option options[] = {

@@ -27,7 +27,7 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
     if (chunks)
         return hslab_list_chunks(world, input->mesh, &table, err) ||
                hslab_print_table(world, &table, &params, err);
-    return (input->table && hslab_table_settle(world, input->table, err)) ||
+    return (input->table && hslab_table_apply_filter(world, input->table, err)) ||
            hslab_agree(world, !world->rank && hslab_describe(job->pool, input, err), err);
 }
 

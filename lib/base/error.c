@@ -31,7 +31,7 @@ void hslab_error_prefix(struct hslab_error *err, const char *format, ...)
     hslab_error_set(err, inner.cause, "%s: %s", context, inner.text);
 }
 
-void hslab_faults_last(void)
+void hslab_faults_watch(void)
 {
     state = WATCHING;
 }

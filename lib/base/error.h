@@ -29,7 +29,7 @@ HSLAB_PRINTF(2, 3) void hslab_error_prefix(struct hslab_error *err, const char *
  * noted for the process, as a stream's are. Once a program has asked for that, the first one fails
  * every later hslab_agree(), and is the cause that it gives.
  */
-void hslab_faults_last(void);
+void hslab_faults_watch(void);
 void hslab_fault_note(const struct hslab_error *fault);
 
 /* Whether there has been one. If so, it replaces *err. */

@@ -74,13 +74,13 @@ struct hslab_pool *hslab_subpool(struct hslab_pool *parent, struct hslab_error *
 
 void *hslab_alloc(struct hslab_pool *pool, size_t count, size_t size, struct hslab_error *err)
 {
-    const size_t bytes = hslab_max(hslab_times(count, size), 1);
+    const size_t bytes = hslab_max(hslab_saturating_product(count, size), 1);
     return adopt(pool, bytes <= PTRDIFF_MAX ? calloc(1, bytes) : NULL, bytes, err);
 }
 
 void *hslab_alloc_bulk(struct hslab_pool *pool, size_t count, size_t size, struct hslab_error *err)
 {
-    const size_t bytes = hslab_max(hslab_times(count, size), 1);
+    const size_t bytes = hslab_max(hslab_saturating_product(count, size), 1);
     const bool huge = bytes >= HUGE_PAGE;
     void *memory = NULL;
     if (bytes > PTRDIFF_MAX || posix_memalign(&memory, huge ? HUGE_PAGE : VECTOR_ALIGNMENT, bytes))
@@ -100,7 +100,8 @@ void *hslab_grow(struct hslab_pool *pool, void *items, size_t count, size_t size
             return NULL;
         *head = (struct growth){pool->newest, FIRST_CAPACITY};
     } else if (count == head->capacity) {
-        const size_t bytes = hslab_plus(sizeof *head, hslab_times(2 * count, size));
+        const size_t bytes =
+            hslab_saturating_sum(sizeof *head, hslab_saturating_product(2 * count, size));
         head = realloc(head, bytes);
         if (!head)
             return exhausted(bytes, err);
@@ -130,5 +131,5 @@ enum hslab_status hslab_reserve(struct hslab_pool *pool, struct hslab_buffer *bu
         return HSLAB_FAILED;
     hslab_pool_release(buffer->pool);
     buffer->bytes = bytes;
-    return HSLAB_GOT(buffer->data = hslab_alloc_bulk(buffer->pool, bytes, 1, err));
+    return HSLAB_CHECK_POINTER(buffer->data = hslab_alloc_bulk(buffer->pool, bytes, 1, err));
 }

@@ -39,15 +39,15 @@ HSLAB_NODISCARD char *hslab_format(struct hslab_pool *pool, struct hslab_error *
                                    const char *format, ...);
 
 /* The same calls as statuses, assigning to a typed pointer. */
-#define HSLAB_GOT(pointer) ((pointer) ? HSLAB_OK : HSLAB_FAILED)
+#define HSLAB_CHECK_POINTER(pointer) ((pointer) ? HSLAB_OK : HSLAB_FAILED)
 #define HSLAB_NEW(pool, pointer, count, err) \
-    HSLAB_GOT((pointer) = hslab_alloc(pool, count, sizeof *(pointer), err))
+    HSLAB_CHECK_POINTER((pointer) = hslab_alloc(pool, count, sizeof *(pointer), err))
 #define HSLAB_BULK(pool, pointer, count, err) \
-    HSLAB_GOT((pointer) = hslab_alloc_bulk(pool, count, sizeof *(pointer), err))
+    HSLAB_CHECK_POINTER((pointer) = hslab_alloc_bulk(pool, count, sizeof *(pointer), err))
 #define HSLAB_GROW(pool, pointer, count, err) \
-    HSLAB_GOT((pointer) = hslab_grow(pool, pointer, count, sizeof *(pointer), err))
+    HSLAB_CHECK_POINTER((pointer) = hslab_grow(pool, pointer, count, sizeof *(pointer), err))
 #define HSLAB_FORMAT(pool, pointer, err, ...) \
-    HSLAB_GOT((pointer) = hslab_format(pool, err, __VA_ARGS__))
+    HSLAB_CHECK_POINTER((pointer) = hslab_format(pool, err, __VA_ARGS__))
 
 /* Bulk memory that is reused from call to call. Zero it to start. */
 struct hslab_buffer {

@@ -31,14 +31,14 @@ static inline size_t hslab_round_up(size_t n, size_t unit)
 }
 
 /* a * b, or SIZE_MAX on overflow: no allocation, file or limit admits that size. */
-static inline size_t hslab_times(size_t a, size_t b)
+static inline size_t hslab_saturating_product(size_t a, size_t b)
 {
     size_t product;
     return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
 }
 
 /* a + b, saturating likewise. */
-static inline size_t hslab_plus(size_t a, size_t b)
+static inline size_t hslab_saturating_sum(size_t a, size_t b)
 {
     size_t sum;
     return __builtin_add_overflow(a, b, &sum) ? SIZE_MAX : sum;
@@ -52,13 +52,13 @@ static inline struct hslab_range hslab_share(size_t n, size_t part, size_t parts
 }
 
 /* How many of part, part + parts, part + 2 parts ... lie below n. */
-static inline size_t hslab_dealt(size_t n, size_t part, size_t parts)
+static inline size_t hslab_round_robin_count(size_t n, size_t part, size_t parts)
 {
     return n / parts + (part < n % parts);
 }
 
 /* The last i < n with starts[i] <= value, for ascending starts with starts[0] <= value. */
-static inline size_t hslab_interval(const size_t *starts, size_t n, size_t value)
+static inline size_t hslab_find_interval(const size_t *starts, size_t n, size_t value)
 {
     size_t low = 0;
     while (n > 1) {

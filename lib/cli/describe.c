@@ -66,8 +66,8 @@ static void describe_mesh(const struct hslab_mesh *mesh, const struct hslab_tabl
            cells->rows);
     if (mesh->particles)
         printf("particles: %zu\n", mesh->particles);
-    if (mesh->halo)
-        printf("halo: %zu\n", mesh->halo);
+    if (mesh->ghost_width)
+        printf("halo: %zu\n", mesh->ghost_width);
     describe_columns(cells, "fields");
     printf("derived:");
     for (size_t c = mesh->field_count; c < cells->column_count; c++)

@@ -40,7 +40,7 @@ static enum hslab_status refuse_foreign(const struct hslab_source *source, struc
 {
     struct hslab_file *file = source->file;
     if (source->path)
-        return hslab_file_lacks(file, source->path, err);
+        return hslab_fail_no_object(file, source->path, err);
     if (!file->size)
         return hslab_fail(err, "%s: is empty", file->name);
     if (hslab_file_starts_with(file, "\xff\xfe") || hslab_file_starts_with(file, "\xfe\xff"))
@@ -56,7 +56,7 @@ static enum hslab_status recognise(struct hslab_pool *pool, struct hslab_manifes
     struct hslab_evidence evidence = {source->file, &manifest->view, source->path,
                                       "",           H5I_INVALID_HID, H5I_BADID};
     struct hslab_manifest inside;
-    if (hslab_manifest_inside(pool, &inside, source->file, err) ||
+    if (hslab_manifest_embedded(pool, &inside, source->file, err) ||
         (hslab_file_is_hdf5(source->file) && hslab_file_hdf5(source->file, &evidence.id, err)))
         return HSLAB_FAILED;
     if (evidence.id >= 0)

@@ -61,7 +61,8 @@ static enum hslab_status parse(struct run *run, int argc, char **argv, struct hs
     run->input_waits = run->command->reads && !hslab_common.list &&
                        run->operands.count == (run->command->verbs != NULL);
     return status || take_verb(run, err) || hslab_common_steps(pool, err) ||
-           HSLAB_GOT(run->line = hslab_command_line(pool, run->job.tool, argc, argv, err));
+           HSLAB_CHECK_POINTER(run->line =
+                                   hslab_command_line(pool, run->job.tool, argc, argv, err));
 }
 
 /* Collective. */
@@ -155,7 +156,7 @@ static enum hslab_status pass_on(struct hslab_job *job, struct hslab_error *err)
         if (open_output(job, err) || hslab_manifest_save(job->output, manifest, err))
             return HSLAB_FAILED;
         for (size_t i = 0; i < manifest->source_count; i++)
-            hslab_spare_scratch(manifest->sources[i].name);
+            hslab_keep_scratch(manifest->sources[i].name);
     }
     return hslab_pipe_send(job->pool, job->world, manifest, hslab_common.output, err);
 }
@@ -217,7 +218,7 @@ int hslab_main(const struct hslab_command *command, int argc, char **argv)
     struct hslab_error err = {0}, ignored;
     struct run run = {.command = command, .job = {.pool = &pool, .world = &world}};
     snprintf(run.job.tool, sizeof run.job.tool, "hslab %s", command->name);
-    hslab_faults_last();
+    hslab_faults_watch();
     hslab_h5_start();
     /* Reuse freed memory: fresh pages cost more than most of the work that is done in them. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
@@ -227,7 +228,7 @@ int hslab_main(const struct hslab_command *command, int argc, char **argv)
     hslab_progress_clear();
     if (failed) {
         hslab_fault_noted(&err);
-        hslab_signals_hush();
+        hslab_signals_silence();
     }
     if (failed && !world.rank && err.cause != HSLAB_READER_GONE)
         fprintf(stderr, "%s: %s\n", run.job.tool, err.text);
@@ -237,7 +238,7 @@ int hslab_main(const struct hslab_command *command, int argc, char **argv)
                                   &ignored);
     hslab_pool_release(&pool);
     hslab_barrier(&world);
-    hslab_remove_doomed();
+    hslab_delete_listed_files();
     hslab_world_stop(&world);
 
     if (failed && err.cause == HSLAB_READER_GONE && world.size == 1)

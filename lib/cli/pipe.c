@@ -52,7 +52,7 @@ static enum hslab_status accept(struct hslab_pool *pool, struct hslab_manifest *
     struct hslab_file *file;
     if (manifest->continued) {
         consume &= manifest->scratch;
-        if ((consume && hslab_doom_scratch(manifest->continued, err)) ||
+        if ((consume && hslab_delete_scratch_on_exit(manifest->continued, err)) ||
             hslab_file_open(pool, &file, manifest->continued, err) ||
             parse_file(pool, manifest, file, err))
             return HSLAB_FAILED;
@@ -60,7 +60,7 @@ static enum hslab_status accept(struct hslab_pool *pool, struct hslab_manifest *
     manifest->scratch &= consume;
     manifest->continued = manifest->scratch_name = manifest->companions = NULL;
     for (size_t i = 0; manifest->scratch && i < manifest->source_count; i++)
-        if (hslab_doom_scratch(manifest->sources[i].name, err))
+        if (hslab_delete_scratch_on_exit(manifest->sources[i].name, err))
             return HSLAB_FAILED;
     return HSLAB_OK;
 }
@@ -157,9 +157,9 @@ enum hslab_status hslab_pipe_send(struct hslab_pool *pool, const struct hslab_wo
     if (hslab_agree(world, hslab_flush(err), err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < manifest->source_count; i++)
-        hslab_spare_scratch(manifest->sources[i].name);
+        hslab_keep_scratch(manifest->sources[i].name);
     if (spilled)
-        hslab_spare_scratch(spilled);
+        hslab_keep_scratch(spilled);
     return HSLAB_OK;
 }
 

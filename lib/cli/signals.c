@@ -55,9 +55,9 @@ static void on_signal(int number)
         return; /* another thread is at it */
     while (i + 1 < HSLAB_LENGTH(endings) && endings[i].number != number)
         i++;
-    hslab_remove_doomed();
+    hslab_delete_listed_files();
     poll(NULL, 0, delay);
-    hslab_remove_doomed(); /* what other ranks have made meanwhile */
+    hslab_delete_listed_files(); /* what other ranks have made meanwhile */
     const char *end = stpcpy(stpcpy(stpcpy(stpcpy(line, speaker), ": "), endings[i].cause), "\n");
     if (!hushed)
         (void)!write(STDERR_FILENO, line, (size_t)(end - line));
@@ -88,7 +88,7 @@ void hslab_signals_handle(const char *tool, size_t rank)
     pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 }
 
-void hslab_signals_hush(void)
+void hslab_signals_silence(void)
 {
     hushed = true;
 }

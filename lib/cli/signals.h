@@ -12,7 +12,7 @@ void hslab_signals_hold(void);
 void hslab_signals_handle(const char *tool, size_t rank);
 
 /* Say no more: once one rank has exited with an error, a launcher may signal the others. */
-void hslab_signals_hush(void);
+void hslab_signals_silence(void);
 
 /* End in silence, as other filters do when their reader goes. */
 void hslab_signals_broken_pipe(void);

@@ -107,7 +107,7 @@ static enum hslab_status compare_product(struct comparison *c, struct hslab_inde
          compare_keys(c, name, (struct hslab_table *[]){&a->extents, &b->extents}, &same, err)))
         return HSLAB_FAILED;
     for (size_t first = 0, step = hslab_ceil_div(BATCH_BYTES, width); same && first < a->rows.rows;
-         first += step, hslab_files_shed())
+         first += step, hslab_files_drop_pages())
         for (const struct hslab_column *own = a->rows.columns;
              own < a->rows.columns + a->rows.column_count; own++) {
             const struct hslab_column *other =

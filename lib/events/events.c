@@ -66,7 +66,7 @@ static enum hslab_status open_source(struct hslab_events *events, const struct h
     source->file = given->file;
     if (hslab_file_hdf5(given->file, &id, err) ||
         hslab_h5_text(events->pool, &keys, id, "/", "hslab_keys", given->name, err) ||
-        hslab_manifest_inside(events->pool, &inside, given->file, err))
+        hslab_manifest_embedded(events->pool, &inside, given->file, err))
         return HSLAB_FAILED;
     if (inside.format && inside.kind != HSLAB_EVENTS)
         return hslab_fail(err, "%s: holds no events", given->name);
@@ -85,7 +85,7 @@ static enum hslab_status join_parts(struct hslab_pool *pool, struct hslab_produc
                                     struct hslab_error *err)
 {
     struct hslab_table **tables;
-    if (HSLAB_GOT(tables = hslab_alloc(pool, product->part_count, sizeof(void *), err)))
+    if (HSLAB_CHECK_POINTER(tables = hslab_alloc(pool, product->part_count, sizeof(void *), err)))
         return HSLAB_FAILED;
     for (size_t i = 0, rows = 0; i < product->part_count; i++) {
         tables[i] = product->parts[i].table;
@@ -93,7 +93,7 @@ static enum hslab_status join_parts(struct hslab_pool *pool, struct hslab_produc
         rows += tables[i]->rows;
     }
     product->table = (struct hslab_table){pool, product->parts->table->name};
-    return hslab_table_join(&product->table, tables, product->part_count, true, err) ||
+    return hslab_table_concatenate(&product->table, tables, product->part_count, true, err) ||
            hslab_table_choose(&product->table, NULL, err);
 }
 
@@ -121,7 +121,7 @@ static enum hslab_status choose_keys(struct hslab_events *events, bool typed,
     for (const char *const *list = hslab_key_spellings; !complete && !events->key_list && *list;
          list++)
         if (try_keys(events, *list, false, &complete, err) ||
-            (complete && HSLAB_GOT(events->key_list = *list)))
+            (complete && HSLAB_CHECK_POINTER(events->key_list = *list)))
             return HSLAB_FAILED;
     events->key_list = events->key_list || !complete ? events->key_list : *hslab_key_spellings;
     if (events->key_list && try_keys(events, events->key_list, !typed, &complete, err))
@@ -169,7 +169,7 @@ enum hslab_status hslab_events_load(struct hslab_events *events, struct hslab_er
         /* HDF5 would keep megabytes of each file's groups. */
         if (events->source_count > 1) {
             hslab_handle_drop(&events->given[s].file->id);
-            hslab_file_shed(events->given[s].file);
+            hslab_file_drop_pages(events->given[s].file);
         }
     }
     for (size_t p = 0; p < events->product_count; p++)

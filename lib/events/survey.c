@@ -60,7 +60,7 @@ static enum hslab_status keep_run(void *context, struct hslab_extent run, struct
     s->model.rows = (struct hslab_range){s->offset + run.rows.begin, s->offset + run.rows.end};
     s->batch[s->count++ % BATCH] = (struct found){run.key, s->model};
     if (s->count % (64 * BATCH) == 0)
-        hslab_files_shed();
+        hslab_files_drop_pages();
     return s->count % BATCH == 0 && flush_found(s, err);
 }
 
@@ -81,7 +81,7 @@ static enum hslab_status flush_extents(struct surveyor *s, struct hslab_error *e
     const size_t n = s->pending;
     s->pending = 0;
     if (s->summary->runs % (16 * BATCH) < n)
-        hslab_files_shed();
+        hslab_files_drop_pages();
     return !s->summary->disordered && s->model.product == s->index->count + HSLAB_HAS_ROWS &&
            hslab_shared_write(s->index->spill.file,
                               s->summary->at + (s->summary->runs - n) * sizeof *s->extents,
@@ -158,7 +158,7 @@ static enum hslab_status visit_parts(struct surveyor *s, size_t rows, bool again
             done += part->table->rows;
             if (middle < mine.begin || middle >= mine.end)
                 continue;
-            hslab_report(world, "indexing", middle - mine.begin, mine.end - mine.begin);
+            hslab_report_progress(world, "indexing", middle - mine.begin, mine.end - mine.begin);
             if (visit_part(s, p, i, again, err))
                 return HSLAB_FAILED;
         }
@@ -252,8 +252,8 @@ static enum hslab_status prepare(struct hslab_pool *pool, struct surveyor *s, si
     for (size_t p = 0; p < events->product_count; p++)
         *parts += events->products[p].part_count;
     if (HSLAB_NEW(pool, next, *parts, err) ||
-        HSLAB_GOT(s->summaries =
-                      hslab_alloc(pool, events->product_count + 1, sizeof(void *), err)) ||
+        HSLAB_CHECK_POINTER(
+            s->summaries = hslab_alloc(pool, events->product_count + 1, sizeof(void *), err)) ||
         HSLAB_NEW(pool, s->numbers, events->product_count, err))
         return HSLAB_FAILED;
     for (uint32_t p = 0, wanted = 0; p < events->product_count;
@@ -304,7 +304,7 @@ enum hslab_status hslab_survey(struct hslab_pool *pool, struct hslab_table **uns
                     err))
         return HSLAB_FAILED;
     *unsorted = &s->unsorted;
-    s->unsorted.own = hslab_place(world, s->count, &s->unsorted.rows);
+    s->unsorted.own = hslab_rank_range(world, s->count, &s->unsorted.rows);
     *bytes = rows * sizeof(struct hslab_extent);
     return HSLAB_OK;
 }

@@ -127,8 +127,8 @@ static enum hslab_status open_fab(struct reader *r, size_t block, struct hslab_e
         return hslab_fail(err, "%s: the FAB at byte %zu is not what the headers imply", file->name,
                           fab->offset);
     const size_t start = fab->offset + length + 1;
-    const size_t values = hslab_times(hslab_box_volume(&fab->box), r->stored);
-    if (hslab_plus(start, hslab_times(values, (size_t)size)) > file->size)
+    const size_t values = hslab_saturating_product(hslab_box_volume(&fab->box), r->stored);
+    if (hslab_saturating_sum(start, hslab_saturating_product(values, (size_t)size)) > file->size)
         return hslab_fail(err, "%s: is cut short in the FAB at byte %zu", file->name, fab->offset);
     fab->values = (struct hslab_dataset){file,
                                          "FAB",
@@ -165,7 +165,7 @@ static enum hslab_status place_fab(struct reader *r, struct lines *lines, size_t
     const char *name = strsep(&rest, " ");
     if (!rest || !scan_integers(&rest, &offset, 1) || offset < 0)
         return damaged(lines, "a file and an offset", err);
-    const char *path = hslab_beside(&local, lines->file, name, err);
+    const char *path = hslab_sibling_path(&local, lines->file, name, err);
     if (!path)
         return HSLAB_FAILED;
     size_t file = files->count;
@@ -295,7 +295,7 @@ static enum hslab_status read_header(struct hslab_pool *pool, struct reader *r, 
         skip_lines(lines, 1 + (size_t)numbers[1] * mesh->dimensions);
         if ((!*next_line(lines) && damaged(lines, "the name of a level's files", err)) ||
             HSLAB_FORMAT(pool, name, err, "%s_H", lines->line) ||
-            !(name = hslab_beside(pool, lines->file, name, err)) ||
+            !(name = hslab_sibling_path(pool, lines->file, name, err)) ||
             read_level(r, level, name, (size_t)numbers[1], err))
             return HSLAB_FAILED;
     }
@@ -323,8 +323,8 @@ static enum hslab_status open_amrex(struct hslab_mesh *mesh, struct hslab_manife
     mesh->locate = locate;
     /* Only a FAB tells the precision. */
     if (hslab_file_text(&local, &lines.rest, header, err) || read_header(&local, r, &lines, err) ||
-        HSLAB_GOT(r->files =
-                      hslab_alloc(mesh->pool, manifest->dependencies.count, sizeof(void *), err)) ||
+        HSLAB_CHECK_POINTER(r->files = hslab_alloc(mesh->pool, manifest->dependencies.count,
+                                                   sizeof(void *), err)) ||
         open_fab(r, 0, err))
         return HSLAB_FAILED;
     for (size_t f = 0; f < mesh->field_count; f++)

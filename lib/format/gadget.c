@@ -119,7 +119,7 @@ static enum hslab_status open_snapshot(struct hslab_table *table, struct hslab_m
             return HSLAB_FAILED;
     }
     if (!list.count)
-        return hslab_file_lacks(manifest->sources[0].file, manifest->sources[0].path, err);
+        return hslab_fail_no_object(manifest->sources[0].file, manifest->sources[0].path, err);
     if (hslab_table_from_groups(table, list.groups, list.count, HSLAB_AS_STORED, err))
         return HSLAB_FAILED;
     if (!table->column_count)

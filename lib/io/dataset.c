@@ -13,7 +13,7 @@ size_t hslab_dataset_size(const struct hslab_dataset *dataset, size_t first)
 {
     size_t size = 1;
     for (size_t axis = first; axis < dataset->rank; axis++)
-        size = hslab_times(size, dataset->shape[axis]);
+        size = hslab_saturating_product(size, dataset->shape[axis]);
     return size;
 }
 
@@ -94,11 +94,11 @@ static enum hslab_status locate(const struct hslab_dataset *d, const char **data
                                 struct hslab_error *err)
 {
     const haddr_t offset = H5Dget_offset(d->id);
-    const size_t bytes = hslab_times(hslab_dataset_size(d, 0), d->type.size);
+    const size_t bytes = hslab_saturating_product(hslab_dataset_size(d, 0), d->type.size);
 
     if (offset == HADDR_UNDEF || H5Dget_storage_size(d->id) < bytes || !hslab_dataset_is_local(d))
         return HSLAB_OK;
-    if (hslab_plus(offset, bytes) > d->file->size)
+    if (hslab_saturating_sum(offset, bytes) > d->file->size)
         return hslab_fail(err, "%s:%s: the data runs past the end of the file", d->file->name,
                           d->path);
     *data = d->file->data + offset;
@@ -135,7 +135,7 @@ static enum hslab_status check_sources(struct hslab_dataset *d, hid_t creation,
         H5Pget_virtual_dsetname(creation, i, path, sizeof path);
         const char *file = !strcmp(name, ".") ? d->file->name
                            : *name == '/'     ? name
-                                              : hslab_beside(&local, d->file->name, name, err);
+                                          : hslab_sibling_path(&local, d->file->name, name, err);
         if (!file || hslab_file_open(&local, &source, file, err) ||
             hslab_file_hdf5(source, &id, err) ||
             (hslab_h5_object_type(id, path) != H5I_DATASET &&
@@ -212,13 +212,13 @@ enum hslab_status hslab_dataset_strings(struct hslab_dataset *d, const struct hs
     HSLAB_SCOPED struct hslab_pool local = {0};
     char *stored; /* pointers or references */
     const size_t size = d->references ? sizeof(hdset_reg_ref_t) : sizeof(char *);
-    if (HSLAB_NEW(&local, stored, hslab_times(n, size), err))
+    if (HSLAB_NEW(&local, stored, hslab_saturating_product(n, size), err))
         return HSLAB_FAILED;
     enum hslab_status status = hslab_dataset_decode(d, slab, stored, err);
     for (size_t i = 0; i < n; i++) {
         char *text = d->references ? NULL : ((char **)stored)[i];
         if (d->references && !status)
-            status = HSLAB_GOT(
+            status = HSLAB_CHECK_POINTER(
                 text = hslab_reference_text(&local, d->id, stored + i * size, d->file->name, err));
         if (out)
             strncpy(out + i * d->type.size, text ? text : "", d->type.size);
@@ -245,7 +245,8 @@ static enum hslab_status measure_strings(struct hslab_dataset *d, struct hslab_e
     for (size_t first = 0; first < d->shape[0]; first += STRING_BATCH) {
         const size_t n = hslab_min(d->shape[0] - first, STRING_BATCH);
         const struct hslab_hyperslab slab = hslab_whole_rows(d, first, n);
-        if (hslab_dataset_strings(d, &slab, hslab_times(n, hslab_dataset_size(d, 1)), NULL, err))
+        if (hslab_dataset_strings(d, &slab, hslab_saturating_product(n, hslab_dataset_size(d, 1)),
+                                  NULL, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -316,8 +317,8 @@ enum hslab_status hslab_dataset_members(struct hslab_pool *pool, struct hslab_da
     const char *records = NULL;
     whole->type.size = H5Tget_size(stored);
     if (locate(whole, &records, err) ||
-        HSLAB_GOT(*members =
-                      hslab_alloc(pool, (size_t)H5Tget_nmembers(stored), sizeof(void *), err)))
+        HSLAB_CHECK_POINTER(*members = hslab_alloc(pool, (size_t)H5Tget_nmembers(stored),
+                                                   sizeof(void *), err)))
         return HSLAB_FAILED;
     /* Strings of variable length have another size in the file than in this type. */
     if (H5Dget_storage_size(whole->id) != whole->shape[0] * whole->type.size)

@@ -65,7 +65,7 @@ enum hslab_status hslab_dataset_read(struct hslab_dataset *dataset, const size_t
     if (dataset->unreadable)
         return hslab_fail(err, "%s:%s %s", dataset->file->name, dataset->path, dataset->unreadable);
     for (size_t axis = 0; axis < dataset->rank; axis++) {
-        if (hslab_plus(start[axis], count[axis]) > dataset->shape[axis])
+        if (hslab_saturating_sum(start[axis], count[axis]) > dataset->shape[axis])
             return hslab_fail(err, "%s:%s: shorter than its index says", dataset->file->name,
                               dataset->path);
         slab.start[axis] = start[axis];

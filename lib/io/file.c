@@ -44,16 +44,16 @@ static void release_file(void *object)
         file->older->link = file->link;
 }
 
-void hslab_file_shed(const struct hslab_file *file)
+void hslab_file_drop_pages(const struct hslab_file *file)
 {
     madvise((void *)file->data, file->size, MADV_DONTNEED);
 }
 
-void hslab_files_shed(void)
+void hslab_files_drop_pages(void)
 {
     for (const struct hslab_file *file = mapped; file; file = file->older)
         if (file->size > HSLAB_MIB)
-            hslab_file_shed(file);
+            hslab_file_drop_pages(file);
 }
 
 static enum hslab_status map(struct hslab_file *file, int descriptor, struct hslab_error *err)
@@ -151,18 +151,18 @@ const char *hslab_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-const char *hslab_beside(struct hslab_pool *pool, const char *path, const char *name,
-                         struct hslab_error *err)
+const char *hslab_sibling_path(struct hslab_pool *pool, const char *path, const char *name,
+                               struct hslab_error *err)
 {
     return hslab_format(pool, err, "%.*s%s", (int)(hslab_base_name(path) - path), path, name);
 }
 
-enum hslab_status hslab_file_lacks(struct hslab_file *file, const char *path,
-                                   struct hslab_error *err)
+enum hslab_status hslab_fail_no_object(struct hslab_file *file, const char *path,
+                                       struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_names members;
-    const char *parent = hslab_beside(&local, path, ".", err);
+    const char *parent = hslab_sibling_path(&local, path, ".", err);
     hid_t id;
     if (!parent || hslab_file_hdf5(file, &id, err))
         return HSLAB_FAILED;

@@ -18,8 +18,8 @@ HSLAB_NODISCARD enum hslab_status hslab_file_open(struct hslab_pool *pool, struc
                                                   const char *name, struct hslab_error *err);
 
 /* Let go of the pages of a mapping, or of all large ones, which count as this process's memory. */
-void hslab_file_shed(const struct hslab_file *file);
-void hslab_files_shed(void);
+void hslab_file_drop_pages(const struct hslab_file *file);
+void hslab_files_drop_pages(void);
 
 bool hslab_file_starts_with(const struct hslab_file *file, const char *magic);
 bool hslab_file_is_hdf5(const struct hslab_file *file);
@@ -44,9 +44,9 @@ void hslab_handle_drop(void *id);
 
 /* The part of path after its last slash, and the file name in the same directory as path. */
 const char *hslab_base_name(const char *path);
-HSLAB_NODISCARD const char *hslab_beside(struct hslab_pool *pool, const char *path,
-                                         const char *name, struct hslab_error *err);
+HSLAB_NODISCARD const char *hslab_sibling_path(struct hslab_pool *pool, const char *path,
+                                               const char *name, struct hslab_error *err);
 
 /* Fail, saying that an HDF5 file has no object at path, and what it has nearby. */
-HSLAB_NODISCARD enum hslab_status hslab_file_lacks(struct hslab_file *file, const char *path,
-                                                   struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_fail_no_object(struct hslab_file *file, const char *path,
+                                                       struct hslab_error *err);

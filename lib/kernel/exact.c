@@ -168,7 +168,7 @@ enum hslab_status hslab_sums_reserve(struct hslab_sums *sums, size_t count,
     sums->count = hslab_max(count, old.count);
     const size_t width = hslab_sums_width(sums);
     if (!old.words.data || width > 1 + kept || sums->count > old.count) {
-        const size_t bytes = hslab_times(sums->count, width * sizeof(int64_t));
+        const size_t bytes = hslab_saturating_product(sums->count, width * sizeof(int64_t));
         sums->words = (struct hslab_buffer){0};
         if (hslab_reserve(sums->pool, &sums->words, bytes, err))
             return HSLAB_FAILED;

@@ -6,8 +6,9 @@
 
 size_t hslab_box_volume(const struct hslab_box *box)
 {
-    return hslab_times(hslab_times(hslab_box_extent(box, 0), hslab_box_extent(box, 1)),
-                       hslab_box_extent(box, 2));
+    return hslab_saturating_product(
+        hslab_saturating_product(hslab_box_extent(box, 0), hslab_box_extent(box, 1)),
+        hslab_box_extent(box, 2));
 }
 
 struct hslab_box hslab_box_intersect(const struct hslab_box *a, const struct hslab_box *b)

@@ -18,7 +18,7 @@ static inline size_t hslab_box_extent(const struct hslab_box *box, size_t axis)
     return box->high[axis] > box->low[axis] ? (size_t)(box->high[axis] - box->low[axis]) : 0;
 }
 
-/* Saturates, like hslab_times(). */
+/* Saturates, like hslab_saturating_product(). */
 size_t hslab_box_volume(const struct hslab_box *box);
 
 struct hslab_box hslab_box_intersect(const struct hslab_box *a, const struct hslab_box *b);

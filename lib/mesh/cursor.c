@@ -139,7 +139,7 @@ static enum hslab_status add_halo(struct hslab_cursor *c, struct hslab_error *er
     const struct hslab_mesh *mesh = c->mesh;
     const struct hslab_box *inside = &mesh->blocks[c->block].box;
     struct hslab_patch mask;
-    c->box = hslab_box_grow(inside, mesh->halo, mesh->dimensions);
+    c->box = hslab_box_grow(inside, mesh->ghost_width, mesh->dimensions);
     if (start_mask(c, &mask, &c->box, 1, err))
         return HSLAB_FAILED;
     hslab_patch_set(&mask, inside, mesh->axes, 0);
@@ -166,8 +166,8 @@ static enum hslab_status apply_filter(struct hslab_cursor *c, struct hslab_error
     return find_runs(c, &mask, err);
 }
 
-enum hslab_status hslab_cursor_aim(struct hslab_cursor *cursor, size_t block, struct hslab_box box,
-                                   unsigned tests, struct hslab_error *err)
+enum hslab_status hslab_cursor_select(struct hslab_cursor *cursor, size_t block,
+                                      struct hslab_box box, unsigned tests, struct hslab_error *err)
 {
     struct hslab_patch mask = {0};
     const bool ragged = clip(cursor, block, box, tests);
@@ -183,7 +183,7 @@ enum hslab_status hslab_cursor_count(struct hslab_cursor *cursor, size_t block, 
     struct hslab_box part;
     struct hiding hiding;
     if (clip(cursor, block, box, tests) || tests & (HSLAB_OR_GHOST | HSLAB_PASSING)) {
-        const enum hslab_status status = hslab_cursor_aim(cursor, block, box, tests, err);
+        const enum hslab_status status = hslab_cursor_select(cursor, block, box, tests, err);
         *count = cursor->table.rows;
         return status;
     }
@@ -213,7 +213,7 @@ static enum hslab_status read_runs(struct hslab_table *table, size_t index, size
         derived->compute(buffer, &(struct hslab_cell_run){c, .count = n}, 0);
         return HSLAB_OK;
     }
-    for (size_t r = hslab_interval(c->starts, c->run_count, first); first < end; r++) {
+    for (size_t r = hslab_find_interval(c->starts, c->run_count, first); first < end; r++) {
         struct hslab_cell_run run = {c, c->runs[r], hslab_min(c->starts[r + 1], end) - first};
         run.first.index[mesh->axes[2]] += (int64_t)(first - c->starts[r]);
         if (derived)
@@ -246,14 +246,14 @@ enum hslab_status hslab_mesh_compute(struct hslab_mesh *mesh, const struct hslab
         memset(out, 0, hslab_box_volume(box));
         if (mesh->selection->chunk_of[block] == HSLAB_NO_CHUNK)
             return HSLAB_OK;
-        if (hslab_cursor_aim(c, block, mesh->blocks[block].box, field->tests, err))
+        if (hslab_cursor_select(c, block, mesh->blocks[block].box, field->tests, err))
             return HSLAB_FAILED;
         mark_cells(c, &mask);
         return HSLAB_OK;
     }
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_rows rows = {.pool = &local};
-    if (hslab_cursor_aim(c, block, *box, 0, err))
+    if (hslab_cursor_select(c, block, *box, 0, err))
         return HSLAB_FAILED;
     for (size_t first = 0; first < c->table.rows; first += HSLAB_BATCH) {
         const size_t n = hslab_min(c->table.rows - first, HSLAB_BATCH);

@@ -35,9 +35,9 @@ struct hslab_cursor {
 void hslab_cursor_start(struct hslab_cursor *cursor, struct hslab_mesh *mesh);
 
 /* Turn to the cells of a block, within box, that pass the tests. */
-HSLAB_NODISCARD enum hslab_status hslab_cursor_aim(struct hslab_cursor *cursor, size_t block,
-                                                   struct hslab_box box, unsigned tests,
-                                                   struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_cursor_select(struct hslab_cursor *cursor, size_t block,
+                                                      struct hslab_box box, unsigned tests,
+                                                      struct hslab_error *err);
 
 /* Count those of a whole block, which is faster, and leave the cursor aimed at nothing. */
 HSLAB_NODISCARD enum hslab_status hslab_cursor_count(struct hslab_cursor *cursor, size_t block,

@@ -179,8 +179,9 @@ enum hslab_status hslab_add_derived(struct hslab_mesh *mesh, struct hslab_error 
 {
     struct hslab_table *table = mesh->table;
     const size_t d = mesh->dimensions;
-    if (HSLAB_GOT(mesh->derived = hslab_alloc(
-                      mesh->pool, table->column_count + HSLAB_LENGTH(fields), sizeof(void *), err)))
+    if (HSLAB_CHECK_POINTER(mesh->derived =
+                                hslab_alloc(mesh->pool, table->column_count + HSLAB_LENGTH(fields),
+                                            sizeof(void *), err)))
         return HSLAB_FAILED;
     for (const struct hslab_derived *f = fields; f < fields + HSLAB_LENGTH(fields); f++) {
         if (f->axis >= d || (f->needs == HSLAB_NEEDS_RAY && !mesh->selection->ray) ||

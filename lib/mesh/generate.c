@@ -36,7 +36,7 @@ static enum hslab_status write_noise(struct hslab_pool *pool, struct hslab_outpu
             values[i] = hslab_random_uniform(stream, first + i);
         if (hslab_skeleton_write_flat(out->skeleton, 0, first, n, values, err))
             return HSLAB_FAILED;
-        hslab_report(out->world, "writing", first - mine.begin, mine.end - mine.begin);
+        hslab_report_progress(out->world, "writing", first - mine.begin, mine.end - mine.begin);
     }
     return HSLAB_OK;
 }

@@ -12,7 +12,7 @@ enum hslab_status hslab_mesh_start(struct hslab_mesh *mesh, size_t dimensions, c
     mesh->level_count = 1;
     for (size_t axis = 0; axis < 3; axis++) {
         const size_t n = axis < dimensions ? cells[axis] : 1;
-        volume = hslab_times(volume, n);
+        volume = hslab_saturating_product(volume, n);
         if (n > (size_t)HSLAB_MAX_CELLS || volume > PTRDIFF_MAX / 16)
             return hslab_fail(err, "%s: has too many cells", mesh->name);
         mesh->levels[0].cells[axis] = (int64_t)n;
@@ -81,9 +81,9 @@ enum hslab_status hslab_mesh_tile(struct hslab_mesh *mesh, size_t level,
 {
     size_t counts[3], total = 1;
     for (size_t axis = 0; axis < 3; axis++)
-        total = hslab_times(total, counts[axis] =
-                                       hslab_ceil_div(hslab_box_extent(box, axis), shape[axis]));
-    if (hslab_plus(mesh->block_count, total) > HSLAB_MAX_BLOCKS)
+        total = hslab_saturating_product(
+            total, counts[axis] = hslab_ceil_div(hslab_box_extent(box, axis), shape[axis]));
+    if (hslab_saturating_sum(mesh->block_count, total) > HSLAB_MAX_BLOCKS)
         return hslab_fail(err, "%s: %zu blocks are too many; give a larger --block", mesh->name,
                           total);
     for (size_t b = 0; b < total; b++) {

@@ -17,7 +17,7 @@
 #define HSLAB_MAX_CELLS ((int64_t)1 << 52)
 
 #define HSLAB_MAX_BLOCKS ((size_t)1 << 26)
-#define HSLAB_MAX_HALO ((size_t)1 << 20)
+#define HSLAB_MAX_GHOST_WIDTH ((size_t)1 << 20)
 
 /* The field of a partial mesh that is 1 in the cells that it has. */
 #define HSLAB_STORED_MASK "(selected)"
@@ -79,9 +79,9 @@ struct hslab_mesh {
     size_t dimensions;
     double left[3], right[3];
     bool periodic[3];
-    size_t axes[3]; /* from the slowest in storage to the fastest */
-    size_t halo;    /* ghost cells stored around each block */
-    bool partial;   /* saved from a selection, so that its levels have holes */
+    size_t axes[3];     /* from the slowest in storage to the fastest */
+    size_t ghost_width; /* ghost cells stored around each block */
+    bool partial;       /* saved from a selection, so that its levels have holes */
 
     /* Only for people. Each is 0 where it is not known. */
     double units[HSLAB_UNITS]; /* in cgs */

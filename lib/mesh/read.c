@@ -31,16 +31,17 @@ static enum hslab_status read_cached(struct hslab_mesh *mesh, struct hslab_field
                                      struct hslab_patch *patch, struct hslab_error *err)
 {
     const struct hslab_box box =
-        storage->flat ? storage->box
-                      : hslab_box_grow(&mesh->blocks[block].box, mesh->halo, mesh->dimensions);
-    const size_t bytes = hslab_times(hslab_box_volume(&box), field->type.size);
+        storage->flat
+            ? storage->box
+            : hslab_box_grow(&mesh->blocks[block].box, mesh->ghost_width, mesh->dimensions);
+    const size_t bytes = hslab_saturating_product(hslab_box_volume(&box), field->type.size);
     const size_t slots = mesh->cache_bytes ? CACHE_SLOTS : 1;
     if (!field->cache && (HSLAB_NEW(mesh->pool, field->decoded, CACHE_SLOTS, err) ||
-                          HSLAB_GOT(field->cache = hslab_subpool(mesh->pool, err))))
+                          HSLAB_CHECK_POINTER(field->cache = hslab_subpool(mesh->pool, err))))
         return HSLAB_FAILED;
     struct hslab_decoded *slot = &field->decoded[(block * 0x9e3779b97f4a7c15U >> 32) % slots];
     if (!slot->values || slot->block != block) {
-        if (hslab_plus(field->cached_bytes, bytes) > mesh->cache_bytes) {
+        if (hslab_saturating_sum(field->cached_bytes, bytes) > mesh->cache_bytes) {
             hslab_pool_release(field->cache);
             memset(field->decoded, 0, slots * sizeof *field->decoded);
             field->cached_bytes = 0;

@@ -24,7 +24,7 @@ struct reader {
 static size_t piece_end(const struct hslab_table *table, size_t row)
 {
     const struct reader *r = table->reader;
-    return r->starts[hslab_interval(r->starts, r->count, row) + 1];
+    return r->starts[hslab_find_interval(r->starts, r->count, row) + 1];
 }
 
 static enum hslab_status aim(struct reader *r, size_t piece, struct hslab_error *err)
@@ -34,9 +34,9 @@ static enum hslab_status aim(struct reader *r, size_t piece, struct hslab_error 
         return HSLAB_OK;
     r->aimed = piece;
     if (r->hits)
-        return hslab_cursor_aim(&r->cursor, r->hits[piece].block, r->hits[piece].cell, 0, err);
+        return hslab_cursor_select(&r->cursor, r->hits[piece].block, r->hits[piece].cell, 0, err);
     const size_t block = mesh->selection->blocks[piece];
-    return hslab_cursor_aim(&r->cursor, block, mesh->blocks[block].box, r->tests, err);
+    return hslab_cursor_select(&r->cursor, block, mesh->blocks[block].box, r->tests, err);
 }
 
 static enum hslab_status read_cells(struct hslab_table *table, size_t index, size_t first, size_t n,
@@ -47,7 +47,7 @@ static enum hslab_status read_cells(struct hslab_table *table, size_t index, siz
     const size_t bytes = hslab_column_bytes(&table->columns[index]);
     cells->columns = table->columns; /* which move as definitions are added */
     for (size_t done = 0; done < n;) {
-        const size_t piece = hslab_interval(r->starts, r->count, first + done);
+        const size_t piece = hslab_find_interval(r->starts, r->count, first + done);
         const size_t count = hslab_min(r->starts[piece + 1] - (first + done), n - done);
         char *out = (char *)buffer + done * bytes;
         const void *part = out;
@@ -73,7 +73,7 @@ static enum hslab_status list_hits(struct reader *r, size_t block, struct hslab_
 {
     struct hslab_cursor *c = &r->cursor;
     const struct hslab_mesh *mesh = c->mesh;
-    if (hslab_cursor_aim(c, block, mesh->blocks[block].box, r->tests, err))
+    if (hslab_cursor_select(c, block, mesh->blocks[block].box, r->tests, err))
         return HSLAB_FAILED;
     for (size_t run = 0, row = 0; row < c->table.rows; row++, run += row == c->starts[run + 1]) {
         if (HSLAB_GROW(mesh->pool, r->hits, r->count, err))
@@ -108,7 +108,7 @@ static enum hslab_status count_rows(struct reader *r, struct hslab_error *err)
     for (size_t i = 0, rows = 1; i < r->count; i++) {
         if (!sorted && hslab_cursor_count(&r->cursor, selection->blocks[i], r->tests, &rows, err))
             return HSLAB_FAILED;
-        r->starts[i + 1] = hslab_plus(r->starts[i], rows);
+        r->starts[i + 1] = hslab_saturating_sum(r->starts[i], rows);
     }
     return HSLAB_OK;
 }
@@ -117,7 +117,7 @@ enum hslab_status hslab_mesh_as_table(struct hslab_mesh *mesh, bool ghosts, stru
 {
     struct hslab_table *table = mesh->table;
     struct reader *r;
-    if (ghosts && !mesh->halo)
+    if (ghosts && !mesh->ghost_width)
         return hslab_fail(err, "%s: has no halo; pipe it through hslab ghost", mesh->name);
     if (HSLAB_NEW(mesh->pool, r, 1, err))
         return HSLAB_FAILED;

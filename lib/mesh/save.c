@@ -10,7 +10,7 @@
 #define NO_FIELD SIZE_MAX
 
 struct covering {
-    struct hslab_halo halo;
+    struct hslab_ghost_filler halo;
     size_t level;
     struct hslab_box box;
     bool holes;
@@ -81,7 +81,7 @@ static enum hslab_status make_mask(struct covering *c, const struct hslab_box *b
     memset(mask.data, 1, hslab_box_volume(box));
     c->halo.params.interpolation = HSLAB_CONSTANT;
     if (c->mask_field != NO_FIELD &&
-        hslab_halo_cover(&c->halo, c->mask_field, c->level, &mask, err))
+        hslab_fill_patch(&c->halo, c->mask_field, c->level, &mask, err))
         return HSLAB_FAILED;
     c->halo.params.interpolation = interpolation;
     for (size_t s = 0; s < mesh->selection->shape_count; s++)
@@ -126,7 +126,7 @@ static enum hslab_status write_tile(struct covering *c, struct hslab_skeleton *s
         struct hslab_patch patch;
         if (make_patch(c, &patch, &c->values, &box, f->type.size, err) ||
             (f->make ? f->make(f->context, tile, &patch, err)
-                     : hslab_halo_cover(&c->halo, mesh->chosen[i], c->level, &patch, err)) ||
+                     : hslab_fill_patch(&c->halo, mesh->chosen[i], c->level, &patch, err)) ||
             (c->holes && punch_holes(c, &patch, f->type, err)) ||
             hslab_array_put(&c->writer, skeleton, i, &patch, &box, err))
             return HSLAB_FAILED;
@@ -142,7 +142,7 @@ static enum hslab_status write_tiles(struct covering *c, struct hslab_output *ou
     for (size_t tile = mine.begin; tile < mine.end; tile++) {
         if (write_tile(c, out->skeleton, tile, err))
             return HSLAB_FAILED;
-        hslab_report(out->world, "writing", tile + 1 - mine.begin, mine.end - mine.begin);
+        hslab_report_progress(out->world, "writing", tile + 1 - mine.begin, mine.end - mine.begin);
     }
     return HSLAB_OK;
 }
@@ -228,7 +228,7 @@ enum hslab_status hslab_mesh_save(struct hslab_output *out, struct hslab_mesh *m
                                   struct hslab_error *err)
 {
     return hslab_agree(out->world, hslab_mesh_choose(mesh, err), err) ||
-           hslab_mesh_save_chosen(out, mesh, mesh->halo, mesh->tile[0] ? memory : 0, err);
+           hslab_mesh_save_chosen(out, mesh, mesh->ghost_width, mesh->tile[0] ? memory : 0, err);
 }
 
 static enum hslab_status list_tiles(struct hslab_pool *pool, struct hslab_pieces *pieces,

@@ -85,7 +85,7 @@ static size_t covered(const struct hslab_mesh *mesh, size_t level, const struct 
     size_t cells = 0, block;
     for (hslab_mesh_search(&search, mesh, level, box); hslab_mesh_next(&search, &block);) {
         const struct hslab_box both = hslab_box_intersect(box, &mesh->blocks[block].box);
-        cells = hslab_plus(cells, hslab_box_volume(&both));
+        cells = hslab_saturating_sum(cells, hslab_box_volume(&both));
     }
     return cells;
 }

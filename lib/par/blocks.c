@@ -22,7 +22,7 @@ static size_t first_block(const size_t *totals, size_t count, size_t rank, size_
     if (rank == 0 || rank == ranks)
         return rank ? count : 0;
     const size_t weight = hslab_share(totals[count], rank, ranks).begin;
-    const size_t b = hslab_interval(totals, count + 1, weight);
+    const size_t b = hslab_find_interval(totals, count + 1, weight);
     return b < count && weight - totals[b] > totals[b + 1] - weight ? b + 1 : b;
 }
 
@@ -37,5 +37,5 @@ enum hslab_status hslab_blocks_balance(struct hslab_pool *pool, struct hslab_blo
 
 size_t hslab_blocks_rank_of(const struct hslab_blocks *blocks, size_t id)
 {
-    return hslab_interval(blocks->starts, blocks->world->size, id);
+    return hslab_find_interval(blocks->starts, blocks->world->size, id);
 }

@@ -28,8 +28,8 @@ static enum hslab_status list_offers(struct hslab_pool *pool, struct offers *off
             const size_t k = offers->count;
             if (HSLAB_GROW(pool, offers->points, k, err) ||
                 HSLAB_GROW(pool, offers->blocks, k, err) ||
-                HSLAB_GOT(offers->places =
-                              hslab_grow(pool, offers->places, k, dimensions * sizeof *point, err)))
+                HSLAB_CHECK_POINTER(offers->places = hslab_grow(pool, offers->places, k,
+                                                                dimensions * sizeof *point, err)))
                 return HSLAB_FAILED;
             offers->points[k] = i;
             offers->blocks[k] = (uint32_t)found.block;

@@ -113,7 +113,7 @@ enum hslab_status hslab_all_gather(struct hslab_pool *pool, const struct hslab_w
         return hslab_fail(err, "%zu bytes are too many to give to every rank", all->bytes);
     if (hslab_agree(world,
                     HSLAB_NEW(&local, sizes, 2 * world->size, err) ||
-                        HSLAB_GOT(all->data = hslab_alloc(pool, all->bytes, 1, err)),
+                        HSLAB_CHECK_POINTER(all->data = hslab_alloc(pool, all->bytes, 1, err)),
                     err))
         return HSLAB_FAILED;
     if (!world->transport) {
@@ -133,8 +133,8 @@ enum hslab_status hslab_all_gather(struct hslab_pool *pool, const struct hslab_w
     return HSLAB_OK;
 }
 
-void hslab_swap(const struct hslab_world *world, const struct hslab_span *out,
-                const struct hslab_span *in)
+void hslab_exchange_spans(const struct hslab_world *world, const struct hslab_span *out,
+                          const struct hslab_span *in)
 {
     if (!world->transport)
         return;
@@ -162,7 +162,7 @@ void hslab_swap(const struct hslab_world *world, const struct hslab_span *out,
  * Hoefler, Siebert and Lumsdaine's non-blocking consensus: a rank enters a barrier once its
  * synchronous sends have been received, and listens until the barrier completes.
  */
-void hslab_announce(const struct hslab_world *world, const size_t *out, size_t *in)
+void hslab_exchange_counts(const struct hslab_world *world, const size_t *out, size_t *in)
 {
     memset(in, 0, world->size * sizeof *in);
     in[world->rank] = out[world->rank];
@@ -195,7 +195,7 @@ void hslab_announce(const struct hslab_world *world, const size_t *out, size_t *
     }
 }
 
-struct hslab_range hslab_place(const struct hslab_world *world, size_t n, size_t *total)
+struct hslab_range hslab_rank_range(const struct hslab_world *world, size_t n, size_t *total)
 {
     size_t first = *total = n;
     hslab_all_reduce(world, total, 1, HSLAB_SUM);

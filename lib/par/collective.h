@@ -41,7 +41,7 @@ void hslab_all_least(const struct hslab_world *world, void *doubles, size_t n);
 void hslab_exclusive_scan(const struct hslab_world *world, size_t *values, size_t n);
 
 /* Where the n items of each rank lie among all of them, of which there are *total. */
-struct hslab_range hslab_place(const struct hslab_world *world, size_t n, size_t *total);
+struct hslab_range hslab_rank_range(const struct hslab_world *world, size_t n, size_t *total);
 
 /* Join every rank's span, in order of rank, into *all, which is in pool and under 2 GiB. */
 HSLAB_NODISCARD enum hslab_status hslab_all_gather(struct hslab_pool *pool,
@@ -53,8 +53,8 @@ HSLAB_NODISCARD enum hslab_status hslab_all_gather(struct hslab_pool *pool,
  * Send out[r] to each other rank r and fill in[r] from it, at any size. Both sides know the sizes;
  * empty spans cost no message, and a rank's own entries are left alone.
  */
-void hslab_swap(const struct hslab_world *world, const struct hslab_span *out,
-                const struct hslab_span *in);
+void hslab_exchange_spans(const struct hslab_world *world, const struct hslab_span *out,
+                          const struct hslab_span *in);
 
 /* Set in[r] to the out[this rank] of each rank r. Only numbers other than 0 travel. */
-void hslab_announce(const struct hslab_world *world, const size_t *out, size_t *in);
+void hslab_exchange_counts(const struct hslab_world *world, const size_t *out, size_t *in);

@@ -102,7 +102,7 @@ enum hslab_status hslab_blocks_gather(struct hslab_pool *pool, const struct hsla
     for (size_t i = 0; i < hslab_blocks_held(blocks); i++)
         bytes += hslab_wrapped_size(&mine[i]);
     if (hslab_agree(blocks->world,
-                    HSLAB_GOT(parcel.data = hslab_alloc(&local, bytes, 1, err)) ||
+                    HSLAB_CHECK_POINTER(parcel.data = hslab_alloc(&local, bytes, 1, err)) ||
                         HSLAB_NEW(pool, arrays, blocks->count, err),
                     err))
         return HSLAB_FAILED;

@@ -112,10 +112,10 @@ enum hslab_status hslab_exchange(struct hslab_pool *pool, const struct hslab_blo
     struct hslab_messages arrived = {0};
     if (hslab_agree(world, pack(&local, &post, out, err), err))
         return HSLAB_FAILED;
-    hslab_announce(world, post.out_bytes, post.in_bytes);
+    hslab_exchange_counts(world, post.out_bytes, post.in_bytes);
     if (hslab_agree(world, make_room(pool, &post, err), err))
         return HSLAB_FAILED;
-    hslab_swap(world, post.out, post.in);
+    hslab_exchange_spans(world, post.out, post.in);
     return hslab_agree(
         world, unpack(&local, &post, out, &arrived, err) || put_in_order(pool, arrived, in, err),
         err);

@@ -115,7 +115,8 @@ static enum hslab_status add_transfer(struct hslab_plan *plan, struct side *side
 {
     const size_t block = t->block - plan->blocks->local.begin;
     for (size_t i = 0; i < t->count; i++) {
-        plan->needed[block] = hslab_max(plan->needed[block], hslab_plus(t->indices[i], 1));
+        plan->needed[block] =
+            hslab_max(plan->needed[block], hslab_saturating_sum(t->indices[i], 1));
         if (!i || t->indices[i] != t->indices[i - 1] + 1) {
             if (HSLAB_GROW(plan->pool, side->stretches, side->count, err))
                 return HSLAB_FAILED;
@@ -163,19 +164,20 @@ enum hslab_status hslab_plan_create(struct hslab_pool *pool, struct hslab_plan *
         return HSLAB_FAILED;
     struct hslab_plan *p = *plan;
     p->blocks = blocks;
-    return hslab_agree(blocks->world,
-                       match(arrived, in, err) || HSLAB_GOT(p->pool = hslab_subpool(pool, err)) ||
-                           HSLAB_NEW(p->pool, p->needed, hslab_blocks_held(blocks), err) ||
-                           lay_out(p, &p->out, out, out_count, err) ||
-                           lay_out(p, &p->in, in, in_count, err),
-                       err);
+    return hslab_agree(
+        blocks->world,
+        match(arrived, in, err) || HSLAB_CHECK_POINTER(p->pool = hslab_subpool(pool, err)) ||
+            HSLAB_NEW(p->pool, p->needed, hslab_blocks_held(blocks), err) ||
+            lay_out(p, &p->out, out, out_count, err) || lay_out(p, &p->in, in, in_count, err),
+        err);
 }
 
 static enum hslab_status make_room(struct hslab_plan *plan, struct side *side, size_t width,
                                    struct hslab_error *err)
 {
     const size_t ranks = plan->blocks->world->size, *first = side->first_element;
-    if (hslab_reserve(plan->pool, &side->values, hslab_times(first[ranks], width), err))
+    if (hslab_reserve(plan->pool, &side->values, hslab_saturating_product(first[ranks], width),
+                      err))
         return HSLAB_FAILED;
     for (size_t rank = 0; rank < ranks; rank++)
         side->spans[rank] = (struct hslab_span){(char *)side->values.data + first[rank] * width,
@@ -234,7 +236,7 @@ enum hslab_status hslab_plan_run(struct hslab_plan *plan, const struct hslab_arr
         return hslab_misuse(err, "the blocks give a plan arrays of different types");
     for (size_t rank = 0; rank < world->size; rank++)
         move(&plan->out, rank, plan->out.spans[rank].data, arrays, n, true);
-    hslab_swap(world, plan->out.spans, plan->in.spans);
+    hslab_exchange_spans(world, plan->out.spans, plan->in.spans);
     for (size_t rank = 0; rank < world->size; rank++)
         move(&plan->in, rank, (rank == world->rank ? &plan->out : &plan->in)->spans[rank].data,
              arrays, n, false);

@@ -41,8 +41,8 @@ static enum hslab_status allocate(struct hslab_pool *pool, struct hslab_routing 
         return HSLAB_FAILED;
     struct hslab_routing *r = *routing;
     r->blocks = blocks;
-    return HSLAB_GOT(r->pool = hslab_subpool(pool, err)) ||
-           HSLAB_GOT(r->plan_pool = hslab_subpool(pool, err)) ||
+    return HSLAB_CHECK_POINTER(r->pool = hslab_subpool(pool, err)) ||
+           HSLAB_CHECK_POINTER(r->plan_pool = hslab_subpool(pool, err)) ||
            HSLAB_NEW(pool, r->starts, blocks->count + 2, err) ||
            HSLAB_NEW(pool, r->next, blocks->count + 1, err) ||
            HSLAB_NEW(pool, r->origins, ranks + 1, err) ||
@@ -150,9 +150,9 @@ static enum hslab_status load(struct hslab_routing *r, struct cargo *cargo, size
     cargo->width = width;
     return hslab_agree(
         world,
-        hslab_reserve(r->pool, &cargo->departures, hslab_times(r->rows, width), err) ||
-            hslab_reserve(r->pool, &cargo->arrivals, hslab_times(r->origins[world->size], width),
-                          err),
+        hslab_reserve(r->pool, &cargo->departures, hslab_saturating_product(r->rows, width), err) ||
+            hslab_reserve(r->pool, &cargo->arrivals,
+                          hslab_saturating_product(r->origins[world->size], width), err),
         err);
 }
 
@@ -199,7 +199,7 @@ void hslab_routing_add(struct hslab_routing *routing, const void *rows, size_t f
 
 void hslab_routing_finish(struct hslab_routing *routing)
 {
-    hslab_swap(routing->blocks->world, routing->departing, routing->arriving);
+    hslab_exchange_spans(routing->blocks->world, routing->departing, routing->arriving);
 }
 
 enum hslab_status hslab_routing_send(struct hslab_routing *routing, const void *rows, size_t width,
@@ -242,7 +242,7 @@ void hslab_routing_reply(struct hslab_routing *routing, void *answers, const voi
     const size_t width = routing->answers.width, routed = routing->starts[routing->blocks->count];
     char *returned = routing->answers.departures.data;
     address(routing, &routing->answers);
-    hslab_swap(routing->blocks->world, routing->arriving, routing->departing);
+    hslab_exchange_spans(routing->blocks->world, routing->arriving, routing->departing);
     if (missing)
         hslab_copy_strided(returned + routed * width, width, missing, 0, routing->rows - routed,
                            width);

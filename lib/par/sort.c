@@ -39,7 +39,7 @@ static enum hslab_status partition(struct hslab_sort *sort, struct hslab_keys *k
     struct hslab_splitters splitters = {&local, keys->n, sort->buckets.count, keys->word_count};
     size_t words[] = {keys->word_count, ~keys->word_count};
     uint32_t *destinations = NULL;
-    keys->first_row = hslab_place(world, keys->n, &splitters.rows).begin;
+    keys->first_row = hslab_rank_range(world, keys->n, &splitters.rows).begin;
     hslab_all_reduce(world, words, 2, HSLAB_MAX);
     if (words[0] != ~words[1])
         return hslab_misuse(err, "the ranks give a sort keys of different types");
@@ -167,7 +167,8 @@ enum hslab_status hslab_sort_places(struct hslab_sort *sort, uint64_t *places,
 enum hslab_status hslab_sort_carry(struct hslab_sort *sort, const void *rows, size_t width,
                                    struct hslab_error *err)
 {
-    const size_t bytes = hslab_times(hslab_routing_most_arrivals(sort->routing), width);
+    const size_t bytes =
+        hslab_saturating_product(hslab_routing_most_arrivals(sort->routing), width);
     sort->width = width;
     return hslab_agree(sort->buckets.world,
                        hslab_reserve(sort->pool, &sort->unsorted, bytes, err) ||

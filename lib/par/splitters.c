@@ -27,8 +27,8 @@ enum hslab_status hslab_splitters_sample(struct hslab_splitters *splitters,
         const size_t row = k * stretch + hslab_random(0, k) % stretch - keys->first_row;
         if (row >= keys->n)
             continue;
-        if (HSLAB_GOT(s->samples = hslab_grow(s->pool, s->samples, s->sample_count,
-                                              length * sizeof *s->samples, err)))
+        if (HSLAB_CHECK_POINTER(s->samples = hslab_grow(s->pool, s->samples, s->sample_count,
+                                                        length * sizeof *s->samples, err)))
             return HSLAB_FAILED;
         for (size_t w = 0; w < length; w++)
             s->samples[s->sample_count * length + w] = key_word(keys, row, w);

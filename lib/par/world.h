@@ -45,8 +45,8 @@ HSLAB_NODISCARD enum hslab_status hslab_world_split(struct hslab_pool *pool,
                                                     struct hslab_world *gang, size_t *index,
                                                     struct hslab_error *err);
 
-static inline void hslab_report(const struct hslab_world *world, const char *activity, size_t done,
-                                size_t total)
+static inline void hslab_report_progress(const struct hslab_world *world, const char *activity,
+                                         size_t done, size_t total)
 {
     if (world->progress)
         world->progress(activity, done, total);

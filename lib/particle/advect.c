@@ -32,7 +32,7 @@ struct particle {
 struct tracer {
     struct hslab_pool *pool, *cache;
     const struct hslab_advect_params *params;
-    struct hslab_halo halo;
+    struct hslab_ghost_filler halo;
     struct hslab_positions positions;
     size_t fields[4], field_count; /* the velocities, then perhaps a mask */
     struct hslab_blocks blocks;
@@ -146,8 +146,8 @@ static enum hslab_status release(struct tracer *t, struct hslab_range mine, stru
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t d = t->positions.dimensions;
     double *points;
-    if (HSLAB_GOT(t->ready =
-                      hslab_alloc(t->pool, hslab_blocks_held(&t->blocks), sizeof(void *), err)) ||
+    if (HSLAB_CHECK_POINTER(
+            t->ready = hslab_alloc(t->pool, hslab_blocks_held(&t->blocks), sizeof(void *), err)) ||
         hslab_positions_load(&local, &points, &t->positions, mine, false, err))
         return HSLAB_FAILED;
     for (size_t row = mine.begin; row < mine.end; row++, points += d) {
@@ -186,7 +186,8 @@ static enum hslab_status trace(struct tracer *t, struct hslab_error *err)
     for (;;) {
         size_t left = t->moving_count;
         hslab_all_reduce(world, &left, 1, HSLAB_SUM);
-        hslab_report(world, "advecting", t->positions.table->rows - left, t->positions.table->rows);
+        hslab_report_progress(world, "advecting", t->positions.table->rows - left,
+                              t->positions.table->rows);
         if (!left)
             return HSLAB_OK;
         if (hslab_routing_plan(t->routing, t->destinations, t->moving_count, err) ||
@@ -262,7 +263,7 @@ static enum hslab_status prepare(struct tracer *t, struct hslab_overlay *result,
     mesh->table->chosen_count = 0;
     if (!isfinite(params->dt))
         return hslab_misuse(err, "--dt needs a finite number");
-    if ((!mesh->halo && hslab_mesh_need_whole(mesh, "advection needs", err)) ||
+    if ((!mesh->ghost_width && hslab_mesh_need_whole(mesh, "advection needs", err)) ||
         hslab_mesh_choose(mesh, err) ||
         hslab_names_split(t->pool, &names, params->velocity, ',', err))
         return HSLAB_FAILED;
@@ -275,7 +276,7 @@ static enum hslab_status prepare(struct tracer *t, struct hslab_overlay *result,
             return HSLAB_FAILED;
     return (hslab_mesh_is_narrowed(mesh) &&
             hslab_mesh_add_mask(mesh, HSLAB_SELECTED, &t->fields[t->field_count++], err)) ||
-           HSLAB_GOT(t->cache = hslab_subpool(t->pool, err)) ||
+           HSLAB_CHECK_POINTER(t->cache = hslab_subpool(t->pool, err)) ||
            hslab_positions_find(&t->positions, points, params->position, mesh->dimensions, err) ||
            hslab_positions_include(&t->positions, err) ||
            hslab_overlay_start(result, t->blocks.world, points, params->prefix, err) ||
@@ -296,7 +297,7 @@ enum hslab_status hslab_advect(struct hslab_output *out, struct hslab_mesh *mesh
     struct tracer t = {&local, .params = params, .halo = {&local, mesh}, .most_cached = memory / 2};
     struct hslab_overlay result;
     size_t *sources = NULL;
-    if (hslab_table_settle(world, points, err) ||
+    if (hslab_table_apply_filter(world, points, err) ||
         hslab_blocks_share(&local, &t.blocks, world, mesh->block_count, err) ||
         hslab_routing_create(&local, &t.routing, &t.blocks, err) ||
         hslab_agree(world, prepare(&t, &result, points, err), err))

@@ -199,8 +199,8 @@ static enum hslab_status write_slabs(struct depositor *d, struct hslab_output *o
             cells[i].real = (double)cells[i].whole * density;
         if (hslab_skeleton_write(out->skeleton, field, first, planes, cells, err))
             return HSLAB_FAILED;
-        hslab_report(out->world, "depositing", slab - d->slabs.local.begin,
-                     hslab_blocks_held(&d->slabs));
+        hslab_report_progress(out->world, "depositing", slab - d->slabs.local.begin,
+                              hslab_blocks_held(&d->slabs));
     }
     return HSLAB_OK;
 }
@@ -257,7 +257,8 @@ enum hslab_status hslab_deposit(struct hslab_output *out, struct hslab_table *ta
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = out->world;
     struct depositor d = {&local, params, .mesh = {&local, table->name}, .rows.pool = &local};
-    if (hslab_table_settle(world, table, err) || hslab_agree(world, prepare(&d, table, err), err))
+    if (hslab_table_apply_filter(world, table, err) ||
+        hslab_agree(world, prepare(&d, table, err), err))
         return HSLAB_FAILED;
     const size_t plane = (size_t)(d.mesh.levels[0].cells[1] * d.mesh.levels[0].cells[2]);
     d.planes =

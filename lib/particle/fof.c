@@ -174,7 +174,7 @@ static enum hslab_status divide(struct search *s, struct hslab_error *err)
                               HSLAB_TIES_TOGETHER};
     for (size_t i = 0; i < s->count; i++)
         planes[i] = hslab_cell_of(&s->grid, s->points[i].x, 0);
-    keys.first_row = hslab_place(s->world, s->count, &splitters.rows).begin;
+    keys.first_row = hslab_rank_range(s->world, s->count, &splitters.rows).begin;
     return hslab_agree(s->world, hslab_splitters_sample(&splitters, &keys, err), err) ||
            hslab_splitters_choose(&splitters, s->world, err) ||
            hslab_agree(s->world, address(s, &splitters, &keys, err), err);
@@ -195,8 +195,8 @@ static enum hslab_status search_slabs(const struct search *s, struct hslab_routi
                                err))
             return HSLAB_FAILED;
         hslab_routing_answer(routing, slab, lowest);
-        hslab_report(s->world, "linking", slab - s->slabs.local.begin,
-                     hslab_blocks_held(&s->slabs));
+        hslab_report_progress(s->world, "linking", slab - s->slabs.local.begin,
+                              hslab_blocks_held(&s->slabs));
     }
     return HSLAB_OK;
 }

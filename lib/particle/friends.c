@@ -181,7 +181,8 @@ static enum hslab_status sort_cells(struct hslab_pool *pool, struct cells *c,
     if (hslab_radix_create(&local, &radix, n, err) || HSLAB_BULK(&local, words, n << wide, err) ||
         HSLAB_BULK(pool, c->order, n, err) || HSLAB_BULK(pool, c->points, n, err) ||
         HSLAB_BULK(pool, c->starts, n + 1, err) ||
-        HSLAB_GOT(c->keys = hslab_alloc_bulk(pool, n + LEAP, sizeof(uint64_t) << wide, err)))
+        HSLAB_CHECK_POINTER(c->keys =
+                                hslab_alloc_bulk(pool, n + LEAP, sizeof(uint64_t) << wide, err)))
         return HSLAB_FAILED;
     for (size_t i = 0; i < n; i++) {
         const double *x = points[i].x;

@@ -12,7 +12,7 @@
 struct ghosting {
     struct hslab_pool *pool;
     const struct hslab_world *world;
-    const struct hslab_near_params *params;
+    const struct hslab_ghost_point_params *params;
     struct hslab_positions positions;
     struct hslab_range mine;
     double *points;
@@ -44,7 +44,8 @@ static enum hslab_status choose_grid(const struct ghosting *g, const struct hsla
                     : g->params->grid ? counts[given == 1 ? 0 : a]
                                       : (size_t)fmin(usual, fitting);
     }
-    if (hslab_times(hslab_times(counts[0], counts[1]), counts[2]) > MOST_BLOCKS)
+    if (hslab_saturating_product(hslab_saturating_product(counts[0], counts[1]), counts[2]) >
+        MOST_BLOCKS)
         return hslab_misuse(err, "--grid makes more than %zu blocks", MOST_BLOCKS);
     return HSLAB_OK;
 }
@@ -135,7 +136,7 @@ static enum hslab_status add_row(struct ghosting *g, size_t own, int64_t block, 
     const size_t n = g->rows++, d = g->positions.dimensions;
     if (HSLAB_GROW(g->pool, g->sources, n, err) || HSLAB_GROW(g->pool, g->blocks, n, err) ||
         HSLAB_GROW(g->pool, g->ghosts, n, err) ||
-        HSLAB_GOT(g->places = hslab_grow(g->pool, g->places, n, d * sizeof *place, err)))
+        HSLAB_CHECK_POINTER(g->places = hslab_grow(g->pool, g->places, n, d * sizeof *place, err)))
         return HSLAB_FAILED;
     g->sources[n] = g->mine.begin + own;
     g->blocks[n] = block;
@@ -216,7 +217,7 @@ static bool drop_block_column(struct hslab_table *table)
 }
 
 enum hslab_status hslab_ghost_points(struct hslab_output *out, struct hslab_table *table,
-                                     const struct hslab_near_params *params, size_t memory,
+                                     const struct hslab_ghost_point_params *params, size_t memory,
                                      struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
@@ -226,7 +227,7 @@ enum hslab_status hslab_ghost_points(struct hslab_output *out, struct hslab_tabl
     struct hslab_ordering ordering;
     struct hslab_bounds all;
     double period[3] = {0};
-    if (hslab_table_settle(world, table, err) ||
+    if (hslab_table_apply_filter(world, table, err) ||
         hslab_agree(world, load(&g, table, period, err), err))
         return HSLAB_FAILED;
     if ((!params->grid && drop_block_column(table)

@@ -4,7 +4,7 @@
 #include "pipe/output.h"
 #include "table/table.h"
 
-struct hslab_near_params {
+struct hslab_ghost_point_params {
     double radius;
     const char *grid, *position; /* as typed, or NULL */
 };
@@ -15,5 +15,5 @@ struct hslab_near_params {
  */
 HSLAB_NODISCARD enum hslab_status hslab_ghost_points(struct hslab_output *out,
                                                      struct hslab_table *table,
-                                                     const struct hslab_near_params *params,
+                                                     const struct hslab_ghost_point_params *params,
                                                      size_t memory, struct hslab_error *err);

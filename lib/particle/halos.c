@@ -234,7 +234,7 @@ static enum hslab_status describe_halos(struct catalogue *c, struct hslab_sort *
             end++;
         if (describe_halo(c, row, members + begin, end - begin, err))
             return HSLAB_FAILED;
-        hslab_report(sort->buckets.world, "measuring halos", end, sort->arrivals);
+        hslab_report_progress(sort->buckets.world, "measuring halos", end, sort->arrivals);
     }
     return HSLAB_OK;
 }
@@ -246,7 +246,7 @@ enum hslab_status hslab_halos(struct hslab_output *out, struct hslab_table *tabl
     const struct hslab_world *world = out->world;
     struct catalogue c = {&local, params};
     struct hslab_sort *sort;
-    if (hslab_table_settle(world, table, err) ||
+    if (hslab_table_apply_filter(world, table, err) ||
         hslab_agree(world,
                     find_columns(&c, table, err) || load(&c, hslab_table_share(world, table), err),
                     err) ||
@@ -255,7 +255,7 @@ enum hslab_status hslab_halos(struct hslab_output *out, struct hslab_table *tabl
         hslab_agree(world, describe_halos(&c, sort, err), err))
         return HSLAB_FAILED;
     const size_t own = c.result.rows;
-    const size_t first = hslab_place(world, own, &c.result.rows).begin;
+    const size_t first = hslab_rank_range(world, own, &c.result.rows).begin;
     if (hslab_table_create(out, &c.result, err))
         return HSLAB_FAILED;
     enum hslab_status status = HSLAB_OK;

@@ -16,7 +16,7 @@ static enum hslab_status find_firsts(struct hslab_pool *pool, struct hslab_sort 
     bool *starts = NULL;
     if (hslab_sort_carry(sort, rows, sizeof *rows, err) ||
         hslab_agree(world,
-                    HSLAB_GOT(*firsts = hslab_sort_take_all(pool, sort, err)) ||
+                    HSLAB_CHECK_POINTER(*firsts = hslab_sort_take_all(pool, sort, err)) ||
                         HSLAB_NEW(pool, starts, sort->arrivals, err),
                     err))
         return HSLAB_FAILED;
@@ -24,7 +24,8 @@ static enum hslab_status find_firsts(struct hslab_pool *pool, struct hslab_sort 
         HSLAB_SCOPED struct hslab_pool local = {0};
         const uint64_t *sorted = NULL;
         if (hslab_sort_carry(sort, words + w * sort->rows, sizeof *words, err) ||
-            hslab_agree(world, HSLAB_GOT(sorted = hslab_sort_take_all(&local, sort, err)), err))
+            hslab_agree(world, HSLAB_CHECK_POINTER(sorted = hslab_sort_take_all(&local, sort, err)),
+                        err))
             return HSLAB_FAILED;
         for (size_t i = 1; i < sort->arrivals; i++)
             starts[i] |= sorted[i] != sorted[i - 1];
@@ -67,7 +68,7 @@ enum hslab_status hslab_label_rows(struct hslab_output *out, struct hslab_table 
     struct hslab_forest forest;
     struct hslab_positions unused;
     bool *lost = NULL;
-    if (hslab_table_settle(world, table, err))
+    if (hslab_table_apply_filter(world, table, err))
         return HSLAB_FAILED;
     const struct hslab_range mine = hslab_table_share(world, table);
     /* Finding positions can name columns, so it comes before they are taken over. */

@@ -287,8 +287,8 @@ enum hslab_status hslab_manifest_text(struct hslab_pool *pool, const char **text
     return hslab_defer(pool, cJSON_free, printed, err);
 }
 
-enum hslab_status hslab_manifest_inside(struct hslab_pool *pool, struct hslab_manifest *manifest,
-                                        struct hslab_file *file, struct hslab_error *err)
+enum hslab_status hslab_manifest_embedded(struct hslab_pool *pool, struct hslab_manifest *manifest,
+                                          struct hslab_file *file, struct hslab_error *err)
 {
     const char *text;
     hid_t id;

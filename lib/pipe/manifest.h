@@ -88,7 +88,7 @@ HSLAB_NODISCARD enum hslab_status hslab_manifest_text(struct hslab_pool *pool, c
                                                       struct hslab_error *err);
 
 /* Read the manifest that a file of hslab's carries. For any other file, format is NULL. */
-HSLAB_NODISCARD enum hslab_status hslab_manifest_inside(struct hslab_pool *pool,
-                                                        struct hslab_manifest *manifest,
-                                                        struct hslab_file *file,
-                                                        struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_manifest_embedded(struct hslab_pool *pool,
+                                                          struct hslab_manifest *manifest,
+                                                          struct hslab_file *file,
+                                                          struct hslab_error *err);

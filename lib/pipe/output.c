@@ -16,7 +16,7 @@
 static enum hslab_status share_token(struct hslab_pool *pool, const struct hslab_world *world,
                                      const char **token, struct hslab_error *err)
 {
-    return hslab_agree(world, HSLAB_GOT(*token = hslab_token(pool, err)), err) ||
+    return hslab_agree(world, HSLAB_CHECK_POINTER(*token = hslab_token(pool, err)), err) ||
            hslab_broadcast_text(pool, world, token, err);
 }
 
@@ -30,7 +30,7 @@ static enum hslab_status name_scratch(struct hslab_output *out, const char *toke
         return HSLAB_FAILED;
     out->path = out->name;
     out->manifest.scratch = true;
-    return hslab_doom(out->path, err);
+    return hslab_delete_on_exit(out->path, err);
 }
 
 static enum hslab_status resolve(struct hslab_output *out, struct hslab_error *err)
@@ -62,8 +62,9 @@ static enum hslab_status prepare(struct hslab_output *out, const char *token,
     const char *partial;
     if ((out->name ? resolve(out, err) : name_scratch(out, token, err)) ||
         HSLAB_FORMAT(out->pool, partial, err, HSLAB_PARTIAL_PREFIX "%s", token) ||
-        HSLAB_GOT(out->temporary = hslab_beside(out->pool, out->path, partial, err)) ||
-        hslab_doom(out->temporary, err))
+        HSLAB_CHECK_POINTER(out->temporary =
+                                hslab_sibling_path(out->pool, out->path, partial, err)) ||
+        hslab_delete_on_exit(out->temporary, err))
         return HSLAB_FAILED;
     if (out->world->rank)
         return HSLAB_OK;
@@ -111,7 +112,7 @@ enum hslab_status hslab_output_add_companions(struct hslab_output *out, struct h
     const char *token = hslab_base_name(out->temporary) + strlen(HSLAB_PARTIAL_PREFIX);
     return hslab_agree(out->world,
                        HSLAB_FORMAT(out->pool, out->companions, err, "%s.%s", out->path, token) ||
-                           hslab_doom(out->companions, err) ||
+                           hslab_delete_on_exit(out->companions, err) ||
                            (!out->world->rank && mkdir(out->companions, 0777) &&
                             hslab_fail_errno(err, out->companions)),
                        err);
@@ -200,8 +201,8 @@ enum hslab_status hslab_output_commit(struct hslab_output *out, struct hslab_err
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     if (keep_companions) {
-        hslab_spare(out->companions);
-        hslab_spare(out->temporary);
+        hslab_cancel_deletion(out->companions);
+        hslab_cancel_deletion(out->temporary);
     }
     hslab_barrier(out->world);
     const enum hslab_status status = !out->world->rank && put_in_place(out, err);

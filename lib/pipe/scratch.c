@@ -40,7 +40,7 @@ bool hslab_is_token(const char *text)
     return strspn(text, "0123456789abcdef") == TOKEN_DIGITS && !text[TOKEN_DIGITS];
 }
 
-enum hslab_status hslab_doom(const char *path, struct hslab_error *err)
+enum hslab_status hslab_delete_on_exit(const char *path, struct hslab_error *err)
 {
     if (strlen(path) >= PATH_MAX)
         return hslab_fail(err, "%s: %s", path, strerror(ENAMETOOLONG));
@@ -53,14 +53,14 @@ enum hslab_status hslab_doom(const char *path, struct hslab_error *err)
     return hslab_fail(err, "%s: too many scratch files", path);
 }
 
-void hslab_spare(const char *path)
+void hslab_cancel_deletion(const char *path)
 {
     for (size_t i = 0; i < MOST_DOOMED; i++)
         if (!strcmp(doomed[i].path, path))
             doomed[i].used = false;
 }
 
-void hslab_spare_scratch(const char *path)
+void hslab_keep_scratch(const char *path)
 {
     for (size_t i = 0;
          hslab_starts_with(hslab_base_name(path), HSLAB_SCRATCH_PREFIX) && i < MOST_DOOMED; i++)
@@ -92,7 +92,7 @@ bool hslab_remove(const char *path)
 }
 
 /* Companions go first: only their main file shows that they are leftovers. */
-void hslab_remove_doomed(void)
+void hslab_delete_listed_files(void)
 {
     for (size_t i = 0; i < MOST_DOOMED; i++)
         if (doomed[i].used)
@@ -122,7 +122,7 @@ static bool read_own_manifest(struct hslab_pool *pool, struct hslab_manifest *ma
     if (hslab_file_starts_with(file, "{"))
         return !hslab_file_text(pool, &text, file, &ignored) &&
                !hslab_manifest_parse(pool, manifest, text, &ignored);
-    return !hslab_manifest_inside(pool, manifest, file, &ignored);
+    return !hslab_manifest_embedded(pool, manifest, file, &ignored);
 }
 
 const char *hslab_companions_of(struct hslab_pool *pool, const char *path)
@@ -139,7 +139,7 @@ const char *hslab_companions_of(struct hslab_pool *pool, const char *path)
     const char *rest = manifest.companions + strlen(name);
     if (*rest != '.' || !hslab_is_token(rest + 1))
         return NULL;
-    return hslab_beside(pool, path, manifest.companions, &ignored);
+    return hslab_sibling_path(pool, path, manifest.companions, &ignored);
 }
 
 bool hslab_is_scratch(const char *path)
@@ -152,11 +152,11 @@ bool hslab_is_scratch(const char *path)
            !strcmp(manifest.scratch_name, name);
 }
 
-enum hslab_status hslab_doom_scratch(const char *path, struct hslab_error *err)
+enum hslab_status hslab_delete_scratch_on_exit(const char *path, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     if (!hslab_is_scratch(path))
         return HSLAB_OK;
     const char *companions = hslab_companions_of(&local, path);
-    return hslab_doom(path, err) || (companions && hslab_doom(companions, err));
+    return hslab_delete_on_exit(path, err) || (companions && hslab_delete_on_exit(companions, err));
 }

@@ -22,24 +22,25 @@ HSLAB_NODISCARD const char *hslab_token(struct hslab_pool *pool, struct hslab_er
 bool hslab_is_token(const char *text);
 
 /* Put a file, or a directory of companions, on the list, or take it off. */
-HSLAB_NODISCARD enum hslab_status hslab_doom(const char *path, struct hslab_error *err);
-void hslab_spare(const char *path);
+HSLAB_NODISCARD enum hslab_status hslab_delete_on_exit(const char *path, struct hslab_error *err);
+void hslab_cancel_deletion(const char *path);
 
 /*
  * Delete a file or a directory of companions, returning whether it is gone, or everything on the
  * list. Safe in a signal handler.
  */
 bool hslab_remove(const char *path);
-void hslab_remove_doomed(void);
+void hslab_delete_listed_files(void);
 
 /* Whether a file's name and its own manifest both say that it is hslab's scratch. */
 bool hslab_is_scratch(const char *path);
 
 /* Doom such a file, with its companions. Anything else is left alone. */
-HSLAB_NODISCARD enum hslab_status hslab_doom_scratch(const char *path, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_delete_scratch_on_exit(const char *path,
+                                                               struct hslab_error *err);
 
 /* Take a scratch file and its companions off the list. */
-void hslab_spare_scratch(const char *path);
+void hslab_keep_scratch(const char *path);
 
 /* The directory of companions that was written for the file at path, or NULL if it has none. */
 const char *hslab_companions_of(struct hslab_pool *pool, const char *path);

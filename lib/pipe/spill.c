@@ -19,7 +19,8 @@ static enum hslab_status make_file(struct hslab_pool *pool, struct hslab_spill *
         HSLAB_NEW(pool, spill->descriptor, 1, err))
         return HSLAB_FAILED;
     *spill->descriptor = -1;
-    if (hslab_defer(pool, release, spill->descriptor, err) || hslab_doom(spill->path, err))
+    if (hslab_defer(pool, release, spill->descriptor, err) ||
+        hslab_delete_on_exit(spill->path, err))
         return HSLAB_FAILED;
     if (spill->world->rank)
         return HSLAB_OK;
@@ -36,7 +37,7 @@ static enum hslab_status open_to_read(struct hslab_spill *spill, struct hslab_er
         return HSLAB_FAILED;
     if (spill->world->one_node) {
         hslab_remove(spill->path);
-        hslab_spare(spill->path);
+        hslab_cancel_deletion(spill->path);
     }
     return HSLAB_OK;
 }

@@ -50,7 +50,8 @@ static enum hslab_status slurp(struct hslab_pool *pool, FILE *stream, struct hsl
                                struct hslab_error *err)
 {
     bytes->bytes = (size_t)lseek(fileno(stream), 0, SEEK_END);
-    if (HSLAB_GOT(bytes->data = hslab_alloc(pool, hslab_plus(bytes->bytes, 1), 1, err)))
+    if (HSLAB_CHECK_POINTER(bytes->data =
+                                hslab_alloc(pool, hslab_saturating_sum(bytes->bytes, 1), 1, err)))
         return HSLAB_FAILED;
     if (pread(fileno(stream), bytes->data, bytes->bytes, 0) != (ssize_t)bytes->bytes)
         return hslab_fail_errno(err, "gnuplot's output");

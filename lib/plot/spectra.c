@@ -63,7 +63,7 @@ enum hslab_status hslab_plot_spectra(struct hslab_figure *figure, struct hslab_t
     struct subject s = {figure, table, .grid = !strcmp(table->columns[ELL].name, "k")};
     if (params->x)
         return hslab_plot_table(figure, table, params, err);
-    if (hslab_table_settle(&HSLAB_ALONE, table, err) ||
+    if (hslab_table_apply_filter(&HSLAB_ALONE, table, err) ||
         hslab_dataset_open(figure->pool, &s.names, file, "/names", err))
         return HSLAB_FAILED;
     if (s.names->rank != 1 || s.names->type.kind != HSLAB_STRING)

@@ -194,7 +194,7 @@ enum hslab_status hslab_plot_table(struct hslab_figure *figure, struct hslab_tab
                                    const struct hslab_plot_params *params, struct hslab_error *err)
 {
     struct subject s = {figure, hslab_figure_add(figure, err), table, params};
-    if (!s.panel || hslab_table_settle(&HSLAB_ALONE, table, err) || choose_columns(&s, err))
+    if (!s.panel || hslab_table_apply_filter(&HSLAB_ALONE, table, err) || choose_columns(&s, err))
         return HSLAB_FAILED;
     if (!table->rows)
         return hslab_fail(err, "%s: has no rows to draw", table->name);

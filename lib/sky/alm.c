@@ -27,7 +27,8 @@ enum hslab_status hslab_layout_by_m(struct hslab_pool *pool, struct hslab_alm_la
     for (size_t holder = 0; holder < world->size; holder++)
         for (size_t l = holder; l <= lmax; l += world->size) {
             layout->rows[l] = layout->count;
-            layout->count += hslab_dealt(hslab_alm_row(layout, l), world->rank, world->size);
+            layout->count +=
+                hslab_round_robin_count(hslab_alm_row(layout, l), world->rank, world->size);
         }
     return HSLAB_OK;
 }
@@ -50,18 +51,18 @@ enum hslab_status hslab_alm_transpose(const struct hslab_world *world, size_t co
     for (size_t r = 0, place = 0; r < ranks; place += in[r++].bytes / size) {
         in[r].data = arrived + place;
         for (size_t l = world->rank; l <= lmax; l += ranks)
-            in[r].bytes += hslab_dealt(hslab_alm_row(by_l, l), r, ranks) * size;
+            in[r].bytes += hslab_round_robin_count(hslab_alm_row(by_l, l), r, ranks) * size;
     }
     for (size_t c = 0; c < count; c++) {
         for (size_t r = 0; r < ranks && r <= lmax; r++) {
             const size_t end = r + 1 < ranks && r < lmax ? by_m->rows[r + 1] : by_m->count;
             out[r] = (struct hslab_span){from[c] + by_m->rows[r], (end - by_m->rows[r]) * size};
         }
-        hslab_swap(world, out, in);
+        hslab_exchange_spans(world, out, in);
         for (size_t r = 0; r < ranks; r++) {
             const struct hslab_complex *next = r == world->rank ? out[r].data : in[r].data;
             for (size_t l = world->rank; l <= lmax; l += ranks) {
-                const size_t n = hslab_dealt(hslab_alm_row(by_l, l), r, ranks);
+                const size_t n = hslab_round_robin_count(hslab_alm_row(by_l, l), r, ranks);
                 hslab_copy_strided(to[c] + by_l->rows[l] + (n ? r : 0), ranks * size, next, size, n,
                                    size);
                 next += n;

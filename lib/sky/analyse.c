@@ -125,7 +125,7 @@ static enum hslab_status run_items(const struct analysis *a, const char *activit
         for (stage.count = 1; done + stage.count < a->count &&
                               components + stage.items[stage.count].components <= room;)
             components += stage.items[stage.count++].components;
-        hslab_report(gang, activity, done, a->count);
+        hslab_report_progress(gang, activity, done, a->count);
         if (run_batch(a, &stage, err))
             return HSLAB_FAILED;
     }

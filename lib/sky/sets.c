@@ -41,7 +41,7 @@ static enum hslab_status add_hdf5(struct hslab_sky *sky, const struct hslab_sour
 {
     const size_t first = sky->count;
     struct hslab_manifest inside;
-    if (hslab_manifest_inside(sky->pool, &inside, source->file, err))
+    if (hslab_manifest_embedded(sky->pool, &inside, source->file, err))
         return HSLAB_FAILED;
     if (!inside.format || inside.kind != HSLAB_SKY)
         return hslab_fail(err, "%s: holds neither maps nor harmonic coefficients", source->name);

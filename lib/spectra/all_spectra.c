@@ -70,7 +70,7 @@ static enum hslab_status number_sets(struct call *c, struct hslab_error *err)
     c->first_set[c->gang.index + 1] = c->request->sets;
     hslab_all_reduce(&c->world, c->first_set, gangs + 1, HSLAB_MAX);
     for (size_t g = 0; g < gangs; g++)
-        c->first_set[g + 1] = hslab_plus(c->first_set[g + 1], c->first_set[g]);
+        c->first_set[g + 1] = hslab_saturating_sum(c->first_set[g + 1], c->first_set[g]);
     c->gang.sets =
         (struct hslab_range){c->first_set[c->gang.index], c->first_set[c->gang.index + 1]};
     if (hslab_agree(&c->world, HSLAB_NEW(c->pool, c->sets, c->first_set[gangs], err), err))

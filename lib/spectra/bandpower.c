@@ -52,7 +52,7 @@ static enum hslab_status make_bins(struct decoupler *d, const struct hslab_bandp
     if ((params->edges && hslab_names_split(d->pool, &words, params->edges, ',', err)) ||
         HSLAB_NEW(d->pool, edges, end + words.count, err))
         return HSLAB_FAILED;
-    for (size_t l = LOWEST_L; params->width && l <= end; l = hslab_plus(l, params->width))
+    for (size_t l = LOWEST_L; params->width && l <= end; l = hslab_saturating_sum(l, params->width))
         edges[count++] = l;
     for (size_t i = 0; i < words.count; i++, count++) {
         if (!hslab_parse_count(hslab_trim((char *)words.items[i]), &edges[i]) ||
@@ -248,7 +248,7 @@ static enum hslab_status decouple_share(struct decoupler *d, const struct hslab_
         for (size_t j = i; j < sets; j++, number++) {
             if (number < mine.begin || number >= mine.end)
                 continue;
-            hslab_report(world, "decoupling", number - mine.begin, mine.end - mine.begin);
+            hslab_report_progress(world, "decoupling", number - mine.begin, mine.end - mine.begin);
             if (decouple(d, (struct hslab_pair){i, j}, err))
                 return HSLAB_FAILED;
         }

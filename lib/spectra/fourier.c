@@ -52,7 +52,7 @@ enum hslab_status hslab_fourier_start(struct hslab_pool *pool, struct hslab_four
     f->threads = hslab_thread_count(world);
     f->planes = hslab_my_share(world, f->size[1]);
     if (HSLAB_NEW(pool, f->out, world->size, err) || HSLAB_NEW(pool, f->reals, f->threads, err) ||
-        HSLAB_GOT(f->work = hslab_alloc(pool, f->threads, sizeof(void *), err)))
+        HSLAB_CHECK_POINTER(f->work = hslab_alloc(pool, f->threads, sizeof(void *), err)))
         return HSLAB_FAILED;
     for (size_t t = 0; t < f->threads; t++)
         if (HSLAB_BULK(pool, f->reals[t], f->size[1] * f->size[2], err) ||
@@ -79,11 +79,12 @@ static enum hslab_status make_room(struct hslab_fourier *f, struct hslab_half_do
     if (HSLAB_NEW(f->pool, half->parts, f->world->size, err))
         return HSLAB_FAILED;
     for (size_t r = 0; r < f->world->size; r++)
-        if (HSLAB_GOT(half->parts[r].data = hslab_alloc_bulk(
-                          f->pool, half->parts[r].bytes = part_bytes(f, r, me), 1, err)) ||
+        if (HSLAB_CHECK_POINTER(
+                half->parts[r].data = hslab_alloc_bulk(
+                    f->pool, half->parts[r].bytes = part_bytes(f, r, me), 1, err)) ||
             (r != me && !f->out[r].data &&
-             HSLAB_GOT(f->out[r].data = hslab_alloc_bulk(
-                           f->pool, f->out[r].bytes = part_bytes(f, me, r), 1, err))))
+             HSLAB_CHECK_POINTER(f->out[r].data = hslab_alloc_bulk(
+                                     f->pool, f->out[r].bytes = part_bytes(f, me, r), 1, err))))
             return HSLAB_FAILED;
     f->out[me] = half->parts[me];
     return HSLAB_OK;
@@ -119,7 +120,7 @@ static enum hslab_status read_plane(struct hslab_fourier *f, size_t field, size_
         return HSLAB_OK;
     }
     const struct hslab_patch patch = hslab_patch_over(*values, &box, mesh->axes, sizeof(double));
-    return hslab_halo_cover(&f->halo, field, 0, &patch, err);
+    return hslab_fill_patch(&f->halo, field, 0, &patch, err);
 }
 
 static enum hslab_status transform_planes(struct hslab_fourier *f, size_t field, double *magnitude,
@@ -142,7 +143,7 @@ static enum hslab_status transform_planes(struct hslab_fourier *f, size_t field,
         transform_plane(f, values, thread, i - mine.begin, mine.end - mine.begin);
     }
     *magnitude = largest;
-    hslab_files_shed();
+    hslab_files_drop_pages();
     return failed;
 }
 
@@ -156,7 +157,7 @@ enum hslab_status hslab_fourier_begin(struct hslab_fourier *fourier, struct hsla
         return HSLAB_FAILED;
     hslab_all_reduce(fourier->world, &half->magnitude, 1,
                      HSLAB_MAX); /* positive doubles order as their bits do */
-    hslab_swap(fourier->world, fourier->out, half->parts);
+    hslab_exchange_spans(fourier->world, fourier->out, half->parts);
     return HSLAB_OK;
 }
 

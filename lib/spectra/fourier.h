@@ -12,7 +12,7 @@
 struct hslab_fourier {
     struct hslab_pool *pool;
     const struct hslab_world *world;
-    struct hslab_halo halo;
+    struct hslab_ghost_filler halo;
     size_t axes[3], size[3]; /* the mesh's, from the slowest to the fastest */
     size_t modes;            /* kept along the fastest */
     size_t stride;           /* from one row of a plane to the next */

@@ -14,7 +14,7 @@ static enum hslab_status create_panel(struct hslab_pool *pool, struct hslab_gram
                                       size_t most, struct hslab_error *err)
 {
     hslab_panel_resize(panel, most);
-    if (HSLAB_GOT(panel->rows = hslab_alloc(pool, most, sizeof(void *), err)) ||
+    if (HSLAB_CHECK_POINTER(panel->rows = hslab_alloc(pool, most, sizeof(void *), err)) ||
         HSLAB_BULK(pool, panel->packed, (panel->padded + STRIP) * ROW_STRIDE, err))
         return HSLAB_FAILED;
     memset(panel->packed, 0, (panel->padded + STRIP) * ROW_STRIDE * sizeof *panel->packed);

@@ -87,14 +87,16 @@ static enum hslab_status set_up(struct work *w, struct hslab_error *err)
     if (most_components(w) > UINT16_MAX - HSLAB_LANES)
         return hslab_fail(err, "%zu components are too many for one gang", most_components(w));
     const size_t each_l = w->pair_count * job->spectra.count;
-    if (HSLAB_BULK(w->pool, w->values,
-                   hslab_times(hslab_dealt(job->lmax + 1, w->gang->rank, w->gang->size), each_l),
-                   err) ||
+    if (HSLAB_BULK(
+            w->pool, w->values,
+            hslab_saturating_product(
+                hslab_round_robin_count(job->lmax + 1, w->gang->rank, w->gang->size), each_l),
+            err) ||
         HSLAB_BULK(w->pool, w->picks, each_l, err) ||
         HSLAB_NEW(w->pool, w->out, gang->all->size, err) ||
         HSLAB_NEW(w->pool, w->in, gang->all->size, err) ||
         HSLAB_NEW(w->pool, w->grams, w->threads, err) ||
-        HSLAB_GOT(w->visiting = hslab_alloc(w->pool, job->lmax + 1, sizeof(void *), err)))
+        HSLAB_CHECK_POINTER(w->visiting = hslab_alloc(w->pool, job->lmax + 1, sizeof(void *), err)))
         return HSLAB_FAILED;
     for (size_t t = 0; t < w->threads; t++)
         if (hslab_gram_create(w->pool, &w->grams[t], components_of(w, gang->index),
@@ -113,10 +115,10 @@ static void pick_products(struct work *w, const struct step *step)
     for (size_t p = step->pairs.begin; p < step->pairs.end; p++)
         for (size_t s = 0; s < job->spectra.count; s++) {
             const struct hslab_pair pair = w->pairs[p];
-            const size_t a = hslab_plus(
+            const size_t a = hslab_saturating_sum(
                 w->first_component[pair.first],
                 hslab_component_for(job->spectra.items[s], 0, job->sets[pair.first].components));
-            const size_t b = hslab_plus(
+            const size_t b = hslab_saturating_sum(
                 w->first_component[pair.second],
                 hslab_component_for(job->spectra.items[s], 1, job->sets[pair.second].components));
             const size_t low = hslab_min(a, b), high = hslab_max(a, b);
@@ -212,7 +214,7 @@ static enum hslab_status run_step(struct work *w, const struct step *step, size_
         if (step->number && hslab_agree(all, prepare_visit(w, step, window, err), err))
             return HSLAB_FAILED;
         if (step->number)
-            hslab_swap(all, w->out, w->in);
+            hslab_exchange_spans(all, w->out, w->in);
         if (step->pairs.begin == step->pairs.end)
             continue;
 #pragma omp parallel for num_threads((int)w->threads) schedule(dynamic, 4)
@@ -243,7 +245,7 @@ static enum hslab_status run_schedule(struct work *w, struct hslab_error *err)
                 step.number
                     ? own * (job->first_set[step.visitor + 1] - job->first_set[step.visitor])
                     : own * (own + 1) / 2;
-        hslab_report(job->gang->all, "pairing", step.number, hslab_schedule_steps(gangs));
+        hslab_report_progress(job->gang->all, "pairing", step.number, hslab_schedule_steps(gangs));
         if (run_step(w, &step, step.number ? width : job->lmax + 1, err))
             return HSLAB_FAILED;
     }
@@ -264,20 +266,21 @@ static enum hslab_status finish_round(struct work *w, size_t round, double *fini
 {
     const size_t ranks = w->gang->size, spectra = w->job->spectra.count, length = w->job->lmax + 1;
     const struct hslab_range mine = finished_by(w, w->gang->rank, round);
-    const size_t count = mine.end - mine.begin, rows = hslab_dealt(length, w->gang->rank, ranks);
+    const size_t count = mine.end - mine.begin,
+                 rows = hslab_round_robin_count(length, w->gang->rank, ranks);
     double *sent = w->sent.data, *received = w->received.data;
     for (size_t r = 0; r < ranks; r++) {
         const struct hslab_range theirs = finished_by(w, r, round);
         const size_t n = (theirs.end - theirs.begin) * spectra;
         w->out[r] = (struct hslab_span){sent, rows * n * sizeof *sent};
-        w->in[r] = (struct hslab_span){received, hslab_dealt(length, r, ranks) * count * spectra *
-                                                     sizeof *received};
+        w->in[r] = (struct hslab_span){received, hslab_round_robin_count(length, r, ranks) * count *
+                                                     spectra * sizeof *received};
         for (size_t i = 0; i < rows; i++, sent += n)
             memcpy(sent, w->values + (i * w->pair_count + theirs.begin) * spectra,
                    n * sizeof *sent);
         received += w->in[r].bytes / sizeof *received;
     }
-    hslab_swap(w->gang, w->out, w->in);
+    hslab_exchange_spans(w->gang, w->out, w->in);
     w->in[w->gang->rank] = w->out[w->gang->rank];
 #pragma omp parallel for num_threads((int)w->threads)
     for (size_t i = 0; i < count * spectra; i++)

@@ -316,7 +316,7 @@ enum hslab_status hslab_power_spectra(struct hslab_output *out, struct hslab_mes
         for (size_t k = 0; k < set->count; k++)
             if (hslab_fourier_begin(&a.fourier, &set->halves[k], set->fields[k], err))
                 return HSLAB_FAILED;
-        hslab_report(world, "transforming", (size_t)(set - a.sets) + 1, a.set_count + 1);
+        hslab_report_progress(world, "transforming", (size_t)(set - a.sets) + 1, a.set_count + 1);
     }
     bin_planes(&a);
     hslab_all_reduce(world, a.sums,

@@ -6,7 +6,7 @@ const size_t *hslab_share_sets(struct hslab_pool *pool, size_t sets, size_t gang
                                struct hslab_error *err)
 {
     size_t *first_set;
-    if (HSLAB_NEW(pool, first_set, hslab_plus(gangs, 1), err))
+    if (HSLAB_NEW(pool, first_set, hslab_saturating_sum(gangs, 1), err))
         return NULL;
     for (size_t g = 0; g < gangs; g++)
         first_set[g + 1] = hslab_share(sets, g, gangs).end;
@@ -26,7 +26,8 @@ enum hslab_status hslab_xspec(struct hslab_output *out, struct hslab_sky *sky,
     if (hslab_agree(world, hslab_output_protect_file(out, params->mask, err), err) ||
         hslab_sky_harmonics(sky, &gang, world, params, memory, err) ||
         hslab_agree(world,
-                    HSLAB_GOT(first_set = hslab_share_sets(sky->pool, sky->count, gang.count, err)),
+                    HSLAB_CHECK_POINTER(
+                        first_set = hslab_share_sets(sky->pool, sky->count, gang.count, err)),
                     err))
         return HSLAB_FAILED;
     const struct hslab_pair_job job = {&gang,     first_set,           sky->sets,

@@ -31,7 +31,7 @@ static enum hslab_status read_parts(struct hslab_table *table, size_t index, siz
     struct parts *parts = table->reader;
     const struct hslab_column *column = &table->columns[index];
     for (size_t done = 0, count; done < n; done += count) {
-        const size_t p = hslab_interval(parts->starts, parts->count, first + done);
+        const size_t p = hslab_find_interval(parts->starts, parts->count, first + done);
         struct hslab_table *part = parts->tables[p];
         count = hslab_min(n - done, parts->starts[p + 1] - (first + done));
         const size_t row = first + done - parts->starts[p];
@@ -84,8 +84,9 @@ static enum hslab_status match(struct hslab_table *table, struct hslab_table *pa
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_table_join(struct hslab_table *table, struct hslab_table *const *tables,
-                                   size_t count, bool strict, struct hslab_error *err)
+enum hslab_status hslab_table_concatenate(struct hslab_table *table,
+                                          struct hslab_table *const *tables, size_t count,
+                                          bool strict, struct hslab_error *err)
 {
     const struct hslab_table *model =
         *tables; /* the first with rows: the types of others are guesses */
@@ -119,7 +120,7 @@ enum hslab_status hslab_table_open_each(struct hslab_table *table, struct hslab_
     const size_t count = manifest->source_count;
     if (count == 1)
         return open(table, manifest, err);
-    if (HSLAB_GOT(parts = hslab_alloc(table->pool, count, sizeof(void *), err)))
+    if (HSLAB_CHECK_POINTER(parts = hslab_alloc(table->pool, count, sizeof(void *), err)))
         return HSLAB_FAILED;
     for (size_t p = 0; p < count; p++) {
         struct hslab_manifest one = *manifest;
@@ -131,5 +132,5 @@ enum hslab_status hslab_table_open_each(struct hslab_table *table, struct hslab_
         if (open(parts[p], &one, err))
             return HSLAB_FAILED;
     }
-    return hslab_table_join(table, parts, count, false, err);
+    return hslab_table_concatenate(table, parts, count, false, err);
 }

@@ -64,7 +64,7 @@ void hslab_overlay_repeat(struct hslab_overlay *overlay, const struct hslab_worl
 {
     struct hslab_table *table = &overlay->table;
     overlay->sources = sources;
-    table->own = hslab_place(world, n, &table->rows);
+    table->own = hslab_rank_range(world, n, &table->rows);
 }
 
 enum hslab_status hslab_overlay_add(struct hslab_overlay *overlay, struct hslab_column column,

@@ -113,7 +113,7 @@ enum hslab_status hslab_positions_load(struct hslab_pool *pool, double **out,
                                        bool wrap, struct hslab_error *err)
 {
     const size_t n = rows.end - rows.begin, d = positions->dimensions;
-    if (HSLAB_BULK(pool, *out, hslab_times(n, d), err) ||
+    if (HSLAB_BULK(pool, *out, hslab_saturating_product(n, d), err) ||
         hslab_positions_read(positions, rows.begin, n, *out, err))
         return HSLAB_FAILED;
     for (double *point = *out; wrap && point < *out + n * d; point += d)

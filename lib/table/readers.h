@@ -24,9 +24,10 @@ extern const struct hslab_table_reader hslab_snapshot_reader, hslab_columns_read
     hslab_records_reader, hslab_matrix_reader, hslab_text_reader;
 
 /* Join the rows of open tables in that way. If strict, numbers cannot change their kind. */
-HSLAB_NODISCARD enum hslab_status hslab_table_join(struct hslab_table *table,
-                                                   struct hslab_table *const *tables, size_t count,
-                                                   bool strict, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_table_concatenate(struct hslab_table *table,
+                                                          struct hslab_table *const *tables,
+                                                          size_t count, bool strict,
+                                                          struct hslab_error *err);
 
 enum hslab_group_reading {
     HSLAB_AS_STORED,

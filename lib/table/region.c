@@ -149,11 +149,11 @@ enum hslab_status hslab_table_keep_finite(const struct hslab_world *world,
                                           struct hslab_table *table, const char *position,
                                           size_t *dropped, struct hslab_error *err)
 {
-    if (hslab_table_settle(world, table, err))
+    if (hslab_table_apply_filter(world, table, err))
         return HSLAB_FAILED;
     const size_t rows = table->rows;
     if (hslab_agree(world, require_finite(table, position, err), err) ||
-        hslab_table_settle(world, table, err))
+        hslab_table_apply_filter(world, table, err))
         return HSLAB_FAILED;
     *dropped = rows - table->rows;
     return HSLAB_OK;

@@ -60,7 +60,7 @@ static enum hslab_status read_settled(struct hslab_table *table, size_t index, s
     const struct hslab_column *column = &s->whole.columns[index];
     const size_t bytes = hslab_column_bytes(column);
     for (size_t row = first; row < first + n;) {
-        const size_t batch = hslab_interval(s->starts, s->batches, row);
+        const size_t batch = hslab_find_interval(s->starts, s->batches, row);
         const size_t count = hslab_min(s->starts[batch + 1], first + n) - row;
         if (filter_batch(s, batch, err) || hslab_scan_read(&s->scan, column, false, &s->rows, err))
             return HSLAB_FAILED;
@@ -82,7 +82,7 @@ static enum hslab_status count_share(const struct hslab_world *world, struct hsl
     s->rows.pool = table->pool;
     s->batches = hslab_ceil_div(table->rows, HSLAB_BATCH);
     if (HSLAB_NEW(table->pool, s->starts, s->batches + 1, err) ||
-        hslab_table_snapshot(&s->whole, table, err))
+        hslab_table_clone(&s->whole, table, err))
         return HSLAB_FAILED;
 
     const struct hslab_range mine = hslab_my_share(world, s->batches);
@@ -90,13 +90,13 @@ static enum hslab_status count_share(const struct hslab_world *world, struct hsl
         if (filter_batch(s, batch, err))
             return HSLAB_FAILED;
         s->starts[batch + 1] = s->scan.count;
-        hslab_report(world, "selecting", batch - mine.begin, mine.end - mine.begin);
+        hslab_report_progress(world, "selecting", batch - mine.begin, mine.end - mine.begin);
     }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_table_settle(const struct hslab_world *world, struct hslab_table *table,
-                                     struct hslab_error *err)
+enum hslab_status hslab_table_apply_filter(const struct hslab_world *world,
+                                           struct hslab_table *table, struct hslab_error *err)
 {
     struct settled *s = NULL;
     if (!table->filter)

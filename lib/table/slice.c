@@ -14,7 +14,7 @@ static enum hslab_status read_slice(struct hslab_table *table, size_t index, siz
     struct slice *slice = table->reader;
     const size_t bytes = hslab_column_bytes(&table->columns[index]);
     for (size_t done = 0; done < n;) {
-        const size_t r = hslab_interval(slice->starts, slice->count, first + done);
+        const size_t r = hslab_find_interval(slice->starts, slice->count, first + done);
         const size_t row = slice->ranges[r].begin + (first + done - slice->starts[r]);
         const size_t count = hslab_min(n - done, slice->ranges[r].end - row);
         char *out = (char *)buffer + done * bytes;
@@ -36,7 +36,7 @@ enum hslab_status hslab_table_slice(struct hslab_table *table, const struct hsla
     struct slice *slice;
     if (HSLAB_NEW(table->pool, slice, 1, err) ||
         HSLAB_NEW(table->pool, slice->starts, count + 1, err) ||
-        hslab_table_snapshot(&slice->whole, table, err))
+        hslab_table_clone(&slice->whole, table, err))
         return HSLAB_FAILED;
     for (size_t r = 0; r < count; r++) {
         if (ranges[r].begin > ranges[r].end || ranges[r].end > table->rows)

@@ -34,8 +34,8 @@ enum hslab_status hslab_table_find_number(const struct hslab_table *table, const
            hslab_table_need_number(table, column, err);
 }
 
-enum hslab_status hslab_table_snapshot(struct hslab_table *copy, const struct hslab_table *table,
-                                       struct hslab_error *err)
+enum hslab_status hslab_table_clone(struct hslab_table *copy, const struct hslab_table *table,
+                                    struct hslab_error *err)
 {
     *copy = *table;
     if (HSLAB_NEW(table->pool, copy->columns, table->column_count, err))
@@ -213,7 +213,7 @@ enum hslab_status hslab_table_read(struct hslab_table *table, const struct hslab
                                    struct hslab_error *err)
 {
     const size_t size = column->type.size, vector = column->stored_components * size;
-    const size_t bytes = hslab_times(n, vector ? vector : hslab_column_bytes(column));
+    const size_t bytes = hslab_saturating_product(n, vector ? vector : hslab_column_bytes(column));
     /* Where the rows are mapped, the buffer is never touched, and so takes no memory. */
     if (check_readable(table, column, err) || hslab_reserve(rows->pool, &rows->stored, bytes, err))
         return HSLAB_FAILED;

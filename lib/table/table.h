@@ -92,9 +92,9 @@ HSLAB_NODISCARD enum hslab_status hslab_table_add(struct hslab_table *table,
 /*
  * Copy a table, for a reader that wraps it. Adding columns to the original leaves the copy whole.
  */
-HSLAB_NODISCARD enum hslab_status hslab_table_snapshot(struct hslab_table *copy,
-                                                       const struct hslab_table *table,
-                                                       struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_table_clone(struct hslab_table *copy,
+                                                    const struct hslab_table *table,
+                                                    struct hslab_error *err);
 
 /* Find a readable column, or the component NAME[i] of one. */
 HSLAB_NODISCARD enum hslab_status hslab_table_find(const struct hslab_table *table,

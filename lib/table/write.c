@@ -66,7 +66,7 @@ enum hslab_status hslab_table_copy(struct hslab_skeleton *skeleton, size_t datas
 enum hslab_status hslab_table_save(struct hslab_output *out, struct hslab_table *table,
                                    struct hslab_error *err)
 {
-    if (hslab_table_settle(out->world, table, err) || hslab_table_create(out, table, err))
+    if (hslab_table_apply_filter(out->world, table, err) || hslab_table_create(out, table, err))
         return HSLAB_FAILED;
     const struct hslab_range mine = hslab_table_share(out->world, table);
     enum hslab_status status;
@@ -75,7 +75,7 @@ enum hslab_status hslab_table_save(struct hslab_output *out, struct hslab_table 
         const struct hslab_range part = {row, hslab_min(row + SAVED_ROWS, mine.end)};
         status = hslab_table_copy(out->skeleton, 0, row, table, part, err);
         row = part.end;
-        hslab_report(out->world, "writing", row - mine.begin, mine.end - mine.begin);
+        hslab_report_progress(out->world, "writing", row - mine.begin, mine.end - mine.begin);
     } while (!status && row < mine.end);
     return hslab_agree(out->world, status, err);
 }

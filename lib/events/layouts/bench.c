@@ -110,7 +110,7 @@ static enum hslab_status measure(const struct hslab_world *world, struct hslab_e
     const char *const paths[] = {out->path, out->temporary, out->companions};
     for (size_t i = 0; i < HSLAB_LENGTH(paths) && paths[i]; i++) {
         hslab_remove(paths[i]);
-        hslab_spare(paths[i]);
+        hslab_cancel_deletion(paths[i]);
     }
     return status;
 }

@@ -95,10 +95,10 @@ static enum hslab_status copy_tasks(struct writer *w, struct hslab_error *err)
                                  w->rows.values, err))
             return HSLAB_FAILED;
         if (t.before >= shed + ROUND * TURN) {
-            hslab_files_shed();
+            hslab_files_drop_pages();
             shed = t.before;
         }
-        hslab_report(b->world, "writing", t.before - mine.begin, mine.end - mine.begin);
+        hslab_report_progress(b->world, "writing", t.before - mine.begin, mine.end - mine.begin);
     }
     return HSLAB_OK;
 }
@@ -128,7 +128,8 @@ static enum hslab_status pack_task(struct hslab_pool *pool, struct writer *w, co
         struct hslab_message *chunk;
         size_t *data = hslab_alloc(pool, sizeof *data + hslab_deflate_bound(bytes), 1, err);
         if (!data || HSLAB_NEW(pool, chunk, 1, err) ||
-            HSLAB_GOT(w->chunks = hslab_grow(pool, w->chunks, w->count, sizeof(void *), err)))
+            HSLAB_CHECK_POINTER(w->chunks =
+                                    hslab_grow(pool, w->chunks, w->count, sizeof(void *), err)))
             return HSLAB_FAILED;
         *chunk = (struct hslab_message){
             t->dataset, 0, {data, hslab_min(t->bytes - k * bytes, bytes), HSLAB_RAW(1)}};
@@ -170,7 +171,7 @@ static enum hslab_status pack_round(struct writer *w, struct task *t, bool *more
                  (t->before / TURN % world->size == world->rank && pack_task(&local, w, t, err));
     for (size_t i = 0; !status && i < w->count; i++)
         status = hslab_messages_add(&local, &out, *w->chunks[i], err);
-    hslab_files_shed();
+    hslab_files_drop_pages();
     if (hslab_agree(world, status, err) || hslab_exchange(&local, &w->ranks, out, &in, err))
         return HSLAB_FAILED;
     if (in.count)
@@ -199,7 +200,8 @@ static enum hslab_status pack_tasks(struct writer *w, int level, struct hslab_er
         hslab_blocks_create(w->pool, &w->ranks, b->world, 1, err))
         return HSLAB_FAILED;
     t = (struct task){b->items};
-    for (bool more = next_task(b, &t); more; hslab_report(b->world, "compressing", t.before, total))
+    for (bool more = next_task(b, &t); more;
+         hslab_report_progress(b->world, "compressing", t.before, total))
         if (pack_round(w, &t, &more, err))
             return HSLAB_FAILED;
     return HSLAB_OK;

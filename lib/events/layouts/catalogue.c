@@ -16,7 +16,7 @@ static enum hslab_status open_companion(struct hslab_events *events,
     char real[PATH_MAX];
     if (known == source->companion_count) {
         const char *path = realpath(source->file->name, real) ? real : source->file->name;
-        if (HSLAB_GOT(path = hslab_beside(events->pool, path, name, err)) ||
+        if (HSLAB_CHECK_POINTER(path = hslab_sibling_path(events->pool, path, name, err)) ||
             HSLAB_GROW(events->pool, source->companions, known, err) ||
             HSLAB_FORMAT(events->pool, source->companions[known].name, err, "%s", name) ||
             hslab_file_open(events->pool, &source->companions[known].file, path, err) ||

@@ -37,7 +37,7 @@ static enum hslab_status cut_evenly(struct plan *plan, struct hslab_error *err)
                                         row_bytes(&index->products[plan->order[i]]);
     for (size_t k = 1; k <= plan->files; k++) {
         const size_t byte = hslab_share(starts[index->count], k, plan->files).begin,
-                     place = hslab_interval(starts, index->count + 1, byte);
+                     place = hslab_find_interval(starts, index->count + 1, byte);
         struct hslab_extent found;
         plan->cuts[k].place = place;
         if (place == index->count)

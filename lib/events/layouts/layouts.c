@@ -102,8 +102,8 @@ static enum hslab_status declare_catalogue(struct hslab_set_writer *w, struct hs
         return HSLAB_FAILED;
     for (size_t p = 0; p < index->count; p++) {
         struct hslab_indexed *product = &index->products[p];
-        if (HSLAB_GOT(w->entries[p] = hslab_h5_member_path(w->pool, HSLAB_ENTRIES,
-                                                           product->product->name, err)) ||
+        if (HSLAB_CHECK_POINTER(w->entries[p] = hslab_h5_member_path(
+                                    w->pool, HSLAB_ENTRIES, product->product->name, err)) ||
             hslab_skeleton_group(s, w->entries[p], err) ||
             hslab_skeleton_attribute(s, w->entries[p], "rows", HSLAB_I64, 0, &product->rows.rows,
                                      err) ||
@@ -147,7 +147,7 @@ static enum hslab_status add_database(struct hslab_set_writer *w, const char *pr
         return HSLAB_OK;
     HSLAB_H5 type = hslab_h5_type(HSLAB_RAW(hslab_max(strlen(process), 1)));
     HSLAB_H5 space = H5Screate(H5S_SCALAR);
-    HSLAB_H5 creation = hslab_h5_timeless(H5P_DATASET_CREATE);
+    HSLAB_H5 creation = hslab_h5_creation_properties(H5P_DATASET_CREATE);
     HSLAB_H5 dataset = H5Dcreate2(
         file, H5Lexists(file, "process", H5P_DEFAULT) > 0 ? HSLAB_INDEX "/process" : "process",
         type, space, H5P_DEFAULT, creation, H5P_DEFAULT);

@@ -48,7 +48,7 @@ static enum hslab_status write_references(hid_t index, hid_t column,
     HSLAB_H5 stored = H5Tcopy(type);
     HSLAB_H5 rows = H5Dget_space(column);
     HSLAB_H5 space = H5Screate_simple(!attributes, &(hsize_t){count}, NULL);
-    HSLAB_H5 creation = hslab_h5_timeless(H5P_DATASET_CREATE);
+    HSLAB_H5 creation = hslab_h5_creation_properties(H5P_DATASET_CREATE);
     H5Tpack(stored);
     HSLAB_H5 dataset = attributes ? H5I_INVALID_HID
                                   : H5Dcreate2(index, "references", stored, space, H5P_DEFAULT,
@@ -87,8 +87,8 @@ enum hslab_status hslab_bundle_indexed(struct hslab_bundle *bundle, const char *
     const hid_t file = hslab_skeleton_file(bundle->skeleton);
     if (file < 0 || !product->rows.column_count)
         return HSLAB_OK;
-    if (HSLAB_GOT(first =
-                      hslab_h5_member_path(bundle->pool, group, product->rows.columns->name, err)))
+    if (HSLAB_CHECK_POINTER(
+            first = hslab_h5_member_path(bundle->pool, group, product->rows.columns->name, err)))
         return HSLAB_FAILED;
     HSLAB_H5 index = H5Gopen2(file, path, H5P_DEFAULT);
     HSLAB_H5 column = H5Dopen2(file, first, H5P_DEFAULT);
@@ -130,7 +130,7 @@ enum hslab_status hslab_check_references(const struct hslab_part *part, struct h
     char name[4096] = "";
     if (H5Lget_val(file, part->extents.path, name, sizeof name - 1, H5P_DEFAULT) < 0)
         snprintf(name, sizeof name, "%s", part->extents.path);
-    if (HSLAB_GOT(path = hslab_beside(&local, name, "references", err)))
+    if (HSLAB_CHECK_POINTER(path = hslab_sibling_path(&local, name, "references", err)))
         return HSLAB_FAILED;
     HSLAB_H5 dataset = H5Dopen2(own, path, H5P_DEFAULT);
     HSLAB_H5 type = record_type(true, true);

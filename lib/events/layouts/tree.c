@@ -81,7 +81,7 @@ static enum hslab_status pack(struct records *r, struct hslab_table *table, size
                            bytes);
     }
     r->loaded = (struct hslab_range){first, first + n};
-    hslab_files_shed();
+    hslab_files_drop_pages();
     return HSLAB_OK;
 }
 
@@ -97,7 +97,7 @@ static enum hslab_status write_extent(const struct hslab_set_writer *w, struct r
     const size_t rows = extent.rows.end - extent.rows.begin;
     if (!parent || hslab_skeleton_group(w->main.skeleton, parent, err))
         return HSLAB_FAILED;
-    HSLAB_H5 creation = hslab_h5_timeless(H5P_DATASET_CREATE);
+    HSLAB_H5 creation = hslab_h5_creation_properties(H5P_DATASET_CREATE);
     if (w->params->level && rows * r->width >= SMALLEST_COMPRESSED) {
         H5Pset_chunk(creation, 1, &(hsize_t){hslab_chunk_rows(r->width, rows)});
         H5Pset_deflate(creation, (unsigned)w->params->level);
@@ -134,7 +134,7 @@ static enum hslab_status write_product(struct hslab_set_writer *w, size_t p,
     for (size_t i = 0; !w->out->world->rank && r->width && i < product->extents.rows; i++) {
         if (hslab_extent_next(&cursor, &next, err) || write_extent(w, r, &product->rows, next, err))
             return HSLAB_FAILED;
-        hslab_report(w->out->world, "writing groups", i, product->extents.rows);
+        hslab_report_progress(w->out->world, "writing groups", i, product->extents.rows);
     }
     return HSLAB_OK;
 }

@@ -106,7 +106,7 @@ static enum hslab_status check_product(const struct hslab_indexed *indexed, stru
         if (check_part(events, product, &product->parts[i], err))
             return HSLAB_FAILED;
     for (size_t first = 0, step = hslab_ceil_div(16 * BATCH_BYTES, width); first < table->rows;
-         first += step, hslab_files_shed())
+         first += step, hslab_files_drop_pages())
         for (size_t c = 0; c < table->chosen_count; c++)
             if (hslab_table_read(table, &table->chosen[c], first,
                                  hslab_min(table->rows - first, step), &rows, err))
@@ -145,7 +145,7 @@ enum hslab_status hslab_verify_events(const struct hslab_world *world,
     const struct hslab_range mine = hslab_my_share(world, index->count);
     enum hslab_status status = HSLAB_OK;
     for (size_t p = mine.begin; !status && p < mine.end; p++) {
-        hslab_report(world, "verifying", p - mine.begin, mine.end - mine.begin);
+        hslab_report_progress(world, "verifying", p - mine.begin, mine.end - mine.begin);
         status = check_product(&index->products[p], err);
     }
     return hslab_agree(world, status, err) ||

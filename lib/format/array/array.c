@@ -126,7 +126,8 @@ static void fit_chunks(const struct hslab_mesh *mesh, const size_t *chunk, size_
     const size_t *cells = (const size_t *)mesh->levels[0].cells;
     for (size_t axis = 0; axis < mesh->dimensions; axis++)
         shape[axis] = chunk[axis];
-    while (hslab_times(hslab_times(shape[0], shape[1]), shape[2]) < FEWEST_DECODED) {
+    while (hslab_saturating_product(hslab_saturating_product(shape[0], shape[1]), shape[2]) <
+           FEWEST_DECODED) {
         size_t *shortest = NULL;
         for (size_t axis = 0; axis < 3; axis++)
             if (shape[axis] < cells[axis] && (!shortest || shape[axis] <= *shortest))
@@ -260,7 +261,7 @@ static enum hslab_status open_arrays(struct hslab_mesh *mesh, struct hslab_manif
     }
     if (!arrays.count)
         return hslab_fail(err, "%s: holds no array; name one as FILE:/DATASET", mesh->name);
-    if (hslab_manifest_inside(mesh->pool, &inside, manifest->sources[0].file, err))
+    if (hslab_manifest_embedded(mesh->pool, &inside, manifest->sources[0].file, err))
         return HSLAB_FAILED;
     if (inside.format && !strcmp(inside.format, "array"))
         arrays.described = manifest->sources[0].file;

@@ -42,7 +42,7 @@ static enum hslab_status describe_raw(struct hslab_dataset *d, bool *fortran,
     if (view->shape &&
         hslab_parse_shape("--shape", view->shape, HSLAB_MAX_RANK, d->shape, &d->rank, err))
         return HSLAB_FAILED;
-    const size_t bytes = hslab_times(hslab_dataset_size(d, 0), d->type.size);
+    const size_t bytes = hslab_saturating_product(hslab_dataset_size(d, 0), d->type.size);
     if (bytes != size)
         return hslab_fail(err, "%s: has %zu bytes%s, but --shape %s of %s needs %zu", file->name,
                           size, after, view->shape, view->dtype, bytes);
@@ -97,7 +97,8 @@ static enum hslab_status describe_npy(struct hslab_dataset *d, bool *fortran,
     if (hslab_type_parse(strcmp(type, "|b1") ? type : "u1", &d->type, &d->swapped, err))
         return hslab_fail(err, "%s: holds '%s', not integers, float32 or float64", file->name,
                           type);
-    const size_t bytes = hslab_plus(offset, hslab_times(hslab_dataset_size(d, 0), d->type.size));
+    const size_t bytes = hslab_saturating_sum(
+        offset, hslab_saturating_product(hslab_dataset_size(d, 0), d->type.size));
     if (bytes != file->size)
         return hslab_fail(err, "%s: has %zu bytes, but its header implies %zu", file->name,
                           file->size, bytes);

@@ -51,7 +51,7 @@ static enum hslab_status read_groups(struct hslab_table *table, size_t index, si
         return HSLAB_OK;
     }
     for (size_t done = 0; done < n;) {
-        const size_t p = hslab_interval(groups->starts, groups->count, first + done);
+        const size_t p = hslab_find_interval(groups->starts, groups->count, first + done);
         const size_t row = first + done - groups->starts[p];
         const size_t count = hslab_min(n - done, groups->starts[p + 1] - (first + done));
         struct hslab_dataset *dataset = groups->parts[p].datasets[index];
@@ -93,7 +93,7 @@ static enum hslab_status open_part(struct hslab_pool *pool, struct part *part,
         return hslab_dataset_members(pool, &part->datasets, &part->count, file, part->group.path,
                                      err);
     if (hslab_h5_members(&local, &members, id, part->group.path, file->name, err) ||
-        HSLAB_GOT(part->datasets = hslab_alloc(pool, members.count, sizeof(void *), err)))
+        HSLAB_CHECK_POINTER(part->datasets = hslab_alloc(pool, members.count, sizeof(void *), err)))
         return HSLAB_FAILED;
     for (size_t m = 0; m < members.count; m++) {
         const char *path = hslab_h5_join(&local, part->group.path, members.items[m], err);
@@ -207,7 +207,8 @@ enum hslab_status hslab_table_from_groups(struct hslab_table *table,
         part->group = groups[p];
         if (part->group.file && open_part(table->pool, part, reading, err))
             return HSLAB_FAILED;
-        g->starts[p + 1] = hslab_plus(g->starts[p], part->count ? part->datasets[0]->shape[0] : 0);
+        g->starts[p + 1] =
+            hslab_saturating_sum(g->starts[p], part->count ? part->datasets[0]->shape[0] : 0);
         if (part->group.file && !g->starts[p] && (g->starts[p + 1] || !model->count))
             model = part;
     }

@@ -106,9 +106,11 @@ static enum hslab_status open_enzo(struct hslab_mesh *mesh, struct hslab_manifes
     if (hslab_enzo_open(&reader->enzo, manifest, err) || find_fields(&reader->enzo, err))
         return HSLAB_FAILED;
     for (size_t b = 0; b < mesh->block_count; b++)
-        mesh->particles = hslab_plus(mesh->particles, reader->enzo.index.grids[b].particles);
-    return HSLAB_GOT(reader->datasets = hslab_alloc(
-                         mesh->pool, mesh->block_count * mesh->field_count, sizeof(void *), err));
+        mesh->particles =
+            hslab_saturating_sum(mesh->particles, reader->enzo.index.grids[b].particles);
+    return HSLAB_CHECK_POINTER(
+        reader->datasets =
+            hslab_alloc(mesh->pool, mesh->block_count * mesh->field_count, sizeof(void *), err));
 }
 
 const struct hslab_mesh_reader hslab_enzo_reader = {{"enzo", recognises}, open_enzo};

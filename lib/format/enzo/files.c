@@ -45,8 +45,8 @@ static enum hslab_status list_files(struct hslab_enzo *enzo, struct hslab_manife
     struct hslab_block **sorted = hslab_alloc(&local, mesh->block_count, sizeof(void *), err);
     struct hslab_enzo_file *file = NULL;
     const char *name = "", *path = "";
-    if (!sorted ||
-        HSLAB_GOT(enzo->files = hslab_alloc(mesh->pool, mesh->block_count, sizeof(void *), err)))
+    if (!sorted || HSLAB_CHECK_POINTER(enzo->files = hslab_alloc(mesh->pool, mesh->block_count,
+                                                                 sizeof(void *), err)))
         return HSLAB_FAILED;
     for (size_t b = 0; b < mesh->block_count; b++)
         sorted[b] = &mesh->blocks[b];
@@ -54,7 +54,7 @@ static enum hslab_status list_files(struct hslab_enzo *enzo, struct hslab_manife
     for (size_t i = 0; i < mesh->block_count; i++) {
         if (strcmp(name, sorted[i]->file) != 0) {
             name = sorted[i]->file;
-            if (!(path = hslab_beside(mesh->pool, manifest->sources[0].name, name, err)) ||
+            if (!(path = hslab_sibling_path(mesh->pool, manifest->sources[0].name, name, err)) ||
                 HSLAB_NEW(mesh->pool, file, 1, err) ||
                 hslab_names_add(mesh->pool, &manifest->dependencies, path, err))
                 return HSLAB_FAILED;

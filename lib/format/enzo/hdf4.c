@@ -110,7 +110,8 @@ static void describe(struct hslab_dataset *d, const struct elements *elements, s
             }
         }
     }
-    if (!stored || !d->rank || stored != hslab_times(hslab_dataset_size(d, 0), d->type.size))
+    if (!stored || !d->rank ||
+        stored != hslab_saturating_product(hslab_dataset_size(d, 0), d->type.size))
         d->unreadable = "is not a plain array of numbers";
 }
 

@@ -45,7 +45,7 @@ static enum hslab_status read_particles(struct hslab_table *table, size_t index,
     struct reader *r = table->reader;
     const struct hslab_column *column = &table->columns[index];
     for (size_t row = first, count; row < first + n; row += count) {
-        const size_t b = hslab_interval(r->starts, r->mesh.block_count, row);
+        const size_t b = hslab_find_interval(r->starts, r->mesh.block_count, row);
         struct hslab_dataset **known = &r->datasets[index * r->mesh.block_count + b], *d = *known;
         void *out = (char *)buffer + (row - first) * column->type.size;
         count = hslab_min(r->starts[b + 1], first + n) - row;
@@ -138,14 +138,14 @@ static enum hslab_status open_particles(struct hslab_table *table, struct hslab_
         return HSLAB_FAILED;
     const size_t grids = r->mesh.block_count;
     for (size_t b = 0; b < grids; b++)
-        r->starts[b + 1] = hslab_plus(r->starts[b], r->enzo.index.grids[b].particles);
+        r->starts[b + 1] = hslab_saturating_sum(r->starts[b], r->enzo.index.grids[b].particles);
     table->rows = r->starts[grids];
     table->read = read_particles;
     table->reader = r;
-    return (table->rows ? add_columns(table, r, hslab_interval(r->starts, grids, 0), err)
+    return (table->rows ? add_columns(table, r, hslab_find_interval(r->starts, grids, 0), err)
                         : add_usual_columns(table, r->mesh.dimensions, err)) ||
-           HSLAB_GOT(r->datasets = hslab_alloc(table->pool, grids * table->column_count,
-                                               sizeof(void *), err)) ||
+           HSLAB_CHECK_POINTER(r->datasets = hslab_alloc(table->pool, grids * table->column_count,
+                                                         sizeof(void *), err)) ||
            name_positions(table, &r->mesh, err);
 }
 

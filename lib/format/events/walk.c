@@ -41,7 +41,7 @@ static herr_t list_member(hid_t group, const char *name, const H5L_info_t *info,
     memcpy(&address, &info->u, sizeof address); /* or a token, which starts with it */
     if (hslab_is_index_name(name))
         return 0;
-    const enum hslab_glance glance =
+    const enum hslab_object_outline glance =
         info->type == H5L_TYPE_HARD ? hslab_peek(l->file, address) : HSLAB_UNKNOWN_OBJECT;
     const enum kind kind = glance == HSLAB_UNKNOWN_OBJECT ? kind_of(group, name) : seen[glance];
     l->kinds[kind]++;

@@ -39,7 +39,7 @@ static enum hslab_status inflate_file(struct hslab_pool *pool, struct hslab_fits
     fits->data = NULL;
     fits->size = 0;
     for (size_t blocks = 0; !code && fits->size == blocks * BLOCK; blocks++) {
-        if (HSLAB_GOT(fits->data = hslab_grow(pool, fits->data, blocks, BLOCK, err)))
+        if (HSLAB_CHECK_POINTER(fits->data = hslab_grow(pool, fits->data, blocks, BLOCK, err)))
             return HSLAB_FAILED;
         fits->size += gzfread((char *)fits->data + fits->size, 1, BLOCK, stream);
         gzerror(stream, &code); /* now, as zlib 1.3.2 forgets a truncation at the next read */
@@ -93,8 +93,9 @@ enum hslab_status hslab_fits_next(struct hslab_fits *fits, bool *found, struct h
     fits_get_hduaddrll(fits->handle, &header, &start, &end, &status);
     if (hslab_fits_check(fits->name, status, err))
         return HSLAB_FAILED;
-    const size_t needed =
-        hslab_plus((size_t)start, hslab_times((size_t)rows, (size_t)fits->handle->Fptr->rowlength));
+    const size_t needed = hslab_saturating_sum(
+        (size_t)start,
+        hslab_saturating_product((size_t)rows, (size_t)fits->handle->Fptr->rowlength));
     if (needed > fits->size)
         return hslab_fail(err, "%s: truncated: has %zu bytes, but its table needs %zu", fits->name,
                           fits->size, needed);

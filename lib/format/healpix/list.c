@@ -37,7 +37,7 @@ static enum hslab_status resolve(struct hslab_pool *pool, const char **file, con
     const char *beside;
     if (!*file || **file == '/')
         return HSLAB_OK;
-    if (HSLAB_GOT(beside = hslab_beside(pool, list, *file, err)))
+    if (HSLAB_CHECK_POINTER(beside = hslab_sibling_path(pool, list, *file, err)))
         return HSLAB_FAILED;
     if (!access(beside, F_OK))
         *file = beside;

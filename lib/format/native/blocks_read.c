@@ -13,9 +13,10 @@ static enum hslab_status locate(struct hslab_mesh *mesh, size_t field, size_t bl
     const struct reader *reader = mesh->reader;
     *storage = (struct hslab_storage){
         reader->fields[field],
-        hslab_box_grow(&mesh->blocks[block].box, mesh->halo, mesh->dimensions), true,
+        hslab_box_grow(&mesh->blocks[block].box, mesh->ghost_width, mesh->dimensions), true,
         (size_t)reader->offsets[block]};
-    if (hslab_plus(storage->offset, hslab_box_volume(&storage->box)) > storage->dataset->shape[0])
+    if (hslab_saturating_sum(storage->offset, hslab_box_volume(&storage->box)) >
+        storage->dataset->shape[0])
         return hslab_fail(err, "%s: block %zu runs past the end of %s", mesh->name, block,
                           storage->dataset->path);
     return HSLAB_OK;
@@ -71,9 +72,9 @@ static enum hslab_status read_levels(struct hslab_mesh *mesh, struct hslab_file 
         hslab_h5_text(mesh->pool, &order, id, "/", "order", file->name, err))
         return HSLAB_FAILED;
     hslab_h5_numbers(id, "/", "halo", &halo, 1);
-    if (!shape[0] || !order || !(halo >= 0 && halo <= HSLAB_MAX_HALO))
+    if (!shape[0] || !order || !(halo >= 0 && halo <= HSLAB_MAX_GHOST_WIDTH))
         return hslab_fail(err, "%s: its levels, order or halo are damaged", file->name);
-    mesh->halo = (size_t)halo;
+    mesh->ghost_width = (size_t)halo;
     if (hslab_mesh_start(mesh, shape[1], (const size_t *)cells, *order == 'F', err))
         return HSLAB_FAILED;
     for (size_t level = 1; level < shape[0]; level++) {
@@ -131,7 +132,8 @@ static enum hslab_status read_fields(struct hslab_mesh *mesh, struct hslab_file 
     hid_t id;
     if (hslab_file_hdf5(file, &id, err) ||
         hslab_h5_members(mesh->pool, &members, id, "/fields", file->name, err) ||
-        HSLAB_GOT(reader->fields = hslab_alloc(mesh->pool, members.count + 1, sizeof(void *), err)))
+        HSLAB_CHECK_POINTER(reader->fields =
+                                hslab_alloc(mesh->pool, members.count + 1, sizeof(void *), err)))
         return HSLAB_FAILED;
     mesh->partial = H5Lexists(id, "/selected", H5P_DEFAULT) > 0;
     for (size_t f = 0; f < members.count; f++)
@@ -152,7 +154,8 @@ static enum hslab_status open_blocks(struct hslab_mesh *mesh, struct hslab_manif
     struct hslab_file *file = manifest->sources[0].file;
     mesh->locate = locate;
     return hslab_sources_single(manifest, err) ||
-           HSLAB_GOT(mesh->reader = hslab_alloc(mesh->pool, 1, sizeof(struct reader), err)) ||
+           HSLAB_CHECK_POINTER(mesh->reader =
+                                   hslab_alloc(mesh->pool, 1, sizeof(struct reader), err)) ||
            read_levels(mesh, file, err) || read_blocks(mesh, file, err) ||
            read_fields(mesh, file, err);
 }

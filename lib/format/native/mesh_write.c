@@ -85,7 +85,7 @@ enum hslab_status hslab_share_written(struct hslab_pool *pool, struct hslab_bloc
         const struct hslab_box box = hslab_box_grow(&mesh->blocks[b].box, halo, mesh->dimensions);
         if (mesh->selection && mesh->selection->chunk_of[b] == HSLAB_NO_CHUNK)
             continue;
-        (*offsets)[count + 1] = hslab_plus((*offsets)[count], hslab_box_volume(&box));
+        (*offsets)[count + 1] = hslab_saturating_sum((*offsets)[count], hslab_box_volume(&box));
         (*blocks)[count++] = b;
     }
     return hslab_blocks_balance(pool, owners, world, *offsets, count, err);
@@ -168,12 +168,14 @@ static enum hslab_status write_fields(const struct writer *w, struct hslab_range
         while (end < mine.end && (offsets[end] - offsets[begin]) * sizeof(double) < BATCH_BYTES)
             end++;
         if (hslab_reserve(w->pool, &buffer,
-                          hslab_times(offsets[end] - offsets[begin], sizeof(double)), err))
+                          hslab_saturating_product(offsets[end] - offsets[begin], sizeof(double)),
+                          err))
             return HSLAB_FAILED;
         for (size_t c = 0; c < w->mesh->chosen_count + w->partial; c++)
             if (write_field(w, c, (struct hslab_range){begin, end}, buffer.data, err))
                 return HSLAB_FAILED;
-        hslab_report(w->out->world, "writing blocks", end - mine.begin, mine.end - mine.begin);
+        hslab_report_progress(w->out->world, "writing blocks", end - mine.begin,
+                              mine.end - mine.begin);
     }
     return HSLAB_OK;
 }

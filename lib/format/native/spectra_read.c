@@ -43,7 +43,7 @@ static enum hslab_status add(struct hslab_table *table, const char *name, struct
     shape[0] = dataset->shape[0];
     reader->columns[table->column_count].values = values;
     reader->columns[table->column_count].spread = spread;
-    table->rows = hslab_times(reader->shape[0], reader->shape[1]);
+    table->rows = hslab_saturating_product(reader->shape[0], reader->shape[1]);
     return hslab_table_add(table, hslab_column(name, type, 1), err);
 }
 

@@ -119,7 +119,8 @@ static enum hslab_status add_column(struct hslab_table *table, const struct hsla
     struct hslab_column column = hslab_column(NULL, choose_type(&census), 1);
     char **values = table->reader;
     if (HSLAB_FORMAT(table->pool, column.name, err, "%s", t->names.items[c]) ||
-        HSLAB_GOT(values[c] = hslab_alloc_bulk(table->pool, t->rows, column.type.size, err)))
+        HSLAB_CHECK_POINTER(values[c] =
+                                hslab_alloc_bulk(table->pool, t->rows, column.type.size, err)))
         return HSLAB_FAILED;
     convert(values[c], column.type, t, c, mark);
     if (census.words && census.numbers >= census.words &&
@@ -156,7 +157,8 @@ static enum hslab_status open_text(struct hslab_table *table, struct hslab_manif
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_cells cells;
     if (hslab_cells_read(&local, &cells, manifest->sources[0].file, err) ||
-        HSLAB_GOT(table->reader = hslab_alloc(table->pool, cells.names.count, sizeof(char *), err)))
+        HSLAB_CHECK_POINTER(table->reader =
+                                hslab_alloc(table->pool, cells.names.count, sizeof(char *), err)))
         return HSLAB_FAILED;
     const char mark = choose_decimal_mark(&cells);
     table->rows = cells.rows;

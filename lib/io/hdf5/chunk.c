@@ -91,7 +91,7 @@ static enum hslab_status list_chunks(struct hslab_pool *pool, struct hslab_datas
         hsize_t size;
         unsigned skipped;
         if (H5Dget_chunk_info_by_coord(d->id, offset, &skipped, &address, &size) >= 0 && !skipped &&
-            hslab_plus(address, size) <= d->file->size)
+            hslab_saturating_sum(address, size) <= d->file->size)
             d->chunks[k] = (struct hslab_range){address, address + size};
     }
     return HSLAB_OK;
@@ -101,8 +101,9 @@ enum hslab_status hslab_chunks_examine(struct hslab_pool *pool, struct hslab_dat
                                        hid_t creation, struct hslab_error *err)
 {
     const int count = H5Pget_nfilters(creation);
-    const size_t bytes = hslab_times(hslab_times(dataset->chunk[0], hslab_dataset_size(dataset, 1)),
-                                     dataset->type.size);
+    const size_t bytes = hslab_saturating_product(
+        hslab_saturating_product(dataset->chunk[0], hslab_dataset_size(dataset, 1)),
+        dataset->type.size);
     bool plain = bytes && bytes <= LARGEST_CHUNK && count >= 0 && count <= 2;
     for (size_t axis = 1; axis < dataset->rank; axis++)
         plain &= dataset->chunk[axis] == dataset->shape[axis];

@@ -169,7 +169,7 @@ enum hslab_status hslab_h5_text(struct hslab_pool *pool, const char **text, hid_
     if (H5Tget_class(type) != H5T_STRING || length_of(attribute) != 1)
         return HSLAB_OK;
     if (H5Tis_variable_str(type) <= 0) {
-        if (HSLAB_NEW(pool, value, hslab_plus(H5Tget_size(type), 1), err))
+        if (HSLAB_NEW(pool, value, hslab_saturating_sum(H5Tget_size(type), 1), err))
             return HSLAB_FAILED;
         *text = value;
         return H5Aread(attribute, type, value) < 0 ? hslab_fail_h5(err, where, object) : HSLAB_OK;
@@ -178,7 +178,7 @@ enum hslab_status hslab_h5_text(struct hslab_pool *pool, const char **text, hid_
         return hslab_fail_h5(err, where, object);
     *text = hslab_format(pool, err, "%s", value ? value : "");
     H5free_memory(value);
-    return HSLAB_GOT(*text);
+    return HSLAB_CHECK_POINTER(*text);
 }
 
 struct copying {
@@ -282,7 +282,7 @@ const char *hslab_h5_join(struct hslab_pool *pool, const char *group, const char
     return hslab_format(pool, err, "%s%s%s", group, hslab_ends_with(group, "/") ? "" : "/", name);
 }
 
-hid_t hslab_h5_timeless(hid_t kind)
+hid_t hslab_h5_creation_properties(hid_t kind)
 {
     const hid_t properties = H5Pcreate(kind);
     H5Pset_obj_track_times(properties, false);

@@ -75,7 +75,7 @@ HSLAB_NODISCARD const char *hslab_h5_member_path(struct hslab_pool *pool, const 
 /*
  * Properties for a new object with no time stamps, so that the same content gives the same bytes.
  */
-hid_t hslab_h5_timeless(hid_t kind);
+hid_t hslab_h5_creation_properties(hid_t kind);
 
 bool hslab_h5_has_attributes(hid_t location, const char *path);
 

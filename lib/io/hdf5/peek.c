@@ -34,14 +34,15 @@ static size_t find_message(const struct hslab_file *file, size_t address, size_t
         address + (old ? 8 : 6 + (flags & 0x20 ? 16U : 0) + (flags & 0x10 ? 4U : 0));
     const size_t type_bytes = old ? 2 : 1, head = old ? 8 : flags & 4 ? 6 : 4;
     size_t at = old ? address + 16 : length_at + width;
-    const size_t end = hslab_min(hslab_plus(at, number(file, length_at, width)), file->size);
+    const size_t end =
+        hslab_min(hslab_saturating_sum(at, number(file, length_at, width)), file->size);
     for (; at + head + 16 <= end; at += head + number(file, at + type_bytes, 2))
         if (number(file, at, type_bytes) == wanted)
             return number(file, at + type_bytes + 2, 1) & SHARED_MESSAGE ? 0 : at + head;
     return 0;
 }
 
-static enum hslab_glance peek_column(const struct hslab_file *file, size_t address)
+static enum hslab_object_outline peek_column(const struct hslab_file *file, size_t address)
 {
     const size_t space = find_message(file, address, DATASPACE),
                  type = space ? find_message(file, address, DATATYPE) : 0;
@@ -68,7 +69,7 @@ static bool has_only_empty_columns(const struct hslab_file *file, size_t address
     return true;
 }
 
-enum hslab_glance hslab_peek(const struct hslab_file *file, size_t address)
+enum hslab_object_outline hslab_peek(const struct hslab_file *file, size_t address)
 {
     return has_only_empty_columns(file, address) ? HSLAB_EMPTY_TABLE : peek_column(file, address);
 }

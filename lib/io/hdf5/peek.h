@@ -6,11 +6,11 @@
 /*
  * A column is a dataset with axes and no compound type, and an empty table a group of empty ones.
  */
-enum hslab_glance {
+enum hslab_object_outline {
     HSLAB_UNKNOWN_OBJECT, /* HDF5 has to be asked */
     HSLAB_EMPTY_COLUMN,
     HSLAB_FULL_COLUMN,
     HSLAB_EMPTY_TABLE
 };
 
-enum hslab_glance hslab_peek(const struct hslab_file *file, size_t address);
+enum hslab_object_outline hslab_peek(const struct hslab_file *file, size_t address);

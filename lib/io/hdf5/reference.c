@@ -17,7 +17,7 @@ static enum hslab_status print_rows(struct hslab_pool *pool, FILE *out, hid_t sp
         fprintf(out, " 0:%zu", (size_t)*shape);
     if (count <= 0)
         return HSLAB_OK;
-    if (HSLAB_NEW(pool, list, hslab_times((size_t)count, corners * rank), err))
+    if (HSLAB_NEW(pool, list, hslab_saturating_product((size_t)count, corners * rank), err))
         return HSLAB_FAILED;
     (corners == 2 ? H5Sget_select_hyper_blocklist
                   : H5Sget_select_elem_pointlist)(space, 0, (hsize_t)count, list);

@@ -50,7 +50,7 @@ enum hslab_status hslab_skeleton_create(struct hslab_pool *pool, struct hslab_sk
                                  .open = H5I_INVALID_HID};
     if (world->rank)
         return HSLAB_OK;
-    HSLAB_H5 creation = hslab_h5_timeless(H5P_FILE_CREATE);
+    HSLAB_H5 creation = hslab_h5_creation_properties(H5P_FILE_CREATE);
     HSLAB_H5 access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_link_creation_order(creation, ORDERED);
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
@@ -77,7 +77,7 @@ static enum hslab_status make_groups(struct hslab_skeleton *s, const char *path,
         if (path[end - 1] == '/' || (end < length && path[end] != '/') ||
             H5Lexists(s->file, prefix, H5P_DEFAULT) > 0)
             continue;
-        HSLAB_H5 creation = hslab_h5_timeless(H5P_GROUP_CREATE);
+        HSLAB_H5 creation = hslab_h5_creation_properties(H5P_GROUP_CREATE);
         H5Pset_link_creation_order(creation, ORDERED);
         HSLAB_H5 group = H5Gcreate2(s->file, prefix, H5P_DEFAULT, creation, H5P_DEFAULT);
         if (group < 0)
@@ -136,10 +136,10 @@ enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *skeleton, const 
     *extent = (struct extent){.value_bytes = type.size, .row_values = 1};
     for (size_t axis = 0; axis < rank; axis++) {
         extents[axis] = limits[axis] = shape[axis];
-        extent->row_values = hslab_times(extent->row_values, axis ? shape[axis] : 1);
+        extent->row_values = hslab_saturating_product(extent->row_values, axis ? shape[axis] : 1);
     }
-    extent->values = hslab_times(shape[0], extent->row_values);
-    if (hslab_times(extent->values, type.size) > PTRDIFF_MAX)
+    extent->values = hslab_saturating_product(shape[0], extent->row_values);
+    if (hslab_saturating_product(extent->values, type.size) > PTRDIFF_MAX)
         return hslab_fail(err, "%s:%s would be too large for a file", skeleton->name, path);
     if (skeleton->file < 0)
         return HSLAB_OK;
@@ -148,7 +148,7 @@ enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *skeleton, const 
         return HSLAB_FAILED;
 
     HSLAB_H5 stored = hslab_h5_type(type);
-    HSLAB_H5 creation = hslab_h5_timeless(H5P_DATASET_CREATE);
+    HSLAB_H5 creation = hslab_h5_creation_properties(H5P_DATASET_CREATE);
     if (skeleton->style.chunked && extent->row_values) {
         set_chunks(skeleton, creation, type, rank, limits, extent->row_values);
     } else {
@@ -272,7 +272,7 @@ enum hslab_status hslab_skeleton_write_flat(struct hslab_skeleton *skeleton, siz
                                             struct hslab_error *err)
 {
     const struct extent *extent = &skeleton->extents[dataset];
-    if (hslab_plus(first, n) > extent->values)
+    if (hslab_saturating_sum(first, n) > extent->values)
         return hslab_fail(err, "%s: internal error: write past the end of dataset %zu",
                           skeleton->name, dataset);
     return hslab_shared_write(skeleton->shared, extent->offset + first * extent->value_bytes,

@@ -5,7 +5,7 @@
 
 /* A patch of one field that is being filled, on one level. */
 struct target {
-    struct hslab_halo *halo;
+    struct hslab_ghost_filler *halo;
     size_t field, level;
     struct hslab_patch patch;
 };
@@ -13,7 +13,7 @@ struct target {
 static enum hslab_status fill(const struct target *target, const struct hslab_box *known,
                               struct hslab_error *err);
 
-static bool wraps(const struct hslab_halo *halo, size_t axis)
+static bool wraps(const struct hslab_ghost_filler *halo, size_t axis)
 {
     return halo->params.boundary == HSLAB_NATURAL || halo->params.boundary == HSLAB_NATURAL_SLOPE
                ? halo->mesh->periodic[axis]
@@ -142,7 +142,7 @@ static void interpolate_row(const struct target *target, const struct hslab_patc
 static enum hslab_status fill_from_below(const struct target *target,
                                          const struct hslab_box *region, struct hslab_error *err)
 {
-    struct hslab_halo *halo = target->halo;
+    struct hslab_ghost_filler *halo = target->halo;
     const struct hslab_mesh *mesh = halo->mesh;
     size_t covered = 0;
     if (!target->level || !hslab_box_volume(region))
@@ -158,13 +158,14 @@ static enum hslab_status fill_from_below(const struct target *target,
     const size_t volume = hslab_box_volume(&box), n = hslab_box_extent(region, mesh->axes[2]);
     struct target coarse = {halo, target->field, .level = target->level - 1};
     if (hslab_reserve(halo->pool, &halo->coarse[coarse.level],
-                      hslab_times(volume, target->patch.size), err))
+                      hslab_saturating_product(volume, target->patch.size), err))
         return HSLAB_FAILED;
     coarse.patch =
         hslab_patch_over(halo->coarse[coarse.level].data, &box, mesh->axes, target->patch.size);
     if (fill(&coarse, NULL, err) ||
         hslab_reserve(halo->pool, &halo->row, n * sizeof(double), err) ||
-        hslab_reserve(halo->pool, &halo->widened, hslab_times(volume, sizeof(double)), err))
+        hslab_reserve(halo->pool, &halo->widened, hslab_saturating_product(volume, sizeof(double)),
+                      err))
         return HSLAB_FAILED;
     if (linear) {
         hslab_kernels->widen(halo->widened.data, coarse.patch.data, volume, type_of(target), false);
@@ -266,8 +267,8 @@ static enum hslab_status fill(const struct target *target, const struct hslab_bo
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_halo_fill(struct hslab_halo *halo, size_t field, size_t block, void *out,
-                                  struct hslab_error *err)
+enum hslab_status hslab_fill_block(struct hslab_ghost_filler *halo, size_t field, size_t block,
+                                   void *out, struct hslab_error *err)
 {
     const struct hslab_mesh *mesh = halo->mesh;
     const struct hslab_block *b = &mesh->blocks[block];
@@ -278,7 +279,7 @@ enum hslab_status hslab_halo_fill(struct hslab_halo *halo, size_t field, size_t 
     return fill(&target, &b->box, err);
 }
 
-enum hslab_status hslab_halo_cover(struct hslab_halo *halo, size_t field, size_t level,
+enum hslab_status hslab_fill_patch(struct hslab_ghost_filler *halo, size_t field, size_t level,
                                    const struct hslab_patch *patch, struct hslab_error *err)
 {
     return fill(&(struct target){halo, field, level, *patch}, NULL, err);

@@ -20,7 +20,7 @@ enum hslab_boundary {
     HSLAB_NATURAL_SLOPE /* periodic where the mesh is, else as HSLAB_EXTRAPOLATE */
 };
 
-struct hslab_halo_params {
+struct hslab_ghost_params {
     size_t width;
     enum hslab_interpolation interpolation;
     enum hslab_boundary boundary;
@@ -28,10 +28,10 @@ struct hslab_halo_params {
 };
 
 /* Zero it but for the first three members. */
-struct hslab_halo {
+struct hslab_ghost_filler {
     struct hslab_pool *pool;
     struct hslab_mesh *mesh;
-    struct hslab_halo_params params;
+    struct hslab_ghost_params params;
     struct hslab_buffer coarse[HSLAB_MAX_LEVELS], widened, row;
 };
 
@@ -39,11 +39,12 @@ struct hslab_halo {
  * Fill out with a field over the block grown by the width, in the field's type and the mesh's
  * order.
  */
-HSLAB_NODISCARD enum hslab_status hslab_halo_fill(struct hslab_halo *halo, size_t field,
-                                                  size_t block, void *out, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_fill_block(struct hslab_ghost_filler *halo, size_t field,
+                                                   size_t block, void *out,
+                                                   struct hslab_error *err);
 
 /* Fill a patch of a level, in the mesh's order, by the same rules. A partial mesh's holes are 0. */
-HSLAB_NODISCARD enum hslab_status hslab_halo_cover(struct hslab_halo *halo, size_t field,
+HSLAB_NODISCARD enum hslab_status hslab_fill_patch(struct hslab_ghost_filler *halo, size_t field,
                                                    size_t level, const struct hslab_patch *patch,
                                                    struct hslab_error *err);
 

@@ -5,7 +5,7 @@
 #include "mesh/rows.h"
 #include "par/collective.h"
 
-enum hslab_status hslab_parse_boundary(struct hslab_halo_params *params, const char *text,
+enum hslab_status hslab_parse_boundary(struct hslab_ghost_params *params, const char *text,
                                        struct hslab_error *err)
 {
     static const char *const names[] = {"periodic", "edge", "reflect", "extrapolate"};
@@ -21,17 +21,17 @@ enum hslab_status hslab_parse_boundary(struct hslab_halo_params *params, const c
 static enum hslab_status fill(void *halo, size_t field, size_t block, void *out,
                               struct hslab_error *err)
 {
-    return hslab_halo_fill(halo, field, block, out, err);
+    return hslab_fill_block(halo, field, block, out, err);
 }
 
 enum hslab_status hslab_ghost(struct hslab_output *out, struct hslab_mesh *mesh,
-                              const struct hslab_halo_params *params, size_t memory,
+                              const struct hslab_ghost_params *params, size_t memory,
                               struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_halo halo = {.pool = &local, .mesh = mesh, .params = *params};
-    if (params->width > HSLAB_MAX_HALO)
-        return hslab_misuse(err, "--width can be at most %zu", HSLAB_MAX_HALO);
+    struct hslab_ghost_filler halo = {.pool = &local, .mesh = mesh, .params = *params};
+    if (params->width > HSLAB_MAX_GHOST_WIDTH)
+        return hslab_misuse(err, "--width can be at most %zu", HSLAB_MAX_GHOST_WIDTH);
     if (hslab_agree(out->world,
                     (params->width && hslab_mesh_need_whole(mesh, "ghosts need", err)) ||
                         hslab_mesh_choose(mesh, err),

@@ -24,7 +24,7 @@ struct face {
 
 struct labeller {
     struct hslab_pool *pool;
-    struct hslab_halo halo;
+    struct hslab_ghost_filler halo;
     struct hslab_pieces pieces;
     size_t field, mask_field;
     double threshold;
@@ -53,7 +53,7 @@ static enum hslab_status read_piece(struct labeller *l, size_t piece, struct hsl
     if (hslab_reserve(l->pool, &l->values, hslab_box_volume(box) * size, err))
         return HSLAB_FAILED;
     *values = hslab_patch_over(l->values.data, box, mesh->axes, size);
-    return hslab_halo_cover(&l->halo, l->field, 0, values, err);
+    return hslab_fill_patch(&l->halo, l->field, 0, values, err);
 }
 
 static enum hslab_status mark_cells(struct labeller *l, size_t piece, struct hslab_blobs *blobs,
@@ -115,7 +115,7 @@ static enum hslab_status find_blobs(struct hslab_pool *pool, struct labeller *l,
             hslab_blobs_find(l->pool, blobs, &local, &firsts[i], err))
             return HSLAB_FAILED;
         l->starts[i + 1] = l->starts[i] + blobs->count;
-        hslab_report(l->pieces.owners.world, "labelling", i + 1, held);
+        hslab_report_progress(l->pieces.owners.world, "labelling", i + 1, held);
     }
     if (HSLAB_BULK(pool, *keys, l->starts[held] * words, err) ||
         HSLAB_BULK(l->pool, l->nodes, l->starts[held], err))
@@ -156,7 +156,7 @@ static enum hslab_status send_face(struct hslab_pool *pool, const struct labelle
                                    size_t block, struct hslab_error *err)
 {
     struct hslab_block other = l->pieces.geometry->blocks[block];
-    const size_t destination = hslab_interval(l->pieces.list, l->pieces.owners.count, block);
+    const size_t destination = hslab_find_interval(l->pieces.list, l->pieces.owners.count, block);
     struct face *face;
     while (other.level < beyond->level)
         other.box = hslab_mesh_finer(l->pieces.geometry, other.level++, &other.box);
@@ -164,7 +164,7 @@ static enum hslab_status send_face(struct hslab_pool *pool, const struct labelle
     const size_t words = sizeof *face / sizeof(uint64_t) + hslab_box_volume(&box);
     if (l->pieces.list[destination] != block) /* it is not selected */
         return HSLAB_OK;
-    if (HSLAB_GOT(face = hslab_alloc(pool, words, sizeof(uint64_t), err)))
+    if (HSLAB_CHECK_POINTER(face = hslab_alloc(pool, words, sizeof(uint64_t), err)))
         return HSLAB_FAILED;
     face->box = box;
     face->level = beyond->level;
@@ -279,7 +279,7 @@ static enum hslab_status paint(void *context, size_t piece, const struct hslab_p
 {
     (void)err;
     const struct labeller *l = context;
-    const size_t local = hslab_interval(l->pieces.list, l->pieces.owners.count, piece) -
+    const size_t local = hslab_find_interval(l->pieces.list, l->pieces.owners.count, piece) -
                          l->pieces.owners.local.begin;
     hslab_blobs_paint(&l->blobs[local], l->nodes + l->starts[local], patch->data, patch->size);
     return HSLAB_OK;

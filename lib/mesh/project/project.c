@@ -98,7 +98,8 @@ static enum hslab_status add_cells(struct strip *s, size_t level, struct hslab_e
     const size_t size = channels * sizeof(double);
     struct hslab_box flat = c->box;
     flat.high[along] = flat.low[along] + 1;
-    if (hslab_reserve(s->tree.pool, &s->footprint, hslab_times(hslab_box_volume(&flat), size), err))
+    if (hslab_reserve(s->tree.pool, &s->footprint,
+                      hslab_saturating_product(hslab_box_volume(&flat), size), err))
         return HSLAB_FAILED;
     struct hslab_patch sums = hslab_patch_over(s->footprint.data, &flat, c->mesh->axes, size);
     sums.stride[along] = 0;
@@ -136,7 +137,7 @@ static enum hslab_status fill_tree(struct strip *s, struct hslab_range rows,
         /* Blocks outside the rows refine the tree too, so that its leaves do not depend on them. */
         if (hslab_quadtree_refine(&s->tree, level, part->block.box, err) ||
             (hslab_box_volume(&box) &&
-             (hslab_cursor_aim(&p->cursor, part->index, box, HSLAB_SELECTED, err) ||
+             (hslab_cursor_select(&p->cursor, part->index, box, HSLAB_SELECTED, err) ||
               (p->cursor.table.rows && add_cells(s, level, err)))))
             return HSLAB_FAILED;
     }
@@ -238,7 +239,8 @@ static enum hslab_status write_rows(struct hslab_pool *pool, struct hslab_output
             if (make_strip(p, &table->chosen[c], rows, values, err) ||
                 hslab_skeleton_write(out->skeleton, c, first, rows.end - first, values, err))
                 return HSLAB_FAILED;
-        hslab_report(out->world, "projecting", rows.end - mine.begin, mine.end - mine.begin);
+        hslab_report_progress(out->world, "projecting", rows.end - mine.begin,
+                              mine.end - mine.begin);
     }
     return HSLAB_OK;
 }

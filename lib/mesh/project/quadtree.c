@@ -25,8 +25,8 @@ enum hslab_status hslab_quadtree_start(struct hslab_quadtree *tree, const struct
         tree->region.low[axis] = box->low[axis] / HSLAB_TILE * HSLAB_TILE;
         tree->region.high[axis] = (int64_t)hslab_round_up((size_t)box->high[axis], HSLAB_TILE);
     }
-    return HSLAB_NEW(tree->pool, tree->roots, hslab_times(root_count(tree, 0), root_count(tree, 1)),
-                     err);
+    return HSLAB_NEW(tree->pool, tree->roots,
+                     hslab_saturating_product(root_count(tree, 0), root_count(tree, 1)), err);
 }
 
 /* The tile with a column of a level, made if need be. NULL on failure. */
@@ -45,7 +45,8 @@ static struct hslab_tile *reach(struct hslab_quadtree *tree, size_t level, const
                 (size_t)(at - (l ? 0 : tree->region.low[axis])) / HSLAB_TILE % count[side];
         }
         if (l && !tile->children &&
-            HSLAB_NEW(tree->pool, tile->children, hslab_times(count[0], count[1]), err))
+            HSLAB_NEW(tree->pool, tile->children, hslab_saturating_product(count[0], count[1]),
+                      err))
             return NULL;
         tile = (l ? tile->children : tree->roots) + place[0] * count[1] + place[1];
     }

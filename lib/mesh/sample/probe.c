@@ -25,7 +25,7 @@ struct probe {
 
     struct hslab_blocks blocks;
     struct hslab_routing *routing;
-    struct hslab_halo halo;
+    struct hslab_ghost_filler halo;
 
     /* For each point of a batch. */
     double *places, *values;
@@ -47,7 +47,7 @@ static enum hslab_status name_columns(struct probe *p, struct hslab_error *err)
 {
     const struct hslab_probe_params *params = p->params;
     struct hslab_mesh *mesh = p->mesh;
-    if ((params->sampling == HSLAB_SAMPLE_LINEAR && !mesh->halo &&
+    if ((params->sampling == HSLAB_SAMPLE_LINEAR && !mesh->ghost_width &&
          hslab_mesh_need_whole(mesh, "linear samples need", err)) ||
         hslab_mesh_choose(mesh, err) ||
         hslab_positions_find(&p->positions, p->points, params->position, mesh->dimensions, err))
@@ -179,7 +179,7 @@ enum hslab_status hslab_probe(struct hslab_output *out, struct hslab_mesh *mesh,
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = out->world;
-    if (hslab_table_settle(world, points, err))
+    if (hslab_table_apply_filter(world, points, err))
         return HSLAB_FAILED;
     const struct hslab_range mine = hslab_my_share(world, points->rows);
     struct probe p = {&local, out, mesh, points, params, .halo = {&local, mesh}};
@@ -204,7 +204,7 @@ enum hslab_status hslab_probe(struct hslab_output *out, struct hslab_mesh *mesh,
     const size_t longest = hslab_ceil_div(points->rows, world->size);
     for (size_t done = 0; done < longest; done += batch) {
         const size_t first = hslab_min(mine.begin + done, mine.end);
-        hslab_report(world, "sampling", done, longest);
+        hslab_report_progress(world, "sampling", done, longest);
         if (probe_batch(&p, first, hslab_min(mine.end - first, batch), err))
             return HSLAB_FAILED;
     }

@@ -57,7 +57,7 @@ void hslab_mesh_place(const struct hslab_mesh *mesh, double *points, size_t n, u
     }
 }
 
-enum hslab_status hslab_lookup_open(struct hslab_lookup *lookup, struct hslab_halo *halo,
+enum hslab_status hslab_lookup_open(struct hslab_lookup *lookup, struct hslab_ghost_filler *halo,
                                     size_t field, size_t block, enum hslab_sampling sampling,
                                     struct hslab_pool *pool, struct hslab_buffer *room,
                                     struct hslab_error *err)
@@ -72,17 +72,18 @@ enum hslab_status hslab_lookup_open(struct hslab_lookup *lookup, struct hslab_ha
                                     hslab_mesh_scale(mesh, b->level, mesh->level_count - 1),
                                     mesh->dimensions,
                                     linear};
-    if ((!linear || mesh->halo) && hslab_mesh_read(mesh, field, block, &stored, err))
+    if ((!linear || mesh->ghost_width) && hslab_mesh_read(mesh, field, block, &stored, err))
         return HSLAB_FAILED;
     lookup->patch = stored;
     if (stored.mapped)
         return HSLAB_OK;
-    if (hslab_reserve(pool, room, hslab_times(hslab_box_volume(&box), lookup->type.size), err))
+    if (hslab_reserve(pool, room,
+                      hslab_saturating_product(hslab_box_volume(&box), lookup->type.size), err))
         return HSLAB_FAILED;
     lookup->patch = hslab_patch_over(room->data, &box, mesh->axes, lookup->type.size);
-    halo->params = (struct hslab_halo_params){.width = 1, .interpolation = HSLAB_LINEAR};
+    halo->params = (struct hslab_ghost_params){.width = 1, .interpolation = HSLAB_LINEAR};
     if (!stored.data)
-        return hslab_halo_fill(halo, field, block, room->data, err);
+        return hslab_fill_block(halo, field, block, room->data, err);
     hslab_patch_copy(&lookup->patch, &stored, &box, mesh->axes);
     return HSLAB_OK;
 }

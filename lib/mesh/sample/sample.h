@@ -26,7 +26,7 @@ struct hslab_lookup {
  * made now. Values that do not lie in a mapping are copied into room, which takes from pool.
  */
 HSLAB_NODISCARD enum hslab_status hslab_lookup_open(struct hslab_lookup *lookup,
-                                                    struct hslab_halo *halo, size_t field,
+                                                    struct hslab_ghost_filler *halo, size_t field,
                                                     size_t block, enum hslab_sampling sampling,
                                                     struct hslab_pool *pool,
                                                     struct hslab_buffer *room,

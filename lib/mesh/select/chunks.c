@@ -60,7 +60,7 @@ static enum hslab_status list(struct hslab_mesh *mesh, struct hslab_table *table
             return HSLAB_FAILED;
         struct chunk *chunk = &chunks[table->rows - 1];
         const struct hslab_box stored =
-            hslab_box_grow(&mesh->blocks[b].box, mesh->halo, mesh->dimensions);
+            hslab_box_grow(&mesh->blocks[b].box, mesh->ghost_width, mesh->dimensions);
         chunk->numbers[BLOCKS]++;
         chunk->numbers[CELLS] += cells;
         chunk->numbers[BYTES] += hslab_box_volume(&stored) * bytes;

@@ -15,7 +15,7 @@
 struct solver {
     struct hslab_pool *pool;
     const struct hslab_diffusion *how;
-    struct hslab_halo halo;
+    struct hslab_ghost_filler halo;
     struct hslab_mesh grid; /* only the geometry of the tiles */
     struct hslab_blocks tiles;
     struct hslab_patch *patches; /* by local tile, with ghosts */
@@ -155,8 +155,8 @@ static enum hslab_status solve(struct solver *s, struct hslab_output *out, size_
     enum hslab_status status =
         hslab_mesh_real_field(s->halo.mesh, s->writer.array.fields[index].name, &field, err);
     for (size_t tile = mine.begin; !status && tile < mine.end; tile++)
-        status = hslab_halo_cover(&s->halo, field, 0, &s->patches[tile - mine.begin], err);
-    hslab_files_shed();
+        status = hslab_fill_patch(&s->halo, field, 0, &s->patches[tile - mine.begin], err);
+    hslab_files_drop_pages();
     if (hslab_agree(out->world, status, err))
         return HSLAB_FAILED;
     for (size_t step = 0; step < s->how->steps; step++, ++*turns) {
@@ -166,7 +166,7 @@ static enum hslab_status solve(struct solver *s, struct hslab_output *out, size_
         /* Turning back also starts on what is still in the cache. */
         for (size_t k = 0; k < mine.end - mine.begin; k++)
             step_tile(s, downward ? mine.begin + k : mine.end - 1 - k, downward);
-        hslab_report(out->world, "diffusing", step + 1, s->how->steps);
+        hslab_report_progress(out->world, "diffusing", step + 1, s->how->steps);
     }
     for (size_t tile = mine.begin; !status && tile < mine.end; tile++)
         status = hslab_array_put(&s->writer, out->skeleton, index, &s->patches[tile - mine.begin],

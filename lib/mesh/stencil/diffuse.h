@@ -8,7 +8,7 @@ struct hslab_diffusion {
     double alpha; /* a step adds this times the sum of the second differences, in units of cells */
     size_t steps;
     const char *block; /* the shape of the parts that ranks share, as typed, or NULL */
-    struct hslab_halo_params walls;
+    struct hslab_ghost_params walls;
 };
 
 /* Write an array with each chosen field after the steps, in float64. Collective. */

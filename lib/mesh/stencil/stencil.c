@@ -14,7 +14,7 @@ struct input {
 };
 
 struct stencil {
-    struct hslab_halo halo;
+    struct hslab_ghost_filler halo;
     const struct hslab_stencil_params *params;
     struct input *inputs;
     size_t input_count;
@@ -36,19 +36,19 @@ static enum hslab_status pad(struct stencil *s, struct input *in, size_t piece,
 {
     struct hslab_mesh *mesh = s->halo.mesh;
     const struct hslab_box grown = hslab_box_grow(box, 1, mesh->dimensions);
-    if (mesh->halo && s->params->halo.boundary == HSLAB_NATURAL)
+    if (mesh->ghost_width && s->params->halo.boundary == HSLAB_NATURAL)
         return hslab_mesh_read(mesh, in->field, piece, &in->patch, err);
     if (in->piece == piece)
         return HSLAB_OK;
     if (hslab_reserve(s->halo.pool, &in->room,
-                      hslab_times(hslab_box_volume(&grown), sizeof(double)), err))
+                      hslab_saturating_product(hslab_box_volume(&grown), sizeof(double)), err))
         return HSLAB_FAILED;
     in->piece = piece;
     in->patch = hslab_patch_over(in->room.data, &grown, mesh->axes, sizeof(double));
     s->halo.params.boundary = in->boundary;
     return hslab_saves_as_array(mesh)
-               ? hslab_halo_cover(&s->halo, in->field, 0, &in->patch, err)
-               : hslab_halo_fill(&s->halo, in->field, piece, in->patch.data, err);
+               ? hslab_fill_patch(&s->halo, in->field, 0, &in->patch, err)
+               : hslab_fill_block(&s->halo, in->field, piece, in->patch.data, err);
 }
 
 static void add_row(double *restrict out, const double *restrict in, int64_t step, int64_t n,
@@ -190,7 +190,7 @@ enum hslab_status hslab_stencil(struct hslab_output *out, struct hslab_mesh *mes
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct stencil s = {{&local, mesh, params->halo}, params};
-    const bool stored = mesh->halo && params->halo.boundary == HSLAB_NATURAL;
+    const bool stored = mesh->ghost_width && params->halo.boundary == HSLAB_NATURAL;
     s.halo.params.width = 1;
     mesh->table->chosen_count = params->bare ? 0 : mesh->table->chosen_count;
     return hslab_agree(out->world,

@@ -9,7 +9,7 @@ struct hslab_stencil_params {
     const char *gradient, *laplacian, *divergence, *curl;
     const char *prefix;
     bool bare; /* write only the added fields */
-    struct hslab_halo_params halo;
+    struct hslab_ghost_params halo;
 };
 
 /* Write the mesh with the derivatives added, in float64. Collective. */

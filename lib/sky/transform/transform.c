@@ -86,11 +86,12 @@ static enum hslab_status set_up(struct hslab_pool *pool, struct hslab_transform 
     if (HSLAB_NEW(pool, *transform, 1, err))
         return HSLAB_FAILED;
     struct hslab_transform *t = *transform;
-    *t = (struct hslab_transform){.pool = pool,
-                                  .world = world,
-                                  .params = *params,
-                                  .threads = hslab_thread_count(world),
-                                  .orders = hslab_dealt(params->mmax + 1, world->rank, ranks)};
+    *t = (struct hslab_transform){
+        .pool = pool,
+        .world = world,
+        .params = *params,
+        .threads = hslab_thread_count(world),
+        .orders = hslab_round_robin_count(params->mmax + 1, world->rank, ranks)};
     if (hslab_layout_by_m(pool, &t->layout, world, params->lmax, params->mmax, err) ||
         hslab_legendre_create(pool, &t->legendre, params->nside, params->lmax + 2, params->mmax,
                               err) ||
@@ -153,11 +154,11 @@ static void lay_out_band(struct hslab_transform *t)
         size_t sent = 0, received = 0;
         for (size_t i = me; i < pairs; i += ranks) {
             t->pair_offsets[i - me + r] = sent;
-            sent += hslab_dealt(last_m[i] + 1, r, ranks) * t->columns;
+            sent += hslab_round_robin_count(last_m[i] + 1, r, ranks) * t->columns;
         }
         for (size_t i = r; i < pairs; i += ranks) {
             t->rows[i] = (r == me ? of_pairs : of_orders) + received;
-            received += hslab_dealt(last_m[i] + 1, me, ranks) * t->columns;
+            received += hslab_round_robin_count(last_m[i] + 1, me, ranks) * t->columns;
         }
         t->pair_spans[r] = (struct hslab_span){of_pairs, sent * sizeof(double)};
         t->order_spans[r] = (struct hslab_span){of_orders, received * sizeof(double)};
@@ -248,13 +249,13 @@ static void run_band(struct hslab_transform *t, struct pass pass)
 #pragma omp parallel for num_threads((int)t->threads) schedule(dynamic, ORDERS_AT_ONCE)
         for (size_t i = 0; i < t->orders; i++)
             synthesise_order(t, &t->workers[hslab_thread()], i);
-        hslab_swap(t->world, t->order_spans, t->pair_spans);
+        hslab_exchange_spans(t->world, t->order_spans, t->pair_spans);
     }
 #pragma omp parallel for num_threads((int)t->threads) schedule(dynamic, 4)
     for (size_t i = t->world->rank; i < t->band.end - t->band.begin; i += t->world->size)
         work_on_pair(t, &t->workers[hslab_thread()], i, pass);
     if (pass.analysis) {
-        hslab_swap(t->world, t->pair_spans, t->order_spans);
+        hslab_exchange_spans(t->world, t->pair_spans, t->order_spans);
 #pragma omp parallel for num_threads((int)t->threads) schedule(dynamic, ORDERS_AT_ONCE)
         for (size_t i = 0; i < t->orders; i++)
             analyse_order(t, &t->workers[hslab_thread()], i, pass.synthesis);

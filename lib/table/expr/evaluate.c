@@ -128,7 +128,8 @@ static enum hslab_status allocate(struct hslab_pool *pool, struct hslab_node *no
                                   struct hslab_error *err)
 {
     const size_t size = node->wide ? sizeof node->whole : sizeof node->real;
-    if (HSLAB_GOT(node->values = node->buffer = hslab_alloc_bulk(pool, HSLAB_BATCH, size, err)))
+    if (HSLAB_CHECK_POINTER(node->values = node->buffer =
+                                hslab_alloc_bulk(pool, HSLAB_BATCH, size, err)))
         return HSLAB_FAILED;
     for (size_t i = 0; node->code == HSLAB_CONSTANT_NODE && i < HSLAB_BATCH; i++)
         memcpy((char *)node->buffer + i * size, node->wide ? (void *)&node->whole : &node->real,

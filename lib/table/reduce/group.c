@@ -52,7 +52,7 @@ static enum hslab_status parse_bins(struct grouping *g, const char *text, struct
     for (size_t k = 0; k < specs.count; k++) {
         if (hslab_bins_parse(g->pool, &g->bins[k], specs.items[k], err))
             return HSLAB_FAILED;
-        g->result.rows = hslab_times(g->result.rows, g->bins[k].count);
+        g->result.rows = hslab_saturating_product(g->result.rows, g->bins[k].count);
     }
     if (g->result.rows > MOST_GROUPS)
         return hslab_misuse(err, "--bins %s makes more than %zu bins", text, MOST_GROUPS);
@@ -138,7 +138,8 @@ static enum hslab_status tally_rows(struct grouping *g, const struct hslab_world
         if (hslab_scan_next(&scan, err) || (g->bins ? bin_batch : number_batch)(g, &scan, err) ||
             hslab_tallies_add(&g->tallies, &scan, g->groups, err))
             return HSLAB_FAILED;
-        hslab_report(world, "grouping", scan.left.begin - mine.begin, mine.end - mine.begin);
+        hslab_report_progress(world, "grouping", scan.left.begin - mine.begin,
+                              mine.end - mine.begin);
     }
     return HSLAB_OK;
 }
@@ -184,7 +185,7 @@ static enum hslab_status merge_keys(struct grouping *g, const struct hslab_world
         hslab_sort_carry(sort, g->set.keys, words * sizeof *columns, err) ||
         hslab_agree(world, take_keys(g, sort, &targets, err), err))
         return HSLAB_FAILED;
-    g->place = hslab_place(world, g->mine.end, &g->result.rows).begin;
+    g->place = hslab_rank_range(world, g->mine.end, &g->result.rows).begin;
     return hslab_tallies_regroup(&g->tallies, sort, targets, g->mine.end, err);
 }
 
@@ -303,8 +304,8 @@ static enum hslab_status group_buckets(struct hslab_output *out, struct hslab_pa
                              (struct hslab_range){0, g.set.count}, err))
             return HSLAB_FAILED;
         place += g.set.count;
-        hslab_report(out->world, "grouping", b - p->buckets.local.begin,
-                     hslab_blocks_held(&p->buckets));
+        hslab_report_progress(out->world, "grouping", b - p->buckets.local.begin,
+                              hslab_blocks_held(&p->buckets));
     }
     return HSLAB_OK;
 }
@@ -323,7 +324,7 @@ enum hslab_status hslab_table_group(struct hslab_output *out, struct hslab_table
     if (group_in_memory(out, table, params, memory, outside, &done, err))
         return HSLAB_FAILED;
     return !done &&
-           (hslab_table_settle(world, table, err) ||
+           (hslab_table_apply_filter(world, table, err) ||
             hslab_agree(world,
                         start(&local, &g, table, params, err) || choose_used(table, &g, err) ||
                             hslab_ordering_start(&ordering, table, params->by, false, err),

@@ -74,7 +74,7 @@ static enum hslab_status grow(struct hslab_pool *pool, struct hslab_buffer *word
 {
     const struct hslab_buffer old = *words;
     *words = (struct hslab_buffer){0};
-    if (hslab_reserve(pool, words, hslab_times(count, sizeof(uint64_t)), err))
+    if (hslab_reserve(pool, words, hslab_saturating_product(count, sizeof(uint64_t)), err))
         return HSLAB_FAILED;
     memset(words->data, 0, words->bytes);
     if (old.data) {

@@ -98,7 +98,8 @@ static enum hslab_status add_share(const struct hslab_world *world, struct hslab
     while (scan.left.begin < scan.left.end) {
         if (hslab_scan_next(&scan, err) || hslab_tallies_add(tallies, &scan, NULL, err))
             return HSLAB_FAILED;
-        hslab_report(world, "reading", scan.left.begin - mine.begin, mine.end - mine.begin);
+        hslab_report_progress(world, "reading", scan.left.begin - mine.begin,
+                              mine.end - mine.begin);
     }
     return HSLAB_OK;
 }

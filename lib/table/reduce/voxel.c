@@ -148,7 +148,7 @@ static enum hslab_status thin_buckets(struct thinning *t, struct hslab_output *o
     for (size_t b = mine.begin; b < mine.end; b++) {
         if (thin_bucket(t, out->skeleton, b, err))
             return HSLAB_FAILED;
-        hslab_report(out->world, "thinning", b - mine.begin, mine.end - mine.begin);
+        hslab_report_progress(out->world, "thinning", b - mine.begin, mine.end - mine.begin);
     }
     return HSLAB_OK;
 }

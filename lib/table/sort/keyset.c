@@ -46,8 +46,8 @@ enum hslab_status hslab_keyset_number(struct hslab_keyset *set, uint32_t *number
     for (size_t i = 0; i < n; i++) {
         uint32_t *slot = find(set, keys + i, n);
         if (!*slot) {
-            if (HSLAB_GOT(set->keys = hslab_grow(set->pool, set->keys, set->count,
-                                                 set->words * sizeof *keys, err)))
+            if (HSLAB_CHECK_POINTER(set->keys = hslab_grow(set->pool, set->keys, set->count,
+                                                           set->words * sizeof *keys, err)))
                 return HSLAB_FAILED;
             for (size_t w = 0; w < set->words; w++)
                 set->keys[set->count * set->words + w] = keys[w * n + i];

@@ -155,9 +155,9 @@ static enum hslab_status go_through(struct dealer *d, enum pass pass, struct hsl
             d->places[d->buckets[i]]++;
         if (pass == DEALING && deal_batch(d, err))
             return HSLAB_FAILED;
-        hslab_files_shed();
-        hslab_report(d->p->buckets.world, activities[pass], first - d->mine.begin,
-                     d->mine.end - d->mine.begin);
+        hslab_files_drop_pages();
+        hslab_report_progress(d->p->buckets.world, activities[pass], first - d->mine.begin,
+                              d->mine.end - d->mine.begin);
     }
     return HSLAB_OK;
 }
@@ -204,7 +204,7 @@ enum hslab_status hslab_partition_create(struct hslab_pool *pool, struct hslab_p
                        hslab_min(hslab_ceil_div(256 * HSLAB_KIB, p->width), batch),
                        .rows.pool = &local};
     if (hslab_blocks_create(pool, &p->buckets, world, each, err) ||
-        hslab_spill_create(pool, &p->spill, world, hslab_times(rows, p->width), err) ||
+        hslab_spill_create(pool, &p->spill, world, hslab_saturating_product(rows, p->width), err) ||
         hslab_agree(world,
                     allocate(&local, &d, err) ||
                         HSLAB_NEW(pool, p->starts, p->buckets.count + 1, err),
@@ -272,6 +272,6 @@ enum hslab_status hslab_partition_count(struct hslab_partition *partition, size_
         status = hslab_partition_distinct(&local, &set, partition, b, false, err);
         *total += set.count;
     }
-    *before = hslab_place(buckets->world, *total, total).begin;
+    *before = hslab_rank_range(buckets->world, *total, total).begin;
     return hslab_agree(buckets->world, status, err);
 }

@@ -19,8 +19,9 @@ static bool fits(const struct hslab_world *world, const struct hslab_ordering *o
         widest = hslab_max(widest, hslab_column_bytes(&table->chosen[c]));
     /* A column as read, as sent and as received, and each row's bucket and place. */
     const size_t row_bytes = (world->size > 1 ? 3 : 2) * widest + 2 * sizeof(uint32_t);
-    size_t enough = hslab_times(hslab_max(mine.end - mine.begin, table->rows / world->size),
-                                row_bytes) <= memory;
+    size_t enough =
+        hslab_saturating_product(hslab_max(mine.end - mine.begin, table->rows / world->size),
+                                 row_bytes) <= memory;
     hslab_all_reduce(world, &enough, 1, HSLAB_MIN);
     return enough;
 }
@@ -66,7 +67,7 @@ static enum hslab_status sort_in_memory(struct hslab_output *out, struct hslab_o
         return HSLAB_FAILED;
     for (size_t c = 0; c < table->chosen_count; c++) {
         const struct hslab_column *column = &table->chosen[c];
-        hslab_report(world, "sorting", c + 1, table->chosen_count + 1);
+        hslab_report_progress(world, "sorting", c + 1, table->chosen_count + 1);
         if (hslab_agree(
                 world,
                 hslab_table_read(table, column, mine.begin, mine.end - mine.begin, &rows, err),
@@ -74,7 +75,7 @@ static enum hslab_status sort_in_memory(struct hslab_output *out, struct hslab_o
             hslab_sort_carry(sort, rows.values, hslab_column_bytes(column), err) ||
             hslab_agree(world, write_column(out, c, sort, err), err))
             return HSLAB_FAILED;
-        hslab_files_shed();
+        hslab_files_drop_pages();
     }
     return HSLAB_OK;
 }
@@ -109,7 +110,7 @@ static enum hslab_status sort_buckets(struct hslab_output *out, struct hslab_par
             if (hslab_skeleton_write(out->skeleton, c, first, n, sorted.data, err))
                 return HSLAB_FAILED;
         }
-        hslab_report(out->world, "sorting", b - mine.begin, mine.end - mine.begin);
+        hslab_report_progress(out->world, "sorting", b - mine.begin, mine.end - mine.begin);
     }
     return HSLAB_OK;
 }
@@ -136,7 +137,7 @@ enum hslab_status hslab_table_sort(struct hslab_output *out, struct hslab_table 
     struct hslab_ordering ordering;
     if (!params->keys && params->curve == HSLAB_NO_CURVE)
         return hslab_misuse(err, "--key or --curve is required");
-    return hslab_table_settle(world, table, err) ||
+    return hslab_table_apply_filter(world, table, err) ||
            hslab_agree(
                world,
                hslab_ordering_start(&ordering, table, params->keys, true, err) ||
