@@ -1,7 +1,7 @@
 /* A summary of any input, for people. */
 #pragma once
 
-#include "cli/input.h"
+#include "format/open.h"
 
 /* Print lines of the form "name: value" on standard output. */
 HSLAB_NODISCARD enum hslab_status hslab_describe(struct hslab_pool *pool, struct hslab_input *input,

@@ -9,10 +9,10 @@
 #include "cli/pipe.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
-#include "cli/view.h"
 #include "format/healpix/list.h"
 #include "par/collective.h"
 #include "pipe/scratch.h"
+#include "table/view.h"
 
 enum { EXIT_FAULT = 1, EXIT_USAGE };
 

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "cli/input.h"
 #include "cli/options.h"
+#include "format/open.h"
 #include "pipe/output.h"
 
 #define HSLAB_POSITION_OPTION(target)                                                 \

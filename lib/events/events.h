@@ -5,7 +5,7 @@
 #pragma once
 
 #include "events/keys.h"
-#include "table/readers.h"
+#include "table/groups.h"
 
 enum hslab_layout {
     HSLAB_TREE,

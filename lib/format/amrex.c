@@ -1,7 +1,7 @@
 /* AMReX plotfiles, named by their Header. Each level has an index, and data files of FABs. */
 #include <stdlib.h>
 
-#include "mesh/readers.h"
+#include "format/format.h"
 
 #define LONGEST_FAB_LINE 512
 

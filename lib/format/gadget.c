@@ -1,5 +1,5 @@
 /* Snapshots and catalogues of Gadget, AREPO and SWIFT: NAME.K.hdf5 for each K below a count. */
-#include "table/readers.h"
+#include "table/groups.h"
 
 #include <ctype.h>
 

@@ -1,5 +1,5 @@
 /* Several tables as one. */
-#include "table/readers.h"
+#include "table/groups.h"
 
 #include "kernel/kernel.h"
 

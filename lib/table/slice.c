@@ -1,5 +1,5 @@
 /* Some ranges of another table's rows. */
-#include "table/readers.h"
+#include "table/groups.h"
 
 struct slice {
     struct hslab_table whole;

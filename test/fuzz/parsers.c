@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "cli/input.h"
+#include "format/open.h"
 #include "table/scan.h"
 
 static const char *const names[] = {"data", "data.hierarchy", "cells_H", "fab"};

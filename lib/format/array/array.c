@@ -1,7 +1,7 @@
 /* Arrays as meshes of one level: in HDF5 and NetCDF-4 datasets, in .npy files, and raw. */
 #include "format/array/binary.h"
+#include "format/format.h"
 #include "io/lens.h"
-#include "mesh/readers.h"
 #include "mesh/view.h"
 #include "table/region.h"
 

@@ -1,7 +1,7 @@
 /* An array of shape (n, k) as a table, whose k columns --columns names. */
 #include "format/array/binary.h"
 #include "io/lens.h"
-#include "table/readers.h"
+#include "table/groups.h"
 
 struct matrix {
     struct hslab_dataset *dataset;

@@ -1,5 +1,5 @@
 /* Tables stored as HDF5 groups with a dataset for each column, or as compound datasets. */
-#include "table/readers.h"
+#include "table/groups.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "format/enzo/files.h"
-#include "mesh/readers.h"
+#include "format/format.h"
 
 struct reader {
     struct hslab_enzo enzo;

@@ -1,7 +1,7 @@
 /* The particles of an Enzo output, as the table FILE:/particles, grid by grid. */
 #include "format/enzo/files.h"
+#include "format/format.h"
 #include "kernel/kernel.h"
-#include "mesh/readers.h"
 #include "table/expr/expression.h"
 
 #define POSITION "particle_position_"

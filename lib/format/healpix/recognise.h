@@ -1,7 +1,7 @@
 /* The file formats of sky data. Recognising them needs no CFITSIO. */
 #pragma once
 
-#include "table/readers.h"
+#include "table/groups.h"
 
 #define HSLAB_GZIP_SIGNATURE "\x1f\x8b"
 #define HSLAB_FITS_SIGNATURE "SIMPLE  ="

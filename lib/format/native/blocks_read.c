@@ -1,6 +1,6 @@
 /* The reader of hslab's own files of blocks. See hslab-formats(5), and write.c. */
+#include "format/format.h"
 #include "io/lens.h"
-#include "mesh/readers.h"
 
 struct reader {
     const int64_t *offsets; /* by block */

@@ -1,5 +1,5 @@
 /* Tables as text: giving each column of cells a type and values. See hslab-formats(5). */
-#include "table/readers.h"
+#include "table/groups.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -3,8 +3,8 @@
 #include <dirent.h>
 #include <unistd.h>
 
-#include "cli/input.h"
 #include "cli/pipe.h"
+#include "format/open.h"
 
 /* A file's own name can contain ":/", so cut at the first place that leaves an existing file. */
 static enum hslab_status split(struct hslab_pool *pool, struct hslab_source *source,

@@ -1,4 +1,4 @@
-#include "cli/view.h"
+#include "table/view.h"
 
 #include "table/expr/expression.h"
 #include "table/region.h"

@@ -1,12 +1,12 @@
-#include "cli/input.h"
+#include "format/open.h"
 
-#include "cli/view.h"
+#include "format/format.h"
 #include "format/healpix/recognise.h"
-#include "mesh/readers.h"
 #include "mesh/rows.h"
 #include "mesh/select/selection.h"
 #include "mesh/view.h"
-#include "table/readers.h"
+#include "table/groups.h"
+#include "table/view.h"
 
 /* The first that recognises a file reads it. Each format is the head of its kind's reader. */
 static const struct format {

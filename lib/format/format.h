@@ -2,7 +2,7 @@
 #pragma once
 
 #include "mesh/mesh.h"
-#include "table/readers.h"
+#include "table/groups.h"
 
 struct hslab_mesh_reader {
     struct hslab_format format;
