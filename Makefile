@@ -84,9 +84,9 @@ $(BUILD)/test/%.so: test/shims/%.c config.mk Makefile
 	$(COMPILE) -fno-sanitize=all -shared $< $(LDFLAGS) -Wl,--as-needed $(DEPENDENCY_LIBS) -o $@
 
 # With clang. Only the parsers guide the fuzzer; their objects take the place of the archive's.
-PARSERS := $(addprefix lib/,base/number base/names pipe/manifest format/array/binary format/text/cells io/cut \
-    format/text/text table/expr/expression table/region format/enzo/index format/amrex mesh/select/shape_parse mesh/view \
-    mesh/select/selection format/array/array) test/fuzz/parsers
+PARSERS := $(basename $(wildcard $(addprefix lib/,base/number*.c base/names.c io/cut*.c \
+    pipe/manifest*.c pipe/view.c table/region.c table/expr/*.c mesh/view.c mesh/select/*.c \
+    format/amrex*.c $(patsubst %,format/%/*.c,amrex array enzo text)))) test/fuzz/parsers
 
 $(BUILD)/obj/%-fuzz.o: %.c config.mk Makefile
 	@mkdir -p $(@D)

@@ -2,26 +2,35 @@
 #include "particle/advect.h"
 #include "cli/main.h"
 
-static struct hslab_advect_params params = {.steps = 1};
-static const char *points_file;
+struct settings {
+    struct hslab_advect_params params;
+    const char *points_file;
+};
+
+static const struct settings defaults = {.params.steps = 1};
 
 static const struct hslab_option options[] = {
-    {"points", HSLAB_OPTION_TEXT, "FILE", &points_file, "a table of positions", .required = true},
-    HSLAB_POSITION_OPTION(params.position),
-    {"velocity", HSLAB_OPTION_TEXT, "U,V,W", &params.velocity, "a field for each axis",
+    {"points", HSLAB_OPTION_TEXT, "FILE", HSLAB_SETTING(points_file), "a table of positions",
      .required = true},
-    {"dt", HSLAB_OPTION_REAL, "TIME", &params.dt, "the length of a step", .required = true},
-    {"steps", HSLAB_OPTION_COUNT, "N", &params.steps, "how many to take (1)"},
-    {"paths", HSLAB_OPTION_FLAG, NULL, &params.paths, "write every step, and not only the last"},
+    HSLAB_POSITION_OPTION(params.position),
+    {"velocity", HSLAB_OPTION_TEXT, "U,V,W", HSLAB_SETTING(params.velocity),
+     "a field for each axis", .required = true},
+    {"dt", HSLAB_OPTION_REAL, "TIME", HSLAB_SETTING(params.dt), "the length of a step",
+     .required = true},
+    {"steps", HSLAB_OPTION_COUNT, "N", HSLAB_SETTING(params.steps), "how many to take (1)"},
+    {"paths", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.paths),
+     "write every step, and not only the last"},
     HSLAB_PREFIX_OPTION(params.prefix),
     {0},
 };
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
+    const struct settings *settings = job->settings;
     struct hslab_input points;
-    return hslab_job_open(job, &points, points_file, HSLAB_READS_ROWS, err) ||
-           hslab_advect(job->output, job->input.mesh, points.table, &params, job->memory, err);
+    return hslab_job_open(job, &points, settings->points_file, HSLAB_READS_ROWS, err) ||
+           hslab_advect(job->output, job->input.mesh, points.table, &settings->params, job->memory,
+                        err);
 }
 
 int main(int argc, char **argv)
@@ -31,9 +40,10 @@ int main(int argc, char **argv)
         .summary = "Carry points along a mesh's velocity field.",
         .example = "hslab advect flow.h5 --points seeds.csv --velocity u,v,w --dt 0.01 --steps 100",
         .reads = HSLAB_READS(HSLAB_MESH),
-        .result = HSLAB_WRITES,
-        .bounded = true,
+        .delivery = HSLAB_WRITES,
+        .takes = HSLAB_TAKES_MEMORY,
         .options = options,
+        HSLAB_DEFAULT_SETTINGS(defaults),
         .run = run,
     };
     return hslab_main(&command, argc, argv);

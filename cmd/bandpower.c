@@ -2,22 +2,30 @@
 #include "spectra/bandpower.h"
 #include "cli/main.h"
 
-static struct hslab_bandpower_params params;
+struct settings {
+    struct hslab_bandpower_params params;
+};
+
+static const struct settings defaults = {0};
 
 static const struct hslab_option options[] = {
-    {"bin-width", HSLAB_OPTION_POSITIVE, "N", &params.width, "bins of N multipoles, from l = 2"},
-    {"bins", HSLAB_OPTION_TEXT, "EDGES", &params.edges, "bins between these l, as in 2,10,30,100"},
-    {"beam", HSLAB_OPTION_TEXT, "A,B", &params.beams,
+    {"bin-width", HSLAB_OPTION_POSITIVE, "N", HSLAB_SETTING(params.width),
+     "bins of N multipoles, from l = 2"},
+    {"bins", HSLAB_OPTION_TEXT, "EDGES", HSLAB_SETTING(params.edges),
+     "bins between these l, as in 2,10,30,100"},
+    {"beam", HSLAB_OPTION_TEXT, "A,B", HSLAB_SETTING(params.beams),
      "FWHM in arcmin or a b_l file: one, or one each"},
-    {"pixwin", HSLAB_OPTION_FLAG, NULL, &params.pixel_window, "undo the pixel window too"},
-    {"dl", HSLAB_OPTION_FLAG, NULL, &params.dl, "give l (l + 1) C_l / 2 pi"},
+    {"pixwin", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.pixel_window),
+     "undo the pixel window too"},
+    {"dl", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.dl), "give l (l + 1) C_l / 2 pi"},
     {0},
 };
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
+    const struct settings *settings = job->settings;
     return hslab_bandpower(job->output, job->input.manifest.sources->file, job->input.table,
-                           &params, err);
+                           &settings->params, err);
 }
 
 int main(int argc, char **argv)
@@ -28,8 +36,9 @@ int main(int argc, char **argv)
         .example = "hslab xspec W.fits V.fits --mask mask.fits | hslab bandpower --bin-width 8 "
                    "--pixwin | hslab cat",
         .reads = HSLAB_READS(HSLAB_SPECTRA),
-        .result = HSLAB_WRITES,
+        .delivery = HSLAB_WRITES,
         .options = options,
+        HSLAB_DEFAULT_SETTINGS(defaults),
         .run = run,
     };
     return hslab_main(&command, argc, argv);

@@ -4,28 +4,34 @@
 #include "pipe/leftovers.h"
 #include "pipe/scratch.h"
 
-static double age = 24 * 60 * 60;
-static bool dry_run;
+struct settings {
+    double age;
+    bool dry_run;
+};
+
+static const struct settings defaults = {.age = 24 * 60 * 60};
 
 static const struct hslab_option options[] = {
-    {"older-than", HSLAB_OPTION_DURATION, "AGE", &age,
+    {"older-than", HSLAB_OPTION_DURATION, "AGE", HSLAB_SETTING(age),
      "spare what is newer: 90s, 30m, 12h, 7d (1d)"},
-    {"dry-run", HSLAB_OPTION_FLAG, NULL, &dry_run, "list the leftovers, and remove nothing"},
+    {"dry-run", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(dry_run),
+     "list the leftovers, and remove nothing"},
     {0},
 };
 
 static enum hslab_status clean(struct hslab_job *job, struct hslab_error *err)
 {
+    const struct settings *settings = job->settings;
     struct hslab_names paths = {0}, directories = job->operands;
     if (!directories.count &&
         hslab_names_add(job->pool, &directories, hslab_scratch_directory(), err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < directories.count; i++)
-        if (hslab_find_leftovers(job->pool, &paths, directories.items[i], age, err))
+        if (hslab_find_leftovers(job->pool, &paths, directories.items[i], settings->age, err))
             return HSLAB_FAILED;
     for (size_t i = 0; i < paths.count; i++) {
         /* A directory stays if someone has put a file of their own there. */
-        if (dry_run || hslab_remove(paths.items[i]))
+        if (settings->dry_run || hslab_remove(paths.items[i]))
             puts(paths.items[i]);
         else if (errno != ENOTEMPTY && errno != ENOENT)
             return hslab_fail_errno(err, paths.items[i]);
@@ -46,6 +52,7 @@ int main(int argc, char **argv)
         .example = "hslab clean --older-than 12h . results",
         .operands = "DIRECTORY",
         .options = options,
+        HSLAB_DEFAULT_SETTINGS(defaults),
         .run = run,
     };
     return hslab_main(&command, argc, argv);

@@ -2,21 +2,29 @@
 #include "particle/deposit.h"
 #include "cli/main.h"
 
-static struct hslab_deposit_params params = {.scheme = HSLAB_CIC};
+struct settings {
+    struct hslab_deposit_params params;
+};
+
+static const struct settings defaults = {.params.scheme = HSLAB_CIC};
 
 static const struct hslab_option options[] = {
-    {"size", HSLAB_OPTION_POSITIVE, "N", &params.size, "cells along each side", .required = true},
-    {"scheme", HSLAB_OPTION_CHOICE, "ngp|cic|tsc", &params.scheme,
+    {"size", HSLAB_OPTION_POSITIVE, "N", HSLAB_SETTING(params.size), "cells along each side",
+     .required = true},
+    {"scheme", HSLAB_OPTION_CHOICE, "ngp|cic|tsc", HSLAB_SETTING(params.scheme),
      "how a particle is spread (cic)"},
-    {"weight", HSLAB_OPTION_TEXT, "COLUMN", &params.weight, "what each particle brings (1)"},
-    {"interlace", HSLAB_OPTION_FLAG, NULL, &params.interlace, "add a mesh shifted by half a cell"},
+    {"weight", HSLAB_OPTION_TEXT, "COLUMN", HSLAB_SETTING(params.weight),
+     "what each particle brings (1)"},
+    {"interlace", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.interlace),
+     "add a mesh shifted by half a cell"},
     HSLAB_POSITION_OPTION(params.position),
     {0},
 };
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
-    return hslab_deposit(job->output, job->input.table, &params, err);
+    const struct settings *settings = job->settings;
+    return hslab_deposit(job->output, job->input.table, &settings->params, err);
 }
 
 int main(int argc, char **argv)
@@ -26,8 +34,9 @@ int main(int argc, char **argv)
         .summary = "Put particles on a periodic mesh.",
         .example = "hslab deposit snap_001.0.hdf5:/PartType1 --size 256 | hslab xspec | hslab cat",
         .reads = HSLAB_READS_ROWS,
-        .result = HSLAB_WRITES,
+        .delivery = HSLAB_WRITES,
         .options = options,
+        HSLAB_DEFAULT_SETTINGS(defaults),
         .run = run,
     };
     return hslab_main(&command, argc, argv);

@@ -6,52 +6,112 @@
 #include "sky/generate.h"
 #include "table/generate.h"
 
-enum { ARRAY, AMR, TABLE, PARTICLES, EVENTS, SKY };
+enum { ARRAY, AMR, TABLE, PARTICLES, EVENTS, SKY }; /* in the order of the verbs */
 
-static size_t rows = 1000, levels = 3, sequences, tables = 2;
-static struct hslab_sky_recipe recipe = {.nside = 64, .lmax = SIZE_MAX, .seed = 1};
+struct settings {
+    size_t seed;
+    size_t rows;
+    size_t levels;
+    const char *shape;
+    struct hslab_view view;
+    struct hslab_event_recipe events;
+    struct hslab_sky_recipe sky;
+};
+
+static const struct settings defaults = {
+    .seed = 1,
+    .rows = 1000,
+    .levels = 3,
+    .shape = "32,32,32",
+    .events.tables = 2,
+    .sky.nside = 64,
+    .sky.lmax = SIZE_MAX,
+};
 
 static const struct hslab_option options[] = {
-    {"seed", HSLAB_OPTION_COUNT, "N", &recipe.seed,
+    {"seed", HSLAB_OPTION_COUNT, "N", HSLAB_SETTING(seed),
      "chooses the values; for events, the subrun (1)"},
-    {"rows", HSLAB_OPTION_COUNT, "N", &rows, "table, particles, events: how many (1000)"},
-    {"levels", HSLAB_OPTION_POSITIVE, "N", &levels,
-     "amr: levels of refinement, the root included (3)"},
-    {"sequences", HSLAB_OPTION_COUNT, "N", &sequences, "events: further modules (0)"},
-    {"tables", HSLAB_OPTION_COUNT, "N", &tables, "events: the products of each of those (2)"},
-    {"nside", HSLAB_OPTION_POSITIVE, "N", &recipe.nside, "sky: the map's resolution (64)"},
-    {"lmax", HSLAB_OPTION_COUNT, "L", &recipe.lmax, "sky: the highest multipole (2 nside)"},
-    {"spectrum", HSLAB_OPTION_TEXT, "FILE", &recipe.spectrum,
-     "sky: a table of C_l: TT, or TT EE BB TE"},
+    {"rows", HSLAB_OPTION_COUNT, "N", HSLAB_SETTING(rows),
+     "table, particles, events: how many (1000)", .verbs = "table|particles|events"},
+    {"shape", HSLAB_OPTION_TEXT, "NX,NY,NZ", HSLAB_SETTING(shape),
+     "array, amr: the cells of level 0 (32,32,32)", .verbs = "array|amr"},
+    {"block", HSLAB_OPTION_TEXT, "SHAPE", HSLAB_SETTING(view.block),
+     "array, amr: the shape of a block", .verbs = "array|amr"},
+    {"domain", HSLAB_OPTION_TEXT, "X0:X1,...", HSLAB_SETTING(view.domain),
+     "array, amr: the extent in space", .verbs = "array|amr"},
+    {"periodic", HSLAB_OPTION_TEXT, "AXES", HSLAB_SETTING(view.periodic),
+     "array, amr: the axes that wrap: xyz, xy ... or none", .verbs = "array|amr"},
+    {"levels", HSLAB_OPTION_POSITIVE, "N", HSLAB_SETTING(levels),
+     "amr: levels of refinement, the root included (3)", .verbs = "amr"},
+    {"sequences", HSLAB_OPTION_COUNT, "N", HSLAB_SETTING(events.sequences),
+     "events: further modules (0)", .verbs = "events"},
+    {"tables", HSLAB_OPTION_COUNT, "N", HSLAB_SETTING(events.tables),
+     "events: the products of each of those (2)", .verbs = "events"},
+    {"nside", HSLAB_OPTION_POSITIVE, "N", HSLAB_SETTING(sky.nside),
+     "sky: the map's resolution (64)", .verbs = "sky"},
+    {"lmax", HSLAB_OPTION_COUNT, "L", HSLAB_SETTING(sky.lmax),
+     "sky: the highest multipole (2 nside)", .verbs = "sky"},
+    {"spectrum", HSLAB_OPTION_TEXT, "FILE", HSLAB_SETTING(sky.spectrum),
+     "sky: a table of C_l: TT, or TT EE BB TE", .verbs = "sky"},
     {0},
 };
 
+static enum hslab_status make_array(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    return hslab_generate_array(job->output, settings->shape, &settings->view, settings->seed, err);
+}
+
+static enum hslab_status make_amr(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    return hslab_generate_amr(job->output, settings->shape, &settings->view, settings->levels, err);
+}
+
+static enum hslab_status make_table(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    return hslab_generate_table(job->output, settings->rows, settings->seed, err);
+}
+
+static enum hslab_status make_particles(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    return hslab_generate_particles(job->output, settings->rows, settings->seed, err);
+}
+
+static enum hslab_status make_events(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    struct hslab_event_recipe recipe = settings->events;
+    recipe.events = settings->rows;
+    recipe.subrun = settings->seed;
+    return hslab_generate_events(job->output, &recipe, err);
+}
+
+static enum hslab_status make_sky(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    struct hslab_sky_recipe recipe = settings->sky;
+    recipe.seed = settings->seed;
+    return hslab_generate_sky(job->output, &recipe, err);
+}
+
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
-    static const char *const unused[] = {
-        [ARRAY] = "rows|levels|sequences|tables|nside|lmax|spectrum",
-        [AMR] = "rows|sequences|tables|nside|lmax|spectrum",
-        [TABLE] = "levels|sequences|tables|nside|lmax|spectrum|shape|block|domain|periodic",
-        [PARTICLES] = "levels|sequences|tables|nside|lmax|spectrum|shape|block|domain|periodic",
-        [EVENTS] = "levels|nside|lmax|spectrum|shape|block|domain|periodic",
-        [SKY] = "rows|levels|sequences|tables|shape|block|domain|periodic",
-    };
-    if (hslab_job_refuse(job, unused[job->verb], "is for another kind of data", err))
-        return HSLAB_FAILED;
-    switch (job->verb) {
+    switch (job->request->verb) {
     case ARRAY:
-        return hslab_generate_array(job->output, &job->view, recipe.seed, err);
+        return make_array(job, err);
     case AMR:
-        return hslab_generate_amr(job->output, &job->view, levels, err);
+        return make_amr(job, err);
     case TABLE:
-        return hslab_generate_table(job->output, rows, recipe.seed, err);
+        return make_table(job, err);
     case PARTICLES:
-        return hslab_generate_particles(job->output, rows, recipe.seed, err);
+        return make_particles(job, err);
     case EVENTS:
-        return hslab_generate_events(
-            job->output, &(struct hslab_event_recipe){rows, recipe.seed, sequences, tables}, err);
+        return make_events(job, err);
     default:
-        return hslab_generate_sky(job->output, &recipe, err);
+        return make_sky(job, err);
     }
 }
 
@@ -62,8 +122,9 @@ int main(int argc, char **argv)
         .summary = "Make seeded synthetic data.",
         .example = "hslab gen table --rows 1000000 --seed 7 | hslab sort --key id -o sorted.h5",
         .verbs = "array|amr|table|particles|events|sky",
-        .result = HSLAB_WRITES,
+        .delivery = HSLAB_WRITES,
         .options = options,
+        HSLAB_DEFAULT_SETTINGS(defaults),
         .run = run,
     };
     return hslab_main(&command, argc, argv);

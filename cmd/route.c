@@ -4,17 +4,22 @@
 #include "cli/main.h"
 #include "mesh/sample/probe.h"
 
-static struct hslab_probe_params params = {.fill = NAN};
-static const char *points_file;
+struct settings {
+    struct hslab_probe_params params;
+    const char *points_file;
+};
+
+static const struct settings defaults = {.params.fill = NAN};
 
 static const struct hslab_option options[] = {
-    {"points", HSLAB_OPTION_TEXT, "FILE", &points_file, "a table of positions", .required = true},
+    {"points", HSLAB_OPTION_TEXT, "FILE", HSLAB_SETTING(points_file), "a table of positions",
+     .required = true},
     HSLAB_POSITION_OPTION(params.position),
-    {"sample", HSLAB_OPTION_CHOICE, "nearest|linear", &params.sampling,
+    {"sample", HSLAB_OPTION_CHOICE, "nearest|linear", HSLAB_SETTING(params.sampling),
      "a cell's value, or between centres (nearest)"},
-    {"fill", HSLAB_OPTION_REAL, "NUMBER", &params.fill,
+    {"fill", HSLAB_OPTION_REAL, "NUMBER", HSLAB_SETTING(params.fill),
      "the value at points outside the mesh (nan)"},
-    {"deliver", HSLAB_OPTION_FLAG, NULL, &params.deliver,
+    {"deliver", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.deliver),
      "group the points by block, with their rows"},
     HSLAB_BARE_OPTION(params.bare),
     HSLAB_PREFIX_OPTION(params.prefix),
@@ -23,9 +28,11 @@ static const struct hslab_option options[] = {
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
+    const struct settings *settings = job->settings;
     struct hslab_input points;
-    return hslab_job_open(job, &points, points_file, HSLAB_READS_ROWS, err) ||
-           hslab_probe(job->output, job->input.mesh, points.table, &params, job->memory, err);
+    return hslab_job_open(job, &points, settings->points_file, HSLAB_READS_ROWS, err) ||
+           hslab_probe(job->output, job->input.mesh, points.table, &settings->params, job->memory,
+                       err);
 }
 
 int main(int argc, char **argv)
@@ -35,9 +42,10 @@ int main(int argc, char **argv)
         .summary = "Send points to the blocks that hold them, and bring field values back.",
         .example = "hslab route DD0010/moving7_0010 -f Density --points probes.csv | hslab cat",
         .reads = HSLAB_READS(HSLAB_MESH),
-        .result = HSLAB_WRITES,
-        .bounded = true,
+        .delivery = HSLAB_WRITES,
+        .takes = HSLAB_TAKES_MEMORY,
         .options = options,
+        HSLAB_DEFAULT_SETTINGS(defaults),
         .run = run,
     };
     return hslab_main(&command, argc, argv);

@@ -4,19 +4,24 @@
 #include "cli/print.h"
 #include "par/collective.h"
 
-static struct hslab_print_params params;
-static struct hslab_aggregate_options asked;
+struct settings {
+    struct hslab_print_params params;
+    struct hslab_aggregate_options asked;
+};
+
+static const struct settings defaults = {0};
 
 static const struct hslab_option options[] = {
     HSLAB_AGGREGATE_OPTIONS(asked), HSLAB_PRINT_OPTIONS(params), {0}};
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
+    const struct settings *settings = job->settings;
     struct hslab_table *table = job->input.table;
     struct hslab_aggregates aggregates;
     struct hslab_value *values = NULL;
     if (hslab_agree(job->world,
-                    hslab_aggregates_asked(job->pool, &aggregates, &asked, err) ||
+                    hslab_aggregates_asked(job->pool, &aggregates, &settings->asked, err) ||
                         (!aggregates.count &&
                          hslab_aggregates_summary(job->pool, &aggregates, table, err)) ||
                         HSLAB_NEW(job->pool, values, aggregates.count, err),
@@ -24,7 +29,7 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
         hslab_table_stats(job->world, table, &aggregates, values, err))
         return HSLAB_FAILED;
     if (!job->world->rank)
-        hslab_print_aggregates(&aggregates, values, &params);
+        hslab_print_aggregates(&aggregates, values, &settings->params);
     return HSLAB_OK;
 }
 
@@ -35,8 +40,9 @@ int main(int argc, char **argv)
         .summary = "Print counts, exact sums, means, deviations and extremes.",
         .example = "hslab stats DD0010/moving7_0010 --count --sum cell_mass --max Density",
         .reads = HSLAB_READS_ROWS,
-        .result = HSLAB_PRINTS,
+        .delivery = HSLAB_PRINTS,
         .options = options,
+        HSLAB_DEFAULT_SETTINGS(defaults),
         .run = run,
     };
     return hslab_main(&command, argc, argv);

@@ -9,16 +9,20 @@ struct hslab_aggregate_options {
     const char *weight;
 };
 
-#define HSLAB_AGGREGATE_OPTIONS(asked)                                                          \
-    {"count", HSLAB_OPTION_EACH, NULL, &(asked).mentions, "the number of rows"},                \
-        {"sum", HSLAB_OPTION_EACH, "A,B", &(asked).mentions, "the exact sum of each field"},    \
-        {"mean", HSLAB_OPTION_EACH, "A,B", &(asked).mentions, "the mean of each"},              \
-        {"std", HSLAB_OPTION_EACH, "A,B", &(asked).mentions, "the standard deviation of each"}, \
-        {"min", HSLAB_OPTION_EACH, "A,B", &(asked).mentions, "the least value of each"},        \
-        {"max", HSLAB_OPTION_EACH, "A,B", &(asked).mentions, "the greatest value of each"},     \
-    {                                                                                           \
-        "weight", HSLAB_OPTION_TEXT, "FIELD", &(asked).weight,                                  \
-            "weigh sums, means and deviations by this"                                          \
+#define HSLAB_AGGREGATE_OPTIONS(asked)                                                         \
+    {"count", HSLAB_OPTION_EACH, NULL, HSLAB_SETTING(asked.mentions), "the number of rows"},   \
+        {"sum", HSLAB_OPTION_EACH, "A,B", HSLAB_SETTING(asked.mentions),                       \
+         "the exact sum of each field"},                                                       \
+        {"mean", HSLAB_OPTION_EACH, "A,B", HSLAB_SETTING(asked.mentions), "the mean of each"}, \
+        {"std", HSLAB_OPTION_EACH, "A,B", HSLAB_SETTING(asked.mentions),                       \
+         "the standard deviation of each"},                                                    \
+        {"min", HSLAB_OPTION_EACH, "A,B", HSLAB_SETTING(asked.mentions),                       \
+         "the least value of each"},                                                           \
+        {"max", HSLAB_OPTION_EACH, "A,B", HSLAB_SETTING(asked.mentions),                       \
+         "the greatest value of each"},                                                        \
+    {                                                                                          \
+        "weight", HSLAB_OPTION_TEXT, "FIELD", HSLAB_SETTING(asked.weight),                     \
+            "weigh sums, means and deviations by this"                                         \
     }
 
 HSLAB_NODISCARD static inline enum hslab_status hslab_aggregates_asked(

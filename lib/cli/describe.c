@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/number.h"
+#include "events/events.h"
 #include "mesh/select/selection.h"
 #include "sky/sets.h"
 

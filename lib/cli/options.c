@@ -4,201 +4,295 @@
 
 #include "base/number.h"
 
-#define HELP_COLUMN 28
+struct known_option {
+    const char *name; /* with its dashes; first, so that HSLAB_INDEX_OF() finds it */
+    const struct hslab_option *option;
+    void *setting;
+    bool given;
+};
 
 struct parser {
     struct hslab_pool *pool;
-    struct known {
-        const char *name;
-        const struct hslab_option *option;
-        bool given;
-    } * options;
-    size_t count;
-    char **next, **end;
+    struct known_option *known;
+    size_t known_count;
+    char **next; /* the arguments that are still to be read */
+    char **end;
+    bool only_operands; /* after "--" */
 };
 
 bool hslab_parse_choice(const char *choices, const char *word, unsigned *place)
 {
-    for (*place = 0;; ++*place) {
+    *place = 0;
+    for (;;) {
         const size_t length = strcspn(choices, "|");
-        if (length == strlen(word) && !strncmp(choices, word, length))
+        if (length == strlen(word) && strncmp(choices, word, length) == 0)
             return true;
-        if (!choices[length])
+        if (choices[length] == '\0')
             return false;
         choices += length + 1;
+        *place += 1;
     }
 }
 
-/* Returns what the value should have been, or NULL if it is good. */
-static const char *store(const struct hslab_option *option, const char *value)
+enum hslab_status hslab_option_groups_add(struct hslab_pool *pool,
+                                          struct hslab_option_groups *groups,
+                                          const struct hslab_option *options, void *settings,
+                                          struct hslab_error *err)
+{
+    if (HSLAB_GROW(pool, groups->items, groups->count, err))
+        return HSLAB_FAILED;
+    groups->items[groups->count++] = (struct hslab_option_group){options, settings};
+    return HSLAB_OK;
+}
+
+/* Convert a value into its setting. Returns whether the value is good. */
+static bool store(const struct hslab_option *option, void *setting, const char *value)
 {
     switch (option->type) {
     case HSLAB_OPTION_FLAG:
-        *(bool *)option->target = true;
-        return NULL;
-    case HSLAB_OPTION_SWITCH:
-        *(const char **)option->target = "true";
-        return NULL;
+        *(bool *)setting = true;
+        return true;
     case HSLAB_OPTION_COUNT:
-        return hslab_parse_count(value, option->target) ? NULL : "a whole number";
+        return hslab_parse_count(value, setting);
     case HSLAB_OPTION_POSITIVE:
-        return hslab_parse_count(value, option->target) && *(size_t *)option->target
-                   ? NULL
-                   : "a whole number from 1 up";
+        return hslab_parse_count(value, setting) && *(size_t *)setting > 0;
     case HSLAB_OPTION_REAL:
-        return hslab_parse_real(value, option->target) ? NULL : "a number";
+        return hslab_parse_real(value, setting);
     case HSLAB_OPTION_BYTES:
-        return hslab_parse_bytes(value, option->target) ? NULL : "a size, such as 512M or 4G";
+        return hslab_parse_bytes(value, setting);
     case HSLAB_OPTION_DURATION:
-        return hslab_parse_duration(value, option->target)
-                   ? NULL
-                   : "a time with a unit, such as 90s, 30m, 12h or 7d";
+        return hslab_parse_duration(value, setting);
     case HSLAB_OPTION_CHOICE:
-        return hslab_parse_choice(option->value, value, option->target) ? NULL : option->value;
+        return hslab_parse_choice(option->value, value, setting);
     default:
-        *(const char **)option->target = value;
-        return *value ? NULL : "a value";
+        *(const char **)setting = value;
+        return value[0] != '\0';
     }
 }
 
-/* attached is the value that came in the same argument, or NULL. */
-static enum hslab_status apply(struct parser *p, struct known *known, const char *attached,
-                               struct hslab_error *err)
+/* What a good value of an option is, for messages. */
+static const char *expected_value(const struct hslab_option *option)
+{
+    switch (option->type) {
+    case HSLAB_OPTION_COUNT:
+        return "a whole number";
+    case HSLAB_OPTION_POSITIVE:
+        return "a whole number from 1 up";
+    case HSLAB_OPTION_REAL:
+        return "a number";
+    case HSLAB_OPTION_BYTES:
+        return "a size, such as 512M or 4G";
+    case HSLAB_OPTION_DURATION:
+        return "a time with a unit, such as 90s, 30m, 12h or 7d";
+    case HSLAB_OPTION_CHOICE:
+        return option->value;
+    default:
+        return "a value";
+    }
+}
+
+static enum hslab_status add_mention(struct hslab_pool *pool, const struct known_option *known,
+                                     const char *value, struct hslab_error *err)
+{
+    struct hslab_mentions *mentions = known->setting;
+    if (HSLAB_GROW(pool, mentions->items, mentions->count, err))
+        return HSLAB_FAILED;
+    mentions->items[mentions->count++] = (struct hslab_mention){known->option, value};
+    return HSLAB_OK;
+}
+
+/* attached is the value that came in the same argument as the option's name, or NULL. */
+static enum hslab_status apply_option(struct parser *parser, struct known_option *known,
+                                      const char *attached, struct hslab_error *err)
 {
     const struct hslab_option *option = known->option;
     HSLAB_ASSUME(option && (option->value || option->type != HSLAB_OPTION_CHOICE));
-    if (attached && !option->value)
-        return hslab_misuse(err, "--%s takes no value", option->name);
-    if (option->value && !attached && p->next == p->end)
-        return hslab_misuse(err, "--%s needs a value", option->name);
-    const char *value = attached ? attached : option->value ? *p->next++ : "";
+    const char *value = attached;
+    if (!option->value) {
+        if (attached)
+            return hslab_misuse(err, "--%s takes no value", option->name);
+        value = "true";
+    } else if (!attached) {
+        if (parser->next == parser->end)
+            return hslab_misuse(err, "--%s needs a value", option->name);
+        value = *parser->next++;
+    }
+
     const bool repeated = known->given;
     known->given = true;
-    if (option->type == HSLAB_OPTION_EACH) {
-        struct hslab_mentions *mentions = option->target;
-        if (HSLAB_GROW(p->pool, mentions->items, mentions->count, err))
-            return HSLAB_FAILED;
-        mentions->items[mentions->count++] = (struct hslab_mention){option, value};
-        return HSLAB_OK;
-    }
+    if (option->type == HSLAB_OPTION_EACH)
+        return add_mention(parser->pool, known, value, err);
     /* Letting the last one win would silently drop the first of -f a -f b. */
     if (repeated && option->value)
         return hslab_misuse(err, "--%s is given twice", option->name);
-    const char *wanted = store(option, value);
-    return wanted ? hslab_misuse(err, "--%s needs %s, not '%s'", option->name, wanted, value)
-                  : HSLAB_OK;
+    if (!store(option, known->setting, value))
+        return hslab_misuse(err, "--%s needs %s, not '%s'", option->name, expected_value(option),
+                            value);
+    return HSLAB_OK;
 }
 
-static enum hslab_status refuse(struct parser *p, const char *name, struct hslab_error *err)
+static bool could_be_value(const char *argument)
 {
-    /* What follows is probably its value, unless it names a file. */
-    if (p->next < p->end && **p->next != '-' && !strstr(*p->next, ":/") && access(*p->next, F_OK))
-        p->next++;
-    hslab_name_unknown(err, NULL, "option", name, p->options, p->count, sizeof *p->options);
+    const bool names_a_file = strstr(argument, ":/") || access(argument, F_OK) == 0;
+    return argument[0] != '-' && !names_a_file;
+}
+
+static enum hslab_status refuse_option(struct parser *parser, const char *name,
+                                       struct hslab_error *err)
+{
+    /* Skip its value, which would otherwise pass for an operand. */
+    if (parser->next < parser->end && could_be_value(*parser->next))
+        parser->next++;
+    hslab_name_unknown(err, NULL, "option", name, parser->known, parser->known_count,
+                       sizeof *parser->known);
     err->cause = HSLAB_USAGE;
     return HSLAB_FAILED;
 }
 
-static enum hslab_status parse_long(struct parser *p, const char *argument, struct hslab_error *err)
+/* --NAME or --NAME=VALUE. */
+static enum hslab_status parse_long(struct parser *parser, const char *argument,
+                                    struct hslab_error *err)
 {
     const size_t length = strcspn(argument, "=");
+    const char *attached = argument[length] == '=' ? argument + length + 1 : NULL;
     const char *name;
-    if (HSLAB_FORMAT(p->pool, name, err, "%.*s", (int)length, argument))
+    if (HSLAB_FORMAT(parser->pool, name, err, "%.*s", (int)length, argument))
         return HSLAB_FAILED;
-    const size_t found = HSLAB_INDEX_OF(name, p->options, p->count);
-    if (found >= p->count)
-        return refuse(p, name, err);
-    return apply(p, &p->options[found], argument[length] ? argument + length + 1 : NULL, err);
+    const size_t i = HSLAB_INDEX_OF(name, parser->known, parser->known_count);
+    if (i >= parser->known_count)
+        return refuse_option(parser, name, err);
+    return apply_option(parser, &parser->known[i], attached, err);
 }
 
-static enum hslab_status parse_short(struct parser *p, const char *argument,
+static struct known_option *find_letter(const struct parser *parser, char letter)
+{
+    for (size_t i = 0; i < parser->known_count; i++)
+        if (parser->known[i].option->letter == letter)
+            return &parser->known[i];
+    return NULL;
+}
+
+/* Letters after one dash. The first that takes a value has the rest of the argument as that. */
+static enum hslab_status parse_short(struct parser *parser, const char *argument,
                                      struct hslab_error *err)
 {
     for (const char *letter = argument + 1; *letter; letter++) {
-        struct known *known = p->options;
-        while (known < p->options + p->count && known->option->letter != *letter)
-            known++;
-        if (known == p->options + p->count)
-            return refuse(p, argument, err);
+        struct known_option *known = find_letter(parser, *letter);
+        if (!known)
+            return refuse_option(parser, argument, err);
         if (known->option->value)
-            return apply(p, known, letter[1] ? letter + 1 : NULL, err);
-        if (apply(p, known, NULL, err))
+            return apply_option(parser, known, letter[1] ? letter + 1 : NULL, err);
+        if (apply_option(parser, known, NULL, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_parse_options(struct hslab_pool *pool, hslab_option_tables tables, int argc,
-                                      char **argv, struct hslab_names *operands,
-                                      struct hslab_names *given, struct hslab_error *err)
+static enum hslab_status parse_next(struct parser *parser, struct hslab_names *operands,
+                                    struct hslab_error *err)
 {
-    struct parser p = {.pool = pool, .next = argv + 1, .end = argv + argc};
-    struct hslab_error later = {.cause = HSLAB_USAGE};
-    bool failed = false;
-    for (; *tables; tables++)
-        for (const struct hslab_option *option = *tables; option->name; option++) {
-            if (HSLAB_GROW(pool, p.options, p.count, err))
-                return HSLAB_FAILED;
-            p.options[p.count].option = option;
-            if (HSLAB_FORMAT(pool, p.options[p.count++].name, err, "--%s", option->name))
-                return HSLAB_FAILED;
-        }
-    for (bool only_operands = false; p.next < p.end;) {
-        const char *argument = *p.next++;
-        struct hslab_error *e = failed ? &later : err;
-        if (only_operands || argument[0] != '-' || !argument[1])
-            failed |= hslab_names_add(pool, operands, argument, e);
-        else if (!strcmp(argument, "--"))
-            only_operands = true;
-        else
-            failed |=
-                argument[1] == '-' ? parse_long(&p, argument, e) : parse_short(&p, argument, e);
-        if (failed && e->cause != HSLAB_USAGE)
-            return HSLAB_FAILED;
+    const char *argument = *parser->next++;
+    if (parser->only_operands || argument[0] != '-' || argument[1] == '\0')
+        return hslab_names_add(parser->pool, operands, argument, err);
+    if (strcmp(argument, "--") == 0) {
+        parser->only_operands = true;
+        return HSLAB_OK;
     }
-    for (size_t i = 0; !failed && i < p.count; i++)
-        if (p.options[i].given)
-            failed = hslab_names_add(pool, given, p.options[i].option->name, err);
-        else if (p.options[i].option->required)
-            return hslab_misuse(err, "%s %s is required", p.options[i].name,
-                                p.options[i].option->value);
-    return failed;
+    if (argument[1] == '-')
+        return parse_long(parser, argument, err);
+    return parse_short(parser, argument, err);
 }
 
-void hslab_print_options(FILE *stream, hslab_option_tables tables)
+static enum hslab_status learn_group(struct parser *parser, struct hslab_option_group group,
+                                     struct hslab_error *err)
 {
-    for (; *tables; tables++)
-        for (const struct hslab_option *o = *tables; o->name; o++) {
-            int width =
-                o->letter ? fprintf(stream, "  -%c, ", o->letter) : fprintf(stream, "      ");
-            width +=
-                fprintf(stream, "--%s%s%s", o->name, o->value ? " " : "", o->value ? o->value : "");
-            if (width + 2 > HELP_COLUMN) {
-                fputc('\n', stream);
-                width = 0;
-            }
-            fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", o->help);
+    for (const struct hslab_option *option = group.options; option->name; option++) {
+        if (HSLAB_GROW(parser->pool, parser->known, parser->known_count, err))
+            return HSLAB_FAILED;
+        struct known_option *known = &parser->known[parser->known_count++];
+        known->option = option;
+        known->setting = (char *)group.settings + option->offset;
+        if (HSLAB_FORMAT(parser->pool, known->name, err, "--%s", option->name))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* List the options that were given, and fail if one that is required was not. */
+static enum hslab_status list_given(const struct parser *parser, struct hslab_names *given,
+                                    struct hslab_error *err)
+{
+    for (size_t i = 0; i < parser->known_count; i++) {
+        const struct known_option *known = &parser->known[i];
+        if (known->given) {
+            if (hslab_names_add(parser->pool, given, known->option->name, err))
+                return HSLAB_FAILED;
+        } else if (known->option->required) {
+            return hslab_misuse(err, "%s %s is required", known->name, known->option->value);
         }
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_parse_options(struct hslab_pool *pool, struct hslab_option_groups groups,
+                                      int argc, char **argv, struct hslab_names *operands,
+                                      struct hslab_names *given, struct hslab_error *err)
+{
+    struct parser parser = {.pool = pool, .next = argv + 1, .end = argv + argc};
+    for (size_t g = 0; g < groups.count; g++)
+        if (learn_group(&parser, groups.items[g], err))
+            return HSLAB_FAILED;
+
+    bool failed = false;
+    while (parser.next < parser.end) {
+        struct hslab_error mistake;
+        if (parse_next(&parser, operands, &mistake) == HSLAB_OK)
+            continue;
+        if (!failed)
+            *err = mistake;
+        failed = true;
+        if (mistake.cause != HSLAB_USAGE)
+            break;
+    }
+    if (failed)
+        return HSLAB_FAILED;
+    return list_given(&parser, given, err);
+}
+
+/* Append an argument as a shell has to be given it, and return the new end of the line. */
+static char *append_quoted(char *end, const char *argument)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@%";
+    const size_t length = strlen(argument);
+    if (length > 0 && strspn(argument, plain) == length)
+        return stpcpy(end, argument);
+
+    *end++ = '\'';
+    for (const char *c = argument; *c; c++) {
+        if (*c == '\'')
+            end = stpcpy(end, "'\\''");
+        else
+            *end++ = *c;
+    }
+    return stpcpy(end, "'");
 }
 
 const char *hslab_command_line(struct hslab_pool *pool, const char *prefix, int argc, char **argv,
                                struct hslab_error *err)
 {
-    static const char plain[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@%";
+    /* At worst every character becomes four, after a space and between two quotes. */
     size_t room = strlen(prefix) + 1;
-    char *line;
     for (int i = 1; i < argc; i++)
         room += 4 * strlen(argv[i]) + 3;
+    char *line;
     if (HSLAB_NEW(pool, line, room, err))
         return NULL;
+
     char *end = stpcpy(line, prefix);
     for (int i = 1; i < argc; i++) {
-        const bool quoted = !*argv[i] || argv[i][strspn(argv[i], plain)];
-        end = stpcpy(end, quoted ? " '" : " ");
-        for (const char *c = argv[i]; *c; c++)
-            end = stpcpy(end, *c == '\'' ? "'\\''" : (char[]){*c, 0});
-        end = stpcpy(end, quoted ? "'" : "");
+        *end++ = ' ';
+        end = append_quoted(end, argv[i]);
     }
     return line;
 }

@@ -1,32 +1,22 @@
-/* The pipe contract: receiving a manifest, printing one, and who deletes scratch files. */
+/* The two ends of a pipe: reading a manifest from standard input, and printing one. */
 #pragma once
 
-#include "pipe/output.h"
+#include "par/world.h"
+#include "pipe/manifest.h"
 
 /*
  * Read the manifest on standard input. If it came through a pipe and keep is false, the scratch
- * files that it hands over are doomed; otherwise its scratch flag is cleared. Collective.
+ * files that it hands over are deleted when the job ends. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_pipe_receive(struct hslab_pool *pool,
                                                      struct hslab_manifest *manifest,
                                                      const struct hslab_world *world, bool keep,
                                                      struct hslab_error *err);
 
-/* Read a saved manifest, which hands over nothing. */
-HSLAB_NODISCARD enum hslab_status hslab_manifest_load(struct hslab_pool *pool,
-                                                      struct hslab_manifest *manifest,
-                                                      const struct hslab_file *file,
-                                                      struct hslab_error *err);
-
-/* Make out a saved copy of manifest. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_manifest_save(struct hslab_output *out,
-                                                      const struct hslab_manifest *manifest,
-                                                      struct hslab_error *err);
-
 /*
- * Print rank 0's manifest, after which its scratch files are the next stage's to delete. One that
- * is too long for a pipe is replaced by a pointer to saved or, if that is NULL, to a scratch copy.
- * Collective.
+ * Print rank 0's manifest, after which its scratch files are the next stage's to delete. If it is
+ * too long for a pipe, a pointer to a file with its text is printed. That file is saved, if the
+ * user has had the manifest saved, and a new scratch file if saved is NULL. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_pipe_send(struct hslab_pool *pool,
                                                   const struct hslab_world *world,

@@ -7,10 +7,12 @@ struct hslab_print_params {
     bool no_header, json;
 };
 
-#define HSLAB_PRINT_OPTIONS(params)                                                             \
-    {"no-header", HSLAB_OPTION_FLAG, NULL, &(params).no_header, "leave out the line of names"}, \
-    {                                                                                           \
-        "json", HSLAB_OPTION_FLAG, NULL, &(params).json, "print a JSON object for each row"     \
+#define HSLAB_PRINT_OPTIONS(params)                                         \
+    {"no-header", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.no_header), \
+     "leave out the line of names"},                                        \
+    {                                                                       \
+        "json", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.json),        \
+            "print a JSON object for each row"                              \
     }
 
 /*

@@ -1,20 +1,14 @@
 #include "cli/progress.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
-#define QUIET_SECONDS 2.0
-#define BAR_SECONDS 0.1
-#define LONGEST_GAP 60.0 /* between lines of a log, whose gaps double until then */
-
-static struct {
-    const char *tool;
-    double start, next;
-    bool bar_shown;
-} state;
+#define FIRST_REPORT_SECONDS 2.0 /* shorter work reports nothing */
+#define BAR_SECONDS 0.1          /* between drawings of the bar */
+#define LONGEST_GAP_SECONDS 60.0 /* between lines of a log, whose gaps double until then */
+#define ERASE_LINE "\r\033[K"
 
 static double now(void)
 {
@@ -23,34 +17,42 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-void hslab_progress_start(const char *tool)
+void hslab_progress_start(struct hslab_progress *progress, const char *tool)
 {
-    state.tool = tool;
-    state.start = now();
-    state.next = QUIET_SECONDS;
+    *progress = (struct hslab_progress){.tool = tool, .start = now(), .next = FIRST_REPORT_SECONDS};
 }
 
-void hslab_progress_show(const char *activity, size_t done, size_t total)
+static void draw_bar(const char *tool, const char *activity, double fraction)
 {
     static const char full[] = "##############################";
-    const double elapsed = now() - state.start;
-    if (elapsed < state.next || !total)
-        return;
-    const double fraction = (double)done / (double)total;
     const int width = (int)sizeof full - 1;
-    state.bar_shown = isatty(STDERR_FILENO);
-    if (state.bar_shown)
-        fprintf(stderr, "\r\033[K%s: %s [%-*.*s] %3.0f%%", state.tool, activity, width,
-                (int)(fraction * width), full, 100 * fraction);
-    else
-        fprintf(stderr, "%s: %s, %.0f%% after %.0f s\n", state.tool, activity, 100 * fraction,
-                elapsed);
-    state.next = elapsed + (state.bar_shown ? BAR_SECONDS : fmin(elapsed, LONGEST_GAP));
+    const int filled = (int)(fraction * width);
+    fprintf(stderr, ERASE_LINE "%s: %s [%-*.*s] %3.0f%%", tool, activity, width, filled, full,
+            100 * fraction);
 }
 
-void hslab_progress_clear(void)
+void hslab_progress_show(void *context, const char *activity, size_t done, size_t total)
 {
-    if (state.bar_shown)
-        fputs("\r\033[K", stderr);
-    state.bar_shown = false;
+    struct hslab_progress *progress = context;
+    const double elapsed = now() - progress->start;
+    if (elapsed < progress->next || total == 0)
+        return;
+
+    const double fraction = (double)done / (double)total;
+    progress->bar_shown = isatty(STDERR_FILENO);
+    if (progress->bar_shown) {
+        draw_bar(progress->tool, activity, fraction);
+        progress->next = elapsed + BAR_SECONDS;
+    } else {
+        fprintf(stderr, "%s: %s, %.0f%% after %.0f s\n", progress->tool, activity, 100 * fraction,
+                elapsed);
+        progress->next = elapsed + fmin(elapsed, LONGEST_GAP_SECONDS);
+    }
+}
+
+void hslab_progress_clear(struct hslab_progress *progress)
+{
+    if (progress->bar_shown)
+        fputs(ERASE_LINE, stderr);
+    progress->bar_shown = false;
 }

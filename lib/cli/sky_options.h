@@ -5,15 +5,18 @@
 #include "sky/harmonics.h"
 
 #define HSLAB_ANALYSIS_OPTIONS(params)                                                             \
-    {"lmax", HSLAB_OPTION_COUNT, "L", &(params).lmax, "the highest multipole (3 nside - 1)"},      \
-        {"mmax", HSLAB_OPTION_COUNT, "M", &(params).mmax, "the highest order (lmax)"},             \
-        {"iter", HSLAB_OPTION_COUNT, "N", &(params).iterations, "iterations of the analysis (3)"}, \
-        {"ring-weights", HSLAB_OPTION_FLAG, NULL, &(params).ring_weights,                          \
+    {"lmax", HSLAB_OPTION_COUNT, "L", HSLAB_SETTING(params.lmax),                                  \
+     "the highest multipole (3 nside - 1)"},                                                       \
+        {"mmax", HSLAB_OPTION_COUNT, "M", HSLAB_SETTING(params.mmax), "the highest order (lmax)"}, \
+        {"iter", HSLAB_OPTION_COUNT, "N", HSLAB_SETTING(params.iterations),                        \
+         "iterations of the analysis (3)"},                                                        \
+        {"ring-weights", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.ring_weights),              \
          "use HEALPix's ring weights"},                                                            \
-        {"remove", HSLAB_OPTION_CHOICE, "none|monopole|dipole", &(params).removal,                 \
+        {"remove", HSLAB_OPTION_CHOICE, "none|monopole|dipole", HSLAB_SETTING(params.removal),     \
          "what to fit and subtract from I (none)"},                                                \
-        {"mask", HSLAB_OPTION_TEXT, "FILE", &(params).mask, "multiply maps by this one"},          \
+        {"mask", HSLAB_OPTION_TEXT, "FILE", HSLAB_SETTING(params.mask),                            \
+         "multiply maps by this one"},                                                             \
     {                                                                                              \
-        "gangs", HSLAB_OPTION_POSITIVE, "G", &(params).gangs,                                      \
+        "gangs", HSLAB_OPTION_POSITIVE, "G", HSLAB_SETTING(params.gangs),                          \
             "divide ranks and sets into G gangs (1)"                                               \
     }

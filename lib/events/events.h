@@ -74,11 +74,6 @@ struct hslab_events {
     struct hslab_event_key low, high;
 };
 
-extern const struct hslab_format hslab_events_format;
-
-/* Reads FILE:/PRODUCT of a set, or of any event file with --events. */
-extern const struct hslab_table_reader hslab_product_reader;
-
 HSLAB_NODISCARD enum hslab_status hslab_events_load(struct hslab_events *events,
                                                     struct hslab_error *err);
 

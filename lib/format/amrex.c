@@ -302,11 +302,20 @@ static enum hslab_status read_header(struct hslab_pool *pool, struct reader *r, 
     return HSLAB_OK;
 }
 
-static bool recognises(const struct hslab_evidence *evidence)
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
-    return !evidence->path && evidence->id < 0 &&
-           (!strcmp(hslab_base_name(evidence->file->name), "Header") ||
-            hslab_file_starts_with(evidence->file, "HyperCLaw-V"));
+    if (evidence->path || evidence->id >= 0)
+        return HSLAB_NO_MATCH;
+    if (hslab_file_starts_with(evidence->file, "HyperCLaw-V"))
+        return HSLAB_MATCH_SIGNATURE;
+    if (strcmp(hslab_base_name(evidence->file->name), "Header") == 0)
+        return HSLAB_MATCH_LIKELY;
+    return HSLAB_NO_MATCH;
+}
+
+static size_t main_file(const char *entry)
+{
+    return strcmp(entry, "Header") == 0 ? strlen(entry) : 0;
 }
 
 static enum hslab_status open_amrex(struct hslab_mesh *mesh, struct hslab_manifest *manifest,
@@ -332,4 +341,11 @@ static enum hslab_status open_amrex(struct hslab_mesh *mesh, struct hslab_manife
     return HSLAB_OK;
 }
 
-const struct hslab_mesh_reader hslab_amrex_reader = {{"amrex", recognises}, open_amrex};
+const struct hslab_format hslab_amrex_format = {
+    .name = "amrex",
+    .kind = HSLAB_MESH,
+    .recognise = recognise,
+    .open_mesh = open_amrex,
+    .main_file = main_file,
+    .directory_sign = "AMReX Header",
+};

@@ -1,24 +1,99 @@
-/* The file formats of meshes. */
+/*
+ * What hslab has to know about a file format: how to recognise it, which options it takes, and how
+ * to open it. Each format defines one struct hslab_format, and has one line in format/list.h.
+ */
 #pragma once
 
 #include "mesh/mesh.h"
-#include "table/groups.h"
+#include "pipe/sources.h"
 
-struct hslab_mesh_reader {
-    struct hslab_format format;
+/* A set of kinds of data is a union of these bits. Meshes and spectra can be read as rows too. */
+#define HSLAB_READS(kind) (1U << (kind))
+#define HSLAB_READS_ROWS \
+    (HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE) | HSLAB_READS(HSLAB_SPECTRA))
+#define HSLAB_READS_ANY (HSLAB_READS(HSLAB_KINDS) - 1)
 
-    /* Fill in a mesh that has its pool and name, and list the manifest's dependencies. */
-    enum hslab_status (*open)(struct hslab_mesh *mesh, struct hslab_manifest *manifest,
-                              struct hslab_error *err);
+/* What a format is shown when it is asked whether a file is its own. */
+struct hslab_evidence {
+    struct hslab_file *file;
+    const struct hslab_view *view; /* has the options that the user gave */
+    const char *path;              /* the PATH of FILE:/PATH, or NULL */
+    const char *written;           /* the format that hslab recorded in the file, or "" */
+    hid_t id;                      /* the open file if it is HDF5, else negative */
+    H5I_type_t object;             /* the HDF5 object at path, or the root if path is NULL */
+    unsigned kinds;                /* the kinds of data that the tool reads */
 };
 
-/* An array's reader applies the view's --index, --block, --domain and --periodic itself. */
-extern const struct hslab_mesh_reader hslab_raw_reader, hslab_npy_reader, hslab_array_reader,
-    hslab_blocks_reader, hslab_enzo_reader, hslab_amrex_reader;
+/*
+ * How sure a format is that a file is its own, from least to most. Every format is asked, and the
+ * surest reads the file. If two are equally sure, the file is refused.
+ */
+enum hslab_match {
+    HSLAB_NO_MATCH,
+    HSLAB_MATCH_GENERIC,   /* it reads any file of this sort: any text, any HDF5 group */
+    HSLAB_MATCH_LIKELY,    /* the file has the names or keywords that the format uses */
+    HSLAB_MATCH_SIGNATURE, /* the file has the format's magic bytes or marker attribute */
+    HSLAB_MATCH_WRITTEN,   /* hslab wrote the file, and recorded this format in it */
+    HSLAB_MATCH_REQUESTED  /* the user gave an option that asks for this format */
+};
 
-extern const struct hslab_table_reader hslab_enzo_particles_reader;
+/*
+ * An option that only some formats take, such as --dtype. Every tool that can read one of those
+ * formats accepts it, and manifests carry it. A reader gets its text from hslab_view_option().
+ */
+struct hslab_format_option {
+    const char *name;  /* without the dashes */
+    const char *value; /* what --help calls the value, or NULL if the option takes none */
+    const char *help;
+    /* The error when the file is of a format that lacks the option. NULL if that does no harm. */
+    const char *refusal;
+    bool changes_chunks; /* so it cannot follow --chunk in a pipe */
+    bool changes_files;  /* the reader depends on other files with it than without it */
+    bool any_content;    /* the file may hold any bytes, even some that look like a manifest */
+};
 
-/* Take the domain, periodicity and units from the attributes that hslab gives a file's root. */
-HSLAB_NODISCARD enum hslab_status hslab_mesh_read_geometry(struct hslab_mesh *mesh,
-                                                           struct hslab_file *file,
-                                                           struct hslab_error *err);
+/*
+ * Readers fill in a table or a mesh that already has its pool and name, and list in the manifest
+ * the further files that it depends on. They read no bulk data, and are not collective.
+ */
+typedef enum hslab_status hslab_table_opener(struct hslab_table *table,
+                                             struct hslab_manifest *manifest,
+                                             struct hslab_error *err);
+typedef enum hslab_status hslab_mesh_opener(struct hslab_mesh *mesh,
+                                            struct hslab_manifest *manifest,
+                                            struct hslab_error *err);
+
+struct hslab_format {
+    const char *name; /* as info and manifests show it */
+    enum hslab_kind kind;
+    enum hslab_match (*recognise)(const struct hslab_evidence *evidence);
+    const struct hslab_format_option *const *options; /* ends with NULL; NULL if there are none */
+
+    /*
+     * A format has at most one of these. Sky data and whole sets of events have neither: the tools
+     * that read them open them with options of their own, so that no other tool loads CFITSIO.
+     *
+     * A reader of arrays applies the view's --index, --block, --domain and --periodic itself.
+     */
+    hslab_table_opener *open_table;
+    hslab_mesh_opener *open_mesh;
+
+    bool has_ghost_rows; /* its tables can end in copies of rows, which --ghosts shows */
+
+    /*
+     * For a format that users name by its directory, else NULL. Given the name of an entry in a
+     * directory, returns how many of its first characters name the file to open, or 0 if the entry
+     * is no sign of the format. directory_sign describes such an entry, for messages.
+     */
+    size_t (*main_file)(const char *entry);
+    const char *directory_sign;
+};
+
+/* For a recogniser: the match for a whole file in which hslab recorded the given format. */
+static inline enum hslab_match hslab_match_written(const struct hslab_evidence *evidence,
+                                                   const char *format)
+{
+    if (evidence->path || strcmp(evidence->written, format) != 0)
+        return HSLAB_NO_MATCH;
+    return HSLAB_MATCH_WRITTEN;
+}

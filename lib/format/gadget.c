@@ -1,4 +1,5 @@
 /* Snapshots and catalogues of Gadget, AREPO and SWIFT: NAME.K.hdf5 for each K below a count. */
+#include "format/format.h"
 #include "table/groups.h"
 
 #include <ctype.h>
@@ -7,6 +8,14 @@
 
 #define MOST_FILES 1000000
 #define MOST_TYPES 16
+
+static const struct hslab_format_option only_named_option = {
+    .name = "only-named",
+    .help = "read just the given files of a snapshot",
+    .changes_files = true,
+};
+
+static const struct hslab_format_option *const options[] = {&only_named_option, NULL};
 
 /* 0 if the file has no snapshot's header. */
 static size_t file_count(hid_t file)
@@ -18,10 +27,11 @@ static size_t file_count(hid_t file)
 }
 
 /* The group may be absent from the first file, if that has no particles of the type. */
-static bool recognises(const struct hslab_evidence *evidence)
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
-    return evidence->path && evidence->id >= 0 && evidence->object != H5I_DATASET &&
-           file_count(evidence->id);
+    if (!evidence->path || evidence->id < 0 || evidence->object == H5I_DATASET)
+        return HSLAB_NO_MATCH;
+    return file_count(evidence->id) > 0 ? HSLAB_MATCH_LIKELY : HSLAB_NO_MATCH;
 }
 
 struct file_list {
@@ -112,7 +122,8 @@ static enum hslab_status open_snapshot(struct hslab_table *table, struct hslab_m
                               source->name);
         if (hslab_file_hdf5(source->file, &id, err))
             return HSLAB_FAILED;
-        const size_t files = manifest->view.only_named ? 1 : file_count(id);
+        const size_t files =
+            hslab_view_option(&manifest->view, only_named_option.name) ? 1 : file_count(id);
         if (files > 1 ? add_snapshot(table->pool, &list, manifest, source, files, err)
                       : add_group(table->pool, &list,
                                   (struct hslab_origin){source->file, source->path}, err))
@@ -128,4 +139,10 @@ static enum hslab_status open_snapshot(struct hslab_table *table, struct hslab_m
            supply_masses(table, err);
 }
 
-const struct hslab_table_reader hslab_snapshot_reader = {{"snapshot", recognises}, open_snapshot};
+const struct hslab_format hslab_snapshot_format = {
+    .name = "snapshot",
+    .kind = HSLAB_TABLE,
+    .recognise = recognise,
+    .open_table = open_snapshot,
+    .options = options,
+};

@@ -1,97 +1,206 @@
-/* Operands as a manifest. */
+#include "format/operands.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <unistd.h>
 
-#include "cli/pipe.h"
-#include "format/open.h"
+#include "format/recognise.h"
+#include "pipe/handover.h"
+#include "table/view.h"
 
 /* A file's own name can contain ":/", so cut at the first place that leaves an existing file. */
-static enum hslab_status split(struct hslab_pool *pool, struct hslab_source *source,
-                               const char *operand, struct hslab_error *err)
+static enum hslab_status split_operand(struct hslab_pool *pool, struct hslab_source *source,
+                                       const char *operand, struct hslab_error *err)
 {
     *source = (struct hslab_source){.name = operand};
-    for (const char *cut = strstr(operand, ":/"); cut && access(source->name, F_OK);
-         cut = strstr(cut + 1, ":/")) {
-        source->path = cut + 1;
-        if (HSLAB_FORMAT(pool, source->name, err, "%.*s", (int)(cut - operand), operand))
+    const char *colon = strstr(operand, ":/");
+    while (colon && access(source->name, F_OK) != 0) {
+        source->path = colon + 1;
+        if (HSLAB_FORMAT(pool, source->name, err, "%.*s", (int)(colon - operand), operand))
             return HSLAB_FAILED;
+        colon = strstr(colon + 1, ":/");
     }
     return HSLAB_OK;
 }
 
-/* A directory stands for the AMReX plotfile that it is, or the one Enzo output that it holds. */
-static enum hslab_status look_inside(struct hslab_pool *pool, struct hslab_source *source,
-                                     struct hslab_error *err)
+/* How much of a directory entry's name is the name of some format's main file, or 0. */
+static size_t main_file_length(const char *entry)
 {
-    static const char suffix[] = ".hierarchy";
-    DIR *directory = opendir(source->name);
-    if (!directory)
-        return HSLAB_OK;
-    const char *name = source->name, *slash = hslab_ends_with(name, "/") ? "" : "/";
-    enum hslab_status status = HSLAB_OK;
-    size_t found = 0;
-    for (const struct dirent *entry; !status && (entry = readdir(directory));) {
-        const char *file = entry->d_name;
-        const size_t cut = *file != '.' && hslab_ends_with(file, suffix) ? strlen(suffix) : 0;
-        if (cut || !strcmp(file, "Header")) {
-            found++;
-            status = HSLAB_FORMAT(pool, source->name, err, "%s%s%.*s", name, slash,
-                                  (int)(strlen(file) - cut), file);
-        }
-    }
-    closedir(directory);
-    return status || (found != 1 && hslab_fail(err, "%s: is a directory with %s", name,
-                                               found ? "several outputs; name one"
-                                                     : "no AMReX Header or Enzo hierarchy"));
+    size_t length = 0;
+    for (size_t f = 0; hslab_formats[f]; f++)
+        if (hslab_formats[f]->main_file)
+            length = hslab_max(length, hslab_formats[f]->main_file(entry));
+    return length;
 }
 
-static bool is_json(const struct hslab_file *file)
+static enum hslab_status refuse_empty_directory(struct hslab_pool *pool, const char *name,
+                                                struct hslab_error *err)
 {
-    size_t i =
-        hslab_file_starts_with(file, HSLAB_BYTE_ORDER_MARK) ? strlen(HSLAB_BYTE_ORDER_MARK) : 0;
+    const char *signs = "";
+    for (size_t f = 0; hslab_formats[f]; f++) {
+        const char *sign = hslab_formats[f]->directory_sign;
+        if (!sign)
+            continue;
+        if (HSLAB_FORMAT(pool, signs, err, "%s%s%s", signs, *signs ? " or " : "", sign))
+            return HSLAB_FAILED;
+    }
+    return hslab_fail(err, "%s: is a directory with no %s", name, signs);
+}
+
+static void close_directory(void *directory)
+{
+    closedir(directory);
+}
+
+/* If the source is a directory, make it the main file of the one output in that directory. */
+static enum hslab_status resolve_directory(struct hslab_pool *pool, struct hslab_source *source,
+                                           struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const char *name = source->name;
+    DIR *directory = opendir(name);
+    if (!directory)
+        return HSLAB_OK;
+    if (hslab_defer(&local, close_directory, directory, err))
+        return HSLAB_FAILED;
+
+    const char *slash = hslab_ends_with(name, "/") ? "" : "/";
+    size_t found = 0;
+    const struct dirent *entry;
+    while ((entry = readdir(directory))) {
+        const size_t length = main_file_length(entry->d_name);
+        if (length == 0)
+            continue;
+        found++;
+        if (HSLAB_FORMAT(pool, source->name, err, "%s%s%.*s", name, slash, (int)length,
+                         entry->d_name))
+            return HSLAB_FAILED;
+    }
+    if (found == 0)
+        return refuse_empty_directory(&local, name, err);
+    if (found > 1)
+        return hslab_fail(err, "%s: is a directory with several outputs; name one", name);
+    return HSLAB_OK;
+}
+
+static bool starts_as_json_object(const struct hslab_file *file)
+{
+    size_t i = 0;
+    if (hslab_file_starts_with(file, HSLAB_BYTE_ORDER_MARK))
+        i = strlen(HSLAB_BYTE_ORDER_MARK);
     while (i < file->size && isspace((unsigned char)file->data[i]))
         i++;
     return i < file->size && file->data[i] == '{';
 }
 
-/* Several manifests, or manifests and files, stand for all their sources. */
-static enum hslab_status merge(struct hslab_pool *pool, struct hslab_manifest *manifest,
-                               const struct hslab_manifest *saved, const char *name,
-                               struct hslab_error *err)
+static bool is_saved_manifest(const struct hslab_source *source, const struct hslab_view *view)
 {
-    if (!hslab_view_is_empty(&saved->view) || saved->dependency_stamp)
-        return hslab_fail(err, "%s: has %s of its own, so it must be the only operand", name,
-                          hslab_view_is_empty(&saved->view) ? "dependencies" : "a view");
-    for (size_t i = 0; i < saved->source_count; i++)
-        if (hslab_manifest_add_source(pool, manifest, saved->sources[i], err))
+    if (source->path || !starts_as_json_object(source->file))
+        return false;
+    /* Raw data can start with a brace by chance, so there the name has to agree. */
+    for (size_t i = 0; i < view->option_count; i++) {
+        const struct hslab_format_option *option =
+            hslab_option_of_any_format(view->options[i].name);
+        if (option && option->any_content)
+            return hslab_ends_with(source->name, ".json");
+    }
+    return true;
+}
+
+/* Among several operands, a saved manifest stands for its sources. */
+static enum hslab_status append_saved_manifest(struct hslab_pool *pool,
+                                               struct hslab_manifest *manifest,
+                                               const struct hslab_file *file,
+                                               struct hslab_error *err)
+{
+    struct hslab_manifest saved;
+    if (hslab_manifest_load(pool, &saved, file, err))
+        return HSLAB_FAILED;
+    const bool has_view = !hslab_view_is_empty(&saved.view);
+    if (has_view || saved.dependency_stamp)
+        return hslab_fail(err, "%s: has %s of its own, so it must be the only operand", file->name,
+                          has_view ? "a view" : "dependencies");
+
+    for (size_t i = 0; i < saved.source_count; i++)
+        if (hslab_manifest_add_source(pool, manifest, saved.sources[i], err))
             return HSLAB_FAILED;
-    for (size_t i = 0; i < saved->saved_in.count; i++)
-        if (hslab_names_add(pool, &manifest->saved_in, saved->saved_in.items[i], err))
+    for (size_t i = 0; i < saved.saved_in.count; i++)
+        if (hslab_names_add(pool, &manifest->saved_in, saved.saved_in.items[i], err))
             return HSLAB_FAILED;
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_input_name(struct hslab_pool *pool, struct hslab_manifest *manifest,
-                                   struct hslab_names operands, bool raw, struct hslab_error *err)
+enum hslab_status hslab_manifest_from_operands(struct hslab_pool *pool,
+                                               struct hslab_manifest *manifest,
+                                               struct hslab_names operands,
+                                               const struct hslab_view *view,
+                                               struct hslab_error *err)
 {
     *manifest = (struct hslab_manifest){0};
     for (size_t i = 0; i < operands.count; i++) {
         struct hslab_source source;
-        struct hslab_manifest saved;
-        if (split(pool, &source, operands.items[i], err) || look_inside(pool, &source, err) ||
+        if (split_operand(pool, &source, operands.items[i], err) ||
+            resolve_directory(pool, &source, err) ||
             hslab_file_open(pool, &source.file, source.name, err))
             return HSLAB_FAILED;
-        if (source.path || !is_json(source.file) ||
-            (raw && !hslab_ends_with(source.name, ".json"))) {
-            if (hslab_manifest_add_source(pool, manifest, source, err))
-                return HSLAB_FAILED;
-        } else if (operands.count == 1) {
-            return hslab_manifest_load(pool, manifest, source.file, err);
-        } else if (hslab_manifest_load(pool, &saved, source.file, err) ||
-                   merge(pool, manifest, &saved, source.name, err)) {
+
+        enum hslab_status status;
+        if (!is_saved_manifest(&source, view))
+            status = hslab_manifest_add_source(pool, manifest, source, err);
+        else if (operands.count == 1)
+            status = hslab_manifest_load(pool, manifest, source.file, err);
+        else
+            status = append_saved_manifest(pool, manifest, source.file, err);
+        if (status)
             return HSLAB_FAILED;
-        }
     }
     return HSLAB_OK;
+}
+
+/* The name of an option of the stage that changes how a mesh is cut into chunks, or NULL. */
+static const char *option_that_changes_chunks(const struct hslab_view *stage, const char *path)
+{
+    if (stage->block)
+        return "block";
+    if (stage->domain)
+        return "domain";
+    if (stage->periodic)
+        return "periodic";
+    for (size_t i = 0; i < stage->option_count; i++) {
+        const struct hslab_format_option *option =
+            hslab_option_of_any_format(stage->options[i].name);
+        if (option && option->changes_chunks)
+            return option->name;
+    }
+    if (path)
+        return "path";
+    if (hslab_view_has(stage, "index"))
+        return "index";
+    return NULL;
+}
+
+enum hslab_status hslab_manifest_add_stage(struct hslab_pool *pool, struct hslab_manifest *manifest,
+                                           const struct hslab_view *stage, const char *path,
+                                           struct hslab_error *err)
+{
+    /* Each stage finds the chunks anew, so moving them would change which one was picked. */
+    const char *option = option_that_changes_chunks(stage, path);
+    if (option && hslab_view_has(&manifest->view, "chunk"))
+        return hslab_misuse(err, "--%s would change the chunks; give it before --chunk", option);
+
+    for (size_t i = 0; i < manifest->source_count; i++)
+        if (!manifest->sources[i].path)
+            manifest->sources[i].path = path;
+
+    /* The reader may now depend on other files than those that the stamp was taken of. */
+    bool other_files = path != NULL;
+    for (size_t i = 0; i < stage->option_count; i++) {
+        const struct hslab_format_option *given =
+            hslab_option_of_any_format(stage->options[i].name);
+        if (given && given->changes_files)
+            other_files = true;
+    }
+    if (other_files)
+        manifest->dependency_stamp = NULL;
+    return hslab_view_extend(pool, &manifest->view, stage, err);
 }

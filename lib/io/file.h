@@ -14,6 +14,13 @@ struct hslab_file {
     struct hslab_file *older, **link; /* private: in the list of those that are mapped */
 };
 
+/* An object in an input file. Without a file it is none. */
+struct hslab_origin {
+    struct hslab_file *file;
+    const char *path;
+    bool masked; /* its values have been unpacked, and NaN stands for a missing one */
+};
+
 HSLAB_NODISCARD enum hslab_status hslab_file_open(struct hslab_pool *pool, struct hslab_file **file,
                                                   const char *name, struct hslab_error *err);
 

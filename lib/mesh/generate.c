@@ -10,12 +10,12 @@
 
 enum { DENSITY, LINEAR };
 
-static enum hslab_status start(struct hslab_mesh *mesh, const struct hslab_view *view,
-                               bool unit_cube, struct hslab_error *err)
+static enum hslab_status start(struct hslab_mesh *mesh, const char *shape_text,
+                               const struct hslab_view *view, bool unit_cube,
+                               struct hslab_error *err)
 {
     size_t shape[3], dimensions;
-    if (hslab_parse_shape("--shape", view->shape ? view->shape : "32,32,32", 3, shape, &dimensions,
-                          err) ||
+    if (hslab_parse_shape("--shape", shape_text, 3, shape, &dimensions, err) ||
         hslab_mesh_start(mesh, dimensions, shape, false, err))
         return HSLAB_FAILED;
     for (size_t axis = 0; unit_cube && axis < 3; axis++)
@@ -41,14 +41,15 @@ static enum hslab_status write_noise(struct hslab_pool *pool, struct hslab_outpu
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_generate_array(struct hslab_output *out, const struct hslab_view *view,
-                                       uint64_t seed, struct hslab_error *err)
+enum hslab_status hslab_generate_array(struct hslab_output *out, const char *shape_text,
+                                       const struct hslab_view *view, uint64_t seed,
+                                       struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_mesh mesh = {.pool = &local, .name = out->name};
     if (hslab_agree(
             out->world,
-            start(&mesh, view, false, err) ||
+            start(&mesh, shape_text, view, false, err) ||
                 hslab_mesh_add_field(&mesh, "value", HSLAB_F64, (struct hslab_origin){0}, err),
             err) ||
         hslab_array_create(out, &mesh, err))
@@ -112,14 +113,15 @@ static enum hslab_status fill_block(void *context, size_t field, size_t block, v
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_generate_amr(struct hslab_output *out, const struct hslab_view *view,
-                                     size_t levels, struct hslab_error *err)
+enum hslab_status hslab_generate_amr(struct hslab_output *out, const char *shape_text,
+                                     const struct hslab_view *view, size_t levels,
+                                     struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_mesh mesh = {.pool = &local, .name = out->name};
     const struct hslab_origin none = {0};
     return hslab_agree(out->world,
-                       start(&mesh, view, true, err) ||
+                       start(&mesh, shape_text, view, true, err) ||
                            nest_levels(&mesh, view->block, levels, err) ||
                            hslab_mesh_add_field(&mesh, "Density", HSLAB_F64, none, err) ||
                            hslab_mesh_add_field(&mesh, "Linear", HSLAB_F64, none, err),

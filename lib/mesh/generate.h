@@ -5,6 +5,7 @@
 
 /* Write an array whose field value is uniform in [0, 1). Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_generate_array(struct hslab_output *out,
+                                                       const char *shape_text,
                                                        const struct hslab_view *view, uint64_t seed,
                                                        struct hslab_error *err);
 
@@ -14,5 +15,6 @@ HSLAB_NODISCARD enum hslab_status hslab_generate_array(struct hslab_output *out,
  * Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_generate_amr(struct hslab_output *out,
+                                                     const char *shape_text,
                                                      const struct hslab_view *view, size_t levels,
                                                      struct hslab_error *err);

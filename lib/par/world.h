@@ -17,7 +17,8 @@ struct hslab_world {
     struct hslab_transport *transport; /* NULL without MPI */
 
     /* Told how far the work has come, if not NULL. */
-    void (*progress)(const char *activity, size_t done, size_t total);
+    void (*progress)(void *context, const char *activity, size_t done, size_t total);
+    void *progress_context;
 };
 
 #define HSLAB_ALONE ((struct hslab_world){.size = 1, .node_size = 1, .one_node = true})
@@ -49,7 +50,7 @@ static inline void hslab_report_progress(const struct hslab_world *world, const 
                                          size_t done, size_t total)
 {
     if (world->progress)
-        world->progress(activity, done, total);
+        world->progress(world->progress_context, activity, done, total);
 }
 
 /* This rank's share of n consecutive items. */

@@ -15,18 +15,11 @@ struct member {
 
 static const struct member view_members[] = {
     {"fields", offsetof(struct hslab_view, fields), false},
-    {"dtype", offsetof(struct hslab_view, dtype), false},
-    {"shape", offsetof(struct hslab_view, shape), false},
-    {"offset", offsetof(struct hslab_view, offset), false},
-    {"order", offsetof(struct hslab_view, order), false},
-    {"columns", offsetof(struct hslab_view, columns), false},
     {"center", offsetof(struct hslab_view, center), false},
     {"block", offsetof(struct hslab_view, block), false},
     {"domain", offsetof(struct hslab_view, domain), false},
     {"periodic", offsetof(struct hslab_view, periodic), false},
     {"box-size", offsetof(struct hslab_view, box_size), false},
-    {"only-named", offsetof(struct hslab_view, only_named), false},
-    {"events", offsetof(struct hslab_view, events), false},
     {0},
 };
 
@@ -60,6 +53,26 @@ enum hslab_status hslab_view_add_step(struct hslab_pool *pool, struct hslab_view
     return HSLAB_OK;
 }
 
+enum hslab_status hslab_view_set_option(struct hslab_pool *pool, struct hslab_view *view,
+                                        const char *name, const char *value,
+                                        struct hslab_error *err)
+{
+    const size_t i = HSLAB_INDEX_OF(name, view->options, view->option_count);
+    if (i == view->option_count) {
+        if (HSLAB_GROW(pool, view->options, view->option_count, err))
+            return HSLAB_FAILED;
+        view->option_count++;
+    }
+    view->options[i] = (struct hslab_step){.name = name, .value = value};
+    return HSLAB_OK;
+}
+
+const char *hslab_view_option(const struct hslab_view *view, const char *name)
+{
+    const size_t i = HSLAB_INDEX_OF(name, view->options, view->option_count);
+    return i < view->option_count ? view->options[i].value : NULL;
+}
+
 bool hslab_view_has(const struct hslab_view *view, const char *name)
 {
     return HSLAB_INDEX_OF(name, view->steps, view->step_count) < view->step_count;
@@ -70,7 +83,7 @@ bool hslab_view_is_empty(const struct hslab_view *view)
     for (const struct member *m = view_members; m->name; m++)
         if (*slot(view, m))
             return false;
-    return !view->step_count;
+    return view->option_count == 0 && view->step_count == 0;
 }
 
 enum hslab_status hslab_view_update(struct hslab_pool *pool, struct hslab_view *view,
@@ -79,7 +92,11 @@ enum hslab_status hslab_view_update(struct hslab_pool *pool, struct hslab_view *
     for (const struct member *m = view_members; m->name; m++)
         if (*slot(changes, m))
             *slot(view, m) = *slot(changes, m);
-    view->ghosts = changes->ghosts; /* one tool's, and never in a manifest */
+    view->ghosts = changes->ghosts;
+    for (size_t i = 0; i < changes->option_count; i++)
+        if (hslab_view_set_option(pool, view, changes->options[i].name, changes->options[i].value,
+                                  err))
+            return HSLAB_FAILED;
     for (size_t i = 0; i < changes->step_count; i++)
         if (hslab_view_add_step(pool, view, changes->steps[i], err))
             return HSLAB_FAILED;
@@ -173,14 +190,17 @@ static enum hslab_status read_view(struct hslab_pool *pool, struct hslab_view *v
         return HSLAB_OK;
     if (!cJSON_IsObject(object))
         return malformed("view", err);
-    /* Ignoring a selection that a later version added would give a wrong answer. */
     for (const cJSON *item = object->child; item; item = item->next) {
-        const bool steps = !strcmp(item->string, "steps");
-        if (steps && read_steps(pool, view, item, err))
-            return HSLAB_FAILED;
-        if (!steps && HSLAB_INDEX_OF(item->string, view_members, known) == known)
-            return hslab_fail(err, "the manifest's view has \"%s\", which this hslab does not know",
-                              item->string);
+        if (strcmp(item->string, "steps") == 0) {
+            if (read_steps(pool, view, item, err))
+                return HSLAB_FAILED;
+        } else if (HSLAB_INDEX_OF(item->string, view_members, known) == known) {
+            /* A format's option. Opening the sources refuses it if no format has it. */
+            if (!cJSON_IsString(item))
+                return malformed(item->string, err);
+            if (hslab_view_set_option(pool, view, item->string, item->valuestring, err))
+                return HSLAB_FAILED;
+        }
     }
     return read_members(view, view_members, object, err);
 }
@@ -237,6 +257,9 @@ static bool write_view(cJSON *object, const struct hslab_view *view, const char 
 {
     if (!write_members(object, view_members, view, here))
         return false;
+    for (size_t i = 0; i < view->option_count; i++)
+        if (!cJSON_AddStringToObject(object, view->options[i].name, view->options[i].value))
+            return false;
     cJSON *list = view->step_count ? cJSON_AddArrayToObject(object, "steps") : NULL;
     for (size_t i = 0; i < view->step_count; i++) {
         const char *const pair[] = {view->steps[i].name, view->steps[i].value};

@@ -28,8 +28,19 @@ struct hslab_step {
 
 /* How to see the sources. Each string is the text of the option of that name, or NULL. */
 struct hslab_view {
-    const char *fields, *dtype, *shape, *offset, *order, *columns, *block, *domain, *periodic,
-        *center, *ghosts, *box_size, *only_named, *events;
+    const char *fields;
+    const char *block;
+    const char *domain;
+    const char *periodic;
+    const char *center;
+    const char *box_size;
+    bool ghosts; /* cat's --ghosts, which is never written into a manifest */
+
+    /* The options that belong to formats, each at most once; see format/format.h. */
+    struct hslab_step *options;
+    size_t option_count;
+
+    /* The options that add to those before them, in the order in which they take effect. */
     struct hslab_step *steps;
     size_t step_count;
 };
@@ -65,6 +76,14 @@ HSLAB_NODISCARD enum hslab_status hslab_view_add_step(struct hslab_pool *pool,
                                                       struct hslab_view *view,
                                                       struct hslab_step step,
                                                       struct hslab_error *err);
+
+/* Set a format's option, replacing any value that it had. The strings are not copied. */
+HSLAB_NODISCARD enum hslab_status hslab_view_set_option(struct hslab_pool *pool,
+                                                        struct hslab_view *view, const char *name,
+                                                        const char *value, struct hslab_error *err);
+
+/* The text of a format's option, "true" if it takes no value, or NULL if it was not given. */
+const char *hslab_view_option(const struct hslab_view *view, const char *name);
 
 /* Whether a view has a step of this name. */
 bool hslab_view_has(const struct hslab_view *view, const char *name);

@@ -24,19 +24,3 @@ HSLAB_NODISCARD enum hslab_status hslab_sources_single(const struct hslab_manife
 
 /* Whether two names reach one existing file. */
 bool hslab_same_file(const char *a, const char *b);
-
-/* What a reader is shown of the first source when it is asked whether the format is its own. */
-struct hslab_evidence {
-    const struct hslab_file *file;
-    const struct hslab_view *view;
-    const char *path;    /* as the user gave it, or NULL */
-    const char *written; /* the format that hslab recorded in the file, or "" */
-    hid_t id;            /* invalid unless the file is HDF5 */
-    H5I_type_t object;   /* what path, or else the root, is */
-};
-
-/* What every table of readers starts its rows with. */
-struct hslab_format {
-    const char *name;
-    bool (*recognises)(const struct hslab_evidence *evidence);
-};

@@ -1,27 +1,8 @@
-/* The file formats of tables. */
+/* Tables made of HDF5 groups, or of other tables. */
 #pragma once
 
 #include "pipe/sources.h"
 #include "table/table.h"
-
-/* Fill in a table that has its pool and name, and list the manifest's dependencies. */
-typedef enum hslab_status hslab_table_opener(struct hslab_table *table,
-                                             struct hslab_manifest *manifest,
-                                             struct hslab_error *err);
-
-struct hslab_table_reader {
-    struct hslab_format format;
-    hslab_table_opener *open;
-};
-
-/* Open each source by itself, and join their rows. Columns go by name, and widen as needed. */
-HSLAB_NODISCARD enum hslab_status hslab_table_open_each(struct hslab_table *table,
-                                                        struct hslab_manifest *manifest,
-                                                        hslab_table_opener *open,
-                                                        struct hslab_error *err);
-
-extern const struct hslab_table_reader hslab_snapshot_reader, hslab_columns_reader,
-    hslab_records_reader, hslab_matrix_reader, hslab_text_reader;
 
 /* Join the rows of open tables in that way. If strict, numbers cannot change their kind. */
 HSLAB_NODISCARD enum hslab_status hslab_table_concatenate(struct hslab_table *table,

@@ -23,6 +23,14 @@ struct hslab_column {
     struct hslab_node *expression;       /* what defines it, or NULL */
 };
 
+/* Receives the values of a streamed table. */
+struct hslab_sink {
+    /* Take rows [first, first + n) of chosen column c. values is only borrowed. Not collective. */
+    enum hslab_status (*put)(void *context, size_t c, size_t first, size_t n, const void *values,
+                             struct hslab_error *err);
+    void *context;
+};
+
 struct hslab_table {
     struct hslab_pool *pool;
     const char *name; /* for messages */
@@ -56,6 +64,15 @@ struct hslab_table {
     enum hslab_status (*read)(struct hslab_table *table, size_t index, size_t first, size_t n,
                               void *buffer, const void **values, struct hslab_error *err);
     void *reader;
+
+    /*
+     * A streamed table has this in place of read(). It is for results that ranks compute together
+     * and in an order of their own, such as a sort, so that they need never be whole in memory.
+     * It puts every row of every chosen column into the sink once, on some rank. It can be called
+     * only once, and is collective.
+     */
+    enum hslab_status (*stream)(struct hslab_table *table, struct hslab_sink sink,
+                                struct hslab_error *err);
 };
 
 static inline size_t hslab_column_bytes(const struct hslab_column *column)

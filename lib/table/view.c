@@ -3,83 +3,107 @@
 #include "table/expr/expression.h"
 #include "table/region.h"
 
-enum { DEFINE, WHERE, SPHERE, BOX, FIRST_OF_MESHES };
+enum step_kind { DEFINE, WHERE, REGION, MESH_ONLY, UNKNOWN_STEP };
 
-static const char *const steps[] = {"define", "where", "sphere",    "box", "slice",      "point",
-                                    "ray",    "index", "max-level", "by",  "max-blocks", "chunk"};
+static const struct {
+    const char *name;
+    enum step_kind kind;
+} known_steps[] = {
+    {"define", DEFINE},       {"where", WHERE},     {"sphere", REGION},        {"box", REGION},
+    {"slice", MESH_ONLY},     {"point", MESH_ONLY}, {"ray", MESH_ONLY},        {"index", MESH_ONLY},
+    {"max-level", MESH_ONLY}, {"by", MESH_ONLY},    {"max-blocks", MESH_ONLY}, {"chunk", MESH_ONLY},
+};
 
-static size_t kind_of(struct hslab_step step)
+static enum step_kind kind_of(struct hslab_step step)
 {
-    return HSLAB_INDEX_OF(step.name, steps, HSLAB_LENGTH(steps));
+    const size_t i = HSLAB_INDEX_OF(step.name, known_steps, HSLAB_LENGTH(known_steps));
+    return i < HSLAB_LENGTH(known_steps) ? known_steps[i].kind : UNKNOWN_STEP;
 }
 
-/* Chunks are found anew by each stage, so what moves them would change which had been picked. */
-static enum hslab_status check_pick(const struct hslab_view *stage, const char *path,
-                                    struct hslab_error *err)
+/* A field that a stage defines is shown, even if an earlier stage listed the fields to show. */
+static enum hslab_status list_defined_fields(struct hslab_pool *pool, struct hslab_view *view,
+                                             const struct hslab_view *stage,
+                                             struct hslab_error *err)
 {
-    const char *option = stage->block                     ? "block"
-                         : stage->domain                  ? "domain"
-                         : stage->periodic                ? "periodic"
-                         : stage->shape                   ? "shape"
-                         : path                           ? "path"
-                         : hslab_view_has(stage, "index") ? "index"
-                                                          : NULL;
-    return option &&
-           hslab_misuse(err, "--%s would change the chunks; give it before --chunk", option);
-}
-
-enum hslab_status hslab_view_extend(struct hslab_pool *pool, struct hslab_view *view,
-                                    const struct hslab_view *stage, const char *path,
-                                    struct hslab_error *err)
-{
-    for (size_t i = 0; i < view->step_count; i++)
-        if (kind_of(view->steps[i]) == HSLAB_LENGTH(steps))
-            return hslab_fail(err, "the manifest has a step '%s', which this hslab does not know",
-                              view->steps[i].name);
-    if (hslab_view_has(view, "chunk") && check_pick(stage, path, err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; view->fields && i < stage->step_count; i++) {
+    if (!view->fields)
+        return HSLAB_OK;
+    for (size_t i = 0; i < stage->step_count; i++) {
         if (kind_of(stage->steps[i]) != DEFINE)
             continue;
         const char *name = hslab_defined_name(pool, stage->steps[i].value, err);
-        if (!name || HSLAB_FORMAT(pool, view->fields, err, "%s,%s", view->fields, name))
+        if (!name)
+            return HSLAB_FAILED;
+        if (HSLAB_FORMAT(pool, view->fields, err, "%s,%s", view->fields, name))
             return HSLAB_FAILED;
     }
-    return hslab_view_update(pool, view, stage, err);
+    return HSLAB_OK;
 }
 
-const char *hslab_view_mesh_option(const struct hslab_view *view, bool rows)
+enum hslab_status hslab_view_extend(struct hslab_pool *pool, struct hslab_view *view,
+                                    const struct hslab_view *stage, struct hslab_error *err)
 {
     for (size_t i = 0; i < view->step_count; i++)
-        if (!rows || kind_of(view->steps[i]) >= FIRST_OF_MESHES)
-            return view->steps[i].name;
-    return view->block      ? "block"
-           : view->domain   ? "domain"
-           : view->periodic ? "periodic"
-           : view->center   ? "center"
-
-                          : NULL;
+        if (kind_of(view->steps[i]) == UNKNOWN_STEP)
+            return hslab_fail(err, "the manifest has a step '%s', which this hslab does not know",
+                              view->steps[i].name);
+    return list_defined_fields(pool, view, stage, err) || hslab_view_update(pool, view, stage, err);
 }
 
-enum hslab_status hslab_view_rows(struct hslab_table *table, const struct hslab_view *view,
-                                  bool regions, struct hslab_error *err)
+const char *hslab_view_mesh_option(const struct hslab_view *view, bool has_rows)
+{
+    for (size_t i = 0; i < view->step_count; i++) {
+        const enum step_kind kind = kind_of(view->steps[i]);
+        const bool works_on_rows = kind == DEFINE || kind == WHERE || kind == REGION;
+        if (!has_rows || !works_on_rows)
+            return view->steps[i].name;
+    }
+    if (view->block)
+        return "block";
+    if (view->domain)
+        return "domain";
+    if (view->periodic)
+        return "periodic";
+    if (view->center)
+        return "center";
+    return NULL;
+}
+
+static enum hslab_status apply_step(struct hslab_table *table, struct hslab_step step,
+                                    bool apply_regions, struct hslab_error *err)
+{
+    const enum step_kind kind = kind_of(step);
+    if (kind == DEFINE)
+        return hslab_table_define(table, step.value, err);
+    if (kind == WHERE)
+        return hslab_table_where(table, step.value, err);
+    if (kind == REGION && apply_regions)
+        return hslab_table_within(table, step, err);
+    return HSLAB_OK;
+}
+
+/* With --ghosts, the column that marks them is shown whatever --fields lists. */
+static enum hslab_status choose_columns(struct hslab_table *table, const struct hslab_view *view,
+                                        struct hslab_error *err)
+{
+    const char *fields = view->fields;
+    if (fields && view->ghosts) {
+        struct hslab_names names = {0};
+        if (hslab_names_split(table->pool, &names, fields, ',', err))
+            return HSLAB_FAILED;
+        const bool listed = HSLAB_INDEX_OF("ghost", names.items, names.count) < names.count;
+        if (!listed && HSLAB_FORMAT(table->pool, fields, err, "%s,ghost", fields))
+            return HSLAB_FAILED;
+    }
+    return hslab_table_choose(table, fields, err);
+}
+
+enum hslab_status hslab_table_apply_view(struct hslab_table *table, const struct hslab_view *view,
+                                         bool apply_regions, struct hslab_error *err)
 {
     if (view->box_size && hslab_table_set_period(table, view->box_size, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < view->step_count; i++) {
-        const struct hslab_step step = view->steps[i];
-        const size_t kind = kind_of(step);
-        if ((kind == DEFINE && hslab_table_define(table, step.value, err)) ||
-            (kind == WHERE && hslab_table_where(table, step.value, err)) ||
-            (regions && (kind == SPHERE || kind == BOX) && hslab_table_within(table, step, err)))
+    for (size_t i = 0; i < view->step_count; i++)
+        if (apply_step(table, view->steps[i], apply_regions, err))
             return HSLAB_FAILED;
-    }
-    const char *fields = view->fields;
-    struct hslab_names names = {0};
-    if (view->ghosts && fields &&
-        (hslab_names_split(table->pool, &names, fields, ',', err) ||
-         (HSLAB_INDEX_OF("ghost", names.items, names.count) == names.count &&
-          HSLAB_FORMAT(table->pool, fields, err, "%s,ghost", fields))))
-        return HSLAB_FAILED;
-    return hslab_table_choose(table, fields, err);
+    return choose_columns(table, view, err);
 }

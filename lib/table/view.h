@@ -1,19 +1,26 @@
-/* Views as they grow along a pipe, and what they do to rows. */
+/* How a view grows along a pipe, and what it does to a table's rows. */
 #pragma once
 
 #include "pipe/manifest.h"
 #include "table/table.h"
 
-/* Add one stage's options, and its --path, to the view that it has been handed. */
+/* Add the options of one stage to the view that the stage has been handed. */
 HSLAB_NODISCARD enum hslab_status hslab_view_extend(struct hslab_pool *pool,
                                                     struct hslab_view *view,
                                                     const struct hslab_view *stage,
-                                                    const char *path, struct hslab_error *err);
+                                                    struct hslab_error *err);
 
-/* An option of the view that only meshes have, or NULL. rows allows those that tables have too. */
-const char *hslab_view_mesh_option(const struct hslab_view *view, bool rows);
+/*
+ * The name of an option in the view that needs a mesh, or NULL if there is none. If the input
+ * has_rows, the steps that work on any table are allowed.
+ */
+const char *hslab_view_mesh_option(const struct hslab_view *view, bool has_rows);
 
-/* Define, filter and choose a table's columns. A mesh applies the regions itself. */
-HSLAB_NODISCARD enum hslab_status hslab_view_rows(struct hslab_table *table,
-                                                  const struct hslab_view *view, bool regions,
-                                                  struct hslab_error *err);
+/*
+ * Define, filter and choose a table's columns as the view says. --sphere and --box count only if
+ * apply_regions is true.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_table_apply_view(struct hslab_table *table,
+                                                         const struct hslab_view *view,
+                                                         bool apply_regions,
+                                                         struct hslab_error *err);

@@ -1,6 +1,7 @@
 /* Arrays as meshes of one level: in HDF5 and NetCDF-4 datasets, in .npy files, and raw. */
 #include "format/array/binary.h"
 #include "format/format.h"
+#include "format/native/mesh_write.h"
 #include "io/lens.h"
 #include "mesh/view.h"
 #include "table/region.h"
@@ -189,18 +190,47 @@ static enum hslab_status open_binary(struct hslab_mesh *mesh, struct hslab_manif
            build(mesh, &arrays, &manifest->view, err);
 }
 
-static bool recognises_raw(const struct hslab_evidence *evidence)
+static enum hslab_match recognise_raw(const struct hslab_evidence *evidence)
 {
-    return evidence->view->dtype && hslab_is_binary_array(evidence);
+    const struct hslab_view *view = evidence->view;
+    if (!hslab_view_option(view, hslab_dtype_option.name) || !hslab_is_binary_array(evidence))
+        return HSLAB_NO_MATCH;
+    if (hslab_view_option(view, "columns"))
+        return HSLAB_NO_MATCH; /* the user asks for a table; see matrix.c */
+    return HSLAB_MATCH_REQUESTED;
 }
 
-const struct hslab_mesh_reader hslab_raw_reader = {{"raw", recognises_raw}, open_binary};
-const struct hslab_mesh_reader hslab_npy_reader = {{"npy", hslab_is_binary_array}, open_binary};
-
-static bool recognises(const struct hslab_evidence *evidence)
+static enum hslab_match recognise_npy(const struct hslab_evidence *evidence)
 {
-    return evidence->object == H5I_DATASET || !strcmp(evidence->written, "array") ||
-           (evidence->id >= 0 && !evidence->path && H5Aexists(evidence->id, "_NCProperties") > 0);
+    return hslab_is_binary_array(evidence) ? HSLAB_MATCH_SIGNATURE : HSLAB_NO_MATCH;
+}
+
+static const struct hslab_format_option *const raw_options[] = {
+    &hslab_dtype_option, &hslab_shape_option, &hslab_offset_option, &hslab_order_option, NULL};
+
+const struct hslab_format hslab_raw_format = {
+    .name = "raw",
+    .kind = HSLAB_MESH,
+    .recognise = recognise_raw,
+    .open_mesh = open_binary,
+    .options = raw_options,
+};
+
+const struct hslab_format hslab_npy_format = {
+    .name = "npy",
+    .kind = HSLAB_MESH,
+    .recognise = recognise_npy,
+    .open_mesh = open_binary,
+};
+
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
+{
+    if (strcmp(evidence->written, "array") == 0)
+        return HSLAB_MATCH_WRITTEN;
+    if (evidence->object == H5I_DATASET)
+        return HSLAB_MATCH_GENERIC;
+    const bool is_netcdf = evidence->id >= 0 && H5Aexists(evidence->id, "_NCProperties") > 0;
+    return is_netcdf && !evidence->path ? HSLAB_MATCH_SIGNATURE : HSLAB_NO_MATCH;
 }
 
 /* Of the variables from first on, keep those shaped as the largest, which is not an axis's. */
@@ -268,4 +298,9 @@ static enum hslab_status open_arrays(struct hslab_mesh *mesh, struct hslab_manif
     return build(mesh, &arrays, &manifest->view, err);
 }
 
-const struct hslab_mesh_reader hslab_array_reader = {{"array", recognises}, open_arrays};
+const struct hslab_format hslab_array_format = {
+    .name = "array",
+    .kind = HSLAB_MESH,
+    .recognise = recognise,
+    .open_mesh = open_arrays,
+};

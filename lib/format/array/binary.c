@@ -7,10 +7,43 @@
 
 #define NPY_MAGIC "\223NUMPY"
 
+#define NOT_RAW "describes itself; --dtype, --shape, --offset and --order are for raw binary"
+
+const struct hslab_format_option hslab_dtype_option = {
+    .name = "dtype",
+    .value = "TYPE",
+    .help = "read raw binary of this type: f8, >i4 ...",
+    .refusal = NOT_RAW,
+    .any_content = true,
+};
+
+const struct hslab_format_option hslab_shape_option = {
+    .name = "shape",
+    .value = "NX,NY,NZ",
+    .help = "the shape of a raw array",
+    .refusal = NOT_RAW,
+    .changes_chunks = true,
+};
+
+const struct hslab_format_option hslab_offset_option = {
+    .name = "offset",
+    .value = "BYTES",
+    .help = "skip its header",
+    .refusal = NOT_RAW,
+};
+
+const struct hslab_format_option hslab_order_option = {
+    .name = "order",
+    .value = "C|F",
+    .help = "its last or its first axis is the fastest (C)",
+    .refusal = NOT_RAW,
+};
+
 bool hslab_is_binary_array(const struct hslab_evidence *evidence)
 {
     return !evidence->path && evidence->id < 0 &&
-           (evidence->view->dtype || hslab_file_starts_with(evidence->file, NPY_MAGIC));
+           (hslab_view_option(evidence->view, "dtype") ||
+            hslab_file_starts_with(evidence->file, NPY_MAGIC));
 }
 
 static enum hslab_status describe_raw(struct hslab_dataset *d, bool *fortran,
@@ -19,13 +52,17 @@ static enum hslab_status describe_raw(struct hslab_dataset *d, bool *fortran,
 {
     const struct hslab_file *file = d->file;
     size_t offset = 0;
-    *fortran = view->order && !strcmp(view->order, "F");
-    if (view->order && !*fortran && strcmp(view->order, "C") != 0)
-        return hslab_misuse(err, "--order needs C or F, not '%s'", view->order);
-    if (view->offset && !hslab_parse_count(view->offset, &offset) &&
-        !hslab_parse_bytes(view->offset, &offset))
-        return hslab_misuse(err, "--offset needs a number of bytes, not '%s'", view->offset);
-    if (hslab_type_parse(view->dtype, &d->type, &d->swapped, err))
+    *fortran = hslab_view_option(view, "order") && !strcmp(hslab_view_option(view, "order"), "F");
+    if (hslab_view_option(view, "order") && !*fortran &&
+        strcmp(hslab_view_option(view, "order"), "C") != 0)
+        return hslab_misuse(err, "--order needs C or F, not '%s'",
+                            hslab_view_option(view, "order"));
+    if (hslab_view_option(view, "offset") &&
+        !hslab_parse_count(hslab_view_option(view, "offset"), &offset) &&
+        !hslab_parse_bytes(hslab_view_option(view, "offset"), &offset))
+        return hslab_misuse(err, "--offset needs a number of bytes, not '%s'",
+                            hslab_view_option(view, "offset"));
+    if (hslab_type_parse(hslab_view_option(view, "dtype"), &d->type, &d->swapped, err))
         return HSLAB_FAILED;
     if (offset > file->size)
         return hslab_fail(err, "%s: has %zu bytes, fewer than --offset %zu", file->name, file->size,
@@ -36,16 +73,19 @@ static enum hslab_status describe_raw(struct hslab_dataset *d, bool *fortran,
     d->rank = columns ? 2 : 1;
     d->shape[0] = size / unit;
     d->shape[1] = columns;
-    if (!view->shape && size % unit)
+    if (!hslab_view_option(view, "shape") && size % unit)
         return hslab_fail(err, "%s: has %zu bytes%s, which is no multiple of the %zu of %s%s",
-                          file->name, size, after, unit, columns ? "a row of " : "", view->dtype);
-    if (view->shape &&
-        hslab_parse_shape("--shape", view->shape, HSLAB_MAX_RANK, d->shape, &d->rank, err))
+                          file->name, size, after, unit, columns ? "a row of " : "",
+                          hslab_view_option(view, "dtype"));
+    if (hslab_view_option(view, "shape") &&
+        hslab_parse_shape("--shape", hslab_view_option(view, "shape"), HSLAB_MAX_RANK, d->shape,
+                          &d->rank, err))
         return HSLAB_FAILED;
     const size_t bytes = hslab_saturating_product(hslab_dataset_size(d, 0), d->type.size);
     if (bytes != size)
         return hslab_fail(err, "%s: has %zu bytes%s, but --shape %s of %s needs %zu", file->name,
-                          size, after, view->shape, view->dtype, bytes);
+                          size, after, hslab_view_option(view, "shape"),
+                          hslab_view_option(view, "dtype"), bytes);
     return HSLAB_OK;
 }
 
@@ -116,9 +156,11 @@ enum hslab_status hslab_binary_open(struct hslab_pool *pool, struct hslab_datase
     struct hslab_dataset *d = *dataset;
     d->file = file;
     /* With an offset, the user means to skip the header. */
-    if (view->dtype && !view->offset && hslab_file_starts_with(file, NPY_MAGIC))
+    if (hslab_view_option(view, "dtype") && !hslab_view_option(view, "offset") &&
+        hslab_file_starts_with(file, NPY_MAGIC))
         return hslab_fail(err, "%s: describes itself; --dtype is for raw binary", file->name);
-    if (view->dtype ? describe_raw(d, fortran, view, columns, err) : describe_npy(d, fortran, err))
+    if (hslab_view_option(view, "dtype") ? describe_raw(d, fortran, view, columns, err)
+                                         : describe_npy(d, fortran, err))
         return HSLAB_FAILED;
     for (size_t a = 0, b = d->rank - 1; *fortran && a < b; a++, b--) {
         const size_t extent = d->shape[a];

@@ -1,8 +1,14 @@
 /* Arrays in files other than HDF5, whose values lie in the mapping as they are. */
 #pragma once
 
+#include "format/format.h"
 #include "io/dataset.h"
-#include "pipe/sources.h"
+
+/* The options that describe raw binary. */
+extern const struct hslab_format_option hslab_dtype_option;
+extern const struct hslab_format_option hslab_shape_option;
+extern const struct hslab_format_option hslab_offset_option;
+extern const struct hslab_format_option hslab_order_option;
 
 /* Whether a file is raw binary that the view describes, or one of numpy's. */
 bool hslab_is_binary_array(const struct hslab_evidence *evidence);

@@ -1,4 +1,5 @@
 /* Tables stored as HDF5 groups with a dataset for each column, or as compound datasets. */
+#include "format/format.h"
 #include "table/groups.h"
 
 #include <math.h>
@@ -236,9 +237,9 @@ enum hslab_status hslab_table_add_constant(struct hslab_table *table, const char
     return hslab_table_add(table, hslab_column(name, HSLAB_F64, 1), err);
 }
 
-static bool recognises(const struct hslab_evidence *evidence)
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
-    return evidence->object == H5I_GROUP;
+    return evidence->object == H5I_GROUP ? HSLAB_MATCH_GENERIC : HSLAB_NO_MATCH;
 }
 
 /* Say what a group with no columns has instead. */
@@ -316,16 +317,26 @@ static enum hslab_status open_columns(struct hslab_table *table, struct hslab_ma
            read_notes(table, manifest, err);
 }
 
-const struct hslab_table_reader hslab_columns_reader = {{"columns", recognises}, open_columns};
+const struct hslab_format hslab_columns_format = {
+    .name = "columns",
+    .kind = HSLAB_TABLE,
+    .recognise = recognise,
+    .open_table = open_columns,
+    .has_ghost_rows = true,
+};
 
-static bool recognises_records(const struct hslab_evidence *evidence)
+static enum hslab_match recognise_records(const struct hslab_evidence *evidence)
 {
     if (evidence->object != H5I_DATASET)
-        return false;
+        return HSLAB_NO_MATCH;
     HSLAB_H5 dataset = H5Dopen2(evidence->id, evidence->path, H5P_DEFAULT);
     HSLAB_H5 type = H5Dget_type(dataset);
-    return H5Tget_class(type) == H5T_COMPOUND;
+    return H5Tget_class(type) == H5T_COMPOUND ? HSLAB_MATCH_LIKELY : HSLAB_NO_MATCH;
 }
 
-const struct hslab_table_reader hslab_records_reader = {{"records", recognises_records},
-                                                        open_columns};
+const struct hslab_format hslab_records_format = {
+    .name = "records",
+    .kind = HSLAB_TABLE,
+    .recognise = recognise_records,
+    .open_table = open_columns,
+};

@@ -89,9 +89,18 @@ static enum hslab_status find_fields(struct hslab_enzo *enzo, struct hslab_error
     return HSLAB_OK;
 }
 
-static bool recognises(const struct hslab_evidence *evidence)
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
-    return !evidence->path && hslab_is_enzo(evidence);
+    return !evidence->path && hslab_is_enzo(evidence) ? HSLAB_MATCH_LIKELY : HSLAB_NO_MATCH;
+}
+
+/* The parameter file is the hierarchy's name without its suffix. */
+static size_t main_file(const char *entry)
+{
+    static const char suffix[] = ".hierarchy";
+    if (entry[0] == '.' || !hslab_ends_with(entry, suffix))
+        return 0;
+    return strlen(entry) - strlen(suffix);
 }
 
 static enum hslab_status open_enzo(struct hslab_mesh *mesh, struct hslab_manifest *manifest,
@@ -113,4 +122,11 @@ static enum hslab_status open_enzo(struct hslab_mesh *mesh, struct hslab_manifes
             hslab_alloc(mesh->pool, mesh->block_count * mesh->field_count, sizeof(void *), err));
 }
 
-const struct hslab_mesh_reader hslab_enzo_reader = {{"enzo", recognises}, open_enzo};
+const struct hslab_format hslab_enzo_format = {
+    .name = "enzo",
+    .kind = HSLAB_MESH,
+    .recognise = recognise,
+    .open_mesh = open_enzo,
+    .main_file = main_file,
+    .directory_sign = "Enzo hierarchy",
+};

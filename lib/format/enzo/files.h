@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/enzo/index.h"
-#include "pipe/sources.h"
+#include "format/format.h"
 
 struct hslab_enzo {
     struct hslab_mesh *mesh;

@@ -115,9 +115,9 @@ static enum hslab_status add_usual_columns(struct hslab_table *table, size_t dim
     return HSLAB_OK;
 }
 
-static bool recognises(const struct hslab_evidence *evidence)
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
-    return evidence->path && hslab_is_enzo(evidence);
+    return evidence->path && hslab_is_enzo(evidence) ? HSLAB_MATCH_LIKELY : HSLAB_NO_MATCH;
 }
 
 static enum hslab_status open_particles(struct hslab_table *table, struct hslab_manifest *manifest,
@@ -149,5 +149,9 @@ static enum hslab_status open_particles(struct hslab_table *table, struct hslab_
            name_positions(table, &r->mesh, err);
 }
 
-const struct hslab_table_reader hslab_enzo_particles_reader = {{"enzo-particles", recognises},
-                                                               open_particles};
+const struct hslab_format hslab_enzo_particles_format = {
+    .name = "enzo-particles",
+    .kind = HSLAB_TABLE,
+    .recognise = recognise,
+    .open_table = open_particles,
+};

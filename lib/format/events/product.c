@@ -1,5 +1,15 @@
 /* Recognising event files, and reading one product as a table. */
 #include "events/events.h"
+#include "format/format.h"
+
+static const struct hslab_format_option events_option = {
+    .name = "events",
+    .value = "KEYS",
+    .help = "rows of RUN[:SUBRUN[:EVENT]], or of a range A-B",
+    .refusal = "--events needs a product of an event file, as in FILE:/PRODUCT",
+};
+
+static const struct hslab_format_option *const product_options[] = {&events_option, NULL};
 
 struct ranges {
     struct hslab_pool *pool;
@@ -27,17 +37,26 @@ static herr_t look(hid_t root, const char *name, const H5L_info_t *info, void *r
     return H5Tget_class(type) == H5T_COMPOUND ? 0 : 2;
 }
 
-static bool recognises_events(const struct hslab_evidence *evidence)
+static enum hslab_match recognise_events(const struct hslab_evidence *evidence)
 {
-    if (evidence->id < 0 || evidence->path || is_set(evidence))
-        return !evidence->path && is_set(evidence);
+    if (evidence->id < 0 || evidence->path)
+        return HSLAB_NO_MATCH;
+    if (is_set(evidence))
+        return HSLAB_MATCH_WRITTEN;
+    /* To a tool that reads only events, any tables may be events whose keys the user will name. */
+    if (evidence->kinds == HSLAB_READS(HSLAB_EVENTS))
+        return HSLAB_MATCH_LIKELY;
     bool records = H5Aexists(evidence->id, "PYTABLES_FORMAT_VERSION") > 0;
     const herr_t sign =
         H5Literate(evidence->id, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, look, &records);
-    return sign == 1 || (!sign && records);
+    return sign == 1 || (!sign && records) ? HSLAB_MATCH_LIKELY : HSLAB_NO_MATCH;
 }
 
-const struct hslab_format hslab_events_format = {"events", recognises_events};
+const struct hslab_format hslab_events_format = {
+    .name = "events",
+    .kind = HSLAB_EVENTS,
+    .recognise = recognise_events,
+};
 
 static enum hslab_status add_range(void *context, struct hslab_extent run, struct hslab_error *err)
 {
@@ -60,8 +79,9 @@ static enum hslab_status open_product(struct hslab_table *table, struct hslab_ma
     struct hslab_events *events;
     if (HSLAB_NEW(table->pool, events, 1, err))
         return HSLAB_FAILED;
-    *events = (struct hslab_events){table->pool, sources, manifest->source_count,
-                                    .event_range = manifest->view.events, .seeking = true};
+    *events = (struct hslab_events){
+        table->pool, sources, manifest->source_count,
+        .event_range = hslab_view_option(&manifest->view, events_option.name), .seeking = true};
     for (size_t s = 1; s < manifest->source_count; s++)
         if (!sources[s].path || strcmp(sources[s].path, sources->path) != 0)
             return hslab_fail(err, "%s: name the same product in every file, as --path does",
@@ -80,10 +100,19 @@ static enum hslab_status open_product(struct hslab_table *table, struct hslab_ma
     return events->event_range && hslab_table_slice(table, ranges.items, ranges.count, err);
 }
 
-static bool recognises_product(const struct hslab_evidence *evidence)
+static enum hslab_match recognise_product(const struct hslab_evidence *evidence)
 {
-    return evidence->path && (is_set(evidence) || (evidence->view->events && evidence->id >= 0));
+    if (evidence->id < 0 || !evidence->path)
+        return HSLAB_NO_MATCH;
+    if (hslab_view_option(evidence->view, events_option.name))
+        return HSLAB_MATCH_REQUESTED;
+    return is_set(evidence) ? HSLAB_MATCH_WRITTEN : HSLAB_NO_MATCH;
 }
 
-const struct hslab_table_reader hslab_product_reader = {{"product", recognises_product},
-                                                        open_product};
+const struct hslab_format hslab_product_format = {
+    .name = "product",
+    .kind = HSLAB_TABLE,
+    .recognise = recognise_product,
+    .open_table = open_product,
+    .options = product_options,
+};

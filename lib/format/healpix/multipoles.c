@@ -7,6 +7,7 @@
 #include "format/fits/fits.h"
 #include "format/healpix/recognise.h"
 #include "format/text/cells.h"
+#include "format/text/text.h"
 #include "sky/healpix.h"
 
 #define DEBIAN_DATA "/usr/share/healpy/data"
@@ -92,7 +93,7 @@ static enum hslab_status read_text(struct hslab_pool *pool, struct hslab_multipo
     struct hslab_table text = {.pool = &local, .name = file->name};
     size_t first;
     bool listed;
-    if (hslab_text_reader.open(
+    if (hslab_text_format.open_table(
             &text, &(struct hslab_manifest){.sources = &source, .source_count = 1}, err) ||
         arrange(&text, err) || find_degrees(&text, &listed, &first, err))
         return HSLAB_FAILED;
@@ -112,9 +113,8 @@ enum hslab_status hslab_multipoles_read(struct hslab_pool *pool, struct hslab_mu
     *table = (struct hslab_multipoles){0};
     if (hslab_file_open(pool, &file, name, err))
         return HSLAB_FAILED;
-    if (hslab_fits_format.recognises(&(struct hslab_evidence){.file = file})
-            ? read_fits(pool, table, name, err)
-            : read_text(pool, table, file, err))
+    if (hslab_file_is_fits(file) ? read_fits(pool, table, name, err)
+                                 : read_text(pool, table, file, err))
         return HSLAB_FAILED;
     for (size_t c = 0; c < table->count; c++)
         for (size_t l = 0; l < table->length; l++)

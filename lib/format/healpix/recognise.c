@@ -1,16 +1,30 @@
 #include "format/healpix/recognise.h"
 
-static bool recognises_fits(const struct hslab_evidence *evidence)
+bool hslab_file_is_fits(const struct hslab_file *file)
 {
-    return hslab_file_starts_with(evidence->file, HSLAB_FITS_SIGNATURE) ||
-           (hslab_file_starts_with(evidence->file, HSLAB_GZIP_SIGNATURE) &&
-            strcasestr(hslab_base_name(evidence->file->name), ".fit"));
+    if (hslab_file_starts_with(file, HSLAB_GZIP_SIGNATURE))
+        return strcasestr(hslab_base_name(file->name), ".fit") != NULL;
+    return hslab_file_starts_with(file, HSLAB_FITS_SIGNATURE);
 }
 
-static bool recognises_alm(const struct hslab_evidence *evidence)
+static enum hslab_match recognise_fits(const struct hslab_evidence *evidence)
 {
-    return !evidence->path && !strcmp(evidence->written, "alm");
+    return hslab_file_is_fits(evidence->file) ? HSLAB_MATCH_SIGNATURE : HSLAB_NO_MATCH;
 }
 
-const struct hslab_format hslab_fits_format = {"fits", recognises_fits},
-                          hslab_alm_format = {"alm", recognises_alm};
+static enum hslab_match recognise_alm(const struct hslab_evidence *evidence)
+{
+    return hslab_match_written(evidence, "alm");
+}
+
+const struct hslab_format hslab_fits_format = {
+    .name = "fits",
+    .kind = HSLAB_SKY,
+    .recognise = recognise_fits,
+};
+
+const struct hslab_format hslab_alm_format = {
+    .name = "alm",
+    .kind = HSLAB_SKY,
+    .recognise = recognise_alm,
+};

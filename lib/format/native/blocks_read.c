@@ -1,5 +1,6 @@
 /* The reader of hslab's own files of blocks. See hslab-formats(5), and write.c. */
 #include "format/format.h"
+#include "format/native/mesh_write.h"
 #include "io/lens.h"
 
 struct reader {
@@ -143,9 +144,9 @@ static enum hslab_status read_fields(struct hslab_mesh *mesh, struct hslab_file 
     return mesh->partial && add_field(mesh, file, "/selected", HSLAB_STORED_MASK, err);
 }
 
-static bool recognises(const struct hslab_evidence *evidence)
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
-    return !evidence->path && !strcmp(evidence->written, "blocks");
+    return hslab_match_written(evidence, "blocks");
 }
 
 static enum hslab_status open_blocks(struct hslab_mesh *mesh, struct hslab_manifest *manifest,
@@ -160,4 +161,9 @@ static enum hslab_status open_blocks(struct hslab_mesh *mesh, struct hslab_manif
            read_fields(mesh, file, err);
 }
 
-const struct hslab_mesh_reader hslab_blocks_reader = {{"blocks", recognises}, open_blocks};
+const struct hslab_format hslab_blocks_format = {
+    .name = "blocks",
+    .kind = HSLAB_MESH,
+    .recognise = recognise,
+    .open_mesh = open_blocks,
+};

@@ -40,3 +40,8 @@ HSLAB_NODISCARD enum hslab_status hslab_share_written(struct hslab_pool *pool,
                                                       const struct hslab_world *world,
                                                       const struct hslab_mesh *mesh, size_t halo,
                                                       struct hslab_error *err);
+
+/* Take the domain, periodicity and units from the attributes that hslab gives a file's root. */
+HSLAB_NODISCARD enum hslab_status hslab_mesh_read_geometry(struct hslab_mesh *mesh,
+                                                           struct hslab_file *file,
+                                                           struct hslab_error *err);

@@ -77,12 +77,17 @@ static enum hslab_status open_spectra(struct hslab_table *table, struct hslab_ma
     return HSLAB_OK;
 }
 
-static bool recognises(const struct hslab_evidence *evidence)
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
-    return !evidence->path && !strcmp(evidence->written, "spectra");
+    return hslab_match_written(evidence, "spectra");
 }
 
-const struct hslab_table_reader hslab_spectra_reader = {{"spectra", recognises}, open_spectra};
+const struct hslab_format hslab_spectra_format = {
+    .name = "spectra",
+    .kind = HSLAB_SPECTRA,
+    .recognise = recognise,
+    .open_table = open_spectra,
+};
 
 static enum hslab_status open_power(struct hslab_table *table, struct hslab_manifest *manifest,
                                     struct hslab_error *err)
@@ -93,9 +98,14 @@ static enum hslab_status open_power(struct hslab_table *table, struct hslab_mani
            add(table, "shot_noise", HSLAB_F64, BY_PAIR, err);
 }
 
-static bool recognises_power(const struct hslab_evidence *evidence)
+static enum hslab_match recognise_power(const struct hslab_evidence *evidence)
 {
-    return !evidence->path && !strcmp(evidence->written, "power");
+    return hslab_match_written(evidence, "power");
 }
 
-const struct hslab_table_reader hslab_power_reader = {{"power", recognises_power}, open_power};
+const struct hslab_format hslab_power_format = {
+    .name = "power",
+    .kind = HSLAB_SPECTRA,
+    .recognise = recognise_power,
+    .open_table = open_power,
+};

@@ -1,5 +1,7 @@
 /* Tables as text: giving each column of cells a type and values. See hslab-formats(5). */
-#include "table/groups.h"
+#include "format/text/text.h"
+
+#include "format/each.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -173,15 +175,15 @@ static enum hslab_status open_text(struct hslab_table *table, struct hslab_manif
     return HSLAB_OK;
 }
 
-static bool recognises(const struct hslab_evidence *evidence)
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
     const struct hslab_file *file = evidence->file;
     for (size_t i = 0; i < hslab_min(file->size, EXAMINED); i++) {
         const unsigned char byte = (unsigned char)file->data[i];
         if (byte < ' ' && !isspace(byte))
-            return false;
+            return HSLAB_NO_MATCH;
     }
-    return file->size > 0;
+    return file->size > 0 ? HSLAB_MATCH_GENERIC : HSLAB_NO_MATCH;
 }
 
 static enum hslab_status open_all(struct hslab_table *table, struct hslab_manifest *manifest,
@@ -190,4 +192,9 @@ static enum hslab_status open_all(struct hslab_table *table, struct hslab_manife
     return hslab_table_open_each(table, manifest, open_text, err);
 }
 
-const struct hslab_table_reader hslab_text_reader = {{"text", recognises}, open_all};
+const struct hslab_format hslab_text_format = {
+    .name = "text",
+    .kind = HSLAB_TABLE,
+    .recognise = recognise,
+    .open_table = open_all,
+};

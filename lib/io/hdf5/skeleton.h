@@ -66,13 +66,6 @@ HSLAB_NODISCARD enum hslab_status hslab_skeleton_text(struct hslab_skeleton *ske
                                                       const char *object, const char *name,
                                                       const char *text, struct hslab_error *err);
 
-/* An object in an input file. Without a file it is none. */
-struct hslab_origin {
-    struct hslab_file *file;
-    const char *path;
-    bool masked; /* its values have been unpacked, and NaN stands for a missing one */
-};
-
 /* Give a declared object the attributes of another, except those it has or that no longer hold. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton,
                                                          const char *object,

@@ -1,0 +1,63 @@
+/*
+ * A job is one run of a tool: open the input, call the tool's run(), and deliver the result. All
+ * its state is in struct hslab_job, so one process can run one job after another.
+ */
+#pragma once
+
+#include "cli/progress.h"
+#include "cli/request.h"
+#include "format/open.h"
+#include "pipe/result.h"
+
+struct hslab_job {
+    /* What run() is given. The pool lasts until the result has been saved. */
+    struct hslab_pool *pool;
+    const struct hslab_world *world;
+    const struct hslab_request *request;
+    const void *settings; /* the tool's struct settings, as its options left them */
+    struct hslab_names operands;
+    struct hslab_input input; /* open, if the tool reads one */
+    size_t memory;            /* for each rank, if the tool takes --memory */
+
+    /* What run() gives back; see enum hslab_delivery. */
+    struct hslab_result result;
+    bool differs;
+
+    /* Private. */
+    struct hslab_output *output;
+    struct hslab_progress progress;
+};
+
+/*
+ * Run a request on some operands, which need not be its own. Whether it succeeds or fails, the job
+ * releases its memory and deletes its unfinished files and the scratch files that it was handed.
+ * *differs is the tool's job->differs. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_job_run(const struct hslab_request *request,
+                                                struct hslab_world *world,
+                                                struct hslab_names operands, bool *differs,
+                                                struct hslab_error *err);
+
+/* The rest is for a tool's run(). */
+
+/* Open a further input that an option names, and protect it from the output. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *input,
+                                                 const char *operand, unsigned kinds,
+                                                 struct hslab_error *err);
+
+/*
+ * Fail if the output would replace a further file that the tool reads. name may be NULL. Only rank
+ * 0 looks, so the ranks have to agree afterwards.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_job_protect(const struct hslab_job *job, const char *name,
+                                                    struct hslab_error *err);
+
+/* The first of some options, named as a|b|c, that was given, or NULL if none was. */
+const char *hslab_job_given(const struct hslab_job *job, const char *names);
+
+/* Fail with "--NAME REASON" if one of those options was given, since none may be ignored. */
+HSLAB_NODISCARD enum hslab_status hslab_job_refuse(const struct hslab_job *job, const char *names,
+                                                   const char *reason, struct hslab_error *err);
+
+/* Tell the user of something that is no error. Only rank 0 speaks, and --quiet silences it. */
+HSLAB_PRINTF(2, 3) void hslab_job_note(struct hslab_job *job, const char *format, ...);

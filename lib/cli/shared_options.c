@@ -1,0 +1,216 @@
+#include "cli/shared_options.h"
+
+#include "format/recognise.h"
+
+#define SHARED(member) offsetof(struct hslab_shared_settings, member)
+
+static const struct hslab_option input_options[] = {
+    {"path", HSLAB_OPTION_TEXT, "/PATH", SHARED(path), "the object to read in every HDF5 file"},
+    {"keep", HSLAB_OPTION_FLAG, NULL, SHARED(keep),
+     "do not delete a scratch file that is piped in"},
+    {0},
+};
+
+static const struct hslab_option field_options[] = {
+    {"fields", HSLAB_OPTION_TEXT, "A,B", SHARED(view.fields), "use only these fields or columns",
+     'f'},
+    {0},
+};
+
+static const struct hslab_option table_options[] = {
+    {"box-size", HSLAB_OPTION_TEXT, "L", SHARED(view.box_size),
+     "positions are periodic, from 0 to L"},
+    {0},
+};
+
+static const struct hslab_option sky_options[] = {
+    {"list", HSLAB_OPTION_TEXT, "FILE", SHARED(list),
+     "a table of inputs: map, and name, mask, beam"},
+    {0},
+};
+
+/* The next three tables hold the steps. On one command line, steps take effect in this order. */
+static const struct hslab_option selection_options[] = {
+    {"index", HSLAB_OPTION_EACH, "I,J,K", SHARED(steps),
+     "part of an array, as in numpy: 0:10,::2,-1"},
+    {"define", HSLAB_OPTION_EACH, "NAME=EXPR", SHARED(steps), "add a computed field"},
+    {"where", HSLAB_OPTION_EACH, "EXPR", SHARED(steps), "select where this is true"},
+    {"max-level", HSLAB_OPTION_EACH, "L", SHARED(steps), "ignore the levels above L"},
+    {"sphere", HSLAB_OPTION_EACH, "X,Y,Z,R", SHARED(steps), "select within R of a point"},
+    {"box", HSLAB_OPTION_EACH, "X0:X1,...", SHARED(steps), "select within a box"},
+    {"slice", HSLAB_OPTION_EACH, "AXIS=AT", SHARED(steps),
+     "select the cells in a plane, such as z=0.5"},
+    {"point", HSLAB_OPTION_EACH, "X,Y,Z", SHARED(steps), "select the cell at a point"},
+    {"ray", HSLAB_OPTION_EACH, "X,Y,Z:X,Y,Z", SHARED(steps), "select the cells along a line"},
+    {"center", HSLAB_OPTION_TEXT, "X,Y,Z", SHARED(view.center), "the origin of the field radius"},
+    {0},
+};
+
+static const struct hslab_option chunking_options[] = {
+    {"by", HSLAB_OPTION_EACH, "io|spatial|all", SHARED(steps),
+     "a chunk is a file's blocks, one block, or all"},
+    {"max-blocks", HSLAB_OPTION_EACH, "N", SHARED(steps), "split chunks of more than N blocks"},
+    {0},
+};
+
+static const struct hslab_option picking_options[] = {
+    {"chunk", HSLAB_OPTION_EACH, "K|A:B", SHARED(steps),
+     "take only chunk K, or those from A to before B"},
+    {0},
+};
+
+static const struct hslab_option mesh_options[] = {
+    {"block", HSLAB_OPTION_TEXT, "SHAPE", SHARED(view.block),
+     "cut an array into blocks of this shape"},
+    {"domain", HSLAB_OPTION_TEXT, "X0:X1,...", SHARED(view.domain),
+     "the extent of a mesh in space"},
+    {"periodic", HSLAB_OPTION_TEXT, "AXES", SHARED(view.periodic),
+     "the axes that wrap: xyz, xy ... or none"},
+    {0},
+};
+
+static const struct hslab_option ghost_options[] = {
+    {"ghosts", HSLAB_OPTION_FLAG, NULL, SHARED(view.ghosts),
+     "print the halo too, marked by the field ghost"},
+    {0},
+};
+
+static const struct hslab_option output_options[] = {
+    {"output", HSLAB_OPTION_TEXT, "FILE", SHARED(output), "keep the result in FILE", 'o'},
+    {"sync", HSLAB_OPTION_FLAG, NULL, SHARED(sync), "flush the result to disk before naming it"},
+    {0},
+};
+
+static const struct hslab_option memory_options[] = {
+    {"memory", HSLAB_OPTION_BYTES, "SIZE", SHARED(memory),
+     "working memory for each rank, as in 2G"},
+    {0},
+};
+
+static const struct hslab_option general_options[] = {
+    {"quiet", HSLAB_OPTION_FLAG, NULL, SHARED(quiet), "report no progress", 'q'},
+    {"help", HSLAB_OPTION_FLAG, NULL, SHARED(help), "print this help", 'h'},
+    {"version", HSLAB_OPTION_FLAG, NULL, SHARED(version), "print the version"},
+    {0},
+};
+
+/* Append the options of a format that a table does not have yet. The table is not ended. */
+static enum hslab_status append_options(struct hslab_pool *pool, struct hslab_option **table,
+                                        size_t *count, const struct hslab_format *format,
+                                        struct hslab_error *err)
+{
+    if (!format->options)
+        return HSLAB_OK;
+    for (size_t i = 0; format->options[i]; i++) {
+        const struct hslab_format_option *option = format->options[i];
+        if (HSLAB_INDEX_OF(option->name, *table, *count) < *count)
+            continue;
+        if (HSLAB_GROW(pool, *table, *count, err))
+            return HSLAB_FAILED;
+        (*table)[*count] = (struct hslab_option){
+            .name = option->name,
+            .type = HSLAB_OPTION_TEXT,
+            .value = option->value,
+            .offset = *count * sizeof(const char *),
+            .help = option->help,
+        };
+        *count += 1;
+    }
+    return HSLAB_OK;
+}
+
+/* Make one group of the options of all the formats that hold some kinds of data. */
+static enum hslab_status gather_format_options(struct hslab_pool *pool,
+                                               struct hslab_option_group *group, unsigned kinds,
+                                               struct hslab_error *err)
+{
+    struct hslab_option *table = NULL;
+    size_t count = 0;
+    for (size_t f = 0; hslab_formats[f]; f++) {
+        if (!(kinds & HSLAB_READS(hslab_formats[f]->kind)))
+            continue;
+        if (append_options(pool, &table, &count, hslab_formats[f], err))
+            return HSLAB_FAILED;
+    }
+
+    /* Growing adds a row of zeros, which ends the table. */
+    const char **values;
+    if (HSLAB_GROW(pool, table, count, err) || HSLAB_NEW(pool, values, count, err))
+        return HSLAB_FAILED;
+    *group = (struct hslab_option_group){.options = table, .settings = values};
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_shared_add_groups(struct hslab_pool *pool,
+                                          struct hslab_option_groups *groups,
+                                          struct hslab_shared_settings *shared,
+                                          const struct hslab_command *command,
+                                          struct hslab_error *err)
+{
+    if (gather_format_options(pool, &shared->of_formats, command->reads, err))
+        return HSLAB_FAILED;
+
+    const bool reads_meshes = command->reads & HSLAB_READS(HSLAB_MESH);
+    const bool reads_tables = command->reads & HSLAB_READS(HSLAB_TABLE);
+    const bool reads_sky = command->reads & HSLAB_READS(HSLAB_SKY);
+    const struct {
+        bool taken;
+        struct hslab_option_group group;
+    } candidates[] = {
+        {command->takes & HSLAB_TAKES_GHOSTS, {ghost_options, shared}},
+        {reads_meshes || reads_sky, {field_options, shared}},
+        {reads_tables, {table_options, shared}},
+        {reads_sky, {sky_options, shared}},
+        {true, shared->of_formats},
+        {reads_meshes, {mesh_options, shared}},
+        {reads_meshes, {selection_options, shared}},
+        {command->takes & HSLAB_TAKES_CHUNKING, {chunking_options, shared}},
+        {reads_meshes, {picking_options, shared}},
+        {command->reads != 0, {input_options, shared}},
+        {command->delivery != HSLAB_PRINTS, {output_options, shared}},
+        {command->takes & HSLAB_TAKES_MEMORY, {memory_options, shared}},
+        {true, {general_options, shared}},
+    };
+    for (size_t i = 0; i < HSLAB_LENGTH(candidates); i++) {
+        if (!candidates[i].taken)
+            continue;
+        const struct hslab_option_group group = candidates[i].group;
+        if (hslab_option_groups_add(pool, groups, group.options, group.settings, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Add a step for every use of the options in a table, one option after another. */
+static enum hslab_status add_steps(struct hslab_pool *pool, struct hslab_shared_settings *shared,
+                                   const struct hslab_option *table, struct hslab_error *err)
+{
+    for (const struct hslab_option *option = table; option->name; option++) {
+        for (size_t i = 0; i < shared->steps.count; i++) {
+            const struct hslab_mention *mention = &shared->steps.items[i];
+            if (mention->option != option)
+                continue;
+            const struct hslab_step step = {.name = option->name, .value = mention->value};
+            if (hslab_view_add_step(pool, &shared->view, step, err))
+                return HSLAB_FAILED;
+        }
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_shared_complete_view(struct hslab_pool *pool,
+                                             struct hslab_shared_settings *shared,
+                                             struct hslab_error *err)
+{
+    const struct hslab_option *options = shared->of_formats.options;
+    const char *const *values = shared->of_formats.settings;
+    for (size_t i = 0; options[i].name; i++) {
+        if (!values[i])
+            continue;
+        if (hslab_view_set_option(pool, &shared->view, options[i].name, values[i], err))
+            return HSLAB_FAILED;
+    }
+    return add_steps(pool, shared, selection_options, err) ||
+           add_steps(pool, shared, chunking_options, err) ||
+           add_steps(pool, shared, picking_options, err);
+}

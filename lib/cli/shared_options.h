@@ -1,0 +1,33 @@
+/* The options that tools share, which mean the same in all of them. */
+#pragma once
+
+#include "cli/command.h"
+
+struct hslab_shared_settings {
+    bool help;
+    bool version;
+    bool quiet;
+    bool keep;
+    bool sync;
+    const char *output;
+    const char *path;
+    const char *list;
+    size_t memory; /* 0 if it was not given */
+
+    /* Whole only after hslab_shared_complete_view(), which adds the next two members to it. */
+    struct hslab_view view;
+    struct hslab_mentions steps;
+    struct hslab_option_group of_formats; /* its settings are a string for each option */
+};
+
+/* Add to groups the shared options that a command takes. They will fill in *shared. */
+HSLAB_NODISCARD enum hslab_status hslab_shared_add_groups(struct hslab_pool *pool,
+                                                          struct hslab_option_groups *groups,
+                                                          struct hslab_shared_settings *shared,
+                                                          const struct hslab_command *command,
+                                                          struct hslab_error *err);
+
+/* After parsing, put the steps and the formats' options into shared->view. */
+HSLAB_NODISCARD enum hslab_status hslab_shared_complete_view(struct hslab_pool *pool,
+                                                             struct hslab_shared_settings *shared,
+                                                             struct hslab_error *err);

@@ -1,0 +1,18 @@
+/*
+ * What a tool hands to the shared main: data in memory, and the writer for that kind of data. Each
+ * writer has a function that makes one, such as hslab_table_result(). The writer is named here, and
+ * not looked up by kind, so that a tool links only the writers and libraries that it uses.
+ */
+#pragma once
+
+#include "par/collective.h"
+#include "pipe/output.h"
+
+struct hslab_result {
+    /* Write data as the whole of an output, without committing it. Collective. */
+    enum hslab_status (*write)(struct hslab_output *out, void *data, struct hslab_error *err);
+    void *data;
+};
+
+/* A file whose content is the bytes that rank 0 holds, such as a picture. */
+struct hslab_result hslab_bytes_result(struct hslab_span *bytes);
