@@ -1,7 +1,7 @@
 /* hslab save: write a lazy view as a file. */
 #include "mesh/save.h"
 #include "cli/main.h"
-#include "table/write.h"
+#include "table/hdf5/write.h"
 
 struct settings {
     size_t level;

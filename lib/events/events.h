@@ -5,7 +5,7 @@
 #pragma once
 
 #include "events/keys.h"
-#include "table/groups.h"
+#include "table/hdf5/groups.h"
 
 enum hslab_layout {
     HSLAB_TREE,

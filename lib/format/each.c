@@ -1,6 +1,6 @@
 #include "format/each.h"
 
-#include "table/groups.h"
+#include "table/hdf5/groups.h"
 
 enum hslab_status hslab_table_open_each(struct hslab_table *table, struct hslab_manifest *manifest,
                                         hslab_table_opener *open, struct hslab_error *err)

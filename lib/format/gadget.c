@@ -1,6 +1,6 @@
 /* Snapshots and catalogues of Gadget, AREPO and SWIFT: NAME.K.hdf5 for each K below a count. */
 #include "format/format.h"
-#include "table/groups.h"
+#include "table/hdf5/groups.h"
 
 #include <ctype.h>
 

@@ -9,9 +9,9 @@
 #include "mesh/rows.h"
 #include "mesh/sample/sample.h"
 #include "par/blocks.h"
+#include "table/hdf5/write.h"
 #include "table/overlay.h"
 #include "table/scan.h"
-#include "table/write.h"
 
 enum stop { MOVING, DONE, OUTSIDE, NO_POSITION, NO_VELOCITY };
 

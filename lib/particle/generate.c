@@ -2,8 +2,8 @@
 
 #include "base/random.h"
 #include "par/collective.h"
+#include "table/hdf5/write.h"
 #include "table/positions.h"
-#include "table/write.h"
 
 #define BOX 100.0
 #define MEAN_MEMBERS 100.0

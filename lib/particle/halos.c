@@ -5,9 +5,9 @@
 
 #include "par/sort.h"
 #include "particle/potential.h"
+#include "table/hdf5/write.h"
 #include "table/positions.h"
 #include "table/scan.h"
-#include "table/write.h"
 
 enum { LABEL, COUNT, MASS, POSITION, VELOCITY, DISPERSION, RADIUS, MOST_BOUND, COLUMNS };
 

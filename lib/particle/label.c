@@ -2,10 +2,10 @@
 
 #include "par/sort.h"
 #include "particle/fof.h"
+#include "table/hdf5/write.h"
 #include "table/overlay.h"
 #include "table/scan.h"
 #include "table/sort/ordering.h"
-#include "table/write.h"
 
 /* Give each arrival, by its place in the order, the first row that has its key. Collective. */
 static enum hslab_status find_firsts(struct hslab_pool *pool, struct hslab_sort *sort,

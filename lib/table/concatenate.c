@@ -1,5 +1,5 @@
 /* Several tables as one. */
-#include "table/groups.h"
+#include "table/hdf5/groups.h"
 
 #include "kernel/kernel.h"
 

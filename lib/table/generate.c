@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "par/collective.h"
-#include "table/write.h"
+#include "table/hdf5/write.h"
 
 static enum hslab_status draw(struct hslab_table *table, size_t index, size_t first, size_t n,
                               void *buffer, const void **values, struct hslab_error *err)

@@ -1,5 +1,5 @@
 /* Some ranges of another table's rows. */
-#include "table/groups.h"
+#include "table/hdf5/groups.h"
 
 struct slice {
     struct hslab_table whole;

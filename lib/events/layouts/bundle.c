@@ -5,7 +5,7 @@
 #include "io/hdf5/chunk.h"
 #include "par/blocks.h"
 #include "par/threads.h"
-#include "table/write.h"
+#include "table/hdf5/write.h"
 
 #define TURN HSLAB_MIB       /* bytes that a rank takes at a time */
 #define ROUND 16             /* turns, at the least, between visits to the writer */

@@ -1,6 +1,6 @@
 /* Tables stored as HDF5 groups with a dataset for each column, or as compound datasets. */
 #include "format/format.h"
-#include "table/groups.h"
+#include "table/hdf5/groups.h"
 
 #include <math.h>
 

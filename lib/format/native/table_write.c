@@ -1,6 +1,6 @@
 #include "format/native/table_write.h"
 
-#include "table/write.h"
+#include "table/hdf5/write.h"
 
 static enum hslab_status put_rows(void *skeleton, size_t c, size_t first, size_t n,
                                   const void *values, struct hslab_error *err)

@@ -4,10 +4,10 @@
 #include "mesh/cursor.h"
 #include "mesh/rows.h"
 #include "par/blocks.h"
+#include "table/hdf5/write.h"
 #include "table/overlay.h"
 #include "table/scan.h"
 #include "table/sort/sort.h"
-#include "table/write.h"
 
 #define MOST_POINTS ((size_t)1 << 21) /* in a rank's batch */
 #define FEWEST_POINTS ((size_t)1 << 10)

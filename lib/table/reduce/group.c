@@ -7,11 +7,11 @@
 
 #include "kernel/move.h"
 #include "kernel/radix.h"
+#include "table/hdf5/write.h"
 #include "table/reduce/bins.h"
 #include "table/reduce/tally.h"
 #include "table/sort/keyset.h"
 #include "table/sort/partition.h"
-#include "table/write.h"
 
 #define MOST_GROUPS ((size_t)1 << 28)
 

@@ -1,10 +1,10 @@
 /* A bucket's rows are in their first order, so its sums do not depend on ranks or on memory. */
 #include "table/reduce/voxel.h"
 
+#include "table/hdf5/write.h"
 #include "table/overlay.h"
 #include "table/region.h"
 #include "table/sort/partition.h"
-#include "table/write.h"
 
 struct thinning {
     const struct hslab_voxel_params *params;

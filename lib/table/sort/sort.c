@@ -3,9 +3,9 @@
 #include "kernel/move.h"
 #include "kernel/radix.h"
 #include "par/sort.h"
+#include "table/hdf5/write.h"
 #include "table/scan.h"
 #include "table/sort/partition.h"
-#include "table/write.h"
 
 /* Collective. */
 static bool fits(const struct hslab_world *world, const struct hslab_ordering *ordering,

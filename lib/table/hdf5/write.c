@@ -1,4 +1,4 @@
-#include "table/write.h"
+#include "table/hdf5/write.h"
 
 #include "par/collective.h"
 #include "table/scan.h"
