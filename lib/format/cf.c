@@ -1,5 +1,5 @@
 /* Packed and missing values, as the CF conventions describe them. */
-#include "io/lens.h"
+#include "format/cf.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* numpy's basic indexing. */
-#include "io/lens.h"
+#include "io/cut.h"
 
 #include <stdlib.h>
 

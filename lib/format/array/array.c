@@ -1,8 +1,9 @@
 /* Arrays as meshes of one level: in HDF5 and NetCDF-4 datasets, in .npy files, and raw. */
 #include "format/array/binary.h"
+#include "format/cf.h"
 #include "format/format.h"
 #include "format/native/mesh_write.h"
-#include "io/lens.h"
+#include "io/cut.h"
 #include "mesh/view.h"
 #include "table/region.h"
 

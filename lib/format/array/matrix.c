@@ -1,7 +1,7 @@
 /* An array of shape (n, k) as a table, whose k columns --columns names. */
 #include "format/array/binary.h"
+#include "format/cf.h"
 #include "format/each.h"
-#include "io/lens.h"
 
 static const struct hslab_format_option columns_option = {
     .name = "columns",

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "io/lens.h"
+#include "format/cf.h"
 #include "kernel/move.h"
 
 /* One group's datasets, by the table's column. There are none if it has no rows. */

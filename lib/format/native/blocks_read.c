@@ -1,7 +1,7 @@
 /* The reader of hslab's own files of blocks. See hslab-formats(5), and write.c. */
+#include "format/cf.h"
 #include "format/format.h"
 #include "format/native/mesh_write.h"
-#include "io/lens.h"
 
 struct reader {
     const int64_t *offsets; /* by block */

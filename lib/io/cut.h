@@ -24,11 +24,3 @@ HSLAB_NODISCARD enum hslab_status hslab_dataset_cut(struct hslab_pool *pool,
                                                     struct hslab_dataset **dataset,
                                                     const struct hslab_cut *cuts,
                                                     struct hslab_error *err);
-
-/*
- * If *dataset has the CF conventions' scale_factor, add_offset, _FillValue or missing_value,
- * replace it by one that holds the values meant, with NaN for those that are missing.
- */
-HSLAB_NODISCARD enum hslab_status hslab_dataset_unpack(struct hslab_pool *pool,
-                                                       struct hslab_dataset **dataset,
-                                                       struct hslab_error *err);
