@@ -1,6 +1,7 @@
 /* hslab sort: sort a table stably by key. */
 #include "table/sort/sort.h"
 #include "cli/main.h"
+#include "format/native/table_write.h"
 
 struct settings {
     struct hslab_sort_params params;
@@ -23,9 +24,16 @@ static const struct hslab_option options[] = {
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    return (!hslab_job_given(job, "curve") &&
-            hslab_job_refuse(job, "position", "needs --curve", err)) ||
-           hslab_table_sort(job->output, job->input.table, &settings->params, job->memory, err);
+    if (!hslab_job_given(job, "curve") && hslab_job_refuse(job, "position", "needs --curve", err))
+        return HSLAB_FAILED;
+
+    struct hslab_table *sorted;
+    if (hslab_table_sort(job->pool, &sorted, job->world, job->input.table, &settings->params,
+                         job->memory, err))
+        return HSLAB_FAILED;
+
+    job->result = hslab_table_result(sorted);
+    return HSLAB_OK;
 }
 
 int main(int argc, char **argv)

@@ -3,6 +3,7 @@
 #include "kernel/move.h"
 #include "par/collective.h"
 #include "table/expr/expression.h"
+#include "table/hold.h"
 
 enum hslab_status hslab_scan_next(struct hslab_scan *scan, struct hslab_error *err)
 {
@@ -99,6 +100,8 @@ enum hslab_status hslab_table_apply_filter(const struct hslab_world *world,
                                            struct hslab_table *table, struct hslab_error *err)
 {
     struct settled *s = NULL;
+    if (hslab_table_hold(world, table, err))
+        return HSLAB_FAILED;
     if (!table->filter)
         return HSLAB_OK;
     if (hslab_agree(world, count_share(world, table, &s, err), err))

@@ -23,7 +23,8 @@ HSLAB_NODISCARD enum hslab_status hslab_scan_read(const struct hslab_scan *scan,
 
 /*
  * For tools that address rows by number: make a table consist of the rows that pass, and have no
- * filter. That takes one pass over the columns that the filter uses. Collective.
+ * filter. That takes one pass over the columns that the filter uses. A streamed table is
+ * first held in memory; see hold.h. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_apply_filter(const struct hslab_world *world,
                                                            struct hslab_table *table,

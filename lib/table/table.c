@@ -1,12 +1,11 @@
+/* A table's lists of columns: building them, finding columns by name, and choosing among them. */
 #include "table/table.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/number.h"
-#include "kernel/kernel.h"
-#include "kernel/move.h"
 #include "kernel/radix.h"
-#include "table/expr/expression.h"
 
 struct hslab_column hslab_column(const char *name, struct hslab_type type, size_t components)
 {
@@ -17,6 +16,50 @@ struct hslab_column hslab_column(const char *name, struct hslab_type type, size_
                                  .components = components};
 }
 
+struct hslab_column hslab_column_plain(const struct hslab_column *column)
+{
+    struct hslab_column plain = *column;
+    plain.expression = NULL;
+    plain.component = 0;
+    plain.stored_components = 0;
+    plain.derived = false;
+    plain.numbers_rows = false;
+    return plain;
+}
+
+struct hslab_column hslab_column_component(const struct hslab_column *column, size_t i)
+{
+    struct hslab_column part = *column;
+    if (column->components > 1) {
+        part.component = i;
+        part.stored_components = column->components;
+    }
+    part.components = 1;
+    part.rank = 1;
+    return part;
+}
+
+enum hslab_status hslab_table_new(struct hslab_pool *pool, struct hslab_table **table,
+                                  const char *name, size_t rows, const struct hslab_column *columns,
+                                  size_t count, struct hslab_error *err)
+{
+    if (HSLAB_NEW(pool, *table, 1, err))
+        return HSLAB_FAILED;
+    **table = (struct hslab_table){.pool = pool, .name = name, .rows = rows};
+
+    for (size_t c = 0; c < count; c++)
+        if (hslab_table_add(*table, hslab_column_plain(&columns[c]), err))
+            return HSLAB_FAILED;
+    return hslab_table_choose(*table, NULL, err);
+}
+
+void hslab_table_inherit(struct hslab_table *result, const struct hslab_table *input)
+{
+    memcpy(result->period, input->period, sizeof result->period);
+    result->has_ghosts = input->has_ghosts;
+    result->ghost_rows = input->ghost_rows;
+}
+
 enum hslab_status hslab_table_add(struct hslab_table *table, struct hslab_column column,
                                   struct hslab_error *err)
 {
@@ -25,13 +68,6 @@ enum hslab_status hslab_table_add(struct hslab_table *table, struct hslab_column
     column.index = table->column_count;
     table->columns[table->column_count++] = column;
     return HSLAB_OK;
-}
-
-enum hslab_status hslab_table_find_number(const struct hslab_table *table, const char *name,
-                                          struct hslab_column *column, struct hslab_error *err)
-{
-    return hslab_table_find(table, name, column, err) ||
-           hslab_table_need_number(table, column, err);
 }
 
 enum hslab_status hslab_table_clone(struct hslab_table *copy, const struct hslab_table *table,
@@ -45,19 +81,19 @@ enum hslab_status hslab_table_clone(struct hslab_table *copy, const struct hslab
     return HSLAB_OK;
 }
 
-struct hslab_column hslab_column_component(const struct hslab_column *column, size_t i)
+bool hslab_table_has(const struct hslab_table *table, const char *name)
 {
-    struct hslab_column part = *column;
-    if (column->components > 1) {
-        part.component = i;
-        part.stored_components = column->components;
-    }
-    part.components = part.rank = 1;
-    return part;
+    return HSLAB_INDEX_OF(name, table->columns, table->column_count) < table->column_count;
 }
 
-static enum hslab_status check_readable(const struct hslab_table *table,
-                                        const struct hslab_column *column, struct hslab_error *err)
+static bool is_chosen(const struct hslab_table *table, const char *name)
+{
+    return HSLAB_INDEX_OF(name, table->chosen, table->chosen_count) < table->chosen_count;
+}
+
+enum hslab_status hslab_table_need_readable(const struct hslab_table *table,
+                                            const struct hslab_column *column,
+                                            struct hslab_error *err)
 {
     if (column->unreadable)
         return hslab_fail(err, "%s: column '%s' %s; leave it out with -f", table->name,
@@ -65,15 +101,26 @@ static enum hslab_status check_readable(const struct hslab_table *table,
     return HSLAB_OK;
 }
 
-/* Split NAME[i], returning the length of NAME, or 0 if the name has no such form. */
-static size_t split_subscript(const char *name, size_t *i)
+/* If name has the form VECTOR[i] and the table has such a column, return it and set *subscript. */
+static const struct hslab_column *find_subscripted(const struct hslab_table *table,
+                                                   const char *name, size_t *subscript)
 {
     const char *bracket = strrchr(name, '[');
+    if (!bracket || bracket == name || !isdigit((unsigned char)bracket[1]))
+        return NULL;
+
     char *end;
-    if (!bracket || bracket[1] < '0' || bracket[1] > '9')
-        return 0;
-    *i = strtoull(bracket + 1, &end, 10);
-    return strcmp(end, "]") != 0 ? 0 : (size_t)(bracket - name);
+    *subscript = strtoull(bracket + 1, &end, 10);
+    if (strcmp(end, "]") != 0)
+        return NULL;
+
+    const size_t length = (size_t)(bracket - name);
+    for (size_t c = 0; c < table->column_count; c++) {
+        const struct hslab_column *column = &table->columns[c];
+        if (strncmp(column->name, name, length) == 0 && column->name[length] == '\0')
+            return column;
+    }
+    return NULL;
 }
 
 enum hslab_status hslab_table_find(const struct hslab_table *table, const char *name,
@@ -82,22 +129,21 @@ enum hslab_status hslab_table_find(const struct hslab_table *table, const char *
     const size_t found = HSLAB_INDEX_OF(name, table->columns, table->column_count);
     if (found < table->column_count) {
         *column = table->columns[found];
-        return check_readable(table, column, err);
+        return hslab_table_need_readable(table, column, err);
     }
-    size_t i = 0;
-    const size_t length = split_subscript(name, &i);
-    for (size_t c = 0; length && c < table->column_count; c++) {
-        const struct hslab_column *whole = &table->columns[c];
-        if (strncmp(whole->name, name, length) != 0 || whole->name[length])
-            continue;
-        if (i >= whole->components)
-            return hslab_fail(err, "%s: no field '%s': %s has %zu components, counted from 0",
-                              table->name, name, whole->name, whole->components);
-        *column = hslab_column_component(whole, i);
-        column->name = name;
-        return check_readable(table, whole, err);
-    }
-    return hslab_fail_unknown(err, table->name, "field", name, table->columns, table->column_count);
+
+    size_t subscript = 0;
+    const struct hslab_column *vector = find_subscripted(table, name, &subscript);
+    if (!vector)
+        return hslab_fail_unknown(err, table->name, "field", name, table->columns,
+                                  table->column_count);
+    if (subscript >= vector->components)
+        return hslab_fail(err, "%s: no field '%s': %s has %zu components, counted from 0",
+                          table->name, name, vector->name, vector->components);
+
+    *column = hslab_column_component(vector, subscript);
+    column->name = name;
+    return hslab_table_need_readable(table, vector, err);
 }
 
 enum hslab_status hslab_table_need_number(const struct hslab_table *table,
@@ -115,75 +161,94 @@ enum hslab_status hslab_table_need_number(const struct hslab_table *table,
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_table_choose(struct hslab_table *table, const char *list,
-                                     struct hslab_error *err)
+enum hslab_status hslab_table_find_number(const struct hslab_table *table, const char *name,
+                                          struct hslab_column *column, struct hslab_error *err)
 {
-    struct hslab_names names = {0};
-    table->chosen_count = 0;
-    if ((list && hslab_names_split(table->pool, &names, list, ',', err)) ||
-        HSLAB_NEW(table->pool, table->chosen, list ? names.count : table->column_count, err))
+    return hslab_table_find(table, name, column, err) ||
+           hslab_table_need_number(table, column, err);
+}
+
+static enum hslab_status choose_all(struct hslab_table *table, struct hslab_error *err)
+{
+    if (HSLAB_NEW(table->pool, table->chosen, table->column_count, err))
         return HSLAB_FAILED;
-    for (size_t c = 0; !list && c < table->column_count; c++)
+    for (size_t c = 0; c < table->column_count; c++)
         if (!table->columns[c].derived)
             table->chosen[table->chosen_count++] = table->columns[c];
-    for (size_t i = 0; i < names.count; i++) {
-        if (HSLAB_INDEX_OF(names.items[i], names.items, i) < i)
-            return hslab_misuse(err, "field '%s' is named twice", names.items[i]);
-        if (hslab_table_find(table, names.items[i], &table->chosen[table->chosen_count++], err))
-            return HSLAB_FAILED;
-    }
     return HSLAB_OK;
 }
 
-struct hslab_column hslab_column_plain(const struct hslab_column *column)
+enum hslab_status hslab_table_choose(struct hslab_table *table, const char *list,
+                                     struct hslab_error *err)
 {
-    struct hslab_column plain = *column;
-    plain.expression = NULL;
-    plain.component = plain.stored_components = 0;
-    plain.derived = plain.numbers_rows = false;
-    return plain;
+    table->chosen_count = 0;
+    if (!list)
+        return choose_all(table, err);
+
+    struct hslab_names names = {0};
+    if (hslab_names_split(table->pool, &names, list, ',', err) ||
+        HSLAB_NEW(table->pool, table->chosen, names.count, err))
+        return HSLAB_FAILED;
+
+    for (size_t i = 0; i < names.count; i++) {
+        if (HSLAB_INDEX_OF(names.items[i], names.items, i) < i)
+            return hslab_misuse(err, "field '%s' is named twice", names.items[i]);
+        if (hslab_table_find(table, names.items[i], &table->chosen[i], err))
+            return HSLAB_FAILED;
+        table->chosen_count++;
+    }
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_table_include(struct hslab_table *table, const struct hslab_column *column,
                                       struct hslab_error *err)
 {
-    struct hslab_column *chosen;
-    const size_t count = table->chosen_count;
-    if (HSLAB_INDEX_OF(column->name, table->chosen, count) < count)
+    if (is_chosen(table, column->name))
         return HSLAB_OK;
+
+    /* Make a new list, since a clone of the table may share the old one. */
+    const size_t count = table->chosen_count;
+    struct hslab_column *chosen;
     if (HSLAB_NEW(table->pool, chosen, count + 1, err))
         return HSLAB_FAILED;
-    for (size_t c = 0; c <= count; c++)
-        chosen[c] = c < count ? table->chosen[c] : *column;
+    for (size_t c = 0; c < count; c++)
+        chosen[c] = table->chosen[c];
+    chosen[count] = *column;
+
     table->chosen = chosen;
-    table->chosen_count++;
+    table->chosen_count = count + 1;
     return HSLAB_OK;
 }
 
 enum hslab_status hslab_table_number_rows(struct hslab_table *table, const char *prefix,
                                           struct hslab_error *err)
 {
-    struct hslab_column column = hslab_column(NULL, HSLAB_I64, 1);
-    column.numbers_rows = true;
-    if (HSLAB_FORMAT(table->pool, column.name, err, "%srow", prefix ? prefix : ""))
+    const char *name;
+    if (HSLAB_FORMAT(table->pool, name, err, "%srow", prefix ? prefix : ""))
         return HSLAB_FAILED;
-    if (HSLAB_INDEX_OF(column.name, table->chosen, table->chosen_count) < table->chosen_count)
+    if (is_chosen(table, name))
         return hslab_fail(err, "%s: already has a column '%s'; give a --prefix for the new ones",
-                          table->name, column.name);
+                          table->name, name);
+
+    struct hslab_column column = hslab_column(name, HSLAB_I64, 1);
+    column.numbers_rows = true;
     return hslab_table_include(table, &column, err);
 }
 
 /*
- * Cut :asc or :desc from a name that is not a column's as it stands. Returns whether it descends.
+ * Cut :asc or :desc from the end of a name, unless a column really has the whole name. Returns
+ * whether :desc was cut.
  */
-static bool take_direction(const struct hslab_table *table, char *name)
+static bool cut_direction(const struct hslab_table *table, char *name)
 {
     char *colon = strrchr(name, ':');
-    if (!colon || (strcmp(colon, ":asc") != 0 && strcmp(colon, ":desc") != 0) ||
-        HSLAB_INDEX_OF(name, table->columns, table->column_count) < table->column_count)
+    if (!colon || hslab_table_has(table, name))
         return false;
-    *colon = 0;
-    return colon[1] == 'd';
+
+    const bool descending = strcmp(colon, ":desc") == 0;
+    if (descending || strcmp(colon, ":asc") == 0)
+        *colon = '\0';
+    return descending;
 }
 
 enum hslab_status hslab_table_key(const struct hslab_table *table, const char *list, bool directed,
@@ -195,59 +260,21 @@ enum hslab_status hslab_table_key(const struct hslab_table *table, const char *l
         HSLAB_NEW(table->pool, key->columns, names.count, err) ||
         HSLAB_NEW(table->pool, key->descending, names.count, err))
         return HSLAB_FAILED;
-    for (; key->count < names.count; key->count++) {
-        struct hslab_column *column = &key->columns[key->count];
-        key->descending[key->count] =
-            directed && take_direction(table, (char *)names.items[key->count]);
-        if (hslab_table_find(table, names.items[key->count], column, err) ||
-            ((column->suspect || column->components != 1) &&
-             hslab_table_need_number(table, column, err)))
+
+    for (size_t k = 0; k < names.count; k++) {
+        struct hslab_column *column = &key->columns[k];
+        if (directed)
+            key->descending[k] = cut_direction(table, (char *)names.items[k]);
+        if (hslab_table_find(table, names.items[k], column, err))
             return HSLAB_FAILED;
+
+        /* Text can be a key, but not a vector, nor text that was probably meant as numbers. */
+        const bool unusable = column->suspect || column->components != 1;
+        if (unusable && hslab_table_need_number(table, column, err))
+            return HSLAB_FAILED;
+
         key->words += hslab_key_words(column->type);
+        key->count++;
     }
-    return HSLAB_OK;
-}
-
-enum hslab_status hslab_table_read(struct hslab_table *table, const struct hslab_column *column,
-                                   size_t first, size_t n, struct hslab_rows *rows,
-                                   struct hslab_error *err)
-{
-    const size_t size = column->type.size, vector = column->stored_components * size;
-    const size_t bytes = hslab_saturating_product(n, vector ? vector : hslab_column_bytes(column));
-    /* Where the rows are mapped, the buffer is never touched, and so takes no memory. */
-    if (check_readable(table, column, err) || hslab_reserve(rows->pool, &rows->stored, bytes, err))
-        return HSLAB_FAILED;
-    rows->values = rows->stored.data;
-    for (size_t i = 0; column->numbers_rows && i < n; i++)
-        ((size_t *)rows->stored.data)[i] = first + i;
-    if (n && !column->numbers_rows &&
-        (column->expression
-             ? hslab_evaluate(table, column, first, n, rows->stored.data, err)
-             : table->read(table, column->index, first, n, rows->stored.data, &rows->values, err)))
-        return HSLAB_FAILED;
-    if (!vector)
-        return HSLAB_OK;
-    if (hslab_reserve(rows->pool, &rows->picked, n * size, err))
-        return HSLAB_FAILED;
-    hslab_copy_strided(rows->picked.data, size,
-                       (const char *)rows->values + column->component * size, vector, n, size);
-    rows->values = rows->picked.data;
-    return HSLAB_OK;
-}
-
-enum hslab_status hslab_table_read_doubles(struct hslab_table *table,
-                                           const struct hslab_column *column, size_t first,
-                                           size_t n, struct hslab_rows *rows,
-                                           struct hslab_error *err)
-{
-    const size_t count = n * column->components;
-    if (hslab_table_read(table, column, first, n, rows, err))
-        return HSLAB_FAILED;
-    if (hslab_same_type(column->type, HSLAB_F64))
-        return HSLAB_OK;
-    if (hslab_reserve(rows->pool, &rows->widened, count * sizeof(double), err))
-        return HSLAB_FAILED;
-    hslab_kernels->widen(rows->widened.data, rows->values, count, column->type, false);
-    rows->values = rows->widened.data;
     return HSLAB_OK;
 }

@@ -1,4 +1,18 @@
-/* The one way to read rows: from files of columns, text, event products and the cells of meshes. */
+/*
+ * A table: rows, and named columns of numbers or text. Files of columns, text, event products, the
+ * cells of meshes and the results of algorithms are all read through this one structure.
+ *
+ * A table holds no values. It describes its columns, and has a function that fetches a range of one
+ * column's rows when they are wanted. Every rank has its own copy of the description. To go through
+ * a table:
+ *
+ *     hslab_table_apply_filter(world, table, err);                 once; see scan.h
+ *     hslab_table_find_number(table, "mass", &column, err);
+ *     mine = hslab_table_share(world, table);
+ *     hslab_table_read_doubles(table, &column, first, n, &rows, err);    for each batch of mine
+ *
+ * No function in this header is collective.
+ */
 #pragma once
 
 #include "io/dataset.h"
@@ -7,20 +21,35 @@
 /* Rows that are worked on together, so that they stay in a core's own cache. */
 #define HSLAB_BATCH ((size_t)8192)
 
+/* The description of a column. It is a plain value, which is copied freely. */
 struct hslab_column {
     const char *name;
     struct hslab_type type;
-    size_t rank, shape[HSLAB_MAX_RANK]; /* of the stored array, whose axis 0 is not kept here */
-    size_t components;                  /* values in a row */
-    bool derived;                       /* not stored, and so only shown when asked for */
-    bool references;                    /* its text stands for region references; see reference.h */
-    bool numbers_rows;                  /* its values are the rows' numbers */
-    const char *unreadable;             /* why it cannot be read, or NULL */
-    const char *suspect;                /* for text that is mostly numbers, the value that is not */
-    struct hslab_origin origin;         /* what has its attributes */
-    size_t index;                       /* the reader's number for it */
-    size_t component, stored_components; /* for NAME[i]: i, and how many there are; else 0 */
-    struct hslab_node *expression;       /* what defines it, or NULL */
+
+    /* The shape of the column as an array. Axis 0 is the rows, so shape[0] is not kept here. */
+    size_t rank, shape[HSLAB_MAX_RANK];
+    size_t components; /* values in each row: the product of the other axes */
+
+    bool derived;      /* it is not in the file, and so is shown only when asked for by name */
+    bool references;   /* its text stands for HDF5 region references; see reference.h */
+    bool numbers_rows; /* its values are the numbers of the rows, and come from no reader */
+
+    /* If not NULL, the column cannot be read, and this completes "column 'NAME' ...". */
+    const char *unreadable;
+
+    /*
+     * For a column of text that is mostly numbers, the error to give if it is used as numbers,
+     * which names the first value that is not one. Otherwise NULL.
+     */
+    const char *suspect;
+
+    struct hslab_origin origin; /* the HDF5 object whose attributes an output inherits, if any */
+    size_t index;               /* its place in table->columns, which is passed to table->read() */
+
+    /* For one component of a vector, NAME[i]: i, and the length of the vector. Otherwise 0. */
+    size_t component, stored_components;
+
+    struct hslab_node *expression; /* what computes its values, or NULL; see expr/expression.h */
 };
 
 /* Receives the values of a streamed table. */
@@ -32,49 +61,84 @@ struct hslab_sink {
 };
 
 struct hslab_table {
-    struct hslab_pool *pool;
-    const char *name; /* for messages */
-    size_t rows;
-    struct hslab_column *columns; /* all that exist */
-    size_t column_count;
-    struct hslab_column *chosen; /* those that a tool shows or carries along */
-    size_t chosen_count;
-    bool unnamed; /* text with no header */
-    bool records; /* a compound dataset */
-    struct hslab_origin origin;
-    double period[3]; /* of positions along each axis, or 0 */
-    bool has_ghosts;
-    size_t ghost_rows; /* how many at the end are copies, which only --ghosts shows */
+    struct hslab_pool *pool; /* owns the lists of columns and the reader's state */
+    const char *name;        /* for messages */
+    size_t rows;             /* on all ranks together, before the filter */
 
-    /* Whether this rank can read only its own rows. They are in order of rank. */
+    /* Every column that can be named in an option or an expression. */
+    struct hslab_column *columns;
+    size_t column_count;
+
+    /* The columns that a tool shows, writes or carries along, in order: all, or those of -f. */
+    struct hslab_column *chosen;
+    size_t chosen_count;
+
+    bool unnamed;               /* it is text with no header, so hslab made up the columns' names */
+    bool records;               /* it is a compound dataset, whose members are the columns */
+    struct hslab_origin origin; /* the HDF5 group or compound dataset that it is, if any */
+    double period[3];           /* the length after which positions wrap along each axis, or 0 */
+
+    /* The last ghost_rows rows are copies made by hslab ghost, which only --ghosts shows. */
+    bool has_ghosts;
+    size_t ghost_rows;
+
+    /*
+     * Usually any rank can read any row. In a divided table, whose values are in the ranks' memory,
+     * a rank can read only its own range. Those ranges follow one another in order of rank.
+     */
     bool divided;
     struct hslab_range own;
 
-    /* Which rows count, or NULL for all. Reading by number ignores it; see scan.h. */
+    /*
+     * The condition that a row must meet to count, or NULL if all do. hslab_table_read() ignores
+     * it; scan.h has the two ways to obey it.
+     */
     struct hslab_node *filter;
-    struct hslab_graph *graph;
+    struct hslab_graph *graph; /* holds the nodes of the filter and of the columns' expressions */
 
-    /* If not NULL, gives the end of the rows that are best read together with this one. */
+    /*
+     * Optional. Gives the end of the run of rows, starting at row, that is cheapest to read
+     * together, such as the rest of a mesh's block.
+     */
     size_t (*piece_end)(const struct hslab_table *table, size_t row);
 
     /*
-     * Point *values at rows [first, first + n) of the column numbered index: in buffer, which has
-     * room for them, or wherever they lie for as long as the table lasts.
+     * Fetch rows [first, first + n) of table->columns[index]; n is never 0. Either copy them into
+     * buffer, which has the room and which *values already points at, or point *values at memory
+     * that lasts as long as the table. Not collective. Users call hslab_table_read() instead.
      */
     enum hslab_status (*read)(struct hslab_table *table, size_t index, size_t first, size_t n,
                               void *buffer, const void **values, struct hslab_error *err);
-    void *reader;
+    void *reader; /* the state of read(), piece_end() and stream() */
 
     /*
      * A streamed table has this in place of read(). It is for results that ranks compute together
      * and in an order of their own, such as a sort, so that they need never be whole in memory.
      * It puts every row of every chosen column into the sink once, on some rank. It can be called
-     * only once, and is collective.
+     * only once, and is collective: it fails on all ranks if the sink fails on any.
+     *
+     * The writer streams such a table straight into its file. Anything else, including a change of
+     * its columns or filter, has to wait for hslab_table_hold(); see hold.h.
      */
     enum hslab_status (*stream)(struct hslab_table *table, struct hslab_sink sink,
                                 struct hslab_error *err);
 };
 
+/* Describing columns: table.c. */
+
+/* A column of scalars if components is 1, and otherwise of vectors. */
+struct hslab_column hslab_column(const char *name, struct hslab_type type, size_t components);
+
+/*
+ * A column with the same name, type, shape and attributes, for another table that holds the values
+ * itself: it has no expression, and is not a component of anything.
+ */
+struct hslab_column hslab_column_plain(const struct hslab_column *column);
+
+/* Component i of a column, as a column of scalars with the same name. */
+struct hslab_column hslab_column_component(const struct hslab_column *column, size_t i);
+
+/* The bytes that one row of a column takes. */
 static inline size_t hslab_column_bytes(const struct hslab_column *column)
 {
     return column->components * column->type.size;
@@ -88,72 +152,79 @@ static inline size_t hslab_row_bytes(const struct hslab_column *columns, size_t 
     return bytes;
 }
 
-/* The rows that this rank should work on. */
-static inline struct hslab_range hslab_table_share(const struct hslab_world *world,
-                                                   const struct hslab_table *table)
-{
-    return table->divided ? table->own : hslab_my_share(world, table->rows);
-}
+/* Making tables: table.c. */
 
-/* A column's name, type, shape and attributes, for a table that stores its values. */
-struct hslab_column hslab_column_plain(const struct hslab_column *column);
+/*
+ * Start an algorithm's result in pool, with plain copies of some columns, all of them chosen. The
+ * caller then sets reader, and either read or stream.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_table_new(struct hslab_pool *pool,
+                                                  struct hslab_table **table, const char *name,
+                                                  size_t rows, const struct hslab_column *columns,
+                                                  size_t count, struct hslab_error *err);
 
-/* A column of scalars if components is 1, else of vectors. */
-struct hslab_column hslab_column(const char *name, struct hslab_type type, size_t components);
+/* Give a result that has the same rows as its input that input's periods and count of ghosts. */
+void hslab_table_inherit(struct hslab_table *result, const struct hslab_table *input);
 
-/* For readers: append a column, numbering it by its place. */
+/* Append a column to table->columns, and set its index. It is not chosen. */
 HSLAB_NODISCARD enum hslab_status hslab_table_add(struct hslab_table *table,
                                                   struct hslab_column column,
                                                   struct hslab_error *err);
 
 /*
- * Copy a table, for a reader that wraps it. Adding columns to the original leaves the copy whole.
+ * Copy a table, for a reader that is about to wrap it. The copy has its own list of columns, so
+ * later changes to the original's do not affect it.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_clone(struct hslab_table *copy,
                                                     const struct hslab_table *table,
                                                     struct hslab_error *err);
+
+/* Finding and choosing columns: table.c. */
+
+/* Whether one of table->columns has exactly this name. */
+bool hslab_table_has(const struct hslab_table *table, const char *name);
 
 /* Find a readable column, or the component NAME[i] of one. */
 HSLAB_NODISCARD enum hslab_status hslab_table_find(const struct hslab_table *table,
                                                    const char *name, struct hslab_column *column,
                                                    struct hslab_error *err);
 
+/* Fail if a column is marked as unreadable. */
+HSLAB_NODISCARD enum hslab_status hslab_table_need_readable(const struct hslab_table *table,
+                                                            const struct hslab_column *column,
+                                                            struct hslab_error *err);
+
 /* Fail unless a column holds one number in each row. */
 HSLAB_NODISCARD enum hslab_status hslab_table_need_number(const struct hslab_table *table,
                                                           const struct hslab_column *column,
                                                           struct hslab_error *err);
 
-/* Find a column that does. */
+/* Find a column that holds one number in each row. */
 HSLAB_NODISCARD enum hslab_status hslab_table_find_number(const struct hslab_table *table,
                                                           const char *name,
                                                           struct hslab_column *column,
                                                           struct hslab_error *err);
 
-/* Component i of a column, as a column with the same name. */
-struct hslab_column hslab_column_component(const struct hslab_column *column, size_t i);
-
-/* Choose the columns in a comma-separated list or, if it is NULL, all that are stored. */
+/* Choose the columns in a comma-separated list or, if it is NULL, all that are not derived. */
 HSLAB_NODISCARD enum hslab_status hslab_table_choose(struct hslab_table *table, const char *list,
                                                      struct hslab_error *err);
 
-/* Choose one more, unless one of its name is chosen. */
+/* Choose one more column, unless one of the same name is chosen already. */
 HSLAB_NODISCARD enum hslab_status hslab_table_include(struct hslab_table *table,
                                                       const struct hslab_column *column,
                                                       struct hslab_error *err);
 
-/*
- * Choose one more, which numbers the rows from 0. It is called row, after a prefix that may be
- * NULL.
- */
+/* Choose a new column that numbers the rows from 0. Its name is prefix, or nothing, and "row". */
 HSLAB_NODISCARD enum hslab_status hslab_table_number_rows(struct hslab_table *table,
                                                           const char *prefix,
                                                           struct hslab_error *err);
 
-/* Columns to sort or group by, and how many words their sort keys have in all. */
+/* Columns to sort or group by. */
 struct hslab_key {
     struct hslab_column *columns;
-    bool *descending;
-    size_t count, words;
+    bool *descending; /* for each column */
+    size_t count;
+    size_t words; /* the 64-bit words that the columns' sort keys take together; see radix.h */
 };
 
 /* Find the columns in a comma-separated list. If directed, each can end in :asc or :desc. */
@@ -161,19 +232,31 @@ HSLAB_NODISCARD enum hslab_status hslab_table_key(const struct hslab_table *tabl
                                                   bool directed, struct hslab_key *key,
                                                   struct hslab_error *err);
 
-/* One column's rows, and the memory that they may need. Zero it but for pool. */
+/* Reading rows: read.c. */
+
+/* The rows that this rank should work on. */
+static inline struct hslab_range hslab_table_share(const struct hslab_world *world,
+                                                   const struct hslab_table *table)
+{
+    return table->divided ? table->own : hslab_my_share(world, table->rows);
+}
+
+/* Where a read leaves its values. Set only pool, and use it for one read after another. */
 struct hslab_rows {
     struct hslab_pool *pool;
-    const void *values; /* until the next read into this structure */
+    const void *values; /* row after row; valid until the next read into this structure */
+
+    /* Private: room for the values as read, for one component, as doubles, and as filtered. */
     struct hslab_buffer stored, picked, widened, kept;
 };
 
+/* Point rows->values at rows [first, first + n) of a column, in the column's own type. */
 HSLAB_NODISCARD enum hslab_status hslab_table_read(struct hslab_table *table,
                                                    const struct hslab_column *column, size_t first,
                                                    size_t n, struct hslab_rows *rows,
                                                    struct hslab_error *err);
 
-/* The same, converting numbers to double. */
+/* The same for a column of numbers, converted to double. */
 HSLAB_NODISCARD enum hslab_status hslab_table_read_doubles(struct hslab_table *table,
                                                            const struct hslab_column *column,
                                                            size_t first, size_t n,

@@ -1,149 +1,227 @@
+/*
+ * A table that fits in the ranks' memory is sorted by par/sort.h: the order is found once from the
+ * keys, and the columns follow one at a time. A larger table is first divided into buckets in a
+ * scratch file (partition.h), and then each rank sorts its own buckets one at a time.
+ */
 #include "table/sort/sort.h"
 
 #include "kernel/move.h"
 #include "kernel/radix.h"
 #include "par/sort.h"
-#include "table/hdf5/write.h"
 #include "table/scan.h"
 #include "table/sort/partition.h"
 
-/* Collective. */
-static bool fits(const struct hslab_world *world, const struct hslab_ordering *ordering,
-                 size_t memory)
+/* The state of a sorted table. */
+struct sorter {
+    const struct hslab_world *world;
+    struct hslab_ordering ordering;
+    size_t memory;
+};
+
+/* Whether every rank has the memory to sort its share. Collective. */
+static bool fits_in_memory(const struct sorter *sorter)
 {
-    const struct hslab_table *table = ordering->table;
-    const struct hslab_range mine = hslab_table_share(world, table);
-    const size_t key = ordering->words * sizeof(uint64_t);
-    size_t widest = ordering->words > 1 ? 2 * key : key;
+    const struct hslab_world *world = sorter->world;
+    const struct hslab_table *table = sorter->ordering.table;
+
+    /* Keys and columns travel one at a time, so the widest decides. Long keys are kept twice. */
+    size_t widest = sorter->ordering.words * sizeof(uint64_t);
+    if (sorter->ordering.words > 1)
+        widest *= 2;
     for (size_t c = 0; c < table->chosen_count; c++)
         widest = hslab_max(widest, hslab_column_bytes(&table->chosen[c]));
-    /* A column as read, as sent and as received, and each row's bucket and place. */
-    const size_t row_bytes = (world->size > 1 ? 3 : 2) * widest + 2 * sizeof(uint32_t);
-    size_t enough =
-        hslab_saturating_product(hslab_max(mine.end - mine.begin, table->rows / world->size),
-                                 row_bytes) <= memory;
-    hslab_all_reduce(world, &enough, 1, HSLAB_MIN);
-    return enough;
+
+    /* A column exists as read, as sent and as received, and each row has a bucket and a place. */
+    const size_t copies = world->size > 1 ? 3 : 2;
+    const size_t row_bytes = copies * widest + 2 * sizeof(uint32_t);
+
+    const struct hslab_range mine = hslab_table_share(world, table);
+    const size_t rows = hslab_max(mine.end - mine.begin, table->rows / world->size);
+    size_t fits = hslab_saturating_product(rows, row_bytes) <= sorter->memory;
+    hslab_all_reduce(world, &fits, 1, HSLAB_MIN);
+    return fits != 0;
 }
 
-/* Collective. */
+/* Work out where each row goes. The keys are released before any column is read. Collective. */
 static enum hslab_status find_order(struct hslab_pool *pool, struct hslab_sort **sort,
-                                    const struct hslab_world *world,
-                                    struct hslab_ordering *ordering, struct hslab_error *err)
+                                    struct sorter *sorter, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_world *world = sorter->world;
+    struct hslab_ordering *ordering = &sorter->ordering;
     const struct hslab_range mine = hslab_table_share(world, ordering->table);
     const size_t n = mine.end - mine.begin;
-    uint64_t *words = NULL;
-    return hslab_agree(world,
-                       HSLAB_BULK(&local, words, n * ordering->words, err) ||
-                           hslab_ordering_make(ordering, mine.begin, n, words, err),
-                       err) ||
-           hslab_sort_words(pool, sort, world, words, ordering->words, n, HSLAB_TIES_SPREAD, err);
+
+    uint64_t *keys = NULL;
+    const enum hslab_status status = HSLAB_BULK(&local, keys, n * ordering->words, err) ||
+                                     hslab_ordering_make(ordering, mine.begin, n, keys, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    return hslab_sort_words(pool, sort, world, keys, ordering->words, n, HSLAB_TIES_SPREAD, err);
 }
 
-static enum hslab_status write_column(struct hslab_output *out, size_t dataset,
-                                      struct hslab_sort *sort, struct hslab_error *err)
+/* Give the sink this rank's part of column c, which the sort has just carried. */
+static enum hslab_status put_column(struct hslab_sort *sort, size_t c, struct hslab_sink sink,
+                                    struct hslab_error *err)
 {
     for (size_t b = sort->buckets.local.begin; b < sort->buckets.local.end; b++) {
         const struct hslab_sorted rows = hslab_sort_take(sort, b);
-        if (hslab_skeleton_write(out->skeleton, dataset, rows.first, rows.count, rows.data, err))
+        if (sink.put(sink.context, c, rows.first, rows.count, rows.data, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
 /* Collective. */
-static enum hslab_status sort_in_memory(struct hslab_output *out, struct hslab_ordering *ordering,
+static enum hslab_status sort_in_memory(struct sorter *sorter, struct hslab_sink sink,
                                         struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = out->world;
-    struct hslab_table *table = ordering->table;
+    const struct hslab_world *world = sorter->world;
+    struct hslab_table *table = sorter->ordering.table;
     const struct hslab_range mine = hslab_table_share(world, table);
-    struct hslab_rows rows = {.pool = &local};
+
     struct hslab_sort *sort;
-    if (find_order(&local, &sort, world, ordering, err))
+    if (find_order(&local, &sort, sorter, err))
         return HSLAB_FAILED;
+
+    struct hslab_rows rows = {.pool = &local};
     for (size_t c = 0; c < table->chosen_count; c++) {
         const struct hslab_column *column = &table->chosen[c];
         hslab_report_progress(world, "sorting", c + 1, table->chosen_count + 1);
-        if (hslab_agree(
-                world,
-                hslab_table_read(table, column, mine.begin, mine.end - mine.begin, &rows, err),
-                err) ||
-            hslab_sort_carry(sort, rows.values, hslab_column_bytes(column), err) ||
-            hslab_agree(world, write_column(out, c, sort, err), err))
+
+        const enum hslab_status status =
+            hslab_table_read(table, column, mine.begin, mine.end - mine.begin, &rows, err);
+        if (hslab_agree(world, status, err))
+            return HSLAB_FAILED;
+        if (hslab_sort_carry(sort, rows.values, hslab_column_bytes(column), err))
+            return HSLAB_FAILED;
+        if (hslab_agree(world, put_column(sort, c, sink, err), err))
             return HSLAB_FAILED;
         hslab_files_drop_pages();
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status sort_buckets(struct hslab_output *out, struct hslab_partition *p,
+/* The number of rows in the largest of this rank's buckets. */
+static size_t largest_bucket(const struct hslab_partition *partition)
+{
+    size_t largest = 0;
+    for (size_t b = partition->buckets.local.begin; b < partition->buckets.local.end; b++) {
+        const struct hslab_range rows = hslab_partition_rows(partition, b);
+        largest = hslab_max(largest, rows.end - rows.begin);
+    }
+    return largest;
+}
+
+/* Sort each of this rank's buckets, and give it to the sink. */
+static enum hslab_status sort_buckets(struct hslab_partition *partition, struct hslab_sink sink,
                                       struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_range mine = p->buckets.local;
+    struct hslab_table *table = &partition->table;
+    const struct hslab_range mine = partition->buckets.local;
+    const size_t most_rows = largest_bucket(partition);
+
+    struct hslab_radix *radix;
+    uint64_t *keys;
+    uint32_t *order;
+    if (hslab_radix_create(&local, &radix, most_rows, err) ||
+        HSLAB_BULK(&local, keys, most_rows * partition->words, err) ||
+        HSLAB_BULK(&local, order, most_rows, err))
+        return HSLAB_FAILED;
+
     struct hslab_rows rows = {.pool = &local};
     struct hslab_buffer sorted = {0};
-    struct hslab_radix *radix;
-    uint64_t *words;
-    uint32_t *order;
-    size_t most = 0;
-    for (size_t b = mine.begin; b < mine.end; b++)
-        most = hslab_max(most, p->starts[b + 1] - p->starts[b]);
-    if (hslab_radix_create(&local, &radix, most, err) ||
-        HSLAB_BULK(&local, words, most * p->words, err) || HSLAB_BULK(&local, order, most, err))
-        return HSLAB_FAILED;
     for (size_t b = mine.begin; b < mine.end; b++) {
-        const size_t first = p->starts[b], n = p->starts[b + 1] - first;
-        if (hslab_partition_keys(p, first, n, words, err))
+        const struct hslab_range bucket = hslab_partition_rows(partition, b);
+        const size_t n = bucket.end - bucket.begin;
+        if (hslab_partition_keys(partition, bucket.begin, n, keys, err))
             return HSLAB_FAILED;
-        hslab_radix_order(radix, order, words, p->words, n);
-        for (size_t c = 0; c < p->table.column_count; c++) {
-            const size_t bytes = hslab_column_bytes(&p->table.columns[c]);
-            if (hslab_table_read(&p->table, &p->table.columns[c], first, n, &rows, err) ||
-                hslab_reserve(&local, &sorted, most * bytes, err))
+        hslab_radix_order(radix, order, keys, partition->words, n);
+
+        for (size_t c = 0; c < table->column_count; c++) {
+            const size_t bytes = hslab_column_bytes(&table->columns[c]);
+            if (hslab_table_read(table, &table->columns[c], bucket.begin, n, &rows, err) ||
+                hslab_reserve(&local, &sorted, most_rows * bytes, err))
                 return HSLAB_FAILED;
             hslab_gather(sorted.data, rows.values, order, n, bytes);
-            if (hslab_skeleton_write(out->skeleton, c, first, n, sorted.data, err))
+            if (sink.put(sink.context, c, bucket.begin, n, sorted.data, err))
                 return HSLAB_FAILED;
         }
-        hslab_report_progress(out->world, "sorting", b - mine.begin, mine.end - mine.begin);
+        hslab_report_progress(partition->buckets.world, "sorting", b - mine.begin,
+                              mine.end - mine.begin);
     }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_write_sorted(struct hslab_output *out, struct hslab_ordering *ordering,
-                                     size_t memory, struct hslab_error *err)
+/* Collective. */
+static enum hslab_status sort_through_scratch(struct sorter *sorter, struct hslab_sink sink,
+                                              struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_partition partition;
-    if (hslab_table_create(out, ordering->table, err))
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    if (hslab_partition_create(&local, &partition, sorter->world, &sorter->ordering,
+                               HSLAB_TIES_SPREAD, sorter->memory, err))
         return HSLAB_FAILED;
-    if (fits(out->world, ordering, memory))
-        return sort_in_memory(out, ordering, err);
-    return hslab_partition_create(&local, &partition, out->world, ordering, HSLAB_TIES_SPREAD,
-                                  memory, err) ||
-           hslab_agree(out->world, sort_buckets(out, &partition, err), err);
+    return hslab_agree(sorter->world, sort_buckets(&partition, sink, err), err);
 }
 
-enum hslab_status hslab_table_sort(struct hslab_output *out, struct hslab_table *table,
+/* Collective. */
+static enum hslab_status stream_sorted(struct hslab_table *result, struct hslab_sink sink,
+                                       struct hslab_error *err)
+{
+    struct sorter *sorter = result->reader;
+    if (fits_in_memory(sorter))
+        return sort_in_memory(sorter, sink, err);
+    return sort_through_scratch(sorter, sink, err);
+}
+
+static enum hslab_status start_result(struct hslab_pool *pool, struct hslab_table **result,
+                                      const struct sorter *sorter, struct hslab_error *err)
+{
+    const struct hslab_table *input = sorter->ordering.table;
+    struct sorter *copy;
+    if (HSLAB_NEW(pool, copy, 1, err) || hslab_table_new(pool, result, input->name, input->rows,
+                                                         input->chosen, input->chosen_count, err))
+        return HSLAB_FAILED;
+
+    *copy = *sorter;
+    hslab_table_inherit(*result, input);
+    (*result)->stream = stream_sorted;
+    (*result)->reader = copy;
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_table_sort_by(struct hslab_pool *pool, struct hslab_table **result,
+                                      const struct hslab_world *world,
+                                      const struct hslab_ordering *ordering, size_t memory,
+                                      struct hslab_error *err)
+{
+    const struct sorter sorter = {.world = world, .ordering = *ordering, .memory = memory};
+    return hslab_agree(world, start_result(pool, result, &sorter, err), err);
+}
+
+enum hslab_status hslab_table_sort(struct hslab_pool *pool, struct hslab_table **result,
+                                   const struct hslab_world *world, struct hslab_table *table,
                                    const struct hslab_sort_params *params, size_t memory,
                                    struct hslab_error *err)
 {
-    const struct hslab_world *world = out->world;
-    struct hslab_ordering ordering;
-    if (!params->keys && params->curve == HSLAB_NO_CURVE)
+    const bool has_curve = params->curve != HSLAB_NO_CURVE;
+    if (!params->keys && !has_curve)
         return hslab_misuse(err, "--key or --curve is required");
-    return hslab_table_apply_filter(world, table, err) ||
-           hslab_agree(
-               world,
-               hslab_ordering_start(&ordering, table, params->keys, true, err) ||
-                   (params->row_numbers && hslab_table_number_rows(table, params->prefix, err)),
-               err) ||
-           (params->curve != HSLAB_NO_CURVE &&
-            hslab_ordering_add_curve(&ordering, world, params->curve, params->position, err)) ||
-           hslab_write_sorted(out, &ordering, memory, err);
+    if (hslab_table_apply_filter(world, table, err))
+        return HSLAB_FAILED;
+
+    struct hslab_ordering ordering;
+    enum hslab_status status = hslab_ordering_start(&ordering, table, params->keys, true, err);
+    if (status == HSLAB_OK && params->row_numbers)
+        status = hslab_table_number_rows(table, params->prefix, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    if (has_curve &&
+        hslab_ordering_add_curve(&ordering, world, params->curve, params->position, err))
+        return HSLAB_FAILED;
+    return hslab_table_sort_by(pool, result, world, &ordering, memory, err);
 }
