@@ -1,12 +1,23 @@
-/* A block's values: where they lie in the file's mapping if possible, else made and cached. */
-#include "mesh/cursor.h"
+#include "mesh/read.h"
+
+#include "par/blocks.h"
 
 #define CACHE_SLOTS 4096
+#define HASH_FACTOR 0x9e3779b97f4a7c15U /* 2^64 over the golden ratio */
 
-/* A block goes in the slot that its number hashes to, displacing whichever was there. */
-struct hslab_decoded {
+struct cache_slot {
     size_t block;
-    void *values;
+    void *values; /* NULL if the slot is empty */
+};
+
+/*
+ * The cached blocks of one field. A block goes in the slot that its number hashes to, in place of
+ * whichever block was there. When the cache has used up its memory, it is emptied altogether.
+ */
+struct hslab_block_cache {
+    struct hslab_pool *pool; /* owns the values */
+    size_t bytes;            /* taken from the pool */
+    struct cache_slot slots[CACHE_SLOTS];
 };
 
 void hslab_mesh_allow_cache(struct hslab_mesh *mesh, size_t bytes)
@@ -14,62 +25,145 @@ void hslab_mesh_allow_cache(struct hslab_mesh *mesh, size_t bytes)
     mesh->cache_bytes = bytes / hslab_max(mesh->chosen_count, 1);
 }
 
-static enum hslab_status decode(const struct hslab_mesh *mesh, const struct hslab_storage *storage,
-                                const struct hslab_box *box, void *out, struct hslab_error *err)
+static enum hslab_status create_cache(struct hslab_pool *pool, struct hslab_field *field,
+                                      struct hslab_error *err)
 {
-    size_t start[3] = {storage->offset}, count[3] = {hslab_box_volume(box)};
-    for (size_t i = 0; !storage->flat && i < mesh->dimensions; i++) {
-        const size_t axis = mesh->axes[3 - mesh->dimensions + i];
-        start[i] = (size_t)(box->low[axis] - storage->box.low[axis]);
-        count[i] = hslab_box_extent(box, axis);
-    }
-    return hslab_dataset_read(storage->dataset, start, count, out, err);
+    struct hslab_block_cache *cache;
+    if (HSLAB_NEW(pool, cache, 1, err))
+        return HSLAB_FAILED;
+    cache->pool = hslab_subpool(pool, err);
+    if (!cache->pool)
+        return HSLAB_FAILED;
+    field->cache = cache;
+    return HSLAB_OK;
 }
 
-static enum hslab_status read_cached(struct hslab_mesh *mesh, struct hslab_field *field,
-                                     size_t block, const struct hslab_storage *storage,
+/* Read a patch's cells from a dataset that cannot be used in place. */
+static enum hslab_status decode(const struct hslab_mesh *mesh, const struct hslab_storage *storage,
+                                const struct hslab_patch *patch, struct hslab_error *err)
+{
+    size_t start[3] = {storage->offset};
+    size_t count[3] = {hslab_box_volume(&patch->box)};
+    if (!storage->flat) {
+        /* The dataset lacks the mesh's unused axes, which are the slowest. */
+        for (size_t i = 0; i < mesh->dimensions; i++) {
+            const size_t axis = mesh->axes[3 - mesh->dimensions + i];
+            start[i] = (size_t)(patch->box.low[axis] - storage->box.low[axis]);
+            count[i] = hslab_box_extent(&patch->box, axis);
+        }
+    }
+    return hslab_dataset_read(storage->dataset, start, count, patch->data, err);
+}
+
+/* Give a block from the cache, after putting it there. storage is NULL for a computed field. */
+static enum hslab_status read_cached(struct hslab_mesh *mesh, size_t index, size_t block,
+                                     const struct hslab_storage *storage, struct hslab_patch *patch,
+                                     struct hslab_error *err)
+{
+    struct hslab_field *field = &mesh->fields[index];
+    if (!field->cache && create_cache(mesh->pool, field, err))
+        return HSLAB_FAILED;
+
+    struct hslab_block_cache *cache = field->cache;
+    const size_t slot_count = mesh->cache_bytes > 0 ? CACHE_SLOTS : 1;
+    struct cache_slot *slot = &cache->slots[((block * HASH_FACTOR) >> 32) % slot_count];
+    const struct hslab_box box =
+        storage && storage->flat ? storage->box : hslab_mesh_ghosted_box(mesh, block);
+    *patch = hslab_patch_over(slot->values, &box, mesh->axes, field->type.size);
+    if (slot->values && slot->block == block)
+        return HSLAB_OK;
+
+    const size_t bytes = hslab_saturating_product(hslab_box_volume(&box), field->type.size);
+    if (hslab_saturating_sum(cache->bytes, bytes) > mesh->cache_bytes) {
+        hslab_pool_release(cache->pool);
+        memset(cache->slots, 0, slot_count * sizeof *cache->slots);
+        cache->bytes = 0;
+    }
+    if (HSLAB_BULK(cache->pool, patch->data, bytes, err))
+        return HSLAB_FAILED;
+
+    const enum hslab_status status =
+        storage ? decode(mesh, storage, patch, err)
+                : field->producer.fill(field->producer.context, index, block, patch, err);
+    if (status)
+        return HSLAB_FAILED;
+    *slot = (struct cache_slot){.block = block, .values = patch->data};
+    cache->bytes += bytes;
+    return HSLAB_OK;
+}
+
+static enum hslab_status read_stored(struct hslab_mesh *mesh, size_t field, size_t block,
                                      struct hslab_patch *patch, struct hslab_error *err)
 {
-    const struct hslab_box box =
-        storage->flat
-            ? storage->box
-            : hslab_box_grow(&mesh->blocks[block].box, mesh->ghost_width, mesh->dimensions);
-    const size_t bytes = hslab_saturating_product(hslab_box_volume(&box), field->type.size);
-    const size_t slots = mesh->cache_bytes ? CACHE_SLOTS : 1;
-    if (!field->cache && (HSLAB_NEW(mesh->pool, field->decoded, CACHE_SLOTS, err) ||
-                          HSLAB_CHECK_POINTER(field->cache = hslab_subpool(mesh->pool, err))))
+    struct hslab_storage storage = {0};
+    if (mesh->locate(mesh, field, block, &storage, err))
         return HSLAB_FAILED;
-    struct hslab_decoded *slot = &field->decoded[(block * 0x9e3779b97f4a7c15U >> 32) % slots];
-    if (!slot->values || slot->block != block) {
-        if (hslab_saturating_sum(field->cached_bytes, bytes) > mesh->cache_bytes) {
-            hslab_pool_release(field->cache);
-            memset(field->decoded, 0, slots * sizeof *field->decoded);
-            field->cached_bytes = 0;
-        }
-        void *values = hslab_alloc_bulk(field->cache, bytes, 1, err);
-        if (!values ||
-            (storage->dataset ? decode(mesh, storage, &box, values, err)
-                              : hslab_mesh_compute(mesh, field, block, &box, values, err)))
-            return HSLAB_FAILED;
-        *slot = (struct hslab_decoded){block, values};
-        field->cached_bytes += bytes;
-    }
-    *patch = hslab_patch_over(slot->values, &box, mesh->axes, field->type.size);
+    const char *mapped = hslab_dataset_in_place(storage.dataset);
+    if (!mapped)
+        return read_cached(mesh, field, block, &storage, patch, err);
+
+    const size_t size = mesh->fields[field].type.size;
+    *patch = hslab_patch_over(mapped + storage.offset * size, &storage.box, mesh->axes, size);
+    patch->mapped = true;
+    return HSLAB_OK;
+}
+
+/* Fail unless this rank can compute a block of a field at this moment. */
+static enum hslab_status need_computable(const struct hslab_mesh *mesh,
+                                         const struct hslab_field *field, size_t block,
+                                         struct hslab_error *err)
+{
+    if (mesh->owners && !hslab_blocks_holds(mesh->owners, block))
+        return hslab_fail(err, "%s: internal error: block %zu is on another rank", mesh->name,
+                          block);
+    if (field->producer.prepare && !field->prepared)
+        return hslab_fail(err, "%s: internal error: field '%s' has not been prepared", mesh->name,
+                          field->name);
     return HSLAB_OK;
 }
 
 enum hslab_status hslab_mesh_read(struct hslab_mesh *mesh, size_t field, size_t block,
                                   struct hslab_patch *patch, struct hslab_error *err)
 {
-    const size_t size = mesh->fields[field].type.size;
-    struct hslab_storage storage = {0};
-    const bool computed = mesh->fields[field].column || mesh->fields[field].tests;
-    if (!computed && mesh->locate(mesh, field, block, &storage, err))
+    const struct hslab_producer *producer = &mesh->fields[field].producer;
+    if (!producer->fill && !producer->lend)
+        return read_stored(mesh, field, block, patch, err);
+
+    if (need_computable(mesh, &mesh->fields[field], block, err))
         return HSLAB_FAILED;
-    const char *mapped = computed ? NULL : hslab_dataset_in_place(storage.dataset);
-    if (!mapped)
-        return read_cached(mesh, &mesh->fields[field], block, &storage, patch, err);
-    *patch = hslab_patch_over(mapped + storage.offset * size, &storage.box, mesh->axes, size);
-    patch->mapped = true;
+    if (producer->fill)
+        return read_cached(mesh, field, block, NULL, patch, err);
+    producer->lend(producer->context, field, block, patch);
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_mesh_read_into(struct hslab_mesh *mesh, size_t field, size_t block,
+                                       const struct hslab_patch *patch, struct hslab_error *err)
+{
+    const struct hslab_producer *producer = &mesh->fields[field].producer;
+    if (producer->fill) {
+        return need_computable(mesh, &mesh->fields[field], block, err) ||
+               producer->fill(producer->context, field, block, patch, err);
+    }
+
+    struct hslab_patch values;
+    if (hslab_mesh_read(mesh, field, block, &values, err))
+        return HSLAB_FAILED;
+    hslab_patch_copy(patch, &values, &patch->box, mesh->axes);
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_mesh_prepare_field(struct hslab_mesh *mesh, size_t field,
+                                           struct hslab_error *err)
+{
+    const struct hslab_producer *producer = &mesh->fields[field].producer;
+    if (!producer->prepare)
+        return HSLAB_OK;
+
+    for (size_t f = 0; f < mesh->field_count; f++)
+        mesh->fields[f].prepared = false;
+    if (producer->prepare(producer->context, field, err))
+        return HSLAB_FAILED;
+    mesh->fields[field].prepared = true;
     return HSLAB_OK;
 }

@@ -144,9 +144,17 @@ enum hslab_status hslab_mesh_as_table(struct hslab_mesh *mesh, bool ghosts, stru
                table, ghosts ? "`" HSLAB_STORED_MASK "` || ghost" : "`" HSLAB_STORED_MASK "`", err);
 }
 
+static enum hslab_status compute(void *context, size_t field, size_t block,
+                                 const struct hslab_patch *patch, struct hslab_error *err)
+{
+    struct hslab_mesh *mesh = context;
+    return hslab_mesh_compute(mesh, &mesh->fields[field], block, &patch->box, patch->data, err);
+}
+
 static enum hslab_status add_computed(struct hslab_mesh *mesh, struct hslab_field field,
                                       struct hslab_error *err)
 {
+    field.producer = (struct hslab_producer){.fill = compute, .context = mesh};
     if (HSLAB_GROW(mesh->pool, mesh->fields, mesh->field_count, err))
         return HSLAB_FAILED;
     mesh->fields[mesh->field_count++] = field;
@@ -166,9 +174,10 @@ enum hslab_status hslab_mesh_choose(struct hslab_mesh *mesh, struct hslab_error 
         mesh->chosen[c] = HSLAB_INDEX_OF(column->name, mesh->fields, mesh->field_count);
         if (mesh->chosen[c] == mesh->field_count &&
             (hslab_table_need_number(table, column, err) ||
-             add_computed(mesh,
-                          (struct hslab_field){column->name, column->type, column->origin, column},
-                          err)))
+             add_computed(
+                 mesh,
+                 (struct hslab_field){column->name, column->type, column->origin, .column = column},
+                 err)))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -194,7 +203,8 @@ static enum hslab_status find_field(struct hslab_mesh *mesh, const char *name, b
         if (!strcmp(f->name, name) && hslab_same_type(f->type, type) && !f->make)
             return HSLAB_OK;
     }
-    return add_computed(mesh, (struct hslab_field){name, type, column->origin, column}, err);
+    return add_computed(mesh, (struct hslab_field){name, type, column->origin, .column = column},
+                        err);
 }
 
 enum hslab_status hslab_mesh_find_field(struct hslab_mesh *mesh, const char *name, size_t *field,

@@ -247,7 +247,9 @@ static enum hslab_status weigh(struct depositor *d, const struct hslab_world *wo
     for (size_t a = 0; a < d->mesh.dimensions; a++)
         noise *= d->positions.table->period[a];
     for (size_t f = 0; f < d->mesh.field_count; f++)
-        d->mesh.fields[f].deposit = (struct hslab_deposit_note){d->params->scheme + 1U, noise};
+        d->mesh.fields[f].deposit =
+            (struct hslab_deposit_note){pow((double)d->params->size, (double)d->mesh.dimensions),
+                                        d->params->scheme + 1U, noise};
     return HSLAB_OK;
 }
 

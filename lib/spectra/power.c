@@ -51,9 +51,13 @@ static enum hslab_status add_set(struct analysis *a, struct hslab_mesh *mesh, co
     const char *shifted;
     *set = (struct set){name, .count = 1};
     if (hslab_mesh_real_field(mesh, name, set->fields, err) ||
-        hslab_read_deposit_note(mesh, *set->fields, &set->deposit, err) ||
+        hslab_read_deposit_notes(mesh, err) ||
         HSLAB_FORMAT(a->pool, shifted, err, "%s" HSLAB_SHIFTED, name))
         return HSLAB_FAILED;
+    const struct hslab_box domain = hslab_mesh_domain(mesh, 0);
+    set->deposit = mesh->fields[*set->fields].deposit;
+    if (set->deposit.cells != (double)hslab_box_volume(&domain))
+        set->deposit = (struct hslab_deposit_note){.shot_noise = NAN};
     return set->deposit.reach &&
            HSLAB_INDEX_OF(shifted, table->chosen, table->chosen_count) < table->chosen_count &&
            hslab_mesh_real_field(mesh, shifted, &set->fields[set->count++], err);

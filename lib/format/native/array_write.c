@@ -2,93 +2,85 @@
 
 #include "kernel/move.h"
 
-#define TILE_CELLS ((size_t)1 << 20)
-#define PLANE_CELLS ((size_t)1 << 15) /* of one x in a tile, which are one stretch of the file */
-
-enum hslab_status hslab_array_frame(struct hslab_array_writer *writer,
-                                    const struct hslab_mesh *mesh, size_t level,
-                                    const struct hslab_box *box, struct hslab_error *err)
+/* Copy a region between patches whose fastest axes differ. fast is that of the patch to. */
+static void transpose(const struct hslab_patch *to, const struct hslab_patch *from,
+                      const struct hslab_box *region, size_t fast)
 {
-    struct hslab_mesh *array = &writer->array;
-    size_t shape[3];
-    *array = (struct hslab_mesh){writer->pool, mesh->name};
-    writer->box = *box;
-    for (size_t axis = 0; axis < 3; axis++)
-        shape[axis] = hslab_box_extent(box, axis);
-    if (hslab_mesh_start(array, mesh->dimensions, shape, false, err))
-        return hslab_fail(err, "%s: level %zu has too many cells for an array; select a part",
-                          mesh->name, level);
-    memcpy(array->units, mesh->units, sizeof array->units);
-    memcpy(array->labels, mesh->labels, sizeof array->labels);
-    for (size_t axis = 0; axis < 3; axis++) {
-        const bool all = !shape[axis] || shape[axis] == (size_t)mesh->levels[level].cells[axis];
-        array->left[axis] =
-            all ? mesh->left[axis] : hslab_mesh_face(mesh, level, axis, box->low[axis]);
-        array->right[axis] =
-            all ? mesh->right[axis] : hslab_mesh_face(mesh, level, axis, box->high[axis]);
-        array->periodic[axis] = all && mesh->periodic[axis];
-    }
-    return HSLAB_OK;
+    /* With x as the middle axis, consecutive rows come from the same cache lines. */
+    const size_t order[] = {3 - fast, 0, fast};
+    const size_t length = hslab_box_extent(region, fast);
+    int64_t cell[3] = {region->low[0], region->low[1], region->low[2]};
+    do {
+        hslab_copy_strided(hslab_patch_at(to, cell), from->size, hslab_patch_at(from, cell),
+                           (size_t)from->stride[fast], length, from->size);
+    } while (hslab_next_row(cell, region, order));
 }
 
-void hslab_array_tile(const struct hslab_box *box, size_t *tile)
-{
-    for (size_t axis = 3, inner = 1; axis--; inner *= tile[axis])
-        tile[axis] = hslab_max(
-            hslab_min(hslab_box_extent(box, axis), (axis == 1 ? PLANE_CELLS : TILE_CELLS) / inner),
-            1);
-}
-
-static enum hslab_status put_in_order(struct hslab_array_writer *w, struct hslab_patch *patch,
+/* Point *values at the cells of a region in C order, copying them only if the patch differs. */
+static enum hslab_status put_in_order(struct hslab_region_writer *writer, const char **values,
+                                      const struct hslab_patch *patch,
                                       const struct hslab_box *region, struct hslab_error *err)
 {
-    const struct hslab_patch from = *patch,
-                             same = hslab_patch_over(from.data, region, w->array.axes, from.size);
-    const size_t *axes = w->array.axes, fast = axes[2];
-    if (!memcmp(&from.box, region, sizeof *region) &&
-        !memcmp(from.stride, same.stride, w->array.dimensions * sizeof *same.stride))
-        return HSLAB_OK;
-    if (hslab_reserve(w->pool, &w->ordered, hslab_box_volume(region) * from.size, err))
-        return HSLAB_FAILED;
-    *patch = hslab_patch_over(w->ordered.data, region, axes, from.size);
-    if (from.stride[fast] == (int64_t)from.size) {
-        hslab_patch_copy(patch, &from, region, axes);
-        return HSLAB_OK;
+    const size_t dimensions = writer->array->dimensions;
+    size_t axes[3];
+    hslab_c_order(axes, dimensions);
+
+    struct hslab_patch ordered = hslab_patch_over(patch->data, region, axes, patch->size);
+    const bool same_box = memcmp(&patch->box, region, sizeof *region) == 0;
+    const bool same_order =
+        memcmp(patch->stride, ordered.stride, dimensions * sizeof *ordered.stride) == 0;
+    if (!same_box || !same_order) {
+        if (hslab_patch_reserve(writer->pool, &ordered, &writer->reordered, region, axes,
+                                patch->size, err))
+            return HSLAB_FAILED;
+        if (patch->stride[axes[2]] == (int64_t)patch->size)
+            hslab_patch_copy(&ordered, patch, region, axes);
+        else
+            transpose(&ordered, patch, region, axes[2]);
     }
-    /* With x in the middle, consecutive rows come from the same cache lines. */
-    const size_t order[] = {3 - fast, 0, fast};
-    int64_t cell[3] = {region->low[0], region->low[1], region->low[2]};
-    do
-        hslab_copy_strided(hslab_patch_at(patch, cell), from.size, hslab_patch_at(&from, cell),
-                           (size_t)from.stride[fast], hslab_box_extent(region, fast), from.size);
-    while (hslab_next_row(cell, region, order));
+    *values = ordered.data;
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_array_put(struct hslab_array_writer *writer,
-                                  struct hslab_skeleton *skeleton, size_t dataset,
-                                  const struct hslab_patch *patch, const struct hslab_box *region,
-                                  struct hslab_error *err)
+/* How many cells of a region at a time are consecutive in an array of this shape. */
+static size_t consecutive_cells(const struct hslab_box *region, const int64_t *shape)
 {
-    const size_t *shape = (const size_t *)writer->array.levels[0].cells,
-                 all = hslab_box_volume(region);
-    struct hslab_patch ordered = *patch;
-    size_t stretch = 1;
-    if (put_in_order(writer, &ordered, region, err))
+    const size_t row = hslab_box_extent(region, 2);
+    if (row != (size_t)shape[2])
+        return row;
+    const size_t rows = hslab_box_extent(region, 1);
+    if (rows != (size_t)shape[1])
+        return rows * row;
+    return hslab_box_volume(region);
+}
+
+/* Where a region's cell number n, in C order, lies in an array of this shape. */
+static size_t place_in_array(const struct hslab_box *region, const int64_t *shape, size_t n)
+{
+    const size_t row = hslab_box_extent(region, 2);
+    const size_t rows = hslab_box_extent(region, 1);
+    HSLAB_ASSUME(row > 0 && rows > 0);
+    const size_t x = (size_t)region->low[0] + n / row / rows;
+    const size_t y = (size_t)region->low[1] + n / row % rows;
+    const size_t z = (size_t)region->low[2] + n % row;
+    return (x * (size_t)shape[1] + y) * (size_t)shape[2] + z;
+}
+
+enum hslab_status hslab_write_region(struct hslab_region_writer *writer, size_t dataset,
+                                     const struct hslab_patch *patch,
+                                     const struct hslab_box *region, struct hslab_error *err)
+{
+    const char *values;
+    if (put_in_order(writer, &values, patch, region, err))
         return HSLAB_FAILED;
-    for (size_t axis = 3, whole = true; whole && axis--;
-         whole = hslab_box_extent(region, axis) == shape[axis])
-        stretch *= hslab_box_extent(region, axis);
-    for (size_t done = 0; done < all; done += stretch) {
-        size_t first = 0;
-        for (size_t axis = 3, rest = done, inner = 1; axis--; inner *= shape[axis]) {
-            HSLAB_ASSUME(hslab_box_extent(region, axis));
-            first += inner * ((size_t)(region->low[axis] - writer->box.low[axis]) +
-                              rest % hslab_box_extent(region, axis));
-            rest /= hslab_box_extent(region, axis);
-        }
-        if (hslab_skeleton_write_flat(skeleton, dataset, first, stretch,
-                                      ordered.data + done * ordered.size, err))
+
+    const int64_t *shape = writer->array->levels[0].cells;
+    const size_t volume = hslab_box_volume(region);
+    const size_t step = consecutive_cells(region, shape);
+    for (size_t done = 0; done < volume; done += step) {
+        const size_t first = place_in_array(region, shape, done);
+        if (hslab_skeleton_write_flat(writer->skeleton, dataset, first, step,
+                                      values + done * patch->size, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

@@ -1,38 +1,47 @@
 #include "format/native/deposit_note.h"
 
-static double cells_of(const struct hslab_mesh *mesh)
-{
-    const int64_t *cells = mesh->levels[0].cells;
-    return (double)cells[0] * (double)cells[1] * (double)cells[2];
-}
+#define MOST_REACH 8 /* a larger window_order is not believed */
 
 enum hslab_status hslab_write_deposit_note(struct hslab_skeleton *skeleton, const char *path,
-                                           const struct hslab_mesh *mesh,
-                                           struct hslab_deposit_note note, struct hslab_error *err)
+                                           const struct hslab_field *field, struct hslab_error *err)
 {
-    return hslab_skeleton_attribute(skeleton, path, "window_order", HSLAB_I64, 0, &note.reach,
+    const struct hslab_deposit_note *note = &field->deposit;
+    if (note->reach == 0 || field->origin.file)
+        return HSLAB_OK;
+    return hslab_skeleton_attribute(skeleton, path, "window_order", HSLAB_I64, 0, &note->reach,
                                     err) ||
-           hslab_skeleton_attribute(skeleton, path, "window_cells", HSLAB_F64, 0,
-                                    &(double){cells_of(mesh)}, err) ||
-           hslab_skeleton_attribute(skeleton, path, "shot_noise", HSLAB_F64, 0, &note.shot_noise,
+           hslab_skeleton_attribute(skeleton, path, "window_cells", HSLAB_F64, 0, &note->cells,
+                                    err) ||
+           hslab_skeleton_attribute(skeleton, path, "shot_noise", HSLAB_F64, 0, &note->shot_noise,
                                     err);
 }
 
-enum hslab_status hslab_read_deposit_note(const struct hslab_mesh *mesh, size_t field,
-                                          struct hslab_deposit_note *note, struct hslab_error *err)
+static enum hslab_status read_note(struct hslab_field *field, struct hslab_error *err)
 {
-    const struct hslab_origin origin = mesh->fields[field].origin;
-    double reach = 0, cells = 0;
-    hid_t id;
-    *note = (struct hslab_deposit_note){0, NAN};
+    const struct hslab_origin origin = field->origin;
     if (!origin.file || !hslab_file_is_hdf5(origin.file))
         return HSLAB_OK;
-    if (hslab_file_hdf5(origin.file, &id, err))
+    hid_t file;
+    if (hslab_file_hdf5(origin.file, &file, err))
         return HSLAB_FAILED;
-    if (!hslab_h5_numbers(id, origin.path, "window_cells", &cells, 1) || cells != cells_of(mesh))
+
+    struct hslab_deposit_note note = {.shot_noise = NAN};
+    if (hslab_h5_numbers(file, origin.path, "window_cells", &note.cells, 1) == 0)
         return HSLAB_OK;
-    hslab_h5_numbers(id, origin.path, "window_order", &reach, 1);
-    hslab_h5_numbers(id, origin.path, "shot_noise", &note->shot_noise, 1);
-    note->reach = reach >= 1 && reach <= 8 ? (size_t)reach : 0;
+    double reach = 0;
+    hslab_h5_numbers(file, origin.path, "window_order", &reach, 1);
+    hslab_h5_numbers(file, origin.path, "shot_noise", &note.shot_noise, 1);
+    if (reach >= 1 && reach <= MOST_REACH)
+        note.reach = (size_t)reach;
+    field->deposit = note;
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_read_deposit_notes(struct hslab_mesh *mesh, struct hslab_error *err)
+{
+    for (size_t f = 0; f < mesh->field_count; f++) {
+        if (read_note(&mesh->fields[f], err))
+            return HSLAB_FAILED;
+    }
     return HSLAB_OK;
 }

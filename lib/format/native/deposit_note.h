@@ -1,18 +1,17 @@
-/* The attributes by which a deposited field tells a power spectrum what to undo. */
+/* The attributes of a deposited field, which tell a power spectrum what to correct for. */
 #pragma once
 
 #include "mesh/mesh.h"
 
+/*
+ * Give the dataset at path the note of a field that has just been deposited. It does nothing for
+ * any other field: one that came from a file inherits its note with the rest of its attributes.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_write_deposit_note(struct hslab_skeleton *skeleton,
                                                            const char *path,
-                                                           const struct hslab_mesh *mesh,
-                                                           struct hslab_deposit_note note,
+                                                           const struct hslab_field *field,
                                                            struct hslab_error *err);
 
-/*
- * A note holds only for the whole grid that it was written on. Without one, the shot noise is NaN.
- */
-HSLAB_NODISCARD enum hslab_status hslab_read_deposit_note(const struct hslab_mesh *mesh,
-                                                          size_t field,
-                                                          struct hslab_deposit_note *note,
-                                                          struct hslab_error *err);
+/* For readers: fill in the note of each field whose dataset has one. */
+HSLAB_NODISCARD enum hslab_status hslab_read_deposit_notes(struct hslab_mesh *mesh,
+                                                           struct hslab_error *err);

@@ -1,199 +1,328 @@
+/*
+ * Both layouts are written in two steps. First the datasets are declared, which fixes where each
+ * lies in the file. Then each rank computes its share of the blocks and writes them in place.
+ */
 #include "format/native/mesh_write.h"
 
+#include "format/native/array_write.h"
 #include "format/native/deposit_note.h"
-#include "mesh/cursor.h"
+#include "mesh/result.h"
 #include "par/blocks.h"
 
 #define BATCH_BYTES HSLAB_MIB /* small blocks are gathered into writes of about this size */
 
+/* The datasets of the layout "blocks", in the order in which they are declared. */
 enum { LEVEL_CELLS, BLOCK_LEVEL, BLOCK_LOW, BLOCK_HIGH, BLOCK_OFFSET, FIRST_FIELD };
-
-static enum hslab_status declare_geometry(struct hslab_skeleton *s, const struct hslab_mesh *mesh,
-                                          bool wraps, struct hslab_error *err)
-{
-    const int32_t periodic[3] = {wraps || mesh->periodic[0], wraps || mesh->periodic[1],
-                                 wraps || mesh->periodic[2]};
-    return hslab_skeleton_attribute(s, "/", "domain_left", HSLAB_F64, mesh->dimensions, mesh->left,
-                                    err) ||
-           hslab_skeleton_attribute(s, "/", "domain_right", HSLAB_F64, mesh->dimensions,
-                                    mesh->right, err) ||
-           hslab_skeleton_attribute(s, "/", "periodic", HSLAB_I32, mesh->dimensions, periodic,
-                                    err) ||
-           (*mesh->labels && hslab_skeleton_text(s, "/", "axes", mesh->labels, err)) ||
-           (*mesh->units != 0 && hslab_skeleton_attribute(s, "/", "cgs_units", HSLAB_F64,
-                                                          HSLAB_UNITS, mesh->units, err));
-}
-
-static enum hslab_status declare_fields(struct hslab_skeleton *s, const struct hslab_mesh *mesh,
-                                        const char *group, size_t rank, const size_t *shape,
-                                        struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    if (hslab_skeleton_group(s, group, err))
-        return HSLAB_FAILED;
-    for (size_t c = 0; c < mesh->chosen_count; c++) {
-        const struct hslab_field *f = &mesh->fields[mesh->chosen[c]];
-        const char *path = hslab_h5_member_path(&local, group, f->name, err);
-        if (!path || hslab_skeleton_dataset(s, path, f->type, rank, shape, err) ||
-            (f->deposit.reach && hslab_write_deposit_note(s, path, mesh, f->deposit, err)) ||
-            hslab_skeleton_inherit(s, path, f->origin, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
-enum hslab_status hslab_array_create(struct hslab_output *out, const struct hslab_mesh *mesh,
-                                     struct hslab_error *err)
-{
-    const size_t *shape = (const size_t *)mesh->levels[0].cells;
-    return hslab_agree(out->world,
-                       hslab_output_begin(out, HSLAB_MESH, "array", err) ||
-                           declare_geometry(out->skeleton, mesh, false, err) ||
-                           declare_fields(out->skeleton, mesh, "/", mesh->dimensions, shape, err),
-                       err) ||
-           hslab_skeleton_fill(out->skeleton, err);
-}
 
 struct writer {
     struct hslab_pool *pool;
-    struct hslab_output *out;
+    const struct hslab_world *world;
+    struct hslab_skeleton *skeleton;
     struct hslab_mesh *mesh;
-    const struct hslab_block_source *source;
-    bool partial;
-    size_t *blocks, count; /* those to write */
-    size_t *offsets;       /* where each starts, then the total */
+    struct hslab_range mine; /* the blocks that this rank writes */
+    struct hslab_buffer values;
+
+    /* The numbers of the fields to write: the chosen ones, and then a partial mesh's mask. */
+    size_t *fields;
+    size_t field_count;
+
+    struct hslab_region_writer regions; /* for an array */
+    size_t *offsets; /* for blocks: the value at which each block starts, and then the total */
 };
 
-static struct hslab_box stored_box(const struct writer *w, size_t block)
+static enum hslab_status declare_geometry(struct hslab_skeleton *skeleton,
+                                          const struct hslab_mesh *mesh, struct hslab_error *err)
 {
-    return hslab_box_grow(&w->mesh->blocks[block].box, w->source->halo, w->mesh->dimensions);
-}
-
-enum hslab_status hslab_share_written(struct hslab_pool *pool, struct hslab_blocks *owners,
-                                      size_t **blocks, size_t **offsets,
-                                      const struct hslab_world *world,
-                                      const struct hslab_mesh *mesh, size_t halo,
-                                      struct hslab_error *err)
-{
-    size_t count = 0;
-    if (hslab_agree(world,
-                    HSLAB_NEW(pool, *blocks, mesh->block_count, err) ||
-                        HSLAB_NEW(pool, *offsets, mesh->block_count + 1, err),
-                    err))
+    const size_t n = mesh->dimensions;
+    const int32_t periodic[] = {mesh->periodic[0], mesh->periodic[1], mesh->periodic[2]};
+    if (hslab_skeleton_attribute(skeleton, "/", "domain_left", HSLAB_F64, n, mesh->left, err) ||
+        hslab_skeleton_attribute(skeleton, "/", "domain_right", HSLAB_F64, n, mesh->right, err) ||
+        hslab_skeleton_attribute(skeleton, "/", "periodic", HSLAB_I32, n, periodic, err))
         return HSLAB_FAILED;
-    for (size_t b = 0; b < mesh->block_count; b++) {
-        const struct hslab_box box = hslab_box_grow(&mesh->blocks[b].box, halo, mesh->dimensions);
-        if (mesh->selection && mesh->selection->chunk_of[b] == HSLAB_NO_CHUNK)
-            continue;
-        (*offsets)[count + 1] = hslab_saturating_sum((*offsets)[count], hslab_box_volume(&box));
-        (*blocks)[count++] = b;
-    }
-    return hslab_blocks_balance(pool, owners, world, *offsets, count, err);
-}
-
-static enum hslab_status declare_blocks(const struct writer *w, struct hslab_error *err)
-{
-    const struct hslab_mesh *mesh = w->mesh;
-    const size_t levels[] = {mesh->level_count, mesh->dimensions},
-                 blocks[] = {w->count, mesh->dimensions}, *cells = &w->offsets[w->count];
-    if (hslab_output_begin(w->out, HSLAB_MESH, "blocks", err))
+    if (mesh->labels[0] && hslab_skeleton_text(skeleton, "/", "axes", mesh->labels, err))
         return HSLAB_FAILED;
-    struct hslab_skeleton *s = w->out->skeleton;
-    return declare_geometry(s, mesh, w->source->wraps, err) ||
-           hslab_skeleton_attribute(s, "/", "halo", HSLAB_I64, 0, &w->source->halo, err) ||
-           hslab_skeleton_text(s, "/", "order", mesh->axes[2] == mesh->dimensions - 1 ? "C" : "F",
-                               err) ||
-           hslab_skeleton_dataset(s, "/levels/cells", HSLAB_I64, 2, levels, err) ||
-           hslab_skeleton_dataset(s, "/blocks/level", HSLAB_I64, 1, blocks, err) ||
-           hslab_skeleton_dataset(s, "/blocks/low", HSLAB_I64, 2, blocks, err) ||
-           hslab_skeleton_dataset(s, "/blocks/high", HSLAB_I64, 2, blocks, err) ||
-           hslab_skeleton_dataset(s, "/blocks/offset", HSLAB_I64, 1, blocks, err) ||
-           declare_fields(s, mesh, "/fields", 1, cells, err) ||
-           (w->partial && hslab_skeleton_dataset(s, "/selected", (struct hslab_type){HSLAB_UINT, 1},
-                                                 1, cells, err));
+    if (mesh->units[HSLAB_LENGTH_UNIT] == 0)
+        return HSLAB_OK;
+    return hslab_skeleton_attribute(skeleton, "/", "cgs_units", HSLAB_F64, HSLAB_UNITS, mesh->units,
+                                    err);
 }
 
-static enum hslab_status write_index(const struct writer *w, struct hslab_range mine,
-                                     struct hslab_error *err)
+/* Declare a dataset in a group for each chosen field. */
+static enum hslab_status declare_fields(const struct writer *writer, const char *group, size_t rank,
+                                        const size_t *shape, struct hslab_error *err)
 {
-    const struct hslab_mesh *mesh = w->mesh;
-    struct hslab_skeleton *s = w->out->skeleton;
-    const size_t n = mine.end - mine.begin, d = mesh->dimensions;
-    int64_t *levels, *low, *high;
-    if (HSLAB_BULK(w->pool, levels, n, err) || HSLAB_BULK(w->pool, low, n * d, err) ||
-        HSLAB_BULK(w->pool, high, n * d, err))
+    const struct hslab_mesh *mesh = writer->mesh;
+    struct hslab_skeleton *skeleton = writer->skeleton;
+    if (hslab_skeleton_group(skeleton, group, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < n; i++) {
-        const struct hslab_block *block = &mesh->blocks[w->blocks[mine.begin + i]];
-        levels[i] = (int64_t)block->level;
-        memcpy(low + i * d, block->box.low, d * sizeof *low);
-        memcpy(high + i * d, block->box.high, d * sizeof *high);
-    }
-    for (size_t level = 0; !w->out->world->rank && level < mesh->level_count; level++)
-        if (hslab_skeleton_write(s, LEVEL_CELLS, level, 1, mesh->levels[level].cells, err))
-            return HSLAB_FAILED;
-    return hslab_skeleton_write(s, BLOCK_LEVEL, mine.begin, n, levels, err) ||
-           hslab_skeleton_write(s, BLOCK_LOW, mine.begin, n, low, err) ||
-           hslab_skeleton_write(s, BLOCK_HIGH, mine.begin, n, high, err) ||
-           hslab_skeleton_write(s, BLOCK_OFFSET, mine.begin, n, w->offsets + mine.begin, err);
-}
 
-/* Write a chosen field of some blocks or, after the last of those, the mask. */
-static enum hslab_status write_field(const struct writer *w, size_t c, struct hslab_range blocks,
-                                     char *buffer, struct hslab_error *err)
-{
-    struct hslab_mesh *mesh = w->mesh;
-    const struct hslab_field mask = {.type = {HSLAB_UINT, 1}, .tests = HSLAB_SELECTED};
-    const struct hslab_field *field =
-        c < mesh->chosen_count ? &mesh->fields[mesh->chosen[c]] : &mask;
-    const size_t first = w->offsets[blocks.begin];
-    for (size_t i = blocks.begin; i < blocks.end; i++) {
-        const struct hslab_box box = stored_box(w, w->blocks[i]);
-        void *out = buffer + (w->offsets[i] - first) * field->type.size;
-        if (field == &mask
-                ? hslab_mesh_compute(mesh, field, w->blocks[i], &box, out, err)
-                : w->source->fill(w->source->context, mesh->chosen[c], w->blocks[i], out, err))
+    for (size_t c = 0; c < mesh->chosen_count; c++) {
+        const struct hslab_field *field = &mesh->fields[mesh->chosen[c]];
+        const char *path = hslab_h5_member_path(writer->pool, group, field->name, err);
+        if (!path)
             return HSLAB_FAILED;
-    }
-    return hslab_skeleton_write(w->out->skeleton, FIRST_FIELD + c, first,
-                                w->offsets[blocks.end] - first, buffer, err);
-}
-
-static enum hslab_status write_fields(const struct writer *w, struct hslab_range mine,
-                                      struct hslab_error *err)
-{
-    const size_t *offsets = w->offsets;
-    struct hslab_buffer buffer = {0};
-    for (size_t begin = mine.begin, end = begin; begin < mine.end; begin = end) {
-        while (end < mine.end && (offsets[end] - offsets[begin]) * sizeof(double) < BATCH_BYTES)
-            end++;
-        if (hslab_reserve(w->pool, &buffer,
-                          hslab_saturating_product(offsets[end] - offsets[begin], sizeof(double)),
-                          err))
+        if (hslab_skeleton_dataset(skeleton, path, field->type, rank, shape, err) ||
+            hslab_write_deposit_note(skeleton, path, field, err) ||
+            hslab_skeleton_inherit(skeleton, path, field->origin, err))
             return HSLAB_FAILED;
-        for (size_t c = 0; c < w->mesh->chosen_count + w->partial; c++)
-            if (write_field(w, c, (struct hslab_range){begin, end}, buffer.data, err))
-                return HSLAB_FAILED;
-        hslab_report_progress(w->out->world, "writing blocks", end - mine.begin,
-                              mine.end - mine.begin);
     }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_write_blocks(struct hslab_output *out, struct hslab_mesh *mesh,
-                                     const struct hslab_block_source *source,
+static enum hslab_status declare_array(struct writer *writer, struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = writer->mesh;
+    const int64_t *cells = mesh->levels[0].cells;
+    const size_t shape[] = {(size_t)cells[0], (size_t)cells[1], (size_t)cells[2]};
+    writer->regions = (struct hslab_region_writer){
+        .pool = writer->pool,
+        .skeleton = writer->skeleton,
+        .array = mesh,
+    };
+    return declare_fields(writer, "/", mesh->dimensions, shape, err);
+}
+
+static enum hslab_status find_offsets(struct writer *writer, struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = writer->mesh;
+    if (HSLAB_NEW(writer->pool, writer->offsets, mesh->block_count + 1, err))
+        return HSLAB_FAILED;
+    for (size_t b = 0; b < mesh->block_count; b++) {
+        const struct hslab_box box = hslab_mesh_ghosted_box(mesh, b);
+        writer->offsets[b + 1] = hslab_saturating_sum(writer->offsets[b], hslab_box_volume(&box));
+    }
+    return HSLAB_OK;
+}
+
+/* Declare the datasets that say where the levels and the blocks are. */
+static enum hslab_status declare_index(struct hslab_skeleton *skeleton,
+                                       const struct hslab_mesh *mesh, struct hslab_error *err)
+{
+    const size_t levels[] = {mesh->level_count, mesh->dimensions};
+    const size_t blocks[] = {mesh->block_count, mesh->dimensions};
+    if (hslab_skeleton_dataset(skeleton, "/levels/cells", HSLAB_I64, 2, levels, err) ||
+        hslab_skeleton_dataset(skeleton, "/blocks/level", HSLAB_I64, 1, blocks, err))
+        return HSLAB_FAILED;
+    return hslab_skeleton_dataset(skeleton, "/blocks/low", HSLAB_I64, 2, blocks, err) ||
+           hslab_skeleton_dataset(skeleton, "/blocks/high", HSLAB_I64, 2, blocks, err) ||
+           hslab_skeleton_dataset(skeleton, "/blocks/offset", HSLAB_I64, 1, blocks, err);
+}
+
+static enum hslab_status declare_blocks(struct writer *writer, struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = writer->mesh;
+    struct hslab_skeleton *skeleton = writer->skeleton;
+    const char *order = mesh->axes[2] == mesh->dimensions - 1 ? "C" : "F";
+    if (hslab_skeleton_attribute(skeleton, "/", "halo", HSLAB_I64, 0, &mesh->ghost_width, err) ||
+        hslab_skeleton_text(skeleton, "/", "order", order, err))
+        return HSLAB_FAILED;
+    if (find_offsets(writer, err) || declare_index(skeleton, mesh, err))
+        return HSLAB_FAILED;
+
+    const size_t cells = writer->offsets[mesh->block_count];
+    if (declare_fields(writer, "/fields", 1, &cells, err))
+        return HSLAB_FAILED;
+    if (!mesh->partial)
+        return HSLAB_OK;
+    const size_t mask = HSLAB_INDEX_OF(HSLAB_STORED_MASK, mesh->fields, mesh->field_count);
+    writer->fields[writer->field_count++] = mask;
+    return hslab_skeleton_dataset(skeleton, "/selected", mesh->fields[mask].type, 1, &cells, err);
+}
+
+/* Begin the output, declare all its datasets, and list the fields that go in them. */
+static enum hslab_status declare(struct writer *writer, struct hslab_output *out,
+                                 struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = writer->mesh;
+    if (HSLAB_NEW(writer->pool, writer->fields, mesh->chosen_count + 1, err))
+        return HSLAB_FAILED;
+    for (size_t c = 0; c < mesh->chosen_count; c++)
+        writer->fields[writer->field_count++] = mesh->chosen[c];
+
+    if (hslab_output_begin(out, HSLAB_MESH, mesh->saves_as_array ? "array" : "blocks", err))
+        return HSLAB_FAILED;
+    writer->skeleton = out->skeleton;
+    if (declare_geometry(writer->skeleton, mesh, err))
+        return HSLAB_FAILED;
+    return mesh->saves_as_array ? declare_array(writer, err) : declare_blocks(writer, err);
+}
+
+/* Write where this rank's blocks are. Rank 0 also writes the levels. */
+static enum hslab_status write_index(const struct writer *writer, struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = writer->mesh;
+    struct hslab_skeleton *skeleton = writer->skeleton;
+    const size_t first = writer->mine.begin;
+    const size_t count = writer->mine.end - first;
+    const size_t dimensions = mesh->dimensions;
+    int64_t *levels, *lows, *highs;
+    if (HSLAB_BULK(writer->pool, levels, count, err) ||
+        HSLAB_BULK(writer->pool, lows, count * dimensions, err) ||
+        HSLAB_BULK(writer->pool, highs, count * dimensions, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < count; i++) {
+        const struct hslab_block *block = &mesh->blocks[first + i];
+        levels[i] = (int64_t)block->level;
+        memcpy(lows + i * dimensions, block->box.low, dimensions * sizeof *lows);
+        memcpy(highs + i * dimensions, block->box.high, dimensions * sizeof *highs);
+    }
+
+    if (writer->world->rank == 0) {
+        for (size_t level = 0; level < mesh->level_count; level++) {
+            const int64_t *cells = mesh->levels[level].cells;
+            if (hslab_skeleton_write(skeleton, LEVEL_CELLS, level, 1, cells, err))
+                return HSLAB_FAILED;
+        }
+    }
+    if (hslab_skeleton_write(skeleton, BLOCK_LEVEL, first, count, levels, err) ||
+        hslab_skeleton_write(skeleton, BLOCK_LOW, first, count, lows, err) ||
+        hslab_skeleton_write(skeleton, BLOCK_HIGH, first, count, highs, err))
+        return HSLAB_FAILED;
+    return hslab_skeleton_write(skeleton, BLOCK_OFFSET, first, count, writer->offsets + first, err);
+}
+
+/* Write one block of writer->fields[i] in the layout "array". */
+static enum hslab_status write_array_block(struct writer *writer, size_t i, size_t block,
+                                           struct hslab_error *err)
+{
+    struct hslab_mesh *mesh = writer->mesh;
+    const size_t field = writer->fields[i];
+    const struct hslab_box box = hslab_mesh_block_box(mesh, block);
+    struct hslab_patch patch;
+    enum hslab_status status;
+    if (mesh->fields[field].producer.fill) {
+        /* All the fields share one buffer, where hslab_mesh_read() would cache a block of each. */
+        status = hslab_patch_reserve(writer->pool, &patch, &writer->values, &box, mesh->axes,
+                                     mesh->fields[field].type.size, err) ||
+                 hslab_mesh_read_into(mesh, field, block, &patch, err);
+    } else {
+        status = hslab_mesh_read(mesh, field, block, &patch, err);
+    }
+    if (status)
+        return HSLAB_FAILED;
+    return hslab_write_region(&writer->regions, i, &patch, &box, err);
+}
+
+/* Write some consecutive blocks of writer->fields[i] in the layout "blocks", with one write. */
+static enum hslab_status write_batch(struct writer *writer, size_t i, struct hslab_range blocks,
                                      struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = out->world;
-    struct writer w = {&local, out, mesh, source, hslab_mesh_is_narrowed(mesh)};
-    struct hslab_blocks blocks;
-    if (hslab_share_written(&local, &blocks, &w.blocks, &w.offsets, world, mesh, source->halo, err))
+    struct hslab_mesh *mesh = writer->mesh;
+    const size_t field = writer->fields[i];
+    const size_t size = mesh->fields[field].type.size;
+    const size_t first = writer->offsets[blocks.begin];
+    const size_t count = writer->offsets[blocks.end] - first;
+    const size_t most_bytes = hslab_saturating_product(count, sizeof(double)); /* of any field */
+    if (hslab_reserve(writer->pool, &writer->values, most_bytes, err))
         return HSLAB_FAILED;
-    w.count = blocks.count;
-    return hslab_agree(world, declare_blocks(&w, err), err) ||
-           hslab_skeleton_fill(out->skeleton, err) ||
-           hslab_agree(world,
-                       write_index(&w, blocks.local, err) || write_fields(&w, blocks.local, err),
-                       err);
+
+    char *values = writer->values.data;
+    for (size_t b = blocks.begin; b < blocks.end; b++) {
+        const struct hslab_box box = hslab_mesh_ghosted_box(mesh, b);
+        char *start = values + (writer->offsets[b] - first) * size;
+        const struct hslab_patch patch = hslab_patch_over(start, &box, mesh->axes, size);
+        if (hslab_mesh_read_into(mesh, field, b, &patch, err))
+            return HSLAB_FAILED;
+    }
+    return hslab_skeleton_write(writer->skeleton, FIRST_FIELD + i, first, count, values, err);
+}
+
+/* The blocks that are written together, from the block first on. */
+static struct hslab_range batch_from(const struct writer *writer, size_t first)
+{
+    struct hslab_range batch = {.begin = first, .end = first + 1};
+    if (writer->mesh->saves_as_array)
+        return batch;
+    const size_t *offsets = writer->offsets;
+    while (batch.end < writer->mine.end &&
+           offsets[batch.end] - offsets[first] < BATCH_BYTES / sizeof(double))
+        batch.end++;
+    return batch;
+}
+
+/*
+ * Write a range of writer->fields for all this rank's blocks. All the fields of a block come before
+ * the next block, so that fields with the same inputs find them in the cache.
+ */
+static enum hslab_status write_own_blocks(struct writer *writer, struct hslab_range fields,
+                                          struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = writer->mesh;
+    const struct hslab_range mine = writer->mine;
+    const char *activity = mesh->saves_as_array ? "writing" : "writing blocks";
+    if (mesh->activity)
+        activity = mesh->activity;
+
+    size_t next = mine.begin;
+    while (next < mine.end) {
+        const struct hslab_range batch = batch_from(writer, next);
+        for (size_t i = fields.begin; i < fields.end; i++) {
+            const enum hslab_status status = mesh->saves_as_array
+                                                 ? write_array_block(writer, i, batch.begin, err)
+                                                 : write_batch(writer, i, batch, err);
+            if (status)
+                return HSLAB_FAILED;
+        }
+        next = batch.end;
+        hslab_report_progress(writer->world, activity, next - mine.begin, mine.end - mine.begin);
+    }
+    return HSLAB_OK;
+}
+
+static bool needs_preparing(const struct writer *writer, size_t i)
+{
+    return writer->mesh->fields[writer->fields[i]].producer.prepare != NULL;
+}
+
+/* Only one field can be prepared at a time, so each such field starts a new pass. Collective. */
+static enum hslab_status write_fields(struct writer *writer, struct hslab_error *err)
+{
+    struct hslab_range pass = {0};
+    while (pass.end < writer->field_count) {
+        pass.begin = pass.end;
+        pass.end++;
+        while (pass.end < writer->field_count && !needs_preparing(writer, pass.end))
+            pass.end++;
+
+        if (hslab_mesh_prepare_field(writer->mesh, writer->fields[pass.begin], err))
+            return HSLAB_FAILED;
+        const enum hslab_status status = write_own_blocks(writer, pass, err);
+        if (hslab_agree(writer->world, status, err))
+            return HSLAB_FAILED;
+
+        /* Preparing the next field may need the memory. */
+        if (writer->values.pool)
+            hslab_pool_release(writer->values.pool);
+        writer->values.data = NULL;
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status write_mesh(struct hslab_output *out, void *data, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_mesh *mesh = data;
+    struct writer writer = {.pool = &local, .world = out->world, .mesh = mesh};
+    struct hslab_blocks shares;
+    if (hslab_mesh_share_blocks(&local, &shares, out->world, mesh, err))
+        return HSLAB_FAILED;
+    writer.mine = shares.local;
+
+    enum hslab_status status = declare(&writer, out, err);
+    if (hslab_agree(out->world, status, err))
+        return HSLAB_FAILED;
+    if (hslab_skeleton_fill(out->skeleton, err))
+        return HSLAB_FAILED;
+
+    if (!mesh->saves_as_array) {
+        status = write_index(&writer, err);
+        if (hslab_agree(out->world, status, err))
+            return HSLAB_FAILED;
+    }
+    return write_fields(&writer, err);
+}
+
+struct hslab_result hslab_mesh_result(struct hslab_mesh *mesh)
+{
+    return (struct hslab_result){.write = write_mesh, .data = mesh};
 }

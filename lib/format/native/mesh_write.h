@@ -1,8 +1,16 @@
-/* Writing meshes. See hslab-formats(5). */
+/* The writer of meshes. hslab-formats(5) describes its two layouts, "array" and "blocks". */
 #pragma once
 
 #include "mesh/mesh.h"
-#include "pipe/output.h"
+#include "pipe/result.h"
+
+/*
+ * A result that writes the chosen fields of all the blocks of a mesh that an algorithm returned;
+ * see mesh/result.h. To write what is selected of an input, pass it through mesh/copy.h first.
+ */
+struct hslab_result hslab_mesh_result(struct hslab_mesh *mesh);
+
+/* TRANSITIONAL: everything below. */
 
 /* Gives a field over a block grown by the halo, in the field's type and the mesh's order. */
 struct hslab_block_source {
