@@ -3,7 +3,7 @@
 
 #include "base/type.h"
 #include "par/blocks.h"
-#include "par/parcel.h"
+#include "par/blocks/parcel.h"
 
 static void combine_reals(enum hslab_operation operation, size_t size, void *into, const void *next)
 {

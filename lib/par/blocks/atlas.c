@@ -1,4 +1,4 @@
-#include "par/atlas.h"
+#include "par/blocks/atlas.h"
 
 #include <float.h>
 #include <math.h>

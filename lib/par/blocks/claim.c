@@ -1,7 +1,7 @@
 /*
  * Each point is offered to every block whose box has it, and their answers choose its destination.
  */
-#include "par/atlas.h"
+#include "par/blocks/atlas.h"
 
 struct offers {
     size_t count;

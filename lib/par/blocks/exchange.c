@@ -1,6 +1,6 @@
 /* Messages between blocks. All those for one rank travel as one parcel. */
 #include "par/blocks.h"
-#include "par/parcel.h"
+#include "par/blocks/parcel.h"
 
 #include "kernel/move.h"
 #include "kernel/radix.h"
