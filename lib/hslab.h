@@ -1,4 +1,10 @@
-/* The public interface of libhslab. See hslab_blocks(3) and hslab_all_spectra(3). */
+/*
+ * The public interface of libhslab. See hslab_blocks(3) and hslab_all_spectra(3).
+ *
+ * A function that can fail returns a status, and describes a failure in its last argument. One that
+ * takes a pool puts its results there. One that is marked "Collective" must be called by every rank
+ * of the world, in the same order, and returns the same status on all of them.
+ */
 #ifndef HSLAB_H
 #define HSLAB_H
 
@@ -13,6 +19,7 @@ extern "C" {
 
 #define HSLAB_API __attribute__((visibility("default")))
 #define HSLAB_NODISCARD __attribute__((warn_unused_result))
+/* Begins the declaration of a public function whose status must be checked. */
 #define HSLAB_CHECKED HSLAB_API HSLAB_NODISCARD enum hslab_status
 
 /* Failure is true, so steps chain: return first(err) || second(err). */
@@ -26,7 +33,7 @@ enum hslab_cause {
 
 struct hslab_error {
     enum hslab_cause cause;
-    char text[2048]; /* one line */
+    char text[2048]; /* one line for the user, with no newline */
 };
 
 /* Memory and values: hslab_blocks(3). */
@@ -39,7 +46,7 @@ struct hslab_pool {
 /* Release everything, newest first. The pool is then empty and can be used again. */
 HSLAB_API void hslab_pool_release(struct hslab_pool *pool);
 
-/* count zeroed items. NULL only on failure, also when count is 0. */
+/* Allocate count zeroed items of size bytes. NULL means failure, even when count is 0. */
 HSLAB_API HSLAB_NODISCARD void *hslab_alloc(struct hslab_pool *pool, size_t count, size_t size,
                                             struct hslab_error *err);
 
@@ -63,6 +70,7 @@ struct hslab_type {
 #define HSLAB_F64 HSLAB_TYPE(HSLAB_FLOAT, 8)
 #define HSLAB_RAW(size) HSLAB_TYPE(HSLAB_STRING, size) /* any structure or vector */
 
+/* count values of one type. The structure does not own the data. */
 struct hslab_array {
     void *data;
     size_t count;
@@ -79,20 +87,21 @@ struct hslab_range {
 
 struct hslab_world;
 
-/* The ranks of a duplicate of comm or, for MPI_COMM_NULL, this process alone. Collective. */
+/* Make a world from a duplicate of comm or, for MPI_COMM_NULL, of this process alone. Collective.
+ */
 HSLAB_CHECKED hslab_world_create(struct hslab_pool *pool, const struct hslab_world **world,
                                  MPI_Comm comm, struct hslab_error *err);
 HSLAB_API size_t hslab_world_rank(const struct hslab_world *world);
 HSLAB_API size_t hslab_world_size(const struct hslab_world *world);
 
-/* Whether any rank has failed. If so, all get the error of the lowest that has. Collective. */
+/* Whether any rank has failed. If so, all get the error of the lowest failed rank. Collective. */
 HSLAB_API bool hslab_any_failed(const struct hslab_world *world, bool failed,
                                 struct hslab_error *err);
 
 /* Units of work with global ids, consecutive on each rank. A rank may hold any number, or none. */
 struct hslab_blocks {
     const struct hslab_world *world;
-    size_t count;             /* on all ranks */
+    size_t count;             /* of the blocks on all ranks together */
     struct hslab_range local; /* this rank's ids */
     const size_t *starts;     /* each rank's first id, then count */
 };
@@ -102,20 +111,30 @@ HSLAB_CHECKED hslab_blocks_create(struct hslab_pool *pool, struct hslab_blocks *
                                   const struct hslab_world *world, size_t local_count,
                                   struct hslab_error *err);
 
+/* The rank that holds a block. */
 HSLAB_API size_t hslab_blocks_rank_of(const struct hslab_blocks *blocks, size_t id);
 
 enum hslab_operation { HSLAB_SUM, HSLAB_MIN, HSLAB_MAX };
 
-/* Combine the n numbers of each local block, in order of id, into n results. Collective. */
+/*
+ * values has n numbers for each local block. Combine the numbers of all the blocks, in order of id,
+ * into n results on every rank. Collective.
+ */
 HSLAB_CHECKED hslab_blocks_reduce(const struct hslab_blocks *blocks, enum hslab_operation operation,
                                   struct hslab_type type, size_t n, const void *values,
                                   void *results, struct hslab_error *err);
 
-/* Replace them by their sums over the blocks with lower ids. totals may be NULL. Collective. */
+/*
+ * Replace the n values of each local block by their sums over the blocks with lower ids. totals,
+ * unless it is NULL, gets the n sums over all the blocks. Collective.
+ */
 HSLAB_CHECKED hslab_blocks_scan(const struct hslab_blocks *blocks, struct hslab_type type, size_t n,
                                 void *values, void *totals, struct hslab_error *err);
 
-/* From an array for each local block, give a copy of every block's, by id. Collective. */
+/*
+ * mine has an array for each local block. Point *all at copies of the arrays of all the blocks, in
+ * order of id. Collective.
+ */
 HSLAB_CHECKED hslab_blocks_gather(struct hslab_pool *pool, const struct hslab_blocks *blocks,
                                   const struct hslab_array *mine, const struct hslab_array **all,
                                   struct hslab_error *err);
@@ -146,7 +165,7 @@ HSLAB_CHECKED hslab_exchange(struct hslab_pool *pool, const struct hslab_blocks 
                              struct hslab_messages out, struct hslab_messages *in,
                              struct hslab_error *err);
 
-/* The part of what was delivered that is for one block. */
+/* The messages for one block, among those that hslab_exchange() delivered. */
 HSLAB_API struct hslab_messages hslab_messages_for(struct hslab_messages in, size_t block);
 
 /* Where blocks are: hslab_blocks(3). */
@@ -156,11 +175,12 @@ struct hslab_bounds {
     double low[3], high[3];
 };
 
+/* The boxes of all the blocks, which every rank can search. */
 struct hslab_atlas;
 
 /*
- * Collect the box of each local block. period is NULL, or 0 where an axis does not wrap.
- * Collective.
+ * Make an atlas from the box of each local block. period has the length of each of three axes, or 0
+ * for an axis that does not wrap. It may be NULL if none does. Collective.
  */
 HSLAB_CHECKED hslab_atlas_create(struct hslab_pool *pool, struct hslab_atlas **atlas,
                                  const struct hslab_blocks *blocks,
@@ -169,7 +189,7 @@ HSLAB_CHECKED hslab_atlas_create(struct hslab_pool *pool, struct hslab_atlas **a
 
 struct hslab_neighbour {
     size_t block;
-    int image[3]; /* it is near when moved by so many periods */
+    int image[3]; /* the block is near when moved by this many periods along each axis */
 };
 
 struct hslab_neighbours {
@@ -177,7 +197,10 @@ struct hslab_neighbours {
     size_t count;
 };
 
-/* For each local block, list those whose boxes touch its own or lie within margin of it. */
+/*
+ * Point *links at a list for each local block: the blocks whose boxes touch its own, or lie within
+ * margin of it.
+ */
 HSLAB_CHECKED hslab_atlas_link(struct hslab_pool *pool, const struct hslab_atlas *atlas,
                                double margin, struct hslab_neighbours **links,
                                struct hslab_error *err);
@@ -186,8 +209,8 @@ HSLAB_CHECKED hslab_atlas_link(struct hslab_pool *pool, const struct hslab_atlas
 
 /* Elements that a local block sends to another, or receives from it. */
 struct hslab_transfer {
-    size_t block, other;
-    const size_t *indices;
+    size_t block, other;   /* the local block, and the block at the other end */
+    const size_t *indices; /* of count elements in the local block's arrays */
     size_t count;
 };
 
@@ -196,20 +219,25 @@ struct hslab_transfers {
     size_t count;
 };
 
+/* A fixed pattern of transfers, which can be run many times, as for the ghost cells of a mesh. */
 struct hslab_plan;
 
-/* Check that every send has its receive. The lists are not needed afterwards. Collective. */
+/*
+ * Make a plan, and check that every send has its receive. The lists are not needed afterwards.
+ * Collective.
+ */
 HSLAB_CHECKED hslab_plan_create(struct hslab_pool *pool, struct hslab_plan **plan,
                                 const struct hslab_blocks *blocks, struct hslab_transfers sends,
                                 struct hslab_transfers receives, struct hslab_error *err);
 
 /*
- * Move the elements of n arrays of each local block, which are listed block by block. Collective.
+ * Carry out the transfers on n arrays of each local block. arrays has the n of the first local
+ * block, then those of the next, and so on. Collective.
  */
 HSLAB_CHECKED hslab_plan_run(struct hslab_plan *plan, const struct hslab_array *arrays, size_t n,
                              struct hslab_error *err);
 
-/* Routing: hslab_routing(3). At a block, rows are in order of rank, then of row. */
+/* Routing: hslab_routing(3). Rows arrive at a block in order of sending rank, then of row. */
 
 struct hslab_routing;
 
@@ -218,17 +246,23 @@ HSLAB_CHECKED hslab_routing_create(struct hslab_pool *pool, struct hslab_routing
                                    const struct hslab_blocks *blocks, struct hslab_error *err);
 
 /*
- * Plan for n rows. That of a row that stays behind is the number of blocks. destinations must last
- * until the next plan. Collective.
+ * Plan to send each of n rows to the block that destinations names. A row whose destination is the
+ * number of blocks is not sent. destinations must last until the next plan. Collective.
  */
 HSLAB_CHECKED hslab_routing_plan(struct hslab_routing *routing, const uint32_t *destinations,
                                  size_t n, struct hslab_error *err);
 
-/* Set how strongly a local block holds each of n points in its box: 0 for not at all. */
+/*
+ * A callback that is given n points in the box of a local block, and sets how strongly the block
+ * claims each of them. A strength of 0 is no claim.
+ */
 typedef void hslab_claim(void *context, size_t block, const double *points, size_t n,
                          uint32_t *strengths);
 
-/* Find the block that claims each of n points most strongly, and plan for them. Collective. */
+/*
+ * Set destinations[i] to the block that claims point i most strongly, and plan to send n rows
+ * there. The lowest block wins a tie, and a row that no block claims is not sent. Collective.
+ */
 HSLAB_CHECKED hslab_routing_claim(struct hslab_routing *routing, const struct hslab_atlas *atlas,
                                   const double *points, size_t dimensions, size_t n,
                                   hslab_claim *claim, void *context, uint32_t *destinations,
@@ -241,7 +275,7 @@ HSLAB_API size_t hslab_routing_arrivals(const struct hslab_routing *routing, siz
 HSLAB_CHECKED hslab_routing_send(struct hslab_routing *routing, const void *rows, size_t width,
                                  struct hslab_error *err);
 
-/* Copy out what has come to a local block. */
+/* Copy the rows that have come to a local block into rows. */
 HSLAB_API void hslab_routing_take(const struct hslab_routing *routing, size_t block, void *rows);
 
 /* Get ready for answers of width bytes. What was sent can still be taken. Collective. */
@@ -252,7 +286,10 @@ HSLAB_CHECKED hslab_routing_expect(struct hslab_routing *routing, size_t width,
 HSLAB_API void hslab_routing_answer(struct hslab_routing *routing, size_t block,
                                     const void *answers);
 
-/* Bring back an answer for each row. One that stayed behind gets *missing, or zeros. Collective. */
+/*
+ * Bring back an answer for each row. A row that was not sent gets *missing, or zeros if missing is
+ * NULL. Collective.
+ */
 HSLAB_API void hslab_routing_reply(struct hslab_routing *routing, void *answers,
                                    const void *missing);
 
@@ -273,13 +310,13 @@ HSLAB_CHECKED hslab_sort_by_key(struct hslab_pool *pool, struct hslab_sort **sor
                                 const struct hslab_blocks *blocks, const struct hslab_array *keys,
                                 size_t key_count, enum hslab_ties ties, struct hslab_error *err);
 
-/* Send an array with width bytes for each row after its keys. Collective. */
+/* Send an array, with width bytes for each row, to the blocks where the keys went. Collective. */
 HSLAB_CHECKED hslab_sort_carry(struct hslab_sort *sort, const void *rows, size_t width,
                                struct hslab_error *err);
 
 struct hslab_sorted {
-    const void *data;    /* until the next call with this sort */
-    size_t first, count; /* of its rows in the whole order */
+    const void *data;    /* valid until the next call with this sort */
+    size_t first, count; /* the place of the first row in the whole order, and how many */
 };
 
 /* A local block's part of the array last carried, in order. */
@@ -307,15 +344,15 @@ struct hslab_spectra_request {
     size_t m_count;
     const size_t *m_values;
     const double *alm; /* by set, component, m as listed, and l from m to lmax: re, im */
-    size_t memory;     /* bytes for visiting sets, or 0 for the default */
+    size_t memory;     /* bytes for other gangs' sets, or 0 for the default */
 };
 
 /* The pairs that one rank is left with. */
 struct hslab_spectra_result {
     size_t pairs, spectra;
-    const char *names[9]; /* of the spectra */
-    size_t *first, *second;
-    double *cl; /* by pair, spectrum, and l from 0 to lmax */
+    const char *names[9];   /* of the spectra */
+    size_t *first, *second; /* by pair: the numbers of its two sets */
+    double *cl;             /* by pair, spectrum, and l from 0 to lmax */
 };
 
 /* Compute the spectra of every pair of sets, each on one rank. Collective over comm. */

@@ -1,23 +1,24 @@
-/* Numbers as text. */
+/* Printing numbers without loss, and parsing the numbers that users type. */
 #pragma once
 
 #include "base/names.h"
 #include "base/type.h"
 
-/* Room for any number and its NUL. */
+/* The bytes that the text of any number needs, with its NUL. */
 #define HSLAB_NUMBER_TEXT 48
 
 /*
- * Write the shortest text that reads back to the same value of a numeric type; return its length.
+ * Write the shortest text that reads back as the same value of a numeric type, and return its
+ * length. text has room for HSLAB_NUMBER_TEXT bytes.
  */
 size_t hslab_print_number(char *text, struct hslab_type type, const void *value);
 
-/* Each of the next four accepts the whole of text or returns false. */
+/* Each of the next four returns true only if the whole of text is valid. */
 
-/* Digits alone. */
+/* Decimal digits, with no sign or space. */
 bool hslab_parse_count(const char *text, size_t *value);
 
-/* A decimal number, with Fortran's D exponent too, or inf or nan. Refuses overflow. */
+/* A decimal number, inf or nan. Fortran's D may mark the exponent. Overflow is refused. */
 bool hslab_parse_real(const char *text, double *value);
 
 /* A positive number of bytes, with an optional K, M, G or T for a power of 1024. */
@@ -27,11 +28,15 @@ bool hslab_parse_bytes(const char *text, size_t *bytes);
 bool hslab_parse_duration(const char *text, double *seconds);
 
 /*
- * The largest number whose rounded root is within a radius: comparing squares then agrees with it.
+ * The largest x for which sqrt(x) <= radius, after rounding. Comparing a squared distance with x
+ * gives exactly the same answer as comparing the distance with radius, and needs no square root.
  */
 double hslab_square_within(double radius);
 
-/* Parse up to most positive counts, separated by commas or by x. */
+/*
+ * Parse positive counts that are separated by commas or by x, as in 64,32 or 64x32. shape has room
+ * for most of them, and *rank is set to their number. option is the name to give in an error.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_parse_shape(const char *option, const char *text,
                                                     size_t most, size_t *shape, size_t *rank,
                                                     struct hslab_error *err);

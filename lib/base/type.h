@@ -1,5 +1,6 @@
 /*
- * The types of values in columns and fields. In memory they always have the machine's byte order.
+ * The types of the values in columns and fields. struct hslab_type itself is in hslab.h. Values in
+ * memory always have the machine's byte order.
  */
 #pragma once
 
@@ -21,18 +22,22 @@ static inline bool hslab_is_integer(struct hslab_type type)
     return type.kind == HSLAB_INT || type.kind == HSLAB_UINT;
 }
 
-/* numpy's name: int64, float32, S12. */
+/* The name that numpy gives a type: int64, float32, S12. */
 struct hslab_type_name hslab_type_name(struct hslab_type type);
 
-/* Parse a numeric type as numpy spells it: f8, >i4, float32. *swapped means big-endian. */
+/* Parse a numeric type as numpy spells it: f8, >i4, float32. *swapped is set if big-endian. */
 HSLAB_NODISCARD enum hslab_status hslab_type_parse(const char *text, struct hslab_type *type,
                                                    bool *swapped, struct hslab_error *err);
 
-/* One integer of any width, as the bits of its int64 or uint64 value. */
+/* Read an integer of any width, and return the bits of its value as an int64 or a uint64. */
 static inline uint64_t hslab_load_integer(struct hslab_type type, const void *value)
 {
-    const unsigned spare = (unsigned)(64 - 8 * type.size);
     uint64_t bits = 0;
     memcpy(&bits, value, type.size);
-    return type.kind == HSLAB_INT ? (uint64_t)((int64_t)(bits << spare) >> spare) : bits;
+    if (type.kind != HSLAB_INT)
+        return bits;
+
+    /* Shifting up and then back down copies the sign into the unused bits. */
+    const unsigned unused_bits = (unsigned)(64 - 8 * type.size);
+    return (uint64_t)((int64_t)(bits << unused_bits) >> unused_bits);
 }

@@ -1,4 +1,12 @@
-/* Sums without rounding error, which therefore depend on neither order nor partition. */
+/*
+ * Sums of doubles without rounding error. They depend neither on the order of the terms nor on how
+ * the terms are divided among ranks, which is how results stay the same on any number of ranks:
+ *
+ *     struct hslab_sum sum = {0};
+ *     hslab_sum_add(&sum, values, n);
+ *     hslab_all_reduce(world, &sum, HSLAB_SUM_WORDS, HSLAB_SUM);
+ *     const double total = hslab_sum_value(&sum);
+ */
 #pragma once
 
 #include "base/pool.h"
@@ -17,12 +25,13 @@ struct hslab_sum {
 
 #define HSLAB_SUM_WORDS (sizeof(struct hslab_sum) / sizeof(int64_t))
 
+/* Add n values. They may include NaN and infinities, which have their usual effect. */
 void hslab_sum_add(struct hslab_sum *sum, const double *values, size_t n);
 
 /* The sum, rounded once to the nearest double. */
 double hslab_sum_value(const struct hslab_sum *sum);
 
-/* The sum divided by divisor. It is finite, like the values, even where the sum would overflow. */
+/* The sum divided by divisor. This gives a mean even where the sum alone would overflow. */
 double hslab_sum_over(const struct hslab_sum *sum, double divisor);
 
 /* The value of a sum of integers. */
@@ -32,37 +41,46 @@ __int128_t hslab_sum_integer(const struct hslab_sum *sum);
 void hslab_sum_add_scaled(struct hslab_sum *sum, const struct hslab_sum *other, double factor);
 
 /*
- * Many sums, which keep only the digits that any of them has needed: usually about six. Each is a
- * row of words, and rows with the same digits merge by adding. Zero it but for pool.
+ * An array of sums, in far less memory than as many struct hslab_sum: only the digits that some sum
+ * has needed are stored, usually about six. Each sum is a row of int64 words, its specials and then
+ * its digits. Rows with the same range of digits merge by adding. To start, set pool and zero the
+ * other members.
  */
 struct hslab_sums {
     struct hslab_pool *pool;
-    struct hslab_buffer words;
-    size_t count, pending;
-    struct hslab_range digits;
+    struct hslab_buffer words; /* count rows of hslab_sums_width() words */
+    size_t count;
+    size_t pending;            /* additions since the digits were last carried */
+    struct hslab_range digits; /* which digits of a struct hslab_sum are stored */
 };
 
+/* The number of words in each row. */
 static inline size_t hslab_sums_width(const struct hslab_sums *sums)
 {
     return 1 + sums->digits.end - sums->digits.begin;
 }
 
-/* Hold at least count sums and the given digits, and leave every word small. New sums are 0. */
+/*
+ * Make room for at least count sums and for the given digits. New sums are 0. This also carries the
+ * digits, which leaves every word small enough for rows to be merged.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_sums_reserve(struct hslab_sums *sums, size_t count,
                                                      struct hslab_range digits,
                                                      struct hslab_error *err);
 
-/* Add each value to the sum that which names. */
+/* Add values[i] to the sum with the index which[i], for each i. */
 HSLAB_NODISCARD enum hslab_status hslab_sums_scatter(struct hslab_sums *sums, const uint32_t *which,
                                                      const double *values, size_t n,
                                                      struct hslab_error *err);
 
-/* Add all the values to one sum, several times as fast. */
+/* Add all the values to one sum. This is several times as fast as scattering them. */
 HSLAB_NODISCARD enum hslab_status hslab_sums_add(struct hslab_sums *sums, size_t which,
                                                  const double *values, size_t n,
                                                  struct hslab_error *err);
 
+/* Add an integer, which need not fit a double, to one sum. */
 HSLAB_NODISCARD enum hslab_status hslab_sums_add_integer(struct hslab_sums *sums, size_t which,
                                                          __int128_t value, struct hslab_error *err);
 
+/* A copy of one sum, at full width. */
 struct hslab_sum hslab_sums_get(const struct hslab_sums *sums, size_t which);

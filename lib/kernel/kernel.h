@@ -1,11 +1,17 @@
 /*
  * Vector loops, chosen at run time. The files under kernel/vector/ are compiled once for each
- * instruction set, and reached through one table.
+ * instruction set, and each set has its own table of functions. Call a loop through the chosen one:
+ *
+ *     hslab_kernels->widen(doubles, stored, n, type, false);
+ *
+ * To add a loop, give it a member of struct hslab_kernels, a declaration in vector/vector.h, and a
+ * line in vector/table.c.
  */
 #pragma once
 
 #include "base/type.h"
 
+/* Instruction sets. Each includes those before it: v3 adds AVX2 and FMA, and v4 adds AVX-512. */
 enum hslab_isa { HSLAB_BASELINE, HSLAB_X86_64_V3, HSLAB_X86_64_V4 };
 
 /* The best instruction set of this processor, or the lower one that $HSLAB_ISA names. */
@@ -14,18 +20,19 @@ HSLAB_NODISCARD enum hslab_status hslab_isa_detect(enum hslab_isa *isa, struct h
 /* Point hslab_kernels at the loops for isa. Until then it holds the baseline's. */
 void hslab_isa_select(enum hslab_isa isa);
 
-/* Rows and columns of a product are multiples of this, and so are the rings of a recurrence. */
+/* The rows and columns of a matrix product, and the count of a recurrence, are multiples of this.
+ */
 #define HSLAB_LANES 8
 
-/* c[i][j] += sum over k of a[i][k] b[k][j]. Strides count doubles. */
+/* The arguments of multiply(): c[i][j] += sum over k of a[i][k] b[k][j]. */
 struct hslab_matrix_product {
-    size_t rows, columns, depth;
+    size_t rows, columns, depth; /* the ranges of i, j and k */
     const double *a;
-    size_t a_row, a_depth;
+    size_t a_row, a_depth; /* a[i][k] is at a[i * a_row + k * a_depth] */
     const double *b;
-    size_t b_depth;
+    size_t b_depth; /* b[k][j] is at b[k * b_depth + j] */
     double *c;
-    size_t c_row;
+    size_t c_row; /* c[i][j] is at c[i * c_row + j] */
 };
 
 /* The most steps in one call of recur(). More could outgrow the range that rescaling leaves. */
@@ -33,11 +40,14 @@ struct hslab_matrix_product {
 #define HSLAB_RECUR_SCALE 800 /* a value stands for itself times 2^(-SCALE * scale) */
 #define HSLAB_RECUR_FLOOR 500 /* values from 2^-FLOOR up have scale 0 */
 
-/* The recurrence p[k+1] = (a[k] y + b[k]) p[k] - p[k-1], for many y at once. */
+/*
+ * The state of the recurrence p[k+1] = (a[k] y + b[k]) p[k] - p[k-1], for count values of y at
+ * once. p can start far below the smallest double, so each has a scale, as described above.
+ */
 struct hslab_recurrence {
     size_t count;
     const double *y;
-    double *previous, *current, *scale; /* the state, count of each */
+    double *previous, *current, *scale; /* for each y: p[k-1], p[k] and their scale */
 };
 
 /* The most values in one call of split_sum(), and the most parts it gives. */
@@ -51,23 +61,28 @@ struct hslab_complex {
 static inline struct hslab_complex hslab_complex_times(struct hslab_complex a,
                                                        struct hslab_complex b)
 {
-    return (struct hslab_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    return (struct hslab_complex){.re = a.re * b.re - a.im * b.im, .im = a.re * b.im + a.im * b.re};
 }
 
+/* The number of points at which one call of attract() finds the potential. */
 #define HSLAB_TARGETS 32
 
 struct hslab_targets {
-    double x[3][HSLAB_TARGETS];
-    double self[HSLAB_TARGETS]; /* the id of each, which does not attract it */
-    double softening;           /* squared */
+    double x[3][HSLAB_TARGETS]; /* positions, by axis and then by point */
+    double self[HSLAB_TARGETS]; /* ids: a source with the same id is left out */
+    double softening;           /* the square of the softening length */
 };
 
+/* A particle, or a clump of particles, that attracts the targets. */
 struct hslab_source_mass {
     double x[3], mass, id;
-    double moments[6]; /* of an extended one, about x: xx, yy, zz, xy, xz, yz */
+    double moments[6]; /* a clump's second moments about x: xx, yy, zz, xy, xz, yz */
 };
 
-/* Operations on one to three arrays. Truth is 1 or 0, and any value but 0 is true. */
+/*
+ * The operations of operate(), on elements a, b and c of up to three arrays. A result that is true
+ * or false is 1 or 0, and any operand but 0 counts as true.
+ */
 enum hslab_operator {
     HSLAB_ADD,
     HSLAB_SUBTRACT,
@@ -76,66 +91,72 @@ enum hslab_operator {
     HSLAB_NEGATE,
     HSLAB_ABSOLUTE,
     HSLAB_ROOT,
-    HSLAB_SMALLER, /* NaN if either is, like the next */
-    HSLAB_LARGER,
+    HSLAB_SMALLER, /* NaN if a or b is */
+    HSLAB_LARGER,  /* NaN if a or b is */
     HSLAB_BELOW,
     HSLAB_AT_MOST,
     HSLAB_EQUAL,
     HSLAB_UNEQUAL,
-    HSLAB_BOTH,
-    HSLAB_EITHER,
+    HSLAB_BOTH,   /* a && b */
+    HSLAB_EITHER, /* a || b */
     HSLAB_NOT,
     HSLAB_CHOOSE,       /* a ? b : c */
-    HSLAB_PRODUCT_ERROR /* what rounding takes from a b */
+    HSLAB_PRODUCT_ERROR /* the exact product of a and b, less the rounded one */
 };
 
 struct hslab_kernels {
-    const char *name;
+    const char *name; /* of the instruction set, as $HSLAB_ISA spells it */
 
-    /* Numbers of any type to doubles. in need not be aligned; swapped means big-endian. */
+    /* Convert numbers to doubles. in need not be aligned; swapped means big-endian. */
     void (*widen)(double *out, const void *in, size_t n, struct hslab_type type, bool swapped);
 
     /* Copy n values of size 2, 4 or 8, reversing the bytes of each. */
     void (*swap)(void *out, const void *in, size_t n, size_t size);
 
     /*
-     * Put byte k of value i, which has at most 8, at planes[k * stride + i], as HDF5's shuffle
-     * does.
+     * Put byte k of value i at planes[k * stride + i], as HDF5's shuffle filter does. The size of a
+     * value is at most 8.
      */
     void (*shuffle)(char *planes, size_t stride, const char *values, size_t n, size_t size);
 
-    /* The reverse, for values of any size, and a stride of n. */
+    /* Undo shuffle(), for values of any size and a stride of n. */
     void (*unshuffle)(char *values, const char *planes, size_t n, size_t size);
 
     /*
-     * Write a few doubles whose exact sum is that of the values, and their number. Returns false
-     * if a value is not finite or is above 2^1000.
+     * Write to parts a few doubles with the same exact sum as the values, and set *count to their
+     * number. Returns false if a value is not finite or is above 2^1000.
      */
     bool (*split_sum)(double *parts, size_t *count, const double *values, size_t n);
 
     /* Lower *low and raise *high to cover the values; returns whether any is NaN. */
     bool (*extremes)(double *low, double *high, const double *values, size_t n);
 
-    /* in has three arrays, of which the operation reads as many as it needs. None is out. */
+    /*
+     * Apply an operation element by element. in has three pointers, of which the operation follows
+     * as many as it needs. None of them may be out.
+     */
     void (*operate)(enum hslab_operator operation, double *out, const double *const *in, size_t n);
 
     /* out[i] = sqrt(squares[i] + first + second), adding from the left. */
     void (*distances)(double *out, const double *squares, double first, double second, size_t n);
 
     /*
-     * Set bit i % 64 of bits[i / 64] to whether values[i] is above limit, and the spare bits to 0.
+     * Set bit i % 64 of bits[i / 64] to whether values[i] is above limit. The unused bits of the
+     * last word become 0.
      */
     void (*exceed)(uint64_t *bits, const double *values, double limit, size_t n);
 
     /*
-     * Add alpha times the second differences to a row, whose neighbours along x, y and z are the
-     * three steps away. out may be one of those rows.
+     * One step of diffusion for a row of n cells: out = in + alpha * (second differences of in).
+     * A cell's neighbours along x, y and z are steps[0], steps[1] and steps[2] elements away. out
+     * may be one of the neighbouring rows.
      */
     void (*diffuse)(double *out, const double *in, const ptrdiff_t *steps, size_t dimensions,
                     double alpha, size_t n);
 
     /*
-     * Add to sums[i] the depth of the potential that sources make at each of HSLAB_TARGETS points.
+     * Add to sums[i] the depth of the potential of n sources at target i, for all HSLAB_TARGETS
+     * targets. The sources' moments count only if extended is true.
      */
     void (*attract)(double *sums, const struct hslab_targets *targets,
                     const struct hslab_source_mass *sources, size_t n, bool extended);
@@ -145,21 +166,25 @@ struct hslab_kernels {
                      const struct hslab_complex *b, size_t n, bool conjugate);
 
     /*
-     * Each element adds its terms one by one in order of k, so its bits do not depend on how the
-     * caller cuts a product up, in any direction.
+     * Add a matrix product to c. Each element adds its terms one by one in order of k, so its bits
+     * do not depend on how the caller cuts a product up, in any direction.
      */
     void (*multiply)(const struct hslab_matrix_product *product);
 
     /*
-     * Take steps, writing the value before step k to tile[k * stride + i]; values that still have
-     * a scale come out as 0. Returns a multiple of HSLAB_LANES below which every value is
-     * negligible (under 2^-90).
+     * Advance a recurrence by some steps, and write the value for y[i] before step k to
+     * tile[k * stride + i]. Values whose scale is not yet 0 are written as 0. Returns an index i, a
+     * multiple of HSLAB_LANES, before which every value is negligible (under 2^-90).
      */
     size_t (*recur)(double *tile, size_t stride, const struct hslab_recurrence *state,
                     const double *a, const double *b, size_t steps);
 };
 
+/* The loops for the instruction set that hslab_isa_select() chose. */
 extern const struct hslab_kernels *hslab_kernels;
 
-/* Doubles to any numeric type. Integers are rounded to the nearest that the type has. */
+/*
+ * Convert doubles to any numeric type. For an integer type the result is the nearest value that the
+ * type has, and 0 for NaN.
+ */
 void hslab_narrow(void *out, struct hslab_type type, const double *in, size_t n);

@@ -53,8 +53,8 @@ void hslab_deal(void *out, const void *in, const uint32_t *bin, size_t *next, si
     FOR_EACH_ROW(put((char *)out + next[bin[i]]++ * bytes, (const char *)in + i * bytes, bytes))
 }
 
-void hslab_collect(void *out, const void *in, const uint32_t *bin, size_t *next, size_t n,
-                   size_t width)
+void hslab_gather_from_bins(void *out, const void *in, const uint32_t *bin, size_t *next, size_t n,
+                            size_t width)
 {
     FOR_EACH_ROW(memcpy((char *)out + i * bytes, (const char *)in + next[bin[i]]++ * bytes, bytes))
 }

@@ -1,4 +1,7 @@
-/* Stable sorting in memory, on keys made of unsigned 64-bit words. */
+/*
+ * Stable sorting in memory. Values of any type are first turned into keys: one or more unsigned
+ * 64-bit words, which compare in the same order as the values.
+ */
 #pragma once
 
 #include "base/pool.h"
@@ -17,7 +20,7 @@ static inline size_t hslab_key_words(struct hslab_type type)
 void hslab_make_keys(uint64_t *keys, size_t word, const void *values, size_t stride, size_t n,
                      struct hslab_type type);
 
-/* The value that has a key, whose words lie together. */
+/* Turn a key back into a value. Here the words of the one key are consecutive. */
 void hslab_key_value(void *value, const uint64_t *key, struct hslab_type type);
 
 /* Working memory for sorts of up to capacity rows. */
@@ -28,8 +31,8 @@ HSLAB_NODISCARD enum hslab_status hslab_radix_create(struct hslab_pool *pool,
                                                      struct hslab_error *err);
 
 /*
- * Set order[i] to the row that belongs at place i. Word w of row r is keys[w * n + r], and word 0
- * is the most significant.
+ * Sort n rows: set order[i] to the row that belongs at place i. Word w of row r is keys[w * n + r],
+ * and word 0 is the most significant.
  */
 void hslab_radix_order(struct hslab_radix *radix, uint32_t *order, const uint64_t *keys,
                        size_t words, size_t n);

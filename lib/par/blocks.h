@@ -1,6 +1,14 @@
-/* What the tools need of blocks and routing, beyond the public interface. */
+/*
+ * A block is a unit of work with a global id, such as a box of a mesh or a bucket of a sort. Each
+ * rank holds a run of consecutive ids. An algorithm that is written on blocks, and not on ranks,
+ * gives the same result however the blocks are shared out.
+ *
+ * struct hslab_blocks and the operations on blocks (reductions, messages, plans and routing) are
+ * public: hslab.h declares them, and par/blocks/ has their code. This header adds private helpers.
+ */
 #pragma once
 
+#include "par/blocks/routing.h" /* TRANSITIONAL */
 #include "par/collective.h"
 
 /*
@@ -24,24 +32,15 @@ HSLAB_NODISCARD static inline enum hslab_status hslab_blocks_share(struct hslab_
     return hslab_blocks_create(pool, blocks, world, mine.end - mine.begin, err);
 }
 
+/* How many blocks this rank holds. */
 static inline size_t hslab_blocks_held(const struct hslab_blocks *blocks)
 {
     return blocks->local.end - blocks->local.begin;
 }
 
+/* Whether this rank holds a block. */
 static inline bool hslab_blocks_holds(const struct hslab_blocks *blocks, size_t id)
 {
-    return id - blocks->local.begin < blocks->local.end - blocks->local.begin; /* no branch */
+    /* An id below local.begin wraps around to a huge number, so one comparison tests both ends. */
+    return id - blocks->local.begin < hslab_blocks_held(blocks);
 }
-
-/* The most rows that come to any local block. */
-size_t hslab_routing_most_arrivals(const struct hslab_routing *routing);
-
-/*
- * hslab_routing_send() for rows that are made a batch at a time: start, add them all in order, and
- * finish. The first and the last are collective.
- */
-HSLAB_NODISCARD enum hslab_status hslab_routing_start(struct hslab_routing *routing, size_t width,
-                                                      struct hslab_error *err);
-void hslab_routing_add(struct hslab_routing *routing, const void *rows, size_t first, size_t n);
-void hslab_routing_finish(struct hslab_routing *routing);

@@ -1,4 +1,18 @@
-/* Operations over all the ranks of a world. Every one is collective. */
+/*
+ * Operations over all the ranks of a world. Every function here is collective.
+ *
+ * If one rank returned early with an error, the others would wait for it for ever in their next
+ * collective call. So after local work that can fail, the ranks agree on the outcome, and either
+ * all go on or all return the same error:
+ *
+ *     size_t count = 0;
+ *     const enum hslab_status status = count_my_rows(&count, err);  // may fail on one rank only
+ *     if (hslab_agree(world, status, err))
+ *         return HSLAB_FAILED;                                      // on every rank
+ *     hslab_all_reduce(world, &count, 1, HSLAB_SUM);
+ *
+ * The status of a collective function is already the same on every rank, and needs no agreement.
+ */
 #pragma once
 
 #include "par/world.h"
@@ -9,27 +23,34 @@ struct hslab_span {
     size_t bytes;
 };
 
-/* Fail everywhere if any rank has failed, with the error of the lowest such rank. */
+/*
+ * If status is a failure on any rank, fail on all of them, with the error of the lowest rank that
+ * failed. A fault on record (see base/error.h) counts as a failure too.
+ */
 HSLAB_NODISCARD static inline enum hslab_status hslab_agree(const struct hslab_world *world,
                                                             enum hslab_status status,
                                                             struct hslab_error *err)
 {
-    return hslab_any_failed(world, status, err) || status;
+    if (hslab_any_failed(world, status != HSLAB_OK, err))
+        return HSLAB_FAILED;
+    return status; /* always HSLAB_OK, but this shows static analysis that a failure stays one */
 }
 
+/* Wait until every rank has come here. */
 void hslab_barrier(const struct hslab_world *world);
 
 /* Copy rank 0's data to every rank. */
 void hslab_broadcast(const struct hslab_world *world, void *data, size_t bytes);
 
-/* Give every rank a copy, in pool, of rank 0's string. */
+/* Point *text, on every rank, at a copy in pool of rank 0's string. */
 HSLAB_NODISCARD enum hslab_status hslab_broadcast_text(struct hslab_pool *pool,
                                                        const struct hslab_world *world,
                                                        const char **text, struct hslab_error *err);
 
 /*
- * Combine n unsigned 64-bit integers in place. Sums wrap, so they serve signed ones too. There is
- * no floating-point sum, whose bits would depend on the ranks: reduce a struct hslab_sum.
+ * Replace each of n unsigned 64-bit integers by its sum, minimum or maximum over the ranks. Sums
+ * wrap around, so they are right for signed integers too. There is no floating-point sum, because
+ * its bits would depend on the number of ranks: reduce a struct hslab_sum (kernel/exact.h) instead.
  */
 void hslab_all_reduce(const struct hslab_world *world, void *words, size_t n,
                       enum hslab_operation operation);
@@ -37,13 +58,19 @@ void hslab_all_reduce(const struct hslab_world *world, void *words, size_t n,
 /* Replace each of n doubles, none of them NaN, by the least on any rank. */
 void hslab_all_least(const struct hslab_world *world, void *doubles, size_t n);
 
-/* Set each of n values to the sum of those on lower ranks. */
+/* Replace each of n values by its sum over the lower ranks, which is 0 on rank 0. */
 void hslab_exclusive_scan(const struct hslab_world *world, size_t *values, size_t n);
 
-/* Where the n items of each rank lie among all of them, of which there are *total. */
+/*
+ * Number the items of all the ranks in order of rank, this rank having n. Returns the numbers of
+ * this rank's items, and sets *total to the count of all.
+ */
 struct hslab_range hslab_rank_range(const struct hslab_world *world, size_t n, size_t *total);
 
-/* Join every rank's span, in order of rank, into *all, which is in pool and under 2 GiB. */
+/*
+ * Give every rank the spans of all the ranks, joined in order of rank, as *all in pool. Fails if
+ * they come to 2 GiB or more.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_all_gather(struct hslab_pool *pool,
                                                    const struct hslab_world *world,
                                                    struct hslab_span mine, struct hslab_span *all,
@@ -56,5 +83,8 @@ HSLAB_NODISCARD enum hslab_status hslab_all_gather(struct hslab_pool *pool,
 void hslab_exchange_spans(const struct hslab_world *world, const struct hslab_span *out,
                           const struct hslab_span *in);
 
-/* Set in[r] to the out[this rank] of each rank r. Only numbers other than 0 travel. */
+/*
+ * Send the number out[r] to each rank r, and set in[r] to the number that r sends here. A 0 costs
+ * no message, so this is cheap when each rank deals with few others.
+ */
 void hslab_exchange_counts(const struct hslab_world *world, const size_t *out, size_t *in);

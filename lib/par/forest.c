@@ -21,7 +21,7 @@ enum hslab_status hslab_forest_create(struct hslab_pool *pool, struct hslab_fore
         hslab_agree(world,
                     HSLAB_BULK(pool, f->parents, count, err) ||
                         HSLAB_BULK(pool, f->owners, BATCH, err) ||
-                        HSLAB_BULK(pool, f->asked, 2 * BATCH, err),
+                        HSLAB_BULK(pool, f->outgoing, 2 * BATCH, err),
                     err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < count; i++)
@@ -42,25 +42,25 @@ static inline void serve(struct hslab_forest *f, enum request kind, uint64_t *va
         *value = kind == ADD ? *value + request[1] : hslab_min(*value, request[1]);
 }
 
-/* Have the owners serve the requests in f->asked, and bring back those of GET. Collective. */
+/* Have the owners serve the requests in f->outgoing, and bring back those of GET. Collective. */
 static enum hslab_status ask_owners(struct hslab_forest *f, enum request kind, uint64_t *values,
                                     size_t n, struct hslab_error *err)
 {
     const struct hslab_world *world = f->ranks.world;
     const size_t words = kind == GET ? 1 : 2, width = words * sizeof *values;
     if (hslab_routing_plan(f->routing, f->owners, n, err) ||
-        hslab_routing_send(f->routing, f->asked, width, err) ||
+        hslab_routing_send(f->routing, f->outgoing, width, err) ||
         (kind == GET && hslab_routing_expect(f->routing, width, err)))
         return HSLAB_FAILED;
     const size_t count = hslab_routing_arrivals(f->routing, world->rank);
-    if (hslab_agree(world, hslab_reserve(f->pool, &f->arrived, count * width, err), err))
+    if (hslab_agree(world, hslab_reserve(f->pool, &f->incoming, count * width, err), err))
         return HSLAB_FAILED;
-    hslab_routing_take(f->routing, world->rank, f->arrived.data);
+    hslab_routing_take(f->routing, world->rank, f->incoming.data);
     for (size_t i = 0; i < count; i++)
-        serve(f, kind, values, (uint64_t *)f->arrived.data + i * words);
+        serve(f, kind, values, (uint64_t *)f->incoming.data + i * words);
     if (kind == GET) {
-        hslab_routing_answer(f->routing, world->rank, f->arrived.data);
-        hslab_routing_reply(f->routing, f->asked, NULL);
+        hslab_routing_answer(f->routing, world->rank, f->incoming.data);
+        hslab_routing_reply(f->routing, f->outgoing, NULL);
     }
     return HSLAB_OK;
 }
@@ -78,18 +78,18 @@ static enum hslab_status request(struct hslab_forest *f, enum request kind, uint
         const struct hslab_blocks nodes = f->nodes;
         /* Which requests are local is often random, so the loops over all of them do not branch. */
         for (size_t i = first; f->ranks.count > 1 && i < end; i++) {
-            f->asked[count * words] = requests[i * words];
-            f->asked[count * words + words - 1] = requests[i * words + words - 1];
+            f->outgoing[count * words] = requests[i * words];
+            f->outgoing[count * words + words - 1] = requests[i * words + words - 1];
             count += !hslab_blocks_holds(&nodes, requests[i * words]);
         }
         for (size_t k = 0; k < count; k++)
-            f->owners[k] = (uint32_t)hslab_blocks_rank_of(&f->nodes, f->asked[k * words]);
+            f->owners[k] = (uint32_t)hslab_blocks_rank_of(&f->nodes, f->outgoing[k * words]);
         if (ask_owners(f, kind, values, count, err))
             return HSLAB_FAILED;
         for (size_t i = first, k = 0; kind == GET && i < end; i++) {
             const size_t place = requests[i] - nodes.local.begin,
                          remote = !hslab_blocks_holds(&nodes, requests[i]);
-            const uint64_t *sources[] = {values, f->asked};
+            const uint64_t *sources[] = {values, f->outgoing};
             requests[i] = sources[remote][place ^ ((place ^ k) & -remote)];
             k += remote;
         }

@@ -10,16 +10,21 @@ struct hslab_shared_file;
 
 /*
  * Open the existing file at path, and reserve its first bytes on disk so that a full disk shows
- * now. Errors call it name. mpi_io has several ranks use MPI-IO on one node too. Collective.
+ * now. name is what errors call the file. With mpi_io, several ranks use MPI-IO even on one node.
+ * Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_shared_open(
     struct hslab_pool *pool, struct hslab_shared_file **file, const struct hslab_world *world,
     const char *path, const char *name, size_t bytes, bool mpi_io, struct hslab_error *err);
 
+/* Write bytes at an offset. Not collective: the ranks' ranges must not overlap. */
 HSLAB_NODISCARD enum hslab_status hslab_shared_write(struct hslab_shared_file *file, size_t offset,
                                                      const void *data, size_t bytes,
                                                      struct hslab_error *err);
 
-/* Close, after an fsync if sync. Otherwise the pool closes it, on every rank. Collective. */
+/*
+ * Close the file and report any error, after an fsync() if sync is true. Without this call the file
+ * is closed when its pool is released, which every rank must then do. Collective.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_shared_close(struct hslab_shared_file *file, bool sync,
                                                      struct hslab_error *err);

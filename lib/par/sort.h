@@ -1,31 +1,36 @@
 /*
- * A stable sample sort over blocks. The order is worked out once, from the keys; any number of
- * arrays then follow it one at a time, so memory does not grow with the number of columns.
+ * A stable sample sort over the ranks. Rows are routed to buckets, which are blocks that cover
+ * ascending ranges of keys, and each bucket is then sorted in memory. The order is worked out once,
+ * from the keys; any number of arrays then follow it one at a time, so memory does not grow with
+ * the number of columns. The main functions are public: see hslab.h and hslab_sort_by_key(3).
  */
 #pragma once
 
 #include "par/blocks.h"
 
-#define HSLAB_BUCKET_ROWS \
-    ((size_t)1 << 15)           /* their keys and working space fit a core's own cache */
-#define HSLAB_MOST_BUCKETS 4096 /* dealing rows to more thrashes the cache and the TLB */
+/* The preferred size of a bucket: its keys and working space then fit a core's own cache. */
+#define HSLAB_BUCKET_ROWS ((size_t)1 << 15)
+
+/* Scattering rows to more buckets than this thrashes the cache and the TLB. */
+#define HSLAB_MOST_BUCKETS 4096
 
 struct hslab_sort {
     struct hslab_blocks buckets;
-    struct hslab_routing *routing;
-    size_t rows, arrivals; /* that this rank gave, and that it has got */
+    struct hslab_routing *routing; /* takes each row to its bucket */
+    size_t rows;                   /* how many rows this rank gave */
+    size_t arrivals;               /* how many rows are in this rank's buckets */
 
     /* Private. */
     struct hslab_pool *pool;
     size_t *places;  /* by local bucket: its first row in the whole order */
-    uint32_t *order; /* the order within each local bucket, one after another */
-    struct hslab_buffer unsorted, sorted;
-    size_t width;
+    uint32_t *order; /* for each local bucket in turn: its rows in order, as indices of arrival */
+    struct hslab_buffer unsorted, sorted; /* each has room for the largest local bucket */
+    size_t width;                         /* bytes in a row of the array last carried */
 };
 
 /*
- * hslab_sort_by_key() over as many blocks as make it fastest. Word w of the key of row r is
- * keys[w * n + r], and word 0 is the most significant. Collective.
+ * Like hslab_sort_by_key(), but this chooses the buckets itself, for speed. Word w of the key of
+ * row r is keys[w * n + r], and word 0 is the most significant. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_sort_words(struct hslab_pool *pool,
                                                    struct hslab_sort **sort,
@@ -33,10 +38,13 @@ HSLAB_NODISCARD enum hslab_status hslab_sort_words(struct hslab_pool *pool,
                                                    const uint64_t *keys, size_t words, size_t n,
                                                    enum hslab_ties ties, struct hslab_error *err);
 
-/* Give each of this rank's own rows its place in the whole order. Collective. */
+/* Set places[r] to the place in the whole order of each row r that this rank gave. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_sort_places(struct hslab_sort *sort, uint64_t *places,
                                                     struct hslab_error *err);
 
-/* All this rank's part of the array last carried, in order. NULL on failure. */
+/*
+ * The rows of all this rank's buckets, in order, from the array last given to hslab_sort_carry().
+ * They are a copy in pool. NULL on failure.
+ */
 HSLAB_NODISCARD void *hslab_sort_take_all(struct hslab_pool *pool, struct hslab_sort *sort,
                                           struct hslab_error *err);

@@ -1,28 +1,39 @@
-/* Dividing keys into buckets of about equal size, from a sample of them. */
+/*
+ * Dividing keys into buckets of about equal size. A splitter is the key at which one bucket ends
+ * and the next begins. Sample all the rows, choose the splitters, and then classify the rows.
+ *
+ * Samples and splitters have one word more than a key, which breaks ties. With HSLAB_TIES_SPREAD it
+ * is the row's global number, so that equal keys can fall in different buckets. Otherwise it is 0.
+ */
 #pragma once
 
 #include "par/collective.h"
 
-/* Consecutive rows' keys. With HSLAB_TIES_SPREAD, a row's global number is its last word. */
+/* The keys of some consecutive rows. */
 struct hslab_keys {
-    const uint64_t *const *words; /* an array for each, the most significant first */
-    size_t word_count, first_row, n;
+    const uint64_t *const *words; /* words[w][row], where word 0 is the most significant */
+    size_t word_count;
+    size_t first_row; /* the global number of the first row, counting through the ranks */
+    size_t n;         /* the number of rows */
     enum hslab_ties ties;
 };
 
 /* Set the first four members, with the same numbers on every rank, and zero the rest. */
 struct hslab_splitters {
     struct hslab_pool *pool;
-    size_t rows, buckets, word_count;
+    size_t rows; /* on all ranks together */
+    size_t buckets;
+    size_t word_count; /* of a key */
 
-    uint64_t *samples;
+    uint64_t *samples; /* this rank's, with word_count + 1 words each */
     size_t sample_count;
-    size_t count, padded; /* padded is a power of two above count */
-    uint64_t *whole;      /* splitter s, with word_count + 1 words, is the lowest of bucket s + 1 */
-    uint64_t *leading;    /* the first word of each, then UINT64_MAX */
+    size_t count;      /* of splitters: buckets - 1, or 0 if there are no samples */
+    size_t padded;     /* the first power of two above count */
+    uint64_t *whole;   /* word_count + 1 words each; splitter s is the lowest key of bucket s + 1 */
+    uint64_t *leading; /* the first word of each splitter, then UINT64_MAX up to padded */
 };
 
-/* Take the samples that lie in some rows. Each row is offered once, in order. */
+/* Take the samples that lie in some rows. Pass each of this rank's rows once, in order. */
 HSLAB_NODISCARD enum hslab_status hslab_splitters_sample(struct hslab_splitters *splitters,
                                                          const struct hslab_keys *keys,
                                                          struct hslab_error *err);
@@ -32,5 +43,6 @@ HSLAB_NODISCARD enum hslab_status hslab_splitters_choose(struct hslab_splitters 
                                                          const struct hslab_world *world,
                                                          struct hslab_error *err);
 
+/* Set buckets[i] to the bucket of each row i of keys. */
 void hslab_splitters_classify(const struct hslab_splitters *splitters,
                               const struct hslab_keys *keys, uint32_t *buckets);

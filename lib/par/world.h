@@ -1,51 +1,68 @@
 /*
- * A world is the set of ranks that work together: this process alone, or an MPI communicator.
- * Algorithms written on it never ask which.
+ * A world is the set of ranks that work together: an MPI communicator, or this process alone with
+ * no MPI at all. Code that is written on a world is the same for both. Typically each rank takes
+ * its share of the work, and the ranks then combine what they found:
  *
- * A collective call is made by every rank, in the same order, and returns the same status on all.
- * After local work that can fail, and before the next collective call, ranks call hslab_agree().
- * Waiting ranks sleep, so they leave their cores to the stages before them in a pipe.
+ *     const struct hslab_range mine = hslab_my_share(world, row_count);
+ *     size_t matches = 0;
+ *     for (size_t row = mine.begin; row < mine.end; row++)
+ *         if (is_match(row))
+ *             matches++;
+ *     hslab_all_reduce(world, &matches, 1, HSLAB_SUM);
+ *
+ * A function whose comment says "Collective" must be called by every rank of the world, in the same
+ * order, and returns the same status on all of them. par/collective.h has the basic ones, and shows
+ * how to fail without leaving other ranks waiting. A rank that waits sleeps, which leaves its core
+ * to the earlier stages of a pipe.
  */
 #pragma once
 
 #include "base/pool.h"
 
 struct hslab_world {
-    size_t rank, size;
-    size_t node_size;                  /* ranks of the whole job on this node */
-    bool one_node;                     /* whether every rank is */
-    struct hslab_transport *transport; /* NULL without MPI */
+    size_t rank, size;                 /* this rank's index, and the number of ranks */
+    size_t node_size;                  /* how many ranks of the whole job are on this node */
+    bool one_node;                     /* whether the whole job is on this node */
+    struct hslab_transport *transport; /* the communicator; NULL if the process is alone */
 
-    /* Told how far the work has come, if not NULL. */
+    /* Called by hslab_report_progress(), unless it is NULL. */
     void (*progress)(void *context, const char *activity, size_t done, size_t total);
     void *progress_context;
 };
 
+/* The world of this process alone. One rank can use it to call a collective function by itself. */
 #define HSLAB_ALONE ((struct hslab_world){.size = 1, .node_size = 1, .one_node = true})
 
 /*
- * Join the ranks that a launcher started, or be alone, without MPI, if none did. Also selects the
- * best vector kernels that every rank has. Call hslab_world_stop() even after a failure.
- * Collective.
+ * Make the world of a program. If a launcher such as mpiexec started the process, this initialises
+ * MPI; otherwise the process is alone. It also selects the best vector kernels that every rank has.
+ * Call hslab_world_stop() even after a failure. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_world_start(struct hslab_world *world,
                                                     struct hslab_error *err);
+
+/* Wait for all the ranks, and finalise MPI if hslab_world_start() initialised it. Collective. */
 void hslab_world_stop(struct hslab_world *world);
 
-/* The same on a duplicate of a caller's communicator, which lasts as long as pool. Collective. */
+/*
+ * Make a world from a duplicate of the caller's communicator, and select the vector kernels. The
+ * world lasts as long as pool. Collective.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_world_adopt(struct hslab_pool *pool,
                                                     struct hslab_world *world, MPI_Comm comm,
                                                     struct hslab_error *err);
 
 /*
- * Divide the ranks into count <= size gangs of consecutive ranks, as hslab_share() does, and give
- * this rank's gang and its index. The gang lasts as long as pool. Collective.
+ * Divide the world into count gangs: smaller worlds of consecutive ranks, sized as by
+ * hslab_share(). count is at most world->size. Sets *gang to this rank's gang, which lasts as long
+ * as pool, and *index to the gang's number. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_world_split(struct hslab_pool *pool,
                                                     const struct hslab_world *world, size_t count,
                                                     struct hslab_world *gang, size_t *index,
                                                     struct hslab_error *err);
 
+/* Tell the user, if progress is shown, that done of total units are finished. Not collective. */
 static inline void hslab_report_progress(const struct hslab_world *world, const char *activity,
                                          size_t done, size_t total)
 {

@@ -248,5 +248,6 @@ void hslab_routing_reply(struct hslab_routing *routing, void *answers, const voi
                            width);
     else
         memset(returned + routed * width, 0, (routing->rows - routed) * width);
-    hslab_collect(answers, returned, routing->destinations, routing->next, routing->rows, width);
+    hslab_gather_from_bins(answers, returned, routing->destinations, routing->next, routing->rows,
+                           width);
 }

@@ -1,0 +1,4 @@
+/* TRANSITIONAL: include par/blocks/atlas.h instead. */
+#pragma once
+
+#include "par/blocks/atlas.h"
