@@ -1,5 +1,5 @@
 /* hslab halos: give the mass, centre, motion and size of each labelled group. */
-#include "particle/halos.h"
+#include "particle/groups/halos.h"
 #include "cli/main.h"
 
 struct settings {

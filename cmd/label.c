@@ -3,7 +3,7 @@
 
 #include "cli/main.h"
 #include "mesh/label/regions.h"
-#include "particle/label.h"
+#include "particle/groups/label.h"
 
 struct settings {
     struct hslab_label_params params;

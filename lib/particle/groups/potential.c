@@ -3,7 +3,7 @@
  * cannot be the deepest drop out, the rest are done again more finely, and the last are summed
  * directly. So the answer is that of the direct sum, at about the cost of one pass of a tree code.
  */
-#include "particle/potential.h"
+#include "particle/groups/potential.h"
 
 #include <math.h>
 

@@ -3,10 +3,10 @@
  * near a lower periodic wall are copied beyond the upper one, so nothing after this wraps. A
  * point's copies then join the groups that different ranks, or different walls, found.
  */
-#include "particle/fof.h"
+#include "particle/groups/fof.h"
 
 #include "par/splitters.h"
-#include "particle/friends.h"
+#include "particle/groups/friends.h"
 #include "table/positions.h"
 
 /* A rank has several slabs, so that each stays in the cache. */

@@ -1,10 +1,10 @@
 /* A stable sort brings each halo's members together, in the order of their rows. */
-#include "particle/halos.h"
+#include "particle/groups/halos.h"
 
 #include <stdlib.h>
 
 #include "par/sort.h"
-#include "particle/potential.h"
+#include "particle/groups/potential.h"
 #include "table/hdf5/write.h"
 #include "table/positions.h"
 #include "table/scan.h"

@@ -3,7 +3,7 @@
  * that order, the cells near one lie in 13 runs, each of which only ever moves forward. Most runs
  * are empty, which a bitmap of the keys shows at once.
  */
-#include "particle/friends.h"
+#include "particle/groups/friends.h"
 
 #include <math.h>
 

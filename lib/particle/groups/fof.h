@@ -2,7 +2,7 @@
 #pragma once
 
 #include "par/forest.h"
-#include "particle/label.h"
+#include "particle/groups/label.h"
 
 /*
  * Join the nodes of a new forest, which are the table's rows. *lost marks, in pool, which of this

@@ -1,7 +1,7 @@
-#include "particle/label.h"
+#include "particle/groups/label.h"
 
 #include "par/sort.h"
-#include "particle/fof.h"
+#include "particle/groups/fof.h"
 #include "table/hdf5/write.h"
 #include "table/overlay.h"
 #include "table/scan.h"
