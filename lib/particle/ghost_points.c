@@ -1,252 +1,229 @@
+/*
+ * Every rank knows every block's box, so it can list the ghosts of its own points without any
+ * exchange. An overlay repeats the input's rows as that list says, and a sort puts them in order.
+ */
 #include "particle/ghost_points.h"
 
-#include "base/number.h"
 #include "par/atlas.h"
+#include "particle/point_blocks.h"
 #include "table/overlay.h"
 #include "table/scan.h"
 #include "table/sort/sort.h"
 
-#define USUAL_POINTS 32768.0 /* in a block of the default grid */
-#define MOST_BLOCKS ((size_t)1 << 24)
-
-struct ghosting {
-    struct hslab_pool *pool;
-    const struct hslab_world *world;
-    const struct hslab_ghost_point_params *params;
-    struct hslab_positions positions;
-    struct hslab_range mine;
-    double *points;
-    int64_t *homes; /* by own row: its block, or -1 */
-    size_t count;   /* of blocks */
-    struct hslab_bounds *boxes;
-
-    /* By row of the result. */
-    size_t rows, *sources;
-    int64_t *blocks, *ghosts;
-    double *places;
+/* This rank's rows of the result before sorting: each of its points, followed by its ghosts. */
+struct copies {
+    size_t count;
+    size_t *sources; /* the row of the input that each is a copy of */
+    int64_t *blocks;
+    int64_t *ghost_flags; /* 1 for a ghost, and 0 for the point itself */
+    double *coordinates;
 };
 
-static enum hslab_status choose_grid(const struct ghosting *g, const struct hslab_bounds *all,
-                                     size_t *counts, struct hslab_error *err)
+/* It lasts as long as the result, which reads from it. */
+struct ghosting {
+    struct hslab_pool *pool;
+    double radius;
+    double period[3]; /* 0 along an axis that is unused or does not wrap */
+    struct hslab_local_points points;
+    struct hslab_point_blocks blocks;
+    struct copies copies;
+    struct hslab_overlay unsorted;
+};
+
+/* Check the radius, and read this rank's positions. */
+static enum hslab_status start_ghosting(struct hslab_pool *pool, struct ghosting **started,
+                                        const struct hslab_world *world, struct hslab_table *table,
+                                        const struct hslab_ghost_point_params *params,
+                                        struct hslab_error *err)
 {
-    const size_t d = g->positions.dimensions;
-    const double usual =
-        fmax(rint(pow((double)g->positions.table->rows / USUAL_POINTS, 1 / (double)d)), 2);
-    size_t given = d;
-    if (g->params->grid && hslab_parse_shape("--grid", g->params->grid, 3, counts, &given, err))
+    const double radius = params->radius;
+    if (!isfinite(radius) || radius < 0)
+        return hslab_misuse(err, "--radius needs a length, not %g", radius);
+
+    struct ghosting *ghosting;
+    if (HSLAB_NEW(pool, ghosting, 1, err))
         return HSLAB_FAILED;
-    if (given != 1 && given != d)
-        return hslab_fail(err, "%s: has %zu dimensions, but --grid has %zu",
-                          g->positions.table->name, d, given);
-    for (size_t a = 3; a--;) {
-        const double fitting = fmax(floor((all->high[a] - all->low[a]) / g->params->radius), 1);
-        counts[a] = a >= d            ? 1
-                    : g->params->grid ? counts[given == 1 ? 0 : a]
-                                      : (size_t)fmin(usual, fitting);
+    ghosting->pool = pool;
+    ghosting->radius = radius;
+    *started = ghosting;
+
+    struct hslab_local_points *points = &ghosting->points;
+    if (hslab_positions_find(&points->positions, table, params->position, 0, err))
+        return HSLAB_FAILED;
+    for (size_t axis = 0; axis < points->positions.dimensions; axis++) {
+        const double period = table->period[axis];
+        if (period > 0 && radius > period)
+            return hslab_fail(err, "%s: --radius %g is more than its box, %g", table->name, radius,
+                              period);
+        ghosting->period[axis] = period;
     }
-    if (hslab_saturating_product(hslab_saturating_product(counts[0], counts[1]), counts[2]) >
-        MOST_BLOCKS)
-        return hslab_misuse(err, "--grid makes more than %zu blocks", MOST_BLOCKS);
+    points->rows = hslab_table_share(world, table);
+    return hslab_positions_load(pool, &points->coordinates, &points->positions, points->rows, true,
+                                err);
+}
+
+/* Divide the points into blocks. Collective. */
+static enum hslab_status find_blocks(struct ghosting *ghosting, const struct hslab_world *world,
+                                     const char *grid, struct hslab_error *err)
+{
+    struct hslab_table *table = ghosting->points.positions.table;
+    const size_t column = HSLAB_INDEX_OF("block", table->chosen, table->chosen_count);
+    if (grid || column == table->chosen_count)
+        return hslab_point_blocks_from_grid(ghosting->pool, &ghosting->blocks, world,
+                                            &ghosting->points, grid, ghosting->radius, err);
+
+    /* Drop the input's "block" column; ours also covers the ghost rows. */
+    table->chosen_count--;
+    memmove(table->chosen + column, table->chosen + column + 1,
+            (table->chosen_count - column) * sizeof *table->chosen);
+    return hslab_point_blocks_from_column(ghosting->pool, &ghosting->blocks, world,
+                                          &ghosting->points, err);
+}
+
+static enum hslab_status add_copy(struct ghosting *ghosting, size_t row, int64_t block, bool ghost,
+                                  const double *point, struct hslab_error *err)
+{
+    struct hslab_pool *pool = ghosting->pool;
+    struct copies *copies = &ghosting->copies;
+    const size_t dimensions = ghosting->points.positions.dimensions;
+    const size_t point_bytes = dimensions * sizeof *point;
+    const size_t n = copies->count;
+    if (HSLAB_GROW(pool, copies->sources, n, err) || HSLAB_GROW(pool, copies->blocks, n, err) ||
+        HSLAB_GROW(pool, copies->ghost_flags, n, err))
+        return HSLAB_FAILED;
+    copies->coordinates = hslab_grow(pool, copies->coordinates, n, point_bytes, err);
+    if (!copies->coordinates)
+        return HSLAB_FAILED;
+
+    copies->sources[n] = row;
+    copies->blocks[n] = block;
+    copies->ghost_flags[n] = ghost ? 1 : 0;
+    memcpy(copies->coordinates + n * dimensions, point, point_bytes);
+    copies->count++;
     return HSLAB_OK;
 }
 
-static double face(const struct hslab_bounds *all, size_t axis, size_t index, size_t count)
+static double distance_to_box(const double point[3], const struct hslab_bounds *box)
 {
-    return index == count ? all->high[axis]
-                          : all->low[axis] + (all->high[axis] - all->low[axis]) *
-                                                 ((double)index / (double)count);
-}
-
-static enum hslab_status cut_grid(struct ghosting *g, const struct hslab_bounds *all,
-                                  struct hslab_error *err)
-{
-    const size_t d = g->positions.dimensions;
-    size_t counts[3] = {0};
-    if (choose_grid(g, all, counts, err) ||
-        HSLAB_NEW(g->pool, g->boxes, g->count = counts[0] * counts[1] * counts[2], err))
-        return HSLAB_FAILED;
-    for (size_t b = 0; b < g->count; b++)
-        for (size_t a = 3, rest = b; a--; rest /= counts[a]) {
-            g->boxes[b].low[a] = face(all, a, rest % counts[a], counts[a]);
-            g->boxes[b].high[a] = face(all, a, rest % counts[a] + 1, counts[a]);
-        }
-    for (size_t i = 0; i < g->mine.end - g->mine.begin; i++) {
-        const double *point = g->points + i * d;
-        g->homes[i] = hslab_is_finite_point(point, d) ? 0 : -1;
-        for (size_t a = 0; g->homes[i] >= 0 && a < d; a++) {
-            size_t cell = (size_t)fmin((point[a] - all->low[a]) / (all->high[a] - all->low[a]) *
-                                           (double)counts[a],
-                                       (double)(counts[a] - 1));
-            cell -= point[a] < face(all, a, cell, counts[a]);
-            cell += cell + 1 < counts[a] && point[a] >= face(all, a, cell + 1, counts[a]);
-            g->homes[i] = g->homes[i] * (int64_t)counts[a] + (int64_t)cell;
-        }
+    double square = 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        const double below = box->low[axis] - point[axis];
+        const double above = point[axis] - box->high[axis];
+        const double gap = fmax(fmax(below, above), 0);
+        square += gap * gap;
     }
-    return HSLAB_OK;
+    return sqrt(square);
 }
 
-static enum hslab_status read_homes(struct ghosting *g, struct hslab_error *err)
+/* List one of this rank's rows, and then its ghosts. */
+static enum hslab_status copy_point(struct ghosting *ghosting, const struct hslab_atlas *atlas,
+                                    size_t row, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_table *table = g->positions.table;
-    struct hslab_rows rows = {.pool = &local};
-    struct hslab_column column;
-    if (hslab_table_find_number(table, "block", &column, err) ||
-        hslab_table_read_doubles(table, &column, g->mine.begin, g->mine.end - g->mine.begin, &rows,
-                                 err))
+    const struct hslab_local_points *points = &ghosting->points;
+    const size_t dimensions = points->positions.dimensions;
+    const size_t index = row - points->rows.begin;
+    const int64_t home = ghosting->blocks.homes[index];
+    double point[3] = {0};
+    memcpy(point, points->coordinates + index * dimensions, dimensions * sizeof *point);
+    if (add_copy(ghosting, row, home, false, point, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < g->mine.end - g->mine.begin; i++) {
-        const double block = ((const double *)rows.values)[i];
-        if (!(block >= -1 && block < (double)MOST_BLOCKS && block == floor(block)))
-            return hslab_fail(err, "%s: row %zu has the block %g", table->name, g->mine.begin + i,
-                              block);
-        g->homes[i] = (int64_t)block;
-        g->count = hslab_max(g->count, (size_t)(block + 1));
-    }
-    return HSLAB_OK;
-}
+    if (!hslab_is_finite_point(point, 3))
+        return HSLAB_OK;
 
-/* A block's box is the one around its points. Collective. */
-static enum hslab_status bound_pieces(struct ghosting *g, struct hslab_error *err)
-{
-    const size_t d = g->positions.dimensions;
-    if (hslab_agree(g->world, read_homes(g, err), err))
-        return HSLAB_FAILED;
-    hslab_all_reduce(g->world, &g->count, 1, HSLAB_MAX);
-    if (hslab_agree(g->world, HSLAB_NEW(g->pool, g->boxes, g->count, err), err))
-        return HSLAB_FAILED;
-    for (size_t k = 0; k < g->count * d; k++)
-        g->boxes[k / d].low[k % d] = g->boxes[k / d].high[k % d] = INFINITY;
-    for (size_t i = 0; i < g->mine.end - g->mine.begin; i++)
-        for (size_t a = 0; g->homes[i] >= 0 && a < d && hslab_is_finite_point(g->points + i * d, d);
-             a++) {
-            struct hslab_bounds *box = &g->boxes[g->homes[i]];
-            box->low[a] = fmin(box->low[a], g->points[i * d + a]);
-            box->high[a] = fmin(box->high[a], -g->points[i * d + a]);
-        }
-    hslab_all_least(g->world, g->boxes, 6 * g->count);
-    for (size_t k = 0; k < g->count * d; k++)
-        g->boxes[k / d].high[k % d] *= -1;
-    return HSLAB_OK;
-}
-
-static enum hslab_status add_row(struct ghosting *g, size_t own, int64_t block, bool ghost,
-                                 const double *place, struct hslab_error *err)
-{
-    const size_t n = g->rows++, d = g->positions.dimensions;
-    if (HSLAB_GROW(g->pool, g->sources, n, err) || HSLAB_GROW(g->pool, g->blocks, n, err) ||
-        HSLAB_GROW(g->pool, g->ghosts, n, err) ||
-        HSLAB_CHECK_POINTER(g->places = hslab_grow(g->pool, g->places, n, d * sizeof *place, err)))
-        return HSLAB_FAILED;
-    g->sources[n] = g->mine.begin + own;
-    g->blocks[n] = block;
-    g->ghosts[n] = ghost;
-    memcpy(g->places + n * d, place, d * sizeof *place);
-    return HSLAB_OK;
-}
-
-static enum hslab_status copy_point(struct ghosting *g, const struct hslab_atlas *atlas, size_t own,
-                                    struct hslab_error *err)
-{
-    const size_t d = g->positions.dimensions;
-    struct hslab_bounds at = {0};
+    /* The atlas finds the blocks within a cube around the point, a few of which are too far. */
+    struct hslab_bounds point_box;
+    memcpy(point_box.low, point, sizeof point);
+    memcpy(point_box.high, point, sizeof point);
     struct hslab_atlas_search search;
     struct hslab_neighbour found;
-    memcpy(at.low, g->points + own * d, d * sizeof(double));
-    memcpy(at.high, at.low, sizeof at.high);
-    if (add_row(g, own, g->homes[own], false, at.low, err))
-        return HSLAB_FAILED;
-    for (hslab_atlas_search(&search, atlas, &at, g->params->radius);
-         hslab_is_finite_point(at.low, 3) && hslab_atlas_next(&search, &found);) {
-        const struct hslab_bounds *box = &atlas->boxes[found.block];
-        double image[3], square = 0;
-        for (size_t a = 0; a < 3; a++) {
-            image[a] = at.low[a] - found.image[a] * atlas->period[a];
-            square += pow(fmax(fmax(box->low[a] - image[a], image[a] - box->high[a]), 0), 2);
-        }
-        const bool itself = (int64_t)found.block == g->homes[own] && !found.image[0] &&
-                            !found.image[1] && !found.image[2];
-        if (!itself && sqrt(square) <= g->params->radius &&
-            add_row(g, own, (int64_t)found.block, true, image, err))
+    hslab_atlas_search(&search, atlas, &point_box, ghosting->radius);
+    while (hslab_atlas_next(&search, &found)) {
+        const bool shifted = found.image[0] != 0 || found.image[1] != 0 || found.image[2] != 0;
+        if ((int64_t)found.block == home && !shifted)
+            continue; /* this is the point itself */
+
+        double image[3];
+        for (size_t axis = 0; axis < 3; axis++)
+            image[axis] = point[axis] - found.image[axis] * atlas->period[axis];
+        const bool near = distance_to_box(image, &atlas->boxes[found.block]) <= ghosting->radius;
+        if (near && add_copy(ghosting, row, (int64_t)found.block, true, image, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
 /* Collective. */
-static enum hslab_status copy_points(struct ghosting *g, const double *period,
-                                     struct hslab_error *err)
-{
-    struct hslab_blocks blocks;
-    struct hslab_atlas *atlas;
-    if (hslab_blocks_share(g->pool, &blocks, g->world, g->count, err) ||
-        hslab_atlas_create(g->pool, &atlas, &blocks, g->boxes + blocks.local.begin, period, err))
-        return HSLAB_FAILED;
-    enum hslab_status status = HSLAB_OK;
-    for (size_t own = 0; !status && own < g->mine.end - g->mine.begin; own++)
-        status = copy_point(g, atlas, own, err);
-    return hslab_agree(g->world, status, err);
-}
-
-static enum hslab_status load(struct ghosting *g, struct hslab_table *table, double *period,
-                              struct hslab_error *err)
-{
-    const double radius = g->params->radius;
-    g->mine = hslab_table_share(g->world, table);
-    if (!(radius >= 0 && isfinite(radius)))
-        return hslab_misuse(err, "--radius needs a length, not %g", radius);
-    if (hslab_positions_find(&g->positions, table, g->params->position, 0, err))
-        return HSLAB_FAILED;
-    for (size_t a = 0; a < g->positions.dimensions; a++)
-        if ((period[a] = table->period[a]) > 0 && radius > period[a])
-            return hslab_fail(err, "%s: --radius %g is more than its box, %g", table->name, radius,
-                              period[a]);
-    return hslab_positions_load(g->pool, &g->points, &g->positions, g->mine, true, err) ||
-           HSLAB_BULK(g->pool, g->homes, g->mine.end - g->mine.begin, err);
-}
-
-/* Such a column is replaced by the same for the copies too. */
-static bool drop_block_column(struct hslab_table *table)
-{
-    const size_t c = HSLAB_INDEX_OF("block", table->chosen, table->chosen_count);
-    if (c == table->chosen_count)
-        return false;
-    memmove(table->chosen + c, table->chosen + c + 1,
-            (--table->chosen_count - c) * sizeof *table->chosen);
-    return true;
-}
-
-enum hslab_status hslab_ghost_points(struct hslab_output *out, struct hslab_table *table,
-                                     const struct hslab_ghost_point_params *params, size_t memory,
+static enum hslab_status copy_points(struct ghosting *ghosting, const struct hslab_world *world,
                                      struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = out->world;
-    struct ghosting g = {&local, world, params};
-    struct hslab_overlay result;
+    struct hslab_blocks shared;
+    if (hslab_blocks_share(&local, &shared, world, ghosting->blocks.count, err))
+        return HSLAB_FAILED;
+    const struct hslab_bounds *my_boxes = ghosting->blocks.boxes + shared.local.begin;
+    struct hslab_atlas *atlas;
+    if (hslab_atlas_create(&local, &atlas, &shared, my_boxes, ghosting->period, err))
+        return HSLAB_FAILED;
+
+    const struct hslab_range rows = ghosting->points.rows;
+    enum hslab_status status = HSLAB_OK;
+    for (size_t row = rows.begin; status == HSLAB_OK && row < rows.end; row++)
+        status = copy_point(ghosting, atlas, row, err);
+    return hslab_agree(world, status, err);
+}
+
+/* Give the unsorted table the copies' own columns. */
+static enum hslab_status add_columns(struct ghosting *ghosting, struct hslab_error *err)
+{
+    struct hslab_overlay *unsorted = &ghosting->unsorted;
+    const struct copies *copies = &ghosting->copies;
+    const bool periodic = ghosting->period[0] + ghosting->period[1] + ghosting->period[2] > 0;
+    if (periodic &&
+        hslab_overlay_move(unsorted, &ghosting->points.positions, copies->coordinates, err))
+        return HSLAB_FAILED;
+    return hslab_overlay_add(unsorted, hslab_column("block", HSLAB_I64, 1), copies->blocks, err) ||
+           hslab_overlay_add(unsorted, hslab_column("ghost", HSLAB_I64, 1), copies->ghost_flags,
+                             err);
+}
+
+/* Make the table of all the copies, in the order in which they were listed. Collective. */
+static enum hslab_status tabulate_copies(struct ghosting *ghosting, const struct hslab_world *world,
+                                         struct hslab_table *input, struct hslab_error *err)
+{
+    struct hslab_overlay *unsorted = &ghosting->unsorted;
+    enum hslab_status status = hslab_overlay_start(unsorted, world, input, NULL, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    hslab_overlay_repeat(unsorted, world, ghosting->copies.sources, ghosting->copies.count);
+    unsorted->table.has_ghosts = true;
+    unsorted->table.ghost_rows = unsorted->table.rows - input->rows;
+    status = add_columns(ghosting, err);
+    return hslab_agree(world, status, err);
+}
+
+enum hslab_status hslab_add_ghost_points(struct hslab_pool *pool, struct hslab_table **result,
+                                         const struct hslab_world *world, struct hslab_table *table,
+                                         const struct hslab_ghost_point_params *params,
+                                         size_t memory, struct hslab_error *err)
+{
+    if (hslab_table_apply_filter(world, table, err))
+        return HSLAB_FAILED;
+    struct ghosting *ghosting = NULL;
+    enum hslab_status status = start_ghosting(pool, &ghosting, world, table, params, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    if (find_blocks(ghosting, world, params->grid, err))
+        return HSLAB_FAILED;
+    if (copy_points(ghosting, world, err))
+        return HSLAB_FAILED;
+    if (tabulate_copies(ghosting, world, table, err))
+        return HSLAB_FAILED;
+
     struct hslab_ordering ordering;
-    struct hslab_bounds all;
-    double period[3] = {0};
-    if (hslab_table_apply_filter(world, table, err) ||
-        hslab_agree(world, load(&g, table, period, err), err))
+    status = hslab_ordering_start(&ordering, &ghosting->unsorted.table, "ghost,block", false, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    if ((!params->grid && drop_block_column(table)
-             ? bound_pieces(&g, err)
-             : hslab_positions_bounds(world, &g.positions, true, &all, err) ||
-                   hslab_agree(world, cut_grid(&g, &all, err), err)) ||
-        copy_points(&g, period, err) ||
-        hslab_agree(world, hslab_overlay_start(&result, world, table, NULL, err), err))
-        return HSLAB_FAILED;
-    hslab_overlay_repeat(&result, world, g.sources, g.rows);
-    result.table.has_ghosts = true;
-    result.table.ghost_rows = result.table.rows - table->rows;
-    return hslab_agree(
-               world,
-               (period[0] + period[1] + period[2] > 0 &&
-                hslab_overlay_move(&result, &g.positions, g.places, err)) ||
-                   hslab_overlay_add(&result, hslab_column("block", HSLAB_I64, 1), g.blocks, err) ||
-                   hslab_overlay_add(&result, hslab_column("ghost", HSLAB_I64, 1), g.ghosts, err) ||
-                   hslab_ordering_start(&ordering, &result.table, "ghost,block", false, err),
-               err) ||
-           hslab_write_sorted(out, &ordering, memory, err);
+    return hslab_table_sort_by(pool, result, world, &ordering, memory, err);
 }
