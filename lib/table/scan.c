@@ -2,7 +2,7 @@
 
 #include "kernel/move.h"
 #include "par/collective.h"
-#include "table/expr/expression.h"
+#include "table/expr/evaluate.h"
 #include "table/hold.h"
 
 enum hslab_status hslab_scan_next(struct hslab_scan *scan, struct hslab_error *err)
@@ -12,22 +12,28 @@ enum hslab_status hslab_scan_next(struct hslab_scan *scan, struct hslab_error *e
     size_t end = hslab_min(scan->left.end, first + HSLAB_BATCH);
     if (table->piece_end)
         end = hslab_min(end, table->piece_end(table, first));
-    scan->batch = (struct hslab_range){first, end};
+
+    scan->batch = (struct hslab_range){.begin = first, .end = end};
     scan->left.begin = end;
     scan->count = end - first;
-    return table->filter && hslab_filter(table, first, end - first, scan->kept, &scan->count, err);
+    if (!table->filter)
+        return HSLAB_OK;
+    return hslab_filter(table, first, end - first, scan->kept, &scan->count, err);
 }
 
 enum hslab_status hslab_scan_read(const struct hslab_scan *scan, const struct hslab_column *column,
                                   bool doubles, struct hslab_rows *rows, struct hslab_error *err)
 {
-    const size_t n = scan->count ? scan->batch.end - scan->batch.begin : 0;
+    /* Read the whole batch, unless none of it passes. */
+    const size_t first = scan->batch.begin;
+    const size_t n = scan->count > 0 ? scan->batch.end - first : 0;
+    const enum hslab_status status =
+        doubles ? hslab_table_read_doubles(scan->table, column, first, n, rows, err)
+                : hslab_table_read(scan->table, column, first, n, rows, err);
+    if (status || scan->count == n)
+        return status;
+
     const size_t bytes = doubles ? column->components * sizeof(double) : hslab_column_bytes(column);
-    if ((doubles ? hslab_table_read_doubles : hslab_table_read)(scan->table, column,
-                                                                scan->batch.begin, n, rows, err))
-        return HSLAB_FAILED;
-    if (scan->count == n)
-        return HSLAB_OK;
     if (hslab_reserve(rows->pool, &rows->kept, n * bytes, err))
         return HSLAB_FAILED;
     hslab_gather(rows->kept.data, rows->values, scan->kept, scan->count, bytes);
@@ -35,90 +41,137 @@ enum hslab_status hslab_scan_read(const struct hslab_scan *scan, const struct hs
     return HSLAB_OK;
 }
 
-/* Only the count of each batch is kept; its rows are found again when they are read. */
-struct settled {
-    struct hslab_table whole;
-    size_t *starts, batches;
-    struct hslab_scan scan;
+/*
+ * The reader of a table whose filter has been applied. The original's rows are cut into batches of
+ * HSLAB_BATCH. To save memory, only the number that pass in each batch is kept, and the filter is
+ * evaluated again to find them when they are read.
+ */
+struct filtered {
+    struct hslab_table original;
+    struct hslab_range readable; /* the original's rows that this rank can read */
+    size_t batches;              /* that those rows make */
+    size_t *starts;              /* each batch's first row in the filtered table, then the end */
+    struct hslab_scan scan;      /* holds the batch that was filtered last */
     struct hslab_rows rows;
 };
 
-static enum hslab_status filter_batch(struct settled *s, size_t batch, struct hslab_error *err)
-{
-    const size_t first = batch * HSLAB_BATCH, end = hslab_min(first + HSLAB_BATCH, s->whole.rows);
-    if (s->scan.batch.end == end)
-        return HSLAB_OK;
-    s->scan.batch = (struct hslab_range){first, end};
-    return hslab_filter(&s->whole, first, end - first, s->scan.kept, &s->scan.count, err);
-}
-
-static enum hslab_status read_settled(struct hslab_table *table, size_t index, size_t first,
-                                      size_t n, void *buffer, const void **values,
+/* Make a batch the current one of filtered->scan. */
+static enum hslab_status filter_batch(struct filtered *filtered, size_t batch,
                                       struct hslab_error *err)
 {
+    struct hslab_scan *scan = &filtered->scan;
+    const size_t first = filtered->readable.begin + batch * HSLAB_BATCH;
+    const size_t end = hslab_min(first + HSLAB_BATCH, filtered->readable.end);
+    if (scan->batch.end == end)
+        return HSLAB_OK;
+
+    scan->batch = (struct hslab_range){.begin = first, .end = end};
+    return hslab_filter(&filtered->original, first, end - first, scan->kept, &scan->count, err);
+}
+
+static enum hslab_status read_filtered(struct hslab_table *table, size_t index, size_t first,
+                                       size_t n, void *buffer, const void **values,
+                                       struct hslab_error *err)
+{
     (void)values;
-    struct settled *s = table->reader;
-    const struct hslab_column *column = &s->whole.columns[index];
+    struct filtered *filtered = table->reader;
+    const struct hslab_column *column = &filtered->original.columns[index];
     const size_t bytes = hslab_column_bytes(column);
-    for (size_t row = first; row < first + n;) {
-        const size_t batch = hslab_find_interval(s->starts, s->batches, row);
-        const size_t count = hslab_min(s->starts[batch + 1], first + n) - row;
-        if (filter_batch(s, batch, err) || hslab_scan_read(&s->scan, column, false, &s->rows, err))
+
+    size_t row = first;
+    while (row < first + n) {
+        const size_t batch = hslab_find_interval(filtered->starts, filtered->batches, row);
+        if (filter_batch(filtered, batch, err) ||
+            hslab_scan_read(&filtered->scan, column, false, &filtered->rows, err))
             return HSLAB_FAILED;
-        buffer = mempcpy(buffer, (const char *)s->rows.values + (row - s->starts[batch]) * bytes,
-                         count * bytes);
+
+        const size_t skipped = row - filtered->starts[batch];
+        const size_t count = hslab_min(filtered->starts[batch + 1], first + n) - row;
+        memcpy((char *)buffer + (row - first) * bytes,
+               (const char *)filtered->rows.values + skipped * bytes, count * bytes);
         row += count;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status count_share(const struct hslab_world *world, struct hslab_table *table,
-                                     struct settled **settled, struct hslab_error *err)
+/* Set up a reader for a table, and count the rows that pass in this rank's batches. */
+static enum hslab_status count_passing(const struct hslab_world *world, struct hslab_table *table,
+                                       struct filtered *filtered, struct hslab_error *err)
 {
-    if (HSLAB_NEW(table->pool, *settled, 1, err))
-        return HSLAB_FAILED;
-    struct settled *s = *settled;
-
-    s->scan.table = &s->whole;
-    s->rows.pool = table->pool;
-    s->batches = hslab_ceil_div(table->rows, HSLAB_BATCH);
-    if (HSLAB_NEW(table->pool, s->starts, s->batches + 1, err) ||
-        hslab_table_clone(&s->whole, table, err))
+    filtered->readable = table->divided ? table->own : (struct hslab_range){.end = table->rows};
+    filtered->batches =
+        hslab_ceil_div(filtered->readable.end - filtered->readable.begin, HSLAB_BATCH);
+    filtered->scan.table = &filtered->original;
+    filtered->rows.pool = table->pool;
+    if (HSLAB_NEW(table->pool, filtered->starts, filtered->batches + 1, err) ||
+        hslab_table_clone(&filtered->original, table, err))
         return HSLAB_FAILED;
 
-    const struct hslab_range mine = hslab_my_share(world, s->batches);
+    /* In a divided table, each rank has batches of its own. Otherwise the ranks share the work. */
+    struct hslab_range mine = {.end = filtered->batches};
+    if (!table->divided)
+        mine = hslab_my_share(world, filtered->batches);
+
     for (size_t batch = mine.begin; batch < mine.end; batch++) {
-        if (filter_batch(s, batch, err))
+        if (filter_batch(filtered, batch, err))
             return HSLAB_FAILED;
-        s->starts[batch + 1] = s->scan.count;
+        filtered->starts[batch + 1] = filtered->scan.count;
         hslab_report_progress(world, "selecting", batch - mine.begin, mine.end - mine.begin);
     }
     return HSLAB_OK;
 }
 
+/* Turn the counts in filtered->starts into row numbers, and return the total. Collective. */
+static size_t number_passing(const struct hslab_world *world, struct filtered *filtered)
+{
+    size_t *starts = filtered->starts;
+    const bool divided = filtered->original.divided;
+    if (!divided)
+        hslab_all_reduce(world, starts, filtered->batches + 1, HSLAB_SUM);
+    for (size_t batch = 0; batch < filtered->batches; batch++)
+        starts[batch + 1] += starts[batch];
+    if (!divided)
+        return starts[filtered->batches];
+
+    size_t total;
+    const struct hslab_range own = hslab_rank_range(world, starts[filtered->batches], &total);
+    for (size_t batch = 0; batch <= filtered->batches; batch++)
+        starts[batch] += own.begin;
+    return total;
+}
+
 enum hslab_status hslab_table_apply_filter(const struct hslab_world *world,
                                            struct hslab_table *table, struct hslab_error *err)
 {
-    struct settled *s = NULL;
     if (hslab_table_hold(world, table, err))
         return HSLAB_FAILED;
     if (!table->filter)
         return HSLAB_OK;
-    if (hslab_agree(world, count_share(world, table, &s, err), err))
+
+    struct filtered *filtered;
+    const enum hslab_status status =
+        HSLAB_NEW(table->pool, filtered, 1, err) || count_passing(world, table, filtered, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    hslab_all_reduce(world, s->starts, s->batches + 1, HSLAB_SUM);
-    for (size_t batch = 0; batch < s->batches; batch++)
-        s->starts[batch + 1] += s->starts[batch];
+
+    const size_t passing = number_passing(world, filtered);
     table->filter = NULL;
-    if (s->starts[s->batches] == table->rows)
+    if (passing == table->rows)
         return HSLAB_OK;
+
+    /* From now on the original computes the defined columns, which are read like any other. */
     for (size_t c = 0; c < table->column_count; c++)
         table->columns[c].expression = NULL;
     for (size_t c = 0; c < table->chosen_count; c++)
         table->chosen[c].expression = NULL;
-    table->rows = s->starts[s->batches];
+
+    table->rows = passing;
+    if (table->divided) {
+        table->own.begin = filtered->starts[0];
+        table->own.end = filtered->starts[filtered->batches];
+    }
     table->piece_end = NULL;
-    table->read = read_settled;
-    table->reader = s;
+    table->read = read_filtered;
+    table->reader = filtered;
     return HSLAB_OK;
 }

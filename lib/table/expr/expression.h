@@ -1,13 +1,18 @@
-/* Expressions over a table's columns, evaluated a batch at a time. See hslab-chunk(1). */
+/*
+ * Expressions over a table's columns, as --define and --where give them; hslab-chunk(1) has the
+ * syntax. parse.c turns the text into a graph of nodes (node.h), which evaluate.c computes for a
+ * batch of rows when they are read.
+ */
 #pragma once
 
+#include "table/expr/evaluate.h" /* TRANSITIONAL */
 #include "table/table.h"
 
-/* Add the column that NAME=EXPRESSION describes. */
+/* Add the column that text, of the form NAME=EXPRESSION, describes. */
 HSLAB_NODISCARD enum hslab_status hslab_table_define(struct hslab_table *table, const char *text,
                                                      struct hslab_error *err);
 
-/* The name in such a text, as an item for a list of names. NULL on failure. */
+/* The NAME of NAME=EXPRESSION, escaped as an item of a comma-separated list. NULL on failure. */
 HSLAB_NODISCARD const char *hslab_defined_name(struct hslab_pool *pool, const char *text,
                                                struct hslab_error *err);
 
@@ -15,17 +20,10 @@ HSLAB_NODISCARD const char *hslab_defined_name(struct hslab_pool *pool, const ch
 HSLAB_NODISCARD enum hslab_status hslab_table_where(struct hslab_table *table, const char *text,
                                                     struct hslab_error *err);
 
-/* A column as an expression would name it. NULL on failure. */
+/*
+ * A column as an expression would name it: `NAME`, or `NAME`[i] if of_vector is true. NULL on
+ * failure.
+ */
 HSLAB_NODISCARD const char *hslab_column_quoted(struct hslab_pool *pool,
                                                 const struct hslab_column *column, bool of_vector,
                                                 struct hslab_error *err);
-
-/* Compute rows of a defined column. Any table with the same columns will do. */
-HSLAB_NODISCARD enum hslab_status hslab_evaluate(struct hslab_table *table,
-                                                 const struct hslab_column *column, size_t first,
-                                                 size_t n, void *out, struct hslab_error *err);
-
-/* List which of n <= HSLAB_BATCH rows from first pass the table's filter, counting from 0. */
-HSLAB_NODISCARD enum hslab_status hslab_filter(struct hslab_table *table, size_t first, size_t n,
-                                               uint32_t *kept, size_t *count,
-                                               struct hslab_error *err);

@@ -1,256 +1,323 @@
-/* Building the graph: the functions, and the type of each one's result. */
+/* Building the graph of nodes, and working out the type of each node's values. */
 #include "table/expr/node.h"
 
 #include <math.h>
 
 #define MOST_NODES 4096
-#define EXACT 0x1p53
+#define FIRST_INEXACT 0x1p53 /* from here up, a double does not hold every integer */
 
-static double modulo(double a, double b)
+/* Copy a node into the table's graph. */
+static struct hslab_node *add_node(struct hslab_table *table, struct hslab_node node,
+                                   struct hslab_error *err)
 {
-    const double rest = fmod(a, b);
-    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-}
-
-static double floor_divide(double a, double b)
-{
-    return b == 0 ? a / b : rint((a - modulo(a, b)) / b);
-}
-
-static double is_nan(double a)
-{
-    return isnan(a) != 0;
-}
-
-static double is_infinite(double a)
-{
-    return isinf(a) != 0;
-}
-
-static double is_finite(double a)
-{
-    return isfinite(a) != 0;
-}
-
-const struct hslab_function hslab_functions[] = {
-    {"+", 2, HSLAB_KEEPS_INTEGERS, HSLAB_ADD},
-    {"-", 2, HSLAB_KEEPS_INTEGERS, HSLAB_SUBTRACT},
-    {"*", 2, HSLAB_KEEPS_INTEGERS, HSLAB_MULTIPLY},
-    {"%", 2, HSLAB_KEEPS_INTEGERS, HSLAB_MODULO, .binary = modulo},
-    {"//", 2, HSLAB_KEEPS_INTEGERS, HSLAB_FLOOR_DIVIDE, .binary = floor_divide},
-    {"&", 2, HSLAB_KEEPS_INTEGERS, HSLAB_BIT_AND},
-    {"|", 2, HSLAB_KEEPS_INTEGERS, HSLAB_BIT_OR},
-    {"neg", 1, HSLAB_KEEPS_INTEGERS, HSLAB_NEGATE},
-    {"abs", 1, HSLAB_KEEPS_INTEGERS, HSLAB_ABSOLUTE},
-    {"min", 2, HSLAB_KEEPS_INTEGERS, HSLAB_SMALLER},
-    {"max", 2, HSLAB_KEEPS_INTEGERS, HSLAB_LARGER},
-    {"where", 3, HSLAB_KEEPS_INTEGERS, HSLAB_CHOOSE},
-    {"<", 2, HSLAB_COMPARES, HSLAB_BELOW},
-    {"<=", 2, HSLAB_COMPARES, HSLAB_AT_MOST},
-    {"==", 2, HSLAB_COMPARES, HSLAB_EQUAL},
-    {"!=", 2, HSLAB_COMPARES, HSLAB_UNEQUAL},
-    {"&&", 2, HSLAB_TESTS, HSLAB_BOTH},
-    {"||", 2, HSLAB_TESTS, HSLAB_EITHER},
-    {"!", 1, HSLAB_TESTS, HSLAB_NOT},
-    {"isnan", 1, HSLAB_TESTS, HSLAB_CALL, is_nan},
-    {"isinf", 1, HSLAB_TESTS, HSLAB_CALL, is_infinite},
-    {"isfinite", 1, HSLAB_TESTS, HSLAB_CALL, is_finite},
-    {"floor", 1, HSLAB_ROUNDS, HSLAB_CALL, floor},
-    {"ceil", 1, HSLAB_ROUNDS, HSLAB_CALL, ceil},
-    {"round", 1, HSLAB_ROUNDS, HSLAB_CALL, rint},
-    {"/", 2, HSLAB_GIVES_REAL, HSLAB_DIVIDE},
-    {"sqrt", 1, HSLAB_GIVES_REAL, HSLAB_ROOT},
-    {"cbrt", 1, HSLAB_GIVES_REAL, HSLAB_CALL, cbrt},
-    {"exp", 1, HSLAB_GIVES_REAL, HSLAB_CALL, exp},
-    {"log", 1, HSLAB_GIVES_REAL, HSLAB_CALL, log},
-    {"log2", 1, HSLAB_GIVES_REAL, HSLAB_CALL, log2},
-    {"log10", 1, HSLAB_GIVES_REAL, HSLAB_CALL, log10},
-    {"sin", 1, HSLAB_GIVES_REAL, HSLAB_CALL, sin},
-    {"cos", 1, HSLAB_GIVES_REAL, HSLAB_CALL, cos},
-    {"tan", 1, HSLAB_GIVES_REAL, HSLAB_CALL, tan},
-    {"asin", 1, HSLAB_GIVES_REAL, HSLAB_CALL, asin},
-    {"acos", 1, HSLAB_GIVES_REAL, HSLAB_CALL, acos},
-    {"atan", 1, HSLAB_GIVES_REAL, HSLAB_CALL, atan},
-    {"sinh", 1, HSLAB_GIVES_REAL, HSLAB_CALL, sinh},
-    {"cosh", 1, HSLAB_GIVES_REAL, HSLAB_CALL, cosh},
-    {"tanh", 1, HSLAB_GIVES_REAL, HSLAB_CALL, tanh},
-    {"asinh", 1, HSLAB_GIVES_REAL, HSLAB_CALL, asinh},
-    {"acosh", 1, HSLAB_GIVES_REAL, HSLAB_CALL, acosh},
-    {"atanh", 1, HSLAB_GIVES_REAL, HSLAB_CALL, atanh},
-    {"atan2", 2, HSLAB_GIVES_REAL, HSLAB_CALL, .binary = atan2},
-    {"hypot", 2, HSLAB_GIVES_REAL, HSLAB_CALL, .binary = hypot},
-    {"pow", 2, HSLAB_GIVES_REAL, HSLAB_CALL, .binary = pow},
-    {0},
-};
-
-static struct hslab_node *add(struct hslab_table *table, struct hslab_node node,
-                              struct hslab_error *err)
-{
-    struct hslab_node *added;
-    if ((!table->graph && HSLAB_NEW(table->pool, table->graph, 1, err)) ||
-        (++table->graph->nodes > MOST_NODES &&
-         hslab_fail(err, "expressions can have %d terms in all", MOST_NODES)) ||
-        HSLAB_NEW(table->pool, added, 1, err))
+    if (!table->graph && HSLAB_NEW(table->pool, table->graph, 1, err))
         return NULL;
+    table->graph->nodes++;
+    if (table->graph->nodes > MOST_NODES) {
+        hslab_error_set(err, HSLAB_FAULT, "expressions can have %d terms in all", MOST_NODES);
+        return NULL;
+    }
+
     node.rows.pool = table->pool;
-    for (size_t i = 0; i < 3; i++)
-        node.masked |= node.in[i] && node.in[i]->masked;
+    for (size_t i = 0; i < HSLAB_MOST_ARGUMENTS; i++)
+        if (node.in[i] && node.in[i]->masked)
+            node.masked = true;
+
+    struct hslab_node *added;
+    if (HSLAB_NEW(table->pool, added, 1, err))
+        return NULL;
     *added = node;
     return added;
 }
 
 struct hslab_node *hslab_node_real(struct hslab_table *table, double value, struct hslab_error *err)
 {
-    return add(table, (struct hslab_node){HSLAB_CONSTANT_NODE, .real = value}, err);
+    return add_node(table, (struct hslab_node){.code = HSLAB_CONSTANT_NODE, .real = value}, err);
 }
 
 struct hslab_node *hslab_node_integer(struct hslab_table *table, __int128_t value,
                                       struct hslab_error *err)
 {
     const double real = (double)value;
-    return add(table,
-               (struct hslab_node){HSLAB_CONSTANT_NODE, .real = real, .whole = value,
-                                   .integer = true, .wide = fabs(real) >= EXACT, .low = real,
-                                   .high = real},
-               err);
+    const struct hslab_node node = {
+        .code = HSLAB_CONSTANT_NODE,
+        .real = real,
+        .whole = value,
+        .integer = true,
+        .wide = fabs(real) >= FIRST_INEXACT,
+        .low = real,
+        .high = real,
+    };
+    return add_node(table, node, err);
 }
 
 struct hslab_node *hslab_node_text(struct hslab_table *table, const char *text,
                                    struct hslab_error *err)
 {
-    return add(
-        table,
-        (struct hslab_node){HSLAB_CONSTANT_NODE, .text = text, .text_bytes = strlen(text) + 1},
-        err);
+    const struct hslab_node node = {
+        .code = HSLAB_CONSTANT_NODE, .text = text, .text_bytes = strlen(text) + 1};
+    return add_node(table, node, err);
 }
 
 struct hslab_node *hslab_node_column(struct hslab_table *table, const struct hslab_column *column,
                                      struct hslab_error *err)
 {
-    const struct hslab_type type = column->type;
-    struct hslab_node node = {HSLAB_COLUMN_NODE, .column = *column,
-                              .integer = hslab_is_integer(type), .masked = column->origin.masked};
     if (column->expression)
         return column->expression;
     if (column->components != 1 && hslab_table_need_number(table, column, err))
         return NULL;
-    node.text_bytes = type.kind == HSLAB_STRING ? type.size : 0;
-    node.wide = node.integer && type.size == 8;
-    node.high = node.integer ? ldexp(1, (int)(8 * type.size) - (type.kind == HSLAB_INT)) : 0;
-    node.low = type.kind == HSLAB_INT ? -node.high : 0;
-    return add(table, node, err);
+
+    const struct hslab_type type = column->type;
+    struct hslab_node node = {
+        .code = HSLAB_COLUMN_NODE, .column = *column, .masked = column->origin.masked};
+    if (type.kind == HSLAB_STRING)
+        node.text_bytes = type.size;
+
+    if (hslab_is_integer(type)) {
+        const int bits = (int)(8 * type.size);
+        const bool is_signed = type.kind == HSLAB_INT;
+        node.integer = true;
+        node.wide = bits == 64;
+        node.high = ldexp(1, is_signed ? bits - 1 : bits);
+        node.low = is_signed ? -node.high : 0;
+    }
+    return add_node(table, node, err);
 }
 
+enum hslab_status hslab_node_need_number(const struct hslab_table *table,
+                                         const struct hslab_node *node, struct hslab_error *err)
+{
+    if (node->text)
+        return hslab_misuse(err, "'%s' is text; a field's name is quoted as `%s`", node->text,
+                            node->text);
+    if (node->text_bytes)
+        return hslab_table_need_number(table, &node->column, err);
+    return HSLAB_OK;
+}
+
+/* The same number, held as a wide integer or as a double. */
 static struct hslab_node *convert(struct hslab_table *table, struct hslab_node *node, bool wide,
                                   struct hslab_error *err)
 {
-    if (!node || node->wide == wide)
+    if (node->wide == wide)
         return node;
-    return add(table, (struct hslab_node){HSLAB_CONVERT, .in = {node}, .wide = wide}, err);
+    const struct hslab_node conversion = {.code = HSLAB_CONVERT, .in = {node}, .wide = wide};
+    return add_node(table, conversion, err);
 }
 
-struct hslab_node *hslab_node_narrow(struct hslab_table *table, struct hslab_node *node,
-                                     struct hslab_error *err)
+struct hslab_node *hslab_node_as_double(struct hslab_table *table, struct hslab_node *node,
+                                        struct hslab_error *err)
 {
-    if (node && node->text) {
-        hslab_error_set(err, HSLAB_USAGE, "'%s' is text; a field's name is quoted as `%s`",
-                        node->text, node->text);
+    if (!node)
         return NULL;
-    }
-    if (node && node->text_bytes && hslab_table_need_number(table, &node->column, err))
+    if (hslab_node_need_number(table, node, err))
         return NULL;
     return convert(table, node, false, err);
 }
 
-/* Bound an integer result, loosely where that is simpler. */
-static void bound(struct hslab_node *node)
+/* The first argument that a result is made from. That of where() only picks one of the others. */
+static size_t first_operand(const struct hslab_node *node)
 {
-    const size_t skip = node->code == HSLAB_CHOOSE;
-    const struct hslab_node *a = node->in[skip], *b = node->in[skip + 1] ? node->in[skip + 1] : a;
-    HSLAB_ASSUME(a && b);
-    const double size_a = fmax(-a->low, a->high), size_b = fmax(-b->low, b->high);
-    const bool adds =
-        node->code == HSLAB_ADD || node->code == HSLAB_SUBTRACT || node->code == HSLAB_BIT_OR;
-    const bool negates = node->code == HSLAB_SUBTRACT || node->code == HSLAB_NEGATE;
-    node->high = adds                           ? size_a + size_b
-                 : node->code == HSLAB_MULTIPLY ? fmin(size_a * size_b, 0x1p128)
-                 : node->code == HSLAB_MODULO   ? size_b
-                                                : fmax(size_a, size_b);
-    node->low = negates || a->low < 0 || b->low < 0 ? -node->high : 0;
-    node->wide = a->wide || b->wide || node->high >= EXACT || node->code >= HSLAB_MODULO;
+    return node->code == HSLAB_CHOOSE ? 1 : 0;
 }
 
-/* As in numpy, a number beside a float32 column stands for the nearest float32. */
+/* The largest magnitude of a result, from those of its operands. It is loose where that is simple.
+ */
+static double largest_result(int code, double largest_a, double largest_b)
+{
+    switch (code) {
+    case HSLAB_ADD:
+    case HSLAB_SUBTRACT:
+    case HSLAB_BIT_OR:
+        return largest_a + largest_b;
+    case HSLAB_MULTIPLY:
+        return fmin(largest_a * largest_b, 0x1p128);
+    case HSLAB_MODULO:
+        return largest_b;
+    default:
+        return fmax(largest_a, largest_b);
+    }
+}
+
+/* Set the bounds of an integer result, and whether it has to be wide. */
+static void bound_integer(struct hslab_node *node)
+{
+    struct hslab_node *const *operands = node->in + first_operand(node);
+    const struct hslab_node *a = operands[0];
+    const struct hslab_node *b = operands[1] ? operands[1] : a;
+    HSLAB_ASSUME(a && b);
+
+    node->high = largest_result(node->code, fmax(-a->low, a->high), fmax(-b->low, b->high));
+
+    const bool negates = node->code == HSLAB_SUBTRACT || node->code == HSLAB_NEGATE;
+    const bool can_be_negative = negates || a->low < 0 || b->low < 0;
+    node->low = can_be_negative ? -node->high : 0;
+
+    /* Division and the operations on bits exist for integers only in their wide form. */
+    const bool has_kernel = node->code < HSLAB_MODULO;
+    node->wide = a->wide || b->wide || node->high >= FIRST_INEXACT || !has_kernel;
+}
+
+static bool has_integer_operands(const struct hslab_node *node)
+{
+    for (size_t i = first_operand(node); i < HSLAB_MOST_ARGUMENTS; i++)
+        if (node->in[i] && !node->in[i]->integer)
+            return false;
+    return true;
+}
+
+static void set_result_type(struct hslab_node *node)
+{
+    const enum hslab_function_kind kind = node->function->kind;
+    if (kind == HSLAB_COMPARES || kind == HSLAB_TESTS) {
+        node->truth = true;
+        node->integer = true;
+        node->high = 1;
+    } else if (kind == HSLAB_KEEPS_INTEGERS && has_integer_operands(node)) {
+        node->integer = true;
+        bound_integer(node);
+    }
+}
+
+/* Make a node's operands wide if the node is, and all its other arguments doubles. */
+static enum hslab_status convert_arguments(struct hslab_table *table, struct hslab_node *node,
+                                           struct hslab_error *err)
+{
+    for (size_t i = 0; i < HSLAB_MOST_ARGUMENTS && node->in[i]; i++) {
+        if (node->wide && i >= first_operand(node))
+            node->in[i] = convert(table, node->in[i], true, err);
+        else
+            node->in[i] = hslab_node_as_double(table, node->in[i], err);
+        if (!node->in[i])
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+static bool is_constant_number(const struct hslab_node *node)
+{
+    return node->code == HSLAB_CONSTANT_NODE && !node->text;
+}
+
+/* As in numpy, a number that is compared with a float32 column stands for the nearest float32. */
 static struct hslab_node *match_precision(struct hslab_table *table, struct hslab_node *node,
                                           const struct hslab_node *other, struct hslab_error *err)
 {
-    if (node->code != HSLAB_CONSTANT_NODE || node->text || other->code != HSLAB_COLUMN_NODE ||
-        !hslab_same_type(other->column.type, HSLAB_F32) || isinf((float)node->real))
+    const bool other_is_float32 =
+        other->code == HSLAB_COLUMN_NODE && hslab_same_type(other->column.type, HSLAB_F32);
+    if (!is_constant_number(node) || !other_is_float32 || isinf((float)node->real))
         return node;
     return hslab_node_real(table, (float)node->real, err);
 }
 
-/* Leave a comparison with two doubles to compare. */
-static bool prepare_comparison(struct hslab_table *table, struct hslab_node **in,
-                               struct hslab_error *err)
+/*
+ * The kernels compare only doubles. So a < b, for texts or wide integers, becomes order(a, b) < 0.
+ * sides are the two arguments of the comparison.
+ */
+static enum hslab_status prepare_comparison(struct hslab_table *table, struct hslab_node **sides,
+                                            struct hslab_error *err)
 {
-    if (!(in[0] = match_precision(table, in[0], in[1], err)) ||
-        !(in[1] = match_precision(table, in[1], in[0], err)))
-        return false;
-    if (!in[0]->text_bytes != !in[1]->text_bytes ||
-        !(in[0]->wide || in[1]->wide || in[0]->text_bytes))
-        return true;
-    in[0] = add(table, (struct hslab_node){HSLAB_ORDER, .in = {in[0], in[1]}}, err);
-    return in[0] && (in[1] = hslab_node_real(table, 0, err));
+    for (size_t i = 0; i < 2; i++) {
+        sides[i] = match_precision(table, sides[i], sides[1 - i], err);
+        if (!sides[i])
+            return HSLAB_FAILED;
+    }
+
+    const bool left_is_text = sides[0]->text_bytes != 0;
+    const bool right_is_text = sides[1]->text_bytes != 0;
+    if (left_is_text != right_is_text)
+        return HSLAB_OK; /* convert_arguments() will refuse the text */
+    if (!left_is_text && !sides[0]->wide && !sides[1]->wide)
+        return HSLAB_OK;
+
+    const struct hslab_node order = {.code = HSLAB_ORDER, .in = {sides[0], sides[1]}};
+    sides[0] = add_node(table, order, err);
+    if (!sides[0])
+        return HSLAB_FAILED;
+    sides[1] = hslab_node_real(table, 0, err);
+    return HSLAB_CHECK_POINTER(sides[1]);
 }
 
-/* & and | join conditions, as in numpy, or else the bits of integers. */
-static const char *choose_bitwise(const char *function, const struct hslab_node *a,
-                                  const struct hslab_node *b, struct hslab_error *err)
+/* As in numpy, & and | join either two conditions, as && and || do, or the bits of two integers. */
+static const struct hslab_function *resolve_bitwise(const struct hslab_function *function,
+                                                    const struct hslab_node *a,
+                                                    const struct hslab_node *b,
+                                                    struct hslab_error *err)
 {
     if (a->truth && b->truth)
-        return *function == '&' ? "&&" : "||";
+        return hslab_function_find(function->code == HSLAB_BIT_AND ? "&&" : "||", err);
     if (a->integer && b->integer && !a->truth && !b->truth)
         return function;
     hslab_error_set(err, HSLAB_USAGE, "%s joins two conditions or two integers; add parentheses",
-                    function);
+                    function->name);
     return NULL;
 }
 
-struct hslab_node *hslab_node_apply(struct hslab_table *table, const char *function,
+/* Give a node that has its function and arguments a type, and add it to the graph. */
+static struct hslab_node *add_operation(struct hslab_table *table, struct hslab_node node,
+                                        struct hslab_error *err)
+{
+    set_result_type(&node);
+    if (convert_arguments(table, &node, err))
+        return NULL;
+    return add_node(table, node, err);
+}
+
+static struct hslab_node *apply_unary(struct hslab_table *table,
+                                      const struct hslab_function *function, struct hslab_node *a,
+                                      struct hslab_error *err)
+{
+    if (function->kind == HSLAB_ROUNDS && a->integer)
+        return a;
+
+    /* A negative number is a constant too, so that match_precision() sees it. */
+    if (function->code == HSLAB_NEGATE && is_constant_number(a)) {
+        if (a->integer)
+            return hslab_node_integer(table, -a->whole, err);
+        return hslab_node_real(table, -a->real, err);
+    }
+
+    const struct hslab_node node = {.code = function->code, .function = function, .in = {a}};
+    return add_operation(table, node, err);
+}
+
+static struct hslab_node *apply_binary(struct hslab_table *table,
+                                       const struct hslab_function *function, struct hslab_node *a,
+                                       struct hslab_node *b, struct hslab_error *err)
+{
+    if (function->code == HSLAB_BIT_AND || function->code == HSLAB_BIT_OR) {
+        function = resolve_bitwise(function, a, b, err);
+        if (!function)
+            return NULL;
+    }
+
+    struct hslab_node node = {.code = function->code, .function = function, .in = {a, b}};
+    if (function->binary == pow && is_constant_number(b) && b->real == 2) {
+        node.code = HSLAB_MULTIPLY; /* squaring is much faster than pow() */
+        node.in[1] = a;
+    }
+    if (function->kind == HSLAB_COMPARES && prepare_comparison(table, node.in, err))
+        return NULL;
+    return add_operation(table, node, err);
+}
+
+struct hslab_node *hslab_node_apply(struct hslab_table *table, const char *name,
                                     struct hslab_node *a, struct hslab_node *b,
                                     struct hslab_node *c, struct hslab_error *err)
 {
-    const bool bitwise = !strcmp(function, "&") || !strcmp(function, "|");
-    if (!a || (bitwise && (!b || !(function = choose_bitwise(function, a, b, err)))))
+    const struct hslab_function *function = hslab_function_find(name, err);
+    if (!function || !a)
         return NULL;
-    const struct hslab_function *f = &hslab_functions[HSLAB_INDEX_OF(
-        function, hslab_functions, HSLAB_LENGTH(hslab_functions) - 1)];
-    struct hslab_node node = {f->code, f, {a, b, c}};
-    if ((f->arity > 1 && !b) || (f->arity > 2 && !c))
-        return NULL;
-    if (f->kind == HSLAB_ROUNDS && a->integer)
-        return a;
-    if (f->code == HSLAB_NEGATE && a->code == HSLAB_CONSTANT_NODE && !a->text)
-        return a->integer ? hslab_node_integer(table, -a->whole, err)
-                          : hslab_node_real(table, -a->real, err);
-    if (f->binary == pow && b && b->code == HSLAB_CONSTANT_NODE && b->real == 2)
-        node = (struct hslab_node){HSLAB_MULTIPLY, f, {a, a}};
-    if (f->kind == HSLAB_COMPARES && b && !prepare_comparison(table, node.in, err))
-        return NULL;
+    if (function->arity == 1)
+        return apply_unary(table, function, a, err);
 
-    const size_t first_value = f->code == HSLAB_CHOOSE;
-    node.integer = f->kind == HSLAB_KEEPS_INTEGERS;
-    for (size_t i = first_value; i < 3; i++)
-        node.integer &= !node.in[i] || node.in[i]->integer;
-    if (node.integer)
-        bound(&node);
-    if (f->kind == HSLAB_COMPARES || f->kind == HSLAB_TESTS)
-        node.high = node.truth = node.integer = true;
-    for (size_t i = 0; i < 3 && node.in[i]; i++)
-        if (!(node.in[i] = node.wide && i >= first_value
-                               ? convert(table, node.in[i], true, err)
-                               : hslab_node_narrow(table, node.in[i], err)))
-            return NULL;
-    return add(table, node, err);
+    if (!b)
+        return NULL;
+    if (function->arity == 2)
+        return apply_binary(table, function, a, b, err);
+
+    if (!c)
+        return NULL;
+    const struct hslab_node node = {.code = function->code, .function = function, .in = {a, b, c}};
+    return add_operation(table, node, err);
 }

@@ -1,61 +1,51 @@
 /*
- * The inside of expressions. A table's expressions form one graph, so a defined field that others
- * use is computed once for each batch. Values are doubles, except that integers which could exceed
- * 2^53 are wide: they have 128 bits.
+ * The nodes of expressions. All of a table's expressions form one graph, so a defined column that
+ * several others use is computed once for each batch of rows.
+ *
+ * Numbers are held as doubles. The exception is an integer that could reach 2^53, which a double
+ * would round: it is called wide, and held in 128 bits.
  */
 #pragma once
 
-#include "kernel/kernel.h"
+#include "table/expr/function.h"
 #include "table/table.h"
 
-/* These continue enum hslab_operator. */
-enum {
-    HSLAB_MODULO = HSLAB_PRODUCT_ERROR + 1,
-    HSLAB_FLOOR_DIVIDE,
-    HSLAB_BIT_AND,
-    HSLAB_BIT_OR,
-    HSLAB_CALL,    /* of a function of doubles */
-    HSLAB_CONVERT, /* to or from wide */
-    HSLAB_ORDER,   /* -1, 0, 1 or NaN, for values that are not both doubles */
-    HSLAB_CONSTANT_NODE,
-    HSLAB_COLUMN_NODE
-};
-
-struct hslab_function {
-    const char *name;
-    size_t arity;
-    enum { HSLAB_GIVES_REAL, HSLAB_KEEPS_INTEGERS, HSLAB_ROUNDS, HSLAB_COMPARES, HSLAB_TESTS } kind;
-    int code;
-    double (*unary)(double), (*binary)(double, double);
-};
-
 struct hslab_node {
-    int code;
+    int code; /* what it does; see function.h */
     const struct hslab_function *function;
-    struct hslab_node *in[3];
-    struct hslab_column column;
-    double real;       /* a constant's value */
-    __int128_t whole;  /* the same, if it is wide */
-    const char *text;  /* or if it is text */
-    size_t text_bytes; /* 0 for numbers */
+    struct hslab_node *in[HSLAB_MOST_ARGUMENTS]; /* its arguments, then NULLs */
+    struct hslab_column column;                  /* what a column node reads */
 
-    bool integer, wide, truth, masked;
-    double low, high; /* between which an integer lies */
+    /* The value of a constant: as a double, as an integer if it is one, or as text. */
+    double real;
+    __int128_t whole;
+    const char *text;
 
-    size_t batch;       /* for which it has values */
-    const void *values; /* in buffer or rows */
-    void *buffer;
-    struct hslab_rows rows;
+    /* The type of its values. */
+    size_t text_bytes; /* the size of each if they are text, and otherwise 0 */
+    bool integer;      /* they are integers, whether or not they are wide */
+    bool wide;         /* they are held as __int128_t */
+    bool truth;        /* they are the 0 and 1 of a condition */
+    bool masked;       /* they come from a column in which NaN stands for a missing value */
+    double low, high;  /* bounds on them, if they are integers */
+
+    /* The state of evaluation. */
+    size_t batch;           /* the graph's number for the batch that values belongs to */
+    const void *values;     /* points into buffer or rows */
+    void *buffer;           /* room for HSLAB_BATCH values */
+    struct hslab_rows rows; /* what a column node has read */
 };
 
 struct hslab_graph {
-    size_t nodes, batch;
+    size_t nodes; /* how many there are */
+    size_t batch; /* counts the batches that have been evaluated */
 };
 
-/* Operators go by their symbols, unary minus by "neg". Ends with a NULL name. */
-extern const struct hslab_function hslab_functions[];
+/*
+ * The functions that return a node add it to the table's graph. They return NULL on failure, and
+ * also if they are given NULL for a node that they need, so a caller can check once after several.
+ */
 
-/* Each of these is NULL on failure, and so is the result of an argument that is NULL. */
 struct hslab_node *hslab_node_real(struct hslab_table *table, double value,
                                    struct hslab_error *err);
 struct hslab_node *hslab_node_integer(struct hslab_table *table, __int128_t value,
@@ -64,10 +54,17 @@ struct hslab_node *hslab_node_text(struct hslab_table *table, const char *text,
                                    struct hslab_error *err);
 struct hslab_node *hslab_node_column(struct hslab_table *table, const struct hslab_column *column,
                                      struct hslab_error *err);
-struct hslab_node *hslab_node_apply(struct hslab_table *table, const char *function,
+
+/* Apply the function with a name. The arguments beyond its arity are NULL. */
+struct hslab_node *hslab_node_apply(struct hslab_table *table, const char *name,
                                     struct hslab_node *a, struct hslab_node *b,
                                     struct hslab_node *c, struct hslab_error *err);
 
-/* The same number as a double. */
-struct hslab_node *hslab_node_narrow(struct hslab_table *table, struct hslab_node *node,
-                                     struct hslab_error *err);
+/* The same number, held as a double. Fails for text. */
+struct hslab_node *hslab_node_as_double(struct hslab_table *table, struct hslab_node *node,
+                                        struct hslab_error *err);
+
+/* Fail if a node's values are text. */
+HSLAB_NODISCARD enum hslab_status hslab_node_need_number(const struct hslab_table *table,
+                                                         const struct hslab_node *node,
+                                                         struct hslab_error *err);

@@ -1,0 +1,67 @@
+#include "table/stored.h"
+
+#include "kernel/kernel.h"
+#include "kernel/move.h"
+
+/* Point rows->values at whole rows, with all their components. rows->stored has room for them. */
+static enum hslab_status fetch(struct hslab_table *table, const struct hslab_column *column,
+                               size_t first, size_t n, struct hslab_rows *rows,
+                               struct hslab_error *err)
+{
+    void *buffer = rows->stored.data;
+    rows->values = buffer;
+    if (n == 0)
+        return HSLAB_OK;
+    if (!column->numbers_rows)
+        return table->read(table, column->index, first, n, buffer, &rows->values, err);
+
+    size_t *numbers = buffer;
+    for (size_t i = 0; i < n; i++)
+        numbers[i] = first + i;
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_table_read_stored(struct hslab_table *table,
+                                          const struct hslab_column *column, size_t first, size_t n,
+                                          struct hslab_rows *rows, struct hslab_error *err)
+{
+    if (table->stream)
+        return hslab_fail(err, "%s: a streamed table must be held in memory before it is read",
+                          table->name);
+    if (hslab_table_need_readable(table, column, err))
+        return HSLAB_FAILED;
+
+    /* For one component of a vector, the whole vectors are fetched first. */
+    const bool is_component = column->stored_components != 0;
+    const size_t size = column->type.size;
+    const size_t row_bytes =
+        is_component ? column->stored_components * size : hslab_column_bytes(column);
+
+    /* Where the rows are mapped, the buffer is never touched, and so takes no memory. */
+    if (hslab_reserve(rows->pool, &rows->stored, hslab_saturating_product(n, row_bytes), err) ||
+        fetch(table, column, first, n, rows, err))
+        return HSLAB_FAILED;
+    if (!is_component)
+        return HSLAB_OK;
+
+    if (hslab_reserve(rows->pool, &rows->picked, n * size, err))
+        return HSLAB_FAILED;
+    const char *component = (const char *)rows->values + column->component * size;
+    hslab_copy_strided(rows->picked.data, size, component, row_bytes, n, size);
+    rows->values = rows->picked.data;
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_rows_to_doubles(struct hslab_rows *rows, const struct hslab_column *column,
+                                        size_t n, struct hslab_error *err)
+{
+    if (hslab_same_type(column->type, HSLAB_F64))
+        return HSLAB_OK;
+
+    const size_t count = n * column->components;
+    if (hslab_reserve(rows->pool, &rows->widened, count * sizeof(double), err))
+        return HSLAB_FAILED;
+    hslab_kernels->widen(rows->widened.data, rows->values, count, column->type, false);
+    rows->values = rows->widened.data;
+    return HSLAB_OK;
+}
