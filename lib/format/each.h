@@ -3,7 +3,9 @@
 
 #include "format/format.h"
 
-/* Open each source by itself, and concatenate their rows. Columns go by name, and widen as needed.
+/*
+ * Call open for each of a manifest's sources by itself, and concatenate the tables. Columns are
+ * matched by name and widened as needed; see table/concatenate.h.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_open_each(struct hslab_table *table,
                                                         struct hslab_manifest *manifest,

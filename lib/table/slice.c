@@ -1,11 +1,10 @@
-/* Some ranges of another table's rows. */
-#include "table/hdf5/groups.h"
+#include "table/slice.h"
 
 struct slice {
-    struct hslab_table whole;
-    const struct hslab_range *ranges;
-    size_t *starts; /* each range's first row in the slice, then the total */
+    struct hslab_table original;
+    const struct hslab_range *ranges; /* of the original's rows */
     size_t count;
+    size_t *starts; /* each range's first row in the slice, then the total */
 };
 
 static enum hslab_status read_slice(struct hslab_table *table, size_t index, size_t first, size_t n,
@@ -13,14 +12,19 @@ static enum hslab_status read_slice(struct hslab_table *table, size_t index, siz
 {
     struct slice *slice = table->reader;
     const size_t bytes = hslab_column_bytes(&table->columns[index]);
-    for (size_t done = 0; done < n;) {
+
+    size_t done = 0;
+    while (done < n) {
         const size_t r = hslab_find_interval(slice->starts, slice->count, first + done);
         const size_t row = slice->ranges[r].begin + (first + done - slice->starts[r]);
         const size_t count = hslab_min(n - done, slice->ranges[r].end - row);
+
         char *out = (char *)buffer + done * bytes;
         const void *piece = out;
-        if (slice->whole.read(&slice->whole, index, row, count, out, &piece, err))
+        if (slice->original.read(&slice->original, index, row, count, out, &piece, err))
             return HSLAB_FAILED;
+
+        /* Rows that all lie in one range can stay where the original has them. */
         if (count == n)
             *values = piece;
         else if (piece != out)
@@ -36,8 +40,11 @@ enum hslab_status hslab_table_slice(struct hslab_table *table, const struct hsla
     struct slice *slice;
     if (HSLAB_NEW(table->pool, slice, 1, err) ||
         HSLAB_NEW(table->pool, slice->starts, count + 1, err) ||
-        hslab_table_clone(&slice->whole, table, err))
+        hslab_table_clone(&slice->original, table, err))
         return HSLAB_FAILED;
+    slice->ranges = ranges;
+    slice->count = count;
+
     for (size_t r = 0; r < count; r++) {
         if (ranges[r].begin > ranges[r].end || ranges[r].end > table->rows)
             return hslab_fail(err, "%s: its index names rows %zu to %zu of %zu", table->name,
@@ -45,8 +52,6 @@ enum hslab_status hslab_table_slice(struct hslab_table *table, const struct hsla
         slice->starts[r + 1] = slice->starts[r] + (ranges[r].end - ranges[r].begin);
     }
 
-    slice->ranges = ranges;
-    slice->count = count;
     table->rows = slice->starts[count];
     table->read = read_slice;
     table->reader = slice;
