@@ -1,8 +1,18 @@
 /* Synthetic tables. */
 #pragma once
 
-#include "pipe/output.h"
+#include "pipe/output.h" /* TRANSITIONAL */
+#include "table/table.h"
 
-/* Write rows of a random int64 id and a position x, y, z uniform in the unit cube. Collective. */
+/*
+ * A table with a random int64 id, and a position x, y, z that is uniform in the unit cube. A value
+ * is computed when it is read, from only the seed, its column and its row. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_table_generate(struct hslab_pool *pool,
+                                                       struct hslab_table **result,
+                                                       const struct hslab_world *world, size_t rows,
+                                                       uint64_t seed, struct hslab_error *err);
+
+/* TRANSITIONAL */
 HSLAB_NODISCARD enum hslab_status hslab_generate_table(struct hslab_output *out, size_t rows,
                                                        uint64_t seed, struct hslab_error *err);

@@ -1,30 +1,38 @@
-/* Writing tables: a dataset for each column. */
+/*
+ * Columns as the datasets of an HDF5 group. The writer of tables, format/native/table_write.c,
+ * shares this with the layouts of event files. Nothing here is collective.
+ */
 #pragma once
 
-#include "pipe/output.h"
+#include "io/hdf5/skeleton.h"
+#include "pipe/output.h" /* TRANSITIONAL */
 #include "table/table.h"
 
-/* Declare columns of rows rows under group, with their attributes. They get consecutive numbers. */
+/*
+ * Declare a dataset under group for each of count columns, with the given number of rows and the
+ * attributes of the column's origin. The skeleton gives them consecutive numbers.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_declare_columns(struct hslab_skeleton *skeleton,
                                                         const char *group,
                                                         const struct hslab_column *columns,
                                                         size_t count, size_t rows,
                                                         struct hslab_error *err);
 
-/* Start out as a table whose chosen column c is dataset c, ready for writing. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_table_create(struct hslab_output *out,
-                                                     const struct hslab_table *table,
-                                                     struct hslab_error *err);
-
 /*
- * Copy a range of the chosen columns' rows to the datasets from dataset on, starting at row place.
+ * Copy a range of a table's rows. Chosen column c goes to the dataset numbered dataset + c, and the
+ * first row of the range to its row place.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_copy(struct hslab_skeleton *skeleton, size_t dataset,
                                                    size_t place, struct hslab_table *table,
                                                    struct hslab_range range,
                                                    struct hslab_error *err);
 
-/* Write the chosen columns of the rows that pass the filter. Collective. */
+/* TRANSITIONAL */
+HSLAB_NODISCARD enum hslab_status hslab_table_create(struct hslab_output *out,
+                                                     const struct hslab_table *table,
+                                                     struct hslab_error *err);
+
+/* TRANSITIONAL */
 HSLAB_NODISCARD enum hslab_status hslab_table_save(struct hslab_output *out,
                                                    struct hslab_table *table,
                                                    struct hslab_error *err);
