@@ -3,28 +3,47 @@
 #include "cli/main.h"
 #include "format/native/table_write.h"
 
+/* What the tool's own options fill in. */
 struct settings {
     struct hslab_sort_params params;
 };
 
 static const struct settings defaults = {.params.curve = HSLAB_NO_CURVE};
 
+/* Parsing, --help and completion all come from this table. */
 static const struct hslab_option options[] = {
-    {"key", HSLAB_OPTION_TEXT, "A,B", HSLAB_SETTING(params.keys),
-     "sort by A, then B ...; A:desc descends", 'k'},
-    {"curve", HSLAB_OPTION_CHOICE, "morton|hilbert", HSLAB_SETTING(params.curve),
-     "sort positions along a space-filling curve"},
+    {
+        .name = "key",
+        .letter = 'k',
+        .type = HSLAB_OPTION_TEXT,
+        .value = "A,B",
+        .offset = HSLAB_SETTING(params.keys),
+        .help = "sort by A, then B ...; A:desc descends",
+    },
+    {
+        .name = "curve",
+        .type = HSLAB_OPTION_CHOICE,
+        .value = "morton|hilbert",
+        .offset = HSLAB_SETTING(params.curve),
+        .help = "sort positions along a space-filling curve",
+    },
     HSLAB_POSITION_OPTION(params.position),
-    {"row-numbers", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.row_numbers),
-     "add row: where each came from"},
+    {
+        .name = "row-numbers",
+        .type = HSLAB_OPTION_FLAG,
+        .offset = HSLAB_SETTING(params.row_numbers),
+        .help = "add row: where each came from",
+    },
     HSLAB_PREFIX_OPTION(params.prefix),
     {0},
 };
 
+/* Every rank calls this, with the input already open. The shared main then saves job->result. */
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    if (!hslab_job_given(job, "curve") && hslab_job_refuse(job, "position", "needs --curve", err))
+    const bool has_curve = settings->params.curve != HSLAB_NO_CURVE;
+    if (!has_curve && hslab_job_refuse(job, "position", "needs --curve", err))
         return HSLAB_FAILED;
 
     struct hslab_table *sorted;

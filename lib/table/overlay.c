@@ -3,40 +3,77 @@
 #include "kernel/move.h"
 #include "par/collective.h"
 
-static enum hslab_status read_overlay(struct hslab_table *table, size_t index, size_t first,
-                                      size_t n, void *buffer, const void **values,
-                                      struct hslab_error *err)
+/* Copy rows [first, first + n) of one of the base's columns to out, a batch at a time. */
+static enum hslab_status copy_base_rows(struct hslab_overlay *overlay,
+                                        const struct hslab_column *column, size_t first, size_t n,
+                                        char *out, struct hslab_error *err)
 {
-    struct hslab_overlay *o = table->reader;
-    const size_t bytes = hslab_column_bytes(&table->columns[index]), own = first - table->own.begin;
-    if (o->held[index]) {
-        *values = (const char *)o->held[index] + own * bytes;
-        return HSLAB_OK;
-    }
-    const struct hslab_column *column = &o->base->chosen[index];
-    if (!o->sources && !column->expression && !column->stored_components && !column->numbers_rows)
-        return o->base->read(o->base, column->index, first, n, buffer, values, err);
-    for (size_t i = 0; i < n;) {
-        const size_t start = o->sources ? o->sources[own + i] : first + i;
-        const size_t end =
-            hslab_min(start + HSLAB_BATCH, o->sources ? o->sources[own + n - 1] + 1 : first + n);
-        if (hslab_table_read(o->base, column, start, end - start, &o->rows, err))
+    const size_t bytes = hslab_column_bytes(column);
+    for (size_t done = 0; done < n; done += HSLAB_BATCH) {
+        const size_t count = hslab_min(n - done, HSLAB_BATCH);
+        if (hslab_table_read(overlay->base, column, first + done, count, &overlay->rows, err))
             return HSLAB_FAILED;
-        for (size_t row; i < n && (row = o->sources ? o->sources[own + i] : first + i) < end; i++)
-            memcpy((char *)buffer + i * bytes, (const char *)o->rows.values + (row - start) * bytes,
-                   bytes);
+        memcpy(out + done * bytes, overlay->rows.values, count * bytes);
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status append(struct hslab_overlay *o, struct hslab_column column,
-                                const void *values, struct hslab_error *err)
+/* Copy the n rows whose ascending numbers are in sources from one of the base's columns to out. */
+static enum hslab_status gather_base_rows(struct hslab_overlay *overlay,
+                                          const struct hslab_column *column, const size_t *sources,
+                                          size_t n, char *out, struct hslab_error *err)
 {
-    struct hslab_table *table = &o->table;
-    if (HSLAB_GROW(table->pool, o->held, table->column_count, err) ||
-        hslab_table_add(table, hslab_column_plain(&column), err))
+    const size_t bytes = hslab_column_bytes(column);
+    size_t i = 0;
+    while (i < n) {
+        /* Read a batch that starts at the next row wanted, and take all that are wanted from it. */
+        const size_t first = sources[i];
+        const size_t end = hslab_min(first + HSLAB_BATCH, sources[n - 1] + 1);
+        if (hslab_table_read(overlay->base, column, first, end - first, &overlay->rows, err))
+            return HSLAB_FAILED;
+
+        const char *batch = overlay->rows.values;
+        for (; i < n && sources[i] < end; i++)
+            memcpy(out + i * bytes, batch + (sources[i] - first) * bytes, bytes);
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status read_overlay(struct hslab_table *table, size_t index, size_t first,
+                                      size_t n, void *buffer, const void **values,
+                                      struct hslab_error *err)
+{
+    struct hslab_overlay *overlay = table->reader;
+    const size_t offset = first - table->own.begin;
+    const char *held = overlay->held[index];
+    if (held) {
+        *values = held + offset * hslab_column_bytes(&table->columns[index]);
+        return HSLAB_OK;
+    }
+
+    struct hslab_table *base = overlay->base;
+    const struct hslab_column *column = &base->chosen[index];
+    if (overlay->sources)
+        return gather_base_rows(overlay, column, overlay->sources + offset, n, buffer, err);
+
+    /* Going straight to the base's reader saves a copy, where that reader has the column as it is.
+     */
+    const bool computed = column->expression || column->stored_components || column->numbers_rows;
+    if (!computed && !base->stream)
+        return base->read(base, column->index, first, n, buffer, values, err);
+    return copy_base_rows(overlay, column, first, n, buffer, err);
+}
+
+static enum hslab_status append_column(struct hslab_overlay *overlay,
+                                       const struct hslab_column *column, const void *values,
+                                       struct hslab_error *err)
+{
+    struct hslab_table *table = &overlay->table;
+    if (HSLAB_GROW(table->pool, overlay->held, table->column_count, err) ||
+        hslab_table_add(table, hslab_column_plain(column), err))
         return HSLAB_FAILED;
-    o->held[table->column_count - 1] = values;
+
+    overlay->held[table->column_count - 1] = values;
     table->chosen = table->columns;
     table->chosen_count = table->column_count;
     return HSLAB_OK;
@@ -46,15 +83,21 @@ enum hslab_status hslab_overlay_start(struct hslab_overlay *overlay,
                                       const struct hslab_world *world, struct hslab_table *base,
                                       const char *prefix, struct hslab_error *err)
 {
-    *overlay = (struct hslab_overlay){{base->pool, base->name, base->rows, .divided = true,
-                                       .own = hslab_table_share(world, base), .read = read_overlay,
-                                       .reader = overlay},
-                                      prefix ? prefix : "",
-                                      base,
-                                      .rows.pool = base->pool};
+    *overlay = (struct hslab_overlay){
+        .prefix = prefix ? prefix : "", .base = base, .rows.pool = base->pool};
+    overlay->table = (struct hslab_table){
+        .pool = base->pool,
+        .name = base->name,
+        .rows = base->rows,
+        .divided = true,
+        .own = hslab_table_share(world, base),
+        .read = read_overlay,
+        .reader = overlay,
+    };
     memcpy(overlay->table.period, base->period, sizeof base->period);
+
     for (size_t c = 0; c < base->chosen_count; c++)
-        if (append(overlay, base->chosen[c], NULL, err))
+        if (append_column(overlay, &base->chosen[c], NULL, err))
             return HSLAB_FAILED;
     return HSLAB_OK;
 }
@@ -73,20 +116,24 @@ enum hslab_status hslab_overlay_add(struct hslab_overlay *overlay, struct hslab_
     const struct hslab_table *table = &overlay->table;
     if (HSLAB_FORMAT(table->pool, column.name, err, "%s%s", overlay->prefix, column.name))
         return HSLAB_FAILED;
-    if (HSLAB_INDEX_OF(column.name, table->columns, table->column_count) < table->column_count)
+    if (hslab_table_has(table, column.name))
         return hslab_fail(err, "%s: already has a column '%s'; give a --prefix for the new ones",
                           table->name, column.name);
-    return append(overlay, column, values, err);
+    return append_column(overlay, &column, values, err);
 }
 
-static enum hslab_status replace(struct hslab_overlay *o, const struct hslab_column *old,
-                                 const void *values, struct hslab_error *err)
+/* Show doubles in place of one of the base's columns, which is appended if it was not chosen. */
+static enum hslab_status replace_column(struct hslab_overlay *overlay,
+                                        const struct hslab_column *column, const double *values,
+                                        struct hslab_error *err)
 {
-    const size_t c = HSLAB_INDEX_OF(old->name, o->table.columns, o->table.column_count);
-    if (c == o->table.column_count && append(o, *old, NULL, err))
+    struct hslab_table *table = &overlay->table;
+    const size_t c = HSLAB_INDEX_OF(column->name, table->columns, table->column_count);
+    if (c == table->column_count && append_column(overlay, column, NULL, err))
         return HSLAB_FAILED;
-    o->table.columns[c].type = HSLAB_F64;
-    o->held[c] = values;
+
+    table->columns[c].type = HSLAB_F64;
+    overlay->held[c] = values;
     return HSLAB_OK;
 }
 
@@ -94,16 +141,18 @@ enum hslab_status hslab_overlay_move(struct hslab_overlay *overlay,
                                      const struct hslab_positions *positions, const double *points,
                                      struct hslab_error *err)
 {
-    const size_t n = overlay->table.own.end - overlay->table.own.begin, d = positions->dimensions;
     if (positions->vector.name)
-        return replace(overlay, &positions->vector, points, err);
-    for (size_t a = 0; a < d; a++) {
+        return replace_column(overlay, &positions->vector, points, err);
+
+    const size_t n = overlay->table.own.end - overlay->table.own.begin;
+    const size_t point_bytes = positions->dimensions * sizeof(double);
+    for (size_t axis = 0; axis < positions->dimensions; axis++) {
         double *values;
-        if (HSLAB_BULK(overlay->table.pool, values, n, err) ||
-            replace(overlay, &positions->axes[a], values, err))
+        if (HSLAB_BULK(overlay->table.pool, values, n, err))
             return HSLAB_FAILED;
-        hslab_copy_strided(values, sizeof *values, points + a, d * sizeof *points, n,
-                           sizeof *values);
+        hslab_copy_strided(values, sizeof(double), points + axis, point_bytes, n, sizeof(double));
+        if (replace_column(overlay, &positions->axes[axis], values, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }

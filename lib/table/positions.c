@@ -3,82 +3,126 @@
 #include "kernel/move.h"
 #include "par/collective.h"
 
-#define STEP ((size_t)1024) /* rows whose axes are woven together in the nearest cache */
+/* Rows whose axes are interleaved at a time, so that they stay in the nearest cache. */
+#define INTERLEAVED_ROWS ((size_t)1024)
 
-enum { SCALARS = 2 }; /* the first spelling with a column for each axis */
-
-static const char *const spellings[][3] = {
-    {"position"},
-    {"Coordinates"},
+/* The usual names of positions, in order of preference: first vectors, then a name for each axis.
+ */
+static const char *const vector_names[] = {"position", "Coordinates"};
+static const char *const axis_names[][3] = {
     {"x", "y", "z"},
     {"X", "Y", "Z"},
     {"position[0]", "position[1]", "position[2]"}, /* as cat prints them */
     {"Coordinates[0]", "Coordinates[1]", "Coordinates[2]"},
 };
 
-static bool has(const struct hslab_table *table, const char *name)
+/* Take all the axes from one column. If positions->dimensions is 0, the column decides it. */
+static enum hslab_status use_vector(struct hslab_positions *positions,
+                                    const struct hslab_column *vector, struct hslab_error *err)
 {
-    return HSLAB_INDEX_OF(name, table->columns, table->column_count) < table->column_count;
-}
-
-static enum hslab_status take(struct hslab_positions *p, const char *const *names, size_t count,
-                              struct hslab_error *err)
-{
-    const struct hslab_table *table = p->table;
-    struct hslab_column first;
-    if (hslab_table_find(table, names[0], &first, err))
-        return HSLAB_FAILED;
-    if (!p->dimensions)
-        p->dimensions = hslab_min(hslab_max(count > 1 ? count : first.components, 1), 3);
-    HSLAB_ASSUME(p->dimensions <= 3);
-    if (count != 1 && count != p->dimensions)
-        return hslab_misuse(err, "--position needs one vector or %zu columns, not %zu",
-                            p->dimensions, count);
-    if (count == 1 && first.components != p->dimensions)
+    const struct hslab_table *table = positions->table;
+    if (positions->dimensions == 0)
+        positions->dimensions = hslab_min(hslab_max(vector->components, 1), 3);
+    if (vector->components != positions->dimensions)
         return hslab_fail(err, "%s: '%s' has %zu components, but positions need %zu", table->name,
-                          first.name, first.components, p->dimensions);
-    if (count == 1)
-        p->vector = first;
-    for (size_t a = 0; a < p->dimensions; a++) {
-        HSLAB_ASSUME(a < 3);
-        p->axes[a] = hslab_column_component(&first, a);
-        if ((count > 1 && hslab_table_find(table, names[a], &p->axes[a], err)) ||
-            hslab_table_need_number(table, &p->axes[a], err))
+                          vector->name, vector->components, positions->dimensions);
+
+    positions->vector = *vector;
+    HSLAB_ASSUME(positions->dimensions <= 3);
+    for (size_t axis = 0; axis < positions->dimensions; axis++) {
+        positions->axes[axis] = hslab_column_component(vector, axis);
+        if (hslab_table_need_number(table, &positions->axes[axis], err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_positions_find(struct hslab_positions *positions, struct hslab_table *table,
-                                       const char *list, size_t dimensions, struct hslab_error *err)
+/* Take the axes from one vector, or from count columns. */
+static enum hslab_status use_columns(struct hslab_positions *positions, const char *const *names,
+                                     size_t count, struct hslab_error *err)
 {
-    struct hslab_names names = {0};
-    *positions = (struct hslab_positions){table, dimensions, .rows.pool = table->pool};
-    if (list)
-        return hslab_names_split(table->pool, &names, list, ',', err) ||
-               take(positions, names.items, names.count, err);
-    HSLAB_ASSUME(dimensions <= 3);
-    const size_t axes = table->unnamed ? (dimensions ? dimensions : 3) : 0;
-    for (size_t a = 0; a < axes && a < table->column_count; a++) {
-        if (table->columns[a].expression || has(table, spellings[SCALARS][a]))
+    const struct hslab_table *table = positions->table;
+    struct hslab_column first;
+    if (hslab_table_find(table, names[0], &first, err))
+        return HSLAB_FAILED;
+    if (count == 1)
+        return use_vector(positions, &first, err);
+
+    if (positions->dimensions == 0)
+        positions->dimensions = hslab_min(count, 3);
+    if (count != positions->dimensions)
+        return hslab_misuse(err, "--position needs one vector or %zu columns, not %zu",
+                            positions->dimensions, count);
+
+    HSLAB_ASSUME(count <= 3);
+    for (size_t axis = 0; axis < count; axis++)
+        if (hslab_table_find_number(table, names[axis], &positions->axes[axis], err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
+}
+
+/* Call the first columns of text with no header x, y and z, where those names are free. */
+static void name_leading_columns(struct hslab_table *table, size_t count)
+{
+    HSLAB_ASSUME(count <= 3);
+    for (size_t axis = 0; axis < count && axis < table->column_count; axis++) {
+        struct hslab_column *column = &table->columns[axis];
+        const char *name = axis_names[0][axis];
+        if (column->expression || hslab_table_has(table, name))
             continue;
+
         for (size_t c = 0; c < table->chosen_count; c++)
-            if (!strcmp(table->chosen[c].name, table->columns[a].name))
-                table->chosen[c].name = spellings[SCALARS][a];
-        table->columns[a].name = spellings[SCALARS][a];
+            if (strcmp(table->chosen[c].name, column->name) == 0)
+                table->chosen[c].name = name;
+        column->name = name;
     }
-    for (size_t s = 0; s < HSLAB_LENGTH(spellings); s++) {
-        size_t count = 1;
-        while (s >= SCALARS && count < 3 &&
-               (dimensions ? count < dimensions : has(table, spellings[s][count])))
-            count++;
-        if (has(table, spellings[s][0]))
-            return take(positions, spellings[s], count, err);
+}
+
+/* How many of three names the table has, up to the first that it lacks. */
+static size_t count_axes(const struct hslab_table *table, const char *const *names)
+{
+    size_t count = 0;
+    while (count < 3 && hslab_table_has(table, names[count]))
+        count++;
+    return count;
+}
+
+static enum hslab_status use_usual_names(struct hslab_positions *positions, struct hslab_error *err)
+{
+    struct hslab_table *table = positions->table;
+    const size_t dimensions = positions->dimensions;
+    HSLAB_ASSUME(dimensions <= 3);
+    if (table->unnamed)
+        name_leading_columns(table, dimensions > 0 ? dimensions : 3);
+
+    for (size_t i = 0; i < HSLAB_LENGTH(vector_names); i++)
+        if (hslab_table_has(table, vector_names[i]))
+            return use_columns(positions, &vector_names[i], 1, err);
+
+    for (size_t i = 0; i < HSLAB_LENGTH(axis_names); i++) {
+        const size_t present = count_axes(table, axis_names[i]);
+        if (present > 0)
+            return use_columns(positions, axis_names[i], dimensions > 0 ? dimensions : present,
+                               err);
     }
+
     return hslab_fail(err,
                       "%s: no positions among its columns, which start with '%s': call them "
                       "x, y and z, or name them with --position",
-                      table->name, table->column_count ? table->columns[0].name : "");
+                      table->name, table->column_count > 0 ? table->columns[0].name : "");
+}
+
+enum hslab_status hslab_positions_find(struct hslab_positions *positions, struct hslab_table *table,
+                                       const char *list, size_t dimensions, struct hslab_error *err)
+{
+    *positions = (struct hslab_positions){
+        .table = table, .dimensions = dimensions, .rows.pool = table->pool};
+    if (!list)
+        return use_usual_names(positions, err);
+
+    struct hslab_names names = {0};
+    return hslab_names_split(table->pool, &names, list, ',', err) ||
+           use_columns(positions, names.items, names.count, err);
 }
 
 enum hslab_status hslab_positions_include(const struct hslab_positions *positions,
@@ -86,25 +130,41 @@ enum hslab_status hslab_positions_include(const struct hslab_positions *position
 {
     if (positions->vector.name)
         return hslab_table_include(positions->table, &positions->vector, err);
-    for (size_t a = 0; a < positions->dimensions; a++)
-        if (hslab_table_include(positions->table, &positions->axes[a], err))
+
+    for (size_t axis = 0; axis < positions->dimensions; axis++)
+        if (hslab_table_include(positions->table, &positions->axes[axis], err))
             return HSLAB_FAILED;
+    return HSLAB_OK;
+}
+
+/* Copy n rows of the vector, or of one axis, to their places among the points that start at out. */
+static enum hslab_status read_coordinates(struct hslab_positions *positions,
+                                          const struct hslab_column *column, size_t first, size_t n,
+                                          double *out, struct hslab_error *err)
+{
+    if (hslab_table_read_doubles(positions->table, column, first, n, &positions->rows, err))
+        return HSLAB_FAILED;
+
+    const size_t point_bytes = positions->dimensions * sizeof(double);
+    const size_t bytes = column->components * sizeof(double);
+    hslab_copy_strided(out, point_bytes, positions->rows.values, bytes, n, bytes);
     return HSLAB_OK;
 }
 
 enum hslab_status hslab_positions_read(struct hslab_positions *positions, size_t first, size_t n,
                                        double *out, struct hslab_error *err)
 {
-    struct hslab_positions *p = positions;
-    const size_t bytes = p->dimensions * sizeof *out, parts = p->vector.name ? 1 : p->dimensions;
-    for (size_t done = 0; done < n; done += STEP)
-        for (size_t a = 0, count = hslab_min(n - done, STEP); a < parts; a++) {
-            if (hslab_table_read_doubles(p->table, p->vector.name ? &p->vector : &p->axes[a],
-                                         first + done, count, &p->rows, err))
+    const bool is_vector = positions->vector.name != NULL;
+    const struct hslab_column *columns = is_vector ? &positions->vector : positions->axes;
+    const size_t column_count = is_vector ? 1 : positions->dimensions;
+
+    for (size_t done = 0; done < n; done += INTERLEAVED_ROWS) {
+        const size_t count = hslab_min(n - done, INTERLEAVED_ROWS);
+        double *points = out + done * positions->dimensions;
+        for (size_t c = 0; c < column_count; c++)
+            if (read_coordinates(positions, &columns[c], first + done, count, points + c, err))
                 return HSLAB_FAILED;
-            hslab_copy_strided(out + done * p->dimensions + a, bytes, p->rows.values, bytes / parts,
-                               count, bytes / parts);
-        }
+    }
     return HSLAB_OK;
 }
 
@@ -112,60 +172,100 @@ enum hslab_status hslab_positions_load(struct hslab_pool *pool, double **out,
                                        struct hslab_positions *positions, struct hslab_range rows,
                                        bool wrap, struct hslab_error *err)
 {
-    const size_t n = rows.end - rows.begin, d = positions->dimensions;
-    if (HSLAB_BULK(pool, *out, hslab_saturating_product(n, d), err) ||
+    const size_t n = rows.end - rows.begin;
+    const size_t dimensions = positions->dimensions;
+    if (HSLAB_BULK(pool, *out, hslab_saturating_product(n, dimensions), err) ||
         hslab_positions_read(positions, rows.begin, n, *out, err))
         return HSLAB_FAILED;
-    for (double *point = *out; wrap && point < *out + n * d; point += d)
-        for (size_t a = 0; a < d; a++)
-            point[a] = hslab_wrapped(point[a], positions->table->period[a]);
+    if (!wrap)
+        return HSLAB_OK;
+
+    const double *period = positions->table->period;
+    for (size_t i = 0; i < n; i++) {
+        double *point = *out + i * dimensions;
+        for (size_t axis = 0; axis < dimensions; axis++)
+            point[axis] = hslab_wrapped(point[axis], period[axis]);
+    }
     return HSLAB_OK;
 }
 
-/* Lower each of least[0] to the coordinates, and each of least[1] to their negatives. */
-static enum hslab_status bound_share(struct hslab_positions *p, struct hslab_range rows,
-                                     double (*least)[3], struct hslab_error *err)
+/* The extreme coordinates. The greatest are negated, so that one minimum over ranks finds all six.
+ */
+struct extremes {
+    double least[3];
+    double negated_greatest[3];
+};
+
+static void extend_extremes(struct extremes *extremes, const double *points, size_t n,
+                            size_t dimensions)
+{
+    for (size_t axis = 0; axis < dimensions; axis++) {
+        double least = extremes->least[axis];
+        double negated_greatest = extremes->negated_greatest[axis];
+        for (size_t i = 0; i < n; i++) {
+            const double x = points[i * dimensions + axis];
+            if (!isfinite(x))
+                continue;
+            if (x < least)
+                least = x;
+            if (-x < negated_greatest)
+                negated_greatest = -x;
+        }
+        extremes->least[axis] = least;
+        extremes->negated_greatest[axis] = negated_greatest;
+    }
+}
+
+static enum hslab_status find_extremes(struct hslab_positions *positions, struct hslab_range rows,
+                                       struct extremes *extremes, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     double *points;
     if (HSLAB_BULK(&local, points, 3 * HSLAB_BATCH, err))
         return HSLAB_FAILED;
+
     for (size_t first = rows.begin; first < rows.end; first += HSLAB_BATCH) {
         const size_t n = hslab_min(rows.end - first, HSLAB_BATCH);
-        if (hslab_positions_read(p, first, n, points, err))
+        if (hslab_positions_read(positions, first, n, points, err))
             return HSLAB_FAILED;
-        for (size_t a = 0; a < p->dimensions; a++)
-            for (const double *x = points + a; x < points + n * p->dimensions; x += p->dimensions) {
-                least[0][a] = isfinite(*x) && *x < least[0][a] ? *x : least[0][a];
-                least[1][a] = isfinite(*x) && -*x < least[1][a] ? -*x : least[1][a];
-            }
+        extend_extremes(extremes, points, n, positions->dimensions);
     }
     return HSLAB_OK;
+}
+
+static bool all_axes_wrap(const struct hslab_positions *positions)
+{
+    for (size_t axis = 0; axis < positions->dimensions; axis++)
+        if (positions->table->period[axis] <= 0)
+            return false;
+    return true;
 }
 
 enum hslab_status hslab_positions_bounds(const struct hslab_world *world,
                                          struct hslab_positions *positions, bool wrap,
                                          struct hslab_bounds *bounds, struct hslab_error *err)
 {
-    const double *period = positions->table->period;
-    double least[2][3] = {{INFINITY, INFINITY, INFINITY}, {INFINITY, INFINITY, INFINITY}};
-    bool known = wrap;
-    HSLAB_ASSUME(positions->dimensions <= 3);
-    for (size_t a = 0; a < positions->dimensions; a++)
-        known &= period[a] > 0;
-    if (hslab_agree(world,
-                    !known && bound_share(positions, hslab_table_share(world, positions->table),
-                                          least, err),
-                    err))
+    const struct hslab_table *table = positions->table;
+    struct extremes extremes = {.least = {INFINITY, INFINITY, INFINITY},
+                                .negated_greatest = {INFINITY, INFINITY, INFINITY}};
+
+    /* No row needs to be read if the periods give the whole box. */
+    enum hslab_status status = HSLAB_OK;
+    if (!wrap || !all_axes_wrap(positions))
+        status = find_extremes(positions, hslab_table_share(world, table), &extremes, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    hslab_all_least(world, least, 6);
+    hslab_all_least(world, &extremes, sizeof extremes / sizeof(double));
+
     *bounds = (struct hslab_bounds){0};
-    for (size_t a = 0; a < positions->dimensions; a++)
-        if (wrap && period[a] > 0) {
-            bounds->high[a] = period[a];
-        } else if (isfinite(least[0][a])) {
-            bounds->low[a] = least[0][a];
-            bounds->high[a] = -least[1][a];
+    HSLAB_ASSUME(positions->dimensions <= 3);
+    for (size_t axis = 0; axis < positions->dimensions; axis++) {
+        if (wrap && table->period[axis] > 0) {
+            bounds->high[axis] = table->period[axis];
+        } else if (isfinite(extremes.least[axis])) {
+            bounds->low[axis] = extremes.least[axis];
+            bounds->high[axis] = -extremes.negated_greatest[axis];
         }
+    }
     return HSLAB_OK;
 }

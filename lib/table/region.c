@@ -1,3 +1,7 @@
+/*
+ * A region selects rows by being written out as an expression, just as if it had been given to
+ * --where. Numbers go into the text in hexadecimal, which loses no bits.
+ */
 #include "table/region.h"
 
 #include <float.h>
@@ -11,8 +15,9 @@
 size_t hslab_count_items(const char *text)
 {
     size_t count = 1;
-    for (; *text; text++)
-        count += *text == ',';
+    for (const char *c = text; *c; c++)
+        if (*c == ',')
+            count++;
     return count;
 }
 
@@ -20,24 +25,46 @@ enum hslab_status hslab_parse_coordinates(const char *option, const char *text, 
                                           size_t dimensions, bool radius, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_names parts = {0};
-    if (hslab_names_split(&local, &parts, text, ',', err))
+    struct hslab_names items = {0};
+    if (hslab_names_split(&local, &items, text, ',', err))
         return HSLAB_FAILED;
-    if (parts.count != dimensions + radius)
+
+    const size_t wanted = radius ? dimensions + 1 : dimensions;
+    if (items.count != wanted) {
+        const int shown = (int)(2 * dimensions - 1); /* the characters of X, X,Y or X,Y,Z */
         return hslab_fail(err, "has %zu dimensions, so %s needs %.*s%s, not '%s'", dimensions,
-                          option, (int)(2 * dimensions - 1), "X,Y,Z", radius ? ",R" : "", text);
-    for (size_t i = 0; i < parts.count; i++)
-        if (!hslab_parse_real(hslab_trim((char *)parts.items[i]), &numbers[i]) ||
-            !isfinite(numbers[i]) || (i == dimensions && numbers[i] < 0))
-            return hslab_misuse(err, "%s %s: '%s' is not %s", option, text, parts.items[i],
-                                i == dimensions ? "a radius" : "a coordinate");
+                          option, shown, "X,Y,Z", radius ? ",R" : "", text);
+    }
+
+    for (size_t i = 0; i < items.count; i++) {
+        const bool is_radius = i == dimensions;
+        const bool parsed = hslab_parse_real(hslab_trim((char *)items.items[i]), &numbers[i]);
+        if (!parsed || !isfinite(numbers[i]) || (is_radius && numbers[i] < 0))
+            return hslab_misuse(err, "%s %s: '%s' is not %s", option, text, items.items[i],
+                                is_radius ? "a radius" : "a coordinate");
+    }
     return HSLAB_OK;
 }
 
-static bool parse_end(const char *text, double *value)
+/* Parse one end of a range, trimming it in place. An empty text leaves *value as it is. */
+static bool parse_end(char *text, double *value)
 {
-    text = hslab_trim((char *)text);
-    return !*text || (hslab_parse_real(text, value) && !isnan(*value));
+    text = hslab_trim(text);
+    if (*text == '\0')
+        return true;
+    return hslab_parse_real(text, value) && !isnan(*value);
+}
+
+/* Whether the parts of a text between its colons are a valid LOW:HIGH. */
+static bool parse_range(struct hslab_names ends, double *low, double *high)
+{
+    *low = -INFINITY;
+    *high = INFINITY;
+    if (ends.count != 2)
+        return false;
+    if (!parse_end((char *)ends.items[0], low) || !parse_end((char *)ends.items[1], high))
+        return false;
+    return *low != INFINITY && *high != -INFINITY;
 }
 
 enum hslab_status hslab_parse_ranges(const char *option, const char *text, double *low,
@@ -50,69 +77,116 @@ enum hslab_status hslab_parse_ranges(const char *option, const char *text, doubl
     if (ranges.count != dimensions)
         return hslab_fail(err, "has %zu dimensions, but %s %s has %zu", dimensions, option, text,
                           ranges.count);
+
     for (size_t axis = 0; axis < dimensions; axis++) {
         struct hslab_names ends = {0};
-        low[axis] = -INFINITY;
-        high[axis] = INFINITY;
         if (hslab_names_split(&local, &ends, ranges.items[axis], ':', err))
             return HSLAB_FAILED;
-        if (ends.count != 2 || !parse_end(ends.items[0], &low[axis]) ||
-            !parse_end(ends.items[1], &high[axis]) || low[axis] == INFINITY ||
-            high[axis] == -INFINITY)
+        if (!parse_range(ends, &low[axis], &high[axis]))
             return hslab_misuse(err, "%s needs LOW:HIGH for each axis, not '%s'", option,
                                 ranges.items[axis]);
     }
     return HSLAB_OK;
 }
 
-static const char *squared_offset(struct hslab_pool *pool, const char *x, double centre,
-                                  double period, struct hslab_error *err)
+/* The next three functions return a piece of an expression, in pool, or NULL on failure. */
+
+/* The coordinate along an axis. */
+static const char *coordinate_text(struct hslab_pool *pool, const struct hslab_positions *positions,
+                                   size_t axis, struct hslab_error *err)
 {
+    return hslab_column_quoted(pool, &positions->axes[axis], positions->vector.components > 1, err);
+}
+
+/* The square of the distance along an axis to the nearest periodic image of a centre. */
+static const char *squared_offset_text(struct hslab_pool *pool,
+                                       const struct hslab_positions *positions, size_t axis,
+                                       double centre, struct hslab_error *err)
+{
+    const double period = positions->table->period[axis];
+    const char *x = coordinate_text(pool, positions, axis, err);
+    if (!x)
+        return NULL;
     if (period > 0)
         return hslab_format(pool, err, "(%s - %a - %a * round((%s - %a) / %a))^2", x, centre,
                             period, x, centre, period);
     return hslab_format(pool, err, "(%s - %a)^2", x, centre);
 }
 
-static const char *between(struct hslab_pool *pool, const char *x, double low, double high,
-                           double period, struct hslab_error *err)
+/* Whether a coordinate is in [low, high). On a periodic axis, low > high goes round the edge. */
+static const char *between_text(struct hslab_pool *pool, const struct hslab_positions *positions,
+                                size_t axis, double low, double high, struct hslab_error *err)
 {
-    if (period > 0 && isfinite(high - low))
-        return hslab_format(pool, err, "(%s - %a) %% %a < %a", x, low, period,
-                            high - low + (low > high ? period : 0));
+    const double period = positions->table->period[axis];
+    const char *x = coordinate_text(pool, positions, axis, err);
+    if (!x)
+        return NULL;
+    if (period > 0 && isfinite(high - low)) {
+        const double length = high - low + (low > high ? period : 0);
+        return hslab_format(pool, err, "(%s - %a) %% %a < %a", x, low, period, length);
+    }
+
+    /* Multiplying by 1.0 keeps the ends from being rounded to float32 beside such a column. */
     return hslab_format(pool, err, "%a <= 1.0 * %s < %a", low, x, high);
+}
+
+static enum hslab_status keep_within_sphere(struct hslab_table *table, const char *sphere,
+                                            struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const size_t dimensions = hslab_min(hslab_max(hslab_count_items(sphere) - 1, 1), 3);
+    double numbers[4] = {0}; /* the centre, then the radius */
+    if (hslab_parse_coordinates("--sphere", sphere, numbers, dimensions, true, err))
+        return hslab_fail_within(err, "%s", table->name);
+
+    struct hslab_positions positions;
+    if (hslab_positions_find(&positions, table, NULL, dimensions, err))
+        return HSLAB_FAILED;
+
+    const char *sum = "";
+    for (size_t axis = 0; axis < dimensions; axis++) {
+        const char *term = squared_offset_text(&local, &positions, axis, numbers[axis], err);
+        if (!term)
+            return HSLAB_FAILED;
+        if (HSLAB_FORMAT(&local, sum, err, "%s%s%s", sum, axis > 0 ? " + " : "", term))
+            return HSLAB_FAILED;
+    }
+
+    const char *condition;
+    return HSLAB_FORMAT(&local, condition, err, "sqrt(%s) <= %a", sum, numbers[dimensions]) ||
+           hslab_table_where(table, condition, err);
+}
+
+static enum hslab_status keep_within_box(struct hslab_table *table, const char *box,
+                                         struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const size_t dimensions = hslab_min(hslab_count_items(box), 3);
+    double low[3], high[3];
+    if (hslab_parse_ranges("--box", box, low, high, dimensions, err))
+        return hslab_fail_within(err, "%s", table->name);
+
+    struct hslab_positions positions;
+    if (hslab_positions_find(&positions, table, NULL, dimensions, err))
+        return HSLAB_FAILED;
+
+    const char *condition = "";
+    for (size_t axis = 0; axis < dimensions; axis++) {
+        const char *term = between_text(&local, &positions, axis, low[axis], high[axis], err);
+        if (!term)
+            return HSLAB_FAILED;
+        if (HSLAB_FORMAT(&local, condition, err, "%s%s%s", condition, axis > 0 ? " && " : "", term))
+            return HSLAB_FAILED;
+    }
+    return hslab_table_where(table, condition, err);
 }
 
 enum hslab_status hslab_table_within(struct hslab_table *table, struct hslab_step step,
                                      struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const bool sphere = !strcmp(step.name, "sphere");
-    const size_t d = hslab_min(hslab_max(hslab_count_items(step.value) - sphere, 1), 3);
-    struct hslab_positions positions;
-    double a[4], b[3];
-    const char *text = "";
-    if ((sphere ? hslab_parse_coordinates("--sphere", step.value, a, d, true, err)
-                : hslab_parse_ranges("--box", step.value, a, b, d, err)))
-        return hslab_fail_within(err, "%s", table->name);
-    if (hslab_positions_find(&positions, table, NULL, d, err))
-        return HSLAB_FAILED;
-    for (size_t axis = 0; axis < d; axis++) {
-        const char *x = hslab_column_quoted(&local, &positions.axes[axis],
-                                            positions.vector.components > 1, err);
-        const char *term = !x ? NULL
-                           : sphere
-                               ? squared_offset(&local, x, a[axis], table->period[axis], err)
-                               : between(&local, x, a[axis], b[axis], table->period[axis], err);
-        if (!term || HSLAB_FORMAT(&local, text, err, "%s%s%s", text,
-                                  !axis    ? ""
-                                  : sphere ? " + "
-                                           : " && ",
-                                  term))
-            return HSLAB_FAILED;
-    }
-    return (sphere && HSLAB_FORMAT(&local, text, err, "sqrt(%s) <= %a", text, a[d])) ||
-           hslab_table_where(table, text, err);
+    if (strcmp(step.name, "sphere") == 0)
+        return keep_within_sphere(table, step.value, err);
+    return keep_within_box(table, step.value, err);
 }
 
 enum hslab_status hslab_table_set_period(struct hslab_table *table, const char *text,
@@ -122,24 +196,32 @@ enum hslab_status hslab_table_set_period(struct hslab_table *table, const char *
     double sides[3] = {0};
     if (hslab_parse_coordinates("--box-size", text, sides, count, false, err))
         return HSLAB_FAILED;
-    for (size_t a = 0; a < 3; a++)
-        if ((table->period[a] = sides[count == 1 ? 0 : a]) < 0)
+
+    for (size_t axis = 0; axis < 3; axis++) {
+        const double side = count == 1 ? sides[0] : sides[axis];
+        if (side < 0)
             return hslab_misuse(err, "--box-size needs a length, or 0 for no wrapping, not '%s'",
                                 text);
+        table->period[axis] = side;
+    }
     return HSLAB_OK;
 }
 
-static enum hslab_status require_finite(struct hslab_table *table, const char *position,
-                                        struct hslab_error *err)
+/* Narrow a table's filter to the rows whose coordinates are all finite. */
+static enum hslab_status filter_finite(struct hslab_table *table, const char *position,
+                                       struct hslab_error *err)
 {
     struct hslab_positions positions;
     if (hslab_positions_find(&positions, table, position, 0, err))
         return HSLAB_FAILED;
-    for (size_t a = 0; a < positions.dimensions; a++) {
-        const char *text = hslab_column_quoted(table->pool, &positions.axes[a],
-                                               positions.vector.components > 1, err);
-        if (!text || HSLAB_FORMAT(table->pool, text, err, "abs(%s) <= %a", text, DBL_MAX) ||
-            hslab_table_where(table, text, err))
+
+    for (size_t axis = 0; axis < positions.dimensions; axis++) {
+        const char *x = coordinate_text(table->pool, &positions, axis, err);
+        if (!x)
+            return HSLAB_FAILED;
+        const char *condition;
+        if (HSLAB_FORMAT(table->pool, condition, err, "abs(%s) <= %a", x, DBL_MAX) ||
+            hslab_table_where(table, condition, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -151,10 +233,13 @@ enum hslab_status hslab_table_keep_finite(const struct hslab_world *world,
 {
     if (hslab_table_apply_filter(world, table, err))
         return HSLAB_FAILED;
-    const size_t rows = table->rows;
-    if (hslab_agree(world, require_finite(table, position, err), err) ||
-        hslab_table_apply_filter(world, table, err))
+    const size_t rows_before = table->rows;
+
+    if (hslab_agree(world, filter_finite(table, position, err), err))
         return HSLAB_FAILED;
-    *dropped = rows - table->rows;
+    if (hslab_table_apply_filter(world, table, err))
+        return HSLAB_FAILED;
+
+    *dropped = rows_before - table->rows;
     return HSLAB_OK;
 }

@@ -5,29 +5,35 @@
 #include "pipe/manifest.h"
 #include "table/table.h"
 
-/* Parse X,Y,Z for so many dimensions, and then ,R if radius is true. */
+/* How many comma-separated items a text has. */
+size_t hslab_count_items(const char *text);
+
+/*
+ * Parse X,Y,Z for so many dimensions, and then ,R if radius is true, into numbers. option is for
+ * messages. The one about a wrong count starts "has N dimensions", for the caller to say what has.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_parse_coordinates(const char *option, const char *text,
                                                           double *numbers, size_t dimensions,
                                                           bool radius, struct hslab_error *err);
 
-/* Parse LOW:HIGH for each dimension. An end that is left out is infinite. */
+/* Likewise parse LOW:HIGH for each dimension. An end that is left out is infinite. */
 HSLAB_NODISCARD enum hslab_status hslab_parse_ranges(const char *option, const char *text,
                                                      double *low, double *high, size_t dimensions,
                                                      struct hslab_error *err);
 
-/* How many comma-separated items there are. */
-size_t hslab_count_items(const char *text);
-
-/* Narrow the filter to the positions in a step called sphere or box. */
+/* Narrow a table's filter to the rows inside a region: a step of a view called sphere or box. */
 HSLAB_NODISCARD enum hslab_status hslab_table_within(struct hslab_table *table,
                                                      struct hslab_step step,
                                                      struct hslab_error *err);
 
-/* Apply --box-size: L, or a length for each axis. */
+/* Set a table's periods from the text of --box-size: one length, or a length for each axis. */
 HSLAB_NODISCARD enum hslab_status hslab_table_set_period(struct hslab_table *table,
                                                          const char *text, struct hslab_error *err);
 
-/* Settle a table, without the rows whose positions are not finite. Collective. */
+/*
+ * Apply a table's filter, and then drop the rows whose positions are not finite, counting them in
+ * *dropped. position is the list for hslab_positions_find(). Collective.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_table_keep_finite(const struct hslab_world *world,
                                                           struct hslab_table *table,
                                                           const char *position, size_t *dropped,

@@ -1,40 +1,67 @@
+/* The hash table has a power of two of slots, is at most half full, and is probed linearly. */
 #include "table/sort/keyset.h"
 
 #include "base/random.h"
 
-/* The slot that has a key, or else the empty one where it belongs. */
-static uint32_t *find(const struct hslab_keyset *set, const uint64_t *key, size_t stride)
+/* Whether the key with a number equals another, whose word w is key[w * stride]. */
+static inline bool is_same_key(const struct hslab_keyset *set, size_t number, const uint64_t *key,
+                               size_t stride)
 {
-    const size_t mask = set->slots.bytes / sizeof(uint32_t) - 1;
+    const uint64_t *known = set->keys + number * set->words;
+    for (size_t w = 0; w < set->words; w++)
+        if (known[w] != key[w * stride])
+            return false;
+    return true;
+}
+
+/* The slot that has a key, or else the empty slot where it belongs. */
+static uint32_t *find_slot(const struct hslab_keyset *set, const uint64_t *key, size_t stride)
+{
     uint64_t hash = 0;
     for (size_t w = 0; w < set->words; w++)
         hash = hslab_random(hash, key[w * stride]);
-    for (;; hash++) {
-        uint32_t *slot = (uint32_t *)set->slots.data + (hash & mask);
-        size_t w = 0;
-        while (*slot && w < set->words &&
-               set->keys[(*slot - 1) * set->words + w] == key[w * stride])
-            w++;
-        if (!*slot || w == set->words)
-            return slot;
-    }
+
+    uint32_t *slots = set->slots.data;
+    const size_t mask = set->slots.bytes / sizeof *slots - 1;
+    size_t place = hash & mask;
+    while (slots[place] != 0 && !is_same_key(set, slots[place] - 1, key, stride))
+        place = (place + 1) & mask;
+    return &slots[place];
 }
 
-/* Keep the table at most half full with count keys. */
+/* Make the hash table large enough for count keys. */
 static enum hslab_status make_room(struct hslab_keyset *set, size_t count, struct hslab_error *err)
 {
-    size_t bytes = hslab_max(set->slots.bytes, sizeof(uint32_t));
     if (count >= UINT32_MAX)
         return hslab_fail(err, "over %zu distinct keys are too many for one rank", set->count);
+
+    size_t bytes = hslab_max(set->slots.bytes, sizeof(uint32_t));
     while (bytes < 2 * count * sizeof(uint32_t))
         bytes *= 2;
     if (bytes == set->slots.bytes)
         return HSLAB_OK;
+
     if (hslab_reserve(set->pool, &set->slots, bytes, err))
         return HSLAB_FAILED;
     memset(set->slots.data, 0, bytes);
-    for (size_t i = 0; i < set->count; i++)
-        *find(set, set->keys + i * set->words, 1) = (uint32_t)i + 1;
+    for (size_t number = 0; number < set->count; number++) {
+        uint32_t *slot = find_slot(set, set->keys + number * set->words, 1);
+        *slot = (uint32_t)number + 1;
+    }
+    return HSLAB_OK;
+}
+
+/* Give the next number to a key whose word w is key[w * stride]. */
+static enum hslab_status append_key(struct hslab_keyset *set, const uint64_t *key, size_t stride,
+                                    struct hslab_error *err)
+{
+    set->keys = hslab_grow(set->pool, set->keys, set->count, set->words * sizeof *key, err);
+    if (!set->keys)
+        return HSLAB_FAILED;
+
+    for (size_t w = 0; w < set->words; w++)
+        set->keys[set->count * set->words + w] = key[w * stride];
+    set->count++;
     return HSLAB_OK;
 }
 
@@ -43,15 +70,13 @@ enum hslab_status hslab_keyset_number(struct hslab_keyset *set, uint32_t *number
 {
     if (make_room(set, set->count + n, err))
         return HSLAB_FAILED;
+
     for (size_t i = 0; i < n; i++) {
-        uint32_t *slot = find(set, keys + i, n);
-        if (!*slot) {
-            if (HSLAB_CHECK_POINTER(set->keys = hslab_grow(set->pool, set->keys, set->count,
-                                                           set->words * sizeof *keys, err)))
+        uint32_t *slot = find_slot(set, keys + i, n);
+        if (*slot == 0) {
+            if (append_key(set, keys + i, n, err))
                 return HSLAB_FAILED;
-            for (size_t w = 0; w < set->words; w++)
-                set->keys[set->count * set->words + w] = keys[w * n + i];
-            *slot = (uint32_t)++set->count;
+            *slot = (uint32_t)set->count;
         }
         numbers[i] = *slot - 1;
     }

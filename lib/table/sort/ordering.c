@@ -5,28 +5,33 @@
 #include "par/collective.h"
 #include "table/region.h"
 
-#define STEP ((size_t)2048) /* rows whose positions are on the stack */
+#define POINTS_AT_ONCE ((size_t)2048) /* they are on the stack */
 
 enum hslab_status hslab_ordering_start(struct hslab_ordering *ordering, struct hslab_table *table,
                                        const char *list, bool directed, struct hslab_error *err)
 {
-    *ordering = (struct hslab_ordering){table, .curve = HSLAB_NO_CURVE, .rows.pool = table->pool};
+    *ordering =
+        (struct hslab_ordering){.table = table, .curve = HSLAB_NO_CURVE, .rows.pool = table->pool};
     if (list && hslab_table_key(table, list, directed, &ordering->key, err))
         return HSLAB_FAILED;
     ordering->words = ordering->key.words;
     return HSLAB_OK;
 }
 
-/* Collective. */
-static enum hslab_status add_grid(struct hslab_ordering *o, const struct hslab_world *world,
-                                  const char *position, struct hslab_bounds *bounds,
-                                  struct hslab_error *err)
+/* Find the positions and the box around them, and put the grid's origin at its corner. Collective.
+ */
+static enum hslab_status place_grid(struct hslab_ordering *ordering,
+                                    const struct hslab_world *world, const char *position,
+                                    bool wrap, struct hslab_bounds *bounds, struct hslab_error *err)
 {
-    if (hslab_agree(world, hslab_positions_find(&o->positions, o->table, position, 0, err), err) ||
-        hslab_positions_bounds(world, &o->positions, o->curve != HSLAB_VOXELS, bounds, err))
+    const enum hslab_status status =
+        hslab_positions_find(&ordering->positions, ordering->table, position, 0, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    memcpy(o->origin, bounds->low, sizeof o->origin);
-    o->words += o->curve == HSLAB_VOXELS ? o->positions.dimensions : 1;
+    if (hslab_positions_bounds(world, &ordering->positions, wrap, bounds, err))
+        return HSLAB_FAILED;
+
+    memcpy(ordering->origin, bounds->low, sizeof ordering->origin);
     return HSLAB_OK;
 }
 
@@ -36,12 +41,16 @@ enum hslab_status hslab_ordering_add_curve(struct hslab_ordering *ordering,
                                            struct hslab_error *err)
 {
     struct hslab_bounds bounds;
-    ordering->curve = curve;
-    if (add_grid(ordering, world, position, &bounds, err))
+    if (place_grid(ordering, world, position, true, &bounds, err))
         return HSLAB_FAILED;
-    for (size_t a = 0; a < 3; a++)
-        ordering->width = fmax(ordering->width, bounds.high[a] / 2 - bounds.low[a] / 2);
-    ordering->width = ldexp(ordering->width, 1 - hslab_curve_bits(ordering->positions.dimensions));
+    ordering->curve = curve;
+    ordering->words++;
+
+    /* The cube's side is cut into 2^bits cells. Half of the side is used, which cannot overflow. */
+    double half_side = 0;
+    for (size_t axis = 0; axis < 3; axis++)
+        half_side = fmax(half_side, bounds.high[axis] / 2 - bounds.low[axis] / 2);
+    ordering->width = ldexp(half_side, 1 - hslab_curve_bits(ordering->positions.dimensions));
     return HSLAB_OK;
 }
 
@@ -50,82 +59,126 @@ enum hslab_status hslab_ordering_add_voxels(struct hslab_ordering *ordering,
                                             const char *origin, const char *position,
                                             struct hslab_error *err)
 {
-    struct hslab_bounds bounds;
-    ordering->curve = HSLAB_VOXELS;
-    ordering->width = size;
-    if (!(size > 0 && isfinite(size)))
+    if (!isfinite(size) || size <= 0)
         return hslab_misuse(err, "--voxel needs a size above 0, not %g", size);
-    return add_grid(ordering, world, position, &bounds, err) ||
-           hslab_agree(world,
-                       origin &&
-                           hslab_parse_coordinates("--origin", origin, ordering->origin,
-                                                   ordering->positions.dimensions, false, err),
-                       err);
-}
 
-static uint64_t place_on_curve(const struct hslab_ordering *o, const double *point)
-{
-    const size_t d = o->positions.dimensions;
-    const double last = (double)(((uint64_t)1 << hslab_curve_bits(d)) - 1);
-    uint64_t cell[3] = {0};
-    if (!hslab_is_finite_point(point, d))
-        return UINT64_MAX;
-    for (size_t a = 0; a < d; a++) {
-        const double index =
-            (hslab_wrapped(point[a], o->table->period[a]) - o->origin[a]) / o->width;
-        cell[a] = (uint64_t)(index < last ? index : last);
-    }
-    return o->curve == HSLAB_HILBERT ? hslab_hilbert(cell, d) : hslab_morton(cell, d);
-}
-
-static enum hslab_status make_cells(struct hslab_ordering *o, size_t first, size_t n,
-                                    uint64_t *words, size_t stride, struct hslab_error *err)
-{
-    const size_t d = o->positions.dimensions;
-    double points[3 * STEP];
-    HSLAB_ASSUME(d <= 3);
-    if (hslab_positions_read(&o->positions, first, n, points, err))
+    struct hslab_bounds bounds;
+    if (place_grid(ordering, world, position, false, &bounds, err))
         return HSLAB_FAILED;
-    for (double *p = points; p < points + n * d; p += d) {
-        const bool finite = hslab_is_finite_point(p, d);
-        if (o->curve != HSLAB_VOXELS)
-            *words++ = place_on_curve(o, p);
-        for (size_t a = 0; o->curve == HSLAB_VOXELS && a < d; a++)
-            p[a] = finite ? floor((p[a] - o->origin[a]) / o->width) : NAN;
+    const size_t dimensions = ordering->positions.dimensions;
+    ordering->curve = HSLAB_VOXELS;
+    ordering->words += dimensions;
+    ordering->width = size;
+
+    enum hslab_status status = HSLAB_OK;
+    if (origin)
+        status =
+            hslab_parse_coordinates("--origin", origin, ordering->origin, dimensions, false, err);
+    return hslab_agree(world, status, err);
+}
+
+static uint64_t place_on_curve(const struct hslab_ordering *ordering, const double *point)
+{
+    const size_t dimensions = ordering->positions.dimensions;
+    if (!hslab_is_finite_point(point, dimensions))
+        return UINT64_MAX;
+
+    const double last_cell = (double)(((uint64_t)1 << hslab_curve_bits(dimensions)) - 1);
+    uint64_t cell[3] = {0};
+    for (size_t axis = 0; axis < dimensions; axis++) {
+        const double x = hslab_wrapped(point[axis], ordering->table->period[axis]);
+        const double index = (x - ordering->origin[axis]) / ordering->width;
+        cell[axis] = (uint64_t)(index < last_cell ? index : last_cell);
     }
-    for (size_t a = 0; o->curve == HSLAB_VOXELS && a < d; a++)
-        hslab_make_keys(words + a * stride, 0, points + a, d * sizeof *points, n, HSLAB_F64);
+
+    if (ordering->curve == HSLAB_HILBERT)
+        return hslab_hilbert(cell, dimensions);
+    return hslab_morton(cell, dimensions);
+}
+
+/* Replace a point's coordinates by the indices of its voxel. */
+static void find_voxel(const struct hslab_ordering *ordering, double *point, size_t dimensions)
+{
+    const bool finite = hslab_is_finite_point(point, dimensions);
+    for (size_t axis = 0; axis < dimensions; axis++)
+        point[axis] =
+            finite ? floor((point[axis] - ordering->origin[axis]) / ordering->width) : NAN;
+}
+
+/*
+ * Make the words that come from the positions of n <= POINTS_AT_ONCE rows. Word w of row first + i
+ * goes to words[w * stride + i].
+ */
+static enum hslab_status make_position_words(struct hslab_ordering *ordering, size_t first,
+                                             size_t n, uint64_t *words, size_t stride,
+                                             struct hslab_error *err)
+{
+    const size_t dimensions = ordering->positions.dimensions;
+    HSLAB_ASSUME(dimensions <= 3);
+    double points[3 * POINTS_AT_ONCE];
+    if (hslab_positions_read(&ordering->positions, first, n, points, err))
+        return HSLAB_FAILED;
+
+    if (ordering->curve != HSLAB_VOXELS) {
+        for (size_t i = 0; i < n; i++)
+            words[i] = place_on_curve(ordering, points + i * dimensions);
+        return HSLAB_OK;
+    }
+
+    for (size_t i = 0; i < n; i++)
+        find_voxel(ordering, points + i * dimensions, dimensions);
+    for (size_t axis = 0; axis < dimensions; axis++)
+        hslab_make_keys(words + axis * stride, 0, points + axis, dimensions * sizeof *points, n,
+                        HSLAB_F64);
     return HSLAB_OK;
 }
 
-/* NaN stays last. */
-static void reverse(uint64_t *words, size_t n, bool real)
+/* Make words sort the other way round. The key of NaN, which is all ones, stays last. */
+static void reverse_order(uint64_t *words, size_t n, bool of_floats)
 {
-    for (size_t i = 0; i < n; i++)
-        words[i] = real && words[i] == UINT64_MAX ? words[i] : ~words[i];
+    for (size_t i = 0; i < n; i++) {
+        const bool is_nan = of_floats && words[i] == UINT64_MAX;
+        words[i] = is_nan ? words[i] : ~words[i];
+    }
+}
+
+/* Make the words that come from key column k, laid out as for hslab_ordering_make(). */
+static enum hslab_status make_column_words(struct hslab_ordering *ordering, size_t k, size_t first,
+                                           size_t n, uint64_t *words, struct hslab_error *err)
+{
+    const struct hslab_column *column = &ordering->key.columns[k];
+    const struct hslab_type type = column->type;
+
+    for (size_t done = 0; done < n; done += HSLAB_BATCH) {
+        const size_t count = hslab_min(n - done, HSLAB_BATCH);
+        if (hslab_table_read(ordering->table, column, first + done, count, &ordering->rows, err))
+            return HSLAB_FAILED;
+
+        for (size_t w = 0; w < hslab_key_words(type); w++) {
+            uint64_t *out = words + w * n + done;
+            hslab_make_keys(out, w, ordering->rows.values, type.size, count, type);
+            if (ordering->key.descending[k])
+                reverse_order(out, count, type.kind == HSLAB_FLOAT);
+        }
+    }
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_ordering_make(struct hslab_ordering *ordering, size_t first, size_t n,
                                       uint64_t *words, struct hslab_error *err)
 {
-    const struct hslab_key *key = &ordering->key;
-    for (size_t k = 0; k < key->count; words += n * hslab_key_words(key->columns[k++].type)) {
-        const struct hslab_type type = key->columns[k].type;
-        for (size_t done = 0; done < n; done += HSLAB_BATCH) {
-            const size_t count = hslab_min(n - done, HSLAB_BATCH);
-            if (hslab_table_read(ordering->table, &key->columns[k], first + done, count,
-                                 &ordering->rows, err))
-                return HSLAB_FAILED;
-            for (size_t w = 0; w < hslab_key_words(type); w++) {
-                hslab_make_keys(words + w * n + done, w, ordering->rows.values, type.size, count,
-                                type);
-                reverse(words + w * n + done, key->descending[k] ? count : 0,
-                        type.kind == HSLAB_FLOAT);
-            }
-        }
-    }
-    for (size_t done = 0; ordering->curve != HSLAB_NO_CURVE && done < n; done += STEP)
-        if (make_cells(ordering, first + done, hslab_min(n - done, STEP), words + done, n, err))
+    for (size_t k = 0; k < ordering->key.count; k++) {
+        if (make_column_words(ordering, k, first, n, words, err))
             return HSLAB_FAILED;
+        words += n * hslab_key_words(ordering->key.columns[k].type);
+    }
+    if (ordering->curve == HSLAB_NO_CURVE)
+        return HSLAB_OK;
+
+    for (size_t done = 0; done < n; done += POINTS_AT_ONCE) {
+        const size_t count = hslab_min(n - done, POINTS_AT_ONCE);
+        if (make_position_words(ordering, first + done, count, words + done, n, err))
+            return HSLAB_FAILED;
+    }
     return HSLAB_OK;
 }

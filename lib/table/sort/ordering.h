@@ -1,29 +1,44 @@
-/* What rows are sorted or grouped by, as keys made of 64-bit words. */
+/*
+ * What rows are sorted or grouped by. Whatever the types of the columns, each row gets a key of
+ * unsigned 64-bit words, the most significant first, and rows are in order when their keys are.
+ */
 #pragma once
 
 #include "table/positions.h"
 
-enum hslab_curve_kind { HSLAB_MORTON, HSLAB_HILBERT, HSLAB_VOXELS, HSLAB_NO_CURVE };
+/* How positions count. The first two are in the order of the choices of sort --curve. */
+enum hslab_curve_kind {
+    HSLAB_MORTON,  /* by their place along a Z-order curve */
+    HSLAB_HILBERT, /* by their place along a Hilbert curve */
+    HSLAB_VOXELS,  /* by the indices of the voxel that they are in */
+    HSLAB_NO_CURVE /* not at all */
+};
 
-/* Columns, and then perhaps the cell of a grid that the position is in. */
+/* Rows go by some columns, and then perhaps by the cell of a grid that their position is in. */
 struct hslab_ordering {
     struct hslab_table *table;
-    size_t words;
-    struct hslab_key key;
+    size_t words;         /* in a whole key */
+    struct hslab_key key; /* the columns */
 
     enum hslab_curve_kind curve;
     struct hslab_positions positions;
-    double origin[3], width; /* of that grid's cells */
+    double origin[3], width; /* the low corner of the grid, and the side of its cells */
 
-    struct hslab_rows rows;
+    struct hslab_rows rows; /* for reading the columns */
 };
 
-/* Start with the columns in a comma-separated list, or with none if it is NULL. */
+/*
+ * Start with the columns in a comma-separated list, or with none if it is NULL. If directed, each
+ * can end in :asc or :desc.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_ordering_start(struct hslab_ordering *ordering,
                                                        struct hslab_table *table, const char *list,
                                                        bool directed, struct hslab_error *err);
 
-/* Add a word: the place along a curve that fills a cube around the positions. Collective. */
+/*
+ * Add a word: the place along a curve that fills a cube around the positions. Rows whose position
+ * is not finite come last. position is the list for hslab_positions_find(). Collective.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_ordering_add_curve(struct hslab_ordering *ordering,
                                                            const struct hslab_world *world,
                                                            enum hslab_curve_kind curve,

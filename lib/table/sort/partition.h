@@ -1,7 +1,8 @@
 /*
- * A table too large for memory, dealt into a scratch file as buckets that are in order of key and
- * each fit. Within a bucket, rows keep their order. The keys are read three times: for a sample,
- * to count each bucket's rows, and to write every row straight to its place.
+ * A partition lets a table that is too large for memory be sorted or grouped. Its rows are copied
+ * to a scratch file in buckets. No key in a bucket is above any in the next, and a bucket is meant
+ * to fit in memory, so each rank can then work on its own buckets one at a time. Within a bucket,
+ * rows keep the order that they had in the table.
  */
 #pragma once
 
@@ -11,38 +12,53 @@
 #include "table/sort/ordering.h"
 
 struct hslab_partition {
-    struct hslab_blocks buckets;
-    size_t *starts; /* each bucket's first row, then the total */
-    size_t words;
+    struct hslab_blocks buckets; /* buckets.local are this rank's */
+    size_t *starts;              /* each bucket's first row, then the total */
+    size_t words;                /* in each key */
 
-    /* The rows, bucket after bucket, with the chosen columns. Read them a batch at a time. */
+    /*
+     * The rows, bucket after bucket, with the input's chosen columns. The rows of the latest read
+     * stay in memory, so read all the columns of one range before moving on.
+     */
     struct hslab_table table;
 
-    /* Private: a record is a row's key and then its columns. */
+    /* Private. The file has a record for each row: its key, and then its columns. */
     struct hslab_spill spill;
-    size_t width, *offsets;
-    struct hslab_buffer records;
-    struct hslab_range loaded;
+    size_t record_bytes;
+    size_t *offsets;             /* of each column in a record */
+    struct hslab_buffer records; /* those of the latest read */
+    struct hslab_range loaded;   /* the rows that they are */
 };
 
-/* *partition must not move afterwards. The table has no filter. Collective. */
+/* Making and reading a partition: partition.c. */
+
+/*
+ * Partition an ordering's table, which has no filter, using about memory bytes on each rank. ties
+ * says whether equal keys have to share a bucket. *partition must not move afterwards, and its file
+ * is deleted when pool is released. Collective.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_partition_create(
     struct hslab_pool *pool, struct hslab_partition *partition, const struct hslab_world *world,
     struct hslab_ordering *ordering, enum hslab_ties ties, size_t memory, struct hslab_error *err);
 
+/* The rows of partition->table that are in a bucket. */
 static inline struct hslab_range hslab_partition_rows(const struct hslab_partition *partition,
                                                       size_t bucket)
 {
-    return (struct hslab_range){partition->starts[bucket], partition->starts[bucket + 1]};
+    return (struct hslab_range){.begin = partition->starts[bucket],
+                                .end = partition->starts[bucket + 1]};
 }
 
-/* The keys of n rows, laid out as hslab_ordering_make() does. */
+/* Read the keys of n rows. Word w of row first + i goes to words[w * n + i]. */
 HSLAB_NODISCARD enum hslab_status hslab_partition_keys(struct hslab_partition *partition,
                                                        size_t first, size_t n, uint64_t *words,
                                                        struct hslab_error *err);
 
+/* The distinct keys of a partition that was made with HSLAB_TIES_TOGETHER: distinct.c. */
+
 /*
- * Put a bucket's distinct keys into a new set in pool. If ordered, their numbers ascend with them.
+ * Put a bucket's distinct keys into a new set in pool. If ordered is true, they are numbered in
+ * ascending order, and otherwise in the order of their first rows.
  */
 HSLAB_NODISCARD enum hslab_status hslab_partition_distinct(struct hslab_pool *pool,
                                                            struct hslab_keyset *set,
@@ -50,7 +66,7 @@ HSLAB_NODISCARD enum hslab_status hslab_partition_distinct(struct hslab_pool *po
                                                            size_t bucket, bool ordered,
                                                            struct hslab_error *err);
 
-/* Count the distinct keys on all ranks, and on those before this one. Collective. */
+/* Count the distinct keys on all ranks, and on the ranks before this one. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_partition_count(struct hslab_partition *partition,
                                                         size_t *total, size_t *before,
                                                         struct hslab_error *err);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "pipe/output.h"
+#include "pipe/output.h" /* TRANSITIONAL */
 #include "table/sort/ordering.h"
 
 struct hslab_sort_params {
