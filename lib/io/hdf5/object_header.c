@@ -1,5 +1,5 @@
 /* The layouts are those of the HDF5 File Format Specification, sections II.A, III and IV.A. */
-#include "io/hdf5/peek.h"
+#include "io/hdf5/object_header.h"
 
 enum { DATASPACE = 1, DATATYPE = 3, SYMBOL_TABLE = 17, SHARED_MESSAGE = 2, COMPOUND_CLASS = 6 };
 
