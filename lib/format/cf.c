@@ -1,90 +1,126 @@
-/* Packed and missing values, as the CF conventions describe them. */
 #include "format/cf.h"
 
 #include <math.h>
 
 #include "kernel/kernel.h"
 
-#define MOST_MARKS 9 /* one _FillValue, and several missing_values */
-#define STEP 512
+#define MOST_MISSING_VALUES 8 /* in the attribute missing_value */
+#define BATCH 512             /* values that are unpacked at a time */
 
-struct lens {
+/* The read_context of an unpacked dataset. */
+struct packing {
     struct hslab_dataset *packed;
-    bool scaled;
-    double scale, offset, marks[MOST_MARKS];
-    size_t mark_count;
+    bool scaled; /* it has scale_factor or add_offset */
+    double scale, offset;
+    double missing[1 + MOST_MISSING_VALUES]; /* the stored values that mean "missing" */
+    size_t missing_count;
 };
+
+static void unpack_batch(const struct packing *packing, double *values, size_t n)
+{
+    for (size_t m = 0; m < packing->missing_count; m++) {
+        const double missing = packing->missing[m];
+        for (size_t i = 0; i < n; i++)
+            values[i] = values[i] == missing ? NAN : values[i];
+    }
+    if (!packing->scaled)
+        return;
+    for (size_t i = 0; i < n; i++)
+        values[i] = values[i] * packing->scale + packing->offset;
+}
 
 static enum hslab_status read_unpacked(struct hslab_dataset *dataset, const size_t *start,
                                        const size_t *count, void *out, struct hslab_error *err)
 {
-    const struct lens *lens = dataset->lens;
-    const struct hslab_type type = lens->packed->type;
-    size_t n = 1;
+    const struct packing *packing = dataset->read_context;
+    const struct hslab_type packed_type = packing->packed->type;
+    size_t total = 1;
     for (size_t axis = 0; axis < dataset->rank; axis++)
-        n *= count[axis];
-    /* Read into the end of out, where the wider values reach each packed one only after its use. */
-    char *packed = (char *)out + n * (dataset->type.size - type.size);
-    if (hslab_dataset_read(lens->packed, start, count, packed, err))
+        total *= count[axis];
+
+    /*
+     * The packed values go into the end of out. The wider unpacked ones, written from its start,
+     * then overwrite only packed values that have already been used.
+     */
+    char *packed = (char *)out + total * (dataset->type.size - packed_type.size);
+    if (hslab_dataset_read(packing->packed, start, count, packed, err))
         return HSLAB_FAILED;
-    for (size_t done = 0; done < n; done += STEP) {
-        const size_t step = hslab_min(n - done, STEP);
-        double values[STEP];
-        hslab_kernels->widen(values, packed + done * type.size, step, type, false);
-        for (size_t m = 0; m < lens->mark_count; m++)
-            for (size_t i = 0; i < step; i++)
-                values[i] = values[i] == lens->marks[m] ? NAN : values[i];
-        for (size_t i = 0; lens->scaled && i < step; i++)
-            values[i] = values[i] * lens->scale + lens->offset;
-        hslab_narrow((char *)out + done * dataset->type.size, dataset->type, values, step);
+
+    for (size_t done = 0; done < total; done += BATCH) {
+        const size_t n = hslab_min(total - done, BATCH);
+        double values[BATCH];
+        hslab_kernels->widen(values, packed + done * packed_type.size, n, packed_type, false);
+        unpack_batch(packing, values, n);
+        hslab_narrow((char *)out + done * dataset->type.size, dataset->type, values, n);
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status read_attributes(struct lens *lens, struct hslab_error *err)
+static enum hslab_status read_packing(struct packing *packing, struct hslab_dataset *packed,
+                                      struct hslab_error *err)
 {
-    const struct hslab_dataset *d = lens->packed;
-    hid_t id;
-    if (hslab_file_hdf5(d->file, &id, err))
+    *packing = (struct packing){.packed = packed, .scale = 1};
+    const char *path = packed->path;
+    hid_t file;
+    if (hslab_file_hdf5(packed->file, &file, err))
         return HSLAB_FAILED;
-    const size_t scales = hslab_h5_numbers(id, d->path, "scale_factor", &lens->scale, 1);
-    const size_t offsets = hslab_h5_numbers(id, d->path, "add_offset", &lens->offset, 1);
-    if (!scales && H5Aexists_by_name(id, d->path, "scale_factor", H5P_DEFAULT) > 0)
-        return hslab_fail(err, "%s:%s: its scale_factor is not one number", d->file->name, d->path);
-    lens->scaled = scales || offsets;
-    lens->mark_count = hslab_h5_numbers(id, d->path, "_FillValue", lens->marks, 1);
-    lens->mark_count += hslab_h5_numbers(id, d->path, "missing_value",
-                                         lens->marks + lens->mark_count, MOST_MARKS - 1);
-    /* Writers often give a float32 variable a float64 mark, such as 1e20. */
-    for (size_t m = 0; hslab_same_type(d->type, HSLAB_F32) && m < lens->mark_count; m++)
-        lens->marks[m] = (float)lens->marks[m];
+
+    const bool has_scale = hslab_h5_numbers(file, path, "scale_factor", &packing->scale, 1) == 1;
+    const bool has_offset = hslab_h5_numbers(file, path, "add_offset", &packing->offset, 1) == 1;
+    if (!has_scale && H5Aexists_by_name(file, path, "scale_factor", H5P_DEFAULT) > 0)
+        return hslab_fail(err, "%s:%s: its scale_factor is not one number", packed->file->name,
+                          path);
+    packing->scaled = has_scale || has_offset;
+
+    double *missing = packing->missing;
+    size_t count = hslab_h5_numbers(file, path, "_FillValue", missing, 1);
+    count += hslab_h5_numbers(file, path, "missing_value", missing + count, MOST_MISSING_VALUES);
+    packing->missing_count = count;
+
+    /* Writers often give a float32 variable a float64 attribute, such as 1e20. */
+    if (hslab_same_type(packed->type, HSLAB_F32))
+        for (size_t m = 0; m < count; m++)
+            missing[m] = (float)missing[m];
     return HSLAB_OK;
+}
+
+static bool should_unpack(const struct packing *packing)
+{
+    if (packing->scaled)
+        return true;
+    /* 64-bit integers are usually identifiers, which float64 would round. */
+    const struct hslab_type type = packing->packed->type;
+    if (hslab_is_integer(type) && type.size == sizeof(int64_t))
+        return false;
+    return packing->missing_count > 0;
 }
 
 enum hslab_status hslab_dataset_unpack(struct hslab_pool *pool, struct hslab_dataset **dataset,
                                        struct hslab_error *err)
 {
-    struct hslab_dataset *packed = *dataset, *d;
-    struct lens found = {packed, .scale = 1}, *lens;
+    struct hslab_dataset *packed = *dataset;
     if (!packed->path || packed->unreadable || packed->type.kind == HSLAB_STRING)
         return HSLAB_OK;
-    if (read_attributes(&found, err))
+    struct packing found;
+    if (read_packing(&found, packed, err))
         return HSLAB_FAILED;
-    const bool real = packed->type.kind == HSLAB_FLOAT;
-    /* 64-bit integers are usually identifiers, which float64 would round. */
-    if (!found.scaled && (!found.mark_count || (!real && packed->type.size == 8)))
+    if (!should_unpack(&found))
         return HSLAB_OK;
     packed->masked = true;
-    if (!found.scaled && found.mark_count == 1 && isnan(found.marks[0]))
-        return HSLAB_OK;
-    if (HSLAB_NEW(pool, lens, 1, err) || HSLAB_NEW(pool, d, 1, err))
+    if (!found.scaled && found.missing_count == 1 && isnan(found.missing[0]))
+        return HSLAB_OK; /* the stored values are already the unpacked ones */
+
+    struct packing *packing;
+    struct hslab_dataset *unpacked;
+    if (HSLAB_NEW(pool, packing, 1, err) || HSLAB_NEW(pool, unpacked, 1, err))
         return HSLAB_FAILED;
-    *lens = found;
-    *d = *packed;
-    d->type = real && !found.scaled ? packed->type : HSLAB_F64;
-    d->mapped = NULL;
-    d->read = read_unpacked;
-    d->lens = lens;
-    *dataset = d;
+    *packing = found;
+    *unpacked = *packed;
+    if (found.scaled || packed->type.kind != HSLAB_FLOAT)
+        unpacked->type = HSLAB_F64;
+    unpacked->mapped = NULL;
+    unpacked->read = read_unpacked;
+    unpacked->read_context = packing;
+    *dataset = unpacked;
     return HSLAB_OK;
 }

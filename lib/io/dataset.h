@@ -1,59 +1,104 @@
-/* An N-dimensional array in a file. Contiguous data is read through the file's mapping. */
+/*
+ * A dataset is an N-dimensional array in a file. It gives the stored values, in the machine's byte
+ * order and in C order, however they are stored. Nothing here is collective or thread-safe.
+ *
+ * dataset_open.c finds out how an HDF5 dataset is stored. Readers of other formats fill in the
+ * public members themselves. dataset_read.c then takes the first of these ways that applies:
+ *
+ *   1. A derived dataset, such as a slice of another, has its own read function.
+ *   2. Values that lie together in the file are copied from its mapping.
+ *   3. Chunks of whole rows, plain or deflated, are decoded by hdf5/chunk.c.
+ *   4. Everything else is read by the HDF5 library, through hdf5/decode.c.
+ */
 #pragma once
 
 #include "io/file.h"
 
 #define HSLAB_MAX_RANK 8
 
-struct hslab_dataset {
-    struct hslab_file *file;
-    const char *path; /* NULL in a raw file */
-
-    struct hslab_type type;
-    size_t rank, shape[HSLAB_MAX_RANK];
-    const char *unreadable; /* why hslab has no type for it, or NULL; reading then fails */
-
-    const char *mapped; /* the values in C order, or NULL if HDF5 must decode them */
-    bool swapped;       /* whether the mapped values are big-endian */
-
-    size_t chunk[HSLAB_MAX_RANK]; /* the shape in which it is stored, or zeros */
-    bool compound, references;    /* the latter are read as text; see reference.h */
-    bool masked;                  /* NaN stands for a missing value */
-
-    const char *member; /* the one that it shows of a compound, or NULL */
-
-    /* How to read one that shows another; see lens.h. */
-    enum hslab_status (*read)(struct hslab_dataset *dataset, const size_t *start,
-                              const size_t *count, void *out, struct hslab_error *err);
-    void *lens;
-
-    /* Private. */
-    hid_t id;
-    const char *records; /* a member's first value, if it is mapped as it is in memory */
-    size_t record_size;
-    enum {
-        HSLAB_FOR_HDF5,
-        HSLAB_UNFILTERED,
-        HSLAB_DEFLATED,
-        HSLAB_SHUFFLED
-    } chunking;                 /* see chunk.h */
-    struct hslab_range *chunks; /* their bytes in the file, where those are known */
-    bool variable_strings;
+/* How a dataset's chunks are encoded, if hdf5/chunk.c can decode them. */
+enum hslab_chunk_encoding {
+    HSLAB_CHUNKS_UNSUPPORTED, /* it cannot, or there are no chunks */
+    HSLAB_CHUNKS_UNFILTERED,
+    HSLAB_CHUNKS_DEFLATED,
+    HSLAB_CHUNKS_SHUFFLED_AND_DEFLATED
 };
 
-/* Types that memory lacks, such as 48-bit integers, are read as the next wider one. */
+struct hslab_dataset {
+    struct hslab_file *file;
+    const char *path; /* inside the file; NULL if the file is one bare array */
+
+    struct hslab_type type;
+    size_t rank;                  /* the number of axes; 0 for a scalar, whose shape[0] is 1 */
+    size_t shape[HSLAB_MAX_RANK]; /* a row is everything under one index of axis 0 */
+    const char *unreadable;       /* why reading will fail, as the rest of a sentence, or NULL */
+
+    const char *mapped; /* the values in the file's mapping, or NULL if they have to be decoded */
+    bool swapped;       /* whether the mapped values are big-endian */
+
+    size_t chunk[HSLAB_MAX_RANK]; /* the shape of a stored chunk, or zeros */
+    bool compound;                /* it holds records; see hslab_dataset_members() */
+    bool references;              /* it holds region references, read as text; hdf5/reference.h */
+    bool masked;                  /* NaN stands for a missing value */
+
+    const char *member; /* if it is one member of a list of records, that member's name */
+
+    /* For a derived dataset: reads a box that is in range and not empty, using read_context. */
+    enum hslab_status (*read)(struct hslab_dataset *dataset, const size_t *start,
+                              const size_t *count, void *out, struct hslab_error *err);
+    void *read_context;
+
+    /* Private to lib/io. */
+    hid_t id;                  /* valid only after hslab_dataset_reopen() */
+    const char *mapped_member; /* a member's value in the first record, if it needs no decoding */
+    size_t record_size;        /* the bytes from there to its value in the next record */
+    enum hslab_chunk_encoding chunk_encoding;
+    struct hslab_range *chunk_bytes; /* NULL, or by chunk: where it is in the file, or zeros */
+    bool variable_strings;           /* strings of any length, which are padded to the longest */
+};
+
+/* A box of an array, with a step along each axis. */
+struct hslab_hyperslab {
+    size_t start[HSLAB_MAX_RANK];
+    size_t step[HSLAB_MAX_RANK];
+    size_t count[HSLAB_MAX_RANK];
+};
+
+/* Properties, in dataset.c. */
+
+/* The product of the extents of the axes from first on: 0 gives all values, 1 those of a row. */
+size_t hslab_dataset_size(const struct hslab_dataset *dataset, size_t first);
+
+size_t hslab_dataset_row_bytes(const struct hslab_dataset *dataset);
+
+/* The values themselves, if they can be used where they lie in the mapping, else NULL. */
+const void *hslab_dataset_in_place(const struct hslab_dataset *dataset);
+
+/* The hyperslab of n whole rows. */
+struct hslab_hyperslab hslab_whole_rows(const struct hslab_dataset *dataset, size_t first,
+                                        size_t n);
+
+/* Opening HDF5 datasets, in dataset_open.c. */
+
+/*
+ * Open a dataset until pool is released. Types that memory lacks, such as 48-bit integers, are read
+ * as the next wider one. A type or shape that hslab cannot use is no error, but sets unreadable.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_dataset_open(struct hslab_pool *pool,
                                                      struct hslab_dataset **dataset,
                                                      struct hslab_file *file, const char *path,
                                                      struct hslab_error *err);
 
-/* Open each member of a list of records as a dataset, which is read in whole rows. */
+/* Open each member of a list of records as a dataset, which can be read only in whole rows. */
 HSLAB_NODISCARD enum hslab_status hslab_dataset_members(struct hslab_pool *pool,
                                                         struct hslab_dataset ***members,
                                                         size_t *count, struct hslab_file *file,
                                                         const char *path, struct hslab_error *err);
 
-/* Open a dataset that a format prescribes. An extent of HSLAB_ANY in shape admits any. */
+/*
+ * Open a dataset, and fail unless it has the type and shape that a format prescribes. An extent of
+ * HSLAB_ANY admits any extent, and a string type admits any length.
+ */
 #define HSLAB_ANY SIZE_MAX
 HSLAB_NODISCARD enum hslab_status hslab_dataset_expect(struct hslab_pool *pool,
                                                        struct hslab_dataset **dataset,
@@ -62,31 +107,23 @@ HSLAB_NODISCARD enum hslab_status hslab_dataset_expect(struct hslab_pool *pool,
                                                        const size_t *shape,
                                                        struct hslab_error *err);
 
-/* The number of values in axes first and up. */
-size_t hslab_dataset_size(const struct hslab_dataset *dataset, size_t first);
+/* Reading, in dataset_read.c. */
 
-/* The values themselves, if they can be used where they lie in the mapping, else NULL. */
-const void *hslab_dataset_in_place(const struct hslab_dataset *dataset);
-
-/* Copy a box of the array, in C order. */
+/* Copy a box of the array to out. start and count have an entry for each axis. */
 HSLAB_NODISCARD enum hslab_status hslab_dataset_read(struct hslab_dataset *dataset,
                                                      const size_t *start, const size_t *count,
                                                      void *out, struct hslab_error *err);
 
-/* The same with steps, for a dataset that is no lens. The slab must lie inside it. */
-struct hslab_hyperslab {
-    size_t start[HSLAB_MAX_RANK], step[HSLAB_MAX_RANK], count[HSLAB_MAX_RANK];
-};
-
+/* Copy a hyperslab, which must lie inside the dataset. This is not for derived datasets. */
 HSLAB_NODISCARD enum hslab_status hslab_dataset_read_slab(struct hslab_dataset *dataset,
                                                           const struct hslab_hyperslab *slab,
                                                           void *out, struct hslab_error *err);
 
-/* Copy n indices of axis 0. */
+/* Copy n whole rows. */
 HSLAB_NODISCARD enum hslab_status hslab_dataset_rows(struct hslab_dataset *dataset, size_t first,
                                                      size_t n, void *out, struct hslab_error *err);
 
-/* All the values, in place or in pool. */
+/* Get all the values: in the mapping if they can be used there, or else as a copy in pool. */
 HSLAB_NODISCARD enum hslab_status hslab_dataset_load(struct hslab_pool *pool, const void **values,
                                                      struct hslab_dataset *dataset,
                                                      struct hslab_error *err);

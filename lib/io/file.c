@@ -5,43 +5,42 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define OPEN_HANDLES 128
+#define LARGE_FILE HSLAB_MIB
+#define SMALLEST_USER_BLOCK 512
 
-/* Like HDF5's own identifiers, these belong to the process. */
-static hid_t *held[OPEN_HANDLES];
-static size_t oldest;
-static struct hslab_file *mapped;
+/*
+ * The head of the list of mapped files. It is process-wide because resident memory is: a caller of
+ * hslab_files_drop_pages() does not know which files lie behind its input. A file leaves the list
+ * when its pool is released, so the list is empty between jobs.
+ */
+static struct hslab_file *newest_mapped;
 
-void hslab_handle_drop(void *id)
+static void add_to_mapped(struct hslab_file *file)
 {
-    hid_t *handle = id;
-    if (*handle < 0)
-        return;
-    for (size_t i = 0; i < OPEN_HANDLES; i++)
-        if (held[i] == handle)
-            held[i] = NULL;
-    hslab_h5_close(handle);
-    *handle = H5I_INVALID_HID;
+    file->older = newest_mapped;
+    if (newest_mapped)
+        newest_mapped->newer = file;
+    newest_mapped = file;
 }
 
-void hslab_handle_hold(hid_t *id)
+static void remove_from_mapped(const struct hslab_file *file)
 {
-    if (held[oldest])
-        hslab_handle_drop(held[oldest]);
-    held[oldest] = id;
-    oldest = (oldest + 1) % OPEN_HANDLES;
+    if (file->newer)
+        file->newer->older = file->older;
+    else
+        newest_mapped = file->older;
+    if (file->older)
+        file->older->newer = file->newer;
 }
 
 static void release_file(void *object)
 {
     struct hslab_file *file = object;
     hslab_handle_drop(&file->id);
-    if (!file->size)
-        return;
+    if (file->size == 0)
+        return; /* it was never mapped */
     munmap((void *)file->data, file->size);
-    *file->link = file->older;
-    if (file->older)
-        file->older->link = file->link;
+    remove_from_mapped(file);
 }
 
 void hslab_file_drop_pages(const struct hslab_file *file)
@@ -51,31 +50,29 @@ void hslab_file_drop_pages(const struct hslab_file *file)
 
 void hslab_files_drop_pages(void)
 {
-    for (const struct hslab_file *file = mapped; file; file = file->older)
-        if (file->size > HSLAB_MIB)
+    for (const struct hslab_file *file = newest_mapped; file; file = file->older)
+        if (file->size > LARGE_FILE)
             hslab_file_drop_pages(file);
 }
 
-static enum hslab_status map(struct hslab_file *file, int descriptor, struct hslab_error *err)
+static enum hslab_status map_file(struct hslab_file *file, int descriptor, struct hslab_error *err)
 {
-    struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status))
+    struct stat info;
+    if (fstat(descriptor, &info) != 0)
         return hslab_fail_errno(err, file->name);
-    if (!S_ISREG(status.st_mode))
-        return hslab_fail(err, "%s: %s", file->name,
-                          S_ISDIR(status.st_mode) ? "Is a directory" : "Not a regular file");
-    if (!status.st_size)
-        return HSLAB_OK;
-    const void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, descriptor, 0);
+    if (S_ISDIR(info.st_mode))
+        return hslab_fail(err, "%s: Is a directory", file->name);
+    if (!S_ISREG(info.st_mode))
+        return hslab_fail(err, "%s: Not a regular file", file->name);
+    if (info.st_size == 0)
+        return HSLAB_OK; /* an empty file cannot be mapped */
+
+    const void *data = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_SHARED, descriptor, 0);
     if (data == MAP_FAILED)
         return hslab_fail_errno(err, file->name);
     file->data = data;
-    file->size = (size_t)status.st_size;
-    file->older = mapped;
-    file->link = &mapped;
-    if (mapped)
-        mapped->link = &file->older;
-    mapped = file;
+    file->size = (size_t)info.st_size;
+    add_to_mapped(file);
     return HSLAB_OK;
 }
 
@@ -88,29 +85,34 @@ enum hslab_status hslab_file_open(struct hslab_pool *pool, struct hslab_file **f
     if (HSLAB_FORMAT(pool, (*file)->name, err, "%s", name) ||
         hslab_defer(pool, release_file, *file, err))
         return HSLAB_FAILED;
+
+    /* Without O_NONBLOCK, opening a named pipe would wait for a writer before it was refused. */
     const int descriptor = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    const enum hslab_status status = map(*file, descriptor, err);
-    if (descriptor >= 0)
-        close(descriptor);
+    if (descriptor < 0)
+        return hslab_fail_errno(err, name);
+    const enum hslab_status status = map_file(*file, descriptor, err);
+    close(descriptor);
     return status;
 }
 
-static bool has_at(const struct hslab_file *file, size_t offset, const char *magic)
+static bool has_magic_at(const struct hslab_file *file, size_t offset, const char *magic)
 {
-    return file->size >= offset + strlen(magic) &&
-           !memcmp(file->data + offset, magic, strlen(magic));
+    const size_t length = strlen(magic);
+    return file->size >= offset + length && memcmp(file->data + offset, magic, length) == 0;
 }
 
 bool hslab_file_starts_with(const struct hslab_file *file, const char *magic)
 {
-    return has_at(file, 0, magic);
+    return has_magic_at(file, 0, magic);
 }
 
 bool hslab_file_is_hdf5(const struct hslab_file *file)
 {
-    /* The signature follows a user block of 0, 512, 1024 ... bytes. */
-    for (size_t offset = 0; offset < file->size; offset = offset ? 2 * offset : 512)
-        if (has_at(file, offset, HSLAB_HDF5_SIGNATURE))
+    if (has_magic_at(file, 0, HSLAB_HDF5_SIGNATURE))
+        return true;
+    /* The signature may follow a user block of 512, 1024, 2048 ... bytes. */
+    for (size_t offset = SMALLEST_USER_BLOCK; offset < file->size; offset *= 2)
+        if (has_magic_at(file, offset, HSLAB_HDF5_SIGNATURE))
             return true;
     return false;
 }
@@ -135,12 +137,13 @@ enum hslab_status hslab_file_hdf5(struct hslab_file *file, hid_t *id, struct hsl
 enum hslab_status hslab_file_text(struct hslab_pool *pool, char **text,
                                   const struct hslab_file *file, struct hslab_error *err)
 {
-    const size_t skip =
-        hslab_file_starts_with(file, HSLAB_BYTE_ORDER_MARK) ? strlen(HSLAB_BYTE_ORDER_MARK) : 0;
-    if (memchr(file->data, 0, file->size))
+    if (memchr(file->data, '\0', file->size))
         return hslab_fail(err, "%s: not UTF-8 text", file->name);
     if (HSLAB_NEW(pool, *text, file->size + 1, err))
         return HSLAB_FAILED;
+    size_t skip = 0;
+    if (hslab_file_starts_with(file, HSLAB_BYTE_ORDER_MARK))
+        skip = strlen(HSLAB_BYTE_ORDER_MARK);
     memcpy(*text, file->data + skip, file->size - skip);
     return HSLAB_OK;
 }
@@ -154,26 +157,31 @@ const char *hslab_base_name(const char *path)
 const char *hslab_sibling_path(struct hslab_pool *pool, const char *path, const char *name,
                                struct hslab_error *err)
 {
-    return hslab_format(pool, err, "%.*s%s", (int)(hslab_base_name(path) - path), path, name);
+    const int directory_length = (int)(hslab_base_name(path) - path);
+    return hslab_format(pool, err, "%.*s%s", directory_length, path, name);
 }
 
 enum hslab_status hslab_fail_no_object(struct hslab_file *file, const char *path,
                                        struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_names members;
     const char *parent = hslab_sibling_path(&local, path, ".", err);
+    if (!parent)
+        return HSLAB_FAILED;
     hid_t id;
-    if (!parent || hslab_file_hdf5(file, &id, err))
+    if (hslab_file_hdf5(file, &id, err))
         return HSLAB_FAILED;
     if (hslab_h5_object_type(id, parent) != H5I_GROUP)
         return hslab_fail(err, "%s: no object '%s'", file->name, path);
+
+    struct hslab_names members;
     if (hslab_h5_members(&local, &members, id, parent, file->name, err))
         return HSLAB_FAILED;
-    if (HSLAB_INDEX_OF(hslab_base_name(path), members.items, members.count) < members.count) {
-        HSLAB_H5 object = H5Oopen(id, path, H5P_DEFAULT); /* for HDF5's reason why it fails */
+    const char *name = hslab_base_name(path);
+    if (HSLAB_INDEX_OF(name, members.items, members.count) < members.count) {
+        /* The link exists, but is broken. Trying to follow it gives HDF5's reason. */
+        HSLAB_H5 object = H5Oopen(id, path, H5P_DEFAULT);
         return hslab_fail_h5(err, file->name, path);
     }
-    return hslab_fail_unknown(err, file->name, "object", hslab_base_name(path), members.items,
-                              members.count);
+    return hslab_fail_unknown(err, file->name, "object", name, members.items, members.count);
 }

@@ -1,30 +1,37 @@
-/* An input file: mapped into memory, and opened by HDF5 on demand. */
+/* An input file. It is mapped into memory as a whole, and is opened by HDF5 only on demand. */
 #pragma once
 
 #include "io/hdf5/h5.h"
+#include "io/hdf5/handles.h"
 
 #define HSLAB_HDF5_SIGNATURE "\211HDF\r\n\032\n"
 #define HSLAB_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct hslab_file {
     const char *name;
-    const char *data; /* all of it; pages are read as they are touched */
-    size_t size;
-    hid_t id;                         /* private: use hslab_file_hdf5() */
-    struct hslab_file *older, **link; /* private: in the list of those that are mapped */
+    const char *data; /* the whole content; pages are read as they are touched */
+    size_t size;      /* in bytes */
+
+    /* Private. */
+    hid_t id;                         /* use hslab_file_hdf5() */
+    struct hslab_file *older, *newer; /* the neighbours in the list of mapped files */
 };
 
-/* An object in an input file. Without a file it is none. */
+/* The object in an input file that some data came from, and whose attributes it inherits. */
 struct hslab_origin {
-    struct hslab_file *file;
+    struct hslab_file *file; /* NULL if there is no such object */
     const char *path;
     bool masked; /* its values have been unpacked, and NaN stands for a missing one */
 };
 
+/* Map a regular file until pool is released. This holds no file descriptor. */
 HSLAB_NODISCARD enum hslab_status hslab_file_open(struct hslab_pool *pool, struct hslab_file **file,
                                                   const char *name, struct hslab_error *err);
 
-/* Let go of the pages of a mapping, or of all large ones, which count as this process's memory. */
+/*
+ * Pages that have been touched count as this process's memory. Give back those of one file, or of
+ * every large file. The content stays valid, and is read again if it is needed.
+ */
 void hslab_file_drop_pages(const struct hslab_file *file);
 void hslab_files_drop_pages(void);
 
@@ -32,28 +39,24 @@ bool hslab_file_starts_with(const struct hslab_file *file, const char *magic);
 bool hslab_file_is_hdf5(const struct hslab_file *file);
 
 /*
- * The file's HDF5 identifier, borrowed until another file or dataset is opened through this layer.
+ * Get the file's HDF5 identifier, which the caller must not close. It is valid only until another
+ * file or dataset is opened through this layer; see hdf5/handles.h.
  */
 HSLAB_NODISCARD enum hslab_status hslab_file_hdf5(struct hslab_file *file, hid_t *id,
                                                   struct hslab_error *err);
 
-/* A copy of the file as a string. Refuses what cannot be UTF-8 text. */
+/* Copy the file into a string, without any byte order mark. A file with a NUL in it is refused. */
 HSLAB_NODISCARD enum hslab_status hslab_file_text(struct hslab_pool *pool, char **text,
                                                   const struct hslab_file *file,
                                                   struct hslab_error *err);
 
-/*
- * An input can be thousands of files, so only the latest identifiers stay open. Holding one may
- * close an older one and set its variable to H5I_INVALID_HID. Drop it before the variable goes.
- */
-void hslab_handle_hold(hid_t *id);
-void hslab_handle_drop(void *id);
-
-/* The part of path after its last slash, and the file name in the same directory as path. */
+/* The part of path after its last slash. */
 const char *hslab_base_name(const char *path);
+
+/* The path of the file called name in the same directory as path. NULL on failure. */
 HSLAB_NODISCARD const char *hslab_sibling_path(struct hslab_pool *pool, const char *path,
                                                const char *name, struct hslab_error *err);
 
-/* Fail, saying that an HDF5 file has no object at path, and what it has nearby. */
+/* Fail, saying that an HDF5 file has no object at path, and which similar names it has there. */
 HSLAB_NODISCARD enum hslab_status hslab_fail_no_object(struct hslab_file *file, const char *path,
                                                        struct hslab_error *err);

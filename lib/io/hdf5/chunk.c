@@ -7,191 +7,252 @@
 #include "kernel/kernel.h"
 
 #define LARGEST_CHUNK (4 * HSLAB_MIB)
-#define MOST_LISTED 32
+#define MOST_LOCATED_CHUNKS 32
+#define CACHE_ENTRIES 512
+#define CACHE_BYTES (32 * HSLAB_MIB)
+#define NO_CHUNK SIZE_MAX
 
-/* Chunks that were read in part will be wanted again, one for each column of a wide table. */
-#define KEPT 512
-#define KEPT_BYTES (32 * HSLAB_MIB)
-
-/* Like HDF5's own cache, these belong to the process. */
-static struct kept {
-    const struct hslab_dataset *dataset;
-    size_t first, bytes;
+/* The chunk that a dataset last read only in part, and of which the next read will want more. */
+struct cache_entry {
+    const struct hslab_dataset *dataset; /* NULL if the entry is free */
+    size_t first_row;                    /* of the chunk in values, or NO_CHUNK */
+    size_t bytes;
     char *values;
-} kept[KEPT];
-static size_t newest, kept_bytes;
+};
 
-static void drop(struct kept *k)
+/*
+ * The cache is process-wide so that its limit on memory holds for all datasets together; a wide
+ * table has one for each column. A dataset's entry goes with the dataset's pool, and the
+ * decompressor with the last dataset, so nothing is left between jobs.
+ */
+static struct {
+    struct cache_entry entries[CACHE_ENTRIES]; /* a ring, in order of creation */
+    size_t newest;
+    size_t bytes;    /* of all entries */
+    size_t datasets; /* how many are open that use this file's way of reading */
+    struct libdeflate_decompressor *decompressor; /* made on first use */
+} cache;
+
+static void evict(struct cache_entry *entry)
 {
-    kept_bytes -= k->bytes;
-    free(k->values);
-    *k = (struct kept){0};
+    cache.bytes -= entry->bytes;
+    free(entry->values);
+    *entry = (struct cache_entry){0};
 }
 
-static void drop_kept(void *dataset)
+/* The dataset's entry, or NULL. */
+static struct cache_entry *find_entry(const struct hslab_dataset *dataset)
 {
-    for (struct kept *k = kept; k < kept + KEPT; k++)
-        if (k->dataset == dataset)
-            drop(k);
+    for (size_t i = 0; i < CACHE_ENTRIES; i++)
+        if (cache.entries[i].dataset == dataset)
+            return &cache.entries[i];
+    return NULL;
 }
 
-static void free_compressor(void *compressor)
+/* Make an entry, evicting the oldest ones to make room. Its values are NULL if memory runs out. */
+static struct cache_entry *add_entry(const struct hslab_dataset *dataset, size_t bytes)
 {
-    libdeflate_free_compressor(compressor);
+    cache.newest = (cache.newest + 1) % CACHE_ENTRIES;
+    struct cache_entry *entry = &cache.entries[cache.newest];
+    evict(entry);
+    for (size_t i = 1; cache.bytes + bytes > CACHE_BYTES; i++)
+        evict(&cache.entries[(cache.newest + i) % CACHE_ENTRIES]);
+
+    *entry = (struct cache_entry){.dataset = dataset, .first_row = NO_CHUNK, .bytes = bytes};
+    entry->values = malloc(bytes);
+    cache.bytes += bytes;
+    return entry;
 }
 
-size_t hslab_deflate_bound(size_t bytes)
+static void forget_dataset(void *dataset)
 {
-    return libdeflate_zlib_compress_bound(NULL, bytes);
+    struct cache_entry *entry = find_entry(dataset);
+    if (entry)
+        evict(entry);
+    cache.datasets--;
+    if (cache.datasets == 0 && cache.decompressor) {
+        libdeflate_free_decompressor(cache.decompressor);
+        cache.decompressor = NULL;
+    }
 }
 
-enum hslab_status hslab_deflater_start(struct hslab_pool *pool, struct hslab_deflater *deflater,
-                                       int level, size_t capacity, struct hslab_error *err)
+static size_t decoded_chunk_bytes(const struct hslab_dataset *dataset)
 {
-    *deflater = (struct hslab_deflater){level ? libdeflate_alloc_compressor(level) : NULL};
-    if (level && !deflater->compressor)
-        return hslab_fail(err, "out of memory: cannot make a compressor");
-    deflater->capacity = hslab_deflate_bound(capacity);
-    return hslab_defer(pool, free_compressor, deflater->compressor, err) ||
-           HSLAB_BULK(pool, deflater->shuffled, capacity, err) ||
-           HSLAB_BULK(pool, deflater->packed, deflater->capacity, err);
-}
-
-size_t hslab_deflate(const struct hslab_deflater *deflater, const void *values, size_t used,
-                     size_t bytes, size_t size)
-{
-    char *plain = deflater->compressor ? deflater->shuffled : deflater->packed;
-    if (used < bytes)
-        memset(plain, 0, bytes);
-    if (size == 1)
-        memcpy(plain, values, used);
-    else
-        hslab_kernels->shuffle(plain, bytes / size, values, used / size, size);
-    return deflater->compressor ? libdeflate_zlib_compress(deflater->compressor, plain, bytes,
-                                                           deflater->packed, deflater->capacity)
-                                : bytes;
+    return hslab_saturating_product(dataset->chunk[0], hslab_dataset_row_bytes(dataset));
 }
 
 /*
- * Where a few chunks lie in the file, so that reading them need not open it and the dataset again.
- * HDF5 finds each by going through them all, and some versions leave a user block out of addresses.
+ * Note where the chunks lie in the file, so that reading them need not open the file and the
+ * dataset again. This is only for a few chunks, since HDF5 finds each by going through them all.
  */
-static enum hslab_status list_chunks(struct hslab_pool *pool, struct hslab_dataset *d,
-                                     struct hslab_error *err)
+static enum hslab_status locate_chunks(struct hslab_pool *pool, struct hslab_dataset *dataset,
+                                       struct hslab_error *err)
 {
-    const size_t count = hslab_ceil_div(d->shape[0], d->chunk[0]);
-    if (!count || count > MOST_LISTED || !hslab_dataset_is_local(d) ||
-        !hslab_file_starts_with(d->file, HSLAB_HDF5_SIGNATURE))
+    const size_t count = hslab_ceil_div(dataset->shape[0], dataset->chunk[0]);
+    if (count == 0 || count > MOST_LOCATED_CHUNKS || !hslab_dataset_is_local(dataset))
         return HSLAB_OK;
-    if (HSLAB_NEW(pool, d->chunks, count, err))
+    if (!hslab_file_starts_with(dataset->file, HSLAB_HDF5_SIGNATURE))
+        return HSLAB_OK; /* some versions of HDF5 leave a user block out of the addresses */
+
+    if (HSLAB_NEW(pool, dataset->chunk_bytes, count, err))
         return HSLAB_FAILED;
-    for (size_t k = 0; k < count; k++) {
-        const hsize_t offset[HSLAB_MAX_RANK] = {k * d->chunk[0]};
+    for (size_t i = 0; i < count; i++) {
+        const hsize_t corner[HSLAB_MAX_RANK] = {i * dataset->chunk[0]};
+        unsigned skipped_filters;
         haddr_t address;
         hsize_t size;
-        unsigned skipped;
-        if (H5Dget_chunk_info_by_coord(d->id, offset, &skipped, &address, &size) >= 0 && !skipped &&
-            hslab_saturating_sum(address, size) <= d->file->size)
-            d->chunks[k] = (struct hslab_range){address, address + size};
+        if (H5Dget_chunk_info_by_coord(dataset->id, corner, &skipped_filters, &address, &size) < 0)
+            continue;
+        if (skipped_filters == 0 && hslab_saturating_sum(address, size) <= dataset->file->size)
+            dataset->chunk_bytes[i] = (struct hslab_range){.begin = address, .end = address + size};
     }
     return HSLAB_OK;
+}
+
+static H5Z_filter_t filter_at(hid_t creation, unsigned index)
+{
+    return H5Pget_filter2(creation, index, NULL, NULL, NULL, 0, NULL, NULL);
+}
+
+static enum hslab_chunk_encoding find_encoding(const struct hslab_dataset *dataset, hid_t creation)
+{
+    const size_t bytes = decoded_chunk_bytes(dataset);
+    if (bytes == 0 || bytes > LARGEST_CHUNK)
+        return HSLAB_CHUNKS_UNSUPPORTED;
+    for (size_t axis = 1; axis < dataset->rank; axis++)
+        if (dataset->chunk[axis] != dataset->shape[axis])
+            return HSLAB_CHUNKS_UNSUPPORTED;
+
+    const int filters = H5Pget_nfilters(creation);
+    if (filters == 0)
+        return HSLAB_CHUNKS_UNFILTERED;
+    if (filters == 1 && filter_at(creation, 0) == H5Z_FILTER_DEFLATE)
+        return HSLAB_CHUNKS_DEFLATED;
+    if (filters == 2 && filter_at(creation, 0) == H5Z_FILTER_SHUFFLE &&
+        filter_at(creation, 1) == H5Z_FILTER_DEFLATE)
+        return HSLAB_CHUNKS_SHUFFLED_AND_DEFLATED;
+    return HSLAB_CHUNKS_UNSUPPORTED;
 }
 
 enum hslab_status hslab_chunks_examine(struct hslab_pool *pool, struct hslab_dataset *dataset,
                                        hid_t creation, struct hslab_error *err)
 {
-    const int count = H5Pget_nfilters(creation);
-    const size_t bytes = hslab_saturating_product(
-        hslab_saturating_product(dataset->chunk[0], hslab_dataset_size(dataset, 1)),
-        dataset->type.size);
-    bool plain = bytes && bytes <= LARGEST_CHUNK && count >= 0 && count <= 2;
-    for (size_t axis = 1; axis < dataset->rank; axis++)
-        plain &= dataset->chunk[axis] == dataset->shape[axis];
-    for (int i = 0; plain && i < count; i++)
-        plain = H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, 0, NULL, NULL) ==
-                (i + 1 < count ? H5Z_FILTER_SHUFFLE : H5Z_FILTER_DEFLATE);
-    dataset->chunking = !plain       ? HSLAB_FOR_HDF5
-                        : !count     ? HSLAB_UNFILTERED
-                        : count == 1 ? HSLAB_DEFLATED
-                                     : HSLAB_SHUFFLED;
-    return plain && (hslab_defer(pool, drop_kept, dataset, err) || list_chunks(pool, dataset, err));
+    dataset->chunk_encoding = find_encoding(dataset, creation);
+    if (dataset->chunk_encoding == HSLAB_CHUNKS_UNSUPPORTED)
+        return HSLAB_OK;
+    cache.datasets++;
+    return hslab_defer(pool, forget_dataset, dataset, err) || locate_chunks(pool, dataset, err);
 }
 
-static bool inflate(const struct hslab_dataset *d, const char *stored, size_t size, char *out,
-                    size_t bytes)
+/* Returns false unless the stored bytes inflate to exactly the given size. */
+static bool inflate(const char *stored, size_t stored_bytes, char *out, size_t bytes)
 {
-    static struct libdeflate_decompressor *decompressor;
-    const size_t width = d->chunking == HSLAB_SHUFFLED ? d->type.size : 1;
-    char *shuffled = width > 1 ? malloc(bytes) : out;
-    decompressor = decompressor ? decompressor : libdeflate_alloc_decompressor();
-    const bool done = decompressor && shuffled &&
-                      libdeflate_zlib_decompress(decompressor, stored, size, shuffled, bytes,
-                                                 NULL) == LIBDEFLATE_SUCCESS;
-    if (done && width > 1)
-        hslab_kernels->unshuffle(out, shuffled, bytes / width, width);
-    if (width > 1)
-        free(shuffled);
-    return done;
+    if (!cache.decompressor)
+        cache.decompressor = libdeflate_alloc_decompressor();
+    if (!cache.decompressor)
+        return false;
+    return libdeflate_zlib_decompress(cache.decompressor, stored, stored_bytes, out, bytes, NULL) ==
+           LIBDEFLATE_SUCCESS;
 }
 
-/* Read a chunk of known size, if it has been through all the filters. */
-static bool read_stored(hid_t dataset, const hsize_t *offset, void *out, size_t size)
+/* Decode a chunk that is deflated, and perhaps shuffled. Returns false on failure. */
+static bool undo_filters(const struct hslab_dataset *dataset, const char *stored,
+                         size_t stored_bytes, char *out)
 {
-    uint32_t skipped = 0;
+    const size_t bytes = decoded_chunk_bytes(dataset);
+    const size_t value_size = dataset->type.size;
+    if (dataset->chunk_encoding == HSLAB_CHUNKS_DEFLATED || value_size == 1)
+        return inflate(stored, stored_bytes, out, bytes);
+
+    char *shuffled = malloc(bytes);
+    if (!shuffled)
+        return false;
+    const bool inflated = inflate(stored, stored_bytes, shuffled, bytes);
+    if (inflated)
+        hslab_kernels->unshuffle(out, shuffled, bytes / value_size, value_size);
+    free(shuffled);
+    return inflated;
+}
+
+/* Read a chunk as it is stored. Returns false on failure, or if its writer skipped a filter. */
+static bool read_stored(hid_t dataset, const hsize_t *corner, void *out, size_t size)
+{
+    uint32_t skipped_filters = 0;
 #if H5_VERSION_GE(2, 0, 0)
-    return H5Dread_chunk2(dataset, H5P_DEFAULT, offset, &skipped, out, &size) >= 0 && !skipped;
+    const herr_t outcome =
+        H5Dread_chunk2(dataset, H5P_DEFAULT, corner, &skipped_filters, out, &size);
 #else
     (void)size;
-    return H5Dread_chunk(dataset, H5P_DEFAULT, offset, &skipped, out) >= 0 && !skipped;
+    const herr_t outcome = H5Dread_chunk(dataset, H5P_DEFAULT, corner, &skipped_filters, out);
 #endif
+    return outcome >= 0 && skipped_filters == 0;
 }
 
-/* HDF5 has the last word on chunks that are absent, damaged or stored with fewer filters. */
-static bool decode(struct hslab_dataset *d, size_t first, char *out, size_t bytes)
+/* Have HDF5 fetch the stored bytes of a chunk, and decode them. Returns false on failure. */
+static bool fetch_and_decode(struct hslab_dataset *dataset, size_t first_row, char *out)
 {
-    const hsize_t offset[HSLAB_MAX_RANK] = {first};
-    hsize_t size = 0;
     struct hslab_error ignored;
-    const struct hslab_range at =
-        d->chunks ? d->chunks[first / d->chunk[0]] : (struct hslab_range){0};
-    if (at.end && d->chunking != HSLAB_UNFILTERED)
-        return inflate(d, d->file->data + at.begin, at.end - at.begin, out, bytes);
-    if (at.end - at.begin == bytes)
-        return memcpy(out, d->file->data + at.begin, bytes);
-    if (hslab_dataset_reopen(d, &ignored) || H5Dget_chunk_storage_size(d->id, offset, &size) < 0 ||
-        !size || size > 2 * LARGEST_CHUNK)
+    if (hslab_dataset_reopen(dataset, &ignored))
         return false;
-    if (d->chunking == HSLAB_UNFILTERED)
-        return size == bytes && read_stored(d->id, offset, out, size);
+    const hsize_t corner[HSLAB_MAX_RANK] = {first_row};
+    hsize_t size = 0;
+    if (H5Dget_chunk_storage_size(dataset->id, corner, &size) < 0)
+        return false;
+    if (size == 0 || size > 2 * LARGEST_CHUNK)
+        return false;
+
+    if (dataset->chunk_encoding == HSLAB_CHUNKS_UNFILTERED) {
+        if (size != decoded_chunk_bytes(dataset))
+            return false;
+        return read_stored(dataset->id, corner, out, size);
+    }
     char *stored = malloc(size);
-    const bool done =
-        stored && read_stored(d->id, offset, stored, size) && inflate(d, stored, size, out, bytes);
+    if (!stored)
+        return false;
+    const bool decoded =
+        read_stored(dataset->id, corner, stored, size) && undo_filters(dataset, stored, size, out);
     free(stored);
-    return done;
+    return decoded;
+}
+
+/* Decode the whole chunk that starts at a row. Returns false on failure. */
+static bool decode_chunk(struct hslab_dataset *dataset, size_t first_row, char *out)
+{
+    struct hslab_range location = {0};
+    if (dataset->chunk_bytes)
+        location = dataset->chunk_bytes[first_row / dataset->chunk[0]];
+    if (location.end == 0)
+        return fetch_and_decode(dataset, first_row, out);
+
+    const char *stored = dataset->file->data + location.begin;
+    const size_t stored_bytes = location.end - location.begin;
+    if (dataset->chunk_encoding != HSLAB_CHUNKS_UNFILTERED)
+        return undo_filters(dataset, stored, stored_bytes, out);
+    if (stored_bytes != decoded_chunk_bytes(dataset))
+        return false;
+    memcpy(out, stored, stored_bytes);
+    return true;
 }
 
 bool hslab_chunks_read(struct hslab_dataset *dataset, size_t first, size_t n, void *out)
 {
-    const size_t row = hslab_dataset_size(dataset, 1) * dataset->type.size,
-                 bytes = dataset->chunk[0] * row;
-    const size_t start = first - first % dataset->chunk[0];
-    struct kept *k = kept;
     if (n == dataset->chunk[0])
-        return decode(dataset, first, out, bytes);
-    while (k < kept + KEPT && k->dataset != dataset)
-        k++;
-    if (k == kept + KEPT) {
-        k = &kept[++newest % KEPT];
-        for (size_t i = 0; !i || kept_bytes + bytes > KEPT_BYTES; i++)
-            drop(&kept[(newest + i) % KEPT]);
-        *k = (struct kept){dataset, SIZE_MAX, bytes, malloc(bytes)};
-        kept_bytes += bytes;
-    }
-    if (!k->values)
+        return decode_chunk(dataset, first, out);
+
+    struct cache_entry *entry = find_entry(dataset);
+    if (!entry)
+        entry = add_entry(dataset, decoded_chunk_bytes(dataset));
+    if (!entry->values)
         return false;
-    if (k->first != start)
-        k->first = decode(dataset, start, k->values, bytes) ? start : SIZE_MAX;
-    if (k->first == start)
-        memcpy(out, k->values + (first - start) * row, n * row);
-    return k->first == start;
+
+    const size_t first_row = first - first % dataset->chunk[0];
+    if (entry->first_row != first_row) {
+        entry->first_row = NO_CHUNK;
+        if (!decode_chunk(dataset, first_row, entry->values))
+            return false;
+        entry->first_row = first_row;
+    }
+    const size_t row_bytes = hslab_dataset_row_bytes(dataset);
+    memcpy(out, entry->values + (first - first_row) * row_bytes, n * row_bytes);
+    return true;
 }

@@ -1,16 +1,19 @@
-/* A glance at an HDF5 object's header, which is far faster than opening it. */
+/*
+ * Classifying an HDF5 object by reading its header straight from the file's mapping. This is far
+ * faster than having HDF5 open the object, which matters in files with many thousands of groups.
+ * Only the commonest layouts are understood; for any other the caller has to ask HDF5.
+ */
 #pragma once
 
 #include "io/file.h"
 
-/*
- * A column is a dataset with axes and no compound type, and an empty table a group of empty ones.
- */
-enum hslab_object_outline {
-    HSLAB_UNKNOWN_OBJECT, /* HDF5 has to be asked */
-    HSLAB_EMPTY_COLUMN,
-    HSLAB_FULL_COLUMN,
-    HSLAB_EMPTY_TABLE
+/* A column is a dataset that has at least one axis, and whose type is not compound. */
+enum hslab_object_class {
+    HSLAB_UNKNOWN_OBJECT, /* the header does not tell, so HDF5 has to be asked */
+    HSLAB_EMPTY_COLUMN,   /* a column with no rows */
+    HSLAB_FULL_COLUMN,    /* a column with at least one row */
+    HSLAB_EMPTY_TABLE     /* a group that holds nothing but empty columns */
 };
 
-enum hslab_object_outline hslab_peek(const struct hslab_file *file, size_t address);
+/* Classify the object whose header is at an address, as a hard link gives it. */
+enum hslab_object_class hslab_classify_object(const struct hslab_file *file, size_t address);

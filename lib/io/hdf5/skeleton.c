@@ -7,32 +7,59 @@
 #include "par/collective.h"
 #include "par/shared_file.h"
 
-#define PAGE 4096
-#define LARGE (64 * HSLAB_KIB) /* datasets from this size start on a page */
-#define ORDERED (H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED)
+#define PAGE_BYTES 4096
+#define ALIGNED_FROM (64 * HSLAB_KIB) /* datasets from this size start on a page */
+#define KEEP_ORDER (H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED)
 
+/* Where a dataset is in the file. */
 struct extent {
-    size_t offset, value_bytes, row_values, values;
+    size_t offset; /* in bytes; only rank 0 knows it until filling starts */
+    size_t value_bytes;
+    size_t row_values;
+    size_t values;
 };
 
 struct hslab_skeleton {
     struct hslab_pool *pool;
     const struct hslab_world *world;
-    const char *path, *name;
-    hid_t file; /* valid on rank 0 until filling starts */
-    struct extent *extents;
-    size_t count;
-    struct hslab_shared_file *shared;
+    const char *path;
+    const char *name; /* for messages */
     struct hslab_storage_style style;
-    struct hslab_names paths; /* of chunked datasets, on rank 0 */
-    hid_t open;               /* the one that got the last chunk */
-    size_t open_number;
+    struct extent *extents; /* by dataset */
+    size_t dataset_count;
+
+    /* On rank 0, until filling starts. */
+    hid_t file;
+    struct hslab_names chunked_paths; /* by dataset, if the style is chunked */
+    hid_t open_dataset;               /* the dataset that got the last chunk */
+    size_t open_number;               /* and its number */
+
+    struct hslab_shared_file *shared; /* once filling has started */
 };
 
-static void abandon(void *object)
+/* Close whatever a failure has left open. */
+static void release_skeleton(void *object)
 {
-    hslab_h5_close(&((struct hslab_skeleton *)object)->open);
-    hslab_h5_close(&((struct hslab_skeleton *)object)->file);
+    const struct hslab_skeleton *skeleton = object;
+    hslab_h5_close(&skeleton->open_dataset);
+    hslab_h5_close(&skeleton->file);
+}
+
+static enum hslab_status create_file(struct hslab_skeleton *skeleton, struct hslab_error *err)
+{
+    HSLAB_H5 creation = hslab_h5_creation_properties(H5P_FILE_CREATE);
+    HSLAB_H5 access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_link_creation_order(creation, KEEP_ORDER);
+    H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+    H5Pset_file_locking(access, false, true);
+    H5Pset_alignment(access, ALIGNED_FROM, PAGE_BYTES);
+    H5Pset_sieve_buf_size(access, 0); /* so that a write fails when it is made, not at a close */
+
+    hslab_h5_writing(skeleton->name);
+    skeleton->file = H5Fcreate(skeleton->path, H5F_ACC_TRUNC, creation, access);
+    if (skeleton->file < 0)
+        return hslab_fail_h5(err, skeleton->name, NULL);
+    return hslab_defer(skeleton->pool, release_skeleton, skeleton, err);
 }
 
 enum hslab_status hslab_skeleton_create(struct hslab_pool *pool, struct hslab_skeleton **skeleton,
@@ -41,61 +68,62 @@ enum hslab_status hslab_skeleton_create(struct hslab_pool *pool, struct hslab_sk
 {
     if (HSLAB_NEW(pool, *skeleton, 1, err))
         return HSLAB_FAILED;
-    struct hslab_skeleton *s = *skeleton;
-    *s = (struct hslab_skeleton){.pool = pool,
-                                 .world = world,
-                                 .path = path,
-                                 .name = name,
-                                 .file = H5I_INVALID_HID,
-                                 .open = H5I_INVALID_HID};
-    if (world->rank)
+    **skeleton = (struct hslab_skeleton){
+        .pool = pool,
+        .world = world,
+        .path = path,
+        .name = name,
+        .file = H5I_INVALID_HID,
+        .open_dataset = H5I_INVALID_HID,
+    };
+    if (world->rank != 0)
         return HSLAB_OK;
-    HSLAB_H5 creation = hslab_h5_creation_properties(H5P_FILE_CREATE);
-    HSLAB_H5 access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_link_creation_order(creation, ORDERED);
-    H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
-    H5Pset_file_locking(access, false, true);
-    H5Pset_alignment(access, LARGE, PAGE);
-    H5Pset_sieve_buf_size(access, 0); /* so that a write fails when it is made, not at a close */
-    hslab_h5_writing(name);
-    s->file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
-    if (s->file < 0)
-        return hslab_fail_h5(err, name, NULL);
-    return hslab_defer(pool, abandon, s, err);
+    return create_file(*skeleton, err);
 }
 
-/* Make the groups named by the first length bytes of path. */
-static enum hslab_status make_groups(struct hslab_skeleton *s, const char *path, size_t length,
-                                     struct hslab_error *err)
+/* Make one group, unless it exists. Its parent must exist. */
+static enum hslab_status make_group(struct hslab_skeleton *skeleton, const char *path,
+                                    struct hslab_error *err)
+{
+    if (H5Lexists(skeleton->file, path, H5P_DEFAULT) > 0)
+        return HSLAB_OK;
+    HSLAB_H5 creation = hslab_h5_creation_properties(H5P_GROUP_CREATE);
+    H5Pset_link_creation_order(creation, KEEP_ORDER);
+    HSLAB_H5 group = H5Gcreate2(skeleton->file, path, H5P_DEFAULT, creation, H5P_DEFAULT);
+    if (group < 0)
+        return hslab_fail_h5(err, skeleton->name, path);
+    return HSLAB_OK;
+}
+
+/* Make every group along the first length bytes of path. */
+static enum hslab_status make_groups(struct hslab_skeleton *skeleton, const char *path,
+                                     size_t length, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     char *prefix;
     if (HSLAB_NEW(&local, prefix, length + 1, err))
         return HSLAB_FAILED;
-    for (size_t end = 1; end <= length; end++) {
-        prefix[end - 1] = path[end - 1];
-        if (path[end - 1] == '/' || (end < length && path[end] != '/') ||
-            H5Lexists(s->file, prefix, H5P_DEFAULT) > 0)
-            continue;
-        HSLAB_H5 creation = hslab_h5_creation_properties(H5P_GROUP_CREATE);
-        H5Pset_link_creation_order(creation, ORDERED);
-        HSLAB_H5 group = H5Gcreate2(s->file, prefix, H5P_DEFAULT, creation, H5P_DEFAULT);
-        if (group < 0)
-            return hslab_fail_h5(err, s->name, prefix);
+    for (size_t i = 0; i < length; i++) {
+        prefix[i] = path[i];
+        const bool ends_name = path[i] != '/' && (i + 1 == length || path[i + 1] == '/');
+        if (ends_name && make_group(skeleton, prefix, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status make_parents(struct hslab_skeleton *s, const char *path,
+static enum hslab_status make_parents(struct hslab_skeleton *skeleton, const char *path,
                                       struct hslab_error *err)
 {
-    return make_groups(s, path, (size_t)(hslab_base_name(path) - path), err);
+    return make_groups(skeleton, path, (size_t)(hslab_base_name(path) - path), err);
 }
 
 enum hslab_status hslab_skeleton_group(struct hslab_skeleton *skeleton, const char *path,
                                        struct hslab_error *err)
 {
-    return skeleton->file >= 0 && make_groups(skeleton, path, strlen(path), err);
+    if (skeleton->file < 0)
+        return HSLAB_OK;
+    return make_groups(skeleton, path, strlen(path), err);
 }
 
 struct hslab_storage_style *hslab_skeleton_style(struct hslab_skeleton *skeleton)
@@ -110,52 +138,48 @@ hid_t hslab_skeleton_file(const struct hslab_skeleton *skeleton)
 
 bool hslab_skeleton_shuffles(const struct hslab_skeleton *skeleton, struct hslab_type type)
 {
-    return skeleton->style.level && type.kind != HSLAB_STRING && type.size > 1;
+    return skeleton->style.level != 0 && type.kind != HSLAB_STRING && type.size > 1;
 }
 
-static void set_chunks(const struct hslab_skeleton *s, hid_t creation, struct hslab_type type,
-                       size_t rank, hsize_t *limits, size_t row_values)
+/* Add the style's chunks and filters to the creation properties of a dataset. */
+static void set_chunking(const struct hslab_skeleton *skeleton, hid_t creation,
+                         struct hslab_type type, size_t rank, const hsize_t *shape,
+                         size_t row_values)
 {
-    limits[0] = hslab_chunk_rows(row_values * type.size, limits[0]);
-    H5Pset_chunk(creation, (int)rank, limits);
-    limits[0] = H5S_UNLIMITED;
-    if (hslab_skeleton_shuffles(s, type))
+    hsize_t chunk[HSLAB_MAX_RANK];
+    memcpy(chunk, shape, sizeof chunk);
+    chunk[0] = hslab_chunk_rows(row_values * type.size, shape[0]);
+    H5Pset_chunk(creation, (int)rank, chunk);
+    if (hslab_skeleton_shuffles(skeleton, type))
         H5Pset_shuffle(creation);
-    if (s->style.level)
-        H5Pset_deflate(creation, (unsigned)s->style.level);
+    if (skeleton->style.level != 0)
+        H5Pset_deflate(creation, (unsigned)skeleton->style.level);
 }
 
-enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *skeleton, const char *path,
-                                         struct hslab_type type, size_t rank, const size_t *shape,
-                                         struct hslab_error *err)
+/* On rank 0: have HDF5 create a dataset, and set extent->offset. */
+static enum hslab_status create_dataset(struct hslab_skeleton *skeleton, struct extent *extent,
+                                        const char *path, struct hslab_type type, size_t rank,
+                                        const size_t *shape, struct hslab_error *err)
 {
-    hsize_t extents[HSLAB_MAX_RANK] = {0}, limits[HSLAB_MAX_RANK] = {0};
-    if (HSLAB_GROW(skeleton->pool, skeleton->extents, skeleton->count, err))
-        return HSLAB_FAILED;
-    struct extent *extent = &skeleton->extents[skeleton->count++];
-    *extent = (struct extent){.value_bytes = type.size, .row_values = 1};
+    hsize_t current[HSLAB_MAX_RANK] = {0};
+    hsize_t largest[HSLAB_MAX_RANK] = {0};
     for (size_t axis = 0; axis < rank; axis++) {
-        extents[axis] = limits[axis] = shape[axis];
-        extent->row_values = hslab_saturating_product(extent->row_values, axis ? shape[axis] : 1);
+        current[axis] = shape[axis];
+        largest[axis] = shape[axis];
     }
-    extent->values = hslab_saturating_product(shape[0], extent->row_values);
-    if (hslab_saturating_product(extent->values, type.size) > PTRDIFF_MAX)
-        return hslab_fail(err, "%s:%s would be too large for a file", skeleton->name, path);
-    if (skeleton->file < 0)
-        return HSLAB_OK;
-    if (make_parents(skeleton, path, err) ||
-        (skeleton->style.chunked && hslab_names_add(skeleton->pool, &skeleton->paths, path, err)))
-        return HSLAB_FAILED;
 
     HSLAB_H5 stored = hslab_h5_type(type);
     HSLAB_H5 creation = hslab_h5_creation_properties(H5P_DATASET_CREATE);
-    if (skeleton->style.chunked && extent->row_values) {
-        set_chunks(skeleton, creation, type, rank, limits, extent->row_values);
+    if (skeleton->style.chunked && extent->row_values > 0) {
+        set_chunking(skeleton, creation, type, rank, current, extent->row_values);
+        largest[0] = H5S_UNLIMITED;
     } else {
+        /* Give the values their place in the file now, but write nothing there. */
         H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
         H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
     }
-    HSLAB_H5 space = H5Screate_simple((int)rank, extents, limits);
+
+    HSLAB_H5 space = H5Screate_simple((int)rank, current, largest);
     HSLAB_H5 dataset =
         H5Dcreate2(skeleton->file, path, stored, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     if (dataset < 0)
@@ -164,15 +188,41 @@ enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *skeleton, const 
     return HSLAB_OK;
 }
 
+enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *skeleton, const char *path,
+                                         struct hslab_type type, size_t rank, const size_t *shape,
+                                         struct hslab_error *err)
+{
+    if (HSLAB_GROW(skeleton->pool, skeleton->extents, skeleton->dataset_count, err))
+        return HSLAB_FAILED;
+    struct extent *extent = &skeleton->extents[skeleton->dataset_count++];
+    *extent = (struct extent){.value_bytes = type.size, .row_values = 1};
+    for (size_t axis = 1; axis < rank; axis++)
+        extent->row_values = hslab_saturating_product(extent->row_values, shape[axis]);
+    extent->values = hslab_saturating_product(shape[0], extent->row_values);
+    if (hslab_saturating_product(extent->values, type.size) > PTRDIFF_MAX)
+        return hslab_fail(err, "%s:%s would be too large for a file", skeleton->name, path);
+
+    if (skeleton->file < 0)
+        return HSLAB_OK;
+    if (make_parents(skeleton, path, err))
+        return HSLAB_FAILED;
+    if (skeleton->style.chunked &&
+        hslab_names_add(skeleton->pool, &skeleton->chunked_paths, path, err))
+        return HSLAB_FAILED;
+    return create_dataset(skeleton, extent, path, type, rank, shape, err);
+}
+
 enum hslab_status hslab_skeleton_attribute(struct hslab_skeleton *skeleton, const char *object,
                                            const char *name, struct hslab_type type, size_t count,
                                            const void *values, struct hslab_error *err)
 {
     if (skeleton->file < 0)
         return HSLAB_OK;
+    const int rank = count > 0 ? 1 : 0;
+    const hsize_t length = count;
     HSLAB_H5 holder = H5Oopen(skeleton->file, object, H5P_DEFAULT);
     HSLAB_H5 stored = hslab_h5_type(type);
-    HSLAB_H5 space = H5Screate_simple(count > 0, &(hsize_t){count}, NULL);
+    HSLAB_H5 space = H5Screate_simple(rank, &length, NULL);
     HSLAB_H5 attribute = H5Acreate2(holder, name, stored, space, H5P_DEFAULT, H5P_DEFAULT);
     if (attribute < 0 || H5Awrite(attribute, stored, values) < 0)
         return hslab_fail_h5(err, skeleton->name, object);
@@ -182,24 +232,27 @@ enum hslab_status hslab_skeleton_attribute(struct hslab_skeleton *skeleton, cons
 enum hslab_status hslab_skeleton_text(struct hslab_skeleton *skeleton, const char *object,
                                       const char *name, const char *text, struct hslab_error *err)
 {
-    const struct hslab_type type = {HSLAB_STRING, hslab_max(strlen(text), 1)};
+    const struct hslab_type type = {.kind = HSLAB_STRING, .size = hslab_max(strlen(text), 1)};
     return hslab_skeleton_attribute(skeleton, object, name, type, 0, text, err);
 }
 
 enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton, const char *object,
                                          struct hslab_origin from, struct hslab_error *err)
 {
-    hid_t file;
-    if (from.masked &&
-        hslab_skeleton_attribute(skeleton, object, "_FillValue", HSLAB_F64, 0, &(double){NAN}, err))
-        return HSLAB_FAILED;
+    if (from.masked) {
+        const double missing = NAN;
+        if (hslab_skeleton_attribute(skeleton, object, "_FillValue", HSLAB_F64, 0, &missing, err))
+            return HSLAB_FAILED;
+    }
     if (skeleton->file < 0 || !from.file)
         return HSLAB_OK;
-    if (hslab_file_hdf5(from.file, &file, err))
+
+    hid_t input;
+    if (hslab_file_hdf5(from.file, &input, err))
         return HSLAB_FAILED;
-    HSLAB_H5 heir = H5Oopen(skeleton->file, object, H5P_DEFAULT);
-    HSLAB_H5 source = H5Oopen(file, from.path, H5P_DEFAULT);
-    return hslab_h5_copy_attributes(heir, source, from.masked, from.file->name, err);
+    HSLAB_H5 target = H5Oopen(skeleton->file, object, H5P_DEFAULT);
+    HSLAB_H5 source = H5Oopen(input, from.path, H5P_DEFAULT);
+    return hslab_h5_copy_attributes(target, source, from.masked, from.file->name, err);
 }
 
 enum hslab_status hslab_skeleton_link(struct hslab_skeleton *skeleton, const char *path,
@@ -209,60 +262,75 @@ enum hslab_status hslab_skeleton_link(struct hslab_skeleton *skeleton, const cha
         return HSLAB_OK;
     if (make_parents(skeleton, path, err))
         return HSLAB_FAILED;
-    if ((file ? H5Lcreate_external(file, target, skeleton->file, path, H5P_DEFAULT, H5P_DEFAULT)
-              : H5Lcreate_soft(target, skeleton->file, path, H5P_DEFAULT, H5P_DEFAULT)) < 0)
+    herr_t outcome;
+    if (file)
+        outcome = H5Lcreate_external(file, target, skeleton->file, path, H5P_DEFAULT, H5P_DEFAULT);
+    else
+        outcome = H5Lcreate_soft(target, skeleton->file, path, H5P_DEFAULT, H5P_DEFAULT);
+    if (outcome < 0)
         return hslab_fail_h5(err, skeleton->name, path);
     return HSLAB_OK;
 }
 
-static enum hslab_status close_chunked(struct hslab_skeleton *s, struct hslab_error *err)
+static enum hslab_status close_open_dataset(struct hslab_skeleton *skeleton,
+                                            struct hslab_error *err)
 {
-    const hid_t open = s->open;
-    s->open = H5I_INVALID_HID;
-    return open >= 0 && H5Dclose(open) < 0 && hslab_fail_h5(err, s->name, NULL);
+    const hid_t dataset = skeleton->open_dataset;
+    if (dataset < 0)
+        return HSLAB_OK;
+    skeleton->open_dataset = H5I_INVALID_HID;
+    if (H5Dclose(dataset) < 0)
+        return hslab_fail_h5(err, skeleton->name, NULL);
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_skeleton_put_chunk(struct hslab_skeleton *skeleton, size_t dataset,
                                            size_t first, const void *data, size_t bytes,
                                            struct hslab_error *err)
 {
-    const hsize_t offset[HSLAB_MAX_RANK] = {first};
-    if (skeleton->open_number != dataset && close_chunked(skeleton, err))
+    if (skeleton->open_number != dataset && close_open_dataset(skeleton, err))
         return HSLAB_FAILED;
-    if (skeleton->open < 0)
-        skeleton->open = H5Dopen2(
-            skeleton->file, skeleton->paths.items[skeleton->open_number = dataset], H5P_DEFAULT);
-    return H5Dwrite_chunk(skeleton->open, H5P_DEFAULT, 0, offset, bytes, data) < 0 &&
-           hslab_fail_h5(err, skeleton->name, NULL);
+    if (skeleton->open_dataset < 0) {
+        const char *path = skeleton->chunked_paths.items[dataset];
+        skeleton->open_dataset = H5Dopen2(skeleton->file, path, H5P_DEFAULT);
+        skeleton->open_number = dataset;
+    }
+    const hsize_t corner[HSLAB_MAX_RANK] = {first};
+    if (H5Dwrite_chunk(skeleton->open_dataset, H5P_DEFAULT, 0, corner, bytes, data) < 0)
+        return hslab_fail_h5(err, skeleton->name, NULL);
+    return HSLAB_OK;
 }
 
-static enum hslab_status close_hdf5(struct hslab_skeleton *s, size_t *bytes,
+/* On rank 0, have HDF5 close the file, and set *bytes to its size. Other ranks do nothing. */
+static enum hslab_status close_file(struct hslab_skeleton *skeleton, size_t *bytes,
                                     struct hslab_error *err)
 {
-    const hid_t file = s->file;
-    struct stat status;
+    const hid_t file = skeleton->file;
     if (file < 0)
         return HSLAB_OK;
-    s->file = H5I_INVALID_HID; /* a second try at a failed close would crash */
-    hslab_h5_writing(s->name);
+    skeleton->file = H5I_INVALID_HID; /* a second try at a failed close would crash */
+    hslab_h5_writing(skeleton->name);
     if (hslab_fault_noted(err))
         return HSLAB_FAILED;
     if (H5Fclose(file) < 0)
-        return hslab_fail_h5(err, s->name, NULL);
-    if (stat(s->path, &status))
-        return hslab_fail_errno(err, s->name);
-    *bytes = (size_t)status.st_size;
+        return hslab_fail_h5(err, skeleton->name, NULL);
+
+    struct stat info;
+    if (stat(skeleton->path, &info) != 0)
+        return hslab_fail_errno(err, skeleton->name);
+    *bytes = (size_t)info.st_size;
     return HSLAB_OK;
 }
 
 enum hslab_status hslab_skeleton_fill(struct hslab_skeleton *skeleton, struct hslab_error *err)
 {
     size_t bytes = 0;
-    if (hslab_agree(skeleton->world,
-                    close_chunked(skeleton, err) || close_hdf5(skeleton, &bytes, err), err))
+    const enum hslab_status status =
+        close_open_dataset(skeleton, err) || close_file(skeleton, &bytes, err);
+    if (hslab_agree(skeleton->world, status, err))
         return HSLAB_FAILED;
     hslab_broadcast(skeleton->world, skeleton->extents,
-                    skeleton->count * sizeof *skeleton->extents);
+                    skeleton->dataset_count * sizeof *skeleton->extents);
     return hslab_shared_open(skeleton->pool, &skeleton->shared, skeleton->world, skeleton->path,
                              skeleton->name, bytes, skeleton->style.mpi_io, err);
 }
@@ -283,8 +351,9 @@ enum hslab_status hslab_skeleton_write(struct hslab_skeleton *skeleton, size_t d
                                        size_t first, size_t n, const void *values,
                                        struct hslab_error *err)
 {
-    const size_t row = skeleton->extents[dataset].row_values;
-    return hslab_skeleton_write_flat(skeleton, dataset, first * row, n * row, values, err);
+    const size_t row_values = skeleton->extents[dataset].row_values;
+    return hslab_skeleton_write_flat(skeleton, dataset, first * row_values, n * row_values, values,
+                                     err);
 }
 
 enum hslab_status hslab_skeleton_close(struct hslab_skeleton *skeleton, bool sync,

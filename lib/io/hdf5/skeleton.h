@@ -1,9 +1,17 @@
 /*
- * Writing HDF5 from many ranks. Rank 0 creates the file with all its datasets contiguous and
- * allocated, and closes it; then every rank writes its own byte ranges, with HDF5 out of the way.
- * This is many times faster than collective HDF5, and a full disk is an error rather than a hang.
+ * Writing HDF5 from many ranks. Rank 0 first creates a skeleton: a file that has all its groups and
+ * attributes, and contiguous space for all its datasets, but no values. It closes the file, and
+ * then every rank writes its own byte ranges, with HDF5 out of the way. This is many times faster
+ * than collective HDF5, and a full disk is an error rather than a hang.
  *
- * Every rank makes the same calls to declare the contents, though only rank 0 acts on them.
+ *   1. hslab_skeleton_create()
+ *   2. Declare groups, datasets, attributes and links. Every rank makes the same calls, though only
+ *      rank 0 acts on them. They are not collective, so the ranks then agree on the outcome.
+ *   3. hslab_skeleton_fill()
+ *   4. hslab_skeleton_write(), on each rank for its own rows
+ *   5. hslab_skeleton_close()
+ *
+ * Chunked datasets have no place in the file beforehand, so rank 0 writes them during step 2.
  */
 #pragma once
 
@@ -12,34 +20,38 @@
 
 struct hslab_skeleton;
 
-/* Start the file at path, which errors call name. */
+/* Start the file at path. Errors call it name. Both strings must last as long as pool. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_create(struct hslab_pool *pool,
                                                         struct hslab_skeleton **skeleton,
                                                         const struct hslab_world *world,
                                                         const char *path, const char *name,
                                                         struct hslab_error *err);
 
+/* How the datasets of a file are stored and written. The default is all zeros. */
 struct hslab_storage_style {
     bool chunked; /* datasets are extensible, and are written with hslab_skeleton_put_chunk() */
     int level;    /* of their compression, or 0 */
-    bool mpi_io;  /* use it on one node too */
+    bool mpi_io;  /* write through MPI-IO even if all ranks are on one node */
 };
 
-/* To read, or to set before anything is declared. */
+/* The file's style, which may be changed until the first dataset is declared. */
 struct hslab_storage_style *hslab_skeleton_style(struct hslab_skeleton *skeleton);
 
-/* The rows in a chunk of a dataset: few enough to find one event quickly. */
+/* How many of a dataset's rows go in a chunk: few enough that one event is quick to read. */
 static inline size_t hslab_chunk_rows(size_t row_bytes, size_t rows)
 {
-    return hslab_max(hslab_min(256 * HSLAB_KIB / hslab_max(row_bytes, 1), rows), 1);
+    const size_t chunk_bytes = 256 * HSLAB_KIB;
+    const size_t fitting = chunk_bytes / hslab_max(row_bytes, 1);
+    return hslab_max(hslab_min(fitting, rows), 1);
 }
 
+/* Whether chunks of this type go through the shuffle filter before they are compressed. */
 bool hslab_skeleton_shuffles(const struct hslab_skeleton *skeleton, struct hslab_type type);
 
 /* The open file, on rank 0 and until filling starts; otherwise invalid. */
 hid_t hslab_skeleton_file(const struct hslab_skeleton *skeleton);
 
-/* On rank 0, before filling starts: write a filtered chunk that starts at a row. */
+/* On rank 0, before filling starts: write the encoded chunk that starts at row first. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_put_chunk(struct hslab_skeleton *skeleton,
                                                            size_t dataset, size_t first,
                                                            const void *data, size_t bytes,
@@ -62,17 +74,18 @@ HSLAB_NODISCARD enum hslab_status hslab_skeleton_attribute(struct hslab_skeleton
                                                            const void *values,
                                                            struct hslab_error *err);
 
+/* Attach a string to a declared object. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_text(struct hslab_skeleton *skeleton,
                                                       const char *object, const char *name,
                                                       const char *text, struct hslab_error *err);
 
-/* Give a declared object the attributes of another, except those it has or that no longer hold. */
+/* Copy an input's attributes to a declared object, as hslab_h5_copy_attributes() does. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton,
                                                          const char *object,
                                                          struct hslab_origin from,
                                                          struct hslab_error *err);
 
-/* Declare an external link or, if file is NULL, a soft one. */
+/* Declare a link to target in another file or, if file is NULL, a soft link within this one. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_link(struct hslab_skeleton *skeleton,
                                                       const char *path, const char *file,
                                                       const char *target, struct hslab_error *err);
@@ -81,7 +94,7 @@ HSLAB_NODISCARD enum hslab_status hslab_skeleton_link(struct hslab_skeleton *ske
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_fill(struct hslab_skeleton *skeleton,
                                                       struct hslab_error *err);
 
-/* Write n indices of a dataset's axis 0. Every one must be written, by one rank. */
+/* Write n whole rows of a dataset. Every row must be written, by exactly one rank. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_write(struct hslab_skeleton *skeleton,
                                                        size_t dataset, size_t first, size_t n,
                                                        const void *values, struct hslab_error *err);
@@ -92,6 +105,6 @@ HSLAB_NODISCARD enum hslab_status hslab_skeleton_write_flat(struct hslab_skeleto
                                                             const void *values,
                                                             struct hslab_error *err);
 
-/* Collective. */
+/* Finish writing. If sync is true, wait until the data is on the disk. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_close(struct hslab_skeleton *skeleton, bool sync,
                                                        struct hslab_error *err);
