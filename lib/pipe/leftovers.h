@@ -4,8 +4,9 @@
 #include "base/names.h"
 
 /*
- * List those in a directory that have not changed for some seconds, in an order in which
- * hslab_remove() can take them. A file counts only if it shows that hslab made it.
+ * Append to paths the leftovers in a directory that have not changed for the given time. A file
+ * counts only if its name or content shows that hslab made it. Companions come before their main
+ * file, which is the order in which to pass them to hslab_remove().
  */
 HSLAB_NODISCARD enum hslab_status hslab_find_leftovers(struct hslab_pool *pool,
                                                        struct hslab_names *paths,

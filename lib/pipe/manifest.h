@@ -1,48 +1,29 @@
 /*
- * Manifests: what one stage tells the next, and what a file says of itself. See hslab-formats(5).
+ * A manifest is the line of JSON that one stage of a pipe sends to the next. It holds no data: it
+ * names the files that do, and says how to see them. The HDF5 files that hslab writes also carry a
+ * manifest, which describes the file itself. hslab-formats(5) lists the keys.
  */
 #pragma once
 
 #include "io/file.h"
+#include "pipe/view.h"
 
 #define HSLAB_FORMAT_VERSION 1
-#define HSLAB_MANIFEST_LIMIT (32 * HSLAB_KIB)
+#define HSLAB_MANIFEST_LIMIT (32 * HSLAB_KIB) /* a longer one goes through a scratch file */
 
+/* The kinds of data. HSLAB_KINDS is their number. */
 enum hslab_kind { HSLAB_MESH, HSLAB_TABLE, HSLAB_SKY, HSLAB_SPECTRA, HSLAB_EVENTS, HSLAB_KINDS };
 
 extern const char *const hslab_kind_names[HSLAB_KINDS];
 
+/* One input file, or one object in it. */
 struct hslab_source {
     const char *name;
     const char *path;        /* of an object inside the file, or NULL */
-    const char *stamp;       /* size and time of last change */
+    const char *stamp;       /* its size and time of last change; see sources.h */
     struct hslab_file *file; /* once opened */
 
     const char *label, *mask, *beam; /* what a list of maps adds, or NULL */
-};
-
-/* An option that adds to those before it, such as a selection. name has no dashes. */
-struct hslab_step {
-    const char *name, *value;
-};
-
-/* How to see the sources. Each string is the text of the option of that name, or NULL. */
-struct hslab_view {
-    const char *fields;
-    const char *block;
-    const char *domain;
-    const char *periodic;
-    const char *center;
-    const char *box_size;
-    bool ghosts; /* cat's --ghosts, which is never written into a manifest */
-
-    /* The options that belong to formats, each at most once; see format/format.h. */
-    struct hslab_step *options;
-    size_t option_count;
-
-    /* The options that add to those before them, in the order in which they take effect. */
-    struct hslab_step *steps;
-    size_t step_count;
 };
 
 struct hslab_manifest {
@@ -51,8 +32,8 @@ struct hslab_manifest {
     struct hslab_source *sources;
     size_t source_count;
     struct hslab_view view;
-    struct hslab_names history;
-    bool scratch; /* whoever reads this from a pipe deletes the sources */
+    struct hslab_names history; /* the command lines that led to this data, oldest first */
+    bool scratch;               /* whoever reads this from a pipe deletes the sources */
 
     /* Files besides the sources that the reader depends on, and the stamp they had together. */
     struct hslab_names dependencies;
@@ -63,8 +44,9 @@ struct hslab_manifest {
     /* If not NULL, the scratch file that holds the real manifest, which was too long for a pipe. */
     const char *continued;
 
-    /* Only inside a file: the name under which it is scratch, and its directory of companions. */
-    const char *scratch_name, *companions;
+    /* Only in the manifest that a file carries, and otherwise NULL. See scratch.h. */
+    const char *scratch_name; /* the file is scratch for as long as it has this name */
+    const char *companions;   /* the name of its directory of companion files */
 };
 
 HSLAB_NODISCARD enum hslab_status hslab_manifest_add_source(struct hslab_pool *pool,
@@ -72,36 +54,12 @@ HSLAB_NODISCARD enum hslab_status hslab_manifest_add_source(struct hslab_pool *p
                                                             struct hslab_source source,
                                                             struct hslab_error *err);
 
-HSLAB_NODISCARD enum hslab_status hslab_view_add_step(struct hslab_pool *pool,
-                                                      struct hslab_view *view,
-                                                      struct hslab_step step,
-                                                      struct hslab_error *err);
-
-/* Set a format's option, replacing any value that it had. The strings are not copied. */
-HSLAB_NODISCARD enum hslab_status hslab_view_set_option(struct hslab_pool *pool,
-                                                        struct hslab_view *view, const char *name,
-                                                        const char *value, struct hslab_error *err);
-
-/* The text of a format's option, "true" if it takes no value, or NULL if it was not given. */
-const char *hslab_view_option(const struct hslab_view *view, const char *name);
-
-/* Whether a view has a step of this name. */
-bool hslab_view_has(const struct hslab_view *view, const char *name);
-
-bool hslab_view_is_empty(const struct hslab_view *view);
-
-/* Replace the members of view by those that changes has, and append its steps. */
-HSLAB_NODISCARD enum hslab_status hslab_view_update(struct hslab_pool *pool,
-                                                    struct hslab_view *view,
-                                                    const struct hslab_view *changes,
-                                                    struct hslab_error *err);
-
-/* Parse strictly: anything after the object is an error. */
+/* Parse JSON text into pool. Anything but white space after the object is an error. */
 HSLAB_NODISCARD enum hslab_status hslab_manifest_parse(struct hslab_pool *pool,
                                                        struct hslab_manifest *manifest,
                                                        const char *text, struct hslab_error *err);
 
-/* One line of JSON, with absolute file names. */
+/* Write a manifest as one line of JSON, with absolute file names. */
 HSLAB_NODISCARD enum hslab_status hslab_manifest_text(struct hslab_pool *pool, const char **text,
                                                       const struct hslab_manifest *manifest,
                                                       struct hslab_error *err);

@@ -1,6 +1,7 @@
 /*
- * An output that appears under its name only once it is complete. Until then its files are doomed
- * (see scratch.h), so whoever ends the process removes them after a failure.
+ * An output appears under its name only once it is complete. It is written as a temporary file in
+ * the same directory, and committing renames that. Until then its files are on the list of those to
+ * delete (see scratch.h), so that neither a failure nor a signal leaves them behind.
  */
 #pragma once
 
@@ -10,48 +11,50 @@
 struct hslab_output {
     struct hslab_pool *pool;
     const struct hslab_world *world;
-    bool sync;
-    const char *name;       /* as the user gave it, or a new scratch file's */
-    const char *path;       /* the same, with a symbolic link followed */
-    const char *temporary;  /* an empty file beside it, to be renamed */
-    const char *companions; /* a directory beside it, or NULL */
-    struct hslab_skeleton *skeleton;
-    struct hslab_manifest manifest; /* to print, once committed */
+    bool sync;                       /* wait until the data is on the disk before committing */
+    const char *name;                /* as the user gave it, or a new scratch file's */
+    const char *path;                /* name, with any symbolic link followed */
+    const char *temporary;           /* the file beside path that is written and renamed */
+    const char *companions;          /* a directory of further files beside path, or NULL */
+    struct hslab_skeleton *skeleton; /* after hslab_output_begin(), else NULL */
+    struct hslab_manifest manifest;  /* for the next stage; complete after committing */
 };
 
 /*
- * Claim a name, or make a scratch name if it is NULL, and check that it can be written. Collective.
+ * Start an output with the given name or, if that is NULL, with a new scratch name. This makes the
+ * empty temporary file, and so shows at once whether the output can be written. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_output_create(struct hslab_pool *pool,
                                                       struct hslab_output **out,
                                                       const struct hslab_world *world,
                                                       const char *name, struct hslab_error *err);
 
-/* Fail if the output would replace a file that input uses. */
+/* Fail if the output would replace a file that input uses. Only rank 0 checks. */
 HSLAB_NODISCARD enum hslab_status hslab_output_protect(const struct hslab_output *out,
                                                        const struct hslab_manifest *input,
                                                        struct hslab_error *err);
 
-/* The same for one more file, whose name may be NULL. */
+/* Fail if the output would replace the named file. name may be NULL. Only rank 0 checks. */
 HSLAB_NODISCARD enum hslab_status hslab_output_protect_file(const struct hslab_output *out,
                                                             const char *name,
                                                             struct hslab_error *err);
 
-/* Make out->companions, before hslab_output_begin(). Collective. */
+/* Make the directory out->companions, before hslab_output_begin(). Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_output_add_companions(struct hslab_output *out,
                                                               struct hslab_error *err);
 
-/* Start out->skeleton: an HDF5 file that carries its manifest. */
+/* Start out->skeleton: an HDF5 file that carries its manifest. Not collective. */
 HSLAB_NODISCARD enum hslab_status hslab_output_begin(struct hslab_output *out, enum hslab_kind kind,
                                                      const char *format, struct hslab_error *err);
 
-/* Instead of HDF5, have rank 0's bytes be the whole file. Collective. */
+/* For an output that is not HDF5: write rank 0's bytes as the whole file. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_output_put(struct hslab_output *out, const void *data,
                                                    size_t bytes, struct hslab_error *err);
 
 /*
- * Close and rename, and remove the companions of what was replaced. On failure, whatever was at the
- * path is untouched. A scratch file stays doomed until its manifest has been handed on. Collective.
+ * Close the file and rename it, and remove the companions of any file that it replaces. On failure,
+ * whatever was at the path is untouched. A scratch file stays on the list of files to delete until
+ * its manifest has been handed on. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_output_commit(struct hslab_output *out,
                                                       struct hslab_error *err);

@@ -1,7 +1,10 @@
 /*
- * Everything that hslab deletes: unfinished outputs, scratch files that a pipe has handed over, and
- * the companions of a replaced event set. The list belongs to the process, so that a signal handler
- * can clear it.
+ * Everything that hslab deletes, and the list of files to delete when a job ends or is stopped.
+ * There are three sorts:
+ *
+ *   .hslab-partial-TOKEN   a temporary file: an unfinished output, or data spilled from memory
+ *   hslab-scratch-TOKEN    a scratch file: an output without -o, which the next stage consumes
+ *   NAME.TOKEN/shard-*     companions: the further files of the event set whose main file is NAME
  */
 #pragma once
 
@@ -25,17 +28,22 @@ bool hslab_is_token(const char *text);
 HSLAB_NODISCARD enum hslab_status hslab_delete_on_exit(const char *path, struct hslab_error *err);
 void hslab_cancel_deletion(const char *path);
 
-/*
- * Delete a file or a directory of companions, returning whether it is gone, or everything on the
- * list. Safe in a signal handler.
- */
+/* Delete a file or a directory of companions. Returns false on failure. Safe in a handler. */
 bool hslab_remove(const char *path);
+
+/*
+ * Delete everything on the list, but leave it listed. This is for a signal handler, which calls it
+ * a second time for the files that other ranks have made meanwhile.
+ */
 void hslab_delete_listed_files(void);
+
+/* For the end of a job: delete everything on the list and empty it. Safe in a signal handler. */
+void hslab_delete_and_unlist_files(void);
 
 /* Whether a file's name and its own manifest both say that it is hslab's scratch. */
 bool hslab_is_scratch(const char *path);
 
-/* Doom such a file, with its companions. Anything else is left alone. */
+/* If path is a scratch file, put it and its companions on the list. Otherwise do nothing. */
 HSLAB_NODISCARD enum hslab_status hslab_delete_scratch_on_exit(const char *path,
                                                                struct hslab_error *err);
 

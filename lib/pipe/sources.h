@@ -1,4 +1,7 @@
-/* The files behind a manifest: opening them, and noticing that they have changed. */
+/*
+ * The files behind a manifest: opening them, and noticing that they have changed. A stamp is a
+ * short text made from a file's size and its time of last change, which the manifest carries.
+ */
 #pragma once
 
 #include "pipe/manifest.h"
@@ -13,7 +16,7 @@ HSLAB_NODISCARD enum hslab_status hslab_sources_open(struct hslab_pool *pool,
                                                      struct hslab_manifest *manifest,
                                                      struct hslab_error *err);
 
-/* The same check for all the dependencies together, once a reader has listed them. */
+/* Set or check the one stamp of all the dependencies, once a reader has listed them. */
 HSLAB_NODISCARD enum hslab_status hslab_dependencies_stamp(struct hslab_pool *pool,
                                                            struct hslab_manifest *manifest,
                                                            struct hslab_error *err);

@@ -1,4 +1,4 @@
-/* A scratch file that all ranks fill, and then read. */
+/* A temporary file for data that does not fit in memory. All ranks write it, and then read it. */
 #pragma once
 
 #include "par/shared_file.h"
@@ -6,20 +6,22 @@
 struct hslab_spill {
     const struct hslab_world *world;
     struct hslab_shared_file *file; /* to write to, until it is sealed */
-    const char *path, *name;
-    int *descriptor; /* in the pool, which closes it */
+    const char *path;
+    const char *name; /* for messages */
+    int *descriptor;  /* to read from; it is in the pool, which closes it */
 };
 
-/* Reserve bytes in the scratch directory.  Collective. */
+/* Make a file of the given size in the scratch directory. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_spill_create(struct hslab_pool *pool,
                                                      struct hslab_spill *spill,
                                                      const struct hslab_world *world, size_t bytes,
                                                      struct hslab_error *err);
 
-/* End the writing. Collective. */
+/* End the writing, so that any rank can read any part. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_spill_seal(struct hslab_spill *spill,
                                                    struct hslab_error *err);
 
+/* Read from a sealed file. Not collective. */
 HSLAB_NODISCARD enum hslab_status hslab_spill_read(const struct hslab_spill *spill, size_t offset,
                                                    void *data, size_t bytes,
                                                    struct hslab_error *err);
