@@ -78,6 +78,7 @@ static enum hslab_status put_rows(void *context, size_t c, size_t first, size_t 
 static enum hslab_status allocate(struct holder *holder, const struct hslab_world *world,
                                   const struct hslab_table *table, struct hslab_error *err)
 {
+    HSLAB_ASSUME(world->size > 0);
     if (HSLAB_NEW(holder->pool, holder->starts, world->size + 1, err))
         return HSLAB_FAILED;
     for (size_t rank = 0; rank < world->size; rank++)

@@ -199,6 +199,7 @@ struct extremes {
 static void extend_extremes(struct extremes *extremes, const double *points, size_t n,
                             size_t dimensions)
 {
+    HSLAB_ASSUME(dimensions <= 3);
     for (size_t axis = 0; axis < dimensions; axis++) {
         double least = extremes->least[axis];
         double negated_greatest = extremes->negated_greatest[axis];
