@@ -70,9 +70,15 @@ $(BUILD)/bin/hslab: $(BUILD)/obj/cmd/hslab.o
 	@mkdir -p $(@D)
 	$(LINK) $^ -o $@
 
-$(BUILD)/bin/hslab-%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
+# For the tests of a sanitized build; see test/allocate.c.
+ifdef WRAP_ALLOCATIONS
+WRAPPERS := $(BUILD)/obj/test/allocate.o
+WRAP := $(foreach name,malloc calloc realloc posix_memalign,-Xlinker --wrap=$(name))
+endif
+
+$(BUILD)/bin/hslab-%: $(BUILD)/obj/cmd/%.o $(WRAPPERS) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
+	$(LINK) $(WRAP) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
 
 $(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $(LIBRARY)
 	@mkdir -p $(@D)
@@ -127,7 +133,7 @@ uninstall:
 dist:
 	rm -rf '$(BUILD)/$(RELEASE)'
 	mkdir -p '$(BUILD)/$(RELEASE)'
-	cp -R cmd lib man scripts test Makefile README config.mk.in configure.ac .clang-* .ruff.toml \
+	cp -R cmd lib man scripts test Makefile README CHANGELOG config.mk.in configure.ac .clang-* .ruff.toml \
 	    '$(BUILD)/$(RELEASE)'
 	cd '$(BUILD)/$(RELEASE)' && autoconf && rm -rf autom4te.cache
 	tar -czf $(RELEASE).tar.gz -C '$(BUILD)' --sort=name --owner=0 --group=0 \

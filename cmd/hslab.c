@@ -2,9 +2,12 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { EXIT_FAULT = 1, EXIT_USAGE = 2 };
 
 static const char help[] =
     "Usage: hslab TOOL [OPTION...] [FILE[:/PATH]...]\n"
@@ -44,47 +47,56 @@ static int print(const char *text)
     if (fputs(text, stdout) >= 0 && !fflush(stdout))
         return 0;
     perror("hslab: standard output");
-    return 1;
+    return EXIT_FAULT;
 }
 
-/* Tools are looked for beside this program, so that two installations never mix, then on PATH. */
-static void run_tool(char **argv)
+/*
+ * Replace this process by a tool, or return an exit status if that fails. arguments[0] is
+ * overwritten. The tool is looked for beside this program, so that two installations never mix, and
+ * then on PATH.
+ */
+static int run_tool(const char *tool, char **arguments)
 {
-    char name[NAME_MAX], self[PATH_MAX] = "", path[PATH_MAX + NAME_MAX];
-    snprintf(name, sizeof name, "hslab-%s", argv[0]);
-    argv[0] = name;
+    static char name[NAME_MAX];
+    snprintf(name, sizeof name, "hslab-%s", tool);
+    arguments[0] = name;
+
     errno = ENOENT;
-    if (!strchr(name, '/') && readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
-        snprintf(path, sizeof path, "%s/%s", dirname(self), name);
-        execv(path, argv);
+    if (!strchr(tool, '/')) {
+        char self[PATH_MAX] = "";
+        if (readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
+            char path[PATH_MAX + NAME_MAX];
+            snprintf(path, sizeof path, "%s/%s", dirname(self), name);
+            execv(path, arguments);
+        }
+        if (errno == ENOENT)
+            execvp(name, arguments);
     }
-    if (!strchr(name, '/') && errno == ENOENT)
-        execvp(name, argv);
-    argv[0] = NULL; /* name goes out of scope */
+
+    if (errno == ENOENT) {
+        fprintf(stderr, "hslab: no tool '%s'; see 'hslab --help'\n", tool);
+        return EXIT_USAGE;
+    }
+    fprintf(stderr, "hslab: cannot run %s: %s\n", name, strerror(errno));
+    return EXIT_FAULT;
 }
 
 int main(int argc, char **argv)
 {
     if (argc < 2) {
         fputs(help, stderr);
-        return 2;
+        return EXIT_USAGE;
     }
-    const char *tool = argv[1];
-    if (!strcmp(tool, "--version"))
+    const char *word = argv[1];
+    if (strcmp(word, "--version") == 0)
         return print("hslab " HSLAB_VERSION "\n");
-    if (!strcmp(tool, "--help") || !strcmp(tool, "-h") || !strcmp(tool, "help")) {
-        if (argc == 2)
-            return print(help);
-        tool = argv[2];
-        char *arguments[] = {argv[2], "--help", NULL};
-        run_tool(arguments);
-    } else {
-        run_tool(argv + 1);
-    }
-    const int cause = errno;
-    if (cause == ENOENT)
-        fprintf(stderr, "hslab: no tool '%s'; see 'hslab --help'\n", tool);
-    else
-        fprintf(stderr, "hslab: cannot run hslab-%s: %s\n", tool, strerror(cause));
-    return cause == ENOENT ? 2 : 1;
+
+    const bool wants_help =
+        strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+    if (!wants_help)
+        return run_tool(word, argv + 1);
+    if (argc == 2)
+        return print(help);
+    char *arguments[] = {NULL, "--help", NULL};
+    return run_tool(argv[2], arguments);
 }

@@ -4,6 +4,7 @@
 #include "cli/print.h"
 #include "mesh/select/chunks.h"
 #include "par/collective.h"
+#include "table/scan.h"
 
 struct settings {
     struct hslab_print_params params;
@@ -19,22 +20,41 @@ static const struct hslab_option options[] = {
     {0},
 };
 
+/* Collective. */
+static enum hslab_status print_chunks(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    if (!job->input.mesh)
+        return hslab_fail(err, "%s: is no mesh, so it has no chunks",
+                          job->input.manifest.sources[0].name);
+    struct hslab_table chunks;
+    if (hslab_list_chunks(job->world, job->input.mesh, &chunks, err))
+        return HSLAB_FAILED;
+    return hslab_print_table(job->world, &chunks, &settings->params, err);
+}
+
+/* Collective. */
+static enum hslab_status print_summary(struct hslab_job *job, struct hslab_error *err)
+{
+    /* The summary counts only the rows that pass the filter. */
+    if (job->input.table) {
+        if (hslab_table_apply_filter(job->world, job->input.table, err))
+            return HSLAB_FAILED;
+    }
+    enum hslab_status status = HSLAB_OK;
+    if (job->world->rank == 0)
+        status = hslab_describe(job->pool, &job->input, err);
+    return hslab_agree(job->world, status, err);
+}
+
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    const struct hslab_world *world = job->world;
-    struct hslab_input *input = &job->input;
-    struct hslab_table table;
-    if (settings->chunks && !input->mesh)
-        return hslab_fail(err, "%s: is no mesh, so it has no chunks",
-                          input->manifest.sources->name);
-    if (!settings->chunks && (settings->params.json || settings->params.no_header))
-        return hslab_misuse(err, "--json and --no-header need --chunks");
     if (settings->chunks)
-        return hslab_list_chunks(world, input->mesh, &table, err) ||
-               hslab_print_table(world, &table, &settings->params, err);
-    return (input->table && hslab_table_apply_filter(world, input->table, err)) ||
-           hslab_agree(world, !world->rank && hslab_describe(job->pool, input, err), err);
+        return print_chunks(job, err);
+    if (settings->params.json || settings->params.no_header)
+        return hslab_misuse(err, "--json and --no-header need --chunks");
+    return print_summary(job, err);
 }
 
 int main(int argc, char **argv)

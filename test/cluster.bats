@@ -74,6 +74,7 @@ each_writer() {
 }
 
 @test "every tool gives the same bytes on 32 ranks" {
+    needs_long_check
     needs_plain_build
     cp "$BATS_FILE_TMPDIR"/* .
     each_writer alone | bash -e

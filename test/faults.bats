@@ -84,8 +84,11 @@ for_each_tool() {
 @test "a reader that has gone gets no message, and no scratch file stays" {
     cp "$BATS_FILE_TMPDIR"/* .
     before=$(ls -A)
-    exec {gone}> >(true)
-    wait $!
+    # The only reader of this pipe closes it before any tool starts.
+    mkfifo ../pipe
+    # shellcheck disable=SC2094 # both ends are meant
+    exec {reader}<>../pipe {gone}>../pipe
+    exec {reader}<&-
     for job in "${WRITERS[@]}" 'points.h5 cat' 'mesh.h5 info' 'mesh.h5 stats'; do
         read -ra words <<<"$job"
         hslab "${words[@]:1}" "${words[0]}" -q 1>&"$gone" 2>>../errors || [ $? = 141 ]

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The parsers under libFuzzer. FUZZ_RUNS=10000000 makes it a long run. What it finds becomes a seed.
+# The parsers under libFuzzer. FUZZ_RUNS sets the length of the long run. What it finds becomes a seed.
 
 load helpers
 
@@ -15,5 +15,11 @@ fuzz() {
 
 @test "a short seeded run finds nothing" {
     mkdir corpus
-    fuzz -seed=1 -runs="${FUZZ_RUNS:-20000}" -verbosity=0 corpus "$ROOT"/test/fuzz/seeds
+    fuzz -seed=1 -runs=5000 -verbosity=0 corpus "$ROOT"/test/fuzz/seeds
+}
+
+@test "a long seeded run finds nothing" {
+    needs_long_check
+    mkdir corpus
+    fuzz -seed=2 -runs="${FUZZ_RUNS:-200000}" -verbosity=0 corpus "$ROOT"/test/fuzz/seeds
 }

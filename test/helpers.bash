@@ -35,6 +35,10 @@ needs_plain_build() {
     ! grep -q __asan_init "$BUILD/bin/hslab" || skip "not for a sanitized build"
 }
 
+needs_long_check() {
+    [ -n "${HSLAB_LONG:-}" ] || skip "only in scripts/check --long"
+}
+
 # ranks N COMMAND...: under a time limit, so that a deadlock fails. 1 means no launcher.
 ranks() {
     if [ "$1" = 1 ]; then

@@ -8,26 +8,32 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" && make_writer_inputs
 }
 
-# inject KIND RANKS TRIES
+# inject KIND RANKS QUICK LONG: how many calls of each kind to break in each command, in the quick
+# check and in the long one. 0 means every call. The quick check leaves the sanitized build out.
 inject() {
-    needs_plain_build
+    local tries=$4
+    if [ -z "${HSLAB_LONG:-}" ]; then
+        needs_plain_build
+        tries=$3
+    fi
     cp "$BATS_FILE_TMPDIR"/* .
-    oracle faults check "$1" "$LD_PRELOAD faults.so" "${@:2}" "${WRITERS[@]}" '- gen amr' \
+    oracle faults check "$1" "$LD_PRELOAD faults.so" "$2" "$tries" "${WRITERS[@]}" '- gen amr' \
         'events.h5 h5layout convert --to tree --events 1:1:0-1:1:9' '- gen sky --nside 4'
 }
 
 @test "a failed allocation, read, write, close or rename, alone" {
-    inject failures 1 12
+    inject failures 1 12 0
 }
 
 @test "a failed allocation, read, write, close or rename, on one of three ranks" {
-    inject failures 3 1
+    inject failures 3 1 3
 }
 
 @test "SIGINT, SIGTERM and SIGKILL, alone" {
-    inject signals 1 3
+    inject signals 1 3 6
 }
 
 @test "SIGINT, SIGTERM and SIGKILL, to one of three ranks or to all" {
-    inject signals 3 1
+    needs_long_check
+    inject signals 3 1 1
 }

@@ -31,7 +31,21 @@ load helpers
     done
 }
 
+@test "the order of the formats does not decide what a file is" {
+    "$BUILD/test/recognise"
+}
+
+@test "one process runs a job on one operand after another, also after a failure" {
+    printf '%s\n' x 0.1 0.2 0.7 >three.csv
+    hslab gen array --shape 8,4 --domain 0:1,0:1 -o grid.h5
+    for n in 1 3; do
+        prints '20\n160\nabsent: No such file or directory\n20\n160' ranks "$n" "$BUILD/test/job" \
+            --factor 10 --where 'x < 0.5' three.csv grid.h5 absent three.csv grid.h5
+    done
+}
+
 @test "a message of over 2 GiB arrives" {
+    needs_long_check
     [ "$BUILD" = "$ROOT/build" ] || skip "the sanitizers would need too much memory"
     [ "$(awk '/^MemAvailable/ { print $2 }' /proc/meminfo)" -gt 5500000 ] || skip "it needs 5 GB of memory"
     ranks 2 "$BUILD/test/blocks" huge

@@ -20,55 +20,83 @@ static void describe_columns(const struct hslab_table *table, const char *headin
     size_t width = 0;
     for (size_t c = 0; c < table->chosen_count; c++)
         width = hslab_max(width, strlen(table->chosen[c].name));
+
     printf("%s:\n", heading);
-    for (const struct hslab_column *c = table->chosen; c < table->chosen + table->chosen_count;
-         c++) {
-        printf("  %-*s  %s", (int)width, c->name,
-               c->unreadable ? c->unreadable : hslab_type_name(c->type).text);
-        for (size_t axis = 1; axis < c->rank; axis++)
-            printf("[%zu]", c->shape[axis]);
+    for (size_t c = 0; c < table->chosen_count; c++) {
+        const struct hslab_column *column = &table->chosen[c];
+        const struct hslab_type_name type = hslab_type_name(column->type);
+        printf("  %-*s  %s", (int)width, column->name,
+               column->unreadable ? column->unreadable : type.text);
+        for (size_t axis = 1; axis < column->rank; axis++)
+            printf("[%zu]", column->shape[axis]);
         putchar('\n');
     }
 }
 
-static void describe_mesh(const struct hslab_mesh *mesh, const struct hslab_table *cells)
+static void describe_table(const struct hslab_table *table)
 {
-    static const char *const units[HSLAB_UNITS] = {" cm", " g/cm^3", " s\n"};
-    const struct hslab_selection *selection = mesh->selection;
-    bool wraps = false;
+    printf("rows: %zu\n", table->rows);
+    describe_columns(table, "columns");
+}
+
+static void describe_geometry(const struct hslab_mesh *mesh)
+{
     printf("shape:");
     for (size_t axis = 0; axis < mesh->dimensions; axis++)
-        printf("%c%" PRId64, axis ? ',' : ' ', mesh->levels[0].cells[axis]);
+        printf("%s%" PRId64, axis == 0 ? " " : ",", mesh->levels[0].cells[axis]);
+
     printf("\ndomain:");
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        print_real(axis ? "," : " ", mesh->left[axis]);
+        print_real(axis == 0 ? " " : ",", mesh->left[axis]);
         print_real(":", mesh->right[axis]);
     }
-    printf("\nperiodic: ");
-    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        wraps |= mesh->periodic[axis];
+
+    char periodic[4] = "";
+    size_t count = 0;
+    for (size_t axis = 0; axis < mesh->dimensions; axis++)
         if (mesh->periodic[axis])
-            putchar("xyz"[axis]);
-    }
-    puts(wraps ? "" : "none");
-    if (*mesh->labels)
+            periodic[count++] = "xyz"[axis];
+    printf("\nperiodic: %s\n", count > 0 ? periodic : "none");
+
+    if (mesh->labels[0] != '\0')
         printf("axes: %s\n", mesh->labels);
-    for (size_t unit = 0; unit < HSLAB_UNITS && *mesh->units != 0; unit++) {
-        print_real(unit ? ", " : "units: ", mesh->units[unit]);
-        fputs(units[unit], stdout);
+}
+
+static void describe_units(const struct hslab_mesh *mesh)
+{
+    if (mesh->units[HSLAB_LENGTH_UNIT] == 0) {
+        puts("units: not recorded");
+        return;
     }
-    if (*mesh->units == 0)
-        printf("units: not recorded\n");
-    printf("levels: %zu\nblocks: %zu\nchunks: %zu\ncells: %zu\n", mesh->level_count,
-           selection->count,
-           selection->count ? selection->chunk_of[selection->blocks[selection->count - 1]] -
-                                  selection->chunk_of[selection->blocks[0]] + 1
-                            : 0,
-           cells->rows);
-    if (mesh->particles)
+    print_real("units: ", mesh->units[HSLAB_LENGTH_UNIT]);
+    print_real(" cm, ", mesh->units[HSLAB_DENSITY_UNIT]);
+    print_real(" g/cm^3, ", mesh->units[HSLAB_TIME_UNIT]);
+    puts(" s");
+}
+
+/* The selected blocks are in order of chunk, and their chunks are numbered without gaps. */
+static size_t count_chunks(const struct hslab_selection *selection)
+{
+    if (selection->count == 0)
+        return 0;
+    const size_t first = selection->chunk_of[selection->blocks[0]];
+    const size_t last = selection->chunk_of[selection->blocks[selection->count - 1]];
+    return last - first + 1;
+}
+
+static void describe_mesh(const struct hslab_mesh *mesh, const struct hslab_table *cells)
+{
+    describe_geometry(mesh);
+    describe_units(mesh);
+    printf("levels: %zu\n", mesh->level_count);
+    printf("blocks: %zu\n", mesh->selection->count);
+    printf("chunks: %zu\n", count_chunks(mesh->selection));
+    printf("cells: %zu\n", cells->rows);
+    if (mesh->particles > 0)
         printf("particles: %zu\n", mesh->particles);
-    if (mesh->ghost_width)
+    if (mesh->ghost_width > 0)
         printf("halo: %zu\n", mesh->ghost_width);
+
     describe_columns(cells, "fields");
     printf("derived:");
     for (size_t c = mesh->field_count; c < cells->column_count; c++)
@@ -79,57 +107,77 @@ static void describe_mesh(const struct hslab_mesh *mesh, const struct hslab_tabl
 
 static void describe_events(const struct hslab_events *events)
 {
-    const struct hslab_event_source *source = events->sources;
+    const struct hslab_event_source *source = &events->sources[0];
+    printf("layout: %s\n", hslab_layout_names[source->layout]);
+    printf("keys: %s\n", events->key_list);
+    if (events->source_count == 1 && source->event_count >= 0) {
+        printf("events: %.0f\n", source->event_count);
+        printf("files: %zu\n", 1 + source->companion_count);
+    }
+
     size_t width = 0;
-    printf("layout: %s\nkeys: %s\n", hslab_layout_names[source->layout], events->key_list);
-    if (events->source_count == 1 && source->event_count >= 0)
-        printf("events: %.0f\nfiles: %zu\n", source->event_count, 1 + source->companion_count);
     for (size_t p = 0; p < events->product_count; p++)
         width = hslab_max(width, strlen(events->products[p].name));
     puts("products:");
-    for (const struct hslab_product *p = events->products;
-         p < events->products + events->product_count; p++)
-        if (p->wanted && p->table.chosen_count)
-            printf("  %-*s  %zu rows, %zu columns\n", (int)width, p->name, p->table.rows,
-                   p->table.chosen_count);
+    for (size_t p = 0; p < events->product_count; p++) {
+        const struct hslab_product *product = &events->products[p];
+        if (product->wanted && product->table.chosen_count > 0)
+            printf("  %-*s  %zu rows, %zu columns\n", (int)width, product->name,
+                   product->table.rows, product->table.chosen_count);
+    }
 }
 
 static void describe_sky(const struct hslab_sky *sky)
 {
-    static const char *const stokes[] = {"", "I", "QU", "IQU"}, *const harmonic[] = {"", "T", "EB",
-                                                                                     "TEB"};
+    /* By the number of components. */
+    static const char *const stokes[] = {"", "I", "QU", "IQU"};
+    static const char *const harmonic[] = {"", "T", "EB", "TEB"};
     puts("sets:");
-    for (const struct hslab_set *set = sky->sets; set < sky->sets + sky->count; set++)
+    for (size_t s = 0; s < sky->count; s++) {
+        const struct hslab_set *set = &sky->sets[s];
         if (set->form == HSLAB_MAP)
             printf("  %s  %s map, nside %zu\n", set->name, stokes[set->components], set->nside);
         else
             printf("  %s  %s coefficients, lmax %zu, mmax %zu\n", set->name,
                    harmonic[set->components], set->lmax, set->mmax);
+    }
+}
+
+/* The last line of the history is the present command, and is left out. */
+static void describe_history(const struct hslab_names *history)
+{
+    if (history->count > 1)
+        puts("history:");
+    for (size_t i = 0; i + 1 < history->count; i++)
+        printf("  %s\n", history->items[i]);
 }
 
 enum hslab_status hslab_describe(struct hslab_pool *pool, struct hslab_input *input,
                                  struct hslab_error *err)
 {
+    /* Open first, so that nothing is printed if that fails. */
     const struct hslab_manifest *manifest = &input->manifest;
     struct hslab_sky sky = {0};
-    struct hslab_events events = {pool, manifest->sources, manifest->source_count};
+    struct hslab_events events = {
+        .pool = pool,
+        .given = manifest->sources,
+        .source_count = manifest->source_count,
+    };
     if (manifest->kind == HSLAB_EVENTS && hslab_events_load(&events, err))
         return HSLAB_FAILED;
     if (manifest->kind == HSLAB_SKY && hslab_sky_open(pool, &sky, manifest, err))
         return HSLAB_FAILED;
-    printf("kind: %s\nformat: %s\n", hslab_kind_names[manifest->kind], manifest->format);
-    if (manifest->kind == HSLAB_SKY) {
+
+    printf("kind: %s\n", hslab_kind_names[manifest->kind]);
+    printf("format: %s\n", manifest->format);
+    if (manifest->kind == HSLAB_SKY)
         describe_sky(&sky);
-    } else if (input->mesh) {
-        describe_mesh(input->mesh, input->table);
-    } else if (manifest->kind == HSLAB_EVENTS) {
+    else if (manifest->kind == HSLAB_EVENTS)
         describe_events(&events);
-    } else {
-        printf("rows: %zu\n", input->table->rows);
-        describe_columns(input->table, "columns");
-    }
-    /* The last line is this command's own. */
-    for (size_t i = 0; i + 1 < manifest->history.count; i++)
-        printf("%s  %s\n", i ? "" : "history:\n", manifest->history.items[i]);
+    else if (input->mesh)
+        describe_mesh(input->mesh, input->table);
+    else
+        describe_table(input->table);
+    describe_history(&manifest->history);
     return HSLAB_OK;
 }

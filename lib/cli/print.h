@@ -4,9 +4,11 @@
 #include "table/reduce/tally.h"
 
 struct hslab_print_params {
-    bool no_header, json;
+    bool no_header;
+    bool json;
 };
 
+/* Rows for a tool's table of options. params is the member of its settings that they fill in. */
 #define HSLAB_PRINT_OPTIONS(params)                                         \
     {"no-header", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.no_header), \
      "leave out the line of names"},                                        \
@@ -16,13 +18,15 @@ struct hslab_print_params {
     }
 
 /*
- * Print the chosen columns. Every rank turns numbers into text, and rank 0 prints it. Collective.
+ * Print the chosen columns of the rows that pass the filter. Every rank turns numbers into text,
+ * and rank 0 prints it. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_print_table(const struct hslab_world *world,
                                                     struct hslab_table *table,
                                                     const struct hslab_print_params *params,
                                                     struct hslab_error *err);
 
+/* Print one row, with a value for each aggregate. */
 void hslab_print_aggregates(const struct hslab_aggregates *aggregates,
                             const struct hslab_value *values,
                             const struct hslab_print_params *params);

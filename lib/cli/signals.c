@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "pipe/scratch.h"
@@ -10,10 +11,10 @@
 /* A launcher ends the other ranks within this long of the first one's death. */
 #define TURN_MILLISECONDS 700
 
-static const struct ending {
+static const struct {
     int number;
     const char *cause;
-} endings[] = {
+} fatal_signals[] = {
     {SIGHUP, "stopped by SIGHUP"},
     {SIGINT, "stopped by SIGINT"},
     {SIGQUIT, "stopped by SIGQUIT"},
@@ -22,78 +23,114 @@ static const struct ending {
     {SIGBUS, "stopped by SIGBUS: an input file has shrunk, or cannot be read"},
 };
 
-static const char *speaker;
-static int delay;
-static atomic_bool hushed;
-static bool ignored[HSLAB_LENGTH(endings)]; /* from the start, as under nohup */
+static const char *tool_name;
+static int delay_milliseconds;  /* before this rank prints its line */
+static pid_t open_mpi_launcher; /* 0 under any other launcher */
+static atomic_bool silenced;
+static bool was_ignored[HSLAB_LENGTH(fatal_signals)]; /* from the start, as under nohup */
 
-static sigset_t ending_set(void)
+static sigset_t fatal_set(void)
 {
     sigset_t set;
     sigemptyset(&set);
-    for (size_t i = 0; i < HSLAB_LENGTH(endings); i++)
-        sigaddset(&set, endings[i].number);
+    for (size_t i = 0; i < HSLAB_LENGTH(fatal_signals); i++)
+        sigaddset(&set, fatal_signals[i].number);
     return set;
 }
 
-static void die(int number)
+static void die_of(int number)
 {
     signal(number, SIG_DFL);
     raise(number);
 }
 
-/*
- * A handler cannot ask whether other ranks have the signal too. So higher ranks wait their turn to
- * speak, and do not live to if a lower one has.
- */
-static void on_signal(int number)
+/* This runs in a signal handler, so it cannot use stdio. */
+static void print_cause(int number)
 {
-    static atomic_flag ending = ATOMIC_FLAG_INIT;
-    char line[128];
-    size_t i = 0;
-    if (atomic_flag_test_and_set(&ending))
-        return; /* another thread is at it */
-    while (i + 1 < HSLAB_LENGTH(endings) && endings[i].number != number)
-        i++;
+    for (size_t i = 0; i < HSLAB_LENGTH(fatal_signals); i++) {
+        if (fatal_signals[i].number != number)
+            continue;
+        char line[128];
+        char *end = stpcpy(line, tool_name);
+        end = stpcpy(end, ": ");
+        end = stpcpy(end, fatal_signals[i].cause);
+        end = stpcpy(end, "\n");
+        const ssize_t written = write(STDERR_FILENO, line, (size_t)(end - line));
+        (void)written; /* there is nowhere to report a failure */
+    }
+}
+
+/*
+ * Open MPI's launcher ends the remaining ranks with SIGTERM when one has died, where MPICH's uses
+ * SIGKILL. Such a SIGTERM is not the cause of anything, and would hide the line that is.
+ */
+static bool is_clean_up_by_launcher(int number, const siginfo_t *info)
+{
+    return number == SIGTERM && open_mpi_launcher != 0 && info->si_pid == open_mpi_launcher;
+}
+
+/*
+ * A handler cannot ask whether other ranks have the signal too. So rank 0 prints at once, and
+ * higher ranks wait first. If a lower rank prints and dies, the launcher ends them while they wait.
+ */
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    static atomic_flag handling = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&handling))
+        return; /* another thread is ending the process */
+
     hslab_delete_listed_files();
-    poll(NULL, 0, delay);
-    hslab_delete_listed_files(); /* what other ranks have made meanwhile */
-    const char *end = stpcpy(stpcpy(stpcpy(stpcpy(line, speaker), ": "), endings[i].cause), "\n");
-    if (!hushed)
-        (void)!write(STDERR_FILENO, line, (size_t)(end - line));
-    die(number);
+    poll(NULL, 0, delay_milliseconds);
+    hslab_delete_listed_files(); /* other ranks may have made the files meanwhile */
+    if (!silenced && !is_clean_up_by_launcher(number, info))
+        print_cause(number);
+    die_of(number);
 }
 
 void hslab_signals_hold(void)
 {
-    const sigset_t set = ending_set();
-    struct sigaction now;
+    const sigset_t set = fatal_set();
     sigprocmask(SIG_BLOCK, &set, NULL);
-    for (size_t i = 0; i < HSLAB_LENGTH(endings); i++)
-        ignored[i] = !sigaction(endings[i].number, NULL, &now) && now.sa_handler == SIG_IGN;
+    for (size_t i = 0; i < HSLAB_LENGTH(fatal_signals); i++) {
+        struct sigaction current;
+        if (sigaction(fatal_signals[i].number, NULL, &current) == 0)
+            was_ignored[i] = current.sa_handler == SIG_IGN;
+    }
 }
 
 void hslab_signals_handle(const char *tool, size_t rank)
 {
-    const sigset_t set = ending_set();
-    speaker = tool;
-    delay = rank ? TURN_MILLISECONDS * (64 - __builtin_clzl(rank)) : 0;
-    for (size_t i = 0; i < HSLAB_LENGTH(endings); i++)
-        sigaction(
-            endings[i].number,
-            &(struct sigaction){.sa_handler = ignored[i] ? SIG_IGN : on_signal, .sa_mask = set},
-            NULL);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    tool_name = tool;
+    if (getenv("OMPI_COMM_WORLD_SIZE"))
+        open_mpi_launcher = getppid();
+    /* Ranks take turns in groups that double: 0, then 1, then 2 and 3, then 4 to 7, and so on. */
+    delay_milliseconds = 0;
+    for (size_t rest = rank; rest > 0; rest /= 2)
+        delay_milliseconds += TURN_MILLISECONDS;
+
+    const sigset_t set = fatal_set();
+    const struct sigaction handle = {
+        .sa_sigaction = on_signal,
+        .sa_mask = set,
+        .sa_flags = SA_SIGINFO,
+    };
+    const struct sigaction ignore = {.sa_handler = SIG_IGN};
+    for (size_t i = 0; i < HSLAB_LENGTH(fatal_signals); i++)
+        sigaction(fatal_signals[i].number, was_ignored[i] ? &ignore : &handle, NULL);
+
+    /* A write then fails with an error, which is reported like any other. */
+    sigaction(SIGPIPE, &ignore, NULL);
+    sigaction(SIGXFSZ, &ignore, NULL);
     pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 }
 
 void hslab_signals_silence(void)
 {
-    hushed = true;
+    silenced = true;
 }
 
 void hslab_signals_broken_pipe(void)
 {
-    die(SIGPIPE);
+    die_of(SIGPIPE);
 }

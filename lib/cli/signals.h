@@ -1,18 +1,20 @@
 /*
- * Ending on a signal: with no unfinished file, one line however many ranks get it, and its status.
+ * Ending on a signal: no unfinished file stays, one line is printed however many ranks get the
+ * signal, and the process dies of that signal. Handlers belong to the process, and so does the
+ * state behind these functions.
  */
 #pragma once
 
 #include <stddef.h>
 
-/* Hold the signals back while MPI starts: until then, a rank does not know whether it speaks. */
+/* Hold the signals back while MPI starts, since until then a process does not know its rank. */
 void hslab_signals_hold(void);
 
-/* Take them from now on. tool has to last. */
+/* Handle them from now on. The line starts with tool, which has to last. */
 void hslab_signals_handle(const char *tool, size_t rank);
 
-/* Say no more: once one rank has exited with an error, a launcher may signal the others. */
+/* Print no line any more. Once one rank has exited with an error, a launcher signals the others. */
 void hslab_signals_silence(void);
 
-/* End in silence, as other filters do when their reader goes. */
+/* Die of SIGPIPE without a word, as other filters do when their reader has gone. */
 void hslab_signals_broken_pipe(void);
