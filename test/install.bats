@@ -13,6 +13,7 @@ copy_tree() {
 }
 
 @test "a clone makes a tarball that passes distcheck" {
+    needs_long_check
     copy_tree
     git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm test
     git clone -q "file://$PWD" ../clone

@@ -114,7 +114,8 @@ static bool starves(const void *caller)
     return allocations && (uintptr_t)caller - (uintptr_t)program < program_bytes && strikes(ENOMEM);
 }
 
-/* A sanitizer's malloc() hides the one below, so a sanitized tool asks here; see test/allocate.c. */
+/* A sanitizer's malloc() hides the one below, so a sanitized tool asks here; see test/allocate.c.
+ */
 EXPORT bool fault_in_allocation(void)
 {
     return allocations && strikes(ENOMEM);

@@ -1,4 +1,5 @@
-/* One process runs one request on one operand after another. The Bats test checks what it prints. */
+/* One process runs one request on one operand after another. The Bats test checks what it prints.
+ */
 #include "check.h"
 
 #include "cli/job.h"
