@@ -1,5 +1,5 @@
 /* hslab save: write a lazy view as a file. */
-#include "mesh/save.h"
+#include "mesh/copy/covering.h"
 #include "cli/main.h"
 #include "table/hdf5/write.h"
 

@@ -9,7 +9,7 @@
 #include "mesh/cursor.h"
 #include "mesh/label/blobs.h"
 #include "mesh/rows.h"
-#include "mesh/save.h"
+#include "mesh/copy/covering.h"
 #include "par/forest.h"
 #include "par/sort.h"
 

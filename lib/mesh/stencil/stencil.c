@@ -1,7 +1,7 @@
 #include "mesh/stencil/stencil.h"
 
 #include "mesh/rows.h"
-#include "mesh/save.h"
+#include "mesh/copy/covering.h"
 #include "par/collective.h"
 
 /* A field, and the last piece of it that was given a halo. */

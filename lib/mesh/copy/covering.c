@@ -1,4 +1,4 @@
-#include "mesh/save.h"
+#include "mesh/copy/covering.h"
 
 #include "format/native/array_write.h"
 #include "format/native/mesh_write.h"
