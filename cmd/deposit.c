@@ -1,6 +1,7 @@
 /* hslab deposit: put particles on a periodic mesh. */
 #include "particle/deposit.h"
 #include "cli/main.h"
+#include "format/native/mesh_write.h"
 
 struct settings {
     struct hslab_deposit_params params;
@@ -24,7 +25,11 @@ static const struct hslab_option options[] = {
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    return hslab_deposit(job->output, job->input.table, &settings->params, err);
+    struct hslab_mesh *grid;
+    if (hslab_deposit(job->pool, &grid, job->world, job->input.table, &settings->params, err))
+        return HSLAB_FAILED;
+    job->result = hslab_mesh_result(grid);
+    return HSLAB_OK;
 }
 
 int main(int argc, char **argv)

@@ -1,50 +1,75 @@
-/* hslab ghost: give each block a halo of its neighbours' cells, or points. */
-#include <math.h>
-
-#include "cli/main.h"
+/* hslab ghost: give each block a layer of its neighbours' cells, or copies of their points. */
 #include "mesh/ghost/ghost.h"
+#include "cli/main.h"
+#include "format/native/mesh_write.h"
+#include "format/native/table_write.h"
 #include "particle/ghost_points.h"
 
 struct settings {
-    struct hslab_ghost_params params;
-    struct hslab_ghost_point_params near;
+    struct hslab_ghost_params cells;
+    struct hslab_ghost_point_params points;
     const char *boundary;
 };
 
-static const struct settings defaults = {.params.width = 1, .params.interpolation = HSLAB_LINEAR};
+static const struct settings defaults = {.cells.width = 1, .cells.interpolation = HSLAB_LINEAR};
 
 static const struct hslab_option options[] = {
-    {"width", HSLAB_OPTION_COUNT, "CELLS", HSLAB_SETTING(params.width), "the halo's thickness (1)",
+    {"width", HSLAB_OPTION_COUNT, "CELLS", HSLAB_SETTING(cells.width), "the halo's thickness (1)",
      'w'},
-    {"interp", HSLAB_OPTION_CHOICE, "constant|linear", HSLAB_SETTING(params.interpolation),
+    {"interp", HSLAB_OPTION_CHOICE, "constant|linear", HSLAB_SETTING(cells.interpolation),
      "how coarser cells fill a finer halo (linear)"},
     {"boundary", HSLAB_OPTION_TEXT, "RULE", HSLAB_SETTING(boundary),
      "periodic, edge, reflect, extrapolate or a number"},
-    {"radius", HSLAB_OPTION_REAL, "R", HSLAB_SETTING(near.radius),
+    {"radius", HSLAB_OPTION_REAL, "R", HSLAB_SETTING(points.radius),
      "of a table: copy the points within R of a block"},
-    {"grid", HSLAB_OPTION_TEXT, "NX,NY,NZ", HSLAB_SETTING(near.grid),
+    {"grid", HSLAB_OPTION_TEXT, "NX,NY,NZ", HSLAB_SETTING(points.grid),
      "how many blocks it has along each axis"},
-    HSLAB_POSITION_OPTION(near.position),
+    HSLAB_POSITION_OPTION(points.position),
     {0},
 };
 
-static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+static enum hslab_status add_ghost_points(struct hslab_job *job, struct hslab_error *err)
 {
-    struct settings copy = *(const struct settings *)job->settings;
-    struct settings *settings = &copy;
-    const struct hslab_input *input = &job->input;
-    if (hslab_job_given(job, "radius"))
-        return hslab_job_refuse(job, "width|interp|boundary",
-                                "is for cells, and --radius is for points", err) ||
-               hslab_ghost_points(job->output, input->table, &settings->near, job->memory, err);
-    if (!input->mesh)
+    const struct settings *settings = job->settings;
+    if (hslab_job_refuse(job, "width|interp|boundary", "is for cells, and --radius is for points",
+                         err))
+        return HSLAB_FAILED;
+
+    struct hslab_table *result;
+    if (hslab_add_ghost_points(job->pool, &result, job->world, job->input.table, &settings->points,
+                               job->memory, err))
+        return HSLAB_FAILED;
+    job->result = hslab_table_result(result);
+    return HSLAB_OK;
+}
+
+static enum hslab_status add_ghost_cells(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    if (!job->input.mesh)
         return hslab_fail(err,
                           "%s: holds a table; give --radius, or name an array as FILE:/DATASET",
-                          input->table->name);
-    return hslab_job_refuse(job, "grid|position", "needs --radius", err) ||
-           (settings->boundary &&
-            hslab_parse_boundary(&settings->params, settings->boundary, err)) ||
-           hslab_ghost(job->output, input->mesh, &settings->params, job->memory, err);
+                          job->input.table->name);
+    if (hslab_job_refuse(job, "grid|position", "needs --radius", err))
+        return HSLAB_FAILED;
+
+    struct hslab_ghost_params params = settings->cells;
+    if (settings->boundary && hslab_parse_boundary(&params, settings->boundary, err))
+        return HSLAB_FAILED;
+
+    struct hslab_mesh *result;
+    if (hslab_add_ghosts(job->pool, &result, job->world, job->input.mesh, &params, job->memory,
+                         err))
+        return HSLAB_FAILED;
+    job->result = hslab_mesh_result(result);
+    return HSLAB_OK;
+}
+
+static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+{
+    if (hslab_job_given(job, "radius"))
+        return add_ghost_points(job, err);
+    return add_ghost_cells(job, err);
 }
 
 int main(int argc, char **argv)

@@ -1,40 +1,60 @@
 /* hslab save: write a lazy view as a file. */
-#include "mesh/copy/covering.h"
 #include "cli/main.h"
-#include "table/hdf5/write.h"
+#include "format/native/mesh_write.h"
+#include "format/native/table_write.h"
+#include "mesh/copy/copy.h"
+#include "mesh/copy/covering.h"
 
 struct settings {
-    size_t level;
-    enum hslab_interpolation interpolation;
+    struct hslab_covering_params covering;
     bool rows;
 };
 
-static const struct settings defaults = {.interpolation = HSLAB_CONSTANT};
+static const struct settings defaults = {.covering.interpolation = HSLAB_CONSTANT};
 
 static const struct hslab_option options[] = {
-    {"level", HSLAB_OPTION_COUNT, "L", HSLAB_SETTING(level),
+    {"level", HSLAB_OPTION_COUNT, "L", HSLAB_SETTING(covering.level),
      "write one array with the cells of this level"},
-    {"interp", HSLAB_OPTION_CHOICE, "constant|linear", HSLAB_SETTING(interpolation),
+    {"interp", HSLAB_OPTION_CHOICE, "constant|linear", HSLAB_SETTING(covering.interpolation),
      "how coarser cells fill it (constant)"},
     {"rows", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(rows),
      "write a table with a row for each cell"},
     {0},
 };
 
+static enum hslab_status save_level(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    if (settings->rows)
+        return hslab_misuse(err, "give --level or --rows, not both");
+    if (!job->input.mesh)
+        return hslab_fail(err, "%s: is no mesh, so it has no levels", job->input.table->name);
+
+    struct hslab_mesh *grid;
+    if (hslab_cover_level(job->pool, &grid, job->world, job->input.mesh, &settings->covering,
+                          job->memory, err))
+        return HSLAB_FAILED;
+    job->result = hslab_mesh_result(grid);
+    return HSLAB_OK;
+}
+
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    struct hslab_mesh *mesh = job->input.mesh;
-    if (!hslab_job_given(job, "level"))
-        return hslab_job_refuse(job, "interp", "needs --level", err) ||
-               (mesh && !settings->rows ? hslab_mesh_save(job->output, mesh, job->memory, err)
-                                        : hslab_table_save(job->output, job->input.table, err));
-    if (settings->rows)
-        return hslab_misuse(err, "give --level or --rows, not both");
-    if (!mesh)
-        return hslab_fail(err, "%s: is no mesh, so it has no levels", job->input.table->name);
-    return hslab_mesh_save_level(job->output, mesh, settings->level, settings->interpolation,
-                                 job->memory, err);
+    if (hslab_job_given(job, "level"))
+        return save_level(job, err);
+    if (hslab_job_refuse(job, "interp", "needs --level", err))
+        return HSLAB_FAILED;
+
+    if (settings->rows || !job->input.mesh) {
+        job->result = hslab_table_result(job->input.table);
+        return HSLAB_OK;
+    }
+    struct hslab_mesh *copy;
+    if (hslab_copy_selection(job->pool, &copy, job->world, job->input.mesh, job->memory, err))
+        return HSLAB_FAILED;
+    job->result = hslab_mesh_result(copy);
+    return HSLAB_OK;
 }
 
 int main(int argc, char **argv)

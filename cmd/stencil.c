@@ -1,10 +1,9 @@
 /* hslab stencil: add derivatives to a mesh, or diffuse an array. */
-#include <math.h>
-
+#include "mesh/stencil/stencil.h"
 #include "cli/main.h"
+#include "format/native/mesh_write.h"
 #include "mesh/ghost/ghost.h"
 #include "mesh/stencil/diffuse.h"
-#include "mesh/stencil/stencil.h"
 
 struct settings {
     struct hslab_stencil_params params;
@@ -12,7 +11,7 @@ struct settings {
     const char *boundary;
 };
 
-static const struct settings defaults = {.params.halo.interpolation = HSLAB_LINEAR,
+static const struct settings defaults = {.params.ghosts.interpolation = HSLAB_LINEAR,
                                          .diffusion.steps = 1};
 
 static const struct hslab_option options[] = {
@@ -32,28 +31,51 @@ static const struct hslab_option options[] = {
     {0},
 };
 
-static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+static enum hslab_status differentiate(struct hslab_job *job, struct hslab_mesh **result,
+                                       struct hslab_error *err)
 {
-    struct settings copy = *(const struct settings *)job->settings;
-    struct settings *settings = &copy;
-    const bool derives = settings->params.gradient || settings->params.laplacian ||
-                         settings->params.divergence || settings->params.curl;
-    struct hslab_mesh *mesh = job->input.mesh;
-    if (derives ? hslab_job_given(job, "diffuse|steps") != NULL : !hslab_job_given(job, "diffuse"))
-        return hslab_misuse(
-            err,
-            "give --gradient, --laplacian, --divergence or --curl, or else --diffuse and --steps");
-    if (settings->boundary && hslab_parse_boundary(&settings->params.halo, settings->boundary, err))
+    const struct settings *settings = job->settings;
+    struct hslab_stencil_params params = settings->params;
+    if (settings->boundary && hslab_parse_boundary(&params.ghosts, settings->boundary, err))
         return HSLAB_FAILED;
-    if (derives)
-        return hslab_stencil(job->output, mesh, &settings->params, job->memory, err);
-    if (!(settings->diffusion.alpha >= 0 &&
-          settings->diffusion.alpha <= 0.5 / (double)mesh->dimensions))
+    return hslab_add_derivatives(job->pool, result, job->world, job->input.mesh, &params,
+                                 job->memory, err);
+}
+
+static enum hslab_status diffuse(struct hslab_job *job, struct hslab_mesh **result,
+                                 struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    struct hslab_mesh *mesh = job->input.mesh;
+    struct hslab_diffusion params = settings->diffusion;
+    params.block = job->input.manifest.view.block;
+    if (settings->boundary && hslab_parse_boundary(&params.walls, settings->boundary, err))
+        return HSLAB_FAILED;
+
+    const bool stable = params.alpha >= 0 && params.alpha <= 0.5 / (double)mesh->dimensions;
+    if (!stable)
         hslab_job_note(job, "steps are unstable unless --diffuse is from 0 to 1/%zu",
                        2 * mesh->dimensions);
-    settings->diffusion.walls = settings->params.halo;
-    settings->diffusion.block = job->input.manifest.view.block;
-    return hslab_diffuse(job->output, mesh, &settings->diffusion, err);
+    return hslab_diffuse(job->pool, result, job->world, mesh, &params, err);
+}
+
+static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+{
+    const bool derivatives = hslab_job_given(job, "gradient|laplacian|divergence|curl") != NULL;
+    struct hslab_mesh *result = NULL;
+    enum hslab_status status;
+    if (derivatives && !hslab_job_given(job, "diffuse|steps"))
+        status = differentiate(job, &result, err);
+    else if (!derivatives && hslab_job_given(job, "diffuse"))
+        status = diffuse(job, &result, err);
+    else
+        status = hslab_misuse(
+            err,
+            "give --gradient, --laplacian, --divergence or --curl, or else --diffuse and --steps");
+    if (status)
+        return HSLAB_FAILED;
+    job->result = hslab_mesh_result(result);
+    return HSLAB_OK;
 }
 
 int main(int argc, char **argv)

@@ -1,267 +1,351 @@
+/*
+ * Selecting shrinks the box to the shapes, makes a mask with a byte for each cell if some cells of
+ * the box still fail a test, and turns the mask into runs.
+ */
 #include "mesh/cursor.h"
 
 #include "mesh/derived.h"
 #include "table/expr/expression.h"
 
-/* Visits the parts of a box that finer blocks hide. */
-struct hiding {
-    struct hslab_block_search search;
-    const struct hslab_box *box;
-    size_t level;
-    bool any;
+/* A search for the parts of a cursor's box that blocks of the next finer level cover. */
+struct covered_search {
+    const struct hslab_cursor *cursor;
+    bool active; /* false if there can be none, or they do not matter */
+    struct hslab_block_search finer;
 };
 
-static void search_hidden(struct hiding *h, const struct hslab_cursor *c, unsigned tests)
+static size_t level_of(const struct hslab_cursor *cursor)
 {
-    const struct hslab_mesh *mesh = c->mesh;
-    h->box = &c->box;
-    h->level = mesh->blocks[c->block].level;
-    h->any = tests & HSLAB_LEAF && h->level + 1 < mesh->level_count && hslab_box_volume(&c->box);
-    if (!h->any)
-        return;
-    const struct hslab_box over = hslab_mesh_finer(mesh, h->level, &c->box);
-    hslab_mesh_search(&h->search, mesh, h->level + 1, &over);
+    return cursor->mesh->blocks[cursor->block].level;
 }
 
-static bool next_hidden(struct hiding *h, struct hslab_box *part)
+static void search_covered(struct covered_search *search, const struct hslab_cursor *cursor,
+                           unsigned tests)
 {
-    size_t child;
-    if (!h->any || !hslab_mesh_next(&h->search, &child))
+    const struct hslab_mesh *mesh = cursor->mesh;
+    const size_t level = level_of(cursor);
+    search->cursor = cursor;
+    search->active =
+        (tests & HSLAB_LEAF) && level + 1 < mesh->level_count && hslab_box_volume(&cursor->box) > 0;
+    if (!search->active)
+        return;
+    const struct hslab_box over = hslab_mesh_finer(mesh, level, &cursor->box);
+    hslab_mesh_search(&search->finer, mesh, level + 1, &over);
+}
+
+static bool next_covered(struct covered_search *search, struct hslab_box *part)
+{
+    size_t finer;
+    if (!search->active || !hslab_mesh_next(&search->finer, &finer))
         return false;
-    const struct hslab_mesh *mesh = h->search.mesh;
-    const struct hslab_box under = hslab_mesh_coarser(mesh, h->level + 1, &mesh->blocks[child].box);
-    *part = hslab_box_intersect(&under, h->box);
+    const struct hslab_mesh *mesh = search->cursor->mesh;
+    const struct hslab_block *block = &mesh->blocks[finer];
+    const struct hslab_box under = hslab_mesh_coarser(mesh, block->level, &block->box);
+    *part = hslab_box_intersect(&under, &search->cursor->box);
     return true;
 }
 
-/* Set the cursor's box, and return whether the shapes leave out any cell of it. */
-static bool clip(struct hslab_cursor *c, size_t block, struct hslab_box box, unsigned tests)
+/* Move the cursor to a box of a block, shrunk to the shapes, with no cells selected as yet. */
+static void move_to(struct hslab_cursor *cursor, size_t block, struct hslab_box box, unsigned tests)
 {
-    const struct hslab_selection *selection = c->mesh->selection;
-    const size_t level = c->mesh->blocks[block].level;
-    c->block = block;
-    c->box = box;
-    c->squares[0] = NULL;
-    c->run_count = c->table.rows = 0;
-    if (!(tests & HSLAB_IN_SHAPES))
+    cursor->block = block;
+    cursor->box = box;
+    cursor->squares[0] = NULL;
+    cursor->run_count = 0;
+    cursor->table.rows = 0;
+    if (tests & HSLAB_IN_SHAPES)
+        hslab_selection_clip(cursor->mesh, level_of(cursor), &cursor->box);
+}
+
+/* Whether the shapes leave out any cell of the cursor's box. */
+static bool shapes_cut_box(const struct hslab_cursor *cursor, unsigned tests)
+{
+    if (!(tests & HSLAB_IN_SHAPES) || hslab_box_volume(&cursor->box) == 0)
         return false;
-    hslab_selection_clip(c->mesh, level, &c->box);
-    for (size_t s = 0; hslab_box_volume(&c->box) && s < selection->shape_count; s++)
-        if (!hslab_shape_fills(&selection->shapes[s], c->mesh, level, &c->box))
+    const struct hslab_selection *selection = cursor->mesh->selection;
+    for (size_t s = 0; s < selection->shape_count; s++) {
+        if (!hslab_shape_fills(&selection->shapes[s], cursor->mesh, level_of(cursor), &cursor->box))
             return true;
+    }
     return false;
 }
 
-static enum hslab_status reserve_squares(struct hslab_cursor *c, struct hslab_error *err)
+/* Make room for hslab_squares() over the cursor's box. */
+static enum hslab_status reserve_squares(struct hslab_cursor *cursor, struct hslab_error *err)
 {
-    const size_t n =
-        hslab_box_extent(&c->box, 0) + hslab_box_extent(&c->box, 1) + hslab_box_extent(&c->box, 2);
-    return hslab_reserve(c->mesh->pool, &c->square_room, n * sizeof(double), err);
+    const struct hslab_box *box = &cursor->box;
+    const size_t n = hslab_box_extent(box, 0) + hslab_box_extent(box, 1) + hslab_box_extent(box, 2);
+    return hslab_reserve(cursor->mesh->pool, &cursor->square_memory, n * sizeof(double), err);
 }
 
-static enum hslab_status start_mask(struct hslab_cursor *c, struct hslab_patch *mask,
-                                    const struct hslab_box *box, int value, struct hslab_error *err)
+/* Make a mask over the cursor's box, with value in every cell. */
+static enum hslab_status start_mask(struct hslab_cursor *cursor, struct hslab_patch *mask,
+                                    int value, struct hslab_error *err)
 {
-    if (hslab_reserve(c->mesh->pool, &c->mask, hslab_box_volume(box), err))
+    const struct hslab_mesh *mesh = cursor->mesh;
+    if (hslab_patch_reserve(mesh->pool, mask, &cursor->mask_memory, &cursor->box, mesh->axes, 1,
+                            err))
         return HSLAB_FAILED;
-    *mask = hslab_patch_over(c->mask.data, box, c->mesh->axes, 1);
-    memset(mask->data, value, hslab_box_volume(box));
+    memset(mask->data, value, hslab_box_volume(&cursor->box));
     return HSLAB_OK;
 }
 
-/* Give a byte to each cell of the cursor's box, unless all of them count. */
-static enum hslab_status make_mask(struct hslab_cursor *c, struct hslab_patch *mask, bool ragged,
-                                   unsigned tests, struct hslab_error *err)
+/* Make the mask of the tests HSLAB_LEAF and HSLAB_IN_SHAPES, unless the whole box passes them. */
+static enum hslab_status mask_by_place(struct hslab_cursor *cursor, struct hslab_patch *mask,
+                                       unsigned tests, struct hslab_error *err)
 {
-    const struct hslab_mesh *mesh = c->mesh;
-    struct hiding hiding;
+    const struct hslab_mesh *mesh = cursor->mesh;
+    const bool cut = shapes_cut_box(cursor, tests);
+    struct covered_search search;
     struct hslab_box part;
-    search_hidden(&hiding, c, tests);
-    bool hidden = next_hidden(&hiding, &part);
-    if (!ragged && !hidden)
+    search_covered(&search, cursor, tests);
+    bool covered = next_covered(&search, &part);
+    if (!cut && !covered)
         return HSLAB_OK;
-    if (start_mask(c, mask, &c->box, 1, err) || (ragged && reserve_squares(c, err)))
+    if (start_mask(cursor, mask, 1, err))
         return HSLAB_FAILED;
-    for (size_t s = 0; ragged && s < mesh->selection->shape_count; s++)
-        hslab_shape_mask(&mesh->selection->shapes[s], mesh, hiding.level, mask, mesh->axes,
-                         c->square_room.data);
-    for (; hidden; hidden = next_hidden(&hiding, &part))
+
+    if (cut) {
+        if (reserve_squares(cursor, err))
+            return HSLAB_FAILED;
+        for (size_t s = 0; s < mesh->selection->shape_count; s++)
+            hslab_shape_mask(&mesh->selection->shapes[s], mesh, level_of(cursor), mask, mesh->axes,
+                             cursor->square_memory.data);
+    }
+    while (covered) {
         hslab_patch_set(mask, &part, mesh->axes, 0);
+        covered = next_covered(&search, &part);
+    }
     return HSLAB_OK;
 }
 
-/* A mask with no data stands for all the cells of the box. */
-static enum hslab_status find_runs(struct hslab_cursor *c, const struct hslab_patch *mask,
+/* The runs that have been found so far. */
+struct run_list {
+    struct hslab_cell *runs;
+    size_t *starts;
+    size_t count;
+};
+
+/* Add the cells [begin, end) of the row that starts at a cell and goes along the axis fast. */
+static void add_run(struct run_list *list, struct hslab_cell row, size_t fast, size_t begin,
+                    size_t end)
+{
+    list->runs[list->count] = row;
+    list->runs[list->count].index[fast] += (int64_t)begin;
+    list->starts[list->count + 1] = list->starts[list->count] + (end - begin);
+    list->count++;
+}
+
+/* Add a run for each stretch of 1s in a row of a mask. */
+static void add_marked_runs(struct run_list *list, struct hslab_cell row, size_t fast,
+                            const char *bytes, size_t length)
+{
+    size_t begin = 0;
+    while (begin < length) {
+        const bool marked = bytes[begin] != 0;
+        const char *change = memchr(bytes + begin, marked ? 0 : 1, length - begin);
+        const size_t end = change ? (size_t)(change - bytes) : length;
+        if (marked)
+            add_run(list, row, fast, begin, end);
+        begin = end;
+    }
+}
+
+/* Select the cells that a mask over the cursor's box marks, or all of them if it has no data. */
+static enum hslab_status find_runs(struct hslab_cursor *cursor, const struct hslab_patch *mask,
                                    struct hslab_error *err)
 {
-    const struct hslab_mesh *mesh = c->mesh;
-    const size_t fast = mesh->axes[2], length = hslab_box_extent(&c->box, fast);
-    const size_t rows = length ? hslab_box_volume(&c->box) / length : 0;
-    const size_t most = rows * (mask->data ? (length + 1) / 2 : 1);
-    if (hslab_reserve(mesh->pool, &c->start_room, (most + 1) * sizeof *c->starts, err) ||
-        hslab_reserve(mesh->pool, &c->run_room, most * sizeof *c->runs, err))
+    const struct hslab_mesh *mesh = cursor->mesh;
+    const struct hslab_box *box = &cursor->box;
+    const size_t fast = mesh->axes[2];
+    const size_t length = hslab_box_extent(box, fast);
+    const size_t row_count = length > 0 ? hslab_box_volume(box) / length : 0;
+    const size_t most_runs = mask->data ? row_count * ((length + 1) / 2) : row_count;
+    if (hslab_reserve(mesh->pool, &cursor->start_memory, (most_runs + 1) * sizeof(size_t), err) ||
+        hslab_reserve(mesh->pool, &cursor->run_memory, most_runs * sizeof *cursor->runs, err))
         return HSLAB_FAILED;
-    struct hslab_cell *runs = c->run_room.data,
-                      row = {{c->box.low[0], c->box.low[1], c->box.low[2]}};
-    size_t *starts = c->start_room.data, count = 0;
-    starts[0] = 0;
-    for (size_t r = 0; r < rows; r++, hslab_next_row(row.index, &c->box, mesh->axes)) {
-        const char *bytes = mask->data ? mask->data + r * length : NULL;
-        for (size_t begin = 0, end = 0; end < length; begin = end) {
-            const char *change =
-                bytes ? memchr(bytes + begin, !bytes[begin], length - begin) : NULL;
-            end = change ? (size_t)(change - bytes) : length;
-            if (bytes && !bytes[begin])
-                continue;
-            runs[count] = row;
-            runs[count].index[fast] += (int64_t)begin;
-            starts[count + 1] = starts[count] + (end - begin);
-            count++;
-        }
+
+    struct run_list list = {.runs = cursor->run_memory.data, .starts = cursor->start_memory.data};
+    struct hslab_cell row = {.index = {box->low[0], box->low[1], box->low[2]}};
+    list.starts[0] = 0;
+    for (size_t r = 0; r < row_count; r++) {
+        if (mask->data)
+            add_marked_runs(&list, row, fast, mask->data + r * length, length);
+        else
+            add_run(&list, row, fast, 0, length);
+        hslab_next_row(row.index, box, mesh->axes);
     }
-    c->runs = runs;
-    c->starts = starts;
-    c->run_count = count;
-    c->table.rows = starts[count];
+
+    cursor->runs = list.runs;
+    cursor->starts = list.starts;
+    cursor->run_count = list.count;
+    cursor->table.rows = list.starts[list.count];
     return HSLAB_OK;
 }
 
-/* Set the bytes of the cursor's cells to 1, in a patch that covers them. */
-static void mark_cells(const struct hslab_cursor *cursor, const struct hslab_patch *mask)
+void hslab_cursor_mark(const struct hslab_cursor *cursor, const struct hslab_patch *mask)
 {
-    for (size_t r = 0; r < cursor->run_count; r++)
-        memset(hslab_patch_at(mask, cursor->runs[r].index), 1,
-               cursor->starts[r + 1] - cursor->starts[r]);
+    for (size_t r = 0; r < cursor->run_count; r++) {
+        const size_t length = cursor->starts[r + 1] - cursor->starts[r];
+        memset(hslab_patch_at(mask, cursor->runs[r].index), 1, length);
+    }
 }
 
-static enum hslab_status add_halo(struct hslab_cursor *c, struct hslab_error *err)
+/* Add the block's ghost cells to the selected cells. */
+static enum hslab_status add_ghosts(struct hslab_cursor *cursor, struct hslab_error *err)
 {
-    const struct hslab_mesh *mesh = c->mesh;
-    const struct hslab_box *inside = &mesh->blocks[c->block].box;
+    const struct hslab_mesh *mesh = cursor->mesh;
     struct hslab_patch mask;
-    c->box = hslab_box_grow(inside, mesh->ghost_width, mesh->dimensions);
-    if (start_mask(c, &mask, &c->box, 1, err))
+    cursor->box = hslab_mesh_ghosted_box(mesh, cursor->block);
+    if (start_mask(cursor, &mask, 1, err))
         return HSLAB_FAILED;
-    hslab_patch_set(&mask, inside, mesh->axes, 0);
-    mark_cells(c, &mask);
-    return find_runs(c, &mask, err);
+    hslab_patch_set(&mask, &mesh->blocks[cursor->block].box, mesh->axes, 0);
+    hslab_cursor_mark(cursor, &mask);
+    return find_runs(cursor, &mask, err);
 }
 
-static enum hslab_status apply_filter(struct hslab_cursor *c, struct hslab_error *err)
+/* Keep only those selected cells that pass the table's filter. */
+static enum hslab_status apply_filter(struct hslab_cursor *cursor, struct hslab_error *err)
 {
     struct hslab_patch mask;
-    uint32_t kept[HSLAB_BATCH];
-    if (start_mask(c, &mask, &c->box, 0, err))
+    if (start_mask(cursor, &mask, 0, err))
         return HSLAB_FAILED;
-    for (size_t first = 0, r = 0, count; first < c->table.rows; first += HSLAB_BATCH) {
-        if (hslab_filter(&c->table, first, hslab_min(c->table.rows - first, HSLAB_BATCH), kept,
-                         &count, err))
+
+    size_t run = 0;
+    for (size_t first = 0; first < cursor->table.rows; first += HSLAB_BATCH) {
+        const size_t n = hslab_min(cursor->table.rows - first, HSLAB_BATCH);
+        uint32_t kept[HSLAB_BATCH];
+        size_t kept_count;
+        if (hslab_filter(&cursor->table, first, n, kept, &kept_count, err))
             return HSLAB_FAILED;
-        for (size_t i = 0; i < count; i++) {
-            while (c->starts[r + 1] <= first + kept[i])
-                r++;
-            hslab_patch_at(&mask, c->runs[r].index)[first + kept[i] - c->starts[r]] = 1;
+
+        for (size_t i = 0; i < kept_count; i++) {
+            const size_t row = first + kept[i];
+            while (cursor->starts[run + 1] <= row)
+                run++;
+            char *bytes = hslab_patch_at(&mask, cursor->runs[run].index);
+            bytes[row - cursor->starts[run]] = 1;
         }
     }
-    return find_runs(c, &mask, err);
+    return find_runs(cursor, &mask, err);
 }
 
 enum hslab_status hslab_cursor_select(struct hslab_cursor *cursor, size_t block,
                                       struct hslab_box box, unsigned tests, struct hslab_error *err)
 {
     struct hslab_patch mask = {0};
-    const bool ragged = clip(cursor, block, box, tests);
-    return make_mask(cursor, &mask, ragged, tests, err) || find_runs(cursor, &mask, err) ||
-           (tests & HSLAB_OR_GHOST && add_halo(cursor, err)) ||
-           (tests & HSLAB_PASSING && cursor->table.filter && apply_filter(cursor, err));
+    move_to(cursor, block, box, tests);
+    if (mask_by_place(cursor, &mask, tests, err) || find_runs(cursor, &mask, err))
+        return HSLAB_FAILED;
+    if ((tests & HSLAB_OR_GHOST) && add_ghosts(cursor, err))
+        return HSLAB_FAILED;
+    if ((tests & HSLAB_PASSING) && cursor->table.filter)
+        return apply_filter(cursor, err);
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_cursor_count(struct hslab_cursor *cursor, size_t block, unsigned tests,
                                      size_t *count, struct hslab_error *err)
 {
     const struct hslab_box box = cursor->mesh->blocks[block].box;
-    struct hslab_box part;
-    struct hiding hiding;
-    if (clip(cursor, block, box, tests) || tests & (HSLAB_OR_GHOST | HSLAB_PASSING)) {
+    move_to(cursor, block, box, tests);
+    if (shapes_cut_box(cursor, tests) || (tests & (HSLAB_OR_GHOST | HSLAB_PASSING))) {
         const enum hslab_status status = hslab_cursor_select(cursor, block, box, tests, err);
         *count = cursor->table.rows;
         return status;
     }
+
+    /* Finer blocks do not overlap, so their volumes can be subtracted. */
+    struct covered_search search;
+    struct hslab_box part;
     *count = hslab_box_volume(&cursor->box);
-    for (search_hidden(&hiding, cursor, tests); next_hidden(&hiding, &part);)
+    search_covered(&search, cursor, tests);
+    while (next_covered(&search, &part))
         *count -= hslab_box_volume(&part);
     return HSLAB_OK;
 }
 
-static enum hslab_status read_runs(struct hslab_table *table, size_t index, size_t first, size_t n,
-                                   void *buffer, const void **values, struct hslab_error *err)
+/* The cells of run r that are rows from first up to end. The run must hold the row first. */
+static inline struct hslab_cell_run part_of_run(const struct hslab_cursor *cursor, size_t r,
+                                                size_t first, size_t end)
 {
-    struct hslab_cursor *c = table->reader;
-    struct hslab_mesh *mesh = c->mesh;
-    const struct hslab_derived *derived = hslab_derived_column(mesh, index);
-    const size_t bytes = hslab_column_bytes(&table->columns[index]), end = first + n;
-    struct hslab_patch patch = {0};
-    if (!derived && hslab_mesh_read(mesh, index, c->block, &patch, err))
+    struct hslab_cell_run run = {
+        .cursor = cursor,
+        .first = cursor->runs[r],
+        .count = hslab_min(cursor->starts[r + 1], end) - first,
+    };
+    run.first.index[cursor->mesh->axes[2]] += (int64_t)(first - cursor->starts[r]);
+    return run;
+}
+
+static enum hslab_status read_field(struct hslab_cursor *cursor, size_t field,
+                                    struct hslab_range rows, char *out, const void **values,
+                                    struct hslab_error *err)
+{
+    struct hslab_patch patch;
+    if (hslab_mesh_read(cursor->mesh, field, cursor->block, &patch, err))
         return HSLAB_FAILED;
-    if (derived && derived->needs == HSLAB_NEEDS_SQUARES && !c->squares[0]) {
-        if (reserve_squares(c, err))
-            return HSLAB_FAILED;
-        hslab_squares(c->squares, c->square_room.data, mesh, mesh->blocks[c->block].level, &c->box,
-                      mesh->selection->centre);
-    }
-    if (derived && derived->needs == HSLAB_NEEDS_BLOCK) {
-        derived->compute(buffer, &(struct hslab_cell_run){c, .count = n}, 0);
-        return HSLAB_OK;
-    }
-    for (size_t r = hslab_find_interval(c->starts, c->run_count, first); first < end; r++) {
-        struct hslab_cell_run run = {c, c->runs[r], hslab_min(c->starts[r + 1], end) - first};
-        run.first.index[mesh->axes[2]] += (int64_t)(first - c->starts[r]);
-        if (derived)
-            derived->compute(buffer, &run, derived->axis);
-        else if (run.count == n && patch.mapped)
-            *values = hslab_patch_at(&patch, run.first.index);
+
+    size_t row = rows.begin;
+    for (size_t r = hslab_find_interval(cursor->starts, cursor->run_count, row); row < rows.end;
+         r++) {
+        const struct hslab_cell_run run = part_of_run(cursor, r, row, rows.end);
+        const char *in = hslab_patch_at(&patch, run.first.index);
+        if (patch.mapped && run.count == rows.end - rows.begin)
+            *values = in; /* all the rows are one stretch of the file, so they need no copy */
         else
-            memcpy(buffer, hslab_patch_at(&patch, run.first.index), run.count * bytes);
-        buffer = (char *)buffer + run.count * bytes;
-        first += run.count;
+            memcpy(out, in, run.count * patch.size);
+        out += run.count * patch.size;
+        row += run.count;
     }
     return HSLAB_OK;
+}
+
+static enum hslab_status compute_derived(struct hslab_cursor *cursor,
+                                         const struct hslab_derived *derived,
+                                         struct hslab_range rows, char *out, size_t row_bytes,
+                                         struct hslab_error *err)
+{
+    if (derived->needs == HSLAB_NEEDS_BLOCK) {
+        const struct hslab_cell_run all = {.cursor = cursor, .count = rows.end - rows.begin};
+        derived->compute(out, &all, derived->axis);
+        return HSLAB_OK;
+    }
+    if (derived->needs == HSLAB_NEEDS_SQUARES && !cursor->squares[0]) {
+        if (reserve_squares(cursor, err))
+            return HSLAB_FAILED;
+        hslab_squares(cursor->squares, cursor->square_memory.data, cursor->mesh, level_of(cursor),
+                      &cursor->box, cursor->mesh->selection->centre);
+    }
+
+    size_t row = rows.begin;
+    for (size_t r = hslab_find_interval(cursor->starts, cursor->run_count, row); row < rows.end;
+         r++) {
+        const struct hslab_cell_run run = part_of_run(cursor, r, row, rows.end);
+        derived->compute(out, &run, derived->axis);
+        out += run.count * row_bytes;
+        row += run.count;
+    }
+    return HSLAB_OK;
+}
+
+/* The read() of the cursor's table. A column that is not derived has the number of its field. */
+static enum hslab_status read_rows(struct hslab_table *table, size_t index, size_t first, size_t n,
+                                   void *buffer, const void **values, struct hslab_error *err)
+{
+    struct hslab_cursor *cursor = table->reader;
+    const struct hslab_derived *derived = cursor->mesh->derived[index];
+    const struct hslab_range rows = {.begin = first, .end = first + n};
+    if (!derived)
+        return read_field(cursor, index, rows, buffer, values, err);
+    const size_t row_bytes = hslab_column_bytes(&table->columns[index]);
+    return compute_derived(cursor, derived, rows, buffer, row_bytes, err);
 }
 
 void hslab_cursor_start(struct hslab_cursor *cursor, struct hslab_mesh *mesh)
 {
-    *cursor = (struct hslab_cursor){*mesh->table, mesh};
+    *cursor = (struct hslab_cursor){.table = *mesh->table, .mesh = mesh};
     cursor->table.piece_end = NULL;
-    cursor->table.read = read_runs;
+    cursor->table.read = read_rows;
     cursor->table.reader = cursor;
-}
-
-enum hslab_status hslab_mesh_compute(struct hslab_mesh *mesh, const struct hslab_field *field,
-                                     size_t block, const struct hslab_box *box, void *out,
-                                     struct hslab_error *err)
-{
-    struct hslab_cursor *c = mesh->cursor;
-    if (field->tests) {
-        const struct hslab_patch mask = hslab_patch_over(out, box, mesh->axes, 1);
-        memset(out, 0, hslab_box_volume(box));
-        if (mesh->selection->chunk_of[block] == HSLAB_NO_CHUNK)
-            return HSLAB_OK;
-        if (hslab_cursor_select(c, block, mesh->blocks[block].box, field->tests, err))
-            return HSLAB_FAILED;
-        mark_cells(c, &mask);
-        return HSLAB_OK;
-    }
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_rows rows = {.pool = &local};
-    if (hslab_cursor_select(c, block, *box, 0, err))
-        return HSLAB_FAILED;
-    for (size_t first = 0; first < c->table.rows; first += HSLAB_BATCH) {
-        const size_t n = hslab_min(c->table.rows - first, HSLAB_BATCH);
-        const bool same = hslab_same_type(field->type, field->column->type);
-        if ((same ? hslab_table_read : hslab_table_read_doubles)(&c->table, field->column, first, n,
-                                                                 &rows, err))
-            return HSLAB_FAILED;
-        out = mempcpy(out, rows.values, n * field->type.size);
-    }
-    return HSLAB_OK;
 }

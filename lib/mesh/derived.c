@@ -14,200 +14,258 @@ static size_t level_of(const struct hslab_cell_run *run)
     return mesh_of(run)->blocks[run->cursor->block].level;
 }
 
+/* The index along an axis of cell i of a run. */
 static int64_t index_of(const struct hslab_cell_run *run, size_t i, size_t axis)
 {
-    return run->first.index[axis] + (axis == mesh_of(run)->axes[2] ? (int64_t)i : 0);
+    const bool along_run = axis == mesh_of(run)->axes[2];
+    return run->first.index[axis] + (along_run ? (int64_t)i : 0);
 }
 
-static struct hslab_box cell_of(const struct hslab_cell_run *run, size_t i)
+/* The box of cell i of a run. */
+static struct hslab_box box_of(const struct hslab_cell_run *run, size_t i)
 {
     struct hslab_box box;
-    for (size_t axis = 0; axis < 3; axis++)
-        box.high[axis] = (box.low[axis] = index_of(run, i, axis)) + 1;
+    for (size_t axis = 0; axis < 3; axis++) {
+        box.low[axis] = index_of(run, i, axis);
+        box.high[axis] = box.low[axis] + 1;
+    }
     return box;
 }
 
+/* Give every row the same value. */
 static void repeat(void *out, const struct hslab_cell_run *run, const void *value, size_t bytes)
 {
     hslab_copy_strided(out, bytes, value, 0, run->count, bytes);
 }
 
-/*
- * Write every stride-th value: the place along an axis that is a fraction of the way through a
- * cell.
+/* Set out[i * stride] to the coordinate that is a fraction of the way through cell i along an axis.
  */
-static void places(double *out, size_t stride, const struct hslab_cell_run *run, size_t axis,
-                   double fraction)
+static void put_coordinates(double *out, size_t stride, const struct hslab_cell_run *run,
+                            size_t axis, double fraction)
 {
     const double left = mesh_of(run)->left[axis];
     const double width = hslab_mesh_width(mesh_of(run), level_of(run), axis);
-    const int64_t first = index_of(run, 0, axis), step = index_of(run, 1, axis) - first;
+    const int64_t first = index_of(run, 0, axis);
+    const int64_t step = index_of(run, 1, axis) - first;
     for (size_t i = 0; i < run->count; i++)
         out[i * stride] = left + ((double)(first + (int64_t)i * step) + fraction) * width;
 }
 
-static void coordinate(void *out, const struct hslab_cell_run *run, size_t axis)
+static void compute_coordinate(void *out, const struct hslab_cell_run *run, size_t axis)
 {
-    places(out, 1, run, axis, 0.5);
+    put_coordinates(out, 1, run, axis, 0.5);
 }
 
-static void centres(void *out, const struct hslab_cell_run *run, size_t axis)
-{
-    for (; axis < mesh_of(run)->dimensions; axis++)
-        places((double *)out + axis, mesh_of(run)->dimensions, run, axis, 0.5);
-}
-
-static void corners(void *out, const struct hslab_cell_run *run, size_t unused)
+static void compute_centre(void *out, const struct hslab_cell_run *run, size_t unused)
 {
     (void)unused;
-    const size_t d = mesh_of(run)->dimensions;
-    for (size_t i = 0; i < d << d; i++)
-        places((double *)out + i, d << d, run, i % d, (double)(i / d >> (d - 1 - i % d) & 1));
+    const size_t dimensions = mesh_of(run)->dimensions;
+    for (size_t axis = 0; axis < dimensions; axis++)
+        put_coordinates((double *)out + axis, dimensions, run, axis, 0.5);
 }
 
-static void indices(void *out, const struct hslab_cell_run *run, size_t unused)
+/* The corners are in C order: the last axis alternates fastest between the low and high sides. */
+static void compute_corners(void *out, const struct hslab_cell_run *run, size_t unused)
 {
     (void)unused;
-    for (size_t i = 0, n = 0; i < run->count; i++)
+    const size_t dimensions = mesh_of(run)->dimensions;
+    const size_t corners = (size_t)1 << dimensions;
+    for (size_t corner = 0; corner < corners; corner++) {
+        for (size_t axis = 0; axis < dimensions; axis++) {
+            const size_t side = (corner >> (dimensions - 1 - axis)) & 1;
+            double *first = (double *)out + corner * dimensions + axis;
+            put_coordinates(first, corners * dimensions, run, axis, (double)side);
+        }
+    }
+}
+
+static void compute_indices(void *out, const struct hslab_cell_run *run, size_t unused)
+{
+    (void)unused;
+    int64_t *next = out;
+    for (size_t i = 0; i < run->count; i++) {
         for (size_t axis = 0; axis < mesh_of(run)->dimensions; axis++)
-            ((int64_t *)out)[n++] = index_of(run, i, axis);
-}
-
-static void widths(void *out, const struct hslab_cell_run *run, size_t axis)
-{
-    double width[3] = {0};
-    for (; axis < 3; axis++)
-        width[axis] = hslab_mesh_width(mesh_of(run), level_of(run), axis);
-    repeat(out, run, width, mesh_of(run)->dimensions * sizeof *width);
-}
-
-static void volume(void *out, const struct hslab_cell_run *run, size_t axis)
-{
-    double product = 1;
-    for (; axis < 3; axis++)
-        product *= hslab_mesh_width(mesh_of(run), level_of(run), axis);
-    repeat(out, run, &product, sizeof product);
-}
-
-static void level(void *out, const struct hslab_cell_run *run, size_t unused)
-{
-    (void)unused;
-    repeat(out, run, &(size_t){level_of(run)}, sizeof(int64_t));
-}
-
-static void block(void *out, const struct hslab_cell_run *run, size_t unused)
-{
-    (void)unused;
-    repeat(out, run, &run->cursor->block, sizeof(int64_t));
-}
-
-static void chunk(void *out, const struct hslab_cell_run *run, size_t unused)
-{
-    (void)unused;
-    repeat(out, run, &mesh_of(run)->selection->chunk_of[run->cursor->block], sizeof(int64_t));
-}
-
-static void ghost(void *out, const struct hslab_cell_run *run, size_t unused)
-{
-    (void)unused;
-    for (size_t i = 0; i < run->count; i++) {
-        struct hslab_box cell = cell_of(run, i);
-        cell = hslab_box_intersect(&cell, &mesh_of(run)->blocks[run->cursor->block].box);
-        ((int64_t *)out)[i] = !hslab_box_volume(&cell);
+            *next++ = index_of(run, i, axis);
     }
 }
 
-static void radius(void *out, const struct hslab_cell_run *run, size_t unused)
+static void compute_widths(void *out, const struct hslab_cell_run *run, size_t unused)
 {
     (void)unused;
-    const struct hslab_cursor *c = run->cursor;
-    const size_t fast = c->mesh->axes[2];
-    double terms[2];
-    hslab_row_terms(terms, c->squares, &c->box, run->first.index, fast);
-    hslab_kernels->distances(out, c->squares[fast] + (run->first.index[fast] - c->box.low[fast]),
-                             terms[0], terms[1], run->count);
+    double widths[3];
+    for (size_t axis = 0; axis < 3; axis++)
+        widths[axis] = hslab_mesh_width(mesh_of(run), level_of(run), axis);
+    repeat(out, run, widths, mesh_of(run)->dimensions * sizeof *widths);
 }
 
-static void along_ray(double *out, const struct hslab_cell_run *run, bool length)
+static void compute_volume(void *out, const struct hslab_cell_run *run, size_t unused)
 {
+    (void)unused;
+    double volume = 1;
+    for (size_t axis = 0; axis < 3; axis++)
+        volume *= hslab_mesh_width(mesh_of(run), level_of(run), axis);
+    repeat(out, run, &volume, sizeof volume);
+}
+
+static void compute_level(void *out, const struct hslab_cell_run *run, size_t unused)
+{
+    (void)unused;
+    const int64_t level = (int64_t)level_of(run);
+    repeat(out, run, &level, sizeof level);
+}
+
+static void compute_block(void *out, const struct hslab_cell_run *run, size_t unused)
+{
+    (void)unused;
+    const int64_t block = (int64_t)run->cursor->block;
+    repeat(out, run, &block, sizeof block);
+}
+
+static void compute_chunk(void *out, const struct hslab_cell_run *run, size_t unused)
+{
+    (void)unused;
+    const int64_t chunk = (int64_t)mesh_of(run)->selection->chunk_of[run->cursor->block];
+    repeat(out, run, &chunk, sizeof chunk);
+}
+
+/* 1 for a cell outside its block, else 0. */
+static void compute_ghost(void *out, const struct hslab_cell_run *run, size_t unused)
+{
+    (void)unused;
+    const struct hslab_box *block = &mesh_of(run)->blocks[run->cursor->block].box;
+    int64_t *flags = out;
     for (size_t i = 0; i < run->count; i++) {
-        const struct hslab_box cell = cell_of(run, i);
+        const struct hslab_box cell = box_of(run, i);
+        const struct hslab_box inside = hslab_box_intersect(&cell, block);
+        flags[i] = hslab_box_volume(&inside) == 0 ? 1 : 0;
+    }
+}
+
+static void compute_radius(void *out, const struct hslab_cell_run *run, size_t unused)
+{
+    (void)unused;
+    const struct hslab_cursor *cursor = run->cursor;
+    const size_t fast = cursor->mesh->axes[2];
+    const double *along = cursor->squares[fast] + (run->first.index[fast] - cursor->box.low[fast]);
+    double across[2];
+    hslab_row_terms(across, cursor->squares, &cursor->box, run->first.index, fast);
+    hslab_kernels->distances(out, along, across[0], across[1], run->count);
+}
+
+/* Whether the ray crosses cell i of a run, and where it enters and leaves. */
+static bool ray_crosses(const struct hslab_cell_run *run, size_t i, double *enter, double *leave)
+{
+    const struct hslab_mesh *mesh = mesh_of(run);
+    const struct hslab_box cell = box_of(run, i);
+    return hslab_ray_crosses(mesh->selection->ray, mesh, level_of(run), &cell, enter, leave);
+}
+
+static void compute_ray_entry(void *out, const struct hslab_cell_run *run, size_t unused)
+{
+    (void)unused;
+    double *entries = out;
+    for (size_t i = 0; i < run->count; i++) {
         double enter, leave;
-        const bool hit = hslab_ray_crosses(mesh_of(run)->selection->ray, mesh_of(run),
-                                           level_of(run), &cell, &enter, &leave);
-        out[i] = length ? hit ? leave - enter : 0 : hit ? enter : NAN;
+        const bool crosses = ray_crosses(run, i, &enter, &leave);
+        entries[i] = crosses ? enter : NAN;
     }
 }
 
-static void entries(void *out, const struct hslab_cell_run *run, size_t unused)
+static void compute_ray_length(void *out, const struct hslab_cell_run *run, size_t unused)
 {
     (void)unused;
-    along_ray(out, run, false);
+    double *lengths = out;
+    for (size_t i = 0; i < run->count; i++) {
+        double enter, leave;
+        const bool crosses = ray_crosses(run, i, &enter, &leave);
+        lengths[i] = crosses ? leave - enter : 0;
+    }
 }
 
-static void lengths(void *out, const struct hslab_cell_run *run, size_t unused)
-{
-    (void)unused;
-    along_ray(out, run, true);
-}
-
-static const struct hslab_derived fields[] = {
-    {"x", HSLAB_FLOAT, coordinate, .axis = 0},
-    {"y", HSLAB_FLOAT, coordinate, .axis = 1},
-    {"z", HSLAB_FLOAT, coordinate, .axis = 2},
-    {"radius", HSLAB_FLOAT, radius, HSLAB_NEEDS_SQUARES},
-    {"fcoords", HSLAB_FLOAT, centres, .shape = HSLAB_PER_AXIS},
-    {"fcoords_vertex", HSLAB_FLOAT, corners, .shape = HSLAB_PER_CORNER},
-    {"fwidth", HSLAB_FLOAT, widths, HSLAB_NEEDS_BLOCK, HSLAB_PER_AXIS},
-    {"icoords", HSLAB_INT, indices, .shape = HSLAB_PER_AXIS},
-    {"ires", HSLAB_INT, level, HSLAB_NEEDS_BLOCK},
-    {"level", HSLAB_INT, level, HSLAB_NEEDS_BLOCK},
-    {"block", HSLAB_INT, block, HSLAB_NEEDS_BLOCK},
-    {"chunk", HSLAB_INT, chunk, HSLAB_NEEDS_BLOCK},
-    {"ghost", HSLAB_INT, ghost},
-    {"tcoords", HSLAB_FLOAT, entries, HSLAB_NEEDS_RAY},
-    {"dts", HSLAB_FLOAT, lengths, HSLAB_NEEDS_RAY},
-    {"cell_volume", HSLAB_FLOAT, volume, HSLAB_NEEDS_BLOCK},
+/* Each row has the name, kind, compute, needs, shape and axis. */
+static const struct hslab_derived derived_columns[] = {
+    {"x", HSLAB_FLOAT, compute_coordinate, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 0},
+    {"y", HSLAB_FLOAT, compute_coordinate, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 1},
+    {"z", HSLAB_FLOAT, compute_coordinate, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 2},
+    {"radius", HSLAB_FLOAT, compute_radius, HSLAB_NEEDS_SQUARES, HSLAB_SCALAR, 0},
+    {"fcoords", HSLAB_FLOAT, compute_centre, HSLAB_NEEDS_CELL, HSLAB_PER_AXIS, 0},
+    {"fcoords_vertex", HSLAB_FLOAT, compute_corners, HSLAB_NEEDS_CELL, HSLAB_PER_CORNER, 0},
+    {"fwidth", HSLAB_FLOAT, compute_widths, HSLAB_NEEDS_BLOCK, HSLAB_PER_AXIS, 0},
+    {"icoords", HSLAB_INT, compute_indices, HSLAB_NEEDS_CELL, HSLAB_PER_AXIS, 0},
+    {"ires", HSLAB_INT, compute_level, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0},
+    {"level", HSLAB_INT, compute_level, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0},
+    {"block", HSLAB_INT, compute_block, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0},
+    {"chunk", HSLAB_INT, compute_chunk, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0},
+    {"ghost", HSLAB_INT, compute_ghost, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 0},
+    {"tcoords", HSLAB_FLOAT, compute_ray_entry, HSLAB_NEEDS_RAY, HSLAB_SCALAR, 0},
+    {"dts", HSLAB_FLOAT, compute_ray_length, HSLAB_NEEDS_RAY, HSLAB_SCALAR, 0},
+    {"cell_volume", HSLAB_FLOAT, compute_volume, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0},
 };
 
-static bool has(const struct hslab_table *table, const char *name)
+static bool has_column(const struct hslab_table *table, const char *name)
 {
     return HSLAB_INDEX_OF(name, table->columns, table->column_count) < table->column_count;
+}
+
+static bool applies_to(const struct hslab_derived *derived, const struct hslab_mesh *mesh)
+{
+    if (derived->axis >= mesh->dimensions)
+        return false;
+    if (derived->needs == HSLAB_NEEDS_RAY && !mesh->selection->ray)
+        return false;
+    return !has_column(mesh->table, derived->name);
+}
+
+static struct hslab_column describe_column(const struct hslab_derived *derived, size_t dimensions)
+{
+    const struct hslab_type type = {.kind = derived->kind, .size = 8};
+    if (derived->shape == HSLAB_SCALAR)
+        return hslab_column(derived->name, type, 1);
+    if (derived->shape == HSLAB_PER_AXIS)
+        return hslab_column(derived->name, type, dimensions);
+
+    const size_t corners = (size_t)1 << dimensions;
+    struct hslab_column column = hslab_column(derived->name, type, corners * dimensions);
+    column.rank = 3;
+    column.shape[1] = corners;
+    column.shape[2] = dimensions;
+    return column;
+}
+
+/* Define cell_mass, if the table has a density and lacks it. */
+static enum hslab_status add_cell_mass(struct hslab_table *table, struct hslab_error *err)
+{
+    const char *definition = NULL;
+    if (has_column(table, "Density"))
+        definition = "cell_mass = Density * cell_volume";
+    else if (has_column(table, "density"))
+        definition = "cell_mass = density * cell_volume";
+    if (!definition || has_column(table, "cell_mass"))
+        return HSLAB_OK;
+
+    if (hslab_table_define(table, definition, err))
+        return HSLAB_FAILED;
+    table->columns[table->column_count - 1].derived = true;
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_add_derived(struct hslab_mesh *mesh, struct hslab_error *err)
 {
     struct hslab_table *table = mesh->table;
-    const size_t d = mesh->dimensions;
-    if (HSLAB_CHECK_POINTER(mesh->derived =
-                                hslab_alloc(mesh->pool, table->column_count + HSLAB_LENGTH(fields),
-                                            sizeof(void *), err)))
+    const size_t most_columns = table->column_count + HSLAB_LENGTH(derived_columns);
+    mesh->derived = hslab_alloc(mesh->pool, most_columns, sizeof(void *), err);
+    if (!mesh->derived)
         return HSLAB_FAILED;
-    for (const struct hslab_derived *f = fields; f < fields + HSLAB_LENGTH(fields); f++) {
-        if (f->axis >= d || (f->needs == HSLAB_NEEDS_RAY && !mesh->selection->ray) ||
-            has(table, f->name))
+
+    for (size_t i = 0; i < HSLAB_LENGTH(derived_columns); i++) {
+        const struct hslab_derived *derived = &derived_columns[i];
+        if (!applies_to(derived, mesh))
             continue;
-        struct hslab_column column = hslab_column(f->name, (struct hslab_type){f->kind, 8},
-                                                  f->shape == HSLAB_PER_CORNER ? d << d
-                                                  : f->shape == HSLAB_PER_AXIS ? d
-                                                                               : 1);
-        if (f->shape == HSLAB_PER_CORNER) {
-            column.rank = 3;
-            column.shape[1] = (size_t)1 << d;
-            column.shape[2] = d;
-        }
+        struct hslab_column column = describe_column(derived, mesh->dimensions);
         column.derived = true;
-        mesh->derived[table->column_count] = f;
+        mesh->derived[table->column_count] = derived;
         if (hslab_table_add(table, column, err))
             return HSLAB_FAILED;
     }
-    if (has(table, "cell_mass") || !(has(table, "Density") || has(table, "density")))
-        return HSLAB_OK;
-    if (hslab_table_define(table,
-                           has(table, "Density") ? "cell_mass = Density * cell_volume"
-                                                 : "cell_mass = density * cell_volume",
-                           err))
-        return HSLAB_FAILED;
-    table->columns[table->column_count - 1].derived = true;
-    return HSLAB_OK;
+    return add_cell_mass(table, err);
 }

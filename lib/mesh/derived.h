@@ -1,36 +1,45 @@
-/* Fields that follow from where a cell is. */
+/* The columns of a mesh's table that follow from where a cell is, such as x, radius and level. */
 #pragma once
 
 #include "mesh/cursor.h"
 
-/* Consecutive cells of a cursor's block, along its fastest axis. */
+/* Consecutive cells of a cursor's block, along the fastest axis. */
 struct hslab_cell_run {
     const struct hslab_cursor *cursor;
     struct hslab_cell first;
     size_t count;
 };
 
-struct hslab_derived {
-    const char *name;
-    enum hslab_class kind; /* of 8 bytes */
-    void (*compute)(void *out, const struct hslab_cell_run *run, size_t axis);
-    enum {
-        HSLAB_NEEDS_CELL,
-        HSLAB_NEEDS_BLOCK, /* and nothing more, so a run need not be one */
-        HSLAB_NEEDS_SQUARES,
-        HSLAB_NEEDS_RAY
-    } needs;
-    enum { HSLAB_SCALAR, HSLAB_PER_AXIS, HSLAB_PER_CORNER } shape;
-    size_t axis; /* exists only in meshes that have this one */
+/* What a derived column is computed from. */
+enum hslab_derived_needs {
+    HSLAB_NEEDS_CELL,    /* each cell's indices */
+    HSLAB_NEEDS_BLOCK,   /* only the block, so it is the same in all its rows and ignores run->first
+                          */
+    HSLAB_NEEDS_SQUARES, /* the cursor's squares too */
+    HSLAB_NEEDS_RAY      /* the selected ray too; without a ray there is no such column */
 };
 
-/* Add the columns of the derived fields that a mesh has, after those of its stored ones. */
+/* How many values a derived column has in a row. */
+enum hslab_derived_shape {
+    HSLAB_SCALAR,
+    HSLAB_PER_AXIS,
+    HSLAB_PER_CORNER /* a value for each axis, at each corner of the cell */
+};
+
+struct hslab_derived {
+    const char *name;
+    enum hslab_class kind; /* each value has 8 bytes */
+
+    /* Fill out with a row for each cell of a run. axis is the member below. */
+    void (*compute)(void *out, const struct hslab_cell_run *run, size_t axis);
+    enum hslab_derived_needs needs;
+    enum hslab_derived_shape shape;
+    size_t axis; /* for x, y and z, which exist only in a mesh that has the axis; else 0 */
+};
+
+/*
+ * Add the derived columns to a mesh's table, after those of its fields, and fill in mesh->derived.
+ * A field takes the place of a derived column with the same name.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_add_derived(struct hslab_mesh *mesh,
                                                     struct hslab_error *err);
-
-/* What computes one of those columns, or NULL for a stored one. */
-static inline const struct hslab_derived *hslab_derived_column(const struct hslab_mesh *mesh,
-                                                               size_t index)
-{
-    return mesh->derived[index];
-}

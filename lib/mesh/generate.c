@@ -2,129 +2,186 @@
 
 #include "base/number.h"
 #include "base/random.h"
-#include "format/native/mesh_write.h"
+#include "mesh/result.h"
 #include "mesh/view.h"
 #include "par/collective.h"
 
-#define BATCH ((size_t)1 << 17)
+#define NOISE_BLOCK_CELLS ((size_t)1 << 17) /* about how many cells a block of noise has */
+#define DEFAULT_NESTED_BLOCK "16"
 
+/* The fields of a nested mesh. */
 enum { DENSITY, LINEAR };
 
-static enum hslab_status start(struct hslab_mesh *mesh, const char *shape_text,
-                               const struct hslab_view *view, bool unit_cube,
-                               struct hslab_error *err)
+static const struct hslab_origin no_origin;
+
+struct noise {
+    struct hslab_mesh mesh;
+    uint64_t stream; /* of random numbers, of which a cell takes the one at its place in C order */
+};
+
+/* Give a zeroed mesh its level 0, with cells of width 1. */
+static enum hslab_status start_mesh(struct hslab_pool *pool, struct hslab_mesh *mesh,
+                                    const struct hslab_generate_mesh_params *params,
+                                    struct hslab_error *err)
 {
-    size_t shape[3], dimensions;
-    if (hslab_parse_shape("--shape", shape_text, 3, shape, &dimensions, err) ||
-        hslab_mesh_start(mesh, dimensions, shape, false, err))
-        return HSLAB_FAILED;
-    for (size_t axis = 0; unit_cube && axis < 3; axis++)
-        mesh->right[axis] = 1;
-    return hslab_mesh_apply_view(mesh, view, err);
+    size_t shape[3];
+    size_t dimensions;
+    mesh->pool = pool;
+    mesh->name = params->name;
+    return hslab_parse_shape("--shape", params->shape, 3, shape, &dimensions, err) ||
+           hslab_mesh_start(mesh, dimensions, shape, false, err);
 }
 
-static enum hslab_status write_noise(struct hslab_pool *pool, struct hslab_output *out,
-                                     size_t cells, uint64_t stream, struct hslab_error *err)
+/*
+ * Cut an array into blocks that are each one stretch of it in C order. An axis is only cut where
+ * one index of the axis before it has enough cells for two blocks.
+ */
+static void cut_into_stretches(struct hslab_mesh *array)
 {
-    const struct hslab_range mine = hslab_my_share(out->world, cells);
-    double *values;
-    if (HSLAB_BULK(pool, values, BATCH, err))
-        return HSLAB_FAILED;
-    for (size_t first = mine.begin; first < mine.end; first += BATCH) {
-        const size_t n = hslab_min(mine.end - first, BATCH);
-        for (size_t i = 0; i < n; i++)
-            values[i] = hslab_random_uniform(stream, first + i);
-        if (hslab_skeleton_write_flat(out->skeleton, 0, first, n, values, err))
-            return HSLAB_FAILED;
-        hslab_report_progress(out->world, "writing", first - mine.begin, mine.end - mine.begin);
+    size_t shape[3];
+    size_t cells_per_index = 1;
+    for (int axis = 2; axis >= 0; axis--) {
+        const size_t extent = hslab_max((size_t)array->levels[0].cells[axis], 1);
+        const size_t least = hslab_ceil_div(NOISE_BLOCK_CELLS, cells_per_index);
+        const size_t parts = hslab_max(extent / least, 1);
+        shape[axis] = hslab_ceil_div(extent, parts);
+        cells_per_index *= extent;
     }
+    hslab_array_cut_tiles(array, shape);
+}
+
+static enum hslab_status fill_noise(void *context, size_t field, size_t block,
+                                    const struct hslab_patch *patch, struct hslab_error *err)
+{
+    (void)field;
+    (void)block;
+    (void)err;
+    const struct noise *noise = context;
+    const int64_t *cells = noise->mesh.levels[0].cells;
+    const int64_t *low = patch->box.low;
+    const size_t first = (size_t)((low[0] * cells[1] + low[1]) * cells[2] + low[2]);
+    const size_t count = hslab_box_volume(&patch->box);
+    const uint64_t stream = noise->stream;
+
+    double *values = (double *)patch->data;
+    for (size_t i = 0; i < count; i++)
+        values[i] = hslab_random_uniform(stream, first + i);
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_generate_array(struct hslab_output *out, const char *shape_text,
-                                       const struct hslab_view *view, uint64_t seed,
-                                       struct hslab_error *err)
+static enum hslab_status create_noise(struct hslab_pool *pool, struct hslab_mesh **result,
+                                      const struct hslab_generate_mesh_params *params,
+                                      struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_mesh mesh = {.pool = &local, .name = out->name};
-    if (hslab_agree(
-            out->world,
-            start(&mesh, shape_text, view, false, err) ||
-                hslab_mesh_add_field(&mesh, "value", HSLAB_F64, (struct hslab_origin){0}, err),
-            err) ||
-        hslab_array_create(out, &mesh, err))
+    struct noise *noise;
+    if (HSLAB_NEW(pool, noise, 1, err))
         return HSLAB_FAILED;
-    const struct hslab_box domain = hslab_mesh_domain(&mesh, 0);
-    return hslab_agree(
-        out->world, write_noise(&local, out, hslab_box_volume(&domain), hslab_random(seed, 0), err),
-        err);
+    noise->stream = hslab_random(params->seed, 0);
+
+    struct hslab_mesh *mesh = &noise->mesh;
+    if (start_mesh(pool, mesh, params, err) || hslab_mesh_apply_view(mesh, params->view, err))
+        return HSLAB_FAILED;
+    cut_into_stretches(mesh);
+
+    const struct hslab_producer producer = {.fill = fill_noise, .context = noise};
+    *result = mesh;
+    return hslab_mesh_add_computed(mesh, "value", HSLAB_F64, no_origin, producer, err);
 }
 
-static enum hslab_status nest_levels(struct hslab_mesh *mesh, const char *block, size_t levels,
-                                     struct hslab_error *err)
+enum hslab_status hslab_generate_noise(struct hslab_pool *pool, struct hslab_mesh **result,
+                                       const struct hslab_world *world,
+                                       const struct hslab_generate_mesh_params *params,
+                                       struct hslab_error *err)
+{
+    const enum hslab_status status = create_noise(pool, result, params, err);
+    return hslab_agree(world, status, err);
+}
+
+static enum hslab_status add_nested_levels(struct hslab_mesh *mesh, const char *block_text,
+                                           size_t level_count, struct hslab_error *err)
 {
     struct hslab_box box = hslab_mesh_domain(mesh, 0);
     size_t shape[3];
-    if (hslab_block_shape(mesh, block ? block : "16", shape, err))
+    if (hslab_block_shape(mesh, block_text, shape, err) ||
+        hslab_mesh_tile(mesh, 0, &box, shape, err))
         return HSLAB_FAILED;
-    for (size_t level = 0;; level++) {
-        if (hslab_mesh_tile(mesh, level, &box, shape, err))
-            return HSLAB_FAILED;
-        if (level + 1 >= levels)
-            return hslab_mesh_index(mesh, err);
+
+    for (size_t level = 1; level < level_count; level++) {
         if (hslab_mesh_refine(mesh, 2, err))
             return HSLAB_FAILED;
         for (size_t axis = 0; axis < mesh->dimensions; axis++) {
             const int64_t quarter = (box.high[axis] - box.low[axis]) / 4;
             box.low[axis] += quarter;
             box.high[axis] -= quarter;
-            shape[axis] += shape[axis] % 2; /* finer blocks cover whole coarser cells */
+            shape[axis] += shape[axis] % 2; /* finer blocks must cover whole coarser cells */
         }
-        box = hslab_mesh_finer(mesh, level, &box);
+        box = hslab_mesh_finer(mesh, level - 1, &box);
+        if (hslab_mesh_tile(mesh, level, &box, shape, err))
+            return HSLAB_FAILED;
     }
+    return hslab_mesh_index(mesh, err);
 }
 
-static double evaluate(const struct hslab_mesh *mesh, size_t field, size_t level,
-                       const int64_t *cell)
+static double nested_value(const struct hslab_mesh *mesh, size_t field, size_t level,
+                           const int64_t *cell)
 {
-    double linear = 1, square = 0.01;
+    double linear = 1;
+    double softened_square = 0.01;
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
         const double x = hslab_mesh_centre(mesh, level, axis, cell[axis]);
         const double offset = x - (mesh->left[axis] + mesh->right[axis]) / 2;
         linear += (double)(axis + 1) * x;
-        square += offset * offset;
+        softened_square += offset * offset;
     }
-    return field == DENSITY ? 1 / square : linear;
+    return field == DENSITY ? 1 / softened_square : linear;
 }
 
-static enum hslab_status fill_block(void *context, size_t field, size_t block, void *out,
-                                    struct hslab_error *err)
+static enum hslab_status fill_nested(void *context, size_t field, size_t block,
+                                     const struct hslab_patch *patch, struct hslab_error *err)
 {
     (void)err;
     const struct hslab_mesh *mesh = context;
-    const struct hslab_block *b = &mesh->blocks[block];
+    const size_t level = mesh->blocks[block].level;
+    const struct hslab_box *box = &patch->box;
     HSLAB_ASSUME(mesh->dimensions <= 3);
-    double *value = out;
+
+    double *next = (double *)patch->data;
     int64_t cell[3];
-    for (cell[0] = b->box.low[0]; cell[0] < b->box.high[0]; cell[0]++)
-        for (cell[1] = b->box.low[1]; cell[1] < b->box.high[1]; cell[1]++)
-            for (cell[2] = b->box.low[2]; cell[2] < b->box.high[2]; cell[2]++)
-                *value++ = evaluate(mesh, field, b->level, cell);
+    for (cell[0] = box->low[0]; cell[0] < box->high[0]; cell[0]++) {
+        for (cell[1] = box->low[1]; cell[1] < box->high[1]; cell[1]++) {
+            for (cell[2] = box->low[2]; cell[2] < box->high[2]; cell[2]++)
+                *next++ = nested_value(mesh, field, level, cell);
+        }
+    }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_generate_amr(struct hslab_output *out, const char *shape_text,
-                                     const struct hslab_view *view, size_t levels,
-                                     struct hslab_error *err)
+static enum hslab_status create_nested(struct hslab_pool *pool, struct hslab_mesh **result,
+                                       const struct hslab_generate_mesh_params *params,
+                                       struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_mesh mesh = {.pool = &local, .name = out->name};
-    const struct hslab_origin none = {0};
-    return hslab_agree(out->world,
-                       start(&mesh, shape_text, view, true, err) ||
-                           nest_levels(&mesh, view->block, levels, err) ||
-                           hslab_mesh_add_field(&mesh, "Density", HSLAB_F64, none, err) ||
-                           hslab_mesh_add_field(&mesh, "Linear", HSLAB_F64, none, err),
-                       err) ||
-           hslab_write_blocks(out, &mesh, &(struct hslab_block_source){fill_block, &mesh, 0}, err);
+    struct hslab_mesh *mesh;
+    if (HSLAB_NEW(pool, mesh, 1, err) || start_mesh(pool, mesh, params, err))
+        return HSLAB_FAILED;
+    for (size_t axis = 0; axis < 3; axis++)
+        mesh->right[axis] = 1;
+
+    const char *block_text = params->view->block ? params->view->block : DEFAULT_NESTED_BLOCK;
+    if (hslab_mesh_apply_view(mesh, params->view, err) ||
+        add_nested_levels(mesh, block_text, params->levels, err))
+        return HSLAB_FAILED;
+
+    const struct hslab_producer producer = {.fill = fill_nested, .context = mesh};
+    *result = mesh;
+    return hslab_mesh_add_computed(mesh, "Density", HSLAB_F64, no_origin, producer, err) ||
+           hslab_mesh_add_computed(mesh, "Linear", HSLAB_F64, no_origin, producer, err);
+}
+
+enum hslab_status hslab_generate_nested(struct hslab_pool *pool, struct hslab_mesh **result,
+                                        const struct hslab_world *world,
+                                        const struct hslab_generate_mesh_params *params,
+                                        struct hslab_error *err)
+{
+    const enum hslab_status status = create_nested(pool, result, params, err);
+    return hslab_agree(world, status, err);
 }

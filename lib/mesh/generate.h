@@ -1,19 +1,37 @@
-/* Synthetic meshes. The view gives their --shape, --block, --domain and --periodic. */
+/* Synthetic meshes, for tests and benchmarks. */
 #pragma once
 
-#include "pipe/output.h"
+#include "mesh/mesh.h"
+#include "pipe/manifest.h"
 
-/* Write an array whose field value is uniform in [0, 1). Collective. */
+struct hslab_generate_mesh_params {
+    const char *name;              /* for messages */
+    const char *shape;             /* the cells of level 0, as typed after --shape */
+    const struct hslab_view *view; /* gives --domain, --periodic and --block */
+    uint64_t seed;                 /* for noise */
+    size_t levels;                 /* for nested levels */
+};
+
+/* Return an array with one field, called value, that is uniform in [0, 1). Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_generate_noise(
+    struct hslab_pool *pool, struct hslab_mesh **result, const struct hslab_world *world,
+    const struct hslab_generate_mesh_params *params, struct hslab_error *err);
+
+/*
+ * Return a mesh whose levels each refine the middle half of the level before, by default over the
+ * unit cube. Its field Density is 1 / (0.01 + r^2), where r is the distance from the centre, and
+ * Linear is 1 + x + 2 y + 3 z. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_generate_nested(
+    struct hslab_pool *pool, struct hslab_mesh **result, const struct hslab_world *world,
+    const struct hslab_generate_mesh_params *params, struct hslab_error *err);
+
+/* TRANSITIONAL: everything below. */
+struct hslab_output;
 HSLAB_NODISCARD enum hslab_status hslab_generate_array(struct hslab_output *out,
                                                        const char *shape_text,
                                                        const struct hslab_view *view, uint64_t seed,
                                                        struct hslab_error *err);
-
-/*
- * Write levels that each refine the middle half of the one before, over the unit cube by default.
- * Density is 1 / (0.01 + r^2) about the domain's centre, and Linear is 1 + x + 2 y + 3 z.
- * Collective.
- */
 HSLAB_NODISCARD enum hslab_status hslab_generate_amr(struct hslab_output *out,
                                                      const char *shape_text,
                                                      const struct hslab_view *view, size_t levels,

@@ -99,11 +99,6 @@ struct hslab_field {
     const struct hslab_column *column;
     unsigned tests;
 
-    /* TRANSITIONAL */
-    enum hslab_status (*make)(void *context, size_t piece, const struct hslab_patch *patch,
-                              struct hslab_error *err);
-    void *context;
-
     /* Private to read.c. */
     bool prepared;
     struct hslab_block_cache *cache;
@@ -161,7 +156,7 @@ struct hslab_mesh {
     /* In a mesh that has been opened as an input. */
     struct hslab_selection *selection;
     struct hslab_table *table;            /* the selected cells, as rows */
-    const struct hslab_derived **derived; /* by column of the table; see derived.h */
+    const struct hslab_derived **derived; /* by column of the table; NULL for a field */
     struct hslab_cursor *cursor;          /* private to computed.c */
 };
 
@@ -210,12 +205,6 @@ HSLAB_NODISCARD enum hslab_status hslab_mesh_limit_levels(struct hslab_mesh *mes
 HSLAB_NODISCARD enum hslab_status hslab_mesh_need_whole(const struct hslab_mesh *mesh,
                                                         const char *purpose,
                                                         struct hslab_error *err);
-
-/* TRANSITIONAL */
-HSLAB_NODISCARD enum hslab_status hslab_mesh_retile(struct hslab_pool *pool,
-                                                    struct hslab_mesh *copy,
-                                                    const struct hslab_mesh *mesh,
-                                                    const size_t *shape, struct hslab_error *err);
 
 /* These come last because they need the structures above. */
 #include "mesh/geometry.h"

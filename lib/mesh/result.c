@@ -47,6 +47,14 @@ void hslab_array_cut_tiles(struct hslab_mesh *array, const size_t *shape)
         array->tile[axis] = (int64_t)shape[axis];
 }
 
+enum hslab_status hslab_array_list_tiles(struct hslab_mesh *array, struct hslab_error *err)
+{
+    const struct hslab_box domain = hslab_mesh_domain(array, 0);
+    const size_t shape[] = {(size_t)array->tile[0], (size_t)array->tile[1], (size_t)array->tile[2]};
+    array->block_count = 0;
+    return hslab_mesh_tile(array, 0, &domain, shape, err);
+}
+
 /* Append the strips of every rank, in order of rank. */
 static enum hslab_status list_strips(struct hslab_mesh *array, const struct hslab_blocks *rows,
                                      size_t most, struct hslab_error *err)
@@ -110,20 +118,11 @@ enum hslab_status hslab_mesh_share_blocks(struct hslab_pool *pool, struct hslab_
     return hslab_blocks_balance(pool, shares, world, cells_before, mesh->block_count, err);
 }
 
-/* Give an array that was cut by hslab_array_cut_tiles() its list of blocks. */
-static enum hslab_status list_tiles(struct hslab_mesh *array, struct hslab_error *err)
-{
-    const struct hslab_box domain = hslab_mesh_domain(array, 0);
-    const size_t shape[] = {(size_t)array->tile[0], (size_t)array->tile[1], (size_t)array->tile[2]};
-    array->block_count = 0;
-    return hslab_mesh_tile(array, 0, &domain, shape, err);
-}
-
 enum hslab_status hslab_mesh_open_result(struct hslab_mesh *mesh, struct hslab_error *err)
 {
     const struct hslab_view everything = {0};
     const bool unlisted = mesh->tile[0] != 0 && !mesh->blocks;
-    if (unlisted && list_tiles(mesh, err))
+    if (unlisted && hslab_array_list_tiles(mesh, err))
         return HSLAB_FAILED;
     if (hslab_mesh_index(mesh, err) || hslab_mesh_select(mesh, &everything, err))
         return HSLAB_FAILED;

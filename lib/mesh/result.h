@@ -12,8 +12,10 @@
  *
  * Usually any rank can compute any block. Where only one rank can, as after particles have been
  * sent to it, the algorithm sets mesh->owners, and each rank then reads only its own blocks.
+ * Such a mesh can be written, or given to an algorithm that knows of owners, as the power spectrum
+ * does; an algorithm that asks for another rank's block gets an error.
  *
- * To return the fields of an input with some more added, start from hslab_mesh_copy() in copy.h.
+ * To return the fields of an input with some more added, start from copy/copy.h.
  */
 #pragma once
 
@@ -34,6 +36,10 @@ HSLAB_NODISCARD enum hslab_status hslab_array_create_over(struct hslab_pool *poo
  * stays NULL; hslab_mesh_block_box() works out where each block is.
  */
 void hslab_array_cut_tiles(struct hslab_mesh *array, const size_t *shape);
+
+/* Fill in array->blocks after hslab_array_cut_tiles(), or fail if there are too many. */
+HSLAB_NODISCARD enum hslab_status hslab_array_list_tiles(struct hslab_mesh *array,
+                                                         struct hslab_error *err);
 
 /*
  * Cut an array along x into strips of at most `most` indices, and give the strips owners. rows says

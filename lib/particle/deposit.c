@@ -1,64 +1,104 @@
 /*
- * Particles go to slabs of a few planes, which are made one at a time and written at once, so the
- * mesh is never in memory. Sums are of integers, and so do not depend on their order.
+ * The table is read twice for each field, which is cheaper than holding it: first to find the slabs
+ * that each particle reaches, so that the routing can be planned, and then to send the particles.
+ *
+ * A slab adds up its weights as 64-bit integers, in a unit so small that all the weights together
+ * just fit. Sums of integers do not depend on their order, so the bits are the same on any ranks.
  */
 #include "particle/deposit.h"
 
 #include "base/inline.h"
-#include "format/native/mesh_write.h"
 #include "kernel/exact.h"
+#include "mesh/result.h"
 #include "par/blocks.h"
 #include "table/positions.h"
 #include "table/scan.h"
 
-#define SLAB_CELLS ((size_t)1 << 20)
-#define STEP ((size_t)1024) /* particles in a batch */
+#define SLAB_CELLS ((size_t)1 << 20) /* about how many cells a slab has */
+#define BATCH ((size_t)1024)         /* particles that are read together */
+#define MOST_REACH 3 /* nodes along an axis, and so slabs, that a particle reaches */
 #define MOST_SIZE ((size_t)1 << 24)
 
+#define TOTAL_BITS 62 /* the sum of the weights' sizes is just under 2^62 units */
+#define LEAST_TOTAL 1e-280
+#define MOST_TOTAL 1e280
+
+/* The fields of the result. */
+enum { DENSITY, DENSITY_SHIFTED };
+
+/* The sums over all particles: of w, |w| and w^2. */
+enum { WEIGHTS, SIZES, SQUARES, SUM_COUNT };
+
 struct particle {
-    double u[3]; /* in cells, from the first node; along an unused axis, 0 */
+    double place[3]; /* in cells from the first node; 0 along an unused axis */
     double weight;
 };
 
 struct depositor {
     struct hslab_pool *pool;
-    const struct hslab_deposit_params *params;
+    const struct hslab_world *world;
+    struct hslab_table *table;
+    size_t size;  /* cells along each side */
+    size_t reach; /* nodes that a particle reaches along an axis */
+
+    /* Reading the particles. */
+    struct hslab_range own_rows;
     struct hslab_positions positions;
-    struct hslab_column weight;
-    struct hslab_mesh mesh;
-    size_t planes; /* in a slab */
+    struct hslab_column weight; /* it has no name if every weight is 1 */
+    struct hslab_rows weights;  /* of the batch */
+    struct particle *batch; /* then a copy of a particle for each further slab that it reaches */
+    struct hslab_sum sums[SUM_COUNT];
+
+    /* Sending them. */
     struct hslab_blocks slabs;
     struct hslab_routing *routing;
+    uint32_t *destinations; /* the slab of each particle and copy, for all this rank's batches */
+    size_t destination_count;
+    size_t addressed_field; /* the field that the destinations are for */
 
-    struct hslab_range mine;
-    struct hslab_rows rows;
-    struct particle *batch; /* then copies of those that reach further slabs */
-    uint32_t *destinations; /* of all the batches */
-    size_t count;
-    struct hslab_sum sums[3]; /* of w, |w| and w^2 */
-    double unit;              /* the weight of 1 in a slab */
+    /* Adding them up. */
+    struct hslab_mesh grid;
+    size_t slab_planes; /* a plane is one index along x */
+    double unit;        /* the weight that the integer 1 stands for */
+    struct hslab_pool *arrival_pool;
+    struct particle *arrived; /* room for the particles of any one slab */
 };
 
-static enum hslab_status load_batch(struct depositor *d, size_t first, size_t n,
+/* How far a field shifts the particles along each axis, in cells. */
+static double shift_of(size_t field)
+{
+    return field == DENSITY_SHIFTED ? 0.5 : 0;
+}
+
+/* Read rows [first, first + n) into the batch. */
+static enum hslab_status load_batch(struct depositor *depositor, size_t first, size_t n,
                                     struct hslab_error *err)
 {
-    struct hslab_table *table = d->positions.table;
-    const size_t dimensions = d->positions.dimensions;
-    double points[3 * STEP], scales[3];
-    HSLAB_ASSUME(dimensions <= 3);
-    for (size_t a = 0; a < dimensions; a++)
-        scales[a] = (double)d->params->size / table->period[a];
-    if (hslab_positions_read(&d->positions, first, n, points, err) ||
-        (d->weight.name && hslab_table_read_doubles(table, &d->weight, first, n, &d->rows, err)))
+    struct hslab_table *table = depositor->table;
+    const size_t dimensions = depositor->positions.dimensions;
+    const bool weighted = depositor->weight.name != NULL;
+    double points[3 * BATCH];
+    if (hslab_positions_read(&depositor->positions, first, n, points, err))
         return HSLAB_FAILED;
+    if (weighted &&
+        hslab_table_read_doubles(table, &depositor->weight, first, n, &depositor->weights, err))
+        return HSLAB_FAILED;
+
+    double cells_per_length[3];
+    HSLAB_ASSUME(dimensions <= 3);
+    for (size_t axis = 0; axis < dimensions; axis++)
+        cells_per_length[axis] = (double)depositor->size / table->period[axis];
+
+    const double *weights = depositor->weights.values;
     for (size_t i = 0; i < n; i++) {
-        struct particle *p = &d->batch[i];
-        p->weight = d->weight.name ? ((const double *)d->rows.values)[i] : 1;
-        for (size_t a = 0; a < 3; a++)
-            p->u[a] = a < dimensions
-                          ? hslab_wrapped(points[i * dimensions + a], table->period[a]) * scales[a]
-                          : 0;
-        if (!isfinite(p->u[0] + p->u[1] + p->u[2] + p->weight))
+        struct particle *particle = &depositor->batch[i];
+        *particle = (struct particle){.weight = weighted ? weights[i] : 1};
+        double *place = particle->place;
+        for (size_t axis = 0; axis < dimensions; axis++) {
+            const double x = hslab_wrapped(points[i * dimensions + axis], table->period[axis]);
+            place[axis] = x * cells_per_length[axis];
+        }
+        if (!isfinite(place[0] + place[1] + place[2] + particle->weight))
             return hslab_fail(
                 err, "%s: row %zu has no finite position or weight; leave it out with --where",
                 table->name, first + i);
@@ -66,217 +106,362 @@ static enum hslab_status load_batch(struct depositor *d, size_t first, size_t n,
     return HSLAB_OK;
 }
 
-static void add_weights(struct depositor *d, size_t n)
+/* Add the n weights of the batch to the sums. */
+static void sum_weights(struct depositor *depositor, size_t n)
 {
-    const double *weights = d->rows.values;
-    double terms[STEP] = {(double)n};
-    for (size_t k = 0; k < 3; k++) {
-        for (size_t i = 0; weights && i < n; i++)
-            terms[i] = k == 0 ? weights[i] : k == 1 ? fabs(weights[i]) : weights[i] * weights[i];
-        hslab_sum_add(&d->sums[k], terms, weights ? n : 1);
+    struct hslab_sum *sums = depositor->sums;
+    if (!depositor->weight.name) {
+        const double count = (double)n;
+        for (size_t s = 0; s < SUM_COUNT; s++)
+            hslab_sum_add(&sums[s], &count, 1);
+        return;
     }
+
+    const double *weights = depositor->weights.values;
+    double terms[BATCH];
+    hslab_sum_add(&sums[WEIGHTS], weights, n);
+    for (size_t i = 0; i < n; i++)
+        terms[i] = fabs(weights[i]);
+    hslab_sum_add(&sums[SIZES], terms, n);
+    for (size_t i = 0; i < n; i++)
+        terms[i] = weights[i] * weights[i];
+    hslab_sum_add(&sums[SQUARES], terms, n);
 }
 
-/* The nodes that a coordinate reaches, and their shares. */
-INLINE void spread(double u, size_t size, size_t reach, size_t *nodes, double *shares)
+/* Along one axis: the reach nodes that a particle at place touches, and the share that each gets.
+ */
+INLINE void spread(double place, size_t size, size_t reach, size_t *nodes, double *shares)
 {
-    const int64_t middle = (int64_t)(reach == 2 ? u : u + 0.5);
-    const double t = u - (double)middle;
-    shares[0] = reach == 1 ? 1 : reach == 2 ? 1 - t : (0.5 - t) * (0.5 - t) / 2;
-    shares[1] = reach == 2 ? t : 0.75 - t * t;
-    shares[2] = (0.5 + t) * (0.5 + t) / 2;
+    /* The node below the particle if it reaches two, else the nearest one. */
+    const int64_t base = (int64_t)(reach == 2 ? place : place + 0.5);
+    const double offset = place - (double)base;
+    size_t first = (size_t)base;
+    if (reach == 1) {
+        shares[0] = 1;
+    } else if (reach == 2) {
+        shares[0] = 1 - offset;
+        shares[1] = offset;
+    } else {
+        shares[0] = (0.5 - offset) * (0.5 - offset) / 2;
+        shares[1] = 0.75 - offset * offset;
+        shares[2] = (0.5 + offset) * (0.5 + offset) / 2;
+        first--; /* below 0 this wraps around, and adding size brings it back */
+    }
+
     for (size_t k = 0; k < reach; k++) {
-        nodes[k] = (size_t)middle + k - (reach == 3);
-        nodes[k] = nodes[k] < size ? nodes[k] : (nodes[k] + size) % size;
+        const size_t node = first + k;
+        nodes[k] = node < size ? node : (node + size) % size;
     }
 }
 
-/* Give the batch its copies and destinations. Returns its new length. */
-static size_t address(struct depositor *d, size_t n, double shift, uint32_t *destinations)
+/*
+ * Set destinations[i] to the first slab that each of the batch's n particles reaches. For every
+ * further slab, append a copy of the particle and its destination. Returns the batch's new length.
+ */
+static size_t address_batch(struct depositor *depositor, size_t n, double shift,
+                            uint32_t *destinations)
 {
-    const size_t reach = d->params->scheme + 1U;
-    const uint32_t planes = (uint32_t)d->planes;
-    size_t count = n, nodes[3] = {0};
-    double shares[3];
+    const size_t reach = depositor->reach;
+    const uint32_t slab_planes = (uint32_t)depositor->slab_planes;
+    struct particle *batch = depositor->batch;
+    size_t nodes[MOST_REACH] = {0};
+    double shares[MOST_REACH];
+
+    size_t count = n;
     for (size_t i = 0; i < n; i++) {
-        spread(d->batch[i].u[0] + shift, d->params->size, reach, nodes, shares);
-        destinations[i] = (uint32_t)nodes[0] / planes;
-        for (uint32_t k = 1, last = destinations[i], slab; k < reach; k++, last = slab) {
-            destinations[count] = slab = (uint32_t)nodes[k] / planes;
-            d->batch[count] = d->batch[i];
-            count += (slab != last) & (slab != destinations[i]);
+        spread(batch[i].place[0] + shift, depositor->size, reach, nodes, shares);
+        const uint32_t first_slab = (uint32_t)nodes[0] / slab_planes;
+        uint32_t previous_slab = first_slab;
+        destinations[i] = first_slab;
+
+        for (size_t k = 1; k < reach; k++) {
+            /* A branch would be unpredictable, so always copy, and keep it only for a new slab. */
+            const uint32_t slab = (uint32_t)nodes[k] / slab_planes;
+            destinations[count] = slab;
+            batch[count] = batch[i];
+            count += (slab != previous_slab) & (slab != first_slab);
+            previous_slab = slab;
         }
     }
     return count;
 }
 
-/* The particles are read twice, to plan and then to send, which is cheaper than holding them. */
-static enum hslab_status go_through(struct depositor *d, size_t field, bool sends,
-                                    struct hslab_error *err)
+/* The first pass over this rank's rows: find their destinations, and perhaps sum their weights. */
+static enum hslab_status address_particles(struct depositor *depositor, size_t field, bool sums,
+                                           struct hslab_error *err)
 {
-    uint32_t again[3 * STEP];
-    d->count = 0;
-    for (size_t first = d->mine.begin; first < d->mine.end; first += STEP) {
-        const size_t n = hslab_min(d->mine.end - first, STEP);
-        if (load_batch(d, first, n, err))
+    const struct hslab_range rows = depositor->own_rows;
+    depositor->addressed_field = field;
+    depositor->destination_count = 0;
+    for (size_t first = rows.begin; first < rows.end; first += BATCH) {
+        const size_t n = hslab_min(rows.end - first, BATCH);
+        if (load_batch(depositor, first, n, err))
             return HSLAB_FAILED;
-        if (!field && !sends)
-            add_weights(d, n);
-        const size_t count =
-            address(d, n, field ? 0.5 : 0, sends ? again : d->destinations + d->count);
-        if (sends)
-            hslab_routing_add(d->routing, d->batch, d->count, count);
-        d->count += count;
+        if (sums)
+            sum_weights(depositor, n);
+        uint32_t *destinations = depositor->destinations + depositor->destination_count;
+        depositor->destination_count += address_batch(depositor, n, shift_of(field), destinations);
     }
     return HSLAB_OK;
 }
 
-/* After the first pass for a field. Collective. */
-static enum hslab_status send(struct depositor *d, size_t field, struct hslab_error *err)
+/* The second pass: hand the particles and their copies to the routing, in the same order. */
+static enum hslab_status pack_particles(struct depositor *depositor, size_t field,
+                                        struct hslab_error *err)
 {
-    if (hslab_routing_plan(d->routing, d->destinations, d->count, err) ||
-        hslab_routing_start(d->routing, sizeof *d->batch, err) ||
-        hslab_agree(d->slabs.world, go_through(d, field, true, err), err))
-        return HSLAB_FAILED;
-    hslab_routing_finish(d->routing);
+    const struct hslab_range rows = depositor->own_rows;
+    uint32_t unused[MOST_REACH * BATCH]; /* the routing has the destinations already */
+    size_t packed = 0;
+    for (size_t first = rows.begin; first < rows.end; first += BATCH) {
+        const size_t n = hslab_min(rows.end - first, BATCH);
+        if (load_batch(depositor, first, n, err))
+            return HSLAB_FAILED;
+        const size_t count = address_batch(depositor, n, shift_of(field), unused);
+        hslab_routing_add(depositor->routing, depositor->batch, packed, count);
+        packed += count;
+    }
     return HSLAB_OK;
 }
 
-INLINE void add_particles(const struct depositor *d, int64_t *cells, size_t first,
-                          const struct particle *particles, size_t n, double shift, size_t reach,
-                          size_t dimensions)
+/* The producer's prepare(): send every particle to the slabs that it reaches. Collective. */
+static enum hslab_status send_particles(void *context, size_t field, struct hslab_error *err)
 {
-    const size_t size = d->params->size, rows = dimensions > 1 ? size : 1,
-                 length = dimensions > 2 ? size : 1;
-    const double scale = 1 / d->unit;
-    for (const struct particle *p = particles; p < particles + n; p++) {
-        size_t nodes[3][3] = {{0}};
-        double shares[3][3] = {{1}, {1}, {1}};
-        for (size_t a = 0; a < dimensions; a++)
-            spread(p->u[a] + shift, size, reach, nodes[a], shares[a]);
-        for (size_t i = 0; i < reach; i++)
-            for (size_t j = 0; nodes[0][i] - first < d->planes && j < (dimensions > 1 ? reach : 1);
-                 j++) {
-                int64_t *row = cells + ((nodes[0][i] - first) * rows + nodes[1][j]) * length;
-                const double weight = p->weight * scale * shares[0][i] * shares[1][j];
-                for (size_t k = 0; k < (dimensions > 2 ? reach : 1); k++)
-                    row[nodes[2][k]] += (int64_t)(weight * shares[2][k] + copysign(0.5, weight));
+    struct depositor *depositor = context;
+    struct hslab_routing *routing = depositor->routing;
+    hslab_pool_release(depositor->arrival_pool);
+
+    enum hslab_status status = HSLAB_OK;
+    if (depositor->addressed_field != field)
+        status = address_particles(depositor, field, false, err);
+    if (hslab_agree(depositor->world, status, err))
+        return HSLAB_FAILED;
+    if (hslab_routing_plan(routing, depositor->destinations, depositor->destination_count, err))
+        return HSLAB_FAILED;
+    if (hslab_routing_start(routing, sizeof(struct particle), err))
+        return HSLAB_FAILED;
+
+    const size_t most = hslab_routing_most_arrivals(routing);
+    status = pack_particles(depositor, field, err) ||
+             HSLAB_BULK(depositor->arrival_pool, depositor->arrived, most, err);
+    if (hslab_agree(depositor->world, status, err))
+        return HSLAB_FAILED;
+    hslab_routing_finish(routing);
+    return HSLAB_OK;
+}
+
+/*
+ * Add the n particles that have arrived to the cells of a slab, which starts at first_plane. It is
+ * inlined so that the caller can make reach and dimensions constants.
+ */
+INLINE void add_particles(const struct depositor *depositor, int64_t *cells, size_t first_plane,
+                          size_t n, double shift, size_t reach, size_t dimensions)
+{
+    const size_t size = depositor->size;
+    const size_t slab_planes = depositor->slab_planes;
+    const size_t y_cells = dimensions > 1 ? size : 1;
+    const size_t z_cells = dimensions > 2 ? size : 1;
+    const size_t y_reach = dimensions > 1 ? reach : 1;
+    const size_t z_reach = dimensions > 2 ? reach : 1;
+    const double units_per_weight = 1 / depositor->unit;
+    const struct particle *end = depositor->arrived + n;
+
+    for (const struct particle *particle = depositor->arrived; particle < end; particle++) {
+        /* Along an unused axis, all the weight goes to node 0. */
+        size_t nodes[3][MOST_REACH] = {{0}};
+        double shares[3][MOST_REACH] = {{1}, {1}, {1}};
+        for (size_t axis = 0; axis < dimensions; axis++)
+            spread(particle->place[axis] + shift, size, reach, nodes[axis], shares[axis]);
+
+        for (size_t i = 0; i < reach; i++) {
+            const size_t plane = nodes[0][i] - first_plane; /* huge if the node is below the slab */
+            if (plane >= slab_planes)
+                continue;
+            for (size_t j = 0; j < y_reach; j++) {
+                int64_t *row = cells + (plane * y_cells + nodes[1][j]) * z_cells;
+                const double units =
+                    particle->weight * units_per_weight * shares[0][i] * shares[1][j];
+                const double rounding = copysign(0.5, units);
+                for (size_t k = 0; k < z_reach; k++)
+                    row[nodes[2][k]] += (int64_t)(units * shares[2][k] + rounding);
             }
+        }
     }
 }
 
-static enum hslab_status write_slabs(struct depositor *d, struct hslab_output *out, size_t field,
-                                     struct hslab_error *err)
+/* The producer's fill(). The patch holds the integer sums first, and then their densities. */
+static enum hslab_status fill_slab(void *context, size_t field, size_t slab,
+                                   const struct hslab_patch *patch, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_mesh *mesh = &d->mesh;
-    const size_t plane = (size_t)(mesh->levels[0].cells[1] * mesh->levels[0].cells[2]),
-                 reach = d->params->scheme + 1U;
-    const double shift = field ? 0.5 : 0;
-    double density = d->unit;
-    struct particle *arrived;
-    union {
-        int64_t whole;
-        double real;
-    } * cells;
-    for (size_t a = 0; a < mesh->dimensions; a++)
-        density /= d->positions.table->period[a] / (double)d->params->size;
-    if (HSLAB_BULK(&local, arrived, hslab_routing_most_arrivals(d->routing), err) ||
-        HSLAB_BULK(&local, cells, d->planes * plane, err))
-        return HSLAB_FAILED;
-    for (size_t slab = d->slabs.local.begin; slab < d->slabs.local.end; slab++) {
-        const size_t first = slab * d->planes,
-                     planes = hslab_min(d->planes, d->params->size - first);
-        const size_t n = hslab_routing_arrivals(d->routing, slab);
-        hslab_routing_take(d->routing, slab, arrived);
-        memset(cells, 0, planes * plane * sizeof *cells);
-        if (mesh->dimensions == 3 && reach == 2)
-            add_particles(d, &cells->whole, first, arrived, n, shift, 2, 3);
-        else
-            add_particles(d, &cells->whole, first, arrived, n, shift, hslab_min(reach, 3),
-                          hslab_min(mesh->dimensions, 3));
-        for (size_t i = 0; i < planes * plane; i++)
-            cells[i].real = (double)cells[i].whole * density;
-        if (hslab_skeleton_write(out->skeleton, field, first, planes, cells, err))
-            return HSLAB_FAILED;
-        hslab_report_progress(out->world, "depositing", slab - d->slabs.local.begin,
-                              hslab_blocks_held(&d->slabs));
-    }
+    (void)err;
+    const struct depositor *depositor = context;
+    const size_t dimensions = depositor->grid.dimensions;
+    const size_t cell_count = hslab_box_volume(&patch->box);
+    const size_t first_plane = (size_t)patch->box.low[0];
+    const size_t n = hslab_routing_arrivals(depositor->routing, slab);
+    union cell {
+        int64_t sum;
+        double density;
+    };
+    union cell *cells = (union cell *)patch->data;
+
+    hslab_routing_take(depositor->routing, slab, depositor->arrived);
+    memset(cells, 0, cell_count * sizeof *cells);
+    /* The usual case gets code of its own. In the other, the limits let the loops be unrolled. */
+    if (dimensions == 3 && depositor->reach == 2)
+        add_particles(depositor, &cells->sum, first_plane, n, shift_of(field), 2, 3);
+    else
+        add_particles(depositor, &cells->sum, first_plane, n, shift_of(field),
+                      hslab_min(depositor->reach, MOST_REACH), hslab_min(dimensions, 3));
+
+    double unit_density = depositor->unit;
+    for (size_t axis = 0; axis < dimensions; axis++)
+        unit_density /= depositor->table->period[axis] / (double)depositor->size;
+    for (size_t i = 0; i < cell_count; i++)
+        cells[i].density = (double)cells[i].sum * unit_density;
     return HSLAB_OK;
 }
 
-static enum hslab_status prepare(struct depositor *d, struct hslab_table *table,
-                                 struct hslab_error *err)
+static enum hslab_status find_columns(struct depositor *depositor,
+                                      const struct hslab_deposit_params *params,
+                                      struct hslab_error *err)
 {
-    const struct hslab_deposit_params *params = d->params;
-    struct hslab_mesh *mesh = &d->mesh;
-    if (params->size > MOST_SIZE)
-        return hslab_misuse(err, "--size can be at most %zu", MOST_SIZE);
-    if (hslab_positions_find(&d->positions, table, params->position, 0, err) ||
-        (params->weight && hslab_table_find_number(table, params->weight, &d->weight, err)) ||
-        hslab_mesh_start(mesh, d->positions.dimensions,
-                         (size_t[]){params->size, params->size, params->size}, false, err))
+    if (hslab_positions_find(&depositor->positions, depositor->table, params->position, 0, err))
         return HSLAB_FAILED;
-    for (size_t a = 0; a < mesh->dimensions; a++) {
-        if (!(table->period[a] > 0))
+    if (!params->weight)
+        return HSLAB_OK;
+    return hslab_table_find_number(depositor->table, params->weight, &depositor->weight, err);
+}
+
+/* Give the grid its geometry, and cut it into slabs: more of them, if that lets each rank have one.
+ */
+static enum hslab_status start_grid(struct depositor *depositor, struct hslab_error *err)
+{
+    const struct hslab_table *table = depositor->table;
+    const size_t size = depositor->size;
+    const size_t cells[] = {size, size, size};
+    struct hslab_mesh *grid = &depositor->grid;
+    if (hslab_mesh_start(grid, depositor->positions.dimensions, cells, false, err))
+        return HSLAB_FAILED;
+
+    for (size_t axis = 0; axis < grid->dimensions; axis++) {
+        if (!(table->period[axis] > 0))
             return hslab_fail(err,
                               "%s: does not say how large its periodic box is; give --box-size",
                               table->name);
-        mesh->left[a] = -table->period[a] / (double)(2 * params->size);
-        mesh->right[a] = mesh->left[a] + table->period[a];
-        mesh->periodic[a] = true;
+        grid->left[axis] = -table->period[axis] / (double)(2 * size);
+        grid->right[axis] = grid->left[axis] + table->period[axis];
+        grid->periodic[axis] = true;
     }
-    return hslab_mesh_add_field(mesh, "density", HSLAB_F64, (struct hslab_origin){0}, err) ||
-           (params->interlace && hslab_mesh_add_field(mesh, "density" HSLAB_SHIFTED, HSLAB_F64,
-                                                      (struct hslab_origin){0}, err));
-}
 
-/* Collective. */
-static enum hslab_status weigh(struct depositor *d, const struct hslab_world *world,
-                               struct hslab_error *err)
-{
-    int exponent;
-    hslab_all_reduce(world, d->sums, 3 * HSLAB_SUM_WORDS, HSLAB_SUM);
-    const double total = hslab_sum_value(&d->sums[0]), size = hslab_sum_value(&d->sums[1]);
-    if (!(size < 1e280 && (size > 1e-280 || size == 0)))
-        return hslab_fail(err, "%s: its weights add up to %g; scale them with --define",
-                          d->positions.table->name, size);
-    frexp(size, &exponent);
-    d->unit = ldexp(1, exponent - 62);
-    double noise = hslab_sum_value(&d->sums[2]) / total / total;
-    for (size_t a = 0; a < d->mesh.dimensions; a++)
-        noise *= d->positions.table->period[a];
-    for (size_t f = 0; f < d->mesh.field_count; f++)
-        d->mesh.fields[f].deposit =
-            (struct hslab_deposit_note){pow((double)d->params->size, (double)d->mesh.dimensions),
-                                        d->params->scheme + 1U, noise};
+    const size_t y_cells = (size_t)grid->levels[0].cells[1];
+    const size_t z_cells = (size_t)grid->levels[0].cells[2];
+    depositor->slab_planes = hslab_min(hslab_ceil_div(SLAB_CELLS, y_cells * z_cells),
+                                       hslab_ceil_div(size, depositor->world->size));
+    const size_t slab_shape[] = {depositor->slab_planes, y_cells, z_cells};
+    hslab_array_cut_tiles(grid, slab_shape);
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_deposit(struct hslab_output *out, struct hslab_table *table,
+static enum hslab_status add_fields(struct depositor *depositor, bool interlace,
+                                    struct hslab_error *err)
+{
+    struct hslab_mesh *grid = &depositor->grid;
+    const struct hslab_origin none = {0};
+    const struct hslab_producer producer = {
+        .prepare = send_particles,
+        .fill = fill_slab,
+        .context = depositor,
+    };
+    if (hslab_mesh_add_computed(grid, "density", HSLAB_F64, none, producer, err))
+        return HSLAB_FAILED;
+    if (!interlace)
+        return HSLAB_OK;
+    return hslab_mesh_add_computed(grid, "density" HSLAB_SHIFTED, HSLAB_F64, none, producer, err);
+}
+
+static enum hslab_status create_depositor(struct hslab_pool *pool, struct depositor **created,
+                                          const struct hslab_world *world,
+                                          struct hslab_table *table,
+                                          const struct hslab_deposit_params *params,
+                                          struct hslab_error *err)
+{
+    if (params->size > MOST_SIZE)
+        return hslab_misuse(err, "--size can be at most %zu", MOST_SIZE);
+    struct depositor *depositor;
+    if (HSLAB_NEW(pool, depositor, 1, err))
+        return HSLAB_FAILED;
+    *created = depositor;
+    *depositor = (struct depositor){
+        .pool = pool,
+        .world = world,
+        .table = table,
+        .size = params->size,
+        .reach = (size_t)params->scheme + 1,
+        .own_rows = hslab_table_share(world, table),
+        .weights = {.pool = pool},
+        .grid = {.pool = pool, .name = table->name, .activity = "depositing"},
+    };
+    if (find_columns(depositor, params, err) || start_grid(depositor, err) ||
+        add_fields(depositor, params->interlace, err))
+        return HSLAB_FAILED;
+
+    depositor->arrival_pool = hslab_subpool(pool, err);
+    if (!depositor->arrival_pool)
+        return HSLAB_FAILED;
+    const size_t rows = depositor->own_rows.end - depositor->own_rows.begin;
+    return HSLAB_BULK(pool, depositor->batch, MOST_REACH * BATCH, err) ||
+           HSLAB_BULK(pool, depositor->destinations, MOST_REACH * rows, err);
+}
+
+/* From the sums of the weights, choose the unit and give each field its note. Collective. */
+static enum hslab_status choose_unit(struct depositor *depositor, struct hslab_error *err)
+{
+    hslab_all_reduce(depositor->world, depositor->sums, SUM_COUNT * HSLAB_SUM_WORDS, HSLAB_SUM);
+    const double sizes = hslab_sum_value(&depositor->sums[SIZES]);
+    const bool in_range = sizes > LEAST_TOTAL && sizes < MOST_TOTAL;
+    if (!in_range && sizes != 0)
+        return hslab_fail(err, "%s: its weights add up to %g; scale them with --define",
+                          depositor->table->name, sizes);
+    int exponent;
+    frexp(sizes, &exponent);
+    depositor->unit = ldexp(1, exponent - TOTAL_BITS);
+
+    struct hslab_mesh *grid = &depositor->grid;
+    const struct hslab_box domain = hslab_mesh_domain(grid, 0);
+    const double total = hslab_sum_value(&depositor->sums[WEIGHTS]);
+    struct hslab_deposit_note note = {
+        .cells = (double)hslab_box_volume(&domain),
+        .reach = depositor->reach,
+        .shot_noise = hslab_sum_value(&depositor->sums[SQUARES]) / total / total,
+    };
+    for (size_t axis = 0; axis < grid->dimensions; axis++)
+        note.shot_noise *= depositor->table->period[axis];
+    for (size_t f = 0; f < grid->field_count; f++)
+        grid->fields[f].deposit = note;
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_deposit(struct hslab_pool *pool, struct hslab_mesh **result,
+                                const struct hslab_world *world, struct hslab_table *table,
                                 const struct hslab_deposit_params *params, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = out->world;
-    struct depositor d = {&local, params, .mesh = {&local, table->name}, .rows.pool = &local};
-    if (hslab_table_apply_filter(world, table, err) ||
-        hslab_agree(world, prepare(&d, table, err), err))
+    if (hslab_table_apply_filter(world, table, err))
         return HSLAB_FAILED;
-    const size_t plane = (size_t)(d.mesh.levels[0].cells[1] * d.mesh.levels[0].cells[2]);
-    d.planes =
-        hslab_min(hslab_ceil_div(SLAB_CELLS, plane), hslab_ceil_div(params->size, world->size));
-    d.mine = hslab_table_share(world, table);
-    if (hslab_blocks_share(&local, &d.slabs, world, hslab_ceil_div(params->size, d.planes), err) ||
-        hslab_routing_create(&local, &d.routing, &d.slabs, err) ||
-        hslab_agree(world,
-                    HSLAB_BULK(&local, d.batch, 3 * STEP, err) ||
-                        HSLAB_BULK(&local, d.destinations, 3 * (d.mine.end - d.mine.begin), err),
-                    err))
+    struct depositor *depositor = NULL;
+    enum hslab_status status = create_depositor(pool, &depositor, world, table, params, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    for (size_t field = 0; field < d.mesh.field_count; field++)
-        if (hslab_agree(world, go_through(&d, field, false, err), err) ||
-            (!field && (weigh(&d, world, err) || hslab_array_create(out, &d.mesh, err))) ||
-            send(&d, field, err) || hslab_agree(world, write_slabs(&d, out, field, err), err))
-            return HSLAB_FAILED;
-    return HSLAB_OK;
+
+    if (hslab_blocks_share(pool, &depositor->slabs, world, depositor->grid.block_count, err))
+        return HSLAB_FAILED;
+    if (hslab_routing_create(pool, &depositor->routing, &depositor->slabs, err))
+        return HSLAB_FAILED;
+    depositor->grid.owners = &depositor->slabs;
+    *result = &depositor->grid;
+
+    /* The notes need the sums of the weights, so the first pass for the first field is made now. */
+    status = address_particles(depositor, DENSITY, true, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    return choose_unit(depositor, err);
 }

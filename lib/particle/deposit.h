@@ -1,20 +1,30 @@
-/* Putting particles on a periodic mesh. */
+/*
+ * Putting particles on a periodic grid. The grid's nodes are the centres of its cells, and the
+ * first node is at the origin. Each particle's weight is shared among the nodes around it.
+ */
 #pragma once
 
-#include "pipe/output.h"
-#include "table/table.h"
+#include "mesh/mesh.h"
 
-/* Each reaches one node more along an axis than the one before. */
+/* Nearest grid point, cloud in cell, triangular cloud: they reach 1, 2 and 3 nodes along an axis.
+ */
 enum hslab_scheme { HSLAB_NGP, HSLAB_CIC, HSLAB_TSC };
 
 struct hslab_deposit_params {
-    size_t size;
+    size_t size; /* cells along each side */
     enum hslab_scheme scheme;
-    bool interlace;
-    const char *weight, *position; /* or NULL */
+    bool interlace;       /* add a second field, with the particles shifted by half a cell */
+    const char *weight;   /* a column, or NULL for a weight of 1 */
+    const char *position; /* the columns, as hslab_positions_find() takes them */
 };
 
-/* Write an array of weight per volume. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_deposit(struct hslab_output *out, struct hslab_table *table,
+/*
+ * Return an array whose field density is weight per volume, with its deposit note. The array's
+ * blocks are slabs along x, and have owners. Preparing a field sends the particles to those ranks,
+ * and a slab is computed when it is read, so the grid is never whole in memory. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_deposit(struct hslab_pool *pool, struct hslab_mesh **result,
+                                                const struct hslab_world *world,
+                                                struct hslab_table *table,
                                                 const struct hslab_deposit_params *params,
                                                 struct hslab_error *err);

@@ -5,175 +5,365 @@
 
 #include "par/threads.h"
 
-#define COLUMNS 4 /* that are transformed together; they fill a cache line */
+#define COLUMNS 4         /* values of k that are transformed along i together: a cache line */
+#define PLAN_ALIGNMENT 64 /* of the memory that the plans were made for, in bytes */
 
 static void destroy_plan(void *plan)
 {
     fftw_destroy_plan(plan);
 }
 
-static enum hslab_status keep_plan(struct hslab_pool *pool, void **kept, fftw_plan plan,
-                                   struct hslab_error *err)
+/* Check a new plan, and have the pool destroy it. */
+static enum hslab_status keep_plan(struct hslab_pool *pool, fftw_plan plan, struct hslab_error *err)
 {
-    *kept = plan;
-    return (!plan && hslab_fail(err, "FFTW has no plan for this grid")) ||
-           hslab_defer(pool, destroy_plan, plan, err);
+    if (!plan)
+        return hslab_fail(err, "FFTW has no plan for this grid");
+    return hslab_defer(pool, destroy_plan, plan, err);
 }
 
-static enum hslab_status make_plans(struct hslab_fourier *f, struct hslab_error *err)
+static enum hslab_status make_plans(struct hslab_fourier *fourier, struct hslab_error *err)
 {
-    const int plane[] = {(int)f->size[1], (int)f->size[2]}, padded[] = {plane[0], (int)f->stride},
-              length = (int)f->size[0];
-    fftw_complex *work = (fftw_complex *)*f->work;
-    return keep_plan(f->pool, &f->first_plan,
-                     fftw_plan_many_dft_r2c(2, plane, 1, *f->reals, NULL, 1, 0, work, padded, 1, 0,
-                                            FFTW_ESTIMATE | FFTW_PRESERVE_INPUT),
-                     err) ||
-           keep_plan(f->pool, &f->second_plan,
-                     fftw_plan_many_dft(1, &length, COLUMNS, work, NULL, (int)f->stride, 1, work,
-                                        NULL, (int)f->stride, 1, FFTW_FORWARD, FFTW_ESTIMATE),
-                     err);
+    const int length = (int)fourier->size[0];
+    const int stride = (int)fourier->stride;
+    const int shape[] = {(int)fourier->size[1], (int)fourier->size[2]};
+    const int padded_shape[] = {shape[0], stride};
+    fftw_complex *modes = (fftw_complex *)fourier->results[0];
+
+    /* One real plane along j and k. It may lie in a file's mapping, and so must not be changed. */
+    fourier->plane_plan =
+        fftw_plan_many_dft_r2c(2, shape, 1, fourier->real_planes[0], NULL, 1, 0, modes,
+                               padded_shape, 1, 0, FFTW_ESTIMATE | FFTW_PRESERVE_INPUT);
+    if (keep_plan(fourier->pool, fourier->plane_plan, err))
+        return HSLAB_FAILED;
+
+    /* A few neighbouring columns along i, in place. */
+    fourier->column_plan = fftw_plan_many_dft(1, &length, COLUMNS, modes, NULL, stride, 1, modes,
+                                              NULL, stride, 1, FFTW_FORWARD, FFTW_ESTIMATE);
+    return keep_plan(fourier->pool, fourier->column_plan, err);
+}
+
+static enum hslab_status choose_axes(struct hslab_fourier *fourier, struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = fourier->mesh;
+    memcpy(fourier->axes, mesh->axes, sizeof fourier->axes);
+    if (mesh->dimensions == 2) {
+        /* The unused axis becomes j, so that the ranks have more than one i to share. */
+        fourier->axes[0] = mesh->axes[1];
+        fourier->axes[1] = mesh->axes[0];
+    }
+
+    for (size_t a = 0; a < 3; a++) {
+        const size_t cells = (size_t)mesh->levels[0].cells[fourier->axes[a]];
+        if (cells == 0 || cells > INT_MAX / 2)
+            return hslab_fail(err, "%s: an axis of %zu cells cannot be transformed", mesh->name,
+                              cells);
+        fourier->size[a] = cells;
+    }
+    return HSLAB_OK;
+}
+
+/* Whether the mesh is a line whose parts are on several ranks, although it is a single plane. */
+static bool is_divided_line(const struct hslab_mesh *mesh)
+{
+    return mesh->owners && mesh->dimensions == 1;
+}
+
+/* Fail unless the blocks follow each other along an axis, and each is whole along the others. */
+static enum hslab_status need_slabs(const struct hslab_mesh *mesh, size_t axis,
+                                    struct hslab_error *err)
+{
+    struct hslab_box expected = hslab_mesh_domain(mesh, 0);
+    for (size_t b = 0; b < mesh->block_count; b++) {
+        const struct hslab_box *box = &mesh->blocks[b].box;
+        expected.high[axis] = box->high[axis];
+        if (memcmp(box, &expected, sizeof expected) != 0)
+            return hslab_fail(err, "%s: is not divided into slabs; save it first", mesh->name);
+        expected.low[axis] = box->high[axis];
+    }
+    return HSLAB_OK;
+}
+
+/* Fill in i_starts. A rank takes the planes of the slabs that it owns, or else an even share. */
+static enum hslab_status share_planes(struct hslab_fourier *fourier, struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = fourier->mesh;
+    const size_t ranks = fourier->world->size;
+    const size_t slab_axis = is_divided_line(mesh) ? fourier->axes[2] : fourier->axes[0];
+    if (mesh->owners && need_slabs(mesh, slab_axis, err))
+        return HSLAB_FAILED;
+    if (HSLAB_NEW(fourier->pool, fourier->i_starts, ranks + 1, err))
+        return HSLAB_FAILED;
+
+    for (size_t rank = 0; rank < ranks; rank++) {
+        size_t end = hslab_share(fourier->size[0], rank, ranks).end;
+        if (mesh->owners && !is_divided_line(mesh)) {
+            const size_t slabs_so_far = mesh->owners->starts[rank + 1];
+            end = slabs_so_far > 0 ? (size_t)mesh->blocks[slabs_so_far - 1].box.high[slab_axis] : 0;
+        }
+        fourier->i_starts[rank + 1] = end;
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status allocate_planes(struct hslab_fourier *fourier, struct hslab_error *err)
+{
+    struct hslab_pool *pool = fourier->pool;
+    if (HSLAB_NEW(pool, fourier->outgoing, fourier->world->size, err) ||
+        HSLAB_NEW(pool, fourier->real_planes, fourier->threads, err))
+        return HSLAB_FAILED;
+    fourier->results = hslab_alloc(pool, fourier->threads, sizeof(void *), err);
+    if (!fourier->results)
+        return HSLAB_FAILED;
+
+    for (size_t t = 0; t < fourier->threads; t++) {
+        if (HSLAB_BULK(pool, fourier->real_planes[t], fourier->size[1] * fourier->size[2], err) ||
+            HSLAB_BULK(pool, fourier->results[t], fourier->size[1] * fourier->stride, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_fourier_start(struct hslab_pool *pool, struct hslab_fourier *fourier,
                                       const struct hslab_world *world, struct hslab_mesh *mesh,
                                       struct hslab_error *err)
 {
-    struct hslab_fourier *f = fourier;
-    const bool flat = mesh->dimensions == 2; /* then share its rows, not its one plane */
-    *f = (struct hslab_fourier){
-        pool, world, {pool, mesh}, {mesh->axes[flat], mesh->axes[!flat], mesh->axes[2]}};
-    for (size_t k = 0; k < 3; k++)
-        if ((f->size[k] = (size_t)mesh->levels[0].cells[f->axes[k]]) > INT_MAX / 2 || !f->size[k])
-            return hslab_fail(err, "%s: an axis of %zu cells cannot be transformed", mesh->name,
-                              f->size[k]);
-    f->modes = f->size[2] / 2 + 1;
-    f->stride = hslab_round_up(f->modes, COLUMNS);
-    f->threads = hslab_thread_count(world);
-    f->planes = hslab_my_share(world, f->size[1]);
-    if (HSLAB_NEW(pool, f->out, world->size, err) || HSLAB_NEW(pool, f->reals, f->threads, err) ||
-        HSLAB_CHECK_POINTER(f->work = hslab_alloc(pool, f->threads, sizeof(void *), err)))
+    *fourier = (struct hslab_fourier){
+        .pool = pool,
+        .world = world,
+        .mesh = mesh,
+        .filler = {.pool = pool, .mesh = mesh},
+    };
+    if (choose_axes(fourier, err))
         return HSLAB_FAILED;
-    for (size_t t = 0; t < f->threads; t++)
-        if (HSLAB_BULK(pool, f->reals[t], f->size[1] * f->size[2], err) ||
-            HSLAB_BULK(pool, f->work[t], f->size[1] * f->stride, err))
-            return HSLAB_FAILED;
-    return make_plans(f, err);
+    fourier->modes = fourier->size[2] / 2 + 1;
+    fourier->stride = hslab_round_up(fourier->modes, COLUMNS);
+    fourier->threads = hslab_thread_count(world);
+    fourier->planes = hslab_my_share(world, fourier->size[1]);
+    return share_planes(fourier, err) || allocate_planes(fourier, err) || make_plans(fourier, err);
 }
 
-static size_t part_bytes(const struct hslab_fourier *f, size_t from, size_t to)
+/* The values of i that a rank transforms first. */
+static struct hslab_range i_range(const struct hslab_fourier *fourier, size_t rank)
 {
-    const struct hslab_range rows = hslab_share(f->size[0], from, f->world->size),
-                             planes = hslab_share(f->size[1], to, f->world->size);
-    return (rows.end - rows.begin) * (planes.end - planes.begin) * f->modes *
-           sizeof(struct hslab_complex);
+    return (struct hslab_range){.begin = fourier->i_starts[rank],
+                                .end = fourier->i_starts[rank + 1]};
+}
+
+/* The values of j that a rank ends with. */
+static struct hslab_range j_range(const struct hslab_fourier *fourier, size_t rank)
+{
+    return hslab_share(fourier->size[1], rank, fourier->world->size);
+}
+
+/* Give a span the memory for the modes that one rank computes and another ends with. */
+static enum hslab_status allocate_part(const struct hslab_fourier *fourier, struct hslab_span *part,
+                                       size_t from, size_t to, struct hslab_error *err)
+{
+    const struct hslab_range is = i_range(fourier, from);
+    const struct hslab_range js = j_range(fourier, to);
+    const size_t rows = (is.end - is.begin) * (js.end - js.begin);
+    part->bytes = rows * fourier->modes * sizeof(struct hslab_complex);
+    part->data = hslab_alloc_bulk(fourier->pool, part->bytes, 1, err);
+    return part->data ? HSLAB_OK : HSLAB_FAILED;
 }
 
 /*
- * What stays on this rank is made where it stays. The rest is sent from buffers that fields share.
+ * Allocate a field's parts. What stays on this rank is computed straight into its part, and the
+ * rest is sent from buffers that all the fields share.
  */
-static enum hslab_status make_room(struct hslab_fourier *f, struct hslab_half_done *half,
-                                   struct hslab_error *err)
+static enum hslab_status allocate_parts(struct hslab_fourier *fourier,
+                                        struct hslab_partial_transform *partial,
+                                        struct hslab_error *err)
 {
-    const size_t me = f->world->rank;
-    if (HSLAB_NEW(f->pool, half->parts, f->world->size, err))
+    const size_t me = fourier->world->rank;
+    if (HSLAB_NEW(fourier->pool, partial->parts, fourier->world->size, err))
         return HSLAB_FAILED;
-    for (size_t r = 0; r < f->world->size; r++)
-        if (HSLAB_CHECK_POINTER(
-                half->parts[r].data = hslab_alloc_bulk(
-                    f->pool, half->parts[r].bytes = part_bytes(f, r, me), 1, err)) ||
-            (r != me && !f->out[r].data &&
-             HSLAB_CHECK_POINTER(f->out[r].data = hslab_alloc_bulk(
-                                     f->pool, f->out[r].bytes = part_bytes(f, me, r), 1, err))))
+
+    for (size_t rank = 0; rank < fourier->world->size; rank++) {
+        if (allocate_part(fourier, &partial->parts[rank], rank, me, err))
             return HSLAB_FAILED;
-    f->out[me] = half->parts[me];
+        struct hslab_span *outgoing = &fourier->outgoing[rank];
+        if (rank == me)
+            *outgoing = partial->parts[me];
+        else if (!outgoing->data && allocate_part(fourier, outgoing, me, rank, err))
+            return HSLAB_FAILED;
+    }
     return HSLAB_OK;
 }
 
-static void transform_plane(const struct hslab_fourier *f, double *values, size_t thread,
-                            size_t row, size_t rows)
+/*
+ * Transform the plane of one of this rank's values of i, and put each row of the result among those
+ * for the rank that ends with it. Returns the largest size in the plane's first row, as a sample.
+ */
+static double transform_plane(const struct hslab_fourier *fourier, double *values, size_t i,
+                              size_t thread)
 {
-    fftw_execute_dft_r2c(f->first_plan, values, (fftw_complex *)f->work[thread]);
-    for (size_t r = 0; r < f->world->size; r++) {
-        const struct hslab_range planes = hslab_share(f->size[1], r, f->world->size);
-        for (size_t j = planes.begin; j < planes.end; j++)
-            memcpy((struct hslab_complex *)f->out[r].data +
-                       ((j - planes.begin) * rows + row) * f->modes,
-                   f->work[thread] + j * f->stride, f->modes * sizeof **f->work);
+    double largest = 0;
+    for (size_t k = 0; k < fourier->size[2]; k++)
+        largest = fmax(largest, fabs(values[k]));
+
+    struct hslab_complex *result = fourier->results[thread];
+    fftw_execute_dft_r2c(fourier->plane_plan, values, (fftw_complex *)result);
+
+    const struct hslab_range is = i_range(fourier, fourier->world->rank);
+    for (size_t rank = 0; rank < fourier->world->size; rank++) {
+        const struct hslab_range js = j_range(fourier, rank);
+        struct hslab_complex *part = fourier->outgoing[rank].data;
+        for (size_t j = js.begin; j < js.end; j++) {
+            const size_t row = (j - js.begin) * (is.end - is.begin) + (i - is.begin);
+            memcpy(part + row * fourier->modes, result + j * fourier->stride,
+                   fourier->modes * sizeof *result);
+        }
     }
+    return largest;
 }
 
-/* Point *values at a plane: in the file's mapping if it is aligned as the plan's own memory is. */
-static enum hslab_status read_plane(struct hslab_fourier *f, size_t field, size_t index,
+/*
+ * Read the plane i into the memory at *values. If it lies in a file's mapping, aligned as the plan
+ * needs, point *values at it instead.
+ */
+static enum hslab_status read_plane(struct hslab_fourier *fourier, size_t field, size_t i,
                                     double **values, struct hslab_error *err)
 {
-    struct hslab_mesh *mesh = f->halo.mesh;
+    struct hslab_mesh *mesh = fourier->mesh;
     struct hslab_box box = hslab_mesh_domain(mesh, 0);
-    struct hslab_patch stored = {0};
-    box.low[f->axes[0]] = (int64_t)index;
-    box.high[f->axes[0]] = (int64_t)index + 1;
-    if (mesh->tile[0] &&
-        hslab_mesh_read(mesh, field, hslab_mesh_block_at(mesh, box.low), &stored, err))
-        return HSLAB_FAILED;
-    if (stored.mapped && (uintptr_t)hslab_patch_at(&stored, box.low) % 64 == 0) {
-        *values = (double *)hslab_patch_at(&stored, box.low);
-        return HSLAB_OK;
+    box.low[fourier->axes[0]] = (int64_t)i;
+    box.high[fourier->axes[0]] = (int64_t)i + 1;
+
+    if (mesh->tile[0] != 0) {
+        struct hslab_patch stored;
+        if (hslab_mesh_read(mesh, field, hslab_mesh_block_at(mesh, box.low), &stored, err))
+            return HSLAB_FAILED;
+        char *plane = hslab_patch_at(&stored, box.low);
+        if (stored.mapped && (uintptr_t)plane % PLAN_ALIGNMENT == 0) {
+            *values = (double *)plane;
+            return HSLAB_OK;
+        }
     }
     const struct hslab_patch patch = hslab_patch_over(*values, &box, mesh->axes, sizeof(double));
-    return hslab_fill_patch(&f->halo, field, 0, &patch, err);
+    return hslab_fill_patch(&fourier->filler, field, 0, &patch, err);
 }
 
-static enum hslab_status transform_planes(struct hslab_fourier *f, size_t field, double *magnitude,
-                                          struct hslab_error *err)
+/*
+ * Transform this rank's planes, in threads. Only one thread at a time may read the mesh. Each takes
+ * the next plane when its turn comes, so a slab that has to be computed is computed only once.
+ */
+static enum hslab_status transform_planes(struct hslab_fourier *fourier, size_t field,
+                                          double *magnitude, struct hslab_error *err)
 {
-    const struct hslab_range mine = hslab_my_share(f->world, f->size[0]);
-    bool failed = false;
+    const struct hslab_range mine = i_range(fourier, fourier->world->rank);
+    enum hslab_status status = HSLAB_OK;
+    size_t next = mine.begin;
     double largest = 0;
-#pragma omp parallel for num_threads((int)f->threads) schedule(static) reduction(max : largest)
-    for (size_t i = mine.begin; i < mine.end; i++) {
+
+#pragma omp parallel for num_threads((int)fourier->threads) schedule(static) reduction(max \
+                                                                                       : largest)
+    for (size_t turn = mine.begin; turn < mine.end; turn++) {
         const size_t thread = hslab_thread();
-        double *values = f->reals[thread];
-        bool skipped;
+        double *values = fourier->real_planes[thread];
+        size_t i;
+        bool failed;
 #pragma omp critical
-        skipped = failed = failed || read_plane(f, field, i, &values, err);
-        if (skipped)
-            continue;
-        for (size_t k = 0; k < f->size[2]; k++)
-            largest = fmax(largest, fabs(values[k]));
-        transform_plane(f, values, thread, i - mine.begin, mine.end - mine.begin);
+        {
+            i = next++;
+            if (status == HSLAB_OK)
+                status = read_plane(fourier, field, i, &values, err);
+            failed = status != HSLAB_OK;
+        }
+        if (!failed)
+            largest = fmax(largest, transform_plane(fourier, values, i, thread));
     }
+
     *magnitude = largest;
     hslab_files_drop_pages();
-    return failed;
+    return status;
 }
 
-enum hslab_status hslab_fourier_begin(struct hslab_fourier *fourier, struct hslab_half_done *half,
-                                      size_t field, struct hslab_error *err)
+/* Read this rank's blocks of a line into their places in the memory for the whole line. */
+static enum hslab_status read_own_part(struct hslab_mesh *mesh, size_t field, double *line,
+                                       struct hslab_span *part, struct hslab_error *err)
 {
-    if (hslab_agree(fourier->world,
-                    make_room(fourier, half, err) ||
-                        transform_planes(fourier, field, &half->magnitude, err),
-                    err))
-        return HSLAB_FAILED;
-    hslab_all_reduce(fourier->world, &half->magnitude, 1,
-                     HSLAB_MAX); /* positive doubles order as their bits do */
-    hslab_exchange_spans(fourier->world, fourier->out, half->parts);
+    const struct hslab_range mine = mesh->owners->local;
+    *part = (struct hslab_span){.data = line};
+    for (size_t block = mine.begin; block < mine.end; block++) {
+        const struct hslab_box *box = &mesh->blocks[block].box;
+        const struct hslab_box domain = hslab_mesh_domain(mesh, 0);
+        const struct hslab_patch whole = hslab_patch_over(line, &domain, mesh->axes, sizeof *line);
+        struct hslab_patch values;
+        if (hslab_mesh_read(mesh, field, block, &values, err))
+            return HSLAB_FAILED;
+        hslab_patch_copy(&whole, &values, box, mesh->axes);
+        if (block == mine.begin)
+            part->data = line + box->low[0];
+        part->bytes += hslab_box_volume(box) * sizeof *line;
+    }
     return HSLAB_OK;
 }
 
-void hslab_fourier_finish(const struct hslab_fourier *fourier, const struct hslab_half_done *half,
-                          size_t plane, struct hslab_complex *out)
+/* Join the parts of a divided line, and transform it on the rank that has its plane. Collective. */
+static enum hslab_status transform_divided_line(struct hslab_fourier *fourier, size_t field,
+                                                double *magnitude, struct hslab_error *err)
 {
-    const struct hslab_fourier *f = fourier;
-    for (size_t r = 0; r < f->world->size; r++) {
-        const struct hslab_range rows = hslab_share(f->size[0], r, f->world->size);
-        const struct hslab_complex *in =
-            (const struct hslab_complex *)half->parts[r].data +
-            (plane - f->planes.begin) * (rows.end - rows.begin) * f->modes;
-        for (size_t i = rows.begin; i < rows.end; i++, in += f->modes)
-            memset(mempcpy(out + i * f->stride, in, f->modes * sizeof *in), 0,
-                   (f->stride - f->modes) * sizeof *in);
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    double *line = fourier->real_planes[0];
+    struct hslab_span part, whole;
+    const enum hslab_status status = read_own_part(fourier->mesh, field, line, &part, err);
+    if (hslab_agree(fourier->world, status, err))
+        return HSLAB_FAILED;
+    if (hslab_all_gather(&local, fourier->world, part, &whole, err))
+        return HSLAB_FAILED;
+
+    *magnitude = 0;
+    if (fourier->world->rank == 0) {
+        memcpy(line, whole.data, whole.bytes);
+        *magnitude = transform_plane(fourier, line, 0, 0);
     }
-    for (size_t k = 0; k < f->stride; k += COLUMNS)
-        fftw_execute_dft(f->second_plan, (fftw_complex *)(out + k), (fftw_complex *)(out + k));
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_fourier_begin(struct hslab_fourier *fourier,
+                                      struct hslab_partial_transform *partial, size_t field,
+                                      struct hslab_error *err)
+{
+    const struct hslab_world *world = fourier->world;
+    if (hslab_mesh_prepare_field(fourier->mesh, field, err))
+        return HSLAB_FAILED;
+    enum hslab_status status = allocate_parts(fourier, partial, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    if (is_divided_line(fourier->mesh))
+        status = transform_divided_line(fourier, field, &partial->magnitude, err);
+    else
+        status = transform_planes(fourier, field, &partial->magnitude, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    /* Doubles that are not negative have the same order as their bits. */
+    hslab_all_reduce(world, &partial->magnitude, 1, HSLAB_MAX);
+    hslab_exchange_spans(world, fourier->outgoing, partial->parts);
+    return HSLAB_OK;
+}
+
+void hslab_fourier_finish(const struct hslab_fourier *fourier,
+                          const struct hslab_partial_transform *partial, size_t j,
+                          struct hslab_complex *out)
+{
+    const size_t modes = fourier->modes;
+    const size_t stride = fourier->stride;
+    for (size_t rank = 0; rank < fourier->world->size; rank++) {
+        const struct hslab_range is = i_range(fourier, rank);
+        const struct hslab_complex *part = partial->parts[rank].data;
+        const size_t first_row = (j - fourier->planes.begin) * (is.end - is.begin);
+        for (size_t i = is.begin; i < is.end; i++) {
+            struct hslab_complex *row = out + i * stride;
+            memcpy(row, part + (first_row + i - is.begin) * modes, modes * sizeof *row);
+            memset(row + modes, 0, (stride - modes) * sizeof *row);
+        }
+    }
+
+    for (size_t k = 0; k < stride; k += COLUMNS) {
+        fftw_complex *columns = (fftw_complex *)(out + k);
+        fftw_execute_dft(fourier->column_plan, columns, columns);
+    }
 }

@@ -1,10 +1,39 @@
-/* Power spectra of periodic grids. */
+/*
+ * Power spectra P(k) of periodic grids. Each chosen column of a mesh is a set, and is taken as a
+ * density contrast: its value over its mean, less 1. A field with a deposit note has the window of
+ * its deposit undone, and is interlaced with its shifted partner if that is chosen too.
+ */
 #pragma once
 
 #include "mesh/mesh.h"
-#include "pipe/output.h"
 
-/* Write P(k) of every pair of the chosen fields' density contrasts. Collective. */
+/* The spectra of every pair of sets. Every rank has all of it. */
+struct hslab_power {
+    size_t set_count;
+    const char **names; /* by set */
+
+    size_t bin_count; /* only the bins that have modes are kept */
+    double *k;        /* by bin: the mean wavenumber of its modes, in radians per length */
+    int64_t *modes;   /* by bin: how many independent modes it has */
+
+    size_t pair_count;
+    int64_t *first, *second; /* by pair: its two sets, with first <= second */
+    double *shot_noise;      /* by pair, or NaN if unknown; it has not been subtracted */
+    double *power;           /* by pair, and then by bin */
+};
+
+/*
+ * Return the spectra of a mesh of one level. The mesh may be the result of hslab_deposit(), after
+ * hslab_mesh_open_result(); each rank then holds one of its slabs at a time. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_measure_power(struct hslab_pool *pool,
+                                                      struct hslab_power **result,
+                                                      const struct hslab_world *world,
+                                                      struct hslab_mesh *mesh, size_t memory,
+                                                      struct hslab_error *err);
+
+/* TRANSITIONAL: everything below. */
+struct hslab_output;
 HSLAB_NODISCARD enum hslab_status hslab_power_spectra(struct hslab_output *out,
                                                       struct hslab_mesh *mesh, size_t memory,
                                                       struct hslab_error *err);

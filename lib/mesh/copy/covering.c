@@ -1,261 +1,247 @@
 #include "mesh/copy/covering.h"
 
-#include "format/native/array_write.h"
-#include "format/native/mesh_write.h"
 #include "kernel/kernel.h"
-#include "mesh/cursor.h"
-#include "mesh/rows.h"
-#include "par/blocks.h"
+#include "mesh/computed.h"
+#include "mesh/result.h"
+#include "par/collective.h"
+
+#define TILE_CELLS ((size_t)1 << 20)  /* the most cells in a block of the grid */
+#define PLANE_CELLS ((size_t)1 << 15) /* and in one x of it, unless a single row has more */
 
 #define NO_FIELD SIZE_MAX
+#define NO_BLOCK SIZE_MAX
 
 struct covering {
-    struct hslab_ghost_filler halo;
+    struct hslab_pool *pool;
+    struct hslab_mesh *source;
+    struct hslab_ghost_filler filler;
     size_t level;
-    struct hslab_box box;
-    bool holes;
-    size_t mask_field; /* 1 where chunks and the filter keep a cell */
-    struct hslab_array_writer writer;
-    size_t tile[3], counts[3];
-    struct hslab_buffer values, widened, mask, squares;
+    struct hslab_box box; /* the cells of the level that the grid has */
+
+    bool has_holes;      /* some cells of the box may not be selected */
+    size_t mask_field;   /* 1 where --chunk and --where keep a cell; NO_FIELD if they keep all */
+    size_t masked_block; /* the block of the grid that mask is for */
+    struct hslab_patch mask; /* 1 in the cells that are selected */
+    struct hslab_buffer mask_memory, squares, integers;
 };
 
-static enum hslab_status find_holes(struct covering *c, struct hslab_error *err)
+/* Whether --chunk has left out part of the box. The chunks of an array may well fill it. */
+static bool chunks_leave_gaps(const struct covering *covering)
 {
-    struct hslab_mesh *mesh = c->halo.mesh;
-    const struct hslab_selection *selection = mesh->selection;
+    const struct hslab_mesh *source = covering->source;
+    const struct hslab_selection *selection = source->selection;
+    if (!selection->picked)
+        return false;
+    if (source->level_count > 1)
+        return true;
+
     size_t cells = 0;
     for (size_t i = 0; i < selection->count; i++)
-        cells += hslab_box_volume(&mesh->blocks[selection->blocks[i]].box);
-    /* The chunks of an array may well make up a box. */
-    const bool gaps =
-        selection->picked && (mesh->level_count > 1 || cells != hslab_box_volume(&c->box));
-    c->holes = gaps || mesh->table->filter;
-    if (c->holes && hslab_mesh_add_mask(mesh, HSLAB_PASSING, &c->mask_field, err))
-        return HSLAB_FAILED;
-    for (size_t s = 0; hslab_box_volume(&c->box) && s < selection->shape_count; s++)
-        c->holes |= !hslab_shape_fills(&selection->shapes[s], mesh, c->level, &c->box);
-    return HSLAB_OK;
+        cells += hslab_box_volume(&source->blocks[selection->blocks[i]].box);
+    return cells != hslab_box_volume(&covering->box);
 }
 
-static enum hslab_status describe_array(struct covering *c, struct hslab_error *err)
+static bool shapes_leave_gaps(const struct covering *covering)
 {
-    const struct hslab_mesh *mesh = c->halo.mesh;
-    struct hslab_mesh *array = &c->writer.array;
-    if (hslab_array_frame(&c->writer, mesh, c->level, &c->box, err))
+    const struct hslab_mesh *source = covering->source;
+    if (hslab_box_volume(&covering->box) == 0)
+        return false;
+    for (size_t s = 0; s < source->selection->shape_count; s++) {
+        const struct hslab_shape *shape = &source->selection->shapes[s];
+        if (!hslab_shape_fills(shape, source, covering->level, &covering->box))
+            return true;
+    }
+    return false;
+}
+
+static enum hslab_status find_holes(struct covering *covering, struct hslab_error *err)
+{
+    struct hslab_mesh *source = covering->source;
+    const bool needs_mask = chunks_leave_gaps(covering) || source->table->filter;
+    covering->has_holes = needs_mask || shapes_leave_gaps(covering);
+    if (!needs_mask)
+        return HSLAB_OK;
+    return hslab_mesh_add_mask(source, HSLAB_PASSING, &covering->mask_field, err);
+}
+
+/* Make covering->mask for a block of the grid, which is box on the source's level. */
+static enum hslab_status make_mask(struct covering *covering, size_t block,
+                                   const struct hslab_box *box, struct hslab_error *err)
+{
+    if (covering->masked_block == block)
+        return HSLAB_OK; /* for an earlier field */
+    covering->masked_block = NO_BLOCK;
+
+    const struct hslab_mesh *source = covering->source;
+    struct hslab_patch *mask = &covering->mask;
+    const size_t sides =
+        hslab_box_extent(box, 0) + hslab_box_extent(box, 1) + hslab_box_extent(box, 2);
+    if (hslab_patch_reserve(covering->pool, mask, &covering->mask_memory, box, source->axes, 1,
+                            err) ||
+        hslab_reserve(covering->pool, &covering->squares, sides * sizeof(double), err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < mesh->chosen_count; i++) {
-        struct hslab_field f = mesh->fields[mesh->chosen[i]];
-        f.origin.masked |= c->holes;
-        if (hslab_mesh_add_field(array, f.name,
-                                 c->holes && f.type.kind != HSLAB_FLOAT ? HSLAB_F64 : f.type,
-                                 f.origin, err))
+    memset(mask->data, 1, hslab_box_volume(box));
+
+    if (covering->mask_field != NO_FIELD) {
+        /* A mask is never interpolated. */
+        struct hslab_ghost_filler *filler = &covering->filler;
+        const enum hslab_interpolation for_values = filler->params.interpolation;
+        filler->params.interpolation = HSLAB_CONSTANT;
+        const enum hslab_status status =
+            hslab_fill_patch(filler, covering->mask_field, covering->level, mask, err);
+        filler->params.interpolation = for_values;
+        if (status)
             return HSLAB_FAILED;
     }
-    hslab_array_tile(&c->box, c->tile);
-    for (size_t axis = 0; axis < 3; axis++)
-        c->counts[axis] = hslab_ceil_div(hslab_box_extent(&c->box, axis), c->tile[axis]);
+
+    for (size_t s = 0; s < source->selection->shape_count; s++)
+        hslab_shape_mask(&source->selection->shapes[s], source, covering->level, mask, source->axes,
+                         covering->squares.data);
+    covering->masked_block = block;
     return HSLAB_OK;
 }
 
-static enum hslab_status make_patch(struct covering *c, struct hslab_patch *patch,
-                                    struct hslab_buffer *buffer, const struct hslab_box *box,
-                                    size_t size, struct hslab_error *err)
+/* Fill a patch of float64 from a field of integers. */
+static enum hslab_status fill_widened(struct covering *covering, size_t field,
+                                      const struct hslab_patch *patch, struct hslab_error *err)
 {
-    if (hslab_reserve(c->halo.pool, buffer, hslab_box_volume(box) * size, err))
+    const struct hslab_type type = covering->source->fields[field].type;
+    struct hslab_patch integers;
+    if (hslab_patch_reserve(covering->pool, &integers, &covering->integers, &patch->box,
+                            covering->source->axes, type.size, err) ||
+        hslab_fill_patch(&covering->filler, field, covering->level, &integers, err))
         return HSLAB_FAILED;
-    *patch = hslab_patch_over(buffer->data, box, c->halo.mesh->axes, size);
+    hslab_kernels->widen((double *)patch->data, integers.data, hslab_box_volume(&patch->box), type,
+                         false);
     return HSLAB_OK;
 }
 
-static enum hslab_status make_mask(struct covering *c, const struct hslab_box *box,
-                                   struct hslab_error *err)
+/* Set the values of a patch of float32 or float64 to NaN where mask is 0. */
+static void blank_holes(const struct hslab_patch *patch, const char *mask)
 {
-    const struct hslab_mesh *mesh = c->halo.mesh;
-    const enum hslab_interpolation interpolation = c->halo.params.interpolation;
-    struct hslab_patch mask;
-    if (make_patch(c, &mask, &c->mask, box, 1, err) ||
-        hslab_reserve(c->halo.pool, &c->squares,
-                      (c->tile[0] + c->tile[1] + c->tile[2]) * sizeof(double), err))
-        return HSLAB_FAILED;
-    memset(mask.data, 1, hslab_box_volume(box));
-    c->halo.params.interpolation = HSLAB_CONSTANT;
-    if (c->mask_field != NO_FIELD &&
-        hslab_fill_patch(&c->halo, c->mask_field, c->level, &mask, err))
-        return HSLAB_FAILED;
-    c->halo.params.interpolation = interpolation;
-    for (size_t s = 0; s < mesh->selection->shape_count; s++)
-        hslab_shape_mask(&mesh->selection->shapes[s], mesh, c->level, &mask, mesh->axes,
-                         c->squares.data);
-    return HSLAB_OK;
-}
-
-static enum hslab_status punch_holes(struct covering *c, struct hslab_patch *patch,
-                                     struct hslab_type type, struct hslab_error *err)
-{
-    const struct hslab_patch stored = *patch;
-    const size_t n = hslab_box_volume(&stored.box);
-    const char *mask = c->mask.data;
-    if (type.kind != HSLAB_FLOAT) {
-        if (make_patch(c, patch, &c->widened, &stored.box, sizeof(double), err))
-            return HSLAB_FAILED;
-        hslab_kernels->widen(c->widened.data, stored.data, n, type, false);
-    }
-    for (size_t i = 0; i < n; i++)
-        if (!mask[i] && patch->size == sizeof(float))
+    const size_t count = hslab_box_volume(&patch->box);
+    for (size_t i = 0; i < count; i++) {
+        if (mask[i])
+            continue;
+        if (patch->size == sizeof(float))
             ((float *)patch->data)[i] = NAN;
-        else if (!mask[i])
+        else
             ((double *)patch->data)[i] = NAN;
-    return HSLAB_OK;
+    }
 }
 
-static enum hslab_status write_tile(struct covering *c, struct hslab_skeleton *skeleton,
-                                    size_t tile, struct hslab_error *err)
+/* The producer of the grid's fields, which are the source's chosen fields in order. */
+static enum hslab_status fill_block(void *context, size_t index, size_t block,
+                                    const struct hslab_patch *patch, struct hslab_error *err)
 {
-    const struct hslab_mesh *mesh = c->halo.mesh;
-    struct hslab_box box;
-    for (size_t axis = 3, rest = tile; axis--; rest /= c->counts[axis]) {
-        box.low[axis] = c->box.low[axis] + (int64_t)(rest % c->counts[axis] * c->tile[axis]);
-        box.high[axis] = box.low[axis] + (int64_t)c->tile[axis];
-    }
-    box = hslab_box_intersect(&box, &c->box);
-    if (c->holes && make_mask(c, &box, err))
+    struct covering *covering = context;
+    const size_t field = covering->source->chosen[index];
+    struct hslab_patch values = *patch; /* the same memory, in the source's cells */
+    for (size_t axis = 0; axis < 3; axis++)
+        hslab_patch_shift(&values, axis, covering->box.low[axis]);
+    if (!covering->has_holes)
+        return hslab_fill_patch(&covering->filler, field, covering->level, &values, err);
+
+    if (make_mask(covering, block, &values.box, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < mesh->chosen_count; i++) {
-        const struct hslab_field *f = &mesh->fields[mesh->chosen[i]];
-        struct hslab_patch patch;
-        if (make_patch(c, &patch, &c->values, &box, f->type.size, err) ||
-            (f->make ? f->make(f->context, tile, &patch, err)
-                     : hslab_fill_patch(&c->halo, mesh->chosen[i], c->level, &patch, err)) ||
-            (c->holes && punch_holes(c, &patch, f->type, err)) ||
-            hslab_array_put(&c->writer, skeleton, i, &patch, &box, err))
-            return HSLAB_FAILED;
-    }
+    const enum hslab_status status =
+        covering->source->fields[field].type.kind == HSLAB_FLOAT
+            ? hslab_fill_patch(&covering->filler, field, covering->level, &values, err)
+            : fill_widened(covering, field, &values, err);
+    if (status)
+        return HSLAB_FAILED;
+    blank_holes(&values, covering->mask.data);
     return HSLAB_OK;
 }
 
-static enum hslab_status write_tiles(struct covering *c, struct hslab_output *out,
-                                     struct hslab_error *err)
-{
-    const struct hslab_range mine =
-        hslab_my_share(out->world, c->counts[0] * c->counts[1] * c->counts[2]);
-    for (size_t tile = mine.begin; tile < mine.end; tile++) {
-        if (write_tile(c, out->skeleton, tile, err))
-            return HSLAB_FAILED;
-        hslab_report_progress(out->world, "writing", tile + 1 - mine.begin, mine.end - mine.begin);
-    }
-    return HSLAB_OK;
-}
-
-static enum hslab_status start_covering(struct covering *c, struct hslab_error *err)
-{
-    struct hslab_mesh *mesh = c->halo.mesh;
-    if (c->level >= mesh->level_count)
-        return hslab_fail(err, "%s: has no level %zu; its finest is %zu", mesh->name, c->level,
-                          mesh->level_count - 1);
-    c->box = hslab_mesh_is_narrowed(mesh) ? hslab_selection_bounds(mesh, c->level)
-                                          : hslab_mesh_domain(mesh, c->level);
-    return (c->level + 1 < mesh->level_count &&
-            hslab_mesh_need_whole(mesh, "a coarser level needs", err)) ||
-           (c->halo.params.interpolation == HSLAB_LINEAR &&
-            hslab_mesh_need_whole(mesh, "interpolation needs", err)) ||
-           find_holes(c, err) || describe_array(c, err);
-}
-
-/* Collective. */
-static enum hslab_status save_array(struct hslab_output *out, struct hslab_mesh *mesh, size_t level,
-                                    enum hslab_interpolation interpolation, size_t memory,
+static enum hslab_status add_fields(struct covering *covering, struct hslab_mesh *grid,
                                     struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct covering c = {{&local, mesh, {.interpolation = interpolation}},
-                         level,
-                         .mask_field = NO_FIELD,
-                         .writer.pool = &local};
-    hslab_mesh_allow_cache(mesh, memory / 2);
-    return hslab_agree(out->world, start_covering(&c, err), err) ||
-           hslab_array_create(out, &c.writer.array, err) ||
-           hslab_agree(out->world, write_tiles(&c, out, err), err);
-}
-
-enum hslab_status hslab_mesh_save_level(struct hslab_output *out, struct hslab_mesh *mesh,
-                                        size_t level, enum hslab_interpolation interpolation,
-                                        size_t memory, struct hslab_error *err)
-{
-    return hslab_agree(out->world, hslab_mesh_choose(mesh, err), err) ||
-           save_array(out, mesh, level, interpolation, memory, err);
-}
-
-struct copying {
-    struct hslab_mesh *mesh;
-    size_t halo;
-};
-
-static enum hslab_status copy_block(void *context, size_t field, size_t block, void *out,
-                                    struct hslab_error *err)
-{
-    const struct copying *c = context;
-    const struct hslab_field *f = &c->mesh->fields[field];
-    const struct hslab_box box =
-        hslab_box_grow(&c->mesh->blocks[block].box, c->halo, c->mesh->dimensions);
-    const struct hslab_patch to = hslab_patch_over(out, &box, c->mesh->axes, f->type.size);
-    struct hslab_patch from;
-    if (f->make)
-        return f->make(f->context, block, &to, err);
-    if (hslab_mesh_read(c->mesh, field, block, &from, err))
-        return HSLAB_FAILED;
-    hslab_patch_copy(&to, &from, &box, c->mesh->axes);
+    const struct hslab_mesh *source = covering->source;
+    const struct hslab_producer producer = {.fill = fill_block, .context = covering};
+    for (size_t c = 0; c < source->chosen_count; c++) {
+        struct hslab_field field = source->fields[source->chosen[c]];
+        if (covering->has_holes) {
+            field.origin.masked = true;
+            if (field.type.kind != HSLAB_FLOAT)
+                field.type = HSLAB_F64;
+        }
+        if (hslab_mesh_add_computed(grid, field.name, field.type, field.origin, producer, err))
+            return HSLAB_FAILED;
+        grid->fields[c].deposit = field.deposit;
+    }
     return HSLAB_OK;
 }
 
-bool hslab_saves_as_array(const struct hslab_mesh *mesh)
+/* The length of a tile along an axis: the whole box if that is no more than most, but at least 1.
+ */
+static size_t tile_side(const struct hslab_box *box, size_t axis, size_t most)
 {
-    return mesh->tile[0] && !hslab_mesh_is_narrowed(mesh);
+    return hslab_max(hslab_min(hslab_box_extent(box, axis), most), 1);
 }
 
-enum hslab_status hslab_mesh_save_chosen(struct hslab_output *out, struct hslab_mesh *mesh,
-                                         size_t halo, size_t memory, struct hslab_error *err)
+/*
+ * Cut the grid into tiles that are cheap both to gather and to write. Each x of a tile is one long
+ * stretch of the file, and a tile has many x, so that a source with x fastest is read in long rows.
+ */
+static void cut_grid(struct hslab_mesh *grid, const struct hslab_box *box)
 {
-    if (hslab_saves_as_array(mesh))
-        return save_array(out, mesh, 0, HSLAB_CONSTANT, memory, err);
-    hslab_mesh_allow_cache(mesh, memory / 2);
-    return hslab_write_blocks(
-        out, mesh, &(struct hslab_block_source){copy_block, &(struct copying){mesh, halo}, halo},
-        err);
-}
-
-enum hslab_status hslab_mesh_save(struct hslab_output *out, struct hslab_mesh *mesh, size_t memory,
-                                  struct hslab_error *err)
-{
-    return hslab_agree(out->world, hslab_mesh_choose(mesh, err), err) ||
-           hslab_mesh_save_chosen(out, mesh, mesh->ghost_width, mesh->tile[0] ? memory : 0, err);
-}
-
-static enum hslab_status list_tiles(struct hslab_pool *pool, struct hslab_pieces *pieces,
-                                    const struct hslab_mesh *mesh, struct hslab_error *err)
-{
-    const struct hslab_box domain = hslab_mesh_domain(mesh, 0);
-    struct hslab_mesh *tiled;
     size_t shape[3];
-    hslab_array_tile(&domain, shape);
-    if (HSLAB_NEW(pool, tiled, 1, err) || hslab_mesh_retile(pool, tiled, mesh, shape, err) ||
-        HSLAB_NEW(pool, pieces->list, tiled->block_count, err))
+    shape[2] = tile_side(box, 2, TILE_CELLS);
+    shape[1] = tile_side(box, 1, PLANE_CELLS / shape[2]);
+    shape[0] = tile_side(box, 0, TILE_CELLS / (shape[1] * shape[2]));
+    hslab_array_cut_tiles(grid, shape);
+}
+
+static enum hslab_status check_params(const struct hslab_mesh *mesh,
+                                      const struct hslab_covering_params *params,
+                                      struct hslab_error *err)
+{
+    const size_t finest = mesh->level_count - 1;
+    if (params->level > finest)
+        return hslab_fail(err, "%s: has no level %zu; its finest is %zu", mesh->name, params->level,
+                          finest);
+    if (params->level < finest && hslab_mesh_need_whole(mesh, "a coarser level needs", err))
         return HSLAB_FAILED;
-    for (size_t tile = 0; tile < tiled->block_count; tile++)
-        pieces->list[tile] = tile;
-    pieces->geometry = tiled;
+    if (params->interpolation == HSLAB_LINEAR)
+        return hslab_mesh_need_whole(mesh, "interpolation needs", err);
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_pieces_share(struct hslab_pool *pool, struct hslab_pieces *pieces,
-                                     const struct hslab_world *world, const struct hslab_mesh *mesh,
-                                     struct hslab_error *err)
+enum hslab_status hslab_covering_create(struct hslab_pool *pool, struct hslab_mesh **result,
+                                        struct hslab_mesh *mesh,
+                                        const struct hslab_covering_params *params,
+                                        struct hslab_error *err)
 {
-    size_t *offsets;
-    pieces->geometry = mesh;
-    if (!hslab_saves_as_array(mesh))
-        return hslab_share_written(pool, &pieces->owners, &pieces->list, &offsets, world, mesh, 0,
-                                   err);
-    return hslab_agree(world, list_tiles(pool, pieces, mesh, err), err) ||
-           hslab_blocks_share(pool, &pieces->owners, world, pieces->geometry->block_count, err);
+    struct covering *covering;
+    if (check_params(mesh, params, err) || HSLAB_NEW(pool, covering, 1, err))
+        return HSLAB_FAILED;
+    *covering = (struct covering){
+        .pool = pool,
+        .source = mesh,
+        .filler = {.pool = pool, .mesh = mesh, .params.interpolation = params->interpolation},
+        .level = params->level,
+        .box = hslab_mesh_domain(mesh, params->level),
+        .mask_field = NO_FIELD,
+        .masked_block = NO_BLOCK,
+    };
+    if (hslab_mesh_is_narrowed(mesh))
+        covering->box = hslab_selection_bounds(mesh, params->level);
+
+    if (find_holes(covering, err) ||
+        hslab_array_create_over(pool, result, mesh, params->level, &covering->box, err))
+        return HSLAB_FAILED;
+    cut_grid(*result, &covering->box);
+    return add_fields(covering, *result, err);
+}
+
+enum hslab_status hslab_cover_level(struct hslab_pool *pool, struct hslab_mesh **result,
+                                    const struct hslab_world *world, struct hslab_mesh *mesh,
+                                    const struct hslab_covering_params *params, size_t memory,
+                                    struct hslab_error *err)
+{
+    const enum hslab_status status =
+        hslab_mesh_choose(mesh, err) || hslab_covering_create(pool, result, mesh, params, err);
+    hslab_mesh_allow_cache(mesh, memory / 2);
+    return hslab_agree(world, status, err);
 }

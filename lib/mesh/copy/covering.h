@@ -1,41 +1,28 @@
-/* Making a view of a mesh a file. */
+/*
+ * A covering grid: one array with the cells of a single level, over the box around a mesh's
+ * selection. Where the level has no block, the values come from coarser levels, as those of ghost
+ * cells do. Cells of the box that are not selected are NaN, and integer fields then become float64.
+ */
 #pragma once
 
 #include "mesh/ghost/fill.h"
-#include "pipe/output.h"
 
-/* Write the selection as it is: as an array if it is all of one, else as blocks. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_mesh_save(struct hslab_output *out, struct hslab_mesh *mesh,
-                                                  size_t memory, struct hslab_error *err);
-
-/*
- * Write the box around the selection as one array of a level's cells, filled as ghosts are. Cells
- * that are not selected are missing. Collective.
- */
-HSLAB_NODISCARD enum hslab_status hslab_mesh_save_level(struct hslab_output *out,
-                                                        struct hslab_mesh *mesh, size_t level,
-                                                        enum hslab_interpolation interpolation,
-                                                        size_t memory, struct hslab_error *err);
-
-bool hslab_saves_as_array(const struct hslab_mesh *mesh);
-
-/* hslab_mesh_save() for a tool that has chosen the fields itself, with so much of the halo. */
-HSLAB_NODISCARD enum hslab_status hslab_mesh_save_chosen(struct hslab_output *out,
-                                                         struct hslab_mesh *mesh, size_t halo,
-                                                         size_t memory, struct hslab_error *err);
-
-/*
- * The pieces in which that asks for a made field: the selected blocks, or else tiles of the array.
- */
-struct hslab_pieces {
-    const struct hslab_mesh *geometry; /* whose blocks they are */
-    size_t *list;                      /* their numbers, ascending */
-    struct hslab_blocks owners;        /* of the places in the list */
+struct hslab_covering_params {
+    size_t level;
+    enum hslab_interpolation interpolation; /* how coarser cells fill finer ones */
 };
 
-/* Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_pieces_share(struct hslab_pool *pool,
-                                                     struct hslab_pieces *pieces,
-                                                     const struct hslab_world *world,
-                                                     const struct hslab_mesh *mesh,
-                                                     struct hslab_error *err);
+/* Return the covering grid of the chosen columns of a mesh. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_cover_level(struct hslab_pool *pool,
+                                                    struct hslab_mesh **result,
+                                                    const struct hslab_world *world,
+                                                    struct hslab_mesh *mesh,
+                                                    const struct hslab_covering_params *params,
+                                                    size_t memory, struct hslab_error *err);
+
+/* The same after hslab_mesh_choose(), leaving the mesh's cache as it is. Not collective. */
+HSLAB_NODISCARD enum hslab_status hslab_covering_create(struct hslab_pool *pool,
+                                                        struct hslab_mesh **result,
+                                                        struct hslab_mesh *mesh,
+                                                        const struct hslab_covering_params *params,
+                                                        struct hslab_error *err);

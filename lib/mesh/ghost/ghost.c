@@ -1,45 +1,85 @@
 #include "mesh/ghost/ghost.h"
 
 #include "base/number.h"
-#include "format/native/mesh_write.h"
-#include "mesh/rows.h"
+#include "mesh/computed.h"
+#include "mesh/copy/copy.h"
 #include "par/collective.h"
 
 enum hslab_status hslab_parse_boundary(struct hslab_ghost_params *params, const char *text,
                                        struct hslab_error *err)
 {
-    static const char *const names[] = {"periodic", "edge", "reflect", "extrapolate"};
-    params->boundary =
-        (enum hslab_boundary)(HSLAB_PERIODIC + HSLAB_INDEX_OF(text, names, HSLAB_LENGTH(names)));
-    if (params->boundary == HSLAB_VALUE && !hslab_parse_real(text, &params->value))
+    static const struct {
+        const char *name;
+        enum hslab_boundary boundary;
+    } rules[] = {
+        {"periodic", HSLAB_PERIODIC},
+        {"edge", HSLAB_EDGE},
+        {"reflect", HSLAB_REFLECT},
+        {"extrapolate", HSLAB_EXTRAPOLATE},
+    };
+    const size_t rule = HSLAB_INDEX_OF(text, rules, HSLAB_LENGTH(rules));
+    if (rule < HSLAB_LENGTH(rules)) {
+        params->boundary = rules[rule].boundary;
+        return HSLAB_OK;
+    }
+
+    params->boundary = HSLAB_VALUE;
+    if (!hslab_parse_real(text, &params->value))
         return hslab_misuse(
             err, "--boundary needs periodic, edge, reflect, extrapolate or a number, not '%s'",
             text);
     return HSLAB_OK;
 }
 
-static enum hslab_status fill(void *halo, size_t field, size_t block, void *out,
-                              struct hslab_error *err)
+struct ghosted_mesh {
+    struct hslab_mesh_copy *copy;
+    struct hslab_ghost_filler filler;
+};
+
+/* The producer of the result's fields. */
+static enum hslab_status fill_block(void *context, size_t field, size_t block,
+                                    const struct hslab_patch *patch, struct hslab_error *err)
 {
-    return hslab_fill_block(halo, field, block, out, err);
+    struct ghosted_mesh *ghosted = context;
+    const struct hslab_mesh_copy *copy = ghosted->copy;
+    return hslab_fill_block(&ghosted->filler, copy->source_fields[field],
+                            copy->source_blocks[block], patch->data, err);
 }
 
-enum hslab_status hslab_ghost(struct hslab_output *out, struct hslab_mesh *mesh,
-                              const struct hslab_ghost_params *params, size_t memory,
-                              struct hslab_error *err)
+static enum hslab_status create_result(struct hslab_pool *pool, struct hslab_mesh **result,
+                                       struct hslab_mesh *source,
+                                       const struct hslab_ghost_params *params,
+                                       struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_ghost_filler halo = {.pool = &local, .mesh = mesh, .params = *params};
+    if (params->width > 0 && hslab_mesh_need_whole(source, "ghosts need", err))
+        return HSLAB_FAILED;
+
+    struct ghosted_mesh *ghosted;
+    if (hslab_mesh_choose(source, err) || HSLAB_NEW(pool, ghosted, 1, err) ||
+        hslab_mesh_copy_blocks(pool, &ghosted->copy, source, params->width, err))
+        return HSLAB_FAILED;
+    ghosted->filler = (struct hslab_ghost_filler){.pool = pool, .mesh = source, .params = *params};
+
+    struct hslab_mesh *mesh = ghosted->copy->mesh;
+    const struct hslab_producer producer = {.fill = fill_block, .context = ghosted};
+    for (size_t c = 0; c < mesh->chosen_count; c++)
+        mesh->fields[mesh->chosen[c]].producer = producer;
+    if (params->boundary == HSLAB_PERIODIC) {
+        for (size_t axis = 0; axis < mesh->dimensions; axis++)
+            mesh->periodic[axis] = true;
+    }
+    *result = mesh;
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_add_ghosts(struct hslab_pool *pool, struct hslab_mesh **result,
+                                   const struct hslab_world *world, struct hslab_mesh *mesh,
+                                   const struct hslab_ghost_params *params, size_t memory,
+                                   struct hslab_error *err)
+{
     if (params->width > HSLAB_MAX_GHOST_WIDTH)
         return hslab_misuse(err, "--width can be at most %zu", HSLAB_MAX_GHOST_WIDTH);
-    if (hslab_agree(out->world,
-                    (params->width && hslab_mesh_need_whole(mesh, "ghosts need", err)) ||
-                        hslab_mesh_choose(mesh, err),
-                    err))
-        return HSLAB_FAILED;
-    hslab_mesh_allow_cache(mesh, memory / 2);
-    return hslab_write_blocks(out, mesh,
-                              &(struct hslab_block_source){fill, &halo, params->width,
-                                                           params->boundary == HSLAB_PERIODIC},
-                              err);
+    const enum hslab_status status = create_result(pool, result, mesh, params, err);
+    hslab_mesh_allow_cache(mesh, memory / 2); /* each block is read again for its neighbours */
+    return hslab_agree(world, status, err);
 }

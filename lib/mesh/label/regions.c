@@ -1,317 +1,306 @@
 /*
- * Each piece finds its own blobs. Sorting them by their first cells makes each a node of a forest,
- * pieces send their faces to their neighbours to find the edges, and the roots are the regions.
+ * 1. Each block marks its cells that are above the threshold, and finds their blobs (blobs.h).
+ * 2. The blobs of all ranks are sorted by their first cells. A blob's place in that order is its
+ *    node, so the nodes are in an order that depends on neither the blocks nor the ranks.
+ * 3. Blocks exchange their faces, to find the nodes that touch (faces.h).
+ * 4. A forest over all ranks joins those nodes, and numbers the components, which are the regions.
  */
 #include "mesh/label/regions.h"
 
 #include "base/number.h"
 #include "kernel/kernel.h"
-#include "mesh/cursor.h"
-#include "mesh/label/blobs.h"
-#include "mesh/rows.h"
-#include "mesh/copy/covering.h"
+#include "mesh/computed.h"
+#include "mesh/ghost/fill.h"
+#include "mesh/label/faces.h"
+#include "mesh/result.h"
+#include "par/blocks.h"
 #include "par/forest.h"
 #include "par/sort.h"
 
-#define NO_NODE UINT64_MAX
-
-/* The nodes of some cells, in C order, which have been moved out through a face of their piece. */
-struct face {
-    struct hslab_box box;
-    size_t level;
-    uint64_t nodes[];
-};
-
 struct labeller {
     struct hslab_pool *pool;
-    struct hslab_ghost_filler halo;
-    struct hslab_pieces pieces;
-    size_t field, mask_field;
+    struct hslab_mesh *source;
+    size_t field;      /* of the source, that is compared with the threshold */
+    size_t mask_field; /* of the source: 1 in its selected leaf cells */
     double threshold;
-    struct hslab_buffer values, row;
+    struct hslab_ghost_filler filler;
+    struct hslab_buffer values, widened_row;
 
-    struct hslab_blobs *blobs; /* by local piece */
-    size_t *starts;            /* each one's first blob among this rank's, then the total */
-    uint64_t *nodes;           /* by blob; in the end, its label */
-    uint64_t (*edges)[2];
-    size_t edge_count;
+    /* At the end, graph.nodes holds each blob's label in place of its node. */
+    struct hslab_blob_graph graph;
 };
 
-static enum hslab_status read_piece(struct labeller *l, size_t piece, struct hslab_patch *values,
-                                    struct hslab_patch *mask, struct hslab_error *err)
+/* Give the values over a box of a whole array, where the box need not be one of its blocks. */
+static enum hslab_status read_array_box(struct labeller *labeller, const struct hslab_box *box,
+                                        struct hslab_patch *values, struct hslab_error *err)
 {
-    struct hslab_mesh *mesh = l->halo.mesh;
-    const struct hslab_box *box = &l->pieces.geometry->blocks[piece].box;
-    const size_t size = mesh->fields[l->field].type.size;
-    if (!hslab_saves_as_array(mesh))
-        return hslab_mesh_read(mesh, l->field, piece, values, err) ||
-               hslab_mesh_read(mesh, l->mask_field, piece, mask, err);
-    if (hslab_mesh_read(mesh, l->field, hslab_mesh_block_at(mesh, box->low), values, err))
+    struct hslab_mesh *source = labeller->source;
+    const size_t first_block = hslab_mesh_block_at(source, box->low);
+    if (hslab_mesh_read(source, labeller->field, first_block, values, err))
         return HSLAB_FAILED;
     if (values->mapped)
-        return HSLAB_OK;
-    if (hslab_reserve(l->pool, &l->values, hslab_box_volume(box) * size, err))
-        return HSLAB_FAILED;
-    *values = hslab_patch_over(l->values.data, box, mesh->axes, size);
-    return hslab_fill_patch(&l->halo, l->field, 0, values, err);
+        return HSLAB_OK; /* the patch covers the whole array */
+
+    const size_t size = source->fields[labeller->field].type.size;
+    return hslab_patch_reserve(labeller->pool, values, &labeller->values, box, source->axes, size,
+                               err) ||
+           hslab_fill_patch(&labeller->filler, labeller->field, 0, values, err);
 }
 
-static enum hslab_status mark_cells(struct labeller *l, size_t piece, struct hslab_blobs *blobs,
+/* Read a block of the result from the source. In a whole array, mask is left as it is. */
+static enum hslab_status read_block(struct labeller *labeller, size_t block,
+                                    struct hslab_patch *values, struct hslab_patch *mask,
                                     struct hslab_error *err)
 {
-    const struct hslab_type type = l->halo.mesh->fields[l->field].type;
+    const struct hslab_mesh_copy *copy = labeller->graph.copy;
+    if (copy->mesh->saves_as_array) {
+        const struct hslab_box box = hslab_mesh_block_box(copy->mesh, block);
+        return read_array_box(labeller, &box, values, err);
+    }
+    const size_t source_block = copy->source_blocks[block];
+    return hslab_mesh_read(labeller->source, labeller->field, source_block, values, err) ||
+           hslab_mesh_read(labeller->source, labeller->mask_field, source_block, mask, err);
+}
+
+/* Clear the bits of a row whose bytes in mask are 0. It has no branch, for speed. */
+static void clear_unselected(uint64_t *bits, const char *mask, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        const uint64_t unselected = mask[i] == 0;
+        bits[i / HSLAB_WORD_BITS] &= ~(unselected << (i % HSLAB_WORD_BITS));
+    }
+}
+
+/* Set the bits of a block's cells that are selected and above the threshold. */
+static enum hslab_status mark_cells(struct labeller *labeller, size_t block,
+                                    struct hslab_blobs *blobs, struct hslab_error *err)
+{
+    const struct hslab_type type = labeller->source->fields[labeller->field].type;
     const struct hslab_box *box = &blobs->box;
     const size_t length = hslab_box_extent(box, blobs->axes[2]);
-    struct hslab_patch values, mask = {0};
-    int64_t cell[3] = {box->low[0], box->low[1], box->low[2]};
-    uint64_t *bits = blobs->bits;
-    if (read_piece(l, piece, &values, &mask, err) ||
-        hslab_reserve(l->pool, &l->row, length * sizeof(double), err))
+    struct hslab_patch values;
+    struct hslab_patch mask = {0};
+    if (read_block(labeller, block, &values, &mask, err) ||
+        hslab_reserve(labeller->pool, &labeller->widened_row, length * sizeof(double), err))
         return HSLAB_FAILED;
+
+    uint64_t *bits = blobs->bits;
+    int64_t cell[3] = {box->low[0], box->low[1], box->low[2]};
     do {
         const void *row = hslab_patch_at(&values, cell);
         if (!hslab_same_type(type, HSLAB_F64)) {
-            hslab_kernels->widen(l->row.data, row, length, type, false);
-            row = l->row.data;
+            hslab_kernels->widen(labeller->widened_row.data, row, length, type, false);
+            row = labeller->widened_row.data;
         }
-        hslab_kernels->exceed(bits, row, l->threshold, length);
-        for (size_t i = 0; mask.data && i < length; i++)
-            bits[i / 64] &= ~((uint64_t)!hslab_patch_at(&mask, cell)[i] << i % 64);
-        bits += blobs->words;
+        hslab_kernels->exceed(bits, row, labeller->threshold, length);
+        if (mask.data)
+            clear_unselected(bits, hslab_patch_at(&mask, cell), length);
+        bits += blobs->row_words;
     } while (hslab_next_row(cell, box, blobs->axes));
     return HSLAB_OK;
 }
 
-/* A first cell as a key: its level and indices or, with one level, its place in C order. */
-static void make_key(const struct hslab_mesh *mesh, const struct hslab_block *block, size_t place,
-                     uint64_t *key, size_t stride)
+/* Find the blobs of each local block, and set firsts[local block] as hslab_blobs_find() does. */
+static enum hslab_status find_blobs(struct labeller *labeller, struct hslab_pool *scratch,
+                                    size_t **firsts, struct hslab_error *err)
 {
-    const size_t *cells = (const size_t *)mesh->levels[0].cells;
-    size_t index[3];
-    for (size_t axis = 3; axis--; place /= hslab_box_extent(&block->box, axis))
-        index[axis] = (size_t)block->box.low[axis] + place % hslab_box_extent(&block->box, axis);
-    *key = mesh->level_count > 1 ? block->level
-                                 : (index[0] * cells[1] + index[1]) * cells[2] + index[2];
-    for (size_t axis = 0; mesh->level_count > 1 && axis < 3; axis++)
-        key[(axis + 1) * stride] = index[axis];
-}
+    struct hslab_pool *pool = labeller->pool;
+    struct hslab_blob_graph *graph = &labeller->graph;
+    const size_t held = hslab_blocks_held(&graph->owners);
+    if (HSLAB_NEW(pool, graph->blobs, held, err) || HSLAB_NEW(pool, graph->starts, held + 1, err))
+        return HSLAB_FAILED;
 
-static enum hslab_status find_blobs(struct hslab_pool *pool, struct labeller *l, uint64_t **keys,
-                                    size_t words, struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_mesh *geometry = l->pieces.geometry;
-    const size_t held = hslab_blocks_held(&l->pieces.owners),
-                 *mine = l->pieces.list + l->pieces.owners.local.begin;
-    size_t **firsts;
-    if (HSLAB_NEW(l->pool, l->blobs, held, err) || HSLAB_NEW(l->pool, l->starts, held + 1, err) ||
-        HSLAB_NEW(&local, firsts, held, err))
-        return HSLAB_FAILED;
     for (size_t i = 0; i < held; i++) {
-        struct hslab_blobs *blobs = &l->blobs[i];
-        if (hslab_blobs_start(l->pool, blobs, &geometry->blocks[mine[i]].box, geometry->axes,
-                              err) ||
-            mark_cells(l, mine[i], blobs, err) ||
-            hslab_blobs_find(l->pool, blobs, &local, &firsts[i], err))
+        const size_t block = graph->owners.local.begin + i;
+        const struct hslab_box box = hslab_mesh_block_box(graph->copy->mesh, block);
+        struct hslab_blobs *blobs = &graph->blobs[i];
+        if (hslab_blobs_start(pool, blobs, &box, labeller->source->axes, err) ||
+            mark_cells(labeller, block, blobs, err) ||
+            hslab_blobs_find(pool, blobs, scratch, &firsts[i], err))
             return HSLAB_FAILED;
-        l->starts[i + 1] = l->starts[i] + blobs->count;
-        hslab_report_progress(l->pieces.owners.world, "labelling", i + 1, held);
+        graph->starts[i + 1] = graph->starts[i] + blobs->count;
+        hslab_report_progress(graph->owners.world, "labelling", i + 1, held);
     }
-    if (HSLAB_BULK(pool, *keys, l->starts[held] * words, err) ||
-        HSLAB_BULK(l->pool, l->nodes, l->starts[held], err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; i < held; i++)
-        for (size_t b = 0; b < l->blobs[i].count; b++)
-            make_key(geometry, &geometry->blocks[mine[i]], firsts[i][b], *keys + l->starts[i] + b,
-                     l->starts[held]);
     return HSLAB_OK;
 }
 
-/* Collective. */
-static enum hslab_status make_nodes(struct labeller *l, struct hslab_error *err)
+static size_t local_blob_count(const struct hslab_blob_graph *graph)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_blocks *owners = &l->pieces.owners;
-    const size_t words = l->halo.mesh->level_count > 1 ? 4 : 1;
-    struct hslab_sort *sort;
-    uint64_t *keys = NULL;
-    return hslab_agree(owners->world, find_blobs(&local, l, &keys, words, err), err) ||
-           hslab_sort_words(&local, &sort, owners->world, keys, words,
-                            l->starts[hslab_blocks_held(owners)], HSLAB_TIES_TOGETHER, err) ||
-           hslab_sort_places(sort, l->nodes, err);
-}
-
-static uint64_t node_at(const struct labeller *l, size_t local, const int64_t *cell)
-{
-    const uint32_t blob = hslab_blob_at(&l->blobs[local], cell);
-    return blob == HSLAB_NO_BLOB ? NO_NODE : l->nodes[l->starts[local] + blob];
+    return graph->starts[hslab_blocks_held(&graph->owners)];
 }
 
 /*
- * Send a block the cells of a local piece that lie against it, which is at `beyond` on its level.
+ * A cell's sort key is its level and its three indices. In a mesh of one level, it is the single
+ * word that is the cell's place in C order.
  */
-static enum hslab_status send_face(struct hslab_pool *pool, const struct labeller *l,
-                                   struct hslab_messages *out, size_t local,
-                                   const struct face *beyond, size_t axis, int64_t inside,
-                                   size_t block, struct hslab_error *err)
+static size_t key_words(const struct hslab_mesh *mesh)
 {
-    struct hslab_block other = l->pieces.geometry->blocks[block];
-    const size_t destination = hslab_find_interval(l->pieces.list, l->pieces.owners.count, block);
-    struct face *face;
-    while (other.level < beyond->level)
-        other.box = hslab_mesh_finer(l->pieces.geometry, other.level++, &other.box);
-    const struct hslab_box box = hslab_box_intersect(&other.box, &beyond->box);
-    const size_t words = sizeof *face / sizeof(uint64_t) + hslab_box_volume(&box);
-    if (l->pieces.list[destination] != block) /* it is not selected */
-        return HSLAB_OK;
-    if (HSLAB_CHECK_POINTER(face = hslab_alloc(pool, words, sizeof(uint64_t), err)))
-        return HSLAB_FAILED;
-    face->box = box;
-    face->level = beyond->level;
-    uint64_t *node = face->nodes;
-    for (int64_t x = box.low[0]; x < box.high[0]; x++)
-        for (int64_t y = box.low[1]; y < box.high[1]; y++)
-            for (int64_t z = box.low[2]; z < box.high[2]; z++)
-                *node++ = node_at(l, local,
-                                  (int64_t[]){axis == 0 ? inside : x, axis == 1 ? inside : y,
-                                              axis == 2 ? inside : z});
-    return hslab_messages_add(
-        pool, out, (struct hslab_message){0, destination, {face, words, HSLAB_U64}}, err);
+    return mesh->level_count > 1 ? 4 : 1;
 }
 
-/* Hidden cells are not marked, so a face can go to every coarser block under it. */
-static enum hslab_status send_side(struct hslab_pool *pool, const struct labeller *l,
-                                   struct hslab_messages *out, size_t local, size_t axis,
-                                   bool upper, struct hslab_error *err)
+/* Write the key of the cell at a place in a block's C order. Its words are stride apart. */
+static void write_key(const struct hslab_mesh *mesh, const struct hslab_block *block, size_t place,
+                      uint64_t *key, size_t stride)
 {
-    const struct hslab_mesh *mesh = l->pieces.geometry;
-    const struct hslab_block *own =
-        &mesh->blocks[l->pieces.list[l->pieces.owners.local.begin + local]];
-    const int64_t cells = mesh->levels[own->level].cells[axis],
-                  inside = upper ? own->box.high[axis] - 1 : own->box.low[axis];
-    const int64_t outside = inside + (upper ? 1 : -1);
-    struct face beyond = {own->box, own->level};
-    struct hslab_block_search search;
-    if (!l->blobs[local].count || (!mesh->periodic[axis] && (outside < 0 || outside == cells)))
-        return HSLAB_OK;
-    beyond.box.low[axis] = (outside + cells) % cells;
-    beyond.box.high[axis] = beyond.box.low[axis] + 1;
-    struct hslab_box under = beyond.box;
-    for (size_t level = own->level + 1, block; level--;
-         under = level ? hslab_mesh_coarser(mesh, level, &under) : under)
-        for (hslab_mesh_search(&search, mesh, level, &under);
-             (upper || level < own->level) && hslab_mesh_next(&search, &block);)
-            if (send_face(pool, l, out, local, &beyond, axis, inside, block, err))
-                return HSLAB_FAILED;
-    return HSLAB_OK;
+    const struct hslab_box *box = &block->box;
+    const size_t length = hslab_box_extent(box, 2);
+    const size_t rows = hslab_box_extent(box, 1);
+    HSLAB_ASSUME(length > 0 && rows > 0);
+    const uint64_t x = (uint64_t)box->low[0] + place / length / rows;
+    const uint64_t y = (uint64_t)box->low[1] + place / length % rows;
+    const uint64_t z = (uint64_t)box->low[2] + place % length;
+
+    if (key_words(mesh) == 1) {
+        const int64_t *cells = mesh->levels[0].cells;
+        key[0] = (x * (uint64_t)cells[1] + y) * (uint64_t)cells[2] + z;
+        return;
+    }
+    key[0] = block->level;
+    key[stride] = x;
+    key[2 * stride] = y;
+    key[3 * stride] = z;
 }
 
-static enum hslab_status add_edge(struct labeller *l, uint64_t a, uint64_t b,
-                                  struct hslab_error *err)
-{
-    if (b == NO_NODE || (l->edge_count && l->edges[l->edge_count - 1][0] == a &&
-                         l->edges[l->edge_count - 1][1] == b))
-        return HSLAB_OK;
-    if (HSLAB_GROW(l->pool, l->edges, l->edge_count, err))
-        return HSLAB_FAILED;
-    l->edges[l->edge_count][0] = a;
-    l->edges[l->edge_count++][1] = b;
-    return HSLAB_OK;
-}
-
-static enum hslab_status meet_face(struct labeller *l, const struct hslab_message *message,
-                                   struct hslab_error *err)
-{
-    const struct hslab_mesh *mesh = l->pieces.geometry;
-    const struct face *face = message->array.data;
-    const size_t local = message->destination - l->pieces.owners.local.begin;
-    const int64_t scale = hslab_mesh_scale(
-        mesh, mesh->blocks[l->pieces.list[message->destination]].level, face->level);
-    const uint64_t *node = face->nodes;
-    for (int64_t x = face->box.low[0]; x < face->box.high[0]; x++)
-        for (int64_t y = face->box.low[1]; y < face->box.high[1]; y++)
-            for (int64_t z = face->box.low[2]; z < face->box.high[2]; z++, node++)
-                if (*node != NO_NODE &&
-                    add_edge(l, *node,
-                             node_at(l, local,
-                                     scale == 1 ? (int64_t[]){x, y, z}
-                                                : (int64_t[]){x / scale, y / scale, z / scale}),
-                             err))
-                    return HSLAB_FAILED;
-    return HSLAB_OK;
-}
-
-/* An axis at a time, to hold fewer faces. Collective. */
-static enum hslab_status find_edges(struct labeller *l, size_t axis, struct hslab_error *err)
+/* Find this rank's blobs, and make *keys, in key_pool, the keys of their first cells. */
+static enum hslab_status find_keyed_blobs(struct labeller *labeller, struct hslab_pool *key_pool,
+                                          uint64_t **keys, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_blocks *owners = &l->pieces.owners;
-    struct hslab_messages out = {0}, in;
-    enum hslab_status status = HSLAB_OK;
-    for (size_t side = 0; !status && side < 2 * hslab_blocks_held(owners); side++)
-        status = send_side(&local, l, &out, side / 2, axis, side % 2, err);
-    if (hslab_agree(owners->world, status, err) || hslab_exchange(&local, owners, out, &in, err))
+    struct hslab_blob_graph *graph = &labeller->graph;
+    const size_t held = hslab_blocks_held(&graph->owners);
+    size_t **firsts;
+    if (HSLAB_NEW(&local, firsts, held, err) || find_blobs(labeller, &local, firsts, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; !status && i < in.count; i++)
-        status = meet_face(l, &in.items[i], err);
-    return hslab_agree(owners->world, status, err);
+
+    const size_t count = local_blob_count(graph);
+    if (HSLAB_BULK(key_pool, *keys, count * key_words(labeller->source), err) ||
+        HSLAB_BULK(labeller->pool, graph->nodes, count, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < held; i++) {
+        const struct hslab_block block = hslab_graph_block(graph, graph->owners.local.begin + i);
+        uint64_t *block_keys = *keys + graph->starts[i];
+        for (size_t blob = 0; blob < graph->blobs[i].count; blob++)
+            write_key(labeller->source, &block, firsts[i][blob], &block_keys[blob], count);
+    }
+    return HSLAB_OK;
 }
 
-/* Collective. */
-static enum hslab_status number_regions(struct labeller *l, struct hslab_error *err)
+/* Steps 1 and 2. Collective. */
+static enum hslab_status make_nodes(struct labeller *labeller, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_blob_graph *graph = &labeller->graph;
+    const struct hslab_world *world = graph->owners.world;
+    uint64_t *keys = NULL;
+    const enum hslab_status status = find_keyed_blobs(labeller, &local, &keys, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    struct hslab_sort *sort;
+    if (hslab_sort_words(&local, &sort, world, keys, key_words(labeller->source),
+                         local_blob_count(graph), HSLAB_TIES_TOGETHER, err))
+        return HSLAB_FAILED;
+    return hslab_sort_places(sort, graph->nodes, err);
+}
+
+/* Step 4: replace each node by the number of its region. Collective. */
+static enum hslab_status number_regions(struct hslab_blob_graph *graph, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const size_t count = local_blob_count(graph);
     struct hslab_forest forest;
-    if (make_nodes(l, err))
+    if (hslab_forest_create(&local, &forest, graph->owners.world, count, err))
         return HSLAB_FAILED;
-    for (size_t axis = 0; axis < l->halo.mesh->dimensions; axis++)
-        if (find_edges(l, axis, err))
-            return HSLAB_FAILED;
-    const size_t count = l->starts[hslab_blocks_held(&l->pieces.owners)];
-    return hslab_forest_create(&local, &forest, l->pieces.owners.world, count, err) ||
-           hslab_forest_join(&forest, l->edges, l->edge_count, err) ||
-           hslab_forest_number(&forest, 1, NULL, err) ||
-           hslab_forest_fetch(&forest, forest.parents, l->nodes, count, err);
+    if (hslab_forest_join(&forest, graph->edges, graph->edge_count, err))
+        return HSLAB_FAILED;
+    if (hslab_forest_number(&forest, 1, NULL, err))
+        return HSLAB_FAILED;
+    return hslab_forest_fetch(&forest, forest.parents, graph->nodes, count, err);
 }
 
-static enum hslab_status paint(void *context, size_t piece, const struct hslab_patch *patch,
-                               struct hslab_error *err)
+/* The producer of the field label. */
+static enum hslab_status fill_labels(void *context, size_t field, size_t block,
+                                     const struct hslab_patch *patch, struct hslab_error *err)
 {
+    (void)field;
     (void)err;
-    const struct labeller *l = context;
-    const size_t local = hslab_find_interval(l->pieces.list, l->pieces.owners.count, piece) -
-                         l->pieces.owners.local.begin;
-    hslab_blobs_paint(&l->blobs[local], l->nodes + l->starts[local], patch->data, patch->size);
+    const struct hslab_blob_graph *graph = context;
+    const size_t local = block - graph->owners.local.begin;
+    const uint64_t *labels = graph->nodes + graph->starts[local];
+    hslab_blobs_write_labels(&graph->blobs[local], labels, patch->data, patch->size);
     return HSLAB_OK;
 }
 
-static enum hslab_status prepare(struct labeller *l, const struct hslab_region_params *params,
-                                 struct hslab_error *err)
+/* Parse --above, and choose the source's fields. */
+static enum hslab_status find_fields(struct labeller *labeller,
+                                     const struct hslab_region_params *params,
+                                     struct hslab_error *err)
 {
-    struct hslab_mesh *mesh = l->halo.mesh;
-    const char *equals = strrchr(params->above, '='), *name;
-    const struct hslab_field label = {"label",
-                                      mesh->table->rows <= INT32_MAX ? HSLAB_I32 : HSLAB_I64,
-                                      .make = paint, .context = l};
-    if (!equals || !hslab_parse_real(equals + 1, &l->threshold) || isnan(l->threshold))
+    const char *equals = strrchr(params->above, '=');
+    const bool parsed = equals && hslab_parse_real(equals + 1, &labeller->threshold);
+    if (!parsed || isnan(labeller->threshold))
         return hslab_misuse(err, "--above needs FIELD=VALUE, not '%s'", params->above);
-    mesh->table->chosen_count = params->bare ? 0 : mesh->table->chosen_count;
-    return HSLAB_FORMAT(mesh->pool, name, err, "%.*s", (int)(equals - params->above),
-                        params->above) ||
-           hslab_mesh_choose(mesh, err) || hslab_mesh_find_field(mesh, name, &l->field, err) ||
-           hslab_mesh_add_mask(mesh, HSLAB_SELECTED, &l->mask_field, err) ||
-           hslab_mesh_add_made(mesh, params->prefix, label, err);
+
+    const int name_length = (int)(equals - params->above);
+    const char *name;
+    if (HSLAB_FORMAT(labeller->pool, name, err, "%.*s", name_length, params->above))
+        return HSLAB_FAILED;
+
+    struct hslab_mesh *source = labeller->source;
+    if (params->bare)
+        source->table->chosen_count = 0;
+    return hslab_mesh_choose(source, err) ||
+           hslab_mesh_find_field(source, name, &labeller->field, err) ||
+           hslab_mesh_add_mask(source, HSLAB_SELECTED, &labeller->mask_field, err);
 }
 
-enum hslab_status hslab_label_regions(struct hslab_output *out, struct hslab_mesh *mesh,
-                                      const struct hslab_region_params *params, size_t memory,
-                                      struct hslab_error *err)
+/* Make graph.copy the result, with all its fields. */
+static enum hslab_status describe_result(struct labeller *labeller, const char *prefix,
+                                         struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct labeller l = {&local, {&local, mesh}};
-    if (hslab_agree(out->world, prepare(&l, params, err), err))
+    struct hslab_blob_graph *graph = &labeller->graph;
+    const struct hslab_field label = {
+        .name = "label",
+        .type = labeller->source->table->rows <= INT32_MAX ? HSLAB_I32 : HSLAB_I64,
+        .producer = {.fill = fill_labels, .context = graph},
+    };
+    return hslab_mesh_copy(labeller->pool, &graph->copy, labeller->source, err) ||
+           hslab_copy_add_field(graph->copy, prefix, label, err);
+}
+
+enum hslab_status hslab_find_regions(struct hslab_pool *pool, struct hslab_mesh **result,
+                                     const struct hslab_world *world, struct hslab_mesh *mesh,
+                                     const struct hslab_region_params *params, size_t memory,
+                                     struct hslab_error *err)
+{
+    struct labeller *labeller;
+    enum hslab_status status = HSLAB_NEW(pool, labeller, 1, err);
+    if (status == HSLAB_OK) {
+        *labeller = (struct labeller){
+            .pool = pool,
+            .source = mesh,
+            .filler = {.pool = pool, .mesh = mesh},
+            .graph = {.pool = pool},
+        };
+        status =
+            find_fields(labeller, params, err) || describe_result(labeller, params->prefix, err);
+    }
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    hslab_mesh_allow_cache(mesh, mesh->tile[0] ? memory / 4 : 0);
-    return hslab_pieces_share(&local, &l.pieces, out->world, mesh, err) ||
-           number_regions(&l, err) || hslab_mesh_save_chosen(out, mesh, 0, memory, err);
+
+    struct hslab_blob_graph *graph = &labeller->graph;
+    *result = graph->copy->mesh;
+    if (hslab_mesh_share_blocks(pool, &graph->owners, world, *result, err))
+        return HSLAB_FAILED;
+    (*result)->owners = &graph->owners;
+
+    /* While the cells are marked, only the blocks of an array can be read more than once. */
+    if (mesh->tile[0] != 0)
+        hslab_copy_allow_cache(graph->copy, memory / 4);
+    if (make_nodes(labeller, err))
+        return HSLAB_FAILED;
+    if (hslab_find_contacts(graph, err))
+        return HSLAB_FAILED;
+    hslab_copy_allow_cache(graph->copy, memory / 2);
+    return number_regions(graph, err);
 }

@@ -1,220 +1,358 @@
 /*
- * A tile's values are updated in place. A new plane overwrites the old one before it, which nothing
- * needs again, so each step moves the tile one plane down its memory and the next moves it back.
+ * The array is cut into tiles, which are the blocks of the result. Each rank holds its tiles with
+ * one layer of ghost cells, and before every step the tiles exchange their faces.
+ *
+ * A tile is updated in place, with one plane of extra memory; a plane is one index of the slowest
+ * axis. The new values of a plane overwrite the old values of the plane before it, which nothing
+ * needs again. So one step moves the tile a plane down in its memory, and the next step, which
+ * goes through the planes backwards, moves it up again.
  */
 #include "mesh/stencil/diffuse.h"
 
-#include "format/native/array_write.h"
-#include "format/native/mesh_write.h"
 #include "kernel/kernel.h"
-#include "mesh/rows.h"
-#include "mesh/select/selection.h"
+#include "mesh/computed.h"
+#include "mesh/result.h"
 #include "mesh/view.h"
 #include "par/blocks.h"
 
+#define CACHE_BYTES (64 * HSLAB_MIB) /* for the source's blocks, which several tiles may overlap \
+                                      */
+#define NO_TILE SIZE_MAX
+
 struct solver {
     struct hslab_pool *pool;
-    const struct hslab_diffusion *how;
-    struct hslab_ghost_filler halo;
-    struct hslab_mesh grid; /* only the geometry of the tiles */
+    struct hslab_diffusion params;
+    struct hslab_mesh *source;
+    struct hslab_ghost_filler filler;
+
+    struct hslab_mesh *grid; /* the result */
     struct hslab_blocks tiles;
-    struct hslab_patch *patches; /* by local tile, with ghosts */
-    struct hslab_array *arrays;  /* the same, for the plan */
-    struct hslab_plan *plan;
-    struct hslab_array_writer writer;
+    struct hslab_patch *patches; /* by local tile: its values and ghost cells */
+    struct hslab_array *arrays;  /* the same memory, as the plan takes it */
+    struct hslab_plan *plan;     /* copies faces into the neighbours' ghost cells */
+    bool moved_down;             /* the tiles are at the lower end of their memory */
 };
 
-/* The ghosts beyond a side of a box, or the cells that lie depth inside it, from 1 up. */
-static struct hslab_box layer(struct hslab_box box, size_t axis, bool upper, int64_t depth)
+/* One side of a box. */
+struct side {
+    size_t axis;
+    bool upper;
+};
+
+/* The sides are numbered from 0 to twice the number of dimensions. */
+static struct side side_numbered(size_t number)
 {
-    box.low[axis] = upper ? box.high[axis] - depth : box.low[axis] + depth - 1;
-    box.high[axis] = box.low[axis] + 1;
+    return (struct side){.axis = number / 2, .upper = number % 2 == 1};
+}
+
+/* The layer of a box's own cells that lies against a side. */
+static struct hslab_box layer_inside(struct hslab_box box, struct side side)
+{
+    if (side.upper)
+        box.low[side.axis] = box.high[side.axis] - 1;
+    else
+        box.high[side.axis] = box.low[side.axis] + 1;
     return box;
 }
 
-/* The tile beyond a side, or the number of tiles at a wall. */
-static size_t neighbour(const struct solver *s, size_t tile, size_t axis, bool upper)
+/* The layer of ghost cells just beyond a side. */
+static struct hslab_box layer_beyond(struct hslab_box box, struct side side)
 {
-    struct hslab_box beyond = layer(s->grid.blocks[tile].box, axis, upper, 0);
-    const int64_t cells = s->grid.levels[0].cells[axis];
-    if (!s->grid.periodic[axis] && (beyond.low[axis] < 0 || beyond.low[axis] == cells))
-        return s->tiles.count;
-    beyond.low[axis] = (beyond.low[axis] + cells) % cells;
-    return hslab_mesh_block_at(&s->grid, beyond.low);
+    box.low[side.axis]--;
+    box.high[side.axis]++;
+    return layer_inside(box, side);
 }
 
-static enum hslab_status add_transfer(struct hslab_pool *pool, const struct solver *s,
-                                      struct hslab_transfers *list, size_t tile, size_t axis,
-                                      bool upper, int64_t depth, struct hslab_error *err)
+/* The tile beyond a side of a tile, or NO_TILE at a wall that is not periodic. */
+static size_t neighbour(const struct hslab_mesh *grid, size_t tile, struct side side)
 {
-    const struct hslab_patch *patch = &s->patches[tile - s->tiles.local.begin];
-    const struct hslab_box box = layer(s->grid.blocks[tile].box, axis, upper, depth);
-    const size_t other = neighbour(s, tile, axis, upper),
-                 length = hslab_box_extent(&box, s->grid.axes[2]);
-    struct hslab_transfer *items = (struct hslab_transfer *)list->items;
-    int64_t cell[3] = {box.low[0], box.low[1], box.low[2]};
-    size_t *indices, count = 0;
-    if (other == s->tiles.count)
+    struct hslab_box beyond = layer_beyond(grid->blocks[tile].box, side);
+    const int64_t cells = grid->levels[0].cells[side.axis];
+    const int64_t index = beyond.low[side.axis];
+    if (!grid->periodic[side.axis] && (index < 0 || index == cells))
+        return NO_TILE;
+    beyond.low[side.axis] = (index + cells) % cells;
+    return hslab_mesh_block_at(grid, beyond.low);
+}
+
+static struct hslab_patch *patch_of(const struct solver *solver, size_t tile)
+{
+    return &solver->patches[tile - solver->tiles.local.begin];
+}
+
+/* Add a layer of a local tile's cells to a list, as going to or coming from the tile other. */
+static enum hslab_status add_transfer(struct hslab_pool *pool, const struct solver *solver,
+                                      struct hslab_transfers *list, size_t tile, size_t other,
+                                      const struct hslab_box *layer, struct hslab_error *err)
+{
+    if (other == NO_TILE)
         return HSLAB_OK;
+    struct hslab_transfer *items = (struct hslab_transfer *)list->items;
+    size_t *indices;
     if (HSLAB_GROW(pool, items, list->count, err) ||
-        HSLAB_BULK(pool, indices, hslab_box_volume(&box), err))
+        HSLAB_BULK(pool, indices, hslab_box_volume(layer), err))
         return HSLAB_FAILED;
-    do
+
+    const struct hslab_patch *patch = patch_of(solver, tile);
+    const size_t *axes = solver->grid->axes;
+    const size_t length = hslab_box_extent(layer, axes[2]);
+    size_t count = 0;
+    int64_t cell[3] = {layer->low[0], layer->low[1], layer->low[2]};
+    do {
+        const size_t first = (size_t)(hslab_patch_at(patch, cell) - patch->data) / sizeof(double);
         for (size_t i = 0; i < length; i++)
-            indices[count++] =
-                (size_t)(hslab_patch_at(patch, cell) - patch->data) / sizeof(double) + i;
-    while (hslab_next_row(cell, &box, s->grid.axes));
-    items[list->count++] = (struct hslab_transfer){tile, other, indices, count};
+            indices[count++] = first + i;
+    } while (hslab_next_row(cell, layer, axes));
+
+    items[list->count++] =
+        (struct hslab_transfer){.block = tile, .other = other, .indices = indices, .count = count};
     list->items = items;
     return HSLAB_OK;
 }
 
-/* What goes up along an axis comes in from below, and the lists are in the same order of ways. */
-static enum hslab_status prepare_tile(struct hslab_pool *pool, struct solver *s, size_t tile,
-                                      struct hslab_transfers *sends,
-                                      struct hslab_transfers *receives, struct hslab_error *err)
+/*
+ * List what a tile sends and receives. Two tiles can be neighbours on several sides, and then their
+ * transfers are matched in order. So each send through a side is listed together with the receive
+ * that travels in the same direction, through the opposite side.
+ */
+static enum hslab_status list_transfers(struct hslab_pool *pool, const struct solver *solver,
+                                        size_t tile, struct hslab_transfers *sends,
+                                        struct hslab_transfers *receives, struct hslab_error *err)
 {
-    const struct hslab_box box = hslab_box_grow(&s->grid.blocks[tile].box, 1, s->grid.dimensions);
-    const size_t local = tile - s->tiles.local.begin, cells = hslab_box_volume(&box);
-    const size_t plane = cells / hslab_max(hslab_box_extent(&box, s->grid.axes[0]), 1);
-    double *values;
-    if (HSLAB_BULK(s->pool, values, cells + plane, err))
-        return HSLAB_FAILED;
-    s->patches[local] = hslab_patch_over(values + plane, &box, s->grid.axes, sizeof *values);
-    s->arrays[local] = (struct hslab_array){values + plane, cells, HSLAB_F64};
-    for (size_t way = 0; way < 2 * s->grid.dimensions; way++)
-        if (add_transfer(pool, s, sends, tile, way / 2, way % 2, 1, err) ||
-            add_transfer(pool, s, receives, tile, way / 2, !(way % 2), 0, err))
+    const struct hslab_mesh *grid = solver->grid;
+    for (size_t number = 0; number < 2 * grid->dimensions; number++) {
+        const struct side side = side_numbered(number);
+        const struct side opposite = {.axis = side.axis, .upper = !side.upper};
+        const struct hslab_box face = layer_inside(grid->blocks[tile].box, side);
+        const struct hslab_box ghosts = layer_beyond(grid->blocks[tile].box, opposite);
+        const size_t to = neighbour(grid, tile, side);
+        const size_t from = neighbour(grid, tile, opposite);
+        if (add_transfer(pool, solver, sends, tile, to, &face, err) ||
+            add_transfer(pool, solver, receives, tile, from, &ghosts, err))
             return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Give each local tile its memory, and put the tile at the upper end of it. */
+static enum hslab_status allocate_tiles(struct solver *solver, struct hslab_error *err)
+{
+    const struct hslab_mesh *grid = solver->grid;
+    const size_t held = hslab_blocks_held(&solver->tiles);
+    if (HSLAB_NEW(solver->pool, solver->patches, held, err) ||
+        HSLAB_NEW(solver->pool, solver->arrays, held, err))
+        return HSLAB_FAILED;
+
+    for (size_t i = 0; i < held; i++) {
+        const struct hslab_block *tile = &grid->blocks[solver->tiles.local.begin + i];
+        const struct hslab_box box = hslab_box_grow(&tile->box, 1, grid->dimensions);
+        const size_t cells = hslab_box_volume(&box);
+        const size_t plane = cells / hslab_max(hslab_box_extent(&box, grid->axes[0]), 1);
+        double *memory;
+        if (HSLAB_BULK(solver->pool, memory, plane + cells, err))
+            return HSLAB_FAILED;
+        solver->patches[i] = hslab_patch_over(memory + plane, &box, grid->axes, sizeof *memory);
+        solver->arrays[i] =
+            (struct hslab_array){.data = memory + plane, .count = cells, .type = HSLAB_F64};
+    }
     return HSLAB_OK;
 }
 
 /* Collective. */
-static enum hslab_status make_plan(struct solver *s, struct hslab_error *err)
+static enum hslab_status plan_exchange(struct solver *solver, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_transfers sends = {0}, receives = {0};
-    const size_t held = hslab_blocks_held(&s->tiles);
-    enum hslab_status status =
-        HSLAB_NEW(s->pool, s->patches, held, err) || HSLAB_NEW(s->pool, s->arrays, held, err);
-    for (size_t tile = s->tiles.local.begin; !status && tile < s->tiles.local.end; tile++)
-        status = prepare_tile(&local, s, tile, &sends, &receives, err);
-    return hslab_agree(s->tiles.world, status, err) ||
-           hslab_plan_create(s->pool, &s->plan, &s->tiles, sends, receives, err);
+    const struct hslab_range mine = solver->tiles.local;
+    struct hslab_transfers sends = {0};
+    struct hslab_transfers receives = {0};
+    enum hslab_status status = allocate_tiles(solver, err);
+    for (size_t tile = mine.begin; status == HSLAB_OK && tile < mine.end; tile++)
+        status = list_transfers(&local, solver, tile, &sends, &receives, err);
+    if (hslab_agree(solver->tiles.world, status, err))
+        return HSLAB_FAILED;
+    return hslab_plan_create(solver->pool, &solver->plan, &solver->tiles, sends, receives, err);
 }
 
-static void fill_wall(const struct solver *s, const struct hslab_patch *patch,
-                      const struct hslab_box *box, size_t axis, bool upper)
+/* Fill the ghost cells of a tile that lie beyond a wall, by the boundary rule. */
+static void fill_wall(const struct solver *solver, size_t tile, struct side side)
 {
-    const struct hslab_box ghosts = layer(*box, axis, upper, 0);
-    const int64_t inward = (upper ? -1 : 1) * patch->stride[axis] / (int64_t)sizeof(double);
-    const enum hslab_boundary rule = s->how->walls.boundary;
-    const bool slopes = rule == HSLAB_EXTRAPOLATE && s->grid.levels[0].cells[axis] > 1;
-    const size_t length = hslab_box_extent(&ghosts, s->grid.axes[2]);
+    const struct hslab_mesh *grid = solver->grid;
+    const struct hslab_ghost_params *walls = &solver->params.walls;
+    const struct hslab_patch *patch = patch_of(solver, tile);
+    const struct hslab_box ghosts = layer_beyond(grid->blocks[tile].box, side);
+    const int64_t length = (int64_t)hslab_box_extent(&ghosts, grid->axes[2]);
+    const int64_t step = patch->stride[side.axis] / (int64_t)sizeof(double);
+    const int64_t inward = side.upper ? -step : step;
+    const bool fixed = walls->boundary == HSLAB_VALUE;
+    const bool extrapolates =
+        walls->boundary == HSLAB_EXTRAPOLATE && grid->levels[0].cells[side.axis] > 1;
+
     int64_t cell[3] = {ghosts.low[0], ghosts.low[1], ghosts.low[2]};
-    do
-        for (double *u = (double *)hslab_patch_at(patch, cell), *end = u + length; u < end; u++)
-            *u = rule == HSLAB_VALUE ? s->how->walls.value
-                 : slopes            ? u[inward] + (u[inward] - u[2 * inward])
-                                     : u[inward];
-    while (hslab_next_row(cell, &ghosts, s->grid.axes));
+    do {
+        double *row = (double *)hslab_patch_at(patch, cell);
+        for (int64_t i = 0; i < length; i++) {
+            if (fixed)
+                row[i] = walls->value;
+            else if (extrapolates)
+                row[i] = row[i + inward] + (row[i + inward] - row[i + 2 * inward]);
+            else
+                row[i] = row[i + inward]; /* in one layer, edge and reflect are the same */
+        }
+    } while (hslab_next_row(cell, &ghosts, grid->axes));
 }
 
-static void step_tile(struct solver *s, size_t tile, bool downward)
+/* Take one step in a tile whose neighbours' faces have arrived, moving it down or up by a plane. */
+static void step_tile(struct solver *solver, size_t tile, bool downward)
 {
-    struct hslab_patch *patch = &s->patches[tile - s->tiles.local.begin];
-    const struct hslab_box *box = &s->grid.blocks[tile].box;
-    const size_t *axes = s->grid.axes, planes = hslab_box_extent(box, axes[0]);
-    const int64_t shift = downward ? -patch->stride[axes[0]] : patch->stride[axes[0]];
+    const struct hslab_mesh *grid = solver->grid;
+    for (size_t number = 0; number < 2 * grid->dimensions; number++) {
+        if (neighbour(grid, tile, side_numbered(number)) == NO_TILE)
+            fill_wall(solver, tile, side_numbered(number));
+    }
+
+    struct hslab_patch *patch = patch_of(solver, tile);
+    const struct hslab_box *box = &grid->blocks[tile].box;
+    const size_t slow = grid->axes[0];
+    const size_t middle = grid->axes[1];
+    const size_t length = hslab_box_extent(box, grid->axes[2]);
+    const int64_t planes = box->high[slow] - box->low[slow];
+    const int64_t shift = downward ? -patch->stride[slow] : patch->stride[slow];
     ptrdiff_t steps[3];
-    for (size_t way = 0; way < 2 * s->grid.dimensions; way++)
-        if (neighbour(s, tile, way / 2, way % 2) == s->tiles.count)
-            fill_wall(s, patch, box, way / 2, way % 2);
     for (size_t axis = 0; axis < 3; axis++)
         steps[axis] = patch->stride[axis] / (ptrdiff_t)sizeof(double);
+
     int64_t cell[3] = {box->low[0], box->low[1], box->low[2]};
-    for (size_t k = 0; k < planes; k++) {
-        cell[axes[0]] = box->low[axes[0]] + (int64_t)(downward ? k : planes - 1 - k);
-        for (cell[axes[1]] = box->low[axes[1]]; cell[axes[1]] < box->high[axes[1]];
-             cell[axes[1]]++) {
+    for (int64_t plane = 0; plane < planes; plane++) {
+        cell[slow] = downward ? box->low[slow] + plane : box->high[slow] - 1 - plane;
+        for (cell[middle] = box->low[middle]; cell[middle] < box->high[middle]; cell[middle]++) {
             char *row = hslab_patch_at(patch, cell);
             hslab_kernels->diffuse((double *)(row + shift), (const double *)row, steps,
-                                   s->grid.dimensions, s->how->alpha,
-                                   hslab_box_extent(box, axes[2]));
+                                   grid->dimensions, solver->params.alpha, length);
         }
     }
-    s->arrays[tile - s->tiles.local.begin].data = patch->data += shift;
+    patch->data += shift;
+    solver->arrays[tile - solver->tiles.local.begin].data = patch->data;
 }
 
-/* Collective. *turns counts the steps of all the fields, since each moves the tiles. */
-static enum hslab_status solve(struct solver *s, struct hslab_output *out, size_t index,
-                               size_t *turns, struct hslab_error *err)
+/* Fill the local tiles with the source's values of a field of the result. */
+static enum hslab_status load_tiles(struct solver *solver, size_t field, struct hslab_error *err)
 {
-    const struct hslab_range mine = s->tiles.local;
-    size_t field;
-    enum hslab_status status =
-        hslab_mesh_real_field(s->halo.mesh, s->writer.array.fields[index].name, &field, err);
-    for (size_t tile = mine.begin; !status && tile < mine.end; tile++)
-        status = hslab_fill_patch(&s->halo, field, 0, &s->patches[tile - mine.begin], err);
-    hslab_files_drop_pages();
-    if (hslab_agree(out->world, status, err))
+    const char *name = solver->grid->fields[field].name;
+    size_t source_field;
+    if (hslab_mesh_real_field(solver->source, name, &source_field, err))
         return HSLAB_FAILED;
-    for (size_t step = 0; step < s->how->steps; step++, ++*turns) {
-        const bool downward = *turns % 2 == 0;
-        if (hslab_plan_run(s->plan, s->arrays, 1, err))
+    for (size_t i = 0; i < hslab_blocks_held(&solver->tiles); i++) {
+        if (hslab_fill_patch(&solver->filler, source_field, 0, &solver->patches[i], err))
             return HSLAB_FAILED;
-        /* Turning back also starts on what is still in the cache. */
-        for (size_t k = 0; k < mine.end - mine.begin; k++)
-            step_tile(s, downward ? mine.begin + k : mine.end - 1 - k, downward);
-        hslab_report_progress(out->world, "diffusing", step + 1, s->how->steps);
     }
-    for (size_t tile = mine.begin; !status && tile < mine.end; tile++)
-        status = hslab_array_put(&s->writer, out->skeleton, index, &s->patches[tile - mine.begin],
-                                 &s->grid.blocks[tile].box, err);
-    return hslab_agree(out->world, status, err);
+    hslab_files_drop_pages();
+    return HSLAB_OK;
 }
 
-static enum hslab_status describe(struct solver *s, struct hslab_error *err)
+/* The producer's prepare(): load a field and take all the steps. Collective. */
+static enum hslab_status solve(void *context, size_t field, struct hslab_error *err)
 {
-    static const size_t usual[][3] = {
-        {1, 1, 1 << 18}, {1, 128, 2048}, {128, 64, 1024}}; /* from the slowest axis */
-    const struct hslab_mesh *mesh = s->halo.mesh;
-    const struct hslab_table *table = mesh->table;
-    const struct hslab_box domain = hslab_mesh_domain(mesh, 0);
-    size_t shape[3];
-    if (mesh->level_count > 1 || hslab_mesh_is_narrowed(mesh))
+    struct solver *solver = context;
+    const struct hslab_world *world = solver->tiles.world;
+    const struct hslab_range mine = solver->tiles.local;
+    const enum hslab_status status = load_tiles(solver, field, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    for (size_t step = 0; step < solver->params.steps; step++) {
+        if (hslab_plan_run(solver->plan, solver->arrays, 1, err))
+            return HSLAB_FAILED;
+
+        /* The order of the tiles alternates too, to start with those still in the CPU's cache. */
+        const bool downward = !solver->moved_down;
+        for (size_t i = 0; i < mine.end - mine.begin; i++)
+            step_tile(solver, downward ? mine.begin + i : mine.end - 1 - i, downward);
+        solver->moved_down = downward;
+        hslab_report_progress(world, "diffusing", step + 1, solver->params.steps);
+    }
+    return HSLAB_OK;
+}
+
+/* The producer's lend(). The tiles hold whichever field was solved last. */
+static void lend_tile(void *context, size_t field, size_t tile, struct hslab_patch *patch)
+{
+    (void)field;
+    *patch = *patch_of(context, tile);
+}
+
+static enum hslab_status choose_tile_shape(const struct solver *solver, size_t *shape,
+                                           struct hslab_error *err)
+{
+    /* By number of dimensions, and from the slowest axis to the fastest. */
+    static const size_t usual[3][3] = {{1, 1, 1 << 18}, {1, 128, 2048}, {128, 64, 1024}};
+    const struct hslab_mesh *source = solver->source;
+    if (solver->params.block)
+        return hslab_block_shape(source, solver->params.block, shape, err);
+    for (size_t i = 0; i < 3; i++)
+        shape[source->axes[i]] = usual[source->dimensions - 1][i];
+    return HSLAB_OK;
+}
+
+/* Create the result, with its tiles but no fields. */
+static enum hslab_status create_grid(struct solver *solver, struct hslab_error *err)
+{
+    const struct hslab_mesh *source = solver->source;
+    if (source->level_count > 1 || hslab_mesh_is_narrowed(source))
         return hslab_fail(
             err, "%s: diffusion needs all of one level; pipe it through hslab save --level",
-            mesh->name);
-    for (size_t i = 0; i < 3; i++)
-        shape[mesh->axes[i]] = usual[mesh->dimensions - 1][i];
-    if ((s->how->block && hslab_block_shape(mesh, s->how->block, shape, err)) ||
-        hslab_mesh_retile(s->pool, &s->grid, mesh, shape, err) ||
-        hslab_array_frame(&s->writer, mesh, 0, &domain, err))
+            source->name);
+
+    const struct hslab_box domain = hslab_mesh_domain(source, 0);
+    size_t shape[3];
+    if (choose_tile_shape(solver, shape, err) ||
+        hslab_array_create_over(solver->pool, &solver->grid, source, 0, &domain, err))
         return HSLAB_FAILED;
-    for (size_t axis = 0; s->how->walls.boundary != HSLAB_NATURAL && axis < 3; axis++)
-        s->grid.periodic[axis] = s->writer.array.periodic[axis] =
-            s->how->walls.boundary == HSLAB_PERIODIC;
-    for (const struct hslab_column *c = table->chosen; c < table->chosen + table->chosen_count; c++)
-        if (hslab_mesh_add_field(&s->writer.array, c->name, HSLAB_F64, c->origin, err))
-            return HSLAB_FAILED;
-    return hslab_mesh_choose(s->halo.mesh, err);
+
+    const enum hslab_boundary boundary = solver->params.walls.boundary;
+    if (boundary != HSLAB_NATURAL) {
+        for (size_t axis = 0; axis < source->dimensions; axis++)
+            solver->grid->periodic[axis] = boundary == HSLAB_PERIODIC;
+    }
+    hslab_array_cut_tiles(solver->grid, shape);
+    return hslab_array_list_tiles(solver->grid, err);
 }
 
-enum hslab_status hslab_diffuse(struct hslab_output *out, struct hslab_mesh *mesh,
-                                const struct hslab_diffusion *diffusion, struct hslab_error *err)
+static enum hslab_status add_fields(struct solver *solver, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct solver s = {&local, diffusion, {&local, mesh}, .writer.pool = &local};
-    size_t turns = 0;
-    if (hslab_agree(out->world, describe(&s, err), err) ||
-        hslab_array_create(out, &s.writer.array, err) ||
-        hslab_blocks_share(&local, &s.tiles, out->world, s.grid.block_count, err) ||
-        make_plan(&s, err))
-        return HSLAB_FAILED;
-    hslab_mesh_allow_cache(mesh, 64 * HSLAB_MIB);
-    for (size_t index = 0; index < s.writer.array.field_count; index++)
-        if (solve(&s, out, index, &turns, err))
+    const struct hslab_table *table = solver->source->table;
+    const struct hslab_producer producer = {.prepare = solve, .lend = lend_tile, .context = solver};
+    for (size_t c = 0; c < table->chosen_count; c++) {
+        const struct hslab_column *column = &table->chosen[c];
+        if (hslab_mesh_add_computed(solver->grid, column->name, HSLAB_F64, column->origin, producer,
+                                    err))
             return HSLAB_FAILED;
+    }
     return HSLAB_OK;
+}
+
+enum hslab_status hslab_diffuse(struct hslab_pool *pool, struct hslab_mesh **result,
+                                const struct hslab_world *world, struct hslab_mesh *mesh,
+                                const struct hslab_diffusion *params, struct hslab_error *err)
+{
+    struct solver *solver;
+    enum hslab_status status = HSLAB_NEW(pool, solver, 1, err);
+    if (status == HSLAB_OK) {
+        *solver = (struct solver){
+            .pool = pool,
+            .params = *params,
+            .source = mesh,
+            .filler = {.pool = pool, .mesh = mesh},
+        };
+        status =
+            create_grid(solver, err) || add_fields(solver, err) || hslab_mesh_choose(mesh, err);
+    }
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    hslab_mesh_allow_cache(mesh, CACHE_BYTES);
+
+    if (hslab_blocks_share(pool, &solver->tiles, world, solver->grid->block_count, err))
+        return HSLAB_FAILED;
+    solver->grid->owners = &solver->tiles;
+    *result = solver->grid;
+    return plan_exchange(solver, err);
 }

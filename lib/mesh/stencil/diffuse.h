@@ -1,17 +1,23 @@
-/* Explicit steps of the heat equation on one level. */
+/* Explicit steps of the heat equation, on a mesh of one level. */
 #pragma once
 
 #include "mesh/ghost/fill.h"
-#include "pipe/output.h"
 
 struct hslab_diffusion {
     double alpha; /* a step adds this times the sum of the second differences, in units of cells */
     size_t steps;
-    const char *block; /* the shape of the parts that ranks share, as typed, or NULL */
-    struct hslab_ghost_params walls;
+    const char
+        *block; /* the shape of the tiles that ranks share, as typed after --block, or NULL */
+    struct hslab_ghost_params walls; /* only the boundary rule and its value are used */
 };
 
-/* Write an array with each chosen field after the steps, in float64. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_diffuse(struct hslab_output *out, struct hslab_mesh *mesh,
-                                                const struct hslab_diffusion *diffusion,
+/*
+ * Return an array with each chosen column after the steps, in float64. Its blocks have owners, and
+ * the steps for a field are taken when it is prepared. One field at a time is in memory.
+ * Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_diffuse(struct hslab_pool *pool, struct hslab_mesh **result,
+                                                const struct hslab_world *world,
+                                                struct hslab_mesh *mesh,
+                                                const struct hslab_diffusion *params,
                                                 struct hslab_error *err);

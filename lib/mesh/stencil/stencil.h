@@ -1,18 +1,23 @@
-/* Derivatives by central differences. */
+/* Derivatives of a mesh's fields, by central differences over one cell on each side. */
 #pragma once
 
 #include "mesh/ghost/fill.h"
-#include "pipe/output.h"
 
-/* Each list is of fields, separated by commas, or NULL. */
 struct hslab_stencil_params {
+    /* What to differentiate. Each is a list of fields, separated by commas, or NULL. */
     const char *gradient, *laplacian, *divergence, *curl;
-    const char *prefix;
-    bool bare; /* write only the added fields */
-    struct hslab_ghost_params halo;
+
+    const char *prefix; /* for the names of the added fields, or NULL */
+    bool bare;          /* return only the added fields */
+
+    /* How the cells around each block are filled. The width is ignored. */
+    struct hslab_ghost_params ghosts;
 };
 
-/* Write the mesh with the derivatives added, in float64. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_stencil(struct hslab_output *out, struct hslab_mesh *mesh,
-                                                const struct hslab_stencil_params *params,
-                                                size_t memory, struct hslab_error *err);
+/* Return the selection of a mesh with the derivatives added, in float64. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_add_derivatives(struct hslab_pool *pool,
+                                                        struct hslab_mesh **result,
+                                                        const struct hslab_world *world,
+                                                        struct hslab_mesh *mesh,
+                                                        const struct hslab_stencil_params *params,
+                                                        size_t memory, struct hslab_error *err);

@@ -1,0 +1,245 @@
+#include "mesh/label/faces.h"
+
+#include "par/blocks.h"
+
+#define NO_NODE UINT64_MAX
+#define NO_BLOCK SIZE_MAX
+
+/* A message: part of the layer of cells just beyond a side of the block that sends it. */
+struct face {
+    struct hslab_box box;
+    size_t level;     /* the sender's, which box is on */
+    uint64_t nodes[]; /* in C order: the node of the sender's cell that lies against each cell */
+};
+
+/* One side of one of this rank's blocks. */
+struct side {
+    size_t local; /* the block's place among this rank's */
+    size_t level;
+    size_t axis;
+    int64_t inside;          /* the index along the axis of the block's cells at this side */
+    struct hslab_box beyond; /* the layer of cells just outside, wrapped into the domain */
+};
+
+/* The messages that this rank is to send. */
+struct outbox {
+    struct hslab_pool *pool;
+    struct hslab_messages messages;
+};
+
+struct hslab_block hslab_graph_block(const struct hslab_blob_graph *graph, size_t block)
+{
+    const struct hslab_mesh *mesh = graph->copy->mesh;
+    if (mesh->saves_as_array)
+        return (struct hslab_block){.box = hslab_mesh_block_box(mesh, block), .level = 0};
+    return mesh->blocks[block];
+}
+
+/* The mesh in which to search for neighbours. A copy that is not an array has no search trees. */
+static const struct hslab_mesh *mesh_to_search(const struct hslab_mesh_copy *copy)
+{
+    return copy->mesh->saves_as_array ? copy->mesh : copy->source;
+}
+
+/* The copy's number for a block that such a search found, or NO_BLOCK if it is not selected. */
+static size_t block_in_copy(const struct hslab_mesh_copy *copy, size_t found)
+{
+    if (copy->mesh->saves_as_array)
+        return found;
+    const size_t block = hslab_find_interval(copy->source_blocks, copy->mesh->block_count, found);
+    return copy->source_blocks[block] == found ? block : NO_BLOCK;
+}
+
+static inline uint64_t node_at(const struct hslab_blob_graph *graph, size_t local,
+                               const int64_t *cell)
+{
+    const uint32_t blob = hslab_blob_at(&graph->blobs[local], cell);
+    if (blob == HSLAB_NO_BLOB)
+        return NO_NODE;
+    return graph->nodes[graph->starts[local] + blob];
+}
+
+/* Address to a block, on the side's level or a coarser one, the part of a side that it touches. */
+static enum hslab_status send_face(const struct hslab_blob_graph *graph, struct outbox *outbox,
+                                   const struct side *side, size_t destination,
+                                   struct hslab_error *err)
+{
+    const struct hslab_block other = hslab_graph_block(graph, destination);
+    struct hslab_box box = other.box;
+    for (size_t level = other.level; level < side->level; level++)
+        box = hslab_mesh_finer(graph->copy->mesh, level, &box);
+    box = hslab_box_intersect(&box, &side->beyond);
+
+    const size_t words = sizeof(struct face) / sizeof(uint64_t) + hslab_box_volume(&box);
+    struct face *face = hslab_alloc(outbox->pool, words, sizeof(uint64_t), err);
+    if (!face)
+        return HSLAB_FAILED;
+    face->box = box;
+    face->level = side->level;
+
+    /* Move the box onto the sender's own cells. */
+    box.low[side->axis] = side->inside;
+    box.high[side->axis] = side->inside + 1;
+    uint64_t *next = face->nodes;
+    int64_t cell[3];
+    for (cell[0] = box.low[0]; cell[0] < box.high[0]; cell[0]++) {
+        for (cell[1] = box.low[1]; cell[1] < box.high[1]; cell[1]++) {
+            for (cell[2] = box.low[2]; cell[2] < box.high[2]; cell[2]++)
+                *next++ = node_at(graph, side->local, cell);
+        }
+    }
+
+    const struct hslab_message message = {
+        .destination = destination,
+        .array = {.data = face, .count = words, .type = HSLAB_U64},
+    };
+    return hslab_messages_add(outbox->pool, &outbox->messages, message, err);
+}
+
+/* Send a side to the selected blocks of a level that overlap box, which is on that level. */
+static enum hslab_status send_to_level(const struct hslab_blob_graph *graph, struct outbox *outbox,
+                                       const struct side *side, size_t level,
+                                       const struct hslab_box *box, struct hslab_error *err)
+{
+    struct hslab_block_search search;
+    size_t found;
+    hslab_mesh_search(&search, mesh_to_search(graph->copy), level, box);
+    while (hslab_mesh_next(&search, &found)) {
+        const size_t block = block_in_copy(graph->copy, found);
+        if (block != NO_BLOCK && send_face(graph, outbox, side, block, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/*
+ * Send one side of a local block to its neighbours. Each contact need be found only once, so on one
+ * level only upper sides are sent, and between levels the finer block sends. It can send to every
+ * coarser block under the side, since cells that are covered by finer ones are never marked.
+ */
+static enum hslab_status send_side(const struct hslab_blob_graph *graph, struct outbox *outbox,
+                                   size_t local, size_t axis, bool upper, struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = graph->copy->mesh;
+    const struct hslab_block own = hslab_graph_block(graph, graph->owners.local.begin + local);
+    const int64_t cells = mesh->levels[own.level].cells[axis];
+    const int64_t outside = upper ? own.box.high[axis] : own.box.low[axis] - 1;
+    if (!mesh->periodic[axis] && (outside < 0 || outside == cells))
+        return HSLAB_OK;
+
+    struct side side = {
+        .local = local,
+        .level = own.level,
+        .axis = axis,
+        .inside = upper ? outside - 1 : outside + 1,
+        .beyond = own.box,
+    };
+    side.beyond.low[axis] = (outside + cells) % cells;
+    side.beyond.high[axis] = side.beyond.low[axis] + 1;
+    if (upper && send_to_level(graph, outbox, &side, own.level, &side.beyond, err))
+        return HSLAB_FAILED;
+
+    struct hslab_box under = side.beyond;
+    for (size_t level = own.level; level > 0; level--) {
+        under = hslab_mesh_coarser(mesh, level, &under);
+        if (send_to_level(graph, outbox, &side, level - 1, &under, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status send_sides(const struct hslab_blob_graph *graph, struct outbox *outbox,
+                                    size_t axis, struct hslab_error *err)
+{
+    for (size_t local = 0; local < hslab_blocks_held(&graph->owners); local++) {
+        if (graph->blobs[local].count == 0)
+            continue;
+        if (send_side(graph, outbox, local, axis, false, err) ||
+            send_side(graph, outbox, local, axis, true, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Add an edge, unless it repeats the last one, as those of neighbouring cells mostly do. */
+static enum hslab_status add_edge(struct hslab_blob_graph *graph, uint64_t from, uint64_t to,
+                                  struct hslab_error *err)
+{
+    if (graph->edge_count > 0) {
+        const uint64_t *last = graph->edges[graph->edge_count - 1];
+        if (last[0] == from && last[1] == to)
+            return HSLAB_OK;
+    }
+    if (HSLAB_GROW(graph->pool, graph->edges, graph->edge_count, err))
+        return HSLAB_FAILED;
+    graph->edges[graph->edge_count][0] = from;
+    graph->edges[graph->edge_count][1] = to;
+    graph->edge_count++;
+    return HSLAB_OK;
+}
+
+/* The node of a local block under a cell of a level that is finer by a factor of scale. */
+static inline uint64_t node_under(const struct hslab_blob_graph *graph, size_t local,
+                                  const int64_t *cell, int64_t scale)
+{
+    if (scale == 1)
+        return node_at(graph, local, cell); /* the usual case, without the divisions */
+    const int64_t coarse[] = {cell[0] / scale, cell[1] / scale, cell[2] / scale};
+    return node_at(graph, local, coarse);
+}
+
+/* Add an edge wherever a face that has arrived has a node against a node of the local block. */
+static enum hslab_status receive_face(struct hslab_blob_graph *graph,
+                                      const struct hslab_message *message, struct hslab_error *err)
+{
+    const struct face *face = message->array.data;
+    const struct hslab_box box = face->box;
+    const size_t local = message->destination - graph->owners.local.begin;
+    const size_t level = hslab_graph_block(graph, message->destination).level;
+    const int64_t scale = hslab_mesh_scale(graph->copy->mesh, level, face->level);
+
+    const uint64_t *next = face->nodes;
+    int64_t cell[3];
+    for (cell[0] = box.low[0]; cell[0] < box.high[0]; cell[0]++) {
+        for (cell[1] = box.low[1]; cell[1] < box.high[1]; cell[1]++) {
+            for (cell[2] = box.low[2]; cell[2] < box.high[2]; cell[2]++) {
+                const uint64_t theirs = *next++;
+                if (theirs == NO_NODE)
+                    continue;
+                const uint64_t ours = node_under(graph, local, cell, scale);
+                if (ours != NO_NODE && add_edge(graph, theirs, ours, err))
+                    return HSLAB_FAILED;
+            }
+        }
+    }
+    return HSLAB_OK;
+}
+
+/* Collective. */
+static enum hslab_status exchange_along(struct hslab_blob_graph *graph, size_t axis,
+                                        struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_world *world = graph->owners.world;
+    struct outbox outbox = {.pool = &local};
+    enum hslab_status status = send_sides(graph, &outbox, axis, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    struct hslab_messages arrived;
+    if (hslab_exchange(&local, &graph->owners, outbox.messages, &arrived, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; status == HSLAB_OK && i < arrived.count; i++)
+        status = receive_face(graph, &arrived.items[i], err);
+    return hslab_agree(world, status, err);
+}
+
+enum hslab_status hslab_find_contacts(struct hslab_blob_graph *graph, struct hslab_error *err)
+{
+    /* One axis at a time, so that fewer faces are in memory. */
+    for (size_t axis = 0; axis < graph->copy->mesh->dimensions; axis++) {
+        if (exchange_along(graph, axis, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}

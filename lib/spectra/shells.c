@@ -1,0 +1,302 @@
+#include "spectra/shells.h"
+
+#include "par/threads.h"
+
+#define MOST_SQUARED_WAVENUMBER 0x1p48
+
+/* A mode just under a whole number goes in the shell above, in case sides differ by rounding. */
+#define SHELL_TOLERANCE 1e-14
+
+/* One thread's memory, for the plane of one j. */
+struct hslab_shell_workspace {
+    struct hslab_complex *planes; /* the modes of each set, and one more plane for interlacing */
+    double *sums;                 /* by quantity and shell */
+    double *wavenumbers;          /* by k, along the current row */
+    uint32_t *shell_of;           /* the same */
+};
+
+/* How many values a plane of modes takes, with the padding of its rows. */
+static size_t plane_length(const struct hslab_fourier *fourier)
+{
+    return fourier->size[0] * fourier->stride;
+}
+
+/* How many sums there are for all quantities and shells. */
+static size_t sum_count(const struct hslab_shells *shells)
+{
+    return (HSLAB_SHELL_FIRST_PAIR + shells->pair_count) * shells->count;
+}
+
+/* The signed number of waves across the box that an index of a transform stands for. */
+static double frequency(size_t index, size_t size)
+{
+    return 2 * index <= size ? (double)index : (double)index - (double)size;
+}
+
+/* Fill in the tables for axis a of the transform, along which the box has this length. */
+static enum hslab_status tabulate_axis(struct hslab_pool *pool, struct hslab_shells *shells,
+                                       size_t a, double length, struct hslab_error *err)
+{
+    const size_t size = shells->fourier->size[a];
+    if (HSLAB_NEW(pool, shells->squares[a], size, err) ||
+        HSLAB_NEW(pool, shells->phases[a], size, err))
+        return HSLAB_FAILED;
+    for (size_t s = 0; s < shells->set_count; s++) {
+        if (HSLAB_NEW(pool, shells->sets[s].inverse_windows[a], size, err))
+            return HSLAB_FAILED;
+    }
+
+    for (size_t i = 0; i < size; i++) {
+        const double angle = M_PI * frequency(i, size) / (double)size; /* across half a cell */
+        shells->squares[a][i] = pow(frequency(i, size) * (shells->longest_side / length), 2);
+        shells->phases[a][i] = (struct hslab_complex){.re = cos(angle), .im = sin(angle)};
+        for (size_t s = 0; s < shells->set_count; s++) {
+            struct hslab_mode_set *set = &shells->sets[s];
+            const double reach = (double)set->deposit.reach;
+            set->inverse_windows[a][i] = i > 0 ? pow(angle / sin(angle), reach) : 1;
+        }
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status allocate_sums(struct hslab_pool *pool, struct hslab_shells *shells,
+                                       struct hslab_error *err)
+{
+    const struct hslab_fourier *fourier = shells->fourier;
+    if (HSLAB_NEW(pool, shells->workspaces, fourier->threads, err) ||
+        HSLAB_NEW(pool, shells->sums, sum_count(shells) + shells->set_count, err))
+        return HSLAB_FAILED;
+
+    for (size_t t = 0; t < fourier->threads; t++) {
+        struct hslab_shell_workspace *work = &shells->workspaces[t];
+        if (HSLAB_BULK(pool, work->planes, (shells->set_count + 1) * plane_length(fourier), err) ||
+            HSLAB_NEW(pool, work->sums, sum_count(shells), err))
+            return HSLAB_FAILED;
+        if (HSLAB_BULK(pool, work->wavenumbers, fourier->modes, err) ||
+            HSLAB_BULK(pool, work->shell_of, fourier->modes, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_shells_start(struct hslab_pool *pool, struct hslab_shells *shells,
+                                     const struct hslab_fourier *fourier,
+                                     struct hslab_mode_set *sets, size_t set_count,
+                                     struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = fourier->mesh;
+    *shells = (struct hslab_shells){
+        .fourier = fourier,
+        .sets = sets,
+        .set_count = set_count,
+        .pair_count = set_count * (set_count + 1) / 2,
+        .volume = 1,
+    };
+
+    double lengths[3];
+    for (size_t a = 0; a < 3; a++) {
+        const size_t axis = fourier->axes[a];
+        lengths[a] = mesh->right[axis] - mesh->left[axis];
+        shells->volume *= lengths[a];
+        if (axis < mesh->dimensions)
+            shells->longest_side = fmax(shells->longest_side, lengths[a]);
+    }
+
+    double largest_square = 0;
+    for (size_t a = 0; a < 3; a++) {
+        if (tabulate_axis(pool, shells, a, lengths[a], err))
+            return HSLAB_FAILED;
+        largest_square += shells->squares[a][fourier->size[a] / 2];
+    }
+    if (!(largest_square < MOST_SQUARED_WAVENUMBER))
+        return hslab_fail(err, "%s: its sides are too unlike for bins of the fundamental",
+                          mesh->name);
+    shells->count = (size_t)sqrt(largest_square) + 2; /* one more, for SHELL_TOLERANCE */
+    return allocate_sums(pool, shells, err);
+}
+
+/* Add to the row (i, j) of a set's modes the same row of its shifted field, with the shift undone.
+ */
+static void add_shifted_row(const struct hslab_shells *shells, size_t i, size_t j,
+                            struct hslab_complex *row, const struct hslab_complex *shifted)
+{
+    const struct hslab_complex row_phase =
+        hslab_complex_times(shells->phases[0][i], shells->phases[1][j]);
+    for (size_t k = 0; k < shells->fourier->modes; k++) {
+        const struct hslab_complex phase = hslab_complex_times(row_phase, shells->phases[2][k]);
+        const struct hslab_complex term = hslab_complex_times(shifted[k], phase);
+        row[k].re += term.re;
+        row[k].im += term.im;
+    }
+}
+
+/* Put a set's modes for one j in out, interlaced and with the window undone. scratch is a plane. */
+static void compute_modes(const struct hslab_shells *shells, const struct hslab_mode_set *set,
+                          size_t j, struct hslab_complex *out, struct hslab_complex *scratch)
+{
+    const struct hslab_fourier *fourier = shells->fourier;
+    const bool interlaced = set->field_count == 2;
+    hslab_fourier_finish(fourier, &set->transforms[0], j, out);
+    if (set->deposit.reach == 0)
+        return;
+    if (interlaced)
+        hslab_fourier_finish(fourier, &set->transforms[1], j, scratch);
+
+    double *const *inverse = set->inverse_windows;
+    for (size_t i = 0; i < fourier->size[0]; i++) {
+        struct hslab_complex *row = out + i * fourier->stride;
+        if (interlaced)
+            add_shifted_row(shells, i, j, row, scratch + i * fourier->stride);
+
+        const double row_factor = inverse[0][i] * inverse[1][j] / (double)set->field_count;
+        for (size_t k = 0; k < fourier->modes; k++) {
+            const double factor = row_factor * inverse[2][k];
+            row[k].re *= factor;
+            row[k].im *= factor;
+        }
+    }
+}
+
+/*
+ * The values of k whose modes count in the row (i, j). Where k is its own negative, which is at 0
+ * and at the Nyquist frequency, the conjugate of a mode is stored too, in the row (-i, -j). Only
+ * the earlier of those two rows counts them. Mode (0, 0, 0) never counts.
+ */
+static struct hslab_range counted_modes(const struct hslab_fourier *fourier, size_t i, size_t j)
+{
+    const size_t *size = fourier->size;
+    const bool i_is_own_negative = 2 * i % size[0] == 0;
+    const bool later_row = i_is_own_negative ? 2 * j > size[1] : 2 * i > size[0];
+
+    struct hslab_range counted = {.begin = 0, .end = fourier->modes};
+    if (later_row || (i == 0 && j == 0))
+        counted.begin = 1;
+    if (later_row && size[2] % 2 == 0)
+        counted.end--;
+    return counted;
+}
+
+/* Rows i and -i of a plane have the same wavenumbers, and so are summed together. */
+struct row_pair {
+    size_t start, mirror_start;  /* of the two rows in a plane */
+    struct hslab_range counted;  /* the values of k that count in row i */
+    struct hslab_range mirrored; /* those that count in row -i too; none if it is the same row */
+};
+
+static inline bool is_mirrored(const struct row_pair *rows, size_t k)
+{
+    return k >= rows->mirrored.begin && k < rows->mirrored.end;
+}
+
+/* The real part of a times the conjugate of b. */
+static inline double real_product(struct hslab_complex a, struct hslab_complex b)
+{
+    return a.re * b.re + a.im * b.im;
+}
+
+/* Add the products of two sets' modes in a pair of rows to sums, which is by shell. */
+static void add_products(double *sums, const uint32_t *shell_of, const struct row_pair *rows,
+                         const struct hslab_complex *first, const struct hslab_complex *second)
+{
+    for (size_t k = rows->counted.begin; k < rows->counted.end; k++) {
+        const size_t own = rows->start + k;
+        const size_t mirror = rows->mirror_start + k;
+        const double mirror_product =
+            is_mirrored(rows, k) ? real_product(first[mirror], second[mirror]) : 0;
+        sums[shell_of[k]] += real_product(first[own], second[own]) + mirror_product;
+    }
+}
+
+/* Add the rows i and -i of the plane j to the workspace's sums. */
+static void add_rows(const struct hslab_shells *shells, const struct hslab_shell_workspace *work,
+                     size_t i, size_t j)
+{
+    const struct hslab_fourier *fourier = shells->fourier;
+    const size_t mirror = (fourier->size[0] - i) % fourier->size[0];
+    struct row_pair rows = {
+        .start = i * fourier->stride,
+        .mirror_start = mirror * fourier->stride,
+        .counted = counted_modes(fourier, i, j),
+    };
+    if (mirror != i)
+        rows.mirrored = counted_modes(fourier, mirror, j);
+
+    const double row_square = shells->squares[0][i] + shells->squares[1][j];
+    double *mode_sums = work->sums + HSLAB_SHELL_MODES * shells->count;
+    double *wavenumber_sums = work->sums + HSLAB_SHELL_WAVENUMBERS * shells->count;
+    hslab_kernels->distances(work->wavenumbers, shells->squares[2], row_square, 0, fourier->modes);
+    for (size_t k = rows.counted.begin; k < rows.counted.end; k++) {
+        const double modes = is_mirrored(&rows, k) ? 2 : 1;
+        const double wavenumber = work->wavenumbers[k];
+        const uint32_t shell = (uint32_t)(wavenumber * (1 + SHELL_TOLERANCE));
+        work->shell_of[k] = shell;
+        mode_sums[shell] += modes;
+        wavenumber_sums[shell] += modes * wavenumber;
+    }
+
+    const size_t length = plane_length(fourier);
+    double *pair_sums = work->sums + HSLAB_SHELL_FIRST_PAIR * shells->count;
+    for (size_t s = 0; s < shells->set_count; s++) {
+        for (size_t t = s; t < shells->set_count; t++) {
+            add_products(pair_sums, work->shell_of, &rows, work->planes + s * length,
+                         work->planes + t * length);
+            pair_sums += shells->count;
+        }
+    }
+}
+
+/* Set a workspace's planes and sums to those of the plane j. */
+static void sum_plane(const struct hslab_shells *shells, const struct hslab_shell_workspace *work,
+                      size_t j)
+{
+    const size_t length = plane_length(shells->fourier);
+    struct hslab_complex *scratch = work->planes + shells->set_count * length;
+    for (size_t s = 0; s < shells->set_count; s++)
+        compute_modes(shells, &shells->sets[s], j, work->planes + s * length, scratch);
+
+    memset(work->sums, 0, sum_count(shells) * sizeof *work->sums);
+    for (size_t i = 0; 2 * i <= shells->fourier->size[0]; i++)
+        add_rows(shells, work, i, j);
+}
+
+/* Add the sums of the plane j to the exact sums. The plane 0 also has each set's total. */
+static void add_plane(struct hslab_shells *shells, const struct hslab_shell_workspace *work,
+                      size_t j)
+{
+    const size_t count = sum_count(shells);
+    for (size_t n = 0; n < count; n++) {
+        if (work->sums[n] != 0)
+            hslab_sum_add(&shells->sums[n], &work->sums[n], 1);
+    }
+    if (j != 0)
+        return;
+    for (size_t s = 0; s < shells->set_count; s++) {
+        const struct hslab_complex *mode_0 = work->planes + s * plane_length(shells->fourier);
+        hslab_sum_add(&shells->sums[count + s], &mode_0->re, 1);
+    }
+}
+
+void hslab_shells_add_modes(struct hslab_shells *shells)
+{
+    const struct hslab_fourier *fourier = shells->fourier;
+#pragma omp parallel for num_threads((int)fourier->threads) schedule(dynamic)
+    for (size_t j = fourier->planes.begin; j < fourier->planes.end; j++) {
+        const struct hslab_shell_workspace *work = &shells->workspaces[hslab_thread()];
+        sum_plane(shells, work, j);
+#pragma omp critical
+        add_plane(shells, work, j);
+    }
+
+    const size_t words = (sum_count(shells) + shells->set_count) * HSLAB_SUM_WORDS;
+    hslab_all_reduce(fourier->world, shells->sums, words, HSLAB_SUM);
+}
+
+double hslab_shell_sum(const struct hslab_shells *shells, size_t quantity, size_t shell)
+{
+    return hslab_sum_value(&shells->sums[quantity * shells->count + shell]);
+}
+
+double hslab_shells_total(const struct hslab_shells *shells, size_t set)
+{
+    return hslab_sum_value(&shells->sums[sum_count(shells) + set]);
+}
