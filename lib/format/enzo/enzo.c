@@ -1,47 +1,55 @@
-/* The fields of an Enzo output. */
+/* The fields of an Enzo output, as a mesh with a block for each grid. */
 #include <unistd.h>
 
 #include "format/enzo/files.h"
 #include "format/format.h"
 
+/* What mesh->reader points at. */
 struct reader {
     struct hslab_enzo enzo;
-    struct hslab_dataset **datasets; /* by field, then block, once needed */
+    struct hslab_dataset **datasets; /* by field, then by block; NULL until first needed */
 };
 
 /*
- * Whether a dataset has a block's shape, with its ghost zones or without, and the cells it covers.
+ * Whether a dataset holds a number for each cell of a block, with its ghost zones or without them.
+ * If so, *box becomes the cells that it covers.
  */
-static bool fits(const struct hslab_enzo *enzo, size_t block, const struct hslab_dataset *dataset,
-                 struct hslab_box *box)
+static bool covers_block(const struct hslab_enzo *enzo, size_t block,
+                         const struct hslab_dataset *dataset, struct hslab_box *box)
 {
     const struct hslab_mesh *mesh = enzo->mesh;
-    const size_t *zones = enzo->index.grids[block].ghost_zones;
-    bool fitting = dataset->rank == mesh->dimensions && !dataset->unreadable &&
-                   dataset->type.kind != HSLAB_STRING;
+    const size_t *ghost_zones = enzo->index.grids[block].ghost_zones;
+    if (dataset->rank != mesh->dimensions || dataset->unreadable ||
+        dataset->type.kind == HSLAB_STRING)
+        return false;
+
     *box = mesh->blocks[block].box;
-    for (size_t axis = 0; fitting && axis < mesh->dimensions; axis++) {
-        const size_t stored = dataset->shape[mesh->dimensions - 1 - axis];
-        if (stored != hslab_box_extent(box, axis)) {
-            box->low[axis] -= (int64_t)zones[axis];
-            box->high[axis] += (int64_t)zones[axis];
-        }
-        fitting = stored == hslab_box_extent(box, axis);
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        const size_t stored = dataset->shape[mesh->dimensions - 1 - axis]; /* x is the last */
+        if (stored == hslab_box_extent(box, axis))
+            continue;
+        box->low[axis] -= (int64_t)ghost_zones[axis];
+        box->high[axis] += (int64_t)ghost_zones[axis];
+        if (stored != hslab_box_extent(box, axis))
+            return false;
     }
-    return fitting;
+    return true;
 }
 
 static enum hslab_status locate(struct hslab_mesh *mesh, size_t field, size_t block,
                                 struct hslab_storage *storage, struct hslab_error *err)
 {
     struct reader *reader = mesh->reader;
-    struct hslab_dataset **known = &reader->datasets[field * mesh->block_count + block];
-    struct hslab_dataset *dataset = *known;
-    if (!dataset &&
-        hslab_enzo_dataset(&reader->enzo, block, mesh->fields[field].name, &dataset, err))
-        return HSLAB_FAILED;
-    storage->dataset = *known = dataset;
-    if (!fits(&reader->enzo, block, dataset, &storage->box) ||
+    const size_t slot = field * mesh->block_count + block;
+    struct hslab_dataset *dataset = reader->datasets[slot];
+    if (!dataset) {
+        if (hslab_enzo_open_dataset(&reader->enzo, block, mesh->fields[field].name, &dataset, err))
+            return HSLAB_FAILED;
+        reader->datasets[slot] = dataset;
+    }
+
+    storage->dataset = dataset;
+    if (!covers_block(&reader->enzo, block, dataset, &storage->box) ||
         !hslab_same_type(dataset->type, mesh->fields[field].type))
         return hslab_fail(
             err, "%s:%s: its shape or type is not what the hierarchy and other grids imply",
@@ -49,58 +57,63 @@ static enum hslab_status locate(struct hslab_mesh *mesh, size_t field, size_t bl
     return HSLAB_OK;
 }
 
-/* The fields are a grid's datasets of its own shape. */
-static enum hslab_status list_fields(struct hslab_enzo *enzo, size_t block, struct hslab_error *err)
+/* Add a field for each of a grid's datasets that has the grid's shape. */
+static enum hslab_status add_fields_of_grid(struct hslab_enzo *enzo, size_t block,
+                                            struct hslab_error *err)
 {
     struct hslab_mesh *mesh = enzo->mesh;
     struct hslab_names names;
-    if (hslab_enzo_members(enzo, block, &names, err))
+    if (hslab_enzo_list_datasets(enzo, block, &names, err))
         return HSLAB_FAILED;
+
     for (size_t i = 0; i < names.count; i++) {
-        struct hslab_dataset *d;
-        struct hslab_box box;
-        if (hslab_enzo_names_particles(names.items[i]))
+        const char *name = names.items[i];
+        if (hslab_enzo_is_particle_name(name))
             continue;
-        if (hslab_enzo_dataset(enzo, block, names.items[i], &d, err))
+        struct hslab_dataset *dataset;
+        if (hslab_enzo_open_dataset(enzo, block, name, &dataset, err))
             return HSLAB_FAILED;
-        const struct hslab_origin origin = {hslab_file_is_hdf5(d->file) ? d->file : NULL, d->path};
-        if (fits(enzo, block, d, &box) &&
-            hslab_mesh_add_field(mesh, names.items[i], d->type, origin, err))
+        struct hslab_box box;
+        if (!covers_block(enzo, block, dataset, &box))
+            continue;
+
+        struct hslab_origin origin = {.path = dataset->path};
+        if (hslab_file_is_hdf5(dataset->file))
+            origin.file = dataset->file; /* attributes are carried only from HDF5 */
+        if (hslab_mesh_add_field(mesh, name, dataset->type, origin, err))
             return HSLAB_FAILED;
     }
-    return mesh->field_count ? HSLAB_OK
-                             : hslab_fail(err, "%s: has no field of the shape of grid %zu",
-                                          mesh->blocks[block].file, block + 1);
-}
 
-/*
- * With no data file to look in, as when only the index was copied, the parameters name the fields.
- */
-static enum hslab_status find_fields(struct hslab_enzo *enzo, struct hslab_error *err)
-{
-    struct hslab_mesh *mesh = enzo->mesh;
-    const struct hslab_names *labels = &enzo->index.labels;
-    for (size_t b = 0; enzo->index.has_fields && b < mesh->block_count; b++)
-        if (enzo->files[b] && (!access(mesh->blocks[b].file, F_OK) || !labels->count))
-            return list_fields(enzo, b, err);
-    for (size_t i = 0; enzo->index.has_fields && i < labels->count; i++)
-        if (hslab_mesh_add_field(mesh, labels->items[i], HSLAB_F64, (struct hslab_origin){0}, err))
-            return HSLAB_FAILED;
+    if (mesh->field_count == 0)
+        return hslab_fail(err, "%s: has no field of the shape of grid %zu",
+                          mesh->blocks[block].file, block + 1);
     return HSLAB_OK;
 }
 
-static enum hslab_match recognise(const struct hslab_evidence *evidence)
+/*
+ * The fields are those of the first grid whose data file exists. If none does, as when only the
+ * text files were copied, they are those that the parameters name.
+ */
+static enum hslab_status add_fields(struct hslab_enzo *enzo, struct hslab_error *err)
 {
-    return !evidence->path && hslab_is_enzo(evidence) ? HSLAB_MATCH_LIKELY : HSLAB_NO_MATCH;
-}
+    struct hslab_mesh *mesh = enzo->mesh;
+    const struct hslab_names *labels = &enzo->index.labels;
+    if (!enzo->index.has_fields)
+        return HSLAB_OK;
 
-/* The parameter file is the hierarchy's name without its suffix. */
-static size_t main_file(const char *entry)
-{
-    static const char suffix[] = ".hierarchy";
-    if (entry[0] == '.' || !hslab_ends_with(entry, suffix))
-        return 0;
-    return strlen(entry) - strlen(suffix);
+    for (size_t block = 0; block < mesh->block_count; block++) {
+        if (!enzo->files[block])
+            continue;
+        const bool exists = access(mesh->blocks[block].file, F_OK) == 0;
+        if (exists || labels->count == 0) /* with no labels, a missing file is an error */
+            return add_fields_of_grid(enzo, block, err);
+    }
+
+    const struct hslab_origin no_attributes = {0};
+    for (size_t i = 0; i < labels->count; i++)
+        if (hslab_mesh_add_field(mesh, labels->items[i], HSLAB_F64, no_attributes, err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
 }
 
 static enum hslab_status open_enzo(struct hslab_mesh *mesh, struct hslab_manifest *manifest,
@@ -109,17 +122,35 @@ static enum hslab_status open_enzo(struct hslab_mesh *mesh, struct hslab_manifes
     struct reader *reader;
     if (HSLAB_NEW(mesh->pool, reader, 1, err))
         return HSLAB_FAILED;
-    reader->enzo.mesh = mesh;
     mesh->reader = reader;
     mesh->locate = locate;
-    if (hslab_enzo_open(&reader->enzo, manifest, err) || find_fields(&reader->enzo, err))
+
+    struct hslab_enzo *enzo = &reader->enzo;
+    enzo->mesh = mesh;
+    if (hslab_enzo_open(enzo, manifest, err) || add_fields(enzo, err))
         return HSLAB_FAILED;
-    for (size_t b = 0; b < mesh->block_count; b++)
-        mesh->particles =
-            hslab_saturating_sum(mesh->particles, reader->enzo.index.grids[b].particles);
-    return HSLAB_CHECK_POINTER(
-        reader->datasets =
-            hslab_alloc(mesh->pool, mesh->block_count * mesh->field_count, sizeof(void *), err));
+    for (size_t block = 0; block < mesh->block_count; block++)
+        mesh->particles = hslab_saturating_sum(mesh->particles, enzo->index.grids[block].particles);
+
+    reader->datasets =
+        hslab_alloc(mesh->pool, mesh->block_count * mesh->field_count, sizeof(void *), err);
+    return HSLAB_CHECK_POINTER(reader->datasets);
+}
+
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
+{
+    if (evidence->path)
+        return HSLAB_NO_MATCH; /* see particles.c */
+    return hslab_is_enzo(evidence) ? HSLAB_MATCH_LIKELY : HSLAB_NO_MATCH;
+}
+
+/* The parameter file has the hierarchy's name without its suffix. */
+static size_t main_file(const char *entry)
+{
+    static const char suffix[] = ".hierarchy";
+    if (entry[0] == '.' || !hslab_ends_with(entry, suffix))
+        return 0;
+    return strlen(entry) - strlen(suffix);
 }
 
 const struct hslab_format hslab_enzo_format = {

@@ -1,274 +1,212 @@
+/*
+ * The hierarchy lists the grids in order, each as a line "Grid = N" and then its properties. A
+ * grid's level is not among them. It follows from the pointer that Enzo writes before the grid,
+ * which leads from its parent or from its elder sibling:
+ *
+ *     Pointer: Grid[1]->NextGridNextLevel = 2
+ *     Pointer: Grid[2]->NextGridThisLevel = 3
+ *
+ * Every grid has one pointer of each kind, and a pointer to 0 leads nowhere.
+ */
 #include "format/enzo/index.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/number.h"
+#include "format/enzo/lines.h"
+#include "format/enzo/parameters.h"
 
-#define PERIODIC_FACE 3
+#define POINTER_PREFIX "Pointer: Grid["
+#define POINTERS_PER_GRID 2
 
-/* Reads lines of the form key = values. */
-struct lines {
-    const char *file;
-    char *rest, *key, *values;
-    size_t number;
+enum property {
+    START_INDEX, /* of the first and the last cell that are not ghosts */
+    END_INDEX,
+    LEFT_EDGE,
+    RIGHT_EDGE,
+    FIRST_OPTIONAL,
+    PARTICLES = FIRST_OPTIONAL,
+    PROPERTY_COUNT
 };
 
-/* A key whose values are numbers. */
-struct entry {
-    const char *name;
-    bool integer;
+static const struct hslab_enzo_key keys[PROPERTY_COUNT] = {
+    [START_INDEX] = {.name = "GridStartIndex", .integer = true},
+    [END_INDEX] = {.name = "GridEndIndex", .integer = true},
+    [LEFT_EDGE] = {.name = "GridLeftEdge"},
+    [RIGHT_EDGE] = {.name = "GridRightEdge"},
+    [PARTICLES] = {.name = "NumberOfParticles", .integer = true},
 };
 
-struct numbers {
-    double values[3];
-    size_t count;
-};
-
-/* Those from UNITS on are optional. */
-enum {
-    RANK,
-    CELLS,
-    LEFT,
-    RIGHT,
-    BOUNDARY,
-    RATIO,
-    UNITS,
-    COMOVING = UNITS + HSLAB_UNITS,
-    HUBBLE,
-    MATTER,
-    BOX,
-    FIRST_REDSHIFT,
-    REDSHIFT,
-    PARAMETERS
-};
-static const struct entry parameter_entries[PARAMETERS] = {
-    {"TopGridRank", true},
-    {"TopGridDimensions", true},
-    {"DomainLeftEdge", false},
-    {"DomainRightEdge", false},
-    {"LeftFaceBoundaryCondition", true},
-    {"RefineBy", true},
-    {"LengthUnits", false},
-    {"DensityUnits", false},
-    {"TimeUnits", false},
-    {"ComovingCoordinates", true},
-    {"CosmologyHubbleConstantNow", false},
-    {"CosmologyOmegaMatterNow", false},
-    {"CosmologyComovingBoxSize", false},
-    {"CosmologyInitialRedshift", false},
-    {"CosmologyCurrentRedshift", false},
-};
-
-enum { START, END, LOW, HIGH, PARTICLES, GRID_ENTRIES };
-static const struct entry grid_entries[GRID_ENTRIES] = {
-    {"GridStartIndex", true}, {"GridEndIndex", true},      {"GridLeftEdge", false},
-    {"GridRightEdge", false}, {"NumberOfParticles", true},
-};
-
-struct hierarchy {
+/* The state of reading the hierarchy. The current grid is the mesh's last block. */
+struct parser {
     struct hslab_mesh *mesh;
     struct hslab_enzo_index *index;
+    struct hslab_enzo_lines lines;
     int64_t ratio;
-    size_t announced; /* the grid that the latest pointer leads to, counting from 1 */
-    size_t level;     /* and its level */
-    size_t line;      /* where the grid being read starts, or 0 */
-    struct numbers entries[GRID_ENTRIES];
+
+    size_t pointer_count;
+    size_t next_grid;  /* the grid that the latest pointer leads to, counting from 1 */
+    size_t next_level; /* the level of next_grid */
+
+    size_t grid_line; /* the line on which the current grid starts, or 0 if there is none */
+    struct hslab_enzo_numbers properties[PROPERTY_COUNT]; /* of the current grid */
 };
 
-static bool next_line(struct lines *lines)
-{
-    while (lines->rest) {
-        char *line = strsep(&lines->rest, "\n");
-        lines->number++;
-        lines->key = hslab_trim(strsep(&line, "="));
-        lines->values = line ? hslab_trim(line) : NULL;
-        if (line)
-            return true;
-    }
-    return false;
-}
-
 /*
- * If the line's key is among the entries, parse its numbers. A unit or a comment may follow them.
+ * The index on a level of the face at a grid's edge. Edges are printed with few digits, so it is
+ * rounded to a face of the parent level, where every grid's edges lie.
  */
-static enum hslab_status take_numbers(struct lines *lines, const struct entry *entries,
-                                      struct numbers *found, size_t count, struct hslab_error *err)
+static double face_at_edge(const struct parser *parser, size_t level, size_t axis, double edge)
 {
-    const size_t e = HSLAB_INDEX_OF(lines->key, entries, count);
-    if (e == count)
+    const struct hslab_mesh *mesh = parser->mesh;
+    const double offset = edge - mesh->left[axis];
+    if (level == 0)
+        return round(offset / hslab_mesh_width(mesh, 0, axis));
+    return round(offset / hslab_mesh_width(mesh, level - 1, axis)) * (double)parser->ratio;
+}
+
+/* Turn the properties of the current grid, if there is one, into its box. */
+static enum hslab_status finish_grid(struct parser *parser, struct hslab_error *err)
+{
+    if (parser->grid_line == 0)
         return HSLAB_OK;
-    char *state, *word = strtok_r(lines->values, " \t", &state);
-    double value;
-    for (found[e].count = 0; found[e].count < 3 && word && hslab_parse_real(word, &value);
-         word = strtok_r(NULL, " \t", &state)) {
-        if (!isfinite(value) ||
-            (entries[e].integer && (value < 0 || value > 0x1p52 || value != floor(value))))
-            return hslab_fail(err, "%s: line %zu: %s cannot be %s", lines->file, lines->number,
-                              lines->key, word);
-        found[e].values[found[e].count++] = value;
-    }
-    return HSLAB_OK;
-}
 
-/* A comoving run's units follow from its cosmology, as proper ones at the output's redshift. */
-static void set_units(double *units, const struct numbers *found)
-{
-    for (size_t u = 0; u < HSLAB_UNITS; u++)
-        units[u] = found[UNITS + u].count ? found[UNITS + u].values[0] : 1;
-    if (found[COMOVING].values[0] == 0)
-        return;
-    const double megaparsec = 3.085678e24, critical_density = 1.8788e-29, time = 2.519445e17;
-    const double h = found[HUBBLE].values[0], matter = found[MATTER].values[0];
-    const double now = 1 + found[REDSHIFT].values[0], first = 1 + found[FIRST_REDSHIFT].values[0];
-    units[HSLAB_LENGTH_UNIT] = megaparsec * found[BOX].values[0] / h / now;
-    units[HSLAB_DENSITY_UNIT] = critical_density * matter * h * h * now * now * now;
-    units[HSLAB_TIME_UNIT] = time / sqrt(matter) / h / pow(first, 1.5);
-}
+    struct hslab_mesh *mesh = parser->mesh;
+    const struct hslab_enzo_numbers *properties = parser->properties;
+    const size_t number = mesh->block_count;
+    for (size_t k = 0; k < FIRST_OPTIONAL; k++)
+        if (properties[k].count < mesh->dimensions)
+            return hslab_fail(err, "%s: line %zu: grid %zu has no complete %s", parser->lines.file,
+                              parser->grid_line, number, keys[k].name);
 
-static enum hslab_status read_parameters(struct hierarchy *h, struct lines *lines,
-                                         struct hslab_error *err)
-{
-    struct numbers found[PARAMETERS] = {0};
-    size_t cells[3];
-    while (next_line(lines))
-        if (hslab_starts_with(lines->key, "DataLabel[") && *lines->values
-                ? hslab_names_add(h->mesh->pool, &h->index->labels, lines->values, err)
-                : take_numbers(lines, parameter_entries, found, PARAMETERS, err))
-            return HSLAB_FAILED;
-    const size_t dimensions = (size_t)found[RANK].values[0];
-    for (size_t e = 0; e < UNITS; e++)
-        if (found[e].count < (e == RANK || e == RATIO ? 1 : hslab_min(dimensions, 3)))
-            return hslab_fail(err, "%s: %s is missing or incomplete", lines->file,
-                              parameter_entries[e].name);
-    for (size_t axis = 0; axis < 3; axis++)
-        cells[axis] = (size_t)found[CELLS].values[axis];
-    if (hslab_mesh_start(h->mesh, dimensions, cells, true, err))
-        return HSLAB_FAILED;
-    for (size_t axis = 0; axis < dimensions; axis++) {
-        h->mesh->left[axis] = found[LEFT].values[axis];
-        h->mesh->right[axis] = found[RIGHT].values[axis];
-        h->mesh->periodic[axis] = found[BOUNDARY].values[axis] == PERIODIC_FACE;
-    }
-    set_units(h->mesh->units, found);
-    h->ratio = (int64_t)found[RATIO].values[0];
-    return HSLAB_OK;
-}
-
-/* The cell index of an edge. Edges are printed with few digits, so snap to the parent's cells. */
-static double snap(const struct hierarchy *h, size_t level, size_t axis, double edge)
-{
-    const double index = round((edge - h->mesh->left[axis]) /
-                               hslab_mesh_width(h->mesh, level ? level - 1 : 0, axis));
-    return level ? index * (double)h->ratio : index;
-}
-
-static enum hslab_status finish_grid(struct hierarchy *h, const char *file, struct hslab_error *err)
-{
-    struct hslab_mesh *mesh = h->mesh;
-    if (!h->line)
-        return HSLAB_OK;
-    struct hslab_block *block = &mesh->blocks[mesh->block_count - 1];
-    struct hslab_enzo_grid *grid = &h->index->grids[mesh->block_count - 1];
-    grid->particles = (size_t)h->entries[PARTICLES].values[0];
-    for (size_t e = 0; e < PARTICLES; e++)
-        if (h->entries[e].count < mesh->dimensions)
-            return hslab_fail(err, "%s: line %zu: grid %zu has no complete %s", file, h->line,
-                              mesh->block_count, grid_entries[e].name);
+    struct hslab_block *block = &mesh->blocks[number - 1];
+    struct hslab_enzo_grid *grid = &parser->index->grids[number - 1];
+    const size_t level = block->level;
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        const double low = snap(h, block->level, axis, h->entries[LOW].values[axis]);
-        const double high = snap(h, block->level, axis, h->entries[HIGH].values[axis]);
-        const double size = h->entries[END].values[axis] - h->entries[START].values[axis] + 1;
-        if (!(low >= 0 && high <= (double)mesh->levels[block->level].cells[axis] && size >= 1 &&
-              high - low == size))
+        const double low = face_at_edge(parser, level, axis, properties[LEFT_EDGE].values[axis]);
+        const double high = face_at_edge(parser, level, axis, properties[RIGHT_EDGE].values[axis]);
+        const double start = properties[START_INDEX].values[axis];
+        const double size = properties[END_INDEX].values[axis] - start + 1;
+        const bool in_domain = low >= 0 && high <= (double)mesh->levels[level].cells[axis];
+        if (!in_domain || size < 1 || high - low != size)
             return hslab_fail(
-                err, "%s: line %zu: the edges of grid %zu do not fit its size and the domain", file,
-                h->line, mesh->block_count);
+                err, "%s: line %zu: the edges of grid %zu do not fit its size and the domain",
+                parser->lines.file, parser->grid_line, number);
+
         block->box.low[axis] = (int64_t)low;
         block->box.high[axis] = (int64_t)high;
-        grid->ghost_zones[axis] = (size_t)h->entries[START].values[axis];
+        grid->ghost_zones[axis] = (size_t)start;
     }
-    h->line = 0;
+    grid->particles = (size_t)properties[PARTICLES].values[0];
+    parser->grid_line = 0;
     return HSLAB_OK;
 }
 
-static enum hslab_status start_grid(struct hierarchy *h, const struct lines *lines,
-                                    struct hslab_error *err)
+/* Handle "Grid = N" by appending a block. */
+static enum hslab_status start_grid(struct parser *parser, struct hslab_error *err)
 {
-    struct hslab_mesh *mesh = h->mesh;
+    struct hslab_mesh *mesh = parser->mesh;
+    const struct hslab_enzo_lines *lines = &parser->lines;
     size_t number;
     if (!hslab_parse_count(lines->values, &number) || number != mesh->block_count + 1 ||
-        number != h->announced)
+        number != parser->next_grid)
         return hslab_fail(err, "%s: line %zu: no pointer leads to a grid '%s' here", lines->file,
                           lines->number, lines->values);
-    if ((h->level == mesh->level_count && hslab_mesh_refine(mesh, h->ratio, err)) ||
-        HSLAB_GROW(mesh->pool, mesh->blocks, mesh->block_count, err) ||
-        HSLAB_GROW(mesh->pool, h->index->grids, mesh->block_count, err))
+
+    const bool is_new_level = parser->next_level == mesh->level_count;
+    if (is_new_level && hslab_mesh_refine(mesh, parser->ratio, err))
         return HSLAB_FAILED;
-    mesh->blocks[mesh->block_count++] = (struct hslab_block){{.high = {1, 1, 1}}, h->level, ""};
-    memset(h->entries, 0, sizeof h->entries);
-    h->line = lines->number;
+    if (HSLAB_GROW(mesh->pool, mesh->blocks, mesh->block_count, err) ||
+        HSLAB_GROW(mesh->pool, parser->index->grids, mesh->block_count, err))
+        return HSLAB_FAILED;
+    mesh->blocks[mesh->block_count++] = (struct hslab_block){
+        .box = {.high = {1, 1, 1}},
+        .level = parser->next_level,
+        .file = "",
+    };
+
+    memset(parser->properties, 0, sizeof parser->properties);
+    parser->grid_line = lines->number;
     return HSLAB_OK;
 }
 
-/* Enzo writes each grid right after the pointer from its parent or its elder sibling. */
-static enum hslab_status follow_pointer(struct hierarchy *h, const struct lines *lines,
-                                        struct hslab_error *err)
+static enum hslab_status read_pointer(struct parser *parser, struct hslab_error *err)
 {
-    char *end;
-    const size_t from = strtoull(strchr(lines->key, '[') + 1, &end, 10);
-    const bool to_child = !strcmp(end, "]->NextGridNextLevel");
-    size_t to;
-    if ((!to_child && strcmp(end, "]->NextGridThisLevel") != 0) || from < 1 ||
-        from > h->mesh->block_count || !hslab_parse_count(lines->values, &to) ||
-        (to && to != h->mesh->block_count + 1))
+    const struct hslab_mesh *mesh = parser->mesh;
+    const struct hslab_enzo_lines *lines = &parser->lines;
+    char *kind;
+    const size_t from = strtoull(lines->key + strlen(POINTER_PREFIX), &kind, 10);
+    const bool to_child = strcmp(kind, "]->NextGridNextLevel") == 0;
+    const bool to_sibling = strcmp(kind, "]->NextGridThisLevel") == 0;
+    const bool from_known_grid = from >= 1 && from <= mesh->block_count;
+
+    size_t to = 0;
+    const bool parsed = hslab_parse_count(lines->values, &to);
+    const bool to_next_grid_or_none = parsed && (to == 0 || to == mesh->block_count + 1);
+    if (!(to_child || to_sibling) || !from_known_grid || !to_next_grid_or_none)
         return hslab_fail(err, "%s: line %zu: a broken pointer", lines->file, lines->number);
-    if (to) {
-        h->announced = to;
-        h->level = h->mesh->blocks[from - 1].level + to_child;
-    }
+
+    parser->pointer_count++;
+    if (to == 0)
+        return HSLAB_OK;
+    parser->next_grid = to;
+    parser->next_level = mesh->blocks[from - 1].level;
+    if (to_child)
+        parser->next_level++;
     return HSLAB_OK;
 }
 
-static enum hslab_status read_hierarchy(struct hierarchy *h, struct lines *lines,
-                                        struct hslab_error *err)
+/* A grid names its data file once for its fields and once for its particles. The first counts. */
+static enum hslab_status read_file_name(struct parser *parser, struct hslab_error *err)
 {
-    struct hslab_mesh *mesh = h->mesh;
-    size_t pointers = 0;
-    while (next_line(lines)) {
-        enum hslab_status status;
-        if (!strcmp(lines->key, "Grid")) {
-            status = finish_grid(h, lines->file, err) || start_grid(h, lines, err);
-        } else if (hslab_starts_with(lines->key, "Pointer: Grid[")) {
-            status = follow_pointer(h, lines, err);
-            pointers++;
-        } else if (h->line && (!strcmp(lines->key, "BaryonFileName") ||
-                               !strcmp(lines->key, "ParticleFileName"))) {
-            const char **file = &mesh->blocks[mesh->block_count - 1].file;
-            h->index->has_fields |= *lines->key == 'B';
-            status = !**file &&
-                     HSLAB_FORMAT(mesh->pool, *file, err, "%s", hslab_base_name(lines->values));
-        } else {
-            status = take_numbers(lines, grid_entries, h->entries, GRID_ENTRIES, err);
-        }
-        if (status)
-            return HSLAB_FAILED;
-    }
-    /* Each grid has two pointers, and the last of all closes the first grid. */
-    if (mesh->block_count != h->announced || pointers != 2 * mesh->block_count)
-        return hslab_fail(err, "%s: is cut short at line %zu", lines->file, lines->number);
-    return finish_grid(h, lines->file, err);
+    struct hslab_mesh *mesh = parser->mesh;
+    if (parser->grid_line == 0)
+        return HSLAB_OK;
+    if (strcmp(parser->lines.key, "BaryonFileName") == 0)
+        parser->index->has_fields = true;
+
+    struct hslab_block *block = &mesh->blocks[mesh->block_count - 1];
+    if (block->file[0] != '\0')
+        return HSLAB_OK;
+    return HSLAB_FORMAT(mesh->pool, block->file, err, "%s", hslab_base_name(parser->lines.values));
 }
 
-enum hslab_status hslab_enzo_index(struct hslab_mesh *mesh, struct hslab_enzo_index *index,
-                                   const struct hslab_file *parameters,
-                                   const struct hslab_file *hierarchy, struct hslab_error *err)
+static enum hslab_status read_line(struct parser *parser, struct hslab_error *err)
+{
+    const char *key = parser->lines.key;
+    if (strcmp(key, "Grid") == 0)
+        return finish_grid(parser, err) || start_grid(parser, err);
+    if (hslab_starts_with(key, POINTER_PREFIX))
+        return read_pointer(parser, err);
+    if (strcmp(key, "BaryonFileName") == 0 || strcmp(key, "ParticleFileName") == 0)
+        return read_file_name(parser, err);
+    return hslab_enzo_parse_numbers(&parser->lines, keys, parser->properties, PROPERTY_COUNT, err);
+}
+
+enum hslab_status hslab_enzo_read_index(struct hslab_mesh *mesh, struct hslab_enzo_index *index,
+                                        const struct hslab_file *parameters,
+                                        const struct hslab_file *hierarchy, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hierarchy h = {mesh, index, .announced = 1};
-    struct lines first = {.file = parameters->name}, second = {.file = hierarchy->name};
-    return hslab_file_text(&local, &first.rest, parameters, err) ||
-           read_parameters(&h, &first, err) ||
-           hslab_file_text(&local, &second.rest, hierarchy, err) ||
-           read_hierarchy(&h, &second, err);
+    struct parser parser = {
+        .mesh = mesh,
+        .index = index,
+        .lines = {.file = hierarchy->name},
+        .next_grid = 1, /* no pointer leads to the first grid */
+    };
+    if (hslab_enzo_read_parameters(mesh, &parser.ratio, &index->labels, parameters, err) ||
+        hslab_file_text(&local, &parser.lines.rest, hierarchy, err))
+        return HSLAB_FAILED;
+
+    while (hslab_enzo_next_line(&parser.lines))
+        if (read_line(&parser, err))
+            return HSLAB_FAILED;
+
+    /* The file ends with a pointer, so one that was cut anywhere has too few. */
+    if (mesh->block_count != parser.next_grid ||
+        parser.pointer_count != POINTERS_PER_GRID * mesh->block_count)
+        return hslab_fail(err, "%s: is cut short at line %zu", hierarchy->name,
+                          parser.lines.number);
+    return finish_grid(&parser, err);
 }

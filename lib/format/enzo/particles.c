@@ -1,152 +1,239 @@
-/* The particles of an Enzo output, as the table FILE:/particles, grid by grid. */
+/* The particles of an Enzo output, as the table FILE:/particles. Its rows go grid by grid. */
 #include "format/enzo/files.h"
 #include "format/format.h"
 #include "kernel/kernel.h"
 #include "table/expr/expression.h"
 
+#define MASS "particle_mass"
 #define POSITION "particle_position_"
+#define NO_COLUMN SIZE_MAX
 
+static const char *const position_names[3] = {POSITION "x", POSITION "y", POSITION "z"};
+
+/* What table->reader points at. */
 struct reader {
-    struct hslab_mesh mesh;
+    struct hslab_mesh mesh; /* the grids, with no fields */
     struct hslab_enzo enzo;
-    size_t *starts;                  /* each grid's first row, then the total */
-    struct hslab_dataset **datasets; /* by column, then grid, once needed */
-    size_t mass;                     /* a column */
-    struct hslab_buffer stored;
+    size_t *starts;                  /* each grid's first row, and then the number of rows */
+    struct hslab_dataset **datasets; /* by column, then by grid; NULL until first needed */
+    size_t mass_column;              /* or NO_COLUMN */
+    struct hslab_buffer stored;      /* masses as the file has them */
 };
 
-static bool fits(const struct reader *r, size_t block, const struct hslab_dataset *d)
+/* Whether a dataset holds one number for each of a grid's particles. */
+static bool has_value_per_particle(const struct reader *reader, size_t grid,
+                                   const struct hslab_dataset *dataset)
 {
-    return !d->unreadable && d->type.kind != HSLAB_STRING && d->rank == 1 &&
-           d->shape[0] == r->starts[block + 1] - r->starts[block];
+    if (dataset->unreadable || dataset->type.kind == HSLAB_STRING || dataset->rank != 1)
+        return false;
+    return dataset->shape[0] == reader->starts[grid + 1] - reader->starts[grid];
 }
 
-/* Enzo stores a particle's mass over the volume of its grid's cells. */
-static enum hslab_status read_masses(struct reader *r, size_t block, struct hslab_dataset *d,
-                                     size_t first, size_t n, double *out, struct hslab_error *err)
+/* Give the dataset with a grid's part of a column, opening it on the first call. */
+static enum hslab_status find_dataset(const struct hslab_table *table, size_t index, size_t grid,
+                                      struct hslab_dataset **found, struct hslab_error *err)
 {
+    struct reader *reader = table->reader;
+    const struct hslab_column *column = &table->columns[index];
+    const size_t slot = index * reader->mesh.block_count + grid;
+    struct hslab_dataset *dataset = reader->datasets[slot];
+    if (!dataset) {
+        if (hslab_enzo_open_dataset(&reader->enzo, grid, column->name, &dataset, err))
+            return HSLAB_FAILED;
+        reader->datasets[slot] = dataset;
+    }
+
+    /* Masses are converted, so any type will do for them. */
+    const bool right_type =
+        index == reader->mass_column || hslab_same_type(dataset->type, column->type);
+    if (!right_type || !has_value_per_particle(reader, grid, dataset))
+        return hslab_fail(
+            err, "%s:%s: its length or type is not what the hierarchy and other grids imply",
+            dataset->file->name, dataset->path);
+    *found = dataset;
+    return HSLAB_OK;
+}
+
+/* Enzo stores a particle's mass divided by the volume of a cell of its grid. */
+static enum hslab_status read_masses(struct reader *reader, size_t grid,
+                                     struct hslab_dataset *dataset, size_t first, size_t n,
+                                     double *out, struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = &reader->mesh;
     double volume = 1;
     for (size_t axis = 0; axis < 3; axis++)
-        volume *= hslab_mesh_width(&r->mesh, r->mesh.blocks[block].level, axis);
-    if (hslab_reserve(r->mesh.pool, &r->stored, n * d->type.size, err) ||
-        hslab_dataset_rows(d, first, n, r->stored.data, err))
+        volume *= hslab_mesh_width(mesh, mesh->blocks[grid].level, axis);
+
+    if (hslab_reserve(mesh->pool, &reader->stored, n * dataset->type.size, err) ||
+        hslab_dataset_rows(dataset, first, n, reader->stored.data, err))
         return HSLAB_FAILED;
-    hslab_kernels->widen(out, r->stored.data, n, d->type, false);
+    hslab_kernels->widen(out, reader->stored.data, n, dataset->type, false);
     for (size_t i = 0; i < n; i++)
         out[i] *= volume;
     return HSLAB_OK;
 }
 
+/* The table's read(). */
 static enum hslab_status read_particles(struct hslab_table *table, size_t index, size_t first,
                                         size_t n, void *buffer, const void **values,
                                         struct hslab_error *err)
 {
-    (void)values;
-    struct reader *r = table->reader;
-    const struct hslab_column *column = &table->columns[index];
-    for (size_t row = first, count; row < first + n; row += count) {
-        const size_t b = hslab_find_interval(r->starts, r->mesh.block_count, row);
-        struct hslab_dataset **known = &r->datasets[index * r->mesh.block_count + b], *d = *known;
-        void *out = (char *)buffer + (row - first) * column->type.size;
-        count = hslab_min(r->starts[b + 1], first + n) - row;
-        if (!d && hslab_enzo_dataset(&r->enzo, b, column->name, &d, err))
+    (void)values; /* it already points at buffer */
+    struct reader *reader = table->reader;
+    const size_t end = first + n;
+    size_t row = first;
+    while (row < end) {
+        const size_t grid = hslab_find_interval(reader->starts, reader->mesh.block_count, row);
+        struct hslab_dataset *dataset;
+        if (find_dataset(table, index, grid, &dataset, err))
             return HSLAB_FAILED;
-        *known = d;
-        if (!fits(r, b, d) || (index != r->mass && !hslab_same_type(d->type, column->type)))
-            return hslab_fail(
-                err, "%s:%s: its length or type is not what the hierarchy and other grids imply",
-                d->file->name, d->path);
-        if (index == r->mass ? read_masses(r, b, d, row - r->starts[b], count, out, err)
-                             : hslab_dataset_rows(d, row - r->starts[b], count, out, err))
+
+        const size_t first_in_grid = row - reader->starts[grid];
+        const size_t count = hslab_min(reader->starts[grid + 1], end) - row;
+        void *out = (char *)buffer + (row - first) * table->columns[index].type.size;
+        enum hslab_status status;
+        if (index == reader->mass_column)
+            status = read_masses(reader, grid, dataset, first_in_grid, count, out, err);
+        else
+            status = hslab_dataset_rows(dataset, first_in_grid, count, out, err);
+        if (status)
             return HSLAB_FAILED;
+        row += count;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status add_columns(struct hslab_table *table, struct reader *r, size_t block,
-                                     struct hslab_error *err)
+/*
+ * Some attributes of particles, such as creation_time, are known only by their length. In one
+ * dimension a field could have that length too, so there the name alone decides.
+ */
+static bool is_column(const struct reader *reader, size_t grid, const char *name,
+                      const struct hslab_dataset *dataset)
 {
+    if (hslab_enzo_is_particle_name(name))
+        return true;
+    return reader->mesh.dimensions > 1 && has_value_per_particle(reader, grid, dataset);
+}
+
+/* Take the table's columns from the first grid that has particles. */
+static enum hslab_status add_stored_columns(struct hslab_table *table, struct hslab_error *err)
+{
+    struct reader *reader = table->reader;
+    const size_t grid = hslab_find_interval(reader->starts, reader->mesh.block_count, 0);
     struct hslab_names names;
-    if (hslab_enzo_members(&r->enzo, block, &names, err))
+    if (hslab_enzo_list_datasets(&reader->enzo, grid, &names, err))
         return HSLAB_FAILED;
+
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        struct hslab_dataset *d;
-        if (hslab_enzo_dataset(&r->enzo, block, name, &d, err))
+        struct hslab_dataset *dataset;
+        if (hslab_enzo_open_dataset(&reader->enzo, grid, name, &dataset, err))
             return HSLAB_FAILED;
-        if (!hslab_enzo_names_particles(name) && (r->mesh.dimensions == 1 || !fits(r, block, d)))
+        if (!is_column(reader, grid, name, dataset))
             continue;
-        const bool mass = !strcmp(name, "particle_mass");
-        struct hslab_column column = hslab_column(name, mass ? HSLAB_F64 : d->type, 1);
-        r->mass = mass ? table->column_count : r->mass;
-        if (hslab_table_add(table, column, err))
+
+        struct hslab_type type = dataset->type;
+        if (strcmp(name, MASS) == 0) {
+            type = HSLAB_F64;
+            reader->mass_column = table->column_count;
+        }
+        if (hslab_table_add(table, hslab_column(name, type, 1), err))
             return HSLAB_FAILED;
     }
-    return table->column_count ? HSLAB_OK
-                               : hslab_fail(err, "%s: lacks the particles of grid %zu",
-                                            r->mesh.blocks[block].file, block + 1);
+
+    if (table->column_count == 0)
+        return hslab_fail(err, "%s: lacks the particles of grid %zu",
+                          reader->mesh.blocks[grid].file, grid + 1);
+    return HSLAB_OK;
+}
+
+/* An output with no particles is given the columns that every output with particles has. */
+static enum hslab_status add_usual_columns(struct hslab_table *table, size_t dimensions,
+                                           struct hslab_error *err)
+{
+    HSLAB_ASSUME(dimensions <= 3);
+    if (hslab_table_add(table, hslab_column(MASS, HSLAB_F64, 1), err))
+        return HSLAB_FAILED;
+    for (size_t axis = 0; axis < dimensions; axis++)
+        if (hslab_table_add(table, hslab_column(position_names[axis], HSLAB_F64, 1), err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
 }
 
 /* Positions are shown as x, y and z, which other tools look for. Enzo's names still work. */
-static enum hslab_status name_positions(struct hslab_table *table, const struct hslab_mesh *mesh,
-                                        struct hslab_error *err)
+static enum hslab_status describe_positions(struct hslab_table *table,
+                                            const struct hslab_mesh *mesh, struct hslab_error *err)
 {
-    static const char *const aliases[] = {"x=" POSITION "x", "y=" POSITION "y", "z=" POSITION "z"};
-    for (size_t axis = 0; axis < hslab_min(mesh->dimensions, 3); axis++) {
-        const size_t c = HSLAB_INDEX_OF(aliases[axis] + 2, table->columns, table->column_count);
+    static const char *const aliases[3] = {"x=" POSITION "x", "y=" POSITION "y", "z=" POSITION "z"};
+    HSLAB_ASSUME(mesh->dimensions <= 3);
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
         table->period[axis] = mesh->periodic[axis] ? mesh->right[axis] - mesh->left[axis] : 0;
+
+        const size_t c = HSLAB_INDEX_OF(position_names[axis], table->columns, table->column_count);
         if (c == table->column_count)
             continue;
-        table->columns[c].derived = true;
+        table->columns[c].derived = true; /* so that it is shown only when asked for */
         if (hslab_table_define(table, aliases[axis], err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-/* An output with no particles has the columns that every one has. */
-static enum hslab_status add_usual_columns(struct hslab_table *table, size_t dimensions,
-                                           struct hslab_error *err)
+/* Fill in reader->starts from the hierarchy. */
+static enum hslab_status count_particles(struct reader *reader, struct hslab_error *err)
 {
-    static const char *const names[] = {"particle_mass", POSITION "x", POSITION "y", POSITION "z"};
-    for (size_t i = 0; i <= hslab_min(dimensions, 3); i++)
-        if (hslab_table_add(table, hslab_column(names[i], HSLAB_F64, 1), err))
-            return HSLAB_FAILED;
+    const size_t grid_count = reader->mesh.block_count;
+    if (HSLAB_NEW(reader->mesh.pool, reader->starts, grid_count + 1, err))
+        return HSLAB_FAILED;
+    for (size_t grid = 0; grid < grid_count; grid++) {
+        const size_t particles = reader->enzo.index.grids[grid].particles;
+        reader->starts[grid + 1] = hslab_saturating_sum(reader->starts[grid], particles);
+    }
     return HSLAB_OK;
-}
-
-static enum hslab_match recognise(const struct hslab_evidence *evidence)
-{
-    return evidence->path && hslab_is_enzo(evidence) ? HSLAB_MATCH_LIKELY : HSLAB_NO_MATCH;
 }
 
 static enum hslab_status open_particles(struct hslab_table *table, struct hslab_manifest *manifest,
                                         struct hslab_error *err)
 {
-    const struct hslab_source *source = manifest->sources;
-    struct reader *r;
+    const struct hslab_source *source = &manifest->sources[0];
     if (strcmp(source->path, "/particles") != 0)
         return hslab_fail(err, "%s: no object '%s'; it has /particles, and -f picks its fields",
                           source->name, source->path);
-    if (HSLAB_NEW(table->pool, r, 1, err))
+
+    struct reader *reader;
+    if (HSLAB_NEW(table->pool, reader, 1, err))
         return HSLAB_FAILED;
-    r->mesh = (struct hslab_mesh){table->pool, source->name};
-    r->enzo.mesh = &r->mesh;
-    r->mass = SIZE_MAX;
-    if (hslab_enzo_open(&r->enzo, manifest, err) ||
-        HSLAB_NEW(table->pool, r->starts, r->mesh.block_count + 1, err))
+    reader->mesh = (struct hslab_mesh){.pool = table->pool, .name = source->name};
+    reader->enzo.mesh = &reader->mesh;
+    reader->mass_column = NO_COLUMN;
+    if (hslab_enzo_open(&reader->enzo, manifest, err) || count_particles(reader, err))
         return HSLAB_FAILED;
-    const size_t grids = r->mesh.block_count;
-    for (size_t b = 0; b < grids; b++)
-        r->starts[b + 1] = hslab_saturating_sum(r->starts[b], r->enzo.index.grids[b].particles);
-    table->rows = r->starts[grids];
+
+    const size_t grid_count = reader->mesh.block_count;
+    table->rows = reader->starts[grid_count];
     table->read = read_particles;
-    table->reader = r;
-    return (table->rows ? add_columns(table, r, hslab_find_interval(r->starts, grids, 0), err)
-                        : add_usual_columns(table, r->mesh.dimensions, err)) ||
-           HSLAB_CHECK_POINTER(r->datasets = hslab_alloc(table->pool, grids * table->column_count,
-                                                         sizeof(void *), err)) ||
-           name_positions(table, &r->mesh, err);
+    table->reader = reader;
+
+    enum hslab_status status;
+    if (table->rows > 0)
+        status = add_stored_columns(table, err);
+    else
+        status = add_usual_columns(table, reader->mesh.dimensions, err);
+    if (status)
+        return HSLAB_FAILED;
+
+    reader->datasets =
+        hslab_alloc(table->pool, grid_count * table->column_count, sizeof(void *), err);
+    if (!reader->datasets)
+        return HSLAB_FAILED;
+    return describe_positions(table, &reader->mesh, err);
+}
+
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
+{
+    if (!evidence->path)
+        return HSLAB_NO_MATCH; /* see enzo.c */
+    return hslab_is_enzo(evidence) ? HSLAB_MATCH_LIKELY : HSLAB_NO_MATCH;
 }
 
 const struct hslab_format hslab_enzo_particles_format = {

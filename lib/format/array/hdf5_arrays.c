@@ -1,0 +1,137 @@
+/*
+ * The format array: datasets of HDF5 and NetCDF-4 files, read as a mesh with a field for each. An
+ * operand names one dataset as FILE:/DATASET, or names a file and stands for its largest arrays.
+ */
+#include "format/array/array.h"
+#include "format/format.h"
+
+#define FORMAT_NAME "array"
+
+static enum hslab_status add_named(struct hslab_pool *pool, struct hslab_array_set *arrays,
+                                   const struct hslab_source *source, struct hslab_error *err)
+{
+    struct hslab_dataset *dataset;
+    if (hslab_dataset_open(pool, &dataset, source->file, source->path, err))
+        return HSLAB_FAILED;
+    return hslab_array_set_add(pool, arrays, dataset, err);
+}
+
+/* Add the object at path if it is an array of numbers, and otherwise do nothing. */
+static enum hslab_status add_if_array(struct hslab_pool *pool, struct hslab_array_set *arrays,
+                                      struct hslab_file *file, const char *path,
+                                      struct hslab_error *err)
+{
+    hid_t id;
+    const char *note;
+    if (hslab_file_hdf5(file, &id, err) ||
+        hslab_h5_text(pool, &note, id, path, "NAME", file->name, err))
+        return HSLAB_FAILED;
+    if (hslab_h5_object_type(id, path) == H5I_GROUP)
+        return HSLAB_OK;
+    if (note && hslab_starts_with(note, "This is a netCDF dimension"))
+        return HSLAB_OK; /* a placeholder, with no values */
+
+    struct hslab_dataset *dataset;
+    if (hslab_dataset_open(pool, &dataset, file, path, err))
+        return HSLAB_FAILED;
+    if (dataset->unreadable || dataset->type.kind == HSLAB_STRING || dataset->rank == 0)
+        return HSLAB_OK;
+    return hslab_array_set_add(pool, arrays, dataset, err);
+}
+
+/* Whether a has more values than b, or as many in more axes. */
+static bool is_larger(const struct hslab_dataset *a, const struct hslab_dataset *b)
+{
+    const size_t a_size = hslab_dataset_size(a, 0);
+    const size_t b_size = hslab_dataset_size(b, 0);
+    if (a_size != b_size)
+        return a_size > b_size;
+    return a->rank > b->rank;
+}
+
+/*
+ * Of the datasets from first on, keep only those with the shape of the largest. This leaves out
+ * the coordinates of axes, and the like.
+ */
+static void keep_largest(struct hslab_array_set *arrays, size_t first)
+{
+    if (first == arrays->count)
+        return;
+    const struct hslab_dataset *largest = arrays->datasets[first];
+    for (size_t i = first + 1; i < arrays->count; i++)
+        if (is_larger(arrays->datasets[i], largest))
+            largest = arrays->datasets[i];
+
+    size_t kept = first;
+    for (size_t i = first; i < arrays->count; i++)
+        if (hslab_arrays_have_same_shape(arrays->datasets[i], largest))
+            arrays->datasets[kept++] = arrays->datasets[i];
+    arrays->count = kept;
+}
+
+/* Add the largest arrays in a file's root group. */
+static enum hslab_status add_largest(struct hslab_pool *pool, struct hslab_array_set *arrays,
+                                     struct hslab_file *file, struct hslab_error *err)
+{
+    struct hslab_names members;
+    hid_t id;
+    if (hslab_file_hdf5(file, &id, err) ||
+        hslab_h5_members(pool, &members, id, "/", file->name, err))
+        return HSLAB_FAILED;
+
+    const size_t first = arrays->count;
+    for (size_t i = 0; i < members.count; i++) {
+        const char *path = hslab_h5_join(pool, "/", members.items[i], err);
+        if (!path)
+            return HSLAB_FAILED;
+        if (add_if_array(pool, arrays, file, path, err))
+            return HSLAB_FAILED;
+    }
+    keep_largest(arrays, first);
+    return HSLAB_OK;
+}
+
+static enum hslab_status open_arrays(struct hslab_mesh *mesh, struct hslab_manifest *manifest,
+                                     struct hslab_error *err)
+{
+    struct hslab_array_set arrays = {0};
+    for (size_t i = 0; i < manifest->source_count; i++) {
+        const struct hslab_source *source = &manifest->sources[i];
+        enum hslab_status status;
+        if (source->path)
+            status = add_named(mesh->pool, &arrays, source, err);
+        else
+            status = add_largest(mesh->pool, &arrays, source->file, err);
+        if (status)
+            return HSLAB_FAILED;
+    }
+    if (arrays.count == 0)
+        return hslab_fail(err, "%s: holds no array; name one as FILE:/DATASET", mesh->name);
+
+    /* If hslab wrote the first file as an array, it recorded the domain there. */
+    struct hslab_file *first_file = manifest->sources[0].file;
+    struct hslab_manifest embedded;
+    if (hslab_manifest_embedded(mesh->pool, &embedded, first_file, err))
+        return HSLAB_FAILED;
+    if (embedded.format && strcmp(embedded.format, FORMAT_NAME) == 0)
+        arrays.geometry_file = first_file;
+
+    return hslab_arrays_as_mesh(mesh, &arrays, &manifest->view, err);
+}
+
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
+{
+    if (strcmp(evidence->written, FORMAT_NAME) == 0)
+        return HSLAB_MATCH_WRITTEN;
+    if (evidence->object == H5I_DATASET)
+        return HSLAB_MATCH_GENERIC;
+    const bool is_netcdf = evidence->id >= 0 && H5Aexists(evidence->id, "_NCProperties") > 0;
+    return is_netcdf && !evidence->path ? HSLAB_MATCH_SIGNATURE : HSLAB_NO_MATCH;
+}
+
+const struct hslab_format hslab_array_format = {
+    .name = FORMAT_NAME,
+    .kind = HSLAB_MESH,
+    .recognise = recognise,
+    .open_mesh = open_arrays,
+};
