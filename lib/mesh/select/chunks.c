@@ -3,85 +3,125 @@
 #include "mesh/cursor.h"
 #include "par/collective.h"
 
-enum { CHUNK, BLOCKS, CELLS, BYTES, FILE_NAME };
+/* The table's columns. All but the last hold numbers. */
+enum { CHUNK, BLOCKS, CELLS, BYTES, FILE_NAME, COLUMN_COUNT };
 
+/* A row of the table. table->reader is an array of these. */
 struct chunk {
-    size_t numbers[FILE_NAME];
-    const char *file; /* "*" for several */
+    size_t numbers[FILE_NAME]; /* by column */
+    const char *file;
 };
 
+/* The table's read(). */
 static enum hslab_status read_chunks(struct hslab_table *table, size_t index, size_t first,
                                      size_t n, void *buffer, const void **values,
                                      struct hslab_error *err)
 {
-    (void)values, (void)err;
-    const struct chunk *chunks = (const struct chunk *)table->reader + first;
-    const size_t size = table->columns[index].type.size;
-    for (size_t i = 0; i < n; i++)
-        if (index == FILE_NAME)
-            strncpy((char *)buffer + i * size, chunks[i].file, size);
-        else
-            ((size_t *)buffer)[i] = chunks[i].numbers[index];
+    (void)values; /* it already points at buffer */
+    (void)err;
+    const struct chunk *chunks = table->reader;
+    if (index == FILE_NAME) {
+        const size_t size = table->columns[index].type.size;
+        char *names = buffer;
+        for (size_t i = 0; i < n; i++)
+            strncpy(names + i * size, chunks[first + i].file, size);
+    } else {
+        size_t *numbers = buffer;
+        for (size_t i = 0; i < n; i++)
+            numbers[i] = chunks[first + i].numbers[index];
+    }
     return HSLAB_OK;
 }
 
-static size_t cell_bytes(const struct hslab_mesh *mesh)
+static const char *file_of_block(const struct hslab_mesh *mesh, size_t block)
 {
-    size_t bytes = 0;
-    for (size_t c = 0; c < mesh->table->chosen_count; c++)
-        if (mesh->table->chosen[c].index < mesh->field_count)
-            bytes += mesh->table->chosen[c].type.size;
-    return bytes;
+    return mesh->blocks[block].file ? mesh->blocks[block].file : mesh->name;
 }
 
-static enum hslab_status list(struct hslab_mesh *mesh, struct hslab_table *table,
-                              struct hslab_error *err)
+/* The bytes that the chosen stored fields take in a block, with its ghost cells. */
+static size_t stored_bytes(const struct hslab_mesh *mesh, size_t block)
 {
-    static const char *const names[] = {"chunk", "blocks", "cells", "bytes", "file"};
+    size_t cell_bytes = 0;
+    for (size_t c = 0; c < mesh->table->chosen_count; c++) {
+        const struct hslab_column *column = &mesh->table->chosen[c];
+        if (column->index < mesh->field_count)
+            cell_bytes += column->type.size;
+    }
+    const struct hslab_box box =
+        hslab_box_grow(&mesh->blocks[block].box, mesh->ghost_width, mesh->dimensions);
+    return hslab_box_volume(&box) * cell_bytes;
+}
+
+/* Add a block to the totals of its chunk. */
+static enum hslab_status count_block(struct chunk *chunk, struct hslab_cursor *cursor, size_t block,
+                                     struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = cursor->mesh;
+    unsigned tests = HSLAB_LEAF | HSLAB_IN_SHAPES;
+    if (mesh->table->filter)
+        tests |= HSLAB_PASSING;
+    size_t cells;
+    if (hslab_cursor_count(cursor, block, tests, &cells, err))
+        return HSLAB_FAILED;
+
+    chunk->numbers[BLOCKS]++;
+    chunk->numbers[CELLS] += cells;
+    chunk->numbers[BYTES] += stored_bytes(mesh, block);
+    if (strcmp(chunk->file, file_of_block(mesh, block)) != 0)
+        chunk->file = "*";
+    return HSLAB_OK;
+}
+
+/* Set the table's rows and reader. The selection lists each chunk's blocks together. */
+static enum hslab_status add_rows(struct hslab_table *table, struct hslab_mesh *mesh,
+                                  struct hslab_error *err)
+{
     const struct hslab_selection *selection = mesh->selection;
-    const size_t bytes = cell_bytes(mesh);
     struct hslab_cursor cursor;
-    struct chunk *chunks = NULL;
-    size_t longest = 1, cells;
     hslab_cursor_start(&cursor, mesh);
-    *table = (struct hslab_table){mesh->pool, mesh->name, .read = read_chunks};
+
+    struct chunk *chunks = NULL;
     for (size_t i = 0; i < selection->count; i++) {
-        const size_t b = selection->blocks[i], number = selection->chunk_of[b];
-        const char *file = mesh->blocks[b].file ? mesh->blocks[b].file : mesh->name;
+        const size_t block = selection->blocks[i];
+        const size_t number = selection->chunk_of[block];
         if (!chunks || chunks[table->rows - 1].numbers[CHUNK] != number) {
             if (HSLAB_GROW(mesh->pool, chunks, table->rows, err))
                 return HSLAB_FAILED;
-            chunks[table->rows++] = (struct chunk){{number}, file};
+            chunks[table->rows++] = (struct chunk){
+                .numbers = {[CHUNK] = number},
+                .file = file_of_block(mesh, block),
+            };
         }
-        if (hslab_cursor_count(&cursor, b,
-                               HSLAB_LEAF | HSLAB_IN_SHAPES |
-                                   (mesh->table->filter ? HSLAB_PASSING : 0),
-                               &cells, err))
+        if (count_block(&chunks[table->rows - 1], &cursor, block, err))
             return HSLAB_FAILED;
-        struct chunk *chunk = &chunks[table->rows - 1];
-        const struct hslab_box stored =
-            hslab_box_grow(&mesh->blocks[b].box, mesh->ghost_width, mesh->dimensions);
-        chunk->numbers[BLOCKS]++;
-        chunk->numbers[CELLS] += cells;
-        chunk->numbers[BYTES] += hslab_box_volume(&stored) * bytes;
-        if (strcmp(chunk->file, file) != 0)
-            chunk->file = "*";
-        longest = hslab_max(longest, strlen(file));
     }
     table->reader = chunks;
-    for (size_t c = 0; c < HSLAB_LENGTH(names); c++)
-        if (hslab_table_add(table,
-                            hslab_column(names[c],
-                                         c == FILE_NAME ? (struct hslab_type){HSLAB_STRING, longest}
-                                                        : HSLAB_I64,
-                                         1),
-                            err))
+    return HSLAB_OK;
+}
+
+static enum hslab_status add_columns(struct hslab_table *table, const struct hslab_mesh *mesh,
+                                     struct hslab_error *err)
+{
+    static const char *const names[COLUMN_COUNT] = {
+        [CHUNK] = "chunk", [BLOCKS] = "blocks",  [CELLS] = "cells",
+        [BYTES] = "bytes", [FILE_NAME] = "file",
+    };
+    struct hslab_type text = {.kind = HSLAB_STRING, .size = 1};
+    for (size_t i = 0; i < mesh->selection->count; i++)
+        text.size = hslab_max(text.size, strlen(file_of_block(mesh, mesh->selection->blocks[i])));
+
+    for (size_t c = 0; c < COLUMN_COUNT; c++) {
+        const struct hslab_type type = c == FILE_NAME ? text : HSLAB_I64;
+        if (hslab_table_add(table, hslab_column(names[c], type, 1), err))
             return HSLAB_FAILED;
+    }
     return hslab_table_choose(table, NULL, err);
 }
 
 enum hslab_status hslab_list_chunks(const struct hslab_world *world, struct hslab_mesh *mesh,
                                     struct hslab_table *table, struct hslab_error *err)
 {
-    return hslab_agree(world, list(mesh, table, err), err);
+    *table = (struct hslab_table){.pool = mesh->pool, .name = mesh->name, .read = read_chunks};
+    const enum hslab_status status = add_rows(table, mesh, err) || add_columns(table, mesh, err);
+    return hslab_agree(world, status, err);
 }

@@ -1,11 +1,18 @@
-/* A mesh's chunks as a table. Without a filter, that takes only its index. */
+/* A mesh's chunks as a table. No values of the mesh are read for it, unless it has a filter. */
 #pragma once
 
 #include "mesh/mesh.h"
 
 /*
- * Give table a row for each selected chunk: chunk, blocks, cells (the selected leaves), bytes (of
- * the chosen stored fields in its blocks) and file. Collective.
+ * Fill in table, in the mesh's pool, with a row for each selected chunk. Its columns are:
+ *
+ *     chunk     the chunk's number
+ *     blocks    how many blocks it has
+ *     cells     how many leaf cells are selected in them
+ *     bytes     the size of the chosen stored fields in those blocks
+ *     file      the file that holds them, or * if there are several
+ *
+ * Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_list_chunks(const struct hslab_world *world,
                                                     struct hslab_mesh *mesh,

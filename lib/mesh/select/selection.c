@@ -2,18 +2,26 @@
 
 #include <stdlib.h>
 
+#include "mesh/select/shape_parse.h"
 #include "table/region.h"
 
-#define USUAL_MOST_BLOCKS 1000
+#define DEFAULT_BLOCKS_PER_IO_CHUNK 1000
 
-enum by { BY_IO, BY_SPATIAL, BY_ALL };
+/* The values of --by. */
+enum chunking {
+    BY_IO,      /* blocks of the same file */
+    BY_SPATIAL, /* a chunk for each block */
+    BY_ALL      /* one chunk */
+};
 
-struct selecting {
+/* The state of applying a view's steps. */
+struct selector {
     struct hslab_mesh *mesh;
     struct hslab_selection *selection;
-    enum by by;
-    bool by_given, numbered;
-    size_t most_blocks;
+    enum chunking chunking;
+    bool chunking_given; /* by --by, and not by default */
+    size_t most_blocks;  /* in a chunk, from --max-blocks; 0 if not given */
+    bool numbered;       /* whether the chunks reflect all the steps so far */
 };
 
 void hslab_selection_clip(const struct hslab_mesh *mesh, size_t level, struct hslab_box *box)
@@ -22,184 +30,319 @@ void hslab_selection_clip(const struct hslab_mesh *mesh, size_t level, struct hs
         hslab_shape_clip(&mesh->selection->shapes[s], mesh, level, box);
 }
 
+/* A box around a block's selected part, in cells of any level. */
+static struct hslab_box selected_part(const struct hslab_mesh *mesh,
+                                      const struct hslab_block *block, size_t level)
+{
+    struct hslab_box box = block->box;
+    hslab_selection_clip(mesh, block->level, &box);
+    for (size_t from = block->level; from < level; from++)
+        box = hslab_mesh_finer(mesh, from, &box);
+    for (size_t from = block->level; from > level; from--)
+        box = hslab_mesh_coarser(mesh, from, &box);
+    hslab_selection_clip(mesh, level, &box);
+    return box;
+}
+
 struct hslab_box hslab_selection_bounds(const struct hslab_mesh *mesh, size_t level)
 {
-    struct hslab_box all = hslab_mesh_domain(mesh, level);
-    hslab_selection_clip(mesh, level, &all);
-    if (!mesh->selection->picked && !mesh->partial && hslab_box_volume(&all))
-        return all;
-    all = (struct hslab_box){.high = {0, mesh->dimensions < 2, mesh->dimensions < 3}};
-    for (size_t i = 0; i < mesh->selection->count; i++) {
-        struct hslab_block b = mesh->blocks[mesh->selection->blocks[i]];
-        hslab_selection_clip(mesh, b.level, &b.box);
-        while (b.level != level)
-            b.box = b.level < level ? hslab_mesh_finer(mesh, b.level++, &b.box)
-                                    : hslab_mesh_coarser(mesh, b.level--, &b.box);
-        hslab_selection_clip(mesh, level, &b.box);
-        if (hslab_box_volume(&b.box))
-            all = hslab_box_volume(&all) ? hslab_box_enclose(&all, &b.box) : b.box;
+    const struct hslab_selection *selection = mesh->selection;
+    struct hslab_box bounds = hslab_mesh_domain(mesh, level);
+    hslab_selection_clip(mesh, level, &bounds);
+    const bool shapes_decide = !selection->picked && !mesh->partial;
+    if (shapes_decide && hslab_box_volume(&bounds) > 0)
+        return bounds;
+
+    /* Start from an empty box, whose unused axes are [0, 1) as in every box. */
+    bounds = (struct hslab_box){0};
+    for (size_t axis = mesh->dimensions; axis < 3; axis++)
+        bounds.high[axis] = 1;
+
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct hslab_box part =
+            selected_part(mesh, &mesh->blocks[selection->blocks[i]], level);
+        if (hslab_box_volume(&part) == 0)
+            continue;
+        bounds = hslab_box_volume(&bounds) == 0 ? part : hslab_box_enclose(&bounds, &part);
     }
-    return all;
+    return bounds;
 }
 
 bool hslab_mesh_is_narrowed(const struct hslab_mesh *mesh)
 {
-    return (mesh->selection && (mesh->selection->shape_count || mesh->selection->picked)) ||
-           (mesh->table && mesh->table->filter);
+    const struct hslab_selection *selection = mesh->selection;
+    if (selection && (selection->shape_count > 0 || selection->picked))
+        return true;
+    return mesh->table && mesh->table->filter;
 }
 
-static int compare_files(const struct hslab_block *a, const struct hslab_block *b)
+/* Whether a block is within --max-level, and the shapes may have some of its cells. */
+static bool is_touched(const struct hslab_mesh *mesh, const struct hslab_block *block)
 {
-    return a->file == b->file ? 0 : strcmp(a->file, b->file);
+    if (block->level >= mesh->level_count)
+        return false;
+    struct hslab_box box = block->box;
+    hslab_selection_clip(mesh, block->level, &box);
+    return hslab_box_volume(&box) > 0;
 }
 
-static int by_place(const void *a, const void *b, void *context)
+static void drop_untouched_blocks(const struct hslab_mesh *mesh, struct hslab_selection *selection)
 {
-    const struct selecting *s = context;
-    const size_t i = *(const size_t *)a, j = *(const size_t *)b;
-    const int order = s->by == BY_IO ? compare_files(&s->mesh->blocks[i], &s->mesh->blocks[j]) : 0;
-    return order ? order : (i > j) - (i < j);
-}
-
-/* Drop the blocks that the selection misses, and number the chunks of the rest from 0. */
-static void number_chunks(struct selecting *s)
-{
-    const struct hslab_mesh *mesh = s->mesh;
-    struct hslab_selection *selection = s->selection;
-    size_t *blocks = selection->blocks, count = 0;
+    size_t kept = 0;
     for (size_t i = 0; i < selection->count; i++) {
-        struct hslab_block block = mesh->blocks[blocks[i]];
-        selection->chunk_of[blocks[i]] = HSLAB_NO_CHUNK;
-        if (block.level < mesh->level_count)
-            hslab_selection_clip(mesh, block.level, &block.box);
-        if (block.level < mesh->level_count && hslab_box_volume(&block.box))
-            blocks[count++] = blocks[i];
+        const size_t block = selection->blocks[i];
+        if (is_touched(mesh, &mesh->blocks[block]))
+            selection->blocks[kept++] = block;
+        else
+            selection->chunk_of[block] = HSLAB_NO_CHUNK;
     }
-    selection->count = count;
-    if (!mesh->tile[0]) /* an array's blocks are in one file, and so always in order */
-        qsort_r(blocks, count, sizeof *blocks, by_place, s);
-    const size_t most = s->by == BY_SPATIAL ? 1
-                        : s->most_blocks    ? s->most_blocks
-                        : s->by == BY_IO    ? USUAL_MOST_BLOCKS
-                                            : SIZE_MAX;
-    for (size_t i = 0, chunk = 0, size = 0; i < count; i++, size++) {
-        if (i && (size == most || (s->by == BY_IO && compare_files(&mesh->blocks[blocks[i - 1]],
-                                                                   &mesh->blocks[blocks[i]])))) {
+    selection->count = kept;
+}
+
+/* Compare the files of two blocks as strcmp() does, if files matter to the chunks; else give 0. */
+static int compare_files(const struct selector *selector, size_t a, size_t b)
+{
+    if (selector->chunking != BY_IO)
+        return 0;
+    const char *a_file = selector->mesh->blocks[a].file;
+    const char *b_file = selector->mesh->blocks[b].file;
+    return a_file == b_file ? 0 : strcmp(a_file, b_file);
+}
+
+/* For qsort_r(): order blocks by file, and then by number. */
+static int compare_blocks(const void *a, const void *b, void *selector)
+{
+    const size_t first = *(const size_t *)a;
+    const size_t second = *(const size_t *)b;
+    const int order = compare_files(selector, first, second);
+    if (order != 0 || first == second)
+        return order;
+    return first < second ? -1 : 1;
+}
+
+static size_t most_blocks_per_chunk(const struct selector *selector)
+{
+    if (selector->chunking == BY_SPATIAL)
+        return 1;
+    if (selector->most_blocks > 0)
+        return selector->most_blocks;
+    return selector->chunking == BY_IO ? DEFAULT_BLOCKS_PER_IO_CHUNK : SIZE_MAX;
+}
+
+/* Drop the blocks that the steps so far leave out, and group the rest into chunks from 0 up. */
+static void number_chunks(struct selector *selector)
+{
+    struct hslab_selection *selection = selector->selection;
+    size_t *blocks = selection->blocks;
+    drop_untouched_blocks(selector->mesh, selection);
+
+    const bool is_array = selector->mesh->tile[0] != 0;
+    if (!is_array) /* an array's blocks are in one file, and so always in order */
+        qsort_r(blocks, selection->count, sizeof *blocks, compare_blocks, selector);
+
+    const size_t most = most_blocks_per_chunk(selector);
+    size_t chunk = 0;
+    size_t size = 0; /* blocks in the chunk so far */
+    for (size_t i = 0; i < selection->count; i++) {
+        const bool new_file = i > 0 && compare_files(selector, blocks[i - 1], blocks[i]) != 0;
+        if (size == most || new_file) {
             chunk++;
             size = 0;
         }
         selection->chunk_of[blocks[i]] = chunk;
+        size++;
     }
-    s->numbered = true;
+    selector->numbered = true;
 }
 
-static enum hslab_status pick(struct selecting *s, const char *text, struct hslab_error *err)
+/* Parse the A and B of A:B, either of which may be left out. Returns whether they are valid. */
+static bool parse_range(const char *begin, const char *end, struct hslab_range *range)
 {
-    struct hslab_selection *selection = s->selection;
-    struct hslab_names ends = {0};
-    size_t first = 0, end = SIZE_MAX, count = 0;
-    if (hslab_names_split(s->mesh->pool, &ends, text, ':', err))
-        return HSLAB_FAILED;
-    if (ends.count > 2 ||
-        ((ends.count == 1 || *ends.items[0]) && !hslab_parse_count(ends.items[0], &first)) ||
-        (ends.count == 2 && *ends.items[1] && !hslab_parse_count(ends.items[1], &end)))
-        return hslab_misuse(err, "--chunk needs K or A:B, counting from 0, not '%s'", text);
-    if (!s->numbered)
-        number_chunks(s);
-    const size_t *blocks = selection->blocks, had = selection->count;
-    if (ends.count == 1 && !had)
-        return hslab_fail(err, "has no chunk %zu: nothing is selected", first);
-    if (ends.count == 1 &&
-        (first < selection->chunk_of[blocks[0]] || first > selection->chunk_of[blocks[had - 1]]))
-        return hslab_fail(err, "has no chunk %zu, only %zu to %zu", first,
-                          selection->chunk_of[blocks[0]], selection->chunk_of[blocks[had - 1]]);
-    end = ends.count == 1 ? first + 1 : end;
-    for (size_t i = 0; i < had; i++)
-        if (selection->chunk_of[blocks[i]] >= first && selection->chunk_of[blocks[i]] < end)
-            selection->blocks[count++] = blocks[i];
-        else
-            selection->chunk_of[blocks[i]] = HSLAB_NO_CHUNK;
-    selection->count = count;
-    selection->picked |= count < had;
+    *range = (struct hslab_range){.begin = 0, .end = SIZE_MAX};
+    if (begin[0] != '\0' && !hslab_parse_count(begin, &range->begin))
+        return false;
+    return end[0] == '\0' || hslab_parse_count(end, &range->end);
+}
+
+static enum hslab_status need_chunk(const struct hslab_selection *selection, size_t chunk,
+                                    struct hslab_error *err)
+{
+    if (selection->count == 0)
+        return hslab_fail(err, "has no chunk %zu: nothing is selected", chunk);
+    const size_t first = selection->chunk_of[selection->blocks[0]];
+    const size_t last = selection->chunk_of[selection->blocks[selection->count - 1]];
+    if (chunk < first || chunk > last)
+        return hslab_fail(err, "has no chunk %zu, only %zu to %zu", chunk, first, last);
     return HSLAB_OK;
 }
 
-static enum hslab_status limit_levels(struct hslab_mesh *mesh, const char *text,
+/* Drop the blocks of all other chunks. Those that stay keep their numbers. */
+static void keep_chunks(struct hslab_selection *selection, struct hslab_range chunks)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < selection->count; i++) {
+        const size_t block = selection->blocks[i];
+        const size_t chunk = selection->chunk_of[block];
+        if (chunk >= chunks.begin && chunk < chunks.end)
+            selection->blocks[kept++] = block;
+        else
+            selection->chunk_of[block] = HSLAB_NO_CHUNK;
+    }
+    if (kept < selection->count)
+        selection->picked = true;
+    selection->count = kept;
+}
+
+/* Apply --chunk K, where chunk K must exist, or --chunk A:B, which may be empty. */
+static enum hslab_status pick_chunks(struct selector *selector, const char *text,
+                                     struct hslab_error *err)
+{
+    struct hslab_names parts = {0};
+    if (hslab_names_split(selector->mesh->pool, &parts, text, ':', err))
+        return HSLAB_FAILED;
+
+    struct hslab_range chunks = {0};
+    bool valid = false;
+    if (parts.count == 1)
+        valid = hslab_parse_count(parts.items[0], &chunks.begin);
+    else if (parts.count == 2)
+        valid = parse_range(parts.items[0], parts.items[1], &chunks);
+    if (!valid)
+        return hslab_misuse(err, "--chunk needs K or A:B, counting from 0, not '%s'", text);
+
+    if (!selector->numbered)
+        number_chunks(selector);
+    if (parts.count == 1) {
+        if (need_chunk(selector->selection, chunks.begin, err))
+            return HSLAB_FAILED;
+        chunks.end = chunks.begin + 1;
+    }
+    keep_chunks(selector->selection, chunks);
+    return HSLAB_OK;
+}
+
+/* Apply --by. */
+static enum hslab_status set_chunking(struct selector *selector, const char *text,
+                                      struct hslab_error *err)
+{
+    static const char *const names[] = {[BY_IO] = "io", [BY_SPATIAL] = "spatial", [BY_ALL] = "all"};
+    const size_t index = HSLAB_INDEX_OF(text, names, HSLAB_LENGTH(names));
+    if (index == HSLAB_LENGTH(names))
+        return hslab_misuse(err, "--by needs io, spatial or all, not '%s'", text);
+    selector->chunking = (enum chunking)index;
+    selector->chunking_given = true;
+    selector->numbered = false;
+    return HSLAB_OK;
+}
+
+/* Apply --max-blocks. */
+static enum hslab_status limit_chunk_size(struct selector *selector, const char *text,
+                                          struct hslab_error *err)
+{
+    if (!hslab_parse_count(text, &selector->most_blocks) || selector->most_blocks == 0)
+        return hslab_misuse(err, "--max-blocks needs a whole number from 1 up, not '%s'", text);
+    if (!selector->chunking_given)
+        selector->chunking = BY_IO; /* an array's default would ignore the limit */
+    selector->numbered = false;
+    return HSLAB_OK;
+}
+
+/* Apply --max-level. */
+static enum hslab_status limit_levels(struct selector *selector, const char *text,
                                       struct hslab_error *err)
 {
     size_t level;
     if (!hslab_parse_count(text, &level))
         return hslab_misuse(err, "--max-level needs a whole number, not '%s'", text);
-    return hslab_mesh_limit_levels(mesh, level, err);
+    selector->numbered = false;
+    return hslab_mesh_limit_levels(selector->mesh, level, err);
 }
 
-static enum hslab_status take_step(struct selecting *s, struct hslab_step step,
+static enum hslab_status add_shape(struct selector *selector, struct hslab_step step,
                                    struct hslab_error *err)
 {
-    static const char *const shapes[] = {"sphere", "box", "slice", "point", "ray"};
-    static const char *const ways[] = {"io", "spatial", "all"};
-    struct hslab_selection *selection = s->selection;
-    if (!strcmp(step.name, "chunk"))
-        return pick(s, step.value, err);
-    if (!strcmp(step.name, "by")) {
-        s->by = (enum by)HSLAB_INDEX_OF(step.value, ways, HSLAB_LENGTH(ways));
-        s->by_given = true;
-        if (s->by > BY_ALL)
-            return hslab_misuse(err, "--by needs io, spatial or all, not '%s'", step.value);
-    } else if (!strcmp(step.name, "max-blocks")) {
-        s->by = s->by_given ? s->by : BY_IO;
-        if (!hslab_parse_count(step.value, &s->most_blocks) || !s->most_blocks)
-            return hslab_misuse(err, "--max-blocks needs a whole number from 1 up, not '%s'",
-                                step.value);
-    } else if (!strcmp(step.name, "max-level")) {
-        if (limit_levels(s->mesh, step.value, err))
-            return HSLAB_FAILED;
-    } else if (HSLAB_INDEX_OF(step.name, shapes, HSLAB_LENGTH(shapes)) < HSLAB_LENGTH(shapes)) {
-        if (HSLAB_GROW(s->mesh->pool, selection->shapes, selection->shape_count, err) ||
-            hslab_shape_parse(&selection->shapes[selection->shape_count], s->mesh, step, err))
-            return HSLAB_FAILED;
-        selection->shape_count++;
-    } else {
-        return HSLAB_OK;
-    }
-    s->numbered = false;
+    struct hslab_selection *selection = selector->selection;
+    if (HSLAB_GROW(selector->mesh->pool, selection->shapes, selection->shape_count, err) ||
+        hslab_shape_parse(&selection->shapes[selection->shape_count], selector->mesh, step, err))
+        return HSLAB_FAILED;
+    selection->shape_count++;
+    selector->numbered = false;
     return HSLAB_OK;
 }
 
+static enum hslab_status apply_step(struct selector *selector, struct hslab_step step,
+                                    struct hslab_error *err)
+{
+    if (strcmp(step.name, "chunk") == 0)
+        return pick_chunks(selector, step.value, err);
+    if (strcmp(step.name, "by") == 0)
+        return set_chunking(selector, step.value, err);
+    if (strcmp(step.name, "max-blocks") == 0)
+        return limit_chunk_size(selector, step.value, err);
+    if (strcmp(step.name, "max-level") == 0)
+        return limit_levels(selector, step.value, err);
+    if (hslab_is_shape_name(step.name))
+        return add_shape(selector, step, err);
+    return HSLAB_OK; /* the step is for the reader, or for the mesh's table */
+}
+
+/* The centre is that of --center, or else of the last sphere, or else of the domain. */
 static enum hslab_status choose_centre(const struct hslab_mesh *mesh, const char *text,
                                        struct hslab_error *err)
 {
     struct hslab_selection *selection = mesh->selection;
     for (size_t axis = 0; axis < 3; axis++)
         selection->centre[axis] = mesh->left[axis] / 2 + mesh->right[axis] / 2;
-    for (size_t s = 0; s < selection->shape_count; s++) {
-        const struct hslab_shape *shape = &selection->shapes[s];
-        if (shape->kind == HSLAB_SPHERE)
-            memcpy(selection->centre, shape->centre, sizeof shape->centre);
-        if (shape->kind == HSLAB_RAY)
-            selection->ray = shape;
-    }
-    return text && hslab_parse_coordinates("--center", text, selection->centre, mesh->dimensions,
-                                           false, err);
+    for (size_t s = 0; s < selection->shape_count; s++)
+        if (selection->shapes[s].kind == HSLAB_SPHERE)
+            memcpy(selection->centre, selection->shapes[s].centre, sizeof selection->centre);
+
+    if (!text)
+        return HSLAB_OK;
+    return hslab_parse_coordinates("--center", text, selection->centre, mesh->dimensions, false,
+                                   err);
+}
+
+/* Narrow mesh->selection, which starts with every block. */
+static enum hslab_status apply_view(struct hslab_mesh *mesh, const struct hslab_view *view,
+                                    struct hslab_error *err)
+{
+    struct hslab_selection *selection = mesh->selection;
+    const bool is_array = mesh->tile[0] != 0;
+    struct selector selector = {
+        .mesh = mesh,
+        .selection = selection,
+        .chunking = is_array ? BY_SPATIAL : BY_IO,
+    };
+    for (size_t i = 0; i < view->step_count; i++)
+        if (apply_step(&selector, view->steps[i], err))
+            return HSLAB_FAILED;
+    if (!selector.numbered)
+        number_chunks(&selector);
+
+    for (size_t s = 0; s < selection->shape_count; s++)
+        if (selection->shapes[s].kind == HSLAB_RAY)
+            selection->ray = &selection->shapes[s];
+    return choose_centre(mesh, view->center, err);
 }
 
 enum hslab_status hslab_mesh_select(struct hslab_mesh *mesh, const struct hslab_view *view,
                                     struct hslab_error *err)
 {
-    struct selecting s = {mesh, .by = mesh->tile[0] ? BY_SPATIAL : BY_IO};
-    enum hslab_status status = HSLAB_OK;
-    if (HSLAB_NEW(mesh->pool, s.selection, 1, err) ||
-        HSLAB_BULK(mesh->pool, s.selection->blocks, mesh->block_count, err) ||
-        HSLAB_BULK(mesh->pool, s.selection->chunk_of, mesh->block_count, err))
+    struct hslab_selection *selection;
+    if (HSLAB_NEW(mesh->pool, selection, 1, err) ||
+        HSLAB_BULK(mesh->pool, selection->blocks, mesh->block_count, err) ||
+        HSLAB_BULK(mesh->pool, selection->chunk_of, mesh->block_count, err))
         return HSLAB_FAILED;
-    mesh->selection = s.selection;
-    for (; s.selection->count < mesh->block_count; s.selection->count++)
-        s.selection->blocks[s.selection->count] = s.selection->count;
-    for (size_t i = 0; !status && i < view->step_count; i++)
-        status = take_step(&s, view->steps[i], err);
-    if (status || choose_centre(mesh, view->center, err))
-        return err->cause == HSLAB_USAGE ? HSLAB_FAILED : hslab_fail_within(err, "%s", mesh->name);
-    if (!s.numbered)
-        number_chunks(&s);
+    for (size_t block = 0; block < mesh->block_count; block++)
+        selection->blocks[block] = block;
+    selection->count = mesh->block_count;
+    mesh->selection = selection;
+
+    if (apply_view(mesh, view, err)) {
+        if (err->cause != HSLAB_USAGE) /* a malformed option is wrong for any mesh */
+            hslab_error_prefix(err, "%s", mesh->name);
+        return HSLAB_FAILED;
+    }
     return HSLAB_OK;
 }

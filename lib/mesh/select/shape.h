@@ -1,65 +1,84 @@
-/* Regions of space, as the cells of each level that they select. See hslab-chunk(1). */
+/*
+ * Regions of space, as the cells of each level that they select. See hslab-chunk(1).
+ *
+ * A block's selected cells are found in up to three steps, each dearer than the one before:
+ * hslab_shape_clip() shrinks the block's box, hslab_shape_fills() says whether all the remaining
+ * cells are selected, and if they are not, hslab_shape_mask() tests them one by one.
+ */
 #pragma once
 
 #include "mesh/mesh.h"
 #include "pipe/manifest.h"
 
-struct hslab_shape {
-    enum { HSLAB_BOX, HSLAB_SPHERE, HSLAB_RAY } kind; /* slices and points are boxes */
-
-    /* By level, a box around its cells. Along a periodic axis, it stands for all its images. */
-    struct hslab_box spans[HSLAB_MAX_LEVELS];
-
-    double centre[3];
-    double reach;                             /* the largest squared distance within the radius */
-    struct hslab_box homes[HSLAB_MAX_LEVELS]; /* by level, the cell with the centre, if any */
-
-    size_t level; /* in whose cells a ray's ends are */
-    double from[3], to[3];
+enum hslab_shape_kind {
+    HSLAB_BOX,    /* the cells of its span; slices and points are boxes too */
+    HSLAB_SPHERE, /* the cells whose centres it holds, and the cell that holds its centre */
+    HSLAB_RAY     /* the cells that a straight segment passes through */
 };
 
-/* Parse a step called sphere, box, slice, point or ray. */
-HSLAB_NODISCARD enum hslab_status hslab_shape_parse(struct hslab_shape *shape,
-                                                    const struct hslab_mesh *mesh,
-                                                    struct hslab_step step,
-                                                    struct hslab_error *err);
+struct hslab_shape {
+    enum hslab_shape_kind kind;
 
-/* Shrink a box of a level around the cells that the shape may have in it. */
+    /*
+     * By level, the shape's span: a box around its cells. Along a periodic axis a span may reach
+     * outside the domain, and stands for all its periodic images.
+     */
+    struct hslab_box spans[HSLAB_MAX_LEVELS];
+
+    /* For a sphere. */
+    double centre[3];
+    double radius_squared; /* the largest squared distance that is within the radius */
+    struct hslab_box centre_cells[HSLAB_MAX_LEVELS]; /* by level; empty outside the domain */
+
+    /* For a ray: its ends, counted in cells of a level. */
+    size_t level;
+    double from[3];
+    double to[3];
+};
+
+/* Shrink a box of a level, keeping every cell that the shape has. It may keep others too. */
 void hslab_shape_clip(const struct hslab_shape *shape, const struct hslab_mesh *mesh, size_t level,
                       struct hslab_box *box);
 
-/* Whether the shape has every cell of a clipped box that is not empty. */
+/* Whether the shape surely has every cell of a box, which has been clipped and is not empty. */
 bool hslab_shape_fills(const struct hslab_shape *shape, const struct hslab_mesh *mesh, size_t level,
                        const struct hslab_box *box);
 
 /*
- * Clear the bytes of the cells that the shape lacks, in a mask that is contiguous along the last of
- * axes. squares has room for the box's three extents together.
+ * Set to 0 the bytes of the cells that the shape lacks, in a mask over a clipped box. axes lists
+ * the mask's axes from the slowest to the fastest. squares is work space, with room for the sum of
+ * the box's three extents.
  */
 void hslab_shape_mask(const struct hslab_shape *shape, const struct hslab_mesh *mesh, size_t level,
                       const struct hslab_patch *mask, const size_t *axes, double *squares);
 
-/* Where a ray enters and leaves a box, as fractions of its length. Returns whether it does. */
+/*
+ * Whether a ray passes through a box of a level. If so, *enter and *leave are where it enters and
+ * leaves the box, as fractions of its length.
+ */
 bool hslab_ray_crosses(const struct hslab_shape *ray, const struct hslab_mesh *mesh, size_t level,
                        const struct hslab_box *box, double *enter, double *leave);
 
 /*
- * For each axis, the squared offsets from a centre, or its nearest image, of a box's cells. They go
- * one axis after another into room, and squares points at each.
+ * Tabulate the squared offsets of a box's cells from a centre, or from its nearest periodic image.
+ * squares[axis][i] becomes the square along an axis for the box's i-th cell on it. The three tables
+ * are stored in room, which must hold the sum of the box's extents.
  */
 void hslab_squares(const double **squares, double *room, const struct hslab_mesh *mesh,
                    size_t level, const struct hslab_box *box, const double *centre);
 
 /*
- * The two terms that complete the squared distances along a row, when added in turn. They are such
- * that x, y and z are always added in that order, whichever is the row's axis.
+ * For the row of cells that runs from cell along an axis, give two terms such that the squared
+ * distance of its i-th cell is squares[along][i] + terms[0] + terms[1]. That sum rounds as
+ * (x + y) + z does whichever axis the row has, so the order of storage changes no result.
  */
 static inline void hslab_row_terms(double *terms, const double *const *squares,
                                    const struct hslab_box *box, const int64_t *cell, size_t along)
 {
-    const size_t other = along ? 0 : 1, last = along == 2 ? 1 : 2;
-    terms[0] = squares[other][cell[other] - box->low[other]];
-    terms[1] = squares[last][cell[last] - box->low[last]];
+    const size_t first_other = along == 0 ? 1 : 0;
+    const size_t second_other = along == 2 ? 1 : 2;
+    terms[0] = squares[first_other][cell[first_other] - box->low[first_other]];
+    terms[1] = squares[second_other][cell[second_other] - box->low[second_other]];
     if (along == 2) {
         terms[0] += terms[1];
         terms[1] = 0;

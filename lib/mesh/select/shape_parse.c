@@ -1,142 +1,207 @@
-/* From the text of a selection to its spans of cells. */
-#include "mesh/select/shape.h"
+/*
+ * Coordinates are turned into cell indices here, once for each level, and selection then compares
+ * integers. Comparing the coordinates of edges would give holes and cells counted twice.
+ */
+#include "mesh/select/shape_parse.h"
 
 #include "base/number.h"
 #include "table/region.h"
 
-#define FAR 0x1p60 /* cells, beyond any mesh */
+#define FAR_AWAY 0x1p60 /* cells: beyond any mesh, but safe to add and subtract as integers */
+#define SPHERE_MARGIN 2 /* cells around a sphere's span, for rounding and for its centre's cell */
 
-static int64_t bounded(double index)
+/* The index of the first cell of a level whose centre is at or beyond x. */
+static int64_t first_centre_from(const struct hslab_mesh *mesh, size_t level, size_t axis, double x)
 {
-    return (int64_t)fmax(fmin(index, FAR), -FAR);
+    const double index = ceil(hslab_mesh_in_cells(mesh, level, axis, x, 0.5));
+    return (int64_t)fmax(fmin(index, FAR_AWAY), -FAR_AWAY);
 }
 
-/* Set one axis of a span, cut to the domain, or to one period of it. */
+/* Set one axis of a span, cut to the domain or, if the axis is periodic, to at most one period. */
 static void set_span(struct hslab_box *span, const struct hslab_mesh *mesh, size_t level,
                      size_t axis, int64_t low, int64_t high)
 {
     const int64_t cells = mesh->levels[level].cells[axis];
-    if (!mesh->periodic[axis] || high - low >= cells) {
-        low = mesh->periodic[axis] || low < 0 ? 0 : low;
-        high = mesh->periodic[axis] || high > cells ? cells : high;
+    if (!mesh->periodic[axis]) {
+        low = low < 0 ? 0 : low;
+        high = high > cells ? cells : high;
+    } else if (high - low >= cells) {
+        low = 0;
+        high = cells;
     }
     span->low[axis] = low;
     span->high[axis] = high > low ? high : low;
 }
 
-/* The cells whose centres lie from low up to high. */
-static void span_centres(struct hslab_shape *shape, const struct hslab_mesh *mesh, size_t axis,
-                         double low, double high, int64_t margin)
+/*
+ * Set one axis of each level's span to the cells with low <= centre < high, and margin more cells
+ * at each end.
+ */
+static void span_interval(struct hslab_box *spans, const struct hslab_mesh *mesh, size_t axis,
+                          double low, double high, int64_t margin)
 {
-    for (size_t level = 0; level < mesh->level_count; level++)
-        set_span(&shape->spans[level], mesh, level, axis,
-                 bounded(ceil(hslab_mesh_in_cells(mesh, level, axis, low, 0.5))) - margin,
-                 bounded(ceil(hslab_mesh_in_cells(mesh, level, axis, high, 0.5))) + margin);
+    for (size_t level = 0; level < mesh->level_count; level++) {
+        const int64_t begin = first_centre_from(mesh, level, axis, low) - margin;
+        const int64_t end = first_centre_from(mesh, level, axis, high) + margin;
+        set_span(&spans[level], mesh, level, axis, begin, end);
+    }
 }
 
-/* The cell of each level that holds a coordinate, or none. */
+/* Set one axis of each level's span to the cell that holds x, or to none outside the domain. */
 static void span_point(struct hslab_box *spans, const struct hslab_mesh *mesh, size_t axis,
                        double x)
 {
     const size_t finest = mesh->level_count - 1;
-    int64_t cell = 0;
-    const bool held = hslab_mesh_wrap(mesh, axis, &x, &cell);
+    int64_t finest_cell = 0;
+    const bool in_domain = hslab_mesh_wrap(mesh, axis, &x, &finest_cell);
     for (size_t level = 0; level <= finest; level++) {
-        spans[level].low[axis] = held ? cell / hslab_mesh_scale(mesh, level, finest) : 0;
-        spans[level].high[axis] = spans[level].low[axis] + held;
+        struct hslab_box *span = &spans[level];
+        if (in_domain) {
+            span->low[axis] = finest_cell / hslab_mesh_scale(mesh, level, finest);
+            span->high[axis] = span->low[axis] + 1;
+        } else {
+            span->low[axis] = 0;
+            span->high[axis] = 0;
+        }
     }
 }
 
-static void set_sphere(struct hslab_shape *shape, const struct hslab_mesh *mesh,
-                       const double *centre, double radius)
+/* Each parser is given a shape that is a box over the whole domain. */
+
+/* X,Y,Z,R */
+static enum hslab_status parse_sphere(struct hslab_shape *shape, const struct hslab_mesh *mesh,
+                                      const char *text, struct hslab_error *err)
 {
+    double numbers[4];
+    if (hslab_parse_coordinates("--sphere", text, numbers, mesh->dimensions, true, err))
+        return HSLAB_FAILED;
+    const double radius = numbers[mesh->dimensions];
+
     shape->kind = HSLAB_SPHERE;
-    shape->reach = hslab_square_within(radius);
-    memcpy(shape->homes, shape->spans, sizeof shape->homes);
+    shape->radius_squared = hslab_square_within(radius);
+    memcpy(shape->centre_cells, shape->spans, sizeof shape->centre_cells);
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        shape->centre[axis] = centre[axis];
-        span_centres(shape, mesh, axis, centre[axis] - radius, centre[axis] + radius, 2);
-        span_point(shape->homes, mesh, axis, centre[axis]);
+        const double centre = numbers[axis];
+        shape->centre[axis] = centre;
+        span_interval(shape->spans, mesh, axis, centre - radius, centre + radius, SPHERE_MARGIN);
+        span_point(shape->centre_cells, mesh, axis, centre);
     }
+    return HSLAB_OK;
 }
 
+/* X0:X1,Y0:Y1,Z0:Z1, where an end that is left out is the domain's. */
+static enum hslab_status parse_box(struct hslab_shape *shape, const struct hslab_mesh *mesh,
+                                   const char *text, struct hslab_error *err)
+{
+    double lows[3];
+    double highs[3];
+    if (hslab_parse_ranges("--box", text, lows, highs, mesh->dimensions, err))
+        return HSLAB_FAILED;
+
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        double low = lows[axis];
+        double high = highs[axis];
+        if (low > high) {
+            if (!mesh->periodic[axis])
+                return hslab_fail(err, "--box %s runs backwards along %c, which is not periodic",
+                                  text, "xyz"[axis]);
+            high += mesh->right[axis] - mesh->left[axis]; /* it wraps through the wall */
+        }
+        if (isinf(low))
+            low = mesh->left[axis];
+        if (isinf(high))
+            high = mesh->right[axis];
+        span_interval(shape->spans, mesh, axis, low, high, 0);
+    }
+    return HSLAB_OK;
+}
+
+/* x=X, y=Y or z=Z */
+static enum hslab_status parse_slice(struct hslab_shape *shape, const struct hslab_mesh *mesh,
+                                     const char *text, struct hslab_error *err)
+{
+    const bool names_axis = text[0] >= 'x' && text[0] <= 'z' && text[1] == '=';
+    double place;
+    if (!names_axis || !hslab_parse_real(text + 2, &place) || !isfinite(place))
+        return hslab_misuse(err, "--slice needs an axis and a place, as in z=0.5, not '%s'", text);
+
+    const size_t axis = (size_t)(text[0] - 'x');
+    if (axis >= mesh->dimensions)
+        return hslab_fail(err, "has %zu dimensions, and so no axis for --slice %s",
+                          mesh->dimensions, text);
+    span_point(shape->spans, mesh, axis, place);
+    return HSLAB_OK;
+}
+
+/* X,Y,Z */
+static enum hslab_status parse_point(struct hslab_shape *shape, const struct hslab_mesh *mesh,
+                                     const char *text, struct hslab_error *err)
+{
+    double point[3];
+    if (hslab_parse_coordinates("--point", text, point, mesh->dimensions, false, err))
+        return HSLAB_FAILED;
+    for (size_t axis = 0; axis < mesh->dimensions; axis++)
+        span_point(shape->spans, mesh, axis, point[axis]);
+    return HSLAB_OK;
+}
+
+/* X0,Y0,Z0:X1,Y1,Z1 */
 static enum hslab_status parse_ray(struct hslab_shape *shape, const struct hslab_mesh *mesh,
                                    const char *text, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_names ends = {0};
-    double from[3], to[3];
-    bool moves = false;
     if (hslab_names_split(&local, &ends, text, ':', err))
         return HSLAB_FAILED;
     if (ends.count != 2)
         return hslab_misuse(err, "--ray needs two points, as in 0,0,0:1,1,1, not '%s'", text);
+
+    double from[3];
+    double to[3];
     if (hslab_parse_coordinates("--ray", ends.items[0], from, mesh->dimensions, false, err) ||
         hslab_parse_coordinates("--ray", ends.items[1], to, mesh->dimensions, false, err))
         return HSLAB_FAILED;
+
     shape->kind = HSLAB_RAY;
     shape->level = mesh->level_count - 1;
+    bool has_length = false;
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
         shape->from[axis] = hslab_mesh_in_cells(mesh, shape->level, axis, from[axis], 0);
         shape->to[axis] = hslab_mesh_in_cells(mesh, shape->level, axis, to[axis], 0);
-        moves |= shape->from[axis] != shape->to[axis];
-        if (!(fabs(shape->from[axis]) < FAR && fabs(shape->to[axis]) < FAR))
+        const bool is_near = fabs(shape->from[axis]) < FAR_AWAY && fabs(shape->to[axis]) < FAR_AWAY;
+        if (!is_near)
             return hslab_misuse(err, "--ray %s: an end is too far from the mesh", text);
+        if (shape->from[axis] != shape->to[axis])
+            has_length = true;
     }
-    return moves ? HSLAB_OK : hslab_misuse(err, "--ray %s has no length", text);
-}
-
-static enum hslab_status parse_slice(struct hslab_shape *shape, const struct hslab_mesh *mesh,
-                                     const char *text, struct hslab_error *err)
-{
-    const size_t axis = (size_t)(*text - 'x');
-    double x;
-    if (axis > 2 || text[1] != '=' || !hslab_parse_real(text + 2, &x) || !isfinite(x))
-        return hslab_misuse(err, "--slice needs an axis and a place, as in z=0.5, not '%s'", text);
-    if (axis >= mesh->dimensions)
-        return hslab_fail(err, "has %zu dimensions, and so no axis for --slice %s",
-                          mesh->dimensions, text);
-    span_point(shape->spans, mesh, axis, x);
+    if (!has_length)
+        return hslab_misuse(err, "--ray %s has no length", text);
     return HSLAB_OK;
 }
 
-static enum hslab_status parse_box(struct hslab_shape *shape, const struct hslab_mesh *mesh,
-                                   const char *text, struct hslab_error *err)
+static const struct {
+    const char *name;
+    enum hslab_status (*parse)(struct hslab_shape *shape, const struct hslab_mesh *mesh,
+                               const char *text, struct hslab_error *err);
+} parsers[] = {
+    {.name = "sphere", .parse = parse_sphere}, {.name = "box", .parse = parse_box},
+    {.name = "slice", .parse = parse_slice},   {.name = "point", .parse = parse_point},
+    {.name = "ray", .parse = parse_ray},
+};
+
+bool hslab_is_shape_name(const char *name)
 {
-    double low[3], high[3];
-    if (hslab_parse_ranges("--box", text, low, high, mesh->dimensions, err))
-        return HSLAB_FAILED;
-    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        if (low[axis] > high[axis] && !mesh->periodic[axis])
-            return hslab_fail(err, "--box %s runs backwards along %c, which is not periodic", text,
-                              "xyz"[axis]);
-        high[axis] += low[axis] > high[axis] ? mesh->right[axis] - mesh->left[axis] : 0;
-        span_centres(shape, mesh, axis, isinf(low[axis]) ? mesh->left[axis] : low[axis],
-                     isinf(high[axis]) ? mesh->right[axis] : high[axis], 0);
-    }
-    return HSLAB_OK;
+    return HSLAB_INDEX_OF(name, parsers, HSLAB_LENGTH(parsers)) < HSLAB_LENGTH(parsers);
 }
 
 enum hslab_status hslab_shape_parse(struct hslab_shape *shape, const struct hslab_mesh *mesh,
                                     struct hslab_step step, struct hslab_error *err)
 {
-    const bool sphere = !strcmp(step.name, "sphere");
-    double numbers[4];
-    *shape = (struct hslab_shape){HSLAB_BOX};
+    *shape = (struct hslab_shape){.kind = HSLAB_BOX};
     for (size_t level = 0; level < mesh->level_count; level++)
         shape->spans[level] = hslab_mesh_domain(mesh, level);
-    if (!strcmp(step.name, "ray"))
-        return parse_ray(shape, mesh, step.value, err);
-    if (!strcmp(step.name, "slice"))
-        return parse_slice(shape, mesh, step.value, err);
-    if (!strcmp(step.name, "box"))
-        return parse_box(shape, mesh, step.value, err);
-    if (hslab_parse_coordinates(sphere ? "--sphere" : "--point", step.value, numbers,
-                                mesh->dimensions, sphere, err))
-        return HSLAB_FAILED;
-    if (sphere)
-        set_sphere(shape, mesh, numbers, numbers[mesh->dimensions]);
-    for (size_t axis = 0; !sphere && axis < mesh->dimensions; axis++)
-        span_point(shape->spans, mesh, axis, numbers[axis]);
-    return HSLAB_OK;
+
+    const size_t index = HSLAB_INDEX_OF(step.name, parsers, HSLAB_LENGTH(parsers));
+    HSLAB_ASSUME(index < HSLAB_LENGTH(parsers));
+    return parsers[index].parse(shape, mesh, step.value, err);
 }
