@@ -1,286 +1,246 @@
 #include "mesh/ghost/fill.h"
 
 #include "kernel/kernel.h"
-#include "kernel/move.h"
+#include "mesh/ghost/interpolate.h"
+#include "mesh/ghost/walls.h"
 
 /* A patch of one field that is being filled, on one level. */
 struct target {
-    struct hslab_ghost_filler *halo;
-    size_t field, level;
+    struct hslab_ghost_filler *filler;
+    size_t field;
+    size_t level;
     struct hslab_patch patch;
 };
 
-static enum hslab_status fill(const struct target *target, const struct hslab_box *known,
+/* Filling a level may first need the level below to be filled. */
+static enum hslab_status fill(const struct target *target, const struct hslab_box *block_box,
                               struct hslab_error *err);
 
-static bool wraps(const struct hslab_ghost_filler *halo, size_t axis)
+/*
+ * A periodic image of the domain is named by three integers, and the domain itself is (0, 0, 0).
+ * This gives the box of the images that a region of a level overlaps.
+ */
+static struct hslab_box images_of(const struct hslab_mesh *mesh, size_t level,
+                                  const struct hslab_box *region)
 {
-    return halo->params.boundary == HSLAB_NATURAL || halo->params.boundary == HSLAB_NATURAL_SLOPE
-               ? halo->mesh->periodic[axis]
-               : halo->params.boundary == HSLAB_PERIODIC;
+    const int64_t *cells = mesh->levels[level].cells;
+    struct hslab_box images;
+    for (size_t axis = 0; axis < 3; axis++) {
+        images.low[axis] = hslab_floor_div(region->low[axis], cells[axis]);
+        images.high[axis] = hslab_floor_div(region->high[axis] - 1, cells[axis]) + 1;
+    }
+    return images;
 }
 
-static struct hslab_type type_of(const struct target *target)
-{
-    return target->halo->mesh->fields[target->field].type;
-}
-
-/* Go through the blocks that overlap region in one periodic image of the domain. */
+/* What visit_level() does for the part of its region in one periodic image. */
 static enum hslab_status visit_image(const struct target *target, const struct hslab_box *region,
-                                     const int64_t *image, size_t *covered, struct hslab_error *err)
+                                     const int64_t *image, size_t *count, struct hslab_error *err)
 {
-    struct hslab_mesh *mesh = target->halo->mesh;
-    struct hslab_patch to = target->patch, from;
-    struct hslab_block_search search;
+    struct hslab_mesh *mesh = target->filler->mesh;
+
+    /* Move the region and the patch by whole periods, so that the image becomes the domain. */
     struct hslab_box wanted = *region;
-    size_t block;
+    struct hslab_patch to = target->patch;
     for (size_t axis = 0; axis < 3; axis++) {
         const int64_t shift = -image[axis] * mesh->levels[target->level].cells[axis];
         wanted.low[axis] += shift;
         wanted.high[axis] += shift;
         hslab_patch_shift(&to, axis, shift);
     }
-    for (hslab_mesh_search(&search, mesh, target->level, &wanted);
-         hslab_mesh_next(&search, &block);) {
-        const struct hslab_box both = hslab_box_intersect(&wanted, &mesh->blocks[block].box);
-        if (covered)
-            *covered += hslab_box_volume(&both);
-        else if (hslab_mesh_read(mesh, target->field, block, &from, err))
+
+    struct hslab_block_search search;
+    size_t block;
+    hslab_mesh_search(&search, mesh, target->level, &wanted);
+    while (hslab_mesh_next(&search, &block)) {
+        const struct hslab_box overlap = hslab_box_intersect(&wanted, &mesh->blocks[block].box);
+        if (count) {
+            *count += hslab_box_volume(&overlap);
+            continue;
+        }
+        struct hslab_patch from;
+        if (hslab_mesh_read(mesh, target->field, block, &from, err))
             return HSLAB_FAILED;
-        else
-            hslab_patch_copy(&to, &from, &both, mesh->axes);
+        hslab_patch_copy(&to, &from, &overlap, mesh->axes);
     }
     return HSLAB_OK;
 }
 
-/* Copy the cells of region that the target's level has or, given covered, only count them. */
+/*
+ * Find the cells of a region that the blocks of the target's level have. If count is NULL, copy
+ * them into the target. Otherwise only add their number to *count.
+ */
 static enum hslab_status visit_level(const struct target *target, const struct hslab_box *region,
-                                     size_t *covered, struct hslab_error *err)
+                                     size_t *count, struct hslab_error *err)
 {
-    const int64_t *cells = target->halo->mesh->levels[target->level].cells;
-    int64_t first[3], last[3], image[3];
-    for (size_t axis = 0; axis < 3; axis++) {
-        first[axis] = hslab_floor_div(region->low[axis], cells[axis]);
-        last[axis] = hslab_floor_div(region->high[axis] - 1, cells[axis]);
-    }
-    for (image[0] = first[0]; image[0] <= last[0]; image[0]++)
-        for (image[1] = first[1]; image[1] <= last[1]; image[1]++)
-            for (image[2] = first[2]; image[2] <= last[2]; image[2]++)
-                if (visit_image(target, region, image, covered, err))
+    const struct hslab_box images = images_of(target->filler->mesh, target->level, region);
+    int64_t image[3];
+    for (image[0] = images.low[0]; image[0] < images.high[0]; image[0]++)
+        for (image[1] = images.low[1]; image[1] < images.high[1]; image[1]++)
+            for (image[2] = images.low[2]; image[2] < images.high[2]; image[2]++)
+                if (visit_image(target, region, image, count, err))
                     return HSLAB_FAILED;
     return HSLAB_OK;
 }
 
-/* The coarse centre at or below a fine cell's, and how far on towards the next the fine one is. */
-static int64_t centre_below(int64_t fine, int64_t ratio, double *fraction)
+/* Set *patch to the target's field over a box of the level below, in the filler's work space. */
+static enum hslab_status read_coarse(const struct target *target, const struct hslab_box *box,
+                                     struct hslab_patch *patch, struct hslab_error *err)
 {
-    const int64_t half_cells = 2 * fine + 1 - ratio,
-                  coarse = hslab_floor_div(half_cells, 2 * ratio);
-    *fraction = (double)(half_cells - coarse * 2 * ratio) / (double)(2 * ratio);
-    return coarse;
+    struct hslab_ghost_filler *filler = target->filler;
+    struct target coarse = {.filler = filler, .field = target->field, .level = target->level - 1};
+    if (hslab_patch_reserve(filler->pool, &coarse.patch, &filler->coarse[coarse.level], box,
+                            filler->mesh->axes, target->patch.size, err))
+        return HSLAB_FAILED;
+    *patch = coarse.patch;
+    return fill(&coarse, NULL, err);
 }
 
-static struct hslab_box linear_support(const struct target *target, const struct hslab_box *region)
+static enum hslab_status repeat_from_below(const struct target *target,
+                                           const struct hslab_box *region, struct hslab_error *err)
 {
-    const struct hslab_mesh *mesh = target->halo->mesh;
-    const int64_t ratio = hslab_mesh_ratio(mesh, target->level),
-                  *cells = mesh->levels[target->level - 1].cells;
-    struct hslab_box box = *region;
-    double unused;
-    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        box.low[axis] = centre_below(region->low[axis], ratio, &unused);
-        box.high[axis] = centre_below(region->high[axis] - 1, ratio, &unused) + 2;
-        /* Extrapolating through a wall takes two cells inside it. */
-        box.high[axis] += box.high[axis] == 1;
-        box.low[axis] -= box.low[axis] == cells[axis] - 1;
-    }
-    return box;
+    const struct hslab_mesh *mesh = target->filler->mesh;
+    const struct hslab_box box = hslab_mesh_coarser(mesh, target->level, region);
+    struct hslab_patch coarse;
+    if (read_coarse(target, &box, &coarse, err))
+        return HSLAB_FAILED;
+    hslab_repeat_coarse(mesh, target->level, region, &target->patch, &coarse);
+    return HSLAB_OK;
 }
 
-static void repeat_row(const struct target *target, const struct hslab_patch *coarse,
-                       const int64_t *start, size_t n)
+static enum hslab_status interpolate_from_below(const struct target *target,
+                                                const struct hslab_box *region,
+                                                struct hslab_error *err)
 {
-    const struct hslab_mesh *mesh = target->halo->mesh;
-    const int64_t ratio = hslab_mesh_ratio(mesh, target->level);
-    char *out = hslab_patch_at(&target->patch, start);
-    int64_t parent[3];
-    for (size_t axis = 0; axis < 3; axis++)
-        parent[axis] = hslab_floor_div(start[axis], ratio);
-    const char *in = hslab_patch_at(coarse, parent);
-    size_t copies = (size_t)((parent[mesh->axes[2]] + 1) * ratio - start[mesh->axes[2]]);
-    for (size_t done = 0; done < n; done += copies, copies = (size_t)ratio, in += coarse->size)
-        hslab_copy_strided(out + done * coarse->size, coarse->size, in, 0,
-                           hslab_min(copies, n - done), coarse->size);
+    struct hslab_ghost_filler *filler = target->filler;
+    const struct hslab_mesh *mesh = filler->mesh;
+    const struct hslab_box box = hslab_interpolation_support(mesh, target->level, region);
+    struct hslab_patch coarse;
+    if (read_coarse(target, &box, &coarse, err))
+        return HSLAB_FAILED;
+
+    /* All levels share these two buffers, so they are reserved only after the recursion. */
+    const size_t row_bytes = hslab_box_extent(region, mesh->axes[2]) * sizeof(double);
+    struct hslab_patch widened;
+    if (hslab_reserve(filler->pool, &filler->row, row_bytes, err) ||
+        hslab_patch_reserve(filler->pool, &widened, &filler->widened, &box, mesh->axes,
+                            sizeof(double), err))
+        return HSLAB_FAILED;
+
+    const struct hslab_type type = mesh->fields[target->field].type;
+    hslab_kernels->widen(filler->widened.data, coarse.data, hslab_box_volume(&box), type, false);
+    hslab_interpolate_coarse(mesh, target->level, region, &target->patch, type, &widened,
+                             filler->row.data);
+    return HSLAB_OK;
 }
 
-/* coarse holds doubles. */
-static void interpolate_row(const struct target *target, const struct hslab_patch *coarse,
-                            const int64_t *start, size_t n)
-{
-    const struct hslab_mesh *mesh = target->halo->mesh;
-    const size_t fast = mesh->axes[2], corner_count = (size_t)1 << mesh->dimensions;
-    const int64_t ratio = hslab_mesh_ratio(mesh, target->level);
-    HSLAB_ASSUME(mesh->dimensions <= 3);
-    int64_t below[3] = {0}, offsets[8] = {0};
-    double t[3] = {0}, corners[8] = {0}, *row = target->halo->row.data;
-    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        below[axis] = centre_below(start[axis], ratio, &t[axis]);
-        for (size_t k = 0; k < corner_count; k++)
-            offsets[k] += k >> axis & 1 ? coarse->stride[axis] : 0;
-    }
-    for (size_t i = 0; i < n; i++) {
-        below[fast] = centre_below(start[fast] + (int64_t)i, ratio, &t[fast]);
-        const char *base = hslab_patch_at(coarse, below);
-        for (size_t k = 0; k < corner_count; k++)
-            corners[k] = *(const double *)(base + offsets[k]);
-        row[i] = hslab_multilinear(corners, t, mesh->dimensions);
-    }
-    hslab_narrow(hslab_patch_at(&target->patch, start), type_of(target), row, n);
-}
-
-/* Unless the target's own level has all of region, fill it from the level below. */
+/* Fill all of a region from the level below, unless the target's own level has every cell of it. */
 static enum hslab_status fill_from_below(const struct target *target,
                                          const struct hslab_box *region, struct hslab_error *err)
 {
-    struct hslab_ghost_filler *halo = target->halo;
-    const struct hslab_mesh *mesh = halo->mesh;
-    size_t covered = 0;
-    if (!target->level || !hslab_box_volume(region))
+    const size_t volume = hslab_box_volume(region);
+    if (volume == 0)
         return HSLAB_OK;
+    size_t covered = 0;
     if (visit_level(target, region, &covered, err))
         return HSLAB_FAILED;
-    if (covered == hslab_box_volume(region))
+    if (covered == volume)
         return HSLAB_OK;
 
-    const bool linear = halo->params.interpolation == HSLAB_LINEAR;
-    const struct hslab_box box =
-        linear ? linear_support(target, region) : hslab_mesh_coarser(mesh, target->level, region);
-    const size_t volume = hslab_box_volume(&box), n = hslab_box_extent(region, mesh->axes[2]);
-    struct target coarse = {halo, target->field, .level = target->level - 1};
-    if (hslab_reserve(halo->pool, &halo->coarse[coarse.level],
-                      hslab_saturating_product(volume, target->patch.size), err))
-        return HSLAB_FAILED;
-    coarse.patch =
-        hslab_patch_over(halo->coarse[coarse.level].data, &box, mesh->axes, target->patch.size);
-    if (fill(&coarse, NULL, err) ||
-        hslab_reserve(halo->pool, &halo->row, n * sizeof(double), err) ||
-        hslab_reserve(halo->pool, &halo->widened, hslab_saturating_product(volume, sizeof(double)),
-                      err))
-        return HSLAB_FAILED;
-    if (linear) {
-        hslab_kernels->widen(halo->widened.data, coarse.patch.data, volume, type_of(target), false);
-        coarse.patch = hslab_patch_over(halo->widened.data, &box, mesh->axes, sizeof(double));
+    if (target->filler->params.interpolation == HSLAB_LINEAR)
+        return interpolate_from_below(target, region, err);
+    return repeat_from_below(target, region, err);
+}
+
+/* The same for the shell between two boxes, which is peeled off as two slabs for each axis. */
+static enum hslab_status fill_shell_from_below(const struct target *target, struct hslab_box outer,
+                                               const struct hslab_box *inner,
+                                               struct hslab_error *err)
+{
+    for (size_t axis = 0; axis < 3; axis++) {
+        struct hslab_box lower_slab = outer;
+        struct hslab_box upper_slab = outer;
+        lower_slab.high[axis] = inner->low[axis];
+        upper_slab.low[axis] = inner->high[axis];
+        if (fill_from_below(target, &lower_slab, err) || fill_from_below(target, &upper_slab, err))
+            return HSLAB_FAILED;
+        outer.low[axis] = inner->low[axis];
+        outer.high[axis] = inner->high[axis];
     }
-    int64_t cell[3] = {region->low[0], region->low[1], region->low[2]};
-    do
-        (linear ? interpolate_row : repeat_row)(target, &coarse.patch, cell, n);
-    while (hslab_next_row(cell, region, mesh->axes));
     return HSLAB_OK;
 }
 
-/* Fill a plane beyond a wall with computed values. */
-static void compute_plane(const struct target *target, const struct hslab_box *plane, size_t axis)
+static bool wraps(const struct hslab_ghost_filler *filler, size_t axis)
 {
-    const struct hslab_mesh *mesh = target->halo->mesh;
-    const int64_t cells = mesh->levels[target->level].cells[axis], at = plane->low[axis];
-    const int64_t to_edge = (at < 0 ? 0 : cells - 1) - at, stride = target->patch.stride[axis];
-    const int64_t inward = cells == 1 ? 0 : at < 0 ? stride : -stride;
-    int64_t cell[3] = {plane->low[0], plane->low[1], plane->low[2]};
-    do {
-        char *out = hslab_patch_at(&target->patch, cell);
-        for (size_t i = hslab_box_extent(plane, mesh->axes[2]); i--; out += target->patch.size) {
-            double value = target->halo->params.value, inner;
-            if (target->halo->params.boundary != HSLAB_VALUE) {
-                hslab_kernels->widen(&value, out + to_edge * stride, 1, type_of(target), false);
-                hslab_kernels->widen(&inner, out + to_edge * stride + inward, 1, type_of(target),
-                                     false);
-                value += (double)(to_edge < 0 ? -to_edge : to_edge) * (value - inner);
-            }
-            hslab_narrow(out, type_of(target), &value, 1);
-        }
-    } while (hslab_next_row(cell, plane, mesh->axes));
+    const enum hslab_boundary boundary = filler->params.boundary;
+    if (boundary == HSLAB_NATURAL || boundary == HSLAB_NATURAL_SLOPE)
+        return filler->mesh->periodic[axis];
+    return boundary == HSLAB_PERIODIC;
 }
 
-static void fill_plane(const struct target *target, const struct hslab_box *plane, size_t axis)
-{
-    const enum hslab_boundary boundary = target->halo->params.boundary;
-    const int64_t cells = target->halo->mesh->levels[target->level].cells[axis],
-                  at = plane->low[axis];
-    if (boundary == HSLAB_EXTRAPOLATE || boundary == HSLAB_NATURAL_SLOPE ||
-        boundary == HSLAB_VALUE) {
-        compute_plane(target, plane, axis);
-        return;
-    }
-    const int64_t folded = at - hslab_floor_div(at, 2 * cells) * 2 * cells;
-    const int64_t mirrored = folded < cells ? folded : 2 * cells - 1 - folded,
-                  edge = at < 0 ? 0 : cells - 1;
-    struct hslab_patch from = target->patch;
-    hslab_patch_shift(&from, axis, at - (boundary == HSLAB_REFLECT ? mirrored : edge));
-    hslab_patch_copy(&target->patch, &from, plane, target->halo->mesh->axes);
-}
-
-/* Pad axis by axis, as numpy does, so that corners come from planes that are already padded. */
-static void fill_beyond_walls(const struct target *target, struct hslab_box filled)
+/* The part of the target that lies in the domain, or in a periodic image of the domain. */
+static struct hslab_box part_within_walls(const struct target *target)
 {
     const struct hslab_box *all = &target->patch.box;
+    const struct hslab_box domain = hslab_mesh_domain(target->filler->mesh, target->level);
+    struct hslab_box part = hslab_box_intersect(all, &domain);
     for (size_t axis = 0; axis < 3; axis++) {
-        struct hslab_box plane = filled;
-        for (int64_t at = all->low[axis]; at < all->high[axis]; at++) {
-            if (at == filled.low[axis])
-                at = filled.high[axis];
-            plane.low[axis] = at;
-            plane.high[axis] = at + 1;
-            if (at < all->high[axis])
-                fill_plane(target, &plane, axis);
+        if (wraps(target->filler, axis)) {
+            part.low[axis] = all->low[axis];
+            part.high[axis] = all->high[axis];
         }
-        filled.low[axis] = all->low[axis];
-        filled.high[axis] = all->high[axis];
     }
+    return part;
 }
 
-/* Fill the whole patch. If known is not NULL, the level is known to have those cells. */
-static enum hslab_status fill(const struct target *target, const struct hslab_box *known,
+/*
+ * Fill the whole target: first from the level below, then with the better values that its own
+ * level has, and last beyond the walls. If block_box is not NULL, the level is known to have those
+ * cells, which saves making them from below.
+ */
+static enum hslab_status fill(const struct target *target, const struct hslab_box *block_box,
                               struct hslab_error *err)
 {
-    const struct hslab_box domain = hslab_mesh_domain(target->halo->mesh, target->level);
-    struct hslab_box inside = hslab_box_intersect(&target->patch.box, &domain);
-    for (size_t axis = 0; axis < 3; axis++)
-        if (wraps(target->halo, axis)) {
-            inside.low[axis] = target->patch.box.low[axis];
-            inside.high[axis] = target->patch.box.high[axis];
-        }
-    if (!target->level && target->halo->mesh->partial)
-        memset(target->patch.data, 0, hslab_box_volume(&target->patch.box) * target->patch.size);
-    /* Peel the shell around the known cells, a pair of slabs for each axis. */
-    struct hslab_box rest = inside;
-    for (size_t axis = 0; known && axis < 3; axis++) {
-        struct hslab_box before = rest, after = rest;
-        rest.low[axis] = before.high[axis] = known->low[axis];
-        rest.high[axis] = after.low[axis] = known->high[axis];
-        if (fill_from_below(target, &before, err) || fill_from_below(target, &after, err))
+    const struct hslab_mesh *mesh = target->filler->mesh;
+    const struct hslab_patch *patch = &target->patch;
+    const struct hslab_box inside = part_within_walls(target);
+
+    if (target->level > 0) {
+        enum hslab_status status;
+        if (block_box)
+            status = fill_shell_from_below(target, inside, block_box, err);
+        else
+            status = fill_from_below(target, &inside, err);
+        if (status)
             return HSLAB_FAILED;
+    } else if (mesh->partial) {
+        memset(patch->data, 0, hslab_box_volume(&patch->box) * patch->size);
     }
-    if ((!known && fill_from_below(target, &inside, err)) ||
-        visit_level(target, &inside, NULL, err))
+
+    if (visit_level(target, &inside, NULL, err))
         return HSLAB_FAILED;
-    fill_beyond_walls(target, inside);
+    hslab_fill_beyond_walls(mesh, target->level, patch, mesh->fields[target->field].type, inside,
+                            &target->filler->params);
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_fill_block(struct hslab_ghost_filler *halo, size_t field, size_t block,
+enum hslab_status hslab_fill_block(struct hslab_ghost_filler *filler, size_t field, size_t block,
                                    void *out, struct hslab_error *err)
 {
-    const struct hslab_mesh *mesh = halo->mesh;
-    const struct hslab_block *b = &mesh->blocks[block];
-    const struct hslab_box box = hslab_box_grow(&b->box, halo->params.width, mesh->dimensions);
+    const struct hslab_mesh *mesh = filler->mesh;
+    const struct hslab_box *block_box = &mesh->blocks[block].box;
+    const struct hslab_box box = hslab_box_grow(block_box, filler->params.width, mesh->dimensions);
     const struct target target = {
-        halo, field, b->level,
-        hslab_patch_over(out, &box, mesh->axes, mesh->fields[field].type.size)};
-    return fill(&target, &b->box, err);
+        .filler = filler,
+        .field = field,
+        .level = mesh->blocks[block].level,
+        .patch = hslab_patch_over(out, &box, mesh->axes, mesh->fields[field].type.size),
+    };
+    return fill(&target, block_box, err);
 }
 
-enum hslab_status hslab_fill_patch(struct hslab_ghost_filler *halo, size_t field, size_t level,
+enum hslab_status hslab_fill_patch(struct hslab_ghost_filler *filler, size_t field, size_t level,
                                    const struct hslab_patch *patch, struct hslab_error *err)
 {
-    return fill(&(struct target){halo, field, level, *patch}, NULL, err);
+    const struct target target = {.filler = filler, .field = field, .level = level, .patch = *patch};
+    return fill(&target, NULL, err);
 }

@@ -1,66 +1,64 @@
 /*
- * A block together with its ghost cells. A ghost is a copy of the cell on the same level, through
- * periodic walls too; where there is none, it comes from the level below, and so on down. Finer
- * cells are never used. Ghosts are read straight from the source, so ranks exchange nothing.
+ * Filling a block together with its ghost cells, or any other box of a level.
+ *
+ * A cell is copied from the block that has it on the same level, through periodic walls too. Where
+ * no block has it, it is repeated or interpolated from the level below, which is filled by the same
+ * rules, and so on down. Finer cells are never used. Cells beyond the other walls come last, and
+ * follow from the cells inside. Each rank reads what it needs straight from the source, so nothing
+ * here is collective.
  */
 #pragma once
 
 #include "mesh/mesh.h"
 
-enum hslab_interpolation { HSLAB_CONSTANT, HSLAB_LINEAR };
+/* How cells come from the level below. */
+enum hslab_interpolation {
+    HSLAB_CONSTANT, /* each takes the value of the coarse cell that it lies in */
+    HSLAB_LINEAR    /* multilinearly between the centres of coarse cells */
+};
 
-/* What lies beyond the domain. All but the first and the last apply to every axis. */
+/* What lies beyond the domain. Only the two natural rules heed which axes are periodic. */
 enum hslab_boundary {
-    HSLAB_NATURAL, /* periodic where the mesh is, else as HSLAB_EDGE */
-    HSLAB_PERIODIC,
-    HSLAB_EDGE,        /* the last cell, repeated */
-    HSLAB_REFLECT,     /* the cells inside, mirrored in the wall */
-    HSLAB_EXTRAPOLATE, /* the line through the last two cells */
-    HSLAB_VALUE,
+    HSLAB_NATURAL,      /* periodic where the mesh is, else as HSLAB_EDGE */
+    HSLAB_PERIODIC,     /* the cells from the other side */
+    HSLAB_EDGE,         /* the last cell, repeated */
+    HSLAB_REFLECT,      /* the cells inside, mirrored in the wall */
+    HSLAB_EXTRAPOLATE,  /* the line through the last two cells */
+    HSLAB_VALUE,        /* a constant */
     HSLAB_NATURAL_SLOPE /* periodic where the mesh is, else as HSLAB_EXTRAPOLATE */
 };
 
 struct hslab_ghost_params {
-    size_t width;
+    size_t width; /* layers of ghost cells around a block */
     enum hslab_interpolation interpolation;
     enum hslab_boundary boundary;
-    double value;
+    double value; /* for HSLAB_VALUE */
 };
 
-/* Zero it but for the first three members. */
+/* Set the first three members, and zero the rest. */
 struct hslab_ghost_filler {
-    struct hslab_pool *pool;
+    struct hslab_pool *pool; /* for the work space */
     struct hslab_mesh *mesh;
     struct hslab_ghost_params params;
-    struct hslab_buffer coarse[HSLAB_MAX_LEVELS], widened, row;
+
+    /* Private work space, which is reused from call to call. */
+    struct hslab_buffer coarse[HSLAB_MAX_LEVELS]; /* by level, the cells under those being filled */
+    struct hslab_buffer widened;                  /* the same cells as doubles */
+    struct hslab_buffer row;                      /* one row of interpolated doubles */
 };
 
 /*
- * Fill out with a field over the block grown by the width, in the field's type and the mesh's
- * order.
+ * Fill out with a field over a block that is grown by params.width. The values have the field's
+ * type and the mesh's order of axes.
  */
-HSLAB_NODISCARD enum hslab_status hslab_fill_block(struct hslab_ghost_filler *halo, size_t field,
+HSLAB_NODISCARD enum hslab_status hslab_fill_block(struct hslab_ghost_filler *filler, size_t field,
                                                    size_t block, void *out,
                                                    struct hslab_error *err);
 
-/* Fill a patch of a level, in the mesh's order, by the same rules. A partial mesh's holes are 0. */
-HSLAB_NODISCARD enum hslab_status hslab_fill_patch(struct hslab_ghost_filler *halo, size_t field,
+/*
+ * Fill a patch over any box of a level that overlaps the domain. The patch is contiguous in the
+ * mesh's order of axes. The holes of a partial mesh become 0.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_fill_patch(struct hslab_ghost_filler *filler, size_t field,
                                                    size_t level, const struct hslab_patch *patch,
                                                    struct hslab_error *err);
-
-/* The point a fraction t of the way from a to b. Exact for t = 0, whatever b is, and for a = b. */
-static inline double hslab_lerp(double a, double b, double t)
-{
-    return t == 0 || a == b ? a : a + t * (b - a);
-}
-
-/*
- * Interpolate between the corners of a cube; corner k is at the far end of axis a if k has bit a.
- */
-static inline double hslab_multilinear(double *corners, const double *t, size_t dimensions)
-{
-    for (size_t axis = dimensions; axis--;)
-        for (size_t k = 0; k < (size_t)1 << axis; k++)
-            corners[k] = hslab_lerp(corners[k], corners[k + ((size_t)1 << axis)], t[axis]);
-    return corners[0];
-}

@@ -1,0 +1,118 @@
+#include "mesh/ghost/interpolate.h"
+
+#include "kernel/kernel.h"
+#include "kernel/move.h"
+
+#define MOST_CORNERS 8
+
+/* Fill the row of n fine cells from start on. */
+static void repeat_row(const struct hslab_patch *fine, const struct hslab_patch *coarse,
+                       int64_t ratio, size_t fast_axis, const int64_t *start, size_t n)
+{
+    int64_t parent[3];
+    for (size_t axis = 0; axis < 3; axis++)
+        parent[axis] = hslab_floor_div(start[axis], ratio);
+    const char *in = hslab_patch_at(coarse, parent);
+    char *out = hslab_patch_at(fine, start);
+    const size_t size = coarse->size;
+
+    /* The row may start part of the way through its first coarse cell. */
+    size_t copies = (size_t)((parent[fast_axis] + 1) * ratio - start[fast_axis]);
+    size_t done = 0;
+    while (done < n) {
+        hslab_copy_strided(out + done * size, size, in, 0, hslab_min(copies, n - done), size);
+        done += copies;
+        in += size;
+        copies = (size_t)ratio;
+    }
+}
+
+void hslab_repeat_coarse(const struct hslab_mesh *mesh, size_t level, const struct hslab_box *region,
+                         const struct hslab_patch *fine, const struct hslab_patch *coarse)
+{
+    const int64_t ratio = hslab_mesh_ratio(mesh, level);
+    const size_t n = hslab_box_extent(region, mesh->axes[2]);
+    int64_t cell[3] = {region->low[0], region->low[1], region->low[2]};
+    do {
+        repeat_row(fine, coarse, ratio, mesh->axes[2], cell, n);
+    } while (hslab_next_row(cell, region, mesh->axes));
+}
+
+/*
+ * Along one axis, the last coarse cell whose centre is at or below a fine cell's centre. *fraction
+ * becomes how far the fine centre is from there towards the next coarse centre.
+ */
+static int64_t centre_below(int64_t fine, int64_t ratio, double *fraction)
+{
+    /* Count halves of fine cells from the centre of coarse cell 0, so that all is exact. */
+    const int64_t halves = 2 * fine + 1 - ratio;
+    const int64_t coarse = hslab_floor_div(halves, 2 * ratio);
+    *fraction = (double)(halves - coarse * 2 * ratio) / (double)(2 * ratio);
+    return coarse;
+}
+
+struct hslab_box hslab_interpolation_support(const struct hslab_mesh *mesh, size_t level,
+                                             const struct hslab_box *region)
+{
+    const int64_t ratio = hslab_mesh_ratio(mesh, level);
+    const int64_t *coarse_cells = mesh->levels[level - 1].cells;
+    struct hslab_box box = *region;
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        double unused;
+        box.low[axis] = centre_below(region->low[axis], ratio, &unused);
+        box.high[axis] = centre_below(region->high[axis] - 1, ratio, &unused) + 2;
+
+        /* To be extrapolated through a wall, the box needs two cells inside the wall. */
+        if (box.high[axis] == 1)
+            box.high[axis]++;
+        if (box.low[axis] == coarse_cells[axis] - 1)
+            box.low[axis]--;
+    }
+    return box;
+}
+
+/*
+ * Set row to the values of the n fine cells from start on. corner_offsets has the bytes in coarse
+ * from the lowest corner of a cube of cells to each corner.
+ */
+static void interpolate_row(const struct hslab_mesh *mesh, const struct hslab_patch *coarse,
+                            int64_t ratio, const int64_t *corner_offsets, const int64_t *start,
+                            size_t n, double *row)
+{
+    const size_t dimensions = mesh->dimensions;
+    HSLAB_ASSUME(dimensions <= 3);
+    const size_t corner_count = (size_t)1 << dimensions;
+    const size_t fast = mesh->axes[2];
+    int64_t below[3] = {0};
+    double fractions[3] = {0};
+    for (size_t axis = 0; axis < dimensions; axis++)
+        below[axis] = centre_below(start[axis], ratio, &fractions[axis]);
+
+    double corners[MOST_CORNERS] = {0};
+    for (size_t i = 0; i < n; i++) {
+        below[fast] = centre_below(start[fast] + (int64_t)i, ratio, &fractions[fast]);
+        const char *lowest = hslab_patch_at(coarse, below);
+        for (size_t k = 0; k < corner_count; k++)
+            corners[k] = *(const double *)(lowest + corner_offsets[k]);
+        row[i] = hslab_multilinear(corners, fractions, dimensions);
+    }
+}
+
+void hslab_interpolate_coarse(const struct hslab_mesh *mesh, size_t level,
+                              const struct hslab_box *region, const struct hslab_patch *fine,
+                              struct hslab_type type, const struct hslab_patch *coarse, double *row)
+{
+    int64_t corner_offsets[MOST_CORNERS] = {0};
+    for (size_t k = 0; k < MOST_CORNERS; k++)
+        for (size_t axis = 0; axis < 3; axis++)
+            if (k & ((size_t)1 << axis))
+                corner_offsets[k] += coarse->stride[axis];
+
+    const int64_t ratio = hslab_mesh_ratio(mesh, level);
+    const size_t n = hslab_box_extent(region, mesh->axes[2]);
+    int64_t cell[3] = {region->low[0], region->low[1], region->low[2]};
+    do {
+        interpolate_row(mesh, coarse, ratio, corner_offsets, cell, n, row);
+        hslab_narrow(hslab_patch_at(fine, cell), type, row, n);
+    } while (hslab_next_row(cell, region, mesh->axes));
+}
