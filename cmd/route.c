@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "cli/main.h"
+#include "format/native/table_write.h"
 #include "mesh/sample/probe.h"
 
 struct settings {
@@ -30,9 +31,15 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
     struct hslab_input points;
-    return hslab_job_open(job, &points, settings->points_file, HSLAB_READS_ROWS, err) ||
-           hslab_probe(job->output, job->input.mesh, points.table, &settings->params, job->memory,
-                       err);
+    if (hslab_job_open(job, &points, settings->points_file, HSLAB_READS_ROWS, err))
+        return HSLAB_FAILED;
+
+    struct hslab_table *samples;
+    if (hslab_probe(job->pool, &samples, job->world, job->input.mesh, points.table,
+                    &settings->params, job->memory, err))
+        return HSLAB_FAILED;
+    job->result = hslab_table_result(samples);
+    return HSLAB_OK;
 }
 
 int main(int argc, char **argv)

@@ -4,209 +4,402 @@
 #include "mesh/cursor.h"
 #include "mesh/rows.h"
 #include "par/blocks.h"
-#include "table/hdf5/write.h"
+#include "par/blocks/routing.h"
 #include "table/overlay.h"
 #include "table/scan.h"
 #include "table/sort/sort.h"
 
-#define MOST_POINTS ((size_t)1 << 21) /* in a rank's batch */
+/* The limits on the points in a rank's batch. */
 #define FEWEST_POINTS ((size_t)1 << 10)
+#define MOST_POINTS ((size_t)1 << 21)
 
+/* A batch's places and values each exist four times: as made, sent, received and taken. */
+#define COPIES_IN_FLIGHT 4
+
+#define COPY_BYTES (2 * HSLAB_MIB) /* of one of the points' own columns at a time */
+
+/* What is to be sampled. It lasts as long as the result. */
 struct probe {
-    struct hslab_pool *pool;
-    struct hslab_output *out;
+    const struct hslab_world *world;
     struct hslab_mesh *mesh;
     struct hslab_table *points;
-    const struct hslab_probe_params *params;
-    struct hslab_positions positions;
-    struct hslab_overlay result;
-    char **held;                 /* to deliver: the added columns of this rank's rows */
-    size_t *fields, field_count; /* the chosen ones, then the mask of a selection */
+    struct hslab_positions positions; /* in points */
+    struct hslab_probe_params params;
+    size_t memory;
 
-    struct hslab_blocks blocks;
-    struct hslab_routing *routing;
-    struct hslab_ghost_filler halo;
+    /* The fields to sample: the chosen ones and then, if the mesh is narrowed, a mask. */
+    size_t *fields;
+    size_t field_count;
+    double *fill; /* by field: the answer for a point in no block; 0 for the mask */
 
-    /* For each point of a batch. */
-    double *places, *values;
-    uint32_t *destinations;
-    double *fill; /* for each field */
-    struct hslab_buffer arrived, answers, room;
+    /* The points with the added columns, which have values only if they are to be sorted. */
+    struct hslab_overlay overlay;
+    char **held; /* by added column, those values for this rank's rows */
+    bool descending; /* false; the key of the sort points here */
 };
 
-static enum hslab_status add_column(struct probe *p, size_t index, struct hslab_column column,
-                                    struct hslab_error *err)
-{
-    const struct hslab_range own = p->result.table.own;
-    return (p->params->deliver &&
-            HSLAB_BULK(p->pool, p->held[index], (own.end - own.begin) * sizeof(double), err)) ||
-           hslab_overlay_add(&p->result, column, p->held[index], err);
-}
+/* The working state of one pass over the points. */
+struct sampler {
+    struct hslab_pool *pool;
+    struct probe *probe;
+    struct hslab_sink sink; /* takes the columns of the overlay */
+    struct hslab_blocks owners;
+    struct hslab_routing *routing;
 
-static enum hslab_status name_columns(struct probe *p, struct hslab_error *err)
-{
-    const struct hslab_probe_params *params = p->params;
-    struct hslab_mesh *mesh = p->mesh;
-    if ((params->sampling == HSLAB_SAMPLE_LINEAR && !mesh->ghost_width &&
-         hslab_mesh_need_whole(mesh, "linear samples need", err)) ||
-        hslab_mesh_choose(mesh, err) ||
-        hslab_positions_find(&p->positions, p->points, params->position, mesh->dimensions, err))
-        return HSLAB_FAILED;
-    p->points->chosen_count = params->bare ? 0 : p->points->chosen_count;
-    if ((params->deliver && hslab_table_number_rows(p->points, params->prefix, err)) ||
-        hslab_overlay_start(&p->result, p->out->world, p->points, params->prefix, err) ||
-        HSLAB_NEW(p->pool, p->held, mesh->chosen_count + 1, err) ||
-        HSLAB_NEW(p->pool, p->fields, mesh->chosen_count + 1, err) ||
-        HSLAB_NEW(p->pool, p->fill, mesh->chosen_count + 1, err))
-        return HSLAB_FAILED;
-    for (; p->field_count < mesh->chosen_count; p->field_count++) {
-        const size_t f = p->fields[p->field_count] = mesh->chosen[p->field_count];
-        struct hslab_column column = hslab_column(mesh->fields[f].name, HSLAB_F64, 1);
-        column.origin = mesh->fields[f].origin;
-        p->fill[p->field_count] = params->fill;
-        if (add_column(p, p->field_count, column, err))
-            return HSLAB_FAILED;
-    }
-    return add_column(p, p->field_count, hslab_column("block", HSLAB_I64, 1), err) ||
-           (hslab_mesh_is_narrowed(mesh) &&
-            hslab_mesh_add_mask(mesh, HSLAB_SELECTED, &p->fields[p->field_count++], err));
-}
+    /* For each of this rank's points in the batch. */
+    double *places;
+    uint32_t *blocks;
+    double *values; /* by point, then by field */
 
-static enum hslab_status place_points(struct probe *p, size_t first, size_t n,
+    /* For the points that have come to one of this rank's blocks. */
+    struct hslab_buffer arrived_places;
+    struct hslab_buffer answers; /* by point, then by field */
+    struct hslab_buffer block_values;
+    struct hslab_ghost_filler filler;
+};
+
+/* Read the positions in some rows, and find their places and blocks. */
+static enum hslab_status place_points(struct sampler *sampler, size_t first, size_t n,
                                       struct hslab_error *err)
 {
+    struct probe *probe = sampler->probe;
     for (size_t done = 0; done < n; done += HSLAB_BATCH) {
-        double *places = p->places + done * p->mesh->dimensions;
-        if (hslab_positions_read(&p->positions, first + done, hslab_min(n - done, HSLAB_BATCH),
-                                 places, err))
+        const size_t count = hslab_min(n - done, HSLAB_BATCH);
+        double *places = sampler->places + done * probe->mesh->dimensions;
+        if (hslab_positions_read(&probe->positions, first + done, count, places, err))
             return HSLAB_FAILED;
-        hslab_mesh_place(p->mesh, places, hslab_min(n - done, HSLAB_BATCH), p->destinations + done);
+        hslab_mesh_place(probe->mesh, places, count, sampler->blocks + done);
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status answer_points(struct probe *p, struct hslab_error *err)
+/* Fill sampler->answers for the n places that have come to a block. */
+static enum hslab_status sample_block(struct sampler *sampler, size_t block, size_t n,
+                                      struct hslab_error *err)
 {
-    const size_t most = hslab_routing_most_arrivals(p->routing);
-    if (hslab_reserve(p->pool, &p->arrived, most * p->mesh->dimensions * sizeof(double), err) ||
-        hslab_reserve(p->pool, &p->answers, most * p->field_count * sizeof(double), err))
+    const struct probe *probe = sampler->probe;
+    double *answers = sampler->answers.data;
+    for (size_t f = 0; f < probe->field_count; f++) {
+        struct hslab_lookup lookup;
+        if (hslab_lookup_open(&lookup, &sampler->filler, probe->fields[f], block,
+                              probe->params.sampling, sampler->pool, &sampler->block_values, err))
+            return HSLAB_FAILED;
+        hslab_lookup_sample(&lookup, sampler->arrived_places.data, n, answers + f,
+                            probe->field_count);
+    }
+    return HSLAB_OK;
+}
+
+/* Answer the points that have come to this rank's blocks. A block with no points is not read. */
+static enum hslab_status answer_points(struct sampler *sampler, struct hslab_error *err)
+{
+    const struct probe *probe = sampler->probe;
+    const size_t most = hslab_routing_most_arrivals(sampler->routing);
+    const size_t place_bytes = most * probe->mesh->dimensions * sizeof(double);
+    const size_t answer_bytes = most * probe->field_count * sizeof(double);
+    if (hslab_reserve(sampler->pool, &sampler->arrived_places, place_bytes, err) ||
+        hslab_reserve(sampler->pool, &sampler->answers, answer_bytes, err))
         return HSLAB_FAILED;
-    for (size_t b = p->blocks.local.begin; b < p->blocks.local.end; b++) {
-        const size_t n = hslab_routing_arrivals(p->routing, b);
-        hslab_routing_take(p->routing, b, p->arrived.data);
-        for (size_t f = 0; n && f < p->field_count; f++) {
-            struct hslab_lookup lookup;
-            if (hslab_lookup_open(&lookup, &p->halo, p->fields[f], b, p->params->sampling, p->pool,
-                                  &p->room, err))
-                return HSLAB_FAILED;
-            hslab_lookup_sample(&lookup, p->arrived.data, n, (double *)p->answers.data + f,
-                                p->field_count);
-        }
-        hslab_routing_answer(p->routing, b, p->answers.data);
+
+    const struct hslab_range mine = sampler->owners.local;
+    for (size_t block = mine.begin; block < mine.end; block++) {
+        const size_t n = hslab_routing_arrivals(sampler->routing, block);
+        hslab_routing_take(sampler->routing, block, sampler->arrived_places.data);
+        if (n > 0 && sample_block(sampler, block, n, err))
+            return HSLAB_FAILED;
+        hslab_routing_answer(sampler->routing, block, sampler->answers.data);
     }
     return HSLAB_OK;
 }
 
-/* Hand on a batch of the added column of this index. */
-static enum hslab_status put_column(struct probe *p, size_t index, const void *values, size_t first,
-                                    size_t n, struct hslab_error *err)
+/* Treat the points whose mask is 0 as if they were in no block. */
+static void drop_unselected(struct sampler *sampler, size_t n)
 {
-    if (!p->params->deliver)
-        return hslab_skeleton_write(p->out->skeleton, p->points->chosen_count + index, first, n,
-                                    values, err);
-    memcpy(p->held[index] + (first - p->result.table.own.begin) * sizeof(double), values,
-           n * sizeof(double));
-    return HSLAB_OK;
+    const struct probe *probe = sampler->probe;
+    const size_t mask = probe->mesh->chosen_count;
+    for (size_t i = 0; i < n; i++) {
+        double *values = sampler->values + i * probe->field_count;
+        if (values[mask] == 0) {
+            memcpy(values, probe->fill, mask * sizeof *values);
+            sampler->blocks[i] = (uint32_t)probe->mesh->block_count;
+        }
+    }
 }
 
-static enum hslab_status write_batch(struct probe *p, size_t first, size_t n,
-                                     struct hslab_error *err)
+/* Give the sink a batch of the added columns. The places have been sent, so their room is free. */
+static enum hslab_status put_added_columns(struct sampler *sampler, size_t first, size_t n,
+                                           struct hslab_error *err)
 {
+    const struct probe *probe = sampler->probe;
+    const struct hslab_sink sink = sampler->sink;
+    const size_t first_added = probe->points->chosen_count;
+    const size_t chosen_count = probe->mesh->chosen_count;
+    if (probe->field_count > chosen_count)
+        drop_unselected(sampler, n);
 
-    const size_t shown = p->mesh->chosen_count;
-    for (size_t i = 0; shown < p->field_count && i < n; i++)
-        if (p->values[i * p->field_count + shown] == 0) {
-            memcpy(p->values + i * p->field_count, p->fill, shown * sizeof *p->fill);
-            p->destinations[i] = (uint32_t)p->blocks.count;
+    for (size_t f = 0; f < chosen_count; f++) {
+        double *column = sampler->values;
+        if (probe->field_count > 1) {
+            column = sampler->places;
+            hslab_copy_strided(column, sizeof(double), sampler->values + f,
+                               probe->field_count * sizeof(double), n, sizeof(double));
         }
-    for (size_t f = 0; f < shown; f++) {
-        double *column = p->field_count > 1 ? p->places : p->values; /* places have been sent */
-        if (p->field_count > 1)
-            hslab_copy_strided(column, sizeof(double), p->values + f,
-                               p->field_count * sizeof(double), n, sizeof(double));
-        if (put_column(p, f, column, first, n, err))
+        if (sink.put(sink.context, first_added + f, first, n, column, err))
             return HSLAB_FAILED;
     }
-    int64_t *blocks = (int64_t *)p->places;
+
+    const size_t block_count = probe->mesh->block_count;
+    int64_t *column = (int64_t *)sampler->places;
     for (size_t i = 0; i < n; i++)
-        blocks[i] = p->destinations[i] < p->blocks.count ? (int64_t)p->destinations[i] : -1;
-    return put_column(p, shown, blocks, first, n, err) ||
-           (!p->params->deliver && hslab_table_copy(p->out->skeleton, 0, first, p->points,
-                                                    (struct hslab_range){first, first + n}, err));
+        column[i] = sampler->blocks[i] < block_count ? (int64_t)sampler->blocks[i] : -1;
+    return sink.put(sink.context, first_added + chosen_count, first, n, column, err);
 }
 
-/* Collective. */
-static enum hslab_status probe_batch(struct probe *p, size_t first, size_t n,
+/* Give a sink some rows of the chosen columns of the points. */
+static enum hslab_status put_own_columns(struct hslab_table *points, struct hslab_sink sink,
+                                         size_t first, size_t n, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_rows rows = {.pool = &local};
+    for (size_t c = 0; c < points->chosen_count; c++) {
+        const struct hslab_column *column = &points->chosen[c];
+        const size_t step = hslab_ceil_div(COPY_BYTES, hslab_max(hslab_column_bytes(column), 1));
+        for (size_t done = 0; done < n; done += step) {
+            const size_t count = hslab_min(step, n - done);
+            if (hslab_table_read(points, column, first + done, count, &rows, err) ||
+                sink.put(sink.context, c, first + done, count, rows.values, err))
+                return HSLAB_FAILED;
+        }
+    }
+    return HSLAB_OK;
+}
+
+/* Sample n of this rank's rows, which may be none, and give them to the sink. Collective. */
+static enum hslab_status sample_batch(struct sampler *sampler, size_t first, size_t n,
+                                      struct hslab_error *err)
+{
+    const struct probe *probe = sampler->probe;
+    struct hslab_routing *routing = sampler->routing;
+    enum hslab_status status = place_points(sampler, first, n, err);
+    if (hslab_agree(probe->world, status, err))
+        return HSLAB_FAILED;
+
+    if (hslab_routing_plan(routing, sampler->blocks, n, err))
+        return HSLAB_FAILED;
+    if (hslab_routing_send(routing, sampler->places, probe->mesh->dimensions * sizeof(double), err))
+        return HSLAB_FAILED;
+    if (hslab_routing_expect(routing, probe->field_count * sizeof(double), err))
+        return HSLAB_FAILED;
+    status = answer_points(sampler, err);
+    if (hslab_agree(probe->world, status, err))
+        return HSLAB_FAILED;
+    hslab_routing_reply(routing, sampler->values, probe->fill);
+
+    status = put_added_columns(sampler, first, n, err);
+    if (status == HSLAB_OK && !probe->params.deliver) /* a sort reads those columns itself */
+        status = put_own_columns(probe->points, sampler->sink, first, n, err);
+    return hslab_agree(probe->world, status, err);
+}
+
+/* How many points fit in so many bytes on every rank. Collective. */
+static size_t choose_batch_size(const struct probe *probe, size_t bytes)
+{
+    const size_t words = probe->mesh->dimensions + probe->field_count + 1; /* 1 for the block */
+    const size_t fitting = bytes / (COPIES_IN_FLIGHT * words * sizeof(double));
+    size_t batch = hslab_min(hslab_max(fitting, FEWEST_POINTS), MOST_POINTS);
+    hslab_all_reduce(probe->world, &batch, 1, HSLAB_MIN);
+    return batch;
+}
+
+/* Make room for a batch, and share out the mesh's blocks. Collective. */
+static enum hslab_status start_sampler(struct sampler *sampler, size_t batch,
+                                       struct hslab_error *err)
+{
+    const struct probe *probe = sampler->probe;
+    struct hslab_pool *pool = sampler->pool;
+    const enum hslab_status status =
+        HSLAB_BULK(pool, sampler->places, batch * probe->mesh->dimensions, err) ||
+        HSLAB_BULK(pool, sampler->values, batch * probe->field_count, err) ||
+        HSLAB_BULK(pool, sampler->blocks, batch, err);
+    if (hslab_agree(probe->world, status, err))
+        return HSLAB_FAILED;
+
+    if (hslab_blocks_share(pool, &sampler->owners, probe->world, probe->mesh->block_count, err))
+        return HSLAB_FAILED;
+    return hslab_routing_create(pool, &sampler->routing, &sampler->owners, err);
+}
+
+/* Half of the memory is for a batch of points, and half for the mesh's blocks. Collective. */
+static enum hslab_status sample_all(struct probe *probe, struct hslab_sink sink,
+                                    struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct sampler sampler = {
+        .pool = &local,
+        .probe = probe,
+        .sink = sink,
+        .filler = {.pool = &local, .mesh = probe->mesh},
+    };
+    const size_t batch = choose_batch_size(probe, probe->memory / 2);
+    hslab_mesh_allow_cache(probe->mesh, probe->memory / 2);
+    if (start_sampler(&sampler, batch, err))
+        return HSLAB_FAILED;
+
+    /* Every rank takes part in as many batches as the rank with the most rows needs. */
+    const struct hslab_range mine = probe->overlay.table.own;
+    size_t most_rows = mine.end - mine.begin;
+    hslab_all_reduce(probe->world, &most_rows, 1, HSLAB_MAX);
+    for (size_t done = 0; done < most_rows; done += batch) {
+        const size_t first = hslab_min(mine.begin + done, mine.end);
+        hslab_report_progress(probe->world, "sampling", done, most_rows);
+        if (sample_batch(&sampler, first, hslab_min(mine.end - first, batch), err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Choose the mesh's fields, and list those to sample. */
+static enum hslab_status list_fields(struct hslab_pool *pool, struct probe *probe,
                                      struct hslab_error *err)
 {
-    const struct hslab_world *world = p->out->world;
-    if (hslab_agree(world, place_points(p, first, n, err), err) ||
-        hslab_routing_plan(p->routing, p->destinations, n, err) ||
-        hslab_routing_send(p->routing, p->places, p->mesh->dimensions * sizeof(double), err) ||
-        hslab_routing_expect(p->routing, p->field_count * sizeof(double), err) ||
-        hslab_agree(world, answer_points(p, err), err))
+    struct hslab_mesh *mesh = probe->mesh;
+    const bool needs_neighbours =
+        probe->params.sampling == HSLAB_SAMPLE_LINEAR && mesh->ghost_width == 0;
+    if (needs_neighbours && hslab_mesh_need_whole(mesh, "linear samples need", err))
         return HSLAB_FAILED;
-    hslab_routing_reply(p->routing, p->values, p->fill);
-    return hslab_agree(world, write_batch(p, first, n, err), err);
+    if (hslab_mesh_choose(mesh, err) ||
+        HSLAB_NEW(pool, probe->fields, mesh->chosen_count + 1, err) ||
+        HSLAB_NEW(pool, probe->fill, mesh->chosen_count + 1, err))
+        return HSLAB_FAILED;
+
+    for (size_t f = 0; f < mesh->chosen_count; f++) {
+        probe->fields[f] = mesh->chosen[f];
+        probe->fill[f] = probe->params.fill;
+    }
+    probe->field_count = mesh->chosen_count;
+    if (!hslab_mesh_is_narrowed(mesh))
+        return HSLAB_OK;
+    probe->field_count++;
+    return hslab_mesh_add_mask(mesh, HSLAB_SELECTED, &probe->fields[mesh->chosen_count], err);
 }
 
-/* Collective. */
-static enum hslab_status deliver(struct probe *p, size_t memory, struct hslab_error *err)
+/* Add the i-th added column to the overlay, with room for its values if they are to be sorted. */
+static enum hslab_status add_column(struct hslab_pool *pool, struct probe *probe, size_t i,
+                                    struct hslab_column column, struct hslab_error *err)
 {
-    struct hslab_table *result = &p->result.table;
-    struct hslab_ordering ordering = {
-        result,
-        1,
-        {&result->columns[result->column_count - 1], &(bool){false}, 1, 1},
-        HSLAB_NO_CURVE,
-        .rows.pool = p->pool};
-    return hslab_write_sorted(p->out, &ordering, memory, err);
+    if (probe->params.deliver) {
+        const struct hslab_range own = probe->overlay.table.own;
+        if (HSLAB_BULK(pool, probe->held[i], (own.end - own.begin) * column.type.size, err))
+            return HSLAB_FAILED;
+    }
+    return hslab_overlay_add(&probe->overlay, column, probe->held[i], err);
 }
 
-enum hslab_status hslab_probe(struct hslab_output *out, struct hslab_mesh *mesh,
+/* Find the points' positions, and give the overlay the columns of the result. */
+static enum hslab_status list_columns(struct hslab_pool *pool, struct probe *probe,
+                                      struct hslab_error *err)
+{
+    const struct hslab_probe_params *params = &probe->params;
+    const struct hslab_mesh *mesh = probe->mesh;
+    struct hslab_table *points = probe->points;
+    if (hslab_positions_find(&probe->positions, points, params->position, mesh->dimensions, err))
+        return HSLAB_FAILED;
+    if (params->bare)
+        points->chosen_count = 0;
+    if (params->deliver && hslab_table_number_rows(points, params->prefix, err))
+        return HSLAB_FAILED;
+
+    if (hslab_overlay_start(&probe->overlay, probe->world, points, params->prefix, err) ||
+        HSLAB_NEW(pool, probe->held, mesh->chosen_count + 1, err))
+        return HSLAB_FAILED;
+    for (size_t f = 0; f < mesh->chosen_count; f++) {
+        const struct hslab_field *field = &mesh->fields[mesh->chosen[f]];
+        struct hslab_column column = hslab_column(field->name, HSLAB_F64, 1);
+        column.origin = field->origin;
+        if (add_column(pool, probe, f, column, err))
+            return HSLAB_FAILED;
+    }
+    return add_column(pool, probe, mesh->chosen_count, hslab_column("block", HSLAB_I64, 1), err);
+}
+
+/* The result's stream(). */
+static enum hslab_status stream_samples(struct hslab_table *table, struct hslab_sink sink,
+                                        struct hslab_error *err)
+{
+    return sample_all(table->reader, sink, err);
+}
+
+/* Return the points in their own order. Nothing is sampled until they are streamed. Collective. */
+static enum hslab_status return_in_order(struct hslab_pool *pool, struct hslab_table **result,
+                                         struct probe *probe, struct hslab_error *err)
+{
+    const struct hslab_table *columns = &probe->overlay.table;
+    const enum hslab_status status = hslab_table_new(pool, result, columns->name, columns->rows,
+                                                     columns->chosen, columns->chosen_count, err);
+    if (hslab_agree(probe->world, status, err))
+        return HSLAB_FAILED;
+    hslab_table_inherit(*result, columns);
+    (*result)->stream = stream_samples;
+    (*result)->reader = probe;
+    return HSLAB_OK;
+}
+
+/* A sink's put() that keeps the added columns in probe->held. */
+static enum hslab_status hold_rows(void *context, size_t c, size_t first, size_t n,
+                                   const void *values, struct hslab_error *err)
+{
+    (void)err;
+    const struct probe *probe = context;
+    const struct hslab_table *table = &probe->overlay.table;
+    const size_t size = table->chosen[c].type.size;
+    char *held = probe->held[c - probe->points->chosen_count];
+    memcpy(held + (first - table->own.begin) * size, values, n * size);
+    return HSLAB_OK;
+}
+
+/* Sample all the points now, and return them sorted by block. Collective. */
+static enum hslab_status return_by_block(struct hslab_pool *pool, struct hslab_table **result,
+                                         struct probe *probe, struct hslab_error *err)
+{
+    if (sample_all(probe, (struct hslab_sink){.put = hold_rows, .context = probe}, err))
+        return HSLAB_FAILED;
+
+    struct hslab_table *table = &probe->overlay.table;
+    struct hslab_column *block = &table->columns[table->column_count - 1];
+    const struct hslab_ordering ordering = {
+        .table = table,
+        .words = 1,
+        .key = {.columns = block, .descending = &probe->descending, .count = 1, .words = 1},
+        .curve = HSLAB_NO_CURVE,
+        .rows = {.pool = pool},
+    };
+    return hslab_table_sort_by(pool, result, probe->world, &ordering, probe->memory, err);
+}
+
+enum hslab_status hslab_probe(struct hslab_pool *pool, struct hslab_table **result,
+                              const struct hslab_world *world, struct hslab_mesh *mesh,
                               struct hslab_table *points, const struct hslab_probe_params *params,
                               size_t memory, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = out->world;
     if (hslab_table_apply_filter(world, points, err))
         return HSLAB_FAILED;
-    const struct hslab_range mine = hslab_my_share(world, points->rows);
-    struct probe p = {&local, out, mesh, points, params, .halo = {&local, mesh}};
-    if (hslab_agree(world, name_columns(&p, err), err))
-        return HSLAB_FAILED;
 
-    /* Places and values each exist as made, as sent, as received and as taken. */
-    const size_t point_bytes = 4 * (mesh->dimensions + p.field_count + 1) * sizeof(double);
-    size_t batch = hslab_min(hslab_max(memory / 2 / point_bytes, FEWEST_POINTS), MOST_POINTS);
-    hslab_all_reduce(world, &batch, 1, HSLAB_MIN);
-    hslab_mesh_allow_cache(mesh, memory / 2);
-    if (hslab_agree(world,
-                    HSLAB_BULK(&local, p.places, batch * mesh->dimensions, err) ||
-                        HSLAB_BULK(&local, p.values, batch * p.field_count, err) ||
-
-                        HSLAB_BULK(&local, p.destinations, batch, err),
-                    err) ||
-        (!params->deliver && hslab_table_create(out, &p.result.table, err)) ||
-        hslab_blocks_share(&local, &p.blocks, world, mesh->block_count, err) ||
-        hslab_routing_create(&local, &p.routing, &p.blocks, err))
-        return HSLAB_FAILED;
-    const size_t longest = hslab_ceil_div(points->rows, world->size);
-    for (size_t done = 0; done < longest; done += batch) {
-        const size_t first = hslab_min(mine.begin + done, mine.end);
-        hslab_report_progress(world, "sampling", done, longest);
-        if (probe_batch(&p, first, hslab_min(mine.end - first, batch), err))
-            return HSLAB_FAILED;
+    struct probe *probe;
+    enum hslab_status status = HSLAB_NEW(pool, probe, 1, err);
+    if (status == HSLAB_OK) {
+        *probe = (struct probe){
+            .world = world,
+            .mesh = mesh,
+            .points = points,
+            .params = *params,
+            .memory = memory,
+        };
+        status = list_fields(pool, probe, err) || list_columns(pool, probe, err);
     }
-    return params->deliver && deliver(&p, memory, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    if (params->deliver)
+        return return_by_block(pool, result, probe, err);
+    return return_in_order(pool, result, probe, err);
 }

@@ -1,29 +1,63 @@
 #include "mesh/sample/sample.h"
 
 #include "base/inline.h"
+#include "mesh/ghost/interpolate.h"
 #include "mesh/select/selection.h"
 
-/* Well inside a cell of an array, no rule about faces or walls applies. Returns whether it is. */
-INLINE bool place_plainly(const struct hslab_mesh *mesh, const double (*factors)[3],
-                          const size_t *counts, double *point, size_t dimensions, size_t *block)
+#define MOST_CORNERS 8
+
+/* What place_in_array() needs to know of a 3-d array, by axis. */
+struct array_geometry {
+    double cells_per_length[3];
+    double blocks_per_cell[3];
+    size_t block_counts[3];
+    double safe_offset[3]; /* within so many cells of a centre, rounding cannot reach a face */
+};
+
+static struct array_geometry measure_array(const struct hslab_mesh *mesh)
 {
-    double places[3];
-    bool plain = true;
-    *block = 0;
-    for (size_t axis = 0; axis < dimensions; axis++) {
-        const double u = places[axis] = (point[axis] - mesh->left[axis]) * factors[0][axis];
-        if (!(u > 0 && u < (double)mesh->levels[0].cells[axis]))
-            return false;
-        const double cell = (double)(int64_t)u;
-        plain &= fabs(u - cell - 0.5) < factors[2][axis];
-        *block = *block * counts[axis] + (size_t)(int64_t)((cell + 0.5) * factors[1][axis]);
+    struct array_geometry array;
+    for (size_t axis = 0; axis < 3; axis++) {
+        const int64_t cells = mesh->levels[0].cells[axis];
+        const double left = mesh->left[axis];
+        const double right = mesh->right[axis];
+        const double per_length = (double)cells / (right - left);
+        array.cells_per_length[axis] = per_length;
+        array.blocks_per_cell[axis] = 1 / (double)mesh->tile[axis];
+        array.block_counts[axis] = hslab_ceil_div((size_t)cells, (size_t)mesh->tile[axis]);
+        array.safe_offset[axis] = 0.5 - 8 * DBL_EPSILON * (fabs(left) + fabs(right)) * per_length;
     }
-    for (size_t axis = 0; plain && axis < dimensions; axis++)
-        point[axis] = places[axis];
-    return plain;
+    return array;
 }
 
-static size_t place(const struct hslab_mesh *mesh, double *point)
+/*
+ * A faster place_point() for a point well inside a cell of a 3-d array, where no rule about faces
+ * or walls applies. For any other point it returns false, and leaves the point as it is.
+ */
+INLINE bool place_in_array(const struct hslab_mesh *mesh, const struct array_geometry *array,
+                           double *point, size_t *block)
+{
+    double place[3];
+    size_t number = 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        place[axis] = (point[axis] - mesh->left[axis]) * array->cells_per_length[axis];
+        const bool in_domain = place[axis] > 0 && place[axis] < (double)mesh->levels[0].cells[axis];
+        if (!in_domain)
+            return false;
+        const double cell = (double)(int64_t)place[axis];
+        const bool well_inside = fabs(place[axis] - cell - 0.5) < array->safe_offset[axis];
+        if (!well_inside)
+            return false;
+        const int64_t block_along = (int64_t)((cell + 0.5) * array->blocks_per_cell[axis]);
+        number = number * array->block_counts[axis] + (size_t)block_along;
+    }
+    memcpy(point, place, sizeof place);
+    *block = number;
+    return true;
+}
+
+/* Turn a position into a place, and return the finest block there, or else mesh->block_count. */
+static size_t place_point(const struct hslab_mesh *mesh, double *point)
 {
     int64_t cell[3] = {0};
     for (size_t axis = 0; axis < mesh->dimensions; axis++)
@@ -34,61 +68,68 @@ static size_t place(const struct hslab_mesh *mesh, double *point)
 
 void hslab_mesh_place(const struct hslab_mesh *mesh, double *points, size_t n, uint32_t *blocks)
 {
-    const bool many = n > 1 && mesh->tile[0] && mesh->dimensions == 3;
-    /* Cells in a length, blocks in a cell, and how far is well inside. */
-    double factors[3][3] = {{0}};
-    size_t counts[3] = {0};
-    for (size_t axis = 0; many && axis < 3; axis++) {
-        const double cells = (double)mesh->levels[0].cells[axis];
-        factors[0][axis] = cells / (mesh->right[axis] - mesh->left[axis]);
-        factors[1][axis] = 1 / (double)mesh->tile[axis];
-        factors[2][axis] = 0.5 - 8 * DBL_EPSILON *
-                                     (fabs(mesh->left[axis]) + fabs(mesh->right[axis])) *
-                                     factors[0][axis];
-        counts[axis] = hslab_ceil_div((size_t)cells, (size_t)mesh->tile[axis]);
-    }
-    for (size_t i = 0, block; i < n; i++, points += mesh->dimensions) {
-        if (!many || !place_plainly(mesh, factors, counts, points, 3, &block))
-            block = place(mesh, points);
-        blocks[i] = (uint32_t)(block < mesh->block_count &&
-                                       mesh->selection->chunk_of[block] != HSLAB_NO_CHUNK
-                                   ? block
-                                   : mesh->block_count);
+    /* Measuring the array does not pay for a single point. */
+    const bool fast = n > 1 && mesh->tile[0] != 0 && mesh->dimensions == 3;
+    struct array_geometry array = {0};
+    if (fast)
+        array = measure_array(mesh);
+
+    for (size_t i = 0; i < n; i++) {
+        double *point = points + i * mesh->dimensions;
+        size_t block;
+        const bool placed = fast && place_in_array(mesh, &array, point, &block);
+        if (!placed)
+            block = place_point(mesh, point);
+        if (block < mesh->block_count && mesh->selection->chunk_of[block] == HSLAB_NO_CHUNK)
+            block = mesh->block_count;
+        blocks[i] = (uint32_t)block;
     }
 }
 
-enum hslab_status hslab_lookup_open(struct hslab_lookup *lookup, struct hslab_ghost_filler *halo,
+enum hslab_status hslab_lookup_open(struct hslab_lookup *lookup, struct hslab_ghost_filler *filler,
                                     size_t field, size_t block, enum hslab_sampling sampling,
                                     struct hslab_pool *pool, struct hslab_buffer *room,
                                     struct hslab_error *err)
 {
-    struct hslab_mesh *mesh = halo->mesh;
-    const struct hslab_block *b = &mesh->blocks[block];
-    const bool linear = sampling == HSLAB_SAMPLE_LINEAR && !mesh->fields[field].tests;
-    const struct hslab_box box = hslab_box_grow(&b->box, linear, mesh->dimensions);
-    struct hslab_patch stored = {0};
-    *lookup = (struct hslab_lookup){.type = mesh->fields[field].type,
-                                    &b->box,
-                                    hslab_mesh_scale(mesh, b->level, mesh->level_count - 1),
-                                    mesh->dimensions,
-                                    linear};
-    if ((!linear || mesh->ghost_width) && hslab_mesh_read(mesh, field, block, &stored, err))
+    struct hslab_mesh *mesh = filler->mesh;
+    const bool is_mask = mesh->fields[field].tests != 0;
+    *lookup = (struct hslab_lookup){
+        .type = mesh->fields[field].type,
+        .box = &mesh->blocks[block].box,
+        .scale = hslab_mesh_scale(mesh, mesh->blocks[block].level, mesh->level_count - 1),
+        .dimensions = mesh->dimensions,
+        .linear = sampling == HSLAB_SAMPLE_LINEAR && !is_mask,
+    };
+    const size_t ghost_width = lookup->linear ? 1 : 0;
+    const struct hslab_box box = hslab_box_grow(lookup->box, ghost_width, mesh->dimensions);
+    const size_t size = lookup->type.size;
+
+    if (ghost_width > mesh->ghost_width) {
+        filler->params = (struct hslab_ghost_params){
+            .width = ghost_width,
+            .interpolation = HSLAB_LINEAR,
+            .boundary = HSLAB_NATURAL,
+        };
+        return hslab_patch_reserve(pool, &lookup->patch, room, &box, mesh->axes, size, err) ||
+               hslab_fill_block(filler, field, block, lookup->patch.data, err);
+    }
+
+    struct hslab_patch stored;
+    if (hslab_mesh_read(mesh, field, block, &stored, err))
         return HSLAB_FAILED;
-    lookup->patch = stored;
-    if (stored.mapped)
+    if (stored.mapped) {
+        lookup->patch = stored;
         return HSLAB_OK;
-    if (hslab_reserve(pool, room,
-                      hslab_saturating_product(hslab_box_volume(&box), lookup->type.size), err))
+    }
+
+    /* The mesh's cache may drop these values when another block is read. */
+    if (hslab_patch_reserve(pool, &lookup->patch, room, &box, mesh->axes, size, err))
         return HSLAB_FAILED;
-    lookup->patch = hslab_patch_over(room->data, &box, mesh->axes, lookup->type.size);
-    halo->params = (struct hslab_ghost_params){.width = 1, .interpolation = HSLAB_LINEAR};
-    if (!stored.data)
-        return hslab_fill_block(halo, field, block, room->data, err);
     hslab_patch_copy(&lookup->patch, &stored, &box, mesh->axes);
     return HSLAB_OK;
 }
 
-INLINE double value_at(const char *value, struct hslab_type type)
+INLINE double load_double(const char *value, struct hslab_type type)
 {
     if (type.kind == HSLAB_FLOAT)
         return type.size == sizeof(float) ? *(const float *)value : *(const double *)value;
@@ -96,60 +137,92 @@ INLINE double value_at(const char *value, struct hslab_type type)
     return type.kind == HSLAB_INT ? (double)(int64_t)bits : (double)bits;
 }
 
-static double nearest(const struct hslab_lookup *l, const double *place)
+static double sample_nearest(const struct hslab_lookup *lookup, const double *place)
 {
     int64_t cell[3] = {0};
-    HSLAB_ASSUME(l->dimensions <= 3);
-    for (size_t axis = 0; axis < l->dimensions; axis++) {
-        cell[axis] = (int64_t)place[axis] / l->scale;
-        cell[axis] -= cell[axis] == l->box->high[axis];
+    HSLAB_ASSUME(lookup->dimensions <= 3);
+    for (size_t axis = 0; axis < lookup->dimensions; axis++) {
+        cell[axis] = (int64_t)place[axis] / lookup->scale;
+        if (cell[axis] == lookup->box->high[axis])
+            cell[axis]--; /* the upper wall belongs to the last cell */
     }
-    return value_at(hslab_patch_at(&l->patch, cell), l->type);
+    return load_double(hslab_patch_at(&lookup->patch, cell), lookup->type);
 }
 
-INLINE double linear(const struct hslab_lookup *l, const double *place, struct hslab_type type,
-                     size_t dimensions)
+/* Load the cube of cells whose lowest corner is at lowest, numbered as in hslab_multilinear(). */
+INLINE void load_corners(double *corners, const char *lowest, const int64_t *stride,
+                         struct hslab_type type, size_t dimensions)
 {
-    int64_t below[3] = {0};
-    double t[3] = {0}, corners[8] = {0}, plain[8];
+#pragma GCC unroll 8
+    for (int64_t k = 0; k < (1 << dimensions); k++) {
+        const int64_t x = k & 1;
+        const int64_t y = (k >> 1) & 1;
+        const int64_t z = k >> 2;
+        corners[k] = load_double(lowest + x * stride[0] + y * stride[1] + z * stride[2], type);
+    }
+}
+
+/* Interpolate along the last axis of a cube of 2 * half corners, leaving the first half. */
+INLINE void blend_halves(double *corners, size_t half, double fraction)
+{
+#pragma GCC unroll 4
+    for (size_t k = 0; k < half; k++)
+        corners[k] += fraction * (corners[k + half] - corners[k]);
+}
+
+/* type and dimensions are the lookup's. Where they are constants, the loops are unrolled. */
+INLINE double sample_linear(const struct hslab_lookup *lookup, const double *place,
+                            struct hslab_type type, size_t dimensions)
+{
+    int64_t below[3] = {0}; /* the last cell whose centre is at or below the place */
+    double fractions[3] = {0};
     HSLAB_ASSUME(dimensions <= 3);
 #pragma GCC unroll 3
     for (size_t axis = 0; axis < dimensions; axis++) {
-        const double centres = (l->scale == 1 ? place[axis] : place[axis] / (double)l->scale) - 0.5;
-        below[axis] = (int64_t)(centres + 1) - 1;
-        below[axis] -= below[axis] == l->box->high[axis];
-        t[axis] = centres - (double)below[axis];
+        const double cells = lookup->scale == 1 ? place[axis] : place[axis] / (double)lookup->scale;
+        const double centres = cells - 0.5;
+        below[axis] = (int64_t)(centres + 1) - 1; /* a fast floor(), since centres > -1 */
+        if (below[axis] == lookup->box->high[axis])
+            below[axis]--; /* rounding must not lead beyond the ghost cells */
+        fractions[axis] = centres - (double)below[axis];
     }
-    const char *base = hslab_patch_at(&l->patch, below);
-    const int64_t *stride = l->patch.stride;
-#pragma GCC unroll 8
-    for (int64_t k = 0; k < 1 << dimensions; k++)
-        plain[k] = value_at(
-            base + (k & 1) * stride[0] + (k >> 1 & 1) * stride[1] + (k >> 2) * stride[2], type);
-        /* The care that hslab_multilinear() takes matters only if this is not finite. */
-#pragma GCC unroll 8
-    for (size_t k = 1; k < (size_t)1 << dimensions; k++) {
-        const size_t node = ((size_t)1 << dimensions) - k, axis = node >= 4 ? 2 : node >= 2,
-                     low = node - ((size_t)1 << axis);
-        plain[low] += t[axis] * (plain[node] - plain[low]);
-    }
-    if (isfinite(plain[0]))
-        return plain[0];
-    for (int64_t k = 0; k < 1 << dimensions; k++)
-        corners[k] = value_at(
-            base + (k & 1) * stride[0] + (k >> 1 & 1) * stride[1] + (k >> 2) * stride[2], type);
-    return hslab_multilinear(corners, t, dimensions);
+    const char *lowest = hslab_patch_at(&lookup->patch, below);
+
+    double corners[MOST_CORNERS] = {0};
+    load_corners(corners, lowest, lookup->patch.stride, type, dimensions);
+    if (dimensions > 2)
+        blend_halves(corners, 4, fractions[2]);
+    if (dimensions > 1)
+        blend_halves(corners, 2, fractions[1]);
+    blend_halves(corners, 1, fractions[0]);
+    if (isfinite(corners[0]))
+        return corners[0];
+
+    /* Try again, more slowly, so that a NaN or an infinity with no weight does not count. */
+    double again[MOST_CORNERS] = {0};
+    load_corners(again, lowest, lookup->patch.stride, type, dimensions);
+    return hslab_multilinear(again, fractions, dimensions);
 }
 
 void hslab_lookup_sample(const struct hslab_lookup *lookup, const double *places, size_t n,
                          double *out, size_t stride)
 {
-    const struct hslab_lookup l = *lookup;
-    const bool usual = l.linear && l.dimensions == 3 && l.type.kind == HSLAB_FLOAT;
-    for (size_t i = 0; usual && l.type.size == sizeof(double) && i < n; i++)
-        out[i * stride] = linear(&l, places + 3 * i, HSLAB_F64, 3);
-    for (size_t i = 0; usual && l.type.size == sizeof(float) && i < n; i++)
-        out[i * stride] = linear(&l, places + 3 * i, HSLAB_F32, 3);
-    for (size_t i = 0; !usual && i < n; i++, places += l.dimensions)
-        out[i * stride] = l.linear ? linear(&l, places, l.type, l.dimensions) : nearest(&l, places);
+    const struct hslab_lookup copy = *lookup; /* which stores to out cannot change */
+    const size_t dimensions = copy.dimensions;
+    const bool floats_in_3d = dimensions == 3 && copy.type.kind == HSLAB_FLOAT;
+
+    /* The two commonest linear cases are compiled with constant types and dimensions. */
+    if (!copy.linear) {
+        for (size_t i = 0; i < n; i++)
+            out[i * stride] = sample_nearest(&copy, places + i * dimensions);
+    } else if (floats_in_3d && copy.type.size == sizeof(double)) {
+        for (size_t i = 0; i < n; i++)
+            out[i * stride] = sample_linear(&copy, places + i * 3, HSLAB_F64, 3);
+    } else if (floats_in_3d && copy.type.size == sizeof(float)) {
+        for (size_t i = 0; i < n; i++)
+            out[i * stride] = sample_linear(&copy, places + i * 3, HSLAB_F32, 3);
+    } else {
+        for (size_t i = 0; i < n; i++)
+            out[i * stride] = sample_linear(&copy, places + i * dimensions, copy.type, dimensions);
+    }
 }

@@ -1,37 +1,50 @@
-/* A mesh's values at points. */
+/*
+ * A mesh's values at points, in two steps: find the block that holds each point, and then look up
+ * the points of one block together.
+ *
+ * The steps pass on places. A place is a position counted in cells of the finest level from the
+ * domain's lower corner, and wrapped into the domain. It has a double for each dimension.
+ */
 #pragma once
 
 #include "mesh/ghost/fill.h"
 
-enum hslab_sampling { HSLAB_SAMPLE_NEAREST, HSLAB_SAMPLE_LINEAR };
+enum hslab_sampling {
+    HSLAB_SAMPLE_NEAREST, /* the value of the cell that holds the point */
+    HSLAB_SAMPLE_LINEAR   /* multilinear between the centres of the cells around it */
+};
 
 /*
- * Turn n positions into places, as hslab_mesh_wrap() does, and give the finest block that holds
- * each, or the number of blocks if there is none or it is not selected.
+ * Turn n positions into places, overwriting them, and give the finest block that holds each. That
+ * is mesh->block_count for a point outside the domain or in a block that is not selected.
  */
 void hslab_mesh_place(const struct hslab_mesh *mesh, double *points, size_t n, uint32_t *blocks);
 
 /* One field of one block, ready for sampling. */
 struct hslab_lookup {
-    struct hslab_patch patch;
+    struct hslab_patch patch; /* the block's values and, if linear, a layer of ghost cells */
     struct hslab_type type;
-    const struct hslab_box *box;
-    int64_t scale; /* cells of the finest level in one of the block's */
+    const struct hslab_box *box; /* the block's own cells */
+    int64_t scale;               /* how many cells of the finest level span one of those */
     size_t dimensions;
     bool linear;
 };
 
 /*
- * Linear sampling goes between cell centres, using the block's stored halo or else a linear one
- * made now. Values that do not lie in a mapping are copied into room, which takes from pool.
+ * Prepare a lookup for a block of the filler's mesh. Linear sampling uses the block's stored ghost
+ * cells, or else has the filler interpolate some; this overwrites filler->params. A mask is always
+ * sampled at the nearest cell.
+ *
+ * Values that do not lie in a file's mapping are copied into room, which takes memory from pool.
+ * The lookup lasts until room is used again.
  */
 HSLAB_NODISCARD enum hslab_status hslab_lookup_open(struct hslab_lookup *lookup,
-                                                    struct hslab_ghost_filler *halo, size_t field,
+                                                    struct hslab_ghost_filler *filler, size_t field,
                                                     size_t block, enum hslab_sampling sampling,
                                                     struct hslab_pool *pool,
                                                     struct hslab_buffer *room,
                                                     struct hslab_error *err);
 
-/* Set out[i * stride] to the value at each of n places in the block. */
+/* Set out[i * stride] to the value at each of n places, which lie in the lookup's block. */
 void hslab_lookup_sample(const struct hslab_lookup *lookup, const double *places, size_t n,
                          double *out, size_t stride);
