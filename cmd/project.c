@@ -1,31 +1,40 @@
 /* hslab project: integrate a mesh along an axis. */
 #include "mesh/project/project.h"
 #include "cli/main.h"
+#include "format/native/mesh_write.h"
 
 struct settings {
-    struct hslab_project_params params;
-    unsigned axis;
+    unsigned axis; /* 0 for x, 1 for y, 2 for z */
+    const char *weight;
+    const char *size;
+    const char *extent;
 };
 
 static const struct settings defaults = {.axis = 2};
 
 static const struct hslab_option options[] = {
     {"axis", HSLAB_OPTION_CHOICE, "x|y|z", HSLAB_SETTING(axis), "the line of sight (z)"},
-    {"weight", HSLAB_OPTION_TEXT, "FIELD", HSLAB_SETTING(params.weight),
+    {"weight", HSLAB_OPTION_TEXT, "FIELD", HSLAB_SETTING(weight),
      "give the mean with this weight"},
-    {"size", HSLAB_OPTION_TEXT, "N[,M]", HSLAB_SETTING(params.frame.size),
+    {"size", HSLAB_OPTION_TEXT, "N[,M]", HSLAB_SETTING(size),
      "pixels along each side"},
-    {"extent", HSLAB_OPTION_TEXT, "U0:U1,V0:V1", HSLAB_SETTING(params.frame.extent),
+    {"extent", HSLAB_OPTION_TEXT, "U0:U1,V0:V1", HSLAB_SETTING(extent),
      "the part to show (the domain)"},
     {0},
 };
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
-    struct settings copy = *(const struct settings *)job->settings;
-    struct settings *settings = &copy;
-    settings->params.frame.axis = settings->axis;
-    return hslab_project(job->output, job->input.mesh, &settings->params, err);
+    const struct settings *settings = job->settings;
+    const struct hslab_project_params params = {
+        .frame = {.axis = settings->axis, .size = settings->size, .extent = settings->extent},
+        .weight = settings->weight,
+    };
+    struct hslab_mesh *image;
+    if (hslab_project(job->pool, &image, job->world, job->input.mesh, &params, err))
+        return HSLAB_FAILED;
+    job->result = hslab_mesh_result(image);
+    return HSLAB_OK;
 }
 
 int main(int argc, char **argv)

@@ -2,26 +2,42 @@
 
 #include <stdlib.h>
 
-#include "format/native/mesh_write.h"
+#include "mesh/project/pixels.h"
+#include "mesh/result.h"
 #include "par/blocks.h"
 
-/* Rows are made in strips of about this many pixels, or columns of level 0, to bound memory. */
-#define STRIP ((size_t)1 << 22)
+/* To bound memory, a strip has about this many pixels or columns of level 0, whichever are more. */
+#define STRIP_SIZE ((size_t)1 << 22)
 
-/* One strip in the making. */
-struct strip {
-    struct hslab_projection *projection;
-    const struct hslab_column *column;
-    struct hslab_quadtree tree;
-    struct hslab_rows values, weights;
-    struct hslab_buffer footprint;
-    double (*pairs)[2]; /* for a batch of a mean: the product, and the weight */
+/* The selected part of a block. */
+struct hslab_block_part {
+    size_t block;
+    size_t level;
+    struct hslab_box box; /* clipped to the selection */
+    int64_t depth;        /* the whole block's first cell along the line of sight */
 };
 
-static int by_depth(const void *a, const void *b)
+/* The state of summing one column of the mesh's table for one strip. */
+struct strip {
+    struct hslab_pool *pool;
+    struct hslab_projection *projection;
+    const struct hslab_column *column;
+    struct hslab_quadtree tree;    /* for a mean, its channels are value * weight, and weight */
+    struct hslab_buffer footprint; /* the tree's sums for the columns through one block */
+
+    /* For a batch of cells. */
+    struct hslab_rows values;
+    struct hslab_rows weights;
+    double *terms; /* what each adds to each channel, where that is not just its value */
+};
+
+static int compare_depths(const void *a, const void *b)
 {
-    const struct hslab_block_part *p = a, *q = b;
-    return (p->depth > q->depth) - (p->depth < q->depth);
+    const struct hslab_block_part *first = a;
+    const struct hslab_block_part *second = b;
+    if (first->depth == second->depth)
+        return 0;
+    return first->depth < second->depth ? -1 : 1;
 }
 
 enum hslab_status hslab_projection_start(struct hslab_projection *projection,
@@ -29,236 +45,339 @@ enum hslab_status hslab_projection_start(struct hslab_projection *projection,
                                          const struct hslab_project_params *params,
                                          struct hslab_error *err)
 {
+    *projection = (struct hslab_projection){.mean = params->mean || params->weight};
+    hslab_cursor_start(&projection->cursor, mesh);
+    if (hslab_frame_start(&projection->frame, mesh, &params->frame, err))
+        return HSLAB_FAILED;
+    if (params->weight &&
+        hslab_table_find_number(mesh->table, params->weight, &projection->weight, err))
+        return HSLAB_FAILED;
+
     const struct hslab_selection *selection = mesh->selection;
-    struct hslab_projection *p = projection;
-    *p = (struct hslab_projection){.mean = params->mean || params->weight};
-    hslab_cursor_start(&p->cursor, mesh);
-    if (hslab_frame_start(&p->frame, mesh, &params->frame, err) ||
-        (params->weight && hslab_table_find_number(mesh->table, params->weight, &p->weight, err)) ||
-        HSLAB_NEW(mesh->pool, p->parts, selection->count, err))
+    if (HSLAB_NEW(mesh->pool, projection->parts, selection->count, err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < selection->count; i++) {
-        struct hslab_block_part *part = &p->parts[i];
-        part->block = mesh->blocks[part->index = selection->blocks[i]];
-        part->depth = part->block.box.low[p->frame.along];
-        hslab_selection_clip(mesh, part->block.level, &part->block.box);
+        const struct hslab_block *block = &mesh->blocks[selection->blocks[i]];
+        struct hslab_block_part *part = &projection->parts[i];
+        *part = (struct hslab_block_part){
+            .block = selection->blocks[i],
+            .level = block->level,
+            .box = block->box,
+            .depth = block->box.low[projection->frame.along],
+        };
+        hslab_selection_clip(mesh, part->level, &part->box);
     }
+
     /* Each column then gets its cells from front to back, however it is cut into blocks. */
-    qsort(p->parts, selection->count, sizeof *p->parts, by_depth);
+    qsort(projection->parts, selection->count, sizeof *projection->parts, compare_depths);
     return HSLAB_OK;
 }
 
-/* Point *terms at what a batch of the cursor's cells adds to each channel. Missing ones add 0. */
-static enum hslab_status read_terms(struct strip *s, size_t first, size_t n, const double **terms,
-                                    struct hslab_error *err)
+/* Set strip->terms for a mean of n cells. A cell whose value or weight is missing adds nothing. */
+static void weight_values(struct strip *strip, size_t n)
 {
-    struct hslab_projection *p = s->projection;
-    const bool masked = s->column->origin.masked;
-    if (hslab_table_read_doubles(&p->cursor.table, s->column, first, n, &s->values, err) ||
-        (p->weight.name &&
-         hslab_table_read_doubles(&p->cursor.table, &p->weight, first, n, &s->weights, err)))
-        return HSLAB_FAILED;
-    const double *values = s->values.values, *weights = s->weights.values;
-    double *plain = *s->pairs;
-    for (size_t i = 0; p->mean && i < n; i++) {
+    const double *values = strip->values.values;
+    const double *weights = strip->weights.values;
+    const bool values_masked = strip->column->origin.masked;
+    const bool weights_masked = strip->projection->weight.origin.masked;
+    double *terms = strip->terms;
+    for (size_t i = 0; i < n; i++) {
         const double weight = weights ? weights[i] : 1;
-        const bool missing =
-            (masked && isnan(values[i])) || (p->weight.origin.masked && isnan(weight));
-        s->pairs[i][0] = missing ? 0 : values[i] * weight;
-        s->pairs[i][1] = missing ? 0 : weight;
+        const bool missing = (values_masked && isnan(values[i])) || (weights_masked && isnan(weight));
+        terms[2 * i] = missing ? 0 : values[i] * weight;
+        terms[2 * i + 1] = missing ? 0 : weight;
     }
-    for (size_t i = 0; !p->mean && masked && i < n; i++)
-        plain[i] = isnan(values[i]) ? 0 : values[i];
-    *terms = p->mean || masked ? plain : values;
+}
+
+/* Point *terms at what n of the cursor's cells add to the sums: by cell, then by channel. */
+static enum hslab_status read_terms(struct strip *strip, size_t first, size_t n,
+                                    const double **terms, struct hslab_error *err)
+{
+    struct hslab_projection *projection = strip->projection;
+    struct hslab_table *cells = &projection->cursor.table;
+    if (hslab_table_read_doubles(cells, strip->column, first, n, &strip->values, err))
+        return HSLAB_FAILED;
+    if (projection->weight.name &&
+        hslab_table_read_doubles(cells, &projection->weight, first, n, &strip->weights, err))
+        return HSLAB_FAILED;
+
+    const double *values = strip->values.values;
+    if (projection->mean) {
+        weight_values(strip, n);
+        *terms = strip->terms;
+    } else if (strip->column->origin.masked) {
+        for (size_t i = 0; i < n; i++)
+            strip->terms[i] = isnan(values[i]) ? 0 : values[i];
+        *terms = strip->terms;
+    } else {
+        *terms = values;
+    }
     return HSLAB_OK;
 }
 
-/* Add a run of n cells to one column if it lies along the axis, else each to its own. */
-static void add_run(double *restrict sums, const double *restrict terms, size_t n, size_t channels,
-                    bool along)
+/* Add a run of n cells that lies along the line of sight to the sums of its one column. */
+static void add_run_along(double *restrict sums, const double *restrict terms, size_t n,
+                          size_t channels)
 {
-    if (along) {
-        for (size_t c = 0; c < channels; c++) {
-            double sum = sums[c];
-            for (size_t i = 0; i < n; i++)
-                sum += terms[i * channels + c];
-            sums[c] = sum;
-        }
-        return;
+    for (size_t channel = 0; channel < channels; channel++) {
+        double sum = sums[channel];
+        for (size_t i = 0; i < n; i++)
+            sum += terms[i * channels + channel];
+        sums[channel] = sum;
     }
+}
+
+/* Add a run of n cells that lies across the line of sight, each to the sums of its own column. */
+static void add_run_across(double *restrict sums, const double *restrict terms, size_t n,
+                           size_t channels)
+{
 #pragma omp simd
     for (size_t i = 0; i < n * channels; i++)
         sums[i] += terms[i];
 }
 
-static enum hslab_status add_cells(struct strip *s, size_t level, struct hslab_error *err)
+/* Add all the cursor's cells to a patch of sums, whose stride along the line of sight is 0. */
+static enum hslab_status add_runs(struct strip *strip, const struct hslab_patch *sums,
+                                  struct hslab_error *err)
 {
-    const struct hslab_cursor *c = &s->projection->cursor;
-    const size_t along = s->tree.along, fast = c->mesh->axes[2], channels = s->tree.channels;
-    const size_t size = channels * sizeof(double);
-    struct hslab_box flat = c->box;
-    flat.high[along] = flat.low[along] + 1;
-    if (hslab_reserve(s->tree.pool, &s->footprint,
-                      hslab_saturating_product(hslab_box_volume(&flat), size), err))
-        return HSLAB_FAILED;
-    struct hslab_patch sums = hslab_patch_over(s->footprint.data, &flat, c->mesh->axes, size);
-    sums.stride[along] = 0;
-    if (hslab_quadtree_copy(&s->tree, level, &sums, false, err))
-        return HSLAB_FAILED;
-    for (size_t first = 0, run = 0; first < c->table.rows; first += HSLAB_BATCH) {
-        const size_t end = hslab_min(first + HSLAB_BATCH, c->table.rows);
+    const struct hslab_cursor *cursor = &strip->projection->cursor;
+    const size_t fast = cursor->mesh->axes[2];
+    const size_t channels = strip->tree.channels;
+    size_t run = 0;
+    for (size_t first = 0; first < cursor->table.rows; first += HSLAB_BATCH) {
+        const size_t end = hslab_min(first + HSLAB_BATCH, cursor->table.rows);
         const double *terms;
-        if (read_terms(s, first, end - first, &terms, err))
+        if (read_terms(strip, first, end - first, &terms, err))
             return HSLAB_FAILED;
-        for (size_t row = first, n; row < end; row += n, run += row == c->starts[run + 1]) {
-            n = hslab_min(c->starts[run + 1], end) - row;
-            add_run((double *)(hslab_patch_at(&sums, c->runs[run].index) +
-                               (int64_t)(row - c->starts[run]) * sums.stride[fast]),
-                    terms + (row - first) * channels, n, channels, fast == along);
+
+        /* A batch can start or end in the middle of a run. */
+        size_t row = first;
+        while (row < end) {
+            const size_t run_end = cursor->starts[run + 1];
+            const size_t n = hslab_min(run_end, end) - row;
+            const int64_t offset = (int64_t)(row - cursor->starts[run]) * sums->stride[fast];
+            double *to = (double *)(hslab_patch_at(sums, cursor->runs[run].index) + offset);
+            const double *from = terms + (row - first) * channels;
+            if (fast == strip->tree.along)
+                add_run_along(to, from, n, channels);
+            else
+                add_run_across(to, from, n, channels);
+
+            row += n;
+            if (row == run_end)
+                run++;
         }
     }
-    return hslab_quadtree_copy(&s->tree, level, &sums, true, err);
+    return HSLAB_OK;
 }
 
-static enum hslab_status fill_tree(struct strip *s, struct hslab_range rows,
+/* Add the selected cells in a box of a block to the tree. */
+static enum hslab_status add_block(struct strip *strip, const struct hslab_block_part *part,
+                                   struct hslab_box box, struct hslab_error *err)
+{
+    struct hslab_cursor *cursor = &strip->projection->cursor;
+    if (hslab_cursor_select(cursor, part->block, box, HSLAB_SELECTED, err))
+        return HSLAB_FAILED;
+    if (cursor->table.rows == 0)
+        return HSLAB_OK;
+
+    /* Work on a copy of the sums in which, unlike the tree, they are in the block's own order. */
+    struct hslab_quadtree *tree = &strip->tree;
+    struct hslab_box footprint = cursor->box;
+    footprint.high[tree->along] = footprint.low[tree->along] + 1;
+    struct hslab_patch sums;
+    if (hslab_patch_reserve(strip->pool, &sums, &strip->footprint, &footprint, cursor->mesh->axes,
+                            tree->channels * sizeof(double), err))
+        return HSLAB_FAILED;
+    sums.stride[tree->along] = 0; /* so every cell of a column finds the same sums */
+
+    return hslab_quadtree_load(tree, part->level, &sums, err) || add_runs(strip, &sums, err) ||
+           hslab_quadtree_store(tree, part->level, &sums, err);
+}
+
+/* Sum the cells that show in some rows of pixels into the strip's tree. */
+static enum hslab_status fill_tree(struct strip *strip, struct hslab_range rows,
                                    struct hslab_error *err)
 {
-    struct hslab_projection *p = s->projection;
-    const struct hslab_mesh *mesh = p->frame.mesh;
+    const struct hslab_projection *projection = strip->projection;
+    const struct hslab_mesh *mesh = projection->frame.mesh;
     struct hslab_box shown[HSLAB_MAX_LEVELS] = {0};
     for (size_t level = 0; level < mesh->level_count; level++)
-        shown[level] = hslab_frame_cells(&p->frame, level, rows);
-    if (hslab_quadtree_start(&s->tree, shown, err))
+        shown[level] = hslab_frame_cells(&projection->frame, level, rows);
+    if (hslab_quadtree_start(&strip->tree, &shown[0], err))
         return HSLAB_FAILED;
-    for (const struct hslab_block_part *part = p->parts; part < p->parts + mesh->selection->count;
-         part++) {
-        const size_t level = part->block.level;
-        const struct hslab_box box = hslab_box_intersect(&part->block.box, &shown[level]);
-        /* Blocks outside the rows refine the tree too, so that its leaves do not depend on them. */
-        if (hslab_quadtree_refine(&s->tree, level, part->block.box, err) ||
-            (hslab_box_volume(&box) &&
-             (hslab_cursor_select(&p->cursor, part->index, box, HSLAB_SELECTED, err) ||
-              (p->cursor.table.rows && add_cells(s, level, err)))))
+
+    for (size_t i = 0; i < mesh->selection->count; i++) {
+        /* Blocks outside the rows refine the tree too, so its leaves do not depend on the rows. */
+        const struct hslab_block_part *part = &projection->parts[i];
+        if (hslab_quadtree_refine(&strip->tree, part->level, part->box, err))
+            return HSLAB_FAILED;
+
+        const struct hslab_box box = hslab_box_intersect(&part->box, &shown[part->level]);
+        if (hslab_box_volume(&box) > 0 && add_block(strip, part, box, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status make_strip(struct hslab_projection *p, const struct hslab_column *column,
-                                    struct hslab_range rows, double *out, struct hslab_error *err)
+/* Fill out with the rows of one strip. */
+static enum hslab_status make_strip(struct hslab_projection *projection,
+                                    const struct hslab_column *column, struct hslab_range rows,
+                                    double *out, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_frame *frame = &p->frame;
-    const size_t width = hslab_frame_size(frame, 1), pixels = (rows.end - rows.begin) * width;
-    struct hslab_canvas canvas = {frame, rows, out};
-    struct strip s = {
-        p,
-        column,
-        {&local, frame->mesh, {frame->across[0], frame->across[1]}, frame->along, p->mean ? 2 : 1},
-        {&local},
-        {&local}};
-    if (HSLAB_BULK(&local, s.pairs, HSLAB_BATCH, err) ||
-        HSLAB_BULK(&local, canvas.lines, 2 * width, err) ||
-        (p->mean && HSLAB_NEW(&local, canvas.areas, pixels, err)) || fill_tree(&s, rows, err))
+    const struct hslab_frame *frame = &projection->frame;
+    struct strip strip = {
+        .pool = &local,
+        .projection = projection,
+        .column = column,
+        .values = {.pool = &local},
+        .weights = {.pool = &local},
+    };
+    strip.tree = (struct hslab_quadtree){
+        .pool = &local,
+        .mesh = frame->mesh,
+        .across = {frame->across[0], frame->across[1]},
+        .along = frame->along,
+        .channels = projection->mean ? 2 : 1,
+    };
+
+    const size_t width = hslab_frame_size(frame, 1);
+    const size_t pixels = (rows.end - rows.begin) * width;
+    struct hslab_canvas canvas = {.frame = frame, .rows = rows, .values = out};
+    if (HSLAB_BULK(&local, strip.terms, HSLAB_BATCH * strip.tree.channels, err) ||
+        HSLAB_BULK(&local, canvas.lines, 2 * width, err))
+        return HSLAB_FAILED;
+    if (projection->mean && HSLAB_NEW(&local, canvas.areas, pixels, err))
+        return HSLAB_FAILED;
+
+    if (fill_tree(&strip, rows, err))
         return HSLAB_FAILED;
     memset(out, 0, pixels * sizeof *out);
-    hslab_quadtree_visit(&s.tree, hslab_canvas_paint, &canvas);
-    for (size_t i = 0; p->mean && i < pixels; i++)
-        out[i] = canvas.areas[i] > 0 ? out[i] / canvas.areas[i] : NAN;
+    hslab_quadtree_visit(&strip.tree, hslab_canvas_paint, &canvas);
+
+    if (canvas.areas) {
+        for (size_t i = 0; i < pixels; i++)
+            out[i] = canvas.areas[i] > 0 ? out[i] / canvas.areas[i] : NAN;
+    }
     return HSLAB_OK;
 }
 
-static size_t strip_rows(const struct hslab_frame *frame)
+static size_t rows_per_strip(const struct hslab_frame *frame)
 {
-    const size_t rows = hslab_frame_size(frame, 0);
-    const struct hslab_box all = hslab_frame_cells(frame, 0, (struct hslab_range){0, rows});
-    const size_t columns = hslab_ceil_div(hslab_box_extent(&all, frame->across[0]), rows) *
-                           hslab_round_up(hslab_box_extent(&all, frame->across[1]), HSLAB_TILE);
-    return hslab_ceil_div(STRIP, hslab_max(columns, hslab_frame_size(frame, 1)));
+    const struct hslab_range all_rows = {.begin = 0, .end = hslab_frame_size(frame, 0)};
+    const struct hslab_box shown = hslab_frame_cells(frame, 0, all_rows);
+
+    /* The columns of level 0 that the tree holds for one row of pixels. */
+    const size_t tall = hslab_ceil_div(hslab_box_extent(&shown, frame->across[0]), all_rows.end);
+    const size_t wide = hslab_round_up(hslab_box_extent(&shown, frame->across[1]), HSLAB_TILE);
+    return hslab_ceil_div(STRIP_SIZE, hslab_max(tall * wide, hslab_frame_size(frame, 1)));
 }
 
 enum hslab_status hslab_projection_rows(struct hslab_projection *projection,
                                         const struct hslab_column *column, struct hslab_range rows,
                                         double *out, struct hslab_error *err)
 {
-    const size_t step = strip_rows(&projection->frame),
-                 width = hslab_frame_size(&projection->frame, 1);
-    for (size_t first = rows.begin; first < rows.end; first += step)
-        if (make_strip(projection, column,
-                       (struct hslab_range){first, hslab_min(first + step, rows.end)},
-                       out + (first - rows.begin) * width, err))
+    const size_t step = rows_per_strip(&projection->frame);
+    const size_t width = hslab_frame_size(&projection->frame, 1);
+    for (size_t first = rows.begin; first < rows.end; first += step) {
+        const struct hslab_range strip = {.begin = first, .end = hslab_min(first + step, rows.end)};
+        if (make_strip(projection, column, strip, out + (first - rows.begin) * width, err))
             return HSLAB_FAILED;
+    }
     return HSLAB_OK;
 }
 
-/* Running totals of the work in each row: its pixels, and the cells that show in it. */
-static enum hslab_status weigh_rows(struct hslab_pool *pool, const struct hslab_projection *p,
-                                    size_t **totals, struct hslab_error *err)
+/*
+ * Set (*totals)[row] to the work in the rows before row, up to and including the number of rows.
+ * The work in a row is its pixels, and the cells that show in it.
+ */
+static enum hslab_status estimate_work(struct hslab_pool *pool,
+                                       const struct hslab_projection *projection, size_t **totals,
+                                       struct hslab_error *err)
 {
-    const struct hslab_frame *frame = &p->frame;
-    const size_t rows = hslab_frame_size(frame, 0), axis = frame->across[0];
-    size_t *changes; /* from row to row; they wrap */
+    const struct hslab_frame *frame = &projection->frame;
+    const size_t rows = hslab_frame_size(frame, 0);
+    const size_t axis = frame->across[0];
+    size_t *changes; /* in the work, from the row before; a decrease wraps around */
     if (HSLAB_NEW(pool, *totals, rows + 1, err) || HSLAB_NEW(pool, changes, rows + 1, err))
         return HSLAB_FAILED;
+
     for (size_t i = 0; i < frame->mesh->selection->count; i++) {
-        const struct hslab_block *b = &p->parts[i].block;
-        const size_t begin = (size_t)hslab_frame_place(frame, 0, b->level, b->box.low[axis]);
-        const size_t end = (size_t)ceil(hslab_frame_place(frame, 0, b->level, b->box.high[axis]));
-        const size_t each = end > begin ? hslab_box_volume(&b->box) / (end - begin) : 0;
-        changes[begin] += each;
-        changes[end] -= each;
+        const struct hslab_block_part *part = &projection->parts[i];
+        double low, high;
+        hslab_frame_faces(frame, 0, part->level, part->box.low[axis], 1, &low);
+        hslab_frame_faces(frame, 0, part->level, part->box.high[axis], 1, &high);
+        const size_t begin = (size_t)low;
+        const size_t end = (size_t)ceil(high);
+        if (end <= begin)
+            continue;
+        const size_t cells_per_row = hslab_box_volume(&part->box) / (end - begin);
+        changes[begin] += cells_per_row;
+        changes[end] -= cells_per_row;
     }
-    for (size_t row = 0, work = hslab_frame_size(frame, 1); row < rows; row++)
-        (*totals)[row + 1] = (*totals)[row] + (work += changes[row]);
+
+    size_t work = hslab_frame_size(frame, 1);
+    for (size_t row = 0; row < rows; row++) {
+        work += changes[row];
+        (*totals)[row + 1] = (*totals)[row] + work;
+    }
     return HSLAB_OK;
 }
 
-static enum hslab_status name_fields(struct hslab_projection *p, const struct hslab_table *table,
-                                     struct hslab_error *err)
+/* The producer of the image's fields. Field f is made from the chosen column f. */
+static enum hslab_status fill_strip(void *context, size_t field, size_t block,
+                                    const struct hslab_patch *patch, struct hslab_error *err)
 {
-    for (const struct hslab_column *c = table->chosen; c < table->chosen + table->chosen_count; c++)
-        if (hslab_table_need_number(table, c, err) ||
-            hslab_mesh_add_field(&p->frame.image, c->name, HSLAB_F64,
-                                 (struct hslab_origin){.masked = p->mean}, err))
+    (void)block;
+    struct hslab_projection *projection = context;
+    const struct hslab_column *column = &projection->frame.mesh->table->chosen[field];
+    const struct hslab_range rows = {
+        .begin = (size_t)patch->box.low[0],
+        .end = (size_t)patch->box.high[0],
+    };
+    return make_strip(projection, column, rows, (double *)patch->data, err);
+}
+
+static enum hslab_status add_fields(struct hslab_projection *projection, struct hslab_error *err)
+{
+    const struct hslab_table *table = projection->frame.mesh->table;
+    const struct hslab_producer producer = {.fill = fill_strip, .context = projection};
+    const struct hslab_origin origin = {.masked = projection->mean}; /* no weight gives NaN */
+    for (size_t c = 0; c < table->chosen_count; c++) {
+        const struct hslab_column *column = &table->chosen[c];
+        if (hslab_table_need_number(table, column, err) ||
+            hslab_mesh_add_computed(&projection->frame.image, column->name, HSLAB_F64, origin,
+                                    producer, err))
             return HSLAB_FAILED;
-    return HSLAB_OK;
-}
-
-static enum hslab_status write_rows(struct hslab_pool *pool, struct hslab_output *out,
-                                    struct hslab_projection *p, struct hslab_range mine,
-                                    struct hslab_error *err)
-{
-    const struct hslab_table *table = p->frame.mesh->table;
-    const size_t step = hslab_min(strip_rows(&p->frame), mine.end - mine.begin);
-    double *values;
-    if (HSLAB_BULK(pool, values, step * hslab_frame_size(&p->frame, 1), err))
-        return HSLAB_FAILED;
-    for (size_t first = mine.begin; first < mine.end; first += step) {
-        const struct hslab_range rows = {first, hslab_min(first + step, mine.end)};
-        for (size_t c = 0; c < table->chosen_count; c++)
-            if (make_strip(p, &table->chosen[c], rows, values, err) ||
-                hslab_skeleton_write(out->skeleton, c, first, rows.end - first, values, err))
-                return HSLAB_FAILED;
-        hslab_report_progress(out->world, "projecting", rows.end - mine.begin,
-                              mine.end - mine.begin);
     }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_project(struct hslab_output *out, struct hslab_mesh *mesh,
+enum hslab_status hslab_project(struct hslab_pool *pool, struct hslab_mesh **result,
+                                const struct hslab_world *world, struct hslab_mesh *mesh,
                                 const struct hslab_project_params *params, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_projection p;
+    struct hslab_projection *projection;
+    size_t *work_before = NULL;
+    enum hslab_status status =
+        HSLAB_NEW(pool, projection, 1, err) || hslab_projection_start(projection, mesh, params, err);
+    if (status == HSLAB_OK) {
+        projection->frame.image.pool = pool;
+        status = add_fields(projection, err) || estimate_work(&local, projection, &work_before, err);
+    }
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    /* Give each rank consecutive rows with about the same work, and cut those into strips. */
+    struct hslab_frame *frame = &projection->frame;
     struct hslab_blocks rows;
-    size_t *totals = NULL;
-    return hslab_agree(out->world,
-                       hslab_projection_start(&p, mesh, params, err) ||
-                           name_fields(&p, mesh->table, err) ||
-                           weigh_rows(&local, &p, &totals, err),
-                       err) ||
-           hslab_array_create(out, &p.frame.image, err) ||
-           hslab_blocks_balance(&local, &rows, out->world, totals, hslab_frame_size(&p.frame, 0),
-                                err) ||
-           hslab_agree(out->world, write_rows(&local, out, &p, rows.local, err), err);
+    if (hslab_blocks_balance(&local, &rows, world, work_before, hslab_frame_size(frame, 0), err))
+        return HSLAB_FAILED;
+    if (hslab_array_cut_strips(&frame->image, &rows, rows_per_strip(frame), err))
+        return HSLAB_FAILED;
+    frame->image.activity = "projecting";
+    *result = &frame->image;
+    return HSLAB_OK;
 }

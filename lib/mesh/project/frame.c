@@ -1,0 +1,168 @@
+#include "mesh/project/frame.h"
+
+#include "mesh/select/selection.h"
+#include "table/region.h"
+
+#define DEFAULT_MOST_PIXELS 2048 /* along a side, unless level 0 has more cells */
+
+/* What the image shows along one side, counted in cells of a level. */
+struct span {
+    double start;
+    double length;
+};
+
+static struct span span_of(const struct hslab_frame *frame, size_t side, size_t level)
+{
+    const size_t axis = frame->across[side];
+    const double start = hslab_mesh_in_cells(frame->mesh, level, axis, frame->image.left[side], 0);
+    const double end = hslab_mesh_in_cells(frame->mesh, level, axis, frame->image.right[side], 0);
+    return (struct span){.start = start, .length = end - start};
+}
+
+/* Set the domain of an image that has so many dimensions. */
+static enum hslab_status set_extent(struct hslab_frame *frame, size_t dimensions,
+                                    const struct hslab_frame_params *params,
+                                    struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = frame->mesh;
+    double low[2] = {-INFINITY, -INFINITY};
+    double high[2] = {INFINITY, INFINITY};
+    if (params->extent &&
+        hslab_parse_ranges("--extent", params->extent, low, high, dimensions, err))
+        return HSLAB_FAILED;
+
+    /* This box supplies the ends that were not given, which are infinite. */
+    const size_t finest = mesh->level_count - 1;
+    struct hslab_box box = hslab_mesh_domain(mesh, finest);
+    if (params->fit && !params->extent && mesh->selection->count > 0)
+        box = hslab_selection_bounds(mesh, finest);
+
+    for (size_t side = 0; side < 2; side++) {
+        const size_t axis = frame->across[side];
+        const double left = hslab_mesh_face(mesh, finest, axis, box.low[axis]);
+        const double right = hslab_mesh_face(mesh, finest, axis, box.high[axis]);
+        frame->image.left[side] = isinf(low[side]) ? left : low[side];
+        frame->image.right[side] = isinf(high[side]) ? right : high[side];
+
+        const struct span span = span_of(frame, side, 0);
+        const double cells = (double)mesh->levels[0].cells[axis];
+        const bool within = span.length > 0 && span.start >= 0 && span.start + span.length <= cells;
+        if (!within)
+            return hslab_fail(err, "%s: --extent %s is not within its domain, where %c is %g:%g",
+                              mesh->name, params->extent, "xyz"[axis], left, right);
+        frame->image.periodic[side] = mesh->periodic[axis] && span.length == cells;
+    }
+    return HSLAB_OK;
+}
+
+static bool shows_too_many_cells(const struct hslab_frame *frame, size_t level)
+{
+    return span_of(frame, 0, level).length > DEFAULT_MOST_PIXELS ||
+           span_of(frame, 1, level).length > DEFAULT_MOST_PIXELS;
+}
+
+/* By default there is a pixel for each cell of the finest selected level with not too many. */
+static void default_size(const struct hslab_frame *frame, size_t most, size_t *size)
+{
+    const struct hslab_mesh *mesh = frame->mesh;
+    size_t level = 0;
+    for (size_t i = 0; i < mesh->selection->count; i++)
+        level = hslab_max(level, mesh->blocks[mesh->selection->blocks[i]].level);
+    while (level > 0 && shows_too_many_cells(frame, level))
+        level--;
+
+    for (size_t side = 0; side < 2; side++) {
+        size[side] = (size_t)fmax(rint(span_of(frame, side, level).length), 1);
+        if (most > 0)
+            size[side] = hslab_min(size[side], most);
+    }
+}
+
+/* Parse --size, in which one number serves both sides. */
+static enum hslab_status parse_size(const char *text, size_t dimensions, size_t *size,
+                                    struct hslab_error *err)
+{
+    size_t given;
+    if (hslab_parse_shape("--size", text, 2, size, &given, err))
+        return HSLAB_FAILED;
+    if (given > dimensions)
+        return hslab_misuse(err, "--size %s has two numbers, but the result has one axis", text);
+    if (given == 1)
+        size[1] = size[0];
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_frame_start(struct hslab_frame *frame, const struct hslab_mesh *mesh,
+                                    const struct hslab_frame_params *params,
+                                    struct hslab_error *err)
+{
+    const size_t along = params->axis;
+    *frame = (struct hslab_frame){
+        .mesh = mesh,
+        .across = {along == 0 ? 1 : 0, along == 2 ? 1 : 2},
+        .along = along,
+        .image = {.pool = mesh->pool, .name = mesh->name},
+    };
+    const struct hslab_box domain = hslab_mesh_domain(mesh, 0);
+    if (hslab_box_volume(&domain) == 0)
+        return hslab_fail(err, "%s: has no cells to make an image of", mesh->name);
+
+    /* The image loses the line of sight if the mesh has that axis, but keeps at least one. */
+    size_t dimensions = mesh->dimensions;
+    if (along < dimensions && dimensions > 1)
+        dimensions--;
+    if (set_extent(frame, dimensions, params, err))
+        return HSLAB_FAILED;
+
+    size_t size[2] = {0};
+    if (!params->size)
+        default_size(frame, params->most, size);
+    else if (parse_size(params->size, dimensions, size, err))
+        return HSLAB_FAILED;
+
+    /* Starting a mesh resets the upper corner of its domain. */
+    struct hslab_mesh *image = &frame->image;
+    const double right[2] = {image->right[0], image->right[1]};
+    if (hslab_mesh_start(image, dimensions, size, false, err))
+        return HSLAB_FAILED;
+    memcpy(image->right, right, sizeof right);
+
+    memcpy(image->units, mesh->units, sizeof mesh->units);
+    HSLAB_ASSUME(dimensions <= 2);
+    for (size_t side = 0; side < dimensions; side++)
+        image->labels[side] = hslab_mesh_label(mesh, frame->across[side]);
+    return HSLAB_OK;
+}
+
+void hslab_frame_faces(const struct hslab_frame *frame, size_t side, size_t level, int64_t first,
+                       size_t n, double *faces)
+{
+    const struct span span = span_of(frame, side, level);
+    const double pixels = (double)hslab_frame_size(frame, side);
+    for (size_t i = 0; i < n; i++) {
+        double face = ((double)(first + (int64_t)i) - span.start) * pixels / span.length;
+        if (face < 0)
+            face = 0;
+        if (face > pixels)
+            face = pixels;
+        faces[i] = face;
+    }
+}
+
+struct hslab_box hslab_frame_cells(const struct hslab_frame *frame, size_t level,
+                                   struct hslab_range rows)
+{
+    const struct hslab_range pixels[2] = {rows, {.begin = 0, .end = hslab_frame_size(frame, 1)}};
+    const struct hslab_box domain = hslab_mesh_domain(frame->mesh, level);
+    struct hslab_box box = domain;
+    for (size_t side = 0; side < 2; side++) {
+        const size_t axis = frame->across[side];
+        const struct span span = span_of(frame, side, level);
+        const double per_pixel = span.length / (double)hslab_frame_size(frame, side);
+
+        /* Take one more cell at each end, for rounding. */
+        box.low[axis] = (int64_t)floor(span.start + (double)pixels[side].begin * per_pixel) - 1;
+        box.high[axis] = (int64_t)ceil(span.start + (double)pixels[side].end * per_pixel) + 1;
+    }
+    return hslab_box_intersect(&box, &domain);
+}

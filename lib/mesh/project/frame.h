@@ -1,0 +1,47 @@
+/*
+ * The frame of an image of a mesh: which part of the mesh it shows, and in how many pixels.
+ *
+ * The two axes of an image are called sides. Side 0 counts its rows, and side 1 the pixels in a
+ * row. An image with only one axis has one pixel along side 1.
+ */
+#pragma once
+
+#include "mesh/mesh.h"
+
+struct hslab_frame_params {
+    size_t axis;        /* the line of sight */
+    const char *size;   /* the text of --size, or NULL */
+    const char *extent; /* the text of --extent, or NULL */
+    bool fit;           /* with no extent, frame the selection instead of the domain */
+    size_t most;        /* with no size, the most pixels along a side, or 0 for no limit */
+};
+
+struct hslab_frame {
+    const struct hslab_mesh *mesh;
+    size_t across[2];        /* by side, the mesh's axis */
+    size_t along;            /* the mesh's axis that is the line of sight */
+    struct hslab_mesh image; /* has a cell for each pixel, and at first no blocks or fields */
+};
+
+/* Fill in a frame for a mesh that has a selection. */
+HSLAB_NODISCARD enum hslab_status hslab_frame_start(struct hslab_frame *frame,
+                                                    const struct hslab_mesh *mesh,
+                                                    const struct hslab_frame_params *params,
+                                                    struct hslab_error *err);
+
+/* The number of pixels along a side. */
+static inline size_t hslab_frame_size(const struct hslab_frame *frame, size_t side)
+{
+    return (size_t)frame->image.levels[0].cells[side];
+}
+
+/*
+ * Give where the lower faces of n cells of a level lie along a side, from the cell first on. They
+ * are counted in pixels, and those outside the image are moved to its edge.
+ */
+void hslab_frame_faces(const struct hslab_frame *frame, size_t side, size_t level, int64_t first,
+                       size_t n, double *faces);
+
+/* A box around the cells of a level that show in some rows of pixels. */
+struct hslab_box hslab_frame_cells(const struct hslab_frame *frame, size_t level,
+                                   struct hslab_range rows);
