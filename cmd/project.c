@@ -14,10 +14,8 @@ static const struct settings defaults = {.axis = 2};
 
 static const struct hslab_option options[] = {
     {"axis", HSLAB_OPTION_CHOICE, "x|y|z", HSLAB_SETTING(axis), "the line of sight (z)"},
-    {"weight", HSLAB_OPTION_TEXT, "FIELD", HSLAB_SETTING(weight),
-     "give the mean with this weight"},
-    {"size", HSLAB_OPTION_TEXT, "N[,M]", HSLAB_SETTING(size),
-     "pixels along each side"},
+    {"weight", HSLAB_OPTION_TEXT, "FIELD", HSLAB_SETTING(weight), "give the mean with this weight"},
+    {"size", HSLAB_OPTION_TEXT, "N[,M]", HSLAB_SETTING(size), "pixels along each side"},
     {"extent", HSLAB_OPTION_TEXT, "U0:U1,V0:V1", HSLAB_SETTING(extent),
      "the part to show (the domain)"},
     {0},

@@ -12,7 +12,7 @@ struct hslab_amrex_address {
 
 /* What the index says that has no place in struct hslab_mesh. */
 struct hslab_amrex_index {
-    size_t field_count; /* in every FAB; tools may add more fields to the mesh */
+    size_t field_count;                    /* in every FAB; tools may add more fields to the mesh */
     struct hslab_amrex_address *addresses; /* by block */
 
     /* By level, AMReX's index of the domain's first cell. In the mesh, its index is 0. */

@@ -18,9 +18,8 @@ char *hslab_amrex_next_line(struct hslab_amrex_lines *lines);
 void hslab_amrex_skip_lines(struct hslab_amrex_lines *lines, size_t count);
 
 /* Fail with "FILE: line N: expected WANTED". */
-HSLAB_NODISCARD static inline enum hslab_status
-hslab_amrex_expected(const struct hslab_amrex_lines *lines, const char *wanted,
-                     struct hslab_error *err)
+HSLAB_NODISCARD static inline enum hslab_status hslab_amrex_expected(
+    const struct hslab_amrex_lines *lines, const char *wanted, struct hslab_error *err)
 {
     return hslab_fail(err, "%s: line %zu: expected %s", lines->file, lines->number, wanted);
 }

@@ -241,6 +241,7 @@ enum hslab_status hslab_fill_block(struct hslab_ghost_filler *filler, size_t fie
 enum hslab_status hslab_fill_patch(struct hslab_ghost_filler *filler, size_t field, size_t level,
                                    const struct hslab_patch *patch, struct hslab_error *err)
 {
-    const struct target target = {.filler = filler, .field = field, .level = level, .patch = *patch};
+    const struct target target = {
+        .filler = filler, .field = field, .level = level, .patch = *patch};
     return fill(&target, NULL, err);
 }

@@ -27,8 +27,9 @@ static void repeat_row(const struct hslab_patch *fine, const struct hslab_patch 
     }
 }
 
-void hslab_repeat_coarse(const struct hslab_mesh *mesh, size_t level, const struct hslab_box *region,
-                         const struct hslab_patch *fine, const struct hslab_patch *coarse)
+void hslab_repeat_coarse(const struct hslab_mesh *mesh, size_t level,
+                         const struct hslab_box *region, const struct hslab_patch *fine,
+                         const struct hslab_patch *coarse)
 {
     const int64_t ratio = hslab_mesh_ratio(mesh, level);
     const size_t n = hslab_box_extent(region, mesh->axes[2]);

@@ -3,7 +3,8 @@
 
 #include "mesh/mesh.h"
 
-/* The value a fraction t of the way from a to b. It is exact if a = b, or if t = 0 whatever b is. */
+/* The value a fraction t of the way from a to b. It is exact if a = b, or if t = 0 whatever b is.
+ */
 static inline double hslab_lerp(double a, double b, double t)
 {
     if (t == 0 || a == b)
@@ -33,8 +34,9 @@ static inline double hslab_multilinear(double *corners, const double *t, size_t 
  */
 
 /* Give each cell of region the value of the coarse cell that it lies in. */
-void hslab_repeat_coarse(const struct hslab_mesh *mesh, size_t level, const struct hslab_box *region,
-                         const struct hslab_patch *fine, const struct hslab_patch *coarse);
+void hslab_repeat_coarse(const struct hslab_mesh *mesh, size_t level,
+                         const struct hslab_box *region, const struct hslab_patch *fine,
+                         const struct hslab_patch *coarse);
 
 /* The coarse cells that hslab_interpolate_coarse() needs. They may reach beyond the domain. */
 struct hslab_box hslab_interpolation_support(const struct hslab_mesh *mesh, size_t level,
@@ -46,4 +48,5 @@ struct hslab_box hslab_interpolation_support(const struct hslab_mesh *mesh, size
  */
 void hslab_interpolate_coarse(const struct hslab_mesh *mesh, size_t level,
                               const struct hslab_box *region, const struct hslab_patch *fine,
-                              struct hslab_type type, const struct hslab_patch *coarse, double *row);
+                              struct hslab_type type, const struct hslab_patch *coarse,
+                              double *row);

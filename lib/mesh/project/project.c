@@ -83,7 +83,8 @@ static void weight_values(struct strip *strip, size_t n)
     double *terms = strip->terms;
     for (size_t i = 0; i < n; i++) {
         const double weight = weights ? weights[i] : 1;
-        const bool missing = (values_masked && isnan(values[i])) || (weights_masked && isnan(weight));
+        const bool missing =
+            (values_masked && isnan(values[i])) || (weights_masked && isnan(weight));
         terms[2 * i] = missing ? 0 : values[i] * weight;
         terms[2 * i + 1] = missing ? 0 : weight;
     }
@@ -361,11 +362,12 @@ enum hslab_status hslab_project(struct hslab_pool *pool, struct hslab_mesh **res
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_projection *projection;
     size_t *work_before = NULL;
-    enum hslab_status status =
-        HSLAB_NEW(pool, projection, 1, err) || hslab_projection_start(projection, mesh, params, err);
+    enum hslab_status status = HSLAB_NEW(pool, projection, 1, err) ||
+                               hslab_projection_start(projection, mesh, params, err);
     if (status == HSLAB_OK) {
         projection->frame.image.pool = pool;
-        status = add_fields(projection, err) || estimate_work(&local, projection, &work_before, err);
+        status =
+            add_fields(projection, err) || estimate_work(&local, projection, &work_before, err);
     }
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;

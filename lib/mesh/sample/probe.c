@@ -34,7 +34,7 @@ struct probe {
 
     /* The points with the added columns, which have values only if they are to be sorted. */
     struct hslab_overlay overlay;
-    char **held; /* by added column, those values for this rank's rows */
+    char **held;     /* by added column, those values for this rank's rows */
     bool descending; /* false; the key of the sort points here */
 };
 
