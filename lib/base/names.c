@@ -3,8 +3,9 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#define SUGGESTIONS 4
-#define COMPARED 64 /* leading characters that decide how near two names are */
+#define MOST_SUGGESTIONS 4
+#define COMPARED_LENGTH 64 /* only this many leading characters decide how similar two names are \
+                            */
 
 enum hslab_status hslab_names_add(struct hslab_pool *pool, struct hslab_names *names,
                                   const char *name, struct hslab_error *err)
@@ -16,88 +17,124 @@ enum hslab_status hslab_names_add(struct hslab_pool *pool, struct hslab_names *n
     return HSLAB_OK;
 }
 
+/* Copy text to part, without its escapes, up to a separator or the end. Returns where it stopped.
+ */
+static const char *copy_part(char *part, const char *text, char separator)
+{
+    while (*text != '\0' && *text != separator) {
+        if (text[0] == '\\' && text[1] != '\0')
+            text++; /* drop the backslash, and copy whatever follows it */
+        *part++ = *text++;
+    }
+    *part = '\0';
+    return text;
+}
+
 enum hslab_status hslab_names_split(struct hslab_pool *pool, struct hslab_names *names,
                                     const char *text, char separator, struct hslab_error *err)
 {
     char *part;
     if (HSLAB_NEW(pool, part, strlen(text) + 1, err))
         return HSLAB_FAILED;
-    do {
-        size_t length = 0;
-        for (; *text && *text != separator; text++) {
-            text += text[0] == '\\' && text[1];
-            part[length++] = *text;
-        }
-        part[length] = 0;
+
+    for (;;) {
+        const char *end = copy_part(part, text, separator);
         if (hslab_names_add(pool, names, part, err))
             return HSLAB_FAILED;
-    } while (*text++);
-    return HSLAB_OK;
+        if (*end == '\0')
+            return HSLAB_OK;
+        text = end + 1;
+    }
 }
 
+/* The name of one of an array of items, which is the item's first member. */
 static const char *name_at(const void *items, size_t index, size_t size)
 {
-    return *(const char *const *)((const char *)items + index * size);
+    const void *item = (const char *)items + index * size;
+    return *(const char *const *)item;
 }
 
 size_t hslab_name_index(const char *name, const void *items, size_t count, size_t size)
 {
-    size_t i = 0;
-    while (i < count && strcmp(name, name_at(items, i, size)) != 0)
-        i++;
-    return i;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(name, name_at(items, i, size)) == 0)
+            return i;
+    }
+    return count;
 }
 
-/* Levenshtein's, ignoring case. */
-static size_t distance(const char *a, const char *b)
+/*
+ * Levenshtein's distance, ignoring case: the fewest insertions, deletions and replacements of a
+ * character that turn a into b.
+ */
+static size_t edit_distance(const char *a, const char *b)
 {
-    const size_t length = strnlen(b, COMPARED);
-    size_t row[COMPARED + 1];
-    for (size_t j = 0; j <= COMPARED; j++)
+    const size_t a_length = strnlen(a, COMPARED_LENGTH);
+    const size_t b_length = strnlen(b, COMPARED_LENGTH);
+
+    /* After pass i, row[j] is the distance from the first i characters of a to the first j of b. */
+    size_t row[COMPARED_LENGTH + 1];
+    for (size_t j = 0; j <= COMPARED_LENGTH; j++)
         row[j] = j;
-    for (size_t i = 0; a[i] && i < COMPARED; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            const size_t changed =
-                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j - 1]));
+
+    for (size_t i = 1; i <= a_length; i++) {
+        size_t diagonal = row[0]; /* row[j - 1] as the previous pass left it */
+        row[0] = i;
+        for (size_t j = 1; j <= b_length; j++) {
+            const bool same = tolower((unsigned char)a[i - 1]) == tolower((unsigned char)b[j - 1]);
+            const size_t by_replacing = same ? diagonal : diagonal + 1;
+            const size_t by_inserting_or_deleting = hslab_min(row[j], row[j - 1]) + 1;
             diagonal = row[j];
-            row[j] = hslab_min(changed, hslab_min(row[j], row[j - 1]) + 1);
+            row[j] = hslab_min(by_replacing, by_inserting_or_deleting);
         }
     }
-    return row[length];
+    return row[b_length];
 }
 
 void hslab_name_unknown(struct hslab_error *err, const char *where, const char *what,
                         const char *name, const void *items, size_t count, size_t size)
 {
-    char list[sizeof err->text] = "";
-    size_t listed = 0;
-    for (size_t edits = 0; edits <= COMPARED; edits++)
-        for (size_t i = 0; i < count && listed < SUGGESTIONS; i++)
-            if (distance(name, name_at(items, i, size)) == edits)
-                snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s",
-                         listed++ ? ", " : "; nearest: ", name_at(items, i, size));
-    hslab_error_set(err, HSLAB_FAULT, "no %s '%s'%s", what, name, list);
+    /* Going through the distances in turn lists the most similar names without allocating. */
+    char suggestions[sizeof err->text] = "";
+    size_t suggested = 0;
+    for (size_t distance = 0; distance <= COMPARED_LENGTH; distance++) {
+        for (size_t i = 0; i < count && suggested < MOST_SUGGESTIONS; i++) {
+            const char *candidate = name_at(items, i, size);
+            if (edit_distance(name, candidate) != distance)
+                continue;
+            const size_t used = strlen(suggestions);
+            const char *lead = suggested == 0 ? "; nearest: " : ", ";
+            snprintf(suggestions + used, sizeof suggestions - used, "%s%s", lead, candidate);
+            suggested++;
+        }
+    }
+
+    hslab_error_set(err, HSLAB_FAULT, "no %s '%s'%s", what, name, suggestions);
     if (where)
         hslab_error_prefix(err, "%s", where);
 }
 
 bool hslab_starts_with(const char *text, const char *prefix)
 {
-    return !strncmp(text, prefix, strlen(prefix));
+    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 bool hslab_ends_with(const char *text, const char *suffix)
 {
-    const size_t length = strlen(text), tail = strlen(suffix);
-    return length >= tail && !strcmp(text + length - tail, suffix);
+    const size_t length = strlen(text);
+    const size_t suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
 char *hslab_trim(char *text)
 {
     while (isspace((unsigned char)*text))
         text++;
-    for (size_t n = strlen(text); n && isspace((unsigned char)text[n - 1]); n--)
-        text[n - 1] = 0;
+
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1])) {
+        length--;
+        text[length] = '\0';
+    }
     return text;
 }

@@ -1,8 +1,12 @@
-/* Arithmetic on arrays: plain loops, which the compiler vectorises for each target. */
+/*
+ * Arithmetic on arrays: plain loops, which the compiler vectorises for each target. A branch would
+ * stop it, so these loops combine conditions with & and |, not with && and ||.
+ */
 #include "kernel/vector/vector.h"
 
 #include <math.h>
 
+/* A case of the switch in operate(): a loop that sets every out[i] to an expression in i. */
 #define EACH(operation, value)         \
     case operation:                    \
         for (size_t i = 0; i < n; i++) \
@@ -12,7 +16,9 @@
 void KERNEL(operate)(enum hslab_operator operation, double *restrict out, const double *const *in,
                      size_t n)
 {
-    const double *a = in[0], *b = in[1], *c = in[2];
+    const double *a = in[0];
+    const double *b = in[1];
+    const double *c = in[2];
     switch (operation) {
         EACH(HSLAB_ADD, a[i] + b[i]);
         EACH(HSLAB_SUBTRACT, a[i] - b[i]);
@@ -50,6 +56,6 @@ void KERNEL(exceed)(uint64_t *bits, const double *values, double limit, size_t n
 #pragma omp simd reduction(| : word)
         for (size_t i = 0; i < count; i++)
             word |= (uint64_t)(values[first + i] > limit) << i;
-        *bits++ = word;
+        bits[first / 64] = word;
     }
 }

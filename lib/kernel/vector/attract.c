@@ -1,29 +1,47 @@
-/* Plummer's potential, of points and of clumps to second order. */
+/*
+ * The depth of Plummer's softened potential, mass / sqrt(r^2 + softening^2). For a clump of
+ * particles, the second-order term of the expansion about its centre of mass is added.
+ */
 #include <math.h>
 
 #include "kernel/vector/vector.h"
 
-INLINE void add_source(double *restrict sums, const struct hslab_targets *t,
-                       struct hslab_source_mass s, bool extended)
+/* The order of a source's second moments. */
+enum { XX, YY, ZZ, XY, XZ, YZ };
+
+INLINE void add_source(double *restrict sums, const struct hslab_targets *targets,
+                       struct hslab_source_mass source, bool extended)
 {
-    const double *q = s.moments, trace = q[0] + q[1] + q[2];
+    const double *q = source.moments;
+    const double trace = q[XX] + q[YY] + q[ZZ];
 #pragma omp simd
     for (size_t i = 0; i < HSLAB_TARGETS; i++) {
-        const double x = t->x[0][i] - s.x[0], y = t->x[1][i] - s.x[1], z = t->x[2][i] - s.x[2];
-        const double square = x * x + y * y + z * z + t->softening, inverse = 1 / sqrt(square);
-        const double form = x * (q[0] * x + 2 * (q[3] * y + q[4] * z)) +
-                            y * (q[1] * y + 2 * q[5] * z) + q[2] * z * z;
-        const double second = inverse * inverse * (1.5 * form * inverse * inverse - 0.5 * trace);
-        const double depth = (extended ? s.mass + second : s.mass) * inverse;
-        sums[i] += ((square > 0) & (t->self[i] != s.id)) ? depth : 0;
+        const double x = targets->x[0][i] - source.x[0];
+        const double y = targets->x[1][i] - source.x[1];
+        const double z = targets->x[2][i] - source.x[2];
+        const double square = x * x + y * y + z * z + targets->softening;
+        const double inverse = 1 / sqrt(square);
+
+        /* The quadratic form of the moments in (x, y, z). It is compiled out unless extended. */
+        const double form = x * (q[XX] * x + 2 * (q[XY] * y + q[XZ] * z)) +
+                            y * (q[YY] * y + 2 * q[YZ] * z) + q[ZZ] * z * z;
+        const double second_order =
+            inverse * inverse * (1.5 * form * inverse * inverse - 0.5 * trace);
+        const double depth = (extended ? source.mass + second_order : source.mass) * inverse;
+
+        /* A target does not attract itself. Using & here keeps the loop free of branches. */
+        sums[i] += ((square > 0) & (targets->self[i] != source.id)) ? depth : 0;
     }
 }
 
 void KERNEL(attract)(double *sums, const struct hslab_targets *targets,
                      const struct hslab_source_mass *sources, size_t n, bool extended)
 {
-    for (size_t k = 0; extended && k < n; k++)
-        add_source(sums, targets, sources[k], true);
-    for (size_t k = 0; !extended && k < n; k++)
-        add_source(sums, targets, sources[k], false);
+    if (extended) {
+        for (size_t k = 0; k < n; k++)
+            add_source(sums, targets, sources[k], true);
+    } else {
+        for (size_t k = 0; k < n; k++)
+            add_source(sums, targets, sources[k], false);
+    }
 }

@@ -5,11 +5,18 @@
 #define TILE_ROWS (REGISTERS / 4)
 #define TILE_VECTORS 3
 
-INLINE void tile(const struct hslab_matrix_product *p, size_t row, size_t column, size_t vectors)
+/* Compute the tile of c that starts at a row and column, and is vectors * WIDTH columns wide. */
+INLINE void multiply_tile(const struct hslab_matrix_product *product, size_t row, size_t column,
+                          size_t vectors)
 {
-    const size_t a_row = p->a_row, a_depth = p->a_depth, b_depth = p->b_depth, c_row = p->c_row;
-    const double *a = p->a + row * a_row, *b = p->b + column;
-    double *c = p->c + row * c_row + column;
+    const size_t a_row = product->a_row;
+    const size_t a_depth = product->a_depth;
+    const size_t b_depth = product->b_depth;
+    const size_t c_row = product->c_row;
+    const double *a = product->a + row * a_row;
+    const double *b = product->b + column;
+    double *c = product->c + row * c_row + column;
+
     vector sum[TILE_ROWS][TILE_VECTORS];
     UNROLL
     for (size_t i = 0; i < TILE_ROWS; i++) {
@@ -17,7 +24,9 @@ INLINE void tile(const struct hslab_matrix_product *p, size_t row, size_t column
         for (size_t j = 0; j < vectors; j++)
             sum[i][j] = load(c + i * c_row + j * WIDTH);
     }
-    for (size_t k = p->depth; k; k--, a += a_depth, b += b_depth) {
+
+    /* Each pass adds the product of one column of a and one row of b. */
+    for (size_t remaining = product->depth; remaining > 0; remaining--) {
         vector right[TILE_VECTORS];
         UNROLL
         for (size_t j = 0; j < vectors; j++)
@@ -29,7 +38,10 @@ INLINE void tile(const struct hslab_matrix_product *p, size_t row, size_t column
             for (size_t j = 0; j < vectors; j++)
                 sum[i][j] = multiply_add(left, right[j], sum[i][j]);
         }
+        a += a_depth;
+        b += b_depth;
     }
+
     UNROLL
     for (size_t i = 0; i < TILE_ROWS; i++) {
         UNROLL
@@ -38,19 +50,22 @@ INLINE void tile(const struct hslab_matrix_product *p, size_t row, size_t column
     }
 }
 
-void KERNEL(multiply)(const struct hslab_matrix_product *p)
+void KERNEL(multiply)(const struct hslab_matrix_product *product)
 {
-    for (size_t column = 0; column < p->columns;) {
-        /* Four vectors go as two and two: a tile of one cannot keep the multipliers busy. */
-        const size_t left = (p->columns - column) / WIDTH;
-        const size_t vectors = left == TILE_VECTORS + 1 ? 2 : hslab_min(left, TILE_VECTORS);
-        for (size_t row = 0; row < p->rows; row += TILE_ROWS) {
+    size_t column = 0;
+    while (column < product->columns) {
+        /* Four vectors go as two and two, because a tile of one cannot keep the multipliers busy.
+         */
+        const size_t remaining = (product->columns - column) / WIDTH;
+        const size_t vectors =
+            remaining == TILE_VECTORS + 1 ? 2 : hslab_min(remaining, TILE_VECTORS);
+        for (size_t row = 0; row < product->rows; row += TILE_ROWS) {
             if (vectors == 3)
-                tile(p, row, column, 3);
+                multiply_tile(product, row, column, 3);
             else if (vectors == 2)
-                tile(p, row, column, 2);
+                multiply_tile(product, row, column, 2);
             else
-                tile(p, row, column, 1);
+                multiply_tile(product, row, column, 1);
         }
         column += vectors * WIDTH;
     }

@@ -1,3 +1,4 @@
+/* The table of kernels for the instruction set that this file is being compiled for. */
 #include "kernel/vector/vector.h"
 
 const struct hslab_kernels KERNEL(kernels) = {

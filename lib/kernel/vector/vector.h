@@ -1,4 +1,9 @@
-/* The widest vector of the instruction set that this file is being compiled for. */
+/*
+ * What the files of this folder share. Each of them is compiled once for every instruction set, and
+ * "vector" is the widest vector of doubles that the set has: WIDTH doubles, or lanes, in each of
+ * REGISTERS registers. C's operators work on a vector lane by lane. kernel/kernel.h describes the
+ * kernels themselves.
+ */
 #pragma once
 
 #include "base/inline.h"
@@ -17,16 +22,23 @@
 #define REGISTERS 16
 #endif
 
-/* The Makefile sets HSLAB_TARGET to baseline, v3 or v4, which keeps the copies' names apart. */
+/*
+ * The Makefile sets HSLAB_TARGET to baseline, v3 or v4, which keeps the names of the copies apart:
+ * KERNEL(swap) becomes hslab_swap_v3, for example.
+ */
 #define JOIN(name, target) hslab_##name##_##target
 #define EXPAND(name, target) JOIN(name, target)
 #define KERNEL(name) EXPAND(name, HSLAB_TARGET)
 
+/* Unrolls the short loop that follows, so that the arrays that it indexes can stay in registers. */
 #define UNROLL _Pragma("GCC unroll 16")
 
 typedef double vector __attribute__((vector_size(8 * WIDTH)));
+
+/* The result of comparing vectors: in each lane, all ones for true and 0 for false. */
 typedef int64_t mask __attribute__((vector_size(8 * WIDTH)));
 
+/* Neither load() nor store() needs aligned memory. */
 INLINE vector load(const double *from)
 {
     vector v;
@@ -39,12 +51,13 @@ INLINE void store(double *to, vector v)
     memcpy(to, &v, sizeof v);
 }
 
+/* A vector with x in every lane. Subtracting 0, unlike adding it, keeps the sign of -0. */
 INLINE vector splat(double x)
 {
     return x - (vector){0};
 }
 
-/* a b + c, rounded once where the instruction set can. The compiler never fuses on its own. */
+/* a * b + c, rounded once where the instruction set can. The compiler never fuses on its own. */
 INLINE vector multiply_add(vector a, vector b, vector c)
 {
 #if defined(__AVX512F__)
@@ -56,12 +69,13 @@ INLINE vector multiply_add(vector a, vector b, vector c)
 #endif
 }
 
+/* which ? yes : no, in each lane. */
 INLINE vector choose(mask which, vector yes, vector no)
 {
     return (vector)((which & (mask)yes) | (~which & (mask)no));
 }
 
-/* a > b ? a : b, so b if either is NaN. */
+/* a > b ? a : b, in each lane. So the result is b if either is NaN. */
 INLINE vector larger(vector a, vector b)
 {
 #if defined(__AVX512F__)
@@ -73,17 +87,19 @@ INLINE vector larger(vector a, vector b)
 #endif
 }
 
+/* The absolute value of each lane. */
 INLINE vector magnitude(vector v)
 {
     return (vector)((mask)v & INT64_MAX);
 }
 
+/* Whether any lane is true. */
 INLINE bool any(mask m)
 {
-    int64_t all = 0;
+    int64_t bits = 0;
     for (size_t i = 0; i < WIDTH; i++)
-        all |= m[i];
-    return all;
+        bits |= m[i];
+    return bits != 0;
 }
 
 void KERNEL(widen)(double *out, const void *in, size_t n, struct hslab_type type, bool swapped);
