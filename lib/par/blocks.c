@@ -5,25 +5,42 @@ enum hslab_status hslab_blocks_create(struct hslab_pool *pool, struct hslab_bloc
                                       struct hslab_error *err)
 {
     size_t *starts;
-    if (hslab_agree(world, HSLAB_NEW(pool, starts, world->size + 1, err), err))
+    const enum hslab_status status = HSLAB_NEW(pool, starts, world->size + 1, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
+
+    /* Each rank fills in its own count and leaves the others 0, so a sum gathers them all. */
     starts[world->rank + 1] = local_count;
     hslab_all_reduce(world, starts, world->size + 1, HSLAB_SUM);
-    for (size_t r = 0; r < world->size; r++)
-        starts[r + 1] += starts[r];
+    for (size_t rank = 0; rank < world->size; rank++)
+        starts[rank + 1] += starts[rank];
+
     *blocks = (struct hslab_blocks){
-        world, starts[world->size], {starts[world->rank], starts[world->rank + 1]}, starts};
+        .world = world,
+        .count = starts[world->size],
+        .local = {.begin = starts[world->rank], .end = starts[world->rank + 1]},
+        .starts = starts,
+    };
     return HSLAB_OK;
 }
 
-/* The first block whose middle lies in or after a rank's share of the weight. */
+/* The first block of a rank: the first whose middle lies in or after its share of the weight. */
 static size_t first_block(const size_t *totals, size_t count, size_t rank, size_t ranks)
 {
-    if (rank == 0 || rank == ranks)
-        return rank ? count : 0;
-    const size_t weight = hslab_share(totals[count], rank, ranks).begin;
-    const size_t b = hslab_find_interval(totals, count + 1, weight);
-    return b < count && weight - totals[b] > totals[b + 1] - weight ? b + 1 : b;
+    if (rank == 0)
+        return 0;
+    if (rank == ranks)
+        return count;
+
+    const size_t boundary = hslab_share(totals[count], rank, ranks).begin;
+    const size_t block = hslab_find_interval(totals, count + 1, boundary);
+    if (block == count)
+        return count;
+
+    /* This block lies across the boundary, and goes to the side that has more of its weight. */
+    const size_t weight_before = boundary - totals[block];
+    const size_t weight_after = totals[block + 1] - boundary;
+    return weight_before > weight_after ? block + 1 : block;
 }
 
 enum hslab_status hslab_blocks_balance(struct hslab_pool *pool, struct hslab_blocks *blocks,

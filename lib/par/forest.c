@@ -1,101 +1,189 @@
 /*
- * Roots are hooked under lower ones, and paths are then halved until they are flat, as in Shiloach
- * and Vishkin's algorithm. That takes a number of rounds that is logarithmic in a component's size.
+ * The method is Shiloach and Vishkin's. In each round, every edge that joins two different trees
+ * hooks the higher root under the lower one, and pointer jumping then flattens the trees again. The
+ * number of rounds grows as the logarithm of a component's size.
+ *
+ * A node's parent can be on any rank, so all access to nodes goes through run_requests().
  */
 #include "par/forest.h"
 
-/* Requests go in batches, since one rank may have the root that all the others ask for. */
+/* Requests go in batches of this many, since one rank may have the root that all the others want.
+ */
 #define BATCH ((size_t)1 << 18)
 
-enum request { GET, LOWER, ADD };
+/*
+ * A request acts on one node's entry in an array of values, of which each rank has the part for its
+ * own nodes. Its first word is the node. The last two kinds have an operand as a second word.
+ */
+enum request_kind {
+    FETCH, /* replace the request by the value */
+    HOOK,  /* lower the value, which is a parent, to the operand if that is less */
+    ADD    /* add the operand to the value */
+};
+
+#define MOST_REQUEST_WORDS 2
+
+static size_t request_words(enum request_kind kind)
+{
+    return kind == FETCH ? 1 : MOST_REQUEST_WORDS;
+}
 
 enum hslab_status hslab_forest_create(struct hslab_pool *pool, struct hslab_forest *forest,
                                       const struct hslab_world *world, size_t count,
                                       struct hslab_error *err)
 {
-    struct hslab_forest *f = forest;
-    *f = (struct hslab_forest){.pool = pool};
-    if (hslab_blocks_create(pool, &f->nodes, world, count, err) ||
-        hslab_blocks_create(pool, &f->ranks, world, 1, err) ||
-        hslab_routing_create(pool, &f->routing, &f->ranks, err) ||
-        hslab_agree(world,
-                    HSLAB_BULK(pool, f->parents, count, err) ||
-                        HSLAB_BULK(pool, f->owners, BATCH, err) ||
-                        HSLAB_BULK(pool, f->outgoing, 2 * BATCH, err),
-                    err))
+    *forest = (struct hslab_forest){.pool = pool};
+    if (hslab_blocks_create(pool, &forest->nodes, world, count, err))
         return HSLAB_FAILED;
+    if (hslab_blocks_create(pool, &forest->ranks, world, 1, err))
+        return HSLAB_FAILED;
+    if (hslab_routing_create(pool, &forest->routing, &forest->ranks, err))
+        return HSLAB_FAILED;
+
+    const enum hslab_status status =
+        HSLAB_BULK(pool, forest->parents, count, err) ||
+        HSLAB_BULK(pool, forest->owners, BATCH, err) ||
+        HSLAB_BULK(pool, forest->outgoing, MOST_REQUEST_WORDS * BATCH, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
     for (size_t i = 0; i < count; i++)
-        f->parents[i] = f->nodes.local.begin + i;
+        forest->parents[i] = forest->nodes.local.begin + i;
     return HSLAB_OK;
 }
 
-/* A request is a node, which GET replaces by its value; the others have an operand after it. */
-static inline void serve(struct hslab_forest *f, enum request kind, uint64_t *values,
+/* Carry out one request about a local node. */
+static inline void serve(struct hslab_forest *forest, enum request_kind kind, uint64_t *values,
                          uint64_t *request)
 {
-    uint64_t *value = &values[*request - f->nodes.local.begin];
-    if (kind == LOWER && *value == *request)
-        f->inner[f->inner_count++] = *request - f->nodes.local.begin;
-    if (kind == GET)
-        *request = *value;
-    else
-        *value = kind == ADD ? *value + request[1] : hslab_min(*value, request[1]);
+    const uint64_t node = request[0];
+    const size_t index = node - forest->nodes.local.begin;
+    if (kind == FETCH) {
+        request[0] = values[index];
+    } else if (kind == ADD) {
+        values[index] += request[1];
+    } else {
+        if (values[index] == node) /* a root until now */
+            forest->inner[forest->inner_count++] = index;
+        values[index] = hslab_min(values[index], request[1]);
+    }
 }
 
-/* Have the owners serve the requests in f->outgoing, and bring back those of GET. Collective. */
-static enum hslab_status ask_owners(struct hslab_forest *f, enum request kind, uint64_t *values,
-                                    size_t n, struct hslab_error *err)
+/*
+ * Copy the requests of a batch that are about other ranks' nodes to forest->outgoing, note their
+ * owners, and return their number.
+ */
+static size_t select_remote(struct hslab_forest *forest, size_t words, const uint64_t *requests,
+                            struct hslab_range batch)
 {
-    const struct hslab_world *world = f->ranks.world;
-    const size_t words = kind == GET ? 1 : 2, width = words * sizeof *values;
-    if (hslab_routing_plan(f->routing, f->owners, n, err) ||
-        hslab_routing_send(f->routing, f->outgoing, width, err) ||
-        (kind == GET && hslab_routing_expect(f->routing, width, err)))
-        return HSLAB_FAILED;
-    const size_t count = hslab_routing_arrivals(f->routing, world->rank);
-    if (hslab_agree(world, hslab_reserve(f->pool, &f->incoming, count * width, err), err))
-        return HSLAB_FAILED;
-    hslab_routing_take(f->routing, world->rank, f->incoming.data);
+    if (forest->ranks.count == 1)
+        return 0;
+
+    /*
+     * Whether a request is local is often random, so this loop does not branch. It copies every
+     * request, but moves on past the copy only if the node is remote.
+     */
+    const struct hslab_blocks nodes = forest->nodes;
+    uint64_t *outgoing = forest->outgoing;
+    size_t count = 0;
+    for (size_t i = batch.begin; i < batch.end; i++) {
+        const uint64_t *request = requests + i * words;
+        outgoing[count * words] = request[0];
+        outgoing[count * words + words - 1] = request[words - 1];
+        count += !hslab_blocks_holds(&nodes, request[0]);
+    }
+
     for (size_t i = 0; i < count; i++)
-        serve(f, kind, values, (uint64_t *)f->incoming.data + i * words);
-    if (kind == GET) {
-        hslab_routing_answer(f->routing, world->rank, f->incoming.data);
-        hslab_routing_reply(f->routing, f->outgoing, NULL);
+        forest->owners[i] = (uint32_t)hslab_blocks_rank_of(&forest->nodes, outgoing[i * words]);
+    return count;
+}
+
+/*
+ * Send the n requests in forest->outgoing to their owners, and serve those that come here. Requests
+ * to FETCH come back to forest->outgoing as values. Collective.
+ */
+static enum hslab_status serve_remote(struct hslab_forest *forest, enum request_kind kind,
+                                      uint64_t *values, size_t n, struct hslab_error *err)
+{
+    const struct hslab_world *world = forest->ranks.world;
+    struct hslab_routing *routing = forest->routing;
+    const size_t words = request_words(kind);
+    const size_t width = words * sizeof *values;
+    if (hslab_routing_plan(routing, forest->owners, n, err))
+        return HSLAB_FAILED;
+    if (hslab_routing_send(routing, forest->outgoing, width, err))
+        return HSLAB_FAILED;
+    if (kind == FETCH) {
+        if (hslab_routing_expect(routing, width, err))
+            return HSLAB_FAILED;
+    }
+
+    const size_t count = hslab_routing_arrivals(routing, world->rank);
+    const enum hslab_status status =
+        hslab_reserve(forest->pool, &forest->incoming, count * width, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    uint64_t *incoming = forest->incoming.data;
+    hslab_routing_take(routing, world->rank, incoming);
+    for (size_t i = 0; i < count; i++)
+        serve(forest, kind, values, incoming + i * words);
+
+    if (kind == FETCH) {
+        hslab_routing_answer(routing, world->rank, incoming);
+        hslab_routing_reply(routing, forest->outgoing, NULL);
     }
     return HSLAB_OK;
 }
 
-/* Collective. */
-static enum hslab_status request(struct hslab_forest *f, enum request kind, uint64_t *values,
-                                 uint64_t *requests, size_t n, struct hslab_error *err)
+/*
+ * Replace each node of a batch by its value: from values if it is local, and otherwise the next of
+ * the answers in forest->outgoing. As in select_remote(), the loop does not branch.
+ */
+static void fill_in_values(const struct hslab_forest *forest, const uint64_t *values,
+                           uint64_t *requests, struct hslab_range batch)
 {
-    const size_t words = kind == GET ? 1 : 2;
-    size_t longest = n;
-    hslab_all_reduce(f->ranks.world, &longest, 1, HSLAB_MAX);
-    for (size_t first = 0; first < longest; first += BATCH) {
-        const size_t end = hslab_min(first + BATCH, n);
-        size_t count = 0;
-        const struct hslab_blocks nodes = f->nodes;
-        /* Which requests are local is often random, so the loops over all of them do not branch. */
-        for (size_t i = first; f->ranks.count > 1 && i < end; i++) {
-            f->outgoing[count * words] = requests[i * words];
-            f->outgoing[count * words + words - 1] = requests[i * words + words - 1];
-            count += !hslab_blocks_holds(&nodes, requests[i * words]);
-        }
-        for (size_t k = 0; k < count; k++)
-            f->owners[k] = (uint32_t)hslab_blocks_rank_of(&f->nodes, f->outgoing[k * words]);
-        if (ask_owners(f, kind, values, count, err))
+    const struct hslab_blocks nodes = forest->nodes;
+    const uint64_t *const sources[] = {values, forest->outgoing};
+    size_t next_answer = 0;
+    for (size_t i = batch.begin; i < batch.end; i++) {
+        const size_t local_index = requests[i] - nodes.local.begin;
+        const size_t is_remote = !hslab_blocks_holds(&nodes, requests[i]);
+        /* This is "is_remote ? next_answer : local_index", by a mask. */
+        const size_t index = local_index ^ ((local_index ^ next_answer) & -is_remote);
+        requests[i] = sources[is_remote][index];
+        next_answer += is_remote;
+    }
+}
+
+/* Carry out the requests of a batch, to HOOK or to ADD, that are about local nodes. */
+static void serve_local(struct hslab_forest *forest, enum request_kind kind, uint64_t *values,
+                        uint64_t *requests, struct hslab_range batch)
+{
+    for (size_t i = batch.begin; i < batch.end; i++) {
+        uint64_t *request = requests + i * MOST_REQUEST_WORDS;
+        if (hslab_blocks_holds(&forest->nodes, request[0]))
+            serve(forest, kind, values, request);
+    }
+}
+
+/* Carry out n requests of one kind, about nodes on any rank. Collective. */
+static enum hslab_status run_requests(struct hslab_forest *forest, enum request_kind kind,
+                                      uint64_t *values, uint64_t *requests, size_t n,
+                                      struct hslab_error *err)
+{
+    /* A rank that has run out of requests goes on with empty batches, to serve the others. */
+    size_t most = n;
+    hslab_all_reduce(forest->ranks.world, &most, 1, HSLAB_MAX);
+    for (size_t first = 0; first < most; first += BATCH) {
+        const struct hslab_range batch = {.begin = hslab_min(first, n),
+                                          .end = hslab_min(first + BATCH, n)};
+        const size_t remote = select_remote(forest, request_words(kind), requests, batch);
+        if (serve_remote(forest, kind, values, remote, err))
             return HSLAB_FAILED;
-        for (size_t i = first, k = 0; kind == GET && i < end; i++) {
-            const size_t place = requests[i] - nodes.local.begin,
-                         remote = !hslab_blocks_holds(&nodes, requests[i]);
-            const uint64_t *sources[] = {values, f->outgoing};
-            requests[i] = sources[remote][place ^ ((place ^ k) & -remote)];
-            k += remote;
-        }
-        for (size_t i = first; kind != GET && i < end; i++)
-            if (hslab_blocks_holds(&f->nodes, requests[i * words]))
-                serve(f, kind, values, requests + i * words);
+        if (kind == FETCH)
+            fill_in_values(forest, values, requests, batch);
+        else
+            serve_local(forest, kind, values, requests, batch);
     }
     return HSLAB_OK;
 }
@@ -103,82 +191,131 @@ static enum hslab_status request(struct hslab_forest *f, enum request kind, uint
 enum hslab_status hslab_forest_fetch(struct hslab_forest *forest, const uint64_t *values,
                                      uint64_t *nodes, size_t n, struct hslab_error *err)
 {
-    return request(forest, GET, (uint64_t *)values, nodes, n, err);
+    return run_requests(forest, FETCH, (uint64_t *)values, nodes, n, err);
 }
 
-/* Have the parent of each local node that may be a parent become a root. Collective. */
-static enum hslab_status flatten(struct hslab_forest *f, struct hslab_error *err)
+/* Replace the parent of each inner node by its grandparent, until it is a root. Collective. */
+static enum hslab_status flatten(struct hslab_forest *forest, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    uint64_t *above = NULL;
-    if (hslab_agree(f->ranks.world, HSLAB_BULK(&local, above, f->inner_count, err), err))
+    const struct hslab_world *world = forest->ranks.world;
+    const size_t *inner = forest->inner;
+    const size_t count = forest->inner_count;
+    uint64_t *parents = forest->parents;
+    uint64_t *ancestors = NULL;
+    const enum hslab_status status = HSLAB_BULK(&local, ancestors, count, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    for (size_t changed = 1; changed;) {
-        for (size_t i = 0; i < f->inner_count; i++)
-            above[i] = f->parents[f->inner[i]];
-        if (hslab_forest_fetch(f, f->parents, above, f->inner_count, err))
+
+    uint64_t changed_bits;
+    do {
+        for (size_t i = 0; i < count; i++)
+            ancestors[i] = parents[inner[i]];
+        if (hslab_forest_fetch(forest, parents, ancestors, count, err))
             return HSLAB_FAILED;
-        changed = 0;
-        for (size_t i = 0; i < f->inner_count; i++) {
-            changed |= above[i] != f->parents[f->inner[i]];
-            f->parents[f->inner[i]] = above[i];
+
+        changed_bits = 0;
+        for (size_t i = 0; i < count; i++) {
+            changed_bits |= ancestors[i] ^ parents[inner[i]];
+            parents[inner[i]] = ancestors[i];
         }
-        hslab_all_reduce(f->ranks.world, &changed, 1, HSLAB_MAX);
-    }
+        hslab_all_reduce(world, &changed_bits, 1, HSLAB_MAX);
+    } while (changed_bits != 0);
     return HSLAB_OK;
+}
+
+/* List as inner nodes the first ends of the edges, where they are local and are not roots. */
+static void list_inner_nodes(struct hslab_forest *forest, uint64_t (*edges)[2], size_t n)
+{
+    for (size_t i = 0; i < n; i++) {
+        const uint64_t node = edges[i][0];
+        if (!hslab_blocks_holds(&forest->nodes, node))
+            continue;
+        const size_t index = node - forest->nodes.local.begin;
+        if (forest->parents[index] != node)
+            forest->inner[forest->inner_count++] = index;
+    }
+}
+
+/*
+ * Drop the edges whose ends are the same, and return how many are left. Put the higher end of each
+ * first, which makes the edge a request to HOOK that end under the other.
+ */
+static size_t keep_joining_edges(uint64_t (*edges)[2], size_t n)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < n; i++) {
+        const uint64_t high = hslab_max(edges[i][0], edges[i][1]);
+        const uint64_t low = hslab_min(edges[i][0], edges[i][1]);
+        edges[kept][0] = high;
+        edges[kept][1] = low;
+        kept += high != low; /* unpredictable, so not a branch */
+    }
+    return kept;
 }
 
 enum hslab_status hslab_forest_join(struct hslab_forest *forest, uint64_t (*edges)[2], size_t n,
                                     struct hslab_error *err)
 {
-    struct hslab_forest *f = forest;
-    const size_t held = hslab_blocks_held(&f->nodes);
+    const struct hslab_world *world = forest->ranks.world;
+    const size_t held = hslab_blocks_held(&forest->nodes);
+
     /* A node is listed once for each edge that starts at it, or else once, when it is hooked. */
-    if (hslab_agree(f->ranks.world, HSLAB_BULK(f->pool, f->inner, held + n, err), err))
+    const enum hslab_status status = HSLAB_BULK(forest->pool, forest->inner, held + n, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < n; i++)
-        if (hslab_blocks_holds(&f->nodes, edges[i][0]) &&
-            f->parents[edges[i][0] - f->nodes.local.begin] != edges[i][0])
-            f->inner[f->inner_count++] = edges[i][0] - f->nodes.local.begin;
-    for (size_t kept = 1; kept;) {
-        kept = 0;
-        if (flatten(f, err) || hslab_forest_fetch(f, f->parents, (uint64_t *)edges, 2 * n, err))
+    list_inner_nodes(forest, edges, n);
+
+    size_t most_edges_left;
+    do {
+        /* Replace both ends of each edge by their parents, in trees that have been made flat. */
+        if (flatten(forest, err))
             return HSLAB_FAILED;
-        for (size_t i = 0; i < n; i++) {
-            const uint64_t high = hslab_max(edges[i][0], edges[i][1]),
-                           low = hslab_min(edges[i][0], edges[i][1]);
-            edges[kept][0] = high;
-            edges[kept][1] = low;
-            kept += high != low;
-        }
-        n = kept;
-        hslab_all_reduce(f->ranks.world, &kept, 1, HSLAB_MAX);
-        if (request(f, LOWER, f->parents, (uint64_t *)edges, n, err))
+        if (hslab_forest_fetch(forest, forest->parents, (uint64_t *)edges, 2 * n, err))
             return HSLAB_FAILED;
-    }
-    return hslab_forest_fetch(f, f->parents, f->parents, held, err);
+
+        n = keep_joining_edges(edges, n);
+        most_edges_left = n;
+        hslab_all_reduce(world, &most_edges_left, 1, HSLAB_MAX);
+        if (run_requests(forest, HOOK, forest->parents, (uint64_t *)edges, n, err))
+            return HSLAB_FAILED;
+    } while (most_edges_left > 0);
+
+    /* The inner nodes now point at roots, so one more jump takes every other node there too. */
+    return hslab_forest_fetch(forest, forest->parents, forest->parents, held, err);
 }
 
-/* Give each root the number of its nodes. Collective. */
-static enum hslab_status measure(struct hslab_forest *f, uint64_t *sizes, struct hslab_error *err)
+/* Add the size of each component to its root's entry in sizes, which is by local node. Collective.
+ */
+static enum hslab_status count_members(struct hslab_forest *forest, uint64_t *sizes,
+                                       struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const size_t n = hslab_blocks_held(&f->nodes);
+    const struct hslab_blocks *nodes = &forest->nodes;
+    const uint64_t *roots = forest->parents;
+    const size_t n = hslab_blocks_held(nodes);
     size_t remote = 0;
-    uint64_t(*counts)[2] = NULL;
-    for (size_t i = 0; i < n; i++)
-        if (hslab_blocks_holds(&f->nodes, f->parents[i]))
-            sizes[f->parents[i] - f->nodes.local.begin]++;
+    for (size_t i = 0; i < n; i++) {
+        if (hslab_blocks_holds(nodes, roots[i]))
+            sizes[roots[i] - nodes->local.begin]++;
         else
             remote++;
-    if (hslab_agree(f->ranks.world, HSLAB_BULK(&local, counts, remote, err), err))
+    }
+
+    /* Each node whose root is on another rank asks that rank to add 1. */
+    uint64_t *requests = NULL;
+    const enum hslab_status status = HSLAB_BULK(&local, requests, MOST_REQUEST_WORDS * remote, err);
+    if (hslab_agree(nodes->world, status, err))
         return HSLAB_FAILED;
-    for (size_t i = 0, k = 0; i < n; i++)
-        if (!hslab_blocks_holds(&f->nodes, f->parents[i])) {
-            counts[k][0] = f->parents[i];
-            counts[k++][1] = 1;
-        }
-    return request(f, ADD, sizes, (uint64_t *)counts, remote, err);
+    uint64_t *request = requests;
+    for (size_t i = 0; i < n; i++) {
+        if (hslab_blocks_holds(nodes, roots[i]))
+            continue;
+        request[0] = roots[i];
+        request[1] = 1;
+        request += MOST_REQUEST_WORDS;
+    }
+    return run_requests(forest, ADD, sizes, requests, remote, err);
 }
 
 enum hslab_status hslab_forest_number(struct hslab_forest *forest, size_t least,
@@ -187,19 +324,40 @@ enum hslab_status hslab_forest_number(struct hslab_forest *forest, size_t least,
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = forest->ranks.world;
     const size_t n = hslab_blocks_held(&forest->nodes);
-    uint64_t *numbers = NULL;
-    size_t next = 0;
-    if (hslab_agree(world, HSLAB_BULK(&local, numbers, n, err), err))
+
+    /* By local node: first the size of its component if it is a root, then a mark, then a number.
+     */
+    uint64_t *values = NULL;
+    const enum hslab_status status = HSLAB_BULK(&local, values, n, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    memset(numbers, 0, n * sizeof *numbers);
-    if (least > 1 && measure(forest, numbers, err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; i < n; i++)
-        next += numbers[i] =
-            !(excluded && excluded[i]) &&
-            (least > 1 ? numbers[i] >= least : forest->parents[i] == forest->nodes.local.begin + i);
-    hslab_exclusive_scan(world, &next, 1);
-    for (size_t i = 0; i < n; i++)
-        numbers[i] = numbers[i] ? next++ : UINT64_MAX;
-    return hslab_forest_fetch(forest, numbers, forest->parents, n, err);
+    memset(values, 0, n * sizeof *values);
+    if (least > 1) {
+        if (count_members(forest, values, err))
+            return HSLAB_FAILED;
+    }
+
+    /* Mark with 1 the roots that get a number, and count them. */
+    size_t marked = 0;
+    for (size_t i = 0; i < n; i++) {
+        bool gets_number;
+        if (excluded && excluded[i])
+            gets_number = false;
+        else if (least > 1)
+            gets_number = values[i] >= least;
+        else
+            gets_number = forest->parents[i] == forest->nodes.local.begin + i;
+        values[i] = gets_number ? 1 : 0;
+        marked += values[i];
+    }
+
+    size_t next_number = marked;
+    hslab_exclusive_scan(world, &next_number, 1);
+    for (size_t i = 0; i < n; i++) {
+        if (values[i] != 0)
+            values[i] = next_number++;
+        else
+            values[i] = UINT64_MAX;
+    }
+    return hslab_forest_fetch(forest, values, forest->parents, n, err);
 }

@@ -12,19 +12,20 @@
 
 /* MPICH takes what precedes a colon for the name of a file system, and Open MPI does not. */
 #ifdef OPEN_MPI
-#define PLAIN_FILE ""
+#define PLAIN_FILE_PREFIX ""
 #else
-#define PLAIN_FILE "ufs:"
+#define PLAIN_FILE_PREFIX "ufs:"
 #endif
 
 struct hslab_shared_file {
     const struct hslab_world *world;
-    const char *name;
-    int descriptor;  /* or -1 */
-    MPI_File handle; /* or MPI_FILE_NULL */
+    const char *name; /* for errors */
+    int descriptor;   /* -1 when the file is not open */
+    MPI_File handle;  /* MPI_FILE_NULL unless writes go through MPI-IO */
 };
 
-static void abandon(void *object)
+/* For the pool: close whatever is still open after a failure. */
+static void close_unchecked(void *object)
 {
     struct hslab_shared_file *file = object;
     if (file->descriptor >= 0)
@@ -33,35 +34,59 @@ static void abandon(void *object)
         MPI_File_close(&file->handle);
 }
 
+/* Turn the return code of an MPI-IO call into a status. */
 static enum hslab_status check_mpi(const struct hslab_shared_file *file, int code,
                                    struct hslab_error *err)
 {
-    char text[MPI_MAX_ERROR_STRING];
-    int class, length;
     if (code == MPI_SUCCESS)
         return HSLAB_OK;
-    MPI_Error_class(code, &class);
-    MPI_Error_string(class, text, &length);
+
+    int error_class;
+    MPI_Error_class(code, &error_class);
+    char text[MPI_MAX_ERROR_STRING];
+    int length;
+    MPI_Error_string(error_class, text, &length);
     return hslab_fail(err, "%s: %s", file->name, text);
 }
 
-static enum hslab_status open_here(struct hslab_pool *pool, struct hslab_shared_file **out,
-                                   const struct hslab_world *world, const char *path,
-                                   const char *name, size_t bytes, struct hslab_error *err)
+/* Open the file on this rank. Rank 0 also reserves its bytes, if the file system is able to. */
+static enum hslab_status open_locally(struct hslab_pool *pool, struct hslab_shared_file **out,
+                                      const struct hslab_world *world, const char *path,
+                                      const char *name, size_t bytes, struct hslab_error *err)
 {
     if (HSLAB_NEW(pool, *out, 1, err))
         return HSLAB_FAILED;
     struct hslab_shared_file *file = *out;
-    *file = (struct hslab_shared_file){world, name, -1, MPI_FILE_NULL};
-    if (hslab_defer(pool, abandon, file, err))
+    *file = (struct hslab_shared_file){
+        .world = world,
+        .name = name,
+        .descriptor = -1,
+        .handle = MPI_FILE_NULL,
+    };
+    if (hslab_defer(pool, close_unchecked, file, err))
         return HSLAB_FAILED;
+
     file->descriptor = open(path, O_WRONLY | O_CLOEXEC);
     if (file->descriptor < 0)
         return hslab_fail_errno(err, name);
-    if (!world->rank && bytes && fallocate(file->descriptor, 0, 0, (off_t)bytes) &&
-        errno != EOPNOTSUPP)
-        return hslab_fail_errno(err, name);
+
+    if (world->rank == 0 && bytes > 0) {
+        const int result = fallocate(file->descriptor, 0, 0, (off_t)bytes);
+        if (result != 0 && errno != EOPNOTSUPP)
+            return hslab_fail_errno(err, name);
+    }
     return HSLAB_OK;
+}
+
+/* Whether to write through MPI-IO. If any rank's environment asks for it, all do. Collective. */
+static bool choose_mpi_io(const struct hslab_world *world, bool requested)
+{
+    if (!world->transport)
+        return false;
+    const char *method = getenv("HSLAB_IO");
+    size_t wanted = requested || !world->one_node || (method && strcmp(method, "mpi") == 0);
+    hslab_all_reduce(world, &wanted, 1, HSLAB_MAX);
+    return wanted != 0;
 }
 
 enum hslab_status hslab_shared_open(struct hslab_pool *pool, struct hslab_shared_file **file,
@@ -69,52 +94,71 @@ enum hslab_status hslab_shared_open(struct hslab_pool *pool, struct hslab_shared
                                     const char *name, size_t bytes, bool mpi_io,
                                     struct hslab_error *err)
 {
-    const char *method = getenv("HSLAB_IO"), *mpi_path = NULL;
-    size_t use_mpi =
-        world->transport && (mpi_io || !world->one_node || (method && !strcmp(method, "mpi")));
-    hslab_all_reduce(world, &use_mpi, 1, HSLAB_MAX);
-
-    if (hslab_agree(world,
-                    open_here(pool, file, world, path, name, bytes, err) ||
-                        HSLAB_FORMAT(pool, mpi_path, err, "%s%s",
-                                     strchr(path, ':') ? PLAIN_FILE : "", path),
-                    err))
+    const bool use_mpi = choose_mpi_io(world, mpi_io);
+    const char *prefix = strchr(path, ':') ? PLAIN_FILE_PREFIX : "";
+    const char *mpi_path = NULL;
+    const enum hslab_status status = open_locally(pool, file, world, path, name, bytes, err) ||
+                                     HSLAB_FORMAT(pool, mpi_path, err, "%s%s", prefix, path);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    if (!use_mpi || !world->transport)
+    if (!use_mpi)
         return HSLAB_OK;
+
     const int code = MPI_File_open(world->transport->comm, mpi_path, MPI_MODE_WRONLY, MPI_INFO_NULL,
                                    &(*file)->handle);
     return hslab_agree(world, check_mpi(*file, code, err), err);
 }
 
-static enum hslab_status write_piece(struct hslab_shared_file *file, size_t offset,
-                                     const void *data, size_t *bytes, struct hslab_error *err)
+/* The next two write some or all of the bytes, and set *written to how many. */
+
+static enum hslab_status write_directly(const struct hslab_shared_file *file, size_t offset,
+                                        const void *data, size_t bytes, size_t *written,
+                                        struct hslab_error *err)
 {
-    if (file->handle == MPI_FILE_NULL) {
-        const ssize_t written = pwrite(file->descriptor, data, *bytes, (off_t)offset);
-        *bytes = written < 0 ? 0 : (size_t)written;
-        return written < 0 && errno != EINTR ? hslab_fail_errno(err, file->name) : HSLAB_OK;
-    }
+    const ssize_t result = pwrite(file->descriptor, data, bytes, (off_t)offset);
+    if (result < 0 && errno != EINTR)
+        return hslab_fail_errno(err, file->name);
+    *written = result < 0 ? 0 : (size_t)result;
+    return HSLAB_OK;
+}
+
+static enum hslab_status write_through_mpi(const struct hslab_shared_file *file, size_t offset,
+                                           const void *data, size_t bytes, size_t *written,
+                                           struct hslab_error *err)
+{
     MPI_Status status;
-    int written;
-    if (check_mpi(file,
-                  MPI_File_write_at(file->handle, (MPI_Offset)offset, data, (int)*bytes, MPI_BYTE,
-                                    &status),
-                  err))
+    const int code =
+        MPI_File_write_at(file->handle, (MPI_Offset)offset, data, (int)bytes, MPI_BYTE, &status);
+    if (check_mpi(file, code, err))
         return HSLAB_FAILED;
-    MPI_Get_count(&status, MPI_BYTE, &written);
-    *bytes = (size_t)written;
-    return written > 0 ? HSLAB_OK : hslab_fail(err, "%s: MPI-IO wrote nothing", file->name);
+
+    int count;
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    if (count <= 0)
+        return hslab_fail(err, "%s: MPI-IO wrote nothing", file->name);
+    *written = (size_t)count;
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_shared_write(struct hslab_shared_file *file, size_t offset,
                                      const void *data, size_t bytes, struct hslab_error *err)
 {
-    for (size_t done = 0; done < bytes;) {
-        size_t piece = hslab_min(bytes - done, WRITE_PIECE - (offset + done) % WRITE_PIECE);
-        if (write_piece(file, offset + done, (const char *)data + done, &piece, err))
+    const char *next = data;
+    while (bytes > 0) {
+        /* Pieces end at multiples of WRITE_PIECE in the file. */
+        const size_t piece = hslab_min(bytes, WRITE_PIECE - offset % WRITE_PIECE);
+        size_t written = 0;
+        enum hslab_status status;
+        if (file->handle == MPI_FILE_NULL)
+            status = write_directly(file, offset, next, piece, &written, err);
+        else
+            status = write_through_mpi(file, offset, next, piece, &written, err);
+        if (status)
             return HSLAB_FAILED;
-        done += piece;
+
+        next += written;
+        offset += written;
+        bytes -= written;
     }
     return HSLAB_OK;
 }
@@ -127,9 +171,14 @@ enum hslab_status hslab_shared_close(struct hslab_shared_file *file, bool sync,
         hslab_barrier(file->world); /* MPI_File_close would spin while waiting */
         status = check_mpi(file, MPI_File_close(&file->handle), err);
     }
-    if (!status && sync && fsync(file->descriptor))
-        status = hslab_fail_errno(err, file->name);
-    if (close(file->descriptor) && !status)
+    if (status == HSLAB_OK && sync) {
+        if (fsync(file->descriptor) != 0)
+            status = hslab_fail_errno(err, file->name);
+    }
+
+    /* Close even after a failure, but report the first error. */
+    const int result = close(file->descriptor);
+    if (result != 0 && status == HSLAB_OK)
         status = hslab_fail_errno(err, file->name);
     file->descriptor = -1;
     return hslab_agree(file->world, status, err);

@@ -4,10 +4,14 @@
 #include "kernel/move.h"
 #include "kernel/radix.h"
 
-#define OVERSAMPLING 64
-#define USUAL_MOST_SAMPLES ((size_t)1 << 20) /* every rank holds them all */
-#define INTERLEAVED 16                       /* searches in flight at once */
+/* Every rank holds all the samples, so with very many buckets each gets fewer than usual. */
+#define SAMPLES_PER_BUCKET 64
+#define FEWEST_SAMPLES_PER_BUCKET 8
+#define USUAL_MOST_SAMPLES ((size_t)1 << 20)
 
+#define SEARCHES_AT_ONCE 16
+
+/* One word of a row's key. The word after the last is the one that breaks ties. */
 static uint64_t key_word(const struct hslab_keys *keys, size_t row, size_t word)
 {
     if (word < keys->word_count)
@@ -15,56 +19,107 @@ static uint64_t key_word(const struct hslab_keys *keys, size_t row, size_t word)
     return keys->ties == HSLAB_TIES_SPREAD ? keys->first_row + row : 0;
 }
 
-/* One row from each of many equal stretches of the whole, at random so that no pattern aliases. */
+/* The number of words in a sample or a splitter. */
+static size_t sample_words(const struct hslab_splitters *splitters)
+{
+    return splitters->word_count + 1;
+}
+
+/* For how many rows each sample stands. */
+static size_t rows_per_sample(const struct hslab_splitters *splitters)
+{
+    size_t samples = hslab_min(splitters->buckets * SAMPLES_PER_BUCKET, USUAL_MOST_SAMPLES);
+    samples = hslab_max(samples, splitters->buckets * FEWEST_SAMPLES_PER_BUCKET);
+    samples = hslab_max(samples, 1);
+    return hslab_max(splitters->rows / samples, 1);
+}
+
+static enum hslab_status add_sample(struct hslab_splitters *splitters,
+                                    const struct hslab_keys *keys, size_t row,
+                                    struct hslab_error *err)
+{
+    const size_t words = sample_words(splitters);
+    splitters->samples = hslab_grow(splitters->pool, splitters->samples, splitters->sample_count,
+                                    words * sizeof(uint64_t), err);
+    if (!splitters->samples)
+        return HSLAB_FAILED;
+
+    uint64_t *sample = splitters->samples + splitters->sample_count * words;
+    for (size_t word = 0; word < words; word++)
+        sample[word] = key_word(keys, row, word);
+    splitters->sample_count++;
+    return HSLAB_OK;
+}
+
+/*
+ * The rows of all the ranks are divided into equal intervals, and one row is taken from each. It is
+ * chosen at random, so that a regular pattern in the keys cannot bias the sample.
+ */
 enum hslab_status hslab_splitters_sample(struct hslab_splitters *splitters,
                                          const struct hslab_keys *keys, struct hslab_error *err)
 {
-    struct hslab_splitters *s = splitters;
-    const size_t wanted =
-        hslab_max(hslab_min(s->buckets * OVERSAMPLING, USUAL_MOST_SAMPLES), 8 * s->buckets);
-    const size_t stretch = hslab_max(s->rows / hslab_max(wanted, 1), 1), length = s->word_count + 1;
-    for (size_t k = keys->first_row / stretch; k * stretch < keys->first_row + keys->n; k++) {
-        const size_t row = k * stretch + hslab_random(0, k) % stretch - keys->first_row;
-        if (row >= keys->n)
+    const size_t length = rows_per_sample(splitters);
+    const size_t begin = keys->first_row;
+    const size_t end = begin + keys->n;
+    for (size_t interval = begin / length; interval * length < end; interval++) {
+        const size_t row = interval * length + hslab_random(0, interval) % length;
+        if (row < begin || row >= end)
             continue;
-        if (HSLAB_CHECK_POINTER(s->samples = hslab_grow(s->pool, s->samples, s->sample_count,
-                                                        length * sizeof *s->samples, err)))
+        if (add_sample(splitters, keys, row - begin, err))
             return HSLAB_FAILED;
-        for (size_t w = 0; w < length; w++)
-            s->samples[s->sample_count * length + w] = key_word(keys, row, w);
-        s->sample_count++;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status pick(struct hslab_splitters *s, struct hslab_span samples,
-                              struct hslab_error *err)
+/* Set order[i] to the sample, of n, that belongs at place i. */
+static enum hslab_status sort_samples(const struct hslab_splitters *splitters,
+                                      const uint64_t *samples, size_t n, uint32_t *order,
+                                      struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const size_t words = s->word_count, length = words + 1,
-                 n = samples.bytes / (length * sizeof(uint64_t));
-    const uint64_t *rows = samples.data;
+    const size_t words = splitters->word_count;
     struct hslab_radix *radix;
     uint64_t *columns;
-    uint32_t *order;
-    s->count = n ? s->buckets - 1 : 0;
-    for (s->padded = 1; s->padded <= s->count;)
-        s->padded *= 2;
-    if (hslab_radix_create(&local, &radix, n, err) || HSLAB_BULK(&local, columns, n * words, err) ||
-        HSLAB_BULK(&local, order, n, err) || HSLAB_BULK(s->pool, s->leading, s->padded, err) ||
-        HSLAB_BULK(s->pool, s->whole, s->count * length, err))
+    if (hslab_radix_create(&local, &radix, n, err) || HSLAB_BULK(&local, columns, n * words, err))
         return HSLAB_FAILED;
-    /* The samples came in order of row, so a stable sort has ordered the tie-breakers too. */
-    for (size_t w = 0; w < words; w++)
-        hslab_copy_strided(columns + w * n, sizeof *rows, rows + w, length * sizeof *rows, n,
-                           sizeof *rows);
+
+    /* The samples are in order of row, so a stable sort can leave out the word that breaks ties. */
+    const size_t sample_bytes = sample_words(splitters) * sizeof *samples;
+    for (size_t word = 0; word < words; word++)
+        hslab_copy_strided(columns + word * n, sizeof *samples, samples + word, sample_bytes, n,
+                           sizeof *samples);
     hslab_radix_order(radix, order, columns, words, n);
-    memset(s->leading, 0xff, s->padded * sizeof *s->leading);
-    for (size_t k = 0; k < s->count; k++) {
-        const uint64_t *sample = rows + order[(k + 1) * n / s->buckets] * length;
-        memcpy(s->whole + k * length, sample, length * sizeof *sample);
-        s->leading[k] = sample[0];
+    return HSLAB_OK;
+}
+
+/* Take the splitters at equal steps through the sorted samples of all the ranks. */
+static enum hslab_status pick_splitters(struct hslab_splitters *splitters,
+                                        struct hslab_span all_samples, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const uint64_t *samples = all_samples.data;
+    const size_t words = sample_words(splitters);
+    const size_t n = all_samples.bytes / (words * sizeof *samples);
+    uint32_t *order;
+    if (HSLAB_BULK(&local, order, n, err) || sort_samples(splitters, samples, n, order, err))
+        return HSLAB_FAILED;
+
+    splitters->count = n > 0 ? splitters->buckets - 1 : 0;
+    splitters->padded = 1;
+    while (splitters->padded <= splitters->count)
+        splitters->padded *= 2;
+    if (HSLAB_BULK(splitters->pool, splitters->leading, splitters->padded, err) ||
+        HSLAB_BULK(splitters->pool, splitters->whole, splitters->count * words, err))
+        return HSLAB_FAILED;
+
+    for (size_t i = 0; i < splitters->count; i++) {
+        const size_t place = (i + 1) * n / splitters->buckets;
+        const uint64_t *sample = samples + order[place] * words;
+        memcpy(splitters->whole + i * words, sample, words * sizeof *sample);
+        splitters->leading[i] = sample[0];
     }
+    for (size_t i = splitters->count; i < splitters->padded; i++)
+        splitters->leading[i] = UINT64_MAX;
     return HSLAB_OK;
 }
 
@@ -72,24 +127,29 @@ enum hslab_status hslab_splitters_choose(struct hslab_splitters *splitters,
                                          const struct hslab_world *world, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const size_t bytes = splitters->sample_count * (splitters->word_count + 1) * sizeof(uint64_t);
+    const struct hslab_span mine = {
+        .data = splitters->samples,
+        .bytes = splitters->sample_count * sample_words(splitters) * sizeof(uint64_t),
+    };
     struct hslab_span all;
-    return hslab_all_gather(&local, world, (struct hslab_span){splitters->samples, bytes}, &all,
-                            err) ||
-           hslab_agree(world, pick(splitters, all, err), err);
+    if (hslab_all_gather(&local, world, mine, &all, err))
+        return HSLAB_FAILED;
+    const enum hslab_status status = pick_splitters(splitters, all, err);
+    return hslab_agree(world, status, err);
 }
 
-/* The bucket of a row whose first word equals that of splitter low. */
-static size_t settle_tie(const struct hslab_splitters *splitters, const struct hslab_keys *keys,
-                         size_t row, size_t low)
+/* The bucket of a row, by a binary search on whole keys among the splitters from index low on. */
+static size_t search_whole_keys(const struct hslab_splitters *splitters,
+                                const struct hslab_keys *keys, size_t row, size_t low)
 {
-    for (size_t high = splitters->count; low < high;) {
+    size_t high = splitters->count;
+    while (low < high) {
         const size_t middle = (low + high) / 2;
         const uint64_t *splitter = splitters->whole + middle * (keys->word_count + 1);
-        size_t w = 0;
-        while (w < keys->word_count && key_word(keys, row, w) == splitter[w])
-            w++;
-        if (key_word(keys, row, w) >= splitter[w])
+        size_t word = 0;
+        while (word < keys->word_count && key_word(keys, row, word) == splitter[word])
+            word++;
+        if (key_word(keys, row, word) >= splitter[word])
             low = middle + 1;
         else
             high = middle;
@@ -97,23 +157,33 @@ static size_t settle_tie(const struct hslab_splitters *splitters, const struct h
     return low;
 }
 
-/* Binary searches without branches, several at a time so that their loads overlap. */
+/*
+ * A row's bucket is the number of splitters that are not above its key. The first word nearly
+ * always decides that. The binary searches on first words use a mask in place of a branch, and run
+ * several at a time so that their loads overlap.
+ */
 void hslab_splitters_classify(const struct hslab_splitters *splitters,
                               const struct hslab_keys *keys, uint32_t *buckets)
 {
     const uint64_t *leading = splitters->leading;
-    for (size_t first = 0; first < keys->n; first += INTERLEAVED) {
-        const size_t n = hslab_min(keys->n - first, INTERLEAVED);
-        uint64_t key[INTERLEAVED] = {0};
-        size_t below[INTERLEAVED] = {0};
+    for (size_t first = 0; first < keys->n; first += SEARCHES_AT_ONCE) {
+        const size_t n = hslab_min(keys->n - first, SEARCHES_AT_ONCE);
+        uint64_t key[SEARCHES_AT_ONCE] = {0};
+        size_t below[SEARCHES_AT_ONCE] = {0}; /* how many splitters have a lower first word */
         memcpy(key, keys->words[0] + first, n * sizeof *key);
-        for (size_t step = splitters->padded / 2; step; step /= 2)
+        for (size_t step = splitters->padded / 2; step > 0; step /= 2) {
 #pragma GCC unroll 16
-            for (size_t i = 0; i < INTERLEAVED; i++)
-                below[i] += step & -(size_t)(leading[below[i] + step - 1] < key[i]);
-        for (size_t i = 0; i < n; i++)
-            buckets[first + i] = (uint32_t)(leading[below[i]] == key[i]
-                                                ? settle_tie(splitters, keys, first + i, below[i])
-                                                : below[i]);
+            for (size_t i = 0; i < SEARCHES_AT_ONCE; i++) {
+                const size_t if_lower = -(size_t)(leading[below[i] + step - 1] < key[i]);
+                below[i] += step & if_lower;
+            }
+        }
+
+        for (size_t i = 0; i < n; i++) {
+            size_t bucket = below[i];
+            if (leading[bucket] == key[i])
+                bucket = search_whole_keys(splitters, keys, first + i, bucket);
+            buckets[first + i] = (uint32_t)bucket;
+        }
     }
 }

@@ -1,24 +1,26 @@
-/* What the files of lib/par share about MPI. No other layer includes this. */
+/* What the files of lib/par share about MPI. No other layer includes this header. */
 #pragma once
 
 #include <mpi.h>
 
 #include "par/world.h"
 
-/* MPI counts are ints, so longer data goes in pieces. */
+/* MPI counts are ints, so longer data goes in pieces of this many bytes. */
 #define HSLAB_PIECE HSLAB_GIB
 
+/* The MPI side of a world. */
 struct hslab_transport {
     MPI_Comm comm;
     MPI_Request *requests; /* two for each rank, so that communication never allocates */
 };
 
-/* Paces a loop that polls. Zero it to start, and again when something has happened. */
-struct hslab_patience {
-    double since;
+/* Paces a loop that polls MPI. Zero it to start, and again whenever the loop makes progress. */
+struct hslab_backoff {
+    double idle_since; /* by MPI_Wtime(); 0 before the first pause */
 };
 
-void hslab_pause(struct hslab_patience *patience);
+/* Give up the processor after a poll that found nothing: the longer the wait so far, the longer. */
+void hslab_back_off(struct hslab_backoff *backoff);
 
-/* Complete the requests, sleeping between polls. */
+/* Complete the requests, like MPI_Waitall(), but sleeping between polls. */
 void hslab_wait(MPI_Request *requests, size_t count);

@@ -1,108 +1,169 @@
 /*
- * Rows are counting-sorted by block, which also groups them by rank, and swapped in one step. The
- * way back replays the counters, so no row carries its origin.
+ * A counting sort puts the rows in order of destination block. That also groups them by rank, so
+ * each rank sends each other rank one span. Answers come back in the same layout, and running the
+ * counters again restores the original order, so no row has to carry its origin.
+ *
+ * The sorted rows of this rank are its "departures", and the rows that other ranks send here are
+ * its "arrivals". Rows for this rank's own blocks stay among the departures.
  */
-#include "par/blocks.h"
+#include "par/blocks/routing.h"
 
 #include "kernel/move.h"
+#include "par/blocks.h"
 
-/* The rows that one rank sends to one block. */
+/* The rows that one rank sends to one local block. */
 struct piece {
-    bool own; /* they never left the departures */
-    size_t first, count;
+    bool own;     /* whether that rank is this one, so that the rows are among the departures */
+    size_t first; /* the place of the first row among the departures or the arrivals */
+    size_t count;
 };
 
-/* Rows in transit, in the layout of the plan. */
-struct cargo {
+/* Memory for one kind of row, in the layout of the plan. */
+struct row_buffers {
     struct hslab_buffer departures, arrivals;
-    size_t width;
+    size_t width; /* bytes in a row */
 };
 
 struct hslab_routing {
-    struct hslab_pool *pool, *plan_pool;
     const struct hslab_blocks *blocks;
-    const uint32_t *destinations;
+    struct hslab_pool *pool;      /* holds the buffers */
+    struct hslab_pool *plan_pool; /* holds the pieces, and is released for each new plan */
+
+    /* The plan. Rows that are not sent have the destination blocks->count, and so sort last. */
+    const uint32_t *destinations; /* by row */
     size_t rows;
-    size_t *starts, *next; /* by destination: places among the departures */
-    size_t *origins;       /* by rank: places among the arrivals */
-    size_t *first_piece;   /* by local block */
-    struct piece *pieces;
-    struct hslab_span *departing, *arriving; /* by rank */
-    struct cargo sent, answers;
+    size_t *departure_starts; /* by destination, then the total: its first row in the departures */
+    size_t *arrival_starts;   /* by rank, then the total: its first row in the arrivals */
+    struct piece *pieces;     /* in order of local block, and then of sending rank */
+    size_t *first_piece;      /* by local block, then the total */
+
+    /* The transfer in progress. */
+    size_t *next;                            /* by destination: the counters of the counting sort */
+    struct hslab_span *departing, *arriving; /* by rank: its part of each buffer */
+    struct row_buffers sent, answers;
 };
 
-static enum hslab_status allocate(struct hslab_pool *pool, struct hslab_routing **routing,
-                                  const struct hslab_blocks *blocks, struct hslab_error *err)
+static enum hslab_status allocate_routing(struct hslab_pool *pool, struct hslab_routing **out,
+                                          const struct hslab_blocks *blocks,
+                                          struct hslab_error *err)
 {
-    const size_t ranks = blocks->world->size;
     if (blocks->count >= UINT32_MAX)
         return hslab_fail(err, "cannot route to %zu blocks", blocks->count);
-    if (HSLAB_NEW(pool, *routing, 1, err))
+    if (HSLAB_NEW(pool, *out, 1, err))
         return HSLAB_FAILED;
-    struct hslab_routing *r = *routing;
-    r->blocks = blocks;
-    return HSLAB_CHECK_POINTER(r->pool = hslab_subpool(pool, err)) ||
-           HSLAB_CHECK_POINTER(r->plan_pool = hslab_subpool(pool, err)) ||
-           HSLAB_NEW(pool, r->starts, blocks->count + 2, err) ||
-           HSLAB_NEW(pool, r->next, blocks->count + 1, err) ||
-           HSLAB_NEW(pool, r->origins, ranks + 1, err) ||
-           HSLAB_NEW(pool, r->first_piece, hslab_blocks_held(blocks) + 1, err) ||
-           HSLAB_NEW(pool, r->departing, ranks, err) || HSLAB_NEW(pool, r->arriving, ranks, err);
+    struct hslab_routing *routing = *out;
+    routing->blocks = blocks;
+
+    routing->pool = hslab_subpool(pool, err);
+    if (!routing->pool)
+        return HSLAB_FAILED;
+    routing->plan_pool = hslab_subpool(pool, err);
+    if (!routing->plan_pool)
+        return HSLAB_FAILED;
+
+    const size_t ranks = blocks->world->size;
+    const size_t destinations = blocks->count + 1;
+    if (HSLAB_NEW(pool, routing->departure_starts, destinations + 1, err) ||
+        HSLAB_NEW(pool, routing->arrival_starts, ranks + 1, err) ||
+        HSLAB_NEW(pool, routing->first_piece, hslab_blocks_held(blocks) + 1, err))
+        return HSLAB_FAILED;
+    return HSLAB_NEW(pool, routing->next, destinations, err) ||
+           HSLAB_NEW(pool, routing->departing, ranks, err) ||
+           HSLAB_NEW(pool, routing->arriving, ranks, err);
 }
 
 enum hslab_status hslab_routing_create(struct hslab_pool *pool, struct hslab_routing **routing,
                                        const struct hslab_blocks *blocks, struct hslab_error *err)
 {
-    return hslab_agree(blocks->world, allocate(pool, routing, blocks, err), err);
+    const enum hslab_status status = allocate_routing(pool, routing, blocks, err);
+    return hslab_agree(blocks->world, status, err);
 }
 
-/* Count the rows for each block, and tell those that get any. */
-static enum hslab_status count_departures(struct hslab_pool *pool, struct hslab_routing *r,
-                                          struct hslab_messages *notices, struct hslab_error *err)
+/* Count the rows for each destination in routing->next, and set departure_starts. */
+static enum hslab_status count_departures(struct hslab_routing *routing, struct hslab_error *err)
 {
-    const size_t count = r->blocks->count;
-    memset(r->next, 0, (count + 1) * sizeof *r->next);
-    for (size_t i = 0; i < r->rows; i++) {
-        if (r->destinations[i] > count)
-            return hslab_fail(err, "a row is addressed to block %u of %zu", r->destinations[i],
-                              count);
-        r->next[r->destinations[i]]++;
+    const size_t block_count = routing->blocks->count;
+    size_t *counts = routing->next;
+    memset(counts, 0, (block_count + 1) * sizeof *counts);
+    for (size_t row = 0; row < routing->rows; row++) {
+        const uint32_t destination = routing->destinations[row];
+        if (destination > block_count)
+            return hslab_fail(err, "a row is addressed to block %u of %zu", destination,
+                              block_count);
+        counts[destination]++;
     }
-    for (size_t b = 0; b <= count; b++) {
+
+    size_t *starts = routing->departure_starts;
+    for (size_t destination = 0; destination <= block_count; destination++)
+        starts[destination + 1] = starts[destination] + counts[destination];
+    return HSLAB_OK;
+}
+
+/* Make a message for each block that gets any rows, with this rank as its source and their count.
+ */
+static enum hslab_status announce_departures(struct hslab_pool *pool,
+                                             struct hslab_messages *notices,
+                                             const struct hslab_routing *routing,
+                                             struct hslab_error *err)
+{
+    size_t *counts = routing->next;
+    for (size_t block = 0; block < routing->blocks->count; block++) {
+        if (counts[block] == 0)
+            continue;
         const struct hslab_message notice = {
-            r->blocks->world->rank, b, {&r->next[b], 1, HSLAB_U64}};
-        r->starts[b + 1] = r->starts[b] + r->next[b];
-        if (b < count && r->next[b] && hslab_messages_add(pool, notices, notice, err))
+            .source = routing->blocks->world->rank,
+            .destination = block,
+            .array = {.data = &counts[block], .count = 1, .type = HSLAB_U64},
+        };
+        if (hslab_messages_add(pool, notices, notice, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status place_arrivals(struct hslab_routing *r, struct hslab_messages notices,
-                                        struct hslab_error *err)
+/* Turn counts, of which number i is at starts[i + 1], into the places where each of n parts starts.
+ */
+static void counts_to_starts(size_t *starts, size_t n)
 {
-    const struct hslab_world *world = r->blocks->world;
-    const size_t held = hslab_blocks_held(r->blocks);
-    if (HSLAB_NEW(r->plan_pool, r->pieces, notices.count, err))
+    for (size_t i = 0; i < n; i++)
+        starts[i + 1] += starts[i];
+}
+
+/* Make a piece of each notice that came here, and work out where its rows will lie. */
+static enum hslab_status place_arrivals(struct hslab_routing *routing,
+                                        struct hslab_messages notices, struct hslab_error *err)
+{
+    const struct hslab_blocks *blocks = routing->blocks;
+    const struct hslab_world *world = blocks->world;
+    const size_t held = hslab_blocks_held(blocks);
+    if (HSLAB_NEW(routing->plan_pool, routing->pieces, notices.count, err))
         return HSLAB_FAILED;
-    memset(r->origins, 0, (world->size + 1) * sizeof *r->origins);
-    memset(r->first_piece, 0, (held + 1) * sizeof *r->first_piece);
+
+    /* Count the rows from each rank and the pieces of each block. */
+    memset(routing->arrival_starts, 0, (world->size + 1) * sizeof *routing->arrival_starts);
+    memset(routing->first_piece, 0, (held + 1) * sizeof *routing->first_piece);
     for (size_t i = 0; i < notices.count; i++) {
         const struct hslab_message *notice = &notices.items[i];
-        const bool own = notice->source == world->rank;
-        size_t *from_source = &r->origins[notice->source + 1];
-        r->pieces[i] = (struct piece){own, own ? r->starts[notice->destination] : *from_source,
-                                      *(const size_t *)notice->array.data};
-        *from_source += own ? 0 : r->pieces[i].count;
-        r->first_piece[notice->destination - r->blocks->local.begin + 1]++;
+        struct piece *piece = &routing->pieces[i];
+        piece->own = notice->source == world->rank;
+        piece->count = *(const size_t *)notice->array.data;
+        if (piece->own) {
+            piece->first = routing->departure_starts[notice->destination];
+        } else {
+            size_t *rows_from_source = &routing->arrival_starts[notice->source + 1];
+            piece->first = *rows_from_source;
+            *rows_from_source += piece->count;
+        }
+        routing->first_piece[notice->destination - blocks->local.begin + 1]++;
     }
-    for (size_t rank = 0; rank < world->size; rank++)
-        r->origins[rank + 1] += r->origins[rank];
-    for (size_t b = 0; b < held; b++)
-        r->first_piece[b + 1] += r->first_piece[b];
-    for (size_t i = 0; i < notices.count; i++)
-        if (!r->pieces[i].own)
-            r->pieces[i].first += r->origins[notices.items[i].source];
+    counts_to_starts(routing->arrival_starts, world->size);
+    counts_to_starts(routing->first_piece, held);
+
+    /* So far a piece from another rank has its place among the rows of that rank alone. */
+    for (size_t i = 0; i < notices.count; i++) {
+        if (!routing->pieces[i].own)
+            routing->pieces[i].first += routing->arrival_starts[notices.items[i].source];
+    }
     return HSLAB_OK;
 }
 
@@ -111,19 +172,31 @@ enum hslab_status hslab_routing_plan(struct hslab_routing *routing, const uint32
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = routing->blocks->world;
-    struct hslab_messages out = {0}, in;
     hslab_pool_release(routing->plan_pool);
     routing->destinations = destinations;
     routing->rows = n;
-    return hslab_agree(world, count_departures(&local, routing, &out, err), err) ||
-           hslab_exchange(&local, routing->blocks, out, &in, err) ||
-           hslab_agree(world, place_arrivals(routing, in, err), err);
+
+    struct hslab_messages notices = {0};
+    enum hslab_status status =
+        count_departures(routing, err) || announce_departures(&local, &notices, routing, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    struct hslab_messages arrived;
+    if (hslab_exchange(&local, routing->blocks, notices, &arrived, err))
+        return HSLAB_FAILED;
+    status = place_arrivals(routing, arrived, err);
+    return hslab_agree(world, status, err);
 }
 
-static struct hslab_range pieces_of(const struct hslab_routing *r, size_t block)
+/* The indices of the pieces that come to a local block. */
+static struct hslab_range pieces_of(const struct hslab_routing *routing, size_t block)
 {
-    const size_t *first = &r->first_piece[block - r->blocks->local.begin];
-    return (struct hslab_range){first[0], first[1]};
+    const size_t index = block - routing->blocks->local.begin;
+    return (struct hslab_range){
+        .begin = routing->first_piece[index],
+        .end = routing->first_piece[index + 1],
+    };
 }
 
 size_t hslab_routing_arrivals(const struct hslab_routing *routing, size_t block)
@@ -137,64 +210,74 @@ size_t hslab_routing_arrivals(const struct hslab_routing *routing, size_t block)
 
 size_t hslab_routing_most_arrivals(const struct hslab_routing *routing)
 {
+    const struct hslab_range local = routing->blocks->local;
     size_t most = 0;
-    for (size_t b = routing->blocks->local.begin; b < routing->blocks->local.end; b++)
-        most = hslab_max(most, hslab_routing_arrivals(routing, b));
+    for (size_t block = local.begin; block < local.end; block++)
+        most = hslab_max(most, hslab_routing_arrivals(routing, block));
     return most;
 }
 
-static enum hslab_status load(struct hslab_routing *r, struct cargo *cargo, size_t width,
-                              struct hslab_error *err)
+/* Make room for width bytes for each row that departs or arrives. Collective. */
+static enum hslab_status reserve_rows(struct hslab_routing *routing, struct row_buffers *buffers,
+                                      size_t width, struct hslab_error *err)
 {
-    const struct hslab_world *world = r->blocks->world;
-    cargo->width = width;
-    return hslab_agree(
-        world,
-        hslab_reserve(r->pool, &cargo->departures, hslab_saturating_product(r->rows, width), err) ||
-            hslab_reserve(r->pool, &cargo->arrivals,
-                          hslab_saturating_product(r->origins[world->size], width), err),
-        err);
+    const struct hslab_world *world = routing->blocks->world;
+    const size_t departing_bytes = hslab_saturating_product(routing->rows, width);
+    const size_t arriving_bytes =
+        hslab_saturating_product(routing->arrival_starts[world->size], width);
+    buffers->width = width;
+    const enum hslab_status status =
+        hslab_reserve(routing->pool, &buffers->departures, departing_bytes, err) ||
+        hslab_reserve(routing->pool, &buffers->arrivals, arriving_bytes, err);
+    return hslab_agree(world, status, err);
 }
 
-static struct hslab_span rows_between(const struct hslab_buffer *buffer, size_t begin, size_t end,
+/* The rows [begin, end) of a buffer. */
+static struct hslab_span span_of_rows(const struct hslab_buffer *buffer, size_t begin, size_t end,
                                       size_t width)
 {
-    return (struct hslab_span){(char *)buffer->data + begin * width, (end - begin) * width};
+    return (struct hslab_span){
+        .data = (char *)buffer->data + begin * width,
+        .bytes = (end - begin) * width,
+    };
 }
 
-/* Point the spans at each rank's rows of the cargo, and rewind the counters. */
-static void address(struct hslab_routing *r, const struct cargo *cargo)
+static struct hslab_span span_of_piece(const struct row_buffers *buffers, const struct piece *piece)
 {
-    const size_t *first_block = r->blocks->starts;
-    for (size_t rank = 0; rank < r->blocks->world->size; rank++) {
-        r->departing[rank] = rows_between(&cargo->departures, r->starts[first_block[rank]],
-                                          r->starts[first_block[rank + 1]], cargo->width);
-        r->arriving[rank] =
-            rows_between(&cargo->arrivals, r->origins[rank], r->origins[rank + 1], cargo->width);
+    const struct hslab_buffer *buffer = piece->own ? &buffers->departures : &buffers->arrivals;
+    return span_of_rows(buffer, piece->first, piece->first + piece->count, buffers->width);
+}
+
+/* Point the spans at each rank's rows in the buffers, and set the counters to their starts. */
+static void begin_transfer(struct hslab_routing *routing, const struct row_buffers *buffers)
+{
+    const struct hslab_blocks *blocks = routing->blocks;
+    const size_t *arrival_starts = routing->arrival_starts;
+    for (size_t rank = 0; rank < blocks->world->size; rank++) {
+        const size_t begin = routing->departure_starts[blocks->starts[rank]];
+        const size_t end = routing->departure_starts[blocks->starts[rank + 1]];
+        routing->departing[rank] = span_of_rows(&buffers->departures, begin, end, buffers->width);
+        routing->arriving[rank] = span_of_rows(&buffers->arrivals, arrival_starts[rank],
+                                               arrival_starts[rank + 1], buffers->width);
     }
-    memcpy(r->next, r->starts, (r->blocks->count + 1) * sizeof *r->next);
-}
-
-static struct hslab_span span_of(const struct cargo *cargo, const struct piece *piece)
-{
-    return rows_between(piece->own ? &cargo->departures : &cargo->arrivals, piece->first,
-                        piece->first + piece->count, cargo->width);
+    memcpy(routing->next, routing->departure_starts, (blocks->count + 1) * sizeof *routing->next);
 }
 
 enum hslab_status hslab_routing_start(struct hslab_routing *routing, size_t width,
                                       struct hslab_error *err)
 {
-    if (load(routing, &routing->sent, width, err))
+    if (reserve_rows(routing, &routing->sent, width, err))
         return HSLAB_FAILED;
-    address(routing, &routing->sent);
+    begin_transfer(routing, &routing->sent);
     return HSLAB_OK;
 }
 
 void hslab_routing_add(struct hslab_routing *routing, const void *rows, size_t first, size_t n)
 {
-    if (n)
-        hslab_deal(routing->sent.departures.data, rows, routing->destinations + first,
-                   routing->next, n, routing->sent.width);
+    if (n == 0)
+        return; /* destinations may be NULL */
+    hslab_deal(routing->sent.departures.data, rows, routing->destinations + first, routing->next, n,
+               routing->sent.width);
 }
 
 void hslab_routing_finish(struct hslab_routing *routing)
@@ -215,39 +298,47 @@ enum hslab_status hslab_routing_send(struct hslab_routing *routing, const void *
 void hslab_routing_take(const struct hslab_routing *routing, size_t block, void *rows)
 {
     const struct hslab_range pieces = pieces_of(routing, block);
+    char *next = rows;
     for (size_t i = pieces.begin; i < pieces.end; i++) {
-        const struct hslab_span span = span_of(&routing->sent, &routing->pieces[i]);
-        rows = mempcpy(rows, span.data, span.bytes);
+        const struct hslab_span span = span_of_piece(&routing->sent, &routing->pieces[i]);
+        memcpy(next, span.data, span.bytes);
+        next += span.bytes;
     }
 }
 
 enum hslab_status hslab_routing_expect(struct hslab_routing *routing, size_t width,
                                        struct hslab_error *err)
 {
-    return load(routing, &routing->answers, width, err);
+    return reserve_rows(routing, &routing->answers, width, err);
 }
 
 void hslab_routing_answer(struct hslab_routing *routing, size_t block, const void *answers)
 {
     const struct hslab_range pieces = pieces_of(routing, block);
+    const char *next = answers;
     for (size_t i = pieces.begin; i < pieces.end; i++) {
-        const struct hslab_span span = span_of(&routing->answers, &routing->pieces[i]);
-        memcpy(span.data, answers, span.bytes);
-        answers = (const char *)answers + span.bytes;
+        const struct hslab_span span = span_of_piece(&routing->answers, &routing->pieces[i]);
+        memcpy(span.data, next, span.bytes);
+        next += span.bytes;
     }
 }
 
 void hslab_routing_reply(struct hslab_routing *routing, void *answers, const void *missing)
 {
-    const size_t width = routing->answers.width, routed = routing->starts[routing->blocks->count];
-    char *returned = routing->answers.departures.data;
-    address(routing, &routing->answers);
+    /* Answers go the opposite way to rows: from the arrivals to the departures. */
+    begin_transfer(routing, &routing->answers);
     hslab_exchange_spans(routing->blocks->world, routing->arriving, routing->departing);
+
+    /* Fill in the answers of the rows that were not sent. A stride of 0 repeats *missing. */
+    const size_t width = routing->answers.width;
+    const size_t sent = routing->departure_starts[routing->blocks->count];
+    const size_t unsent = routing->rows - sent;
+    char *returned = routing->answers.departures.data;
     if (missing)
-        hslab_copy_strided(returned + routed * width, width, missing, 0, routing->rows - routed,
-                           width);
+        hslab_copy_strided(returned + sent * width, width, missing, 0, unsent, width);
     else
-        memset(returned + routed * width, 0, (routing->rows - routed) * width);
+        memset(returned + sent * width, 0, unsent * width);
+
     hslab_gather_from_bins(answers, returned, routing->destinations, routing->next, routing->rows,
                            width);
 }
