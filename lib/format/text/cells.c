@@ -3,51 +3,23 @@
 #include <stdio.h>
 
 #include "base/number.h"
+#include "format/text/scan.h"
 
-#define SAMPLED_LINES 64 /* those that vote on the separator and on the number of columns */
-
-/* A line that is neither blank nor a comment. Quotes can carry it over several. */
-struct record {
-    char **cells;
-    size_t first, count, filled, line;
-    char *comment; /* the last comment line before it, without its # */
-};
-
-struct scanner {
-    struct hslab_pool *pool;
-    const char *name;
-    char *at;
-    size_t line;
-    char separator; /* ' ' stands for any run of spaces and tabs */
-    char **cells;
-    size_t cell_count;
-    struct record *records;
-    size_t record_count;
-};
+#define LONGEST_NUMBER 128
 
 bool hslab_cell_number(const char *cell, char decimal_mark, double *value)
 {
-    char respelled[128];
     if (decimal_mark == '.')
         return hslab_parse_real(cell, value);
-    if (strchr(cell, '.') || strlen(cell) >= sizeof respelled)
+
+    char with_point[LONGEST_NUMBER];
+    if (strchr(cell, '.') || strlen(cell) >= sizeof with_point)
         return false;
-    snprintf(respelled, sizeof respelled, "%s", cell);
-    char *mark = strchr(respelled, decimal_mark);
+    snprintf(with_point, sizeof with_point, "%s", cell);
+    char *mark = strchr(with_point, decimal_mark);
     if (mark)
         *mark = '.';
-    return hslab_parse_real(respelled, value);
-}
-
-/* A spreadsheet's errors start with # too, and a row that starts with one is still a row. */
-static bool is_comment(const char *text)
-{
-    static const char *const errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
-                                         "#NAME?", "#NUM!",   "#NULL!"};
-    for (size_t i = 0; *text == '#' && i < HSLAB_LENGTH(errors); i++)
-        if (hslab_starts_with(text, errors[i]))
-            return false;
-    return *text == '#';
+    return hslab_parse_real(with_point, value);
 }
 
 static bool is_number(const char *cell)
@@ -56,202 +28,131 @@ static bool is_number(const char *cell)
     return hslab_cell_number(cell, '.', &value) || hslab_cell_number(cell, ',', &value);
 }
 
-/* CRLF and a lone CR become LF. */
-static void unify_line_ends(char *text)
-{
-    char *out = text;
-    for (; *text; text++)
-        if (*text != '\r')
-            *out++ = *text;
-        else if (text[1] != '\n')
-            *out++ = '\n';
-    *out = 0;
-}
-
-/* The first candidate that at least half of the leading lines have outside quotes. */
-static char choose_separator(const char *text)
-{
-    static const char candidates[] = "\t;|,";
-    size_t votes[sizeof candidates] = {0}, lines = 0;
-    for (; *text && lines < SAMPLED_LINES; text += *text == '\n') {
-        const char *end = text + strcspn(text, "\n");
-        bool seen[sizeof candidates] = {0}, quoted = false;
-        text += strspn(text, " ");
-        if (!is_comment(text) && text + strspn(text, " \t") < end) {
-            for (lines++; text < end; text++) {
-                const char *candidate = strchr(candidates, *text);
-                quoted ^= *text == '"';
-                if (candidate && !quoted && !seen[candidate - candidates]) {
-                    seen[candidate - candidates] = true;
-                    votes[candidate - candidates]++;
-                }
-            }
-        }
-        text = end;
-    }
-    for (size_t i = 0; candidates[i]; i++)
-        if (votes[i] && 2 * votes[i] >= lines)
-            return candidates[i];
-    return ' ';
-}
-
-static void skip_space(struct scanner *s)
-{
-    s->at += strspn(s->at, s->separator == '\t' ? " " : " \t");
-}
-
-/* Remove a cell's quotes in place, leaving s->at after the closing one and *end after the text. */
-static enum hslab_status unquote(struct scanner *s, char **end, struct hslab_error *err)
-{
-    const size_t line = s->line;
-    for (*end = s->at++; *s->at != '"' || *++s->at == '"'; *(*end)++ = *s->at++) {
-        if (!*s->at)
-            return hslab_fail(err, "%s: line %zu: a quote is never closed", s->name, line);
-        s->line += *s->at == '\n';
-    }
-    return HSLAB_OK;
-}
-
-/* Cut off one cell, and say whether its line goes on. */
-static enum hslab_status next_cell(struct scanner *s, char **cell, bool *more,
-                                   struct hslab_error *err)
-{
-    const bool by_space = s->separator == ' ';
-    const char stops[] = {'\n', s->separator, by_space ? '\t' : '\n', 0};
-    skip_space(s);
-    char *end = *cell = s->at;
-    if (*s->at == '"') {
-        if (unquote(s, &end, err))
-            return HSLAB_FAILED;
-    } else {
-        for (end = s->at += strcspn(s->at, stops); end > *cell && strchr(" \t", end[-1]);)
-            end--;
-    }
-    skip_space(s);
-    if (by_space && is_comment(s->at))
-        s->at += strcspn(s->at, "\n");
-    *more = *s->at && *s->at != '\n';
-    if (*more && !by_space && *s->at != s->separator)
-        return hslab_fail(err, "%s: line %zu: text follows a closing quote", s->name, s->line);
-    s->at += *s->at && !(*more && by_space);
-    *end = 0;
-    return HSLAB_OK;
-}
-
-static enum hslab_status scan_record(struct scanner *s, char *comment, struct hslab_error *err)
-{
-    struct record record = {.first = s->cell_count, .line = s->line, .comment = comment};
-    for (bool more = true; more; record.count++) {
-        if (HSLAB_GROW(s->pool, s->cells, s->cell_count, err) ||
-            next_cell(s, &s->cells[s->cell_count], &more, err))
-            return HSLAB_FAILED;
-        record.filled += *s->cells[s->cell_count++] != 0;
-    }
-    if (!record.filled)
-        return HSLAB_OK;
-    if (HSLAB_GROW(s->pool, s->records, s->record_count, err))
-        return HSLAB_FAILED;
-    s->records[s->record_count++] = record;
-    return HSLAB_OK;
-}
-
-static enum hslab_status scan(struct scanner *s, struct hslab_error *err)
-{
-    char *comment = NULL;
-    for (s->line = 1; *s->at; s->line++) {
-        skip_space(s);
-        if (!is_comment(s->at)) {
-            if (scan_record(s, comment, err))
-                return HSLAB_FAILED;
-            continue;
-        }
-        comment = s->at + strspn(s->at, "#");
-        s->at += strcspn(s->at, "\n");
-        if (*s->at)
-            *s->at++ = 0;
-    }
-    for (size_t r = 0; r < s->record_count; r++)
-        s->records[r].cells = s->cells + s->records[r].first;
-    return HSLAB_OK;
-}
-
 /* The commonest number of cells among the leading records; on a tie, the later record's. */
-static size_t usual_width(const struct scanner *s)
+static size_t usual_width(const struct hslab_text_records *records)
 {
-    const size_t n = hslab_min(s->record_count, SAMPLED_LINES);
-    size_t width = 0, best = 0;
-    for (size_t i = 0; i < n; i++) {
+    const size_t sampled = hslab_min(records->count, HSLAB_SAMPLED_LINES);
+    size_t width = 0;
+    size_t most_votes = 0;
+    for (size_t i = 0; i < sampled; i++) {
         size_t votes = 0;
-        for (size_t j = 0; j < n; j++)
-            votes += s->records[j].count == s->records[i].count;
-        if (votes >= best) {
-            best = votes;
-            width = s->records[i].count;
+        for (size_t j = 0; j < sampled; j++)
+            if (records->items[j].count == records->items[i].count)
+                votes++;
+        if (votes >= most_votes) {
+            most_votes = votes;
+            width = records->items[i].count;
         }
     }
     return width;
 }
 
-/* A header has no numbers, or has words where the next record has numbers. */
-static bool is_header(const struct record *record, const struct record *next)
+/* A header has no numbers, or has a word where the next record has a number. next may be NULL. */
+static bool is_header(const struct hslab_text_record *record, const struct hslab_text_record *next)
 {
-    bool any_number = false, differs = false;
+    bool has_number = false;
     for (size_t c = 0; c < record->count; c++) {
-        const bool number = is_number(record->cells[c]);
-        any_number |= number;
-        differs |=
-            !number && *record->cells[c] && next && c < next->count && is_number(next->cells[c]);
+        const char *cell = record->cells[c];
+        if (is_number(cell))
+            has_number = true;
+        else if (*cell != '\0' && next && c < next->count && is_number(next->cells[c]))
+            return true;
     }
-    return !any_number || differs;
+    return !has_number;
 }
 
-/* numpy.savetxt writes its header as a comment, separated however its caller liked. */
-static enum hslab_status header_in_comment(const struct scanner *s, const char *comment,
-                                           size_t width, char ***header, struct hslab_error *err)
+/* A title above a table has another width than the table, or has text in its first cell only. */
+static bool could_be_title(const struct hslab_text_record *record, size_t width)
 {
-    const char separators[] = {',', s->separator, ' '};
-    for (size_t i = 0; comment && !*header && i < sizeof separators; i++) {
-        struct scanner line = {.pool = s->pool, .name = s->name, .separator = separators[i]};
-        struct hslab_error not_a_header;
-        if (HSLAB_FORMAT(s->pool, line.at, err, "%s", comment))
+    if (record->count != width)
+        return true;
+    return width > 1 && record->filled == 1 && *record->cells[0] != '\0';
+}
+
+/* The index of the header record, or records->count if there is none. Titles may precede it. */
+static size_t find_header_record(const struct hslab_text_records *records, size_t width)
+{
+    const size_t last = records->count - 1;
+    size_t i = 0;
+    while (i < last && could_be_title(&records->items[i], width))
+        i++;
+    const struct hslab_text_record *next = i < last ? &records->items[i + 1] : NULL;
+    if (records->items[i].count == width && is_header(&records->items[i], next))
+        return i;
+    return records->count;
+}
+
+/*
+ * numpy.savetxt writes its header as a comment, separated however its caller liked. Set *header to
+ * the cells of the comment if it can be read as a header, and otherwise leave it.
+ */
+static enum hslab_status find_header_in_comment(struct hslab_pool *pool, char ***header,
+                                                const char *comment, char separator, size_t width,
+                                                struct hslab_error *err)
+{
+    const char separators[] = {',', separator, ' '};
+    for (size_t i = 0; i < HSLAB_LENGTH(separators); i++) {
+        char *copy; /* scanning changes the text */
+        if (HSLAB_FORMAT(pool, copy, err, "%s", comment))
             return HSLAB_FAILED;
-        if (!scan(&line, &not_a_header) && line.record_count && line.records[0].count == width &&
-            is_header(&line.records[0], NULL))
-            *header = line.records[0].cells;
+        struct hslab_text_records line;
+        struct hslab_error ignored;
+        if (hslab_text_scan(pool, &line, copy, separators[i], "a comment", &ignored))
+            continue;
+        if (line.count > 0 && line.items[0].count == width && is_header(&line.items[0], NULL)) {
+            *header = line.items[0].cells;
+            break;
+        }
     }
     return HSLAB_OK;
 }
 
-/* Find the header, if any, and the first record of data. Titles can only precede a header. */
-static enum hslab_status find_header(const struct scanner *s, size_t width, char ***header,
-                                     size_t *first, struct hslab_error *err)
+/* Make the records from first on the rows of the table. Each must have the given width. */
+static enum hslab_status take_rows(struct hslab_pool *pool, struct hslab_cells *table,
+                                   const struct hslab_text_records *records, size_t first,
+                                   size_t width, const char *file, struct hslab_error *err)
 {
-    const struct record *records = s->records, *end = records + s->record_count, *r = records;
-    while (r + 1 < end && (r->count != width || (width > 1 && r->filled == 1 && *r->cells[0])))
-        r++;
-    *header = NULL;
-    *first = 0;
-    if (!is_header(r, r + 1 < end ? r + 1 : NULL) || r->count != width)
-        return header_in_comment(s, records->comment, width, header, err);
-    *header = r->cells;
-    *first = (size_t)(r + 1 - records);
+    table->rows = records->count - first;
+    if (HSLAB_NEW(pool, table->cells, table->rows, err) ||
+        HSLAB_NEW(pool, table->lines, table->rows, err))
+        return HSLAB_FAILED;
+    for (size_t row = 0; row < table->rows; row++) {
+        const struct hslab_text_record *record = &records->items[first + row];
+        if (record->count != width)
+            return hslab_fail(err,
+                              "%s: line %zu: expected %zu values, as on other lines, but found %zu",
+                              file, record->line, width, record->count);
+        table->cells[row] = record->cells;
+        table->lines[row] = record->line;
+    }
     return HSLAB_OK;
 }
 
+static bool is_empty_column(const struct hslab_cells *table, char **header, size_t column)
+{
+    if (header && *header[column] != '\0')
+        return false;
+    for (size_t row = 0; row < table->rows; row++)
+        if (*table->cells[row][column] != '\0')
+            return false;
+    return true;
+}
+
+/* header may be NULL. A column without a name in it is named after its position. */
 static enum hslab_status name_columns(struct hslab_pool *pool, struct hslab_cells *table,
                                       char **header, size_t width, const char *file,
                                       struct hslab_error *err)
 {
     /* Spreadsheets end lines with separators for columns that only look used. */
-    for (bool unused = true; unused && width > 1; width -= unused) {
-        unused = !header || !*header[width - 1];
-        for (size_t r = 0; unused && r < table->rows; r++)
-            unused = !*table->cells[r][width - 1];
-    }
+    while (width > 1 && is_empty_column(table, header, width - 1))
+        width--;
+
     for (size_t c = 0; c < width; c++) {
         char numbered[32];
         snprintf(numbered, sizeof numbered, "column%zu", c + 1);
-        const char *name = header && *header[c] ? header[c] : numbered;
+        const char *name = numbered;
+        if (header && *header[c] != '\0')
+            name = header[c];
         if (HSLAB_INDEX_OF(name, table->names.items, c) < c)
             return hslab_fail(err, "%s: the header has '%s' twice", file, name);
         if (hslab_names_add(pool, &table->names, name, err))
@@ -264,32 +165,31 @@ static enum hslab_status name_columns(struct hslab_pool *pool, struct hslab_cell
 enum hslab_status hslab_cells_read(struct hslab_pool *pool, struct hslab_cells *cells,
                                    const struct hslab_file *file, struct hslab_error *err)
 {
-    struct scanner s = {.pool = pool, .name = file->name};
-    char **header;
-    size_t first;
-    if (hslab_file_text(pool, &s.at, file, err))
+    char *text;
+    if (hslab_file_text(pool, &text, file, err))
         return HSLAB_FAILED;
-    unify_line_ends(s.at);
-    s.separator = choose_separator(s.at);
-    if (scan(&s, err))
+    hslab_text_unify_line_ends(text);
+    const char separator = hslab_text_choose_separator(text);
+    struct hslab_text_records records;
+    if (hslab_text_scan(pool, &records, text, separator, file->name, err))
         return HSLAB_FAILED;
-    if (!s.record_count)
+    if (records.count == 0)
         return hslab_fail(err, "%s: has neither a header nor rows", file->name);
-    const size_t width = usual_width(&s);
-    if (find_header(&s, width, &header, &first, err))
-        return HSLAB_FAILED;
-    *cells = (struct hslab_cells){.separator = s.separator, .rows = s.record_count - first};
-    if (HSLAB_NEW(pool, cells->cells, cells->rows, err) ||
-        HSLAB_NEW(pool, cells->lines, cells->rows, err))
-        return HSLAB_FAILED;
-    for (size_t r = 0; r < cells->rows; r++) {
-        const struct record *record = &s.records[first + r];
-        if (record->count != width)
-            return hslab_fail(err,
-                              "%s: line %zu: expected %zu values, as on other lines, but found %zu",
-                              file->name, record->line, width, record->count);
-        cells->cells[r] = record->cells;
-        cells->lines[r] = record->line;
+
+    const size_t width = usual_width(&records);
+    const size_t header_index = find_header_record(&records, width);
+    const char *comment = records.items[0].comment;
+    char **header = NULL;
+    size_t first_row = 0;
+    if (header_index < records.count) {
+        header = records.items[header_index].cells;
+        first_row = header_index + 1;
+    } else if (comment) {
+        if (find_header_in_comment(pool, &header, comment, separator, width, err))
+            return HSLAB_FAILED;
     }
-    return name_columns(pool, cells, header, width, file->name, err);
+
+    *cells = (struct hslab_cells){.separator = separator};
+    return take_rows(pool, cells, &records, first_row, width, file->name, err) ||
+           name_columns(pool, cells, header, width, file->name, err);
 }

@@ -1,156 +1,213 @@
-/* Tables as text: giving each column of cells a type and values. See hslab-formats(5). */
+/*
+ * The reader of tables in text files. cells.c cuts a file into cells. This file gives each column
+ * the narrowest type that loses nothing, and converts all the values when the table is opened.
+ * table->reader is an array with a pointer to the values of each column. See hslab-formats(5).
+ */
 #include "format/text/text.h"
-
-#include "format/each.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
+#include "format/each.h"
 #include "format/text/cells.h"
 
-#define EXAMINED 4096 /* leading bytes that show whether a file is text */
+#define EXAMINED_BYTES 4096 /* the leading bytes that show whether a file is text */
+#define DIGITS "0123456789"
 
-/* What a column's cells could be. */
-struct census {
-    size_t numbers, words, longest;
-    size_t first_word; /* a row */
-    bool fractional, missing, negative, above_int64, inexact, zero_padded;
+/* What the cells of a column hold. A word is a cell that is neither a number nor missing. */
+struct column_summary {
+    size_t numbers, words;
+    size_t first_word_row;
+    size_t longest; /* in bytes, and at least 1 */
+    bool has_missing;
+    bool needs_float; /* a number is not an integer that 64 bits can hold */
+
+    /* About the integers. */
+    bool has_negative;
+    bool has_above_int64;
+    bool has_inexact;     /* float64 would round one */
+    bool has_zero_padded; /* such as 007 */
 };
 
 static bool is_missing(const char *cell)
 {
     static const char *const marks[] = {"", "NA", "N/A", "#N/A", "null"};
     for (size_t i = 0; i < HSLAB_LENGTH(marks); i++)
-        if (!strcasecmp(cell, marks[i]))
+        if (strcasecmp(cell, marks[i]) == 0)
             return true;
     return false;
 }
 
-static bool could_group_thousands(const char *cell)
+static const char *skip_sign(const char *cell)
 {
-    cell += *cell == '-' || *cell == '+';
-    const size_t head = strspn(cell, "0123456789");
-    return head >= 1 && head <= 3 && *cell != '0' && strlen(cell + head) == strlen(",000");
+    return *cell == '-' || *cell == '+' ? cell + 1 : cell;
 }
 
-/* Semicolons imply decimal commas. With other separators, 1,234 alone is no evidence of them. */
-static char choose_decimal_mark(const struct hslab_cells *t)
+/* Whether the comma in a number such as 1,234 could separate thousands. */
+static bool could_group_thousands(const char *cell)
+{
+    const char *digits = skip_sign(cell);
+    const size_t leading = strspn(digits, DIGITS);
+    if (leading < 1 || leading > 3 || digits[0] == '0')
+        return false;
+    return strlen(digits + leading) == strlen(",000");
+}
+
+/* Between semicolons, a comma in a number is a decimal mark. Otherwise 1,234 is no evidence. */
+static bool shows_decimal_comma(const char *cell, char separator)
 {
     double value;
-    for (size_t r = 0; r < t->rows; r++)
-        for (size_t c = 0; c < t->names.count; c++) {
-            const char *cell = t->cells[r][c];
-            if (strchr(cell, ',') && hslab_cell_number(cell, ',', &value) &&
-                (t->separator == ';' || !could_group_thousands(cell)))
+    if (!strchr(cell, ',') || !hslab_cell_number(cell, ',', &value))
+        return false;
+    return separator == ';' || !could_group_thousands(cell);
+}
+
+static char choose_decimal_mark(const struct hslab_cells *cells)
+{
+    for (size_t row = 0; row < cells->rows; row++)
+        for (size_t column = 0; column < cells->names.count; column++)
+            if (shows_decimal_comma(cells->cells[row][column], cells->separator))
                 return ',';
-        }
     return '.';
 }
 
-static void count_number(struct census *census, const char *cell, double value)
+/* Add a cell that holds a number to the summary. value is that number, rounded to a double. */
+static void note_number(struct column_summary *summary, const char *cell, double value)
 {
-    const char *digits = cell + (*cell == '-' || *cell == '+');
-    census->numbers++;
-    if (digits[strspn(digits, "0123456789")] || !strcmp(cell, "-0")) {
-        census->fractional = true;
+    summary->numbers++;
+    const char *digits = skip_sign(cell);
+    const bool only_digits = digits[strspn(digits, DIGITS)] == '\0';
+    if (!only_digits || strcmp(cell, "-0") == 0) {
+        summary->needs_float = true;
         return;
     }
+
     errno = 0;
-    const uint64_t size = strtoull(digits, NULL, 10);
-    census->fractional |= errno || (value < 0 && size - 1 > INT64_MAX);
-    census->negative |= value < 0;
-    census->above_int64 |= value > 0 && size > INT64_MAX;
-    census->inexact |= !errno && (fabs(value) >= 0x1p64 || (uint64_t)fabs(value) != size);
-    census->zero_padded |= digits[0] == '0' && digits[1];
+    const uint64_t magnitude = strtoull(digits, NULL, 10);
+    const bool overflows = errno != 0;
+    const bool below_int64 = value < 0 && magnitude - 1 > INT64_MAX;
+    if (overflows || below_int64)
+        summary->needs_float = true;
+    if (value < 0)
+        summary->has_negative = true;
+    if (value > 0 && magnitude > INT64_MAX)
+        summary->has_above_int64 = true;
+    if (!overflows && (fabs(value) >= 0x1p64 || (uint64_t)fabs(value) != magnitude))
+        summary->has_inexact = true;
+    if (digits[0] == '0' && digits[1] != '\0')
+        summary->has_zero_padded = true;
 }
 
-static struct census take_census(const struct hslab_cells *t, size_t c, char mark)
+static struct column_summary summarise_column(const struct hslab_cells *cells, size_t column,
+                                              char decimal_mark)
 {
-    struct census census = {.longest = 1};
-    for (size_t r = 0; r < t->rows; r++) {
-        const char *cell = t->cells[r][c];
+    struct column_summary summary = {.longest = 1};
+    for (size_t row = 0; row < cells->rows; row++) {
+        const char *cell = cells->cells[row][column];
         double value;
-        census.longest = hslab_max(census.longest, strlen(cell));
-        if (is_missing(cell))
-            census.missing = true;
-        else if (hslab_cell_number(cell, mark, &value))
-            count_number(&census, cell, value);
-        else if (!census.words++)
-            census.first_word = r;
+        summary.longest = hslab_max(summary.longest, strlen(cell));
+        if (is_missing(cell)) {
+            summary.has_missing = true;
+        } else if (hslab_cell_number(cell, decimal_mark, &value)) {
+            note_number(&summary, cell, value);
+        } else {
+            if (summary.words == 0)
+                summary.first_word_row = row;
+            summary.words++;
+        }
     }
-    return census;
+    return summary;
 }
 
 /* Identifiers stay text where a number would lose their leading zeros or their last digits. */
-static struct hslab_type choose_type(const struct census *census)
+static struct hslab_type choose_type(const struct column_summary *summary)
 {
-    const struct hslab_type text = {HSLAB_STRING, census->longest};
-    if (census->words || (census->missing && !census->numbers))
+    const struct hslab_type text = {.kind = HSLAB_STRING, .size = summary->longest};
+    if (summary->words > 0 || (summary->has_missing && summary->numbers == 0))
         return text;
-    if (census->fractional || !census->numbers)
+    if (summary->needs_float || summary->numbers == 0)
         return HSLAB_F64;
-    if (census->zero_padded)
+    if (summary->has_zero_padded)
         return text;
-    if (census->missing || (census->negative && census->above_int64))
-        return census->inexact ? text : HSLAB_F64;
-    return census->above_int64 ? HSLAB_U64 : HSLAB_I64;
+    /* No integer type has a NaN, or spans both int64 and uint64. */
+    if (summary->has_missing || (summary->has_negative && summary->has_above_int64))
+        return summary->has_inexact ? text : HSLAB_F64;
+    return summary->has_above_int64 ? HSLAB_U64 : HSLAB_I64;
 }
 
-static void convert(char *values, struct hslab_type type, const struct hslab_cells *t, size_t c,
-                    char mark)
+static void convert_cell(char *out, struct hslab_type type, const char *cell, char decimal_mark)
 {
-    for (size_t r = 0; r < t->rows; r++, values += type.size) {
-        const char *cell = t->cells[r][c];
+    if (type.kind == HSLAB_STRING) {
+        strncpy(out, cell, type.size);
+    } else if (type.kind == HSLAB_FLOAT) {
         double value;
-        if (type.kind == HSLAB_STRING)
-            strncpy(values, cell, type.size);
-        else if (type.kind == HSLAB_FLOAT)
-            memcpy(values, hslab_cell_number(cell, mark, &value) ? &value : &(double){NAN},
-                   type.size);
-        else /* strtoull negates modulo 2^64, which gives an int64's bits */
-            memcpy(values, &(uint64_t){strtoull(cell, NULL, 10)}, type.size);
+        if (!hslab_cell_number(cell, decimal_mark, &value))
+            value = NAN;
+        memcpy(out, &value, sizeof value);
+    } else {
+        /* strtoull() negates modulo 2^64, which gives the bits of a negative int64. */
+        const uint64_t bits = strtoull(cell, NULL, 10);
+        memcpy(out, &bits, sizeof bits);
     }
 }
 
-static enum hslab_status add_column(struct hslab_table *table, const struct hslab_cells *t,
-                                    size_t c, char mark, struct hslab_error *err)
+static enum hslab_status add_column(struct hslab_table *table, const struct hslab_cells *cells,
+                                    size_t index, char decimal_mark, struct hslab_error *err)
 {
-    const struct census census = take_census(t, c, mark);
-    struct hslab_column column = hslab_column(NULL, choose_type(&census), 1);
-    char **values = table->reader;
-    if (HSLAB_FORMAT(table->pool, column.name, err, "%s", t->names.items[c]) ||
-        HSLAB_CHECK_POINTER(values[c] =
-                                hslab_alloc_bulk(table->pool, t->rows, column.type.size, err)))
+    const struct column_summary summary = summarise_column(cells, index, decimal_mark);
+    const struct hslab_type type = choose_type(&summary);
+    struct hslab_column column = hslab_column(NULL, type, 1);
+    if (HSLAB_FORMAT(table->pool, column.name, err, "%s", cells->names.items[index]))
         return HSLAB_FAILED;
-    convert(values[c], column.type, t, c, mark);
-    if (census.words && census.numbers >= census.words &&
-        HSLAB_FORMAT(table->pool, column.suspect, err,
-                     "%s: line %zu: '%s' in column '%s' is not a number%s", table->name,
-                     t->lines[census.first_word], t->cells[census.first_word][c], column.name,
-                     mark == ',' ? " with a decimal comma, as others in the file are" : ""))
+
+    char *values = hslab_alloc_bulk(table->pool, cells->rows, type.size, err);
+    if (!values)
         return HSLAB_FAILED;
+    for (size_t row = 0; row < cells->rows; row++)
+        convert_cell(values + row * type.size, type, cells->cells[row][index], decimal_mark);
+    char **values_by_column = table->reader;
+    values_by_column[index] = values;
+
+    /* A word among numbers is probably a typing error. Prepare the message for it. */
+    if (summary.words > 0 && summary.numbers >= summary.words) {
+        const size_t row = summary.first_word_row;
+        const char *hint =
+            decimal_mark == ',' ? " with a decimal comma, as others in the file are" : "";
+        if (HSLAB_FORMAT(table->pool, column.suspect, err,
+                         "%s: line %zu: '%s' in column '%s' is not a number%s", table->name,
+                         cells->lines[row], cells->cells[row][index], column.name, hint))
+            return HSLAB_FAILED;
+    }
     return hslab_table_add(table, column, err);
 }
 
-static enum hslab_status read_text(struct hslab_table *table, size_t index, size_t first, size_t n,
-                                   void *buffer, const void **values, struct hslab_error *err)
+static enum hslab_status read_column(struct hslab_table *table, size_t index, size_t first,
+                                     size_t n, void *buffer, const void **values,
+                                     struct hslab_error *err)
 {
-    (void)n, (void)buffer, (void)err;
-    *values = ((char **)table->reader)[index] + first * table->columns[index].type.size;
+    (void)n;
+    (void)buffer;
+    (void)err;
+    char **values_by_column = table->reader;
+    *values = values_by_column[index] + first * table->columns[index].type.size;
     return HSLAB_OK;
 }
 
 /* Prose can be cut into cells too. A table has numbers, tabs, or a name that claims it is one. */
 static bool is_table(const struct hslab_table *table, const struct hslab_cells *cells)
 {
-    bool evident = cells->separator == '\t' || hslab_ends_with(table->name, ".csv") ||
-                   hslab_ends_with(table->name, ".tsv");
-    for (size_t c = 0; c < table->column_count; c++)
-        evident |= table->rows &&
-                   (table->columns[c].type.kind != HSLAB_STRING || table->columns[c].suspect);
-    return evident;
+    if (cells->separator == '\t')
+        return true;
+    if (hslab_ends_with(table->name, ".csv") || hslab_ends_with(table->name, ".tsv"))
+        return true;
+    if (table->rows == 0)
+        return false;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].type.kind != HSLAB_STRING || table->columns[i].suspect)
+            return true;
+    return false;
 }
 
 static enum hslab_status open_text(struct hslab_table *table, struct hslab_manifest *manifest,
@@ -158,16 +215,18 @@ static enum hslab_status open_text(struct hslab_table *table, struct hslab_manif
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_cells cells;
-    if (hslab_cells_read(&local, &cells, manifest->sources[0].file, err) ||
-        HSLAB_CHECK_POINTER(table->reader =
-                                hslab_alloc(table->pool, cells.names.count, sizeof(char *), err)))
+    if (hslab_cells_read(&local, &cells, manifest->sources[0].file, err))
         return HSLAB_FAILED;
-    const char mark = choose_decimal_mark(&cells);
+    table->reader = hslab_alloc(table->pool, cells.names.count, sizeof(char *), err);
+    if (!table->reader)
+        return HSLAB_FAILED;
     table->rows = cells.rows;
     table->unnamed = !cells.named;
-    table->read = read_text;
-    for (size_t c = 0; c < cells.names.count; c++)
-        if (add_column(table, &cells, c, mark, err))
+    table->read = read_column;
+
+    const char decimal_mark = choose_decimal_mark(&cells);
+    for (size_t i = 0; i < cells.names.count; i++)
+        if (add_column(table, &cells, i, decimal_mark, err))
             return HSLAB_FAILED;
     if (!is_table(table, &cells))
         return hslab_fail(err, "%s: not a format that hslab knows: text, but no table of numbers",
@@ -178,7 +237,7 @@ static enum hslab_status open_text(struct hslab_table *table, struct hslab_manif
 static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
     const struct hslab_file *file = evidence->file;
-    for (size_t i = 0; i < hslab_min(file->size, EXAMINED); i++) {
+    for (size_t i = 0; i < hslab_min(file->size, EXAMINED_BYTES); i++) {
         const unsigned char byte = (unsigned char)file->data[i];
         if (byte < ' ' && !isspace(byte))
             return HSLAB_NO_MATCH;
