@@ -1,21 +1,17 @@
-/* Arrays in files other than HDF5, whose values lie in the mapping as they are. */
+/* Files that hold one bare array, which is raw binary (raw.h) or a .npy file (npy.h). */
 #pragma once
 
+#include "format/array/raw.h"
 #include "format/format.h"
 #include "io/dataset.h"
 
-/* The options that describe raw binary. */
-extern const struct hslab_format_option hslab_dtype_option;
-extern const struct hslab_format_option hslab_shape_option;
-extern const struct hslab_format_option hslab_offset_option;
-extern const struct hslab_format_option hslab_order_option;
-
-/* Whether a file is raw binary that the view describes, or one of numpy's. */
+/* Whether a file is raw binary that the view describes, or a .npy file. */
 bool hslab_is_binary_array(const struct hslab_evidence *evidence);
 
 /*
- * Open such a file. If *fortran is then true, the dataset's axes are the array's in reverse. A raw
- * file with no --shape has one axis or, if columns is not 0, a second of that length.
+ * Open a file of either sort. If *fortran is then true, the dataset's axes are the array's in
+ * reverse. A raw file with no --shape has one axis or, if columns is not 0, a second of that
+ * length.
  */
 HSLAB_NODISCARD enum hslab_status hslab_binary_open(struct hslab_pool *pool,
                                                     struct hslab_dataset **dataset, bool *fortran,

@@ -10,13 +10,14 @@ static const struct hslab_format_option columns_option = {
     .refusal = "--columns needs an array, such as FILE:/DATASET",
 };
 
-static const struct hslab_format_option *const options[] = {
+static const struct hslab_format_option *const matrix_options[] = {
     &hslab_dtype_option, &hslab_shape_option, &hslab_offset_option,
     &hslab_order_option, &columns_option,     NULL};
 
+/* The table's reader. A dataset with one axis is a single column. */
 struct matrix {
     struct hslab_dataset *dataset;
-    bool fortran;
+    bool transposed; /* the dataset has the shape (k, n), as for an array in Fortran order */
 };
 
 static enum hslab_status read_column(struct hslab_table *table, size_t index, size_t first,
@@ -24,10 +25,16 @@ static enum hslab_status read_column(struct hslab_table *table, size_t index, si
                                      struct hslab_error *err)
 {
     (void)values;
-    const struct matrix *m = table->reader;
-    const bool turned = m->fortran && m->dataset->rank == 2;
-    const size_t start[] = {first, index, first}, count[] = {n, 1, n};
-    return hslab_dataset_read(m->dataset, start + turned, count + turned, buffer, err);
+    const struct matrix *matrix = table->reader;
+    const size_t row_axis = matrix->transposed ? 1 : 0;
+    const size_t column_axis = 1 - row_axis;
+    size_t start[2];
+    size_t count[2];
+    start[row_axis] = first;
+    count[row_axis] = n;
+    start[column_axis] = index;
+    count[column_axis] = 1;
+    return hslab_dataset_read(matrix->dataset, start, count, buffer, err);
 }
 
 static enum hslab_match recognise(const struct hslab_evidence *evidence)
@@ -46,44 +53,62 @@ static enum hslab_status check_raw_options(const struct hslab_table *table,
     const struct hslab_view *view = &manifest->view;
     if (hslab_view_option(view, hslab_dtype_option.name) && !manifest->sources[0].path)
         return HSLAB_OK;
-    for (size_t i = 0; options[i]; i++)
-        if (options[i] != &columns_option && hslab_view_option(view, options[i]->name))
-            return hslab_fail(err, "%s: %s", table->name, options[i]->refusal);
+    for (size_t i = 0; matrix_options[i]; i++)
+        if (matrix_options[i] != &columns_option &&
+            hslab_view_option(view, matrix_options[i]->name))
+            return hslab_fail(err, "%s: %s", table->name, matrix_options[i]->refusal);
     return HSLAB_OK;
+}
+
+/* Open the first source, which is a dataset in an HDF5 file or else a whole binary file. */
+static enum hslab_status open_array(struct hslab_pool *pool, struct matrix *matrix,
+                                    const struct hslab_manifest *manifest, size_t columns,
+                                    struct hslab_error *err)
+{
+    const struct hslab_source *source = &manifest->sources[0];
+    bool fortran = false;
+    enum hslab_status status;
+    if (source->path)
+        status = hslab_dataset_open(pool, &matrix->dataset, source->file, source->path, err);
+    else
+        status = hslab_binary_open(pool, &matrix->dataset, &fortran, source->file, &manifest->view,
+                                   columns, err);
+    if (status != HSLAB_OK)
+        return HSLAB_FAILED;
+    matrix->transposed = fortran && matrix->dataset->rank == 2;
+    return hslab_dataset_unpack(pool, &matrix->dataset, err);
 }
 
 static enum hslab_status open_matrix(struct hslab_table *table, struct hslab_manifest *manifest,
                                      struct hslab_error *err)
 {
-    const struct hslab_source *source = manifest->sources;
+    const char *names_text = hslab_view_option(&manifest->view, columns_option.name);
     struct hslab_names names = {0};
-    struct matrix *m;
-    if (HSLAB_NEW(table->pool, m, 1, err) ||
-        hslab_names_split(table->pool, &names,
-                          hslab_view_option(&manifest->view, columns_option.name), ',', err) ||
-        (source->path
-             ? hslab_dataset_open(table->pool, &m->dataset, source->file, source->path, err)
-             : hslab_binary_open(table->pool, &m->dataset, &m->fortran, source->file,
-                                 &manifest->view, names.count, err)) ||
-        hslab_dataset_unpack(table->pool, &m->dataset, err))
+    struct matrix *matrix;
+    if (HSLAB_NEW(table->pool, matrix, 1, err) ||
+        hslab_names_split(table->pool, &names, names_text, ',', err) ||
+        open_array(table->pool, matrix, manifest, names.count, err))
         return HSLAB_FAILED;
-    const struct hslab_dataset *d = m->dataset;
-    const size_t width = d->rank == 2 ? d->shape[!m->fortran] : 1;
-    if (d->rank < 1 || d->rank > 2)
+
+    const struct hslab_dataset *dataset = matrix->dataset;
+    if (dataset->rank < 1 || dataset->rank > 2)
         return hslab_fail(err, "%s: has %zu dimensions, but --columns needs 2", table->name,
-                          d->rank);
+                          dataset->rank);
+    const size_t row_axis = matrix->transposed ? 1 : 0;
+    const size_t width = dataset->rank == 2 ? dataset->shape[1 - row_axis] : 1;
     if (width != names.count)
         return hslab_fail(err, "%s: has %zu columns, but --columns names %zu", table->name, width,
                           names.count);
-    table->rows = d->shape[m->fortran && d->rank == 2];
+    table->rows = dataset->shape[row_axis];
     table->read = read_column;
-    table->reader = m;
-    for (size_t c = 0; c < names.count; c++) {
-        struct hslab_column column = hslab_column(names.items[c], d->type, 1);
-        column.origin.masked = d->masked;
-        if (!*column.name || HSLAB_INDEX_OF(column.name, names.items, c) < c)
-            return hslab_misuse(err, "--columns needs distinct names, not '%s'",
-                                hslab_view_option(&manifest->view, columns_option.name));
+    table->reader = matrix;
+
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (*name == '\0' || HSLAB_INDEX_OF(name, names.items, i) < i)
+            return hslab_misuse(err, "--columns needs distinct names, not '%s'", names_text);
+        struct hslab_column column = hslab_column(name, dataset->type, 1);
+        column.origin.masked = dataset->masked;
         if (hslab_table_add(table, column, err))
             return HSLAB_FAILED;
     }
@@ -102,5 +127,5 @@ const struct hslab_format hslab_matrix_format = {
     .kind = HSLAB_TABLE,
     .recognise = recognise,
     .open_table = open_all,
-    .options = options,
+    .options = matrix_options,
 };

@@ -6,19 +6,26 @@
 #include "format/enzo/hdf4.h"
 
 #define SIGNATURE "\016\003\023\001"
+#define DATASET_CLASS "Var0.0"
+#define UNUSED_DESCRIPTOR UINT32_MAX /* as its offset or length */
+#define ORDER_BIG_ENDIAN 1
 
 enum { TAG_TYPE = 106, TAG_SHAPE = 701, TAG_VALUES = 702, TAG_VGROUP = 1965 };
 
-/* Bytes being read. Going past their end gives zeros, and sets *overrun. */
+/* The codes of number types. Those of integers go int8, uint8, int16, uint16 ... uint64. */
+enum { CODE_FLOAT32 = 5, CODE_FLOAT64 = 6, CODE_INT8 = 20, CODE_UINT64 = 27 };
+
+/* Bytes that are yet to be read. Reading past their end is safe, and sets *damaged. */
 struct bytes {
     const char *data;
     size_t size;
-    bool *overrun;
+    bool *damaged; /* one flag for the whole file, which is checked at the end */
 };
 
 struct element {
-    size_t tag, reference;
-    struct bytes bytes;
+    size_t tag;       /* what kind of element it is */
+    size_t reference; /* which one of that kind */
+    struct bytes content;
 };
 
 struct elements {
@@ -31,119 +38,176 @@ bool hslab_file_is_hdf4(const struct hslab_file *file)
     return hslab_file_starts_with(file, SIGNATURE);
 }
 
-static struct bytes take(struct bytes *from, size_t size)
+/* Remove size bytes from the front, and return them. */
+static struct bytes take_bytes(struct bytes *from, size_t size)
 {
-    *from->overrun |= size > from->size;
-    const struct bytes taken = {from->data, hslab_min(size, from->size), from->overrun};
-    from->data += taken.size;
-    from->size -= taken.size;
+    if (size > from->size) {
+        *from->damaged = true;
+        size = from->size;
+    }
+    const struct bytes taken = {.data = from->data, .size = size, .damaged = from->damaged};
+    from->data += size;
+    from->size -= size;
     return taken;
 }
 
-static size_t number(struct bytes *from, size_t size)
+static size_t take_number(struct bytes *from, size_t size)
 {
-    const struct bytes digits = take(from, size);
+    const struct bytes digits = take_bytes(from, size);
     size_t value = 0;
     for (size_t i = 0; i < digits.size; i++)
-        value = value << 8 | (unsigned char)digits.data[i];
+        value = (value << 8) | (unsigned char)digits.data[i];
     return value;
+}
+
+/* A string is stored after two bytes that give its length. */
+static struct bytes take_string(struct bytes *from)
+{
+    const size_t length = take_number(from, 2);
+    return take_bytes(from, length);
+}
+
+/* Take one descriptor from a block, and add the element that it describes. */
+static enum hslab_status add_element(struct hslab_pool *pool, struct elements *elements,
+                                     struct bytes *block, struct bytes file,
+                                     struct hslab_error *err)
+{
+    const size_t tag = take_number(block, 2);
+    const size_t reference = take_number(block, 2);
+    const size_t offset = take_number(block, 4);
+    const size_t length = take_number(block, 4);
+    if (offset == UNUSED_DESCRIPTOR || length == UNUSED_DESCRIPTOR)
+        return HSLAB_OK;
+
+    take_bytes(&file, offset);
+    const struct bytes content = take_bytes(&file, length);
+    if (HSLAB_GROW(pool, elements->items, elements->count, err))
+        return HSLAB_FAILED;
+    elements->items[elements->count++] =
+        (struct element){.tag = tag, .reference = reference, .content = content};
+    return HSLAB_OK;
 }
 
 static enum hslab_status list_elements(struct hslab_pool *pool, struct elements *elements,
                                        struct bytes file, struct hslab_error *err)
 {
-    for (size_t offset = strlen(SIGNATURE); offset && !*file.overrun;) {
+    size_t offset = strlen(SIGNATURE);
+    while (offset != 0 && !*file.damaged) {
         struct bytes block = file;
-        take(&block, offset);
-        const size_t count = number(&block, 2), next = number(&block, 4);
-        *file.overrun |= next && next <= offset;
-        offset = next;
-        for (size_t i = 0; i < count && !*file.overrun; i++) {
-            const size_t tag = number(&block, 2), reference = number(&block, 2);
-            const size_t start = number(&block, 4), length = number(&block, 4);
-            struct bytes rest = file;
-            if (start == UINT32_MAX || length == UINT32_MAX) /* unused */
-                continue;
-            take(&rest, start);
-            if (HSLAB_GROW(pool, elements->items, elements->count, err))
+        take_bytes(&block, offset);
+        const size_t count = take_number(&block, 2);
+        const size_t next_offset = take_number(&block, 4);
+        if (next_offset != 0 && next_offset <= offset)
+            *file.damaged = true; /* the chain could loop */
+
+        for (size_t i = 0; i < count && !*file.damaged; i++)
+            if (add_element(pool, elements, &block, file, err))
                 return HSLAB_FAILED;
-            elements->items[elements->count++] =
-                (struct element){tag, reference, take(&rest, length)};
-        }
+        offset = next_offset;
     }
     return HSLAB_OK;
 }
 
-static void take_type(struct hslab_dataset *d, struct bytes bytes)
+/* A type that hslab lacks leaves the dataset's type with a size of 0. */
+static void read_type(struct hslab_dataset *dataset, struct bytes content)
 {
-    take(&bytes, 1); /* the version */
-    const size_t code = number(&bytes, 1), bits = number(&bytes, 1), order = number(&bytes, 1);
-    const bool real = (code == 5 && bits == 32) || (code == 6 && bits == 64);
-    const bool whole = code >= 20 && code <= 27 && bits == (size_t)8 << (code - 20) / 2;
-    if (real || whole)
-        d->type = (struct hslab_type){real       ? HSLAB_FLOAT
-                                      : code % 2 ? HSLAB_UINT
-                                                 : HSLAB_INT,
-                                      bits / 8};
-    d->swapped = order == 1 && bits > 8;
+    take_bytes(&content, 1); /* the version */
+    const size_t code = take_number(&content, 1);
+    const size_t bits = take_number(&content, 1);
+    const size_t byte_order = take_number(&content, 1);
+    dataset->swapped = byte_order == ORDER_BIG_ENDIAN && bits > 8;
+
+    if (code == CODE_FLOAT32 && bits == 32) {
+        dataset->type = HSLAB_F32;
+    } else if (code == CODE_FLOAT64 && bits == 64) {
+        dataset->type = HSLAB_F64;
+    } else if (code >= CODE_INT8 && code <= CODE_UINT64) {
+        const size_t position = code - CODE_INT8;
+        const size_t size = (size_t)1 << (position / 2);
+        if (bits == 8 * size) {
+            dataset->type.kind = position % 2 == 0 ? HSLAB_INT : HSLAB_UINT;
+            dataset->type.size = size;
+        }
+    }
 }
 
-static void describe(struct hslab_dataset *d, const struct elements *elements, struct bytes tags,
-                     struct bytes references)
+static void read_shape(struct hslab_dataset *dataset, struct bytes content)
 {
-    size_t stored = 0;
-    while (tags.size) {
-        const size_t tag = number(&tags, 2), reference = number(&references, 2);
-        for (size_t e = 0; e < elements->count; e++) {
-            struct bytes bytes = elements->items[e].bytes;
-            if (elements->items[e].tag != tag || elements->items[e].reference != reference)
+    dataset->rank = hslab_min(take_number(&content, 2), HSLAB_MAX_RANK);
+    for (size_t axis = 0; axis < dataset->rank; axis++)
+        dataset->shape[axis] = take_number(&content, 4);
+}
+
+/* Fill in a dataset from the members of its Vgroup, whose tags and references are in two lists. */
+static void describe_dataset(struct hslab_dataset *dataset, const struct elements *elements,
+                             struct bytes tags, struct bytes references)
+{
+    size_t stored_bytes = 0;
+    while (tags.size > 0) {
+        const size_t tag = take_number(&tags, 2);
+        const size_t reference = take_number(&references, 2);
+        for (size_t i = 0; i < elements->count; i++) {
+            const struct element *element = &elements->items[i];
+            if (element->tag != tag || element->reference != reference)
                 continue;
             if (tag == TAG_TYPE) {
-                take_type(d, bytes);
-            } else if (tag == TAG_VALUES) {
-                d->mapped = bytes.data;
-                stored = bytes.size;
+                read_type(dataset, element->content);
             } else if (tag == TAG_SHAPE) {
-                d->rank = hslab_min(number(&bytes, 2), HSLAB_MAX_RANK);
-                for (size_t axis = 0; axis < d->rank; axis++)
-                    d->shape[axis] = number(&bytes, 4);
+                read_shape(dataset, element->content);
+            } else if (tag == TAG_VALUES) {
+                dataset->mapped = element->content.data;
+                stored_bytes = element->content.size;
             }
         }
     }
-    if (!stored || !d->rank ||
-        stored != hslab_saturating_product(hslab_dataset_size(d, 0), d->type.size))
-        d->unreadable = "is not a plain array of numbers";
+
+    const size_t expected_bytes =
+        hslab_saturating_product(hslab_dataset_size(dataset, 0), dataset->type.size);
+    if (stored_bytes == 0 || dataset->rank == 0 || stored_bytes != expected_bytes)
+        dataset->unreadable = "is not a plain array of numbers";
+}
+
+static bool is_dataset_class(struct bytes class)
+{
+    return class.size == strlen(DATASET_CLASS) &&
+           memcmp(class.data, DATASET_CLASS, class.size) == 0;
 }
 
 enum hslab_status hslab_hdf4_datasets(struct hslab_pool *pool, struct hslab_dataset **datasets,
                                       size_t *count, struct hslab_file *file,
                                       struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct elements elements = {0};
-    bool overrun = false;
     *datasets = NULL;
     *count = 0;
-    if (list_elements(&local, &elements, (struct bytes){file->data, file->size, &overrun}, err))
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    bool damaged = false;
+    const struct bytes whole_file = {.data = file->data, .size = file->size, .damaged = &damaged};
+    struct elements elements = {0};
+    if (list_elements(&local, &elements, whole_file, err))
         return HSLAB_FAILED;
-    for (size_t e = 0; e < elements.count; e++) {
-        struct bytes group = elements.items[e].bytes;
-        if (elements.items[e].tag != TAG_VGROUP)
+
+    for (size_t i = 0; i < elements.count; i++) {
+        if (elements.items[i].tag != TAG_VGROUP)
             continue;
-        const size_t members = number(&group, 2);
-        const struct bytes tags = take(&group, 2 * members), references = take(&group, 2 * members);
-        const struct bytes name = take(&group, number(&group, 2));
-        const struct bytes class = take(&group, number(&group, 2));
-        if (class.size != strlen("Var0.0") || memcmp(class.data, "Var0.0", class.size) != 0)
+        struct bytes group = elements.items[i].content;
+        const size_t members = take_number(&group, 2);
+        const struct bytes tags = take_bytes(&group, 2 * members);
+        const struct bytes references = take_bytes(&group, 2 * members);
+        const struct bytes name = take_string(&group);
+        const struct bytes class = take_string(&group);
+        if (!is_dataset_class(class))
             continue;
+
         if (HSLAB_GROW(pool, *datasets, *count, err))
             return HSLAB_FAILED;
-        struct hslab_dataset *d = &(*datasets)[(*count)++];
-        d->file = file;
-        if (HSLAB_FORMAT(pool, d->path, err, "%.*s", (int)name.size, name.data))
+        struct hslab_dataset *dataset = &(*datasets)[*count];
+        *count += 1;
+        dataset->file = file;
+        if (HSLAB_FORMAT(pool, dataset->path, err, "%.*s", (int)name.size, name.data))
             return HSLAB_FAILED;
-        describe(d, &elements, tags, references);
+        describe_dataset(dataset, &elements, tags, references);
     }
-    return overrun ? hslab_fail(err, "%s: the HDF4 file is truncated or damaged", file->name)
-                   : HSLAB_OK;
+    if (damaged)
+        return hslab_fail(err, "%s: the HDF4 file is truncated or damaged", file->name);
+    return HSLAB_OK;
 }

@@ -5,7 +5,10 @@
 
 bool hslab_file_is_hdf4(const struct hslab_file *file);
 
-/* Each dataset's path is its name. Compressed and chunked ones are unreadable. */
+/*
+ * Make an array of all the datasets in a file. The path of each is its name. Those that are
+ * compressed or chunked are listed too, but are marked as unreadable.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_hdf4_datasets(struct hslab_pool *pool,
                                                       struct hslab_dataset **datasets,
                                                       size_t *count, struct hslab_file *file,

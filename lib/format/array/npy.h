@@ -1,0 +1,13 @@
+/* numpy's .npy files, each of which holds one array. */
+#pragma once
+
+#include "io/dataset.h"
+
+bool hslab_file_is_npy(const struct hslab_file *file);
+
+/*
+ * Fill in a zeroed dataset, whose file is set, from the file's header. *fortran tells whether the
+ * first axis is the fastest.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_npy_describe(struct hslab_dataset *dataset, bool *fortran,
+                                                     struct hslab_error *err);
