@@ -1,10 +1,9 @@
 #include "sky/transform/degrees.h"
 
-#define MARGIN 2 /* zeros before the first multipole */
-
-static size_t room(const struct hslab_order *order, size_t m)
+/* The length of an array of scalar coefficients for an m, with the zeros at both ends. */
+static size_t padded_length(const struct hslab_order *order, size_t m)
 {
-    return MARGIN + 2 * hslab_legendre_rows(order->legendre->top, m) + 1;
+    return HSLAB_SPIN_REACH + 2 * hslab_legendre_rows(order->legendre->top, m) + 1;
 }
 
 enum hslab_status hslab_degrees_create(struct hslab_pool *pool, struct hslab_degrees *degrees,
@@ -13,78 +12,102 @@ enum hslab_status hslab_degrees_create(struct hslab_pool *pool, struct hslab_deg
                                        struct hslab_error *err)
 {
     *degrees = (struct hslab_degrees){.order = order, .layout = layout, .ranks = ranks};
-    for (size_t i = 0; i < 2; i++) {
-        if (HSLAB_NEW(pool, degrees->scalar[i], room(order, 0), err) ||
-            HSLAB_NEW(pool, degrees->spin[i], layout->lmax + 1, err))
-            return HSLAB_FAILED;
-        degrees->scalar[i] += MARGIN;
-    }
-    return HSLAB_NEW(pool, degrees->taps, layout->lmax + 1, err);
+    if (HSLAB_NEW(pool, degrees->scalar, padded_length(order, 0), err) ||
+        HSLAB_NEW(pool, degrees->scalar_u, padded_length(order, 0), err))
+        return HSLAB_FAILED;
+    degrees->scalar += HSLAB_SPIN_REACH;
+    degrees->scalar_u += HSLAB_SPIN_REACH;
+    return HSLAB_NEW(pool, degrees->e_mode, layout->lmax + 1, err) ||
+           HSLAB_NEW(pool, degrees->b_mode, layout->lmax + 1, err) ||
+           HSLAB_NEW(pool, degrees->taps, layout->lmax + 1, err);
 }
 
-static void scatter(const struct hslab_degrees *d, struct hslab_complex *alm,
+/* Copy or add the values of the current m, which go by l - m, to their places in alm. */
+static void scatter(const struct hslab_degrees *degrees, struct hslab_complex *alm,
                     const struct hslab_complex *values, bool add)
 {
-    const size_t m = d->order->m;
-    alm += m / d->ranks;
-    for (size_t l = m; l <= d->layout->lmax; l++, values++) {
-        struct hslab_complex *a = alm + d->layout->rows[l];
-        *a = add ? (struct hslab_complex){a->re + values->re, a->im + values->im} : *values;
+    const struct hslab_alm_layout *layout = degrees->layout;
+    const size_t m = degrees->order->m;
+    const size_t place_in_row = m / degrees->ranks;
+    for (size_t l = m; l <= layout->lmax; l++) {
+        const struct hslab_complex value = values[l - m];
+        struct hslab_complex *target = &alm[layout->rows[l] + place_in_row];
+        if (add) {
+            target->re += value.re;
+            target->im += value.im;
+        } else {
+            *target = value;
+        }
     }
 }
 
-static void gather(const struct hslab_degrees *d, struct hslab_complex *values,
+/* Copy the coefficients of the current m from alm to values, which go by l - m. */
+static void gather(const struct hslab_degrees *degrees, struct hslab_complex *values,
                    const struct hslab_complex *alm)
 {
-    const size_t m = d->order->m;
-    for (size_t l = m; l <= d->layout->lmax; l++)
-        *values++ = alm[d->layout->rows[l] + m / d->ranks];
+    const struct hslab_alm_layout *layout = degrees->layout;
+    const size_t m = degrees->order->m;
+    const size_t place_in_row = m / degrees->ranks;
+    for (size_t l = m; l <= layout->lmax; l++)
+        values[l - m] = alm[layout->rows[l] + place_in_row];
 }
 
-static void clear(const struct hslab_degrees *d, size_t which, size_t count)
+/* Zero count scalar coefficients, starting with the padding before the first degree. */
+static void clear_scalar(struct hslab_complex *scalar, size_t count)
 {
-    memset(d->scalar[which] - MARGIN, 0, count * sizeof **d->scalar);
+    memset(scalar - HSLAB_SPIN_REACH, 0, count * sizeof *scalar);
 }
 
-void hslab_degrees_store(struct hslab_degrees *d, const struct hslab_batch *batch,
+void hslab_degrees_store(struct hslab_degrees *degrees, const struct hslab_batch *batch,
                          const double *sums, size_t columns, bool add)
 {
-    const size_t m = d->order->m, lmax = d->layout->lmax;
-    hslab_spin_taps(d->taps, d->order->e, m, lmax);
+    const struct hslab_order *order = degrees->order;
+    const size_t lmax = degrees->layout->lmax;
+    hslab_spin_taps(degrees->taps, order->e, order->m, lmax);
+
     for (size_t c = 0; c < batch->count; c++) {
-        const size_t which = batch->roles[c] == HSLAB_U;
-        clear(d, which, MARGIN);
-        hslab_order_to_degrees(d->order, d->scalar[which], sums + 4 * c, columns);
-        if (batch->roles[c] == HSLAB_SCALAR) {
-            scatter(d, batch->alm[c], d->scalar[0], add);
-        } else if (batch->roles[c] == HSLAB_U) {
-            hslab_spin_analyse(d->spin[0], d->spin[1], d->scalar[0], d->scalar[1], d->taps,
-                               lmax - m + 1);
-            scatter(d, batch->alm[c - 1], d->spin[0], add);
-            scatter(d, batch->alm[c], d->spin[1], add);
+        const enum hslab_role role = batch->roles[c];
+        struct hslab_complex *scalar = role == HSLAB_U ? degrees->scalar_u : degrees->scalar;
+        clear_scalar(scalar, HSLAB_SPIN_REACH);
+        hslab_order_to_degrees(order, scalar, sums + HSLAB_COLUMNS_PER_COMPONENT * c, columns);
+
+        /* The coefficients of a Q wait in degrees->scalar for those of its U. */
+        if (role == HSLAB_SCALAR) {
+            scatter(degrees, batch->alm[c], scalar, add);
+        } else if (role == HSLAB_U) {
+            hslab_spin_analyse(degrees->e_mode, degrees->b_mode, degrees->scalar, degrees->scalar_u,
+                               degrees->taps, lmax - order->m + 1);
+            scatter(degrees, batch->alm[c - 1], degrees->e_mode, add);
+            scatter(degrees, batch->alm[c], degrees->b_mode, add);
         }
     }
 }
 
-void hslab_degrees_load(struct hslab_degrees *d, const struct hslab_batch *batch, double *terms,
-                        size_t columns)
+void hslab_degrees_load(struct hslab_degrees *degrees, const struct hslab_batch *batch,
+                        double *terms, size_t columns)
 {
-    const size_t m = d->order->m, lmax = d->layout->lmax;
-    hslab_spin_taps(d->taps, d->order->e, m, lmax);
-    memset(terms, 0, hslab_legendre_rows(d->order->legendre->top, m) * columns * sizeof *terms);
+    const struct hslab_order *order = degrees->order;
+    const size_t lmax = degrees->layout->lmax;
+    const size_t length = padded_length(order, order->m);
+    const size_t rows = hslab_legendre_rows(order->legendre->top, order->m);
+    hslab_spin_taps(degrees->taps, order->e, order->m, lmax);
+    memset(terms, 0, rows * columns * sizeof *terms);
+
     for (size_t c = 0; c < batch->count; c++) {
-        if (batch->roles[c] == HSLAB_SCALAR) {
-            clear(d, 0, room(d->order, m));
-            gather(d, d->scalar[0], batch->alm[c]);
-        } else if (batch->roles[c] == HSLAB_Q) {
-            for (size_t i = 0; i < 2; i++) {
-                clear(d, i, room(d->order, m));
-                gather(d, d->spin[i], batch->alm[c + i]);
-            }
-            hslab_spin_synthesise(d->scalar[0], d->scalar[1], d->spin[0], d->spin[1], d->taps,
-                                  lmax - m + 1);
+        const enum hslab_role role = batch->roles[c];
+        if (role == HSLAB_SCALAR) {
+            clear_scalar(degrees->scalar, length);
+            gather(degrees, degrees->scalar, batch->alm[c]);
+        } else if (role == HSLAB_Q) {
+            /* This also makes the coefficients of the U that comes next. */
+            clear_scalar(degrees->scalar, length);
+            clear_scalar(degrees->scalar_u, length);
+            gather(degrees, degrees->e_mode, batch->alm[c]);
+            gather(degrees, degrees->b_mode, batch->alm[c + 1]);
+            hslab_spin_synthesise(degrees->scalar, degrees->scalar_u, degrees->e_mode,
+                                  degrees->b_mode, degrees->taps, lmax - order->m + 1);
         }
-        hslab_order_from_degrees(d->order, terms + 4 * c, columns,
-                                 d->scalar[batch->roles[c] == HSLAB_U]);
+        const struct hslab_complex *scalar = role == HSLAB_U ? degrees->scalar_u : degrees->scalar;
+        hslab_order_from_degrees(order, terms + HSLAB_COLUMNS_PER_COMPONENT * c, columns, scalar);
     }
 }

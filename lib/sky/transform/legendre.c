@@ -4,61 +4,78 @@
 
 #include "sky/healpix.h"
 
-#define FINE_POWERS 64
+#define FINE_POWERS 64 /* sin^m is fine[m % FINE_POWERS] times coarse[m / FINE_POWERS] */
 
 /* Padded, so that a tile's rows fall in different cache sets. */
 #define TILE_STRIDE (HSLAB_RING_BLOCK + HSLAB_LANES)
 
-#define CACHE_LINE 8 /* doubles */
+#define DOUBLES_PER_CACHE_LINE 8
+#define STATE_ARRAYS 3 /* previous, current and scale */
 
-/* A power of sin(theta), which may be far below the smallest double. */
+/* A power of sin(theta) as mantissa * 2^exponent, since it may be far below the smallest double. */
 struct hslab_power {
     double mantissa;
     int exponent;
 };
 
-/* Store count powers of mantissa 2^exponent, stride apart, and leave the next one in its place. */
-static void list_powers(struct hslab_power *powers, size_t stride, size_t count,
-                        long double *mantissa, int *exponent)
+/* The same with more precision, in which the tables are computed. */
+struct long_power {
+    long double mantissa;
+    int exponent;
+};
+
+/* Store base^0 to base^(count - 1), stride apart, and return base^count. */
+static struct long_power list_powers(struct hslab_power *powers, size_t stride, size_t count,
+                                     struct long_power base)
 {
-    long double power = 1;
-    int total = 0, shift;
+    struct long_power power = {.mantissa = 1};
     for (size_t i = 0; i < count; i++) {
-        powers[i * stride] = (struct hslab_power){(double)power, total};
-        power = frexpl(power * *mantissa, &shift);
-        total += shift + *exponent;
+        powers[i * stride].mantissa = (double)power.mantissa;
+        powers[i * stride].exponent = power.exponent;
+        int shift;
+        power.mantissa = frexpl(power.mantissa * base.mantissa, &shift);
+        power.exponent += shift + base.exponent;
     }
-    *mantissa = power;
-    *exponent = total;
+    return power;
+}
+
+/* P_l falls off very quickly once m exceeds l sin(theta). A margin covers that fall. */
+static size_t last_significant_m(size_t top, double sin_squared)
+{
+    const size_t margin = hslab_max(100, top / 100);
+    return (size_t)((double)top * sqrt(sin_squared)) + margin;
 }
 
 enum hslab_status hslab_legendre_create(struct hslab_pool *pool, struct hslab_legendre *legendre,
                                         size_t nside, size_t top, size_t mmax,
                                         struct hslab_error *err)
 {
-    const size_t pairs = 2 * nside, coarse_powers = mmax / FINE_POWERS + 1;
-    struct hslab_legendre *g = legendre;
-    *g = (struct hslab_legendre){.top = top, .pairs = pairs};
-    if (HSLAB_NEW(pool, g->last_m, pairs, err) ||
-        HSLAB_NEW(pool, g->z_squared, pairs + HSLAB_LANES, err) ||
-        HSLAB_NEW(pool, g->norms, mmax + 1, err) ||
-        HSLAB_BULK(pool, g->fine, FINE_POWERS * pairs, err) ||
-        HSLAB_BULK(pool, g->coarse, coarse_powers * pairs, err))
+    const size_t pairs = 2 * nside;
+    const size_t coarse_powers = mmax / FINE_POWERS + 1;
+    *legendre = (struct hslab_legendre){.top = top, .pairs = pairs};
+    if (HSLAB_NEW(pool, legendre->last_m, pairs, err) ||
+        HSLAB_NEW(pool, legendre->z_squared, pairs + HSLAB_LANES, err) ||
+        HSLAB_NEW(pool, legendre->norms, mmax + 1, err))
         return HSLAB_FAILED;
-    for (size_t p = 0; p < pairs; p++) {
-        const struct hslab_ring_pair ring = hslab_ring_pair(nside, p);
-        long double mantissa = sqrtl(ring.sin_squared);
-        int exponent = 0;
-        g->z_squared[p] = ring.z * ring.z;
-        g->last_m[p] = hslab_min(mmax, (size_t)((double)top * sqrt(ring.sin_squared)) +
-                                           hslab_max(100, top / 100));
-        list_powers(g->fine + p, pairs, FINE_POWERS, &mantissa, &exponent);
-        list_powers(g->coarse + p, pairs, coarse_powers, &mantissa, &exponent);
+    if (HSLAB_BULK(pool, legendre->fine, FINE_POWERS * pairs, err) ||
+        HSLAB_BULK(pool, legendre->coarse, coarse_powers * pairs, err))
+        return HSLAB_FAILED;
+
+    for (size_t pair = 0; pair < pairs; pair++) {
+        const struct hslab_ring_pair ring = hslab_ring_pair(nside, pair);
+        legendre->z_squared[pair] = ring.z * ring.z;
+        legendre->last_m[pair] = hslab_min(mmax, last_significant_m(top, ring.sin_squared));
+        const struct long_power sine = {.mantissa = sqrtl(ring.sin_squared)};
+        const struct long_power coarse_base =
+            list_powers(legendre->fine + pair, pairs, FINE_POWERS, sine);
+        list_powers(legendre->coarse + pair, pairs, coarse_powers, coarse_base);
     }
+
     /* p_0 = P_(m+1) / z = norm sin^m, with Condon and Shortley's sign. */
-    long double square = 1 / (4 * M_PIl);
+    long double square = 1 / (4 * M_PIl); /* of the factor of sin^m in P_m */
     for (size_t m = 0; m <= mmax; m++) {
-        g->norms[m] = (m % 2 ? -1 : 1) * (double)sqrtl(square * (2 * m + 3));
+        const double sign = m % 2 == 0 ? 1 : -1;
+        legendre->norms[m] = sign * (double)sqrtl(square * (2 * m + 3));
         square *= (long double)(2 * m + 3) / (2 * m + 2);
     }
     return HSLAB_OK;
@@ -70,131 +87,192 @@ enum hslab_status hslab_order_create(struct hslab_pool *pool, struct hslab_order
 {
     const size_t rows = hslab_legendre_rows(legendre->top, 0);
     *order = (struct hslab_order){.legendre = legendre};
-    return HSLAB_BULK(pool, order->e, 2 * rows + 2, err) || HSLAB_BULK(pool, order->a, rows, err) ||
-           HSLAB_BULK(pool, order->b, rows, err) || HSLAB_BULK(pool, order->alpha, rows + 1, err) ||
-           HSLAB_BULK(pool, order->tile, HSLAB_RECUR_STEPS * TILE_STRIDE, err) ||
-           HSLAB_BULK(pool, order->state, 3 * HSLAB_RING_BLOCK, err) ||
+    if (HSLAB_BULK(pool, order->e, 2 * rows + 2, err) || HSLAB_BULK(pool, order->a, rows, err))
+        return HSLAB_FAILED;
+    if (HSLAB_BULK(pool, order->b, rows, err) || HSLAB_BULK(pool, order->alpha, rows + 1, err))
+        return HSLAB_FAILED;
+    return HSLAB_BULK(pool, order->tile, HSLAB_RECUR_STEPS * TILE_STRIDE, err) ||
+           HSLAB_BULK(pool, order->state, STATE_ARRAYS * HSLAB_RING_BLOCK, err) ||
            HSLAB_BULK(pool, order->block, HSLAB_RING_BLOCK * most_columns, err);
 }
 
 /*
- * With l = m + 2k and q_k = P_(l+1) / z, applying the rule for z P twice gives
+ * With l = m + 2k and q_k = P_(l+1) / z, applying z P_l = e(l+1) P_(l+1) + e(l) P_(l-1) twice gives
  *
  *     e(l+2) e(l+3) q_(k+1) = (z^2 - e(l+1)^2 - e(l+2)^2) q_k - e(l) e(l+1) q_(k-1),
  *
- * and q_k = alpha_k p_k, with alpha chosen to make the last factor 1.
+ * Writing q_k = alpha_k p_k, with alpha chosen to make the factor of p_(k-1) equal to 1, saves a
+ * multiplication in each step.
  */
 void hslab_order_select(struct hslab_order *order, size_t m)
 {
     const size_t rows = hslab_legendre_rows(order->legendre->top, m);
-    double *e = order->e, *alpha = order->alpha;
     order->m = m;
-    e[0] = 0;
+
+    /* e(l)^2 = (l^2 - m^2) / (4 l^2 - 1), with l = m + i. */
+    order->e[0] = 0;
     for (size_t i = 1; i < 2 * rows + 2; i++)
-        e[i] = sqrt((double)(i * (i + 2 * m)) / (double)(4 * (m + i) * (m + i) - 1));
-    alpha[0] = alpha[1] = 1;
-    for (size_t k = 0; k < rows; k++, e += 2) {
-        if (k)
+        order->e[i] = sqrt((double)(i * (i + 2 * m)) / (double)(4 * (m + i) * (m + i) - 1));
+
+    double *alpha = order->alpha;
+    alpha[0] = 1;
+    alpha[1] = 1;
+    for (size_t k = 0; k < rows; k++) {
+        const double *e = order->e + 2 * k; /* e[j] is e(l+j) */
+        if (k > 0)
             alpha[k + 1] = alpha[k - 1] * (e[0] * e[1] / (e[2] * e[3]));
         order->a[k] = alpha[k] / (alpha[k + 1] * e[2] * e[3]);
         order->b[k] = -order->a[k] * (e[1] * e[1] + e[2] * e[2]);
     }
 }
 
-/* The pairs of one block on which this m matters, and the recurrence over them. */
+/* A block of pairs, and the recurrence over them. */
 struct block {
-    struct hslab_range live;
-    size_t first; /* the pair of the recurrence's first value: live.begin, rounded down */
+    struct hslab_range active; /* the pairs on which this m is not negligible */
+    size_t first; /* the pair of the recurrence's first value: active.begin, down to a vector */
     struct hslab_recurrence recurrence;
 };
 
+/*
+ * Set one pair's p_0 in the recurrence. Near the poles it is too small for a double, so it is
+ * multiplied by 2^HSLAB_RECUR_SCALE as often as needed, and the kernel undoes that as p_k grows.
+ */
+static void set_first_value(struct block *block, const struct hslab_order *order, size_t pair)
+{
+    const struct hslab_legendre *legendre = order->legendre;
+    const size_t m = order->m;
+    const struct hslab_power fine = legendre->fine[(m % FINE_POWERS) * legendre->pairs + pair];
+    const struct hslab_power coarse = legendre->coarse[(m / FINE_POWERS) * legendre->pairs + pair];
+    const double mantissa = legendre->norms[m] * fine.mantissa * coarse.mantissa;
+    const int exponent = fine.exponent + coarse.exponent;
+
+    const int shortfall = -HSLAB_RECUR_FLOOR - exponent;
+    const int scale = (shortfall + HSLAB_RECUR_SCALE - 1) / HSLAB_RECUR_SCALE;
+    const size_t i = pair - block->first;
+    block->recurrence.current[i] = ldexp(mantissa, exponent + scale * HSLAB_RECUR_SCALE);
+    block->recurrence.scale[i] = scale;
+}
+
+/* Start the block of pairs from begin, or as far as limit. Returns false if none is active. */
 static bool start_block(struct block *block, const struct hslab_order *order, size_t begin,
                         size_t limit)
 {
-    const struct hslab_legendre *g = order->legendre;
-    const size_t m = order->m, end = hslab_min(begin + HSLAB_RING_BLOCK, limit);
-    while (begin < end && g->last_m[begin] < m)
+    const struct hslab_legendre *legendre = order->legendre;
+    const size_t end = hslab_min(begin + HSLAB_RING_BLOCK, limit);
+    while (begin < end && legendre->last_m[begin] < order->m)
         begin++;
-    const size_t first = begin - begin % HSLAB_LANES,
-                 count = hslab_round_up(end - first, HSLAB_LANES);
-    double *state = order->state;
-    *block = (struct block){{begin, end},
-                            first,
-                            {count, g->z_squared + first, state, state + count, state + 2 * count}};
-    memset(state, 0, 3 * count * sizeof *state);
-    for (size_t p = begin; p < end; p++) {
-        const struct hslab_power fine = g->fine[m % FINE_POWERS * g->pairs + p],
-                                 coarse = g->coarse[m / FINE_POWERS * g->pairs + p];
-        const int exponent = fine.exponent + coarse.exponent;
-        const int scale =
-            (HSLAB_RECUR_SCALE - 1 - HSLAB_RECUR_FLOOR - exponent) / HSLAB_RECUR_SCALE;
-        block->recurrence.current[p - first] = ldexp(g->norms[m] * fine.mantissa * coarse.mantissa,
-                                                     exponent + scale * HSLAB_RECUR_SCALE);
-        block->recurrence.scale[p - first] = scale;
-    }
-    return begin < end;
+    if (begin == end)
+        return false;
+
+    block->active = (struct hslab_range){.begin = begin, .end = end};
+    block->first = begin - begin % HSLAB_LANES;
+    const size_t count = hslab_round_up(end - block->first, HSLAB_LANES);
+    block->recurrence = (struct hslab_recurrence){
+        .count = count,
+        .y = legendre->z_squared + block->first,
+        .previous = order->state,
+        .current = order->state + count,
+        .scale = order->state + 2 * count,
+    };
+    memset(order->state, 0, STATE_ARRAYS * count * sizeof *order->state);
+    for (size_t pair = begin; pair < end; pair++)
+        set_first_value(block, order, pair);
+    return true;
 }
 
 /*
- * Each pair's phases are far from the others', so fetch a few of the next block's with every tile.
+ * The phases of different pairs are far apart in memory, so the processor does not foresee them.
+ * With the tile that starts at row k, fetch a proportionate share of those of the next block. After
+ * the last block, that is the first block of the next m.
  */
-static void prefetch(const struct hslab_order *order, const struct hslab_phases *phases,
-                     const struct block *block, size_t k, size_t rows)
+static void prefetch_next_block(const struct hslab_order *order, const struct hslab_phases *phases,
+                                const struct block *block, size_t k, size_t rows)
 {
-    const bool wraps = block->live.end == phases->pairs.end;
-    const size_t first = wraps ? 0 : block->live.end - phases->pairs.begin,
-                 count = phases->pairs.end - phases->pairs.begin;
-    const size_t end =
-        hslab_min(first + hslab_min(k + HSLAB_RECUR_STEPS, rows) * HSLAB_RING_BLOCK / rows, count);
-    for (size_t p = first + k * HSLAB_RING_BLOCK / rows; p < end; p++)
-        for (size_t c = 0;
-             order->legendre->last_m[phases->pairs.begin + p] >= order->m && c < phases->columns;
-             c += CACHE_LINE)
-            __builtin_prefetch(phases->rows[p] + phases->offset + (wraps ? phases->columns : 0) + c,
-                               0, 2);
-}
+    size_t next_block = block->active.end - phases->pairs.begin;
+    size_t offset = phases->offset;
+    if (block->active.end == phases->pairs.end) {
+        next_block = 0;
+        offset += phases->columns;
+    }
 
-/* Run the recurrence over a block, adding either to sums or, from terms, to the block's phases. */
-static void run_block(struct hslab_order *order, const struct hslab_phases *phases,
-                      const struct block *block, double *sums, const double *terms)
-{
-    const size_t rows = hslab_legendre_rows(order->legendre->top, order->m),
-                 columns = phases->columns;
-    for (size_t k = 0; k < rows; k += HSLAB_RECUR_STEPS) {
-        const size_t steps = hslab_min(rows - k, HSLAB_RECUR_STEPS);
-        const size_t skip = hslab_kernels->recur(order->tile, TILE_STRIDE, &block->recurrence,
-                                                 order->a + k, order->b + k, steps);
-        const size_t rings = block->recurrence.count - skip;
-        double *values = order->block + skip * columns;
-        prefetch(order, phases, block, k, rows);
-        if (rings && sums)
-            hslab_kernels->multiply(&(struct hslab_matrix_product){
-                steps, columns, rings, order->tile + skip, TILE_STRIDE, 1, values, columns,
-                sums + k * columns, columns});
-        else if (rings)
-            hslab_kernels->multiply(&(struct hslab_matrix_product){
-                rings, columns, steps, order->tile + skip, 1, TILE_STRIDE, terms + k * columns,
-                columns, values, columns});
+    const size_t tile_end = hslab_min(k + HSLAB_RECUR_STEPS, rows);
+    const size_t pairs = phases->pairs.end - phases->pairs.begin;
+    const size_t begin = next_block + k * HSLAB_RING_BLOCK / rows;
+    const size_t end = hslab_min(next_block + tile_end * HSLAB_RING_BLOCK / rows, pairs);
+    for (size_t i = begin; i < end; i++) {
+        if (order->legendre->last_m[phases->pairs.begin + i] < order->m)
+            continue;
+        for (size_t column = 0; column < phases->columns; column += DOUBLES_PER_CACHE_LINE)
+            __builtin_prefetch(phases->by_pair[i] + offset + column, 0, 2);
     }
 }
 
-static double *phases_of(const struct hslab_phases *phases, size_t pair)
+/*
+ * Run the recurrence over a block, a tile at a time. For analysis, terms is NULL, and the tile
+ * times order->block is added to sums. For synthesis, sums is NULL, and the transposed tile times
+ * terms is added to order->block.
+ */
+static void run_block(struct hslab_order *order, const struct hslab_phases *phases,
+                      const struct block *block, double *sums, const double *terms)
 {
-    return phases->rows[pair - phases->pairs.begin] + phases->offset;
+    const size_t rows = hslab_legendre_rows(order->legendre->top, order->m);
+    const size_t columns = phases->columns;
+    for (size_t k = 0; k < rows; k += HSLAB_RECUR_STEPS) {
+        const size_t steps = hslab_min(rows - k, HSLAB_RECUR_STEPS);
+        /* On the pairs nearest the pole, the whole tile may still be negligible. */
+        const size_t skipped = hslab_kernels->recur(order->tile, TILE_STRIDE, &block->recurrence,
+                                                    order->a + k, order->b + k, steps);
+        prefetch_next_block(order, phases, block, k, rows);
+        const size_t pairs = block->recurrence.count - skipped;
+        if (pairs == 0)
+            continue;
+
+        double *block_phases = order->block + skipped * columns;
+        struct hslab_matrix_product product = {
+            .columns = columns,
+            .a = order->tile + skipped,
+            .b_depth = columns,
+            .c_row = columns,
+        };
+        if (sums) {
+            product.rows = steps;
+            product.depth = pairs;
+            product.a_row = TILE_STRIDE;
+            product.a_depth = 1;
+            product.b = block_phases;
+            product.c = sums + k * columns;
+        } else {
+            product.rows = pairs;
+            product.depth = steps;
+            product.a_row = 1;
+            product.a_depth = TILE_STRIDE;
+            product.b = terms + k * columns;
+            product.c = block_phases;
+        }
+        hslab_kernels->multiply(&product);
+    }
+}
+
+static double *phases_of_pair(const struct hslab_phases *phases, size_t pair)
+{
+    return phases->by_pair[pair - phases->pairs.begin] + phases->offset;
 }
 
 void hslab_order_analyse(struct hslab_order *order, double *sums, const struct hslab_phases *phases)
 {
-    const size_t bytes = phases->columns * sizeof(double);
-    struct block block;
+    const size_t row_bytes = phases->columns * sizeof(double);
     for (size_t begin = phases->pairs.begin; begin < phases->pairs.end; begin += HSLAB_RING_BLOCK) {
+        struct block block;
         if (!start_block(&block, order, begin, phases->pairs.end))
             continue;
-        for (size_t i = 0, p = block.first; i < block.recurrence.count; i++, p++)
-            if (p >= block.live.begin && p < block.live.end)
-                memcpy(order->block + i * phases->columns, phases_of(phases, p), bytes);
+        for (size_t i = 0; i < block.recurrence.count; i++) {
+            const size_t pair = block.first + i;
+            double *row = order->block + i * phases->columns;
+            if (pair >= block.active.begin && pair < block.active.end)
+                memcpy(row, phases_of_pair(phases, pair), row_bytes);
             else
-                memset(order->block + i * phases->columns, 0, bytes);
+                memset(row, 0, row_bytes);
+        }
         run_block(order, phases, &block, sums, NULL);
     }
 }
@@ -202,31 +280,38 @@ void hslab_order_analyse(struct hslab_order *order, double *sums, const struct h
 void hslab_order_synthesise(struct hslab_order *order, const struct hslab_phases *phases,
                             const double *terms)
 {
-    const size_t bytes = phases->columns * sizeof(double);
-    struct block block;
+    const size_t row_bytes = phases->columns * sizeof(double);
     for (size_t begin = phases->pairs.begin; begin < phases->pairs.end; begin += HSLAB_RING_BLOCK) {
+        struct block block;
         if (!start_block(&block, order, begin, phases->pairs.end))
             continue;
-        memset(order->block, 0, block.recurrence.count * bytes);
+        memset(order->block, 0, block.recurrence.count * row_bytes);
         run_block(order, phases, &block, NULL, terms);
-        for (size_t p = block.live.begin; p < block.live.end; p++)
-            memcpy(phases_of(phases, p), order->block + (p - block.first) * phases->columns, bytes);
+        for (size_t pair = block.active.begin; pair < block.active.end; pair++) {
+            const double *row = order->block + (pair - block.first) * phases->columns;
+            memcpy(phases_of_pair(phases, pair), row, row_bytes);
+        }
     }
 }
 
-/* P_(l+1) = z q_k, and P_l = e(l+1) q_k + e(l) q_(k-1). */
+/* With l = m + 2k and q_k = alpha_k p_k: P_l = e(l+1) q_k + e(l) q_(k-1), and P_(l+1) = z q_k. */
 void hslab_order_to_degrees(const struct hslab_order *order, struct hslab_complex *degrees,
                             const double *sums, size_t columns)
 {
-    const double *e = order->e;
-    struct hslab_complex before = {0};
-    for (size_t k = 0; 2 * k <= order->legendre->top - order->m; k++, sums += columns, e += 2) {
+    const size_t last_k = (order->legendre->top - order->m) / 2;
+    struct hslab_complex previous_even = {0};
+    for (size_t k = 0; k <= last_k; k++) {
+        const double *e = order->e + 2 * k;
+        const double *row = sums + k * columns;
         const double alpha = order->alpha[k];
-        const struct hslab_complex even = {alpha * sums[0], alpha * sums[1]};
-        *degrees++ = (struct hslab_complex){e[1] * even.re + e[0] * before.re,
-                                            e[1] * even.im + e[0] * before.im};
-        *degrees++ = (struct hslab_complex){alpha * sums[2], alpha * sums[3]};
-        before = even;
+        const struct hslab_complex even = {.re = alpha * row[0], .im = alpha * row[1]};
+        const struct hslab_complex odd = {.re = alpha * row[2], .im = alpha * row[3]};
+        degrees[2 * k] = (struct hslab_complex){
+            .re = e[1] * even.re + e[0] * previous_even.re,
+            .im = e[1] * even.im + e[0] * previous_even.im,
+        };
+        degrees[2 * k + 1] = odd;
+        previous_even = even;
     }
 }
 
@@ -234,12 +319,14 @@ void hslab_order_from_degrees(const struct hslab_order *order, double *terms, si
                               const struct hslab_complex *degrees)
 {
     const size_t rows = hslab_legendre_rows(order->legendre->top, order->m);
-    const double *e = order->e;
-    for (size_t k = 0; k < rows; k++, terms += columns, degrees += 2, e += 2) {
+    for (size_t k = 0; k < rows; k++) {
+        const double *e = order->e + 2 * k;
+        const struct hslab_complex *alm = degrees + 2 * k;
         const double alpha = order->alpha[k];
-        terms[0] = alpha * (e[1] * degrees[0].re + e[2] * degrees[2].re);
-        terms[1] = alpha * (e[1] * degrees[0].im + e[2] * degrees[2].im);
-        terms[2] = alpha * degrees[1].re;
-        terms[3] = alpha * degrees[1].im;
+        double *row = terms + k * columns;
+        row[0] = alpha * (e[1] * alm[0].re + e[2] * alm[2].re);
+        row[1] = alpha * (e[1] * alm[0].im + e[2] * alm[2].im);
+        row[2] = alpha * alm[1].re;
+        row[3] = alpha * alm[1].im;
     }
 }

@@ -1,80 +1,134 @@
 #include "sky/transform/phases.h"
 
-/* Steps through m with no division. A short ring aliases: m lands in bin m mod n. */
-struct cursor {
-    size_t bin, mirror, root, rank, place;
+/* The indices that belong to an m. They are stepped from one m to the next, to avoid divisions. */
+struct order_indices {
+    size_t bin;    /* m mod n: on a short ring of n pixels, high orders alias to low ones */
+    size_t mirror; /* -m mod n */
+    size_t root;   /* where exp(-i m phi_0) is among the ring's roots of unity */
+    size_t rank;   /* m % ranks */
+    size_t offset; /* m / ranks * columns */
 };
 
-static void advance(struct cursor *c, const struct hslab_ring_phases *p)
+static inline void step_to_next_order(struct order_indices *at,
+                                      const struct hslab_ring_phases *phases)
 {
-    const size_t n = p->ring->geometry.pixels;
-    c->bin = c->bin + 1 == n ? 0 : c->bin + 1;
-    c->mirror = c->bin ? n - c->bin : 0;
-    c->root = c->root + 1 == 2 * n ? 0 : c->root + p->ring->geometry.shifted;
-    c->rank = c->rank + 1 == p->ranks ? 0 : c->rank + 1;
-    c->place += c->rank ? 0 : p->columns;
-}
+    const struct hslab_ring_pair *geometry = &phases->ring->geometry;
+    const size_t n = geometry->pixels;
+    at->bin++;
+    if (at->bin == n)
+        at->bin = 0;
+    at->mirror = at->bin == 0 ? 0 : n - at->bin;
 
-/* By whether a component is polarised, factor times exp(-i m phi_0), over sin^2 if it is. */
-static void turns_at(struct hslab_complex *turns, const struct cursor *c,
-                     const struct hslab_ring_phases *p, const double *factors)
-{
-    const struct hslab_complex root = p->ring->fft->roots[c->root];
-    for (size_t i = 0; i < 2; i++)
-        turns[i] = (struct hslab_complex){root.re * factors[i], root.im * factors[i]};
-}
+    /* phi_0 is pi / n on a shifted ring, and 0 on any other. */
+    if (geometry->shifted)
+        at->root++;
+    if (at->root == 2 * n)
+        at->root = 0;
 
-void hslab_phases_from_spectra(const struct hslab_ring_phases *p, double weight)
-{
-    const double z = p->ring->geometry.z,
-                 factors[] = {weight / 2, weight / 2 / p->ring->geometry.sin_squared};
-    const size_t count = p->batch->count;
-    struct hslab_complex turns[2];
-    struct cursor c = {0};
-    for (size_t m = 0; m <= p->last_m; m++, advance(&c, p)) {
-        struct hslab_complex *out = (struct hslab_complex *)(p->rows[c.rank] + c.place);
-        turns_at(turns, &c, p, factors);
-        for (size_t i = 0; i < count; i++) {
-            /* The transforms of two real rings, each doubled, out of their joint one. */
-            const struct hslab_complex a = p->spectra[i][c.bin], b = p->spectra[i][c.mirror];
-            const struct hslab_complex north = {a.re + b.re, a.im - b.im},
-                                       south = {a.im + b.im, b.re - a.re};
-            const struct hslab_complex turn = turns[p->batch->roles[i] != HSLAB_SCALAR];
-            *out++ = hslab_complex_times(
-                (struct hslab_complex){north.re + south.re, north.im + south.im}, turn);
-            *out++ = hslab_complex_times(
-                (struct hslab_complex){z * (north.re - south.re), z * (north.im - south.im)}, turn);
-        }
-        if (count % 2) /* columns come in eights */
-            out[0] = out[1] = (struct hslab_complex){0};
+    at->rank++;
+    if (at->rank == phases->ranks) {
+        at->rank = 0;
+        at->offset += phases->columns;
     }
 }
 
-void hslab_phases_to_spectra(const struct hslab_ring_phases *p, double factor)
+/* What the components are multiplied by at one m: a real factor times exp(-i m phi_0). */
+enum { FOR_SCALAR, FOR_POLARISED, ROTATIONS };
+
+static inline void set_rotations(struct hslab_complex *rotations, struct hslab_complex root,
+                                 const double *factors)
 {
-    const double z = p->ring->geometry.z,
-                 factors[] = {factor, factor / p->ring->geometry.sin_squared};
-    const double has_south = p->ring->geometry.rings == 2;
-    struct hslab_complex turns[2];
-    struct cursor c = {0};
-    for (size_t m = 0; m <= p->last_m; m++, advance(&c, p)) {
-        const struct hslab_complex *in = (const struct hslab_complex *)(p->rows[c.rank] + c.place);
-        turns_at(turns, &c, p, factors);
-        for (size_t i = 0; i < p->batch->count; i++, in += 2) {
-            struct hslab_complex turn = turns[p->batch->roles[i] != HSLAB_SCALAR];
-            /* Every m but 0 also stands for -m, which lands conjugated in the mirror bin. */
-            turn = (struct hslab_complex){m ? turn.re : turn.re / 2, -turn.im};
-            const struct hslab_complex north = hslab_complex_times(
-                (struct hslab_complex){in[0].re + z * in[1].re, in[0].im + z * in[1].im}, turn);
-            const struct hslab_complex south =
-                hslab_complex_times((struct hslab_complex){has_south * (in[0].re - z * in[1].re),
-                                                           has_south * (in[0].im - z * in[1].im)},
-                                    turn);
-            struct hslab_complex *spectrum = p->spectra[i];
-            spectrum[c.bin].re += north.re - south.im;
-            spectrum[c.bin].im += north.im + south.re;
-            spectrum[c.mirror].re += north.re + south.im;
-            spectrum[c.mirror].im += south.re - north.im;
+    for (size_t i = 0; i < ROTATIONS; i++)
+        rotations[i] =
+            (struct hslab_complex){.re = root.re * factors[i], .im = root.im * factors[i]};
+}
+
+static inline size_t rotation_for(enum hslab_role role)
+{
+    return role == HSLAB_SCALAR ? FOR_SCALAR : FOR_POLARISED;
+}
+
+void hslab_phases_from_spectra(const struct hslab_ring_phases *phases, double weight)
+{
+    const struct hslab_ring *ring = phases->ring;
+    const double z = ring->geometry.z;
+    const double factors[ROTATIONS] = {
+        [FOR_SCALAR] = weight / 2,
+        [FOR_POLARISED] = weight / 2 / ring->geometry.sin_squared,
+    };
+    const size_t count = phases->batch->count;
+    struct order_indices at = {0};
+
+    for (size_t m = 0; m <= phases->last_m; m++) {
+        struct hslab_complex *out = (struct hslab_complex *)(phases->by_rank[at.rank] + at.offset);
+        struct hslab_complex rotations[ROTATIONS];
+        set_rotations(rotations, ring->fft->roots[at.root], factors);
+
+        for (size_t c = 0; c < count; c++) {
+            /* Twice the transforms of the two real rings, from their joint one at m and -m. */
+            const struct hslab_complex plus = phases->spectra[c][at.bin];
+            const struct hslab_complex minus = phases->spectra[c][at.mirror];
+            const struct hslab_complex north = {.re = plus.re + minus.re, .im = plus.im - minus.im};
+            const struct hslab_complex south = {.re = plus.im + minus.im, .im = minus.re - plus.re};
+
+            const struct hslab_complex even = {.re = north.re + south.re,
+                                               .im = north.im + south.im};
+            const struct hslab_complex odd = {.re = z * (north.re - south.re),
+                                              .im = z * (north.im - south.im)};
+            const struct hslab_complex rotation = rotations[rotation_for(phases->batch->roles[c])];
+            out[2 * c] = hslab_complex_times(even, rotation);
+            out[2 * c + 1] = hslab_complex_times(odd, rotation);
         }
+        /* The columns are padded to whole vectors, each of which holds two components. */
+        if (count % 2 != 0) {
+            out[2 * count] = (struct hslab_complex){0};
+            out[2 * count + 1] = (struct hslab_complex){0};
+        }
+        step_to_next_order(&at, phases);
+    }
+}
+
+void hslab_phases_to_spectra(const struct hslab_ring_phases *phases, double factor)
+{
+    const struct hslab_ring *ring = phases->ring;
+    const double z = ring->geometry.z;
+    const double factors[ROTATIONS] = {
+        [FOR_SCALAR] = factor,
+        [FOR_POLARISED] = factor / ring->geometry.sin_squared,
+    };
+    const double south_weight = ring->geometry.rings == 2 ? 1 : 0; /* the equator has no partner */
+    struct order_indices at = {0};
+
+    for (size_t m = 0; m <= phases->last_m; m++) {
+        const struct hslab_complex *in =
+            (const struct hslab_complex *)(phases->by_rank[at.rank] + at.offset);
+        struct hslab_complex rotations[ROTATIONS];
+        set_rotations(rotations, ring->fft->roots[at.root], factors);
+
+        for (size_t c = 0; c < phases->batch->count; c++) {
+            /* Each m is added twice, as itself and as -m. So m = 0 counts half each time. */
+            struct hslab_complex rotation = rotations[rotation_for(phases->batch->roles[c])];
+            rotation.im = -rotation.im;
+            if (m == 0)
+                rotation.re /= 2;
+
+            const struct hslab_complex even = in[2 * c];
+            const struct hslab_complex odd = in[2 * c + 1];
+            struct hslab_complex north = {.re = even.re + z * odd.re, .im = even.im + z * odd.im};
+            struct hslab_complex south = {
+                .re = south_weight * (even.re - z * odd.re),
+                .im = south_weight * (even.im - z * odd.im),
+            };
+            north = hslab_complex_times(north, rotation);
+            south = hslab_complex_times(south, rotation);
+
+            /* Add north + i south at m, and the same of their conjugates at -m. */
+            struct hslab_complex *spectrum = phases->spectra[c];
+            spectrum[at.bin].re += north.re - south.im;
+            spectrum[at.bin].im += north.im + south.re;
+            spectrum[at.mirror].re += north.re + south.im;
+            spectrum[at.mirror].im += south.re - north.im;
+        }
+        step_to_next_order(&at, phases);
     }
 }

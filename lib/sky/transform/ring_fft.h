@@ -1,32 +1,40 @@
 /*
- * Fourier transforms of HEALPix rings. Planning each polar ring's own length would take longer than
- * all the transforms, so those go through Bluestein's convolution on a few smooth lengths. Plans
- * are estimated, never measured, so that the same input always gives the same bits.
+ * Fourier transforms of HEALPix rings. The equatorial rings all have one length, for which FFTW
+ * makes a plan. Each polar ring has its own length, and planning them all would take longer than
+ * the transforms. So those use Bluestein's method: j k = (j^2 + k^2 - (k - j)^2) / 2 turns a
+ * transform into a convolution with the chirp exp(i pi j^2 / n), and a convolution can be padded to
+ * one of a few convenient lengths. Plans are estimated, never measured, so that the same input
+ * always gives the same bits.
  */
 #pragma once
 
 #include "base/pool.h"
 #include "kernel/kernel.h"
 
-/* One thread's means to transform rings of one length at a time. */
+/* One thread's working space, for rings of one length at a time. */
 struct hslab_ring_fft {
-    size_t n;
+    size_t n;                    /* the current length, a multiple of 4 */
     struct hslab_complex *roots; /* exp(-i pi t / n) for t < 2 n */
 
     /* Private. */
     const struct hslab_ring_plans *plans;
-    const struct hslab_ring_plan *plan; /* NULL until the length has been prepared for */
-    struct hslab_complex *chirp, *filter, *padded, *transformed;
+    const struct hslab_ring_plan *plan; /* NULL until the first transform of this length */
+    struct hslab_complex *chirp;        /* exp(-i pi j^2 / n) for j < n */
+    struct hslab_complex *filter;       /* the transform of its conjugate, over the padded length */
+    struct hslab_complex *padded, *transformed; /* the input and output of the plan */
 };
 
-/* Make count of them, sharing their plans. */
+/* Make an array of count working spaces, which share their plans, for the rings of an nside. */
 HSLAB_NODISCARD enum hslab_status hslab_ring_ffts(struct hslab_pool *pool,
                                                   struct hslab_ring_fft **ffts, size_t count,
                                                   size_t nside, struct hslab_error *err);
 
-/* Set n and roots. */
+/* Change to rings of length n, and compute their roots. */
 void hslab_ring_fft_resize(struct hslab_ring_fft *fft, size_t n);
 
-/* out[k] = sum of in[j] exp(-2 pi i j k / n). They are distinct, and aligned like bulk memory. */
+/*
+ * out[k] = sum of in[j] exp(-2 pi i j k / n). in and out must not overlap, and must be aligned
+ * as hslab_alloc_bulk() aligns.
+ */
 void hslab_ring_fft(struct hslab_ring_fft *fft, struct hslab_complex *out,
                     const struct hslab_complex *in);

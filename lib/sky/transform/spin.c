@@ -6,7 +6,10 @@ void hslab_spin_taps(struct hslab_spin_taps *taps, const double *e, size_t m, si
 {
     const double order = (double)m;
     for (size_t i = 0; i <= lmax - m; i++) {
-        const double l = (double)(m + i), below = e[i], above = e[i + 1];
+        const double l = (double)(m + i);
+        const double below = e[i];     /* couples l to l - 1 */
+        const double above = e[i + 1]; /* couples l to l + 1 */
+        /* Spin 2 has no harmonics below l = 2. */
         const double norm = l < 2 ? 0 : 1 / sqrt((l + 2) * (l + 1) * l * (l - 1));
         taps[i] = (struct hslab_spin_taps){
             .w_down = i < 2 ? 0 : norm * (l + 1) * (l + 2) * below * e[i - 1],
@@ -19,15 +22,16 @@ void hslab_spin_taps(struct hslab_spin_taps *taps, const double *e, size_t m, si
     }
 }
 
-/* -(W x + sign i V y) at one l. */
-static struct hslab_complex combine(const struct hslab_spin_taps *t, const struct hslab_complex *x,
-                                    const struct hslab_complex *y, double sign)
+/* -(W x + sign i V y) at one l. x and y point to their elements of that l. */
+static struct hslab_complex apply_row(const struct hslab_spin_taps *row,
+                                      const struct hslab_complex *x, const struct hslab_complex *y,
+                                      double sign)
 {
-    const double v_re = t->v_down * y[-1].re + t->v_up * y[1].re,
-                 v_im = t->v_down * y[-1].im + t->v_up * y[1].im;
-    return (struct hslab_complex){
-        sign * v_im - (t->w_down * x[-2].re + t->w_same * x[0].re + t->w_up * x[2].re),
-        -sign * v_re - (t->w_down * x[-2].im + t->w_same * x[0].im + t->w_up * x[2].im)};
+    const double v_re = row->v_down * y[-1].re + row->v_up * y[1].re;
+    const double v_im = row->v_down * y[-1].im + row->v_up * y[1].im;
+    const double w_re = row->w_down * x[-2].re + row->w_same * x[0].re + row->w_up * x[2].re;
+    const double w_im = row->w_down * x[-2].im + row->w_same * x[0].im + row->w_up * x[2].im;
+    return (struct hslab_complex){.re = sign * v_im - w_re, .im = -sign * v_re - w_im};
 }
 
 void hslab_spin_analyse(struct hslab_complex *e, struct hslab_complex *b,
@@ -35,8 +39,8 @@ void hslab_spin_analyse(struct hslab_complex *e, struct hslab_complex *b,
                         const struct hslab_spin_taps *taps, size_t n)
 {
     for (size_t i = 0; i < n; i++) {
-        e[i] = combine(&taps[i], q + i, u + i, -1);
-        b[i] = combine(&taps[i], u + i, q + i, 1);
+        e[i] = apply_row(&taps[i], q + i, u + i, -1);
+        b[i] = apply_row(&taps[i], u + i, q + i, 1);
     }
 }
 
@@ -46,16 +50,16 @@ static void add_times(struct hslab_complex *sum, double factor, struct hslab_com
     sum->im += factor * value.im;
 }
 
-/* The adjoint of combine(). */
-static void distribute(const struct hslab_spin_taps *t, struct hslab_complex *x,
-                       struct hslab_complex *y, double sign, struct hslab_complex value)
+/* The adjoint of apply_row(): add the contributions of one value to x and y. */
+static void apply_row_adjoint(const struct hslab_spin_taps *row, struct hslab_complex *x,
+                              struct hslab_complex *y, double sign, struct hslab_complex value)
 {
-    const struct hslab_complex turned = {-sign * value.im, sign * value.re};
-    add_times(x - 2, -t->w_down, value);
-    add_times(x, -t->w_same, value);
-    add_times(x + 2, -t->w_up, value);
-    add_times(y - 1, t->v_down, turned);
-    add_times(y + 1, t->v_up, turned);
+    const struct hslab_complex times_i = {.re = -sign * value.im, .im = sign * value.re};
+    add_times(x - 2, -row->w_down, value);
+    add_times(x, -row->w_same, value);
+    add_times(x + 2, -row->w_up, value);
+    add_times(y - 1, row->v_down, times_i);
+    add_times(y + 1, row->v_up, times_i);
 }
 
 void hslab_spin_synthesise(struct hslab_complex *q, struct hslab_complex *u,
@@ -63,7 +67,7 @@ void hslab_spin_synthesise(struct hslab_complex *q, struct hslab_complex *u,
                            const struct hslab_spin_taps *taps, size_t n)
 {
     for (size_t i = 0; i < n; i++) {
-        distribute(&taps[i], q + i, u + i, -1, e[i]);
-        distribute(&taps[i], u + i, q + i, 1, b[i]);
+        apply_row_adjoint(&taps[i], q + i, u + i, -1, e[i]);
+        apply_row_adjoint(&taps[i], u + i, q + i, 1, b[i]);
     }
 }

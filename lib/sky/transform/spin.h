@@ -1,32 +1,41 @@
 /*
- * E and B from scalar transforms. Let q and u be those of Q / sin^2 and U / sin^2, up to lmax + 2.
- * Then
+ * The E and B coefficients of polarisation, from scalar transforms. A harmonic of spin 2, times
+ * sin^2(theta), is a combination of a few scalar harmonics with the same m and nearby l. So let q
+ * and u be the scalar coefficients of Q / sin^2 and U / sin^2, up to lmax + 2. Then
  *
  *     E = -(W q - i V u)    and    B = -(W u + i V q),
  *
- * where, for each m, W couples l to l and l +- 2, and V to l +- 1. This takes 12 flops for each
- * (l, m, ring pair) of I, Q and U, where spin-weighted recurrences take 20 or more.
+ * where, for each m, W and V are banded matrices: W couples l to l and l +- 2, and V to l +- 1.
+ * This takes 12 flops for each (l, m, ring pair) of I, Q and U, where spin-weighted recurrences
+ * take 20 or more.
  */
 #pragma once
 
 #include "kernel/kernel.h"
 
-/* One row of W and V. */
+/* How far in l the coupling reaches. */
+#define HSLAB_SPIN_REACH 2
+
+/* The entries of one row of W and V that are not zero. */
 struct hslab_spin_taps {
-    double w_down, w_same, w_up, v_down, v_up;
+    double w_down, w_same, w_up; /* at l - 2, l and l + 2 */
+    double v_down, v_up;         /* at l - 1 and l + 1 */
 };
 
-/* Arrays here go by l - m. Those of q and u also have two zeros before their first element. */
+/*
+ * All arrays here go by l - m. q and u extend HSLAB_SPIN_REACH elements beyond both ends, and the
+ * elements before their first are zero.
+ */
 
-/* e is that of struct hslab_order. */
+/* Compute the rows for l from m to lmax. e is the array of that name in struct hslab_order. */
 void hslab_spin_taps(struct hslab_spin_taps *taps, const double *e, size_t m, size_t lmax);
 
-/* For n = lmax - m + 1 multipoles. */
+/* Set n = lmax - m + 1 coefficients of E and B from q and u. */
 void hslab_spin_analyse(struct hslab_complex *e, struct hslab_complex *b,
                         const struct hslab_complex *q, const struct hslab_complex *u,
                         const struct hslab_spin_taps *taps, size_t n);
 
-/* The adjoint, added to q and u. */
+/* The adjoint: add the contributions of E and B to q and u. */
 void hslab_spin_synthesise(struct hslab_complex *q, struct hslab_complex *u,
                            const struct hslab_complex *e, const struct hslab_complex *b,
                            const struct hslab_spin_taps *taps, size_t n);

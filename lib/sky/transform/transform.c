@@ -3,17 +3,19 @@
 #include <math.h>
 
 #include "par/threads.h"
+#include "sky/transform/band.h"
 #include "sky/transform/degrees.h"
 #include "sky/transform/phases.h"
 
-/* Every band streams all the sums through the cache once, so bands should not be thin. */
-#define BAND_PAIRS (4 * HSLAB_RING_BLOCK)
-#define ORDERS_AT_ONCE 4 /* neighbours in m share cache lines of coefficients */
+/* What a thread takes at a time. Neighbours in m share cache lines of coefficients. */
+#define ORDERS_AT_ONCE 4
+#define PAIRS_AT_ONCE 4
 
+/* One thread's working space. */
 struct worker {
     struct hslab_ring ring;
-    struct hslab_complex *spectra[HSLAB_MOST_COMPONENTS];
-    double **rows; /* by rank */
+    struct hslab_complex *spectra[HSLAB_MOST_COMPONENTS]; /* the transforms of ring.pixels */
+    double **phases_by_rank; /* where the ring's phases for each rank's m are */
     struct hslab_order order;
     struct hslab_degrees degrees;
 };
@@ -24,92 +26,111 @@ struct hslab_transform {
     struct hslab_transform_params params;
     struct hslab_alm_layout layout;
     struct hslab_legendre legendre;
-    struct worker *workers;
     size_t threads;
-    size_t orders, *first_row; /* this rank's m, and where the sums of each start */
+    struct worker *workers; /* by thread */
+    size_t orders;          /* how many m this rank has; number i is rank + i * ranks */
+    size_t *first_row;      /* by that number: where its rows start in sums and in terms */
 
-    /* The batch. */
+    /* The current batch. */
     const struct hslab_batch *batch;
-    size_t columns;
-    struct hslab_buffer sums, terms;
-
-    /*
-     * The band: phases of this rank's pairs, by the rank of their m, and of its m, by that of their
-     * pair.
-     */
-    struct hslab_range band;
-    struct hslab_buffer of_pairs, of_orders;
-    struct hslab_span *pair_spans, *order_spans; /* by rank */
-    size_t *pair_offsets; /* by this rank's pair, then rank: doubles into its span */
-    double **rows;        /* by pair: its phases for this rank's first m */
+    size_t columns;            /* doubles in a row of sums or terms, and in the phases of one m */
+    struct hslab_buffer sums;  /* what analysis has added up over the bands so far */
+    struct hslab_buffer terms; /* the coefficients in the form that synthesis uses */
+    struct hslab_band band;
 };
 
-/* What one pass over the sphere does. Both together analyse a residual. */
+/* What one pass over the sphere does. Both together analyse the maps less their synthesis. */
 struct pass {
     bool synthesis, analysis;
 };
 
-static size_t band_pairs(size_t nside, size_t ranks)
-{
-    return hslab_min(hslab_round_up(hslab_max(BAND_PAIRS, 16 * ranks), HSLAB_RING_BLOCK),
-                     2 * nside);
-}
-
 size_t hslab_transform_bytes(const struct hslab_transform_params *params, size_t ranks)
 {
     const size_t orders = hslab_ceil_div(params->mmax + 1, ranks);
-    const size_t coefficients = orders * (params->lmax + 1 - params->mmax / 2);
-    return (3 * coefficients + 4 * band_pairs(params->nside, ranks) * orders) *
-           sizeof(struct hslab_complex);
+    const size_t mean_degrees = params->lmax + 1 - params->mmax / 2;
+    /* The coefficients, the sums and the terms are about equally large. */
+    const size_t coefficients = 3 * orders * mean_degrees;
+    /* A pair has two phases for each m, which are kept in two arrangements. */
+    const size_t phases = 4 * hslab_pairs_per_band(params->nside, ranks) * orders;
+    return (coefficients + phases) * sizeof(struct hslab_complex);
 }
 
-static enum hslab_status hire(struct hslab_transform *t, struct worker *w, struct hslab_error *err)
+/* The m that is number i among those of this rank. */
+static size_t own_order(const struct hslab_transform *transform, size_t i)
 {
-    const size_t longest = 4 * t->params.nside;
+    return transform->world->rank + i * transform->world->size;
+}
+
+static enum hslab_status create_worker(struct hslab_transform *transform, struct worker *worker,
+                                       struct hslab_error *err)
+{
+    struct hslab_pool *pool = transform->pool;
+    const size_t ranks = transform->world->size;
+    const size_t longest_ring = 4 * transform->params.nside;
     for (size_t c = 0; c < HSLAB_MOST_COMPONENTS; c++)
-        if (HSLAB_BULK(t->pool, w->ring.pixels[c], longest, err) ||
-            HSLAB_BULK(t->pool, w->spectra[c], longest, err))
+        if (HSLAB_BULK(pool, worker->ring.pixels[c], longest_ring, err) ||
+            HSLAB_BULK(pool, worker->spectra[c], longest_ring, err))
             return HSLAB_FAILED;
-    return HSLAB_BULK(t->pool, w->ring.scratch, 4 * longest, err) ||
-           HSLAB_NEW(t->pool, w->rows, t->world->size, err) ||
-           hslab_order_create(t->pool, &w->order, &t->legendre, 4 * HSLAB_MOST_COMPONENTS, err) ||
-           hslab_degrees_create(t->pool, &w->degrees, &w->order, &t->layout, t->world->size, err);
+    if (HSLAB_BULK(pool, worker->ring.scratch, 4 * longest_ring, err) ||
+        HSLAB_NEW(pool, worker->phases_by_rank, ranks, err))
+        return HSLAB_FAILED;
+
+    const size_t most_columns = HSLAB_COLUMNS_PER_COMPONENT * HSLAB_MOST_COMPONENTS;
+    if (hslab_order_create(pool, &worker->order, &transform->legendre, most_columns, err))
+        return HSLAB_FAILED;
+    return hslab_degrees_create(pool, &worker->degrees, &worker->order, &transform->layout, ranks,
+                                err);
 }
 
-static enum hslab_status set_up(struct hslab_pool *pool, struct hslab_transform **transform,
-                                const struct hslab_world *world,
-                                const struct hslab_transform_params *params,
-                                struct hslab_error *err)
+static enum hslab_status create_workers(struct hslab_transform *transform, struct hslab_error *err)
 {
-    const size_t ranks = world->size, band = band_pairs(params->nside, ranks);
+    struct hslab_pool *pool = transform->pool;
     struct hslab_ring_fft *ffts;
-    if (HSLAB_NEW(pool, *transform, 1, err))
+    if (hslab_ring_ffts(pool, &ffts, transform->threads, transform->params.nside, err) ||
+        HSLAB_NEW(pool, transform->workers, transform->threads, err))
         return HSLAB_FAILED;
-    struct hslab_transform *t = *transform;
-    *t = (struct hslab_transform){
+    for (size_t i = 0; i < transform->threads; i++) {
+        transform->workers[i].ring.fft = &ffts[i];
+        if (create_worker(transform, &transform->workers[i], err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Find where the rows of each of this rank's m start in sums and in terms. */
+static enum hslab_status index_rows(struct hslab_transform *transform, struct hslab_error *err)
+{
+    if (HSLAB_NEW(transform->pool, transform->first_row, transform->orders + 1, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < transform->orders; i++) {
+        const size_t rows = hslab_legendre_rows(transform->legendre.top, own_order(transform, i));
+        transform->first_row[i + 1] = transform->first_row[i] + rows;
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status create_locally(struct hslab_pool *pool, struct hslab_transform **result,
+                                        const struct hslab_world *world,
+                                        const struct hslab_transform_params *params,
+                                        struct hslab_error *err)
+{
+    if (HSLAB_NEW(pool, *result, 1, err))
+        return HSLAB_FAILED;
+    struct hslab_transform *transform = *result;
+    *transform = (struct hslab_transform){
         .pool = pool,
         .world = world,
         .params = *params,
         .threads = hslab_thread_count(world),
-        .orders = hslab_round_robin_count(params->mmax + 1, world->rank, ranks)};
-    if (hslab_layout_by_m(pool, &t->layout, world, params->lmax, params->mmax, err) ||
-        hslab_legendre_create(pool, &t->legendre, params->nside, params->lmax + 2, params->mmax,
-                              err) ||
-        hslab_ring_ffts(pool, &ffts, t->threads, params->nside, err) ||
-        HSLAB_NEW(pool, t->workers, t->threads, err) ||
-        HSLAB_NEW(pool, t->first_row, t->orders + 1, err) ||
-        HSLAB_NEW(pool, t->pair_spans, ranks, err) || HSLAB_NEW(pool, t->order_spans, ranks, err) ||
-        HSLAB_NEW(pool, t->pair_offsets, band + ranks, err) || HSLAB_NEW(pool, t->rows, band, err))
+        .orders = hslab_round_robin_count(params->mmax + 1, world->rank, world->size),
+    };
+    if (hslab_layout_by_m(pool, &transform->layout, world, params->lmax, params->mmax, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < t->orders; i++)
-        t->first_row[i + 1] =
-            t->first_row[i] + hslab_legendre_rows(t->legendre.top, world->rank + i * ranks);
-    for (size_t i = 0; i < t->threads; i++) {
-        t->workers[i].ring.fft = &ffts[i];
-        if (hire(t, &t->workers[i], err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
+    const size_t top = params->lmax + HSLAB_SPIN_REACH;
+    if (hslab_legendre_create(pool, &transform->legendre, params->nside, top, params->mmax, err))
+        return HSLAB_FAILED;
+    return hslab_band_create(pool, &transform->band, world, params->nside, err) ||
+           index_rows(transform, err) || create_workers(transform, err);
 }
 
 enum hslab_status hslab_transform_create(struct hslab_pool *pool,
@@ -118,7 +139,8 @@ enum hslab_status hslab_transform_create(struct hslab_pool *pool,
                                          const struct hslab_transform_params *params,
                                          struct hslab_error *err)
 {
-    return hslab_agree(world, set_up(pool, transform, world, params, err), err);
+    const enum hslab_status status = create_locally(pool, transform, world, params, err);
+    return hslab_agree(world, status, err);
 }
 
 const struct hslab_alm_layout *hslab_transform_layout(const struct hslab_transform *transform)
@@ -126,48 +148,27 @@ const struct hslab_alm_layout *hslab_transform_layout(const struct hslab_transfo
     return &transform->layout;
 }
 
-/* Collective. */
-static enum hslab_status start_batch(struct hslab_transform *t, const struct hslab_batch *batch,
-                                     struct pass passes, struct hslab_error *err)
+/* Reserve the memory for a batch, whose passes will do what needs says. Collective. */
+static enum hslab_status start_batch(struct hslab_transform *transform,
+                                     const struct hslab_batch *batch, struct pass needs,
+                                     struct hslab_error *err)
 {
-    const size_t ranks = t->world->size, band = band_pairs(t->params.nside, ranks);
-    t->batch = batch;
-    t->columns = hslab_round_up(4 * batch->count, HSLAB_LANES);
-    const size_t row = t->columns * sizeof(double), sums = t->first_row[t->orders] * row;
-    return hslab_agree(
-        t->world,
-        hslab_reserve(t->pool, &t->sums, passes.analysis ? sums : 0, err) ||
-            hslab_reserve(t->pool, &t->terms, passes.synthesis ? sums : 0, err) ||
-            hslab_reserve(t->pool, &t->of_pairs,
-                          hslab_ceil_div(band, ranks) * (t->params.mmax + 1) * row, err) ||
-            hslab_reserve(t->pool, &t->of_orders, (band - band / ranks) * t->orders * row, err),
-        err);
+    struct hslab_pool *pool = transform->pool;
+    transform->batch = batch;
+    transform->columns = hslab_round_up(HSLAB_COLUMNS_PER_COMPONENT * batch->count, HSLAB_LANES);
+    const size_t row_bytes = transform->columns * sizeof(double);
+
+    const size_t bytes = transform->first_row[transform->orders] * row_bytes;
+    enum hslab_status status =
+        hslab_reserve(pool, &transform->sums, needs.analysis ? bytes : 0, err) ||
+        hslab_reserve(pool, &transform->terms, needs.synthesis ? bytes : 0, err);
+    if (status == HSLAB_OK)
+        status = hslab_band_reserve(pool, &transform->band, transform->params.mmax,
+                                    transform->columns, err);
+    return hslab_agree(transform->world, status, err);
 }
 
-/* Pair i of the band belongs to rank i % ranks. Each holds only the m that matter on it. */
-static void lay_out_band(struct hslab_transform *t)
-{
-    const size_t ranks = t->world->size, me = t->world->rank, pairs = t->band.end - t->band.begin;
-    const size_t *last_m = t->legendre.last_m + t->band.begin;
-    double *of_pairs = t->of_pairs.data, *of_orders = t->of_orders.data;
-    for (size_t r = 0; r < ranks; r++) {
-        size_t sent = 0, received = 0;
-        for (size_t i = me; i < pairs; i += ranks) {
-            t->pair_offsets[i - me + r] = sent;
-            sent += hslab_round_robin_count(last_m[i] + 1, r, ranks) * t->columns;
-        }
-        for (size_t i = r; i < pairs; i += ranks) {
-            t->rows[i] = (r == me ? of_pairs : of_orders) + received;
-            received += hslab_round_robin_count(last_m[i] + 1, me, ranks) * t->columns;
-        }
-        t->pair_spans[r] = (struct hslab_span){of_pairs, sent * sizeof(double)};
-        t->order_spans[r] = (struct hslab_span){of_orders, received * sizeof(double)};
-        of_pairs += sent;
-        of_orders += r == me ? 0 : received;
-    }
-}
-
-static void move_to(struct hslab_ring *ring, size_t nside, size_t pair)
+static void select_pair(struct hslab_ring *ring, size_t nside, size_t pair)
 {
     ring->pair = pair;
     ring->geometry = hslab_ring_pair(nside, pair);
@@ -180,106 +181,155 @@ static void conjugate(struct hslab_complex *values, size_t n)
         values[i].im = -values[i].im;
 }
 
-static void synthesise_pair(const struct hslab_batch *batch, struct worker *w,
+/* From the phases of the worker's pair to its pixels. */
+static void synthesise_pair(const struct hslab_batch *batch, struct worker *worker,
                             const struct hslab_ring_phases *phases)
 {
-    const size_t n = w->ring.geometry.pixels;
+    const size_t n = worker->ring.geometry.pixels;
     for (size_t c = 0; c < batch->count; c++)
-        memset(w->spectra[c], 0, n * sizeof **w->spectra);
+        memset(worker->spectra[c], 0, n * sizeof(struct hslab_complex));
     hslab_phases_to_spectra(phases, 1);
+
+    /* A backward transform is a forward one between two conjugations. */
     for (size_t c = 0; c < batch->count; c++) {
-        conjugate(w->spectra[c], n);
-        hslab_ring_fft(w->ring.fft, w->ring.pixels[c], w->spectra[c]);
-        conjugate(w->ring.pixels[c], n);
+        conjugate(worker->spectra[c], n);
+        hslab_ring_fft(worker->ring.fft, worker->ring.pixels[c], worker->spectra[c]);
+        conjugate(worker->ring.pixels[c], n);
     }
-    batch->visit(batch->context, &w->ring);
+    batch->visit(batch->context, &worker->ring);
 }
 
-static void work_on_pair(const struct hslab_transform *t, struct worker *w, size_t i,
-                         struct pass pass)
+/*
+ * From the pixels of the worker's pair to its phases. For a residual, the phases that synthesis has
+ * left are subtracted first. Doing that to the rings' spectra saves transforming them to pixels.
+ */
+static void analyse_pair(const struct hslab_transform *transform, struct worker *worker,
+                         const struct hslab_ring_phases *phases, bool residual)
 {
-    const struct hslab_batch *batch = t->batch;
-    const size_t pair = t->band.begin + i, ranks = t->world->size;
-    const struct hslab_ring_phases phases = {
-        &w->ring, batch, w->spectra, w->rows, ranks, t->columns, t->legendre.last_m[pair]};
-    move_to(&w->ring, t->params.nside, pair);
-    for (size_t r = 0; r < ranks; r++)
-        w->rows[r] = (double *)t->pair_spans[r].data + t->pair_offsets[i - t->world->rank + r];
-    if (!pass.analysis) {
-        synthesise_pair(batch, w, &phases);
-        return;
-    }
-    batch->visit(batch->context, &w->ring);
+    const struct hslab_batch *batch = transform->batch;
+    batch->visit(batch->context, &worker->ring);
     for (size_t c = 0; c < batch->count; c++)
-        hslab_ring_fft(w->ring.fft, w->spectra[c], w->ring.pixels[c]);
-    /* The residual is taken between the rings' transforms, which saves transforming back. */
-    if (pass.synthesis)
-        hslab_phases_to_spectra(&phases, -(double)w->ring.geometry.pixels);
-    const double area = 4 * M_PI / (double)hslab_pixel_count(t->params.nside);
-    hslab_phases_from_spectra(&phases, t->params.weights ? area * t->params.weights[pair] : area);
+        hslab_ring_fft(worker->ring.fft, worker->spectra[c], worker->ring.pixels[c]);
+    if (residual)
+        hslab_phases_to_spectra(phases, -(double)worker->ring.geometry.pixels);
+
+    double weight = 4 * M_PI / (double)hslab_pixel_count(transform->params.nside);
+    if (transform->params.weights)
+        weight *= transform->params.weights[worker->ring.pair];
+    hslab_phases_from_spectra(phases, weight);
 }
 
-static void synthesise_order(const struct hslab_transform *t, struct worker *w, size_t i)
+/* The Fourier step for pair i of the band. */
+static void transform_pair(const struct hslab_transform *transform, struct worker *worker, size_t i,
+                           struct pass pass)
 {
-    double *terms = (double *)t->terms.data + t->first_row[i] * t->columns;
-    hslab_order_select(&w->order, t->world->rank + i * t->world->size);
-    if (!t->band.begin)
-        hslab_degrees_load(&w->degrees, t->batch, terms, t->columns);
-    hslab_order_synthesise(
-        &w->order, &(struct hslab_phases){t->band, t->rows, i * t->columns, t->columns}, terms);
+    const size_t pair = transform->band.pairs.begin + i;
+    select_pair(&worker->ring, transform->params.nside, pair);
+    hslab_band_find_pair(&transform->band, i, worker->phases_by_rank);
+
+    const struct hslab_ring_phases phases = {
+        .ring = &worker->ring,
+        .batch = transform->batch,
+        .spectra = worker->spectra,
+        .by_rank = worker->phases_by_rank,
+        .ranks = transform->world->size,
+        .columns = transform->columns,
+        .last_m = transform->legendre.last_m[pair],
+    };
+    if (pass.analysis)
+        analyse_pair(transform, worker, &phases, pass.synthesis);
+    else
+        synthesise_pair(transform->batch, worker, &phases);
 }
 
-static void analyse_order(const struct hslab_transform *t, struct worker *w, size_t i, bool add)
+/* The band's phases for this rank's m number i. */
+static struct hslab_phases phases_of_order(const struct hslab_transform *transform, size_t i)
 {
-    double *sums = (double *)t->sums.data + t->first_row[i] * t->columns;
-    if (!t->band.begin)
-        memset(sums, 0, (t->first_row[i + 1] - t->first_row[i]) * t->columns * sizeof *sums);
-    hslab_order_select(&w->order, t->world->rank + i * t->world->size);
-    hslab_order_analyse(&w->order, sums,
-                        &(struct hslab_phases){t->band, t->rows, i * t->columns, t->columns});
-    if (t->band.end == t->legendre.pairs)
-        hslab_degrees_store(&w->degrees, t->batch, sums, t->columns, add);
+    return (struct hslab_phases){
+        .pairs = transform->band.pairs,
+        .by_pair = transform->band.phases_by_pair,
+        .offset = i * transform->columns,
+        .columns = transform->columns,
+    };
+}
+
+/* The Legendre step of synthesis for this rank's m number i. The first band makes its terms. */
+static void synthesise_order(const struct hslab_transform *transform, struct worker *worker,
+                             size_t i)
+{
+    const size_t columns = transform->columns;
+    double *terms = (double *)transform->terms.data + transform->first_row[i] * columns;
+    hslab_order_select(&worker->order, own_order(transform, i));
+    if (transform->band.pairs.begin == 0)
+        hslab_degrees_load(&worker->degrees, transform->batch, terms, columns);
+    const struct hslab_phases phases = phases_of_order(transform, i);
+    hslab_order_synthesise(&worker->order, &phases, terms);
+}
+
+/*
+ * The Legendre step of analysis for this rank's m number i. After the last band, the sums replace
+ * the coefficients or, for a residual, are added to them.
+ */
+static void analyse_order(const struct hslab_transform *transform, struct worker *worker, size_t i,
+                          bool residual)
+{
+    const size_t columns = transform->columns;
+    const size_t rows = transform->first_row[i + 1] - transform->first_row[i];
+    double *sums = (double *)transform->sums.data + transform->first_row[i] * columns;
+    if (transform->band.pairs.begin == 0)
+        memset(sums, 0, rows * columns * sizeof *sums);
+    hslab_order_select(&worker->order, own_order(transform, i));
+    const struct hslab_phases phases = phases_of_order(transform, i);
+    hslab_order_analyse(&worker->order, sums, &phases);
+    if (transform->band.pairs.end == transform->legendre.pairs)
+        hslab_degrees_store(&worker->degrees, transform->batch, sums, columns, residual);
 }
 
 /* Collective. */
-static void run_band(struct hslab_transform *t, struct pass pass)
+static void run_band(struct hslab_transform *transform, struct pass pass)
 {
-    lay_out_band(t);
+    const struct hslab_world *world = transform->world;
+    const size_t pairs = transform->band.pairs.end - transform->band.pairs.begin;
+
     if (pass.synthesis) {
-#pragma omp parallel for num_threads((int)t->threads) schedule(dynamic, ORDERS_AT_ONCE)
-        for (size_t i = 0; i < t->orders; i++)
-            synthesise_order(t, &t->workers[hslab_thread()], i);
-        hslab_exchange_spans(t->world, t->order_spans, t->pair_spans);
+#pragma omp parallel for num_threads((int)transform->threads) schedule(dynamic, ORDERS_AT_ONCE)
+        for (size_t i = 0; i < transform->orders; i++)
+            synthesise_order(transform, &transform->workers[hslab_thread()], i);
+        hslab_exchange_spans(world, transform->band.order_spans, transform->band.pair_spans);
     }
-#pragma omp parallel for num_threads((int)t->threads) schedule(dynamic, 4)
-    for (size_t i = t->world->rank; i < t->band.end - t->band.begin; i += t->world->size)
-        work_on_pair(t, &t->workers[hslab_thread()], i, pass);
+
+#pragma omp parallel for num_threads((int)transform->threads) schedule(dynamic, PAIRS_AT_ONCE)
+    for (size_t i = world->rank; i < pairs; i += world->size)
+        transform_pair(transform, &transform->workers[hslab_thread()], i, pass);
+
     if (pass.analysis) {
-        hslab_exchange_spans(t->world, t->pair_spans, t->order_spans);
-#pragma omp parallel for num_threads((int)t->threads) schedule(dynamic, ORDERS_AT_ONCE)
-        for (size_t i = 0; i < t->orders; i++)
-            analyse_order(t, &t->workers[hslab_thread()], i, pass.synthesis);
+        hslab_exchange_spans(world, transform->band.pair_spans, transform->band.order_spans);
+#pragma omp parallel for num_threads((int)transform->threads) schedule(dynamic, ORDERS_AT_ONCE)
+        for (size_t i = 0; i < transform->orders; i++)
+            analyse_order(transform, &transform->workers[hslab_thread()], i, pass.synthesis);
     }
 }
 
 /* Collective. */
-static void run_pass(struct hslab_transform *t, struct pass pass)
+static void run_pass(struct hslab_transform *transform, struct pass pass)
 {
-    const size_t pairs = t->legendre.pairs, step = band_pairs(t->params.nside, t->world->size);
+    const size_t pairs = transform->legendre.pairs;
+    const size_t step = transform->band.most_pairs;
     for (size_t begin = 0; begin < pairs; begin += step) {
-        t->band = (struct hslab_range){begin, hslab_min(begin + step, pairs)};
-        run_band(t, pass);
+        const struct hslab_range range = {.begin = begin, .end = hslab_min(begin + step, pairs)};
+        hslab_band_lay_out(&transform->band, range, transform->legendre.last_m, transform->columns);
+        run_band(transform, pass);
     }
 }
 
 enum hslab_status hslab_analyse(struct hslab_transform *transform, const struct hslab_batch *batch,
                                 size_t iterations, struct hslab_error *err)
 {
-    if (start_batch(transform, batch, (struct pass){.synthesis = iterations > 0, .analysis = true},
-                    err))
+    const struct pass needs = {.synthesis = iterations > 0, .analysis = true};
+    if (start_batch(transform, batch, needs, err))
         return HSLAB_FAILED;
     run_pass(transform, (struct pass){.analysis = true});
-    while (iterations--)
+    for (size_t i = 0; i < iterations; i++)
         run_pass(transform, (struct pass){.synthesis = true, .analysis = true});
     return HSLAB_OK;
 }
@@ -297,11 +347,11 @@ enum hslab_status hslab_synthesise(struct hslab_transform *transform,
 void hslab_visit_rings(struct hslab_transform *transform,
                        void (*visit)(void *context, struct hslab_ring *ring), void *context)
 {
-#pragma omp parallel for num_threads((int)transform->threads) schedule(dynamic, 4)
-    for (size_t pair = transform->world->rank; pair < transform->legendre.pairs;
-         pair += transform->world->size) {
+    const struct hslab_world *world = transform->world;
+#pragma omp parallel for num_threads((int)transform->threads) schedule(dynamic, PAIRS_AT_ONCE)
+    for (size_t pair = world->rank; pair < transform->legendre.pairs; pair += world->size) {
         struct hslab_ring *ring = &transform->workers[hslab_thread()].ring;
-        move_to(ring, transform->params.nside, pair);
+        select_pair(ring, transform->params.nside, pair);
         visit(context, ring);
     }
 }
