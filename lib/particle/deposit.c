@@ -7,16 +7,15 @@
  */
 #include "particle/deposit.h"
 
-#include "base/inline.h"
 #include "kernel/exact.h"
 #include "mesh/result.h"
 #include "par/blocks.h"
+#include "particle/spread.h"
 #include "table/positions.h"
 #include "table/scan.h"
 
 #define SLAB_CELLS ((size_t)1 << 20) /* about how many cells a slab has */
 #define BATCH ((size_t)1024)         /* particles that are read together */
-#define MOST_REACH 3 /* nodes along an axis, and so slabs, that a particle reaches */
 #define MOST_SIZE ((size_t)1 << 24)
 
 #define TOTAL_BITS 62 /* the sum of the weights' sizes is just under 2^62 units */
@@ -29,24 +28,19 @@ enum { DENSITY, DENSITY_SHIFTED };
 /* The sums over all particles: of w, |w| and w^2. */
 enum { WEIGHTS, SIZES, SQUARES, SUM_COUNT };
 
-struct particle {
-    double place[3]; /* in cells from the first node; 0 along an unused axis */
-    double weight;
-};
-
 struct depositor {
     struct hslab_pool *pool;
     const struct hslab_world *world;
     struct hslab_table *table;
-    size_t size;  /* cells along each side */
-    size_t reach; /* nodes that a particle reaches along an axis */
+    struct hslab_spreading spreading;
 
     /* Reading the particles. */
     struct hslab_range own_rows;
     struct hslab_positions positions;
     struct hslab_column weight; /* it has no name if every weight is 1 */
     struct hslab_rows weights;  /* of the batch */
-    struct particle *batch; /* then a copy of a particle for each further slab that it reaches */
+    struct hslab_grid_particle
+        *batch; /* then a copy of a particle for each further slab that it reaches */
     struct hslab_sum sums[SUM_COUNT];
 
     /* Sending them. */
@@ -54,21 +48,13 @@ struct depositor {
     struct hslab_routing *routing;
     uint32_t *destinations; /* the slab of each particle and copy, for all this rank's batches */
     size_t destination_count;
-    size_t addressed_field; /* the field that the destinations are for */
+    size_t addressed_field; /* the field that the destinations and spreading.shift are for */
 
     /* Adding them up. */
     struct hslab_mesh grid;
-    size_t slab_planes; /* a plane is one index along x */
-    double unit;        /* the weight that the integer 1 stands for */
     struct hslab_pool *arrival_pool;
-    struct particle *arrived; /* room for the particles of any one slab */
+    struct hslab_grid_particle *arrived; /* room for the particles of any one slab */
 };
-
-/* How far a field shifts the particles along each axis, in cells. */
-static double shift_of(size_t field)
-{
-    return field == DENSITY_SHIFTED ? 0.5 : 0;
-}
 
 /* Read rows [first, first + n) into the batch. */
 static enum hslab_status load_batch(struct depositor *depositor, size_t first, size_t n,
@@ -87,12 +73,12 @@ static enum hslab_status load_batch(struct depositor *depositor, size_t first, s
     double cells_per_length[3];
     HSLAB_ASSUME(dimensions <= 3);
     for (size_t axis = 0; axis < dimensions; axis++)
-        cells_per_length[axis] = (double)depositor->size / table->period[axis];
+        cells_per_length[axis] = (double)depositor->spreading.size / table->period[axis];
 
     const double *weights = depositor->weights.values;
     for (size_t i = 0; i < n; i++) {
-        struct particle *particle = &depositor->batch[i];
-        *particle = (struct particle){.weight = weighted ? weights[i] : 1};
+        struct hslab_grid_particle *particle = &depositor->batch[i];
+        *particle = (struct hslab_grid_particle){.weight = weighted ? weights[i] : 1};
         double *place = particle->place;
         for (size_t axis = 0; axis < dimensions; axis++) {
             const double x = hslab_wrapped(points[i * dimensions + axis], table->period[axis]);
@@ -128,70 +114,13 @@ static void sum_weights(struct depositor *depositor, size_t n)
     hslab_sum_add(&sums[SQUARES], terms, n);
 }
 
-/* Along one axis: the reach nodes that a particle at place touches, and the share that each gets.
- */
-INLINE void spread(double place, size_t size, size_t reach, size_t *nodes, double *shares)
-{
-    /* The node below the particle if it reaches two, else the nearest one. */
-    const int64_t base = (int64_t)(reach == 2 ? place : place + 0.5);
-    const double offset = place - (double)base;
-    size_t first = (size_t)base;
-    if (reach == 1) {
-        shares[0] = 1;
-    } else if (reach == 2) {
-        shares[0] = 1 - offset;
-        shares[1] = offset;
-    } else {
-        shares[0] = (0.5 - offset) * (0.5 - offset) / 2;
-        shares[1] = 0.75 - offset * offset;
-        shares[2] = (0.5 + offset) * (0.5 + offset) / 2;
-        first--; /* below 0 this wraps around, and adding size brings it back */
-    }
-
-    for (size_t k = 0; k < reach; k++) {
-        const size_t node = first + k;
-        nodes[k] = node < size ? node : (node + size) % size;
-    }
-}
-
-/*
- * Set destinations[i] to the first slab that each of the batch's n particles reaches. For every
- * further slab, append a copy of the particle and its destination. Returns the batch's new length.
- */
-static size_t address_batch(struct depositor *depositor, size_t n, double shift,
-                            uint32_t *destinations)
-{
-    const size_t reach = depositor->reach;
-    const uint32_t slab_planes = (uint32_t)depositor->slab_planes;
-    struct particle *batch = depositor->batch;
-    size_t nodes[MOST_REACH] = {0};
-    double shares[MOST_REACH];
-
-    size_t count = n;
-    for (size_t i = 0; i < n; i++) {
-        spread(batch[i].place[0] + shift, depositor->size, reach, nodes, shares);
-        const uint32_t first_slab = (uint32_t)nodes[0] / slab_planes;
-        uint32_t previous_slab = first_slab;
-        destinations[i] = first_slab;
-
-        for (size_t k = 1; k < reach; k++) {
-            /* A branch would be unpredictable, so always copy, and keep it only for a new slab. */
-            const uint32_t slab = (uint32_t)nodes[k] / slab_planes;
-            destinations[count] = slab;
-            batch[count] = batch[i];
-            count += (slab != previous_slab) & (slab != first_slab);
-            previous_slab = slab;
-        }
-    }
-    return count;
-}
-
 /* The first pass over this rank's rows: find their destinations, and perhaps sum their weights. */
 static enum hslab_status address_particles(struct depositor *depositor, size_t field, bool sums,
                                            struct hslab_error *err)
 {
     const struct hslab_range rows = depositor->own_rows;
     depositor->addressed_field = field;
+    depositor->spreading.shift = field == DENSITY_SHIFTED ? 0.5 : 0;
     depositor->destination_count = 0;
     for (size_t first = rows.begin; first < rows.end; first += BATCH) {
         const size_t n = hslab_min(rows.end - first, BATCH);
@@ -200,23 +129,23 @@ static enum hslab_status address_particles(struct depositor *depositor, size_t f
         if (sums)
             sum_weights(depositor, n);
         uint32_t *destinations = depositor->destinations + depositor->destination_count;
-        depositor->destination_count += address_batch(depositor, n, shift_of(field), destinations);
+        depositor->destination_count +=
+            hslab_find_slabs(&depositor->spreading, depositor->batch, n, destinations);
     }
     return HSLAB_OK;
 }
 
 /* The second pass: hand the particles and their copies to the routing, in the same order. */
-static enum hslab_status pack_particles(struct depositor *depositor, size_t field,
-                                        struct hslab_error *err)
+static enum hslab_status pack_particles(struct depositor *depositor, struct hslab_error *err)
 {
     const struct hslab_range rows = depositor->own_rows;
-    uint32_t unused[MOST_REACH * BATCH]; /* the routing has the destinations already */
+    uint32_t unused[HSLAB_MOST_REACH * BATCH]; /* the routing has the destinations already */
     size_t packed = 0;
     for (size_t first = rows.begin; first < rows.end; first += BATCH) {
         const size_t n = hslab_min(rows.end - first, BATCH);
         if (load_batch(depositor, first, n, err))
             return HSLAB_FAILED;
-        const size_t count = address_batch(depositor, n, shift_of(field), unused);
+        const size_t count = hslab_find_slabs(&depositor->spreading, depositor->batch, n, unused);
         hslab_routing_add(depositor->routing, depositor->batch, packed, count);
         packed += count;
     }
@@ -237,11 +166,11 @@ static enum hslab_status send_particles(void *context, size_t field, struct hsla
         return HSLAB_FAILED;
     if (hslab_routing_plan(routing, depositor->destinations, depositor->destination_count, err))
         return HSLAB_FAILED;
-    if (hslab_routing_start(routing, sizeof(struct particle), err))
+    if (hslab_routing_start(routing, sizeof(struct hslab_grid_particle), err))
         return HSLAB_FAILED;
 
     const size_t most = hslab_routing_most_arrivals(routing);
-    status = pack_particles(depositor, field, err) ||
+    status = pack_particles(depositor, err) ||
              HSLAB_BULK(depositor->arrival_pool, depositor->arrived, most, err);
     if (hslab_agree(depositor->world, status, err))
         return HSLAB_FAILED;
@@ -249,49 +178,11 @@ static enum hslab_status send_particles(void *context, size_t field, struct hsla
     return HSLAB_OK;
 }
 
-/*
- * Add the n particles that have arrived to the cells of a slab, which starts at first_plane. It is
- * inlined so that the caller can make reach and dimensions constants.
- */
-INLINE void add_particles(const struct depositor *depositor, int64_t *cells, size_t first_plane,
-                          size_t n, double shift, size_t reach, size_t dimensions)
-{
-    const size_t size = depositor->size;
-    const size_t slab_planes = depositor->slab_planes;
-    const size_t y_cells = dimensions > 1 ? size : 1;
-    const size_t z_cells = dimensions > 2 ? size : 1;
-    const size_t y_reach = dimensions > 1 ? reach : 1;
-    const size_t z_reach = dimensions > 2 ? reach : 1;
-    const double units_per_weight = 1 / depositor->unit;
-    const struct particle *end = depositor->arrived + n;
-
-    for (const struct particle *particle = depositor->arrived; particle < end; particle++) {
-        /* Along an unused axis, all the weight goes to node 0. */
-        size_t nodes[3][MOST_REACH] = {{0}};
-        double shares[3][MOST_REACH] = {{1}, {1}, {1}};
-        for (size_t axis = 0; axis < dimensions; axis++)
-            spread(particle->place[axis] + shift, size, reach, nodes[axis], shares[axis]);
-
-        for (size_t i = 0; i < reach; i++) {
-            const size_t plane = nodes[0][i] - first_plane; /* huge if the node is below the slab */
-            if (plane >= slab_planes)
-                continue;
-            for (size_t j = 0; j < y_reach; j++) {
-                int64_t *row = cells + (plane * y_cells + nodes[1][j]) * z_cells;
-                const double units =
-                    particle->weight * units_per_weight * shares[0][i] * shares[1][j];
-                const double rounding = copysign(0.5, units);
-                for (size_t k = 0; k < z_reach; k++)
-                    row[nodes[2][k]] += (int64_t)(units * shares[2][k] + rounding);
-            }
-        }
-    }
-}
-
 /* The producer's fill(). The patch holds the integer sums first, and then their densities. */
 static enum hslab_status fill_slab(void *context, size_t field, size_t slab,
                                    const struct hslab_patch *patch, struct hslab_error *err)
 {
+    (void)field; /* the particles that have arrived are those of the prepared field */
     (void)err;
     const struct depositor *depositor = context;
     const size_t dimensions = depositor->grid.dimensions;
@@ -306,16 +197,11 @@ static enum hslab_status fill_slab(void *context, size_t field, size_t slab,
 
     hslab_routing_take(depositor->routing, slab, depositor->arrived);
     memset(cells, 0, cell_count * sizeof *cells);
-    /* The usual case gets code of its own. In the other, the limits let the loops be unrolled. */
-    if (dimensions == 3 && depositor->reach == 2)
-        add_particles(depositor, &cells->sum, first_plane, n, shift_of(field), 2, 3);
-    else
-        add_particles(depositor, &cells->sum, first_plane, n, shift_of(field),
-                      hslab_min(depositor->reach, MOST_REACH), hslab_min(dimensions, 3));
+    hslab_add_to_slab(&depositor->spreading, depositor->arrived, n, &cells->sum, first_plane);
 
-    double unit_density = depositor->unit;
+    double unit_density = depositor->spreading.unit;
     for (size_t axis = 0; axis < dimensions; axis++)
-        unit_density /= depositor->table->period[axis] / (double)depositor->size;
+        unit_density /= depositor->table->period[axis] / (double)depositor->spreading.size;
     for (size_t i = 0; i < cell_count; i++)
         cells[i].density = (double)cells[i].sum * unit_density;
     return HSLAB_OK;
@@ -337,7 +223,7 @@ static enum hslab_status find_columns(struct depositor *depositor,
 static enum hslab_status start_grid(struct depositor *depositor, struct hslab_error *err)
 {
     const struct hslab_table *table = depositor->table;
-    const size_t size = depositor->size;
+    const size_t size = depositor->spreading.size;
     const size_t cells[] = {size, size, size};
     struct hslab_mesh *grid = &depositor->grid;
     if (hslab_mesh_start(grid, depositor->positions.dimensions, cells, false, err))
@@ -353,11 +239,12 @@ static enum hslab_status start_grid(struct depositor *depositor, struct hslab_er
         grid->periodic[axis] = true;
     }
 
+    depositor->spreading.dimensions = grid->dimensions;
     const size_t y_cells = (size_t)grid->levels[0].cells[1];
     const size_t z_cells = (size_t)grid->levels[0].cells[2];
-    depositor->slab_planes = hslab_min(hslab_ceil_div(SLAB_CELLS, y_cells * z_cells),
-                                       hslab_ceil_div(size, depositor->world->size));
-    const size_t slab_shape[] = {depositor->slab_planes, y_cells, z_cells};
+    depositor->spreading.slab_planes = hslab_min(hslab_ceil_div(SLAB_CELLS, y_cells * z_cells),
+                                                 hslab_ceil_div(size, depositor->world->size));
+    const size_t slab_shape[] = {depositor->spreading.slab_planes, y_cells, z_cells};
     hslab_array_cut_tiles(grid, slab_shape);
     return HSLAB_OK;
 }
@@ -395,8 +282,7 @@ static enum hslab_status create_depositor(struct hslab_pool *pool, struct deposi
         .pool = pool,
         .world = world,
         .table = table,
-        .size = params->size,
-        .reach = (size_t)params->scheme + 1,
+        .spreading = {.size = params->size, .reach = (size_t)params->scheme + 1},
         .own_rows = hslab_table_share(world, table),
         .weights = {.pool = pool},
         .grid = {.pool = pool, .name = table->name, .activity = "depositing"},
@@ -409,8 +295,8 @@ static enum hslab_status create_depositor(struct hslab_pool *pool, struct deposi
     if (!depositor->arrival_pool)
         return HSLAB_FAILED;
     const size_t rows = depositor->own_rows.end - depositor->own_rows.begin;
-    return HSLAB_BULK(pool, depositor->batch, MOST_REACH * BATCH, err) ||
-           HSLAB_BULK(pool, depositor->destinations, MOST_REACH * rows, err);
+    return HSLAB_BULK(pool, depositor->batch, HSLAB_MOST_REACH * BATCH, err) ||
+           HSLAB_BULK(pool, depositor->destinations, HSLAB_MOST_REACH * rows, err);
 }
 
 /* From the sums of the weights, choose the unit and give each field its note. Collective. */
@@ -424,14 +310,14 @@ static enum hslab_status choose_unit(struct depositor *depositor, struct hslab_e
                           depositor->table->name, sizes);
     int exponent;
     frexp(sizes, &exponent);
-    depositor->unit = ldexp(1, exponent - TOTAL_BITS);
+    depositor->spreading.unit = ldexp(1, exponent - TOTAL_BITS);
 
     struct hslab_mesh *grid = &depositor->grid;
     const struct hslab_box domain = hslab_mesh_domain(grid, 0);
     const double total = hslab_sum_value(&depositor->sums[WEIGHTS]);
     struct hslab_deposit_note note = {
         .cells = (double)hslab_box_volume(&domain),
-        .reach = depositor->reach,
+        .reach = depositor->spreading.reach,
         .shot_noise = hslab_sum_value(&depositor->sums[SQUARES]) / total / total,
     };
     for (size_t axis = 0; axis < grid->dimensions; axis++)
