@@ -1,6 +1,6 @@
 /* hslab alm: turn sky maps into harmonic coefficients, or gather those into one file. */
 #include "cli/sky_options.h"
-#include "format/native/alm_write.h"
+#include "format/sky/alm_write.h"
 
 struct settings {
     struct hslab_analysis_params params;

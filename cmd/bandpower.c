@@ -1,5 +1,5 @@
 /* hslab bandpower: decouple the spectra of masked skies into bandpowers. */
-#include "spectra/bandpower.h"
+#include "spectra/bandpower/bandpower.h"
 #include "cli/main.h"
 
 struct settings {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/main.h"
-#include "sky/harmonics.h"
+#include "sky/analysis/harmonics.h"
 
 #define HSLAB_ANALYSIS_OPTIONS(params)                                                             \
     {"lmax", HSLAB_OPTION_COUNT, "L", HSLAB_SETTING(params.lmax),                                  \

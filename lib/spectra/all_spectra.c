@@ -1,7 +1,7 @@
 /* The public way into pairs.c, for coefficients that a caller holds by m. */
 #include <stdlib.h>
 
-#include "spectra/pairs.h"
+#include "spectra/pairs/pairs.h"
 
 struct call {
     struct hslab_pool *pool;

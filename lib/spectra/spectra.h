@@ -1,7 +1,7 @@
 /* The nine spectra of a pair of sets. TE is T of the first with E of the second. */
 #pragma once
 
-#include "spectra/schedule.h"
+#include "spectra/pairs/schedule.h"
 
 enum hslab_spectrum {
     HSLAB_TT,

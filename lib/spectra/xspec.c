@@ -1,6 +1,6 @@
 #include "spectra/xspec.h"
 
-#include "format/native/spectra_write.h"
+#include "format/sky/spectra_write.h"
 
 const size_t *hslab_share_sets(struct hslab_pool *pool, size_t sets, size_t gangs,
                                struct hslab_error *err)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipe/output.h"
-#include "spectra/pairs.h"
+#include "spectra/pairs/pairs.h"
 
 /*
  * Each gang's first set, and then the number of sets, when they are shared out evenly. NULL on

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <zlib.h>
 
-#include "format/healpix/recognise.h"
+#include "format/fits/recognise.h"
 #include "kernel/kernel.h"
 #include "kernel/move.h"
 

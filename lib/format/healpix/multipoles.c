@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "format/fits/fits.h"
-#include "format/healpix/recognise.h"
+#include "format/fits/recognise.h"
 #include "format/text/cells.h"
 #include "format/text/text.h"
 #include "sky/healpix.h"

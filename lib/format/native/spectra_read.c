@@ -1,5 +1,5 @@
 /* A file of spectra as a table, with a row for each pair and multipole, or pair and bin of k. */
-#include "format/healpix/recognise.h"
+#include "format/fits/recognise.h"
 #include "spectra/spectra.h"
 
 enum spread { BY_PAIR, BY_BIN, BY_BOTH };

@@ -1,8 +1,8 @@
-#include "sky/harmonics.h"
+#include "sky/analysis/harmonics.h"
 
 #include "format/healpix/alm.h"
 #include "format/healpix/multipoles.h"
-#include "format/native/set_table.h"
+#include "format/sky/set_table.h"
 
 /* Only real conflicts count: what a file does not say agrees with anything. */
 static enum hslab_status check_together(const struct hslab_sky *sky, struct hslab_error *err)

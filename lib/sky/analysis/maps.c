@@ -1,5 +1,5 @@
 /* Maps, and then their distinct effective masks, through the transform in batches. */
-#include "sky/harmonics.h"
+#include "sky/analysis/harmonics.h"
 
 #include "format/healpix/multipoles.h"
 #include "pipe/sources.h"

@@ -1,4 +1,4 @@
-#include "spectra/schedule.h"
+#include "spectra/pairs/schedule.h"
 
 enum hslab_status hslab_schedule(struct hslab_pool *pool, struct hslab_pair **pairs, size_t *count,
                                  const size_t *first_set, size_t gangs, size_t gang,

@@ -1,4 +1,4 @@
-#include "format/healpix/recognise.h"
+#include "format/fits/recognise.h"
 
 bool hslab_file_is_fits(const struct hslab_file *file)
 {

@@ -1,7 +1,7 @@
-#include "format/native/alm_write.h"
+#include "format/sky/alm_write.h"
 
 #include "format/fits/write.h"
-#include "format/native/set_table.h"
+#include "format/sky/set_table.h"
 
 static enum hslab_status declare_hdf5(struct hslab_output *out, const struct hslab_sky *sky,
                                       size_t *first, struct hslab_error *err)

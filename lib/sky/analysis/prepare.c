@@ -1,4 +1,4 @@
-#include "sky/prepare.h"
+#include "sky/analysis/prepare.h"
 
 #include <math.h>
 

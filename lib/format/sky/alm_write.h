@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipe/output.h"
-#include "sky/harmonics.h"
+#include "sky/analysis/harmonics.h"
 
 /*
  * Write every set's coefficients: as hslab's HDF5 or, for one set, as HEALPix's FITS. Collective.

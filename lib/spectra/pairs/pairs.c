@@ -1,9 +1,9 @@
-#include "spectra/pairs.h"
+#include "spectra/pairs/pairs.h"
 
 #include <math.h>
 
 #include "par/threads.h"
-#include "spectra/gram.h"
+#include "spectra/pairs/gram.h"
 
 #define WINDOW_BYTES (64 * HSLAB_MIB) /* larger windows gain nothing */
 #define DELIVERED 32                  /* pairs that a rank finishes at a time */

@@ -1,11 +1,11 @@
-#include "spectra/bandpower.h"
+#include "spectra/bandpower/bandpower.h"
 
 #include "base/number.h"
 #include "format/healpix/multipoles.h"
-#include "format/native/set_table.h"
-#include "format/native/spectra_write.h"
+#include "format/sky/set_table.h"
+#include "format/sky/spectra_write.h"
 #include "sky/solve.h"
-#include "spectra/coupling.h"
+#include "spectra/bandpower/coupling.h"
 
 #define LOWEST_L 2
 

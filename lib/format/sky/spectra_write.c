@@ -1,6 +1,6 @@
-#include "format/native/spectra_write.h"
+#include "format/sky/spectra_write.h"
 
-#include "format/native/set_table.h"
+#include "format/sky/set_table.h"
 
 /* Datasets after the table of sets. */
 enum { FIRST, SECOND, ELL, EDGES };

@@ -1,7 +1,7 @@
 /* Getting every set's coefficients, and its masks', into the memory of the gang that holds it. */
 #pragma once
 
-#include "sky/prepare.h"
+#include "sky/analysis/prepare.h"
 
 #define HSLAB_DEFAULT SIZE_MAX
 

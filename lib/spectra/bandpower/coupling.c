@@ -1,4 +1,4 @@
-#include "spectra/coupling.h"
+#include "spectra/bandpower/coupling.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "format/native/set_table.h"
+#include "format/sky/set_table.h"
 
 #include "sky/healpix.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/fits/write.h"
-#include "sky/harmonics.h"
+#include "sky/analysis/harmonics.h"
 #include "spectra/spectra.h"
 
 /* Zero it but for the first five members. */

@@ -1,4 +1,4 @@
-#include "spectra/gram.h"
+#include "spectra/pairs/gram.h"
 
 #define ORDERS ((size_t)64) /* values of m packed at a time */
 #define STRIP 24            /* columns of one register tile */

@@ -2,7 +2,7 @@
 
 #include "format/healpix/alm.h"
 #include "format/healpix/map.h"
-#include "format/native/set_table.h"
+#include "format/sky/set_table.h"
 
 static enum hslab_status describe_map(struct hslab_pool *pool, const struct hslab_sky *sky,
                                       struct hslab_set *set, const struct hslab_fits *fits,

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "hslab.h"
-#include "sky/harmonics.h"
+#include "sky/analysis/harmonics.h"
 #include "spectra/spectra.h"
 
 /* The spectra of a choice that any pair of the sets has. */
