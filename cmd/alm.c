@@ -1,6 +1,8 @@
 /* hslab alm: turn sky maps into harmonic coefficients, or gather those into one file. */
 #include "cli/sky_options.h"
 #include "format/sky/alm_write.h"
+#include "format/sky/open.h"
+#include "sky/analysis/harmonics.h"
 
 struct settings {
     struct hslab_analysis_params params;
@@ -13,10 +15,20 @@ static const struct hslab_option options[] = {HSLAB_ANALYSIS_OPTIONS(params), {0
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    struct hslab_sky sky;
-    return hslab_agree(job->world, hslab_sky_open(job->pool, &sky, &job->input.manifest, err),
-                       err) ||
-           hslab_write_alm(job->output, &sky, &settings->params, job->memory, err);
+    struct hslab_sky input;
+    const enum hslab_status status =
+        hslab_sky_open(job->pool, &input, &job->input.manifest, err) ||
+        hslab_alm_check_output(job->request->shared.output, &input, err) ||
+        hslab_job_protect(job, settings->params.mask, err);
+    if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+
+    struct hslab_sky *analysed;
+    if (hslab_sky_harmonics(job->pool, &analysed, job->world, &input, &settings->params,
+                            job->memory, err))
+        return HSLAB_FAILED;
+    job->result = hslab_alm_result(analysed);
+    return HSLAB_OK;
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,8 @@
 /* hslab bandpower: decouple the spectra of masked skies into bandpowers. */
 #include "spectra/bandpower/bandpower.h"
 #include "cli/main.h"
+#include "format/sky/spectra_open.h"
+#include "format/sky/spectra_write.h"
 
 struct settings {
     struct hslab_bandpower_params params;
@@ -21,11 +23,36 @@ static const struct hslab_option options[] = {
     {0},
 };
 
+/* Any entry in the list of --beam may name a file, which the output must not replace. */
+static enum hslab_status protect_beams(struct hslab_job *job, const char *list,
+                                       struct hslab_error *err)
+{
+    struct hslab_names beams = {0};
+    if (list && hslab_names_split(job->pool, &beams, list, ',', err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < beams.count; i++) {
+        if (hslab_job_protect(job, beams.items[i], err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    return hslab_bandpower(job->output, job->input.manifest.sources->file, job->input.table,
-                           &settings->params, err);
+    struct hslab_file *file = job->input.manifest.sources[0].file;
+    struct hslab_spectra *input = NULL;
+    const enum hslab_status status =
+        hslab_pseudo_spectra_open(job->pool, &input, file, job->input.table, err) ||
+        protect_beams(job, settings->params.beams, err);
+    if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+
+    struct hslab_spectra *bandpowers;
+    if (hslab_bandpower(job->pool, &bandpowers, job->world, input, &settings->params, err))
+        return HSLAB_FAILED;
+    job->result = hslab_spectra_result(bandpowers);
+    return HSLAB_OK;
 }
 
 int main(int argc, char **argv)

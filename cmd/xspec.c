@@ -1,6 +1,10 @@
 /* hslab xspec: all auto- and cross-spectra of sky maps, harmonic coefficients or periodic grids. */
 #include "spectra/xspec.h"
 #include "cli/sky_options.h"
+#include "format/sky/open.h"
+#include "format/sky/spectra_write.h"
+#include "sky/analysis/harmonics.h"
+#include "spectra/pairs/schedule.h"
 #include "spectra/power.h"
 
 struct settings {
@@ -21,17 +25,19 @@ static const struct hslab_option options[] = {
     {0},
 };
 
-static enum hslab_status print_schedule(struct hslab_job *job, size_t sets, struct hslab_error *err)
+static enum hslab_status print_schedule(struct hslab_pool *pool, size_t sets, size_t gangs,
+                                        struct hslab_error *err)
 {
-    const struct settings *settings = job->settings;
-    const size_t *first_set = hslab_share_sets(job->pool, sets, settings->params.gangs, err);
-    if (!first_set)
+    size_t *first_set;
+    if (hslab_share_sets(pool, &first_set, sets, gangs, err))
         return HSLAB_FAILED;
+
     puts("gang\tfirst\tsecond");
-    for (size_t gang = 0; gang < hslab_min(settings->params.gangs, sets); gang++) {
+    const size_t gangs_with_sets = hslab_min(gangs, sets);
+    for (size_t gang = 0; gang < gangs_with_sets; gang++) {
         struct hslab_pair *pairs;
         size_t count;
-        if (hslab_schedule(job->pool, &pairs, &count, first_set, settings->params.gangs, gang, err))
+        if (hslab_schedule(pool, &pairs, &count, first_set, gangs, gang, err))
             return HSLAB_FAILED;
         for (size_t p = 0; p < count; p++)
             printf("%zu\t%zu\t%zu\n", gang, pairs[p].first, pairs[p].second);
@@ -39,22 +45,46 @@ static enum hslab_status print_schedule(struct hslab_job *job, size_t sets, stru
     return HSLAB_OK;
 }
 
-static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+static enum hslab_status run_on_sky(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    struct hslab_sky sky;
-    for (const struct hslab_option *o = options; job->input.mesh && o->name; o++)
-        if (hslab_job_given(job, o->name))
-            return hslab_fail(err, "%s: is a grid; --%s is for the sky", job->input.mesh->name,
-                              o->name);
-    if (job->input.mesh)
-        return hslab_power_spectra(job->output, job->input.mesh, job->memory, err);
-    if (hslab_agree(job->world, hslab_sky_open(job->pool, &sky, &job->input.manifest, err), err))
+    const struct hslab_world *world = job->world;
+    struct hslab_sky input;
+    enum hslab_status status = hslab_sky_open(job->pool, &input, &job->input.manifest, err) ||
+                               hslab_job_protect(job, settings->params.mask, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    if (settings->schedule)
-        return hslab_agree(job->world, !job->world->rank && print_schedule(job, sky.count, err),
-                           err);
-    return hslab_xspec(job->output, &sky, &settings->params, settings->choice, job->memory, err);
+
+    if (settings->schedule) {
+        if (world->rank == 0)
+            status = print_schedule(job->pool, input.count, settings->params.gangs, err);
+        return hslab_agree(world, status, err);
+    }
+
+    struct hslab_sky *analysed;
+    if (hslab_sky_harmonics(job->pool, &analysed, world, &input, &settings->params, job->memory,
+                            err))
+        return HSLAB_FAILED;
+    struct hslab_spectra *spectra;
+    if (hslab_xspec(job->pool, &spectra, world, analysed, settings->choice, job->memory, err))
+        return HSLAB_FAILED;
+    job->result = hslab_spectra_result(spectra);
+    return HSLAB_OK;
+}
+
+static enum hslab_status run_on_grid(struct hslab_job *job, struct hslab_error *err)
+{
+    struct hslab_mesh *grid = job->input.mesh;
+    for (const struct hslab_option *option = options; option->name; option++) {
+        if (hslab_job_given(job, option->name))
+            return hslab_fail(err, "%s: is a grid; --%s is for the sky", grid->name, option->name);
+    }
+    return hslab_power_spectra(job->output, grid, job->memory, err);
+}
+
+static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+{
+    return job->input.mesh ? run_on_grid(job, err) : run_on_sky(job, err);
 }
 
 static enum hslab_delivery choose_delivery(const struct hslab_request *request)

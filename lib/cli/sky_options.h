@@ -2,8 +2,9 @@
 #pragma once
 
 #include "cli/main.h"
-#include "sky/analysis/harmonics.h"
+#include "sky/analysis/params.h"
 
+/* Rows for a table of options. params is a struct hslab_analysis_params in the tool's settings. */
 #define HSLAB_ANALYSIS_OPTIONS(params)                                                             \
     {"lmax", HSLAB_OPTION_COUNT, "L", HSLAB_SETTING(params.lmax),                                  \
      "the highest multipole (3 nside - 1)"},                                                       \

@@ -2,6 +2,8 @@
 
 #include "kernel/move.h"
 
+#define VALUE_BYTES sizeof(struct hslab_complex)
+
 enum hslab_status hslab_layout_by_l(struct hslab_pool *pool, struct hslab_alm_layout *layout,
                                     const struct hslab_world *world, size_t lmax, size_t mmax,
                                     struct hslab_error *err)
@@ -9,6 +11,7 @@ enum hslab_status hslab_layout_by_l(struct hslab_pool *pool, struct hslab_alm_la
     *layout = (struct hslab_alm_layout){.lmax = lmax, .mmax = mmax};
     if (HSLAB_NEW(pool, layout->rows, lmax + 1, err))
         return HSLAB_FAILED;
+
     for (size_t l = world->rank; l <= lmax; l += world->size) {
         layout->rows[l] = layout->count;
         layout->count += hslab_alm_row(layout, l);
@@ -16,7 +19,13 @@ enum hslab_status hslab_layout_by_l(struct hslab_pool *pool, struct hslab_alm_la
     return HSLAB_OK;
 }
 
-/* Rows are grouped by the rank that holds them by l, so that transposing sends them as they lie. */
+/* How many coefficients of the row of l one of ranks has in a layout by m. */
+static size_t orders_on_rank(const struct hslab_alm_layout *layout, size_t l, size_t rank,
+                             size_t ranks)
+{
+    return hslab_round_robin_count(hslab_alm_row(layout, l), rank, ranks);
+}
+
 enum hslab_status hslab_layout_by_m(struct hslab_pool *pool, struct hslab_alm_layout *layout,
                                     const struct hslab_world *world, size_t lmax, size_t mmax,
                                     struct hslab_error *err)
@@ -24,13 +33,56 @@ enum hslab_status hslab_layout_by_m(struct hslab_pool *pool, struct hslab_alm_la
     *layout = (struct hslab_alm_layout){.lmax = lmax, .mmax = mmax};
     if (HSLAB_NEW(pool, layout->rows, lmax + 1, err))
         return HSLAB_FAILED;
-    for (size_t holder = 0; holder < world->size; holder++)
+
+    /* Rows are grouped by the rank that holds them by l, so a transpose sends them unpacked. */
+    for (size_t holder = 0; holder < world->size; holder++) {
         for (size_t l = holder; l <= lmax; l += world->size) {
             layout->rows[l] = layout->count;
-            layout->count +=
-                hslab_round_robin_count(hslab_alm_row(layout, l), world->rank, world->size);
+            layout->count += orders_on_rank(layout, l, world->rank, world->size);
         }
+    }
     return HSLAB_OK;
+}
+
+/* Divide a buffer into a span for each rank, to receive that rank's m of this rank's rows. */
+static void plan_receives(struct hslab_span *in, struct hslab_complex *buffer,
+                          const struct hslab_alm_layout *by_l, const struct hslab_world *world)
+{
+    for (size_t sender = 0; sender < world->size; sender++) {
+        size_t count = 0;
+        for (size_t l = world->rank; l <= by_l->lmax; l += world->size)
+            count += orders_on_rank(by_l, l, sender, world->size);
+        in[sender] = (struct hslab_span){.data = buffer, .bytes = count * VALUE_BYTES};
+        buffer += count;
+    }
+}
+
+/* Point a span at each rank's group of rows. The group of rank r starts with the row l = r. */
+static void plan_sends(struct hslab_span *out, struct hslab_complex *component,
+                       const struct hslab_alm_layout *by_m, size_t ranks)
+{
+    const size_t groups = hslab_min(ranks, by_m->lmax + 1);
+    for (size_t r = 0; r < groups; r++) {
+        const size_t begin = by_m->rows[r];
+        const size_t end = r + 1 < groups ? by_m->rows[r + 1] : by_m->count;
+        out[r] =
+            (struct hslab_span){.data = component + begin, .bytes = (end - begin) * VALUE_BYTES};
+    }
+}
+
+/* Put the values from one sender in their places in this rank's rows. */
+static void interleave(struct hslab_complex *component, const struct hslab_alm_layout *by_l,
+                       const struct hslab_world *world, size_t sender,
+                       const struct hslab_complex *values)
+{
+    for (size_t l = world->rank; l <= by_l->lmax; l += world->size) {
+        const size_t n = orders_on_rank(by_l, l, sender, world->size);
+        if (n == 0)
+            continue;
+        hslab_copy_strided(component + by_l->rows[l] + sender, world->size * VALUE_BYTES, values,
+                           VALUE_BYTES, n, VALUE_BYTES);
+        values += n;
+    }
 }
 
 enum hslab_status hslab_alm_transpose(const struct hslab_world *world, size_t count,
@@ -40,33 +92,23 @@ enum hslab_status hslab_alm_transpose(const struct hslab_world *world, size_t co
                                       struct hslab_complex *const *from, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const size_t ranks = world->size, lmax = by_l->lmax, size = sizeof **to;
-    struct hslab_complex *arrived = NULL;
-    struct hslab_span *out = NULL, *in = NULL;
-    if (hslab_agree(world,
-                    HSLAB_NEW(&local, out, ranks, err) || HSLAB_NEW(&local, in, ranks, err) ||
-                        HSLAB_BULK(&local, arrived, by_l->count, err),
-                    err))
+    struct hslab_span *out = NULL;
+    struct hslab_span *in = NULL;
+    struct hslab_complex *received = NULL;
+    const enum hslab_status status = HSLAB_NEW(&local, out, world->size, err) ||
+                                     HSLAB_NEW(&local, in, world->size, err) ||
+                                     HSLAB_BULK(&local, received, by_l->count, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    for (size_t r = 0, place = 0; r < ranks; place += in[r++].bytes / size) {
-        in[r].data = arrived + place;
-        for (size_t l = world->rank; l <= lmax; l += ranks)
-            in[r].bytes += hslab_round_robin_count(hslab_alm_row(by_l, l), r, ranks) * size;
-    }
+
+    plan_receives(in, received, by_l, world);
     for (size_t c = 0; c < count; c++) {
-        for (size_t r = 0; r < ranks && r <= lmax; r++) {
-            const size_t end = r + 1 < ranks && r < lmax ? by_m->rows[r + 1] : by_m->count;
-            out[r] = (struct hslab_span){from[c] + by_m->rows[r], (end - by_m->rows[r]) * size};
-        }
+        plan_sends(out, from[c], by_m, world->size);
         hslab_exchange_spans(world, out, in);
-        for (size_t r = 0; r < ranks; r++) {
-            const struct hslab_complex *next = r == world->rank ? out[r].data : in[r].data;
-            for (size_t l = world->rank; l <= lmax; l += ranks) {
-                const size_t n = hslab_round_robin_count(hslab_alm_row(by_l, l), r, ranks);
-                hslab_copy_strided(to[c] + by_l->rows[l] + (n ? r : 0), ranks * size, next, size, n,
-                                   size);
-                next += n;
-            }
+        for (size_t sender = 0; sender < world->size; sender++) {
+            /* The exchange does not copy what a rank sends to itself. */
+            const struct hslab_span *span = sender == world->rank ? &out[sender] : &in[sender];
+            interleave(to[c], by_l, world, sender, span->data);
         }
     }
     return HSLAB_OK;

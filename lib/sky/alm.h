@@ -1,6 +1,9 @@
 /*
- * How one component's harmonic coefficients are spread over ranks: as a row for each l, in order of
- * m. Transforms deal m out to ranks in turn, and spectra deal l; either way no sum crosses ranks.
+ * How the harmonic coefficients a_lm of one component are spread over ranks.
+ *
+ * Coefficients are stored as a row for each l, in order of m, from 0 to min(l, mmax). Transforms
+ * give each m to one rank ("by m") and spectra give each l to one rank ("by l"), both round-robin.
+ * Either way no sum crosses ranks, so results do not depend on how many ranks there are.
  */
 #pragma once
 
@@ -9,29 +12,52 @@
 
 struct hslab_alm_layout {
     size_t lmax, mmax;
-    size_t *rows; /* by l: where its row starts, if this rank has one */
+    size_t *rows; /* by l: where this rank's part of the row starts, if it has one */
     size_t count; /* of coefficients on this rank */
 };
 
-/* The length of the whole row of l. */
+/* The number of coefficients in the whole row of l. */
 static inline size_t hslab_alm_row(const struct hslab_alm_layout *layout, size_t l)
 {
     return hslab_min(l, layout->mmax) + 1;
 }
 
-/* Whole rows, of the l with l % ranks == rank. */
+/* The number of coefficients in a whole component. mmax is at most lmax. */
+static inline size_t hslab_alm_count(size_t lmax, size_t mmax)
+{
+    return (mmax + 1) * (mmax + 2) / 2 + (lmax - mmax) * (mmax + 1);
+}
+
+/* Where the row of l starts in a whole component. */
+static inline size_t hslab_alm_row_start(size_t l, size_t mmax)
+{
+    if (l == 0)
+        return 0;
+    return hslab_alm_count(l - 1, hslab_min(l - 1, mmax));
+}
+
+/* The lowest l, at or above from, that this rank holds in a layout by l. */
+static inline size_t hslab_first_own_l(const struct hslab_world *world, size_t from)
+{
+    return from + (world->rank + world->size - from % world->size) % world->size;
+}
+
+/* A layout in which this rank has the whole rows with l % ranks == rank. */
 HSLAB_NODISCARD enum hslab_status hslab_layout_by_l(struct hslab_pool *pool,
                                                     struct hslab_alm_layout *layout,
                                                     const struct hslab_world *world, size_t lmax,
                                                     size_t mmax, struct hslab_error *err);
 
-/* Of every row, the m with m % ranks == rank. On one rank, the two layouts are the same. */
+/*
+ * A layout in which this rank has the m with m % ranks == rank of every row. On one rank, the two
+ * layouts are the same.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_layout_by_m(struct hslab_pool *pool,
                                                     struct hslab_alm_layout *layout,
                                                     const struct hslab_world *world, size_t lmax,
                                                     size_t mmax, struct hslab_error *err);
 
-/* Move count components from a layout by m to one by l. Collective. */
+/* Copy count components from a layout by m to a layout by l. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_alm_transpose(const struct hslab_world *world, size_t count,
                                                       const struct hslab_alm_layout *by_l,
                                                       struct hslab_complex *const *to,

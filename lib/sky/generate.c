@@ -1,25 +1,37 @@
 #include "sky/generate.h"
 
+#include <math.h>
+
 #include "base/random.h"
-#include "format/fits/write.h"
-#include "format/healpix/multipoles.h"
 #include "sky/transform/transform.h"
 
-enum { TT, EE, BB, TE };
+/* TE^2 may pass TT EE by this factor: a full correlation does, when printed with few digits. */
+#define CORRELATION_SLACK 1.001
 
-struct painter {
-    struct hslab_fits_writer writer;
-    struct hslab_batch batch;
-    enum hslab_status status;
-    struct hslab_error *err;
+enum { TT, EE, BB, TE, SPECTRA }; /* the columns of the spectra */
+enum { T, E, B };                 /* the components */
+
+struct generator {
+    struct hslab_map map;
+    const struct hslab_world *world;
+    uint64_t seed;
+    size_t lmax;
+    struct hslab_multipoles spectra;
+    struct hslab_transform *transform;
+    struct hslab_batch batch; /* has the coefficients, by m */
+
+    /* While the map is streamed: where its rings go, and the first failure to take one. */
+    struct hslab_map_sink sink;
+    enum hslab_status sink_status;
+    struct hslab_error *sink_error;
 };
 
-static enum hslab_status power_law(struct hslab_pool *pool, struct hslab_multipoles *spectra,
-                                   size_t lmax, struct hslab_error *err)
+static enum hslab_status make_power_laws(struct hslab_pool *pool, struct hslab_multipoles *spectra,
+                                         size_t lmax, struct hslab_error *err)
 {
-    static const double amplitudes[] = {[TT] = 1, [EE] = 0.1, [BB] = 0.01, [TE] = 0.2};
-    *spectra = (struct hslab_multipoles){.count = HSLAB_LENGTH(amplitudes), .length = lmax + 1};
-    for (size_t c = 0; c < spectra->count; c++) {
+    static const double amplitudes[SPECTRA] = {[TT] = 1, [EE] = 0.1, [BB] = 0.01, [TE] = 0.2};
+    *spectra = (struct hslab_multipoles){.count = SPECTRA, .length = lmax + 1};
+    for (size_t c = 0; c < SPECTRA; c++) {
         if (HSLAB_NEW(pool, spectra->columns[c], lmax + 1, err))
             return HSLAB_FAILED;
         for (size_t l = 2; l <= lmax; l++)
@@ -28,120 +40,189 @@ static enum hslab_status power_law(struct hslab_pool *pool, struct hslab_multipo
     return HSLAB_OK;
 }
 
-static enum hslab_status get_spectra(struct hslab_pool *pool, struct hslab_multipoles *spectra,
-                                     const struct hslab_sky_recipe *recipe, size_t *lmax,
-                                     struct hslab_error *err)
+/* Whether the spectra at l are not a covariance, so that no sky has them. */
+static bool is_impossible(const struct hslab_multipoles *spectra, size_t l)
 {
-    *lmax = recipe->lmax == SIZE_MAX ? 2 * recipe->nside : recipe->lmax;
-    if (recipe->nside > HSLAB_MAX_NSIDE || *lmax > HSLAB_MAX_L)
-        return hslab_misuse(err, "--nside can be at most %zu, and --lmax %zu", HSLAB_MAX_NSIDE,
-                            HSLAB_MAX_L);
-    if (!recipe->spectrum)
-        return power_law(pool, spectra, *lmax, err);
-    if (hslab_multipoles_read(pool, spectra, recipe->spectrum, err))
-        return HSLAB_FAILED;
-    if (*lmax >= spectra->length && recipe->lmax != SIZE_MAX)
-        return hslab_fail(err, "%s: ends at l = %zu, but --lmax is %zu", recipe->spectrum,
-                          spectra->length - 1, *lmax);
-    *lmax = hslab_min(*lmax, spectra->length - 1);
-    for (size_t c = spectra->count; spectra->count > 1 && c <= TE; c++)
+    double *const *cl = spectra->columns;
+    if (cl[TT][l] < 0)
+        return true;
+    if (spectra->count == 1)
+        return false;
+    if (cl[EE][l] < 0 || cl[BB][l] < 0)
+        return true;
+    return cl[TE][l] * cl[TE][l] > CORRELATION_SLACK * cl[TT][l] * cl[EE][l];
+}
+
+/* Give polarised spectra all four columns, and check their values up to lmax. */
+static enum hslab_status complete_spectra(struct hslab_pool *pool, struct hslab_multipoles *spectra,
+                                          size_t lmax, struct hslab_error *err)
+{
+    const size_t needed = spectra->count > 1 ? SPECTRA : 1;
+    for (size_t c = spectra->count; c < needed; c++) {
         if (HSLAB_NEW(pool, spectra->columns[c], spectra->length, err))
             return HSLAB_FAILED;
-    for (size_t l = 0; l <= *lmax; l++) {
-        double *const *cl = spectra->columns;
-        /* The slack admits a full correlation that was printed with a few digits. */
-        if (cl[TT][l] < 0 ||
-            (spectra->count > 1 && (cl[EE][l] < 0 || cl[BB][l] < 0 ||
-                                    cl[TE][l] * cl[TE][l] > 1.001 * cl[TT][l] * cl[EE][l])))
+    }
+
+    for (size_t l = 0; l <= lmax; l++) {
+        if (is_impossible(spectra, l))
             return hslab_fail(
                 err, "%s: no sky has its spectra at l = %zu; the columns are TT, EE, BB, TE",
-                recipe->spectrum, l);
+                spectra->name, l);
     }
     return HSLAB_OK;
 }
 
-/* Draw the coefficients of one l and m, and store them at place. */
-static void draw(const struct hslab_batch *batch, size_t place,
-                 const struct hslab_multipoles *spectra, uint64_t seed, size_t l, size_t m)
+/* Set the generator's lmax and spectra. given may be NULL. */
+static enum hslab_status choose_spectra(struct hslab_pool *pool, struct generator *generator,
+                                        const struct hslab_multipoles *given,
+                                        const struct hslab_sky_recipe *recipe,
+                                        struct hslab_error *err)
 {
-    double *const *cl = spectra->columns;
-    const double t = sqrt(cl[TT][l]), shared = batch->count > 1 && t > 0 ? cl[TE][l] / t : 0;
-    for (size_t imaginary = 0; imaginary < 2; imaginary++) {
-        double unit[3] = {0};
-        for (size_t c = 0; c < batch->count && (m || !imaginary); c++)
-            unit[c] = hslab_random_normal(hslab_random(seed, c), 2 * (l * l + m) + imaginary) *
-                      (m ? M_SQRT1_2 : 1);
-        ((double *)&batch->alm[0][place])[imaginary] = t * unit[0];
-        if (batch->count == 1)
-            continue;
-        ((double *)&batch->alm[1][place])[imaginary] =
-            shared * unit[0] + sqrt(fmax(cl[EE][l] - shared * shared, 0)) * unit[1];
-        ((double *)&batch->alm[2][place])[imaginary] = sqrt(cl[BB][l]) * unit[2];
-    }
+    const bool lmax_given = recipe->lmax != SIZE_MAX;
+    generator->lmax = lmax_given ? recipe->lmax : 2 * recipe->nside;
+    if (recipe->nside > HSLAB_MAX_NSIDE || generator->lmax > HSLAB_MAX_L)
+        return hslab_misuse(err, "--nside can be at most %zu, and --lmax %zu", HSLAB_MAX_NSIDE,
+                            HSLAB_MAX_L);
+    if (!given)
+        return make_power_laws(pool, &generator->spectra, generator->lmax, err);
+
+    const size_t last_l = given->length - 1;
+    if (lmax_given && generator->lmax > last_l)
+        return hslab_fail(err, "%s: ends at l = %zu, but --lmax is %zu", given->name, last_l,
+                          generator->lmax);
+    generator->lmax = hslab_min(generator->lmax, last_l);
+    generator->spectra = *given;
+    return complete_spectra(pool, &generator->spectra, generator->lmax, err);
 }
 
-static void write_rings(void *context, struct hslab_ring *ring)
+/* A Gaussian coefficient of unit variance. Those with m = 0 are real. */
+static struct hslab_complex draw_unit(uint64_t seed, size_t component, size_t l, size_t m)
 {
-    struct painter *p = context;
-    const size_t n = ring->geometry.pixels, count = p->batch.count;
+    const uint64_t stream = hslab_random(seed, component);
+    const size_t counter = 2 * (l * l + m);
+    if (m == 0)
+        return (struct hslab_complex){.re = hslab_random_normal(stream, counter)};
+    return (struct hslab_complex){
+        .re = hslab_random_normal(stream, counter) * M_SQRT1_2,
+        .im = hslab_random_normal(stream, counter + 1) * M_SQRT1_2,
+    };
+}
+
+static struct hslab_complex scaled(double factor, struct hslab_complex value)
+{
+    return (struct hslab_complex){.re = factor * value.re, .im = factor * value.im};
+}
+
+/* Draw every component's coefficient for one l and m, and store it at index place. */
+static void draw_coefficients(struct generator *generator, size_t place, size_t l, size_t m)
+{
+    double *const *cl = generator->spectra.columns;
+    struct hslab_complex *const *alm = generator->batch.alm;
+    const double t_deviation = sqrt(cl[TT][l]);
+    const struct hslab_complex t = draw_unit(generator->seed, T, l, m);
+    alm[T][place] = scaled(t_deviation, t);
+    if (generator->batch.count == 1)
+        return;
+
+    /* E is a multiple of T's draw, which gives TE, plus a draw of its own for the rest of EE. */
+    const double shared = t_deviation > 0 ? cl[TE][l] / t_deviation : 0;
+    const double own = sqrt(fmax(cl[EE][l] - shared * shared, 0));
+    const struct hslab_complex e = draw_unit(generator->seed, E, l, m);
+    alm[E][place] = (struct hslab_complex){
+        .re = shared * t.re + own * e.re,
+        .im = shared * t.im + own * e.im,
+    };
+    alm[B][place] = scaled(sqrt(cl[BB][l]), draw_unit(generator->seed, B, l, m));
+}
+
+/* Pass a synthesised pair of rings to the sink. The transform calls this on any thread. */
+static void put_rings(void *context, struct hslab_ring *ring)
+{
+    struct generator *generator = context;
+    const size_t n = ring->geometry.pixels;
+    const size_t components = generator->batch.count;
     for (size_t side = 0; side < ring->geometry.rings; side++) {
-        for (size_t j = 0; j < n; j++)
-            for (size_t c = 0; c < count; c++)
-                ring->scratch[j * count + c] = side ? ring->pixels[c][j].im : ring->pixels[c][j].re;
+        for (size_t j = 0; j < n; j++) {
+            for (size_t c = 0; c < components; c++) {
+                const struct hslab_complex *both = &ring->pixels[c][j];
+                ring->scratch[j * components + c] = side == 0 ? both->re : both->im;
+            }
+        }
 #pragma omp critical
-        p->status = p->status || hslab_fits_write(&p->writer, 0, ring->geometry.first[side], n,
-                                                  ring->scratch, p->err);
+        if (generator->sink_status == HSLAB_OK)
+            generator->sink_status =
+                generator->sink.put(generator->sink.context, ring->geometry.first[side], n,
+                                    ring->scratch, generator->sink_error);
     }
 }
 
-static enum hslab_status declare(struct hslab_pool *pool, struct painter *p,
-                                 struct hslab_output *out, size_t nside, size_t coefficients,
-                                 struct hslab_error *err)
+/* Collective. */
+static enum hslab_status stream_map(struct hslab_map *map, struct hslab_map_sink sink,
+                                    struct hslab_error *err)
 {
-    static const char *const names[] = {"I_STOKES", "Q_STOKES", "U_STOKES"};
-    struct hslab_fits_writer *w = &p->writer;
-    for (size_t c = 0; c < p->batch.count; c++)
-        if (HSLAB_BULK(pool, p->batch.alm[c], coefficients, err))
-            return HSLAB_FAILED;
-    return hslab_fits_begin(w, out, HSLAB_SKY, err) ||
-           hslab_fits_table(w, names, p->batch.count, false, hslab_pixel_count(nside), err) ||
-           hslab_fits_text(w, "PIXTYPE", "HEALPIX", err) ||
-           hslab_fits_text(w, "ORDERING", "RING", err) ||
-           hslab_fits_count(w, "NSIDE", nside, err) ||
-           hslab_fits_text(w, "INDXSCHM", "IMPLICIT", err) ||
-           hslab_fits_text(w, "OBJECT", "FULLSKY", err) ||
-           hslab_fits_text(w, "POLCCONV", "COSMO", err);
+    struct generator *generator = map->state;
+    const struct hslab_world *world = generator->world;
+    const struct hslab_alm_layout *by_m = hslab_transform_layout(generator->transform);
+    for (size_t l = 0; l <= generator->lmax; l++) {
+        for (size_t m = world->rank; m <= l; m += world->size)
+            draw_coefficients(generator, by_m->rows[l] + m / world->size, l, m);
+    }
+
+    generator->sink = sink;
+    generator->sink_error = err;
+    if (hslab_synthesise(generator->transform, &generator->batch, err))
+        return HSLAB_FAILED;
+    return hslab_agree(world, generator->sink_status, err);
 }
 
-enum hslab_status hslab_generate_sky(struct hslab_output *out,
-                                     const struct hslab_sky_recipe *recipe, struct hslab_error *err)
+static enum hslab_status allocate_batch(struct hslab_pool *pool, struct generator *generator,
+                                        struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = out->world;
-    struct hslab_multipoles spectra;
-    struct hslab_transform *transform;
-    size_t lmax = 0;
-    if (hslab_ends_with(out->name, ".h5"))
-        return hslab_misuse(err, "%s: a map is written as FITS", out->name);
-    if (hslab_agree(world,
-                    hslab_output_protect_file(out, recipe->spectrum, err) ||
-                        get_spectra(&local, &spectra, recipe, &lmax, err),
-                    err) ||
-        hslab_transform_create(&local, &transform, world,
-                               &(struct hslab_transform_params){recipe->nside, lmax, lmax}, err))
+    generator->batch = (struct hslab_batch){
+        .count = generator->spectra.count > 1 ? HSLAB_SKY_COMPONENTS : 1,
+        .roles = {HSLAB_SCALAR, HSLAB_Q, HSLAB_U},
+        .visit = put_rings,
+        .context = generator,
+    };
+    const size_t coefficients = hslab_transform_layout(generator->transform)->count;
+    for (size_t c = 0; c < generator->batch.count; c++) {
+        if (HSLAB_BULK(pool, generator->batch.alm[c], coefficients, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_random_sky(struct hslab_pool *pool, struct hslab_map **map,
+                                   const struct hslab_world *world,
+                                   const struct hslab_multipoles *spectra,
+                                   const struct hslab_sky_recipe *recipe, struct hslab_error *err)
+{
+    struct generator *generator;
+    enum hslab_status status =
+        HSLAB_NEW(pool, generator, 1, err) || choose_spectra(pool, generator, spectra, recipe, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    const struct hslab_alm_layout *layout = hslab_transform_layout(transform);
-    struct painter p = {.batch = {spectra.count > 1 ? 3 : 1,
-                                  {HSLAB_SCALAR, HSLAB_Q, HSLAB_U},
-                                  .visit = write_rings,
-                                  .context = &p},
-                        .err = err};
-    if (hslab_agree(world, declare(&local, &p, out, recipe->nside, layout->count, err), err) ||
-        hslab_fits_fill(&p.writer, err))
+    generator->world = world;
+    generator->seed = recipe->seed;
+
+    const struct hslab_transform_params params = {
+        .nside = recipe->nside,
+        .lmax = generator->lmax,
+        .mmax = generator->lmax,
+    };
+    if (hslab_transform_create(pool, &generator->transform, world, &params, err))
         return HSLAB_FAILED;
-    for (size_t l = 0; l <= lmax; l++)
-        for (size_t m = world->rank; m <= l; m += world->size)
-            draw(&p.batch, layout->rows[l] + m / world->size, &spectra, recipe->seed, l, m);
-    return hslab_synthesise(transform, &p.batch, err) || hslab_agree(world, p.status, err) ||
-           hslab_fits_close(&p.writer, err);
+    status = allocate_batch(pool, generator, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    generator->map = (struct hslab_map){
+        .name = "the random sky",
+        .nside = recipe->nside,
+        .components = generator->batch.count,
+        .stream = stream_map,
+        .state = generator,
+    };
+    *map = &generator->map;
+    return HSLAB_OK;
 }

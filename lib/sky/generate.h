@@ -1,16 +1,33 @@
-/* Seeded Gaussian skies. */
+/*
+ * Seeded Gaussian skies. Each coefficient is drawn from a counter-based generator, by its l and m,
+ * so the map is the same on any number of ranks.
+ */
 #pragma once
 
-#include "pipe/output.h"
+#include "par/world.h"
+#include "sky/map.h"
+#include "sky/multipoles.h"
 
 struct hslab_sky_recipe {
     size_t nside;
-    size_t lmax;          /* or SIZE_MAX for 2 nside, or the spectrum's end if that is lower */
-    const char *spectrum; /* a table of C_l: TT, or TT EE BB TE; NULL for a power law */
+    size_t lmax;          /* or SIZE_MAX for 2 nside, or the spectra's end if that is lower */
+    const char *spectrum; /* TRANSITIONAL: the file that hslab_generate_sky() reads, or NULL */
     uint64_t seed;
 };
 
-/* Write a FITS map: of I for a spectrum of TT alone, else of I, Q and U. Collective. */
+/*
+ * Make a streamed map with the given C_l, whose columns are TT, EE, BB and TE. With TT alone the
+ * map is of I; otherwise it is of I, Q and U, and absent columns are 0. If spectra is NULL, all
+ * four are power laws. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_random_sky(struct hslab_pool *pool, struct hslab_map **map,
+                                                   const struct hslab_world *world,
+                                                   const struct hslab_multipoles *spectra,
+                                                   const struct hslab_sky_recipe *recipe,
+                                                   struct hslab_error *err);
+
+/* TRANSITIONAL: see cli/old_sky.c. */
+struct hslab_output;
 HSLAB_NODISCARD enum hslab_status hslab_generate_sky(struct hslab_output *out,
                                                      const struct hslab_sky_recipe *recipe,
                                                      struct hslab_error *err);

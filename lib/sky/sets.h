@@ -1,70 +1,96 @@
-/* Sets: the maps and harmonic coefficients that a tool is given, and what is known about each. */
+/*
+ * The input of the sky tools. A set is one observation of the sky: a map, or its harmonic
+ * coefficients, with its mask and beam. A sky is a list of sets.
+ *
+ * An opened sky only describes its sets. Bulk data comes through its reader (sky/reader.h), when
+ * the gang that needs it asks. hslab_sky_harmonics() returns an analysed sky, in which every set
+ * has its coefficients in memory.
+ */
 #pragma once
 
-#include "io/dataset.h"
-#include "io/hdf5/skeleton.h"
-#include "pipe/manifest.h"
 #include "sky/alm.h"
+#include "sky/gang.h"
+#include "sky/map.h"
 
+/* In place of the number of a mask: nothing is masked. */
 #define HSLAB_FULL_SKY SIZE_MAX
 
-/* Temperature and polarisation can have different masks, beams and pixel windows. */
+/* The parts of a set, temperature and polarisation, can have different masks and beams. */
 enum hslab_sky_part { HSLAB_T, HSLAB_P, HSLAB_PARTS };
 
-/* A set of 1, 2 or 3 components is T, or E and B, or all three. */
-static inline bool hslab_has_part(size_t components, size_t part)
+/* Whether a set with that many components has a part: 1 is T, 2 is E and B, and 3 is all. */
+static inline bool hslab_has_part(size_t components, enum hslab_sky_part part)
 {
     return part == HSLAB_T ? components != 2 : components > 1;
 }
 
-/* Rows of coefficients in memory, of which a rank has at least its own l. */
+/* Coefficients in memory: a_lm is components[c][rows[l] + m]. A rank has at least its own l. */
 struct hslab_coefficients {
-    const struct hslab_complex *components[3];
-    const size_t *rows; /* by l */
+    const struct hslab_complex *components[HSLAB_SKY_COMPONENTS];
+    const size_t *rows;
 };
+
+/* What a set's file holds. */
+enum hslab_set_form { HSLAB_MAP, HSLAB_COEFFICIENTS };
 
 struct hslab_set {
-    const char *name, *file;
-    enum hslab_set_form { HSLAB_MAP, HSLAB_FITS_ALM, HSLAB_HDF5_ALM } form;
+    const char *name; /* as results show it */
+    const char *file;
+    enum hslab_set_form form;
     size_t components;
-    size_t nside;      /* 0 if not known */
-    size_t lmax, mmax; /* that it has or, for a map, is given by default */
+    size_t nside;      /* or 0 if not known */
+    size_t lmax, mmax; /* of the file's coefficients; for a map, the defaults */
     char coordinates;  /* G, C or E, or 0 if not known */
-    const char *unit;  /* or NULL */
+    const char *unit;  /* or NULL if not known */
 
-    const char *mask_file, *beam_text; /* as the user gave them, or NULL */
-    size_t masks[HSLAB_PARTS];         /* among the sky's, or HSLAB_FULL_SKY */
-    const double *beams[HSLAB_PARTS];  /* by l, or NULL for none */
+    const char *mask_file;            /* as the user gave it, or NULL */
+    const char *beam_text;            /* a width or a file, as the user gave it, or NULL */
+    size_t masks[HSLAB_PARTS];        /* indices into the sky's masks, or HSLAB_FULL_SKY */
+    const double *beams[HSLAB_PARTS]; /* by l, or NULL for none */
 
-    struct hslab_dataset *stored; /* for HSLAB_HDF5_ALM */
-    struct hslab_coefficients alm;
+    void *stored;                  /* the reader's own note of where the coefficients are */
+    struct hslab_coefficients alm; /* in an analysed sky, on the gang that holds the set */
 };
 
-/* An effective mask: a mask file's weights, and 0 at a map's bad pixels. Sets share equal ones. */
+/*
+ * An effective mask: the weights of a mask file, but 0 at a map's bad pixels. Sets whose effective
+ * masks are equal share one. Its coefficients have one component, and every m.
+ */
 struct hslab_mask {
     size_t lmax;
-    size_t set, part; /* whose gang holds its coefficients; if not stored, where it comes from */
-    struct hslab_dataset *stored; /* or NULL if it comes from a map */
+    size_t set;               /* the first set that uses it, whose gang holds its coefficients */
+    enum hslab_sky_part part; /* the part of that set's map that it comes from, if not stored */
+    void *stored;             /* the reader's note of its coefficients; NULL if it is from a map */
     struct hslab_coefficients alm;
 };
 
 struct hslab_sky {
     struct hslab_pool *pool;
-    const char *fields; /* the columns of maps, or NULL */
+    const struct hslab_sky_reader *reader;
+    const char *fields; /* the columns of maps that the user chose, or NULL */
     struct hslab_set *sets;
     size_t count;
     struct hslab_mask *masks;
     size_t mask_count;
-    size_t lmax, mmax; /* of the results, once settled */
+
+    /* These are set in an analysed sky, and in the sky of a struct hslab_spectra. */
+    size_t lmax, mmax;      /* of every set's coefficients */
+    struct hslab_gang gang; /* says whose coefficients this rank has */
 };
 
-/* Describe every set in a manifest's sources, reading as little of them as their format allows. */
+/* Append a set or a mask. Pointers to the earlier ones may become invalid. */
+HSLAB_NODISCARD enum hslab_status hslab_sky_add_set(struct hslab_sky *sky, struct hslab_set set,
+                                                    struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_sky_add_mask(struct hslab_sky *sky, struct hslab_mask mask,
+                                                     struct hslab_error *err);
+
+/* Copy a sky and its lists of sets and masks. Names, beams and coefficients are shared. */
+HSLAB_NODISCARD enum hslab_status hslab_sky_copy(struct hslab_pool *pool, struct hslab_sky **copy,
+                                                 const struct hslab_sky *sky,
+                                                 struct hslab_error *err);
+
+/* TRANSITIONAL: include format/sky/open.h for this. */
+struct hslab_manifest;
 HSLAB_NODISCARD enum hslab_status hslab_sky_open(struct hslab_pool *pool, struct hslab_sky *sky,
                                                  const struct hslab_manifest *manifest,
                                                  struct hslab_error *err);
-
-/* The number of coefficients in a whole component. */
-static inline size_t hslab_alm_count(size_t lmax, size_t mmax)
-{
-    return (mmax + 1) * (mmax + 2) / 2 + (lmax - mmax) * (mmax + 1);
-}

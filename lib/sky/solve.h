@@ -4,9 +4,10 @@
 #include "base/size.h"
 
 /*
- * Replace an n by n matrix by its LU factors. Returns false if it is singular to working precision.
+ * Replace an n by n matrix, stored by rows, with its LU factors. pivots[k] is set to the row that
+ * step k swapped with row k. Returns false if the matrix is singular to working precision.
  */
 bool hslab_factorise(double *matrix, size_t *pivots, size_t n);
 
-/* Replace a right-hand side by the solution. */
+/* Replace the right-hand side x with the solution, given what hslab_factorise() left. */
 void hslab_solve(const double *factors, const size_t *pivots, size_t n, double *x);

@@ -1,39 +1,52 @@
 #include "spectra/xspec.h"
 
-#include "format/sky/spectra_write.h"
+#include "spectra/pairs/pairs.h"
+#include "spectra/pairs/schedule.h"
 
-const size_t *hslab_share_sets(struct hslab_pool *pool, size_t sets, size_t gangs,
-                               struct hslab_error *err)
+struct xspec {
+    struct hslab_spectra spectra;
+    struct hslab_pair_job job;
+};
+
+/* Collective. */
+static enum hslab_status stream_pairs(struct hslab_spectra *spectra, struct hslab_spectra_sink sink,
+                                      struct hslab_error *err)
 {
-    size_t *first_set;
-    if (HSLAB_NEW(pool, first_set, hslab_saturating_sum(gangs, 1), err))
-        return NULL;
-    for (size_t g = 0; g < gangs; g++)
-        first_set[g + 1] = hslab_share(sets, g, gangs).end;
-    return first_set;
+    const struct xspec *xspec = spectra->state;
+    return hslab_all_pairs(&xspec->job, sink, err);
 }
 
-enum hslab_status hslab_xspec(struct hslab_output *out, struct hslab_sky *sky,
-                              const struct hslab_analysis_params *params,
+enum hslab_status hslab_xspec(struct hslab_pool *pool, struct hslab_spectra **result,
+                              const struct hslab_world *world, const struct hslab_sky *sky,
                               enum hslab_spectra_choice choice, size_t memory,
                               struct hslab_error *err)
 {
-    const struct hslab_world *world = out->world;
-    struct hslab_spectra_writer writer = {out, sky,
-                                          hslab_choose_spectra(choice, sky->sets, sky->count)};
-    struct hslab_gang gang;
-    const size_t *first_set;
-    if (hslab_agree(world, hslab_output_protect_file(out, params->mask, err), err) ||
-        hslab_sky_harmonics(sky, &gang, world, params, memory, err) ||
-        hslab_agree(world,
-                    HSLAB_CHECK_POINTER(
-                        first_set = hslab_share_sets(sky->pool, sky->count, gang.count, err)),
-                    err))
+    struct xspec *xspec;
+    size_t *first_set = NULL;
+    const enum hslab_status status =
+        HSLAB_NEW(pool, xspec, 1, err) ||
+        hslab_share_sets(pool, &first_set, sky->count, sky->gang.count, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    const struct hslab_pair_job job = {&gang,     first_set,           sky->sets,
-                                       sky->lmax, sky->mmax,           writer.spectra,
-                                       memory,    hslab_spectra_write, &writer};
-    writer.length = sky->lmax + 1;
-    return hslab_spectra_begin(&writer, &gang, err) || hslab_all_pairs(&job, err) ||
-           hslab_spectra_end(&writer, err);
+
+    const struct hslab_spectrum_list kinds = hslab_choose_spectra(choice, sky->sets, sky->count);
+    xspec->job = (struct hslab_pair_job){
+        .gang = &sky->gang,
+        .first_set = first_set,
+        .sets = sky->sets,
+        .lmax = sky->lmax,
+        .mmax = sky->mmax,
+        .kinds = kinds,
+        .memory = memory,
+    };
+    xspec->spectra = (struct hslab_spectra){
+        .name = "the spectra",
+        .sky = sky,
+        .kinds = kinds,
+        .length = sky->lmax + 1,
+        .stream = stream_pairs,
+        .state = xspec,
+    };
+    *result = &xspec->spectra;
+    return HSLAB_OK;
 }

@@ -1,18 +1,15 @@
 /* All the auto- and cross-spectra of a sky's sets. */
 #pragma once
 
-#include "pipe/output.h"
-#include "spectra/pairs/pairs.h"
+#include "spectra/spectra.h"
 
 /*
- * Each gang's first set, and then the number of sets, when they are shared out evenly. NULL on
- * failure.
+ * Make the streamed spectra of an analysed sky, which has to last as long as they do. memory
+ * bounds the coefficients that gangs send to each other at a time. Collective.
  */
-HSLAB_NODISCARD const size_t *hslab_share_sets(struct hslab_pool *pool, size_t sets, size_t gangs,
-                                               struct hslab_error *err);
-
-/* Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_xspec(struct hslab_output *out, struct hslab_sky *sky,
-                                              const struct hslab_analysis_params *params,
+HSLAB_NODISCARD enum hslab_status hslab_xspec(struct hslab_pool *pool,
+                                              struct hslab_spectra **result,
+                                              const struct hslab_world *world,
+                                              const struct hslab_sky *sky,
                                               enum hslab_spectra_choice choice, size_t memory,
                                               struct hslab_error *err);

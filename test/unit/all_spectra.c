@@ -1,78 +1,154 @@
-/* hslab_all_spectra(), through the public interface alone. */
+/* hslab_all_spectra(), through the public interface alone, against a direct sum. */
 #include "check.h"
 
 #define LMAX ((size_t)70)
 #define MMAX ((size_t)66)
+#define FIELDS "TEB"
+#define COMPONENTS ((size_t)3)
+
+enum part { REAL, IMAGINARY };
 
 /* Small integers, so that sums are exact in any order. */
-static double coefficient(size_t set, size_t field, size_t l, size_t m, size_t imaginary)
+static double coefficient(size_t set, size_t field, size_t l, size_t m, enum part part)
 {
-    return (double)(hslab_random(hslab_random(set, field), 2 * (l * l + m) + imaginary) % 19) - 9;
+    const uint64_t bits = hslab_random(hslab_random(set, field), 2 * (l * l + m) + part);
+    return (double)(bits % 19) - 9;
 }
 
-static double spectrum(size_t first, size_t second, const char *name, size_t l)
+static size_t field_index(char letter)
 {
-    static const char fields[] = "TEB";
-    const size_t a = (size_t)(strchr(fields, name[0]) - fields),
-                 b = (size_t)(strchr(fields, name[1]) - fields);
+    return strcspn(FIELDS, (char[]){letter, '\0'});
+}
+
+/* The spectrum with a name, such as "TE", of two sets at one l. */
+static double expected_spectrum(size_t first, size_t second, const char *name, size_t l)
+{
+    const size_t a = field_index(name[0]);
+    const size_t b = field_index(name[1]);
     double sum = 0;
-    for (size_t m = 0; m <= hslab_min(l, MMAX); m++)
-        for (size_t i = 0; i < 2; i++)
-            sum += (m ? 2 : 1) * coefficient(first, a, l, m, i) * coefficient(second, b, l, m, i);
+    for (size_t m = 0; m <= hslab_min(l, MMAX); m++) {
+        const double copies = m == 0 ? 1 : 2; /* m and -m */
+        for (enum part part = REAL; part <= IMAGINARY; part++)
+            sum += copies * coefficient(first, a, l, m, part) * coefficient(second, b, l, m, part);
+    }
     return sum / (double)(2 * l + 1);
 }
 
-/* Gangs hold 10, 0, 1, 10 ... sets, and each m goes to a random rank of its gang, highest first. */
-static size_t fill_request(struct hslab_spectra_request *r, size_t rank, size_t ranks)
+/* Gangs are unequal, and some are empty: they hold 10, 0, 1, 10 ... sets. */
+static size_t sets_in_gang(size_t gang)
 {
-    static const size_t set_counts[] = {10, 0, 1};
-    size_t *m_values = room(MMAX + 1, sizeof *m_values), first_set = 0, total = 0;
-    struct hslab_range gang = {0, 1};
-    for (size_t g = 0; g < r->gangs; total += set_counts[g++ % 3])
-        if (hslab_share(ranks, g, r->gangs).begin <= rank) {
-            gang = hslab_share(ranks, g, r->gangs);
-            first_set = total;
-            r->sets = set_counts[g % 3];
-        }
-    for (size_t m = MMAX + 1; m--;)
-        if (gang.begin + hslab_random(7, m) % (gang.end - gang.begin) == rank)
-            m_values[r->m_count++] = m;
-    double *alm = room(r->sets * 3 * r->m_count * (LMAX + 1), 2 * sizeof *alm);
-    r->alm = alm;
-    r->m_values = m_values;
-    for (size_t k = 0; k < 3 * r->sets; k++)
-        for (size_t i = 0; i < r->m_count; i++)
-            for (size_t n = 2 * m_values[i]; n < 2 * (LMAX + 1); n++)
-                *alm++ = coefficient(first_set + k / 3, k % 3, n / 2, m_values[i], n % 2);
+    static const size_t counts[] = {10, 0, 1};
+    return counts[gang % HSLAB_LENGTH(counts)];
+}
+
+static size_t sets_before_gang(size_t gang)
+{
+    size_t total = 0;
+    for (size_t g = 0; g < gang; g++)
+        total += sets_in_gang(g);
     return total;
+}
+
+/* Give each m to a random rank of the gang, and list this rank's from the highest down. */
+static void choose_orders(struct hslab_spectra_request *request, struct hslab_range gang_ranks,
+                          size_t rank)
+{
+    size_t *m_values = room(MMAX + 1, sizeof *m_values);
+    for (size_t i = 0; i <= MMAX; i++) {
+        const size_t m = MMAX - i;
+        const size_t holder =
+            gang_ranks.begin + hslab_random(7, m) % (gang_ranks.end - gang_ranks.begin);
+        if (holder == rank)
+            m_values[request->m_count++] = m;
+    }
+    request->m_values = m_values;
+}
+
+static void fill_coefficients(struct hslab_spectra_request *request, size_t first_set)
+{
+    const size_t most = request->sets * COMPONENTS * request->m_count * (LMAX + 1);
+    double *next = room(most, 2 * sizeof *next);
+    request->alm = next;
+    for (size_t set = first_set; set < first_set + request->sets; set++) {
+        for (size_t field = 0; field < COMPONENTS; field++) {
+            for (size_t i = 0; i < request->m_count; i++) {
+                const size_t m = request->m_values[i];
+                for (size_t l = m; l <= LMAX; l++) {
+                    *next++ = coefficient(set, field, l, m, REAL);
+                    *next++ = coefficient(set, field, l, m, IMAGINARY);
+                }
+            }
+        }
+    }
+}
+
+static struct hslab_spectra_request make_request(size_t gangs, size_t rank, size_t ranks)
+{
+    size_t gang = 0;
+    while (hslab_share(ranks, gang, gangs).end <= rank)
+        gang++;
+
+    struct hslab_spectra_request request = {
+        .lmax = LMAX,
+        .mmax = MMAX,
+        .components = COMPONENTS,
+        .gangs = gangs,
+        .spectra = HSLAB_SPECTRA_ALL,
+        .sets = sets_in_gang(gang),
+        .memory = gangs % 2 == 1 ? 0 : 100000, /* the default, or little enough for many windows */
+    };
+    choose_orders(&request, hslab_share(ranks, gang, gangs), rank);
+    fill_coefficients(&request, sets_before_gang(gang));
+    return request;
+}
+
+static void check_values(const struct hslab_spectra_result *result)
+{
+    for (size_t p = 0; p < result->pairs; p++) {
+        for (size_t s = 0; s < result->spectra; s++) {
+            const double *cl = result->cl + (p * result->spectra + s) * (LMAX + 1);
+            for (size_t l = 0; l <= LMAX; l++) {
+                const double expected =
+                    expected_spectrum(result->first[p], result->second[p], result->names[s], l);
+                CHECK(fabs(cl[l] - expected) <= 4e-16 * fabs(expected));
+            }
+        }
+    }
+}
+
+/* Every pair with first <= second is on exactly one rank. Collective. */
+static void check_pairs(const struct hslab_spectra_result *result, size_t sets)
+{
+    int *mine = room(sets * sets, sizeof *mine);
+    int *all = room(sets * sets, sizeof *all);
+    for (size_t p = 0; p < result->pairs; p++)
+        mine[result->first[p] * sets + result->second[p]]++;
+    MPI_Allreduce(mine, all, (int)(sets * sets), MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+
+    for (size_t first = 0; first < sets; first++) {
+        for (size_t second = 0; second < sets; second++) {
+            const int expected = first <= second ? 1 : 0;
+            CHECK(all[first * sets + second] == expected);
+        }
+    }
 }
 
 static void test_gangs(size_t gangs, size_t rank, size_t ranks)
 {
-    struct hslab_spectra_request request = {
-        LMAX, MMAX, 3, gangs, HSLAB_SPECTRA_ALL, .memory = gangs % 2 ? 0 : 100000};
+    struct hslab_spectra_request request = make_request(gangs, rank, ranks);
     struct hslab_spectra_result result;
-    const size_t sets = fill_request(&request, rank, ranks);
-    int *mine = room(sets * sets, sizeof *mine), *all = room(sets * sets, sizeof *all);
-    CHECK(!hslab_all_spectra(MPI_COMM_WORLD, &request, &result, &err) && result.spectra == 9);
-    const double *cl = result.cl;
-    for (size_t p = 0; p < result.pairs; p++) {
-        mine[result.first[p] * sets + result.second[p]]++;
-        for (size_t s = 0; s < result.spectra; s++)
-            for (size_t l = 0; l <= LMAX; l++) {
-                const double expected =
-                    spectrum(result.first[p], result.second[p], result.names[s], l);
-                CHECK(fabs(*cl++ - expected) <= 4e-16 * fabs(expected));
-            }
-    }
+    CHECK(hslab_all_spectra(MPI_COMM_WORLD, &request, &result, &err) == HSLAB_OK);
+    CHECK(result.spectra == 9);
+    check_values(&result);
+    check_pairs(&result, sets_before_gang(gangs));
     hslab_spectra_result_free(&result);
-    MPI_Allreduce(mine, all, (int)(sets * sets), MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-    for (size_t i = 0; i < sets * sets; i++)
-        CHECK(all[i] == (i / sets <= i % sets));
 
-    request.m_count -= !rank;
-    CHECK(hslab_all_spectra(MPI_COMM_WORLD, &request, &result, &err) &&
-          strstr(err.text, "0 times, not once") && !result.cl);
+    /* If one rank leaves out an m, all ranks fail. */
+    if (rank == 0)
+        request.m_count--;
+    CHECK(hslab_all_spectra(MPI_COMM_WORLD, &request, &result, &err) == HSLAB_FAILED);
+    CHECK(strstr(err.text, "0 times, not once") != NULL);
+    CHECK(result.cl == NULL);
 }
 
 int main(void)

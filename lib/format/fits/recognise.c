@@ -7,24 +7,14 @@ bool hslab_file_is_fits(const struct hslab_file *file)
     return hslab_file_starts_with(file, HSLAB_FITS_SIGNATURE);
 }
 
-static enum hslab_match recognise_fits(const struct hslab_evidence *evidence)
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
     return hslab_file_is_fits(evidence->file) ? HSLAB_MATCH_SIGNATURE : HSLAB_NO_MATCH;
 }
 
-static enum hslab_match recognise_alm(const struct hslab_evidence *evidence)
-{
-    return hslab_match_written(evidence, "alm");
-}
-
+/* format/sky/open.c opens these files. */
 const struct hslab_format hslab_fits_format = {
     .name = "fits",
     .kind = HSLAB_SKY,
-    .recognise = recognise_fits,
-};
-
-const struct hslab_format hslab_alm_format = {
-    .name = "alm",
-    .kind = HSLAB_SKY,
-    .recognise = recognise_alm,
+    .recognise = recognise,
 };

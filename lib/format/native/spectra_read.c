@@ -1,17 +1,26 @@
-/* A file of spectra as a table, with a row for each pair and multipole, or pair and bin of k. */
-#include "format/fits/recognise.h"
+/*
+ * hslab's files of spectra, read as tables. There is a row for each pair and bin, where a bin is a
+ * multipole, a band of multipoles or a shell of k. The file stores what belongs to a pair or to a
+ * bin only once, and the table repeats it. See hslab-formats(5).
+ */
+#include "format/format.h"
 #include "spectra/spectra.h"
 
-enum spread { BY_PAIR, BY_BIN, BY_BOTH };
+/* first, second, ell and every kind of spectrum; P(k) has fewer. */
+#define MOST_COLUMNS (3 + HSLAB_SPECTRUM_KINDS)
 
-/* All values have 8 bytes. */
+/* The axes of a dataset. */
+enum axes { BY_PAIR, BY_BIN, BY_PAIR_AND_BIN };
+
+struct stored_column {
+    const uint64_t *values; /* every type in these files has 8 bytes */
+    enum axes axes;
+};
+
 struct reader {
     struct hslab_file *file;
-    size_t shape[2]; /* pairs and bins; HSLAB_ANY until a dataset shows them */
-    struct {
-        const uint64_t *values;
-        enum spread spread;
-    } columns[3 + HSLAB_SPECTRUM_KINDS];
+    size_t pairs, bins; /* HSLAB_ANY until a dataset shows how many there are */
+    struct stored_column columns[MOST_COLUMNS];
 };
 
 static enum hslab_status read_rows(struct hslab_table *table, size_t index, size_t first, size_t n,
@@ -19,83 +28,111 @@ static enum hslab_status read_rows(struct hslab_table *table, size_t index, size
 {
     (void)err;
     const struct reader *reader = table->reader;
-    const enum spread spread = reader->columns[index].spread;
-    if (spread == BY_BOTH)
-        *values = reader->columns[index].values + first;
-    for (size_t row = first; spread != BY_BOTH && row < first + n; row++)
-        ((uint64_t *)buffer)[row - first] =
-            reader->columns[index]
-                .values[spread == BY_BIN ? row % reader->shape[1] : row / reader->shape[1]];
+    const struct stored_column *column = &reader->columns[index];
+    if (column->axes == BY_PAIR_AND_BIN) {
+        *values = column->values + first;
+        return HSLAB_OK;
+    }
+
+    uint64_t *repeated = buffer;
+    for (size_t i = 0; i < n; i++) {
+        const size_t row = first + i;
+        const size_t place = column->axes == BY_BIN ? row % reader->bins : row / reader->bins;
+        repeated[i] = column->values[place];
+    }
+    *values = repeated;
     return HSLAB_OK;
 }
 
-static enum hslab_status add(struct hslab_table *table, const char *name, struct hslab_type type,
-                             enum spread spread, struct hslab_error *err)
+/* Load a dataset, and add it as a column. Its shape has to agree with the earlier ones. */
+static enum hslab_status add_column(struct hslab_table *table, const char *name,
+                                    struct hslab_type type, enum axes axes, struct hslab_error *err)
 {
     struct reader *reader = table->reader;
-    size_t *shape = reader->shape + (spread == BY_BIN);
+    size_t *first_extent = axes == BY_BIN ? &reader->bins : &reader->pairs;
+    const size_t shape[] = {*first_extent, reader->bins};
+    const size_t rank = axes == BY_PAIR_AND_BIN ? 2 : 1;
     struct hslab_dataset *dataset;
     const void *values;
-    if (hslab_dataset_expect(table->pool, &dataset, reader->file, name, type,
-                             spread == BY_BOTH ? 2 : 1, shape, err) ||
+    if (hslab_dataset_expect(table->pool, &dataset, reader->file, name, type, rank, shape, err) ||
         hslab_dataset_load(table->pool, &values, dataset, err))
         return HSLAB_FAILED;
-    shape[0] = dataset->shape[0];
-    reader->columns[table->column_count].values = values;
-    reader->columns[table->column_count].spread = spread;
-    table->rows = hslab_saturating_product(reader->shape[0], reader->shape[1]);
+
+    *first_extent = dataset->shape[0];
+    table->rows = hslab_saturating_product(reader->pairs, reader->bins);
+    reader->columns[table->column_count] = (struct stored_column){.values = values, .axes = axes};
     return hslab_table_add(table, hslab_column(name, type, 1), err);
 }
 
-static enum hslab_status start(struct hslab_table *table, const struct hslab_manifest *manifest,
-                               struct hslab_error *err)
+/* Give a table its reader, and the two columns that name the sets of each pair. */
+static enum hslab_status start_table(struct hslab_table *table,
+                                     const struct hslab_manifest *manifest, struct hslab_error *err)
 {
     struct reader *reader;
     if (hslab_sources_single(manifest, err) || HSLAB_NEW(table->pool, reader, 1, err))
         return HSLAB_FAILED;
-    *reader = (struct reader){manifest->sources->file, {HSLAB_ANY, HSLAB_ANY}};
+    *reader =
+        (struct reader){.file = manifest->sources[0].file, .pairs = HSLAB_ANY, .bins = HSLAB_ANY};
     table->reader = reader;
     table->read = read_rows;
-    return add(table, "first", HSLAB_I64, BY_PAIR, err) ||
-           add(table, "second", HSLAB_I64, BY_PAIR, err);
+    return add_column(table, "first", HSLAB_I64, BY_PAIR, err) ||
+           add_column(table, "second", HSLAB_I64, BY_PAIR, err);
+}
+
+static enum hslab_status find_dataset(struct hslab_file *file, const char *name, bool *exists,
+                                      struct hslab_error *err)
+{
+    hid_t id;
+    if (hslab_file_hdf5(file, &id, err))
+        return HSLAB_FAILED;
+    *exists = H5Lexists(id, name, H5P_DEFAULT) > 0;
+    return HSLAB_OK;
 }
 
 static enum hslab_status open_spectra(struct hslab_table *table, struct hslab_manifest *manifest,
                                       struct hslab_error *err)
 {
     struct hslab_file *file = manifest->sources[0].file;
-    hid_t id;
-    if (start(table, manifest, err) || hslab_file_hdf5(file, &id, err) ||
-        add(table, "ell", H5Lexists(id, "edges", H5P_DEFAULT) > 0 ? HSLAB_F64 : HSLAB_I64, BY_BIN,
-            err))
+    bool has_bands;
+    if (start_table(table, manifest, err) || find_dataset(file, "edges", &has_bands, err))
         return HSLAB_FAILED;
-    for (size_t s = 0; s < HSLAB_SPECTRUM_KINDS; s++)
-        if (hslab_file_hdf5(file, &id, err) ||
-            (H5Lexists(id, hslab_spectrum_names[s], H5P_DEFAULT) > 0 &&
-             add(table, hslab_spectrum_names[s], HSLAB_F64, BY_BOTH, err)))
+    if (add_column(table, "ell", has_bands ? HSLAB_F64 : HSLAB_I64, BY_BIN, err))
+        return HSLAB_FAILED;
+
+    for (size_t kind = 0; kind < HSLAB_SPECTRUM_KINDS; kind++) {
+        const char *name = hslab_spectrum_names[kind];
+        bool exists;
+        if (find_dataset(file, name, &exists, err))
             return HSLAB_FAILED;
+        if (exists && add_column(table, name, HSLAB_F64, BY_PAIR_AND_BIN, err))
+            return HSLAB_FAILED;
+    }
     return HSLAB_OK;
 }
 
-static enum hslab_match recognise(const struct hslab_evidence *evidence)
+static enum hslab_match recognise_spectra(const struct hslab_evidence *evidence)
 {
     return hslab_match_written(evidence, "spectra");
 }
 
+/* Angular spectra and bandpowers. */
 const struct hslab_format hslab_spectra_format = {
     .name = "spectra",
     .kind = HSLAB_SPECTRA,
-    .recognise = recognise,
+    .recognise = recognise_spectra,
     .open_table = open_spectra,
 };
 
 static enum hslab_status open_power(struct hslab_table *table, struct hslab_manifest *manifest,
                                     struct hslab_error *err)
 {
-    return start(table, manifest, err) || add(table, "k", HSLAB_F64, BY_BIN, err) ||
-           add(table, "modes", HSLAB_I64, BY_BIN, err) ||
-           add(table, "P", HSLAB_F64, BY_BOTH, err) ||
-           add(table, "shot_noise", HSLAB_F64, BY_PAIR, err);
+    if (start_table(table, manifest, err))
+        return HSLAB_FAILED;
+    if (add_column(table, "k", HSLAB_F64, BY_BIN, err) ||
+        add_column(table, "modes", HSLAB_I64, BY_BIN, err))
+        return HSLAB_FAILED;
+    return add_column(table, "P", HSLAB_F64, BY_PAIR_AND_BIN, err) ||
+           add_column(table, "shot_noise", HSLAB_F64, BY_PAIR, err);
 }
 
 static enum hslab_match recognise_power(const struct hslab_evidence *evidence)
@@ -103,6 +140,7 @@ static enum hslab_match recognise_power(const struct hslab_evidence *evidence)
     return hslab_match_written(evidence, "power");
 }
 
+/* P(k) of periodic grids. */
 const struct hslab_format hslab_power_format = {
     .name = "power",
     .kind = HSLAB_SPECTRA,

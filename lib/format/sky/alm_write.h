@@ -1,12 +1,19 @@
-/* Writing sets of coefficients. */
+/*
+ * The writer of coefficients. It writes HEALPix's FITS if the output's name asks for that, and
+ * otherwise hslab's HDF5, which also keeps masks and beams. See hslab-formats(5).
+ */
 #pragma once
 
-#include "pipe/output.h"
-#include "sky/analysis/harmonics.h"
+#include "pipe/result.h"
+#include "sky/sets.h"
 
 /*
- * Write every set's coefficients: as hslab's HDF5 or, for one set, as HEALPix's FITS. Collective.
+ * Fail if a sky's coefficients cannot be written under a name, which is NULL for a scratch file.
+ * The writer checks this too; a tool calls it to refuse before the work is done.
  */
-HSLAB_NODISCARD enum hslab_status hslab_write_alm(struct hslab_output *out, struct hslab_sky *sky,
-                                                  const struct hslab_analysis_params *params,
-                                                  size_t memory, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_alm_check_output(const char *name,
+                                                         const struct hslab_sky *sky,
+                                                         struct hslab_error *err);
+
+/* The result for an analysed sky. */
+struct hslab_result hslab_alm_result(struct hslab_sky *sky);

@@ -1,8 +1,25 @@
 #include "format/sky/set_table.h"
 
-#include "sky/healpix.h"
+#include "format/sky/alm_dataset.h"
 
-enum { NAMES, COMPONENTS, NSIDE, COORDINATES, MASK, BEAM, FIRST_MASK };
+/* The datasets with a row for each set. When a file is written, the masks are numbered after them.
+ */
+enum { NAMES, COMPONENTS, NSIDE, COORDINATES, MASK, BEAM, COLUMNS };
+
+/* The axes of a column are the first few of: set, part and l. */
+static const struct {
+    const char *path;
+    enum hslab_class kind;
+    size_t size; /* of a value; for names, that of the longest */
+    size_t rank;
+} columns[COLUMNS] = {
+    [NAMES] = {.path = "/names", .kind = HSLAB_STRING, .rank = 1},
+    [COMPONENTS] = {.path = "/sets/components", .kind = HSLAB_INT, .size = 8, .rank = 1},
+    [NSIDE] = {.path = "/sets/nside", .kind = HSLAB_INT, .size = 8, .rank = 1},
+    [COORDINATES] = {.path = "/sets/coordinates", .kind = HSLAB_STRING, .size = 1, .rank = 1},
+    [MASK] = {.path = "/sets/mask", .kind = HSLAB_INT, .size = 8, .rank = 2},
+    [BEAM] = {.path = "/sets/beam", .kind = HSLAB_FLOAT, .size = 8, .rank = 3},
+};
 
 static size_t longest_name(const struct hslab_sky *sky)
 {
@@ -12,203 +29,230 @@ static size_t longest_name(const struct hslab_sky *sky)
     return longest;
 }
 
-enum hslab_status hslab_set_table_declare(struct hslab_skeleton *s, const struct hslab_sky *sky,
-                                          size_t *next, struct hslab_error *err)
-{
-    const size_t shape[] = {sky->count, HSLAB_PARTS, sky->lmax + 1};
-    *next = FIRST_MASK + sky->mask_count;
-    if (hslab_skeleton_attribute(s, "/", "lmax", HSLAB_I64, 0, &sky->lmax, err) ||
-        hslab_skeleton_attribute(s, "/", "mmax", HSLAB_I64, 0, &sky->mmax, err) ||
-        hslab_skeleton_dataset(s, "/names", (struct hslab_type){HSLAB_STRING, longest_name(sky)}, 1,
-                               shape, err) ||
-        hslab_skeleton_dataset(s, "/sets/components", HSLAB_I64, 1, shape, err) ||
-        hslab_skeleton_dataset(s, "/sets/nside", HSLAB_I64, 1, shape, err) ||
-        hslab_skeleton_dataset(s, "/sets/coordinates", (struct hslab_type){HSLAB_STRING, 1}, 1,
-                               shape, err) ||
-        hslab_skeleton_dataset(s, "/sets/mask", HSLAB_I64, 2, shape, err) ||
-        hslab_skeleton_dataset(s, "/sets/beam", HSLAB_F64, 3, shape, err) ||
-        hslab_skeleton_group(s, "/masks", err))
-        return HSLAB_FAILED;
-    for (size_t k = 0; k < sky->mask_count; k++) {
-        HSLAB_SCOPED struct hslab_pool local = {0};
-        const size_t lmax = sky->masks[k].lmax;
-        const char *path;
-        if (HSLAB_FORMAT(&local, path, err, "/masks/%zu", k) ||
-            hslab_skeleton_dataset(s, path, HSLAB_F64, 3,
-                                   (size_t[]){1, hslab_alm_count(lmax, lmax), 2}, err) ||
-            hslab_skeleton_attribute(s, path, "lmax", HSLAB_I64, 0, &lmax, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
-enum hslab_status hslab_write_rows(struct hslab_skeleton *skeleton, size_t dataset, size_t first,
-                                   const struct hslab_complex *values, const size_t *rows,
-                                   size_t lmax, size_t mmax, const struct hslab_world *gang,
-                                   struct hslab_error *err)
-{
-    for (size_t l = gang->rank; l <= lmax; l += gang->size) {
-        const size_t from = rows[l], place = l ? hslab_alm_count(l - 1, hslab_min(l - 1, mmax)) : 0;
-        size_t n = hslab_min(l, mmax) + 1;
-        /* Rows that follow one another both here and in the file go in one write. */
-        while (gang->size == 1 && l < lmax && rows[l + 1] == from + n)
-            n += hslab_min(++l, mmax) + 1;
-        if (hslab_skeleton_write_flat(skeleton, dataset, 2 * (first + place), 2 * n, values + from,
-                                      err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
-static enum hslab_status write_table(struct hslab_skeleton *s, const struct hslab_sky *sky,
-                                     struct hslab_error *err)
+static enum hslab_status declare_mask(struct hslab_skeleton *skeleton, size_t number, size_t lmax,
+                                      struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const size_t width = longest_name(sky), n = sky->lmax + 1;
-    double *beams;
-    char *name;
-    if (HSLAB_NEW(&local, name, width + 1, err) || HSLAB_BULK(&local, beams, HSLAB_PARTS * n, err))
+    const char *path;
+    return HSLAB_FORMAT(&local, path, err, HSLAB_MASK_PATH, number) ||
+           hslab_alm_dataset_declare(skeleton, path, 1, lmax, lmax, err) ||
+           hslab_skeleton_attribute(skeleton, path, "lmax", HSLAB_I64, 0, &lmax, err);
+}
+
+enum hslab_status hslab_set_table_declare(struct hslab_skeleton *skeleton,
+                                          const struct hslab_sky *sky, size_t *next,
+                                          struct hslab_error *err)
+{
+    *next = COLUMNS + sky->mask_count;
+    if (hslab_skeleton_attribute(skeleton, "/", "lmax", HSLAB_I64, 0, &sky->lmax, err) ||
+        hslab_skeleton_attribute(skeleton, "/", "mmax", HSLAB_I64, 0, &sky->mmax, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < sky->count; i++) {
-        const struct hslab_set *set = &sky->sets[i];
-        strncpy(name, set->name, width);
-        for (size_t k = 0; k < HSLAB_PARTS * n; k++)
-            beams[k] = set->beams[k / n] ? set->beams[k / n][k % n] : 1;
-        if (hslab_skeleton_write(s, NAMES, i, 1, name, err) ||
-            hslab_skeleton_write(s, COMPONENTS, i, 1, &set->components, err) ||
-            hslab_skeleton_write(s, NSIDE, i, 1, &set->nside, err) ||
-            hslab_skeleton_write(s, COORDINATES, i, 1, &set->coordinates, err) ||
-            hslab_skeleton_write(s, MASK, i, 1, set->masks, err) ||
-            hslab_skeleton_write(s, BEAM, i, 1, beams, err))
+
+    const size_t shape[] = {sky->count, HSLAB_PARTS, sky->lmax + 1};
+    for (size_t c = 0; c < COLUMNS; c++) {
+        const struct hslab_type type = {
+            .kind = columns[c].kind,
+            .size = c == NAMES ? longest_name(sky) : columns[c].size,
+        };
+        if (hslab_skeleton_dataset(skeleton, columns[c].path, type, columns[c].rank, shape, err))
             return HSLAB_FAILED;
+    }
+
+    if (hslab_skeleton_group(skeleton, "/masks", err))
+        return HSLAB_FAILED;
+    for (size_t k = 0; k < sky->mask_count; k++) {
+        if (declare_mask(skeleton, k, sky->masks[k].lmax, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Copy a set's beams to out, by part and then l. No beam is recorded as all ones. */
+static void copy_beams(double *out, const struct hslab_set *set, size_t length)
+{
+    for (size_t part = 0; part < HSLAB_PARTS; part++) {
+        const double *beam = set->beams[part];
+        for (size_t l = 0; l < length; l++)
+            out[part * length + l] = beam ? beam[l] : 1;
+    }
+}
+
+static enum hslab_status write_columns(struct hslab_skeleton *skeleton, const struct hslab_sky *sky,
+                                       struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const size_t width = longest_name(sky);
+    const size_t length = sky->lmax + 1;
+    char *name;
+    double *beams;
+    if (HSLAB_NEW(&local, name, width + 1, err) ||
+        HSLAB_BULK(&local, beams, HSLAB_PARTS * length, err))
+        return HSLAB_FAILED;
+
+    for (size_t s = 0; s < sky->count; s++) {
+        const struct hslab_set *set = &sky->sets[s];
+        strncpy(name, set->name, width); /* pads it with zeros */
+        copy_beams(beams, set, length);
+        const void *const row[COLUMNS] = {
+            [NAMES] = name,        [COMPONENTS] = &set->components,
+            [NSIDE] = &set->nside, [COORDINATES] = &set->coordinates,
+            [MASK] = set->masks, /* HSLAB_FULL_SKY has the bits of -1 */
+            [BEAM] = beams,
+        };
+        for (size_t c = 0; c < COLUMNS; c++) {
+            if (hslab_skeleton_write(skeleton, c, s, 1, row[c], err))
+                return HSLAB_FAILED;
+        }
     }
     return HSLAB_OK;
 }
 
 enum hslab_status hslab_set_table_write(struct hslab_skeleton *skeleton,
-                                        const struct hslab_sky *sky, const struct hslab_world *gang,
-                                        struct hslab_range sets, bool first_rank,
-                                        struct hslab_error *err)
+                                        const struct hslab_sky *sky, struct hslab_error *err)
 {
     for (size_t k = 0; k < sky->mask_count; k++) {
         const struct hslab_mask *mask = &sky->masks[k];
-        if (mask->set >= sets.begin && mask->set < sets.end &&
-            hslab_write_rows(skeleton, FIRST_MASK + k, 0, mask->alm.components[0], mask->alm.rows,
-                             mask->lmax, mask->lmax, gang, err))
+        if (!hslab_gang_holds(&sky->gang, mask->set))
+            continue;
+        if (hslab_alm_dataset_write(skeleton, COLUMNS + k, &mask->alm, 1, mask->lmax, mask->lmax,
+                                    &sky->gang.world, err))
             return HSLAB_FAILED;
     }
-    return first_rank && write_table(skeleton, sky, err);
+    if (sky->gang.all->rank != 0)
+        return HSLAB_OK;
+    return write_columns(skeleton, sky, err);
 }
 
-enum hslab_status hslab_load_rows(struct hslab_pool *pool, struct hslab_coefficients *alm,
-                                  struct hslab_dataset *dataset, size_t lmax, size_t mmax,
-                                  struct hslab_error *err)
-{
-    struct hslab_alm_layout whole;
-    const void *values;
-    if (hslab_layout_by_l(pool, &whole, &HSLAB_ALONE, lmax, mmax, err) ||
-        hslab_dataset_load(pool, &values, dataset, err))
-        return HSLAB_FAILED;
-    alm->rows = whole.rows;
-    for (size_t c = 0; c < dataset->shape[0]; c++)
-        alm->components[c] = (const struct hslab_complex *)values + c * whole.count;
-    return HSLAB_OK;
-}
+/* The table of a file that is being read. */
+struct stored_table {
+    struct hslab_file *file;
+    size_t lmax, mmax;
+    size_t first_mask; /* the index, among the sky's masks, of the file's mask 0 */
+    size_t rows;
+    size_t name_width;
+    const void *values[COLUMNS];
+};
 
-static enum hslab_status read_degree(struct hslab_file *file, const char *object, const char *name,
-                                     size_t most, size_t *degree, struct hslab_error *err)
+/* Read an attribute that is an lmax or an mmax. */
+static enum hslab_status read_limit(struct hslab_file *file, const char *object, const char *name,
+                                    size_t most, size_t *limit, struct hslab_error *err)
 {
-    double value;
     hid_t id;
     if (hslab_file_hdf5(file, &id, err))
         return HSLAB_FAILED;
-    if (!hslab_h5_numbers(id, object, name, &value, 1) || !(value >= 0 && value <= (double)most))
+
+    double value;
+    const size_t found = hslab_h5_numbers(id, object, name, &value, 1);
+    const bool valid = found > 0 && value >= 0 && value <= (double)most;
+    if (!valid)
         return hslab_fail(err, "%s:%s: its %s is damaged", file->name, object, name);
-    *degree = (size_t)value;
+    *limit = (size_t)value;
     return HSLAB_OK;
 }
 
-/* The file's masks become those of the set that will be its first. */
-static enum hslab_status read_masks(struct hslab_sky *sky, struct hslab_file *file,
-                                    struct hslab_error *err)
+/* Append a file's masks, before its sets. The gang of the file's first set will hold them all. */
+static enum hslab_status add_masks(struct hslab_sky *sky, struct hslab_file *file,
+                                   struct hslab_error *err)
 {
-    struct hslab_names members;
     hid_t id;
+    struct hslab_names members;
     if (hslab_file_hdf5(file, &id, err) ||
         hslab_h5_members(sky->pool, &members, id, "/masks", file->name, err))
         return HSLAB_FAILED;
+
     for (size_t k = 0; k < members.count; k++) {
-        struct hslab_mask mask = {.set = sky->count};
         const char *path;
-        if (HSLAB_FORMAT(sky->pool, path, err, "/masks/%zu", k) ||
-            read_degree(file, path, "lmax", HSLAB_MAX_L, &mask.lmax, err) ||
-            hslab_dataset_expect(sky->pool, &mask.stored, file, path, HSLAB_F64, 3,
-                                 (size_t[]){1, hslab_alm_count(mask.lmax, mask.lmax), 2}, err) ||
-            HSLAB_GROW(sky->pool, sky->masks, sky->mask_count, err))
+        size_t lmax;
+        struct hslab_dataset *dataset;
+        if (HSLAB_FORMAT(sky->pool, path, err, HSLAB_MASK_PATH, k) ||
+            read_limit(file, path, "lmax", HSLAB_MAX_L, &lmax, err) ||
+            hslab_alm_dataset_open(sky->pool, &dataset, file, path, 1, lmax, lmax, err))
             return HSLAB_FAILED;
-        sky->masks[sky->mask_count++] = mask;
+
+        const struct hslab_mask mask = {.lmax = lmax, .set = sky->count, .stored = dataset};
+        if (hslab_sky_add_mask(sky, mask, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status add_set(struct hslab_sky *sky, struct hslab_set set, size_t first_mask,
-                                 struct hslab_error *err)
+/* Load every column. The names say how many rows the others must have. */
+static enum hslab_status load_columns(struct hslab_pool *pool, struct stored_table *table,
+                                      struct hslab_error *err)
 {
-    bool valid = set.components >= 1 && set.components <= 3;
-    for (size_t part = 0; part < HSLAB_PARTS; part++)
-        if (set.masks[part] != HSLAB_FULL_SKY) {
-            valid &= set.masks[part] < sky->mask_count - first_mask;
-            set.masks[part] += first_mask;
+    size_t shape[] = {HSLAB_ANY, HSLAB_PARTS, table->lmax + 1};
+    for (size_t c = 0; c < COLUMNS; c++) {
+        /* Text of any width is accepted. */
+        const struct hslab_type type = {.kind = columns[c].kind, .size = columns[c].size};
+        struct hslab_dataset *dataset;
+        if (hslab_dataset_expect(pool, &dataset, table->file, columns[c].path, type,
+                                 columns[c].rank, shape, err) ||
+            hslab_dataset_load(pool, &table->values[c], dataset, err))
+            return HSLAB_FAILED;
+        if (c == NAMES) {
+            shape[0] = dataset->shape[0];
+            table->rows = dataset->shape[0];
+            table->name_width = dataset->type.size;
         }
-    if (!valid)
-        return hslab_fail(err, "%s:/sets is damaged", set.file);
-    if (HSLAB_GROW(sky->pool, sky->sets, sky->count, err))
-        return HSLAB_FAILED;
-    sky->sets[sky->count++] = set;
+    }
+    if (table->rows == 0)
+        return hslab_fail(err, "%s: has no sets", table->file->name);
     return HSLAB_OK;
+}
+
+/* Append the set in one row of the table. */
+static enum hslab_status add_set(struct hslab_sky *sky, const struct stored_table *table,
+                                 size_t row, struct hslab_error *err)
+{
+    const char *names = table->values[NAMES];
+    const size_t *components = table->values[COMPONENTS];
+    const size_t *nsides = table->values[NSIDE];
+    const char *coordinates = table->values[COORDINATES];
+    const size_t *masks = table->values[MASK];
+    const double *beams = table->values[BEAM];
+
+    struct hslab_set set = {
+        .file = table->file->name,
+        .form = HSLAB_COEFFICIENTS,
+        .components = components[row],
+        .nside = nsides[row],
+        .lmax = table->lmax,
+        .mmax = table->mmax,
+        .coordinates = coordinates[row],
+    };
+    const size_t width = table->name_width;
+    if (HSLAB_FORMAT(sky->pool, set.name, err, "%.*s", (int)width, names + row * width))
+        return HSLAB_FAILED;
+
+    const size_t masks_in_file = sky->mask_count - table->first_mask;
+    bool damaged = set.components < 1 || set.components > HSLAB_SKY_COMPONENTS;
+    for (size_t part = 0; part < HSLAB_PARTS; part++) {
+        const size_t place = row * HSLAB_PARTS + part;
+        set.beams[part] = beams + place * (table->lmax + 1);
+        if (masks[place] == HSLAB_FULL_SKY)
+            set.masks[part] = HSLAB_FULL_SKY;
+        else if (masks[place] < masks_in_file)
+            set.masks[part] = table->first_mask + masks[place];
+        else
+            damaged = true;
+    }
+    if (damaged)
+        return hslab_fail(err, "%s:/sets is damaged", set.file);
+    return hslab_sky_add_set(sky, set, err);
 }
 
 enum hslab_status hslab_set_table_read(struct hslab_sky *sky, struct hslab_file *file,
                                        struct hslab_error *err)
 {
-    static const struct {
-        const char *path;
-        enum hslab_class kind;
-        size_t rank;
-    } columns[FIRST_MASK] = {{"/names", HSLAB_STRING, 1},   {"/sets/components", HSLAB_INT, 1},
-                             {"/sets/nside", HSLAB_INT, 1}, {"/sets/coordinates", HSLAB_STRING, 1},
-                             {"/sets/mask", HSLAB_INT, 2},  {"/sets/beam", HSLAB_FLOAT, 3}};
-    const size_t first_mask = sky->mask_count;
-    struct hslab_dataset *datasets[FIRST_MASK];
-    const void *values[FIRST_MASK];
-    size_t lmax, mmax;
-    if (read_degree(file, "/", "lmax", HSLAB_MAX_L, &lmax, err) ||
-        read_degree(file, "/", "mmax", lmax, &mmax, err) || read_masks(sky, file, err))
+    struct stored_table table = {.file = file, .first_mask = sky->mask_count};
+    if (read_limit(file, "/", "lmax", HSLAB_MAX_L, &table.lmax, err) ||
+        read_limit(file, "/", "mmax", table.lmax, &table.mmax, err))
         return HSLAB_FAILED;
-    for (size_t c = 0; c < FIRST_MASK; c++)
-        if (hslab_dataset_expect(
-                sky->pool, &datasets[c], file, columns[c].path,
-                (struct hslab_type){columns[c].kind, 8}, columns[c].rank,
-                (size_t[]){c ? datasets[0]->shape[0] : HSLAB_ANY, HSLAB_PARTS, lmax + 1}, err) ||
-            hslab_dataset_load(sky->pool, &values[c], datasets[c], err))
-            return HSLAB_FAILED;
-    if (!datasets[0]->shape[0])
-        return hslab_fail(err, "%s: has no sets", file->name);
-    for (size_t i = 0, width = datasets[NAMES]->type.size; i < datasets[0]->shape[0]; i++) {
-        const double *beams = (const double *)values[BEAM] + i * HSLAB_PARTS * (lmax + 1);
-        const size_t *masks = (const size_t *)values[MASK] + i * HSLAB_PARTS;
-        struct hslab_set set = {.file = file->name,
-                                .form = HSLAB_HDF5_ALM,
-                                .components = ((const size_t *)values[COMPONENTS])[i],
-                                .nside = ((const size_t *)values[NSIDE])[i],
-                                .lmax = lmax,
-                                .mmax = mmax,
-                                .coordinates = ((const char *)values[COORDINATES])[i],
-                                .masks = {masks[0], masks[1]},
-                                .beams = {beams, beams + lmax + 1}};
-        if (HSLAB_FORMAT(sky->pool, set.name, err, "%.*s", (int)width,
-                         (const char *)values[NAMES] + i * width) ||
-            add_set(sky, set, first_mask, err))
+    if (add_masks(sky, file, err) || load_columns(sky->pool, &table, err))
+        return HSLAB_FAILED;
+
+    for (size_t row = 0; row < table.rows; row++) {
+        if (add_set(sky, &table, row, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

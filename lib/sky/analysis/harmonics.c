@@ -1,136 +1,184 @@
 #include "sky/analysis/harmonics.h"
 
-#include "format/healpix/alm.h"
-#include "format/healpix/multipoles.h"
-#include "format/sky/set_table.h"
+#include "sky/analysis/maps.h"
+#include "sky/reader.h"
 
-/* Only real conflicts count: what a file does not say agrees with anything. */
-static enum hslab_status check_together(const struct hslab_sky *sky, struct hslab_error *err)
+/* Fail if two sets contradict each other. What a file does not say agrees with anything. */
+static enum hslab_status check_sets_agree(const struct hslab_sky *sky, struct hslab_error *err)
 {
-    const struct hslab_set *map = NULL, *placed = NULL, *measured = NULL;
-    for (const struct hslab_set *set = sky->sets; set < sky->sets + sky->count; set++) {
-        map = !map && set->form == HSLAB_MAP ? set : map;
-        placed = !placed && set->coordinates ? set : placed;
-        measured = !measured && set->unit ? set : measured;
-        if (map && set->form == HSLAB_MAP && set->nside != map->nside)
-            return hslab_fail(err, "%s has nside %zu, but %s has nside %zu", map->file, map->nside,
-                              set->file, set->nside);
-        if (placed && set->coordinates && set->coordinates != placed->coordinates)
-            return hslab_fail(err, "%s has coordinates %c, but %s has %c", placed->file,
-                              placed->coordinates, set->file, set->coordinates);
-        if (measured && set->unit && strcmp(set->unit, measured->unit) != 0)
-            return hslab_fail(err, "%s has the unit %s, but %s has %s", measured->file,
-                              measured->unit, set->file, set->unit);
+    const struct hslab_set *first_map = NULL;
+    const struct hslab_set *first_with_coordinates = NULL;
+    const struct hslab_set *first_with_unit = NULL;
+    for (size_t s = 0; s < sky->count; s++) {
+        const struct hslab_set *set = &sky->sets[s];
+        if (set->form == HSLAB_MAP) {
+            if (!first_map)
+                first_map = set;
+            if (set->nside != first_map->nside)
+                return hslab_fail(err, "%s has nside %zu, but %s has nside %zu", first_map->file,
+                                  first_map->nside, set->file, set->nside);
+        }
+        if (set->coordinates) {
+            if (!first_with_coordinates)
+                first_with_coordinates = set;
+            if (set->coordinates != first_with_coordinates->coordinates)
+                return hslab_fail(err, "%s has coordinates %c, but %s has %c",
+                                  first_with_coordinates->file, first_with_coordinates->coordinates,
+                                  set->file, set->coordinates);
+        }
+        if (set->unit) {
+            if (!first_with_unit)
+                first_with_unit = set;
+            if (strcmp(set->unit, first_with_unit->unit) != 0)
+                return hslab_fail(err, "%s has the unit %s, but %s has %s", first_with_unit->file,
+                                  first_with_unit->unit, set->file, set->unit);
+        }
     }
     return HSLAB_OK;
 }
 
+static enum hslab_status refuse_mask(const char *mask, const struct hslab_set *set,
+                                     struct hslab_error *err)
+{
+    return hslab_fail(err, "the mask %s fits no map: %s holds coefficients", mask, set->file);
+}
+
+/* Give the common mask to maps that have none, and refuse options for maps that no map takes. */
 static enum hslab_status assign_masks(struct hslab_sky *sky,
                                       const struct hslab_analysis_params *params,
                                       struct hslab_error *err)
 {
-    size_t maps = 0;
-    for (struct hslab_set *set = sky->sets; set < sky->sets + sky->count; set++) {
-        if (set->form != HSLAB_MAP && set->mask_file)
-            return hslab_fail(err, "the mask %s fits no map: %s holds coefficients", set->mask_file,
-                              set->file);
-        if (set->form == HSLAB_MAP && !set->mask_file)
-            set->mask_file = params->mask;
-        maps += set->form == HSLAB_MAP;
+    bool has_maps = false;
+    for (size_t s = 0; s < sky->count; s++) {
+        struct hslab_set *set = &sky->sets[s];
+        if (set->form == HSLAB_MAP) {
+            has_maps = true;
+            if (!set->mask_file)
+                set->mask_file = params->mask;
+        } else if (set->mask_file) {
+            return refuse_mask(set->mask_file, set, err);
+        }
     }
-    if (!maps && params->mask)
-        return hslab_fail(err, "the mask %s fits no map: %s holds coefficients", params->mask,
-                          sky->sets->file);
-    if (!maps && (params->removal || sky->fields))
+    if (has_maps)
+        return HSLAB_OK;
+
+    if (params->mask)
+        return refuse_mask(params->mask, &sky->sets[0], err);
+    if (params->removal != HSLAB_REMOVE_NOTHING || sky->fields)
         return hslab_fail(err, "--remove and --fields need maps, but %s holds coefficients",
-                          sky->sets->file);
+                          sky->sets[0].file);
     return HSLAB_OK;
 }
 
-static enum hslab_status settle_limits(struct hslab_sky *sky,
+/* The highest lmax that the user may ask of a set. A map's is far above what it resolves. */
+static size_t highest_l(const struct hslab_set *set)
+{
+    if (set->form == HSLAB_MAP)
+        return hslab_min(8 * set->nside + 64, HSLAB_MAX_L);
+    return set->lmax;
+}
+
+/* Set the sky's limits. The defaults are the lowest lmax of any set, and the highest mmax. */
+static enum hslab_status choose_limits(struct hslab_sky *sky,
                                        const struct hslab_analysis_params *params,
                                        struct hslab_error *err)
 {
-    size_t lowest = SIZE_MAX, widest = 0;
-    for (const struct hslab_set *set = sky->sets; set < sky->sets + sky->count; set++) {
-        const size_t most =
-            set->form == HSLAB_MAP ? hslab_min(8 * set->nside + 64, HSLAB_MAX_L) : set->lmax;
-        if (params->lmax != HSLAB_DEFAULT && params->lmax > most)
-            return hslab_fail(err, "%s: reaches l = %zu, but --lmax is %zu", set->file, most,
+    size_t lowest_lmax = SIZE_MAX;
+    size_t highest_mmax = 0;
+    for (size_t s = 0; s < sky->count; s++) {
+        const struct hslab_set *set = &sky->sets[s];
+        const size_t limit = highest_l(set);
+        if (params->lmax != HSLAB_DEFAULT && params->lmax > limit)
+            return hslab_fail(err, "%s: reaches l = %zu, but --lmax is %zu", set->file, limit,
                               params->lmax);
-        lowest = hslab_min(lowest, set->lmax);
-        widest = hslab_max(widest, set->form == HSLAB_MAP ? most : set->mmax);
+        lowest_lmax = hslab_min(lowest_lmax, set->lmax);
+        highest_mmax = hslab_max(highest_mmax, set->form == HSLAB_MAP ? limit : set->mmax);
     }
-    sky->lmax = params->lmax == HSLAB_DEFAULT ? lowest : params->lmax;
-    sky->mmax = params->mmax == HSLAB_DEFAULT ? hslab_min(widest, sky->lmax) : params->mmax;
+
+    sky->lmax = params->lmax == HSLAB_DEFAULT ? lowest_lmax : params->lmax;
+    sky->mmax = params->mmax == HSLAB_DEFAULT ? hslab_min(highest_mmax, sky->lmax) : params->mmax;
     if (sky->mmax > sky->lmax)
         return hslab_misuse(err, "--mmax is %zu, but lmax is %zu", sky->mmax, sky->lmax);
-    for (struct hslab_set *set = sky->sets; set < sky->sets + sky->count; set++)
-        if (set->beam_text &&
-            hslab_read_beam(sky->pool, set->beams, set->beam_text, sky->lmax, err))
-            return HSLAB_FAILED;
     return HSLAB_OK;
 }
 
-/*
- * Stored coefficients are used where they lie, unless they need converting or padding with zeros.
- */
-static enum hslab_status load_set(struct hslab_sky *sky, struct hslab_set *set,
-                                  const struct hslab_alm_layout *layout,
-                                  const struct hslab_world *gang, struct hslab_error *err)
+static enum hslab_status read_beams(struct hslab_sky *sky, struct hslab_error *err)
 {
-    struct hslab_complex *components[3];
-    if (set->stored &&
-        hslab_load_rows(sky->pool, &set->alm, set->stored, set->lmax, set->mmax, err))
-        return HSLAB_FAILED;
-    if (set->stored && set->mmax >= sky->mmax)
-        return HSLAB_OK;
-    for (size_t c = 0; c < set->components; c++) {
-        if (HSLAB_BULK(sky->pool, components[c], layout->count, err))
+    for (size_t s = 0; s < sky->count; s++) {
+        struct hslab_set *set = &sky->sets[s];
+        if (!set->beam_text)
+            continue;
+        if (sky->reader->read_beam(sky->pool, set->beams, set->beam_text, sky->lmax, err))
             return HSLAB_FAILED;
-        memset(components[c], 0, layout->count * sizeof **components);
-        for (size_t l = gang->rank; set->stored && l <= sky->lmax; l += gang->size)
-            memcpy(components[c] + layout->rows[l], set->alm.components[c] + set->alm.rows[l],
-                   (hslab_min(l, set->mmax) + 1) * sizeof **components);
-        set->alm.components[c] = components[c];
     }
-    set->alm.rows = layout->rows;
-    return !set->stored && hslab_alm_fits_read(set, components, layout, gang, err);
+    return HSLAB_OK;
 }
 
-static enum hslab_status load_stored(struct hslab_sky *sky, const struct hslab_gang *gang,
-                                     struct hslab_error *err)
+/* Make the result, complete but for its gang and its coefficients. */
+static enum hslab_status describe_result(struct hslab_pool *pool, struct hslab_sky **result,
+                                         const struct hslab_sky *input,
+                                         const struct hslab_analysis_params *params,
+                                         struct hslab_error *err)
 {
+    if (check_sets_agree(input, err) || hslab_sky_copy(pool, result, input, err))
+        return HSLAB_FAILED;
+    struct hslab_sky *sky = *result;
+    return assign_masks(sky, params, err) || choose_limits(sky, params, err) ||
+           read_beams(sky, err);
+}
+
+/* Collective. */
+static enum hslab_status form_gangs(struct hslab_sky *sky, const struct hslab_world *world,
+                                    size_t wanted, struct hslab_error *err)
+{
+    /* Results do not depend on gangs, so a script written for many ranks may run on few. */
+    struct hslab_gang *gang = &sky->gang;
+    *gang = (struct hslab_gang){.all = world, .count = hslab_min(wanted, world->size)};
+    if (hslab_world_split(sky->pool, world, gang->count, &gang->world, &gang->index, err))
+        return HSLAB_FAILED;
+    gang->sets = hslab_share(sky->count, gang->index, gang->count);
+    return HSLAB_OK;
+}
+
+/* Load those of this gang's sets that are coefficients already, and the masks stored with them. */
+static enum hslab_status load_stored(struct hslab_sky *sky, struct hslab_error *err)
+{
+    const struct hslab_gang *gang = &sky->gang;
     struct hslab_alm_layout layout;
     if (hslab_layout_by_l(sky->pool, &layout, &gang->world, sky->lmax, sky->mmax, err))
         return HSLAB_FAILED;
-    for (size_t s = gang->sets.begin; s < gang->sets.end; s++)
-        if (sky->sets[s].form != HSLAB_MAP &&
-            load_set(sky, &sky->sets[s], &layout, &gang->world, err))
+
+    for (size_t s = gang->sets.begin; s < gang->sets.end; s++) {
+        if (sky->sets[s].form == HSLAB_MAP)
+            continue;
+        if (sky->reader->load_set(sky->pool, &sky->sets[s], &layout, &gang->world, err))
             return HSLAB_FAILED;
+    }
     for (size_t k = 0; k < sky->mask_count; k++) {
-        struct hslab_mask *mask = &sky->masks[k];
-        if (mask->set >= gang->sets.begin && mask->set < gang->sets.end &&
-            hslab_load_rows(sky->pool, &mask->alm, mask->stored, mask->lmax, mask->lmax, err))
+        if (!hslab_gang_holds(gang, sky->masks[k].set))
+            continue;
+        if (sky->reader->load_mask(sky->pool, &sky->masks[k], err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_sky_harmonics(struct hslab_sky *sky, struct hslab_gang *gang,
+enum hslab_status hslab_sky_harmonics(struct hslab_pool *pool, struct hslab_sky **result,
                                       const struct hslab_world *world,
+                                      const struct hslab_sky *input,
                                       const struct hslab_analysis_params *params, size_t memory,
                                       struct hslab_error *err)
 {
-    /* Results do not depend on gangs, so a script written for many ranks also runs on few. */
-    *gang = (struct hslab_gang){.all = world, .count = hslab_min(params->gangs, world->size)};
-    if (hslab_agree(world,
-                    check_together(sky, err) || assign_masks(sky, params, err) ||
-                        settle_limits(sky, params, err),
-                    err) ||
-        hslab_world_split(sky->pool, world, gang->count, &gang->world, &gang->index, err))
+    enum hslab_status status = describe_result(pool, result, input, params, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    gang->sets = hslab_share(sky->count, gang->index, gang->count);
-    return hslab_agree(world, load_stored(sky, gang, err), err) ||
-           hslab_analyse_maps(sky, gang, params, memory, err);
+
+    struct hslab_sky *sky = *result;
+    if (form_gangs(sky, world, params->gangs, err))
+        return HSLAB_FAILED;
+
+    status = load_stored(sky, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    return hslab_analyse_maps(sky, params, memory, err);
 }

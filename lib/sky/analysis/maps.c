@@ -1,227 +1,166 @@
-/* Maps, and then their distinct effective masks, through the transform in batches. */
-#include "sky/analysis/harmonics.h"
+#include "sky/analysis/maps.h"
 
-#include "format/healpix/multipoles.h"
 #include "pipe/sources.h"
+#include "sky/analysis/batches.h"
+#include "sky/reader.h"
 
-/* A map's components or, with a part below HSLAB_PARTS, that part's effective mask. */
-struct item {
-    size_t set, part, components;
-    struct hslab_coefficients *alm;
-};
-
-struct analysis {
-    struct hslab_sky *sky;
-    const struct hslab_gang *gang;
-    const struct hslab_analysis_params *params;
-    struct hslab_transform_params limits;
-    size_t memory;
-    struct hslab_coverage (*coverage)[HSLAB_PARTS]; /* by set */
-
-    struct item *items; /* this gang's */
-    size_t count;
-};
-
-struct stage {
-    struct hslab_pool *pool;
-    struct hslab_transform *transform;
-    struct hslab_alm_layout by_l;
-    struct hslab_buffer by_m; /* only on several ranks: on one, results are made in their place */
-
-    /* The batch. */
-    const struct item *items;
-    size_t count;
-    struct hslab_prepared prepared[HSLAB_MOST_COMPONENTS];
-    struct hslab_batch batch;
-    struct hslab_complex *results[HSLAB_MOST_COMPONENTS];
-};
-
-static void fill_ring(void *context, struct hslab_ring *ring)
+/* The nside that all maps have, or 0 if no set is a map. */
+static size_t common_nside(const struct hslab_sky *sky)
 {
-    const struct stage *stage = context;
-    for (size_t i = 0, first = 0; i < stage->count; first += stage->items[i++].components)
-        if (stage->items[i].part < HSLAB_PARTS)
-            hslab_prepared_mask(&stage->prepared[i], stage->items[i].part, ring, first);
-        else
-            hslab_prepared_pixels(&stage->prepared[i], ring, first);
-}
-
-static enum hslab_status open_batch(struct hslab_pool *pool, const struct analysis *a,
-                                    struct stage *stage, struct hslab_error *err)
-{
-    const size_t length = hslab_transform_layout(stage->transform)->count;
-    struct hslab_batch *batch = &stage->batch;
-    *batch = (struct hslab_batch){.visit = fill_ring, .context = stage};
-    for (size_t i = 0; i < stage->count; i++) {
-        const struct item *item = &stage->items[i];
-        if (hslab_prepare(pool, &stage->prepared[i], &a->sky->sets[item->set], a->sky->fields, err))
-            return HSLAB_FAILED;
-        item->alm->rows = stage->by_l.rows;
-        for (size_t c = 0; c < item->components; c++, batch->count++) {
-            if (HSLAB_BULK(a->sky->pool, stage->results[batch->count], stage->by_l.count, err))
-                return HSLAB_FAILED;
-            item->alm->components[c] = batch->alm[batch->count] = stage->results[batch->count];
-            if (item->components > 1 && c + 2 >= item->components)
-                batch->roles[batch->count] = c + 1 == item->components ? HSLAB_U : HSLAB_Q;
-        }
+    for (size_t s = 0; s < sky->count; s++) {
+        if (sky->sets[s].form == HSLAB_MAP)
+            return sky->sets[s].nside;
     }
-    if (a->gang->world.size == 1)
-        return HSLAB_OK;
-    if (hslab_reserve(stage->pool, &stage->by_m, batch->count * length * sizeof **batch->alm, err))
-        return HSLAB_FAILED;
-    for (size_t c = 0; c < batch->count; c++)
-        batch->alm[c] = (struct hslab_complex *)stage->by_m.data + c * length;
-    return HSLAB_OK;
+    return 0;
 }
 
-/* Collective over the gang. */
-static enum hslab_status run_batch(const struct analysis *a, struct stage *stage,
-                                   struct hslab_error *err)
+static enum hslab_status check_mask_fits(const struct hslab_sky *sky, const struct hslab_set *set,
+                                         struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *gang = &a->gang->world;
-    const bool maps = stage->items->part == HSLAB_PARTS;
-    if (hslab_agree(gang, open_batch(&local, a, stage, err), err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; maps && i < stage->count; i++)
-        if (hslab_fit_removal(&stage->prepared[i], a->params->removal, stage->transform, gang, err))
-            return HSLAB_FAILED;
-    if (hslab_analyse(stage->transform, &stage->batch, a->params->iterations, err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; maps && i < stage->count; i++)
-        for (size_t pair = 0; pair < 2 * a->limits.nside; pair++)
-            for (size_t part = 0; part < HSLAB_PARTS; part++) {
-                a->coverage[stage->items[i].set][part].used +=
-                    stage->prepared[i].coverage[pair][part].used;
-                a->coverage[stage->items[i].set][part].holes +=
-                    stage->prepared[i].coverage[pair][part].holes;
-            }
-    return gang->size > 1 &&
-           hslab_alm_transpose(gang, stage->batch.count, &stage->by_l, stage->results,
-                               hslab_transform_layout(stage->transform), stage->batch.alm, err);
+    struct hslab_prepared prepared;
+    return hslab_prepare(&local, &prepared, sky, set, err);
 }
 
-/* Collective over the gang. */
-static enum hslab_status run_items(const struct analysis *a, const char *activity,
+/* Make the list of items be this gang's maps. */
+static enum hslab_status list_maps(struct hslab_pool *pool, struct hslab_analysis *analysis,
                                    struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *gang = &a->gang->world;
-    struct stage stage = {.pool = &local};
-    size_t room =
-        hslab_min(a->memory / hslab_transform_bytes(&a->limits, gang->size), HSLAB_MOST_COMPONENTS);
-    if (!a->count)
-        return HSLAB_OK;
-    hslab_all_reduce(gang, &room, 1, HSLAB_MIN);
-    if (hslab_transform_create(&local, &stage.transform, gang, &a->limits, err) ||
-        hslab_agree(
-            gang,
-            hslab_layout_by_l(a->sky->pool, &stage.by_l, gang, a->limits.lmax, a->limits.mmax, err),
-            err))
+    struct hslab_sky *sky = analysis->sky;
+    const size_t most_items = HSLAB_PARTS * sky->count; /* the list is used again for masks */
+    if (HSLAB_NEW(pool, analysis->coverage, sky->count, err) ||
+        HSLAB_NEW(pool, analysis->items, most_items, err))
         return HSLAB_FAILED;
-    for (size_t done = 0; done < a->count; done += stage.count) {
-        size_t components = a->items[done].components;
-        stage.items = a->items + done;
-        for (stage.count = 1; done + stage.count < a->count &&
-                              components + stage.items[stage.count].components <= room;)
-            components += stage.items[stage.count++].components;
-        hslab_report_progress(gang, activity, done, a->count);
-        if (run_batch(a, &stage, err))
+
+    struct hslab_transform_params *transform = &analysis->transform;
+    if (analysis->params->ring_weights) {
+        if (sky->reader->read_ring_weights(pool, &transform->weights, transform->nside, err))
             return HSLAB_FAILED;
     }
-    return HSLAB_OK;
-}
 
-static enum hslab_status plan_maps(struct hslab_pool *pool, struct analysis *a,
-                                   struct hslab_error *err)
-{
-    struct hslab_sky *sky = a->sky;
-    if (HSLAB_NEW(pool, a->coverage, sky->count, err) ||
-        HSLAB_NEW(pool, a->items, HSLAB_PARTS * sky->count, err) ||
-        (a->params->ring_weights &&
-         hslab_read_ring_weights(pool, &a->limits.weights, a->limits.nside, err)))
-        return HSLAB_FAILED;
-    for (size_t s = a->gang->sets.begin; s < a->gang->sets.end; s++) {
-        HSLAB_SCOPED struct hslab_pool local = {0};
+    for (size_t s = sky->gang.sets.begin; s < sky->gang.sets.end; s++) {
         struct hslab_set *set = &sky->sets[s];
         if (set->form != HSLAB_MAP)
             continue;
         /* A mask that does not fit should show now, not after hours of other maps. */
-        if (set->mask_file &&
-            hslab_prepare(&local, &(struct hslab_prepared){0}, set, sky->fields, err))
+        if (set->mask_file && check_mask_fits(sky, set, err))
             return HSLAB_FAILED;
-        a->items[a->count++] = (struct item){s, HSLAB_PARTS, set->components, &set->alm};
+        analysis->items[analysis->item_count++] = (struct hslab_analysis_item){
+            .set = s,
+            .components = set->components,
+            .alm = &set->alm,
+        };
     }
     return HSLAB_OK;
 }
 
-static bool same_mask(const struct analysis *a, const struct hslab_mask *mask, size_t set,
-                      size_t part)
+/* Whether a mask of the sky is the effective mask of one part of a set. */
+static bool is_mask_of(const struct hslab_analysis *analysis, const struct hslab_mask *mask,
+                       size_t set, enum hslab_sky_part part)
 {
-    const char *first = a->sky->sets[mask->set].mask_file, *second = a->sky->sets[set].mask_file;
-    return !mask->stored &&
-           a->coverage[mask->set][mask->part].holes == a->coverage[set][part].holes &&
-           (first == second || (first && second && hslab_same_file(first, second)));
+    if (mask->stored)
+        return false;
+    if (analysis->coverage[mask->set][mask->part].holes != analysis->coverage[set][part].holes)
+        return false;
+
+    const char *its_file = analysis->sky->sets[mask->set].mask_file;
+    const char *our_file = analysis->sky->sets[set].mask_file;
+    if (its_file == our_file)
+        return true;
+    if (!its_file || !our_file)
+        return false;
+    return hslab_same_file(its_file, our_file);
 }
 
-static enum hslab_status identify_mask(struct analysis *a, size_t s, size_t part,
-                                       struct hslab_error *err)
+/* Give one part of a map its effective mask, which is added to the sky if it is new. */
+static enum hslab_status identify_mask(const struct hslab_analysis *analysis, size_t s,
+                                       enum hslab_sky_part part, struct hslab_error *err)
 {
-    struct hslab_sky *sky = a->sky;
+    struct hslab_sky *sky = analysis->sky;
     struct hslab_set *set = &sky->sets[s];
-    size_t k = 0;
-    if (!a->coverage[s][part].used)
-        return set->mask_file
-                   ? hslab_fail(err, "the mask %s leaves no pixel of %s", set->mask_file, set->file)
-                   : hslab_fail(err, "%s: every pixel is bad", set->file);
-    if (!set->mask_file && !a->coverage[s][part].holes)
-        return HSLAB_OK;
-    while (k < sky->mask_count && !same_mask(a, &sky->masks[k], s, part))
-        k++;
-    set->masks[part] = k;
-    if (k < sky->mask_count)
-        return HSLAB_OK;
-    if (HSLAB_GROW(sky->pool, sky->masks, sky->mask_count, err))
-        return HSLAB_FAILED;
-    sky->masks[sky->mask_count++] =
-        (struct hslab_mask){.lmax = a->limits.lmax, .set = s, .part = part};
-    return HSLAB_OK;
+    const struct hslab_coverage coverage = analysis->coverage[s][part];
+    if (coverage.used == 0 && set->mask_file)
+        return hslab_fail(err, "the mask %s leaves no pixel of %s", set->mask_file, set->file);
+    if (coverage.used == 0)
+        return hslab_fail(err, "%s: every pixel is bad", set->file);
+    if (!set->mask_file && coverage.holes == 0)
+        return HSLAB_OK; /* the part covers the full sky */
+
+    for (size_t k = 0; k < sky->mask_count; k++) {
+        if (is_mask_of(analysis, &sky->masks[k], s, part)) {
+            set->masks[part] = k;
+            return HSLAB_OK;
+        }
+    }
+
+    set->masks[part] = sky->mask_count;
+    const struct hslab_mask mask = {.lmax = analysis->transform.lmax, .set = s, .part = part};
+    return hslab_sky_add_mask(sky, mask, err);
 }
 
-static enum hslab_status plan_masks(struct analysis *a, struct hslab_error *err)
+/* Find the masks of all maps, as every rank does alike, and make the items be this gang's. */
+static enum hslab_status list_masks(struct hslab_analysis *analysis, struct hslab_error *err)
 {
-    struct hslab_sky *sky = a->sky;
-    /* A mask couples l up to lmax through its own up to twice that. */
-    a->limits.lmax = a->limits.mmax = hslab_min(2 * sky->lmax, 3 * a->limits.nside - 1);
-    for (size_t s = 0; s < sky->count; s++)
-        for (size_t part = 0; sky->sets[s].form == HSLAB_MAP && part < HSLAB_PARTS; part++)
-            if (hslab_has_part(sky->sets[s].components, part) && identify_mask(a, s, part, err))
+    struct hslab_sky *sky = analysis->sky;
+    for (size_t s = 0; s < sky->count; s++) {
+        if (sky->sets[s].form != HSLAB_MAP)
+            continue;
+        for (enum hslab_sky_part part = HSLAB_T; part < HSLAB_PARTS; part++) {
+            if (!hslab_has_part(sky->sets[s].components, part))
+                continue;
+            if (identify_mask(analysis, s, part, err))
                 return HSLAB_FAILED;
-    a->count = 0;
+        }
+    }
+
+    analysis->item_count = 0;
     for (size_t k = 0; k < sky->mask_count; k++) {
         struct hslab_mask *mask = &sky->masks[k];
-        if (!mask->stored && mask->set >= a->gang->sets.begin && mask->set < a->gang->sets.end)
-            a->items[a->count++] = (struct item){mask->set, mask->part, 1, &mask->alm};
+        if (mask->stored || !hslab_gang_holds(&sky->gang, mask->set))
+            continue;
+        analysis->items[analysis->item_count++] = (struct hslab_analysis_item){
+            .set = mask->set,
+            .is_mask = true,
+            .part = mask->part,
+            .components = 1,
+            .alm = &mask->alm,
+        };
     }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_analyse_maps(struct hslab_sky *sky, const struct hslab_gang *gang,
+enum hslab_status hslab_analyse_maps(struct hslab_sky *sky,
                                      const struct hslab_analysis_params *params, size_t memory,
                                      struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct analysis a = {sky, gang, params, {.lmax = sky->lmax, .mmax = sky->mmax}, memory};
-    for (size_t s = 0; s < sky->count; s++)
-        if (sky->sets[s].form == HSLAB_MAP)
-            a.limits.nside = sky->sets[s].nside;
-    if (!a.limits.nside)
+    const struct hslab_world *all = sky->gang.all;
+    const size_t nside = common_nside(sky);
+    if (nside == 0)
         return HSLAB_OK;
-    if (hslab_agree(gang->all, plan_maps(&local, &a, err), err) ||
-        hslab_agree(gang->all, run_items(&a, "analysing maps", err), err))
+
+    struct hslab_analysis analysis = {
+        .sky = sky,
+        .params = params,
+        .transform = {.nside = nside, .lmax = sky->lmax, .mmax = sky->mmax},
+        .memory = memory,
+    };
+    enum hslab_status status = list_maps(&local, &analysis, err);
+    if (hslab_agree(all, status, err))
         return HSLAB_FAILED;
-    hslab_all_reduce(gang->all, a.coverage, sky->count * sizeof *a.coverage / sizeof(uint64_t),
-                     HSLAB_SUM);
-    return hslab_agree(gang->all, plan_masks(&a, err), err) ||
-           hslab_agree(gang->all, run_items(&a, "analysing masks", err), err);
+    status = hslab_analyse_items(&analysis, "analysing maps", err);
+    if (hslab_agree(all, status, err))
+        return HSLAB_FAILED;
+
+    const size_t words = sky->count * sizeof *analysis.coverage / sizeof(uint64_t);
+    hslab_all_reduce(all, analysis.coverage, words, HSLAB_SUM);
+
+    /* A mask couples multipoles up to lmax through its own multipoles up to twice that. */
+    analysis.transform.lmax = hslab_min(2 * sky->lmax, 3 * nside - 1);
+    analysis.transform.mmax = analysis.transform.lmax;
+    status = list_masks(&analysis, err);
+    if (hslab_agree(all, status, err))
+        return HSLAB_FAILED;
+    status = hslab_analyse_items(&analysis, "analysing masks", err);
+    return hslab_agree(all, status, err);
 }

@@ -1,43 +1,71 @@
 /*
- * A map on its way into a transform: without its bad pixels and its monopole or dipole, and masked.
+ * A map on its way into a transform. As each ring is read, its bad pixels become 0, a fitted
+ * monopole and dipole are subtracted from I, and the rest is multiplied by the mask.
  */
 #pragma once
 
-#include "format/healpix/map.h"
 #include "sky/sets.h"
 #include "sky/transform/transform.h"
 
-enum hslab_removal { HSLAB_REMOVE_NOTHING, HSLAB_REMOVE_MONOPOLE, HSLAB_REMOVE_DIPOLE };
+/* A monopole and a dipole are a sum of four terms: multiples of 1, x, y and z. */
+#define HSLAB_DIPOLE_TERMS ((size_t)4)
 
-/* What identifies one part's effective mask, given the mask file. Counts over rings add up. */
+/*
+ * With the name of the mask file, this identifies the effective mask of one part of a map. Both
+ * members are sums over pixels, so the values of rings and of ranks add up.
+ */
 struct hslab_coverage {
-    uint64_t used;  /* pixels with a weight */
+    uint64_t used;  /* the number of pixels whose weight is not 0 */
     uint64_t holes; /* a hash of the bad pixels that the mask file does not hide; 0 for none */
 };
 
 struct hslab_prepared {
-    struct hslab_map map, mask;                     /* the mask's nside is 0 if there is none */
-    double removed[4];                              /* from I: the coefficients of 1, x, y and z */
-    struct hslab_coverage (*coverage)[HSLAB_PARTS]; /* by pair, of those filled on this rank */
+    struct hslab_map map;
+    bool has_mask;
+    struct hslab_map mask;
+    double removed[HSLAB_DIPOLE_TERMS]; /* the multiple of each term to subtract from I */
+
+    /* By pair of rings, then part. hslab_prepared_pixels() sets those of this rank's rings. */
+    struct hslab_coverage (*coverage)[HSLAB_PARTS];
 };
 
-/* Open a set's map and mask, and check that they fit. */
+/* Open a set's map and mask, and check that they fit each other. */
 HSLAB_NODISCARD enum hslab_status hslab_prepare(struct hslab_pool *pool,
                                                 struct hslab_prepared *prepared,
-                                                const struct hslab_set *set, const char *fields,
+                                                const struct hslab_sky *sky,
+                                                const struct hslab_set *set,
                                                 struct hslab_error *err);
 
-/* Fit, by least squares on the pixels that are neither bad nor masked. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_fit_removal(struct hslab_prepared *prepared,
-                                                    enum hslab_removal removal,
-                                                    struct hslab_transform *transform,
-                                                    const struct hslab_world *gang,
-                                                    struct hslab_error *err);
+/* One part of a map on one ring, before anything is subtracted or multiplied. */
+struct hslab_ring_values {
+    size_t components; /* 1 for I, or 2 for Q and U */
+    double *values[2]; /* by component, then pixel; 0 where either component is bad */
+    double *weights;   /* by pixel: the effective mask */
+    struct hslab_coverage coverage;
+};
 
-/* Fill a ring's pixels from index first on with the map's components. */
+/* Read one side of a pair of rings. The arrays are in ring->scratch, until its next use. */
+struct hslab_ring_values hslab_prepared_read(const struct hslab_prepared *prepared,
+                                             const struct hslab_ring *ring,
+                                             enum hslab_sky_part part, size_t side);
+
+/* Put the map's components in ring->pixels, from index first on. */
 void hslab_prepared_pixels(const struct hslab_prepared *prepared, struct hslab_ring *ring,
                            size_t first);
 
-/* Fill a ring's pixels at index with the effective mask of a part. */
-void hslab_prepared_mask(const struct hslab_prepared *prepared, size_t part,
+/* Put the effective mask of a part in ring->pixels[index]. */
+void hslab_prepared_mask(const struct hslab_prepared *prepared, enum hslab_sky_part part,
                          struct hslab_ring *ring, size_t index);
+
+/* Set terms to 1, x, y and z at pixel j of a ring. radius is the sine of its colatitude. */
+static inline void hslab_dipole_terms(double *terms, const struct hslab_ring *ring, size_t side,
+                                      size_t j, double radius)
+{
+    /* The FFT has exp(-i longitude) in steps of half a pixel. */
+    const size_t half_pixels = 2 * j + (ring->geometry.shifted ? 1 : 0);
+    const struct hslab_complex root = ring->fft->roots[half_pixels];
+    terms[0] = 1;
+    terms[1] = radius * root.re;
+    terms[2] = -radius * root.im;
+    terms[3] = side == 0 ? ring->geometry.z : -ring->geometry.z;
+}

@@ -1,18 +1,23 @@
-/* Pseudo-spectra to decoupled bandpowers. */
+/* From the spectra of masked skies (pseudo-spectra) to estimates of the true bandpowers. */
 #pragma once
 
-#include "pipe/output.h"
-#include "table/table.h"
+#include "spectra/spectra.h"
 
 struct hslab_bandpower_params {
     size_t width;      /* of bins from l = 2, or 0 */
-    const char *edges; /* else a comma-separated list of the bins' */
-    const char *beams; /* one for all sets or one for each, or NULL for those recorded */
-    bool pixel_window, dl;
+    const char *edges; /* in place of width: a comma-separated list of the bins' edges, or NULL */
+    const char *beams; /* comma-separated: one for all sets or one each; NULL for those recorded */
+    bool pixel_window; /* undo the pixel windows too */
+    bool dl;           /* give bandpowers of l (l + 1) C_l / 2 pi */
 };
 
-/* Decouple the spectra in file, whose rows are table. Ranks share the pairs. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_bandpower(struct hslab_output *out, struct hslab_file *file,
-                                                  struct hslab_table *table,
+/*
+ * Make streamed bandpowers from readable spectra of every l, which have to last as long as the
+ * result. The ranks share the pairs. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_bandpower(struct hslab_pool *pool,
+                                                  struct hslab_spectra **result,
+                                                  const struct hslab_world *world,
+                                                  const struct hslab_spectra *input,
                                                   const struct hslab_bandpower_params *params,
                                                   struct hslab_error *err);

@@ -1,88 +1,117 @@
 #include "spectra/bandpower/coupling.h"
 
-#include <math.h>
+#define NEWTON_STEPS 4        /* from Tricomi's estimate of a node, enough for every digit */
+#define NODES_PER_PRODUCT 128 /* few enough that the operands of a product stay in cache */
 
-#define NEWTON_STEPS 4 /* from Tricomi's estimate, enough for every digit */
-#define DEPTH 128      /* nodes in one matrix product, so that its operands stay in cache */
-
-static double scale_of(const struct hslab_bands *bins, size_t l)
+/* The lowest l for which a kind of d is not 0. */
+static size_t lowest_l(enum hslab_coupling_kind kind)
 {
-    return bins->dl ? (double)(l * (l + 1)) / (2 * M_PI) : 1;
-}
-
-static double weight_in_bin(const struct hslab_bands *bins, size_t bin, size_t l)
-{
-    return scale_of(bins, l) / (double)(bins->edges[bin + 1] - bins->edges[bin]);
-}
-
-void hslab_bin_spectrum(const struct hslab_bands *bins, double *binned, const double *spectrum)
-{
-    for (size_t b = 0; b < bins->count; b++) {
-        binned[b] = 0;
-        for (size_t l = bins->edges[b]; l < bins->edges[b + 1]; l++)
-            binned[b] += weight_in_bin(bins, b, l) * spectrum[l];
-    }
-}
-
-/* Set d[0] to d^l at every node, for the lowest l of its kind, and d[1] to the zeros below. */
-static size_t start_recurrence(struct hslab_quadrature *q, enum hslab_coupling_kind kind)
-{
-    for (size_t j = 0; j < q->count; j++) {
-        const double x = q->nodes[j];
-        const double lowest[] = {1, sqrt(6) / 4 * (1 - x) * (1 + x), (1 + x) * (1 + x) / 4,
-                                 (1 - x) * (1 - x) / 4};
-        q->d[0][j] = lowest[kind];
-        q->d[1][j] = 0;
-    }
     return kind == HSLAB_D00 ? 0 : 2;
 }
 
-/* Advance d[0] from degree to the next, keeping the old values in d[1]. */
-static void step_recurrence(struct hslab_quadrature *q, enum hslab_coupling_kind kind,
-                            size_t degree)
+/* d at that lowest l, where x is cos(theta). */
+static double lowest_d(enum hslab_coupling_kind kind, double x)
 {
-    static const double spins[][2] = {{0, 0}, {2, 0}, {2, 2}, {2, -2}};
-    const double l = (double)degree, m = spins[kind][0], n = spins[kind][1];
-    const double above = sqrt(((l + 1) * (l + 1) - m * m) * ((l + 1) * (l + 1) - n * n)) / (l + 1);
-    const double below = degree ? sqrt((l * l - m * m) * (l * l - n * n)) / l : 0,
-                 shift = degree ? m * n / (l * (l + 1)) : 0;
-    const double *current = q->d[0], *nodes = q->nodes;
-    double *next = q->d[1];
-#pragma omp simd
-    for (size_t j = 0; j < q->count; j++)
-        next[j] = ((2 * l + 1) * (nodes[j] - shift) * current[j] - below * next[j]) / above;
-    q->d[1] = q->d[0];
-    q->d[0] = next;
+    switch (kind) {
+    case HSLAB_D00:
+        return 1;
+    case HSLAB_D20:
+        return sqrt(6) / 4 * (1 - x) * (1 + x);
+    case HSLAB_D22:
+        return (1 + x) * (1 + x) / 4;
+    default:
+        return (1 - x) * (1 - x) / 4;
+    }
 }
 
-static void find_nodes(struct hslab_quadrature *q)
+/* Set d to its values at the lowest l. */
+static void start_recurrence(struct hslab_quadrature *quadrature, enum hslab_coupling_kind kind)
 {
-    const double n = (double)q->count;
-    for (size_t j = 0; j < q->count; j++)
-        q->nodes[j] = (1 - (n - 1) / (8 * n * n * n)) * cos(M_PI * ((double)j + 0.75) / (n + 0.5));
-    for (size_t step = 0; step <= NEWTON_STEPS; step++) {
-        for (size_t l = start_recurrence(q, HSLAB_D00); l < q->count; l++)
-            step_recurrence(q, HSLAB_D00, l);
-        for (size_t j = 0; j < q->count; j++) {
-            const double x = q->nodes[j], sine_squared = (1 - x) * (1 + x),
-                         slope = n * (q->d[1][j] - x * q->d[0][j]) / sine_squared;
-            q->weights[j] = 2 / (sine_squared * slope * slope);
-            q->nodes[j] -= step < NEWTON_STEPS ? q->d[0][j] / slope : 0;
+    for (size_t j = 0; j < quadrature->count; j++) {
+        quadrature->d[j] = lowest_d(kind, quadrature->nodes[j]);
+        quadrature->previous_d[j] = 0;
+    }
+}
+
+/* Advance d from l = degree to the next l, by the three-term recurrence. */
+static void step_recurrence(struct hslab_quadrature *quadrature, enum hslab_coupling_kind kind,
+                            size_t degree)
+{
+    static const double spins[][2] = {
+        [HSLAB_D00] = {0, 0},
+        [HSLAB_D20] = {2, 0},
+        [HSLAB_D22] = {2, 2},
+        [HSLAB_D2M2] = {2, -2},
+    };
+    const double l = (double)degree;
+    const double m = spins[kind][0];
+    const double n = spins[kind][1];
+    const double above = sqrt(((l + 1) * (l + 1) - m * m) * ((l + 1) * (l + 1) - n * n)) / (l + 1);
+    const double below = degree > 0 ? sqrt((l * l - m * m) * (l * l - n * n)) / l : 0;
+    const double shift = degree > 0 ? m * n / (l * (l + 1)) : 0;
+
+    /* The values for l + 1 overwrite those for l - 1. */
+    const double *nodes = quadrature->nodes;
+    double *current = quadrature->d;
+    double *next = quadrature->previous_d;
+#pragma omp simd
+    for (size_t j = 0; j < quadrature->count; j++)
+        next[j] = ((2 * l + 1) * (nodes[j] - shift) * current[j] - below * next[j]) / above;
+    quadrature->previous_d = current;
+    quadrature->d = next;
+}
+
+/* The n nodes are the roots of the Legendre polynomial P_n, which is d^n for spins 0 and 0. */
+static void find_nodes(struct hslab_quadrature *quadrature)
+{
+    const double n = (double)quadrature->count;
+    double *nodes = quadrature->nodes;
+    for (size_t j = 0; j < quadrature->count; j++)
+        nodes[j] = (1 - (n - 1) / (8 * n * n * n)) * cos(M_PI * ((double)j + 0.75) / (n + 0.5));
+
+    /* The last pass leaves the nodes where they are, and finds the weights there. */
+    for (size_t pass = 0; pass <= NEWTON_STEPS; pass++) {
+        start_recurrence(quadrature, HSLAB_D00);
+        for (size_t l = 0; l < quadrature->count; l++)
+            step_recurrence(quadrature, HSLAB_D00, l);
+
+        for (size_t j = 0; j < quadrature->count; j++) {
+            const double x = nodes[j];
+            const double value = quadrature->d[j];
+            const double sine_squared = (1 - x) * (1 + x);
+            const double slope = n * (quadrature->previous_d[j] - x * value) / sine_squared;
+            if (pass < NEWTON_STEPS)
+                nodes[j] -= value / slope;
+            else
+                quadrature->weights[j] = 2 / (sine_squared * slope * slope);
         }
     }
 }
 
-enum hslab_status hslab_quadrature_create(struct hslab_pool *pool, struct hslab_quadrature *q,
-                                          size_t mask_lmax, struct hslab_error *err)
+enum hslab_status hslab_quadrature_create(struct hslab_pool *pool,
+                                          struct hslab_quadrature *quadrature,
+                                          const struct hslab_bands *bins, size_t mask_lmax,
+                                          struct hslab_error *err)
 {
-    const size_t n = q->count = q->bins.edges[q->bins.count] + mask_lmax / 2 + 1;
-    const size_t bins = q->padded_bins = hslab_round_up(q->bins.count, HSLAB_LANES);
-    if (HSLAB_NEW(pool, q->nodes, n, err) || HSLAB_NEW(pool, q->weights, n, err) ||
-        HSLAB_NEW(pool, q->correlation, n, err) || HSLAB_NEW(pool, q->d[0], n, err) ||
-        HSLAB_NEW(pool, q->d[1], n, err) || HSLAB_BULK(pool, q->left, (bins + 1) * n, err) ||
-        HSLAB_NEW(pool, q->right, n * bins, err) || HSLAB_BULK(pool, q->product, bins * bins, err))
+    /* n nodes are exact up to degree 2 n - 1, and the integrand's is l + l' + mask_lmax. */
+    const size_t n = bins->edges[bins->count] + mask_lmax / 2 + 1;
+    const size_t padded = hslab_round_up(bins->count, HSLAB_LANES);
+    *quadrature = (struct hslab_quadrature){.bins = *bins, .padded_bins = padded, .count = n};
+
+    double **const by_node[] = {
+        &quadrature->nodes, &quadrature->weights,    &quadrature->correlation,
+        &quadrature->d,     &quadrature->previous_d, &quadrature->bin_of_true_sky,
+    };
+    for (size_t i = 0; i < HSLAB_LENGTH(by_node); i++) {
+        if (HSLAB_NEW(pool, *by_node[i], n, err))
+            return HSLAB_FAILED;
+    }
+    if (HSLAB_BULK(pool, quadrature->left, padded * n, err) ||
+        HSLAB_NEW(pool, quadrature->right, n * padded, err) ||
+        HSLAB_BULK(pool, quadrature->product, padded * padded, err))
         return HSLAB_FAILED;
-    find_nodes(q);
+
+    find_nodes(quadrature);
     return HSLAB_OK;
 }
 
@@ -93,55 +122,99 @@ static void add_multiple(double *sum, double factor, const double *values, size_
         sum[j] += factor * values[j];
 }
 
-/* The sum over all m of Re(a conj(b)). */
+/* The sum of Re(a conj(b)) over negative and positive m. If either mask is NULL, l must be 0. */
 static double mask_power(const struct hslab_mask *first, const struct hslab_mask *second, size_t l)
 {
-    const struct hslab_complex full_sky = {sqrt(4 * M_PI), 0};
+    const struct hslab_complex full_sky = {.re = sqrt(4 * M_PI)};
     const struct hslab_complex *a =
         first ? first->alm.components[0] + first->alm.rows[l] : &full_sky;
     const struct hslab_complex *b =
         second ? second->alm.components[0] + second->alm.rows[l] : &full_sky;
+
     double sum = 0;
-    for (size_t m = 0; m <= l; m++)
-        sum += (m ? 2 : 1) * (a[m].re * b[m].re + a[m].im * b[m].im);
+    for (size_t m = 0; m <= l; m++) {
+        const double copies = m == 0 ? 1 : 2;
+        sum += copies * (a[m].re * b[m].re + a[m].im * b[m].im);
+    }
     return sum;
 }
 
-void hslab_quadrature_masks(struct hslab_quadrature *q, const struct hslab_mask *first,
+void hslab_quadrature_masks(struct hslab_quadrature *quadrature, const struct hslab_mask *first,
                             const struct hslab_mask *second)
 {
-    const size_t lmax = first && second ? hslab_min(first->lmax, second->lmax) : 0;
-    memset(q->correlation, 0, q->count * sizeof *q->correlation);
-    for (size_t l = start_recurrence(q, HSLAB_D00); l <= lmax; l++) {
-        add_multiple(q->correlation, mask_power(first, second, l) / (4 * M_PI), q->d[0], q->count);
-        step_recurrence(q, HSLAB_D00, l);
+    size_t lmax = 0; /* the full sky has only a monopole */
+    if (first && second)
+        lmax = hslab_min(first->lmax, second->lmax);
+
+    memset(quadrature->correlation, 0, quadrature->count * sizeof *quadrature->correlation);
+    start_recurrence(quadrature, HSLAB_D00);
+    for (size_t l = 0; l <= lmax; l++) {
+        const double power = mask_power(first, second, l) / (4 * M_PI);
+        add_multiple(quadrature->correlation, power, quadrature->d, quadrature->count);
+        step_recurrence(quadrature, HSLAB_D00, l);
     }
 }
 
-void hslab_coupling_matrix(struct hslab_quadrature *q, double *matrix,
+/* Fill one bin's row of left and its column of right. d goes from its first l to the next bin's. */
+static void sum_over_bin(struct hslab_quadrature *quadrature, enum hslab_coupling_kind kind,
+                         size_t bin, const double *transfer)
+{
+    const struct hslab_bands *bins = &quadrature->bins;
+    const size_t n = quadrature->count;
+    double *observed = quadrature->left + bin * n;
+    double *true_sky = quadrature->bin_of_true_sky;
+    memset(true_sky, 0, n * sizeof *true_sky);
+
+    for (size_t l = bins->edges[bin]; l < bins->edges[bin + 1]; l++) {
+        const double true_weight = ((double)l + 0.5) * transfer[l] / hslab_band_scale(bins, l);
+        add_multiple(observed, hslab_band_weight(bins, bin, l), quadrature->d, n);
+        add_multiple(true_sky, true_weight, quadrature->d, n);
+        step_recurrence(quadrature, kind, l);
+    }
+
+    for (size_t j = 0; j < n; j++)
+        quadrature->right[j * quadrature->padded_bins + bin] =
+            quadrature->weights[j] * quadrature->correlation[j] * true_sky[j];
+}
+
+/* Set product to left times right. */
+static void sum_over_nodes(struct hslab_quadrature *quadrature)
+{
+    const size_t n = quadrature->count;
+    const size_t padded = quadrature->padded_bins;
+    memset(quadrature->product, 0, padded * padded * sizeof *quadrature->product);
+    for (size_t j = 0; j < n; j += NODES_PER_PRODUCT) {
+        const struct hslab_matrix_product product = {
+            .rows = padded,
+            .columns = padded,
+            .depth = hslab_min(n - j, NODES_PER_PRODUCT),
+            .a = quadrature->left + j,
+            .a_row = n,
+            .a_depth = 1,
+            .b = quadrature->right + j * padded,
+            .b_depth = padded,
+            .c = quadrature->product,
+            .c_row = padded,
+        };
+        hslab_kernels->multiply(&product);
+    }
+}
+
+void hslab_coupling_matrix(struct hslab_quadrature *quadrature, double *matrix,
                            enum hslab_coupling_kind kind, const double *transfer)
 {
-    const struct hslab_bands *bins = &q->bins;
-    const size_t n = q->count, padded = q->padded_bins;
-    double *column = q->left + padded * n;
-    size_t l = start_recurrence(q, kind);
-    memset(q->left, 0, padded * n * sizeof *q->left);
-    for (size_t b = 0; b < bins->count; b++) {
-        memset(column, 0, n * sizeof *column);
-        for (; l < bins->edges[b + 1]; step_recurrence(q, kind, l++))
-            if (l >= bins->edges[b]) {
-                add_multiple(q->left + b * n, weight_in_bin(bins, b, l), q->d[0], n);
-                add_multiple(column, ((double)l + 0.5) * transfer[l] / scale_of(bins, l), q->d[0],
-                             n);
-            }
-        for (size_t j = 0; j < n; j++)
-            q->right[j * padded + b] = q->weights[j] * q->correlation[j] * column[j];
-    }
-    memset(q->product, 0, padded * padded * sizeof *q->product);
-    for (size_t j = 0; j < n; j += DEPTH)
-        hslab_kernels->multiply(
-            &(struct hslab_matrix_product){padded, padded, hslab_min(n - j, DEPTH), q->left + j, n,
-                                           1, q->right + j * padded, padded, q->product, padded});
-    for (size_t b = 0; b < bins->count; b++)
-        memcpy(matrix + b * bins->count, q->product + b * padded, bins->count * sizeof *matrix);
+    const struct hslab_bands *bins = &quadrature->bins;
+    const size_t padded = quadrature->padded_bins;
+    start_recurrence(quadrature, kind);
+    for (size_t l = lowest_l(kind); l < bins->edges[0]; l++)
+        step_recurrence(quadrature, kind, l);
+
+    memset(quadrature->left, 0, padded * quadrature->count * sizeof *quadrature->left);
+    for (size_t bin = 0; bin < bins->count; bin++)
+        sum_over_bin(quadrature, kind, bin, transfer);
+    sum_over_nodes(quadrature);
+
+    for (size_t bin = 0; bin < bins->count; bin++)
+        memcpy(matrix + bin * bins->count, quadrature->product + bin * padded,
+               bins->count * sizeof *matrix);
 }

@@ -3,325 +3,253 @@
 #include <math.h>
 
 #include "par/threads.h"
+#include "spectra/pairs/collect.h"
 #include "spectra/pairs/gram.h"
+#include "spectra/pairs/visit.h"
 
 #define WINDOW_BYTES (64 * HSLAB_MIB) /* larger windows gain nothing */
-#define DELIVERED 32                  /* pairs that a rank finishes at a time */
+
+/* In place of the index of a product: the pair lacks that kind of spectrum. */
+#define NO_PRODUCT UINT32_MAX
+
+/* With at most this many components in a gang, the index of any product fits 32 bits. */
+#define MOST_GANG_COMPONENTS (UINT16_MAX - HSLAB_LANES)
 
 struct work {
-    struct hslab_pool *pool;
     const struct hslab_pair_job *job;
-    const struct hslab_world *gang;
-    size_t *first_component; /* by set, counting over all gangs */
-    struct hslab_pair *pairs;
-    size_t pair_count;
-    double *values;  /* by this rank's l, then pair, then spectrum */
-    uint32_t *picks; /* by pair, then spectrum: its place in the products of its step */
-    struct hslab_gram *grams;
+    struct hslab_pair_results *results;
+    size_t *first_component; /* by set, numbering the components of all sets; then their total */
+    uint32_t *product_index; /* by pair, then kind: where its step's products have the spectrum */
     size_t threads;
-
-    struct hslab_span *out, *in; /* by rank of all gangs */
-    struct hslab_buffer sent, received;
-    const struct hslab_complex **visiting; /* by l: the visitor's rows, one after another */
+    struct hslab_gram *grams; /* by thread */
+    struct hslab_visits visits;
 };
 
-/* One step of the schedule, for this gang. */
-struct step {
-    size_t number, visitor, host; /* the host is the gang that this one visits */
-    bool receives, sends;
-    struct hslab_range pairs;
-};
-
-struct hslab_spectrum_list hslab_choose_spectra(enum hslab_spectra_choice choice,
-                                                const struct hslab_set *sets, size_t count)
+static size_t first_component_of(const struct work *work, size_t gang)
 {
-    static const enum hslab_spectrum ends[] = {HSLAB_TE, HSLAB_TB, HSLAB_SPECTRUM_KINDS};
-    struct hslab_spectrum_list list = {0};
-    for (enum hslab_spectrum s = HSLAB_TT; s < ends[choice]; s++) {
-        bool as_first = false, found = false;
-        for (size_t i = 0; i < count; i++) {
-            as_first |= hslab_component_for(s, 0, sets[i].components) != SIZE_MAX;
-            found |= as_first && hslab_component_for(s, 1, sets[i].components) != SIZE_MAX;
-        }
-        if (found)
-            list.items[list.count++] = s;
-    }
-    return list;
+    return work->first_component[work->job->first_set[gang]];
 }
 
-static size_t row_length(const struct work *w, size_t l)
+static size_t components_of(const struct work *work, size_t gang)
 {
-    return hslab_min(l, w->job->mmax) + 1;
+    return first_component_of(work, gang + 1) - first_component_of(work, gang);
 }
 
-static size_t components_of(const struct work *w, size_t gang)
-{
-    return w->first_component[w->job->first_set[gang + 1]] -
-           w->first_component[w->job->first_set[gang]];
-}
-
-static size_t most_components(const struct work *w)
+/* The most components that any gang has, and at least 1. */
+static size_t most_components(const struct work *work)
 {
     size_t most = 1;
-    for (size_t g = 0; g < w->job->gang->count; g++)
-        most = hslab_max(most, components_of(w, g));
+    for (size_t g = 0; g < work->job->gang->count; g++)
+        most = hslab_max(most, components_of(work, g));
     return most;
 }
 
-static size_t first_own_l(const struct work *w, size_t from)
+static enum hslab_status number_components(struct hslab_pool *pool, struct work *work,
+                                           struct hslab_error *err)
 {
-    return from + (w->gang->rank + w->gang->size - from % w->gang->size) % w->gang->size;
-}
-
-static enum hslab_status set_up(struct work *w, struct hslab_error *err)
-{
-    const struct hslab_pair_job *job = w->job;
-    const struct hslab_gang *gang = job->gang;
-    const size_t sets = job->first_set[gang->count];
-    if (HSLAB_NEW(w->pool, w->first_component, sets + 1, err) ||
-        hslab_schedule(w->pool, &w->pairs, &w->pair_count, job->first_set, gang->count, gang->index,
-                       err))
+    const struct hslab_pair_job *job = work->job;
+    const size_t sets = job->first_set[job->gang->count];
+    if (HSLAB_NEW(pool, work->first_component, sets + 1, err))
         return HSLAB_FAILED;
     for (size_t s = 0; s < sets; s++)
-        w->first_component[s + 1] = w->first_component[s] + job->sets[s].components;
-    if (most_components(w) > UINT16_MAX - HSLAB_LANES)
-        return hslab_fail(err, "%zu components are too many for one gang", most_components(w));
-    const size_t each_l = w->pair_count * job->spectra.count;
-    if (HSLAB_BULK(
-            w->pool, w->values,
-            hslab_saturating_product(
-                hslab_round_robin_count(job->lmax + 1, w->gang->rank, w->gang->size), each_l),
-            err) ||
-        HSLAB_BULK(w->pool, w->picks, each_l, err) ||
-        HSLAB_NEW(w->pool, w->out, gang->all->size, err) ||
-        HSLAB_NEW(w->pool, w->in, gang->all->size, err) ||
-        HSLAB_NEW(w->pool, w->grams, w->threads, err) ||
-        HSLAB_CHECK_POINTER(w->visiting = hslab_alloc(w->pool, job->lmax + 1, sizeof(void *), err)))
-        return HSLAB_FAILED;
-    for (size_t t = 0; t < w->threads; t++)
-        if (hslab_gram_create(w->pool, &w->grams[t], components_of(w, gang->index),
-                              most_components(w), err))
-            return HSLAB_FAILED;
+        work->first_component[s + 1] = work->first_component[s] + job->sets[s].components;
+
+    const size_t most = most_components(work);
+    if (most > MOST_GANG_COMPONENTS)
+        return hslab_fail(err, "%zu components are too many for one gang", most);
     return HSLAB_OK;
 }
 
-/* Note where each spectrum of a step's pairs will be among its products. */
-static void pick_products(struct work *w, const struct step *step)
+/* List this gang's pairs, and make room for this rank's l of them. */
+static enum hslab_status allocate_results(struct hslab_pool *pool,
+                                          struct hslab_pair_results *results,
+                                          const struct hslab_pair_job *job, struct hslab_error *err)
 {
-    const struct hslab_pair_job *job = w->job;
-    const size_t own = w->first_component[job->first_set[job->gang->index]],
-                 other = w->first_component[job->first_set[step->visitor]];
-    const size_t stride = hslab_round_up(components_of(w, step->visitor), HSLAB_LANES);
-    for (size_t p = step->pairs.begin; p < step->pairs.end; p++)
-        for (size_t s = 0; s < job->spectra.count; s++) {
-            const struct hslab_pair pair = w->pairs[p];
-            const size_t a = hslab_saturating_sum(
-                w->first_component[pair.first],
-                hslab_component_for(job->spectra.items[s], 0, job->sets[pair.first].components));
-            const size_t b = hslab_saturating_sum(
-                w->first_component[pair.second],
-                hslab_component_for(job->spectra.items[s], 1, job->sets[pair.second].components));
-            const size_t low = hslab_min(a, b), high = hslab_max(a, b);
-            const size_t place = own <= other ? (low - own) * stride + (high - other)
-                                              : (high - own) * stride + (low - other);
-            w->picks[p * job->spectra.count + s] = high == SIZE_MAX ? UINT32_MAX : (uint32_t)place;
-        }
+    const struct hslab_gang *gang = job->gang;
+    if (hslab_schedule(pool, &results->pairs, &results->pair_count, job->first_set, gang->count,
+                       gang->index, err))
+        return HSLAB_FAILED;
+
+    const size_t own_l_count =
+        hslab_round_robin_count(job->lmax + 1, gang->world.rank, gang->world.size);
+    const size_t values_per_l = results->pair_count * job->kinds.count;
+    return HSLAB_BULK(pool, results->values, hslab_saturating_product(own_l_count, values_per_l),
+                      err);
 }
 
-static void list_own_rows(const struct work *w, size_t l, const struct hslab_complex **rows)
+static enum hslab_status allocate_workspace(struct hslab_pool *pool, struct work *work,
+                                            struct hslab_error *err)
 {
-    for (size_t s = w->job->gang->sets.begin; s < w->job->gang->sets.end; s++) {
-        const struct hslab_set *set = &w->job->sets[s];
+    const struct hslab_pair_job *job = work->job;
+    const size_t own_components = components_of(work, job->gang->index);
+    if (HSLAB_BULK(pool, work->product_index, work->results->pair_count * job->kinds.count, err) ||
+        hslab_visits_create(pool, &work->visits, job, own_components, err) ||
+        HSLAB_NEW(pool, work->grams, work->threads, err))
+        return HSLAB_FAILED;
+
+    for (size_t t = 0; t < work->threads; t++) {
+        if (hslab_gram_create(pool, &work->grams[t], own_components, most_components(work), err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Where the products of a step have one spectrum of one of its pairs, or NO_PRODUCT. */
+static uint32_t find_product(const struct work *work, const struct hslab_step *step,
+                             struct hslab_pair pair, enum hslab_spectrum kind)
+{
+    const struct hslab_pair_job *job = work->job;
+    const char *fields = hslab_spectrum_names[kind];
+    const size_t in_first = hslab_component_of(&job->sets[pair.first], fields[0]);
+    const size_t in_second = hslab_component_of(&job->sets[pair.second], fields[1]);
+    if (in_first == HSLAB_NO_COMPONENT || in_second == HSLAB_NO_COMPONENT)
+        return NO_PRODUCT;
+
+    /* The lower component is the lower gang's. At step 0, it is the row of the upper triangle. */
+    const size_t a = work->first_component[pair.first] + in_first;
+    const size_t b = work->first_component[pair.second] + in_second;
+    const bool own_is_lower = job->gang->index <= step->visitor;
+    const size_t own = own_is_lower ? hslab_min(a, b) : hslab_max(a, b);
+    const size_t visiting = own_is_lower ? hslab_max(a, b) : hslab_min(a, b);
+
+    const size_t row = own - first_component_of(work, job->gang->index);
+    const size_t column = visiting - first_component_of(work, step->visitor);
+    const size_t row_length = hslab_round_up(components_of(work, step->visitor), HSLAB_LANES);
+    return (uint32_t)(row * row_length + column);
+}
+
+/* Point a thread's panels at the rows of l: this gang's, and after step 0 the visitor's. */
+static void load_panels(const struct work *work, const struct hslab_step *step,
+                        struct hslab_gram *gram, size_t l)
+{
+    const struct hslab_pair_job *job = work->job;
+    size_t next = 0;
+    for (size_t s = job->gang->sets.begin; s < job->gang->sets.end; s++) {
+        const struct hslab_set *set = &job->sets[s];
         for (size_t c = 0; c < set->components; c++)
-            *rows++ = set->alm.components[c] + set->alm.rows[l];
+            gram->own.rows[next++] = set->alm.components[c] + set->alm.rows[l];
     }
+    if (step->number == 0)
+        return;
+
+    hslab_panel_resize(&gram->other, components_of(work, step->visitor));
+    for (size_t c = 0; c < gram->other.count; c++)
+        gram->other.rows[c] = work->visits.rows[l] + c * hslab_pair_row_length(job, l);
 }
 
-/*
- * Give spans the sizes of this rank's rows in a window, by the rank of another gang that shares
- * each l.
- */
-static enum hslab_status address(struct work *w, struct hslab_span *spans,
-                                 struct hslab_buffer *buffer, size_t gang, size_t components,
-                                 struct hslab_range window, struct hslab_error *err)
+/* Compute C_l at one l, for every spectrum of a step's pairs. */
+static void compute_l(const struct work *work, const struct hslab_step *step,
+                      struct hslab_range pairs, struct hslab_gram *gram, size_t l)
 {
-    const struct hslab_range ranks =
-        hslab_share(w->job->gang->all->size, gang, w->job->gang->count);
-    size_t total = 0;
-    for (size_t l = first_own_l(w, window.begin); l < window.end; l += w->gang->size) {
-        const size_t bytes = components * row_length(w, l) * sizeof(struct hslab_complex);
-        spans[ranks.begin + l % (ranks.end - ranks.begin)].bytes += bytes;
-        total += bytes;
-    }
-    if (hslab_reserve(w->pool, buffer, total, err))
-        return HSLAB_FAILED;
-    for (size_t r = ranks.begin, place = 0; r < ranks.end; place += spans[r++].bytes)
-        spans[r].data = (char *)buffer->data + place;
-    /* Point visiting at each l's place, by handing out each span from its start. */
-    for (size_t l = first_own_l(w, window.begin); l < window.end; l += w->gang->size) {
-        struct hslab_span *span = &spans[ranks.begin + l % (ranks.end - ranks.begin)];
-        w->visiting[l] = span->data;
-        span->data = (struct hslab_complex *)span->data + components * row_length(w, l);
-    }
-    for (size_t r = ranks.begin; r < ranks.end; r++)
-        spans[r].data = (char *)spans[r].data - spans[r].bytes;
-    return HSLAB_OK;
-}
+    const struct hslab_pair_job *job = work->job;
+    load_panels(work, step, gram, l);
+    hslab_gram(gram, hslab_pair_row_length(job, l), step->number == 0);
 
-static enum hslab_status prepare_visit(struct work *w, const struct step *step,
-                                       struct hslab_range window, struct hslab_error *err)
-{
-    const size_t own = components_of(w, w->job->gang->index);
-    const struct hslab_complex **rows = w->grams->own.rows;
-    memset(w->out, 0, w->job->gang->all->size * sizeof *w->out);
-    memset(w->in, 0, w->job->gang->all->size * sizeof *w->in);
-    if (step->sends && address(w, w->out, &w->sent, step->host, own, window, err))
-        return HSLAB_FAILED;
-    for (size_t l = first_own_l(w, window.begin); step->sends && l < window.end;
-         l += w->gang->size) {
-        list_own_rows(w, l, rows);
-        for (size_t c = 0; c < own; c++)
-            memcpy((struct hslab_complex *)w->visiting[l] + c * row_length(w, l), rows[c],
-                   row_length(w, l) * sizeof **rows);
-    }
-    return step->receives && address(w, w->in, &w->received, step->visitor,
-                                     components_of(w, step->visitor), window, err);
-}
-
-static void compute_row(const struct work *w, const struct step *step, struct hslab_gram *gram,
-                        size_t l)
-{
-    const size_t count = w->job->spectra.count;
+    /* C_l is the mean over 2 l + 1 values of m, and a product is half their sum. */
     const double factor = 2 / (double)(2 * l + 1);
-    double *values = w->values + l / w->gang->size * w->pair_count * count;
-    list_own_rows(w, l, gram->own.rows);
-    hslab_panel_resize(&gram->other, components_of(w, step->visitor));
-    for (size_t c = 0; step->number && c < gram->other.count; c++)
-        gram->other.rows[c] = w->visiting[l] + c * row_length(w, l);
-    hslab_gram(gram, row_length(w, l), !step->number);
-    for (size_t i = step->pairs.begin * count; i < step->pairs.end * count; i++)
-        values[i] = w->picks[i] == UINT32_MAX ? NAN : factor * gram->products[w->picks[i]];
-}
-
-/* Collective over all gangs. */
-static enum hslab_status run_step(struct work *w, const struct step *step, size_t width,
-                                  struct hslab_error *err)
-{
-    const struct hslab_world *all = w->job->gang->all;
-    pick_products(w, step);
-    for (size_t begin = 0; begin <= w->job->lmax; begin += width) {
-        const struct hslab_range window = {begin, hslab_min(begin + width, w->job->lmax + 1)};
-        if (step->number && hslab_agree(all, prepare_visit(w, step, window, err), err))
-            return HSLAB_FAILED;
-        if (step->number)
-            hslab_exchange_spans(all, w->out, w->in);
-        if (step->pairs.begin == step->pairs.end)
-            continue;
-#pragma omp parallel for num_threads((int)w->threads) schedule(dynamic, 4)
-        for (size_t l = first_own_l(w, window.begin); l < window.end; l += w->gang->size)
-            compute_row(w, step, &w->grams[hslab_thread()], l);
+    const size_t kinds = job->kinds.count;
+    const size_t own_l_index = l / job->gang->world.size;
+    double *values = work->results->values + own_l_index * work->results->pair_count * kinds;
+    for (size_t i = pairs.begin * kinds; i < pairs.end * kinds; i++) {
+        const uint32_t index = work->product_index[i];
+        values[i] = index == NO_PRODUCT ? NAN : factor * gram->products[index];
     }
-    return HSLAB_OK;
 }
 
-/* Collective over all gangs. */
-static enum hslab_status run_schedule(struct work *w, struct hslab_error *err)
+/* Compute this rank's l in a window, on all its threads. */
+static void compute_window(const struct work *work, const struct hslab_step *step,
+                           struct hslab_range pairs, struct hslab_range window)
 {
-    const struct hslab_pair_job *job = w->job;
-    const size_t gangs = job->gang->count, me = job->gang->index,
-                 own = job->first_set[me + 1] - job->first_set[me];
-    const size_t row_bytes = most_components(w) * (job->mmax + 1) * sizeof(struct hslab_complex);
-    size_t width = hslab_max(hslab_min(job->memory / 2, WINDOW_BYTES) / row_bytes, 1) *
-                   (job->gang->all->size / gangs),
-           ignored;
-    hslab_all_reduce(job->gang->all, &width, 1, HSLAB_MIN);
-    for (struct step step = {0}; step.number < hslab_schedule_steps(gangs); step.number++) {
-        step.host = (me + step.number) % gangs;
-        step.receives = hslab_visitor(gangs, me, step.number, &step.visitor);
-        step.sends = hslab_visitor(gangs, step.host, step.number, &ignored);
-        step.pairs.begin = step.pairs.end;
-        if (step.receives)
-            step.pairs.end +=
-                step.number
-                    ? own * (job->first_set[step.visitor + 1] - job->first_set[step.visitor])
-                    : own * (own + 1) / 2;
-        hslab_report_progress(job->gang->all, "pairing", step.number, hslab_schedule_steps(gangs));
-        if (run_step(w, &step, step.number ? width : job->lmax + 1, err))
-            return HSLAB_FAILED;
+    const struct hslab_world *gang = &work->job->gang->world;
+    const size_t first_l = hslab_first_own_l(gang, window.begin);
+#pragma omp parallel for num_threads((int)work->threads) schedule(dynamic, 4)
+    for (size_t l = first_l; l < window.end; l += gang->size)
+        compute_l(work, step, pairs, &work->grams[hslab_thread()], l);
+}
+
+/* Compute a range of the gang's pairs, in windows of width l. Collective over all gangs. */
+static enum hslab_status run_step(struct work *work, const struct hslab_step *step,
+                                  struct hslab_range pairs, size_t width, struct hslab_error *err)
+{
+    const struct hslab_pair_job *job = work->job;
+    for (size_t p = pairs.begin; p < pairs.end; p++) {
+        for (size_t k = 0; k < job->kinds.count; k++)
+            work->product_index[p * job->kinds.count + k] =
+                find_product(work, step, work->results->pairs[p], job->kinds.items[k]);
     }
-    return HSLAB_OK;
-}
 
-/* The pairs that a rank of the gang finishes in a round. */
-static struct hslab_range finished_by(const struct work *w, size_t rank, size_t round)
-{
-    const struct hslab_range share = hslab_share(w->pair_count, rank, w->gang->size);
-    return (struct hslab_range){hslab_min(share.begin + round * DELIVERED, share.end),
-                                hslab_min(share.begin + (round + 1) * DELIVERED, share.end)};
-}
-
-/* Bring all l of a few pairs to each rank, and deliver them. Collective over the gang. */
-static enum hslab_status finish_round(struct work *w, size_t round, double *finished,
-                                      struct hslab_error *err)
-{
-    const size_t ranks = w->gang->size, spectra = w->job->spectra.count, length = w->job->lmax + 1;
-    const struct hslab_range mine = finished_by(w, w->gang->rank, round);
-    const size_t count = mine.end - mine.begin,
-                 rows = hslab_round_robin_count(length, w->gang->rank, ranks);
-    double *sent = w->sent.data, *received = w->received.data;
-    for (size_t r = 0; r < ranks; r++) {
-        const struct hslab_range theirs = finished_by(w, r, round);
-        const size_t n = (theirs.end - theirs.begin) * spectra;
-        w->out[r] = (struct hslab_span){sent, rows * n * sizeof *sent};
-        w->in[r] = (struct hslab_span){received, hslab_round_robin_count(length, r, ranks) * count *
-                                                     spectra * sizeof *received};
-        for (size_t i = 0; i < rows; i++, sent += n)
-            memcpy(sent, w->values + (i * w->pair_count + theirs.begin) * spectra,
-                   n * sizeof *sent);
-        received += w->in[r].bytes / sizeof *received;
-    }
-    hslab_exchange_spans(w->gang, w->out, w->in);
-    w->in[w->gang->rank] = w->out[w->gang->rank];
-#pragma omp parallel for num_threads((int)w->threads)
-    for (size_t i = 0; i < count * spectra; i++)
-        for (size_t r = 0; r < ranks; r++) {
-            const double *value = (const double *)w->in[r].data + i;
-            for (size_t l = r; l < length; l += ranks, value += count * spectra)
-                finished[(i % spectra * count + i / spectra) * length + l] = *value;
+    const size_t visitor_components = components_of(work, step->visitor);
+    const size_t length = job->lmax + 1;
+    for (size_t begin = 0; begin < length; begin += width) {
+        const struct hslab_range window = {.begin = begin, .end = hslab_min(begin + width, length)};
+        if (step->number > 0) {
+            if (hslab_visits_exchange(&work->visits, step, visitor_components, window, err))
+                return HSLAB_FAILED;
         }
-    return hslab_agree(w->gang,
-                       count && w->job->deliver(w->job->context,
-                                                &(struct hslab_spectra_batch){w->pairs + mine.begin,
-                                                                              count, finished},
-                                                err),
-                       err);
-}
-
-/* Collective over the gang. */
-static enum hslab_status finish(struct work *w, struct hslab_error *err)
-{
-    const size_t batch = DELIVERED * w->job->spectra.count, length = w->job->lmax + 1;
-    double *finished = NULL;
-    if (hslab_agree(
-            w->gang,
-            hslab_reserve(w->pool, &w->sent,
-                          batch * hslab_round_up(length, w->gang->size) * sizeof(double), err) ||
-                hslab_reserve(w->pool, &w->received, batch * length * sizeof(double), err) ||
-                HSLAB_BULK(w->pool, finished, batch * length, err),
-            err))
-        return HSLAB_FAILED;
-    for (size_t round = 0; round * DELIVERED * w->gang->size < w->pair_count; round++)
-        if (finish_round(w, round, finished, err))
-            return HSLAB_FAILED;
+        if (pairs.begin < pairs.end)
+            compute_window(work, step, pairs, window);
+    }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_all_pairs(const struct hslab_pair_job *job, struct hslab_error *err)
+/* How many l can visit at a time, within every rank's memory. Collective over all gangs. */
+static size_t window_width(const struct work *work)
+{
+    const struct hslab_pair_job *job = work->job;
+    const size_t buffer_bytes = hslab_min(job->memory / 2, WINDOW_BYTES); /* to send, or receive */
+    const size_t bytes_per_l =
+        most_components(work) * (job->mmax + 1) * sizeof(struct hslab_complex);
+    const size_t smallest_gang = job->gang->all->size / job->gang->count;
+    size_t width = hslab_max(buffer_bytes / bytes_per_l, 1) * smallest_gang;
+    hslab_all_reduce(job->gang->all, &width, 1, HSLAB_MIN);
+    return width;
+}
+
+/* Collective over all gangs. */
+static enum hslab_status run_schedule(struct work *work, struct hslab_error *err)
+{
+    const struct hslab_pair_job *job = work->job;
+    const struct hslab_gang *gang = job->gang;
+    const size_t steps = hslab_schedule_steps(gang->count);
+    const size_t visiting_width = window_width(work);
+
+    struct hslab_range pairs = {0};
+    for (size_t number = 0; number < steps; number++) {
+        const struct hslab_step step = hslab_schedule_step(gang->count, gang->index, number);
+        pairs.begin = pairs.end;
+        pairs.end += hslab_pairs_in_step(job->first_set, gang->index, &step);
+
+        /* Nothing is sent at step 0, so one window takes every l. */
+        const size_t width = number == 0 ? job->lmax + 1 : visiting_width;
+        hslab_report_progress(gang->all, "pairing", number, steps);
+        if (run_step(work, &step, pairs, width, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Compute this rank's l of all its gang's pairs, in pool. Collective over all gangs. */
+static enum hslab_status compute_pairs(struct hslab_pool *pool, struct hslab_pair_results *results,
+                                       const struct hslab_pair_job *job, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *all = job->gang->all;
-    struct work w = {
-        .pool = &local, .job = job, .gang = &job->gang->world, .threads = hslab_thread_count(all)};
-    return hslab_agree(all, set_up(&w, err), err) || run_schedule(&w, err) ||
-           hslab_agree(all, finish(&w, err), err);
+    struct work work = {.job = job, .results = results, .threads = hslab_thread_count(all)};
+    const enum hslab_status status = number_components(&local, &work, err) ||
+                                     allocate_results(pool, results, job, err) ||
+                                     allocate_workspace(&local, &work, err);
+    if (hslab_agree(all, status, err))
+        return HSLAB_FAILED;
+    return run_schedule(&work, err);
+}
+
+enum hslab_status hslab_all_pairs(const struct hslab_pair_job *job, struct hslab_spectra_sink sink,
+                                  struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_pair_results results = {0};
+    if (compute_pairs(&local, &results, job, err))
+        return HSLAB_FAILED;
+    const enum hslab_status status = hslab_collect_pairs(job, &results, sink, err);
+    return hslab_agree(job->gang->all, status, err);
 }

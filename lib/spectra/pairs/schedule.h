@@ -1,39 +1,43 @@
 /*
- * Which gang computes which pairs of sets. At step d, gang g pairs its sets with those of gang
- * g - d (mod G): at step 0, with its own. With G even, only the lower half takes the last step,
- * G / 2, so that each pair is computed once.
+ * Which gang computes which pairs of sets.
+ *
+ * The G gangs form a circle. At step 0, each pairs its sets among themselves. At step d, gang g
+ * receives a copy of the sets of gang g - d, its "visitor", and pairs them with its own. After
+ * G / 2 steps any two gangs have met. If G is even they would meet twice at the last step, so then
+ * only the lower half of the gangs receive.
+ *
+ * Gang g holds the sets from first_set[g] up to, but not including, first_set[g + 1].
  */
 #pragma once
 
-#include "base/pool.h"
+#include "spectra/spectra.h"
 
-struct hslab_pair {
-    size_t first, second; /* first <= second */
+/* What one gang does at one step. */
+struct hslab_step {
+    size_t number;
+    bool receives;  /* whether it computes any pairs */
+    size_t visitor; /* the gang whose sets it then pairs with its own; at step 0, itself */
+    bool sends;     /* whether its sets visit a gang */
+    size_t host;    /* the gang that they then visit */
 };
-
-/* The place of a pair of count sets in the order (0,0), (0,1) ... (1,1) ... */
-static inline size_t hslab_pair_number(struct hslab_pair pair, size_t count)
-{
-    return pair.first * (2 * count - pair.first - 1) / 2 + pair.second;
-}
 
 static inline size_t hslab_schedule_steps(size_t gangs)
 {
     return gangs / 2 + 1;
 }
 
-/* Whether a gang has a visitor at a step, and which. */
-static inline bool hslab_visitor(size_t gangs, size_t gang, size_t step, size_t *visitor)
-{
-    *visitor = (gang + gangs - step) % gangs;
-    return 2 * step < gangs || gang < step;
-}
+struct hslab_step hslab_schedule_step(size_t gangs, size_t gang, size_t number);
 
-/*
- * A gang's pairs, step by step, and within a step by its own set and then the visiting one. Gang g
- * holds the sets from first_set[g] to first_set[g + 1].
- */
+/* Make the array first_set for sets that are shared out evenly. */
+HSLAB_NODISCARD enum hslab_status hslab_share_sets(struct hslab_pool *pool, size_t **first_set,
+                                                   size_t sets, size_t gangs,
+                                                   struct hslab_error *err);
+
+/* List a gang's pairs: by step, then by its own set, then by the visiting set. */
 HSLAB_NODISCARD enum hslab_status hslab_schedule(struct hslab_pool *pool, struct hslab_pair **pairs,
                                                  size_t *count, const size_t *first_set,
                                                  size_t gangs, size_t gang,
                                                  struct hslab_error *err);
+
+/* How many of those pairs belong to one step. */
+size_t hslab_pairs_in_step(const size_t *first_set, size_t gang, const struct hslab_step *step);

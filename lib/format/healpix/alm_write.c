@@ -1,0 +1,92 @@
+#include "format/healpix/alm_write.h"
+
+#include "format/fits/write.h"
+
+struct table_row {
+    size_t index;
+    struct hslab_complex value;
+};
+
+/* Declare the table of one component. */
+static enum hslab_status declare_table(struct hslab_fits_writer *writer,
+                                       const struct hslab_sky *sky, size_t component,
+                                       struct hslab_error *err)
+{
+    static const char *const names[] = {"INDEX", "REAL", "IMAG"};
+    const struct hslab_fits_table table = {
+        .names = names,
+        .columns = HSLAB_LENGTH(names),
+        .rows = hslab_alm_count(sky->lmax, sky->mmax),
+        .indexed = true,
+    };
+    const struct hslab_set *set = &sky->sets[0];
+    const char *fields = hslab_has_part(set->components, HSLAB_T) ? "TEB" : "EB";
+    const char field[] = {fields[component], '\0'};
+    if (hslab_fits_add_table(writer, &table, err) || hslab_fits_text(writer, "EXTNAME", field, err))
+        return HSLAB_FAILED;
+
+    if (hslab_fits_count(writer, "NCOMP", set->components, err) ||
+        hslab_fits_count(writer, "MAX-LPOL", sky->lmax, err) ||
+        hslab_fits_count(writer, "MAX-MPOL", sky->mmax, err))
+        return HSLAB_FAILED;
+    if (set->nside > 0 && hslab_fits_count(writer, "NSIDE", set->nside, err))
+        return HSLAB_FAILED;
+
+    if (!set->coordinates)
+        return HSLAB_OK;
+    const char coordinates[] = {set->coordinates, '\0'};
+    return hslab_fits_text(writer, "COORDSYS", coordinates, err);
+}
+
+static enum hslab_status declare(struct hslab_fits_writer *writer, struct hslab_output *out,
+                                 const struct hslab_sky *sky, struct hslab_error *err)
+{
+    if (hslab_fits_begin(writer, out, HSLAB_SKY, err))
+        return HSLAB_FAILED;
+    for (size_t c = 0; c < sky->sets[0].components; c++) {
+        if (declare_table(writer, sky, c, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Write this rank's l, on the gang that holds the set. */
+static enum hslab_status write_own_rows(struct hslab_fits_writer *writer,
+                                        const struct hslab_sky *sky, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_set *set = &sky->sets[0];
+    const struct hslab_world *gang = &sky->gang.world;
+    struct table_row *rows;
+    if (HSLAB_BULK(&local, rows, sky->mmax + 1, err))
+        return HSLAB_FAILED;
+
+    for (size_t c = 0; c < set->components; c++) {
+        for (size_t l = gang->rank; l <= sky->lmax; l += gang->size) {
+            const struct hslab_complex *values = set->alm.components[c] + set->alm.rows[l];
+            const size_t n = hslab_min(l, sky->mmax) + 1;
+            for (size_t m = 0; m < n; m++)
+                rows[m] = (struct table_row){.index = l * l + l + m + 1, .value = values[m]};
+            if (hslab_fits_write(writer, c, hslab_alm_row_start(l, sky->mmax), n, rows, err))
+                return HSLAB_FAILED;
+        }
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_alm_fits_write(struct hslab_output *out, const struct hslab_sky *sky,
+                                       struct hslab_error *err)
+{
+    struct hslab_fits_writer writer;
+    enum hslab_status status = declare(&writer, out, sky, err);
+    if (hslab_agree(out->world, status, err))
+        return HSLAB_FAILED;
+    if (hslab_fits_fill(&writer, err))
+        return HSLAB_FAILED;
+
+    if (hslab_gang_holds(&sky->gang, 0))
+        status = write_own_rows(&writer, sky, err);
+    if (hslab_agree(out->world, status, err))
+        return HSLAB_FAILED;
+    return hslab_fits_close(&writer, err);
+}

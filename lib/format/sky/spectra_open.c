@@ -1,0 +1,90 @@
+#include "format/sky/spectra_open.h"
+
+#include "format/sky/open.h"
+#include "format/sky/set_table.h"
+
+#define AXIS_COLUMN 2 /* ell or k, after the two sets of the pair */
+
+struct stored_spectra {
+    struct hslab_spectra spectra;
+    struct hslab_sky sky;
+    struct hslab_table *table; /* has a row for each pair, then l */
+    struct hslab_rows rows;    /* the spectrum that was read last */
+};
+
+static enum hslab_status read_spectrum(const struct hslab_spectra *spectra, struct hslab_pair pair,
+                                       enum hslab_spectrum kind, const double **values,
+                                       struct hslab_error *err)
+{
+    struct stored_spectra *stored = spectra->state;
+    const size_t first_row = hslab_pair_number(pair, stored->sky.count) * spectra->length;
+    struct hslab_column column;
+    if (hslab_table_find(stored->table, hslab_spectrum_names[kind], &column, err) ||
+        hslab_table_read(stored->table, &column, first_row, spectra->length, &stored->rows, err))
+        return HSLAB_FAILED;
+    *values = stored->rows.values;
+    return HSLAB_OK;
+}
+
+/* Fail unless a table has every l of every pair of the sky's sets. */
+static enum hslab_status check_complete(const struct hslab_table *table,
+                                        const struct hslab_sky *sky, struct hslab_error *err)
+{
+    struct hslab_column ell;
+    if (hslab_table_find(table, "ell", &ell, err))
+        return HSLAB_FAILED;
+    if (ell.type.kind == HSLAB_FLOAT)
+        return hslab_fail(err, "%s: holds bandpowers already", table->name);
+    if (table->filter)
+        return hslab_fail(err, "%s: decoupling needs every pair and multipole; select afterwards",
+                          table->name);
+    if (table->rows != hslab_pair_count(sky->count) * (sky->lmax + 1))
+        return hslab_fail(err, "%s: its spectra do not fit its sets", table->name);
+    return HSLAB_OK;
+}
+
+static struct hslab_spectrum_list kinds_in(const struct hslab_table *table)
+{
+    struct hslab_spectrum_list kinds = {0};
+    for (enum hslab_spectrum kind = HSLAB_TT; kind < HSLAB_SPECTRUM_KINDS; kind++) {
+        const size_t column =
+            HSLAB_INDEX_OF(hslab_spectrum_names[kind], table->columns, table->column_count);
+        if (column < table->column_count)
+            kinds.items[kinds.count++] = kind;
+    }
+    return kinds;
+}
+
+enum hslab_status hslab_pseudo_spectra_open(struct hslab_pool *pool, struct hslab_spectra **spectra,
+                                            struct hslab_file *file, struct hslab_table *table,
+                                            struct hslab_error *err)
+{
+    if (strcmp(table->columns[AXIS_COLUMN].name, "k") == 0)
+        return hslab_fail(err, "%s: holds P(k), but bandpowers are of the sky", table->name);
+
+    struct stored_spectra *stored;
+    if (HSLAB_NEW(pool, stored, 1, err))
+        return HSLAB_FAILED;
+    stored->table = table;
+    stored->rows.pool = pool;
+
+    struct hslab_sky *sky = &stored->sky;
+    *sky = (struct hslab_sky){.pool = pool, .reader = &hslab_sky_files};
+    if (hslab_set_table_read(sky, file, err))
+        return HSLAB_FAILED;
+    sky->lmax = sky->sets[0].lmax; /* all the sets of a file have the same limits */
+    sky->mmax = sky->sets[0].mmax;
+    if (check_complete(table, sky, err))
+        return HSLAB_FAILED;
+
+    stored->spectra = (struct hslab_spectra){
+        .name = table->name,
+        .sky = sky,
+        .kinds = kinds_in(table),
+        .length = sky->lmax + 1,
+        .read = read_spectrum,
+        .state = stored,
+    };
+    *spectra = &stored->spectra;
+    return HSLAB_OK;
+}
