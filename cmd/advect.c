@@ -1,6 +1,7 @@
 /* hslab advect: carry points along a mesh's velocity field. */
 #include "particle/advect.h"
 #include "cli/main.h"
+#include "format/native/table_write.h"
 
 struct settings {
     struct hslab_advect_params params;
@@ -28,9 +29,15 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
     struct hslab_input points;
-    return hslab_job_open(job, &points, settings->points_file, HSLAB_READS_ROWS, err) ||
-           hslab_advect(job->output, job->input.mesh, points.table, &settings->params, job->memory,
-                        err);
+    if (hslab_job_open(job, &points, settings->points_file, HSLAB_READS_ROWS, err))
+        return HSLAB_FAILED;
+
+    struct hslab_table *moved;
+    if (hslab_advect(job->pool, &moved, job->world, job->input.mesh, points.table,
+                     &settings->params, job->memory, err))
+        return HSLAB_FAILED;
+    job->result = hslab_table_result(moved);
+    return HSLAB_OK;
 }
 
 int main(int argc, char **argv)

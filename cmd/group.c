@@ -1,14 +1,13 @@
 /* hslab group: aggregates for each distinct key or bin, or a point for each voxel. */
-#include <math.h>
-
+#include "table/reduce/group.h"
 #include "cli/aggregate_options.h"
 #include "cli/main.h"
-#include "par/collective.h"
-#include "table/reduce/group.h"
+#include "format/native/table_write.h"
 #include "table/reduce/voxel.h"
 
 struct settings {
-    struct hslab_group_params params;
+    const char *by;
+    const char *bins;
     struct hslab_aggregate_options asked;
     struct hslab_voxel_params voxels;
 };
@@ -16,8 +15,8 @@ struct settings {
 static const struct settings defaults = {0};
 
 static const struct hslab_option options[] = {
-    {"by", HSLAB_OPTION_TEXT, "A,B", HSLAB_SETTING(params.by), "the keys"},
-    {"bins", HSLAB_OPTION_TEXT, "LO:HI:N[:log]", HSLAB_SETTING(params.bins),
+    {"by", HSLAB_OPTION_TEXT, "A,B", HSLAB_SETTING(by), "the keys"},
+    {"bins", HSLAB_OPTION_TEXT, "LO:HI:N[:log]", HSLAB_SETTING(bins),
      "bins for each key, separated by commas"},
     HSLAB_AGGREGATE_OPTIONS(asked),
     {"voxel", HSLAB_OPTION_REAL, "SIZE", HSLAB_SETTING(voxels.size),
@@ -31,46 +30,61 @@ static const struct hslab_option options[] = {
     {0},
 };
 
-static enum hslab_status thin(struct hslab_job *job, struct hslab_error *err)
+/* Collective. */
+static enum hslab_status thin_to_voxels(struct hslab_job *job, struct hslab_error *err)
 {
-    struct settings copy = *(const struct settings *)job->settings;
-    struct settings *settings = &copy;
-    size_t outside;
+    const struct settings *settings = job->settings;
     if (hslab_job_refuse(job, "by|bins|weight|sum|mean|std|min|max",
                          "is not for --voxel, which takes no keys, and no aggregate but the count",
-                         err) ||
-        hslab_table_voxels(job->output, job->input.table, &settings->voxels, job->memory, &outside,
-                           err))
+                         err))
         return HSLAB_FAILED;
-    if (outside)
-        hslab_job_note(job, "left out %zu %s with no finite position", outside,
-                       outside == 1 ? "row" : "rows");
+
+    struct hslab_table *voxels;
+    size_t left_out;
+    if (hslab_table_voxels(job->pool, &voxels, job->world, job->input.table, &settings->voxels,
+                           job->memory, &left_out, err))
+        return HSLAB_FAILED;
+    if (left_out > 0)
+        hslab_job_note(job, "left out %zu %s with no finite position", left_out,
+                       left_out == 1 ? "row" : "rows");
+    job->result = hslab_table_result(voxels);
+    return HSLAB_OK;
+}
+
+/* Collective. */
+static enum hslab_status group_by_key(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    if (hslab_job_refuse(job, "pick|origin|position|prefix", "needs --voxel", err))
+        return HSLAB_FAILED;
+
+    struct hslab_group_params params = {.by = settings->by, .bins = settings->bins};
+    enum hslab_status status =
+        hslab_aggregates_asked(job->pool, &params.aggregates, &settings->asked, err);
+    if (status == HSLAB_OK && params.aggregates.count == 0)
+        status = hslab_aggregates_add(job->pool, &params.aggregates, HSLAB_COUNT, NULL, err);
+    if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+
+    struct hslab_table *groups;
+    size_t outside;
+    if (hslab_table_group(job->pool, &groups, job->world, job->input.table, &params, job->memory,
+                          &outside, err))
+        return HSLAB_FAILED;
+    if (outside > 0)
+        hslab_job_note(job, "%zu %s outside the bins", outside,
+                       outside == 1 ? "row lies" : "rows lie");
+    job->result = hslab_table_result(groups);
     return HSLAB_OK;
 }
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
-    struct settings copy = *(const struct settings *)job->settings;
-    struct settings *settings = &copy;
-    struct hslab_aggregates *aggregates = &settings->params.aggregates;
-    size_t outside;
     if (hslab_job_given(job, "voxel"))
-        return thin(job, err);
-    if (!settings->params.by)
-        return hslab_misuse(err, "--by or --voxel is required");
-    if (hslab_job_refuse(job, "pick|origin|position|prefix", "needs --voxel", err) ||
-        hslab_agree(job->world,
-                    hslab_aggregates_asked(job->pool, aggregates, &settings->asked, err) ||
-                        (!aggregates->count &&
-                         hslab_aggregates_add(job->pool, aggregates, HSLAB_COUNT, NULL, err)),
-                    err) ||
-        hslab_table_group(job->output, job->input.table, &settings->params, job->memory, &outside,
-                          err))
-        return HSLAB_FAILED;
-    if (outside)
-        hslab_job_note(job, "%zu %s outside the bins", outside,
-                       outside == 1 ? "row lies" : "rows lie");
-    return HSLAB_OK;
+        return thin_to_voxels(job, err);
+    if (hslab_job_given(job, "by"))
+        return group_by_key(job, err);
+    return hslab_misuse(err, "--by or --voxel is required");
 }
 
 int main(int argc, char **argv)

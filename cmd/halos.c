@@ -1,9 +1,10 @@
 /* hslab halos: give the mass, centre, motion and size of each labelled group. */
 #include "particle/groups/halos.h"
 #include "cli/main.h"
+#include "format/native/table_write.h"
 
 struct settings {
-    struct hslab_halo_columns params;
+    struct hslab_halo_params params;
 };
 
 static const struct settings defaults = {0};
@@ -11,20 +12,25 @@ static const struct settings defaults = {0};
 static const struct hslab_option options[] = {
     {"softening", HSLAB_OPTION_REAL, "LENGTH", HSLAB_SETTING(params.softening),
      "of the potential, for most_bound (0)"},
-    {"label", HSLAB_OPTION_TEXT, "COLUMN", HSLAB_SETTING(params.label),
+    {"label", HSLAB_OPTION_TEXT, "COLUMN", HSLAB_SETTING(params.columns.label),
      "the column of labels (label)"},
-    HSLAB_POSITION_OPTION(params.position),
-    {"velocity", HSLAB_OPTION_TEXT, "U,V,W", HSLAB_SETTING(params.velocity),
+    HSLAB_POSITION_OPTION(params.columns.position),
+    {"velocity", HSLAB_OPTION_TEXT, "U,V,W", HSLAB_SETTING(params.columns.velocity),
      "the columns of velocities"},
-    {"mass", HSLAB_OPTION_TEXT, "COLUMN", HSLAB_SETTING(params.mass), "the column of masses"},
-    {"id", HSLAB_OPTION_TEXT, "COLUMN", HSLAB_SETTING(params.id), "the column of ids"},
+    {"mass", HSLAB_OPTION_TEXT, "COLUMN", HSLAB_SETTING(params.columns.mass),
+     "the column of masses"},
+    {"id", HSLAB_OPTION_TEXT, "COLUMN", HSLAB_SETTING(params.columns.id), "the column of ids"},
     {0},
 };
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    return hslab_halos(job->output, job->input.table, &settings->params, err);
+    struct hslab_table *halos;
+    if (hslab_halos(job->pool, &halos, job->world, job->input.table, &settings->params, err))
+        return HSLAB_FAILED;
+    job->result = hslab_table_result(halos);
+    return HSLAB_OK;
 }
 
 int main(int argc, char **argv)

@@ -1,55 +1,79 @@
 /* hslab label: number connected regions, friends of friends, or equal rows. */
-#include <math.h>
-
-#include "cli/main.h"
-#include "mesh/label/regions.h"
 #include "particle/groups/label.h"
+#include "cli/main.h"
+#include "format/native/table_write.h"
+#include "mesh/label/regions.h"
 
 struct settings {
     struct hslab_label_params params;
     const char *above;
 };
 
-static const struct settings defaults = {.params.least = 1};
+static const struct settings defaults = {.params.min_size = 1};
 
 static const struct hslab_option options[] = {
     {"above", HSLAB_OPTION_TEXT, "FIELD=VALUE", HSLAB_SETTING(above),
      "regions of a mesh's cells above a value"},
-    {"fof", HSLAB_OPTION_REAL, "B", HSLAB_SETTING(params.link),
+    {"fof", HSLAB_OPTION_REAL, "B", HSLAB_SETTING(params.fof.link),
      "points joined within B mean spacings"},
-    {"link", HSLAB_OPTION_REAL, "LENGTH", HSLAB_SETTING(params.link),
+    {"link", HSLAB_OPTION_REAL, "LENGTH", HSLAB_SETTING(params.fof.link),
      "points joined within this length"},
     {"unique", HSLAB_OPTION_TEXT, "A,B", HSLAB_SETTING(params.unique),
      "rows that are equal in these columns"},
-    {"min-size", HSLAB_OPTION_POSITIVE, "N", HSLAB_SETTING(params.least),
+    {"min-size", HSLAB_OPTION_POSITIVE, "N", HSLAB_SETTING(params.min_size),
      "groups of fewer rows get -1"},
-    HSLAB_POSITION_OPTION(params.position),
+    HSLAB_POSITION_OPTION(params.fof.position),
     HSLAB_BARE_OPTION(params.bare),
     HSLAB_PREFIX_OPTION(params.prefix),
     {0},
 };
 
-static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+/* Collective. */
+static enum hslab_status label_rows(struct hslab_job *job, struct hslab_error *err)
 {
-    struct settings copy = *(const struct settings *)job->settings;
-    struct settings *settings = &copy;
-    const struct hslab_input *input = &job->input;
-    settings->params.relative = hslab_job_given(job, "fof");
-    if (!settings->above + !settings->params.unique + !settings->params.relative +
-            !hslab_job_given(job, "link") !=
-        3)
-        return hslab_misuse(err, "give one of --above, --fof, --link and --unique");
-    if (!settings->above)
-        return hslab_label_rows(job->output, input->table, &settings->params, err);
+    const struct settings *settings = job->settings;
+    struct hslab_label_params params = settings->params;
+    params.fof.relative = hslab_job_given(job, "fof") != NULL;
+
+    struct hslab_table *labelled;
+    if (hslab_label_rows(job->pool, &labelled, job->world, job->input.table, &params, err))
+        return HSLAB_FAILED;
+    job->result = hslab_table_result(labelled);
+    return HSLAB_OK;
+}
+
+/* Collective. */
+static enum hslab_status label_cells(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
     if (hslab_job_refuse(job, "min-size|position", "is for rows, and --above is for cells", err))
         return HSLAB_FAILED;
-    if (!input->mesh)
+    if (!job->input.mesh)
         return hslab_fail(err, "%s: holds a table; --above is for meshes, such as FILE:/DATASET",
-                          input->table->name);
-    return hslab_label_regions(job->output, input->mesh,
-                               &(struct hslab_region_params){
-                                   settings->above, settings->params.prefix, settings->params.bare},
-                               job->memory, err);
+                          job->input.table->name);
+
+    const struct hslab_region_params params = {
+        .above = settings->above,
+        .prefix = settings->params.prefix,
+        .bare = settings->params.bare,
+    };
+    return hslab_label_regions(job->output, job->input.mesh, &params, job->memory, err);
+}
+
+static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+{
+    static const char *const methods[] = {"above", "fof", "link", "unique"};
+    size_t methods_given = 0;
+    for (size_t i = 0; i < HSLAB_LENGTH(methods); i++) {
+        if (hslab_job_given(job, methods[i]))
+            methods_given++;
+    }
+    if (methods_given != 1)
+        return hslab_misuse(err, "give one of --above, --fof, --link and --unique");
+
+    if (hslab_job_given(job, "above"))
+        return label_cells(job, err);
+    return label_rows(job, err);
 }
 
 int main(int argc, char **argv)

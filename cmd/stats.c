@@ -1,8 +1,8 @@
 /* hslab stats: print counts, exact sums, means, deviations and extremes. */
+#include "table/reduce/stats.h"
 #include "cli/aggregate_options.h"
 #include "cli/main.h"
 #include "cli/print.h"
-#include "par/collective.h"
 
 struct settings {
     struct hslab_print_params params;
@@ -12,7 +12,10 @@ struct settings {
 static const struct settings defaults = {0};
 
 static const struct hslab_option options[] = {
-    HSLAB_AGGREGATE_OPTIONS(asked), HSLAB_PRINT_OPTIONS(params), {0}};
+    HSLAB_AGGREGATE_OPTIONS(asked),
+    HSLAB_PRINT_OPTIONS(params),
+    {0},
+};
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
@@ -20,15 +23,18 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
     struct hslab_table *table = job->input.table;
     struct hslab_aggregates aggregates;
     struct hslab_value *values = NULL;
-    if (hslab_agree(job->world,
-                    hslab_aggregates_asked(job->pool, &aggregates, &settings->asked, err) ||
-                        (!aggregates.count &&
-                         hslab_aggregates_summary(job->pool, &aggregates, table, err)) ||
-                        HSLAB_NEW(job->pool, values, aggregates.count, err),
-                    err) ||
-        hslab_table_stats(job->world, table, &aggregates, values, err))
+    enum hslab_status status =
+        hslab_aggregates_asked(job->pool, &aggregates, &settings->asked, err);
+    if (status == HSLAB_OK && aggregates.count == 0)
+        status = hslab_aggregates_summary(job->pool, &aggregates, table, err);
+    if (status == HSLAB_OK)
+        status = HSLAB_NEW(job->pool, values, aggregates.count, err);
+    if (hslab_agree(job->world, status, err))
         return HSLAB_FAILED;
-    if (!job->world->rank)
+
+    if (hslab_table_stats(job->world, table, &aggregates, values, err))
+        return HSLAB_FAILED;
+    if (job->world->rank == 0)
         hslab_print_aggregates(&aggregates, values, &settings->params);
     return HSLAB_OK;
 }

@@ -1,39 +1,46 @@
-/* The options that stats and group share. */
+/* The options that ask for aggregates, which stats and group share. */
 #pragma once
 
 #include "cli/options.h"
 #include "table/reduce/aggregate.h"
 
 struct hslab_aggregate_options {
-    struct hslab_mentions mentions;
+    struct hslab_mentions mentions; /* every use of --count, --sum and so on, in the order typed */
     const char *weight;
 };
 
-#define HSLAB_AGGREGATE_OPTIONS(asked)                                                         \
-    {"count", HSLAB_OPTION_EACH, NULL, HSLAB_SETTING(asked.mentions), "the number of rows"},   \
-        {"sum", HSLAB_OPTION_EACH, "A,B", HSLAB_SETTING(asked.mentions),                       \
-         "the exact sum of each field"},                                                       \
-        {"mean", HSLAB_OPTION_EACH, "A,B", HSLAB_SETTING(asked.mentions), "the mean of each"}, \
-        {"std", HSLAB_OPTION_EACH, "A,B", HSLAB_SETTING(asked.mentions),                       \
-         "the standard deviation of each"},                                                    \
-        {"min", HSLAB_OPTION_EACH, "A,B", HSLAB_SETTING(asked.mentions),                       \
-         "the least value of each"},                                                           \
-        {"max", HSLAB_OPTION_EACH, "A,B", HSLAB_SETTING(asked.mentions),                       \
-         "the greatest value of each"},                                                        \
-    {                                                                                          \
-        "weight", HSLAB_OPTION_TEXT, "FIELD", HSLAB_SETTING(asked.weight),                     \
-            "weigh sums, means and deviations by this"                                         \
+/* The row of an option table for one statistic. asked is the settings' member of the type above. */
+#define HSLAB_STATISTIC_OPTION(asked, name, value, help)                    \
+    {                                                                       \
+        name, HSLAB_OPTION_EACH, value, HSLAB_SETTING(asked.mentions), help \
     }
 
+/* The rows for all the statistics, and for their weight. */
+#define HSLAB_AGGREGATE_OPTIONS(asked)                                                 \
+    HSLAB_STATISTIC_OPTION(asked, "count", NULL, "the number of rows"),                \
+        HSLAB_STATISTIC_OPTION(asked, "sum", "A,B", "the exact sum of each field"),    \
+        HSLAB_STATISTIC_OPTION(asked, "mean", "A,B", "the mean of each"),              \
+        HSLAB_STATISTIC_OPTION(asked, "std", "A,B", "the standard deviation of each"), \
+        HSLAB_STATISTIC_OPTION(asked, "min", "A,B", "the least value of each"),        \
+        HSLAB_STATISTIC_OPTION(asked, "max", "A,B", "the greatest value of each"),     \
+    {                                                                                  \
+        "weight", HSLAB_OPTION_TEXT, "FIELD", HSLAB_SETTING(asked.weight),             \
+            "weigh sums, means and deviations by this"                                 \
+    }
+
+/* List the aggregates that the options ask for, in the order typed. There may be none. */
 HSLAB_NODISCARD static inline enum hslab_status hslab_aggregates_asked(
     struct hslab_pool *pool, struct hslab_aggregates *aggregates,
     const struct hslab_aggregate_options *asked, struct hslab_error *err)
 {
+    /* The options' names, in the order of enum hslab_statistic. */
+    const char *const names = "count|sum|mean|std|min|max";
+
     *aggregates = (struct hslab_aggregates){.weight = asked->weight};
     for (size_t i = 0; i < asked->mentions.count; i++) {
         const struct hslab_mention *mention = &asked->mentions.items[i];
-        unsigned statistic; /* in the order of enum hslab_statistic */
-        hslab_parse_choice("count|sum|mean|std|min|max", mention->option->name, &statistic);
+        unsigned statistic;
+        hslab_parse_choice(names, mention->option->name, &statistic);
         if (hslab_aggregates_add(pool, aggregates, statistic, mention->value, err))
             return HSLAB_FAILED;
     }

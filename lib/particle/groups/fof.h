@@ -1,15 +1,25 @@
-/* Friends of friends across ranks and periodic walls. */
+/*
+ * Friends of friends across ranks and periodic walls. Two points are friends if they are no farther
+ * apart than the linking length, and a group is all the points that chains of friends join.
+ */
 #pragma once
 
 #include "par/forest.h"
-#include "particle/groups/label.h"
+#include "table/table.h"
+
+struct hslab_fof_params {
+    double link;          /* the linking length */
+    bool relative;        /* link is in units of the mean distance between points */
+    const char *position; /* the columns of positions, or NULL for the usual ones */
+};
 
 /*
- * Join the nodes of a new forest, which are the table's rows. *lost marks, in pool, which of this
- * rank's have no finite position. Collective.
+ * The nodes of a new forest are the rows of a table that has no filter. Make each node's parent
+ * the first row of its group. *no_position is an array in pool that marks which of this rank's rows
+ * have no finite position. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_join_friends(struct hslab_pool *pool,
-                                                     struct hslab_forest *forest, bool **lost,
-                                                     struct hslab_table *table,
-                                                     const struct hslab_label_params *params,
+                                                     struct hslab_forest *forest,
+                                                     bool **no_position, struct hslab_table *table,
+                                                     const struct hslab_fof_params *params,
                                                      struct hslab_error *err);

@@ -1,213 +1,275 @@
 /*
- * Points are sorted by cell, and cells, not points, are united: the method of Creasey's hfof. In
- * that order, the cells near one lie in 13 runs, each of which only ever moves forward. Most runs
- * are empty, which a bitmap of the keys shows at once.
+ * This is the method of Creasey's hfof. The points in a cell are all friends, so it is cells, not
+ * points, that are united. Only occupied cells are stored, sorted by key: a cell's number in the
+ * whole grid, with the last axis fastest.
+ *
+ * A cell's friends lie in the 5 x 5 x 5 cells around it, and only those with higher keys need be
+ * looked at. They make 13 runs of consecutive keys. As the search goes from cell to cell, each run
+ * only moves forward, so a cursor for each finds it in the sorted list. Most runs are empty, which
+ * a bitmap of the keys shows at once.
+ *
+ * Keys are 64 bits if they all fit, and otherwise 128: "wide". The inner loops are inlined once for
+ * each case, so that the test of wide costs nothing.
  */
 #include "particle/groups/friends.h"
-
-#include <math.h>
 
 #include "base/inline.h"
 #include "base/number.h"
 #include "kernel/radix.h"
 #include "par/forest.h"
 
-#define REACH 2
+#define REACH HSLAB_FRIEND_REACH
+#define SPAN (2 * REACH + 1) /* cells across a neighbourhood */
 #define RUNS 13
-#define LEAP 8 /* cells that a run moves on at a time, before it counts without branches */
-#define FEW_PAIRS 128
-#define MOST_BITS ((size_t)1 << 27)
+#define LEAP 8                         /* cells that a cursor skips at a time */
+#define MOST_BITS ((size_t)1 << 27)    /* in the bitmap */
+#define MOST_BITS_PER_CELL 1024        /* likewise, for each occupied cell */
+#define NARROW_KEY_BITS 62             /* keys of 64 bits need room above them for the runs */
+#define PREFETCH_DISTANCE ((size_t)32) /* in points */
 
 typedef __uint128_t wide_key;
 
-struct cells {
-    struct hslab_point *points; /* cell by cell */
-    size_t count;
-    void *keys;      /* of 8 bytes if they all fit, else 16; LEAP more are above all */
-    uint32_t *order; /* the points' places in the input, cell by cell */
-    uint32_t *starts, *parents;
-    unsigned char
-        *taken; /* a bit for each key, modulo a power of two, with the first few repeated */
-    size_t mask;
-    double square; /* the largest squared distance of friends */
+/* What one cell along the first two axes adds to a key. One along the last axis adds 1. */
+struct strides {
+    wide_key plane;
+    wide_key row;
 };
 
-static bool any_pair(const struct hslab_point *a, size_t m, const struct hslab_point *b, size_t n,
-                     double square)
+/* The occupied cells, in order of key. */
+struct cells {
+    size_t count;
+    void *keys;        /* followed by LEAP keys that are higher than any, to stop the cursors */
+    uint32_t *starts;  /* the first of each cell's points, and then the number of points */
+    uint32_t *parents; /* the union-find forest of cells */
+
+    struct hslab_point *points; /* cell by cell */
+    uint32_t *order;            /* the input's points, cell by cell, as their places in the input */
+
+    /*
+     * Bit (key & bit_mask) is set for each occupied cell. The first byte is repeated after the
+     * last, so that two bytes can be read from anywhere.
+     */
+    unsigned char *bitmap;
+    size_t bit_mask;
+
+    double link_squared;
+};
+
+INLINE wide_key key_at(const struct cells *cells, size_t i, bool wide)
 {
-    for (const struct hslab_point *p = a; p < a + m; p++)
-        for (const struct hslab_point *q = b; q < b + n; q++) {
-            const double x = p->x[0] - q->x[0], y = p->x[1] - q->x[1], z = p->x[2] - q->x[2];
-            if (x * x + y * y + z * z <= square)
-                return true;
-        }
-    return false;
+    if (wide)
+        return ((const wide_key *)cells->keys)[i];
+    return ((const uint64_t *)cells->keys)[i];
 }
 
-static struct hslab_bounds bound(const struct hslab_point *points, size_t n)
+INLINE void set_key(struct cells *cells, size_t i, wide_key key, bool wide)
 {
-    struct hslab_bounds box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-    for (size_t i = 0; i < n; i++)
-        for (size_t a = 0; a < 3; a++) {
-            box.low[a] = points[i].x[a] < box.low[a] ? points[i].x[a] : box.low[a];
-            box.high[a] = points[i].x[a] > box.high[a] ? points[i].x[a] : box.high[a];
-        }
-    return box;
+    if (wide)
+        ((wide_key *)cells->keys)[i] = key;
+    else
+        ((uint64_t *)cells->keys)[i] = (uint64_t)key;
 }
 
-/* Put the points below a plane first, and count them. */
-static size_t split(struct hslab_point *points, size_t n, size_t axis, double plane)
+/* Make the keys of n points as hslab_radix_order() takes them: n high words if wide, then n low. */
+static void make_keys(uint64_t *words, const struct hslab_cell_grid *grid, struct strides strides,
+                      const struct hslab_point *points, size_t n, bool wide)
 {
-    size_t below = 0;
-    for (size_t i = 0; i < n; i++)
-        if (points[i].x[axis] < plane) {
-            const struct hslab_point kept = points[below];
-            points[below++] = points[i];
-            points[i] = kept;
-        }
-    return below;
-}
-
-/*
- * Crowded sets are halved until their boxes decide, so that two of them cost no product of sizes.
- */
-static bool touch(struct hslab_point *a, size_t m, struct hslab_point *b, size_t n, double square)
-{
-    if (m * n <= FEW_PAIRS)
-        return any_pair(a, m, b, n, square);
-    if (any_pair(a, hslab_min(m, 4), b, hslab_min(n, 4), square))
-        return true;
-    const struct hslab_bounds boxes[] = {bound(a, m), bound(b, n)};
-    double gap = 0, widest = 0;
-    size_t side = 0, axis = 0;
-    for (size_t k = 0; k < 3; k++) {
-        const double apart =
-            fmax(fmax(boxes[0].low[k] - boxes[1].high[k], boxes[1].low[k] - boxes[0].high[k]), 0);
-        gap += apart * apart;
-        for (size_t s = 0; s < 2; s++)
-            if (boxes[s].high[k] - boxes[s].low[k] > widest) {
-                widest = boxes[s].high[k] - boxes[s].low[k];
-                side = s;
-                axis = k;
-            }
+    uint64_t *low_words = wide ? words + n : words;
+    for (size_t i = 0; i < n; i++) {
+        const double *x = points[i].x;
+        const wide_key key = hslab_cell_of(grid, x, 0) * strides.plane +
+                             hslab_cell_of(grid, x, 1) * strides.row + hslab_cell_of(grid, x, 2);
+        if (wide)
+            words[i] = (uint64_t)(key >> 64);
+        low_words[i] = (uint64_t)key;
     }
-    if (gap > square || widest == 0)
-        return gap <= square;
-    const double low = boxes[side].low[axis],
-                 plane = fmax(low + widest / 2, nextafter(low, INFINITY));
-    if (side)
-        return touch(b, n, a, m, square);
-    const size_t below = split(a, m, axis, plane);
-    if (boxes[1].low[axis] / 2 + boxes[1].high[axis] / 2 < plane)
-        return touch(a, below, b, n, square) || touch(a + below, m - below, b, n, square);
-    return touch(a + below, m - below, b, n, square) || touch(a, below, b, n, square);
 }
 
-static void try_pair(const struct cells *c, uint32_t i, uint32_t j)
+/* Copy the points in sorted order, and list the cells that they occupy. */
+static void list_cells(struct cells *cells, const struct hslab_point *points, const uint64_t *words,
+                       size_t n, bool wide)
 {
-    const size_t m = c->starts[i + 1] - c->starts[i], n = c->starts[j + 1] - c->starts[j];
-    if (hslab_find_root(c->parents, i) != hslab_find_root(c->parents, j) &&
-        touch(c->points + c->starts[i], m, c->points + c->starts[j], n, c->square))
-        hslab_unite(c->parents, i, j);
+    const uint32_t *order = cells->order;
+    size_t count = 0;
+    for (size_t i = 0; i < n; i++) {
+        wide_key key = words[order[i]];
+        if (wide)
+            key = key << 64 | words[n + order[i]];
+        __builtin_prefetch(&points[order[hslab_min(i + PREFETCH_DISTANCE, n - 1)]]);
+        cells->points[i] = points[order[i]];
+
+        /* A branch here would be unpredictable, so a cell is always written, but not always kept.
+         */
+        cells->starts[count] = (uint32_t)i;
+        set_key(cells, count, key, wide);
+        const bool is_new = count == 0 || key != key_at(cells, count - 1, wide);
+        count += is_new;
+    }
+
+    cells->count = count;
+    cells->starts[count] = (uint32_t)n;
+    for (size_t i = count; i < count + LEAP; i++)
+        set_key(cells, i, ~(wide_key)0, wide);
 }
 
-INLINE wide_key key_at(const struct cells *c, size_t i, bool wide)
+static enum hslab_status sort_into_cells(struct hslab_pool *pool, struct cells *cells,
+                                         const struct hslab_cell_grid *grid, struct strides strides,
+                                         const struct hslab_point *points, size_t n, bool wide,
+                                         struct hslab_error *err)
 {
-    return wide ? ((const wide_key *)c->keys)[i] : ((const uint64_t *)c->keys)[i];
-}
-
-static enum hslab_status mark_cells(struct hslab_pool *pool, struct cells *c, bool wide,
-                                    struct hslab_error *err)
-{
-    const wide_key span = c->count ? key_at(c, c->count - 1, wide) - key_at(c, 0, wide) : 0;
-    size_t bits = 64;
-    while (bits < span && bits < MOST_BITS && bits < 1024 * c->count)
-        bits *= 2;
-    if (HSLAB_BULK(pool, c->taken, bits / 8 + 1, err))
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const size_t word_count = wide ? 2 : 1;
+    struct hslab_radix *radix;
+    uint64_t *words;
+    if (hslab_radix_create(&local, &radix, n, err) ||
+        HSLAB_BULK(&local, words, n * word_count, err))
         return HSLAB_FAILED;
-    memset(c->taken, 0, bits / 8);
-    c->mask = bits - 1;
-    for (size_t i = 0; i < c->count; i++)
-        c->taken[((size_t)key_at(c, i, wide) & c->mask) / 8] |=
-            (unsigned char)(1 << key_at(c, i, wide) % 8);
-    c->taken[bits / 8] = c->taken[0];
+    if (HSLAB_BULK(pool, cells->order, n, err) || HSLAB_BULK(pool, cells->points, n, err) ||
+        HSLAB_BULK(pool, cells->starts, n + 1, err))
+        return HSLAB_FAILED;
+    cells->keys = hslab_alloc_bulk(pool, n + LEAP, word_count * sizeof(uint64_t), err);
+    if (!cells->keys)
+        return HSLAB_FAILED;
+
+    make_keys(words, grid, strides, points, n, wide);
+    hslab_radix_order(radix, cells->order, words, word_count, n);
+    list_cells(cells, points, words, n, wide);
     return HSLAB_OK;
 }
 
-INLINE void link_cells(const struct cells *c, const wide_key *strides, bool wide)
+/* If the bitmap is too small for a bit of its own for each key, some empty runs get searched. */
+static enum hslab_status make_bitmap(struct hslab_pool *pool, struct cells *cells, bool wide,
+                                     struct hslab_error *err)
 {
-    /* The runs after a cell: along its own row, then two rows of its plane, then ten more. */
-    wide_key offsets[RUNS] = {1};
-    uint32_t cursors[RUNS] = {0};
-    for (size_t run = 1; run < RUNS; run++)
-        offsets[run] = (run + REACH) / 5 * strides[0] + (run + REACH) % 5 * strides[1] -
-                       REACH * strides[1] - REACH;
-    for (uint32_t i = 0; i < c->count; i++) {
-        const wide_key key = key_at(c, i, wide);
-        unsigned runs = 0;
+    wide_key key_range = 0;
+    if (cells->count > 0)
+        key_range = key_at(cells, cells->count - 1, wide) - key_at(cells, 0, wide);
+    const size_t most_bits = hslab_min(MOST_BITS, MOST_BITS_PER_CELL * cells->count);
+    size_t bits = 64;
+    while (bits < key_range && bits < most_bits)
+        bits *= 2;
+
+    const size_t bytes = bits / 8;
+    unsigned char *bitmap;
+    if (HSLAB_BULK(pool, bitmap, bytes + 1, err))
+        return HSLAB_FAILED;
+    memset(bitmap, 0, bytes);
+    for (size_t i = 0; i < cells->count; i++) {
+        const size_t bit = (size_t)key_at(cells, i, wide) & (bits - 1);
+        bitmap[bit / 8] |= (unsigned char)(1 << bit % 8);
+    }
+    bitmap[bytes] = bitmap[0];
+    cells->bitmap = bitmap;
+    cells->bit_mask = bits - 1;
+    return HSLAB_OK;
+}
+
+/*
+ * Find how far beyond a cell's key each run starts. Run 0 is the rest of the cell's own row. Runs 1
+ * and 2 are in the next rows of its plane, and there are five runs in each of the next two planes.
+ */
+static void find_run_offsets(wide_key offsets[RUNS], struct strides strides)
+{
+    offsets[0] = 1;
+    for (size_t run = 1; run < RUNS; run++) {
+        const size_t plane = (run + REACH) / SPAN;
+        const size_t row = (run + REACH) % SPAN; /* the cell's own is REACH */
+        offsets[run] = plane * strides.plane + row * strides.row - REACH * strides.row - REACH;
+    }
+}
+
+INLINE unsigned run_length(unsigned run)
+{
+    return run == 0 ? REACH : SPAN;
+}
+
+/* A bit for each of a cell's runs that may have an occupied cell. It is hot, so has no branches. */
+INLINE unsigned occupied_runs(const struct cells *cells, wide_key key, const wide_key *offsets)
+{
+    unsigned runs = 0;
 #pragma GCC unroll 13
-        for (unsigned run = 0; run < RUNS; run++) {
-            const size_t bit = ((size_t)key + (size_t)offsets[run]) & c->mask;
-            uint16_t near;
-            memcpy(&near, c->taken + bit / 8, sizeof near);
-            runs |= (unsigned)((near >> bit % 8 & (run ? 31 : 3)) != 0) << run;
-        }
-        for (; runs; runs &= runs - 1) {
-            const int run = __builtin_ctz(runs);
-            const wide_key start = wide ? key + offsets[run] : (uint64_t)(key + offsets[run]);
-            uint32_t j = cursors[run];
-            while (key_at(c, j + LEAP - 1, wide) < start)
-                j += LEAP;
-            const size_t from = j;
+    for (unsigned run = 0; run < RUNS; run++) {
+        const size_t first_bit = ((size_t)key + (size_t)offsets[run]) & cells->bit_mask;
+        uint16_t bits;
+        memcpy(&bits, cells->bitmap + first_bit / 8, sizeof bits);
+        const unsigned run_mask = (1U << run_length(run)) - 1;
+        const bool occupied = ((bits >> first_bit % 8) & run_mask) != 0;
+        runs |= (unsigned)occupied << run;
+    }
+    return runs;
+}
+
+/* Move a cursor on to the first cell whose key is at least start. */
+INLINE uint32_t advance_cursor(const struct cells *cells, uint32_t cursor, wide_key start,
+                               bool wide)
+{
+    while (key_at(cells, cursor + LEAP - 1, wide) < start)
+        cursor += LEAP;
+
+    /* The last few steps are counted, because branches for them would be unpredictable. */
+    const size_t from = cursor;
 #pragma GCC unroll 8
-            for (size_t k = 0; k < LEAP - 1; k++)
-                j += key_at(c, from + k, wide) < start;
-            for (cursors[run] = j; key_at(c, j, wide) < start + (run ? 2 * REACH + 1 : REACH); j++)
-                if (c->parents[i] != c->parents[j])
-                    try_pair(c, i, j);
+    for (size_t k = 0; k < LEAP - 1; k++)
+        cursor += key_at(cells, from + k, wide) < start;
+    return cursor;
+}
+
+static void unite_if_friends(const struct cells *cells, uint32_t i, uint32_t j)
+{
+    if (hslab_find_root(cells->parents, i) == hslab_find_root(cells->parents, j))
+        return;
+    const uint32_t *starts = cells->starts;
+    if (hslab_sets_touch(cells->points + starts[i], starts[i + 1] - starts[i],
+                         cells->points + starts[j], starts[j + 1] - starts[j], cells->link_squared))
+        hslab_unite(cells->parents, i, j);
+}
+
+/* Unite every two cells that hold a pair of friends. */
+INLINE void link_cells(const struct cells *cells, struct strides strides, bool wide)
+{
+    wide_key offsets[RUNS];
+    uint32_t cursors[RUNS] = {0};
+    find_run_offsets(offsets, strides);
+
+    for (uint32_t i = 0; i < cells->count; i++) {
+        const wide_key key = key_at(cells, i, wide);
+        unsigned runs = occupied_runs(cells, key, offsets);
+        while (runs != 0) {
+            const unsigned run = (unsigned)__builtin_ctz(runs);
+            runs &= runs - 1; /* clear that lowest bit */
+
+            const wide_key start = wide ? key + offsets[run] : (uint64_t)(key + offsets[run]);
+            const wide_key end = start + run_length(run);
+            cursors[run] = advance_cursor(cells, cursors[run], start, wide);
+            for (uint32_t j = cursors[run]; key_at(cells, j, wide) < end; j++) {
+                if (cells->parents[i] != cells->parents[j])
+                    unite_if_friends(cells, i, j);
+            }
         }
     }
 }
 
-/* Sort the points by cell, and list the cells. */
-static enum hslab_status sort_cells(struct hslab_pool *pool, struct cells *c,
-                                    const struct hslab_cell_grid *grid,
-                                    const struct hslab_point *points, size_t n,
-                                    const wide_key *strides, bool wide, struct hslab_error *err)
+/* Give each point of the input the lowest row of any cell that its own is united with. */
+static enum hslab_status find_lowest_rows(struct hslab_pool *pool, const struct cells *cells,
+                                          uint64_t *lowest, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_radix *radix;
-    uint64_t *words;
-    if (hslab_radix_create(&local, &radix, n, err) || HSLAB_BULK(&local, words, n << wide, err) ||
-        HSLAB_BULK(pool, c->order, n, err) || HSLAB_BULK(pool, c->points, n, err) ||
-        HSLAB_BULK(pool, c->starts, n + 1, err) ||
-        HSLAB_CHECK_POINTER(c->keys =
-                                hslab_alloc_bulk(pool, n + LEAP, sizeof(uint64_t) << wide, err)))
+    uint64_t *lowest_of_root;
+    if (HSLAB_BULK(pool, lowest_of_root, cells->count, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < n; i++) {
-        const double *x = points[i].x;
-        const wide_key key = hslab_cell_of(grid, x, 0) * strides[0] +
-                             hslab_cell_of(grid, x, 1) * strides[1] + hslab_cell_of(grid, x, 2);
-        words[i] = (uint64_t)(key >> 64);
-        words[wide ? n + i : i] = (uint64_t)key;
+    memset(lowest_of_root, 0xff, cells->count * sizeof *lowest_of_root);
+
+    /* No parent is above its cell, so in this order a cell's parent already points at the root. */
+    for (size_t i = 0; i < cells->count; i++) {
+        const uint32_t root = cells->parents[cells->parents[i]];
+        cells->parents[i] = root;
+        for (size_t k = cells->starts[i]; k < cells->starts[i + 1]; k++)
+            lowest_of_root[root] = hslab_min(lowest_of_root[root], cells->points[k].row);
     }
-    hslab_radix_order(radix, c->order, words, 1U + wide, n);
-    const uint32_t *order = c->order;
-    for (size_t i = 0; i < n; i++) {
-        const wide_key key =
-            wide ? (wide_key)words[order[i]] << 64 | words[n + order[i]] : words[order[i]];
-        __builtin_prefetch(&points[order[hslab_min(i + 32, n - 1)]]);
-        c->points[i] = points[order[i]];
-        c->starts[c->count] = (uint32_t)i;
-        if (wide)
-            ((wide_key *)c->keys)[c->count] = key;
-        else
-            ((uint64_t *)c->keys)[c->count] = (uint64_t)key;
-        c->count += !c->count || key != key_at(c, c->count - 1, wide);
+
+    for (size_t i = 0; i < cells->count; i++) {
+        for (size_t k = cells->starts[i]; k < cells->starts[i + 1]; k++)
+            lowest[cells->order[k]] = lowest_of_root[cells->parents[i]];
     }
-    c->starts[c->count] = (uint32_t)n;
-    memset((char *)c->keys + (c->count * sizeof(uint64_t) << wide), 0xff,
-           LEAP * sizeof(uint64_t) << wide);
     return HSLAB_OK;
 }
 
@@ -216,29 +278,25 @@ enum hslab_status hslab_find_friends(const struct hslab_cell_grid *grid,
                                      struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    /* Spare cells between rows and planes keep a run from reaching into the next. */
-    const wide_key row = grid->cells[2] + REACH, strides[] = {(grid->cells[1] + REACH) * row, row};
-    const bool wide = (grid->cells[0] + REACH + 1) * strides[0] >> 62;
-    struct cells c = {.square = hslab_square_within(grid->link)};
-    uint64_t *least;
-    if (sort_cells(&local, &c, grid, points, n, strides, wide, err) ||
-        HSLAB_BULK(&local, c.parents, c.count, err) || HSLAB_BULK(&local, least, c.count, err) ||
-        mark_cells(&local, &c, wide, err))
+
+    /* Unused keys after each row and each plane keep a run from reaching into the next. */
+    struct strides strides;
+    strides.row = grid->cells[2] + REACH;
+    strides.plane = (grid->cells[1] + REACH) * strides.row;
+    const wide_key key_limit = (grid->cells[0] + REACH + 1) * strides.plane;
+    const bool wide = key_limit >= (wide_key)1 << NARROW_KEY_BITS;
+
+    struct cells cells = {.link_squared = hslab_square_within(grid->link)};
+    if (sort_into_cells(&local, &cells, grid, strides, points, n, wide, err) ||
+        make_bitmap(&local, &cells, wide, err) ||
+        HSLAB_BULK(&local, cells.parents, cells.count, err))
         return HSLAB_FAILED;
-    for (uint32_t i = 0; i < c.count; i++)
-        c.parents[i] = i;
+
+    for (uint32_t i = 0; i < cells.count; i++)
+        cells.parents[i] = i;
     if (wide)
-        link_cells(&c, strides, true);
+        link_cells(&cells, strides, true);
     else
-        link_cells(&c, strides, false);
-    memset(least, 0xff, c.count * sizeof *least);
-    for (size_t i = 0; i < c.count; i++) {
-        const uint32_t root = c.parents[i] = c.parents[c.parents[i]];
-        for (size_t k = c.starts[i]; k < c.starts[i + 1]; k++)
-            least[root] = hslab_min(least[root], c.points[k].row);
-    }
-    for (size_t i = 0; i < c.count; i++)
-        for (size_t k = c.starts[i]; k < c.starts[i + 1]; k++)
-            lowest[c.order[k]] = least[c.parents[i]];
-    return HSLAB_OK;
+        link_cells(&cells, strides, false);
+    return find_lowest_rows(&local, &cells, lowest, err);
 }

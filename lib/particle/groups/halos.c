@@ -1,150 +1,77 @@
-/* A stable sort brings each halo's members together, in the order of their rows. */
+/*
+ * A stable sort by label brings all the members of a halo to one rank, in the order of their rows.
+ * That rank measures the halo alone, so the sums do not depend on the number of ranks.
+ */
 #include "particle/groups/halos.h"
 
 #include <stdlib.h>
 
 #include "par/sort.h"
 #include "particle/groups/potential.h"
-#include "table/hdf5/write.h"
-#include "table/positions.h"
 #include "table/scan.h"
 
 enum { LABEL, COUNT, MASS, POSITION, VELOCITY, DISPERSION, RADIUS, MOST_BOUND, COLUMNS };
 
-struct member {
-    int64_t label;
-    uint64_t id; /* in its own type */
-    double mass, x[3], v[3];
-};
-
+/* The result. Each rank holds the rows of the halos that it measured. */
 struct catalogue {
-    struct hslab_pool *pool;
-    const struct hslab_halo_columns *params;
-    struct hslab_positions positions, velocities; /* the latter may have no table */
-    struct hslab_column label, mass, id;          /* mass may have no name */
-    struct member *members;
-    uint64_t *keys;
-    size_t count;
-
-    struct hslab_table result;
-    char *columns[COLUMNS];
-    struct hslab_buffer room;
+    struct hslab_table table;
+    char *values[COLUMNS];
 };
 
-/* The name given, or the first of the usual ones that the table has a column of, or NULL. */
-static const char *usual(const struct hslab_table *table, const char *given,
-                         const char *const *names)
+/* One row of the catalogue. */
+struct halo {
+    int64_t label;
+    size_t count;
+    double mass;
+    double centre[3];
+    double velocity[3];
+    double dispersion;
+    double radius;
+    uint64_t most_bound; /* the id of that member */
+};
+
+struct measurer {
+    struct hslab_pool *pool;
+    struct hslab_member_columns columns;
+    double softening;
+    struct hslab_buffer scratch; /* for one halo's unwrapped positions and its masses */
+};
+
+/* How many components the catalogue's velocities have. They are NaN if the input has none. */
+static size_t velocity_dimensions(const struct hslab_member_columns *columns)
 {
-    for (; !given && *names; names++)
-        for (size_t c = 0, length = strcspn(*names, ","); c < table->column_count; c++)
-            if (!strncmp(table->columns[c].name, *names, length) && !table->columns[c].name[length])
-                return *names;
-    return given;
+    if (columns->velocities.table)
+        return columns->velocities.dimensions;
+    return columns->positions.dimensions;
 }
 
-/* A usual list is cut to the positions' dimensions. */
-static enum hslab_status find_velocities(struct catalogue *c, struct hslab_table *table,
-                                         const char *list, struct hslab_error *err)
+/*
+ * Make a halo contiguous along one periodic axis: cut the box at the widest gap between members,
+ * and move those below the cut up by a period. Coordinate i is x[3 * i]. scratch has room for n.
+ */
+static void unwrap_axis(double *x, size_t n, double period, double *scratch)
 {
-    size_t length = strcspn(list, ",");
-    for (size_t a = 1; list[length] && (c->params->velocity || a < c->positions.dimensions); a++)
-        length += 1 + strcspn(list + length + 1, ",");
-    return HSLAB_FORMAT(table->pool, list, err, "%.*s", (int)length, list) ||
-           hslab_positions_find(&c->velocities, table, list, 0, err);
-}
-
-static enum hslab_status find_columns(struct catalogue *c, struct hslab_table *table,
-                                      struct hslab_error *err)
-{
-    static const char *const velocities[] = {
-        "velocity", "Velocities", "vx,vy,vz",
-        "particle_velocity_x,particle_velocity_y,particle_velocity_z", NULL};
-    static const char *const masses[] = {"mass", "Masses", "particle_mass", NULL};
-    static const char *const ids[] = {"id", "ParticleIDs", "particle_index", NULL};
-    const char *velocity = usual(table, c->params->velocity, velocities),
-               *mass = usual(table, c->params->mass, masses);
-    const char *id = usual(table, c->params->id, ids);
-    c->id = hslab_column("row", HSLAB_I64, 1);
-    c->id.numbers_rows = true;
-    if (!(c->params->softening >= 0 && isfinite(c->params->softening)))
-        return hslab_misuse(err, "--softening needs a length, not %g", c->params->softening);
-    if (hslab_table_find_number(table, c->params->label ? c->params->label : "label", &c->label,
-                                err) ||
-        hslab_positions_find(&c->positions, table, c->params->position, 0, err) ||
-        (velocity && find_velocities(c, table, velocity, err)) ||
-        (mass && hslab_table_find_number(table, mass, &c->mass, err)) ||
-        (id && hslab_table_find_number(table, id, &c->id, err)))
-        return HSLAB_FAILED;
-    if (!hslab_is_integer(c->label.type))
-        return hslab_fail(err, "%s: '%s' is %s, but labels are integers", table->name,
-                          c->label.name, hslab_type_name(c->label.type).text);
-    return HSLAB_OK;
-}
-
-static enum hslab_status load_batch(struct catalogue *c, size_t first, size_t n,
-                                    struct hslab_rows *rows, struct hslab_error *err)
-{
-    struct hslab_table *table = c->positions.table;
-    const size_t d = c->positions.dimensions, e = c->velocities.dimensions;
-    double *x = c->room.data, *v = x + 3 * HSLAB_BATCH;
-    if (hslab_table_read(table, &c->label, first, n, &rows[0], err) ||
-        hslab_table_read(table, &c->id, first, n, &rows[1], err) ||
-        (c->mass.name && hslab_table_read_doubles(table, &c->mass, first, n, &rows[2], err)) ||
-        hslab_positions_read(&c->positions, first, n, x, err) ||
-        (e && hslab_positions_read(&c->velocities, first, n, v, err)))
-        return HSLAB_FAILED;
+    double low = INFINITY;
+    double high = -INFINITY;
     for (size_t i = 0; i < n; i++) {
-        struct member m = {(int64_t)hslab_load_integer(c->label.type, (const char *)rows[0].values +
-                                                                          i * c->label.type.size),
-                           .mass = c->mass.name ? ((const double *)rows[2].values)[i] : 1};
-        if (m.label == -1)
-            continue;
-        memcpy(&m.id, (const char *)rows[1].values + i * c->id.type.size, c->id.type.size);
-        memcpy(m.x, x + i * d, d * sizeof *x);
-        memcpy(m.v, v + i * e, e * sizeof *v);
-        if (!hslab_is_finite_point(m.x, 3) || !(m.mass >= 0 && isfinite(m.mass)))
-            return hslab_fail(
-                err, "%s: row %zu is in a halo, but has no finite position or a mass of %g",
-                table->name, first + i, m.mass);
-        if (HSLAB_GROW(c->pool, c->members, c->count, err) ||
-            HSLAB_GROW(c->pool, c->keys, c->count, err))
-            return HSLAB_FAILED;
-        c->keys[c->count] = (uint64_t)m.label ^ (uint64_t)(c->label.type.kind == HSLAB_INT) << 63;
-        c->members[c->count++] = m;
-    }
-    return HSLAB_OK;
-}
-
-static enum hslab_status load(struct catalogue *c, struct hslab_range mine, struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_rows rows[] = {{&local}, {&local}, {&local}};
-    if (hslab_reserve(c->pool, &c->room, 6 * HSLAB_BATCH * sizeof(double), err))
-        return HSLAB_FAILED;
-    for (size_t first = mine.begin; first < mine.end; first += HSLAB_BATCH)
-        if (load_batch(c, first, hslab_min(mine.end - first, HSLAB_BATCH), rows, err))
-            return HSLAB_FAILED;
-    return HSLAB_OK;
-}
-
-/* Cut the box at the widest gap between n coordinates, which are three apart, and mend the halo. */
-static void unwrap(double *x, size_t n, double period, double *room)
-{
-    double low = INFINITY, high = -INFINITY, cut = 0;
-    for (size_t i = 0; i < n; i++) {
-        room[i] = x[3 * i] = hslab_wrapped(x[3 * i], period);
-        low = fmin(low, room[i]);
-        high = fmax(high, room[i]);
+        const double wrapped = hslab_wrapped(x[3 * i], period);
+        x[3 * i] = wrapped;
+        scratch[i] = wrapped;
+        low = fmin(low, wrapped);
+        high = fmax(high, wrapped);
     }
     if (high - low <= period / 2)
-        return;
-    qsort(room, n, sizeof *room, hslab_compare_doubles);
-    double widest = low + period - high;
-    for (size_t i = 1; i < n; i++)
-        if (room[i] - room[i - 1] > widest) {
-            widest = room[i] - room[i - 1];
-            cut = room[i];
+        return; /* the widest gap is the one across the wall */
+
+    qsort(scratch, n, sizeof *scratch, hslab_compare_doubles);
+    double widest_gap = low + period - high;
+    double cut = 0;
+    for (size_t i = 1; i < n; i++) {
+        if (scratch[i] - scratch[i - 1] > widest_gap) {
+            widest_gap = scratch[i] - scratch[i - 1];
+            cut = scratch[i];
         }
+    }
     for (size_t i = 0; i < n; i++)
         x[3 * i] += x[3 * i] < cut ? period : 0;
 }
@@ -155,111 +82,211 @@ static double squared_distance(const double *a, const double *b)
            (a[2] - b[2]) * (a[2] - b[2]);
 }
 
-static enum hslab_status describe_halo(struct catalogue *c, size_t row,
-                                       const struct member *members, size_t n,
-                                       struct hslab_error *err)
+/* Find a halo's mass, centre of mass and mean velocity. points are the unwrapped positions. */
+static void measure_means(struct halo *halo, const struct hslab_member *members,
+                          const double *points, bool has_velocities)
 {
-    const double *period = c->positions.table->period;
-    double mass = 0, centre[3] = {0}, velocity[3] = {0}, spread = 0, radius = 0;
-    size_t deepest;
-    if (hslab_reserve(c->pool, &c->room, 4 * n * sizeof(double), err))
-        return HSLAB_FAILED;
-    double *points = c->room.data, *masses = points + 3 * n;
-    for (size_t i = 0; i < n; i++)
-        memcpy(points + 3 * i, members[i].x, sizeof members->x);
-    for (size_t a = 0; a < c->positions.dimensions; a++)
-        if (period[a] > 0)
-            unwrap(points + a, n, period[a], masses);
-    for (size_t i = 0; i < n; i++) {
-        mass += masses[i] = members[i].mass;
-        for (size_t a = 0; a < 3; a++) {
-            centre[a] += masses[i] * (points[3 * i + a] - points[a]);
-            velocity[a] += masses[i] * members[i].v[a];
+    /* Summing offsets from the first member loses fewer digits than summing positions. */
+    double mass = 0;
+    double weighted_offset[3] = {0};
+    double momentum[3] = {0};
+    for (size_t i = 0; i < halo->count; i++) {
+        mass += members[i].mass;
+        for (size_t axis = 0; axis < 3; axis++) {
+            weighted_offset[axis] += members[i].mass * (points[3 * i + axis] - points[axis]);
+            momentum[axis] += members[i].mass * members[i].v[axis];
         }
     }
-    for (size_t a = 0; a < 3; a++) {
-        centre[a] = points[a] + centre[a] / mass;
-        velocity[a] = c->velocities.table ? velocity[a] / mass : NAN;
+
+    halo->mass = mass;
+    for (size_t axis = 0; axis < 3; axis++) {
+        halo->centre[axis] = points[axis] + weighted_offset[axis] / mass;
+        halo->velocity[axis] = has_velocities ? momentum[axis] / mass : NAN;
     }
-    for (size_t i = 0; i < n; i++) {
-        spread += masses[i] * squared_distance(members[i].v, velocity);
-        radius = fmax(radius, squared_distance(points + 3 * i, centre));
+}
+
+/* After the means, find the velocity dispersion along one axis and the farthest member's radius. */
+static void measure_spread(struct halo *halo, const struct hslab_member *members,
+                           const double *points, size_t velocity_count)
+{
+    double weighted_squares = 0;
+    double radius_squared = 0;
+    for (size_t i = 0; i < halo->count; i++) {
+        weighted_squares += members[i].mass * squared_distance(members[i].v, halo->velocity);
+        radius_squared = fmax(radius_squared, squared_distance(points + 3 * i, halo->centre));
     }
-    spread = sqrt(spread / ((double)c->result.columns[VELOCITY].components * mass));
-    radius = isnan(*centre) ? NAN : sqrt(radius); /* fmax() would hide that it has no mass */
-    for (size_t a = 0; a < 3; a++)
-        centre[a] = hslab_wrapped(centre[a], period[a]);
-    if (hslab_most_bound(&deepest, points, masses, n, c->params->softening, err))
+    halo->dispersion = sqrt(weighted_squares / ((double)velocity_count * halo->mass));
+
+    /* A halo with no mass has no centre, which fmax() has hidden. */
+    halo->radius = isnan(halo->centre[0]) ? NAN : sqrt(radius_squared);
+}
+
+static enum hslab_status measure_halo(struct measurer *measurer, struct halo *halo,
+                                      const struct hslab_member *members, size_t n,
+                                      struct hslab_error *err)
+{
+    const struct hslab_member_columns *columns = &measurer->columns;
+    const double *period = columns->positions.table->period;
+    if (hslab_reserve(measurer->pool, &measurer->scratch, 4 * n * sizeof(double), err))
         return HSLAB_FAILED;
-    const void *const values[COLUMNS] = {&members->label, &n,      &mass,   centre,
-                                         velocity,        &spread, &radius, &members[deepest].id};
-    for (size_t k = 0; k < COLUMNS; k++)
-        memcpy(c->columns[k] + row * hslab_column_bytes(&c->result.columns[k]), values[k],
-               hslab_column_bytes(&c->result.columns[k]));
+    double *points = measurer->scratch.data;
+    double *masses = points + 3 * n; /* which is unwrap_axis()'s scratch until it is filled */
+
+    for (size_t i = 0; i < n; i++)
+        memcpy(points + 3 * i, members[i].x, sizeof members[i].x);
+    for (size_t axis = 0; axis < columns->positions.dimensions; axis++) {
+        if (period[axis] > 0)
+            unwrap_axis(points + axis, n, period[axis], masses);
+    }
+
+    *halo = (struct halo){.label = members[0].label, .count = n};
+    measure_means(halo, members, points, columns->velocities.table != NULL);
+    measure_spread(halo, members, points, velocity_dimensions(columns));
+    for (size_t axis = 0; axis < 3; axis++)
+        halo->centre[axis] = hslab_wrapped(halo->centre[axis], period[axis]);
+
+    for (size_t i = 0; i < n; i++)
+        masses[i] = members[i].mass;
+    size_t deepest;
+    if (hslab_most_bound(&deepest, points, masses, n, measurer->softening, err))
+        return HSLAB_FAILED;
+    halo->most_bound = members[deepest].id;
     return HSLAB_OK;
 }
 
-static enum hslab_status name_columns(struct catalogue *c, size_t rows, struct hslab_error *err)
-{
-    const size_t d = c->positions.dimensions;
-    const struct hslab_column columns[COLUMNS] = {
-        hslab_column("label", c->label.type, 1),
-        hslab_column("count", HSLAB_I64, 1),
-        hslab_column("mass", HSLAB_F64, 1),
-        hslab_column("position", HSLAB_F64, d),
-        hslab_column("velocity", HSLAB_F64, c->velocities.table ? c->velocities.dimensions : d),
-        hslab_column("dispersion", HSLAB_F64, 1),
-        hslab_column("radius", HSLAB_F64, 1),
-        hslab_column("most_bound", c->id.type, 1)};
-    c->result = (struct hslab_table){c->pool, .rows = rows};
-    memcpy(c->result.period, c->positions.table->period, sizeof c->result.period);
-    for (size_t k = 0; k < COLUMNS; k++)
-        if (hslab_table_add(&c->result, columns[k], err) ||
-            HSLAB_BULK(c->pool, c->columns[k], rows * hslab_column_bytes(&columns[k]), err))
-            return HSLAB_FAILED;
-    return hslab_table_choose(&c->result, NULL, err);
-}
-
-static enum hslab_status describe_halos(struct catalogue *c, struct hslab_sort *sort,
+/* The catalogue's read(). */
+static enum hslab_status read_catalogue(struct hslab_table *table, size_t index, size_t first,
+                                        size_t n, void *buffer, const void **values,
                                         struct hslab_error *err)
 {
-    const struct member *members = hslab_sort_take_all(c->pool, sort, err);
-    size_t rows = 0;
-    for (size_t i = 0; members && i < sort->arrivals; i++)
-        rows += !i || members[i].label != members[i - 1].label;
-    if (!members || name_columns(c, rows, err))
-        return HSLAB_FAILED;
-    for (size_t row = 0, begin = 0, end = 0; row < rows; row++, begin = end) {
-        while (end < sort->arrivals && members[end].label == members[begin].label)
-            end++;
-        if (describe_halo(c, row, members + begin, end - begin, err))
+    (void)n;
+    (void)buffer;
+    (void)err;
+    const struct catalogue *catalogue = table->reader;
+    const size_t bytes = hslab_column_bytes(&table->columns[index]);
+    *values = catalogue->values[index] + (first - table->own.begin) * bytes;
+    return HSLAB_OK;
+}
+
+/* Make a catalogue with room for this rank's halos. Its rows have yet to be numbered. */
+static enum hslab_status start_catalogue(struct hslab_pool *pool, struct catalogue *catalogue,
+                                         const struct hslab_member_columns *input,
+                                         size_t halo_count, struct hslab_error *err)
+{
+    const struct hslab_column columns[COLUMNS] = {
+        [LABEL] = hslab_column("label", input->label.type, 1),
+        [COUNT] = hslab_column("count", HSLAB_I64, 1),
+        [MASS] = hslab_column("mass", HSLAB_F64, 1),
+        [POSITION] = hslab_column("position", HSLAB_F64, input->positions.dimensions),
+        [VELOCITY] = hslab_column("velocity", HSLAB_F64, velocity_dimensions(input)),
+        [DISPERSION] = hslab_column("dispersion", HSLAB_F64, 1),
+        [RADIUS] = hslab_column("radius", HSLAB_F64, 1),
+        [MOST_BOUND] = hslab_column("most_bound", input->id.type, 1),
+    };
+    struct hslab_table *table = &catalogue->table;
+    *table = (struct hslab_table){
+        .pool = pool,
+        .name = input->positions.table->name,
+        .divided = true,
+        .read = read_catalogue,
+        .reader = catalogue,
+    };
+    memcpy(table->period, input->positions.table->period, sizeof table->period);
+
+    for (size_t c = 0; c < COLUMNS; c++) {
+        const size_t bytes = halo_count * hslab_column_bytes(&columns[c]);
+        if (hslab_table_add(table, columns[c], err) ||
+            HSLAB_BULK(pool, catalogue->values[c], bytes, err))
             return HSLAB_FAILED;
-        hslab_report_progress(sort->buckets.world, "measuring halos", end, sort->arrivals);
+    }
+    return hslab_table_choose(table, NULL, err);
+}
+
+/* Each column takes the leading bytes of its value: the low ones of a label, or the used axes. */
+static void store_halo(struct catalogue *catalogue, size_t row, const struct halo *halo)
+{
+    const void *const values[COLUMNS] = {
+        [LABEL] = &halo->label,      [COUNT] = &halo->count,
+        [MASS] = &halo->mass,        [POSITION] = halo->centre,
+        [VELOCITY] = halo->velocity, [DISPERSION] = &halo->dispersion,
+        [RADIUS] = &halo->radius,    [MOST_BOUND] = &halo->most_bound,
+    };
+    for (size_t c = 0; c < COLUMNS; c++) {
+        const size_t bytes = hslab_column_bytes(&catalogue->table.columns[c]);
+        memcpy(catalogue->values[c] + row * bytes, values[c], bytes);
+    }
+}
+
+/* Among n members sorted by label, find the end of the halo that starts at begin. */
+static size_t halo_end(const struct hslab_member *members, size_t n, size_t begin)
+{
+    size_t end = begin + 1;
+    while (end < n && members[end].label == members[begin].label)
+        end++;
+    return end;
+}
+
+/* Fill the catalogue, in pool, with the halos whose members the sort has brought to this rank. */
+static enum hslab_status measure_halos(struct hslab_pool *pool, struct catalogue *catalogue,
+                                       size_t *halo_count, struct measurer *measurer,
+                                       struct hslab_sort *sort, struct hslab_error *err)
+{
+    const size_t n = sort->arrivals;
+    const struct hslab_member *members = hslab_sort_take_all(measurer->pool, sort, err);
+    if (!members)
+        return HSLAB_FAILED;
+    *halo_count = 0;
+    for (size_t begin = 0; begin < n; begin = halo_end(members, n, begin))
+        (*halo_count)++;
+    if (start_catalogue(pool, catalogue, &measurer->columns, *halo_count, err))
+        return HSLAB_FAILED;
+
+    size_t begin = 0;
+    for (size_t row = 0; row < *halo_count; row++) {
+        const size_t end = halo_end(members, n, begin);
+        struct halo halo;
+        if (measure_halo(measurer, &halo, members + begin, end - begin, err))
+            return HSLAB_FAILED;
+        store_halo(catalogue, row, &halo);
+        hslab_report_progress(sort->buckets.world, "measuring halos", end, n);
+        begin = end;
     }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_halos(struct hslab_output *out, struct hslab_table *table,
-                              const struct hslab_halo_columns *params, struct hslab_error *err)
+enum hslab_status hslab_halos(struct hslab_pool *pool, struct hslab_table **result,
+                              const struct hslab_world *world, struct hslab_table *table,
+                              const struct hslab_halo_params *params, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = out->world;
-    struct catalogue c = {&local, params};
+    if (hslab_table_apply_filter(world, table, err))
+        return HSLAB_FAILED;
+    if (!isfinite(params->softening) || params->softening < 0)
+        return hslab_misuse(err, "--softening needs a length, not %g", params->softening);
+
+    struct measurer measurer = {.pool = &local, .softening = params->softening};
+    struct hslab_members members = {0};
+    const struct hslab_range rows = hslab_table_share(world, table);
+    enum hslab_status status =
+        hslab_find_member_columns(&measurer.columns, table, &params->columns, err) ||
+        hslab_read_members(&local, &members, &measurer.columns, rows, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
     struct hslab_sort *sort;
-    if (hslab_table_apply_filter(world, table, err) ||
-        hslab_agree(world,
-                    find_columns(&c, table, err) || load(&c, hslab_table_share(world, table), err),
-                    err) ||
-        hslab_sort_words(&local, &sort, world, c.keys, 1, c.count, HSLAB_TIES_TOGETHER, err) ||
-        hslab_sort_carry(sort, c.members, sizeof *c.members, err) ||
-        hslab_agree(world, describe_halos(&c, sort, err), err))
+    if (hslab_sort_words(&local, &sort, world, members.keys, 1, members.count, HSLAB_TIES_TOGETHER,
+                         err))
         return HSLAB_FAILED;
-    const size_t own = c.result.rows;
-    const size_t first = hslab_rank_range(world, own, &c.result.rows).begin;
-    if (hslab_table_create(out, &c.result, err))
+    if (hslab_sort_carry(sort, members.items, sizeof *members.items, err))
         return HSLAB_FAILED;
-    enum hslab_status status = HSLAB_OK;
-    for (size_t k = 0; !status && k < COLUMNS; k++)
-        status = hslab_skeleton_write(out->skeleton, k, first, own, c.columns[k], err);
-    return hslab_agree(world, status, err);
+
+    struct catalogue *catalogue;
+    size_t halo_count = 0;
+    status = HSLAB_NEW(pool, catalogue, 1, err) ||
+             measure_halos(pool, catalogue, &halo_count, &measurer, sort, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    catalogue->table.own = hslab_rank_range(world, halo_count, &catalogue->table.rows);
+    *result = &catalogue->table;
+    return HSLAB_OK;
 }

@@ -1,16 +1,20 @@
-/* A catalogue of the groups of a labelled table. */
+/* A catalogue of halos: the mass, centre, motion and size of each group of a labelled table. */
 #pragma once
 
-#include "pipe/output.h"
-#include "table/table.h"
+#include "par/collective.h"
+#include "particle/groups/members.h"
 
-/* Each name is NULL to look for the usual ones. */
-struct hslab_halo_columns {
-    const char *label, *position, *velocity, *mass, *id;
-    double softening;
+struct hslab_halo_params {
+    struct hslab_member_names columns;
+    double softening; /* the length that softens the potential, for the column "most_bound" */
 };
 
-/* Write a row for each label other than -1, in ascending order. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_halos(struct hslab_output *out, struct hslab_table *table,
-                                              const struct hslab_halo_columns *params,
+/*
+ * Give a row for each label other than -1, in ascending order. hslab-halos(1) defines the columns.
+ * Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_halos(struct hslab_pool *pool, struct hslab_table **result,
+                                              const struct hslab_world *world,
+                                              struct hslab_table *table,
+                                              const struct hslab_halo_params *params,
                                               struct hslab_error *err);

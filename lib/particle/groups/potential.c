@@ -1,7 +1,8 @@
 /*
- * A tree gives every point's depth to second order, with a strict bound on the error. Points that
- * cannot be the deepest drop out, the rest are done again more finely, and the last are summed
- * directly. So the answer is that of the direct sum, at about the cost of one pass of a tree code.
+ * A point's depth is minus its potential. A tree gives every point's depth to second order, with a
+ * strict bound on the error. Points that cannot be the deepest drop out, the remaining candidates
+ * are evaluated again more finely, and the last few are summed directly. So the answer is that of
+ * the direct sum, at about the cost of one pass of a tree code.
  */
 #include "particle/groups/potential.h"
 
@@ -9,206 +10,329 @@
 
 #include "kernel/kernel.h"
 
-#define WIDEST_ANGLE 0.5 /* a clump's radius over its distance, in the first pass */
-#define DIRECT 2048      /* points that are summed directly at once */
-#define ROUNDING 1e-12
+#define MOST_WITHOUT_TREE 2048           /* members of a halo that is only summed directly */
+#define MOST_IN_LEAF (HSLAB_TARGETS / 2) /* members of a node that is not split */
 
+/* A node acts as one body if its radius over its distance is below the pass's opening angle. */
+#define FIRST_ANGLE 0.5
+#define ANGLE_RATIO 2.5 /* between one pass and the next */
+#define MOST_PASSES 4
+
+#define ROUNDING 1e-12 /* the relative error that is allowed for in every depth */
+#define NO_ID (-1)     /* of a body that is not a single member */
+
+/* The nodes are stored depth first, so a node's first child follows it. */
 struct node {
-    struct hslab_source_mass clump;
-    double radius, third;      /* its farthest member, and the sum of |m| r^3 */
-    size_t begin, end, second; /* its members, and its second child or 0; the first follows it */
+    struct hslab_source_mass body; /* its members as one: their mass, centre and second moments */
+    double radius;                 /* from that centre to the farthest member */
+    double third_moment;           /* the sum of m r^3, which bounds the error of using body */
+    size_t begin, end;             /* its members */
+    size_t second_child;           /* or 0 for a leaf */
 };
 
+/* A member that may still be the deepest. Its true depth is within error of depth. */
 struct candidate {
     size_t member;
-    double depth, error;
+    double depth;
+    double error;
 };
 
 struct tree {
     struct hslab_pool *pool;
-    struct hslab_source_mass *members;
-    struct node *nodes;
+    struct hslab_source_mass *members; /* in the tree's order; id is the index in the input */
+    size_t member_count;
+    struct node *nodes; /* or NULL if the halo is too small for a tree */
     size_t node_count;
-    struct hslab_targets targets;
-    struct candidate *candidates; /* in the order of the tree */
-    size_t count;
+    struct candidate *candidates; /* in the tree's order, so consecutive ones are close in space */
+    size_t candidate_count;
+    struct hslab_targets targets; /* the candidates that are being evaluated */
 };
 
-static void describe(struct node *node, const struct hslab_source_mass *members)
+/* Fill in a node, which is zero but for its range of members. */
+static void measure_node(struct node *node, const struct hslab_source_mass *members)
 {
-    static const size_t pairs[6][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
-    const struct hslab_source_mass *first = members + node->begin, *end = members + node->end;
-    struct hslab_source_mass *c = &node->clump;
-    double offset[3] = {0};
-    c->id = -1;
-    for (const struct hslab_source_mass *m = first; m < end; c->mass += m++->mass)
-        for (size_t a = 0; a < 3; a++)
-            offset[a] += m->mass * (m->x[a] - first->x[a]);
-    for (size_t a = 0; a < 3; a++)
-        c->x[a] = first->x[a] + (c->mass > 0 ? offset[a] / c->mass : 0);
-    for (const struct hslab_source_mass *m = first; m < end; m++) {
-        const double s[] = {m->x[0] - c->x[0], m->x[1] - c->x[1], m->x[2] - c->x[2]};
-        const double r = sqrt(s[0] * s[0] + s[1] * s[1] + s[2] * s[2]);
+    static const size_t moment_axes[6][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
+    const struct hslab_source_mass *first = members + node->begin;
+    const struct hslab_source_mass *end = members + node->end;
+    struct hslab_source_mass *body = &node->body;
+    body->id = NO_ID;
+
+    /* Summing offsets from the first member loses fewer digits than summing positions. */
+    double weighted_offset[3] = {0};
+    for (const struct hslab_source_mass *member = first; member < end; member++) {
+        for (size_t axis = 0; axis < 3; axis++)
+            weighted_offset[axis] += member->mass * (member->x[axis] - first->x[axis]);
+        body->mass += member->mass;
+    }
+    for (size_t axis = 0; axis < 3; axis++) {
+        const double offset = body->mass > 0 ? weighted_offset[axis] / body->mass : 0;
+        body->x[axis] = first->x[axis] + offset;
+    }
+
+    for (const struct hslab_source_mass *member = first; member < end; member++) {
+        const double offset[3] = {member->x[0] - body->x[0], member->x[1] - body->x[1],
+                                  member->x[2] - body->x[2]};
+        const double r =
+            sqrt(offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2]);
         node->radius = r > node->radius ? r : node->radius;
-        node->third += m->mass * r * r * r;
-        for (size_t k = 0; k < 6; k++)
-            c->moments[k] += m->mass * s[pairs[k][0]] * s[pairs[k][1]];
+        node->third_moment += member->mass * r * r * r;
+        for (size_t k = 0; k < HSLAB_LENGTH(moment_axes); k++)
+            body->moments[k] +=
+                member->mass * offset[moment_axes[k][0]] * offset[moment_axes[k][1]];
     }
 }
 
-/* Halve the members' box across its longest side. Returns where the upper half starts, or begin. */
-static size_t halve(struct hslab_source_mass *members, size_t begin, size_t end)
+/*
+ * Halve the box of some members across its longest side, and put those in the lower half first.
+ * Returns where the upper half starts, or begin if all the members are at one place.
+ */
+static size_t halve_members(struct hslab_source_mass *members, size_t begin, size_t end)
 {
-    double widest = 0, plane = 0;
-    size_t axis = 0, middle = begin;
-    for (size_t a = 0; a < 3; a++) {
-        double low = INFINITY, high = -INFINITY;
+    double longest = 0;
+    double plane = 0;
+    size_t split_axis = 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        double low = INFINITY;
+        double high = -INFINITY;
         for (size_t i = begin; i < end; i++) {
-            low = members[i].x[a] < low ? members[i].x[a] : low;
-            high = members[i].x[a] > high ? members[i].x[a] : high;
+            const double x = members[i].x[axis];
+            low = x < low ? x : low;
+            high = x > high ? x : high;
         }
-        if (high - low > widest) {
-            widest = high - low;
-            plane = fmax(low + widest / 2, nextafter(low, INFINITY));
-            axis = a;
+        if (high - low > longest) {
+            longest = high - low;
+            plane = fmax(low + longest / 2, nextafter(low, INFINITY)); /* no half is empty */
+            split_axis = axis;
         }
     }
-    for (size_t i = begin; widest > 0 && i < end; i++)
-        if (members[i].x[axis] < plane) {
-            const struct hslab_source_mass kept = members[middle];
-            members[middle++] = members[i];
-            members[i] = kept;
+    if (longest == 0)
+        return begin;
+
+    size_t middle = begin;
+    for (size_t i = begin; i < end; i++) {
+        if (members[i].x[split_axis] < plane) {
+            const struct hslab_source_mass displaced = members[middle];
+            members[middle] = members[i];
+            members[i] = displaced;
+            middle++;
         }
+    }
     return middle;
 }
 
-/* Of members at one place, only the lightest can be the deepest, and the rest act as one. */
-static void merge_pile(struct tree *t, struct node *node)
+/*
+ * Which of two members at one place wins. With softening they attract each other, so the lighter
+ * one is deeper. Otherwise they tie, and the first wins.
+ */
+static bool beats(const struct hslab_source_mass *a, const struct hslab_source_mass *b,
+                  bool softened)
 {
-    struct hslab_source_mass *members = t->members + node->begin, best = *members;
-    double others = 0;
+    if (softened && a->mass != b->mass)
+        return a->mass < b->mass;
+    return a->id < b->id;
+}
+
+/*
+ * Reduce a node whose members are all at one place to two: the only member that can be the deepest,
+ * and one body for all the others. That keeps such a pile from taking quadratic time.
+ */
+static void merge_coincident(struct tree *tree, struct node *node)
+{
+    struct hslab_source_mass *members = tree->members + node->begin;
+    struct hslab_source_mass best = members[0];
+    double other_mass = 0;
     for (size_t i = 1; i < node->end - node->begin; i++) {
-        const struct hslab_source_mass m = members[i];
-        const bool lighter = m.mass < best.mass && t->targets.softening > 0;
-        const bool better =
-            lighter || (m.id < best.id && (m.mass == best.mass || t->targets.softening == 0));
-        others += better ? best.mass : m.mass;
-        best = better ? m : best;
+        if (beats(&members[i], &best, tree->targets.softening > 0)) {
+            other_mass += best.mass;
+            best = members[i];
+        } else {
+            other_mass += members[i].mass;
+        }
     }
-    members[0] = members[1] = best;
-    members[1].mass = others;
-    members[1].id = -1;
+
+    members[0] = best;
+    members[1] = best;
+    members[1].mass = other_mass;
+    members[1].id = NO_ID;
     node->end = node->begin + 2;
 }
 
-static enum hslab_status build(struct tree *t, size_t begin, size_t end, struct hslab_error *err)
+static void add_candidates(struct tree *tree, size_t begin, size_t end)
 {
-    const size_t index = t->node_count;
-    if (HSLAB_GROW(t->pool, t->nodes, index, err))
-        return HSLAB_FAILED;
-    t->nodes[t->node_count++] = (struct node){.begin = begin, .end = end};
-    describe(&t->nodes[index], t->members);
-    const size_t middle = end - begin > HSLAB_TARGETS / 2 ? halve(t->members, begin, end) : end;
-    if (middle == begin)
-        merge_pile(t, &t->nodes[index]);
-    for (size_t i = begin;
-         (middle == begin || middle == end) && i < (middle == end ? end : begin + 1); i++)
-        t->candidates[t->count++].member = i;
-    if (middle == begin || middle == end)
-        return HSLAB_OK;
-    if (build(t, begin, middle, err))
-        return HSLAB_FAILED;
-    t->nodes[index].second = t->node_count;
-    return build(t, middle, end, err);
+    for (size_t i = begin; i < end; i++)
+        tree->candidates[tree->candidate_count++].member = i;
 }
 
-/* Add a node's depth at the targets, which lie in a box. Returns a bound on the error. */
-static double add_node(const struct tree *t, size_t index, const struct hslab_bounds *box,
+/* Append the subtree of a range of members, and their candidates. */
+static enum hslab_status build_subtree(struct tree *tree, size_t begin, size_t end,
+                                       struct hslab_error *err)
+{
+    const size_t index = tree->node_count;
+    if (HSLAB_GROW(tree->pool, tree->nodes, index, err))
+        return HSLAB_FAILED;
+    tree->node_count++;
+    tree->nodes[index] = (struct node){.begin = begin, .end = end};
+    measure_node(&tree->nodes[index], tree->members);
+    if (end - begin <= MOST_IN_LEAF) {
+        add_candidates(tree, begin, end);
+        return HSLAB_OK;
+    }
+
+    const size_t middle = halve_members(tree->members, begin, end);
+    if (middle == begin) {
+        merge_coincident(tree, &tree->nodes[index]);
+        add_candidates(tree, begin, begin + 1);
+        return HSLAB_OK;
+    }
+    if (middle == end) { /* the box is so long that its middle overflows */
+        add_candidates(tree, begin, end);
+        return HSLAB_OK;
+    }
+
+    if (build_subtree(tree, begin, middle, err))
+        return HSLAB_FAILED;
+    tree->nodes[index].second_child = tree->node_count;
+    return build_subtree(tree, middle, end, err);
+}
+
+static double squared_distance_to_box(const double *x, const struct hslab_bounds *box)
+{
+    double square = 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        const double below = box->low[axis] - x[axis];
+        const double above = x[axis] - box->high[axis];
+        if (below > 0)
+            square += below * below;
+        else if (above > 0)
+            square += above * above;
+    }
+    return square;
+}
+
+/* Add what a node contributes to the depths of the targets in a box. Returns an error bound. */
+static double add_node(const struct tree *tree, size_t index, const struct hslab_bounds *box,
                        double angle, double *depths)
 {
-    const struct node *node = &t->nodes[index];
-    double square = 0;
-    for (size_t a = 0; a < 3; a++) {
-        const double below = box->low[a] - node->clump.x[a],
-                     above = node->clump.x[a] - box->high[a];
-        square += below > 0 ? below * below : above > 0 ? above * above : 0;
-    }
+    const struct node *node = &tree->nodes[index];
+    const double square = squared_distance_to_box(node->body.x, box);
     if (node->radius * node->radius < angle * angle * square) {
-        const double distance = sqrt(square + t->targets.softening);
-        hslab_kernels->attract(depths, &t->targets, &node->clump, 1, true);
-        return node->third / (distance * distance * distance * (distance - node->radius));
+        const double distance = sqrt(square + tree->targets.softening);
+        hslab_kernels->attract(depths, &tree->targets, &node->body, 1, true);
+        return node->third_moment / (distance * distance * distance * (distance - node->radius));
     }
-    if (!node->second) {
-        hslab_kernels->attract(depths, &t->targets, t->members + node->begin,
+    if (node->second_child == 0) {
+        hslab_kernels->attract(depths, &tree->targets, tree->members + node->begin,
                                node->end - node->begin, false);
         return 0;
     }
-    const double error = add_node(t, index + 1, box, angle, depths);
-    return error + add_node(t, node->second, box, angle, depths);
+    const double error = add_node(tree, index + 1, box, angle, depths);
+    return error + add_node(tree, node->second_child, box, angle, depths);
 }
 
-static void evaluate(struct tree *t, double angle, size_t members)
+/* Make n candidates the targets, repeating them to fill the kernel's width. Returns their box. */
+static struct hslab_bounds set_targets(struct tree *tree, const struct candidate *candidates,
+                                       size_t n)
 {
-    for (size_t first = 0; first < t->count; first += HSLAB_TARGETS) {
-        const size_t n = hslab_min(t->count - first, HSLAB_TARGETS);
-        struct hslab_bounds box = {{INFINITY, INFINITY, INFINITY},
-                                   {-INFINITY, -INFINITY, -INFINITY}};
-        double depths[HSLAB_TARGETS] = {0}, error = 0;
-        for (size_t i = 0; i < HSLAB_TARGETS; i++) {
-            const struct hslab_source_mass *m = &t->members[t->candidates[first + i % n].member];
-            t->targets.self[i] = m->id;
-            for (size_t a = 0; a < 3; a++) {
-                t->targets.x[a][i] = m->x[a];
-                box.low[a] = m->x[a] < box.low[a] ? m->x[a] : box.low[a];
-                box.high[a] = m->x[a] > box.high[a] ? m->x[a] : box.high[a];
-            }
+    struct hslab_bounds box = {
+        .low = {INFINITY, INFINITY, INFINITY},
+        .high = {-INFINITY, -INFINITY, -INFINITY},
+    };
+    for (size_t i = 0; i < HSLAB_TARGETS; i++) {
+        const struct hslab_source_mass *member = &tree->members[candidates[i % n].member];
+        tree->targets.self[i] = member->id;
+        for (size_t axis = 0; axis < 3; axis++) {
+            const double x = member->x[axis];
+            tree->targets.x[axis][i] = x;
+            box.low[axis] = x < box.low[axis] ? x : box.low[axis];
+            box.high[axis] = x > box.high[axis] ? x : box.high[axis];
         }
-        if (t->nodes)
-            error = add_node(t, 0, &box, angle, depths);
+    }
+    return box;
+}
+
+/* Find every candidate's depth and error. An opening angle of 0 gives the direct sum. */
+static void evaluate_candidates(struct tree *tree, double angle)
+{
+    for (size_t first = 0; first < tree->candidate_count; first += HSLAB_TARGETS) {
+        struct candidate *candidates = tree->candidates + first;
+        const size_t n = hslab_min(tree->candidate_count - first, HSLAB_TARGETS);
+        const struct hslab_bounds box = set_targets(tree, candidates, n);
+
+        double depths[HSLAB_TARGETS] = {0};
+        double error = 0;
+        if (tree->nodes)
+            error = add_node(tree, 0, &box, angle, depths);
         else
-            hslab_kernels->attract(depths, &t->targets, t->members, members, false);
-        for (size_t i = 0; i < n; i++)
-            t->candidates[first + i] = (struct candidate){t->candidates[first + i].member,
-                                                          depths[i], error + ROUNDING * depths[i]};
+            hslab_kernels->attract(depths, &tree->targets, tree->members, tree->member_count,
+                                   false);
+
+        for (size_t i = 0; i < n; i++) {
+            candidates[i].depth = depths[i];
+            candidates[i].error = error + ROUNDING * depths[i];
+        }
     }
 }
 
-static void drop_the_shallow(struct tree *t)
+/* Drop the candidates that are certainly less deep than some other. */
+static void drop_shallow_candidates(struct tree *tree)
 {
-    double sure = 0;
+    struct candidate *candidates = tree->candidates;
+    double certain_depth = 0;
+    for (size_t i = 0; i < tree->candidate_count; i++)
+        certain_depth = fmax(certain_depth, candidates[i].depth - candidates[i].error);
+
     size_t kept = 0;
-    for (size_t i = 0; i < t->count; i++)
-        sure = fmax(sure, t->candidates[i].depth - t->candidates[i].error);
-    for (size_t i = 0; i < t->count; i++)
-        if (!(t->candidates[i].depth + t->candidates[i].error < sure))
-            t->candidates[kept++] = t->candidates[i];
-    t->count = kept;
+    for (size_t i = 0; i < tree->candidate_count; i++) {
+        if (candidates[i].depth + candidates[i].error < certain_depth)
+            continue;
+        candidates[kept++] = candidates[i];
+    }
+    tree->candidate_count = kept;
+}
+
+/* Build the tree, and use it to leave only a few candidates. */
+static enum hslab_status narrow_with_tree(struct tree *tree, struct hslab_error *err)
+{
+    if (build_subtree(tree, 0, tree->member_count, err))
+        return HSLAB_FAILED;
+    for (int pass = 0; pass < MOST_PASSES && tree->candidate_count > HSLAB_TARGETS; pass++) {
+        evaluate_candidates(tree, FIRST_ANGLE / pow(ANGLE_RATIO, pass));
+        drop_shallow_candidates(tree);
+    }
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_most_bound(size_t *deepest, const double *points, const double *masses,
                                    size_t n, double softening, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct tree t = {&local, .targets.softening = softening * softening};
-    if (HSLAB_BULK(&local, t.members, n, err) || HSLAB_BULK(&local, t.candidates, n, err))
+    struct tree tree = {
+        .pool = &local,
+        .member_count = n,
+        .targets.softening = softening * softening,
+    };
+    if (HSLAB_BULK(&local, tree.members, n, err) || HSLAB_BULK(&local, tree.candidates, n, err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < n; i++) {
-        t.members[i] = (struct hslab_source_mass){
-            {points[3 * i], points[3 * i + 1], points[3 * i + 2]}, masses[i], (double)i};
-        t.candidates[i].member = i;
+        tree.members[i] = (struct hslab_source_mass){
+            .x = {points[3 * i], points[3 * i + 1], points[3 * i + 2]},
+            .mass = masses[i],
+            .id = (double)i,
+        };
     }
-    t.count = n > DIRECT ? 0 : n;
-    if (n > DIRECT && build(&t, 0, n, err))
+
+    if (n <= MOST_WITHOUT_TREE)
+        add_candidates(&tree, 0, n);
+    else if (narrow_with_tree(&tree, err))
         return HSLAB_FAILED;
-    for (int pass = 0; t.nodes && pass < 4 && t.count > HSLAB_TARGETS; pass++) {
-        evaluate(&t, WIDEST_ANGLE / pow(2.5, pass), n);
-        drop_the_shallow(&t);
-    }
-    evaluate(&t, 0, n);
-    /* Depths that differ only by rounding are a tie. */
-    drop_the_shallow(&t);
+    evaluate_candidates(&tree, 0);
+    drop_shallow_candidates(&tree);
+
+    /* Those that are left differ only by rounding, which is a tie. */
     *deepest = n - 1;
-    for (size_t i = 0; i < t.count; i++)
-        *deepest = hslab_min(*deepest, (size_t)t.members[t.candidates[i].member].id);
+    for (size_t i = 0; i < tree.candidate_count; i++) {
+        const size_t id = (size_t)tree.members[tree.candidates[i].member].id;
+        *deepest = hslab_min(*deepest, id);
+    }
     return HSLAB_OK;
 }

@@ -1,11 +1,12 @@
-/* The member of a halo that lies deepest in the potential of the others. */
+/* Finding the member of a halo that lies deepest in the gravitational potential of the others. */
 #pragma once
 
 #include "base/pool.h"
 
 /*
- * Find it among n points of three coordinates. The potential is Plummer's, and points at one place
- * with no softening do not attract each other. The first wins a tie.
+ * Set *deepest to the index of that member among n points, each of three coordinates. The first
+ * wins a tie. The potential is Plummer's, with the length softening. If that is 0, points at one
+ * place do not attract each other.
  */
 HSLAB_NODISCARD enum hslab_status hslab_most_bound(size_t *deepest, const double *points,
                                                    const double *masses, size_t n, double softening,

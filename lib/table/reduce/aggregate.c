@@ -1,29 +1,66 @@
 #include "table/reduce/aggregate.h"
 
-static enum hslab_status add(struct hslab_pool *pool, struct hslab_aggregates *aggregates,
-                             enum hslab_statistic statistic, const char *field,
-                             struct hslab_error *err)
+static const char *const name_prefixes[] = {
+    [HSLAB_COUNT] = "count",    [HSLAB_TOTAL] = "sum_", [HSLAB_MEAN] = "mean_",
+    [HSLAB_DEVIATION] = "std_", [HSLAB_LEAST] = "min_", [HSLAB_GREATEST] = "max_",
+};
+
+static enum hslab_status add_aggregate(struct hslab_pool *pool, struct hslab_aggregates *aggregates,
+                                       enum hslab_statistic statistic, const char *field,
+                                       struct hslab_error *err)
 {
-    static const char *const prefixes[] = {"count", "sum_", "mean_", "std_", "min_", "max_"};
-    if (HSLAB_GROW(pool, aggregates->items, aggregates->count, err))
+    const char *name;
+    if (HSLAB_FORMAT(pool, name, err, "%s%s", name_prefixes[statistic], field ? field : "") ||
+        HSLAB_GROW(pool, aggregates->items, aggregates->count, err))
         return HSLAB_FAILED;
-    struct hslab_aggregate *added = &aggregates->items[aggregates->count++];
-    *added = (struct hslab_aggregate){.statistic = statistic, .field = field};
-    return HSLAB_FORMAT(pool, added->name, err, "%s%s", prefixes[statistic], field ? field : "");
+    aggregates->items[aggregates->count++] =
+        (struct hslab_aggregate){.name = name, .statistic = statistic, .field = field};
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_aggregates_add(struct hslab_pool *pool, struct hslab_aggregates *aggregates,
                                        enum hslab_statistic statistic, const char *fields,
                                        struct hslab_error *err)
 {
-    struct hslab_names names = {0};
     if (statistic == HSLAB_COUNT)
-        return add(pool, aggregates, statistic, NULL, err);
+        return add_aggregate(pool, aggregates, statistic, NULL, err);
+
+    struct hslab_names names = {0};
     if (hslab_names_split(pool, &names, fields, ',', err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < names.count; i++)
-        if (add(pool, aggregates, statistic, names.items[i], err))
+    for (size_t i = 0; i < names.count; i++) {
+        if (add_aggregate(pool, aggregates, statistic, names.items[i], err))
             return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/*
+ * Text that is mostly numbers counts too. The summary then fails and names the value that is not a
+ * number, which is better than leaving the column out in silence.
+ */
+static bool belongs_in_summary(const struct hslab_column *column)
+{
+    if (column->suspect)
+        return true;
+    return !column->unreadable && column->type.kind != HSLAB_STRING;
+}
+
+/* Add the minimum, mean and maximum of each component of a column. */
+static enum hslab_status summarise_column(struct hslab_pool *pool,
+                                          struct hslab_aggregates *aggregates,
+                                          const struct hslab_column *column,
+                                          struct hslab_error *err)
+{
+    for (size_t i = 0; i < column->components; i++) {
+        const char *field = column->name;
+        if (column->components > 1 && HSLAB_FORMAT(pool, field, err, "%s[%zu]", column->name, i))
+            return HSLAB_FAILED;
+        if (add_aggregate(pool, aggregates, HSLAB_LEAST, field, err) ||
+            add_aggregate(pool, aggregates, HSLAB_MEAN, field, err) ||
+            add_aggregate(pool, aggregates, HSLAB_GREATEST, field, err))
+            return HSLAB_FAILED;
+    }
     return HSLAB_OK;
 }
 
@@ -31,21 +68,12 @@ enum hslab_status hslab_aggregates_summary(struct hslab_pool *pool,
                                            struct hslab_aggregates *aggregates,
                                            const struct hslab_table *table, struct hslab_error *err)
 {
-    if (add(pool, aggregates, HSLAB_COUNT, NULL, err))
+    if (add_aggregate(pool, aggregates, HSLAB_COUNT, NULL, err))
         return HSLAB_FAILED;
     for (size_t c = 0; c < table->chosen_count; c++) {
         const struct hslab_column *column = &table->chosen[c];
-        const bool numeric =
-            column->suspect || (!column->unreadable && column->type.kind != HSLAB_STRING);
-        for (size_t i = 0; numeric && i < column->components; i++) {
-            const char *field = column->name;
-            if ((column->components > 1 &&
-                 HSLAB_FORMAT(pool, field, err, "%s[%zu]", column->name, i)) ||
-                add(pool, aggregates, HSLAB_LEAST, field, err) ||
-                add(pool, aggregates, HSLAB_MEAN, field, err) ||
-                add(pool, aggregates, HSLAB_GREATEST, field, err))
-                return HSLAB_FAILED;
-        }
+        if (belongs_in_summary(column) && summarise_column(pool, aggregates, column, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }

@@ -1,4 +1,4 @@
-/* What stats and group are asked to compute. */
+/* Aggregates: the statistics that stats and group are asked to compute, and their values. */
 #pragma once
 
 #include "table/table.h"
@@ -12,8 +12,14 @@ enum hslab_statistic {
     HSLAB_GREATEST
 };
 
+static inline bool hslab_is_extreme(enum hslab_statistic statistic)
+{
+    return statistic == HSLAB_LEAST || statistic == HSLAB_GREATEST;
+}
+
+/* One statistic of one field. */
 struct hslab_aggregate {
-    const char *name; /* count, sum_F ... */
+    const char *name; /* of its column in the result: count, sum_FIELD and so on */
     enum hslab_statistic statistic;
     const char *field; /* NULL for the count */
 };
@@ -21,10 +27,17 @@ struct hslab_aggregate {
 struct hslab_aggregates {
     struct hslab_aggregate *items;
     size_t count;
-    const char *weight; /* a field, or NULL */
+    const char *weight; /* the field that weighs sums, means and deviations, or NULL */
 };
 
-/* Add a statistic of each field in a comma-separated list, which the count ignores. */
+/* The value of an aggregate. */
+struct hslab_value {
+    bool integer;     /* whether whole is set */
+    __int128_t whole; /* the exact value of an integer */
+    double real;      /* always set, though it may be rounded */
+};
+
+/* Add a statistic of each field in a comma-separated list. The count ignores the list. */
 HSLAB_NODISCARD enum hslab_status hslab_aggregates_add(struct hslab_pool *pool,
                                                        struct hslab_aggregates *aggregates,
                                                        enum hslab_statistic statistic,

@@ -1,18 +1,15 @@
-/* A row of aggregates for each distinct key, or for each bin. */
+/* A row of aggregates for each distinct key of a table, or for each bin. */
 #pragma once
 
-#include "pipe/output.h"
-#include "table/reduce/aggregate.h"
+#include "table/reduce/grouping.h"
 
-struct hslab_group_params {
-    const char *by;   /* comma-separated keys */
-    const char *bins; /* LO:HI:N[:log] for each, or NULL */
-    struct hslab_aggregates aggregates;
-};
-
-/* Write the groups in order of key, and count the rows that are in no bin. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_table_group(struct hslab_output *out,
-                                                    struct hslab_table *table,
-                                                    const struct hslab_group_params *params,
-                                                    size_t memory, size_t *outside,
-                                                    struct hslab_error *err);
+/*
+ * Group the rows that pass the table's filter, and give the groups in order of key. If a rank's
+ * groups need more than memory bytes, the rows go through a scratch file and the result is
+ * streamed. There has to be at least one aggregate, and their array has to last as long as the
+ * result. *outside is the number of rows that are in no bin. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_table_group(
+    struct hslab_pool *pool, struct hslab_table **result, const struct hslab_world *world,
+    struct hslab_table *table, const struct hslab_group_params *params, size_t memory,
+    size_t *outside, struct hslab_error *err);

@@ -1,6 +1,10 @@
 /*
- * Aggregates for groups of rows, in one pass. All that is kept is counts, extremes and exact sums,
- * which merge without rounding, so results do not depend on how the rows were divided.
+ * Computing aggregates for numbered groups of rows, in one pass. A tally is what has to be kept of
+ * one column meanwhile: counts, extremes and exact sums. Those merge without rounding, so the
+ * results do not depend on how the rows were divided among batches or ranks.
+ *
+ * tally.c sets tallies up, tally_add.c adds rows to them, tally_merge.c merges those of the ranks,
+ * and tally_value.c gives the aggregates.
  */
 #pragma once
 
@@ -9,87 +13,96 @@
 #include "table/reduce/aggregate.h"
 #include "table/scan.h"
 
-enum { HSLAB_TALLY_ROWS, HSLAB_TALLY_LOW, HSLAB_TALLY_HIGH, HSLAB_TALLY_WORDS };
+/*
+ * The parts of a tally that are a uint64 for each group. Extremes are kept as sort keys (see
+ * kernel/radix.h), and the lowest with its bits inverted, so that both start at 0 and only rise.
+ */
 enum {
-    HSLAB_TALLY_SUM,
-    HSLAB_TALLY_WEIGHT,
-    HSLAB_TALLY_FIRST,
-    HSLAB_TALLY_SECOND,
+    HSLAB_TALLY_ROWS, /* how many rows have a value */
+    HSLAB_TALLY_LOW,
+    HSLAB_TALLY_HIGH,
+    HSLAB_TALLY_WORDS
+};
+
+/* The parts that are an exact sum for each group, of values x with weights w that default to 1. */
+enum {
+    HSLAB_TALLY_SUM,    /* of w x, each product rounded */
+    HSLAB_TALLY_WEIGHT, /* of w */
+    HSLAB_TALLY_FIRST,  /* of w x with exact products, for a deviation */
+    HSLAB_TALLY_SECOND, /* of w x^2, likewise */
     HSLAB_TALLY_SUMS
 };
 
-/* What is known of one column in each group. Whatever no aggregate needs has no pool. */
+/* What is known of one column in each group. Only the parts that some aggregate needs are kept. */
 struct hslab_tally {
     struct hslab_column column;
-
-    /* A uint64 for each group. Extremes are sort keys; the low one is inverted, to start at 0. */
+    bool has_words[HSLAB_TALLY_WORDS];
+    bool has_sums[HSLAB_TALLY_SUMS];
     struct hslab_buffer words[HSLAB_TALLY_WORDS];
-
-    /* FIRST and SECOND are the moments for a deviation, whose products are exact too. */
     struct hslab_sums sums[HSLAB_TALLY_SUMS];
 };
 
 struct hslab_tallies {
     struct hslab_pool *pool;
     const struct hslab_aggregates *aggregates;
-    struct hslab_tally *items; /* the first has no column, and counts rows */
-    size_t count, groups;
-    size_t *of_aggregate;
-    struct hslab_column weight;
-    struct hslab_tally_work *work;
+    struct hslab_column weight; /* with no name if there is none */
+
+    /* The first tally has no column, and counts rows. Each other is of a different column. */
+    struct hslab_tally *items;
+    size_t count;
+    size_t *of_aggregate; /* the tally that each aggregate comes from */
+
+    size_t group_capacity;
+    struct hslab_tally_work *work; /* private to tally_add.c */
 };
 
+/* One of a tally's parts, such as HSLAB_TALLY_ROWS, by group. It is NULL if it is not kept. */
+static inline uint64_t *hslab_tally_words(const struct hslab_tally *tally, size_t part)
+{
+    return tally->words[part].data;
+}
+
+/* How many rows have been added to a group. */
+static inline size_t hslab_tallies_rows(const struct hslab_tallies *tallies, size_t group)
+{
+    return hslab_tally_words(&tallies->items[0], HSLAB_TALLY_ROWS)[group];
+}
+
+/* Start empty tallies, with room for one group. The aggregates have to last as long as they do. */
 HSLAB_NODISCARD enum hslab_status hslab_tallies_start(struct hslab_pool *pool,
                                                       struct hslab_tallies *tallies,
                                                       const struct hslab_table *table,
                                                       const struct hslab_aggregates *aggregates,
                                                       struct hslab_error *err);
 
-/* Have room for at least this many groups. */
+/* Make room for at least this many groups. New groups are empty. */
 HSLAB_NODISCARD enum hslab_status hslab_tallies_reserve(struct hslab_tallies *tallies,
                                                         size_t groups, struct hslab_error *err);
 
-/* Add a scan's batch, each row to the group that groups names or, if that is NULL, to group 0. */
+/* Add a scan's batch: row i to groups[i] or, if groups is NULL, every row to group 0. */
 HSLAB_NODISCARD enum hslab_status hslab_tallies_add(struct hslab_tallies *tallies,
                                                     const struct hslab_scan *scan,
                                                     const uint32_t *groups,
                                                     struct hslab_error *err);
 
-/* Merge the ranks' tallies, which have the same groups, and give all the result. Collective. */
+/* Merge tallies that have the same groups on every rank. All ranks get the result. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_tallies_reduce(struct hslab_tallies *tallies,
                                                        const struct hslab_world *world,
                                                        struct hslab_error *err);
 
 /*
- * Send the groups through a sort, and merge the one that comes to this rank in place i into group
- * targets[i], of count. Collective.
+ * Merge tallies whose groups differ between ranks, by sending them through a sort that has a row
+ * for each group. This rank is left with count new groups: the i-th to arrive is merged into the
+ * new group targets[i]. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_tallies_regroup(struct hslab_tallies *tallies,
                                                         struct hslab_sort *sort,
                                                         const uint32_t *targets, size_t count,
                                                         struct hslab_error *err);
 
-/* An aggregate's value. whole holds it too if integer is true. */
-struct hslab_value {
-    bool integer;
-    __int128_t whole;
-    double real;
-};
-
-/* The type that has an aggregate's values, if no group is empty and no sum too large. */
+/* The type that holds an aggregate's values, provided that no group is empty or sum too large. */
 struct hslab_type hslab_tallies_type(const struct hslab_tallies *tallies, size_t aggregate);
 
+/* An aggregate of one group. With no values, a count or a sum is 0, and any other is NaN. */
 struct hslab_value hslab_tallies_value(const struct hslab_tallies *tallies, size_t aggregate,
                                        size_t group);
-
-static inline uint64_t *hslab_tally_words(const struct hslab_tally *tally, size_t which)
-{
-    return tally->words[which].data;
-}
-
-/* Give every rank the aggregates of a whole table, in values. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_table_stats(const struct hslab_world *world,
-                                                    struct hslab_table *table,
-                                                    const struct hslab_aggregates *aggregates,
-                                                    struct hslab_value *values,
-                                                    struct hslab_error *err);
