@@ -1,7 +1,7 @@
 /* hslab h5layout: convert, verify, compare and measure event files in eight layouts. */
 #include "cli/main.h"
-#include "events/check.h"
-#include "events/layouts/bench.h"
+#include "events/diff.h"
+#include "format/events/bench.h"
 
 enum { CONVERT, VERIFY, DIFF, BENCH };
 

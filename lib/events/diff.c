@@ -1,5 +1,5 @@
 /* Both sets are seen in order of key, so equal content is equal tables. */
-#include "events/check.h"
+#include "events/diff.h"
 
 #define BATCH_BYTES (16 * HSLAB_MIB)
 

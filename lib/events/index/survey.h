@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "events/index.h"
+#include "events/index/index.h"
 
 /* Beyond the wanted products' numbers, these two stand for a mere mention of an event. */
 enum { HSLAB_LISTED, HSLAB_HAS_ROWS };

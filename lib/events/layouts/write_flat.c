@@ -1,5 +1,5 @@
 /* The flat layout: a group for each table, with the key and its event's number on every row. */
-#include "events/layouts/layouts.h"
+#include "events/layouts/write.h"
 
 #include "par/collective.h"
 

@@ -1,4 +1,4 @@
-#include "events/layouts/bench.h"
+#include "format/events/bench.h"
 
 #include <time.h>
 

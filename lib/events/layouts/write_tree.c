@@ -2,7 +2,7 @@
  * The tree layout: groups for run, subrun, event and module, and in each a list of records for each
  * product. Making its many objects is the work, and HDF5 lets only one rank do that.
  */
-#include "events/layouts/layouts.h"
+#include "events/layouts/write.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* The SQLite file of the sqlite layout. A key's missing parts are NULL there. */
-#include "events/layouts/layouts.h"
+#include "events/layouts/write.h"
 
 #include <sqlite3.h>
 

@@ -2,7 +2,7 @@
  * A partition brings together all that the survey has left of each event. Its buckets are then gone
  * through twice: to count, and to write the index.
  */
-#include "events/survey.h"
+#include "events/index/survey.h"
 
 #include "kernel/radix.h"
 #include "table/sort/partition.h"

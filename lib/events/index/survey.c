@@ -1,4 +1,4 @@
-#include "events/survey.h"
+#include "events/index/survey.h"
 
 #include <stdlib.h>
 

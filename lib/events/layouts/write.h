@@ -1,7 +1,7 @@
 /* Writing events in each layout, and what its readers share with that. See hslab-layouts(7). */
 #pragma once
 
-#include "events/index.h"
+#include "events/index/index.h"
 #include "events/layouts/bundle.h"
 #include "pipe/output.h"
 

@@ -1,5 +1,5 @@
-#include "events/check.h"
-#include "events/layouts/layouts.h"
+#include "events/diff.h"
+#include "events/layouts/write.h"
 
 #define BATCH_BYTES HSLAB_MIB
 

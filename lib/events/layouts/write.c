@@ -1,5 +1,5 @@
 /* What the main files of all layouts have, and the two layouts that keep all their data there. */
-#include "events/layouts/layouts.h"
+#include "events/layouts/write.h"
 
 #include "par/collective.h"
 #include "pipe/scratch.h"

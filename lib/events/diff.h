@@ -1,7 +1,7 @@
 /* Checking a set against itself, and against another. */
 #pragma once
 
-#include "events/index.h"
+#include "events/index/index.h"
 #include "par/collective.h"
 
 /* Read everything, and fail at the first thing that disagrees with another. Collective. */

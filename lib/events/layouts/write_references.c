@@ -2,7 +2,7 @@
  * A product's own index, with a region reference into its first column for each key. Integer
  * extents lie beside the references, which h5repack breaks and which cannot pass through a link.
  */
-#include "events/layouts/layouts.h"
+#include "events/layouts/write.h"
 
 #include <stdlib.h>
 

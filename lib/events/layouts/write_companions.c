@@ -3,7 +3,7 @@
  * are laid end to end, sequence by sequence, and these differ in where that is cut into files and
  * in where the extents are.
  */
-#include "events/layouts/layouts.h"
+#include "events/layouts/write.h"
 
 #include "par/collective.h"
 #include "pipe/scratch.h"

@@ -1,5 +1,5 @@
 /* The index as tables. */
-#include "events/index.h"
+#include "events/index/index.h"
 
 #define WINDOW 1024
 

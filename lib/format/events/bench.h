@@ -1,7 +1,7 @@
 /* Measuring every layout on the user's own events. */
 #pragma once
 
-#include "events/layouts/layouts.h"
+#include "events/layouts/write.h"
 
 /*
  * Write each layout to scratch, read it back and remove it. *text, in pool, is a table with a row

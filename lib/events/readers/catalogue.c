@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "events/layouts/layouts.h"
+#include "events/layouts/write.h"
 #include "pipe/scratch.h"
 
 #define BATCH ((size_t)4096)
