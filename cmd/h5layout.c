@@ -1,22 +1,30 @@
 /* hslab h5layout: convert, verify, compare and measure event files in eight layouts. */
 #include "cli/main.h"
 #include "events/diff.h"
+#include "events/index/build.h"
+#include "events/layouts/write.h"
+#include "events/readers/verify.h"
 #include "format/events/bench.h"
+#include "format/events/load.h"
 
 enum { CONVERT, VERIFY, DIFF, BENCH };
 
+#define MAX_COMPRESSION 9
+
 struct settings {
     struct hslab_layout_params params;
-    struct hslab_events model;
     struct hslab_mentions sequences;
+    const char *keys;
+    const char *products;
+    const char *events;
 };
 
-static const struct settings defaults = {.params = {HSLAB_FOREIGN}};
+static const struct settings defaults = {.params.layout = HSLAB_NO_LAYOUT};
 
 static const struct hslab_option options[] = {
     {"to", HSLAB_OPTION_CHOICE, HSLAB_LAYOUT_CHOICES, HSLAB_SETTING(params.layout),
      "the layout to write"},
-    {"writers", HSLAB_OPTION_POSITIVE, "N", HSLAB_SETTING(params.writers),
+    {"writers", HSLAB_OPTION_POSITIVE, "N", HSLAB_SETTING(params.shards),
      "sharded: how many shards (1)"},
     {"extents", HSLAB_OPTION_CHOICE, "references|attributes", HSLAB_SETTING(params.extents),
      "per-product: how they are stored (references)"},
@@ -24,111 +32,195 @@ static const struct hslab_option options[] = {
      "group these products (by module)"},
     {"process", HSLAB_OPTION_TEXT, "NAME", HSLAB_SETTING(params.process),
      "the name of the process to record"},
-    {"compress", HSLAB_OPTION_COUNT, "LEVEL", HSLAB_SETTING(params.level),
+    {"compress", HSLAB_OPTION_COUNT, "LEVEL", HSLAB_SETTING(params.compression),
      "deflate, from 1 to 9 (0: none)"},
-    {"keys", HSLAB_OPTION_TEXT, "A,B,C", HSLAB_SETTING(model.key_list),
+    {"keys", HSLAB_OPTION_TEXT, "A,B,C", HSLAB_SETTING(keys),
      "the one to three columns of an event's key"},
-    {"products", HSLAB_OPTION_TEXT, "A,B", HSLAB_SETTING(model.product_list),
+    {"products", HSLAB_OPTION_TEXT, "A,B", HSLAB_SETTING(products),
      "take only these products or modules"},
-    {"events", HSLAB_OPTION_TEXT, "KEYS", HSLAB_SETTING(model.event_range),
+    {"events", HSLAB_OPTION_TEXT, "KEYS", HSLAB_SETTING(events),
      "take only RUN[:SUBRUN[:EVENT]], or a range A-B"},
     {0},
 };
 
-static enum hslab_status check_options(struct hslab_job *job, struct hslab_layout_params *params,
-                                       struct hslab_error *err)
+static enum hslab_status check_options(const struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    if ((job->request->verb == CONVERT) == (params->layout == HSLAB_FOREIGN))
-        return hslab_misuse(err, job->request->verb == CONVERT ? "--to is required"
-                                                               : "--to is for convert");
-    if (job->request->verb == CONVERT && ((params->writers && params->layout != HSLAB_SHARDED) ||
-                                          (params->extents && params->layout != HSLAB_PER_PRODUCT)))
-        return hslab_misuse(err, "--writers is for sharded, and --extents for per-product");
-    if (params->level > 9 || params->writers > HSLAB_MAX_SHARDS)
-        return hslab_misuse(err, "--compress can be at most 9, and --writers %d", HSLAB_MAX_SHARDS);
-    if (job->request->verb == VERIFY && settings->model.event_range)
-        return hslab_misuse(err, "verify takes no --events");
-    if (job->request->verb == DIFF && job->input.manifest.source_count < 2)
-        return hslab_misuse(err, "diff compares a set with another, or with several files");
-    params->writers = params->writers               ? params->writers
-                      : job->request->verb == BENCH ? job->world->size
-                                                    : 1;
-    for (size_t i = 0; i < settings->sequences.count; i++)
-        if (hslab_names_add(job->pool, &params->sequences, settings->sequences.items[i].value, err))
-            return HSLAB_FAILED;
+    const struct hslab_layout_params *params = &settings->params;
+    if (job->request->verb == CONVERT) {
+        if (params->layout == HSLAB_NO_LAYOUT)
+            return hslab_misuse(err, "--to is required");
+        const bool stray_writers = params->shards > 0 && params->layout != HSLAB_SHARDED;
+        const bool stray_extents =
+            params->extents == HSLAB_EXTENTS_IN_ATTRIBUTES && params->layout != HSLAB_PER_PRODUCT;
+        if (stray_writers || stray_extents)
+            return hslab_misuse(err, "--writers is for sharded, and --extents for per-product");
+    } else if (params->layout != HSLAB_NO_LAYOUT) {
+        return hslab_misuse(err, "--to is for convert");
+    }
+
+    if (params->compression > MAX_COMPRESSION || params->shards > HSLAB_MAX_SHARDS)
+        return hslab_misuse(err, "--compress can be at most %d, and --writers %d", MAX_COMPRESSION,
+                            HSLAB_MAX_SHARDS);
     return HSLAB_OK;
 }
 
-static enum hslab_status load(struct hslab_job *job, struct hslab_events **events, size_t first,
-                              size_t count, struct hslab_error *err)
+/* Load count operands, from the one numbered first, and protect their companions. */
+static enum hslab_status load_operands(struct hslab_job *job, struct hslab_events **loaded,
+                                       size_t first, size_t count, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    if (HSLAB_NEW(job->pool, *events, 1, err))
+    if (HSLAB_NEW(job->pool, *loaded, 1, err))
         return HSLAB_FAILED;
-    **events = (struct hslab_events){job->pool,
-                                     job->input.manifest.sources + first,
-                                     count,
-                                     settings->model.key_list,
-                                     settings->model.product_list,
-                                     settings->model.event_range};
-    return hslab_events_load(*events, err) ||
-           (job->output &&
-            hslab_output_protect(job->output,
-                                 &(struct hslab_manifest){.dependencies = (*events)->files}, err));
+    struct hslab_events *events = *loaded;
+    *events = (struct hslab_events){
+        .pool = job->pool,
+        .operands = &job->input.manifest.sources[first],
+        .source_count = count,
+        .key_list = settings->keys,
+        .product_list = settings->products,
+        .event_range = settings->events,
+    };
+    if (hslab_events_load(events, err))
+        return HSLAB_FAILED;
+
+    for (size_t i = 0; i < events->companion_paths.count; i++) {
+        if (hslab_job_protect(job, events->companion_paths.items[i], err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
 }
 
-/* Collective. */
-static enum hslab_status report(struct hslab_job *job, const struct hslab_layout_params *params,
-                                struct hslab_event_index *sets, struct hslab_error *err)
+/* Load some operands as one set, and index it in the job's pool. Collective. */
+static enum hslab_status index_operands(struct hslab_job *job, struct hslab_event_index **index,
+                                        size_t first, size_t count, struct hslab_error *err)
 {
-    struct hslab_span lines = {0};
-    const char *text = NULL;
-    if (job->request->verb == VERIFY ? hslab_verify_events(job->world, sets, err)
-        : job->request->verb == DIFF
-            ? hslab_diff_events(job->pool, job->world, sets, &lines, err)
-            : hslab_bench_layouts(job->pool, job->world, sets, *params, &text, err) ||
-                  hslab_broadcast_text(job->pool, job->world, &text, err))
+    struct hslab_events *events = NULL;
+    const enum hslab_status status =
+        HSLAB_NEW(job->pool, *index, 1, err) || load_operands(job, &events, first, count, err);
+    if (hslab_agree(job->world, status, err))
         return HSLAB_FAILED;
-    job->differs = lines.bytes;
-    lines = text ? (struct hslab_span){(void *)text, strlen(text)} : lines;
-    if (job->output)
-        return hslab_output_put(job->output, lines.data, lines.bytes, err);
-    if (!job->world->rank && job->request->verb == VERIFY)
-        printf("%zu events agree with their index\n", sets->keys.rows);
-    else if (!job->world->rank)
+    return hslab_index_events(job->pool, *index, job->world, events, job->memory, err);
+}
+
+/* Gather the options that say how to write a set. */
+static enum hslab_status get_params(struct hslab_job *job, struct hslab_layout_params *params,
+                                    size_t default_shards, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    *params = settings->params;
+    if (params->shards == 0)
+        params->shards = default_shards;
+    for (size_t i = 0; i < settings->sequences.count; i++) {
+        if (hslab_names_add(job->pool, &params->sequences, settings->sequences.items[i].value, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status convert(struct hslab_job *job, struct hslab_error *err)
+{
+    struct hslab_event_set *set;
+    const enum hslab_status status =
+        HSLAB_NEW(job->pool, set, 1, err) || get_params(job, &set->params, 1, err);
+    if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+    if (index_operands(job, &set->index, 0, job->input.manifest.source_count, err))
+        return HSLAB_FAILED;
+
+    job->result = hslab_events_result(set);
+    return HSLAB_OK;
+}
+
+static enum hslab_status verify(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    if (settings->events)
+        return hslab_misuse(err, "verify takes no --events");
+
+    struct hslab_event_index *index;
+    if (index_operands(job, &index, 0, job->input.manifest.source_count, err))
+        return HSLAB_FAILED;
+    if (hslab_verify_events(job->world, index, err))
+        return HSLAB_FAILED;
+
+    if (job->world->rank == 0)
+        printf("%zu events agree with their index\n", index->keys.rows);
+    return HSLAB_OK;
+}
+
+/* Compare the first operand with all the others together. */
+static enum hslab_status diff(struct hslab_job *job, struct hslab_error *err)
+{
+    const size_t operands = job->input.manifest.source_count;
+    if (operands < 2)
+        return hslab_misuse(err, "diff compares a set with another, or with several files");
+
+    struct hslab_event_index *first;
+    struct hslab_event_index *others;
+    if (index_operands(job, &first, 0, 1, err))
+        return HSLAB_FAILED;
+    if (index_operands(job, &others, 1, operands - 1, err))
+        return HSLAB_FAILED;
+    struct hslab_span lines;
+    if (hslab_diff_events(job->pool, &lines, job->world, first, others, err))
+        return HSLAB_FAILED;
+
+    job->differs = lines.bytes > 0;
+    if (job->world->rank == 0)
         fwrite(lines.data, 1, lines.bytes, stdout);
+    return HSLAB_OK;
+}
+
+static enum hslab_status bench(struct hslab_job *job, struct hslab_error *err)
+{
+    struct hslab_layout_params params;
+    struct hslab_span *bytes;
+    const enum hslab_status status =
+        HSLAB_NEW(job->pool, bytes, 1, err) || get_params(job, &params, job->world->size, err);
+    if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+
+    struct hslab_event_index *index;
+    if (index_operands(job, &index, 0, job->input.manifest.source_count, err))
+        return HSLAB_FAILED;
+    const char *text;
+    if (hslab_bench_layouts(job->pool, &text, job->world, index, &params, err))
+        return HSLAB_FAILED;
+
+    if (job->request->shared.output) {
+        *bytes = (struct hslab_span){.data = (void *)text, .bytes = strlen(text)};
+        job->result = hslab_bytes_result(bytes);
+    } else if (job->world->rank == 0) {
+        fputs(text, stdout);
+    }
     return HSLAB_OK;
 }
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
-    const struct settings *settings = job->settings;
-    struct hslab_layout_params params = settings->params;
-    const size_t count = job->request->verb == DIFF ? 2 : 1;
-    struct hslab_event_index *sets = NULL;
-    struct hslab_events *events = NULL;
-    if (hslab_agree(job->world,
-                    check_options(job, &params, err) || HSLAB_NEW(job->pool, sets, count, err),
-                    err))
+    if (check_options(job, err))
         return HSLAB_FAILED;
-    for (size_t s = 0; s < count; s++)
-        if (hslab_agree(job->world,
-                        load(job, &events, s,
-                             s + 1 < count ? 1 : job->input.manifest.source_count - s, err),
-                        err) ||
-            hslab_index_events(job->pool, &sets[s], job->world, events, job->memory, err))
-            return HSLAB_FAILED;
-    return job->request->verb == CONVERT ? hslab_write_events(job->output, sets, &params, err)
-                                         : report(job, &params, sets, err);
+    switch (job->request->verb) {
+    case CONVERT:
+        return convert(job, err);
+    case VERIFY:
+        return verify(job, err);
+    case DIFF:
+        return diff(job, err);
+    default:
+        return bench(job, err);
+    }
 }
 
 static enum hslab_delivery choose_delivery(const struct hslab_request *request)
 {
-    static const enum hslab_delivery by_verb[] = {[CONVERT] = HSLAB_WRITES,
-                                                  [VERIFY] = HSLAB_PRINTS,
-                                                  [DIFF] = HSLAB_DIFFS,
-                                                  [BENCH] = HSLAB_DRAWS};
+    static const enum hslab_delivery by_verb[] = {
+        [CONVERT] = HSLAB_WRITES,
+        [VERIFY] = HSLAB_PRINTS,
+        [DIFF] = HSLAB_DIFFS,
+        [BENCH] = HSLAB_DRAWS,
+    };
     return by_verb[request->verb];
 }
 

@@ -1,20 +1,16 @@
-/* Checking a set against itself, and against another. */
+/*
+ * Comparing the content of two sets of events, whatever their layouts. An index shows rows in order
+ * of key, so equal content means equal tables of keys, of extents and of rows.
+ */
 #pragma once
 
 #include "events/index/index.h"
 #include "par/collective.h"
 
-/* Read everything, and fail at the first thing that disagrees with another. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_verify_events(const struct hslab_world *world,
-                                                      struct hslab_event_index *index,
-                                                      struct hslab_error *err);
-
 /*
- * Give a line of text, in pool, for the list of events and for each product in which two sets
- * differ. It is empty if their content is the same. Collective.
+ * Give every rank a text, in pool, with one line for the first difference in the lists of events,
+ * and one for the first difference in each product. The text is empty if there is none. Collective.
  */
-HSLAB_NODISCARD enum hslab_status hslab_diff_events(struct hslab_pool *pool,
-                                                    const struct hslab_world *world,
-                                                    struct hslab_event_index *sets,
-                                                    struct hslab_span *lines,
-                                                    struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_diff_events(
+    struct hslab_pool *pool, struct hslab_span *lines, const struct hslab_world *world,
+    struct hslab_event_index *first, struct hslab_event_index *second, struct hslab_error *err);

@@ -1,104 +1,26 @@
 /*
- * Events: tables, called products, whose rows belong to events, subruns, runs or the file. Each
- * source, which is a user's file or a set in any layout, gives a product a part of its rows.
+ * The model of event data, which is the same however the files are laid out.
+ *
+ * A product is a table whose rows belong to events, subruns, runs or the file; see keys.h. A source
+ * is one operand: a user's file, or a set of files that hslab wrote. Each source gives each product
+ * a part, and the product's table is its parts end to end:
+ *
+ *                    source 0   source 1
+ *     product hits  | part     | part         |
+ *     product spill | part | part |
+ *
+ * hslab_events_load(), in format/events/load.h, fills in the model. runs.h tells which rows have
+ * which key, and index/index.h puts all the rows in order of key.
  */
 #pragma once
 
-#include "events/keys.h"
-#include "table/hdf5/groups.h"
+#include "events/key_columns.h"
+#include "pipe/manifest.h"
 
-enum hslab_layout {
-    HSLAB_TREE,
-    HSLAB_SQLITE,
-    HSLAB_PER_PRODUCT,
-    HSLAB_PER_SEQUENCE,
-    HSLAB_SHARED,
-    HSLAB_MASTER,
-    HSLAB_SHARDED,
-    HSLAB_FLAT,
-    HSLAB_FOREIGN
-};
-
-#define HSLAB_LAYOUT_CHOICES "tree|sqlite|per-product|per-sequence|shared|master|sharded|flat"
-
-/* Ends with "groups", for HSLAB_FOREIGN. */
-extern const char *const hslab_layout_names[];
-
-/* The group with a set's catalogue, and that with a product's own index. See hslab-layouts(7). */
-#define HSLAB_INDEX "_index"
-
-/* The table in which a flat file lists its events, if some have no rows. */
+/* A table of this name only lists the events of its file, and is never a product to be kept. */
 #define HSLAB_EVENT_LIST "hslab_events"
 
-struct hslab_event_source {
-    struct hslab_file *file;
-    enum hslab_layout layout;
-    struct hslab_dataset *events; /* the keys that a catalogue lists, or NULL */
-    double event_count;           /* as a set records it, or -1 */
-    struct sqlite3 *database;
-    struct hslab_companion {
-        const char *name; /* as linked */
-        struct hslab_file *file;
-    } * companions;
-    size_t companion_count;
-};
-
-struct hslab_part {
-    struct hslab_event_source *source;
-    struct hslab_table *table;
-    struct hslab_range rows;     /* in the product */
-    struct hslab_origin extents; /* in a set: a dataset, or a group with them as attributes */
-};
-
-struct hslab_product {
-    const char *name;
-    bool wanted; /* or else it is only here to say what events there are, or where their rows are */
-    struct hslab_table table;
-    struct hslab_key_columns keys;
-    struct hslab_part *parts; /* in order of source; an empty one may be left out */
-    size_t part_count;
-};
-
-/* Give it pool, the sources and any options, and call hslab_events_load(). */
-struct hslab_events {
-    struct hslab_pool *pool;
-    const struct hslab_source *given;
-    size_t source_count;
-    const char *key_list, *product_list, *event_range; /* as typed, or NULL */
-    bool seeking; /* just the rows in the range are wanted, and not the file's own too */
-
-    struct hslab_event_source *sources;
-    struct hslab_product *products;
-    size_t product_count, latest;
-    struct hslab_names key_names, wanted, files; /* files are those besides the sources */
-    struct hslab_event_key low, high;
-};
-
-HSLAB_NODISCARD enum hslab_status hslab_events_load(struct hslab_events *events,
-                                                    struct hslab_error *err);
-
-/* The product of a name, or NULL. It moves when another is added. */
-struct hslab_product *hslab_events_find(struct hslab_events *events, const char *name);
-
-bool hslab_events_want(const struct hslab_events *events, const char *name);
-
-/*
- * For readers: give the product of a name a part, whose table is new but for its name. NULL on
- * failure.
- */
-HSLAB_NODISCARD struct hslab_part *hslab_events_add(struct hslab_events *events,
-                                                    struct hslab_event_source *source,
-                                                    const char *name, struct hslab_error *err);
-
-/* Readers: of users' files and flat ones, and of the layouts that have a catalogue. */
-HSLAB_NODISCARD enum hslab_status hslab_walk_tables(struct hslab_events *events,
-                                                    struct hslab_event_source *source,
-                                                    struct hslab_error *err);
-HSLAB_NODISCARD enum hslab_status hslab_read_catalogue(struct hslab_events *events,
-                                                       struct hslab_event_source *source,
-                                                       struct hslab_error *err);
-
-/* A stored extent: rows [begin, end) of a product belong to the key. */
+/* Consecutive rows that have one key. Files store it as HSLAB_EXTENT_WORDS 64-bit integers. */
 struct hslab_extent {
     struct hslab_event_key key;
     struct hslab_range rows;
@@ -106,51 +28,147 @@ struct hslab_extent {
 
 #define HSLAB_EXTENT_WORDS 5
 
-/* Is shown runs of a part's rows that have one key. Their rows count from the part's first. */
-struct hslab_visitor {
-    enum hslab_status (*visit)(void *context, struct hslab_extent run, struct hslab_error *err);
+/* A function to call for each of some extents, and its first argument. */
+struct hslab_extent_visitor {
+    enum hslab_status (*visit)(void *context, struct hslab_extent extent, struct hslab_error *err);
     void *context;
 };
 
-/* Visit the runs of a part that are in the range of events. */
-HSLAB_NODISCARD enum hslab_status hslab_visit_runs(struct hslab_events *events,
-                                                   struct hslab_product *product,
-                                                   const struct hslab_part *part,
-                                                   struct hslab_visitor visitor,
-                                                   struct hslab_error *err);
+struct hslab_events;
+struct hslab_part;
+struct hslab_product;
+
+/* A further file that holds some of a source's data. */
+struct hslab_companion {
+    const char *name; /* as the source's main file spells it */
+    struct hslab_file *file;
+};
+
+struct hslab_event_source {
+    struct hslab_file *file;
+    const char *layout_name; /* as info shows it */
+    struct hslab_companion *companions;
+    size_t companion_count;
+
+    double event_count;               /* as the file records it, or -1 if it does not */
+    struct hslab_dataset *event_list; /* the keys of all its events, or NULL if it has no list */
+
+    /* Whether its tables are known to be in order of their key columns, and to need no index. */
+    bool sorted_by_key_columns;
+
+    /*
+     * For a source that stores its parts' extents, else NULL. It visits them in order of key, with
+     * rows counted from the part's first. If events->seeking is set, it may skip extents that are
+     * outside the range of events. reader is for its own use.
+     */
+    enum hslab_status (*visit_extents)(const struct hslab_events *events,
+                                       const struct hslab_product *product,
+                                       const struct hslab_part *part,
+                                       struct hslab_extent_visitor visitor,
+                                       struct hslab_error *err);
+    void *reader;
+
+    size_t layout; /* TRANSITIONAL: use layout_name */
+};
+
+/* The rows that one source gives to one product. */
+struct hslab_part {
+    struct hslab_event_source *source;
+    struct hslab_table *table;
+    struct hslab_range rows;     /* where they are in the product's table */
+    struct hslab_origin extents; /* the HDF5 object that stores their extents, if there is one */
+};
+
+struct hslab_product {
+    const char *name;
+    /* A product that is not wanted only says what events there are, or where their rows are. */
+    bool wanted;
+    struct hslab_table table; /* the parts, end to end */
+    struct hslab_key_columns keys;
+    struct hslab_part *parts; /* in order of source; an empty part may be left out */
+    size_t part_count;
+};
+
+struct hslab_events {
+    /* Set these before loading, and zero the rest. */
+    struct hslab_pool *pool;
+    const struct hslab_source *operands; /* open files, one for each source */
+    size_t source_count;
+    const char *key_list;     /* --keys, or NULL; loading sets it to the list that is used */
+    const char *product_list; /* --products, or NULL */
+    const char *event_range;  /* --events, or NULL */
+    /*
+     * Set to look up events in a product, rather than to go through whole files. Wanted names then
+     * have to match exactly, and the file's own rows are outside every range of events.
+     */
+    bool seeking;
+
+    struct hslab_event_source *sources;
+    struct hslab_product *products;
+    size_t product_count;
+    struct hslab_names key_names;       /* key_list, split up */
+    struct hslab_names wanted;          /* product_list, split up; empty if all are wanted */
+    struct hslab_names companion_paths; /* of all the sources */
+    struct hslab_event_key low, high;   /* the range of events, which includes both */
+
+    size_t last_found; /* private: where hslab_events_find() starts to look */
+};
+
+/* The product with a name, or NULL. The pointer is valid until another product is added. */
+struct hslab_product *hslab_events_find(struct hslab_events *events, const char *name);
+
+/* Whether the user wants the product with a name. */
+bool hslab_events_want(const struct hslab_events *events, const char *name);
+
+/* The first of the wanted names that matches no product, or NULL if all of them match. */
+const char *hslab_events_unmatched_name(const struct hslab_events *events);
 
 /*
- * Its ways, which may show more than the range: by a catalogue, by key columns, by another table.
+ * For readers: add a part to the named product, which is created if it is new. The part's table has
+ * only its pool and name, and the reader fills in the rest. Returns NULL on failure.
  */
-HSLAB_NODISCARD enum hslab_status hslab_visit_extents(const struct hslab_events *events,
-                                                      const struct hslab_product *product,
-                                                      const struct hslab_part *part,
-                                                      struct hslab_visitor visitor,
-                                                      struct hslab_error *err);
-HSLAB_NODISCARD enum hslab_status hslab_visit_keys(const struct hslab_events *events,
-                                                   struct hslab_product *product,
-                                                   const struct hslab_part *part,
-                                                   struct hslab_visitor visitor,
-                                                   struct hslab_error *err);
-HSLAB_NODISCARD enum hslab_status hslab_visit_pointers(struct hslab_events *events,
-                                                       const struct hslab_product *product,
-                                                       const struct hslab_part *part,
-                                                       struct hslab_visitor visitor,
-                                                       struct hslab_error *err);
+HSLAB_NODISCARD struct hslab_part *hslab_events_add_part(struct hslab_events *events,
+                                                         struct hslab_event_source *source,
+                                                         const char *name, struct hslab_error *err);
 
-/* Whether a key's event, or any event of its subrun or run, is in the range. */
-static inline bool hslab_in_range(const struct hslab_events *events,
-                                  const struct hslab_event_key *key)
+/* When all the parts have been added, make each product's table from them. */
+HSLAB_NODISCARD enum hslab_status hslab_events_join_parts(struct hslab_events *events,
+                                                          struct hslab_error *err);
+
+/*
+ * After joining, find each product's key columns. They are those in events->key_list or, if that is
+ * NULL, the first usual list that some product has. from_user tells whether the user gave the list.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_events_find_keys(struct hslab_events *events,
+                                                         bool from_user, struct hslab_error *err);
+
+/* Whether a key's event, or any event of its subrun, run or file, is in the range of events. */
+static inline bool hslab_events_include(const struct hslab_events *events,
+                                        const struct hslab_event_key *key)
 {
     const size_t level = hslab_key_level(key);
-    return (level || !events->seeking) && hslab_key_compare(key, &events->low, level) >= 0 &&
-           hslab_key_compare(key, &events->high, level) <= 0;
+    if (level == 0)
+        return !events->seeking;
+    return hslab_event_key_compare_parts(key, &events->low, level) >= 0 &&
+           hslab_event_key_compare_parts(key, &events->high, level) <= 0;
 }
 
-/* For bisecting keys that are in order: whether one is before the range, or before its end. */
-static inline bool hslab_precedes(const struct hslab_events *events,
-                                  const struct hslab_event_key *key, bool end)
+enum hslab_event_bound { HSLAB_START_OF_EVENTS, HSLAB_END_OF_EVENTS };
+
+/* For bisecting sorted keys: whether a key is before the start, or the end, of the range. */
+static inline bool hslab_key_is_before(const struct hslab_events *events,
+                                       const struct hslab_event_key *key,
+                                       enum hslab_event_bound bound)
 {
     const size_t level = hslab_key_level(key);
-    return !level || hslab_key_compare(key, end ? &events->high : &events->low, level) < (int)end;
+    if (level == 0)
+        return true;
+    if (bound == HSLAB_START_OF_EVENTS)
+        return hslab_event_key_compare_parts(key, &events->low, level) < 0;
+    return hslab_event_key_compare_parts(key, &events->high, level) <= 0;
 }
+
+/* TRANSITIONAL: include format/events/load.h for the first, and use layout_name for the second. */
+HSLAB_NODISCARD enum hslab_status hslab_events_load(struct hslab_events *events,
+                                                    struct hslab_error *err);
+extern const char *const hslab_layout_names[];

@@ -1,87 +1,127 @@
 #include "events/generate.h"
 
 #include "base/random.h"
-#include "events/layouts/bundle.h"
-#include "par/collective.h"
 
-enum { RUN, SUBRUN, EVENT, ENERGY, COLUMNS };
+enum { RUN, SUBRUN, EVENT, ENERGY, COLUMN_COUNT };
 
-/* Each four events have six hits: the event of each, and how many come before each event. */
-static const size_t hit_events[] = {1, 2, 2, 3, 3, 3}, hits_before[] = {0, 0, 1, 3};
+static const char *const column_names[COLUMN_COUNT] = {"run", "subrun", "evt", "energy"};
 
-struct recipe {
+/* The numbers of hits repeat in a cycle of four events, which have 0, 1, 2 and 3 hits. */
+enum { CYCLE_EVENTS = 4, CYCLE_HITS = 6 };
+
+static const size_t event_of_hit[CYCLE_HITS] = {1, 2, 2, 3, 3, 3};
+static const size_t hits_before_event[CYCLE_EVENTS] = {0, 0, 1, 3};
+
+/* The products of a further module differ in size. They take these rows per hit in turn. */
+static const size_t further_rows_per_hit[] = {1, 6, 11, 16};
+
+/* The value of rows_per_hit for a product that instead has one row for each event. */
+#define ROW_PER_EVENT 0
+
+struct product {
     struct hslab_table table;
-    size_t subrun, number;
-    size_t copies; /* of each hit, or 0 for a row for each event */
+    size_t subrun;
+    size_t rows_per_hit;
+    uint64_t random_stream;
 };
 
-static enum hslab_status draw(struct hslab_table *table, size_t index, size_t first, size_t n,
-                              void *buffer, const void **values, struct hslab_error *err)
+static size_t count_rows(size_t events, size_t rows_per_hit)
 {
-    (void)values, (void)err;
-    const struct recipe *recipe = table->reader;
-    const uint64_t stream = hslab_random(recipe->subrun, recipe->number);
-    for (size_t i = 0, row = first; i < n; i++, row++) {
-        const size_t hit = row / hslab_max(recipe->copies, 1);
-        const size_t keys[] = {1, recipe->subrun,
-                               recipe->copies ? hit / 6 * 4 + hit_events[hit % 6] : row};
-        if (index == ENERGY)
-            ((float *)buffer)[i] = (float)-log(1 - hslab_random_uniform(stream, row));
-        else
-            ((uint32_t *)buffer)[i] = (uint32_t)keys[index];
+    if (rows_per_hit == ROW_PER_EVENT)
+        return events;
+    const size_t hits =
+        events / CYCLE_EVENTS * CYCLE_HITS + hits_before_event[events % CYCLE_EVENTS];
+    return hits * rows_per_hit;
+}
+
+static size_t event_of_row(const struct product *product, size_t row)
+{
+    if (product->rows_per_hit == ROW_PER_EVENT)
+        return row;
+    const size_t hit = row / product->rows_per_hit;
+    return hit / CYCLE_HITS * CYCLE_EVENTS + event_of_hit[hit % CYCLE_HITS];
+}
+
+static enum hslab_status compute_rows(struct hslab_table *table, size_t column, size_t first,
+                                      size_t n, void *buffer, const void **values,
+                                      struct hslab_error *err)
+{
+    (void)values;
+    (void)err;
+    const struct product *product = table->reader;
+
+    if (column == ENERGY) {
+        float *energies = buffer; /* exponentially distributed, with a mean of 1 */
+        for (size_t i = 0; i < n; i++)
+            energies[i] = (float)-log(1 - hslab_random_uniform(product->random_stream, first + i));
+    } else if (column == EVENT) {
+        uint32_t *events = buffer;
+        for (size_t i = 0; i < n; i++)
+            events[i] = (uint32_t)event_of_row(product, first + i);
+    } else {
+        uint32_t *numbers = buffer;
+        const uint32_t number = column == RUN ? 1 : (uint32_t)product->subrun;
+        for (size_t i = 0; i < n; i++)
+            numbers[i] = number;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status add_product(struct hslab_bundle *bundle, const char *group, size_t events,
-                                     struct recipe recipe, struct hslab_error *err)
+static enum hslab_status add_product(struct hslab_pool *pool, struct hslab_product_tables *products,
+                                     const struct hslab_event_recipe *recipe, const char *path,
+                                     size_t rows_per_hit, struct hslab_error *err)
 {
-    static const char *const names[COLUMNS] = {"run", "subrun", "evt", "energy"};
-    const size_t rows =
-        recipe.copies ? (events / 4 * 6 + hits_before[events % 4]) * recipe.copies : events;
-    struct recipe *kept;
-    if (!group || HSLAB_NEW(bundle->pool, kept, 1, err))
+    struct product *product;
+    if (HSLAB_NEW(pool, product, 1, err))
         return HSLAB_FAILED;
-    *kept = recipe;
-    kept->table = (struct hslab_table){bundle->pool, group, rows, .read = draw, .reader = kept};
-    for (size_t c = 0; c < COLUMNS; c++)
-        if (hslab_table_add(
-                &kept->table,
-                hslab_column(names[c], HSLAB_TYPE(c == ENERGY ? HSLAB_FLOAT : HSLAB_UINT, 4), 1),
-                err))
-            return HSLAB_FAILED;
-    return hslab_table_choose(&kept->table, NULL, err) ||
-           hslab_bundle_add(bundle, group, &kept->table, (struct hslab_range){0, rows}, err);
-}
+    product->subrun = recipe->subrun;
+    product->rows_per_hit = rows_per_hit;
+    product->random_stream = hslab_random(recipe->subrun, products->count);
+    product->table = (struct hslab_table){
+        .pool = pool,
+        .name = path,
+        .rows = count_rows(recipe->events, rows_per_hit),
+        .read = compute_rows,
+        .reader = product,
+    };
 
-static enum hslab_status declare(struct hslab_output *out, struct hslab_bundle *bundle,
-                                 const struct hslab_event_recipe *r, struct hslab_error *err)
-{
-    if (hslab_output_begin(out, HSLAB_EVENTS, "groups", err))
+    for (size_t c = 0; c < COLUMN_COUNT; c++) {
+        const struct hslab_type type = HSLAB_TYPE(c == ENERGY ? HSLAB_FLOAT : HSLAB_UINT, 4);
+        if (hslab_table_add(&product->table, hslab_column(column_names[c], type, 1), err))
+            return HSLAB_FAILED;
+    }
+    if (hslab_table_choose(&product->table, NULL, err))
         return HSLAB_FAILED;
-    bundle->skeleton = out->skeleton;
-    if (add_product(bundle, "/spill", r->events, (struct recipe){.subrun = r->subrun}, err) ||
-        add_product(bundle, "/rec.hits", r->events, (struct recipe){.subrun = r->subrun, 1, 1},
-                    err))
+
+    products->tables = hslab_grow(pool, products->tables, products->count, sizeof(void *), err);
+    if (!products->tables)
         return HSLAB_FAILED;
-    for (size_t s = 0; s < r->sequences; s++)
-        for (size_t t = 0; t < r->tables; t++)
-            if (add_product(
-                    bundle, hslab_format(bundle->pool, err, "/sequence%zu.product%zu", s, t),
-                    r->events, (struct recipe){.subrun = r->subrun, bundle->count, 1 + t % 4 * 5},
-                    err))
-                return HSLAB_FAILED;
+    products->tables[products->count++] = &product->table;
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_generate_events(struct hslab_output *out,
-                                        const struct hslab_event_recipe *recipe,
-                                        struct hslab_error *err)
+enum hslab_status hslab_generate_products(struct hslab_pool *pool,
+                                          struct hslab_product_tables *products,
+                                          const struct hslab_event_recipe *recipe,
+                                          struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_bundle bundle = {&local, out->world};
+    *products = (struct hslab_product_tables){0};
     if (recipe->events > UINT32_MAX || recipe->subrun > UINT32_MAX)
         return hslab_misuse(err, "events and subruns are numbered below 2^32");
-    return hslab_agree(out->world, declare(out, &bundle, recipe, err), err) ||
-           hslab_bundle_write(&bundle, err);
+
+    if (add_product(pool, products, recipe, "/spill", ROW_PER_EVENT, err) ||
+        add_product(pool, products, recipe, "/rec.hits", 1, err))
+        return HSLAB_FAILED;
+
+    for (size_t s = 0; s < recipe->sequences; s++) {
+        for (size_t t = 0; t < recipe->tables; t++) {
+            const size_t rows_per_hit =
+                further_rows_per_hit[t % HSLAB_LENGTH(further_rows_per_hit)];
+            const char *path;
+            if (HSLAB_FORMAT(pool, path, err, "/sequence%zu.product%zu", s, t) ||
+                add_product(pool, products, recipe, path, rows_per_hit, err))
+                return HSLAB_FAILED;
+        }
+    }
+    return HSLAB_OK;
 }

@@ -1,11 +1,17 @@
-/* The keys of events, and the columns that hold them. */
+/*
+ * Keys say what a row belongs to. An event's key has three parts: run, subrun and event. A subrun's
+ * key lacks the last part, a run's key lacks the last two, and the file's key lacks all three.
+ */
 #pragma once
 
-#include "table/table.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
 
 #define HSLAB_KEY_PARTS 3
 
-/* A part that a key lacks: the event in a subrun's key, or all three in the file's. */
+/* The value of a part that a key lacks. It is the lowest, so a run sorts before its events. */
 #define HSLAB_NO_PART INT64_MIN
 
 /* Run, subrun and event. Files that have no subruns, or no runs either, have 0 for them. */
@@ -13,9 +19,11 @@ struct hslab_event_key {
     int64_t parts[HSLAB_KEY_PARTS];
 };
 
+/* The key of the file itself, which is the lowest of all, and the highest key that there can be. */
 #define HSLAB_FILE_KEY ((struct hslab_event_key){{HSLAB_NO_PART, HSLAB_NO_PART, HSLAB_NO_PART}})
+#define HSLAB_HIGHEST_KEY ((struct hslab_event_key){{INT64_MAX, INT64_MAX, INT64_MAX}})
 
-/* 3 for an event, down to 0 for the file. */
+/* How many parts a key has: 3 for an event, 2 for a subrun, 1 for a run and 0 for the file. */
 static inline size_t hslab_key_level(const struct hslab_event_key *key)
 {
     size_t level = 0;
@@ -24,54 +32,57 @@ static inline size_t hslab_key_level(const struct hslab_event_key *key)
     return level;
 }
 
-/* Compare the first parts of two keys: less than, equal to or greater than 0. */
-static inline int hslab_key_compare(const struct hslab_event_key *a,
-                                    const struct hslab_event_key *b, size_t parts)
+/* Whether a key has the last part, the event's number. */
+static inline bool hslab_key_has_event(const struct hslab_event_key *key)
 {
-    for (size_t k = 0; k < parts && k < HSLAB_KEY_PARTS; k++)
+    return key->parts[HSLAB_KEY_PARTS - 1] != HSLAB_NO_PART;
+}
+
+/* Compare the first few parts of two keys. The result is less than, equal to or greater than 0. */
+static inline int hslab_event_key_compare_parts(const struct hslab_event_key *a,
+                                                const struct hslab_event_key *b, size_t parts)
+{
+    for (size_t k = 0; k < parts && k < HSLAB_KEY_PARTS; k++) {
         if (a->parts[k] != b->parts[k])
             return a->parts[k] < b->parts[k] ? -1 : 1;
+    }
     return 0;
 }
 
-/* Such as 11981:7:1911, 11981:7 or "file". */
-struct hslab_key_text {
-    char text[64];
-};
+/* Compare two whole keys. */
+static inline int hslab_event_key_compare(const struct hslab_event_key *a,
+                                          const struct hslab_event_key *b)
+{
+    return hslab_event_key_compare_parts(a, b, HSLAB_KEY_PARTS);
+}
 
-struct hslab_key_text hslab_key_text(const struct hslab_event_key *key);
-bool hslab_parse_key(const char *text, struct hslab_event_key *key);
+/* The comparison for qsort(), of structures that start with a key. */
+int hslab_event_key_order(const void *a, const void *b);
 
 /*
- * Parse --events, for files whose keys have count columns, into the lowest and highest key meant.
+ * Which part of a key is held by key column k, in a file that has count key columns. The last
+ * column always holds the event, so two columns are run and event.
  */
-HSLAB_NODISCARD enum hslab_status hslab_parse_events(const char *text, size_t count,
-                                                     struct hslab_event_key *low,
-                                                     struct hslab_event_key *high,
-                                                     struct hslab_error *err);
-
-/* The usual lists of one to three key columns, the likeliest first. Ends with NULL. */
-extern const char *const hslab_key_spellings[];
-
-/* Which part of a key the k-th of count columns is. */
 static inline size_t hslab_key_part(size_t k, size_t count)
 {
     return k + 1 == count ? HSLAB_KEY_PARTS - 1 : k;
 }
 
-/* The leading ones of some key columns that a table has. */
-struct hslab_key_columns {
-    struct hslab_column columns[HSLAB_KEY_PARTS];
-    size_t found, count;
+/* A key as users see it: 11981:7:1911, 11981:7, 11981 or "file". */
+struct hslab_key_text {
+    char text[64];
 };
 
-/* A lone key also goes by the other usual names of one, if any_name is true. */
-void hslab_find_keys(struct hslab_key_columns *keys, const struct hslab_table *table,
-                     struct hslab_names names, bool any_name);
+struct hslab_key_text hslab_key_text(const struct hslab_event_key *key);
 
-/* The keys of n rows. */
-HSLAB_NODISCARD enum hslab_status hslab_read_keys(struct hslab_table *table,
-                                                  const struct hslab_key_columns *columns,
-                                                  size_t first, size_t n,
-                                                  struct hslab_event_key *keys,
-                                                  struct hslab_rows *rows, struct hslab_error *err);
+/* The reverse of hslab_key_text(). Returns false if the text is not a key. */
+bool hslab_parse_key(const char *text, struct hslab_event_key *key);
+
+/*
+ * Parse the value of --events into the lowest and the highest key that it includes. columns is the
+ * number of key columns that the files have.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_parse_event_range(const char *text, size_t columns,
+                                                          struct hslab_event_key *low,
+                                                          struct hslab_event_key *high,
+                                                          struct hslab_error *err);

@@ -1,178 +1,313 @@
-/*
- * A partition brings together all that the survey has left of each event. Its buckets are then gone
- * through twice: to count, and to write the index.
- */
-#include "events/index/survey.h"
+#include "events/index/build.h"
 
+#include "events/index/survey.h"
+#include "events/index/tables.h"
 #include "kernel/radix.h"
+#include "par/collective.h"
 #include "table/sort/partition.h"
 
-enum { EXTENTS, STRETCHES, ROWS, COUNTS };
+/* A signed integer's sort key is the integer with this bit flipped. */
+#define SIGN_BIT ((uint64_t)1 << 63)
 
-struct lister {
-    struct hslab_event_index *index;
-    struct hslab_partition partition;
-    /* By product; then the events, and those with rows, as extents and rows. */
-    size_t (*counts)[COUNTS];
-    bool writes;
+/* It is all 64-bit words, so that an array of it can be summed over the ranks. */
+struct product_counts {
+    size_t extents;
+    size_t stretches;
+    size_t rows;
 };
 
-/* Collective. */
-static enum hslab_status partition_runs(struct hslab_pool *pool, struct lister *l, size_t memory,
-                                        struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = l->index->spill.world;
-    struct hslab_ordering ordering;
-    struct hslab_table *unsorted;
-    return hslab_survey(&local, &unsorted, &l->index->keys_at, l->index, memory, err) ||
-           hslab_agree(world,
-                       hslab_ordering_start(&ordering, unsorted, "run,subrun,event", false, err),
-                       err) ||
-           hslab_partition_create(pool, &l->partition, world, &ordering, HSLAB_TIES_TOGETHER,
-                                  memory, err);
-}
+struct builder {
+    struct hslab_event_index *index;
+    struct hslab_partition partition;
+    bool writing; /* false in the pass that only counts */
 
-/* One bucket's runs. */
+    /*
+     * What the buckets so far have added. The first pass starts these at 0. The second starts them
+     * at the totals of the lower ranks, so that they say where the next item goes.
+     */
+    struct product_counts *counts; /* for each product of the index */
+    size_t events;
+    size_t events_with_rows;
+};
+
+/* The runs and mentions in one bucket, which has all that there are of its keys. */
 struct bucket {
-    size_t n;
-    const struct hslab_run *runs;
-    uint64_t *words;
-    uint32_t *order, *by_product;
-    struct hslab_event_key *keys; /* by place in the order */
+    size_t count;
+    const struct hslab_row_run *runs;
+    uint64_t *words; /* their sort keys: part k of run i is at [k * count + i] */
+
+    uint32_t *by_key;             /* indices into runs, in order of key */
+    struct hslab_event_key *keys; /* keys[i] is the key of runs[by_key[i]] */
+    uint32_t *by_product;         /* indices into by_key and keys, in order of product, then key */
+
+    /* Room for what the bucket adds to the index. */
     struct hslab_event_key *events;
     struct hslab_extent *extents;
     struct hslab_stretch *stretches;
 };
 
-static enum hslab_status list_events(struct lister *l, struct bucket *b, struct hslab_error *err)
-{
-    const struct hslab_event_index *index = l->index;
-    size_t *counts = l->counts[index->count], found = 0, lowest = 0, highest = 0;
-    bool used = false;
-    for (size_t i = 0; i < b->n; i++) {
-        const struct hslab_run *run = &b->runs[b->order[i]];
-        struct hslab_event_key *key = &b->keys[i];
-        for (size_t k = 0; k < HSLAB_KEY_PARTS; k++)
-            key->parts[k] = (int64_t)(b->words[k * b->n + b->order[i]] ^ (uint64_t)1 << 63);
-
-        if (hslab_key_level(key) < HSLAB_KEY_PARTS)
-            continue;
-        if (!found || hslab_key_compare(key, &b->events[found - 1], HSLAB_KEY_PARTS)) {
-            b->events[found++] = *key;
-            lowest = highest = run->source;
-            used = false;
-        }
-        lowest = hslab_min(lowest, run->source);
-        highest = hslab_max(highest, run->source);
-        if (lowest != highest)
-            return hslab_fail(err, "event %s is in both %s and %s", hslab_key_text(key).text,
-                              index->events->given[lowest].name,
-                              index->events->given[highest].name);
-        counts[ROWS] += !used && run->product != index->count + HSLAB_LISTED;
-        used |= run->product != index->count + HSLAB_LISTED;
-    }
-    counts[EXTENTS] += found;
-    return l->writes &&
-           hslab_shared_write(index->spill.file,
-                              index->keys_at + (counts[EXTENTS] - found) * sizeof *b->events,
-                              b->events, found * sizeof *b->events, err);
-}
-
-/* Take a product's runs, from *next on in their order by product. */
-static enum hslab_status list_extents(struct lister *l, const struct bucket *b, size_t *next,
-                                      struct hslab_error *err)
-{
-    const size_t p = b->runs[b->order[b->by_product[*next]]].product;
-    const struct hslab_indexed *product = &l->index->products[p];
-    size_t *counts = l->counts[p], extents = 0, stretches = 0;
-    for (size_t end = SIZE_MAX;
-         *next < b->n && b->runs[b->order[b->by_product[*next]]].product == p; ++*next) {
-        const struct hslab_event_key *key = &b->keys[b->by_product[*next]];
-        const struct hslab_range rows = b->runs[b->order[b->by_product[*next]]].rows;
-        if (rows.begin != end)
-            b->stretches[stretches++] = (struct hslab_stretch){counts[ROWS], rows.begin};
-        if (!extents || hslab_key_compare(key, &b->extents[extents - 1].key, HSLAB_KEY_PARTS))
-            b->extents[extents++] = (struct hslab_extent){*key, {counts[ROWS]}};
-        b->extents[extents - 1].rows.end = counts[ROWS] += rows.end - rows.begin;
-        end = rows.end;
-    }
-    counts[EXTENTS] += extents;
-    counts[STRETCHES] += stretches;
-    return l->writes &&
-           (hslab_shared_write(l->index->spill.file,
-                               product->segments->at +
-                                   (counts[EXTENTS] - extents) * sizeof *b->extents,
-                               b->extents, extents * sizeof *b->extents, err) ||
-            hslab_shared_write(l->index->spill.file,
-                               product->stretches_at +
-                                   (counts[STRETCHES] - stretches) * sizeof *b->stretches,
-                               b->stretches, stretches * sizeof *b->stretches, err));
-}
-
-static enum hslab_status list_bucket(struct lister *l, struct hslab_range rows,
-                                     struct hslab_error *err)
+/* Survey the sources, and partition the runs that the survey leaves. Collective. */
+static enum hslab_status partition_runs(struct hslab_pool *pool, struct builder *builder,
+                                        size_t memory, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_table *table = &l->partition.table;
-    struct hslab_rows values = {.pool = &local};
-    struct hslab_radix *radix;
-    struct bucket b = {rows.end - rows.begin};
-    if (hslab_radix_create(&local, &radix, b.n, err) ||
-        HSLAB_BULK(&local, b.words, HSLAB_KEY_PARTS * b.n, err) ||
-        HSLAB_BULK(&local, b.order, b.n, err) || HSLAB_BULK(&local, b.by_product, b.n, err) ||
-        HSLAB_BULK(&local, b.keys, b.n, err) || HSLAB_BULK(&local, b.events, b.n, err) ||
-        HSLAB_BULK(&local, b.extents, b.n, err) || HSLAB_BULK(&local, b.stretches, b.n, err) ||
-        hslab_partition_keys(&l->partition, rows.begin, b.n, b.words, err) ||
-        hslab_table_read(table, table->columns, rows.begin, b.n, &values, err))
+    const struct hslab_world *world = builder->index->spill.world;
+    struct hslab_unsorted_runs *unsorted;
+    enum hslab_status status = HSLAB_NEW(&local, unsorted, 1, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    b.runs = values.values;
-    hslab_radix_order(radix, b.order, b.words, HSLAB_KEY_PARTS, b.n);
-    if (list_events(l, &b, err))
+    if (hslab_survey_sources(&local, unsorted, builder->index, memory, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < b.n; i++)
-        b.words[i] = b.runs[b.order[i]].product;
-    hslab_radix_order(radix, b.by_product, b.words, 1, b.n);
-    for (size_t next = 0; next < b.n && b.words[b.by_product[next]] < l->index->count;)
-        if (list_extents(l, &b, &next, err))
-            return HSLAB_FAILED;
-    return HSLAB_OK;
+
+    struct hslab_ordering ordering;
+    status = hslab_ordering_start(&ordering, &unsorted->table, "run,subrun,event", false, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    return hslab_partition_create(pool, &builder->partition, world, &ordering, HSLAB_TIES_TOGETHER,
+                                  memory, err);
 }
 
-static enum hslab_status list_buckets(struct lister *l, struct hslab_error *err)
+/* Write n items of an array that starts at an offset in the scratch file, from item first on. */
+static enum hslab_status write_items(const struct builder *builder, size_t offset, size_t first,
+                                     const void *items, size_t n, size_t item_bytes,
+                                     struct hslab_error *err)
 {
-    for (size_t b = l->partition.buckets.local.begin; b < l->partition.buckets.local.end; b++)
-        if (list_bucket(l, hslab_partition_rows(&l->partition, b), err))
-            return HSLAB_FAILED;
-    return HSLAB_OK;
+    return hslab_shared_write(builder->index->spill.file, offset + first * item_bytes, items,
+                              n * item_bytes, err);
+}
+
+/* Turn the sort keys back into the keys of events, in order. */
+static void decode_keys(struct bucket *bucket)
+{
+    const size_t count = bucket->count;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t *words = &bucket->words[bucket->by_key[i]];
+        for (size_t k = 0; k < HSLAB_KEY_PARTS; k++)
+            bucket->keys[i].parts[k] = (int64_t)(words[k * count] ^ SIGN_BIT);
+    }
+}
+
+/* Add the bucket's distinct events to the index, and check that each has only one source. */
+static enum hslab_status add_events(struct builder *builder, const struct bucket *bucket,
+                                    struct hslab_error *err)
+{
+    const struct hslab_event_index *index = builder->index;
+    const uint32_t only_listed = hslab_mention_code(index, HSLAB_EVENT_IS_LISTED);
+    size_t found = 0;
+    size_t source = 0;     /* of the latest event */
+    bool has_rows = false; /* whether the latest event has any */
+
+    for (size_t i = 0; i < bucket->count; i++) {
+        const struct hslab_row_run *run = &bucket->runs[bucket->by_key[i]];
+        const struct hslab_event_key *key = &bucket->keys[i];
+        if (hslab_key_level(key) < HSLAB_KEY_PARTS)
+            continue;
+
+        if (found == 0 || hslab_event_key_compare(key, &bucket->events[found - 1]) != 0) {
+            bucket->events[found++] = *key;
+            source = run->source;
+            has_rows = false;
+        }
+        if (run->source != source) {
+            const struct hslab_source *operands = index->events->operands;
+            return hslab_fail(err, "event %s is in both %s and %s", hslab_key_text(key).text,
+                              operands[hslab_min(source, run->source)].name,
+                              operands[hslab_max(source, run->source)].name);
+        }
+        if (!has_rows && run->product != only_listed) {
+            has_rows = true;
+            builder->events_with_rows++;
+        }
+    }
+
+    const size_t first = builder->events;
+    builder->events += found;
+    if (!builder->writing)
+        return HSLAB_OK;
+    return write_items(builder, index->keys_offset, first, bucket->events, found,
+                       sizeof *bucket->events, err);
+}
+
+/* The run at place i in order of product. */
+static const struct hslab_row_run *run_by_product(const struct bucket *bucket, size_t i)
+{
+    return &bucket->runs[bucket->by_key[bucket->by_product[i]]];
 }
 
 /*
- * Set lengths and places from all the counts, and turn those into this rank's starts. Collective.
+ * Add the extents and stretches of product p to the index. Its runs start at place *next in order
+ * of product, and *next is moved past them.
  */
-static enum hslab_status lay_out(struct lister *l, size_t (*totals)[COUNTS],
-                                 struct hslab_error *err)
+static enum hslab_status add_product_runs(struct builder *builder, const struct bucket *bucket,
+                                          size_t p, size_t *next, struct hslab_error *err)
 {
-    struct hslab_event_index *index = l->index;
-    const size_t words = (index->count + 1) * COUNTS;
-    memcpy(totals, l->counts, words * sizeof **totals);
-    hslab_all_reduce(index->spill.world, totals, words, HSLAB_SUM);
-    hslab_exclusive_scan(index->spill.world, *l->counts, words);
-    index->keys.rows = totals[index->count][EXTENTS];
-    index->bare = index->keys.rows - totals[index->count][ROWS];
-    size_t bytes = index->keys_at + index->keys.rows * sizeof(struct hslab_event_key);
-    for (size_t p = 0; p < index->count; p++) {
-        struct hslab_indexed *product = &index->products[p];
-        if (product->segments)
-            continue;
-        if (HSLAB_NEW(index->pool, product->segments, 2, err))
+    struct product_counts *counts = &builder->counts[p];
+    size_t extents = 0;
+    size_t stretches = 0;
+    size_t row = counts->rows; /* the next sorted row */
+    size_t previous_end = SIZE_MAX;
+
+    size_t i;
+    for (i = *next; i < bucket->count; i++) {
+        const struct hslab_row_run *run = run_by_product(bucket, i);
+        if (run->product != p)
+            break;
+        const struct hslab_event_key *key = &bucket->keys[bucket->by_product[i]];
+
+        if (run->rows.begin != previous_end)
+            bucket->stretches[stretches++] =
+                (struct hslab_stretch){.row = row, .source_row = run->rows.begin};
+        previous_end = run->rows.end;
+
+        if (extents == 0 || hslab_event_key_compare(key, &bucket->extents[extents - 1].key) != 0)
+            bucket->extents[extents++] = (struct hslab_extent){.key = *key, .rows.begin = row};
+        row += run->rows.end - run->rows.begin;
+        bucket->extents[extents - 1].rows.end = row;
+    }
+    *next = i;
+
+    if (builder->writing) {
+        const struct hslab_indexed_product *indexed = &builder->index->products[p];
+        if (write_items(builder, indexed->segments[0].offset, counts->extents, bucket->extents,
+                        extents, sizeof *bucket->extents, err) ||
+            write_items(builder, indexed->stretches_offset, counts->stretches, bucket->stretches,
+                        stretches, sizeof *bucket->stretches, err))
             return HSLAB_FAILED;
-        product->segments[product->segment_count++].at = bytes;
-        product->segments[1] = (struct hslab_segment){product->extents.rows = totals[p][EXTENTS],
-                                                      product->rows.rows = totals[p][ROWS]};
-        product->stretches_at = bytes += product->extents.rows * sizeof(struct hslab_extent);
-        product->stretch_count = totals[p][STRETCHES];
-        bytes += product->stretch_count * sizeof(struct hslab_stretch);
+    }
+    counts->extents += extents;
+    counts->stretches += stretches;
+    counts->rows = row;
+    return HSLAB_OK;
+}
+
+/* Read the runs and sort keys in some rows of the partition, and allocate the other arrays. */
+static enum hslab_status load_bucket(struct hslab_pool *pool, struct bucket *bucket,
+                                     struct hslab_partition *partition, struct hslab_range rows,
+                                     struct hslab_error *err)
+{
+    const size_t n = rows.end - rows.begin;
+    bucket->count = n;
+    if (HSLAB_BULK(pool, bucket->words, HSLAB_KEY_PARTS * n, err) ||
+        HSLAB_BULK(pool, bucket->by_key, n, err) || HSLAB_BULK(pool, bucket->by_product, n, err))
+        return HSLAB_FAILED;
+    if (HSLAB_BULK(pool, bucket->keys, n, err) || HSLAB_BULK(pool, bucket->events, n, err))
+        return HSLAB_FAILED;
+    if (HSLAB_BULK(pool, bucket->extents, n, err) || HSLAB_BULK(pool, bucket->stretches, n, err))
+        return HSLAB_FAILED;
+
+    struct hslab_table *table = &partition->table;
+    struct hslab_rows runs = {.pool = pool};
+    if (hslab_partition_keys(partition, rows.begin, n, bucket->words, err) ||
+        hslab_table_read(table, &table->columns[0], rows.begin, n, &runs, err))
+        return HSLAB_FAILED;
+    bucket->runs = runs.values;
+    return HSLAB_OK;
+}
+
+static enum hslab_status add_bucket(struct builder *builder, struct hslab_range rows,
+                                    struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_radix *radix;
+    struct bucket bucket;
+    if (hslab_radix_create(&local, &radix, rows.end - rows.begin, err) ||
+        load_bucket(&local, &bucket, &builder->partition, rows, err))
+        return HSLAB_FAILED;
+
+    hslab_radix_order(radix, bucket.by_key, bucket.words, HSLAB_KEY_PARTS, bucket.count);
+    decode_keys(&bucket);
+    if (add_events(builder, &bucket, err))
+        return HSLAB_FAILED;
+
+    /* The sort is stable, so each product's runs stay in order of key. */
+    for (size_t i = 0; i < bucket.count; i++)
+        bucket.words[i] = bucket.runs[bucket.by_key[i]].product;
+    hslab_radix_order(radix, bucket.by_product, bucket.words, 1, bucket.count);
+
+    size_t next = 0;
+    while (next < bucket.count) {
+        const size_t p = run_by_product(&bucket, next)->product;
+        if (p >= builder->index->product_count)
+            break; /* only mentions are left */
+        if (add_product_runs(builder, &bucket, p, &next, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Go once through this rank's buckets. Collective. */
+static enum hslab_status add_my_buckets(struct builder *builder, struct hslab_error *err)
+{
+    const struct hslab_range mine = builder->partition.buckets.local;
+    enum hslab_status status = HSLAB_OK;
+    for (size_t b = mine.begin; b < mine.end && status == HSLAB_OK; b++)
+        status = add_bucket(builder, hslab_partition_rows(&builder->partition, b), err);
+    return hslab_agree(builder->index->spill.world, status, err);
+}
+
+/* Set the length and the place in the scratch file of each product that has had to be sorted. */
+static enum hslab_status place_sorted_products(struct hslab_event_index *index,
+                                               const struct product_counts *totals,
+                                               struct hslab_error *err)
+{
+    size_t offset = index->keys_offset + index->keys.rows * sizeof(struct hslab_event_key);
+    for (size_t p = 0; p < index->product_count; p++) {
+        struct hslab_indexed_product *indexed = &index->products[p];
+        if (indexed->segments)
+            continue; /* the survey found it in order */
+        indexed->rows.rows = totals[p].rows;
+        indexed->extents.rows = totals[p].extents;
+
+        if (HSLAB_NEW(index->pool, indexed->segments, 2, err))
+            return HSLAB_FAILED;
+        indexed->segment_count = 1;
+        indexed->segments[0].offset = offset;
+        indexed->segments[1].first_extent = totals[p].extents;
+        indexed->segments[1].first_row = totals[p].rows;
+        offset += totals[p].extents * sizeof(struct hslab_extent);
+
+        indexed->stretch_count = totals[p].stretches;
+        indexed->stretches_offset = offset;
+        offset += totals[p].stretches * sizeof(struct hslab_stretch);
+    }
+    return HSLAB_OK;
+}
+
+/* Between the passes: lay out the index, and turn this rank's counts into starts. Collective. */
+static enum hslab_status prepare_to_write(struct builder *builder, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_event_index *index = builder->index;
+    const struct hslab_world *world = index->spill.world;
+    struct product_counts *totals;
+    enum hslab_status status = HSLAB_NEW(&local, totals, index->product_count, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    builder->events = hslab_rank_range(world, builder->events, &index->keys.rows).begin;
+    hslab_all_reduce(world, &builder->events_with_rows, 1, HSLAB_SUM);
+    index->empty_events = index->keys.rows - builder->events_with_rows;
+
+    const size_t bytes = index->product_count * sizeof *totals;
+    memcpy(totals, builder->counts, bytes);
+    hslab_all_reduce(world, totals, bytes / sizeof(size_t), HSLAB_SUM);
+    hslab_exclusive_scan(world, (size_t *)builder->counts, bytes / sizeof(size_t));
+
+    builder->writing = true;
+    status = place_sorted_products(index, totals, err);
+    return hslab_agree(world, status, err);
+}
+
+static enum hslab_status list_wanted_products(struct hslab_event_index *index,
+                                              struct hslab_error *err)
+{
+    struct hslab_events *events = index->events;
+    if (HSLAB_NEW(index->pool, index->products, events->product_count, err))
+        return HSLAB_FAILED;
+    for (size_t p = 0; p < events->product_count; p++) {
+        if (events->products[p].wanted)
+            index->products[index->product_count++] =
+                (struct hslab_indexed_product){.index = index, .product = &events->products[p]};
     }
     return HSLAB_OK;
 }
@@ -181,25 +316,28 @@ enum hslab_status hslab_index_events(struct hslab_pool *pool, struct hslab_event
                                      const struct hslab_world *world, struct hslab_events *events,
                                      size_t memory, struct hslab_error *err)
 {
-    struct lister l = {index};
+    *index = (struct hslab_event_index){.pool = pool, .events = events};
+    struct builder builder = {.index = index};
     HSLAB_SCOPED struct hslab_pool local = {0};
-    size_t(*totals)[COUNTS] = NULL;
-    *index = (struct hslab_event_index){pool, events};
-    if (hslab_agree(world,
-                    HSLAB_NEW(pool, index->products, events->product_count, err) ||
-                        HSLAB_NEW(&local, l.counts, events->product_count + 1, err) ||
-                        HSLAB_NEW(&local, totals, events->product_count + 1, err),
-                    err))
+    enum hslab_status status = list_wanted_products(index, err) ||
+                               HSLAB_NEW(&local, builder.counts, index->product_count, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    for (size_t p = 0; p < events->product_count; p++)
-        if (events->products[p].wanted)
-            index->products[index->count++] = (struct hslab_indexed){index, &events->products[p]};
-    if (hslab_spill_create(pool, &index->spill, world, 0, err) ||
-        partition_runs(&local, &l, memory / 2, err) ||
-        hslab_agree(world, list_buckets(&l, err), err))
+
+    if (hslab_spill_create(pool, &index->spill, world, 0, err))
         return HSLAB_FAILED;
-    l.writes = true;
-    return hslab_agree(world, lay_out(&l, totals, err) || list_buckets(&l, err), err) ||
-           hslab_spill_seal(&index->spill, err) ||
-           hslab_agree(world, hslab_index_views(index, err), err);
+    if (partition_runs(&local, &builder, memory / 2, err))
+        return HSLAB_FAILED;
+
+    if (add_my_buckets(&builder, err))
+        return HSLAB_FAILED;
+    if (prepare_to_write(&builder, err))
+        return HSLAB_FAILED;
+    if (add_my_buckets(&builder, err))
+        return HSLAB_FAILED;
+
+    if (hslab_spill_seal(&index->spill, err))
+        return HSLAB_FAILED;
+    status = hslab_index_open_tables(index, err);
+    return hslab_agree(world, status, err);
 }

@@ -1,89 +1,123 @@
 /*
- * Events in order of key, as every layout stores them. The index is in a scratch file that any rank
- * can read, so memory does not grow with the number of events.
+ * The index shows events in order of key, which is how every layout stores them. It copies no rows.
+ * It lists the key of every event and, for each product, the rows of every key and where those rows
+ * are in the sources. The lists are in a scratch file that any rank can read, so memory does not
+ * grow with the number of events.
+ *
+ * build.h makes an index. This file has its structure, and the ways to look things up in it. A
+ * "sorted row" is a row's number in order of key, and a "source row" is its number in the product's
+ * own table.
  */
 #pragma once
 
 #include "events/events.h"
 #include "pipe/spill.h"
 
-/* Extents that lie together in the scratch, where their rows count from stored_row. */
-struct hslab_segment {
-    size_t extent, row; /* its first */
-    size_t at, stored_row;
+/* Consecutive extents of a product that also lie together in the scratch file. */
+struct hslab_extent_segment {
+    size_t first_extent;
+    size_t first_row;  /* the sorted row at which its first extent starts */
+    size_t stored_row; /* the number that the scratch file has for that row */
+    size_t offset;     /* in the scratch file, in bytes */
 };
 
-/* A wanted product. */
-struct hslab_indexed {
+/* The start of some sorted rows that are consecutive source rows. They end where the next starts.
+ */
+struct hslab_stretch {
+    size_t row;
+    size_t source_row;
+};
+
+/* A wanted product, in order of key. */
+struct hslab_indexed_product {
     struct hslab_event_index *index;
     struct hslab_product *product;
-    struct hslab_table rows;    /* in order of key, and otherwise as they came */
-    struct hslab_table extents; /* one column, with an extent for each key that has rows */
-    bool of_events;             /* whether any is an event's */
+    struct hslab_table rows;    /* sorted by key; rows with equal keys keep their order */
+    struct hslab_table extents; /* one column, with a struct hslab_extent for each key with rows */
+    bool has_event_rows;        /* as opposed to only rows of subruns, runs and the file */
 
     /*
-     * Private. Segments end with one that has the totals. If the rows had to be sorted, there is
-     * one segment, and stretches list those that follow one another in the product too.
+     * The rest is private to this folder. After the segments comes one more, which has the totals.
+     *
+     * If the product's parts were already in order, each is a segment, whose stored rows are source
+     * rows, and there are no stretches. Otherwise the product has one segment, and a list of
+     * stretches in the scratch file.
      */
-    struct hslab_segment *segments;
-    size_t segment_count, stretches_at, stretch_count;
+    struct hslab_extent_segment *segments;
+    size_t segment_count;
+    size_t stretches_offset;
+    size_t stretch_count;
 };
 
 struct hslab_event_index {
     struct hslab_pool *pool;
     struct hslab_events *events;
-    struct hslab_table keys; /* one column */
-    size_t bare;             /* events with no rows */
-    struct hslab_indexed *products;
-    size_t count;
+    struct hslab_table keys; /* one column, with a struct hslab_event_key for each event */
+    size_t empty_events;     /* how many events have no rows in any wanted product */
+    struct hslab_indexed_product *products;
+    size_t product_count;
+
+    /* Private to this folder. */
     struct hslab_spill spill;
-    size_t keys_at;
+    size_t keys_offset;
 };
+
+/* The number of the product with a name, or index->product_count if there is none. */
+size_t hslab_index_find_product(const struct hslab_event_index *index, const char *name);
+
+/* Read the keys of events [first, first + n). */
+HSLAB_NODISCARD enum hslab_status hslab_index_read_keys(const struct hslab_event_index *index,
+                                                        size_t first, size_t n,
+                                                        struct hslab_event_key *keys,
+                                                        struct hslab_error *err);
+
+/* Read a product's extents [first, first + n), whose rows are sorted rows. */
+HSLAB_NODISCARD enum hslab_status hslab_index_read_extents(
+    const struct hslab_indexed_product *indexed, size_t first, size_t n,
+    struct hslab_extent *extents, struct hslab_error *err);
+
+#define HSLAB_INDEX_BATCH 1024 /* keys, extents or stretches that are read at a time */
 
 /*
- * The events are the distinct keys of all the products, and those that the sources list. One that
- * two sources have is an error. *index must not move afterwards. Collective.
+ * Read up to HSLAB_INDEX_BATCH stretches, from the one that contains a sorted row. They are
+ * followed by one more item, whose row is where the last of them ends.
  */
-HSLAB_NODISCARD enum hslab_status hslab_index_events(struct hslab_pool *pool,
-                                                     struct hslab_event_index *index,
-                                                     const struct hslab_world *world,
-                                                     struct hslab_events *events, size_t memory,
-                                                     struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_index_read_stretches(
+    const struct hslab_indexed_product *indexed, size_t row,
+    struct hslab_stretch stretches[HSLAB_INDEX_BATCH + 1], struct hslab_error *err);
 
-/* For that: give the tables their columns, once they have their lengths. */
-HSLAB_NODISCARD enum hslab_status hslab_index_views(struct hslab_event_index *index,
-                                                    struct hslab_error *err);
-
-struct hslab_stretch {
-    size_t row, source_row;
-};
-
-/* Goes through a product's extents. Zero it but for of. */
+/* Goes through a product's extents. To start at the first, set indexed and zero the rest. */
 struct hslab_extent_cursor {
-    const struct hslab_indexed *of;
+    const struct hslab_indexed_product *indexed;
     size_t next;
-    struct hslab_range loaded;
-    struct hslab_extent batch[1024];
+    struct hslab_range loaded; /* the extents that are in batch */
+    struct hslab_extent batch[HSLAB_INDEX_BATCH];
 };
 
-/* Move it to the extent with a row. */
+/* Move the cursor so that the next extent is the one that contains a sorted row. */
 HSLAB_NODISCARD enum hslab_status hslab_extent_seek(struct hslab_extent_cursor *cursor, size_t row,
                                                     struct hslab_error *err);
 
-/* Give the next, of which there must be one. */
+/* Give the next extent, which must exist. */
 HSLAB_NODISCARD enum hslab_status hslab_extent_next(struct hslab_extent_cursor *cursor,
                                                     struct hslab_extent *extent,
                                                     struct hslab_error *err);
 
-/* Finds events' places among them all. Zero it but for index. */
+/* Finds the numbers of events, given their keys in order. To start, set index and zero the rest. */
 struct hslab_event_cursor {
     const struct hslab_event_index *index;
     size_t next;
-    struct hslab_range loaded;
-    struct hslab_event_key batch[1024];
+    struct hslab_range loaded; /* the events whose keys are in batch */
+    struct hslab_event_key batch[HSLAB_INDEX_BATCH];
 };
 
-/* Keys must come in order, and be in the index. One that is no event's has the place -1. */
-HSLAB_NODISCARD enum hslab_status hslab_event_place(struct hslab_event_cursor *cursor,
-                                                    const struct hslab_event_key *key,
-                                                    int64_t *place, struct hslab_error *err);
+/* The number that stands for the key of a subrun, a run or the file. */
+#define HSLAB_NOT_AN_EVENT (-1)
+
+/*
+ * Give an event's place among all the events, from 0. The key must be in the index, and must not be
+ * lower than the one that the cursor was last given.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_event_number(struct hslab_event_cursor *cursor,
+                                                     const struct hslab_event_key *key,
+                                                     int64_t *number, struct hslab_error *err);

@@ -1,26 +1,22 @@
 /*
- * The first look at the sources. Nearly every product's parts are in order of key, and only need
- * putting end to end; then its runs of rows with one key are its extents already. The runs of the
- * others, and the keys of the events, are left to be sorted.
+ * The first step in building an index: the ranks share out the parts, and go through their runs.
+ *
+ * In nearly every product each part is in order of key, and the parts only have to be put end to
+ * end. The runs are then the product's extents, so the first pass writes them straight to the
+ * index's scratch file. It also notes which events each source has. A second pass goes through only
+ * the products that turned out not to be in order, and collects their runs for sorting.
  */
 #pragma once
 
-#include "events/index/index.h"
-
-/* Beyond the wanted products' numbers, these two stand for a mere mention of an event. */
-enum { HSLAB_LISTED, HSLAB_HAS_ROWS };
-
-struct hslab_run {
-    uint32_t source, product;
-    struct hslab_range rows;
-};
+#include "events/index/unsorted.h"
 
 /*
- * Give the products that are in order their segments, and write their extents to the index's
- * scratch, below *bytes. *unsorted has the columns run, subrun and event, and a chosen one of
- * struct hslab_run, in which a key's runs in one product are in order of row. Collective.
+ * Give segments to the products that are in order, and set index->keys_offset to the end of their
+ * extents in the scratch file. Fill *unsorted, in pool, with the runs of the other products and
+ * with mentions of all the events. The runs of one key in one product are in order of row there.
+ * Collective.
  */
-HSLAB_NODISCARD enum hslab_status hslab_survey(struct hslab_pool *pool,
-                                               struct hslab_table **unsorted, size_t *bytes,
-                                               struct hslab_event_index *index, size_t memory,
-                                               struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_survey_sources(struct hslab_pool *pool,
+                                                       struct hslab_unsorted_runs *unsorted,
+                                                       struct hslab_event_index *index,
+                                                       size_t memory, struct hslab_error *err);

@@ -7,213 +7,353 @@
 #include "par/threads.h"
 #include "table/hdf5/write.h"
 
-#define TURN HSLAB_MIB       /* bytes that a rank takes at a time */
-#define ROUND 16             /* turns, at the least, between visits to the writer */
-#define SMALLEST_SHARED 1024 /* bytes that are worth handing to another thread */
+#define TASK_BYTES HSLAB_MIB /* a task is the fewest whole chunks that have this much */
+#define BYTES_PER_PAGE_DROP (16 * TASK_BYTES) /* limits the mapped input that stays resident */
+#define LEAST_TURNS_PER_ROUND 16
+#define LEAST_BYTES_FOR_THREAD 1024 /* a smaller chunk is not worth handing to another thread */
 
-/* Some rows of one column. */
+/* The unit of work: some rows of one column. Tasks go item by item, and column by column. */
 struct task {
-    const struct hslab_bundled *item;
-    size_t column, dataset;
-    struct hslab_range rows;
-    size_t before, bytes; /* in the tasks before it, and in itself */
+    size_t item;
+    size_t column;           /* among the chosen columns of the item's table */
+    size_t dataset;          /* the skeleton's number for that column */
+    struct hslab_range rows; /* in the dataset */
+    size_t chunk_rows;       /* of the dataset */
+    size_t bytes;
+    size_t bytes_before; /* in all the earlier tasks */
 };
 
-struct writer {
-    struct hslab_pool *pool;
+/* What a message to rank 0 holds. The message's source is the number of the dataset. */
+struct chunk {
+    size_t first_row;
+    char data[];
+};
+
+struct compressor {
     const struct hslab_bundle *bundle;
     struct hslab_rows rows;
-    struct hslab_blocks ranks;
-    struct hslab_deflater *deflaters;
-    size_t threads;
-    /* This round's. Their sources are numbers of datasets, and their data starts with a row. */
-    struct hslab_message **chunks;
-    size_t count;
+    struct hslab_blocks writer; /* a single block, on rank 0 */
+    size_t thread_count;
+    struct hslab_deflater *deflaters; /* one for each thread */
+
+    struct task task; /* the next one */
+    bool has_task;
+
+    /* This rank's chunks in the current round. They are pointers, since threads work on them. */
+    struct hslab_message **messages;
+    size_t message_count;
 };
 
-enum hslab_status hslab_bundle_add(struct hslab_bundle *bundle, const char *group,
-                                   struct hslab_table *table, struct hslab_range rows,
-                                   struct hslab_error *err)
+enum hslab_status hslab_bundle_add_rows(struct hslab_bundle *bundle, const char *group,
+                                        struct hslab_table *table, struct hslab_range rows,
+                                        struct hslab_error *err)
 {
-    for (const struct hslab_column *c = table->chosen; c < table->chosen + table->chosen_count; c++)
-        if (c->unreadable)
-            return hslab_fail(err, "%s: column '%s' %s", table->name, c->name, c->unreadable);
+    for (size_t c = 0; c < table->chosen_count; c++) {
+        const struct hslab_column *column = &table->chosen[c];
+        if (column->unreadable)
+            return hslab_fail(err, "%s: column '%s' %s", table->name, column->name,
+                              column->unreadable);
+    }
+
     if (HSLAB_GROW(bundle->pool, bundle->items, bundle->count, err))
         return HSLAB_FAILED;
-    bundle->items[bundle->count++] = (struct hslab_bundled){table, rows};
+    bundle->items[bundle->count++] = (struct hslab_bundle_item){.table = table, .rows = rows};
+
     return hslab_skeleton_group(bundle->skeleton, group, err) ||
            hslab_skeleton_inherit(bundle->skeleton, group, table->origin, err) ||
            hslab_declare_columns(bundle->skeleton, group, table->chosen, table->chosen_count,
                                  rows.end - rows.begin, err);
 }
 
-static size_t chunk_rows(const struct task *t)
+enum hslab_status hslab_bundle_add(struct hslab_bundle *bundle, const char *group,
+                                   struct hslab_table *table, struct hslab_error *err)
 {
-    return hslab_chunk_rows(hslab_column_bytes(&t->item->table->chosen[t->column]),
-                            t->item->rows.end - t->item->rows.begin);
+    const struct hslab_range all = {.end = table->rows};
+    return hslab_bundle_add_rows(bundle, group, table, all, err);
 }
 
-/* Start with the first item, and zeros. Returns false after the last task. */
-static bool next_task(const struct hslab_bundle *b, struct task *t)
+static const struct hslab_column *task_column(const struct hslab_bundle *bundle,
+                                              const struct task *task)
 {
-    t->before += t->bytes;
-    for (; t->item < b->items + b->count; t->item++, t->column = 0)
-        for (; t->column < t->item->table->chosen_count;
-             t->column++, t->dataset++, t->rows.end = 0) {
-            const size_t width = hslab_column_bytes(&t->item->table->chosen[t->column]),
-                         all = t->item->rows.end - t->item->rows.begin;
-            if (!width || t->rows.end == all)
-                continue;
-            const size_t step = chunk_rows(t) * hslab_ceil_div(TURN, chunk_rows(t) * width);
-            t->rows = (struct hslab_range){t->rows.end, hslab_min(t->rows.end + step, all)};
-            t->bytes = (t->rows.end - t->rows.begin) * width;
-            return true;
-        }
-    return false;
-}
-
-static enum hslab_status read_task(struct writer *w, const struct task *t, struct hslab_error *err)
-{
-    return hslab_table_read(t->item->table, &t->item->table->chosen[t->column],
-                            t->item->rows.begin + t->rows.begin, t->rows.end - t->rows.begin,
-                            &w->rows, err);
-}
-
-static enum hslab_status copy_tasks(struct writer *w, struct hslab_error *err)
-{
-    const struct hslab_bundle *b = w->bundle;
-    struct task t = {b->items};
-    while (next_task(b, &t))
-        continue;
-    const struct hslab_range mine = hslab_my_share(b->world, t.before);
-    t = (struct task){b->items};
-    for (size_t shed = 0; next_task(b, &t) && t.before < mine.end;) {
-        if (t.before < mine.begin)
-            continue;
-        if (read_task(w, &t, err) ||
-            hslab_skeleton_write(b->skeleton, t.dataset, t.rows.begin, t.rows.end - t.rows.begin,
-                                 w->rows.values, err))
-            return HSLAB_FAILED;
-        if (t.before >= shed + ROUND * TURN) {
-            hslab_files_drop_pages();
-            shed = t.before;
-        }
-        hslab_report_progress(b->world, "writing", t.before - mine.begin, mine.end - mine.begin);
-    }
-    return HSLAB_OK;
-}
-
-/* Replace the values in a message, which start after its row, by their chunk. */
-static void pack_chunk(const struct writer *w, struct hslab_array *chunk, size_t bytes,
-                       size_t shuffle)
-{
-    const struct hslab_deflater *deflater = &w->deflaters[hslab_thread()];
-    void *values = (size_t *)chunk->data + 1;
-    const size_t size = hslab_deflate(deflater, values, chunk->count, bytes, shuffle);
-    memcpy(values, deflater->packed, size);
-    chunk->count = sizeof(size_t) + size;
-}
-
-/* The main thread reads on while the others compress. */
-static enum hslab_status pack_task(struct hslab_pool *pool, struct writer *w, const struct task *t,
-                                   struct hslab_error *err)
-{
-    const struct hslab_column *column = &t->item->table->chosen[t->column];
-    const size_t rows = chunk_rows(t), bytes = rows * hslab_column_bytes(column);
-    const size_t shuffle =
-        hslab_skeleton_shuffles(w->bundle->skeleton, column->type) ? column->type.size : 1;
-    if (read_task(w, t, err))
-        return HSLAB_FAILED;
-    for (size_t k = 0; k * bytes < t->bytes; k++) {
-        struct hslab_message *chunk;
-        size_t *data = hslab_alloc(pool, sizeof *data + hslab_deflate_bound(bytes), 1, err);
-        if (!data || HSLAB_NEW(pool, chunk, 1, err) ||
-            HSLAB_CHECK_POINTER(w->chunks =
-                                    hslab_grow(pool, w->chunks, w->count, sizeof(void *), err)))
-            return HSLAB_FAILED;
-        *chunk = (struct hslab_message){
-            t->dataset, 0, {data, hslab_min(t->bytes - k * bytes, bytes), HSLAB_RAW(1)}};
-        w->chunks[w->count++] = chunk;
-        *data = t->rows.begin + k * rows;
-        memcpy(data + 1, (const char *)w->rows.values + k * bytes, chunk->array.count);
-#pragma omp task if (bytes >= SMALLEST_SHARED)
-        pack_chunk(w, &chunk->array, bytes, shuffle);
-    }
-    return HSLAB_OK;
-}
-
-static int by_place(const void *a, const void *b)
-{
-    const struct hslab_message *m = a, *n = b;
-    const size_t i = m->source == n->source ? *(size_t *)m->array.data : m->source,
-                 j = m->source == n->source ? *(size_t *)n->array.data : n->source;
-    return (i > j) - (i < j);
+    return &bundle->items[task->item].table->chosen[task->column];
 }
 
 /*
- * A few turns for each rank, since columns differ in how long they take. Clears *more after the
- * last task. Collective.
+ * Turn a task into the next one, or a zeroed task into the first. Returns false if there is none,
+ * and bytes_before is then the size of the whole bundle.
  */
-static enum hslab_status pack_round(struct writer *w, struct task *t, bool *more,
-                                    struct hslab_error *err)
+static bool next_task(const struct hslab_bundle *bundle, struct task *task)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = w->bundle->world;
-    const size_t start = t->before, turns = world->size * hslab_ceil_div(ROUND, world->size);
-    struct hslab_messages out = {0}, in;
-    enum hslab_status status = HSLAB_OK;
-    w->chunks = NULL;
-    w->count = 0;
-#pragma omp parallel num_threads((int)w->threads)
-#pragma omp master
-    for (; *more && (t->before - start) / TURN < turns; *more = next_task(w->bundle, t))
-        status = status ||
-                 (t->before / TURN % world->size == world->rank && pack_task(&local, w, t, err));
-    for (size_t i = 0; !status && i < w->count; i++)
-        status = hslab_messages_add(&local, &out, *w->chunks[i], err);
-    hslab_files_drop_pages();
-    if (hslab_agree(world, status, err) || hslab_exchange(&local, &w->ranks, out, &in, err))
-        return HSLAB_FAILED;
-    if (in.count)
-        qsort(in.items, in.count, sizeof *in.items, by_place);
-    for (const struct hslab_message *m = in.items; !status && m < in.items + in.count; m++)
-        status = hslab_skeleton_put_chunk(w->bundle->skeleton, m->source, *(size_t *)m->array.data,
-                                          (size_t *)m->array.data + 1,
-                                          m->array.count - sizeof(size_t), err);
-    return hslab_agree(world, status, err);
+    task->bytes_before += task->bytes;
+    while (task->item < bundle->count) {
+        const struct hslab_bundle_item *item = &bundle->items[task->item];
+        if (task->column == item->table->chosen_count) {
+            task->item++;
+            task->column = 0;
+            continue;
+        }
+
+        const size_t width = hslab_column_bytes(task_column(bundle, task));
+        const size_t length = item->rows.end - item->rows.begin;
+        if (width == 0 || task->rows.end == length) {
+            task->column++;
+            task->dataset++;
+            task->rows.end = 0;
+            continue;
+        }
+
+        task->chunk_rows = hslab_chunk_rows(width, length);
+        const size_t chunks = hslab_ceil_div(TASK_BYTES, task->chunk_rows * width);
+        task->rows.begin = task->rows.end;
+        task->rows.end = hslab_min(task->rows.begin + chunks * task->chunk_rows, length);
+        task->bytes = (task->rows.end - task->rows.begin) * width;
+        return true;
+    }
+    return false;
 }
 
-/* Collective. */
-static enum hslab_status pack_tasks(struct writer *w, int level, struct hslab_error *err)
+struct bundle_size {
+    size_t bytes;
+    size_t largest_chunk; /* in bytes */
+};
+
+static struct bundle_size measure_bundle(const struct hslab_bundle *bundle)
 {
-    const struct hslab_bundle *b = w->bundle;
-    struct task t = {b->items};
+    struct task task = {0};
     size_t largest = 0;
-    while (next_task(b, &t))
-        largest = hslab_max(largest,
-                            chunk_rows(&t) * hslab_column_bytes(&t.item->table->chosen[t.column]));
-    const size_t total = t.before;
-    enum hslab_status status = HSLAB_NEW(w->pool, w->deflaters, w->threads, err);
-    for (size_t i = 0; !status && i < w->threads; i++)
-        status = hslab_deflater_start(w->pool, &w->deflaters[i], level, largest, err);
-    if (hslab_agree(b->world, status, err) ||
-        hslab_blocks_create(w->pool, &w->ranks, b->world, 1, err))
-        return HSLAB_FAILED;
-    t = (struct task){b->items};
-    for (bool more = next_task(b, &t); more;
-         hslab_report_progress(b->world, "compressing", t.before, total))
-        if (pack_round(w, &t, &more, err))
+    while (next_task(bundle, &task)) {
+        const size_t width = hslab_column_bytes(task_column(bundle, &task));
+        largest = hslab_max(largest, task.chunk_rows * width);
+    }
+    return (struct bundle_size){.bytes = task.bytes_before, .largest_chunk = largest};
+}
+
+static enum hslab_status read_task(const struct hslab_bundle *bundle, const struct task *task,
+                                   struct hslab_rows *rows, struct hslab_error *err)
+{
+    const struct hslab_bundle_item *item = &bundle->items[task->item];
+    return hslab_table_read(item->table, task_column(bundle, task),
+                            item->rows.begin + task->rows.begin, task->rows.end - task->rows.begin,
+                            rows, err);
+}
+
+/* For contiguous datasets: do the tasks that start in this rank's share of the bytes. */
+static enum hslab_status copy_my_tasks(const struct hslab_bundle *bundle, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_rows rows = {.pool = &local};
+    const struct hslab_range mine = hslab_my_share(bundle->world, measure_bundle(bundle).bytes);
+    size_t last_drop = 0;
+
+    struct task task = {0};
+    while (next_task(bundle, &task)) {
+        if (task.bytes_before >= mine.end)
+            break;
+        if (task.bytes_before < mine.begin)
+            continue;
+        if (read_task(bundle, &task, &rows, err) ||
+            hslab_skeleton_write(bundle->skeleton, task.dataset, task.rows.begin,
+                                 task.rows.end - task.rows.begin, rows.values, err))
             return HSLAB_FAILED;
+
+        if (task.bytes_before >= last_drop + BYTES_PER_PAGE_DROP) {
+            hslab_files_drop_pages();
+            last_drop = task.bytes_before;
+        }
+        hslab_report_progress(bundle->world, "writing", task.bytes_before - mine.begin,
+                              mine.end - mine.begin);
+    }
+    return HSLAB_OK;
+}
+
+/* Compress a message's chunk in place, on any thread. A full chunk has chunk_bytes. */
+static void compress_chunk(const struct compressor *compressor, struct hslab_message *message,
+                           size_t chunk_bytes, size_t shuffle_bytes)
+{
+    const struct hslab_deflater *deflater = &compressor->deflaters[hslab_thread()];
+    struct chunk *chunk = message->array.data;
+    const size_t bytes = message->array.count - sizeof *chunk;
+    const size_t packed = hslab_deflate(deflater, chunk->data, bytes, chunk_bytes, shuffle_bytes);
+    memcpy(chunk->data, deflater->packed, packed);
+    message->array.count = sizeof *chunk + packed;
+}
+
+/* Add a message to the round, with room for a chunk of chunk_bytes. Returns NULL on failure. */
+static struct hslab_message *add_message(struct hslab_pool *pool, struct compressor *compressor,
+                                         size_t chunk_bytes, struct hslab_error *err)
+{
+    struct hslab_message *message;
+    if (HSLAB_NEW(pool, message, 1, err))
+        return NULL;
+    const size_t room = sizeof(struct chunk) + hslab_deflate_bound(chunk_bytes);
+    message->array.type = HSLAB_RAW(1);
+    message->array.data = hslab_alloc(pool, room, 1, err);
+    if (!message->array.data)
+        return NULL;
+
+    compressor->messages =
+        hslab_grow(pool, compressor->messages, compressor->message_count, sizeof(void *), err);
+    if (!compressor->messages)
+        return NULL;
+    compressor->messages[compressor->message_count++] = message;
+    return message;
+}
+
+/* Read the next task, and hand its chunks to the other threads. This does not wait for them. */
+static enum hslab_status start_compressing(struct hslab_pool *pool, struct compressor *compressor,
+                                           struct hslab_error *err)
+{
+    const struct hslab_bundle *bundle = compressor->bundle;
+    const struct task *task = &compressor->task;
+    const struct hslab_column *column = task_column(bundle, task);
+    const size_t chunk_bytes = task->chunk_rows * hslab_column_bytes(column);
+    const size_t shuffle_bytes =
+        hslab_skeleton_shuffles(bundle->skeleton, column->type) ? column->type.size : 1;
+    if (read_task(bundle, task, &compressor->rows, err))
+        return HSLAB_FAILED;
+
+    const char *values = compressor->rows.values;
+    for (size_t k = 0; k * chunk_bytes < task->bytes; k++) {
+        struct hslab_message *message = add_message(pool, compressor, chunk_bytes, err);
+        if (!message)
+            return HSLAB_FAILED;
+
+        const size_t bytes = hslab_min(task->bytes - k * chunk_bytes, chunk_bytes);
+        struct chunk *chunk = message->array.data;
+        chunk->first_row = task->rows.begin + k * task->chunk_rows;
+        memcpy(chunk->data, values + k * chunk_bytes, bytes);
+        message->source = task->dataset;
+        message->array.count = sizeof *chunk + bytes;
+
+#pragma omp task if (chunk_bytes >= LEAST_BYTES_FOR_THREAD)
+        compress_chunk(compressor, message, chunk_bytes, shuffle_bytes);
+    }
+    return HSLAB_OK;
+}
+
+/*
+ * Start this rank's tasks in one round. The ranks take turns of TASK_BYTES, and each gets several
+ * in a round, because columns differ in how long they take to compress.
+ */
+static enum hslab_status start_round(struct hslab_pool *pool, struct compressor *compressor,
+                                     struct hslab_error *err)
+{
+    const struct hslab_world *world = compressor->bundle->world;
+    struct task *task = &compressor->task;
+    const size_t turns = world->size * hslab_ceil_div(LEAST_TURNS_PER_ROUND, world->size);
+    const size_t end = task->bytes_before + turns * TASK_BYTES;
+
+    while (compressor->has_task && task->bytes_before < end) {
+        const size_t owner = task->bytes_before / TASK_BYTES % world->size;
+        if (owner == world->rank && start_compressing(pool, compressor, err))
+            return HSLAB_FAILED;
+        compressor->has_task = next_task(compressor->bundle, task);
+    }
+    return HSLAB_OK;
+}
+
+/* The order of chunks in the file: by dataset, and then by row. */
+static int compare_chunks(const void *a, const void *b)
+{
+    const struct hslab_message *message_a = a;
+    const struct hslab_message *message_b = b;
+    if (message_a->source != message_b->source)
+        return message_a->source < message_b->source ? -1 : 1;
+
+    const struct chunk *chunk_a = message_a->array.data;
+    const struct chunk *chunk_b = message_b->array.data;
+    if (chunk_a->first_row != chunk_b->first_row)
+        return chunk_a->first_row < chunk_b->first_row ? -1 : 1;
+    return 0;
+}
+
+/* Only rank 0 receives any. */
+static enum hslab_status write_chunks(struct hslab_skeleton *skeleton,
+                                      struct hslab_messages received, struct hslab_error *err)
+{
+    if (received.count > 0)
+        qsort(received.items, received.count, sizeof *received.items, compare_chunks);
+    for (size_t i = 0; i < received.count; i++) {
+        const struct hslab_message *message = &received.items[i];
+        const struct chunk *chunk = message->array.data;
+        if (hslab_skeleton_put_chunk(skeleton, message->source, chunk->first_row, chunk->data,
+                                     message->array.count - sizeof *chunk, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Compress the tasks of one round, and have rank 0 write their chunks. Collective. */
+static enum hslab_status write_round(struct compressor *compressor, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_bundle *bundle = compressor->bundle;
+    compressor->messages = NULL;
+    compressor->message_count = 0;
+
+    /* The main thread reads while the others compress. All have finished when the region ends. */
+    enum hslab_status status = HSLAB_OK;
+#pragma omp parallel num_threads((int)compressor->thread_count)
+#pragma omp master
+    status = start_round(&local, compressor, err);
+
+    struct hslab_messages sent = {0};
+    for (size_t i = 0; i < compressor->message_count && status == HSLAB_OK; i++)
+        status = hslab_messages_add(&local, &sent, *compressor->messages[i], err);
+    hslab_files_drop_pages();
+    if (hslab_agree(bundle->world, status, err))
+        return HSLAB_FAILED;
+
+    struct hslab_messages received;
+    if (hslab_exchange(&local, &compressor->writer, sent, &received, err))
+        return HSLAB_FAILED;
+    status = write_chunks(bundle->skeleton, received, err);
+    return hslab_agree(bundle->world, status, err);
+}
+
+/* For chunked datasets. Collective. */
+static enum hslab_status compress_and_write(const struct hslab_bundle *bundle, int level,
+                                            struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct bundle_size size = measure_bundle(bundle);
+    struct compressor compressor = {
+        .bundle = bundle,
+        .rows.pool = &local,
+        .thread_count = hslab_thread_count(bundle->world),
+    };
+    enum hslab_status status =
+        HSLAB_NEW(&local, compressor.deflaters, compressor.thread_count, err);
+    for (size_t t = 0; t < compressor.thread_count && status == HSLAB_OK; t++)
+        status =
+            hslab_deflater_start(&local, &compressor.deflaters[t], level, size.largest_chunk, err);
+    if (hslab_agree(bundle->world, status, err))
+        return HSLAB_FAILED;
+    if (hslab_blocks_create(&local, &compressor.writer, bundle->world, 1, err))
+        return HSLAB_FAILED;
+
+    compressor.has_task = next_task(bundle, &compressor.task);
+    while (compressor.has_task) {
+        if (write_round(&compressor, err))
+            return HSLAB_FAILED;
+        hslab_report_progress(bundle->world, "compressing", compressor.task.bytes_before,
+                              size.bytes);
+    }
     return HSLAB_OK;
 }
 
 enum hslab_status hslab_bundle_write(const struct hslab_bundle *bundle, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_storage_style style = *hslab_skeleton_style(bundle->skeleton);
-    struct writer w = {&local, bundle, {&local}, .threads = hslab_thread_count(bundle->world)};
-    if (style.chunked)
-        return pack_tasks(&w, style.level, err) || hslab_skeleton_fill(bundle->skeleton, err);
-    return hslab_skeleton_fill(bundle->skeleton, err) ||
-           hslab_agree(bundle->world, copy_tasks(&w, err), err);
+    /* Chunks go through HDF5, so they come before the filling, which closes the HDF5 file. */
+    const struct hslab_storage_style *style = hslab_skeleton_style(bundle->skeleton);
+    if (style->chunked) {
+        if (compress_and_write(bundle, style->level, err))
+            return HSLAB_FAILED;
+        return hslab_skeleton_fill(bundle->skeleton, err);
+    }
+
+    if (hslab_skeleton_fill(bundle->skeleton, err))
+        return HSLAB_FAILED;
+    const enum hslab_status status = copy_my_tasks(bundle, err);
+    return hslab_agree(bundle->world, status, err);
 }

@@ -1,187 +1,157 @@
-/* What the main files of all layouts have, and the two layouts that keep all their data there. */
+/*
+ * The steps of writing a set, and the choice of each layout's code. The shared and sqlite layouts
+ * are here too: both just put each product's columns in the main file, at /MODULE/PRODUCT.
+ */
 #include "events/layouts/write.h"
 
-#include "par/collective.h"
+#include "events/layouts/write_companions.h"
+#include "events/layouts/write_database.h"
+#include "events/layouts/write_flat.h"
+#include "events/layouts/write_references.h"
+#include "events/layouts/write_tree.h"
 #include "pipe/scratch.h"
 
-#define DATABASE HSLAB_COMPANION_PREFIX "index.sqlite"
+#define DATABASE_NAME HSLAB_COMPANION_PREFIX "index.sqlite"
 
-static enum hslab_status put_in_sequence(struct hslab_set_writer *w, size_t p, const char *name,
-                                         int length, struct hslab_error *err)
+/* Declare a soft link, in product p's entry in the catalogue, to an object in the main file. */
+static enum hslab_status link_from_entry(struct hslab_set_writer *writer, size_t p,
+                                         const char *name, const char *target,
+                                         struct hslab_error *err)
 {
-    if (HSLAB_FORMAT(w->pool, name, err, "%.*s", length, name))
+    const char *link;
+    if (HSLAB_FORMAT(writer->pool, link, err, "%s/%s", writer->entries[p], name))
         return HSLAB_FAILED;
-    w->sequence_of[p] = HSLAB_INDEX_OF(name, w->sequences.items, w->sequences.count);
-    return w->sequence_of[p] == w->sequences.count &&
-           hslab_names_add(w->pool, &w->sequences, name, err);
+    return hslab_skeleton_link(writer->main_file.skeleton, link, NULL, target, err);
 }
 
-static enum hslab_status take_sequence(struct hslab_set_writer *w, const char *text,
-                                       struct hslab_error *err)
+/* Declare product p at /MODULE/PRODUCT. In the shared layout it has its own index there. */
+static enum hslab_status declare_in_module(struct hslab_set_writer *writer, size_t p,
+                                           struct hslab_error *err)
 {
-    const struct hslab_event_index *index = w->index;
-    const char *equals = strchr(text, '=');
-    struct hslab_names names = {0};
-    if (!equals || equals == text || !equals[1])
-        return hslab_misuse(err, "--sequence needs NAME=PRODUCT,..., not '%s'", text);
-    if (hslab_names_split(w->pool, &names, equals + 1, ',', err))
+    struct hslab_indexed_product *indexed = &writer->index->products[p];
+    const char *name = indexed->product->name;
+    const char *escaped_name = hslab_base_name(writer->entries[p]);
+    const char *group;
+    if (HSLAB_FORMAT(writer->pool, group, err, "/%.*s/%s", hslab_module_length(name), name,
+                     escaped_name))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < names.count; i++) {
-        size_t p = 0;
-        while (p < index->count && strcmp(index->products[p].product->name, names.items[i]) != 0)
-            p++;
-        if (p == index->count)
-            return hslab_fail_unknown(err, "--sequence", "product", names.items[i],
-                                      index->events->products, index->events->product_count);
-        if (w->sequence_of[p] != SIZE_MAX)
-            return hslab_misuse(err, "--sequence: %s is named twice", names.items[i]);
-        if (put_in_sequence(w, p, text, (int)(equals - text), err))
+
+    if (writer->params->layout == HSLAB_SHARED) {
+        const char *extents;
+        if (HSLAB_FORMAT(writer->pool, extents, err, "%s/" HSLAB_INDEX_GROUP "/extents", group) ||
+            hslab_declare_with_references(&writer->main_file, group, indexed,
+                                          HSLAB_EXTENTS_IN_DATASETS, err) ||
+            link_from_entry(writer, p, "extents", extents, err))
+            return HSLAB_FAILED;
+    } else if (hslab_bundle_add(&writer->main_file, group, &indexed->rows, err)) {
+        return HSLAB_FAILED;
+    }
+    return link_from_entry(writer, p, HSLAB_COMPANION_PREFIX "0", group, err);
+}
+
+static enum hslab_status declare_modules(struct hslab_set_writer *writer, struct hslab_error *err)
+{
+    for (size_t p = 0; p < writer->index->product_count; p++) {
+        if (declare_in_module(writer, p, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status assign_sequences(struct hslab_set_writer *w, struct hslab_error *err)
+/* The sqlite layout has the name of the process as a dataset too. Only rank 0 calls this. */
+static enum hslab_status write_process_dataset(const struct hslab_set_writer *writer,
+                                               struct hslab_error *err)
 {
-    const size_t count = w->index->count;
-    if (HSLAB_NEW(w->pool, w->sequence_of, count, err))
-        return HSLAB_FAILED;
-    memset(w->sequence_of, 0xff, count * sizeof *w->sequence_of);
-    for (size_t i = 0; i < w->params->sequences.count; i++)
-        if (take_sequence(w, w->params->sequences.items[i], err))
-            return HSLAB_FAILED;
-    for (size_t p = 0; p < count; p++) {
-        const char *name = w->index->products[p].product->name;
-        if (w->sequence_of[p] == SIZE_MAX &&
-            put_in_sequence(w, p, name, hslab_module_length(name), err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
+    const hid_t file = hslab_skeleton_file(writer->main_file.skeleton);
+    const bool taken_by_module = H5Lexists(file, "process", H5P_DEFAULT) > 0;
+    const char *path = taken_by_module ? HSLAB_INDEX_GROUP "/process" : "process";
 
-/* A process that is not named is that of the first source with one. */
-static enum hslab_status declare_root(struct hslab_set_writer *w, const char **process,
-                                      struct hslab_error *err)
-{
-    const struct hslab_events *events = w->index->events;
-    const struct hslab_layout_params *params = w->params;
-    hid_t id;
-    if (hslab_output_begin(w->out, HSLAB_EVENTS, hslab_layout_names[params->layout], err))
-        return HSLAB_FAILED;
-    struct hslab_skeleton *s = w->main.skeleton = w->out->skeleton;
-    *hslab_skeleton_style(s) =
-        (struct hslab_storage_style){params->level || params->layout == HSLAB_SQLITE,
-                                     (int)params->level, params->layout == HSLAB_SHARED};
-    for (size_t i = 0; !*process && i < events->source_count; i++)
-        if (hslab_file_hdf5(events->sources[i].file, &id, err) ||
-            hslab_h5_text(w->pool, process, id, "/", "process", events->given[i].name, err))
-            return HSLAB_FAILED;
-    *process = *process ? *process : "hslab";
-    if (hslab_skeleton_text(s, "/", "process", *process, err) ||
-        hslab_skeleton_text(s, "/", "hslab_keys", events->key_list, err) ||
-        hslab_skeleton_attribute(s, "/", "hslab_events", HSLAB_I64, 0, &w->index->keys.rows, err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; i < events->source_count; i++)
-        if (hslab_skeleton_inherit(s, "/", (struct hslab_origin){events->sources[i].file, "/"},
-                                   err))
-            return HSLAB_FAILED;
-    return HSLAB_OK;
-}
-
-static enum hslab_status declare_catalogue(struct hslab_set_writer *w, struct hslab_error *err)
-{
-    struct hslab_event_index *index = w->index;
-    struct hslab_skeleton *s = w->main.skeleton;
-    const enum hslab_layout layout = w->params->layout;
-    const bool has_extents =
-        layout == HSLAB_TREE || layout == HSLAB_MASTER || layout == HSLAB_SHARDED;
-    if (hslab_bundle_add(&w->main, "/" HSLAB_INDEX, &index->keys,
-                         (struct hslab_range){0, index->keys.rows}, err) ||
-        hslab_skeleton_group(s, HSLAB_ENTRIES, err) ||
-        HSLAB_NEW(w->pool, w->entries, index->count, err))
-        return HSLAB_FAILED;
-    for (size_t p = 0; p < index->count; p++) {
-        struct hslab_indexed *product = &index->products[p];
-        if (HSLAB_CHECK_POINTER(w->entries[p] = hslab_h5_member_path(
-                                    w->pool, HSLAB_ENTRIES, product->product->name, err)) ||
-            hslab_skeleton_group(s, w->entries[p], err) ||
-            hslab_skeleton_attribute(s, w->entries[p], "rows", HSLAB_I64, 0, &product->rows.rows,
-                                     err) ||
-            hslab_skeleton_text(s, w->entries[p], "sequence", w->sequences.items[w->sequence_of[p]],
-                                err) ||
-            (has_extents && hslab_bundle_add(&w->main, w->entries[p], &product->extents,
-                                             (struct hslab_range){0, product->extents.rows}, err)))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
-/* Each product is /MODULE/PRODUCT. In the shared layout it has its own index. */
-static enum hslab_status declare_modules(struct hslab_set_writer *w, struct hslab_error *err)
-{
-    const bool shared = w->params->layout == HSLAB_SHARED;
-    for (size_t p = 0; p < w->index->count; p++) {
-        struct hslab_indexed *product = &w->index->products[p];
-        const char *name = product->product->name, *group, *link, *extents, *target;
-        if (HSLAB_FORMAT(w->pool, group, err, "/%.*s/%s", hslab_module_length(name), name,
-                         hslab_base_name(w->entries[p])) ||
-            HSLAB_FORMAT(w->pool, link, err, "%s/" HSLAB_COMPANION_PREFIX "0", w->entries[p]) ||
-            HSLAB_FORMAT(w->pool, extents, err, "%s/extents", w->entries[p]) ||
-            HSLAB_FORMAT(w->pool, target, err, "%s/" HSLAB_INDEX "/extents", group) ||
-            (shared ? hslab_bundle_indexed(&w->main, group, product, false, err) ||
-                          hslab_skeleton_link(w->main.skeleton, extents, NULL, target, err)
-                    : hslab_bundle_add(&w->main, group, &product->rows,
-                                       (struct hslab_range){0, product->rows.rows}, err)) ||
-            hslab_skeleton_link(w->main.skeleton, link, NULL, group, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
-static enum hslab_status add_database(struct hslab_set_writer *w, const char *process,
-                                      struct hslab_error *err)
-{
-    const hid_t file = hslab_skeleton_file(w->main.skeleton);
-    const char *path, *name;
-    if (file < 0)
-        return HSLAB_OK;
-    HSLAB_H5 type = hslab_h5_type(HSLAB_RAW(hslab_max(strlen(process), 1)));
+    HSLAB_H5 type = hslab_h5_type(HSLAB_RAW(hslab_max(strlen(writer->process), 1)));
     HSLAB_H5 space = H5Screate(H5S_SCALAR);
     HSLAB_H5 creation = hslab_h5_creation_properties(H5P_DATASET_CREATE);
-    HSLAB_H5 dataset = H5Dcreate2(
-        file, H5Lexists(file, "process", H5P_DEFAULT) > 0 ? HSLAB_INDEX "/process" : "process",
-        type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
-    if (H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, process) < 0)
-        return hslab_fail_h5(err, w->out->name, "/process");
-    return HSLAB_FORMAT(w->pool, path, err, "%s/" DATABASE, w->out->companions) ||
-           HSLAB_FORMAT(w->pool, name, err, "%s/" DATABASE, hslab_base_name(w->out->companions)) ||
-           hslab_skeleton_text(w->main.skeleton, "/", "hslab_database", name, err) ||
-           hslab_database_write(path, w->index, w->out->sync, err);
+    HSLAB_H5 dataset = H5Dcreate2(file, path, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    if (H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, writer->process) < 0)
+        return hslab_fail_h5(err, writer->out->name, "/process");
+    return HSLAB_OK;
 }
 
-enum hslab_status hslab_write_events(struct hslab_output *out, struct hslab_event_index *index,
-                                     const struct hslab_layout_params *params,
+static enum hslab_status declare_sqlite(struct hslab_set_writer *writer, struct hslab_error *err)
+{
+    const struct hslab_output *out = writer->out;
+    if (declare_modules(writer, err))
+        return HSLAB_FAILED;
+    if (out->world->rank != 0)
+        return HSLAB_OK;
+    if (write_process_dataset(writer, err))
+        return HSLAB_FAILED;
+
+    const char *path;
+    const char *relative_path;
+    if (HSLAB_FORMAT(writer->pool, path, err, "%s/" DATABASE_NAME, out->companions) ||
+        HSLAB_FORMAT(writer->pool, relative_path, err, "%s/" DATABASE_NAME,
+                     hslab_base_name(out->companions)))
+        return HSLAB_FAILED;
+    return hslab_skeleton_text(out->skeleton, "/", "hslab_database", relative_path, err) ||
+           hslab_write_event_database(path, writer->index, out->sync, err);
+}
+
+/* Declare the rest of the main file, and write any other files. Collective. */
+static enum hslab_status write_layout(struct hslab_set_writer *writer, struct hslab_error *err)
+{
+    enum hslab_status status;
+    switch (writer->params->layout) {
+    case HSLAB_TREE:
+        status = hslab_write_tree(writer, err);
+        break;
+    case HSLAB_SQLITE:
+        status = declare_sqlite(writer, err);
+        break;
+    case HSLAB_SHARED:
+        status = declare_modules(writer, err);
+        break;
+    case HSLAB_FLAT:
+        status = hslab_declare_flat(writer, err);
+        break;
+    default:
+        return hslab_write_companions(writer, err);
+    }
+    return hslab_agree(writer->out->world, status, err);
+}
+
+static bool is_one_file(enum hslab_layout layout)
+{
+    return layout == HSLAB_TREE || layout == HSLAB_SHARED || layout == HSLAB_FLAT;
+}
+
+enum hslab_status hslab_write_events(struct hslab_output *out, const struct hslab_event_set *set,
                                      struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = out->world;
-    const enum hslab_layout layout = params->layout;
-    const bool alone = layout == HSLAB_TREE || layout == HSLAB_SHARED || layout == HSLAB_FLAT;
-    struct hslab_set_writer w = {&local, out, index, params, {&local, world}};
-    const char *process = params->process;
-    if ((!alone && hslab_output_add_companions(out, err)) ||
-        hslab_agree(world,
-                    assign_sequences(&w, err) || declare_root(&w, &process, err) ||
-                        (layout != HSLAB_FLAT && declare_catalogue(&w, err)),
-                    err))
+    if (!is_one_file(set->params.layout)) {
+        if (hslab_output_add_companions(out, err))
+            return HSLAB_FAILED;
+    }
+
+    struct hslab_set_writer writer = {
+        .pool = &local,
+        .out = out,
+        .index = set->index,
+        .params = &set->params,
+    };
+    const enum hslab_status status = hslab_set_writer_start(&writer, err);
+    if (hslab_agree(out->world, status, err))
         return HSLAB_FAILED;
-    if (layout == HSLAB_SHARED || layout == HSLAB_SQLITE)
-        return hslab_agree(world,
-                           declare_modules(&w, err) || (!alone && add_database(&w, process, err)),
-                           err) ||
-               hslab_bundle_write(&w.main, err);
-    return (layout == HSLAB_TREE   ? hslab_write_tree
-            : layout == HSLAB_FLAT ? hslab_write_flat
-                                   : hslab_write_companions)(&w, err) ||
-           hslab_bundle_write(&w.main, err);
+    if (write_layout(&writer, err))
+        return HSLAB_FAILED;
+    return hslab_bundle_write(&writer.main_file, err);
+}
+
+static enum hslab_status write_result(struct hslab_output *out, void *set, struct hslab_error *err)
+{
+    return hslab_write_events(out, set, err);
+}
+
+struct hslab_result hslab_events_result(struct hslab_event_set *set)
+{
+    return (struct hslab_result){.write = write_result, .data = set};
 }

@@ -1,186 +1,301 @@
-/*
- * The layouts whose data is in companions: per-product, per-sequence, master and sharded. Products
- * are laid end to end, sequence by sequence, and these differ in where that is cut into files and
- * in where the extents are.
- */
-#include "events/layouts/write.h"
+#include "events/layouts/write_companions.h"
 
+#include "events/layouts/write_references.h"
 #include "par/collective.h"
 #include "pipe/scratch.h"
 
+/* The point at which a file starts. A product's place is its position in plan->order. */
 struct cut {
-    size_t place, row; /* in the order of products, and in that product */
+    size_t place;
+    size_t row; /* in the product at that place */
 };
 
 struct plan {
-    struct hslab_set_writer *w;
-    size_t *order;
-    struct cut *cuts; /* where each file starts, then the end */
-    size_t files;
-    bool indexed; /* the files have their own extents */
+    struct hslab_set_writer *writer;
+    size_t *order;    /* the numbers of the products, sequence by sequence */
+    struct cut *cuts; /* one for each file, and then one for the end */
+    size_t file_count;
+    bool has_references; /* each product has its own index, in its file */
 };
 
-static size_t row_bytes(const struct hslab_indexed *product)
+static struct hslab_indexed_product *product_at(const struct plan *plan, size_t place)
 {
-    return hslab_row_bytes(product->rows.columns, product->rows.column_count);
+    return &plan->writer->index->products[plan->order[place]];
 }
 
-/* Give the shards equal bytes, as nearly as whole events allow. */
+static size_t row_bytes(const struct hslab_indexed_product *indexed)
+{
+    return hslab_row_bytes(indexed->rows.columns, indexed->rows.column_count);
+}
+
+/* Find the boundary between a product's extents that is nearest to one of its bytes. */
+static enum hslab_status find_nearest_boundary(const struct hslab_indexed_product *indexed,
+                                               size_t byte, size_t *boundary,
+                                               struct hslab_error *err)
+{
+    const size_t row = byte / hslab_max(row_bytes(indexed), 1);
+    struct hslab_extent_cursor cursor = {.indexed = indexed};
+    struct hslab_extent extent;
+    if (hslab_extent_seek(&cursor, row, err) || hslab_extent_next(&cursor, &extent, err))
+        return HSLAB_FAILED;
+
+    const bool begin_is_nearer = row - extent.rows.begin <= extent.rows.end - row;
+    *boundary = begin_is_nearer ? extent.rows.begin : extent.rows.end;
+    return HSLAB_OK;
+}
+
+/* Give the files equal numbers of bytes, as nearly as whole events allow. */
 static enum hslab_status cut_evenly(struct plan *plan, struct hslab_error *err)
 {
-    const struct hslab_event_index *index = plan->w->index;
-    size_t *starts;
-    if (HSLAB_NEW(plan->w->pool, starts, index->count + 1, err))
+    const size_t count = plan->writer->index->product_count;
+    size_t *starts; /* the bytes before each place */
+    if (HSLAB_NEW(plan->writer->pool, starts, count + 1, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < index->count; i++)
-        starts[i + 1] = starts[i] + index->products[plan->order[i]].rows.rows *
-                                        row_bytes(&index->products[plan->order[i]]);
-    for (size_t k = 1; k <= plan->files; k++) {
-        const size_t byte = hslab_share(starts[index->count], k, plan->files).begin,
-                     place = hslab_find_interval(starts, index->count + 1, byte);
-        struct hslab_extent found;
-        plan->cuts[k].place = place;
-        if (place == index->count)
-            continue;
-        struct hslab_extent_cursor cursor = {&index->products[plan->order[place]]};
-        const size_t row = (byte - starts[place]) / hslab_max(row_bytes(cursor.of), 1);
-        if (hslab_extent_seek(&cursor, row, err) || hslab_extent_next(&cursor, &found, err))
+    for (size_t place = 0; place < count; place++) {
+        const struct hslab_indexed_product *indexed = product_at(plan, place);
+        starts[place + 1] = starts[place] + indexed->rows.rows * row_bytes(indexed);
+    }
+
+    for (size_t file = 1; file <= plan->file_count; file++) {
+        const size_t byte = hslab_share(starts[count], file, plan->file_count).begin;
+        struct cut *cut = &plan->cuts[file];
+        cut->place = hslab_find_interval(starts, count + 1, byte);
+        if (cut->place == count)
+            continue; /* the very end */
+        if (find_nearest_boundary(product_at(plan, cut->place), byte - starts[cut->place],
+                                  &cut->row, err))
             return HSLAB_FAILED;
-        plan->cuts[k].row =
-            row - found.rows.begin <= found.rows.end - row ? found.rows.begin : found.rows.end;
     }
     return HSLAB_OK;
 }
 
+static size_t count_files(const struct hslab_set_writer *writer)
+{
+    if (writer->params->layout == HSLAB_SHARDED)
+        return writer->params->shards;
+    if (writer->params->layout == HSLAB_PER_PRODUCT)
+        return writer->index->product_count;
+    return writer->sequences.count;
+}
+
 static enum hslab_status make_plan(struct plan *plan, struct hslab_error *err)
 {
-    const struct hslab_set_writer *w = plan->w;
-    const enum hslab_layout layout = w->params->layout;
-    const size_t count = w->index->count;
-    plan->indexed = layout == HSLAB_PER_PRODUCT || layout == HSLAB_PER_SEQUENCE;
-    plan->files = layout == HSLAB_SHARDED       ? w->params->writers
-                  : layout == HSLAB_PER_PRODUCT ? count
-                                                : w->sequences.count;
-    if (HSLAB_NEW(w->pool, plan->order, count, err) ||
-        HSLAB_NEW(w->pool, plan->cuts, plan->files + 1, err))
+    const struct hslab_set_writer *writer = plan->writer;
+    const enum hslab_layout layout = writer->params->layout;
+    const size_t count = writer->index->product_count;
+    plan->has_references = layout == HSLAB_PER_PRODUCT || layout == HSLAB_PER_SEQUENCE;
+    plan->file_count = count_files(writer);
+    if (HSLAB_NEW(writer->pool, plan->order, count, err) ||
+        HSLAB_NEW(writer->pool, plan->cuts, plan->file_count + 1, err))
         return HSLAB_FAILED;
-    for (size_t s = 0, place = 0; s < w->sequences.count; s++)
-        for (size_t p = 0; p < count; p++)
-            if (w->sequence_of[p] == s) {
-                plan->order[place++] = p;
-                if (layout != HSLAB_SHARDED)
-                    plan->cuts[layout == HSLAB_PER_PRODUCT ? place : s + 1].place = place;
-            }
-    return layout == HSLAB_SHARDED && cut_evenly(plan, err);
-}
 
-/* Whether a file holds part of a product, and which rows. An empty product is in exactly one. */
-static bool holds(const struct plan *plan, size_t file, size_t place, struct hslab_range *rows)
-{
-    const struct cut from = plan->cuts[file], to = plan->cuts[file + 1];
-    const size_t total =
-        place < plan->w->index->count ? plan->w->index->products[plan->order[place]].rows.rows : 0;
-    *rows = (struct hslab_range){from.place == place ? from.row : 0,
-                                 to.place == place ? to.row : total};
-    return rows->begin < rows->end || (!total && place < to.place);
-}
+    size_t placed = 0;
+    for (size_t s = 0; s < writer->sequences.count; s++) {
+        for (size_t p = 0; p < count; p++) {
+            if (writer->sequence_of[p] == s)
+                plan->order[placed++] = p;
+        }
+    }
 
-static enum hslab_status link_part(const struct plan *plan, size_t file, size_t p,
-                                   struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_set_writer *w = plan->w;
-    struct hslab_skeleton *s = w->main.skeleton;
-    const char *sequence = hslab_h5_escape(&local, w->sequences.items[w->sequence_of[p]], err),
-               *name, *target, *link;
-    if (!sequence ||
-        HSLAB_FORMAT(&local, name, err, "%s/" HSLAB_COMPANION_PREFIX "%zu.h5",
-                     hslab_base_name(w->out->companions), file) ||
-        HSLAB_FORMAT(&local, target, err, "/%s", w->index->products[p].product->name) ||
-        HSLAB_FORMAT(&local, link, err, "%s/" HSLAB_COMPANION_PREFIX "%zu", w->entries[p], file) ||
-        hslab_skeleton_link(s, link, name, target, err))
-        return HSLAB_FAILED;
-    if (plan->indexed)
-        return HSLAB_FORMAT(&local, link, err, "%s/extents", w->entries[p]) ||
-               HSLAB_FORMAT(&local, target, err, "%s/" HSLAB_INDEX "%s", target,
-                            w->params->extents == HSLAB_ATTRIBUTES ? "" : "/extents") ||
-               hslab_skeleton_link(s, link, name, target, err);
-    return HSLAB_FORMAT(&local, link, err, "/%s/%s", sequence, hslab_base_name(w->entries[p])) ||
-           (w->params->layout == HSLAB_SHARDED &&
-            HSLAB_FORMAT(&local, link, err, "%s/" HSLAB_COMPANION_PREFIX "%zu", link, file)) ||
-           hslab_skeleton_link(s, link, name, target, err);
-}
-
-static enum hslab_status link_parts(const struct plan *plan, struct hslab_error *err)
-{
-    struct hslab_range rows;
-    for (size_t file = 0; file < plan->files; file++)
-        for (size_t place = plan->cuts[file].place; place <= plan->cuts[file + 1].place; place++)
-            if (holds(plan, file, place, &rows) && link_part(plan, file, plan->order[place], err))
-                return HSLAB_FAILED;
+    if (layout == HSLAB_SHARDED)
+        return cut_evenly(plan, err);
+    for (size_t place = 0; place < count; place++) {
+        const size_t sequence = writer->sequence_of[plan->order[place]];
+        const size_t file = layout == HSLAB_PER_PRODUCT ? place : sequence;
+        plan->cuts[file + 1].place = place + 1; /* the file ends after its last product */
+    }
     return HSLAB_OK;
 }
 
-static enum hslab_status declare_file(const struct plan *plan, struct hslab_bundle *bundle,
-                                      size_t file, struct hslab_error *err)
+/*
+ * Whether a file holds any of the product at a place between the file's cuts, and which rows. A
+ * product with no rows is held by exactly one file.
+ */
+static bool file_holds(const struct plan *plan, size_t file, size_t place, struct hslab_range *rows)
 {
-    const struct hslab_set_writer *w = plan->w;
-    const struct hslab_manifest inside = {
-        .kind = HSLAB_EVENTS, .format = "shard", .history = w->out->manifest.history};
-    const char *path, *text;
+    if (place == plan->writer->index->product_count)
+        return false;
+    const struct cut start = plan->cuts[file];
+    const struct cut end = plan->cuts[file + 1];
+    const size_t length = product_at(plan, place)->rows.rows;
+    rows->begin = place == start.place ? start.row : 0;
+    rows->end = place == end.place ? end.row : length;
+    if (length == 0)
+        return place < end.place;
+    return rows->begin < rows->end;
+}
+
+/* A product's group in a companion. */
+struct link_target {
+    const char *file; /* relative to the main file's directory */
+    const char *group;
+};
+
+/* Link product p's entry in the catalogue to the extents that lie beside the product. */
+static enum hslab_status link_extents(struct hslab_pool *pool,
+                                      const struct hslab_set_writer *writer, size_t p,
+                                      struct link_target target, struct hslab_error *err)
+{
+    const bool in_attributes = writer->params->extents == HSLAB_EXTENTS_IN_ATTRIBUTES;
+    const char *object = in_attributes ? HSLAB_INDEX_GROUP : HSLAB_INDEX_GROUP "/extents";
+    const char *link;
+    const char *path;
+    if (HSLAB_FORMAT(pool, link, err, "%s/extents", writer->entries[p]) ||
+        HSLAB_FORMAT(pool, path, err, "%s/%s", target.group, object))
+        return HSLAB_FAILED;
+    return hslab_skeleton_link(writer->main_file.skeleton, link, target.file, path, err);
+}
+
+/* For people who browse the main file: link /SEQUENCE/PRODUCT, or a shard in it, to the data. */
+static enum hslab_status link_from_sequence(struct hslab_pool *pool,
+                                            const struct hslab_set_writer *writer, size_t p,
+                                            size_t file, struct link_target target,
+                                            struct hslab_error *err)
+{
+    const char *sequence = hslab_h5_escape(pool, hslab_sequence_name(writer, p), err);
+    if (!sequence)
+        return HSLAB_FAILED;
+    const char *link;
+    if (HSLAB_FORMAT(pool, link, err, "/%s/%s", sequence, hslab_base_name(writer->entries[p])))
+        return HSLAB_FAILED;
+    if (writer->params->layout == HSLAB_SHARDED) {
+        if (HSLAB_FORMAT(pool, link, err, "%s/" HSLAB_COMPANION_PREFIX "%zu", link, file))
+            return HSLAB_FAILED;
+    }
+    return hslab_skeleton_link(writer->main_file.skeleton, link, target.file, target.group, err);
+}
+
+/* Declare the main file's links to what one companion holds of product p. */
+static enum hslab_status link_product(const struct plan *plan, size_t file, size_t p,
+                                      struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_set_writer *writer = plan->writer;
+    struct link_target target;
+    if (HSLAB_FORMAT(&local, target.file, err, "%s/" HSLAB_COMPANION_PREFIX "%zu.h5",
+                     hslab_base_name(writer->out->companions), file) ||
+        HSLAB_FORMAT(&local, target.group, err, "/%s", writer->index->products[p].product->name))
+        return HSLAB_FAILED;
+
+    const char *link;
+    if (HSLAB_FORMAT(&local, link, err, "%s/" HSLAB_COMPANION_PREFIX "%zu", writer->entries[p],
+                     file) ||
+        hslab_skeleton_link(writer->main_file.skeleton, link, target.file, target.group, err))
+        return HSLAB_FAILED;
+
+    if (plan->has_references)
+        return link_extents(&local, writer, p, target, err);
+    return link_from_sequence(&local, writer, p, file, target, err);
+}
+
+static enum hslab_status link_companions(const struct plan *plan, struct hslab_error *err)
+{
+    for (size_t file = 0; file < plan->file_count; file++) {
+        for (size_t place = plan->cuts[file].place; place <= plan->cuts[file + 1].place; place++) {
+            struct hslab_range rows;
+            if (!file_holds(plan, file, place, &rows))
+                continue;
+            if (link_product(plan, file, plan->order[place], err))
+                return HSLAB_FAILED;
+        }
+    }
+    return HSLAB_OK;
+}
+
+/* Give a bundle its skeleton: a companion with a manifest, stored in the main file's style. */
+static enum hslab_status create_companion(const struct hslab_set_writer *writer,
+                                          struct hslab_bundle *bundle, size_t file,
+                                          struct hslab_error *err)
+{
+    const char *path;
     if (HSLAB_FORMAT(bundle->pool, path, err, "%s/" HSLAB_COMPANION_PREFIX "%zu.h5",
-                     w->out->companions, file) ||
-        hslab_skeleton_create(bundle->pool, &bundle->skeleton, bundle->world, path, path, err) ||
-        hslab_manifest_text(bundle->pool, &text, &inside, err) ||
+                     writer->out->companions, file) ||
+        hslab_skeleton_create(bundle->pool, &bundle->skeleton, bundle->world, path, path, err))
+        return HSLAB_FAILED;
+
+    const struct hslab_manifest manifest = {
+        .kind = HSLAB_EVENTS,
+        .format = "shard",
+        .history = writer->out->manifest.history,
+    };
+    const char *text;
+    if (hslab_manifest_text(bundle->pool, &text, &manifest, err) ||
         hslab_skeleton_text(bundle->skeleton, "/", "hslab", text, err))
         return HSLAB_FAILED;
-    *hslab_skeleton_style(bundle->skeleton) = *hslab_skeleton_style(w->main.skeleton);
+
+    *hslab_skeleton_style(bundle->skeleton) = *hslab_skeleton_style(writer->main_file.skeleton);
+    return HSLAB_OK;
+}
+
+static enum hslab_status declare_products(const struct plan *plan, struct hslab_bundle *bundle,
+                                          size_t file, struct hslab_error *err)
+{
     for (size_t place = plan->cuts[file].place; place <= plan->cuts[file + 1].place; place++) {
         struct hslab_range rows;
-        if (!holds(plan, file, place, &rows))
+        if (!file_holds(plan, file, place, &rows))
             continue;
-        struct hslab_indexed *product = &w->index->products[plan->order[place]];
-        if (HSLAB_FORMAT(bundle->pool, path, err, "/%s", product->product->name) ||
-            (plan->indexed ? hslab_bundle_indexed(bundle, path, product,
-                                                  w->params->extents == HSLAB_ATTRIBUTES, err)
-                           : hslab_bundle_add(bundle, path, &product->rows, rows, err)))
+        struct hslab_indexed_product *indexed = product_at(plan, place);
+        const char *group;
+        if (HSLAB_FORMAT(bundle->pool, group, err, "/%s", indexed->product->name))
+            return HSLAB_FAILED;
+
+        enum hslab_status status;
+        if (plan->has_references)
+            status = hslab_declare_with_references(bundle, group, indexed,
+                                                   plan->writer->params->extents, err);
+        else
+            status = hslab_bundle_add_rows(bundle, group, &indexed->rows, rows, err);
+        if (status)
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
 /* Collective over the gang. */
-static enum hslab_status write_file(const struct plan *plan, const struct hslab_world *gang,
-                                    size_t file, struct hslab_error *err)
+static enum hslab_status write_companion(const struct plan *plan, const struct hslab_world *gang,
+                                         size_t file, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_bundle bundle = {&local, gang};
-    return hslab_agree(gang, declare_file(plan, &bundle, file, err), err) ||
-           hslab_bundle_write(&bundle, err) ||
-           hslab_skeleton_close(bundle.skeleton, plan->w->out->sync, err);
+    struct hslab_bundle bundle = {.pool = &local, .world = gang};
+    const enum hslab_status status = create_companion(plan->writer, &bundle, file, err) ||
+                                     declare_products(plan, &bundle, file, err);
+    if (hslab_agree(gang, status, err))
+        return HSLAB_FAILED;
+    if (hslab_bundle_write(&bundle, err))
+        return HSLAB_FAILED;
+    return hslab_skeleton_close(bundle.skeleton, plan->writer->out->sync, err);
 }
 
 /*
- * Shards are of one size, so gangs take them side by side. Other files can be of any size, so all
- * the ranks feed each in turn.
+ * A gang is a group of ranks that write a file together. Shards are equal in size, so equal gangs
+ * can write them side by side. Other files can have any size, so all the ranks write each in turn.
  */
-enum hslab_status hslab_write_companions(struct hslab_set_writer *w, struct hslab_error *err)
+static size_t count_gangs(const struct plan *plan, size_t ranks)
+{
+    if (plan->writer->params->layout != HSLAB_SHARDED)
+        return 1;
+    size_t gangs = hslab_min(ranks, plan->file_count);
+    while (gangs > 1 && (plan->file_count % gangs != 0 || ranks % gangs != 0))
+        gangs--;
+    return gangs;
+}
+
+enum hslab_status hslab_write_companions(struct hslab_set_writer *writer, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = w->out->world;
-    struct plan plan = {w};
+    const struct hslab_world *world = writer->out->world;
+    struct plan plan = {.writer = writer};
+    enum hslab_status status = make_plan(&plan, err) || link_companions(&plan, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    const size_t gangs = count_gangs(&plan, world->size);
     struct hslab_world gang;
-    size_t gangs =
-               w->params->layout == HSLAB_SHARDED ? hslab_min(world->size, w->params->writers) : 1,
-           file;
-    if (hslab_agree(world, make_plan(&plan, err) || link_parts(&plan, err), err))
+    size_t my_gang;
+    if (hslab_world_split(&local, world, gangs, &gang, &my_gang, err))
         return HSLAB_FAILED;
-    while (gangs > 1 && (plan.files % gangs || world->size % gangs))
-        gangs--;
-    if (hslab_world_split(&local, world, gangs, &gang, &file, err))
-        return HSLAB_FAILED;
-    enum hslab_status status = HSLAB_OK;
-    for (; !status && file < plan.files; file += gangs)
-        status = write_file(&plan, &gang, file, err);
+
+    for (size_t file = my_gang; file < plan.file_count && status == HSLAB_OK; file += gangs)
+        status = write_companion(&plan, &gang, file, err);
     return hslab_agree(world, status, err);
 }

@@ -1,178 +1,213 @@
-/* Reading the catalogue that the main file of every layout but flat has. */
+#include "events/readers/catalogue.h"
+
 #include <limits.h>
 #include <stdlib.h>
 
-#include "events/layouts/write.h"
+#include "events/readers/database.h"
+#include "events/readers/extents.h"
+#include "events/readers/tree.h"
 #include "pipe/scratch.h"
+#include "table/hdf5/groups.h"
 
-#define BATCH ((size_t)4096)
+struct catalogue {
+    struct hslab_events *events;
+    struct hslab_event_source *source;
+    enum hslab_layout layout;
+};
 
-/* Companions lie beside the main file itself, not beside a symbolic link to it. */
-static enum hslab_status open_companion(struct hslab_events *events,
-                                        struct hslab_event_source *source, const char *name,
+static enum hslab_status add_companion(const struct catalogue *catalogue, const char *name,
+                                       struct hslab_error *err)
+{
+    struct hslab_pool *pool = catalogue->events->pool;
+    struct hslab_event_source *source = catalogue->source;
+
+    /* Companions lie beside the main file itself, and not beside a symbolic link to it. */
+    char resolved[PATH_MAX];
+    const char *main_path = realpath(source->file->name, resolved);
+    if (!main_path)
+        main_path = source->file->name;
+    const char *path = hslab_sibling_path(pool, main_path, name, err);
+    if (!path)
+        return HSLAB_FAILED;
+
+    if (HSLAB_GROW(pool, source->companions, source->companion_count, err))
+        return HSLAB_FAILED;
+    struct hslab_companion *companion = &source->companions[source->companion_count];
+    if (HSLAB_FORMAT(pool, companion->name, err, "%s", name) ||
+        hslab_file_open(pool, &companion->file, path, err) ||
+        hslab_names_add(pool, &catalogue->events->companion_paths, path, err))
+        return HSLAB_FAILED;
+    source->companion_count++;
+    return HSLAB_OK;
+}
+
+/* Give the companion with a relative name, opening it unless it is open already. */
+static enum hslab_status open_companion(const struct catalogue *catalogue, const char *name,
                                         struct hslab_file **file, struct hslab_error *err)
 {
-    const size_t known = HSLAB_INDEX_OF(name, source->companions, source->companion_count);
-    char real[PATH_MAX];
-    if (known == source->companion_count) {
-        const char *path = realpath(source->file->name, real) ? real : source->file->name;
-        if (HSLAB_CHECK_POINTER(path = hslab_sibling_path(events->pool, path, name, err)) ||
-            HSLAB_GROW(events->pool, source->companions, known, err) ||
-            HSLAB_FORMAT(events->pool, source->companions[known].name, err, "%s", name) ||
-            hslab_file_open(events->pool, &source->companions[known].file, path, err) ||
-            hslab_names_add(events->pool, &events->files, path, err))
-            return HSLAB_FAILED;
-        source->companion_count++;
-    }
-    *file = source->companions[known].file;
+    const struct hslab_event_source *source = catalogue->source;
+    const size_t i = HSLAB_INDEX_OF(name, source->companions, source->companion_count);
+    if (i == source->companion_count && add_companion(catalogue, name, err))
+        return HSLAB_FAILED;
+    *file = source->companions[i].file;
     return HSLAB_OK;
 }
 
 /*
- * hslab follows links itself: HDF5 would search other directories, and not say which file it
- * missed.
+ * Find the file and the path that a link in the main file leads to. External links are not left to
+ * HDF5, which would search other directories, and would not say which file it missed.
  */
-static enum hslab_status follow_link(struct hslab_events *events, struct hslab_event_source *source,
-                                     const char *link, struct hslab_origin *target,
-                                     struct hslab_error *err)
+static enum hslab_status follow_link(const struct catalogue *catalogue, const char *link,
+                                     struct hslab_origin *target, struct hslab_error *err)
 {
-    char value[2 * PATH_MAX] = "";
-    const char *file = NULL, *path = link;
-    H5L_info_t info;
+    struct hslab_pool *pool = catalogue->events->pool;
+    struct hslab_file *main_file = catalogue->source->file;
     hid_t id;
-    target->file = source->file;
-    if (hslab_file_hdf5(source->file, &id, err))
+    if (hslab_file_hdf5(main_file, &id, err))
         return HSLAB_FAILED;
-    if (H5Lget_info(id, link, &info, H5P_DEFAULT) < 0 ||
-        (info.type == H5L_TYPE_EXTERNAL &&
-         (H5Lget_val(id, link, value, sizeof value - 1, H5P_DEFAULT) < 0 ||
-          H5Lunpack_elink_val(value, sizeof value, NULL, &file, &path) < 0)))
-        return hslab_fail_h5(err, source->file->name, link);
-    return HSLAB_FORMAT(events->pool, target->path, err, "%s", path) ||
-           (file && open_companion(events, source, file, &target->file, err));
+    H5L_info_t info;
+    if (H5Lget_info(id, link, &info, H5P_DEFAULT) < 0)
+        return hslab_fail_h5(err, main_file->name, link);
+    if (info.type != H5L_TYPE_EXTERNAL) {
+        target->file = main_file;
+        return HSLAB_FORMAT(pool, target->path, err, "%s", link);
+    }
+
+    char value[2 * PATH_MAX] = "";
+    const char *file_name;
+    const char *path;
+    if (H5Lget_val(id, link, value, sizeof value - 1, H5P_DEFAULT) < 0 ||
+        H5Lunpack_elink_val(value, sizeof value, NULL, &file_name, &path) < 0)
+        return hslab_fail_h5(err, main_file->name, link);
+    return HSLAB_FORMAT(pool, target->path, err, "%s", path) ||
+           open_companion(catalogue, file_name, &target->file, err);
 }
 
-static enum hslab_status read_entry(struct hslab_events *events, struct hslab_event_source *source,
-                                    const char *entry, const char *name, struct hslab_error *err)
+/* What the catalogue says about one product. */
+struct entry {
+    struct hslab_origin *shards; /* groups of columns, whose rows follow one another */
+    size_t shard_count;
+    struct hslab_origin extents; /* its file is NULL if the entry has none */
+    double rows;                 /* or -1 if the entry does not say */
+};
+
+static enum hslab_status read_entry(struct hslab_pool *pool, struct entry *entry,
+                                    const struct catalogue *catalogue, const char *path,
+                                    struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_part *part = hslab_events_add(events, source, name, err);
+    struct hslab_file *file = catalogue->source->file;
+    *entry = (struct entry){.rows = -1};
     struct hslab_names members;
-    struct hslab_origin *groups;
-    size_t count = 0;
-    double rows = -1;
     hid_t id;
-    if (!part || hslab_file_hdf5(source->file, &id, err) ||
-        hslab_h5_members(&local, &members, id, entry, source->file->name, err) ||
-        HSLAB_NEW(&local, groups, members.count, err))
+    if (hslab_file_hdf5(file, &id, err) ||
+        hslab_h5_members(pool, &members, id, path, file->name, err) ||
+        HSLAB_NEW(pool, entry->shards, members.count, err))
         return HSLAB_FAILED;
-    hslab_h5_numbers(id, entry, "rows", &rows, 1);
+    hslab_h5_numbers(id, path, "rows", &entry->rows, 1);
+
     for (size_t m = 0; m < members.count; m++) {
-        const char *link = hslab_h5_join(&local, entry, members.items[m], err);
-        const bool shard = hslab_starts_with(members.items[m], HSLAB_COMPANION_PREFIX);
-        if (!link ||
-            follow_link(events, source, link, shard ? &groups[count++] : &part->extents, err))
+        const char *link = hslab_h5_join(pool, path, members.items[m], err);
+        if (!link)
+            return HSLAB_FAILED;
+        struct hslab_origin *target = &entry->extents;
+        if (hslab_starts_with(members.items[m], HSLAB_COMPANION_PREFIX))
+            target = &entry->shards[entry->shard_count++];
+        if (follow_link(catalogue, link, target, err))
             return HSLAB_FAILED;
     }
-    if (!count || (!part->extents.file && source->layout != HSLAB_SQLITE))
-        return hslab_fail(err, "%s: its catalogue has no %s for %s", source->file->name,
-                          count ? "extents" : "shard", name);
-    if (hslab_table_from_groups(part->table, groups, count, HSLAB_WITHOUT_INDICES, err) ||
-        (source->layout == HSLAB_TREE && hslab_tree_open(part, name, err)))
-        return HSLAB_FAILED;
-    if ((double)part->table->rows != rows)
-        return hslab_fail(err, "%s: its shards hold %zu rows, not the %.0f that were written",
-                          part->table->name, part->table->rows, rows);
     return HSLAB_OK;
 }
 
-static enum hslab_status open_database(struct hslab_events *events,
-                                       struct hslab_event_source *source, struct hslab_error *err)
+/* Add the part that the entry at a path describes to the named product. */
+static enum hslab_status add_part(const struct catalogue *catalogue, const char *path,
+                                  const char *name, struct hslab_error *err)
 {
-    struct hslab_file *file;
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_part *part =
+        hslab_events_add_part(catalogue->events, catalogue->source, name, err);
+    if (!part)
+        return HSLAB_FAILED;
+    struct entry entry;
+    if (read_entry(&local, &entry, catalogue, path, err))
+        return HSLAB_FAILED;
+
+    const char *file_name = catalogue->source->file->name;
+    if (entry.shard_count == 0)
+        return hslab_fail(err, "%s: its catalogue has no shard for %s", file_name, name);
+    if (!entry.extents.file && catalogue->layout != HSLAB_SQLITE)
+        return hslab_fail(err, "%s: its catalogue has no extents for %s", file_name, name);
+
+    part->extents = entry.extents;
+    if (hslab_table_from_groups(part->table, entry.shards, entry.shard_count, HSLAB_WITHOUT_INDICES,
+                                err))
+        return HSLAB_FAILED;
+    if (catalogue->layout == HSLAB_TREE && hslab_tree_open_part(part, name, err))
+        return HSLAB_FAILED;
+
+    if ((double)part->table->rows != entry.rows)
+        return hslab_fail(err, "%s: its shards hold %zu rows, not the %.0f that were written",
+                          part->table->name, part->table->rows, entry.rows);
+    return HSLAB_OK;
+}
+
+static enum hslab_status add_wanted_parts(const struct catalogue *catalogue,
+                                          struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_file *file = catalogue->source->file;
+    struct hslab_names entries;
+    hid_t id;
+    if (hslab_file_hdf5(file, &id, err) ||
+        hslab_h5_members(&local, &entries, id, HSLAB_CATALOGUE_ENTRIES, file->name, err))
+        return HSLAB_FAILED;
+
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *name = hslab_h5_unescape(&local, entries.items[i], err);
+        if (!name)
+            return HSLAB_FAILED;
+        if (!hslab_events_want(catalogue->events, name))
+            continue;
+
+        const char *path = hslab_h5_join(&local, HSLAB_CATALOGUE_ENTRIES, entries.items[i], err);
+        if (!path)
+            return HSLAB_FAILED;
+        if (add_part(catalogue, path, name, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status open_database(const struct catalogue *catalogue, struct hslab_error *err)
+{
+    struct hslab_pool *pool = catalogue->events->pool;
+    struct hslab_file *main_file = catalogue->source->file;
     const char *name;
     hid_t id;
-    return hslab_file_hdf5(source->file, &id, err) ||
-           hslab_h5_text(events->pool, &name, id, "/", "hslab_database", source->file->name, err) ||
-           (!name && hslab_fail(err, "%s: does not name its database", source->file->name)) ||
-           open_companion(events, source, name, &file, err) ||
-           hslab_database_open(events->pool, &source->database, file->name, err);
+    if (hslab_file_hdf5(main_file, &id, err) ||
+        hslab_h5_text(pool, &name, id, "/", "hslab_database", main_file->name, err))
+        return HSLAB_FAILED;
+    if (!name)
+        return hslab_fail(err, "%s: does not name its database", main_file->name);
+
+    struct hslab_file *file;
+    return open_companion(catalogue, name, &file, err) ||
+           hslab_use_event_database(pool, catalogue->source, file->name, err);
 }
 
 enum hslab_status hslab_read_catalogue(struct hslab_events *events,
-                                       struct hslab_event_source *source, struct hslab_error *err)
+                                       struct hslab_event_source *source, enum hslab_layout layout,
+                                       struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_names entries;
-    hid_t id;
-    if (hslab_dataset_expect(events->pool, &source->events, source->file, "/" HSLAB_INDEX "/events",
-                             HSLAB_I64, 2, (size_t[]){HSLAB_ANY, HSLAB_KEY_PARTS}, err) ||
-        (source->layout == HSLAB_SQLITE && open_database(events, source, err)) ||
-        hslab_file_hdf5(source->file, &id, err) ||
-        hslab_h5_members(&local, &entries, id, HSLAB_ENTRIES, source->file->name, err))
+    const struct catalogue catalogue = {.events = events, .source = source, .layout = layout};
+    const size_t list_shape[] = {HSLAB_ANY, HSLAB_KEY_PARTS};
+    if (hslab_dataset_expect(events->pool, &source->event_list, source->file,
+                             "/" HSLAB_INDEX_GROUP "/events", HSLAB_I64, 2, list_shape, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *name = hslab_h5_unescape(&local, entries.items[i], err),
-                   *entry = hslab_h5_join(&local, HSLAB_ENTRIES, entries.items[i], err);
-        if (!name || !entry ||
-            (hslab_events_want(events, name) && read_entry(events, source, entry, name, err)))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
 
-enum hslab_status hslab_open_extents(struct hslab_pool *pool, struct hslab_dataset **extents,
-                                     struct hslab_origin origin, struct hslab_error *err)
-{
-    return hslab_dataset_expect(pool, extents, origin.file, origin.path, HSLAB_I64, 2,
-                                (size_t[]){HSLAB_ANY, HSLAB_EXTENT_WORDS}, err);
-}
+    if (layout != HSLAB_SQLITE)
+        source->visit_extents = hslab_visit_hdf5_extents;
+    else if (open_database(&catalogue, err))
+        return HSLAB_FAILED;
 
-/* The first extent that is in the range of events or, for the end, beyond it. */
-static enum hslab_status seek(const struct hslab_events *events, struct hslab_dataset *extents,
-                              bool end, size_t *low, struct hslab_error *err)
-{
-    *low = 0;
-    for (size_t high = extents->shape[0]; *low < high;) {
-        const size_t middle = (*low + high) / 2;
-        struct hslab_extent extent;
-        if (hslab_dataset_rows(extents, middle, 1, &extent, err))
-            return HSLAB_FAILED;
-        if (hslab_precedes(events, &extent.key, end))
-            *low = middle + 1;
-        else
-            high = middle;
-    }
-    return HSLAB_OK;
-}
-
-enum hslab_status hslab_visit_extents(const struct hslab_events *events,
-                                      const struct hslab_product *product,
-                                      const struct hslab_part *part, struct hslab_visitor visitor,
-                                      struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_dataset *extents;
-    struct hslab_extent *batch;
-    hid_t id;
-    if (part->source->database)
-        return hslab_database_visit(events, part->source->database, product->name, visitor, err);
-    if (hslab_file_hdf5(part->extents.file, &id, err))
-        return HSLAB_FAILED;
-    if (hslab_h5_object_type(id, part->extents.path) == H5I_GROUP)
-        return hslab_visit_attributes(events, part, false, visitor, err);
-    if (hslab_open_extents(&local, &extents, part->extents, err) ||
-        HSLAB_BULK(&local, batch, BATCH, err))
-        return HSLAB_FAILED;
-    struct hslab_range wanted = {0, extents->shape[0]};
-    if (events->seeking && (seek(events, extents, false, &wanted.begin, err) ||
-                            seek(events, extents, true, &wanted.end, err)))
-        return HSLAB_FAILED;
-    for (size_t i = wanted.begin; i < wanted.end; i++) {
-        const size_t k = (i - wanted.begin) % BATCH;
-        if ((!k && hslab_dataset_rows(extents, i, hslab_min(wanted.end - i, BATCH), batch, err)) ||
-            visitor.visit(visitor.context, batch[k], err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
+    return add_wanted_parts(&catalogue, err);
 }

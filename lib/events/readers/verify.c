@@ -1,156 +1,247 @@
-#include "events/diff.h"
-#include "events/layouts/write.h"
+#include "events/readers/verify.h"
 
-#define BATCH_BYTES HSLAB_MIB
+#include "events/layouts/layout.h"
+#include "events/readers/attributes.h"
+#include "events/readers/check_references.h"
+#include "events/readers/extents.h"
+#include "events/runs.h"
+#include "par/collective.h"
 
-/* Follows a part's stored extents. Indexing has shown that they tile its rows. */
-struct tiling {
+#define BATCH_BYTES (16 * HSLAB_MIB)
+#define NUMBERS_PER_READ ((size_t)1024)
+
+/* Follows a part's extents in order. Indexing has already shown that they cover its rows. */
+struct extent_checker {
     struct hslab_product *product;
     const struct hslab_part *part;
-    struct hslab_extent last;
-    struct hslab_range loaded; /* rows whose keys are here */
-    struct hslab_event_key *keys;
-    struct hslab_rows rows;
+    struct hslab_event_key previous_key;
+    struct hslab_event_key *keys; /* from the key columns */
+    struct hslab_range loaded;    /* the rows of the part that those keys belong to */
+    struct hslab_rows buffer;
 };
+
+static enum hslab_status load_keys(struct extent_checker *checker, size_t first,
+                                   struct hslab_error *err)
+{
+    struct hslab_product *product = checker->product;
+    const size_t n = hslab_min(checker->part->table->rows - first, HSLAB_BATCH);
+    checker->loaded = (struct hslab_range){.begin = first, .end = first + n};
+    return hslab_read_event_keys(&product->table, &product->keys, checker->part->rows.begin + first,
+                                 n, checker->keys, &checker->buffer, err);
+}
+
+/* Check that the key columns have an extent's key in all its rows. */
+static enum hslab_status check_key_columns(struct extent_checker *checker,
+                                           const struct hslab_extent *extent,
+                                           struct hslab_error *err)
+{
+    for (size_t row = extent->rows.begin; row < extent->rows.end; row++) {
+        if (row >= checker->loaded.end && load_keys(checker, row, err))
+            return HSLAB_FAILED;
+        const struct hslab_event_key *key = &checker->keys[row - checker->loaded.begin];
+        if (hslab_event_key_compare(key, &extent->key) != 0)
+            return hslab_fail(err, "%s: row %zu has the key %s, but is in the extent of %s",
+                              checker->part->table->name, row, hslab_key_text(key).text,
+                              hslab_key_text(&extent->key).text);
+    }
+    return HSLAB_OK;
+}
 
 static enum hslab_status check_extent(void *context, struct hslab_extent extent,
                                       struct hslab_error *err)
 {
-    struct tiling *t = context;
-    const char *name = t->part->table->name;
-    const struct hslab_key_text key = hslab_key_text(&extent.key);
-    if (extent.rows.end <= extent.rows.begin || extent.rows.end > t->part->table->rows)
-        return hslab_fail(err, "%s: the extent of %s has none of its rows", name, key.text);
-    if (extent.rows.begin && hslab_key_compare(&extent.key, &t->last.key, HSLAB_KEY_PARTS) <= 0)
-        return hslab_fail(err, "%s: %s comes after %s", name, key.text,
-                          hslab_key_text(&t->last.key).text);
-    t->last = extent;
-    for (size_t row = extent.rows.begin; t->product->keys.found && row < extent.rows.end; row++) {
-        if (row >= t->loaded.end) {
-            t->loaded =
-                (struct hslab_range){row, hslab_min(row + HSLAB_BATCH, t->part->table->rows)};
-            if (hslab_read_keys(&t->product->table, &t->product->keys, t->part->rows.begin + row,
-                                t->loaded.end - row, t->keys, &t->rows, err))
-                return HSLAB_FAILED;
-        }
-        if (hslab_key_compare(&t->keys[row - t->loaded.begin], &extent.key, HSLAB_KEY_PARTS))
-            return hslab_fail(err, "%s: row %zu has the key %s, but is in the extent of %s", name,
-                              row, hslab_key_text(&t->keys[row - t->loaded.begin]).text, key.text);
-    }
-    return HSLAB_OK;
+    struct extent_checker *checker = context;
+    const struct hslab_table *table = checker->part->table;
+    if (extent.rows.end <= extent.rows.begin || extent.rows.end > table->rows)
+        return hslab_fail(err, "%s: the extent of %s has none of its rows", table->name,
+                          hslab_key_text(&extent.key).text);
+
+    const bool is_first = extent.rows.begin == 0;
+    if (!is_first && hslab_event_key_compare(&extent.key, &checker->previous_key) <= 0)
+        return hslab_fail(err, "%s: %s comes after %s", table->name,
+                          hslab_key_text(&extent.key).text,
+                          hslab_key_text(&checker->previous_key).text);
+    checker->previous_key = extent.key;
+
+    if (checker->product->keys.found == 0)
+        return HSLAB_OK;
+    return check_key_columns(checker, &extent, err);
+}
+
+/* Visit the extents of a part that has its own index, and check the references in that index. */
+static enum hslab_status visit_and_check_references(const struct hslab_events *events,
+                                                    const struct hslab_product *product,
+                                                    const struct hslab_part *part,
+                                                    struct hslab_extent_visitor visitor,
+                                                    struct hslab_error *err)
+{
+    bool in_attributes;
+    if (hslab_extents_are_attributes(part, &in_attributes, err))
+        return HSLAB_FAILED;
+    if (in_attributes)
+        return hslab_visit_attribute_extents(events, part, HSLAB_CHECK_REFERENCES, visitor, err);
+
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_dataset *extents;
+    return hslab_visit_hdf5_extents(events, product, part, visitor, err) ||
+           hslab_open_extents(&local, &extents, part->extents, err) ||
+           hslab_check_references(part, extents, err);
 }
 
 static enum hslab_status check_part(struct hslab_events *events, struct hslab_product *product,
                                     const struct hslab_part *part, struct hslab_error *err)
 {
+    const enum hslab_layout layout = hslab_layout_named(part->source->layout_name);
+    if (layout == HSLAB_NO_LAYOUT)
+        return HSLAB_OK; /* a user's file may have its rows in any order */
+
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const enum hslab_layout layout = part->source->layout;
-    const bool refers =
-        (layout == HSLAB_PER_PRODUCT || layout == HSLAB_PER_SEQUENCE || layout == HSLAB_SHARED) &&
-        part->table->column_count;
-    struct tiling t = {product, part, .rows.pool = &local};
-    const struct hslab_visitor visitor = {check_extent, &t};
-    hid_t id = H5I_INVALID_HID;
-    if (layout == HSLAB_FOREIGN)
-        return HSLAB_OK;
-    if (HSLAB_BULK(&local, t.keys, HSLAB_BATCH, err) ||
-        (refers && hslab_file_hdf5(part->extents.file, &id, err)))
+    struct extent_checker checker = {.product = product, .part = part, .buffer.pool = &local};
+    if (HSLAB_BULK(&local, checker.keys, HSLAB_BATCH, err))
         return HSLAB_FAILED;
-    return refers && hslab_h5_object_type(id, part->extents.path) == H5I_GROUP
-               ? hslab_visit_attributes(events, part, true, visitor, err)
-           : layout == HSLAB_FLAT ? hslab_visit_runs(events, product, part, visitor, err)
-                                  : hslab_visit_extents(events, product, part, visitor, err) ||
-                                        (refers && hslab_check_references(part, err));
+    const struct hslab_extent_visitor visitor = {.visit = check_extent, .context = &checker};
+
+    if (layout == HSLAB_FLAT)
+        return hslab_visit_runs(events, product, part, visitor, err);
+    const bool has_own_index =
+        layout == HSLAB_PER_PRODUCT || layout == HSLAB_PER_SEQUENCE || layout == HSLAB_SHARED;
+    if (has_own_index && part->table->column_count > 0)
+        return visit_and_check_references(events, product, part, visitor, err);
+    return part->source->visit_extents(events, product, part, visitor, err);
 }
 
-static enum hslab_status check_numbers(const struct hslab_indexed *indexed, struct hslab_error *err)
+/* Open the column KEY.seq, in which a flat file has the number of each row's event. */
+static enum hslab_status open_event_numbers(struct hslab_pool *pool, struct hslab_dataset **dataset,
+                                            const struct hslab_indexed_product *indexed,
+                                            struct hslab_error *err)
+{
+    const struct hslab_events *events = indexed->index->events;
+    const char *key = events->key_names.items[events->key_names.count - 1];
+    const char *path;
+    if (HSLAB_FORMAT(pool, path, err, "/%s/%.*s.seq", indexed->product->name,
+                     hslab_key_stem_length(key), key))
+        return HSLAB_FAILED;
+    const size_t shape[] = {indexed->rows.rows, 1};
+    return hslab_dataset_expect(pool, dataset, events->sources[0].file, path, HSLAB_I64, 2, shape,
+                                err);
+}
+
+static enum hslab_status check_event_numbers(const struct hslab_indexed_product *indexed,
+                                             struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_names keys = indexed->index->events->key_names;
-    const char *last = keys.items[keys.count - 1], *path;
-    struct hslab_extent_cursor cursor = {indexed};
-    struct hslab_extent at = {0};
-    struct hslab_event_cursor events = {indexed->index};
-    struct hslab_dataset *numbers;
-    int64_t batch[1024], place = -1;
-    if (HSLAB_FORMAT(&local, path, err, "/%s/%.*s.seq", indexed->product->name,
-                     (int)strcspn(last, "["), last) ||
-        hslab_dataset_expect(&local, &numbers, indexed->index->events->sources->file, path,
-                             HSLAB_I64, 2, (size_t[]){indexed->rows.rows, 1}, err))
+    struct hslab_dataset *dataset;
+    if (open_event_numbers(&local, &dataset, indexed, err))
         return HSLAB_FAILED;
-    for (size_t row = 0; row < indexed->rows.rows; row++) {
-        const size_t k = row % HSLAB_LENGTH(batch);
-        if ((!k && hslab_dataset_rows(numbers, row,
-                                      hslab_min(indexed->rows.rows - row, HSLAB_LENGTH(batch)),
-                                      batch, err)) ||
-            (row == at.rows.end && (hslab_extent_next(&cursor, &at, err) ||
-                                    hslab_event_place(&events, &at.key, &place, err))))
+
+    struct hslab_extent_cursor extents = {.indexed = indexed};
+    struct hslab_event_cursor events = {.index = indexed->index};
+    struct hslab_extent extent = {0};
+    int64_t expected = HSLAB_NOT_AN_EVENT;
+    int64_t stored[NUMBERS_PER_READ];
+    for (size_t first = 0; first < indexed->rows.rows; first += NUMBERS_PER_READ) {
+        const size_t n = hslab_min(indexed->rows.rows - first, NUMBERS_PER_READ);
+        if (hslab_dataset_rows(dataset, first, n, stored, err))
             return HSLAB_FAILED;
-        if (batch[k] != place)
-            return hslab_fail(err, "%s:%s: row %zu is %lld, but %s is event %lld",
-                              numbers->file->name, path, row, (long long)batch[k],
-                              hslab_key_text(&at.key).text, (long long)place);
+
+        for (size_t i = 0; i < n; i++) {
+            if (first + i == extent.rows.end) {
+                if (hslab_extent_next(&extents, &extent, err) ||
+                    hslab_event_number(&events, &extent.key, &expected, err))
+                    return HSLAB_FAILED;
+            }
+            if (stored[i] != expected)
+                return hslab_fail(err, "%s:%s: row %zu is %lld, but %s is event %lld",
+                                  dataset->file->name, dataset->path, first + i,
+                                  (long long)stored[i], hslab_key_text(&extent.key).text,
+                                  (long long)expected);
+        }
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status check_product(const struct hslab_indexed *indexed, struct hslab_error *err)
+/* This finds damaged chunks and missing datasets. */
+static enum hslab_status read_all_values(struct hslab_table *table, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_events *events = indexed->index->events;
-    struct hslab_product *product = indexed->product;
-    struct hslab_table *table = &product->table;
     struct hslab_rows rows = {.pool = &local};
-    const size_t width = 1 + hslab_row_bytes(table->chosen, table->chosen_count);
-    for (size_t i = 0; i < product->part_count; i++)
-        if (check_part(events, product, &product->parts[i], err))
-            return HSLAB_FAILED;
-    for (size_t first = 0, step = hslab_ceil_div(16 * BATCH_BYTES, width); first < table->rows;
-         first += step, hslab_files_drop_pages())
-        for (size_t c = 0; c < table->chosen_count; c++)
-            if (hslab_table_read(table, &table->chosen[c], first,
-                                 hslab_min(table->rows - first, step), &rows, err))
+    const size_t width = hslab_row_bytes(table->chosen, table->chosen_count);
+    const size_t step = hslab_ceil_div(BATCH_BYTES, width + 1); /* the width may be 0 */
+
+    for (size_t first = 0; first < table->rows; first += step) {
+        const size_t n = hslab_min(table->rows - first, step);
+        for (size_t c = 0; c < table->chosen_count; c++) {
+            if (hslab_table_read(table, &table->chosen[c], first, n, &rows, err))
                 return HSLAB_FAILED;
-    return events->source_count == 1 && events->sources->layout == HSLAB_FLAT &&
-           indexed->of_events && check_numbers(indexed, err);
+        }
+        hslab_files_drop_pages();
+    }
+    return HSLAB_OK;
 }
 
-/* The index has every listed event and every one with rows, so a whole list is the same as it. */
-static enum hslab_status check_list(struct hslab_event_index *index, struct hslab_error *err)
+static enum hslab_status check_product(const struct hslab_indexed_product *indexed,
+                                       struct hslab_error *err)
+{
+    struct hslab_events *events = indexed->index->events;
+    struct hslab_product *product = indexed->product;
+    for (size_t i = 0; i < product->part_count; i++) {
+        if (check_part(events, product, &product->parts[i], err))
+            return HSLAB_FAILED;
+    }
+    if (read_all_values(&product->table, err))
+        return HSLAB_FAILED;
+
+    /* A file numbers its own events, so the index has the same numbers only if it has one source.
+     */
+    const bool is_flat = hslab_layout_named(events->sources[0].layout_name) == HSLAB_FLAT;
+    if (is_flat && events->source_count == 1 && indexed->has_event_rows)
+        return check_event_numbers(indexed, err);
+    return HSLAB_OK;
+}
+
+/* The index has each event that is listed or has rows, so a correct list is equal to the index's.
+ */
+static enum hslab_status check_event_list(struct hslab_dataset *list, struct hslab_table *keys,
+                                          struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_dataset *list = index->events->sources->events;
     struct hslab_rows rows = {.pool = &local};
-    for (size_t i = 0; i < hslab_max(index->keys.rows, list->shape[0]); i++) {
-        struct hslab_event_key listed = HSLAB_FILE_KEY;
-        if (i == index->keys.rows)
-            return hslab_fail(err, "%s:%s: lists an event twice", list->file->name, list->path);
-        if ((i % HSLAB_BATCH == 0 &&
-             hslab_table_read(&index->keys, index->keys.columns, i,
-                              hslab_min(index->keys.rows - i, HSLAB_BATCH), &rows, err)) ||
-            (i < list->shape[0] && hslab_dataset_rows(list, i, 1, &listed, err)))
+    for (size_t first = 0; first < keys->rows; first += HSLAB_BATCH) {
+        const size_t n = hslab_min(keys->rows - first, HSLAB_BATCH);
+        if (hslab_table_read(keys, &keys->columns[0], first, n, &rows, err))
             return HSLAB_FAILED;
-        const struct hslab_event_key *key =
-            (const struct hslab_event_key *)rows.values + i % HSLAB_BATCH;
-        if (hslab_key_compare(key, &listed, HSLAB_KEY_PARTS))
-            return hslab_fail(err, "%s:%s: row %zu should be event %s", list->file->name,
-                              list->path, i, hslab_key_text(key).text);
+
+        const struct hslab_event_key *expected = rows.values;
+        for (size_t i = 0; i < n; i++) {
+            const size_t row = first + i;
+            struct hslab_event_key listed = HSLAB_FILE_KEY; /* which is equal to no event */
+            if (row < list->shape[0] && hslab_dataset_rows(list, row, 1, &listed, err))
+                return HSLAB_FAILED;
+            if (hslab_event_key_compare(&expected[i], &listed) != 0)
+                return hslab_fail(err, "%s:%s: row %zu should be event %s", list->file->name,
+                                  list->path, row, hslab_key_text(&expected[i]).text);
+        }
     }
+
+    if (list->shape[0] > keys->rows)
+        return hslab_fail(err, "%s:%s: lists an event twice", list->file->name, list->path);
     return HSLAB_OK;
 }
 
 enum hslab_status hslab_verify_events(const struct hslab_world *world,
                                       struct hslab_event_index *index, struct hslab_error *err)
 {
-    const struct hslab_range mine = hslab_my_share(world, index->count);
+    const struct hslab_range mine = hslab_my_share(world, index->product_count);
     enum hslab_status status = HSLAB_OK;
-    for (size_t p = mine.begin; !status && p < mine.end; p++) {
+    for (size_t p = mine.begin; p < mine.end && status == HSLAB_OK; p++) {
         hslab_report_progress(world, "verifying", p - mine.begin, mine.end - mine.begin);
         status = check_product(&index->products[p], err);
     }
-    return hslab_agree(world, status, err) ||
-           hslab_agree(world,
-                       !world->rank && index->events->source_count == 1 &&
-                           index->events->sources->events && check_list(index, err),
-                       err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    struct hslab_dataset *list = index->events->sources[0].event_list;
+    if (world->rank == 0 && index->events->source_count == 1 && list)
+        status = check_event_list(list, &index->keys, err);
+    return hslab_agree(world, status, err);
 }

@@ -1,14 +1,17 @@
-/* Measuring every layout on the user's own events. */
+/*
+ * Measuring every layout on the user's own events. Each is written to scratch by all the ranks, and
+ * read back by rank 0, which times the opening, the longest product, and a sample of single events.
+ */
 #pragma once
 
 #include "events/layouts/write.h"
 
 /*
- * Write each layout to scratch, read it back and remove it. *text, in pool, is a table with a row
- * for each, and is only whole on rank 0. Collective.
+ * Set *text, in pool, to a table with a line for each layout. Only rank 0 has the right figures.
+ * params->layout is ignored. Collective.
  */
-HSLAB_NODISCARD enum hslab_status hslab_bench_layouts(struct hslab_pool *pool,
+HSLAB_NODISCARD enum hslab_status hslab_bench_layouts(struct hslab_pool *pool, const char **text,
                                                       const struct hslab_world *world,
                                                       struct hslab_event_index *index,
-                                                      struct hslab_layout_params params,
-                                                      const char **text, struct hslab_error *err);
+                                                      const struct hslab_layout_params *params,
+                                                      struct hslab_error *err);

@@ -1,6 +1,9 @@
-/* Recognising event files, and reading one product as a table. */
-#include "events/events.h"
+/* One product of event files, FILE:/PRODUCT, as a table. --events narrows it to some events. */
+#include "events/layouts/layout.h"
+#include "events/runs.h"
+#include "format/events/load.h"
 #include "format/format.h"
+#include "table/hdf5/groups.h"
 
 static const struct hslab_format_option events_option = {
     .name = "events",
@@ -9,110 +12,97 @@ static const struct hslab_format_option events_option = {
     .refusal = "--events needs a product of an event file, as in FILE:/PRODUCT",
 };
 
-static const struct hslab_format_option *const product_options[] = {&events_option, NULL};
+static const struct hslab_format_option *const options[] = {&events_option, NULL};
 
-struct ranges {
+/* The rows of a product that are in the range of events. */
+struct selection {
     struct hslab_pool *pool;
-    const struct hslab_part *part;
-    struct hslab_range *items;
+    size_t part_start; /* the first row of the part that is being visited */
+    struct hslab_range *ranges;
     size_t count;
 };
 
-static bool is_set(const struct hslab_evidence *evidence)
+static enum hslab_status select_run(void *context, struct hslab_extent run, struct hslab_error *err)
 {
-    return HSLAB_INDEX_OF(evidence->written, hslab_layout_names, HSLAB_FOREIGN) < HSLAB_FOREIGN;
-}
-
-/* 1 for a sign of events, 2 for a sign of something else, or 0 to go on. */
-static herr_t look(hid_t root, const char *name, const H5L_info_t *info, void *records)
-{
-    (void)info;
-    HSLAB_H5 object = H5Oopen(root, name, H5P_DEFAULT);
-    if (H5Iget_type(object) != H5I_DATASET)
-        return (H5Lexists(object, "run", H5P_DEFAULT) > 0 &&
-                H5Lexists(object, "subrun", H5P_DEFAULT) > 0) ||
-               H5Lexists(object, "event_id", H5P_DEFAULT) > 0;
-    HSLAB_H5 type = H5Dget_type(object);
-    *(bool *)records = true;
-    return H5Tget_class(type) == H5T_COMPOUND ? 0 : 2;
-}
-
-static enum hslab_match recognise_events(const struct hslab_evidence *evidence)
-{
-    if (evidence->id < 0 || evidence->path)
-        return HSLAB_NO_MATCH;
-    if (is_set(evidence))
-        return HSLAB_MATCH_WRITTEN;
-    /* To a tool that reads only events, any tables may be events whose keys the user will name. */
-    if (evidence->kinds == HSLAB_READS(HSLAB_EVENTS))
-        return HSLAB_MATCH_LIKELY;
-    bool records = H5Aexists(evidence->id, "PYTABLES_FORMAT_VERSION") > 0;
-    const herr_t sign =
-        H5Literate(evidence->id, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, look, &records);
-    return sign == 1 || (!sign && records) ? HSLAB_MATCH_LIKELY : HSLAB_NO_MATCH;
-}
-
-const struct hslab_format hslab_events_format = {
-    .name = "events",
-    .kind = HSLAB_EVENTS,
-    .recognise = recognise_events,
-};
-
-static enum hslab_status add_range(void *context, struct hslab_extent run, struct hslab_error *err)
-{
-    struct ranges *r = context;
-    const size_t begin = r->part->rows.begin + run.rows.begin;
-    if (!r->count || r->items[r->count - 1].end != begin) {
-        if (HSLAB_GROW(r->pool, r->items, r->count, err))
-            return HSLAB_FAILED;
-        r->items[r->count++].begin = begin;
+    struct selection *selection = context;
+    const struct hslab_range rows = {.begin = selection->part_start + run.rows.begin,
+                                     .end = selection->part_start + run.rows.end};
+    if (selection->count > 0) {
+        struct hslab_range *last = &selection->ranges[selection->count - 1];
+        if (last->end == rows.begin) {
+            last->end = rows.end;
+            return HSLAB_OK;
+        }
     }
-    r->items[r->count - 1].end = r->part->rows.begin + run.rows.end;
+
+    if (HSLAB_GROW(selection->pool, selection->ranges, selection->count, err))
+        return HSLAB_FAILED;
+    selection->ranges[selection->count++] = rows;
     return HSLAB_OK;
+}
+
+/* Narrow a copy of a product's table to the range of events. */
+static enum hslab_status select_events(struct hslab_table *table, struct hslab_events *events,
+                                       struct hslab_product *product, struct hslab_error *err)
+{
+    struct selection selection = {.pool = events->pool};
+    const struct hslab_extent_visitor visitor = {.visit = select_run, .context = &selection};
+    for (size_t i = 0; i < product->part_count; i++) {
+        selection.part_start = product->parts[i].rows.begin;
+        if (hslab_visit_runs(events, product, &product->parts[i], visitor, err))
+            return HSLAB_FAILED;
+    }
+    return hslab_table_slice(table, selection.ranges, selection.count, err);
 }
 
 static enum hslab_status open_product(struct hslab_table *table, struct hslab_manifest *manifest,
                                       struct hslab_error *err)
 {
-    const struct hslab_source *sources = manifest->sources;
-    struct ranges ranges = {table->pool};
+    const struct hslab_source *operands = manifest->sources;
+    for (size_t s = 1; s < manifest->source_count; s++) {
+        if (!operands[s].path || strcmp(operands[s].path, operands[0].path) != 0)
+            return hslab_fail(err, "%s: name the same product in every file, as --path does",
+                              operands[s].name);
+    }
+    const char *name = operands[0].path + 1; /* without the slash */
+
     struct hslab_events *events;
     if (HSLAB_NEW(table->pool, events, 1, err))
         return HSLAB_FAILED;
     *events = (struct hslab_events){
-        table->pool, sources, manifest->source_count,
-        .event_range = hslab_view_option(&manifest->view, events_option.name), .seeking = true};
-    for (size_t s = 1; s < manifest->source_count; s++)
-        if (!sources[s].path || strcmp(sources[s].path, sources->path) != 0)
-            return hslab_fail(err, "%s: name the same product in every file, as --path does",
-                              sources[s].name);
-    if (hslab_names_add(table->pool, &events->wanted, sources->path + 1, err) ||
-        hslab_events_load(events, err))
+        .pool = table->pool,
+        .operands = operands,
+        .source_count = manifest->source_count,
+        .event_range = hslab_view_option(&manifest->view, events_option.name),
+        .seeking = true,
+    };
+    if (hslab_names_add(table->pool, &events->wanted, name, err) || hslab_events_load(events, err))
         return HSLAB_FAILED;
-    struct hslab_product *product = hslab_events_find(events, sources->path + 1);
-    HSLAB_ASSUME(product);
-    for (size_t i = 0; events->event_range && i < product->part_count; i++)
-        if (hslab_visit_runs(events, product, ranges.part = &product->parts[i],
-                             (struct hslab_visitor){add_range, &ranges}, err))
-            return HSLAB_FAILED;
-    manifest->dependencies = events->files;
+    manifest->dependencies = events->companion_paths;
+
+    struct hslab_product *product = hslab_events_find(events, name);
+    HSLAB_ASSUME(product); /* loading fails if a wanted name matches nothing */
     *table = product->table;
-    return events->event_range && hslab_table_slice(table, ranges.items, ranges.count, err);
+    if (!events->event_range)
+        return HSLAB_OK;
+    return select_events(table, events, product, err);
 }
 
-static enum hslab_match recognise_product(const struct hslab_evidence *evidence)
+static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
     if (evidence->id < 0 || !evidence->path)
         return HSLAB_NO_MATCH;
     if (hslab_view_option(evidence->view, events_option.name))
         return HSLAB_MATCH_REQUESTED;
-    return is_set(evidence) ? HSLAB_MATCH_WRITTEN : HSLAB_NO_MATCH;
+    if (hslab_layout_named(evidence->written) != HSLAB_NO_LAYOUT)
+        return HSLAB_MATCH_WRITTEN;
+    return HSLAB_NO_MATCH;
 }
 
 const struct hslab_format hslab_product_format = {
     .name = "product",
     .kind = HSLAB_TABLE,
-    .recognise = recognise_product,
+    .recognise = recognise,
     .open_table = open_product,
-    .options = product_options,
+    .options = options,
 };

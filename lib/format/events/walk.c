@@ -1,131 +1,261 @@
-/* The tables of a user's file: groups of columns and lists of records, at any depth. */
-#include "events/events.h"
+#include "format/events/walk.h"
 
+#include "events/layouts/layout.h"
 #include "io/hdf5/peek.h"
+#include "table/hdf5/groups.h"
 
-#define MOST_DEPTH 32
+#define MAX_DEPTH 32
 
-enum kind { EMPTY_COLUMN, COLUMN, RECORDS, EMPTY_TABLE, GROUP, OTHER };
+struct walk {
+    struct hslab_events *events;
+    struct hslab_event_source *source;
+    bool is_flat; /* the file is in hslab's flat layout */
+};
 
+enum member_kind {
+    COLUMN,       /* a dataset with axes, whose type is not compound */
+    EMPTY_COLUMN, /* a column that is known to have no rows */
+    RECORDS,      /* a dataset with axes and a compound type */
+    GROUP,
+    EMPTY_TABLE, /* a group that is known to have only empty columns */
+    OTHER
+};
+
+struct member {
+    const char *name;
+    enum member_kind kind;
+};
+
+/* The members of one group. */
 struct listing {
     struct hslab_pool *pool;
     const struct hslab_file *file;
-    struct member {
-        const char *name;
-        enum kind kind;
-    } * members;
-    size_t count, kinds[OTHER + 1];
-    struct hslab_error *err;
+    struct member *members; /* without indices and empty columns */
+    size_t count;
+    bool has_column;
+    bool has_empty_column;
+    struct hslab_error *err; /* for HDF5's callback */
 };
 
-static enum kind kind_of(hid_t group, const char *name)
+static enum member_kind classify_by_opening(hid_t group, const char *name)
 {
     HSLAB_H5 object = H5Oopen(group, name, H5P_DEFAULT);
-    if (H5Iget_type(object) != H5I_DATASET)
-        return H5Iget_type(object) == H5I_GROUP ? GROUP : OTHER;
+    const H5I_type_t object_type = H5Iget_type(object);
+    if (object_type == H5I_GROUP)
+        return GROUP;
+    if (object_type != H5I_DATASET)
+        return OTHER;
+
     HSLAB_H5 type = H5Dget_type(object);
     HSLAB_H5 space = H5Dget_space(object);
-    return H5Sget_simple_extent_ndims(space) < 1 ? OTHER
-           : H5Tget_class(type) == H5T_COMPOUND  ? RECORDS
-                                                 : COLUMN;
+    if (H5Sget_simple_extent_ndims(space) < 1)
+        return OTHER;
+    return H5Tget_class(type) == H5T_COMPOUND ? RECORDS : COLUMN;
 }
 
-/* In production files most groups are empty, so not opening them saves most of the time. */
-static herr_t list_member(hid_t group, const char *name, const H5L_info_t *info, void *context)
+/* Most groups of a production file are empty, so not opening them saves most of the time. */
+static enum member_kind classify(const struct hslab_file *file, hid_t group, const char *name,
+                                 const H5L_info_t *link)
 {
-    static const enum kind seen[] = {[HSLAB_EMPTY_COLUMN] = EMPTY_COLUMN,
-                                     [HSLAB_FULL_COLUMN] = COLUMN,
-                                     [HSLAB_EMPTY_TABLE] = EMPTY_TABLE};
-    struct listing *l = context;
-    size_t address;
-    memcpy(&address, &info->u, sizeof address); /* or a token, which starts with it */
+    if (link->type != H5L_TYPE_HARD)
+        return classify_by_opening(group, name);
+
+    size_t address; /* newer versions of HDF5 have a token here, which starts with the address */
+    memcpy(&address, &link->u, sizeof address);
+    switch (hslab_peek(file, address)) {
+    case HSLAB_FULL_COLUMN:
+        return COLUMN;
+    case HSLAB_EMPTY_COLUMN:
+        return EMPTY_COLUMN;
+    case HSLAB_EMPTY_TABLE:
+        return EMPTY_TABLE;
+    default:
+        return classify_by_opening(group, name);
+    }
+}
+
+static enum hslab_status add_member(struct listing *listing, const char *name,
+                                    enum member_kind kind, struct hslab_error *err)
+{
+    if (kind == EMPTY_COLUMN) {
+        listing->has_empty_column = true;
+        return HSLAB_OK;
+    }
+    if (kind == COLUMN)
+        listing->has_column = true;
+
+    if (HSLAB_GROW(listing->pool, listing->members, listing->count, err))
+        return HSLAB_FAILED;
+    struct member *member = &listing->members[listing->count++];
+    member->kind = kind;
+    return HSLAB_FORMAT(listing->pool, member->name, err, "%s", name);
+}
+
+/* HDF5's callback. It returns 1, which ends the iteration, once it has set an error. */
+static herr_t on_link(hid_t group, const char *name, const H5L_info_t *link, void *context)
+{
+    struct listing *listing = context;
     if (hslab_is_index_name(name))
         return 0;
-    const enum hslab_object_outline glance =
-        info->type == H5L_TYPE_HARD ? hslab_peek(l->file, address) : HSLAB_UNKNOWN_OBJECT;
-    const enum kind kind = glance == HSLAB_UNKNOWN_OBJECT ? kind_of(group, name) : seen[glance];
-    l->kinds[kind]++;
-    if (kind == EMPTY_COLUMN)
-        return 0;
-    if (HSLAB_GROW(l->pool, l->members, l->count, l->err))
-        return 1;
-    l->members[l->count].kind = kind;
-    return HSLAB_FORMAT(l->pool, l->members[l->count++].name, l->err, "%s", name) ? 1 : 0;
+    const enum member_kind kind = classify(listing->file, group, name, link);
+    return add_member(listing, name, kind, listing->err) ? 1 : 0;
 }
 
-/* A flat file says which key columns it has added to a table. */
+static enum hslab_status list_group(struct hslab_pool *pool, struct listing *listing,
+                                    const struct hslab_file *file, hid_t id, const char *path,
+                                    struct hslab_error *err)
+{
+    *listing = (struct listing){.pool = pool, .file = file, .err = err};
+    const herr_t outcome = H5Literate_by_name(id, path, H5_INDEX_NAME, H5_ITER_INC, NULL, on_link,
+                                              listing, H5P_DEFAULT);
+    if (outcome < 0)
+        return hslab_fail_h5(err, file->name, path);
+    return outcome > 0 ? HSLAB_FAILED : HSLAB_OK;
+}
+
+/* Mark the key columns that the flat layout added as derived, so that they are not chosen. */
 static enum hslab_status hide_added_keys(struct hslab_table *table, struct hslab_error *err)
 {
     hid_t id;
     if (hslab_file_hdf5(table->origin.file, &id, err))
         return HSLAB_FAILED;
-    for (struct hslab_column *c = table->columns; c < table->columns + table->column_count; c++)
-        c->derived = H5Aexists_by_name(id, c->origin.path, "hslab_added", H5P_DEFAULT) > 0;
+    for (size_t c = 0; c < table->column_count; c++) {
+        struct hslab_column *column = &table->columns[c];
+        column->derived =
+            H5Aexists_by_name(id, column->origin.path, HSLAB_ADDED_ATTRIBUTE, H5P_DEFAULT) > 0;
+    }
     return HSLAB_OK;
 }
 
-static enum hslab_status add_table(struct hslab_events *events, struct hslab_event_source *source,
-                                   const char *path, bool records, struct hslab_error *err)
+/* The name of the product at a path is the path without its first slash. */
+static const char *product_name(const char *path)
 {
-    const char *name = path + 1;
-    const bool flat = source->layout == HSLAB_FLAT;
-    /* These say what events there are, wanted or not: NOvA's spill has a row for each. */
-    const bool lists = !strcmp(name, HSLAB_EVENT_LIST) || !strcmp(name, "spill");
-    struct hslab_origin group = {source->file};
-    /* Records may be the index of a table that is wanted. */
-    if (!hslab_events_want(events, name) && !records && (events->seeking || !lists))
-        return HSLAB_OK;
-    const struct hslab_part *part = hslab_events_add(events, source, name, err);
-    return !part || HSLAB_FORMAT(events->pool, group.path, err, "%s", path) ||
-           hslab_table_from_groups(part->table, &group, 1, HSLAB_WITHOUT_INDICES, err) ||
-           (flat && hide_added_keys(part->table, err));
+    return path + 1;
 }
 
-static enum hslab_status walk(struct hslab_events *events, struct hslab_event_source *source,
-                              const char *path, size_t depth, struct hslab_error *err)
+/* Add the group of columns, or the dataset of records, at a path as a part. */
+static enum hslab_status add_table(const struct walk *walk, const char *path,
+                                   struct hslab_error *err)
+{
+    const struct hslab_part *part =
+        hslab_events_add_part(walk->events, walk->source, product_name(path), err);
+    if (!part)
+        return HSLAB_FAILED;
+
+    struct hslab_origin origin = {.file = walk->source->file};
+    if (HSLAB_FORMAT(walk->events->pool, origin.path, err, "%s", path) ||
+        hslab_table_from_groups(part->table, &origin, 1, HSLAB_WITHOUT_INDICES, err))
+        return HSLAB_FAILED;
+    if (walk->is_flat)
+        return hide_added_keys(part->table, err);
+    return HSLAB_OK;
+}
+
+/* Whether the group of columns at a path is wanted, or else tells what events there are. */
+static bool is_needed(const struct hslab_events *events, const char *path)
+{
+    const char *name = product_name(path);
+    if (hslab_events_want(events, name))
+        return true;
+    if (events->seeking)
+        return false;
+    /* NOvA's table spill has a row for every event. */
+    return strcmp(name, HSLAB_EVENT_LIST) == 0 || strcmp(name, "spill") == 0;
+}
+
+/* Whether a group other than the root should be a part. id is its file. */
+static bool group_is_part(const struct walk *walk, hid_t id, const char *path,
+                          const struct listing *listing)
+{
+    if (!listing->has_column) {
+        /* A part with no rows would add nothing to a product that an earlier file has. */
+        if (hslab_events_find(walk->events, product_name(path)))
+            return false;
+        /* A group of other tables is a product, with no columns, only to keep its attributes. */
+        const bool holds_only_tables = !listing->has_empty_column && listing->count > 0;
+        if (holds_only_tables && !hslab_h5_has_attributes(id, path))
+            return false;
+    }
+    return is_needed(walk->events, path);
+}
+
+static enum hslab_status walk_group(const struct walk *walk, const char *path, size_t depth,
+                                    struct hslab_error *err);
+
+/* depth is that of the member's group. The root's is 0. */
+static enum hslab_status walk_member(const struct walk *walk, const char *path,
+                                     enum member_kind kind, size_t depth, struct hslab_error *err)
+{
+    switch (kind) {
+    case RECORDS:
+        /* Even records that are not wanted may be the index of a table that is. */
+        return add_table(walk, path, err);
+    case GROUP:
+        return walk_group(walk, path, depth + 1, err);
+    case EMPTY_TABLE:
+        if (hslab_events_find(walk->events, product_name(path)))
+            return HSLAB_OK;
+        return walk_group(walk, path, depth + 1, err);
+    default:
+        if (kind == COLUMN && depth > 0)
+            return HSLAB_OK; /* it belongs to its group's table */
+        return hslab_fail(err, "%s:%s is not %s, and a conversion would lose it",
+                          walk->source->file->name, path, depth > 0 ? "a column" : "a table");
+    }
+}
+
+static enum hslab_status walk_group(const struct walk *walk, const char *path, size_t depth,
+                                    struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct listing l = {&local, source->file, .err = err};
+    struct hslab_file *file = walk->source->file;
+    if (depth > MAX_DEPTH)
+        return hslab_fail(err, "%s: its groups nest more than %d deep, or in a circle", file->name,
+                          MAX_DEPTH);
     hid_t id;
-    if (depth > MOST_DEPTH)
-        return hslab_fail(err, "%s: its groups nest more than %d deep, or in a circle",
-                          source->file->name, MOST_DEPTH);
-    if (hslab_file_hdf5(source->file, &id, err))
+    struct listing listing;
+    if (hslab_file_hdf5(file, &id, err) || list_group(&local, &listing, file, id, path, err))
         return HSLAB_FAILED;
-    const herr_t stopped = H5Literate_by_name(id, path, H5_INDEX_NAME, H5_ITER_INC, NULL,
-                                              list_member, &l, H5P_DEFAULT);
-    if (stopped)
-        return stopped > 0 || hslab_fail_h5(err, source->file->name, path);
-    /* A group of tables is a product with no columns if it has attributes to keep. */
-    const bool holder = !l.kinds[COLUMN] && !l.kinds[EMPTY_COLUMN] && l.count;
-    const bool known = !l.kinds[COLUMN] && hslab_events_find(events, path + 1);
-    if (depth && !known && (!holder || hslab_h5_has_attributes(id, path)) &&
-        add_table(events, source, path, false, err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; i < l.count; i++) {
-        const struct member *m = &l.members[i];
-        const char *inner = hslab_h5_join(&local, path, m->name, err);
-        if (inner && (m->kind == OTHER || (m->kind == COLUMN && !depth)))
-            return hslab_fail(err, "%s:%s is not %s, and a conversion would lose it",
-                              source->file->name, inner, depth ? "a column" : "a table");
-        if (!inner || (m->kind == RECORDS && add_table(events, source, inner, true, err)) ||
-            ((m->kind == GROUP ||
-              (m->kind == EMPTY_TABLE && !hslab_events_find(events, inner + 1))) &&
-             walk(events, source, inner, depth + 1, err)))
+
+    if (depth > 0 && group_is_part(walk, id, path, &listing)) {
+        if (add_table(walk, path, err))
+            return HSLAB_FAILED;
+    }
+
+    for (size_t m = 0; m < listing.count; m++) {
+        const struct member *member = &listing.members[m];
+        const char *member_path = hslab_h5_join(&local, path, member->name, err);
+        if (!member_path)
+            return HSLAB_FAILED;
+        if (walk_member(walk, member_path, member->kind, depth, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_walk_tables(struct hslab_events *events, struct hslab_event_source *source,
-                                    struct hslab_error *err)
+enum hslab_status hslab_read_user_events(struct hslab_events *events,
+                                         struct hslab_event_source *source, struct hslab_error *err)
 {
+    const struct walk walk = {.events = events, .source = source};
+    return walk_group(&walk, "/", 0, err);
+}
+
+enum hslab_status hslab_read_flat_events(struct hslab_events *events,
+                                         struct hslab_event_source *source, struct hslab_error *err)
+{
+    const struct walk walk = {.events = events, .source = source, .is_flat = true};
+    source->sorted_by_key_columns = true;
+    if (!events->seeking)
+        return walk_group(&walk, "/", 0, err);
+
+    /* Every row of a flat file has its key, so a product can be read without any other. */
+    const char *path = hslab_h5_join(events->pool, "/", events->wanted.items[0], err);
+    if (!path)
+        return HSLAB_FAILED;
     hid_t id;
-    if (!events->seeking || source->layout != HSLAB_FLAT)
-        return walk(events, source, "/", 0, err);
-    /* One product of a flat file needs no other. */
-    const char *path = hslab_h5_join(events->pool, "/", *events->wanted.items, err);
-    return !path || hslab_file_hdf5(source->file, &id, err) ||
-           (hslab_h5_object_type(id, path) == H5I_GROUP &&
-            add_table(events, source, path, false, err));
+    if (hslab_file_hdf5(source->file, &id, err))
+        return HSLAB_FAILED;
+    if (hslab_h5_object_type(id, path) != H5I_GROUP || !is_needed(events, path))
+        return HSLAB_OK;
+    return add_table(&walk, path, err);
 }

@@ -1,0 +1,135 @@
+#include "events/index/tables.h"
+
+static enum hslab_status read_keys(struct hslab_table *table, size_t column, size_t first, size_t n,
+                                   void *buffer, const void **values, struct hslab_error *err)
+{
+    (void)column;
+    (void)values;
+    return hslab_index_read_keys(table->reader, first, n, buffer, err);
+}
+
+static enum hslab_status read_extents(struct hslab_table *table, size_t column, size_t first,
+                                      size_t n, void *buffer, const void **values,
+                                      struct hslab_error *err)
+{
+    (void)column;
+    (void)values;
+    return hslab_index_read_extents(table->reader, first, n, buffer, err);
+}
+
+/* A call of read_sorted_rows(). */
+struct row_request {
+    struct hslab_table *source;        /* the product's own table */
+    const struct hslab_column *column; /* in that table */
+    size_t first, n;                   /* sorted rows */
+    char *buffer;
+    const void **values;
+};
+
+/* Read the sorted rows from the start of a stretch up to end, which may be none. */
+static enum hslab_status read_stretch(const struct row_request *request,
+                                      struct hslab_stretch stretch, size_t end,
+                                      struct hslab_error *err)
+{
+    const size_t n = end - stretch.row;
+    if (n == 0)
+        return HSLAB_OK;
+
+    struct hslab_table *source = request->source;
+    const size_t width = hslab_column_bytes(request->column);
+    char *out = request->buffer + (stretch.row - request->first) * width;
+    const void *values = out;
+    if (source->read(source, request->column->index, stretch.source_row, n, out, &values, err))
+        return HSLAB_FAILED;
+
+    if (n == request->n)
+        *request->values = values; /* the whole request is in one place, and needs no copy */
+    else if (values != out)
+        memcpy(out, values, n * width);
+    return HSLAB_OK;
+}
+
+static enum hslab_status read_sorted_rows(struct hslab_table *table, size_t column, size_t first,
+                                          size_t n, void *buffer, const void **values,
+                                          struct hslab_error *err)
+{
+    const struct hslab_indexed_product *indexed = table->reader;
+    const struct row_request request = {
+        .source = &indexed->product->table,
+        .column = &indexed->product->table.chosen[column],
+        .first = first,
+        .n = n,
+        .buffer = buffer,
+        .values = values,
+    };
+    struct hslab_stretch stretches[HSLAB_INDEX_BATCH + 1] = {0};
+    size_t next = HSLAB_INDEX_BATCH; /* none is loaded yet */
+
+    /* Reading is put off for as long as each stretch continues the one before it in the source. */
+    struct hslab_stretch unread = {.row = first};
+    size_t row = first;
+    while (row < first + n) {
+        if (next == HSLAB_INDEX_BATCH) {
+            if (hslab_index_read_stretches(indexed, row, stretches, err))
+                return HSLAB_FAILED;
+            next = 0;
+        }
+
+        const size_t source_row = stretches[next].source_row + (row - stretches[next].row);
+        if (source_row != unread.source_row + (row - unread.row)) {
+            if (read_stretch(&request, unread, row, err))
+                return HSLAB_FAILED;
+            unread = (struct hslab_stretch){.row = row, .source_row = source_row};
+        }
+
+        next++;
+        row = stretches[next].row;
+    }
+    return read_stretch(&request, unread, first + n, err);
+}
+
+/* Give a table copies of some columns, and choose them all. */
+static enum hslab_status set_columns(struct hslab_pool *pool, struct hslab_table *table,
+                                     const struct hslab_column *columns, size_t count,
+                                     struct hslab_error *err)
+{
+    table->pool = pool;
+    for (size_t c = 0; c < count; c++) {
+        if (hslab_table_add(table, hslab_column_plain(&columns[c]), err))
+            return HSLAB_FAILED;
+    }
+    return hslab_table_choose(table, NULL, err);
+}
+
+static enum hslab_status open_product_tables(struct hslab_pool *pool,
+                                             struct hslab_indexed_product *indexed,
+                                             struct hslab_error *err)
+{
+    const struct hslab_table *source = &indexed->product->table;
+    indexed->rows.name = source->name;
+    indexed->rows.origin = source->origin;
+    indexed->rows.read = read_sorted_rows;
+    indexed->rows.reader = indexed;
+    if (set_columns(pool, &indexed->rows, source->chosen, source->chosen_count, err))
+        return HSLAB_FAILED;
+
+    const struct hslab_column column = hslab_column("extents", HSLAB_I64, HSLAB_EXTENT_WORDS);
+    indexed->extents.name = source->name;
+    indexed->extents.read = read_extents;
+    indexed->extents.reader = indexed;
+    return set_columns(pool, &indexed->extents, &column, 1, err);
+}
+
+enum hslab_status hslab_index_open_tables(struct hslab_event_index *index, struct hslab_error *err)
+{
+    for (size_t p = 0; p < index->product_count; p++) {
+        if (open_product_tables(index->pool, &index->products[p], err))
+            return HSLAB_FAILED;
+    }
+
+    const struct hslab_column column = hslab_column("events", HSLAB_I64, HSLAB_KEY_PARTS);
+    index->keys.name = index->events->operands[0].name;
+    index->keys.read = read_keys;
+    index->keys.reader = index;
+    return set_columns(index->pool, &index->keys, &column, 1, err);
+}

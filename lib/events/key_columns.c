@@ -1,0 +1,106 @@
+#include "events/key_columns.h"
+
+const char *const hslab_usual_key_lists[] = {
+    "run,subrun,evt",
+    "run,subrun,event",
+    "Run,SubRun,Event",
+    "event_id[0],event_id[1],event_id[2]",
+    "Run,Event",
+    "run,event",
+    "run,evt",
+    "group_id",
+    "event",
+    "evt_number",
+    "evid",
+    "event_id",
+    "evt",
+    NULL,
+};
+
+/* Whether a table has a column, or a component NAME[i] of a column. If so, *column is set. */
+static bool find_column(const struct hslab_table *table, const char *name,
+                        struct hslab_column *column)
+{
+    /* Most tables lack most names, and hslab_table_find() is slow to compose its error. */
+    const size_t c = HSLAB_INDEX_OF(name, table->columns, table->column_count);
+    if (c == table->column_count && !strchr(name, '['))
+        return false;
+
+    struct hslab_error ignored;
+    return hslab_table_find(table, name, column, &ignored) == HSLAB_OK;
+}
+
+/* Whether a table has a column with one of the usual names of a single key column. */
+static bool find_usual_single_key(const struct hslab_table *table, struct hslab_column *column)
+{
+    for (size_t i = 0; hslab_usual_key_lists[i]; i++) {
+        const char *list = hslab_usual_key_lists[i];
+        if (strchr(list, ','))
+            continue;
+        if (find_column(table, list, column))
+            return true;
+    }
+    return false;
+}
+
+void hslab_find_key_columns(struct hslab_key_columns *keys, const struct hslab_table *table,
+                            struct hslab_names names, bool any_name)
+{
+    *keys = (struct hslab_key_columns){.count = hslab_min(names.count, HSLAB_KEY_PARTS)};
+    for (size_t k = 0; k < keys->count; k++) {
+        if (!find_column(table, names.items[k], &keys->columns[k]))
+            break;
+        keys->found++;
+    }
+
+    if (any_name && keys->count == 1 && keys->found == 0) {
+        if (find_usual_single_key(table, &keys->columns[0]))
+            keys->found = 1;
+    }
+}
+
+/* Set one part of n keys from a column's values. Returns false if a value exceeds int64_t. */
+static bool set_part(struct hslab_event_key *keys, size_t part, const void *values,
+                     struct hslab_type type, size_t n)
+{
+    /* Nearly all files have this type, so it has a loop with no conversion. */
+    if (hslab_same_type(type, HSLAB_TYPE(HSLAB_UINT, 4))) {
+        const uint32_t *numbers = values;
+        for (size_t i = 0; i < n; i++)
+            keys[i].parts[part] = numbers[i];
+        return true;
+    }
+
+    int64_t all_bits = 0; /* negative if any value has its top bit set */
+    for (size_t i = 0; i < n; i++) {
+        const int64_t value =
+            (int64_t)hslab_load_integer(type, (const char *)values + i * type.size);
+        keys[i].parts[part] = value;
+        all_bits |= value;
+    }
+    return type.kind != HSLAB_UINT || all_bits >= 0;
+}
+
+enum hslab_status hslab_read_event_keys(struct hslab_table *table,
+                                        const struct hslab_key_columns *columns, size_t first,
+                                        size_t n, struct hslab_event_key *keys,
+                                        struct hslab_rows *buffer, struct hslab_error *err)
+{
+    /* A part with no column is 0 in an event's key, and is missing from any other key. */
+    const bool of_events = columns->count > 0 && hslab_has_all_key_columns(columns);
+    const int64_t filler = of_events ? 0 : HSLAB_NO_PART;
+    for (size_t i = 0; i < n; i++)
+        keys[i] = (struct hslab_event_key){{filler, filler, filler}};
+
+    for (size_t k = 0; k < columns->found; k++) {
+        const struct hslab_column *column = &columns->columns[k];
+        if (!hslab_is_integer(column->type) || column->components != 1)
+            return hslab_fail(err, "%s: the key '%s' is not one integer in each row", table->name,
+                              column->name);
+        if (hslab_table_read(table, column, first, n, buffer, err))
+            return HSLAB_FAILED;
+        if (!set_part(keys, hslab_key_part(k, columns->count), buffer->values, column->type, n))
+            return hslab_fail(err, "%s: the key '%s' reaches 2^63", table->name, column->name);
+    }
+    return HSLAB_OK;
+}

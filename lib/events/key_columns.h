@@ -1,0 +1,36 @@
+/* The columns of a table that hold its rows' keys: finding them, and reading keys from them. */
+#pragma once
+
+#include "base/names.h"
+#include "events/keys.h"
+#include "table/table.h"
+
+/* The usual lists of one to three key columns, the likeliest first. Ends with NULL. */
+extern const char *const hslab_usual_key_lists[];
+
+/*
+ * The key columns of one table. A table of events has them all. A table of subruns or runs has only
+ * the leading ones, and any other table has none.
+ */
+struct hslab_key_columns {
+    struct hslab_column columns[HSLAB_KEY_PARTS];
+    size_t found; /* how many of the columns this table has */
+    size_t count; /* how many columns an event's key has */
+};
+
+static inline bool hslab_has_all_key_columns(const struct hslab_key_columns *keys)
+{
+    return keys->found == keys->count;
+}
+
+/*
+ * Look in a table for the named columns. If the key is a single column and any_name is true, the
+ * other usual names of a single key column are accepted too.
+ */
+void hslab_find_key_columns(struct hslab_key_columns *keys, const struct hslab_table *table,
+                            struct hslab_names names, bool any_name);
+
+/* Fill keys with the keys of rows [first, first + n). buffer is working memory. */
+HSLAB_NODISCARD enum hslab_status hslab_read_event_keys(
+    struct hslab_table *table, const struct hslab_key_columns *columns, size_t first, size_t n,
+    struct hslab_event_key *keys, struct hslab_rows *buffer, struct hslab_error *err);
