@@ -1,6 +1,11 @@
 /* hslab gen: make seeded synthetic data. */
 #include "cli/main.h"
 #include "events/generate.h"
+#include "format/events/write.h"
+#include "format/healpix/map_write.h"
+#include "format/healpix/multipoles.h"
+#include "format/native/mesh_write.h"
+#include "format/native/table_write.h"
 #include "mesh/generate.h"
 #include "particle/generate.h"
 #include "sky/generate.h"
@@ -16,6 +21,7 @@ struct settings {
     struct hslab_view view;
     struct hslab_event_recipe events;
     struct hslab_sky_recipe sky;
+    const char *spectrum;
 };
 
 static const struct settings defaults = {
@@ -51,33 +57,46 @@ static const struct hslab_option options[] = {
      "sky: the map's resolution (64)", .verbs = "sky"},
     {"lmax", HSLAB_OPTION_COUNT, "L", HSLAB_SETTING(sky.lmax),
      "sky: the highest multipole (2 nside)", .verbs = "sky"},
-    {"spectrum", HSLAB_OPTION_TEXT, "FILE", HSLAB_SETTING(sky.spectrum),
+    {"spectrum", HSLAB_OPTION_TEXT, "FILE", HSLAB_SETTING(spectrum),
      "sky: a table of C_l: TT, or TT EE BB TE", .verbs = "sky"},
     {0},
 };
 
-static enum hslab_status make_array(struct hslab_job *job, struct hslab_error *err)
+static enum hslab_status make_mesh(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    return hslab_generate_array(job->output, settings->shape, &settings->view, settings->seed, err);
-}
-
-static enum hslab_status make_amr(struct hslab_job *job, struct hslab_error *err)
-{
-    const struct settings *settings = job->settings;
-    return hslab_generate_amr(job->output, settings->shape, &settings->view, settings->levels, err);
+    const struct hslab_generate_mesh_params params = {
+        .name = hslab_job_output_name(job),
+        .shape = settings->shape,
+        .view = &settings->view,
+        .seed = settings->seed,
+        .levels = settings->levels,
+    };
+    struct hslab_mesh *mesh;
+    enum hslab_status status;
+    if (job->request->verb == ARRAY)
+        status = hslab_generate_noise(job->pool, &mesh, job->world, &params, err);
+    else
+        status = hslab_generate_nested(job->pool, &mesh, job->world, &params, err);
+    if (status == HSLAB_OK)
+        job->result = hslab_mesh_result(mesh);
+    return status;
 }
 
 static enum hslab_status make_table(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    return hslab_generate_table(job->output, settings->rows, settings->seed, err);
-}
-
-static enum hslab_status make_particles(struct hslab_job *job, struct hslab_error *err)
-{
-    const struct settings *settings = job->settings;
-    return hslab_generate_particles(job->output, settings->rows, settings->seed, err);
+    struct hslab_table *table;
+    enum hslab_status status;
+    if (job->request->verb == TABLE)
+        status = hslab_table_generate(job->pool, &table, job->world, settings->rows, settings->seed,
+                                      err);
+    else
+        status = hslab_random_particles(job->pool, &table, job->world, settings->rows,
+                                        settings->seed, err);
+    if (status == HSLAB_OK)
+        job->result = hslab_table_result(table);
+    return status;
 }
 
 static enum hslab_status make_events(struct hslab_job *job, struct hslab_error *err)
@@ -86,7 +105,14 @@ static enum hslab_status make_events(struct hslab_job *job, struct hslab_error *
     struct hslab_event_recipe recipe = settings->events;
     recipe.events = settings->rows;
     recipe.subrun = settings->seed;
-    return hslab_generate_events(job->output, &recipe, err);
+
+    struct hslab_product_tables *products;
+    const enum hslab_status status = HSLAB_NEW(job->pool, products, 1, err) ||
+                                     hslab_generate_products(job->pool, products, &recipe, err);
+    if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+    job->result = hslab_product_tables_result(products);
+    return HSLAB_OK;
 }
 
 static enum hslab_status make_sky(struct hslab_job *job, struct hslab_error *err)
@@ -94,20 +120,32 @@ static enum hslab_status make_sky(struct hslab_job *job, struct hslab_error *err
     const struct settings *settings = job->settings;
     struct hslab_sky_recipe recipe = settings->sky;
     recipe.seed = settings->seed;
-    return hslab_generate_sky(job->output, &recipe, err);
+
+    struct hslab_multipoles table;
+    enum hslab_status status = hslab_map_check_output(hslab_job_output_name(job), err) ||
+                               hslab_job_protect(job, settings->spectrum, err);
+    if (status == HSLAB_OK && settings->spectrum)
+        status = hslab_multipoles_read(job->pool, &table, settings->spectrum, err);
+    if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+
+    const struct hslab_multipoles *spectra = settings->spectrum ? &table : NULL;
+    struct hslab_map *map;
+    if (hslab_random_sky(job->pool, &map, job->world, spectra, &recipe, err))
+        return HSLAB_FAILED;
+    job->result = hslab_map_result(map);
+    return HSLAB_OK;
 }
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     switch (job->request->verb) {
     case ARRAY:
-        return make_array(job, err);
     case AMR:
-        return make_amr(job, err);
+        return make_mesh(job, err);
     case TABLE:
-        return make_table(job, err);
     case PARTICLES:
-        return make_particles(job, err);
+        return make_table(job, err);
     case EVENTS:
         return make_events(job, err);
     default:

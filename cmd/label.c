@@ -1,6 +1,7 @@
 /* hslab label: number connected regions, friends of friends, or equal rows. */
 #include "particle/groups/label.h"
 #include "cli/main.h"
+#include "format/native/mesh_write.h"
 #include "format/native/table_write.h"
 #include "mesh/label/regions.h"
 
@@ -57,7 +58,12 @@ static enum hslab_status label_cells(struct hslab_job *job, struct hslab_error *
         .prefix = settings->params.prefix,
         .bare = settings->params.bare,
     };
-    return hslab_label_regions(job->output, job->input.mesh, &params, job->memory, err);
+    struct hslab_mesh *labelled;
+    if (hslab_find_regions(job->pool, &labelled, job->world, job->input.mesh, &params, job->memory,
+                           err))
+        return HSLAB_FAILED;
+    job->result = hslab_mesh_result(labelled);
+    return HSLAB_OK;
 }
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)

@@ -4,9 +4,10 @@
 
 #include "base/number.h"
 #include "cli/main.h"
-#include "format/array/binary.h"
 #include "plot/render.h"
 #include "plot/subjects.h"
+
+enum { MOST_TEXT_COLUMNS = 120, MOST_TEXT_LINES = 48, PROMPT_LINES = 2 };
 
 struct settings {
     struct hslab_plot_params params;
@@ -30,57 +31,88 @@ static const struct hslab_option options[] = {
     {0},
 };
 
+/* Text is coloured on a terminal, and fits its window. */
+static struct hslab_medium text_medium(void)
+{
+    struct winsize window;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0)
+        return (struct hslab_medium){.format = HSLAB_TEXT};
+
+    struct hslab_medium medium = {.format = HSLAB_COLOUR_TEXT};
+    medium.size[0] = hslab_min(window.ws_col, MOST_TEXT_COLUMNS);
+    if (window.ws_row > PROMPT_LINES)
+        medium.size[1] = hslab_min((size_t)window.ws_row - PROMPT_LINES, MOST_TEXT_LINES);
+    return medium;
+}
+
 static enum hslab_status choose_medium(const struct hslab_job *job, struct hslab_medium *medium,
                                        struct hslab_error *err)
 {
-    struct settings copy = *(const struct settings *)job->settings;
-    struct settings *settings = &copy;
-    struct winsize window;
-    size_t given = 2;
-    *medium = (struct hslab_medium){HSLAB_TEXT};
-    if (!job->output && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &window))
-        *medium =
-            (struct hslab_medium){HSLAB_COLOUR_TEXT,
-                                  {hslab_min(window.ws_col, 120),
-                                   window.ws_row > 2 ? hslab_min(window.ws_row - 2U, 48) : 0}};
-    if (settings->size && hslab_parse_shape("--size", settings->size, 2, medium->size, &given, err))
-        return HSLAB_FAILED;
-    medium->size[1] = medium->size[given - 1];
-    return job->output && hslab_medium_of(medium, job->output->name, err);
+    const struct settings *settings = job->settings;
+    const char *file = hslab_job_output_name(job);
+    *medium = file ? (struct hslab_medium){0} : text_medium();
+    if (settings->size) {
+        size_t given;
+        if (hslab_parse_shape("--size", settings->size, 2, medium->size, &given, err))
+            return HSLAB_FAILED;
+        if (given == 1)
+            medium->size[1] = medium->size[0];
+    }
+    if (file)
+        return hslab_medium_of(medium, file, err);
+    return HSLAB_OK;
+}
+
+static enum hslab_status fill_figure(const struct hslab_job *job, struct hslab_figure *figure,
+                                     struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    const struct hslab_input *input = &job->input;
+    struct hslab_plot_params params = settings->params;
+    params.named = input->manifest.view.fields != NULL;
+
+    if (input->mesh)
+        return hslab_plot_mesh(figure, input->mesh, &params, err);
+    if (input->manifest.kind == HSLAB_SPECTRA)
+        return hslab_plot_spectra(figure, input->table, input->manifest.sources[0].file, &params,
+                                  err);
+    return hslab_plot_table(figure, input->table, &params, err);
 }
 
 static enum hslab_status draw(struct hslab_job *job, struct hslab_span *picture,
                               struct hslab_error *err)
 {
-    struct settings copy = *(const struct settings *)job->settings;
-    struct settings *settings = &copy;
-    const struct hslab_input *in = &job->input;
-    struct hslab_figure figure = {job->pool, in->table->name, settings->params.title};
+    const struct settings *settings = job->settings;
+    struct hslab_figure figure = {
+        .pool = job->pool,
+        .name = job->input.table->name,
+        .title = settings->params.title,
+    };
     struct hslab_medium medium;
-    settings->params.named = in->manifest.view.fields;
-    if (choose_medium(job, &medium, err) ||
-        (in->mesh ? hslab_plot_mesh(&figure, in->mesh, &settings->params, err)
-         : in->manifest.kind == HSLAB_SPECTRA
-             ? hslab_plot_spectra(&figure, in->table, in->manifest.sources->file, &settings->params,
-                                  err)
-             : hslab_plot_table(&figure, in->table, &settings->params, err)) ||
-        hslab_figure_scale(&figure, settings->params.range, err) ||
+    if (choose_medium(job, &medium, err) || fill_figure(job, &figure, err))
+        return HSLAB_FAILED;
+    if (hslab_figure_scale(&figure, settings->params.range, err) ||
         hslab_render(&figure, medium, picture, err))
         return HSLAB_FAILED;
+
     if (figure.thinning > 1)
         hslab_job_note(job, "drew one row in %zu", figure.thinning);
-    if (!job->output)
+    if (!hslab_job_output_name(job))
         fwrite(picture->data, 1, picture->bytes, stdout);
     return HSLAB_OK;
 }
 
+/* Rank 0 draws the whole picture. */
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
-    struct hslab_span picture = {0};
-    if (hslab_agree(job->world, !job->world->rank && draw(job, &picture, err), err))
+    struct hslab_span *picture;
+    enum hslab_status status = HSLAB_NEW(job->pool, picture, 1, err);
+    if (status == HSLAB_OK && job->world->rank == 0)
+        status = draw(job, picture, err);
+    if (hslab_agree(job->world, status, err))
         return HSLAB_FAILED;
-    hslab_broadcast(job->world, &picture.bytes, sizeof picture.bytes);
-    return job->output && hslab_output_put(job->output, picture.data, picture.bytes, err);
+    job->result = hslab_bytes_result(picture);
+    return HSLAB_OK;
 }
 
 int main(int argc, char **argv)

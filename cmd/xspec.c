@@ -1,6 +1,8 @@
 /* hslab xspec: all auto- and cross-spectra of sky maps, harmonic coefficients or periodic grids. */
 #include "spectra/xspec.h"
 #include "cli/sky_options.h"
+#include "format/native/deposit_note.h"
+#include "format/native/power_write.h"
 #include "format/sky/open.h"
 #include "format/sky/spectra_write.h"
 #include "sky/analysis/harmonics.h"
@@ -79,7 +81,14 @@ static enum hslab_status run_on_grid(struct hslab_job *job, struct hslab_error *
         if (hslab_job_given(job, option->name))
             return hslab_fail(err, "%s: is a grid; --%s is for the sky", grid->name, option->name);
     }
-    return hslab_power_spectra(job->output, grid, job->memory, err);
+    if (hslab_agree(job->world, hslab_read_deposit_notes(grid, err), err))
+        return HSLAB_FAILED;
+
+    struct hslab_power *power;
+    if (hslab_measure_power(job->pool, &power, job->world, grid, job->memory, err))
+        return HSLAB_FAILED;
+    job->result = hslab_power_result(power);
+    return HSLAB_OK;
 }
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)

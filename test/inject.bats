@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Failed calls and signals, at seeded moments. FAULT_TRIES=0 tries every call.
+# Failed calls and signals, at seeded moments. The long check tries many more of them.
 
 load helpers
 load writers

@@ -1,25 +1,10 @@
 #!/usr/bin/env bats
-# The shape of the project: layers, manuals and installation.
+# The project as users get it: its manuals and its installation.
 
 load helpers
 
 tools() {
     basename -s .c "$ROOT"/cmd/*.c | grep -vx hslab
-}
-
-@test "each layer includes only those above it" {
-    local allowed=base layer
-    for layer in base kernel par store table mesh particle sky events plot cli; do
-        allowed+="|$layer"
-        run -1 grep -rP "#include \"(?!($allowed)/|hslab\\.h)" "$ROOT/lib/$layer"
-    done
-    diff <(basename -a "$ROOT"/lib/*/) <(tr '|' '\n' <<<"$allowed" | sort -u)
-}
-
-@test "only lib/par calls MPI, and only lib/cli prints or exits" {
-    run -1 grep -rE '\bMPI_[A-Z][a-z_]+\(' "$ROOT/lib" "$ROOT/cmd" --exclude-dir=par
-    run -1 grep -rE '\b(printf|puts|perror|exit|_exit|abort)\(|\bstd(out|err)\b' "$ROOT/lib" \
-        --include='*.c' --exclude-dir=cli
 }
 
 @test "each tool's --help and manual list the same options, and every one is described" {

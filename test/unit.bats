@@ -44,6 +44,18 @@ load helpers
     done
 }
 
+@test "one sort feeds another in memory on 1, 2, 3 and 7 ranks" {
+    for n in 1 2 3 7; do
+        ranks "$n" "$BUILD/test/compose"
+    done
+}
+
+@test "a deposit feeds the power spectrum with no file between them" {
+    for n in 1 2 3; do
+        ranks "$n" "$BUILD/test/deposit_power"
+    done
+}
+
 @test "a message of over 2 GiB arrives" {
     needs_long_check
     [ "$BUILD" = "$ROOT/build" ] || skip "the sanitizers would need too much memory"

@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 #include "base/number.h"
-#include "events/events.h"
+#include "format/events/load.h"
+#include "format/sky/open.h"
 #include "mesh/select/selection.h"
-#include "sky/sets.h"
 
 static void print_real(const char *before, double value)
 {
@@ -108,7 +108,7 @@ static void describe_mesh(const struct hslab_mesh *mesh, const struct hslab_tabl
 static void describe_events(const struct hslab_events *events)
 {
     const struct hslab_event_source *source = &events->sources[0];
-    printf("layout: %s\n", hslab_layout_names[source->layout]);
+    printf("layout: %s\n", source->layout_name);
     printf("keys: %s\n", events->key_list);
     if (events->source_count == 1 && source->event_count >= 0) {
         printf("events: %.0f\n", source->event_count);
@@ -160,7 +160,7 @@ enum hslab_status hslab_describe(struct hslab_pool *pool, struct hslab_input *in
     struct hslab_sky sky = {0};
     struct hslab_events events = {
         .pool = pool,
-        .given = manifest->sources,
+        .operands = manifest->sources,
         .source_count = manifest->source_count,
     };
     if (manifest->kind == HSLAB_EVENTS && hslab_events_load(&events, err))

@@ -56,7 +56,7 @@ static enum hslab_status run_and_save(struct hslab_job *job, struct hslab_error 
         return HSLAB_FAILED;
     if (job->request->command->run(job, err))
         return HSLAB_FAILED;
-    if (job->result.write && job->result.write(job->output, job->result.data, err))
+    if (job->result.write(job->output, job->result.data, err))
         return HSLAB_FAILED;
     return hslab_output_commit(job->output, err);
 }
@@ -171,6 +171,11 @@ enum hslab_status hslab_job_protect(const struct hslab_job *job, const char *nam
     if (!job->output)
         return HSLAB_OK;
     return hslab_output_protect_file(job->output, name, err);
+}
+
+const char *hslab_job_output_name(const struct hslab_job *job)
+{
+    return job->output ? job->output->name : NULL;
 }
 
 const char *hslab_job_given(const struct hslab_job *job, const char *names)

@@ -52,6 +52,9 @@ HSLAB_NODISCARD enum hslab_status hslab_job_open(struct hslab_job *job, struct h
 HSLAB_NODISCARD enum hslab_status hslab_job_protect(const struct hslab_job *job, const char *name,
                                                     struct hslab_error *err);
 
+/* The name after -o, or that of the scratch file. NULL for a job that only prints. */
+const char *hslab_job_output_name(const struct hslab_job *job);
+
 /* The first of some options, named as a|b|c, that was given, or NULL if none was. */
 const char *hslab_job_given(const struct hslab_job *job, const char *names);
 

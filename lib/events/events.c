@@ -1,5 +1,6 @@
 #include "events/events.h"
 
+#include "table/concatenate.h"
 #include "table/hdf5/groups.h"
 
 struct hslab_product *hslab_events_find(struct hslab_events *events, const char *name)

@@ -67,8 +67,6 @@ struct hslab_event_source {
                                        struct hslab_extent_visitor visitor,
                                        struct hslab_error *err);
     void *reader;
-
-    size_t layout; /* TRANSITIONAL: use layout_name */
 };
 
 /* The rows that one source gives to one product. */
@@ -167,8 +165,3 @@ static inline bool hslab_key_is_before(const struct hslab_events *events,
         return hslab_event_key_compare_parts(key, &events->low, level) < 0;
     return hslab_event_key_compare_parts(key, &events->high, level) <= 0;
 }
-
-/* TRANSITIONAL: include format/events/load.h for the first, and use layout_name for the second. */
-HSLAB_NODISCARD enum hslab_status hslab_events_load(struct hslab_events *events,
-                                                    struct hslab_error *err);
-extern const char *const hslab_layout_names[];

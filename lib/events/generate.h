@@ -25,9 +25,3 @@ HSLAB_NODISCARD enum hslab_status hslab_generate_products(struct hslab_pool *poo
                                                           struct hslab_product_tables *products,
                                                           const struct hslab_event_recipe *recipe,
                                                           struct hslab_error *err);
-
-/* TRANSITIONAL: use hslab_generate_products() and hslab_product_tables_result(). */
-struct hslab_output;
-HSLAB_NODISCARD enum hslab_status hslab_generate_events(struct hslab_output *out,
-                                                        const struct hslab_event_recipe *recipe,
-                                                        struct hslab_error *err);

@@ -5,6 +5,7 @@
 #include "mesh/cursor.h"
 
 #include "mesh/derived.h"
+#include "table/expr/evaluate.h"
 #include "table/expr/expression.h"
 
 /* A search for the parts of a cursor's box that blocks of the next finer level cover. */

@@ -25,14 +25,3 @@ HSLAB_NODISCARD enum hslab_status hslab_generate_noise(
 HSLAB_NODISCARD enum hslab_status hslab_generate_nested(
     struct hslab_pool *pool, struct hslab_mesh **result, const struct hslab_world *world,
     const struct hslab_generate_mesh_params *params, struct hslab_error *err);
-
-/* TRANSITIONAL: everything below. */
-struct hslab_output;
-HSLAB_NODISCARD enum hslab_status hslab_generate_array(struct hslab_output *out,
-                                                       const char *shape_text,
-                                                       const struct hslab_view *view, uint64_t seed,
-                                                       struct hslab_error *err);
-HSLAB_NODISCARD enum hslab_status hslab_generate_amr(struct hslab_output *out,
-                                                     const char *shape_text,
-                                                     const struct hslab_view *view, size_t levels,
-                                                     struct hslab_error *err);

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "mesh/computed.h" /* TRANSITIONAL */
 #include "mesh/mesh.h"
 
 /*

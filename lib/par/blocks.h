@@ -8,7 +8,6 @@
  */
 #pragma once
 
-#include "par/blocks/routing.h" /* TRANSITIONAL */
 #include "par/collective.h"
 
 /*

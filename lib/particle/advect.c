@@ -1,5 +1,6 @@
 #include "particle/advect.h"
 
+#include "mesh/computed.h"
 #include "mesh/cursor.h"
 #include "mesh/rows.h"
 #include "particle/trace.h"

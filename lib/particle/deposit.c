@@ -10,6 +10,7 @@
 #include "kernel/exact.h"
 #include "mesh/result.h"
 #include "par/blocks.h"
+#include "par/blocks/routing.h"
 #include "particle/spread.h"
 #include "table/positions.h"
 #include "table/scan.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "par/collective.h"
-#include "pipe/output.h" /* TRANSITIONAL */
 #include "table/table.h"
 
 /*
@@ -15,7 +14,3 @@ HSLAB_NODISCARD enum hslab_status hslab_random_particles(struct hslab_pool *pool
                                                          const struct hslab_world *world,
                                                          size_t rows, uint64_t seed,
                                                          struct hslab_error *err);
-
-/* TRANSITIONAL */
-HSLAB_NODISCARD enum hslab_status hslab_generate_particles(struct hslab_output *out, size_t rows,
-                                                           uint64_t seed, struct hslab_error *err);

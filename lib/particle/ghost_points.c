@@ -4,7 +4,7 @@
  */
 #include "particle/ghost_points.h"
 
-#include "par/atlas.h"
+#include "par/blocks/atlas.h"
 #include "particle/point_blocks.h"
 #include "table/overlay.h"
 #include "table/scan.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "par/collective.h"
-#include "pipe/output.h" /* TRANSITIONAL */
 #include "table/table.h"
 
 struct hslab_ghost_point_params {
@@ -21,9 +20,3 @@ HSLAB_NODISCARD enum hslab_status hslab_add_ghost_points(
     struct hslab_pool *pool, struct hslab_table **result, const struct hslab_world *world,
     struct hslab_table *table, const struct hslab_ghost_point_params *params, size_t memory,
     struct hslab_error *err);
-
-/* TRANSITIONAL */
-HSLAB_NODISCARD enum hslab_status hslab_ghost_points(struct hslab_output *out,
-                                                     struct hslab_table *table,
-                                                     const struct hslab_ghost_point_params *params,
-                                                     size_t memory, struct hslab_error *err);

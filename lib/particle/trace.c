@@ -4,6 +4,7 @@
 #include "mesh/rows.h"
 #include "mesh/sample/sample.h"
 #include "par/blocks.h"
+#include "par/blocks/routing.h"
 
 #define STAGES 4
 

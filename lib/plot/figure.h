@@ -11,10 +11,12 @@ struct hslab_axis {
     struct hslab_names categories; /* if there are any, they stand at 0, 1 ... */
 };
 
+enum hslab_curve_style { HSLAB_LINE, HSLAB_POINTS, HSLAB_BARS };
+
 struct hslab_curve {
     const char *name;
-    enum { HSLAB_LINE, HSLAB_POINTS, HSLAB_BARS } style;
-    double (*points)[2];
+    enum hslab_curve_style style;
+    double (*points)[2]; /* x and y */
     size_t count;
 };
 
@@ -43,7 +45,7 @@ struct hslab_plot_params {
     bool named; /* the user chose the columns */
 };
 
-/* Each appends a zeroed one, which lasts until the next is added. NULL on failure. */
+/* Append an empty panel or curve. The pointer holds until the next is added. NULL on failure. */
 HSLAB_NODISCARD struct hslab_panel *hslab_figure_add(struct hslab_figure *figure,
                                                      struct hslab_error *err);
 HSLAB_NODISCARD struct hslab_curve *hslab_panel_add(struct hslab_figure *figure,

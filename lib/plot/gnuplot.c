@@ -8,88 +8,131 @@
 
 #include "base/names.h"
 
-enum { FILES = 4 };
+enum { STREAMS = 4 };
 
 static void close_stream(void *stream)
 {
     fclose(stream);
 }
 
+/* Open a file in memory, which the pool closes. */
 static enum hslab_status open_stream(struct hslab_pool *pool, FILE **stream,
                                      struct hslab_error *err)
 {
-    /* Above the child's descriptors, so that handing over one cannot close another. */
-    const int first = memfd_create("hslab-plot", MFD_CLOEXEC);
-    const int moved = first < 0 ? -1 : fcntl(first, F_DUPFD_CLOEXEC, FILES);
+    const int original = memfd_create("hslab-plot", MFD_CLOEXEC);
+    if (original < 0)
+        return hslab_fail_errno(err, "a file for gnuplot");
+
+    /* Move it above the child's descriptors, so that handing over one cannot close another. */
+    const int moved = fcntl(original, F_DUPFD_CLOEXEC, STREAMS);
     *stream = moved < 0 ? NULL : fdopen(moved, "w+");
-    const enum hslab_status status = (!*stream && hslab_fail_errno(err, "a file for gnuplot")) ||
-                                     hslab_defer(pool, close_stream, *stream, err);
-    if (first >= 0)
-        close(first);
+    enum hslab_status status;
+    if (*stream)
+        status = hslab_defer(pool, close_stream, *stream, err);
+    else
+        status = hslab_fail_errno(err, "a file for gnuplot");
+    close(original);
     return status;
 }
 
 enum hslab_status hslab_gnuplot_start(struct hslab_pool *pool, struct hslab_gnuplot *gnuplot,
                                       struct hslab_error *err)
 {
-    return open_stream(pool, &gnuplot->script, err) || open_stream(pool, &gnuplot->output, err) ||
-           open_stream(pool, &gnuplot->errors, err) || open_stream(pool, &gnuplot->data, err);
+    FILE **const streams[STREAMS] = {&gnuplot->script, &gnuplot->output, &gnuplot->errors,
+                                     &gnuplot->data};
+    for (size_t i = 0; i < STREAMS; i++) {
+        if (open_stream(pool, streams[i], err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
 }
 
-/* gnuplot expands macros and backquotes before it reads escapes, so every byte becomes one. */
+/* gnuplot expands macros and backquotes before it reads escapes, so every byte is escaped. */
 void hslab_gnuplot_quote(const struct hslab_gnuplot *gnuplot, const char *text, bool format)
 {
     fputc('"', gnuplot->script);
-    for (const unsigned char *c = (const unsigned char *)text; c && *c; c++)
-        fprintf(gnuplot->script, format && *c == '%' ? "\\%03o\\045" : "\\%03o",
-                *c < ' ' ? ' ' : *c);
+    for (size_t i = 0; text && text[i] != '\0'; i++) {
+        const unsigned char byte = (unsigned char)text[i];
+        fprintf(gnuplot->script, "\\%03o", byte < ' ' ? ' ' : byte);
+        if (format && byte == '%')
+            fprintf(gnuplot->script, "\\%03o", byte); /* doubled, it stands for itself */
+    }
     fputc('"', gnuplot->script);
 }
 
-static enum hslab_status slurp(struct hslab_pool *pool, FILE *stream, struct hslab_span *bytes,
-                               struct hslab_error *err)
+/* Read all that a stream holds. A zero follows the content. */
+static enum hslab_status read_stream(struct hslab_pool *pool, FILE *stream,
+                                     struct hslab_span *content, struct hslab_error *err)
 {
-    bytes->bytes = (size_t)lseek(fileno(stream), 0, SEEK_END);
-    if (HSLAB_CHECK_POINTER(bytes->data =
-                                hslab_alloc(pool, hslab_saturating_sum(bytes->bytes, 1), 1, err)))
+    content->bytes = (size_t)lseek(fileno(stream), 0, SEEK_END);
+    content->data = hslab_alloc(pool, hslab_saturating_sum(content->bytes, 1), 1, err);
+    if (!content->data)
         return HSLAB_FAILED;
-    if (pread(fileno(stream), bytes->data, bytes->bytes, 0) != (ssize_t)bytes->bytes)
+    if (pread(fileno(stream), content->data, content->bytes, 0) != (ssize_t)content->bytes)
         return hslab_fail_errno(err, "gnuplot's output");
     return HSLAB_OK;
 }
 
-static enum hslab_status spawn(const struct hslab_gnuplot *gnuplot, int *outcome,
-                               struct hslab_error *err)
+/* Make the streams the child's first descriptors. Returns 0 or an error number. */
+static int hand_over_streams(const struct hslab_gnuplot *gnuplot,
+                             posix_spawn_file_actions_t *actions)
 {
-    FILE *const streams[FILES] = {gnuplot->script, gnuplot->output, gnuplot->errors, gnuplot->data};
+    FILE *const streams[STREAMS] = {gnuplot->script, gnuplot->output, gnuplot->errors,
+                                    gnuplot->data};
+    for (int i = 0; i < STREAMS; i++) {
+        if (fflush(streams[i]) != 0 || ferror(streams[i]))
+            return ENOMEM; /* the files are in memory */
+        const int problem = posix_spawn_file_actions_adddup2(actions, fileno(streams[i]), i);
+        if (problem != 0)
+            return problem;
+    }
+    return 0;
+}
+
+static enum hslab_status start_child(const struct hslab_gnuplot *gnuplot, pid_t *child,
+                                     struct hslab_error *err)
+{
     char *const arguments[] = {"gnuplot", "--default-settings", "/dev/fd/0", NULL};
     posix_spawn_file_actions_t actions;
-    pid_t child;
     int problem = posix_spawn_file_actions_init(&actions);
-    for (int i = 0; !problem && i < FILES; i++)
-        problem = fflush(streams[i]) || ferror(streams[i])
-                      ? ENOMEM
-                      : posix_spawn_file_actions_adddup2(&actions, fileno(streams[i]), i);
-    if (!problem)
-        problem = posix_spawnp(&child, *arguments, &actions, NULL, arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (problem)
+    if (problem == 0) {
+        problem = hand_over_streams(gnuplot, &actions);
+        if (problem == 0)
+            problem = posix_spawnp(child, arguments[0], &actions, NULL, arguments, environ);
+        posix_spawn_file_actions_destroy(&actions);
+    }
+    if (problem != 0)
         return hslab_fail(err, "cannot run gnuplot: %s%s", strerror(problem),
                           problem == ENOENT ? "; Debian has it as gnuplot-nox" : "");
-    return waitpid(child, outcome, 0) < 0 ? hslab_fail_errno(err, "gnuplot") : HSLAB_OK;
+    return HSLAB_OK;
+}
+
+/* Fail with the last line that gnuplot printed on its standard error. */
+static enum hslab_status report_failure(struct hslab_pool *pool,
+                                        const struct hslab_gnuplot *gnuplot,
+                                        struct hslab_error *err)
+{
+    struct hslab_span errors;
+    if (read_stream(pool, gnuplot->errors, &errors, err))
+        return HSLAB_FAILED;
+    const char *text = hslab_trim(errors.data);
+    const char *last_break = strrchr(text, '\n');
+    return hslab_fail(err, "gnuplot failed: %s", last_break ? last_break + 1 : text);
 }
 
 enum hslab_status hslab_gnuplot_run(struct hslab_pool *pool, const struct hslab_gnuplot *gnuplot,
                                     struct hslab_span *output, struct hslab_error *err)
 {
-    int outcome;
-    if (spawn(gnuplot, &outcome, err) ||
-        slurp(pool, outcome ? gnuplot->errors : gnuplot->output, output, err))
+    pid_t child = 0;
+    if (start_child(gnuplot, &child, err))
         return HSLAB_FAILED;
+    int outcome;
+    if (waitpid(child, &outcome, 0) < 0)
+        return hslab_fail_errno(err, "gnuplot");
+
     if (WIFSIGNALED(outcome))
         return hslab_fail(err, "gnuplot: %s", strsignal(WTERMSIG(outcome)));
-    if (!outcome)
-        return HSLAB_OK;
-    const char *text = hslab_trim(output->data), *last = strrchr(text, '\n');
-    return hslab_fail(err, "gnuplot failed: %s", last ? last + 1 : text);
+    if (outcome != 0)
+        return report_failure(pool, gnuplot, err);
+    return read_stream(pool, gnuplot->output, output, err);
 }

@@ -9,7 +9,7 @@
 #define HSLAB_GNUPLOT_DATA "/dev/fd/3"
 
 struct hslab_gnuplot {
-    FILE *script, *output, *errors, *data; /* its descriptors 0 to 3 */
+    FILE *script, *output, *errors, *data; /* gnuplot's descriptors 0 to 3 */
 };
 
 HSLAB_NODISCARD enum hslab_status hslab_gnuplot_start(struct hslab_pool *pool,
@@ -17,8 +17,8 @@ HSLAB_NODISCARD enum hslab_status hslab_gnuplot_start(struct hslab_pool *pool,
                                                       struct hslab_error *err);
 
 /*
- * Write a string in which no character of text has any effect. A format, such as a tick's label,
- * is one that gnuplot reads for percent signs.
+ * Write text into the script as a string, so that gnuplot shows it and runs none of it. format says
+ * that gnuplot will look for percent signs in the string, as it does in a tick's label.
  */
 void hslab_gnuplot_quote(const struct hslab_gnuplot *gnuplot, const char *text, bool format);
 

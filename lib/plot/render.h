@@ -4,9 +4,11 @@
 #include "par/collective.h"
 #include "plot/figure.h"
 
+enum hslab_picture_format { HSLAB_PNG, HSLAB_SVG, HSLAB_PDF, HSLAB_TEXT, HSLAB_COLOUR_TEXT };
+
 struct hslab_medium {
-    enum { HSLAB_PNG, HSLAB_SVG, HSLAB_PDF, HSLAB_TEXT, HSLAB_COLOUR_TEXT } format;
-    size_t size[2]; /* in pixels or characters; zeros choose one */
+    enum hslab_picture_format format;
+    size_t size[2]; /* in pixels or characters; zeros ask for a size that suits the figure */
 };
 
 /* Set the format from a file's name. */

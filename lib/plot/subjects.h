@@ -23,7 +23,7 @@ HSLAB_NODISCARD enum hslab_status hslab_plot_spectra(struct hslab_figure *figure
                                                      const struct hslab_plot_params *params,
                                                      struct hslab_error *err);
 
-/* For those: a column of a table with no filter, as doubles, taking one row in every step. */
+/* Read a column of a table that has no filter, as doubles, taking one row in every step. */
 HSLAB_NODISCARD enum hslab_status hslab_plot_column(struct hslab_pool *pool, double **values,
                                                     struct hslab_table *table,
                                                     const struct hslab_column *column, size_t step,

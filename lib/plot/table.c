@@ -6,16 +6,17 @@
 #define MOST_BARS ((size_t)200)
 #define MOST_BINS ((size_t)1 << 24)
 
-enum { CENTRE, LOW, HIGH, PER_BIN }; /* the columns that hslab group gives a binned key */
+/* hslab group gives a binned key three columns, and puts the keys first. */
+enum { CENTRE, LOW, HIGH, PER_KEY };
 
 struct subject {
     struct hslab_figure *figure;
     struct hslab_panel *panel;
     struct hslab_table *table;
     const struct hslab_plot_params *params;
-    size_t keys;           /* that are binned */
-    struct hslab_column x; /* with no name for the numbers of the rows */
-    struct hslab_column *shown;
+    size_t binned_keys;
+    struct hslab_column x;      /* it has no name if the rows' numbers stand in for it */
+    struct hslab_column *shown; /* the columns that are drawn against x */
     size_t shown_count;
 };
 
@@ -23,168 +24,266 @@ enum hslab_status hslab_plot_column(struct hslab_pool *pool, double **values,
                                     struct hslab_table *table, const struct hslab_column *column,
                                     size_t step, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_rows rows = {.pool = &local};
     if (hslab_table_need_number(table, column, err) ||
         HSLAB_BULK(pool, *values, hslab_ceil_div(table->rows, step), err))
         return HSLAB_FAILED;
-    for (size_t row = 0; row < table->rows;) {
-        const size_t first = row,
-                     n = hslab_min(table->rows - first, step < HSLAB_BATCH ? HSLAB_BATCH : 1);
+
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_rows rows = {.pool = &local};
+    const size_t batch = step < HSLAB_BATCH ? HSLAB_BATCH : 1;
+    size_t row = 0;
+    while (row < table->rows) {
+        const size_t first = row;
+        const size_t n = hslab_min(table->rows - first, batch);
         if (hslab_table_read_doubles(table, column, first, n, &rows, err))
             return HSLAB_FAILED;
+        const double *batch_values = rows.values;
         for (; row < first + n; row += step)
-            (*values)[row / step] = ((const double *)rows.values)[row - first];
+            (*values)[row / step] = batch_values[row - first];
     }
     return HSLAB_OK;
 }
 
-static bool is_binned(const struct hslab_table *table, size_t key)
+static bool is_name_with_suffix(const char *text, const char *name, const char *suffix)
 {
-    const struct hslab_column *c = table->columns + key * PER_BIN;
-    return (key + 1) * PER_BIN <= table->column_count && hslab_starts_with(c[LOW].name, c->name) &&
-           hslab_starts_with(c[HIGH].name, c->name) &&
-           !strcmp(c[LOW].name + strlen(c->name), "_low") &&
-           !strcmp(c[HIGH].name + strlen(c->name), "_high");
+    return hslab_starts_with(text, name) && strcmp(text + strlen(name), suffix) == 0;
 }
 
-static enum hslab_status choose_columns(struct subject *s, struct hslab_error *err)
+static bool is_binned_key(const struct hslab_table *table, size_t key)
 {
-    const struct hslab_table *table = s->table;
-    while (is_binned(table, s->keys))
-        s->keys++;
-    if (s->params->x
-            ? hslab_table_find(table, s->params->x, &s->x, err)
-            : s->keys > 2 && hslab_fail(err, "%s: has bins in %zu dimensions; choose one with --x",
-                                        table->name, s->keys))
+    if ((key + 1) * PER_KEY > table->column_count)
+        return false;
+    const struct hslab_column *columns = &table->columns[key * PER_KEY];
+    return is_name_with_suffix(columns[LOW].name, columns[CENTRE].name, "_low") &&
+           is_name_with_suffix(columns[HIGH].name, columns[CENTRE].name, "_high");
+}
+
+/* x is the column that --x names, or else the first binned key, or the first of several. */
+static enum hslab_status choose_x(struct subject *subject, struct hslab_error *err)
+{
+    const struct hslab_table *table = subject->table;
+    if (subject->params->x)
+        return hslab_table_find(table, subject->params->x, &subject->x, err);
+    if (subject->binned_keys > 2)
+        return hslab_fail(err, "%s: has bins in %zu dimensions; choose one with --x", table->name,
+                          subject->binned_keys);
+    if (subject->binned_keys > 0)
+        subject->x = table->columns[0];
+    else if (table->chosen_count > 1)
+        subject->x = table->chosen[0];
+    return HSLAB_OK;
+}
+
+static bool should_show(const struct subject *subject, const struct hslab_column *column)
+{
+    if (subject->x.name && strcmp(column->name, subject->x.name) == 0)
+        return false;
+    const size_t key_columns = subject->binned_keys * PER_KEY;
+    if (HSLAB_INDEX_OF(column->name, subject->table->columns, key_columns) < key_columns)
+        return false;
+    if (subject->params->named)
+        return true; /* if it cannot be drawn, the user is told why */
+    return column->components == 1 && column->type.kind != HSLAB_STRING && !column->unreadable;
+}
+
+static enum hslab_status choose_columns(struct subject *subject, struct hslab_error *err)
+{
+    const struct hslab_table *table = subject->table;
+    while (is_binned_key(table, subject->binned_keys))
+        subject->binned_keys++;
+    if (choose_x(subject, err) ||
+        HSLAB_NEW(subject->figure->pool, subject->shown, table->chosen_count, err))
         return HSLAB_FAILED;
-    if (!s->params->x && (s->keys || table->chosen_count > 1))
-        s->x = s->keys ? *table->columns : *table->chosen;
-    if (HSLAB_NEW(s->figure->pool, s->shown, table->chosen_count, err))
-        return HSLAB_FAILED;
-    for (const struct hslab_column *c = table->chosen; c < table->chosen + table->chosen_count;
-         c++) {
-        const bool key =
-            HSLAB_INDEX_OF(c->name, table->columns, s->keys * PER_BIN) < s->keys * PER_BIN;
-        const bool number = c->components == 1 && c->type.kind != HSLAB_STRING && !c->unreadable;
-        if ((!s->x.name || strcmp(c->name, s->x.name) != 0) && !key && (number || s->params->named))
-            s->shown[s->shown_count++] = *c;
+
+    for (size_t c = 0; c < table->chosen_count; c++) {
+        if (should_show(subject, &table->chosen[c]))
+            subject->shown[subject->shown_count++] = table->chosen[c];
     }
-    if (!s->shown_count)
+    if (subject->shown_count == 0)
         return hslab_fail(err, "%s: has no column of numbers to draw; name some with -f",
                           table->name);
     return HSLAB_OK;
 }
 
-/* The edges of a key's bins. If the centres are nearer their geometric means, the scale is log. */
-static enum hslab_status read_bins(const struct subject *s, size_t key, double **parts, bool *log,
+/* The three columns of a binned key, by row. */
+struct bins {
+    double *columns[PER_KEY];
+    bool logarithmic; /* a centre is nearer the geometric mean of its edges than their middle */
+};
+
+static enum hslab_status read_bins(const struct subject *subject, size_t key, struct bins *bins,
                                    struct hslab_error *err)
 {
-    for (size_t part = 0; part < PER_BIN; part++)
-        if (hslab_plot_column(s->figure->pool, &parts[part], s->table,
-                              &s->table->columns[key * PER_BIN + part], 1, err))
+    struct hslab_table *table = subject->table;
+    for (size_t c = 0; c < PER_KEY; c++) {
+        const struct hslab_column *column = &table->columns[key * PER_KEY + c];
+        if (hslab_plot_column(subject->figure->pool, &bins->columns[c], table, column, 1, err))
             return HSLAB_FAILED;
-    const double centre = *parts[CENTRE], low = *parts[LOW], high = *parts[HIGH];
-    *log = low > 0 && fabs(centre - sqrt(low) * sqrt(high)) < fabs(centre - (low + high) / 2);
+    }
+    const double centre = bins->columns[CENTRE][0];
+    const double low = bins->columns[LOW][0];
+    const double high = bins->columns[HIGH][0];
+    bins->logarithmic =
+        low > 0 && fabs(centre - sqrt(low) * sqrt(high)) < fabs(centre - (low + high) / 2);
     return HSLAB_OK;
 }
 
-/* Make a key an axis of the image, and give each row's pixel along it. */
-static enum hslab_status place_bins(const struct subject *s, size_t key, double **places,
+/* Make key 0 or 1 an axis of the image. *pixels gets each row's pixel along that axis. */
+static enum hslab_status place_bins(const struct subject *subject, size_t key, double **pixels,
                                     struct hslab_error *err)
 {
-    struct hslab_axis *axis = key ? &s->panel->y : &s->panel->x;
-    double *parts[PER_BIN];
-    *axis = (struct hslab_axis){s->table->columns[key * PER_BIN].name, .low = INFINITY,
-                                .high = -INFINITY};
-    if (read_bins(s, key, parts, &axis->powers, err))
+    const struct hslab_table *table = subject->table;
+    struct bins bins;
+    if (read_bins(subject, key, &bins, err))
         return HSLAB_FAILED;
-    for (size_t row = 0; row < s->table->rows; row++) {
-        for (size_t part = LOW; axis->powers && part <= HIGH; part++)
-            parts[part][row] = log10(parts[part][row]);
-        axis->low = fmin(axis->low, parts[LOW][row]);
-        axis->high = fmax(axis->high, parts[HIGH][row]);
+    double *low = bins.columns[LOW];
+    double *high = bins.columns[HIGH];
+
+    struct hslab_axis *axis = key == 0 ? &subject->panel->x : &subject->panel->y;
+    *axis = (struct hslab_axis){
+        .label = table->columns[key * PER_KEY].name,
+        .powers = bins.logarithmic,
+        .low = INFINITY,
+        .high = -INFINITY,
+    };
+    for (size_t row = 0; row < table->rows; row++) {
+        if (bins.logarithmic) {
+            low[row] = log10(low[row]);
+            high[row] = log10(high[row]);
+        }
+        axis->low = fmin(axis->low, low[row]);
+        axis->high = fmax(axis->high, high[row]);
     }
-    const double width = *parts[HIGH] - *parts[LOW], count = rint((axis->high - axis->low) / width);
+
+    const double width = high[0] - low[0];
+    const double count = rint((axis->high - axis->low) / width);
     bool even = count >= 1 && count <= (double)MOST_BINS;
-    *places = parts[LOW];
-    for (size_t row = 0; even && row < s->table->rows; row++) {
-        even = fabs(parts[HIGH][row] - parts[LOW][row] - width) < 1e-3 * width;
-        (*places)[row] = fmin(rint((parts[LOW][row] - axis->low) / width), count - 1);
+    *pixels = bins.columns[CENTRE]; /* the centres are not needed any more */
+    for (size_t row = 0; even && row < table->rows; row++) {
+        even = fabs(high[row] - low[row] - width) < 1e-3 * width;
+        (*pixels)[row] = fmin(rint((low[row] - axis->low) / width), count - 1);
     }
     if (!even)
-        return hslab_fail(err, "%s: the bins of %s are not evenly spaced", s->table->name,
+        return hslab_fail(err, "%s: the bins of %s are not evenly spaced", table->name,
                           axis->label);
-    s->panel->size[key] = (size_t)count;
+    subject->panel->size[key] = (size_t)count;
     return HSLAB_OK;
 }
 
-static enum hslab_status draw_bins(const struct subject *s, struct hslab_error *err)
+/* Draw the first shown column as an image over two binned keys. */
+static enum hslab_status draw_bins(const struct subject *subject, struct hslab_error *err)
 {
-    struct hslab_panel *panel = s->panel;
-    double *across, *up, *values;
-    panel->colour = (struct hslab_axis){s->shown->name, s->params->log};
-    if (place_bins(s, 0, &across, err) || place_bins(s, 1, &up, err) ||
-        hslab_plot_column(s->figure->pool, &values, s->table, s->shown, 1, err) ||
-        HSLAB_BULK(s->figure->pool, panel->pixels, panel->size[0] * panel->size[1], err))
+    struct hslab_pool *pool = subject->figure->pool;
+    struct hslab_panel *panel = subject->panel;
+    const struct hslab_column *column = &subject->shown[0];
+    panel->colour = (struct hslab_axis){.label = column->name, .log = subject->params->log};
+
+    double *across;
+    double *up;
+    if (place_bins(subject, 0, &across, err) || place_bins(subject, 1, &up, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < panel->size[0] * panel->size[1]; i++)
+    const size_t pixel_count = panel->size[0] * panel->size[1];
+    double *values;
+    if (hslab_plot_column(pool, &values, subject->table, column, 1, err) ||
+        HSLAB_BULK(pool, panel->pixels, pixel_count, err))
+        return HSLAB_FAILED;
+
+    for (size_t i = 0; i < pixel_count; i++)
         panel->pixels[i] = NAN;
-    for (size_t row = 0; row < s->table->rows; row++)
+    for (size_t row = 0; row < subject->table->rows; row++)
         panel->pixels[(size_t)across[row] * panel->size[1] + (size_t)up[row]] = values[row];
     return HSLAB_OK;
 }
 
-static enum hslab_status name_bars(const struct subject *s, struct hslab_error *err)
+/* Make the texts in column x the categories of the horizontal axis. */
+static enum hslab_status name_bars(const struct subject *subject, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_rows rows = {.pool = &local};
-    const size_t size = hslab_column_bytes(&s->x);
-    if (s->table->rows > MOST_BARS)
+    struct hslab_table *table = subject->table;
+    const struct hslab_column *x = &subject->x;
+    if (table->rows > MOST_BARS)
         return hslab_fail(err,
                           "%s: %s is text, and %zu rows are too many for bars; choose another --x",
-                          s->table->name, s->x.name, s->table->rows);
-    if (hslab_table_read(s->table, &s->x, 0, s->table->rows, &rows, err))
+                          table->name, x->name, table->rows);
+
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_rows rows = {.pool = &local};
+    if (hslab_table_read(table, x, 0, table->rows, &rows, err))
         return HSLAB_FAILED;
-    for (size_t row = 0; row < s->table->rows; row++) {
-        const char *name = hslab_format(&local, err, "%.*s", (int)s->x.type.size,
-                                        (const char *)rows.values + row * size);
-        if (!name || hslab_names_add(s->figure->pool, &s->panel->x.categories, name, err))
+    for (size_t row = 0; row < table->rows; row++) {
+        const char *padded = (const char *)rows.values + row * hslab_column_bytes(x);
+        const char *name;
+        if (HSLAB_FORMAT(&local, name, err, "%.*s", (int)x->type.size, padded) ||
+            hslab_names_add(subject->figure->pool, &subject->panel->x.categories, name, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status draw_curves(const struct subject *s, struct hslab_error *err)
+static bool is_monotonic(const double *x, size_t count)
 {
-    struct hslab_pool *pool = s->figure->pool;
-    struct hslab_panel *panel = s->panel;
-    const size_t step = s->figure->thinning = hslab_ceil_div(s->table->rows, MOST_POINTS);
-    const size_t count = hslab_ceil_div(s->table->rows, step);
-    const bool bars = s->x.name && s->x.type.kind == HSLAB_STRING && !s->x.suspect;
-    double *x = NULL, *y, *parts[PER_BIN];
-    panel->x.label = s->x.name ? s->x.name : "row";
-    panel->y = (struct hslab_axis){s->shown_count == 1 ? s->shown->name : NULL, s->params->log};
-    if ((s->keys && !s->params->x && read_bins(s, 0, parts, &panel->x.log, err)) ||
-        (bars ? name_bars(s, err)
-              : s->x.name && hslab_plot_column(pool, &x, s->table, &s->x, step, err)))
-        return HSLAB_FAILED;
-    panel->x.log |= s->params->log_x && !bars;
-    bool rising = true, falling = true;
-    for (size_t i = 1; x && i < count; i++) {
+    bool rising = true;
+    bool falling = true;
+    for (size_t i = 1; i < count; i++) {
         rising &= x[i] > x[i - 1];
         falling &= x[i] < x[i - 1];
     }
-    for (const struct hslab_column *c = s->shown; c < s->shown + s->shown_count; c++) {
-        struct hslab_curve *curve = hslab_panel_add(s->figure, panel, err);
-        if (!curve || hslab_plot_column(pool, &y, s->table, c, step, err) ||
-            HSLAB_BULK(pool, curve->points, count, err))
+    return rising || falling;
+}
+
+/* Set up the horizontal axis. *x gets the place of every row that is drawn, or stays NULL. */
+static enum hslab_status place_rows(const struct subject *subject, double **x,
+                                    struct hslab_error *err)
+{
+    struct hslab_axis *axis = &subject->panel->x;
+    axis->label = subject->x.name ? subject->x.name : "row";
+    if (subject->binned_keys > 0 && !subject->params->x) {
+        struct bins bins;
+        if (read_bins(subject, 0, &bins, err))
             return HSLAB_FAILED;
-        curve->name = c->name;
-        curve->style = bars ? HSLAB_BARS : rising || falling ? HSLAB_LINE : HSLAB_POINTS;
-        for (; curve->count < count; curve->count++) {
-            curve->points[curve->count][0] = x ? x[curve->count] : (double)(curve->count * step);
-            curve->points[curve->count][1] = y[curve->count];
+        axis->log = bins.logarithmic;
+    }
+    if (subject->x.name && subject->x.type.kind == HSLAB_STRING && !subject->x.suspect)
+        return name_bars(subject, err);
+
+    axis->log |= subject->params->log_x;
+    if (!subject->x.name)
+        return HSLAB_OK;
+    return hslab_plot_column(subject->figure->pool, x, subject->table, &subject->x,
+                             subject->figure->thinning, err);
+}
+
+static enum hslab_status draw_curves(const struct subject *subject, struct hslab_error *err)
+{
+    struct hslab_figure *figure = subject->figure;
+    struct hslab_panel *panel = subject->panel;
+    figure->thinning = hslab_ceil_div(subject->table->rows, MOST_POINTS);
+    const size_t count = hslab_ceil_div(subject->table->rows, figure->thinning);
+    panel->y.log = subject->params->log;
+    if (subject->shown_count == 1)
+        panel->y.label = subject->shown[0].name;
+
+    double *x = NULL;
+    if (place_rows(subject, &x, err))
+        return HSLAB_FAILED;
+    enum hslab_curve_style style = HSLAB_LINE;
+    if (panel->x.categories.count > 0)
+        style = HSLAB_BARS;
+    else if (x && !is_monotonic(x, count))
+        style = HSLAB_POINTS;
+
+    for (size_t c = 0; c < subject->shown_count; c++) {
+        const struct hslab_column *column = &subject->shown[c];
+        struct hslab_curve *curve = hslab_panel_add(figure, panel, err);
+        if (!curve)
+            return HSLAB_FAILED;
+        *curve = (struct hslab_curve){.name = column->name, .style = style, .count = count};
+        double *y;
+        if (hslab_plot_column(figure->pool, &y, subject->table, column, figure->thinning, err) ||
+            HSLAB_BULK(figure->pool, curve->points, count, err))
+            return HSLAB_FAILED;
+        for (size_t i = 0; i < count; i++) {
+            curve->points[i][0] = x ? x[i] : (double)(i * figure->thinning);
+            curve->points[i][1] = y[i];
         }
     }
     return HSLAB_OK;
@@ -193,10 +292,16 @@ static enum hslab_status draw_curves(const struct subject *s, struct hslab_error
 enum hslab_status hslab_plot_table(struct hslab_figure *figure, struct hslab_table *table,
                                    const struct hslab_plot_params *params, struct hslab_error *err)
 {
-    struct subject s = {figure, hslab_figure_add(figure, err), table, params};
-    if (!s.panel || hslab_table_apply_filter(&HSLAB_ALONE, table, err) || choose_columns(&s, err))
+    struct subject subject = {.figure = figure, .table = table, .params = params};
+    subject.panel = hslab_figure_add(figure, err);
+    if (!subject.panel)
         return HSLAB_FAILED;
-    if (!table->rows)
+    if (hslab_table_apply_filter(&HSLAB_ALONE, table, err) || choose_columns(&subject, err))
+        return HSLAB_FAILED;
+    if (table->rows == 0)
         return hslab_fail(err, "%s: has no rows to draw", table->name);
-    return s.keys == 2 && !params->x ? draw_bins(&s, err) : draw_curves(&s, err);
+
+    if (subject.binned_keys == 2 && !params->x)
+        return draw_bins(&subject, err);
+    return draw_curves(&subject, err);
 }

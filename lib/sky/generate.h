@@ -10,8 +10,7 @@
 
 struct hslab_sky_recipe {
     size_t nside;
-    size_t lmax;          /* or SIZE_MAX for 2 nside, or the spectra's end if that is lower */
-    const char *spectrum; /* TRANSITIONAL: the file that hslab_generate_sky() reads, or NULL */
+    size_t lmax; /* or SIZE_MAX for 2 nside, or the spectra's end if that is lower */
     uint64_t seed;
 };
 
@@ -25,9 +24,3 @@ HSLAB_NODISCARD enum hslab_status hslab_random_sky(struct hslab_pool *pool, stru
                                                    const struct hslab_multipoles *spectra,
                                                    const struct hslab_sky_recipe *recipe,
                                                    struct hslab_error *err);
-
-/* TRANSITIONAL: see cli/old_sky.c. */
-struct hslab_output;
-HSLAB_NODISCARD enum hslab_status hslab_generate_sky(struct hslab_output *out,
-                                                     const struct hslab_sky_recipe *recipe,
-                                                     struct hslab_error *err);

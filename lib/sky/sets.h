@@ -88,9 +88,3 @@ HSLAB_NODISCARD enum hslab_status hslab_sky_add_mask(struct hslab_sky *sky, stru
 HSLAB_NODISCARD enum hslab_status hslab_sky_copy(struct hslab_pool *pool, struct hslab_sky **copy,
                                                  const struct hslab_sky *sky,
                                                  struct hslab_error *err);
-
-/* TRANSITIONAL: include format/sky/open.h for this. */
-struct hslab_manifest;
-HSLAB_NODISCARD enum hslab_status hslab_sky_open(struct hslab_pool *pool, struct hslab_sky *sky,
-                                                 const struct hslab_manifest *manifest,
-                                                 struct hslab_error *err);

@@ -31,9 +31,3 @@ HSLAB_NODISCARD enum hslab_status hslab_measure_power(struct hslab_pool *pool,
                                                       const struct hslab_world *world,
                                                       struct hslab_mesh *mesh, size_t memory,
                                                       struct hslab_error *err);
-
-/* TRANSITIONAL: everything below. */
-struct hslab_output;
-HSLAB_NODISCARD enum hslab_status hslab_power_spectra(struct hslab_output *out,
-                                                      struct hslab_mesh *mesh, size_t memory,
-                                                      struct hslab_error *err);

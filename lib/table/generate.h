@@ -1,7 +1,6 @@
 /* Synthetic tables. */
 #pragma once
 
-#include "pipe/output.h" /* TRANSITIONAL */
 #include "table/table.h"
 
 /*
@@ -11,8 +10,4 @@
 HSLAB_NODISCARD enum hslab_status hslab_table_generate(struct hslab_pool *pool,
                                                        struct hslab_table **result,
                                                        const struct hslab_world *world, size_t rows,
-                                                       uint64_t seed, struct hslab_error *err);
-
-/* TRANSITIONAL */
-HSLAB_NODISCARD enum hslab_status hslab_generate_table(struct hslab_output *out, size_t rows,
                                                        uint64_t seed, struct hslab_error *err);

@@ -6,7 +6,7 @@
 
 #include "base/random.h"
 #include "sky/transform/legendre.h"
-#include "spectra/gram.h"
+#include "spectra/pairs/gram.h"
 
 #define NSIDE ((size_t)1024)
 #define TOP (2 * NSIDE + 2)

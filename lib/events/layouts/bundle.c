@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "io/hdf5/chunk.h"
+#include "io/hdf5/deflate.h"
 #include "par/blocks.h"
 #include "par/threads.h"
 #include "table/hdf5/write.h"

@@ -2,7 +2,7 @@
 
 #include "base/names.h"
 
-const char *const hslab_layout_names[] = {
+static const char *const layout_names[] = {
     [HSLAB_TREE] = "tree",
     [HSLAB_SQLITE] = "sqlite",
     [HSLAB_PER_PRODUCT] = "per-product",
@@ -16,14 +16,14 @@ const char *const hslab_layout_names[] = {
 
 const char *hslab_layout_name(enum hslab_layout layout)
 {
-    return hslab_layout_names[layout];
+    return layout_names[layout];
 }
 
 enum hslab_layout hslab_layout_named(const char *name)
 {
     if (!name)
         return HSLAB_NO_LAYOUT;
-    return (enum hslab_layout)HSLAB_INDEX_OF(name, hslab_layout_names, HSLAB_NO_LAYOUT);
+    return (enum hslab_layout)HSLAB_INDEX_OF(name, layout_names, HSLAB_NO_LAYOUT);
 }
 
 int hslab_module_length(const char *product)

@@ -38,7 +38,6 @@ static enum hslab_status read_source(struct hslab_events *events,
     if (read_root(events, operand, source, &layout, err))
         return HSLAB_FAILED;
     source->layout_name = hslab_layout_name(layout);
-    source->layout = layout; /* TRANSITIONAL */
 
     if (layout == HSLAB_NO_LAYOUT)
         return hslab_read_user_events(events, source, err);

@@ -4,6 +4,7 @@
 #include "format/events/load.h"
 #include "format/format.h"
 #include "table/hdf5/groups.h"
+#include "table/slice.h"
 
 static const struct hslab_format_option events_option = {
     .name = "events",

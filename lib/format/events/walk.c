@@ -1,7 +1,7 @@
 #include "format/events/walk.h"
 
 #include "events/layouts/layout.h"
-#include "io/hdf5/peek.h"
+#include "io/hdf5/object_header.h"
 #include "table/hdf5/groups.h"
 
 #define MAX_DEPTH 32
@@ -62,7 +62,7 @@ static enum member_kind classify(const struct hslab_file *file, hid_t group, con
 
     size_t address; /* newer versions of HDF5 have a token here, which starts with the address */
     memcpy(&address, &link->u, sizeof address);
-    switch (hslab_peek(file, address)) {
+    switch (hslab_classify_object(file, address)) {
     case HSLAB_FULL_COLUMN:
         return COLUMN;
     case HSLAB_EMPTY_COLUMN:

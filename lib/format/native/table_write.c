@@ -37,7 +37,7 @@ static enum hslab_status write_share(struct hslab_output *out, struct hslab_tabl
     do {
         const struct hslab_range part = {.begin = row,
                                          .end = hslab_min(row + ROWS_PER_REPORT, mine.end)};
-        if (hslab_table_copy(out->skeleton, 0, row, table, part, err))
+        if (hslab_write_columns(out->skeleton, 0, row, table, part, err))
             return HSLAB_FAILED;
         row = part.end;
         hslab_report_progress(out->world, "writing", row - mine.begin, mine.end - mine.begin);

@@ -7,7 +7,6 @@
 #pragma once
 
 #include "io/dataset.h"
-#include "io/hdf5/deflate.h" /* TRANSITIONAL */
 
 /*
  * Set dataset->chunk_encoding, if the dataset can be read in this way. It must be open, and its

@@ -20,10 +20,3 @@ HSLAB_NODISCARD enum hslab_status hslab_find_regions(struct hslab_pool *pool,
                                                      struct hslab_mesh *mesh,
                                                      const struct hslab_region_params *params,
                                                      size_t memory, struct hslab_error *err);
-
-/* TRANSITIONAL: everything below. */
-struct hslab_output;
-HSLAB_NODISCARD enum hslab_status hslab_label_regions(struct hslab_output *out,
-                                                      struct hslab_mesh *mesh,
-                                                      const struct hslab_region_params *params,
-                                                      size_t memory, struct hslab_error *err);

@@ -1,6 +1,7 @@
 #include "mesh/sample/probe.h"
 
 #include "kernel/move.h"
+#include "mesh/computed.h"
 #include "mesh/cursor.h"
 #include "mesh/rows.h"
 #include "par/blocks.h"

@@ -10,6 +10,7 @@
  */
 #include "particle/groups/fof.h"
 
+#include "par/blocks/routing.h"
 #include "par/splitters.h"
 #include "particle/groups/friends.h"
 #include "table/positions.h"

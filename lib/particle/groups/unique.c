@@ -64,7 +64,7 @@ enum hslab_status hslab_join_equal_rows(struct hslab_forest *forest, struct hsla
     const enum hslab_status status =
         hslab_ordering_start(&ordering, table, columns, false, err) ||
         HSLAB_BULK(&local, keys, n * ordering.words, err) ||
-        hslab_ordering_make(&ordering, forest->nodes.local.begin, n, keys, err);
+        hslab_ordering_make_keys(&ordering, forest->nodes.local.begin, n, keys, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 

@@ -95,7 +95,7 @@ static enum hslab_status allocate_workspace(struct hslab_pool *pool, struct work
 }
 
 /* Where the products of a step have one spectrum of one of its pairs, or NO_PRODUCT. */
-static uint32_t find_product(const struct work *work, const struct hslab_step *step,
+static uint32_t find_product(const struct work *work, const struct hslab_gang_step *step,
                              struct hslab_pair pair, enum hslab_spectrum kind)
 {
     const struct hslab_pair_job *job = work->job;
@@ -119,7 +119,7 @@ static uint32_t find_product(const struct work *work, const struct hslab_step *s
 }
 
 /* Point a thread's panels at the rows of l: this gang's, and after step 0 the visitor's. */
-static void load_panels(const struct work *work, const struct hslab_step *step,
+static void load_panels(const struct work *work, const struct hslab_gang_step *step,
                         struct hslab_gram *gram, size_t l)
 {
     const struct hslab_pair_job *job = work->job;
@@ -138,7 +138,7 @@ static void load_panels(const struct work *work, const struct hslab_step *step,
 }
 
 /* Compute C_l at one l, for every spectrum of a step's pairs. */
-static void compute_l(const struct work *work, const struct hslab_step *step,
+static void compute_l(const struct work *work, const struct hslab_gang_step *step,
                       struct hslab_range pairs, struct hslab_gram *gram, size_t l)
 {
     const struct hslab_pair_job *job = work->job;
@@ -157,7 +157,7 @@ static void compute_l(const struct work *work, const struct hslab_step *step,
 }
 
 /* Compute this rank's l in a window, on all its threads. */
-static void compute_window(const struct work *work, const struct hslab_step *step,
+static void compute_window(const struct work *work, const struct hslab_gang_step *step,
                            struct hslab_range pairs, struct hslab_range window)
 {
     const struct hslab_world *gang = &work->job->gang->world;
@@ -168,7 +168,7 @@ static void compute_window(const struct work *work, const struct hslab_step *ste
 }
 
 /* Compute a range of the gang's pairs, in windows of width l. Collective over all gangs. */
-static enum hslab_status run_step(struct work *work, const struct hslab_step *step,
+static enum hslab_status run_step(struct work *work, const struct hslab_gang_step *step,
                                   struct hslab_range pairs, size_t width, struct hslab_error *err)
 {
     const struct hslab_pair_job *job = work->job;
@@ -215,7 +215,7 @@ static enum hslab_status run_schedule(struct work *work, struct hslab_error *err
 
     struct hslab_range pairs = {0};
     for (size_t number = 0; number < steps; number++) {
-        const struct hslab_step step = hslab_schedule_step(gang->count, gang->index, number);
+        const struct hslab_gang_step step = hslab_schedule_step(gang->count, gang->index, number);
         pairs.begin = pairs.end;
         pairs.end += hslab_pairs_in_step(job->first_set, gang->index, &step);
 

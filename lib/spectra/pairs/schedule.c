@@ -6,10 +6,10 @@ static bool receives_at(size_t gangs, size_t gang, size_t step)
     return !would_meet_twice || gang < gangs / 2;
 }
 
-struct hslab_step hslab_schedule_step(size_t gangs, size_t gang, size_t number)
+struct hslab_gang_step hslab_schedule_step(size_t gangs, size_t gang, size_t number)
 {
     const size_t host = (gang + number) % gangs;
-    return (struct hslab_step){
+    return (struct hslab_gang_step){
         .number = number,
         .receives = receives_at(gangs, gang, number),
         .visitor = (gang + gangs - number) % gangs,
@@ -28,7 +28,7 @@ enum hslab_status hslab_share_sets(struct hslab_pool *pool, size_t **first_set, 
     return HSLAB_OK;
 }
 
-size_t hslab_pairs_in_step(const size_t *first_set, size_t gang, const struct hslab_step *step)
+size_t hslab_pairs_in_step(const size_t *first_set, size_t gang, const struct hslab_gang_step *step)
 {
     if (!step->receives)
         return 0;
@@ -49,7 +49,7 @@ enum hslab_status hslab_schedule(struct hslab_pool *pool, struct hslab_pair **pa
         return HSLAB_FAILED;
 
     for (size_t number = 0; number < hslab_schedule_steps(gangs); number++) {
-        const struct hslab_step step = hslab_schedule_step(gangs, gang, number);
+        const struct hslab_gang_step step = hslab_schedule_step(gangs, gang, number);
         if (!step.receives)
             continue;
         for (size_t own = first_set[gang]; own < first_set[gang + 1]; own++) {

@@ -13,7 +13,7 @@
 #include "spectra/spectra.h"
 
 /* What one gang does at one step. */
-struct hslab_step {
+struct hslab_gang_step {
     size_t number;
     bool receives;  /* whether it computes any pairs */
     size_t visitor; /* the gang whose sets it then pairs with its own; at step 0, itself */
@@ -26,7 +26,7 @@ static inline size_t hslab_schedule_steps(size_t gangs)
     return gangs / 2 + 1;
 }
 
-struct hslab_step hslab_schedule_step(size_t gangs, size_t gang, size_t number);
+struct hslab_gang_step hslab_schedule_step(size_t gangs, size_t gang, size_t number);
 
 /* Make the array first_set for sets that are shared out evenly. */
 HSLAB_NODISCARD enum hslab_status hslab_share_sets(struct hslab_pool *pool, size_t **first_set,
@@ -40,4 +40,5 @@ HSLAB_NODISCARD enum hslab_status hslab_schedule(struct hslab_pool *pool, struct
                                                  struct hslab_error *err);
 
 /* How many of those pairs belong to one step. */
-size_t hslab_pairs_in_step(const size_t *first_set, size_t gang, const struct hslab_step *step);
+size_t hslab_pairs_in_step(const size_t *first_set, size_t gang,
+                           const struct hslab_gang_step *step);

@@ -69,8 +69,9 @@ static void pack_rows(struct hslab_complex *out, const struct hslab_pair_job *jo
 
 /* Pack what this rank sends, and make room for what it receives. */
 static enum hslab_status prepare_exchange(struct hslab_visits *visits,
-                                          const struct hslab_step *step, size_t visitor_components,
-                                          struct hslab_range window, struct hslab_error *err)
+                                          const struct hslab_gang_step *step,
+                                          size_t visitor_components, struct hslab_range window,
+                                          struct hslab_error *err)
 {
     const struct hslab_gang *gang = visits->job->gang;
     memset(visits->out, 0, gang->all->size * sizeof *visits->out);
@@ -92,7 +93,8 @@ static enum hslab_status prepare_exchange(struct hslab_visits *visits,
                    err);
 }
 
-enum hslab_status hslab_visits_exchange(struct hslab_visits *visits, const struct hslab_step *step,
+enum hslab_status hslab_visits_exchange(struct hslab_visits *visits,
+                                        const struct hslab_gang_step *step,
                                         size_t visitor_components, struct hslab_range window,
                                         struct hslab_error *err)
 {

@@ -28,7 +28,7 @@ HSLAB_NODISCARD enum hslab_status hslab_visits_create(struct hslab_pool *pool,
 
 /* Send and receive one window of l, at a step after the first. Collective over all gangs. */
 HSLAB_NODISCARD enum hslab_status hslab_visits_exchange(struct hslab_visits *visits,
-                                                        const struct hslab_step *step,
+                                                        const struct hslab_gang_step *step,
                                                         size_t visitor_components,
                                                         struct hslab_range window,
                                                         struct hslab_error *err);

@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "table/expr/evaluate.h" /* TRANSITIONAL */
 #include "table/table.h"
 
 /* Add the column that text, of the form NAME=EXPRESSION, describes. */

@@ -4,9 +4,6 @@
  */
 #pragma once
 
-#include "pipe/sources.h"      /* TRANSITIONAL */
-#include "table/concatenate.h" /* TRANSITIONAL */
-#include "table/slice.h"       /* TRANSITIONAL */
 #include "table/table.h"
 
 /* Which datasets of a group are columns. Scalars never are. */

@@ -31,9 +31,9 @@ enum hslab_status hslab_declare_columns(struct hslab_skeleton *skeleton, const c
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_table_copy(struct hslab_skeleton *skeleton, size_t dataset, size_t place,
-                                   struct hslab_table *table, struct hslab_range range,
-                                   struct hslab_error *err)
+enum hslab_status hslab_write_columns(struct hslab_skeleton *skeleton, size_t dataset, size_t place,
+                                      struct hslab_table *table, struct hslab_range range,
+                                      struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_rows rows = {.pool = &local};

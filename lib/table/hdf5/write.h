@@ -5,7 +5,6 @@
 #pragma once
 
 #include "io/hdf5/skeleton.h"
-#include "pipe/output.h" /* TRANSITIONAL */
 #include "table/table.h"
 
 /*
@@ -22,17 +21,8 @@ HSLAB_NODISCARD enum hslab_status hslab_declare_columns(struct hslab_skeleton *s
  * Copy a range of a table's rows. Chosen column c goes to the dataset numbered dataset + c, and the
  * first row of the range to its row place.
  */
-HSLAB_NODISCARD enum hslab_status hslab_table_copy(struct hslab_skeleton *skeleton, size_t dataset,
-                                                   size_t place, struct hslab_table *table,
-                                                   struct hslab_range range,
-                                                   struct hslab_error *err);
-
-/* TRANSITIONAL */
-HSLAB_NODISCARD enum hslab_status hslab_table_create(struct hslab_output *out,
-                                                     const struct hslab_table *table,
-                                                     struct hslab_error *err);
-
-/* TRANSITIONAL */
-HSLAB_NODISCARD enum hslab_status hslab_table_save(struct hslab_output *out,
-                                                   struct hslab_table *table,
-                                                   struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_write_columns(struct hslab_skeleton *skeleton,
+                                                      size_t dataset, size_t place,
+                                                      struct hslab_table *table,
+                                                      struct hslab_range range,
+                                                      struct hslab_error *err);

@@ -142,7 +142,7 @@ static void reverse_order(uint64_t *words, size_t n, bool of_floats)
     }
 }
 
-/* Make the words that come from key column k, laid out as for hslab_ordering_make(). */
+/* Make the words that come from key column k, laid out as for hslab_ordering_make_keys(). */
 static enum hslab_status make_column_words(struct hslab_ordering *ordering, size_t k, size_t first,
                                            size_t n, uint64_t *words, struct hslab_error *err)
 {
@@ -164,8 +164,8 @@ static enum hslab_status make_column_words(struct hslab_ordering *ordering, size
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_ordering_make(struct hslab_ordering *ordering, size_t first, size_t n,
-                                      uint64_t *words, struct hslab_error *err)
+enum hslab_status hslab_ordering_make_keys(struct hslab_ordering *ordering, size_t first, size_t n,
+                                           uint64_t *words, struct hslab_error *err)
 {
     for (size_t k = 0; k < ordering->key.count; k++) {
         if (make_column_words(ordering, k, first, n, words, err))

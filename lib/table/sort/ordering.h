@@ -56,6 +56,6 @@ HSLAB_NODISCARD enum hslab_status hslab_ordering_add_voxels(struct hslab_orderin
                                                             struct hslab_error *err);
 
 /* Make the keys of n rows. Word w of row first + i goes to words[w * n + i]. */
-HSLAB_NODISCARD enum hslab_status hslab_ordering_make(struct hslab_ordering *ordering, size_t first,
-                                                      size_t n, uint64_t *words,
-                                                      struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_ordering_make_keys(struct hslab_ordering *ordering,
+                                                           size_t first, size_t n, uint64_t *words,
+                                                           struct hslab_error *err);

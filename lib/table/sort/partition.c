@@ -104,7 +104,7 @@ struct builder {
 
     /* The current batch. */
     struct hslab_keys keys;
-    uint64_t *words;              /* its keys, as hslab_ordering_make() lays them out */
+    uint64_t *words;              /* its keys, as hslab_ordering_make_keys() lays them out */
     const uint64_t **word_arrays; /* where each word's array starts; the same as keys.words */
     uint32_t *buckets;            /* each row's bucket */
     char *packed;                 /* the records of some of its rows */
@@ -250,7 +250,7 @@ static enum hslab_status make_keys(struct builder *builder, size_t first, size_t
     builder->keys.n = n;
     for (size_t w = 0; w < builder->partition->words; w++)
         builder->word_arrays[w] = builder->words + w * n;
-    return hslab_ordering_make(builder->ordering, first, n, builder->words, err);
+    return hslab_ordering_make_keys(builder->ordering, first, n, builder->words, err);
 }
 
 /* Call handle for each batch of this rank's rows. activity is for reports of progress. Collective.

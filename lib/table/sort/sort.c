@@ -54,7 +54,7 @@ static enum hslab_status find_order(struct hslab_pool *pool, struct hslab_sort *
 
     uint64_t *keys = NULL;
     const enum hslab_status status = HSLAB_BULK(&local, keys, n * ordering->words, err) ||
-                                     hslab_ordering_make(ordering, mine.begin, n, keys, err);
+                                     hslab_ordering_make_keys(ordering, mine.begin, n, keys, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
     return hslab_sort_words(pool, sort, world, keys, ordering->words, n, HSLAB_TIES_SPREAD, err);

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "pipe/output.h" /* TRANSITIONAL */
 #include "table/sort/ordering.h"
 
 struct hslab_sort_params {
@@ -35,8 +34,3 @@ HSLAB_NODISCARD enum hslab_status hslab_table_sort_by(struct hslab_pool *pool,
                                                       const struct hslab_world *world,
                                                       const struct hslab_ordering *ordering,
                                                       size_t memory, struct hslab_error *err);
-
-/* TRANSITIONAL */
-HSLAB_NODISCARD enum hslab_status hslab_write_sorted(struct hslab_output *out,
-                                                     struct hslab_ordering *ordering, size_t memory,
-                                                     struct hslab_error *err);

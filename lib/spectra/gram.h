@@ -1,4 +1,0 @@
-/* TRANSITIONAL */
-#pragma once
-
-#include "spectra/pairs/gram.h"
