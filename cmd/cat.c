@@ -1,6 +1,6 @@
 /* hslab cat: print rows as tab-separated text. */
 #include "cli/main.h"
-#include "cli/print.h"
+#include "cli/print/print.h"
 
 struct settings {
     struct hslab_print_params params;

@@ -1,7 +1,7 @@
 /* hslab info: summarise any input. */
-#include "cli/describe.h"
 #include "cli/main.h"
-#include "cli/print.h"
+#include "cli/print/describe.h"
+#include "cli/print/print.h"
 #include "mesh/select/chunks.h"
 #include "par/collective.h"
 #include "table/scan.h"

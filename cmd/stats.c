@@ -2,7 +2,7 @@
 #include "table/reduce/stats.h"
 #include "cli/aggregate_options.h"
 #include "cli/main.h"
-#include "cli/print.h"
+#include "cli/print/print.h"
 
 struct settings {
     struct hslab_print_params params;

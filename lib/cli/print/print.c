@@ -2,13 +2,13 @@
  * A table is printed in rounds. In each, every rank turns the next batch of rows into text and
  * sends it to rank 0, which prints the batches in order of rank.
  */
-#include "cli/print.h"
+#include "cli/print/print.h"
 
 #include <stdlib.h>
 
 #include "base/number.h"
-#include "cli/cells.h"
 #include "cli/pipe.h"
+#include "cli/print/cells.h"
 #include "par/blocks.h"
 #include "table/scan.h"
 

@@ -1,4 +1,4 @@
-#include "cli/describe.h"
+#include "cli/print/describe.h"
 
 #include <inttypes.h>
 #include <stdio.h>

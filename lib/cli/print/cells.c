@@ -1,4 +1,4 @@
-#include "cli/cells.h"
+#include "cli/print/cells.h"
 
 #include <string.h>
 
