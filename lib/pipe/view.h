@@ -1,6 +1,6 @@
 /*
  * A view is the options that say how to see an input: which fields, which region, how to read a raw
- * file. A tool such as select only adds to the view in the manifest and passes it on. The view
+ * file. A tool such as chunk only adds to the view in the manifest and passes it on. The view
  * takes effect when a later tool opens the sources. Options are kept as the text that the user
  * typed.
  */
