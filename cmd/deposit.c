@@ -18,7 +18,6 @@ static const struct hslab_option options[] = {
      "what each particle brings (1)"},
     {"interlace", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.interlace),
      "add a mesh shifted by half a cell"},
-    HSLAB_POSITION_OPTION(params.position),
     {0},
 };
 

@@ -24,7 +24,6 @@ static const struct hslab_option options[] = {
      "of a table: copy the points within R of a block"},
     {"grid", HSLAB_OPTION_TEXT, "NX,NY,NZ", HSLAB_SETTING(points.grid),
      "how many blocks it has along each axis"},
-    HSLAB_POSITION_OPTION(points.position),
     {0},
 };
 

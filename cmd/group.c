@@ -25,7 +25,6 @@ static const struct hslab_option options[] = {
      "which point (centroid)"},
     {"origin", HSLAB_OPTION_TEXT, "X,Y,Z", HSLAB_SETTING(voxels.origin),
      "a corner of a voxel (the least coordinates)"},
-    HSLAB_POSITION_OPTION(voxels.position),
     HSLAB_PREFIX_OPTION(voxels.prefix),
     {0},
 };
@@ -55,7 +54,7 @@ static enum hslab_status thin_to_voxels(struct hslab_job *job, struct hslab_erro
 static enum hslab_status group_by_key(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    if (hslab_job_refuse(job, "pick|origin|position|prefix", "needs --voxel", err))
+    if (hslab_job_refuse(job, "pick|origin|prefix", "needs --voxel", err))
         return HSLAB_FAILED;
 
     struct hslab_group_params params = {.by = settings->by, .bins = settings->bins};

@@ -14,7 +14,6 @@ static const struct hslab_option options[] = {
      "of the potential, for most_bound (0)"},
     {"label", HSLAB_OPTION_TEXT, "COLUMN", HSLAB_SETTING(params.columns.label),
      "the column of labels (label)"},
-    HSLAB_POSITION_OPTION(params.columns.position),
     {"velocity", HSLAB_OPTION_TEXT, "U,V,W", HSLAB_SETTING(params.columns.velocity),
      "the columns of velocities"},
     {"mass", HSLAB_OPTION_TEXT, "COLUMN", HSLAB_SETTING(params.columns.mass),

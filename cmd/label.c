@@ -23,7 +23,6 @@ static const struct hslab_option options[] = {
      "rows that are equal in these columns"},
     {"min-size", HSLAB_OPTION_POSITIVE, "N", HSLAB_SETTING(params.min_size),
      "groups of fewer rows get -1"},
-    HSLAB_POSITION_OPTION(params.fof.position),
     HSLAB_BARE_OPTION(params.bare),
     HSLAB_PREFIX_OPTION(params.prefix),
     {0},

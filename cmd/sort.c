@@ -27,7 +27,6 @@ static const struct hslab_option options[] = {
         .offset = HSLAB_SETTING(params.curve),
         .help = "sort positions along a space-filling curve",
     },
-    HSLAB_POSITION_OPTION(params.position),
     {
         .name = "row-numbers",
         .type = HSLAB_OPTION_FLAG,
@@ -42,10 +41,6 @@ static const struct hslab_option options[] = {
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    const bool has_curve = settings->params.curve != HSLAB_NO_CURVE;
-    if (!has_curve && hslab_job_refuse(job, "position", "needs --curve", err))
-        return HSLAB_FAILED;
-
     struct hslab_table *sorted;
     if (hslab_table_sort(job->pool, &sorted, job->world, job->input.table, &settings->params,
                          job->memory, err))

@@ -30,11 +30,11 @@ static enum hslab_status open_input(struct hslab_job *job, struct hslab_error *e
     const struct hslab_request *request = job->request;
     if (find_input(job, err))
         return HSLAB_FAILED;
-    const enum hslab_status status =
-        hslab_manifest_add_stage(job->pool, &job->input.manifest, &request->shared.view,
-                                 request->shared.path, err) ||
-        hslab_input_open(job->pool, &job->input, request->command->reads, err);
-    return hslab_agree(job->world, status, err);
+    const enum hslab_status status = hslab_manifest_add_stage(
+        job->pool, &job->input.manifest, &request->shared.view, request->shared.path, err);
+    if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+    return hslab_input_open(job->pool, job->world, &job->input, request->command->reads, err);
 }
 
 /* Claim the name after -o, or else that of a new scratch file. Collective. */
@@ -158,9 +158,12 @@ enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *inpu
     const struct hslab_view no_options = {0};
     *input = (struct hslab_input){0};
     enum hslab_status status =
-        hslab_manifest_from_operands(job->pool, &input->manifest, operands, &no_options, err) ||
-        hslab_input_open(job->pool, input, kinds, err);
-    if (status == HSLAB_OK && job->output)
+        hslab_manifest_from_operands(job->pool, &input->manifest, operands, &no_options, err);
+    if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+    if (hslab_input_open(job->pool, job->world, input, kinds, err))
+        return HSLAB_FAILED;
+    if (job->output)
         status = hslab_output_protect(job->output, &input->manifest, err);
     return hslab_agree(job->world, status, err);
 }

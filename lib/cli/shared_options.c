@@ -20,6 +20,7 @@ static const struct hslab_option field_options[] = {
 static const struct hslab_option table_options[] = {
     {"box-size", HSLAB_OPTION_TEXT, "L", SHARED(view.box_size),
      "positions are periodic, from 0 to L"},
+    {"position", HSLAB_OPTION_TEXT, "X,Y,Z", SHARED(view.position), "the columns of positions"},
     {0},
 };
 
@@ -77,6 +78,8 @@ static const struct hslab_option ghost_options[] = {
 
 static const struct hslab_option output_options[] = {
     {"output", HSLAB_OPTION_TEXT, "FILE", SHARED(output), "keep the result in FILE", 'o'},
+    {"force", HSLAB_OPTION_FLAG, NULL, SHARED(force),
+     "let -o replace data that hslab did not write"},
     {"sync", HSLAB_OPTION_FLAG, NULL, SHARED(sync), "flush the result to disk before naming it"},
     {0},
 };

@@ -8,6 +8,7 @@ struct hslab_shared_settings {
     bool version;
     bool quiet;
     bool keep;
+    bool force;
     bool sync;
     const char *output;
     const char *path;

@@ -1,7 +1,7 @@
 #include "events/events.h"
 
-#include "table/concatenate.h"
 #include "table/hdf5/groups.h"
+#include "table/schema/concatenate.h"
 
 struct hslab_product *hslab_events_find(struct hslab_events *events, const char *name)
 {

@@ -106,7 +106,7 @@ enum hslab_status hslab_dataset_unpack(struct hslab_pool *pool, struct hslab_dat
         return HSLAB_FAILED;
     if (!should_unpack(&found))
         return HSLAB_OK;
-    packed->masked = true;
+    packed->meaning.has_missing = true;
     if (!found.scaled && found.missing_count == 1 && isnan(found.missing[0]))
         return HSLAB_OK; /* the stored values are already the unpacked ones */
 

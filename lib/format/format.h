@@ -63,6 +63,21 @@ typedef enum hslab_status hslab_mesh_opener(struct hslab_mesh *mesh,
                                             struct hslab_manifest *manifest,
                                             struct hslab_error *err);
 
+/* The parts of a table, in order. A part's file is NULL until it is opened. */
+struct hslab_part_list {
+    struct hslab_pool *pool;
+    struct hslab_source *sources;
+    size_t count;
+};
+
+/* What a format is given to open one part of a table. */
+struct hslab_part_request {
+    const struct hslab_source *source; /* its file is open */
+    const struct hslab_view *view;
+    const struct hslab_world *world; /* the ranks that open it together; see opens_together */
+    size_t part_count;               /* of the whole table */
+};
+
 struct hslab_format {
     const char *name; /* as info and manifests show it */
     enum hslab_kind kind;
@@ -70,13 +85,39 @@ struct hslab_format {
     const struct hslab_format_option *const *options; /* ends with NULL; NULL if there are none */
 
     /*
-     * A format has at most one of these. Sky data and whole sets of events have neither: the tools
-     * that read them open them with options of their own, so that no other tool loads CFITSIO.
+     * A format has at most one of the three openers. Sky data and whole sets of events have none:
+     * the tools that read them open them with options of their own, so that no other tool loads
+     * CFITSIO.
      *
      * A reader of arrays applies the view's --index, --block, --domain and --periodic itself.
      */
     hslab_table_opener *open_table;
     hslab_mesh_opener *open_mesh;
+
+    /*
+     * Most formats of tables have this, which applies the format's convention to one part and
+     * knows of no other. It may be called on any rank, and more than once, and must give the same
+     * columns, rows and facts each time. The parts are then merged; see parts.h.
+     */
+    enum hslab_status (*open_part)(struct hslab_table *table,
+                                   const struct hslab_part_request *request,
+                                   struct hslab_error *err);
+
+    /*
+     * Optional, beside open_part. list_parts() is for a format in which an operand can stand for
+     * several files. It opens none of those further files, and adds them to the manifest's
+     * dependencies. complete() checks or adds to the merged table. Neither is collective.
+     */
+    enum hslab_status (*list_parts)(struct hslab_part_list *list, struct hslab_manifest *manifest,
+                                    struct hslab_error *err);
+    enum hslab_status (*complete)(struct hslab_table *table, const struct hslab_manifest *manifest,
+                                  struct hslab_error *err);
+
+    /*
+     * Opening has to go through the whole file, as for text. So all ranks may be asked to open a
+     * part together, and open_part() is collective over request->world.
+     */
+    bool opens_together;
 
     bool has_ghost_rows; /* its tables can end in copies of rows, which --ghosts shows */
 

@@ -1,9 +1,11 @@
 #include "format/open.h"
 
+#include "format/parts.h"
 #include "format/recognise.h"
 #include "mesh/rows.h"
 #include "mesh/select/selection.h"
 #include "mesh/view.h"
+#include "par/collective.h"
 #include "table/view.h"
 
 static const char *const kind_phrases[HSLAB_KINDS] = {
@@ -148,27 +150,20 @@ static enum hslab_status open_mesh(struct hslab_pool *pool, struct hslab_input *
            hslab_mesh_as_table(mesh, view->ghosts, err);
 }
 
-static enum hslab_status call_reader(struct hslab_pool *pool, struct hslab_input *input,
-                                     const struct hslab_format *format, const char *name,
+/* Collective. */
+static enum hslab_status call_reader(struct hslab_pool *pool, const struct hslab_world *world,
+                                     struct hslab_input *input, const struct hslab_format *format,
                                      struct hslab_error *err)
 {
-    if (!format->open_mesh && !format->open_table)
-        return HSLAB_OK;
-    if (HSLAB_NEW(pool, input->table, 1, err))
-        return HSLAB_FAILED;
-    input->table->pool = pool;
-    input->table->name = name;
+    if (format->open_part)
+        return hslab_table_open_parts(world, input->table, &input->manifest, format, err);
 
-    enum hslab_status status;
+    enum hslab_status status = HSLAB_OK;
     if (format->open_mesh)
         status = open_mesh(pool, input, format, err);
-    else
+    else if (format->open_table)
         status = format->open_table(input->table, &input->manifest, err);
-    if (status)
-        return HSLAB_FAILED;
-
-    const bool apply_regions = !input->mesh; /* a mesh's selection has applied them */
-    return hslab_table_apply_view(input->table, &input->manifest.view, apply_regions, err);
+    return hslab_agree(world, status, err);
 }
 
 /* Give each path one spelling: a leading slash, none at the end, and NULL for the root. */
@@ -187,8 +182,9 @@ static enum hslab_status normalise_path(struct hslab_pool *pool, struct hslab_so
     return HSLAB_FORMAT(pool, source->path, err, "/%.*s", (int)length, path);
 }
 
-enum hslab_status hslab_input_open(struct hslab_pool *pool, struct hslab_input *input,
-                                   unsigned kinds, struct hslab_error *err)
+/* Find the format, check the options against it, and make an empty table if it has rows. */
+static enum hslab_status prepare(struct hslab_pool *pool, struct hslab_input *input, unsigned kinds,
+                                 const struct hslab_format **found, struct hslab_error *err)
 {
     struct hslab_manifest *manifest = &input->manifest;
     for (size_t i = 0; i < manifest->source_count; i++)
@@ -211,6 +207,32 @@ enum hslab_status hslab_input_open(struct hslab_pool *pool, struct hslab_input *
     if (check_format_options(&manifest->view, format, name, err) ||
         check_view(&manifest->view, format, name, err))
         return HSLAB_FAILED;
-    return call_reader(pool, input, format, name, err) ||
-           hslab_dependencies_stamp(pool, manifest, err);
+    *found = format;
+
+    if (!format->open_mesh && !format->open_table && !format->open_part)
+        return HSLAB_OK;
+    if (HSLAB_NEW(pool, input->table, 1, err))
+        return HSLAB_FAILED;
+    *input->table = (struct hslab_table){.pool = pool, .name = name};
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_input_open(struct hslab_pool *pool, const struct hslab_world *world,
+                                   struct hslab_input *input, unsigned kinds,
+                                   struct hslab_error *err)
+{
+    const struct hslab_format *format = NULL;
+    if (hslab_agree(world, prepare(pool, input, kinds, &format, err), err))
+        return HSLAB_FAILED;
+    if (call_reader(pool, world, input, format, err))
+        return HSLAB_FAILED;
+
+    enum hslab_status status = HSLAB_OK;
+    if (input->table) {
+        const bool apply_regions = !input->mesh; /* a mesh's selection has applied them */
+        status = hslab_table_apply_view(input->table, &input->manifest.view, apply_regions, err);
+    }
+    if (status == HSLAB_OK)
+        status = hslab_dependencies_stamp(pool, &input->manifest, err);
+    return hslab_agree(world, status, err);
 }

@@ -11,8 +11,9 @@ struct hslab_input {
 
 /*
  * Open the files in input->manifest, which have to hold one of the kinds of data, and record their
- * kind, format and stamps in it. Not collective.
+ * kind, format and stamps in it. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_input_open(struct hslab_pool *pool,
+                                                   const struct hslab_world *world,
                                                    struct hslab_input *input, unsigned kinds,
                                                    struct hslab_error *err);

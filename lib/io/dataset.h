@@ -29,6 +29,7 @@ struct hslab_dataset {
     const char *path; /* inside the file; NULL if the file is one bare array */
 
     struct hslab_type type;
+    struct hslab_meaning meaning; /* opening sets the logical type, and conventions the rest */
     size_t rank;                  /* the number of axes; 0 for a scalar, whose shape[0] is 1 */
     size_t shape[HSLAB_MAX_RANK]; /* a row is everything under one index of axis 0 */
     const char *unreadable;       /* why reading will fail, as the rest of a sentence, or NULL */
@@ -39,7 +40,6 @@ struct hslab_dataset {
     size_t chunk[HSLAB_MAX_RANK]; /* the shape of a stored chunk, or zeros */
     bool compound;                /* it holds records; see hslab_dataset_members() */
     bool references;              /* it holds region references, read as text; hdf5/reference.h */
-    bool masked;                  /* NaN stands for a missing value */
 
     const char *member; /* if it is one member of a list of records, that member's name */
 

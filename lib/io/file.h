@@ -3,6 +3,7 @@
 
 #include "io/hdf5/h5.h"
 #include "io/hdf5/handles.h"
+#include "io/meaning.h"
 
 #define HSLAB_HDF5_SIGNATURE "\211HDF\r\n\032\n"
 #define HSLAB_BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -15,13 +16,6 @@ struct hslab_file {
     /* Private. */
     hid_t id;                         /* use hslab_file_hdf5() */
     struct hslab_file *older, *newer; /* the neighbours in the list of mapped files */
-};
-
-/* The object in an input file that some data came from, and whose attributes it inherits. */
-struct hslab_origin {
-    struct hslab_file *file; /* NULL if there is no such object */
-    const char *path;
-    bool masked; /* its values have been unpacked, and NaN stands for a missing one */
 };
 
 /* Map a regular file until pool is released. This holds no file descriptor. */

@@ -33,7 +33,7 @@ static enum hslab_status add_column(struct hslab_mesh *mesh, const char *name,
     struct hslab_field field = {
         .name = name,
         .type = type,
-        .origin = column->origin,
+        .meaning = column->meaning,
         .producer = {.fill = fill_from_column, .context = mesh},
         .column = column,
     };

@@ -12,7 +12,7 @@
 /* The fields of a nested mesh. */
 enum { DENSITY, LINEAR };
 
-static const struct hslab_origin no_origin;
+static const struct hslab_meaning meaning;
 
 struct noise {
     struct hslab_mesh mesh;
@@ -85,7 +85,7 @@ static enum hslab_status create_noise(struct hslab_pool *pool, struct hslab_mesh
 
     const struct hslab_producer producer = {.fill = fill_noise, .context = noise};
     *result = mesh;
-    return hslab_mesh_add_computed(mesh, "value", HSLAB_F64, no_origin, producer, err);
+    return hslab_mesh_add_computed(mesh, "value", HSLAB_F64, meaning, producer, err);
 }
 
 enum hslab_status hslab_generate_noise(struct hslab_pool *pool, struct hslab_mesh **result,
@@ -173,8 +173,8 @@ static enum hslab_status create_nested(struct hslab_pool *pool, struct hslab_mes
 
     const struct hslab_producer producer = {.fill = fill_nested, .context = mesh};
     *result = mesh;
-    return hslab_mesh_add_computed(mesh, "Density", HSLAB_F64, no_origin, producer, err) ||
-           hslab_mesh_add_computed(mesh, "Linear", HSLAB_F64, no_origin, producer, err);
+    return hslab_mesh_add_computed(mesh, "Density", HSLAB_F64, meaning, producer, err) ||
+           hslab_mesh_add_computed(mesh, "Linear", HSLAB_F64, meaning, producer, err);
 }
 
 enum hslab_status hslab_generate_nested(struct hslab_pool *pool, struct hslab_mesh **result,

@@ -80,13 +80,13 @@ enum hslab_status hslab_mesh_choose_last(struct hslab_mesh *mesh, struct hslab_e
 }
 
 enum hslab_status hslab_mesh_add_field(struct hslab_mesh *mesh, const char *name,
-                                       struct hslab_type type, struct hslab_origin origin,
+                                       struct hslab_type type, struct hslab_meaning meaning,
                                        struct hslab_error *err)
 {
     if (HSLAB_INDEX_OF(name, mesh->fields, mesh->field_count) < mesh->field_count)
         return hslab_fail(err, "%s: two of its fields are called '%s'", mesh->name, name);
 
-    struct hslab_field field = {.type = type, .origin = origin};
+    struct hslab_field field = {.type = type, .meaning = meaning};
     if (HSLAB_FORMAT(mesh->pool, field.name, err, "%s", name))
         return HSLAB_FAILED;
     return hslab_mesh_append_field(mesh, field, err) || hslab_mesh_choose_last(mesh, err);

@@ -91,7 +91,7 @@ struct hslab_deposit_note {
 struct hslab_field {
     const char *name;
     struct hslab_type type;
-    struct hslab_origin origin;     /* the dataset whose attributes it inherits */
+    struct hslab_meaning meaning;
     struct hslab_producer producer; /* all zero for a stored field */
     struct hslab_deposit_note deposit;
 
@@ -137,6 +137,8 @@ struct hslab_mesh {
     size_t *chosen; /* the numbers of the fields that tools work on and carry along */
     size_t chosen_count;
     size_t cache_bytes; /* how much of each field may be cached, besides its latest block */
+
+    struct hslab_facts facts;
 
     /* Descriptions for people. Each is 0 where it is not known. */
     double units[HSLAB_UNITS]; /* in cgs */
@@ -185,7 +187,7 @@ HSLAB_NODISCARD enum hslab_status hslab_mesh_tile(struct hslab_mesh *mesh, size_
 /* Add a stored field, with a copy of a name that no other field has, and choose it. */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_add_field(struct hslab_mesh *mesh, const char *name,
                                                        struct hslab_type type,
-                                                       struct hslab_origin origin,
+                                                       struct hslab_meaning meaning,
                                                        struct hslab_error *err);
 
 /* Append a field as it is, whatever its name, without choosing it. */

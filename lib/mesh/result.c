@@ -86,10 +86,10 @@ enum hslab_status hslab_array_cut_strips(struct hslab_mesh *array, const struct 
 }
 
 enum hslab_status hslab_mesh_add_computed(struct hslab_mesh *mesh, const char *name,
-                                          struct hslab_type type, struct hslab_origin origin,
+                                          struct hslab_type type, struct hslab_meaning meaning,
                                           struct hslab_producer producer, struct hslab_error *err)
 {
-    if (hslab_mesh_add_field(mesh, name, type, origin, err))
+    if (hslab_mesh_add_field(mesh, name, type, meaning, err))
         return HSLAB_FAILED;
     mesh->fields[mesh->field_count - 1].producer = producer;
     return HSLAB_OK;

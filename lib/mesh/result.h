@@ -52,7 +52,7 @@ HSLAB_NODISCARD enum hslab_status hslab_array_cut_strips(struct hslab_mesh *arra
 /* Add and choose a computed field, with a copy of a name that no other field has. */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_add_computed(struct hslab_mesh *mesh, const char *name,
                                                           struct hslab_type type,
-                                                          struct hslab_origin origin,
+                                                          struct hslab_meaning meaning,
                                                           struct hslab_producer producer,
                                                           struct hslab_error *err);
 

@@ -164,7 +164,7 @@ static enum hslab_status add_field_columns(struct hslab_mesh *mesh, struct hslab
     for (size_t f = 0; f < mesh->field_count; f++) {
         const struct hslab_field *field = &mesh->fields[f];
         struct hslab_column column = hslab_column(field->name, field->type, 1);
-        column.origin = field->origin;
+        column.meaning = field->meaning;
         column.derived = mesh->partial && strcmp(field->name, HSLAB_STORED_MASK) == 0;
         if (hslab_table_add(mesh->table, column, err))
             return HSLAB_FAILED;
@@ -203,6 +203,7 @@ enum hslab_status hslab_mesh_as_table(struct hslab_mesh *mesh, bool ghosts, stru
     if (status)
         return HSLAB_FAILED;
     table->rows = reader->starts[reader->piece_count];
+    table->facts = mesh->facts;
     table->read = read_cells;
     table->piece_end = piece_end;
     table->reader = reader;

@@ -254,17 +254,18 @@ static enum hslab_status add_fields(struct depositor *depositor, bool interlace,
                                     struct hslab_error *err)
 {
     struct hslab_mesh *grid = &depositor->grid;
-    const struct hslab_origin none = {0};
+    const struct hslab_meaning meaning = {0};
     const struct hslab_producer producer = {
         .prepare = send_particles,
         .fill = fill_slab,
         .context = depositor,
     };
-    if (hslab_mesh_add_computed(grid, "density", HSLAB_F64, none, producer, err))
+    if (hslab_mesh_add_computed(grid, "density", HSLAB_F64, meaning, producer, err))
         return HSLAB_FAILED;
     if (!interlace)
         return HSLAB_OK;
-    return hslab_mesh_add_computed(grid, "density" HSLAB_SHIFTED, HSLAB_F64, none, producer, err);
+    return hslab_mesh_add_computed(grid, "density" HSLAB_SHIFTED, HSLAB_F64, meaning, producer,
+                                   err);
 }
 
 static enum hslab_status create_depositor(struct hslab_pool *pool, struct depositor **created,

@@ -7,6 +7,7 @@ const struct hslab_text_member hslab_view_settings[] = {
     {.name = "domain", .offset = offsetof(struct hslab_view, domain)},
     {.name = "periodic", .offset = offsetof(struct hslab_view, periodic)},
     {.name = "box-size", .offset = offsetof(struct hslab_view, box_size)},
+    {.name = "position", .offset = offsetof(struct hslab_view, position)},
     {0},
 };
 

@@ -21,6 +21,7 @@ struct hslab_view {
     const char *periodic;
     const char *center;
     const char *box_size;
+    const char *position;
 
     bool ghosts; /* cat's --ghosts, which is never written into a manifest */
 

@@ -118,6 +118,8 @@ enum hslab_status hslab_positions_find(struct hslab_positions *positions, struct
     *positions = (struct hslab_positions){
         .table = table, .dimensions = dimensions, .rows.pool = table->pool};
     if (!list)
+        list = table->position_list;
+    if (!list)
         return use_usual_names(positions, err);
 
     struct hslab_names names = {0};

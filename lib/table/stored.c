@@ -62,6 +62,7 @@ enum hslab_status hslab_rows_to_doubles(struct hslab_rows *rows, const struct hs
     if (hslab_reserve(rows->pool, &rows->widened, count * sizeof(double), err))
         return HSLAB_FAILED;
     hslab_kernels->widen(rows->widened.data, rows->values, count, column->type, false);
+    hslab_missing_to_nan(&column->meaning, column->type, rows->values, count, rows->widened.data);
     rows->values = rows->widened.data;
     return HSLAB_OK;
 }

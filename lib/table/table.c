@@ -55,6 +55,8 @@ enum hslab_status hslab_table_new(struct hslab_pool *pool, struct hslab_table **
 
 void hslab_table_inherit(struct hslab_table *result, const struct hslab_table *input)
 {
+    result->facts = input->facts;
+    memcpy(result->box_low, input->box_low, sizeof result->box_low);
     memcpy(result->period, input->period, sizeof result->period);
     result->has_ghosts = input->has_ghosts;
     result->ghost_rows = input->ghost_rows;

@@ -17,6 +17,7 @@
 
 #include "io/dataset.h"
 #include "io/hdf5/skeleton.h"
+#include "table/schema/facts.h"
 
 /* Rows that are worked on together, so that they stay in a core's own cache. */
 #define HSLAB_BATCH ((size_t)8192)
@@ -25,6 +26,7 @@
 struct hslab_column {
     const char *name;
     struct hslab_type type;
+    struct hslab_meaning meaning;
 
     /* The shape of the column as an array. Axis 0 is the rows, so shape[0] is not kept here. */
     size_t rank, shape[HSLAB_MAX_RANK];
@@ -43,8 +45,7 @@ struct hslab_column {
      */
     const char *suspect;
 
-    struct hslab_origin origin; /* the HDF5 object whose attributes an output inherits, if any */
-    size_t index;               /* its place in table->columns, which is passed to table->read() */
+    size_t index; /* its place in table->columns, which is passed to table->read() */
 
     /* For one component of a vector, NAME[i]: i, and the length of the vector. Otherwise 0. */
     size_t component, stored_components;
@@ -76,7 +77,11 @@ struct hslab_table {
     bool unnamed;               /* it is text with no header, so hslab made up the columns' names */
     bool records;               /* it is a compound dataset, whose members are the columns */
     struct hslab_origin origin; /* the HDF5 group or compound dataset that it is, if any */
-    double period[3];           /* the length after which positions wrap along each axis, or 0 */
+
+    /* Positions wrap into [box_low, box_low + period) along each axis whose period is not 0. */
+    double box_low[3], period[3];
+    const char *position_list; /* the text of --position, or NULL */
+    struct hslab_facts facts;
 
     /* The last ghost_rows rows are copies made by hslab ghost, which only --ghosts shows. */
     bool has_ghosts;
@@ -163,7 +168,7 @@ HSLAB_NODISCARD enum hslab_status hslab_table_new(struct hslab_pool *pool,
                                                   size_t rows, const struct hslab_column *columns,
                                                   size_t count, struct hslab_error *err);
 
-/* Give a result that has the same rows as its input that input's periods and count of ghosts. */
+/* Give a result that has the same rows as its input that input's box, facts and ghosts. */
 void hslab_table_inherit(struct hslab_table *result, const struct hslab_table *input);
 
 /* Append a column to table->columns, and set its index. It is not chosen. */
@@ -256,7 +261,7 @@ HSLAB_NODISCARD enum hslab_status hslab_table_read(struct hslab_table *table,
                                                    size_t n, struct hslab_rows *rows,
                                                    struct hslab_error *err);
 
-/* The same for a column of numbers, converted to double. */
+/* The same for a column of numbers, converted to double, with NaN for any that are missing. */
 HSLAB_NODISCARD enum hslab_status hslab_table_read_doubles(struct hslab_table *table,
                                                            const struct hslab_column *column,
                                                            size_t first, size_t n,

@@ -100,6 +100,7 @@ static enum hslab_status choose_columns(struct hslab_table *table, const struct 
 enum hslab_status hslab_table_apply_view(struct hslab_table *table, const struct hslab_view *view,
                                          bool apply_regions, struct hslab_error *err)
 {
+    table->position_list = view->position;
     if (view->box_size && hslab_table_set_period(table, view->box_size, err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < view->step_count; i++)

@@ -84,7 +84,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size)
         return 0;
     for (size_t s = 0; s < input.manifest.source_count; s++)
         input.manifest.sources[s] = (struct hslab_source){*names, input.manifest.sources[s].path};
-    const bool opened = !hslab_input_open(&pool, &input, HSLAB_READS_ROWS, &err);
+    const bool opened = !hslab_input_open(&pool, &HSLAB_ALONE, &input, HSLAB_READS_ROWS, &err);
     if (getenv("FUZZ_VERDICTS"))
         puts(opened ? "opened" : err.text);
     if (opened) {

@@ -92,7 +92,7 @@ static struct hslab_mesh *copy_in_memory(struct hslab_mesh *grid)
     for (size_t f = 0; f < grid->field_count; f++) {
         const struct hslab_field *field = &grid->fields[f];
         values[f] = gather_field(grid, f);
-        CHECK(!hslab_mesh_add_computed(copy, field->name, field->type, field->origin, producer,
+        CHECK(!hslab_mesh_add_computed(copy, field->name, field->type, field->meaning, producer,
                                        &err));
         copy->fields[f].deposit = field->deposit;
     }

@@ -61,7 +61,8 @@ enum hslab_status hslab_bundle_add_rows(struct hslab_bundle *bundle, const char 
     bundle->items[bundle->count++] = (struct hslab_bundle_item){.table = table, .rows = rows};
 
     return hslab_skeleton_group(bundle->skeleton, group, err) ||
-           hslab_skeleton_inherit(bundle->skeleton, group, table->origin, err) ||
+           hslab_skeleton_inherit(bundle->skeleton, group,
+                                  (struct hslab_meaning){.origin = table->origin}, err) ||
            hslab_declare_columns(bundle->skeleton, group, table->chosen, table->chosen_count,
                                  rows.end - rows.begin, err);
 }

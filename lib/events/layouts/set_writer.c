@@ -117,7 +117,7 @@ static enum hslab_status declare_root(struct hslab_set_writer *writer, struct hs
 
     for (size_t s = 0; s < events->source_count; s++) {
         const struct hslab_origin root = {.file = events->sources[s].file, .path = "/"};
-        if (hslab_skeleton_inherit(skeleton, "/", root, err))
+        if (hslab_skeleton_inherit(skeleton, "/", (struct hslab_meaning){.origin = root}, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

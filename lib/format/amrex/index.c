@@ -178,12 +178,12 @@ static enum hslab_status read_field_names(struct parser *parser, struct hslab_am
         return hslab_amrex_expected(lines, "at least one field", err);
     parser->index->field_count = count;
 
-    const struct hslab_origin no_attributes = {0};
+    const struct hslab_meaning unknown = {0};
     for (size_t field = 0; field < count; field++) {
         const char *name = hslab_amrex_next_line(lines);
         if (name[0] == '\0')
             return hslab_amrex_expected(lines, "the name of a field", err);
-        if (hslab_mesh_add_field(parser->mesh, name, HSLAB_F64, no_attributes, err))
+        if (hslab_mesh_add_field(parser->mesh, name, HSLAB_F64, unknown, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

@@ -167,7 +167,7 @@ static enum hslab_status add_field(struct hslab_mesh *mesh, const struct hslab_d
                                    bool with_file, struct hslab_error *err)
 {
     if (!dataset->path) /* a raw or .npy file, which has no names or attributes */
-        return hslab_mesh_add_field(mesh, "value", dataset->type, (struct hslab_origin){0}, err);
+        return hslab_mesh_add_field(mesh, "value", dataset->type, (struct hslab_meaning){0}, err);
 
     const char *name = hslab_h5_unescape(mesh->pool, hslab_base_name(dataset->path), err);
     if (!name)
@@ -178,12 +178,12 @@ static enum hslab_status add_field(struct hslab_mesh *mesh, const struct hslab_d
             return HSLAB_FAILED;
     }
 
-    const struct hslab_origin origin = {
+    struct hslab_meaning meaning = dataset->meaning;
+    meaning.origin = (struct hslab_origin){
         .file = dataset->file,
         .path = dataset->path,
-        .masked = dataset->masked,
     };
-    return hslab_mesh_add_field(mesh, name, dataset->type, origin, err);
+    return hslab_mesh_add_field(mesh, name, dataset->type, meaning, err);
 }
 
 /* Replace each dataset by one that is cut, unless cuts is NULL, and unpacked; add it as a field. */

@@ -1,7 +1,7 @@
 /* An array of shape (n, k) as a table, whose k columns --columns names. */
 #include "format/array/binary.h"
 #include "format/cf.h"
-#include "format/each.h"
+#include "format/format.h"
 
 static const struct hslab_format_option columns_option = {
     .name = "columns",
@@ -47,11 +47,11 @@ static enum hslab_match recognise(const struct hslab_evidence *evidence)
 
 /* Only a raw file takes the options that describe raw binary. */
 static enum hslab_status check_raw_options(const struct hslab_table *table,
-                                           const struct hslab_manifest *manifest,
+                                           const struct hslab_part_request *request,
                                            struct hslab_error *err)
 {
-    const struct hslab_view *view = &manifest->view;
-    if (hslab_view_option(view, hslab_dtype_option.name) && !manifest->sources[0].path)
+    const struct hslab_view *view = request->view;
+    if (hslab_view_option(view, hslab_dtype_option.name) && !request->source->path)
         return HSLAB_OK;
     for (size_t i = 0; matrix_options[i]; i++)
         if (matrix_options[i] != &columns_option &&
@@ -60,18 +60,18 @@ static enum hslab_status check_raw_options(const struct hslab_table *table,
     return HSLAB_OK;
 }
 
-/* Open the first source, which is a dataset in an HDF5 file or else a whole binary file. */
+/* Open a source, which is a dataset in an HDF5 file or else a whole binary file. */
 static enum hslab_status open_array(struct hslab_pool *pool, struct matrix *matrix,
-                                    const struct hslab_manifest *manifest, size_t columns,
+                                    const struct hslab_part_request *request, size_t columns,
                                     struct hslab_error *err)
 {
-    const struct hslab_source *source = &manifest->sources[0];
+    const struct hslab_source *source = request->source;
     bool fortran = false;
     enum hslab_status status;
     if (source->path)
         status = hslab_dataset_open(pool, &matrix->dataset, source->file, source->path, err);
     else
-        status = hslab_binary_open(pool, &matrix->dataset, &fortran, source->file, &manifest->view,
+        status = hslab_binary_open(pool, &matrix->dataset, &fortran, source->file, request->view,
                                    columns, err);
     if (status != HSLAB_OK)
         return HSLAB_FAILED;
@@ -79,15 +79,18 @@ static enum hslab_status open_array(struct hslab_pool *pool, struct matrix *matr
     return hslab_dataset_unpack(pool, &matrix->dataset, err);
 }
 
-static enum hslab_status open_matrix(struct hslab_table *table, struct hslab_manifest *manifest,
+static enum hslab_status open_matrix(struct hslab_table *table,
+                                     const struct hslab_part_request *request,
                                      struct hslab_error *err)
 {
-    const char *names_text = hslab_view_option(&manifest->view, columns_option.name);
+    if (check_raw_options(table, request, err))
+        return HSLAB_FAILED;
+    const char *names_text = hslab_view_option(request->view, columns_option.name);
     struct hslab_names names = {0};
     struct matrix *matrix;
     if (HSLAB_NEW(table->pool, matrix, 1, err) ||
         hslab_names_split(table->pool, &names, names_text, ',', err) ||
-        open_array(table->pool, matrix, manifest, names.count, err))
+        open_array(table->pool, matrix, request, names.count, err))
         return HSLAB_FAILED;
 
     const struct hslab_dataset *dataset = matrix->dataset;
@@ -108,24 +111,17 @@ static enum hslab_status open_matrix(struct hslab_table *table, struct hslab_man
         if (*name == '\0' || HSLAB_INDEX_OF(name, names.items, i) < i)
             return hslab_misuse(err, "--columns needs distinct names, not '%s'", names_text);
         struct hslab_column column = hslab_column(name, dataset->type, 1);
-        column.origin.masked = dataset->masked;
+        column.meaning = dataset->meaning;
         if (hslab_table_add(table, column, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status open_all(struct hslab_table *table, struct hslab_manifest *manifest,
-                                  struct hslab_error *err)
-{
-    return check_raw_options(table, manifest, err) ||
-           hslab_table_open_each(table, manifest, open_matrix, err);
-}
-
 const struct hslab_format hslab_matrix_format = {
     .name = "matrix",
     .kind = HSLAB_TABLE,
     .recognise = recognise,
-    .open_table = open_all,
+    .open_part = open_matrix,
     .options = matrix_options,
 };

@@ -77,10 +77,10 @@ static enum hslab_status add_fields_of_grid(struct hslab_enzo *enzo, size_t bloc
         if (!covers_block(enzo, block, dataset, &box))
             continue;
 
-        struct hslab_origin origin = {.path = dataset->path};
+        struct hslab_meaning meaning = {.origin.path = dataset->path};
         if (hslab_file_is_hdf5(dataset->file))
-            origin.file = dataset->file; /* attributes are carried only from HDF5 */
-        if (hslab_mesh_add_field(mesh, name, dataset->type, origin, err))
+            meaning.origin.file = dataset->file; /* attributes are carried only from HDF5 */
+        if (hslab_mesh_add_field(mesh, name, dataset->type, meaning, err))
             return HSLAB_FAILED;
     }
 
@@ -109,9 +109,9 @@ static enum hslab_status add_fields(struct hslab_enzo *enzo, struct hslab_error 
             return add_fields_of_grid(enzo, block, err);
     }
 
-    const struct hslab_origin no_attributes = {0};
+    const struct hslab_meaning unknown = {0};
     for (size_t i = 0; i < labels->count; i++)
-        if (hslab_mesh_add_field(mesh, labels->items[i], HSLAB_F64, no_attributes, err))
+        if (hslab_mesh_add_field(mesh, labels->items[i], HSLAB_F64, unknown, err))
             return HSLAB_FAILED;
     return HSLAB_OK;
 }

@@ -121,8 +121,8 @@ static enum hslab_status hide_added_keys(struct hslab_table *table, struct hslab
         return HSLAB_FAILED;
     for (size_t c = 0; c < table->column_count; c++) {
         struct hslab_column *column = &table->columns[c];
-        column->derived =
-            H5Aexists_by_name(id, column->origin.path, HSLAB_ADDED_ATTRIBUTE, H5P_DEFAULT) > 0;
+        column->derived = H5Aexists_by_name(id, column->meaning.origin.path, HSLAB_ADDED_ATTRIBUTE,
+                                            H5P_DEFAULT) > 0;
     }
     return HSLAB_OK;
 }

@@ -128,8 +128,9 @@ static enum hslab_status add_field(struct hslab_mesh *mesh, struct hslab_file *f
         return hslab_fail(err, "%s:%s: unexpected type or shape", file->name, path);
 
     reader->datasets[mesh->field_count] = dataset;
-    const struct hslab_origin origin = {.file = file, .path = path, .masked = dataset->masked};
-    return hslab_mesh_add_field(mesh, name, dataset->type, origin, err);
+    struct hslab_meaning meaning = dataset->meaning;
+    meaning.origin = (struct hslab_origin){.file = file, .path = path};
+    return hslab_mesh_add_field(mesh, name, dataset->type, meaning, err);
 }
 
 /* Add the datasets in /fields, and then the mask of a mesh that was saved from a selection. */

@@ -6,7 +6,7 @@ enum hslab_status hslab_write_deposit_note(struct hslab_skeleton *skeleton, cons
                                            const struct hslab_field *field, struct hslab_error *err)
 {
     const struct hslab_deposit_note *note = &field->deposit;
-    if (note->reach == 0 || field->origin.file)
+    if (note->reach == 0 || field->meaning.origin.file)
         return HSLAB_OK;
     return hslab_skeleton_attribute(skeleton, path, "window_order", HSLAB_I64, 0, &note->reach,
                                     err) ||
@@ -18,7 +18,7 @@ enum hslab_status hslab_write_deposit_note(struct hslab_skeleton *skeleton, cons
 
 static enum hslab_status read_note(struct hslab_field *field, struct hslab_error *err)
 {
-    const struct hslab_origin origin = field->origin;
+    const struct hslab_origin origin = field->meaning.origin;
     if (!origin.file || !hslab_file_is_hdf5(origin.file))
         return HSLAB_OK;
     hid_t file;

@@ -63,7 +63,7 @@ static enum hslab_status declare_fields(const struct writer *writer, const char 
             return HSLAB_FAILED;
         if (hslab_skeleton_dataset(skeleton, path, field->type, rank, shape, err) ||
             hslab_write_deposit_note(skeleton, path, field, err) ||
-            hslab_skeleton_inherit(skeleton, path, field->origin, err))
+            hslab_skeleton_inherit(skeleton, path, field->meaning, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "format/each.h"
+#include "format/format.h"
 #include "format/text/cells.h"
 
 #define EXAMINED_BYTES 4096 /* the leading bytes that show whether a file is text */
@@ -210,12 +210,13 @@ static bool is_table(const struct hslab_table *table, const struct hslab_cells *
     return false;
 }
 
-static enum hslab_status open_text(struct hslab_table *table, struct hslab_manifest *manifest,
+static enum hslab_status open_text(struct hslab_table *table,
+                                   const struct hslab_part_request *request,
                                    struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_cells cells;
-    if (hslab_cells_read(&local, &cells, manifest->sources[0].file, err))
+    if (hslab_cells_read(&local, &cells, request->source->file, err))
         return HSLAB_FAILED;
     table->reader = hslab_alloc(table->pool, cells.names.count, sizeof(char *), err);
     if (!table->reader)
@@ -245,15 +246,9 @@ static enum hslab_match recognise(const struct hslab_evidence *evidence)
     return file->size > 0 ? HSLAB_MATCH_GENERIC : HSLAB_NO_MATCH;
 }
 
-static enum hslab_status open_all(struct hslab_table *table, struct hslab_manifest *manifest,
-                                  struct hslab_error *err)
-{
-    return hslab_table_open_each(table, manifest, open_text, err);
-}
-
 const struct hslab_format hslab_text_format = {
     .name = "text",
     .kind = HSLAB_TABLE,
     .recognise = recognise,
-    .open_table = open_all,
+    .open_part = open_text,
 };

@@ -237,9 +237,10 @@ enum hslab_status hslab_skeleton_text(struct hslab_skeleton *skeleton, const cha
 }
 
 enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton, const char *object,
-                                         struct hslab_origin from, struct hslab_error *err)
+                                         struct hslab_meaning meaning, struct hslab_error *err)
 {
-    if (from.masked) {
+    const struct hslab_origin from = meaning.origin;
+    if (meaning.has_missing) {
         const double missing = NAN;
         if (hslab_skeleton_attribute(skeleton, object, "_FillValue", HSLAB_F64, 0, &missing, err))
             return HSLAB_FAILED;
@@ -252,7 +253,7 @@ enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton, const 
         return HSLAB_FAILED;
     HSLAB_H5 target = H5Oopen(skeleton->file, object, H5P_DEFAULT);
     HSLAB_H5 source = H5Oopen(input, from.path, H5P_DEFAULT);
-    return hslab_h5_copy_attributes(target, source, from.masked, from.file->name, err);
+    return hslab_h5_copy_attributes(target, source, meaning.has_missing, from.file->name, err);
 }
 
 enum hslab_status hslab_skeleton_link(struct hslab_skeleton *skeleton, const char *path,

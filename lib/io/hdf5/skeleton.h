@@ -82,7 +82,7 @@ HSLAB_NODISCARD enum hslab_status hslab_skeleton_text(struct hslab_skeleton *ske
 /* Copy an input's attributes to a declared object, as hslab_h5_copy_attributes() does. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton,
                                                          const char *object,
-                                                         struct hslab_origin from,
+                                                         struct hslab_meaning meaning,
                                                          struct hslab_error *err);
 
 /* Declare a link to target in another file or, if file is NULL, a soft link within this one. */

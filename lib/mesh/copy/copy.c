@@ -91,7 +91,7 @@ static enum hslab_status add_chosen_fields(struct hslab_mesh_copy *copy, struct 
         const struct hslab_field field = {
             .name = original->name,
             .type = original->type,
-            .origin = original->origin,
+            .meaning = original->meaning,
             .deposit = original->deposit,
             .producer = {.fill = copy_values, .context = copy},
         };

@@ -162,11 +162,11 @@ static enum hslab_status add_fields(struct covering *covering, struct hslab_mesh
     for (size_t c = 0; c < source->chosen_count; c++) {
         struct hslab_field field = source->fields[source->chosen[c]];
         if (covering->has_holes) {
-            field.origin.masked = true;
+            field.meaning.has_missing = true;
             if (field.type.kind != HSLAB_FLOAT)
                 field.type = HSLAB_F64;
         }
-        if (hslab_mesh_add_computed(grid, field.name, field.type, field.origin, producer, err))
+        if (hslab_mesh_add_computed(grid, field.name, field.type, field.meaning, producer, err))
             return HSLAB_FAILED;
         grid->fields[c].deposit = field.deposit;
     }

@@ -78,8 +78,8 @@ static void weight_values(struct strip *strip, size_t n)
 {
     const double *values = strip->values.values;
     const double *weights = strip->weights.values;
-    const bool values_masked = strip->column->origin.masked;
-    const bool weights_masked = strip->projection->weight.origin.masked;
+    const bool values_masked = strip->column->meaning.has_missing;
+    const bool weights_masked = strip->projection->weight.meaning.has_missing;
     double *terms = strip->terms;
     for (size_t i = 0; i < n; i++) {
         const double weight = weights ? weights[i] : 1;
@@ -106,7 +106,7 @@ static enum hslab_status read_terms(struct strip *strip, size_t first, size_t n,
     if (projection->mean) {
         weight_values(strip, n);
         *terms = strip->terms;
-    } else if (strip->column->origin.masked) {
+    } else if (strip->column->meaning.has_missing) {
         for (size_t i = 0; i < n; i++)
             strip->terms[i] = isnan(values[i]) ? 0 : values[i];
         *terms = strip->terms;
@@ -344,11 +344,12 @@ static enum hslab_status add_fields(struct hslab_projection *projection, struct 
 {
     const struct hslab_table *table = projection->frame.mesh->table;
     const struct hslab_producer producer = {.fill = fill_strip, .context = projection};
-    const struct hslab_origin origin = {.masked = projection->mean}; /* no weight gives NaN */
+    const struct hslab_meaning meaning = {.has_missing =
+                                              projection->mean}; /* no weight gives NaN */
     for (size_t c = 0; c < table->chosen_count; c++) {
         const struct hslab_column *column = &table->chosen[c];
         if (hslab_table_need_number(table, column, err) ||
-            hslab_mesh_add_computed(&projection->frame.image, column->name, HSLAB_F64, origin,
+            hslab_mesh_add_computed(&projection->frame.image, column->name, HSLAB_F64, meaning,
                                     producer, err))
             return HSLAB_FAILED;
     }

@@ -316,7 +316,7 @@ static enum hslab_status list_columns(struct hslab_pool *pool, struct probe *pro
     for (size_t f = 0; f < mesh->chosen_count; f++) {
         const struct hslab_field *field = &mesh->fields[mesh->chosen[f]];
         struct hslab_column column = hslab_column(field->name, HSLAB_F64, 1);
-        column.origin = field->origin;
+        column.meaning = field->meaning;
         if (add_column(pool, probe, f, column, err))
             return HSLAB_FAILED;
     }

@@ -15,8 +15,9 @@
 #include "mesh/view.h"
 #include "par/blocks.h"
 
-#define CACHE_BYTES (64 * HSLAB_MIB) /* for the source's blocks, which several tiles may overlap \
-                                      */
+#define CACHE_BYTES                                                              \
+    (64 * HSLAB_MIB) /* for the source's blocks, which several tiles may overlap \
+                      */
 #define NO_TILE SIZE_MAX
 
 struct solver {
@@ -323,8 +324,8 @@ static enum hslab_status add_fields(struct solver *solver, struct hslab_error *e
     const struct hslab_producer producer = {.prepare = solve, .lend = lend_tile, .context = solver};
     for (size_t c = 0; c < table->chosen_count; c++) {
         const struct hslab_column *column = &table->chosen[c];
-        if (hslab_mesh_add_computed(solver->grid, column->name, HSLAB_F64, column->origin, producer,
-                                    err))
+        if (hslab_mesh_add_computed(solver->grid, column->name, HSLAB_F64, column->meaning,
+                                    producer, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

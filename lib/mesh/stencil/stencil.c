@@ -199,8 +199,8 @@ static enum hslab_status add_derivative(struct stencil *stencil, const char *ste
     HSLAB_ASSUME(stencil->inputs);
     for (size_t t = 0; t < kept->term_count; t++) {
         const struct input *input = &stencil->inputs[kept->terms[t].input];
-        if (stencil->source->fields[input->field].origin.masked)
-            field.origin.masked = true;
+        if (stencil->source->fields[input->field].meaning.has_missing)
+            field.meaning.has_missing = true;
     }
     return hslab_copy_add_field(stencil->copy, stencil->params.prefix, field, err);
 }

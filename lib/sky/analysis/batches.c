@@ -37,7 +37,7 @@ static void fill_rings(void *context, struct hslab_ring *ring)
 }
 
 /* In an item of several components, the last two are Q and U. */
-static enum hslab_role role_of(size_t component, size_t components)
+static enum hslab_component_role role_of(size_t component, size_t components)
 {
     if (components == 1 || component + 2 < components)
         return HSLAB_SCALAR;

@@ -66,7 +66,7 @@ void hslab_degrees_store(struct hslab_degrees *degrees, const struct hslab_batch
     hslab_spin_taps(degrees->taps, order->e, order->m, lmax);
 
     for (size_t c = 0; c < batch->count; c++) {
-        const enum hslab_role role = batch->roles[c];
+        const enum hslab_component_role role = batch->roles[c];
         struct hslab_complex *scalar = role == HSLAB_U ? degrees->scalar_u : degrees->scalar;
         clear_scalar(scalar, HSLAB_SPIN_REACH);
         hslab_order_to_degrees(order, scalar, sums + HSLAB_COLUMNS_PER_COMPONENT * c, columns);
@@ -94,7 +94,7 @@ void hslab_degrees_load(struct hslab_degrees *degrees, const struct hslab_batch 
     memset(terms, 0, rows * columns * sizeof *terms);
 
     for (size_t c = 0; c < batch->count; c++) {
-        const enum hslab_role role = batch->roles[c];
+        const enum hslab_component_role role = batch->roles[c];
         if (role == HSLAB_SCALAR) {
             clear_scalar(degrees->scalar, length);
             gather(degrees, degrees->scalar, batch->alm[c]);

@@ -43,7 +43,7 @@ static inline void set_rotations(struct hslab_complex *rotations, struct hslab_c
             (struct hslab_complex){.re = root.re * factors[i], .im = root.im * factors[i]};
 }
 
-static inline size_t rotation_for(enum hslab_role role)
+static inline size_t rotation_for(enum hslab_component_role role)
 {
     return role == HSLAB_SCALAR ? FOR_SCALAR : FOR_POLARISED;
 }

@@ -43,12 +43,12 @@ struct hslab_ring {
 };
 
 /* What a component is. A U comes directly after its Q. */
-enum hslab_role { HSLAB_SCALAR, HSLAB_Q, HSLAB_U };
+enum hslab_component_role { HSLAB_SCALAR, HSLAB_Q, HSLAB_U };
 
 /* The components that are transformed together. */
 struct hslab_batch {
     size_t count;
-    enum hslab_role roles[HSLAB_MOST_COMPONENTS];
+    enum hslab_component_role roles[HSLAB_MOST_COMPONENTS];
 
     /* The caller's coefficients, as hslab_transform_layout() says. Q's are E, and U's are B. */
     struct hslab_complex *alm[HSLAB_MOST_COMPONENTS];

@@ -23,7 +23,7 @@ static enum hslab_status add_computed_column(struct hslab_table *table, const ch
 
     struct hslab_column column = hslab_column(name, type_of(node), 1);
     column.expression = node;
-    column.origin.masked = node->masked && !node->integer;
+    column.meaning.has_missing = node->masked && !node->integer;
     return hslab_table_add(table, column, err);
 }
 

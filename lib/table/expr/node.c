@@ -69,7 +69,7 @@ struct hslab_node *hslab_node_column(struct hslab_table *table, const struct hsl
 
     const struct hslab_type type = column->type;
     struct hslab_node node = {
-        .code = HSLAB_COLUMN_NODE, .column = *column, .masked = column->origin.masked};
+        .code = HSLAB_COLUMN_NODE, .column = *column, .masked = column->meaning.has_missing};
     if (type.kind == HSLAB_STRING)
         node.text_bytes = type.size;
 

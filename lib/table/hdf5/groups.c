@@ -5,7 +5,7 @@
  */
 #include "table/hdf5/groups.h"
 
-#include "table/concatenate.h"
+#include "table/schema/concatenate.h"
 
 /* How to open the datasets of a group. */
 struct opening {
@@ -133,13 +133,14 @@ static enum hslab_status add_column(struct hslab_table *table, const struct hsla
         .components = hslab_dataset_size(dataset, 1),
         .unreadable = dataset->unreadable,
         .references = dataset->references,
-        .origin = {.path = dataset->path, .masked = dataset->masked},
+        .meaning = dataset->meaning,
     };
+    column.meaning.origin.path = dataset->path;
     memcpy(column.shape, dataset->shape, sizeof column.shape);
 
     /* Unlike a member of a compound, a dataset has attributes, and its name may have escapes. */
     if (!dataset->member) {
-        column.origin.file = dataset->file;
+        column.meaning.origin.file = dataset->file;
         column.name = hslab_h5_unescape(table->pool, stored_name(dataset), err);
         if (!column.name)
             return HSLAB_FAILED;

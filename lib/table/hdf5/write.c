@@ -18,7 +18,7 @@ static enum hslab_status declare_column(struct hslab_skeleton *skeleton, const c
     memcpy(shape, column->shape, sizeof shape);
     shape[0] = rows;
     return hslab_skeleton_dataset(skeleton, path, column->type, column->rank, shape, err) ||
-           hslab_skeleton_inherit(skeleton, path, column->origin, err);
+           hslab_skeleton_inherit(skeleton, path, column->meaning, err);
 }
 
 enum hslab_status hslab_declare_columns(struct hslab_skeleton *skeleton, const char *group,

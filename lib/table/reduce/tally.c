@@ -12,7 +12,7 @@ static void keep_parts(const struct hslab_tallies *tallies, struct hslab_tally *
                        enum hslab_statistic statistic)
 {
     /* A column with missing values has to count its own rows. */
-    if (tally->column.origin.masked)
+    if (tally->column.meaning.has_missing)
         tally->has_words[HSLAB_TALLY_ROWS] = true;
 
     if (hslab_is_extreme(statistic)) {

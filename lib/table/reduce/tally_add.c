@@ -237,7 +237,7 @@ static enum hslab_status add_reals(struct hslab_tally *tally, struct hslab_tally
         .weights = weights,
         .n = scan->count,
     };
-    if (tally->column.origin.masked) {
+    if (tally->column.meaning.has_missing) {
         reals = drop_missing(work, reals);
         count_rows(tally, reals.stretches);
     }
@@ -279,7 +279,7 @@ static enum hslab_status read_weights(const struct hslab_tallies *tallies,
         return HSLAB_FAILED;
     const double *stored = work->weights.values;
     *weights = stored;
-    if (stored && tallies->weight.origin.masked) {
+    if (stored && tallies->weight.meaning.has_missing) {
         for (size_t i = 0; i < scan->count; i++)
             work->known_weights[i] = isnan(stored[i]) ? 0 : stored[i];
         *weights = work->known_weights;

@@ -96,7 +96,7 @@ struct hslab_value hslab_tallies_value(const struct hslab_tallies *tallies, size
     const struct hslab_tally *tally = &tallies->items[tallies->of_aggregate[aggregate]];
     const struct hslab_type type = hslab_tallies_type(tallies, aggregate);
     size_t rows = hslab_tallies_rows(tallies, group);
-    if (tally->column.origin.masked)
+    if (tally->column.meaning.has_missing)
         rows = hslab_tally_words(tally, HSLAB_TALLY_ROWS)[group]; /* only those with a value */
 
     if (statistic == HSLAB_COUNT)

@@ -1,4 +1,4 @@
-#include "table/concatenate.h"
+#include "table/schema/concatenate.h"
 
 #include "kernel/kernel.h"
 
@@ -114,8 +114,8 @@ static void widen_column(struct hslab_column *column, const struct hslab_column 
     else
         column->type.size = hslab_max(column->type.size, stored->type.size);
 
-    if (stored->origin.masked)
-        column->origin.masked = true;
+    if (stored->meaning.has_missing)
+        column->meaning.has_missing = true;
 }
 
 enum hslab_status hslab_table_concatenate_matched(struct hslab_table *table,
@@ -201,6 +201,8 @@ enum hslab_status hslab_table_concatenate(struct hslab_table *table,
     const struct hslab_table *model = find_model(parts, count);
     table->unnamed = model->unnamed;
     table->origin = model->origin;
+    table->records = model->records;
+    hslab_table_inherit(table, model);
     for (size_t c = 0; c < model->column_count; c++)
         if (hslab_table_add(table, model->columns[c], err))
             return HSLAB_FAILED;

@@ -1,0 +1,55 @@
+#include "io/meaning.h"
+
+#include <math.h>
+
+bool hslab_is_missing(const struct hslab_meaning *meaning, struct hslab_type type,
+                      const void *value)
+{
+    if (!meaning->has_missing)
+        return false;
+    if (hslab_is_integer(type))
+        return hslab_load_integer(type, value) == meaning->missing_integer;
+    if (type.kind == HSLAB_STRING)
+        return *(const char *)value == '\0';
+
+    if (type.size == sizeof(float)) {
+        float single;
+        memcpy(&single, value, sizeof single);
+        return isnan(single);
+    }
+    double real;
+    memcpy(&real, value, sizeof real);
+    return isnan(real);
+}
+
+void hslab_store_missing(const struct hslab_meaning *meaning, struct hslab_type type, void *value)
+{
+    if (hslab_is_integer(type))
+        memcpy(value, &meaning->missing_integer, type.size); /* the low bytes come first */
+    else if (type.kind == HSLAB_STRING)
+        memset(value, 0, type.size);
+    else if (type.size == sizeof(float))
+        memcpy(value, &(float){NAN}, sizeof(float));
+    else
+        memcpy(value, &(double){NAN}, sizeof(double));
+}
+
+uint64_t hslab_usual_missing_integer(struct hslab_type type)
+{
+    const size_t bits = 8 * type.size;
+    if (type.kind == HSLAB_INT)
+        return UINT64_MAX << (bits - 1);
+    return UINT64_MAX >> (64 - bits);
+}
+
+void hslab_missing_to_nan(const struct hslab_meaning *meaning, struct hslab_type type,
+                          const void *integers, size_t n, double *doubles)
+{
+    if (!meaning->has_missing || !hslab_is_integer(type))
+        return;
+    for (size_t i = 0; i < n; i++) {
+        const char *value = (const char *)integers + i * type.size;
+        if (hslab_load_integer(type, value) == meaning->missing_integer)
+            doubles[i] = NAN;
+    }
+}
