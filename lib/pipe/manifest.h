@@ -8,7 +8,7 @@
 #include "io/file.h"
 #include "pipe/view.h"
 
-#define HSLAB_FORMAT_VERSION 1
+#define HSLAB_FORMAT_VERSION 2
 #define HSLAB_MANIFEST_LIMIT (32 * HSLAB_KIB) /* a longer one goes through a scratch file */
 
 /* The kinds of data. HSLAB_KINDS is their number. */
