@@ -2,10 +2,10 @@
 
 #include <stdarg.h>
 
-#include "cli/memory.h"
 #include "cli/pipe.h"
 #include "format/healpix/list.h"
 #include "format/operands.h"
+#include "par/host/limits.h"
 #include "pipe/handover.h"
 #include "pipe/scratch.h"
 
@@ -102,10 +102,6 @@ static enum hslab_status work(struct hslab_job *job, struct hslab_world *world,
                               struct hslab_error *err)
 {
     const struct hslab_request *request = job->request;
-    job->memory = request->shared.memory;
-    if (job->memory == 0 && (request->command->takes & HSLAB_TAKES_MEMORY))
-        job->memory = hslab_default_memory(world->node_size);
-
     if (request->command->reads) {
         if (open_input(job, err))
             return HSLAB_FAILED;
@@ -114,6 +110,13 @@ static enum hslab_status work(struct hslab_job *job, struct hslab_world *world,
         hslab_names_add(job->pool, &job->input.manifest.history, request->line, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
+
+    /* This comes after opening, since ulimit -v counts mapped inputs. All ranks plan alike. */
+    job->memory = request->shared.memory;
+    if (job->memory == 0 && (request->command->takes & HSLAB_TAKES_MEMORY)) {
+        job->memory = hslab_default_memory(world->node_size);
+        hslab_all_reduce(world, &job->memory, 1, HSLAB_MIN);
+    }
 
     if (world->rank == 0 && !request->shared.quiet) {
         hslab_progress_start(&job->progress, request->tool);

@@ -48,6 +48,8 @@ static enum hslab_status run(struct process *process, int argc, char **argv,
     struct hslab_request *request = &process->request;
     if (start_world(process, err))
         return HSLAB_FAILED;
+    if (hslab_world_check_command(&process->world, request->tool, argc, argv, err))
+        return HSLAB_FAILED;
     const enum hslab_status status = hslab_request_parse(&process->pool, request, argc, argv, err);
     if (hslab_agree(&process->world, status, err))
         return HSLAB_FAILED;

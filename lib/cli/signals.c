@@ -19,6 +19,10 @@ static const struct {
     {SIGINT, "stopped by SIGINT"},
     {SIGQUIT, "stopped by SIGQUIT"},
     {SIGTERM, "stopped by SIGTERM"},
+    {SIGUSR1, "stopped by SIGUSR1"}, /* batch systems warn of a time limit with these two */
+    {SIGUSR2, "stopped by SIGUSR2"},
+    {SIGALRM, "stopped by SIGALRM"},
+    {SIGABRT, "stopped by SIGABRT"},
     {SIGXCPU, "stopped by SIGXCPU: out of processor time"},
     {SIGBUS, "stopped by SIGBUS: an input file has shrunk, or cannot be read"},
 };
@@ -118,6 +122,9 @@ void hslab_signals_handle(const char *tool, size_t rank)
     const struct sigaction ignore = {.sa_handler = SIG_IGN};
     for (size_t i = 0; i < HSLAB_LENGTH(fatal_signals); i++)
         sigaction(fatal_signals[i].number, was_ignored[i] ? &ignore : &handle, NULL);
+
+    /* OpenMP calls exit() if it cannot start a thread. */
+    atexit(hslab_delete_listed_files);
 
     /* A write then fails with an error, which is reported like any other. */
     sigaction(SIGPIPE, &ignore, NULL);

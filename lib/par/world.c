@@ -1,56 +1,18 @@
 #include "par/world.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <time.h>
 
-#include "base/number.h"
+#include "base/random.h"
 #include "kernel/kernel.h"
 #include "par/collective.h"
+#include "par/host/launcher.h"
 #include "par/transport.h"
-
-/*
- * Environment variables that show that a launcher started this process. SLURM_PROCID and
- * SLURM_NTASKS are in neither list, because plain batch scripts see them too.
- */
-static const char *const launcher_variables[] = {"PMI_RANK", "PMI_FD", "PMI_PORT", "PMIX_RANK",
-                                                 "OMPI_COMM_WORLD_SIZE"};
-
-/* Environment variables in which a launcher says how many processes it started. */
-static const char *const task_count_variables[] = {"SLURM_STEP_NUM_TASKS", "PMI_SIZE",
-                                                   "OMPI_COMM_WORLD_SIZE"};
 
 /* What hslab_world_start() leaves for hslab_world_stop(). MPI starts only once in a process. */
 static struct hslab_pool process_pool;
 static bool mpi_started;
-
-static bool started_by_launcher(void)
-{
-    for (size_t i = 0; i < HSLAB_LENGTH(launcher_variables); i++) {
-        if (getenv(launcher_variables[i]))
-            return true;
-    }
-    return false;
-}
-
-/*
- * Fail if this process, which is alone, is one of several that a launcher started. The launcher of
- * a different MPI does that, and each copy would then do the whole job.
- */
-static enum hslab_status check_really_alone(struct hslab_error *err)
-{
-    for (size_t i = 0; i < HSLAB_LENGTH(task_count_variables); i++) {
-        const char *text = getenv(task_count_variables[i]);
-        size_t tasks;
-        if (!text || !hslab_parse_count(text, &tasks))
-            continue;
-        if (tasks > 1)
-            return hslab_fail(err,
-                              "%s is %zu, but MPI connected no other rank: use the launcher of "
-                              "hslab's MPI, or set HSLAB_SERIAL=1 for independent copies",
-                              task_count_variables[i], tasks);
-    }
-    return HSLAB_OK;
-}
 
 static void free_communicator(void *object)
 {
@@ -116,15 +78,23 @@ static enum hslab_status select_kernels(const struct hslab_world *world, struct 
     return HSLAB_OK;
 }
 
-/* How many ranks of comm share this rank's node. Collective. */
-static size_t count_ranks_on_node(MPI_Comm comm)
+/* Set how many ranks of comm share this rank's node, and how many cores they have. Collective. */
+static void examine_node(struct hslab_world *world, MPI_Comm comm)
 {
     MPI_Comm node;
     int size;
     MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &size);
+    world->node_size = (size_t)size;
+
+    /* The set stays empty if OpenMP has been told to bind threads, and so has narrowed it. */
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    if (!getenv("OMP_PROC_BIND") && !getenv("OMP_PLACES"))
+        sched_getaffinity(0, sizeof cores, &cores);
+    MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node);
+    world->node_cores = (size_t)CPU_COUNT(&cores);
     MPI_Comm_free(&node);
-    return (size_t)size;
 }
 
 enum hslab_status hslab_world_adopt(struct hslab_pool *pool, struct hslab_world *world,
@@ -133,13 +103,12 @@ enum hslab_status hslab_world_adopt(struct hslab_pool *pool, struct hslab_world 
     MPI_Comm duplicate;
     MPI_Comm_dup(comm, &duplicate);
     MPI_Comm_set_errhandler(duplicate, MPI_ERRORS_ARE_FATAL); /* so no result needs checking */
-    const size_t node_size = count_ranks_on_node(duplicate);
 
     *world = HSLAB_ALONE;
+    examine_node(world, duplicate);
     if (attach_communicator(pool, world, duplicate, err))
         return HSLAB_FAILED;
-    world->node_size = node_size;
-    world->one_node = node_size == world->size;
+    world->one_node = world->node_size == world->size;
     return select_kernels(world, err);
 }
 
@@ -182,12 +151,13 @@ size_t hslab_world_size(const struct hslab_world *world)
 
 enum hslab_status hslab_world_start(struct hslab_world *world, struct hslab_error *err)
 {
-    const char *serial = getenv("HSLAB_SERIAL");
-    const bool independent = serial && strcmp(serial, "1") == 0;
+    *world = HSLAB_ALONE;
+    struct hslab_launch launch;
+    if (hslab_launch_examine(&launch, err))
+        return HSLAB_FAILED;
 
-    /* Starting MPI takes tens of milliseconds, so a process that is alone does without. */
     MPI_Comm comm = MPI_COMM_NULL;
-    mpi_started = !independent && started_by_launcher();
+    mpi_started = launch.needs_mpi;
     if (mpi_started) {
         int provided;
         MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
@@ -196,9 +166,34 @@ enum hslab_status hslab_world_start(struct hslab_world *world, struct hslab_erro
     if (set_up_world(&process_pool, world, comm, err))
         return HSLAB_FAILED;
 
-    if (world->size == 1 && !independent)
-        return check_really_alone(err);
+    if (world->size == 1)
+        return hslab_launch_check_alone(&launch, err);
     return HSLAB_OK;
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    const size_t length = strlen(text);
+    for (size_t i = 0; i <= length; i++)
+        hash = hslab_random(hash, (unsigned char)text[i]);
+    return hash;
+}
+
+enum hslab_status hslab_world_check_command(const struct hslab_world *world, const char *tool,
+                                            int argc, char **argv, struct hslab_error *err)
+{
+    uint64_t hash = hash_text(0, tool);
+    for (int i = 1; i < argc; i++)
+        hash = hash_text(hash, argv[i]);
+
+    /* The greatest of the complements is the complement of the least. */
+    uint64_t extremes[] = {hash, ~hash};
+    hslab_all_reduce(world, extremes, 2, HSLAB_MAX);
+    if (extremes[0] == ~extremes[1])
+        return HSLAB_OK;
+    return hslab_fail(err,
+                      "the ranks were given different commands: set HSLAB_SERIAL=1 if each is to "
+                      "work alone, as in a task farm");
 }
 
 void hslab_world_stop(struct hslab_world *world)

@@ -22,6 +22,7 @@
 struct hslab_world {
     size_t rank, size;                 /* this rank's index, and the number of ranks */
     size_t node_size;                  /* how many ranks of the whole job are on this node */
+    size_t node_cores;                 /* in the CPU sets of those ranks together; 0 if unknown */
     bool one_node;                     /* whether the whole job is on this node */
     struct hslab_transport *transport; /* the communicator; NULL if the process is alone */
 
@@ -34,12 +35,17 @@ struct hslab_world {
 #define HSLAB_ALONE ((struct hslab_world){.size = 1, .node_size = 1, .one_node = true})
 
 /*
- * Make the world of a program. If a launcher such as mpiexec started the process, this initialises
- * MPI; otherwise the process is alone. It also selects the best vector kernels that every rank has.
- * Call hslab_world_stop() even after a failure. Collective.
+ * Make the world of a program. If a launcher such as mpiexec started several ranks, this
+ * initialises MPI; otherwise the process is alone. It also selects the best vector kernels that
+ * every rank has. Call hslab_world_stop() even after a failure. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_world_start(struct hslab_world *world,
                                                     struct hslab_error *err);
+
+/* Fail unless every rank runs the same tool with the same arguments. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_world_check_command(const struct hslab_world *world,
+                                                            const char *tool, int argc, char **argv,
+                                                            struct hslab_error *err);
 
 /* Wait for all the ranks, and finalise MPI if hslab_world_start() initialised it. Collective. */
 void hslab_world_stop(struct hslab_world *world);

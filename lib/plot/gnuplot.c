@@ -1,6 +1,7 @@
 #include "plot/gnuplot.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -81,7 +82,7 @@ static int hand_over_streams(const struct hslab_gnuplot *gnuplot,
                                     gnuplot->data};
     for (int i = 0; i < STREAMS; i++) {
         if (fflush(streams[i]) != 0 || ferror(streams[i]))
-            return ENOMEM; /* the files are in memory */
+            return errno == EFBIG ? EFBIG : ENOMEM; /* the files are in memory */
         const int problem = posix_spawn_file_actions_adddup2(actions, fileno(streams[i]), i);
         if (problem != 0)
             return problem;
@@ -89,16 +90,37 @@ static int hand_over_streams(const struct hslab_gnuplot *gnuplot,
     return 0;
 }
 
+/*
+ * gnuplot does not check its writes. If it inherited hslab's ignoring of SIGXFSZ, a limit on the
+ * size of files would cut the picture short in silence. Returns 0 or an error number.
+ */
+static int spawn(pid_t *child, const posix_spawn_file_actions_t *actions)
+{
+    posix_spawnattr_t attributes;
+    int problem = posix_spawnattr_init(&attributes);
+    if (problem != 0)
+        return problem;
+    sigset_t restored;
+    sigemptyset(&restored);
+    sigaddset(&restored, SIGXFSZ);
+    posix_spawnattr_setsigdefault(&attributes, &restored);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+
+    char *const arguments[] = {"gnuplot", "--default-settings", "/dev/fd/0", NULL};
+    problem = posix_spawnp(child, arguments[0], actions, &attributes, arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    return problem;
+}
+
 static enum hslab_status start_child(const struct hslab_gnuplot *gnuplot, pid_t *child,
                                      struct hslab_error *err)
 {
-    char *const arguments[] = {"gnuplot", "--default-settings", "/dev/fd/0", NULL};
     posix_spawn_file_actions_t actions;
     int problem = posix_spawn_file_actions_init(&actions);
     if (problem == 0) {
         problem = hand_over_streams(gnuplot, &actions);
         if (problem == 0)
-            problem = posix_spawnp(child, arguments[0], &actions, NULL, arguments, environ);
+            problem = spawn(child, &actions);
         posix_spawn_file_actions_destroy(&actions);
     }
     if (problem != 0)
