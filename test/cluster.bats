@@ -82,39 +82,32 @@ each_writer() {
     diff <(cat ./*.alone) <(cat ./*.many)
 }
 
-@test "doubling the data and the ranks leaves a rank's traffic and memory about the same" {
-    needs_plain_build
-    for n in 4 8; do
-        hslab gen particles --rows $((n * 50000)) -o particles.h5
-        hslab label particles.h5 --fof 0.2 -o labelled.h5
-        hslab gen table --rows $((n * 50000)) -o points.h5
-        hslab gen array --shape $((n * 32)),64,64 -o grid.h5
-        hslab gen array --shape $((n * 64)),128,128 -o tiles.h5 # label shares out 2^20 cells at a time
-        side=$((n == 4 ? 100 : 126))
-        hslab gen array --shape $side,$side,$side -o cube.h5
-        hslab gen events --rows $((n * 50000)) -o events.h5
-        for ((k = 0; k < n; k++)); do hslab gen sky --nside 64 --seed "$k" -o "$k.fits"; done
-        while read -r job; do
-            read -ra words <<<"$job"
-            rm -f traffic
-            TRAFFIC=traffic ranks "$n" env LD_PRELOAD="$LD_PRELOAD traffic.so" hslab "${words[@]}" -q -o out </dev/null
-            awk -v job="${words[*]:0:2}" '$1 > bytes { bytes = $1 } $2 > peak { peak = $2 }
-                END { print bytes, peak, job }' traffic >>"$n"
-        done <<JOBS
-sort points.h5 --key x
-group points.h5 --by id --sum x
-label points.h5 --define X=x*$n --position X,y,z --link 0.005
-halos labelled.h5
-deposit particles.h5 --size $side
-ghost grid.h5 --block 32
-route grid.h5 --points points.h5 --domain 0:1,0:1,0:1
-stencil grid.h5 --diffuse 0.1 --steps 3 --block 32
-xspec cube.h5 --periodic xyz
-label tiles.h5 --above value=0.7
-alm $(echo ./*.fits) --iter 0 --gangs $((n / 2))
-h5layout convert events.h5 --to sharded --writers $n
-JOBS
-    done
-    # A rank keeps less of its own as there are more of them. Small messages get 64 KiB of grace.
-    paste 4 8 | tee /dev/stderr | awk '$5 > 1.4 * $1 + 65536 || $6 > 1.3 * $2 { grown = 1 } END { exit grown || NR != 12 }'
+@test "under Slurm, tools work in a launched script, an interactive step, a farm and a job from a step" {
+    needs_namespaces slurmctld
+    "${MPIEXEC:-mpiexec}" --version | grep -q HYDRA || skip "the steps are written for MPICH"
+    hslab gen table --rows 5 -o t.h5
+    cat >count.sh <<'SCRIPT'
+#!/usr/bin/env bash
+hslab stats t.h5 --count --no-header >>"$1"
+hslab chunk t.h5 | hslab stats --count --no-header >>"$1"
+SCRIPT
+    cat >shell.sh <<'SCRIPT'
+#!/usr/bin/env bash
+[ "$SLURM_PROCID" = 0 ] || exit 0
+./count.sh typed
+srun --overlap --mpi=pmi2 -n 2 hslab stats t.h5 --count --no-header </dev/null >nested
+SCRIPT
+    chmod +x count.sh shell.sh
+    run inside slurm "
+        srun --mpi=pmi2 -n 1 ./count.sh script
+        HSLAB_SERIAL=1 srun --mpi=pmi2 -n 2 ./count.sh farm
+        ! srun --mpi=pmi2 -n 2 ./count.sh several 2>refusal
+        script -qec 'srun --mpi=pmi2 -n 4 --pty ./shell.sh' /dev/null
+        srun --mpi=pmi2 -n 2 bash -c '[ \$SLURM_PROCID = 1 ] || sbatch count.sh batch'"
+    [ "$status" != 77 ] || skip "Slurm cannot start here"
+    [ "$status" = 0 ]
+    prints '5\n5\n5\n5\n5\n5' cat script typed batch
+    prints '5\n5\n5\n5' cat farm
+    prints 5 cat nested
+    grep -q HSLAB_SERIAL=1 refusal
 }

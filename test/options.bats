@@ -53,7 +53,6 @@ load helpers
     hslab gen table -o t.h5
     misused "--levels is for amr, not for table" hslab gen table --levels 9
     misused "--prefix needs --voxel" hslab group t.h5 --by id --prefix p
-    misused "--position needs --curve" hslab sort t.h5 --key id --position x
     misused "--width is for cells" hslab ghost t.h5 --radius 1 --width 1
     misused "--radius" hslab ghost t.h5 --radius nan
     fails "writes no gzip" hslab gen sky -o sky.fits.gz

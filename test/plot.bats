@@ -55,3 +55,10 @@ load helpers
     hslab plot "${view[@]}" >direct
     hslab save "${view[@]}" | hslab plot | cmp - direct
 }
+
+@test "a limit on the size of files never gives half a picture" {
+    hslab gen table --rows 10 -o t.h5
+    for name in a.png a.svg a.pdf; do
+        fails "File size limit" bash -c "ulimit -f 4; hslab plot t.h5 -o $name"
+    done
+}
