@@ -4,7 +4,7 @@
 #include "mesh/computed.h"
 #include "mesh/cursor.h"
 #include "mesh/rows.h"
-#include "par/blocks.h"
+#include "mesh/sample/shares.h"
 #include "par/blocks/routing.h"
 #include "table/overlay.h"
 #include "table/scan.h"
@@ -33,6 +33,9 @@ struct probe {
     size_t field_count;
     double *fill; /* by field: the answer for a point in no block; 0 for the mask */
 
+    /* By field. If true, each double that stands for a value holds the bits of an integer. */
+    bool *keeps_integers;
+
     /* The points with the added columns, which have values only if they are to be sorted. */
     struct hslab_overlay overlay;
     char **held;     /* by added column, those values for this rank's rows */
@@ -44,12 +47,12 @@ struct sampler {
     struct hslab_pool *pool;
     struct probe *probe;
     struct hslab_sink sink; /* takes the columns of the overlay */
-    struct hslab_blocks owners;
-    struct hslab_routing *routing;
+    struct hslab_sample_shares shares;
 
     /* For each of this rank's points in the batch. */
     double *places;
     uint32_t *blocks;
+    uint32_t *slots;
     double *values; /* by point, then by field */
 
     /* For the points that have come to one of this rank's blocks. */
@@ -74,6 +77,24 @@ static enum hslab_status place_points(struct sampler *sampler, size_t first, siz
     return HSLAB_OK;
 }
 
+/* Fail if a real sample of field f equals the integer that was chosen to mark missing ones. */
+static enum hslab_status check_mark_unused(const struct probe *probe, size_t f,
+                                           const double *answers, size_t n, struct hslab_error *err)
+{
+    const struct hslab_field *field = &probe->mesh->fields[probe->fields[f]];
+    if (field->meaning.has_missing || !isnan(probe->params.fill))
+        return HSLAB_OK;
+    const uint64_t mark = hslab_usual_missing_integer(field->type);
+    for (size_t i = 0; i < n; i++) {
+        if (hslab_load_integer(HSLAB_U64, &answers[i * probe->field_count + f]) == mark)
+            return hslab_fail(
+                err,
+                "%s: '%s' has the value that would mark points outside the mesh; give a --fill",
+                probe->mesh->name, field->name);
+    }
+    return HSLAB_OK;
+}
+
 /* Fill sampler->answers for the n places that have come to a block. */
 static enum hslab_status sample_block(struct sampler *sampler, size_t block, size_t n,
                                       struct hslab_error *err)
@@ -85,8 +106,14 @@ static enum hslab_status sample_block(struct sampler *sampler, size_t block, siz
         if (hslab_lookup_open(&lookup, &sampler->filler, probe->fields[f], block,
                               probe->params.sampling, sampler->pool, &sampler->block_values, err))
             return HSLAB_FAILED;
-        hslab_lookup_sample(&lookup, sampler->arrived_places.data, n, answers + f,
-                            probe->field_count);
+        const double *places = sampler->arrived_places.data;
+        if (!probe->keeps_integers[f]) {
+            hslab_lookup_sample(&lookup, places, n, answers + f, probe->field_count);
+            continue;
+        }
+        hslab_lookup_integers(&lookup, places, n, answers + f, probe->field_count);
+        if (check_mark_unused(probe, f, answers, n, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
@@ -95,20 +122,21 @@ static enum hslab_status sample_block(struct sampler *sampler, size_t block, siz
 static enum hslab_status answer_points(struct sampler *sampler, struct hslab_error *err)
 {
     const struct probe *probe = sampler->probe;
-    const size_t most = hslab_routing_most_arrivals(sampler->routing);
+    struct hslab_routing *routing = sampler->shares.routing;
+    const size_t most = hslab_routing_most_arrivals(routing);
     const size_t place_bytes = most * probe->mesh->dimensions * sizeof(double);
     const size_t answer_bytes = most * probe->field_count * sizeof(double);
     if (hslab_reserve(sampler->pool, &sampler->arrived_places, place_bytes, err) ||
         hslab_reserve(sampler->pool, &sampler->answers, answer_bytes, err))
         return HSLAB_FAILED;
 
-    const struct hslab_range mine = sampler->owners.local;
-    for (size_t block = mine.begin; block < mine.end; block++) {
-        const size_t n = hslab_routing_arrivals(sampler->routing, block);
-        hslab_routing_take(sampler->routing, block, sampler->arrived_places.data);
-        if (n > 0 && sample_block(sampler, block, n, err))
+    const struct hslab_range mine = sampler->shares.slots.local;
+    for (size_t slot = mine.begin; slot < mine.end; slot++) {
+        const size_t n = hslab_routing_arrivals(routing, slot);
+        hslab_routing_take(routing, slot, sampler->arrived_places.data);
+        if (n > 0 && sample_block(sampler, hslab_block_of_slot(&sampler->shares, slot), n, err))
             return HSLAB_FAILED;
-        hslab_routing_answer(sampler->routing, block, sampler->answers.data);
+        hslab_routing_answer(routing, slot, sampler->answers.data);
     }
     return HSLAB_OK;
 }
@@ -139,11 +167,13 @@ static enum hslab_status put_added_columns(struct sampler *sampler, size_t first
         drop_unselected(sampler, n);
 
     for (size_t f = 0; f < chosen_count; f++) {
+        /* A narrow integer is in the first bytes of its double. */
+        const size_t size = probe->overlay.table.chosen[first_added + f].type.size;
         double *column = sampler->values;
-        if (probe->field_count > 1) {
+        if (probe->field_count > 1 || size < sizeof(double)) {
             column = sampler->places;
-            hslab_copy_strided(column, sizeof(double), sampler->values + f,
-                               probe->field_count * sizeof(double), n, sizeof(double));
+            hslab_copy_strided(column, size, sampler->values + f,
+                               probe->field_count * sizeof(double), n, size);
         }
         if (sink.put(sink.context, first_added + f, first, n, column, err))
             return HSLAB_FAILED;
@@ -180,13 +210,13 @@ static enum hslab_status sample_batch(struct sampler *sampler, size_t first, siz
                                       struct hslab_error *err)
 {
     const struct probe *probe = sampler->probe;
-    struct hslab_routing *routing = sampler->routing;
     enum hslab_status status = place_points(sampler, first, n, err);
     if (hslab_agree(probe->world, status, err))
         return HSLAB_FAILED;
 
-    if (hslab_routing_plan(routing, sampler->blocks, n, err))
+    if (hslab_sample_shares_plan(&sampler->shares, sampler->blocks, sampler->slots, n, err))
         return HSLAB_FAILED;
+    struct hslab_routing *routing = sampler->shares.routing;
     if (hslab_routing_send(routing, sampler->places, probe->mesh->dimensions * sizeof(double), err))
         return HSLAB_FAILED;
     if (hslab_routing_expect(routing, probe->field_count * sizeof(double), err))
@@ -218,16 +248,16 @@ static enum hslab_status start_sampler(struct sampler *sampler, size_t batch,
 {
     const struct probe *probe = sampler->probe;
     struct hslab_pool *pool = sampler->pool;
-    const enum hslab_status status =
+    enum hslab_status status =
         HSLAB_BULK(pool, sampler->places, batch * probe->mesh->dimensions, err) ||
-        HSLAB_BULK(pool, sampler->values, batch * probe->field_count, err) ||
-        HSLAB_BULK(pool, sampler->blocks, batch, err);
+        HSLAB_BULK(pool, sampler->values, batch * probe->field_count, err);
+    if (status == HSLAB_OK)
+        status = HSLAB_BULK(pool, sampler->blocks, batch, err) ||
+                 HSLAB_BULK(pool, sampler->slots, batch, err);
     if (hslab_agree(probe->world, status, err))
         return HSLAB_FAILED;
-
-    if (hslab_blocks_share(pool, &sampler->owners, probe->world, probe->mesh->block_count, err))
-        return HSLAB_FAILED;
-    return hslab_routing_create(pool, &sampler->routing, &sampler->owners, err);
+    return hslab_sample_shares_start(pool, &sampler->shares, probe->world, probe->mesh->block_count,
+                                     err);
 }
 
 /* Half of the memory is for a batch of points, and half for the mesh's blocks. Collective. */
@@ -259,6 +289,20 @@ static enum hslab_status sample_all(struct probe *probe, struct hslab_sink sink,
     return HSLAB_OK;
 }
 
+/* Samples are float64, but for the nearest values of integers that would lose by that. */
+static enum hslab_status choose_reading(struct probe *probe, size_t f, struct hslab_error *err)
+{
+    const struct hslab_field *field = &probe->mesh->fields[probe->fields[f]];
+    if (!hslab_is_integer(field->type))
+        return HSLAB_OK;
+    const bool would_lose =
+        field->type.size == sizeof(int64_t) || field->meaning.logical != HSLAB_PLAIN;
+    probe->keeps_integers[f] = would_lose && probe->params.sampling == HSLAB_SAMPLE_NEAREST;
+    if (probe->keeps_integers[f] || !field->meaning.has_missing)
+        return HSLAB_OK;
+    return hslab_mesh_real_field(probe->mesh, field->name, &probe->fields[f], err);
+}
+
 /* Choose the mesh's fields, and list those to sample. */
 static enum hslab_status list_fields(struct hslab_pool *pool, struct probe *probe,
                                      struct hslab_error *err)
@@ -272,10 +316,14 @@ static enum hslab_status list_fields(struct hslab_pool *pool, struct probe *prob
         HSLAB_NEW(pool, probe->fields, mesh->chosen_count + 1, err) ||
         HSLAB_NEW(pool, probe->fill, mesh->chosen_count + 1, err))
         return HSLAB_FAILED;
+    if (HSLAB_NEW(pool, probe->keeps_integers, mesh->chosen_count + 1, err))
+        return HSLAB_FAILED;
 
     for (size_t f = 0; f < mesh->chosen_count; f++) {
         probe->fields[f] = mesh->chosen[f];
         probe->fill[f] = probe->params.fill;
+        if (choose_reading(probe, f, err))
+            return HSLAB_FAILED;
     }
     probe->field_count = mesh->chosen_count;
     if (!hslab_mesh_is_narrowed(mesh))
@@ -296,6 +344,43 @@ static enum hslab_status add_column(struct hslab_pool *pool, struct probe *probe
     return hslab_overlay_add(&probe->overlay, column, probe->held[i], err);
 }
 
+/* Set the fill of a column of integers: --fill, or else the mark of a missing value. */
+static enum hslab_status choose_integer_fill(const struct probe *probe, struct hslab_column *column,
+                                             double *fill, struct hslab_error *err)
+{
+    const double given = probe->params.fill;
+    if (isnan(given)) {
+        if (!column->meaning.has_missing)
+            column->meaning.missing_integer = hslab_usual_missing_integer(column->type);
+        column->meaning.has_missing = true;
+        memcpy(fill, &column->meaning.missing_integer, sizeof *fill);
+        return HSLAB_OK;
+    }
+
+    const bool is_signed = column->type.kind == HSLAB_INT;
+    const double end = ldexp(1, 8 * (int)column->type.size - (is_signed ? 1 : 0));
+    if (given != floor(given) || given >= end || given < (is_signed ? -end : 0))
+        return hslab_misuse(err, "--fill %g is no value of '%s', which is %s", given, column->name,
+                            hslab_type_name(column->type).text);
+    const uint64_t bits = is_signed ? (uint64_t)(int64_t)given : (uint64_t)given;
+    memcpy(fill, &bits, sizeof *fill);
+    return HSLAB_OK;
+}
+
+/* Describe the column of samples of chosen field f, and finish its fill. */
+static enum hslab_status describe_samples(struct probe *probe, size_t f,
+                                          struct hslab_column *column, struct hslab_error *err)
+{
+    const struct hslab_field *field = &probe->mesh->fields[probe->mesh->chosen[f]];
+    *column = hslab_column(field->name, probe->keeps_integers[f] ? field->type : HSLAB_F64, 1);
+    column->meaning = field->meaning;
+    column->meaning.role = HSLAB_NO_ROLE; /* the rows are the points, and not the cells */
+    if (probe->keeps_integers[f])
+        return choose_integer_fill(probe, column, &probe->fill[f], err);
+    column->meaning.logical = HSLAB_PLAIN;
+    return HSLAB_OK;
+}
+
 /* Find the points' positions, and give the overlay the columns of the result. */
 static enum hslab_status list_columns(struct hslab_pool *pool, struct probe *probe,
                                       struct hslab_error *err)
@@ -314,10 +399,8 @@ static enum hslab_status list_columns(struct hslab_pool *pool, struct probe *pro
         HSLAB_NEW(pool, probe->held, mesh->chosen_count + 1, err))
         return HSLAB_FAILED;
     for (size_t f = 0; f < mesh->chosen_count; f++) {
-        const struct hslab_field *field = &mesh->fields[mesh->chosen[f]];
-        struct hslab_column column = hslab_column(field->name, HSLAB_F64, 1);
-        column.meaning = field->meaning;
-        if (add_column(pool, probe, f, column, err))
+        struct hslab_column column;
+        if (describe_samples(probe, f, &column, err) || add_column(pool, probe, f, column, err))
             return HSLAB_FAILED;
     }
     return add_column(pool, probe, mesh->chosen_count, hslab_column("block", HSLAB_I64, 1), err);

@@ -18,7 +18,7 @@ struct hslab_probe_params {
 
 /*
  * Return a streamed table with a row for each point that passes the table's filter. Its columns are
- * the chosen columns of points, then the mesh's chosen fields in float64, and then block, which is
+ * the chosen columns of points, then the mesh's chosen fields, and then block, which is
  * -1 for a point in no selected cell. The mesh and points must last as long as the result, and
  * their chosen fields and columns may be changed. Collective.
  */

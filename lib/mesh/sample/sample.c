@@ -137,7 +137,7 @@ INLINE double load_double(const char *value, struct hslab_type type)
     return type.kind == HSLAB_INT ? (double)(int64_t)bits : (double)bits;
 }
 
-static double sample_nearest(const struct hslab_lookup *lookup, const double *place)
+static const char *nearest_value(const struct hslab_lookup *lookup, const double *place)
 {
     int64_t cell[3] = {0};
     HSLAB_ASSUME(lookup->dimensions <= 3);
@@ -146,7 +146,17 @@ static double sample_nearest(const struct hslab_lookup *lookup, const double *pl
         if (cell[axis] == lookup->box->high[axis])
             cell[axis]--; /* the upper wall belongs to the last cell */
     }
-    return load_double(hslab_patch_at(&lookup->patch, cell), lookup->type);
+    return hslab_patch_at(&lookup->patch, cell);
+}
+
+void hslab_lookup_integers(const struct hslab_lookup *lookup, const double *places, size_t n,
+                           double *out, size_t stride)
+{
+    for (size_t i = 0; i < n; i++) {
+        const char *value = nearest_value(lookup, places + i * lookup->dimensions);
+        const uint64_t bits = hslab_load_integer(lookup->type, value);
+        memcpy(&out[i * stride], &bits, sizeof bits);
+    }
 }
 
 /* Load the cube of cells whose lowest corner is at lowest, numbered as in hslab_multilinear(). */
@@ -214,7 +224,7 @@ void hslab_lookup_sample(const struct hslab_lookup *lookup, const double *places
     /* The two commonest linear cases are compiled with constant types and dimensions. */
     if (!copy.linear) {
         for (size_t i = 0; i < n; i++)
-            out[i * stride] = sample_nearest(&copy, places + i * dimensions);
+            out[i * stride] = load_double(nearest_value(&copy, places + i * dimensions), copy.type);
     } else if (floats_in_3d && copy.type.size == sizeof(double)) {
         for (size_t i = 0; i < n; i++)
             out[i * stride] = sample_linear(&copy, places + i * 3, HSLAB_F64, 3);

@@ -48,3 +48,7 @@ HSLAB_NODISCARD enum hslab_status hslab_lookup_open(struct hslab_lookup *lookup,
 /* Set out[i * stride] to the value at each of n places, which lie in the lookup's block. */
 void hslab_lookup_sample(const struct hslab_lookup *lookup, const double *places, size_t n,
                          double *out, size_t stride);
+
+/* The same for the nearest values of integers. Each double gets the bits of a 64-bit integer. */
+void hslab_lookup_integers(const struct hslab_lookup *lookup, const double *places, size_t n,
+                           double *out, size_t stride);
