@@ -51,11 +51,6 @@ static enum hslab_status diffuse(struct hslab_job *job, struct hslab_mesh **resu
     params.block = job->input.manifest.view.block;
     if (settings->boundary && hslab_parse_boundary(&params.walls, settings->boundary, err))
         return HSLAB_FAILED;
-
-    const bool stable = params.alpha >= 0 && params.alpha <= 0.5 / (double)mesh->dimensions;
-    if (!stable)
-        hslab_job_note(job, "steps are unstable unless --diffuse is from 0 to 1/%zu",
-                       2 * mesh->dimensions);
     return hslab_diffuse(job->pool, result, job->world, mesh, &params, err);
 }
 

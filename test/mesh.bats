@@ -148,3 +148,23 @@ PROBES=$SHARED/expected/moving7-probes.tsv
     sed -i 's/$/\r/' run/out run/out.hierarchy
     hslab stats run/out | cmp clean -
 }
+
+@test "nearest samples of integers keep every digit, and missing ones stay missing" {
+    oracle loads make_integers
+    printf 'x\n1.5\n3.5\n9\n' >p.csv
+    ranks 2 hslab route i.h5:/{id,gappy} --points p.csv --bare |
+        prints '9007199254740995\tnan\t0\n9007199254740999\t8\t0\nnan\tnan\t-1' hslab cat --no-header
+    hslab route i.h5:/flag --points p.csv | hslab stats --sum flag --no-header | prints 1 cat
+    hslab route i.h5:/id --points p.csv --fill -2 --deliver | hslab stats --min id --no-header | prints -2 cat
+    misused "--fill 0.5 is no value of 'id'" hslab route i.h5:/id --points p.csv --fill 0.5
+    fails "give a --fill" hslab route i.h5:/lowest --points p.csv
+}
+
+@test "diffusion is refused if it is unstable, or would spread missing values" {
+    oracle loads make_integers
+    hslab gen array --shape 4,4,1 -o a.h5
+    misused "from 0 to 1/4" hslab stencil a.h5 --diffuse 0.26 -q -o out.h5
+    misused "unstable" hslab stencil a.h5 --diffuse -0.1 -o out.h5
+    fails "'gappy' has missing values" ranks 2 hslab stencil i.h5:/gappy --diffuse 0.1 -o out.h5
+    hslab stencil a.h5 --diffuse 0.25 -o out.h5
+}

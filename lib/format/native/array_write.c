@@ -2,6 +2,9 @@
 
 #include "kernel/move.h"
 
+#define LARGE_WRITE (256 * HSLAB_KIB)
+#define MOST_JOINED_BYTES (8 * HSLAB_MIB)
+
 /* Copy a region between patches whose fastest axes differ. fast is that of the patch to. */
 static void transpose(const struct hslab_patch *to, const struct hslab_patch *from,
                       const struct hslab_box *region, size_t fast)
@@ -14,6 +17,16 @@ static void transpose(const struct hslab_patch *to, const struct hslab_patch *fr
         hslab_copy_strided(hslab_patch_at(to, cell), from->size, hslab_patch_at(from, cell),
                            (size_t)from->stride[fast], length, from->size);
     } while (hslab_next_row(cell, region, order));
+}
+
+/* Copy a region into a patch whose order of axes is axes, from a patch in any order. */
+static void copy_into_order(const struct hslab_patch *to, const struct hslab_patch *from,
+                            const struct hslab_box *region, const size_t *axes)
+{
+    if (from->stride[axes[2]] == (int64_t)from->size)
+        hslab_patch_copy(to, from, region, axes);
+    else
+        transpose(to, from, region, axes[2]);
 }
 
 /* Point *values at the cells of a region in C order, copying them only if the patch differs. */
@@ -33,10 +46,7 @@ static enum hslab_status put_in_order(struct hslab_region_writer *writer, const 
         if (hslab_patch_reserve(writer->pool, &ordered, &writer->reordered, region, axes,
                                 patch->size, err))
             return HSLAB_FAILED;
-        if (patch->stride[axes[2]] == (int64_t)patch->size)
-            hslab_patch_copy(&ordered, patch, region, axes);
-        else
-            transpose(&ordered, patch, region, axes[2]);
+        copy_into_order(&ordered, patch, region, axes);
     }
     *values = ordered.data;
     return HSLAB_OK;
@@ -66,9 +76,9 @@ static size_t place_in_array(const struct hslab_box *region, const int64_t *shap
     return (x * (size_t)shape[1] + y) * (size_t)shape[2] + z;
 }
 
-enum hslab_status hslab_write_region(struct hslab_region_writer *writer, size_t dataset,
-                                     const struct hslab_patch *patch,
-                                     const struct hslab_box *region, struct hslab_error *err)
+static enum hslab_status write_now(struct hslab_region_writer *writer, size_t dataset,
+                                   const struct hslab_patch *patch, const struct hslab_box *region,
+                                   struct hslab_error *err)
 {
     const char *values;
     if (put_in_order(writer, &values, patch, region, err))
@@ -83,5 +93,72 @@ enum hslab_status hslab_write_region(struct hslab_region_writer *writer, size_t 
                                       values + done * patch->size, err))
             return HSLAB_FAILED;
     }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_finish_regions(struct hslab_region_writer *writer, struct hslab_error *err)
+{
+    if (!writer->joining)
+        return HSLAB_OK;
+    writer->joining = false;
+    return write_now(writer, writer->joined_dataset, &writer->room, &writer->joined, err);
+}
+
+/* Whether a region continues the rows that are being joined, and there is room for it. */
+static bool continues_rows(const struct hslab_region_writer *writer, size_t dataset,
+                           const struct hslab_box *region)
+{
+    const size_t last = writer->array->dimensions - 1;
+    if (!writer->joining || dataset != writer->joined_dataset)
+        return false;
+    for (size_t axis = 0; axis < last; axis++) {
+        if (region->low[axis] != writer->joined.low[axis] ||
+            region->high[axis] != writer->joined.high[axis])
+            return false;
+    }
+    return region->low[last] == writer->joined.high[last] &&
+           region->high[last] <= writer->room.box.high[last];
+}
+
+/* How far along the last axis it pays to join rows that start with a region's. */
+static int64_t end_of_joining(const struct hslab_region_writer *writer,
+                              const struct hslab_box *region, size_t size)
+{
+    const size_t last = writer->array->dimensions - 1;
+    const size_t length = hslab_box_extent(region, last);
+    HSLAB_ASSUME(length > 0);
+    if (length * size >= LARGE_WRITE)
+        return region->high[last];
+    const size_t bytes_across = hslab_box_volume(region) / length * size;
+    const int64_t end = region->low[last] + (int64_t)(MOST_JOINED_BYTES / bytes_across);
+    const int64_t cells = writer->array->levels[0].cells[last];
+    return end < cells ? end : cells;
+}
+
+enum hslab_status hslab_write_region(struct hslab_region_writer *writer, size_t dataset,
+                                     const struct hslab_patch *patch,
+                                     const struct hslab_box *region, struct hslab_error *err)
+{
+    const size_t last = writer->array->dimensions - 1;
+    size_t axes[3];
+    hslab_c_order(axes, writer->array->dimensions);
+
+    if (!continues_rows(writer, dataset, region)) {
+        if (hslab_finish_regions(writer, err))
+            return HSLAB_FAILED;
+        struct hslab_box room = *region;
+        room.high[last] = end_of_joining(writer, region, patch->size);
+        if (room.high[last] <= region->high[last])
+            return write_now(writer, dataset, patch, region, err);
+
+        if (hslab_patch_reserve(writer->pool, &writer->room, &writer->room_memory, &room, axes,
+                                patch->size, err))
+            return HSLAB_FAILED;
+        writer->joining = true;
+        writer->joined_dataset = dataset;
+        writer->joined = *region;
+    }
+    copy_into_order(&writer->room, patch, region, axes);
+    writer->joined.high[last] = region->high[last];
     return HSLAB_OK;
 }

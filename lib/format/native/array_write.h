@@ -10,14 +10,26 @@ struct hslab_region_writer {
     struct hslab_skeleton *skeleton;
     const struct hslab_mesh *array; /* whose level 0 gives the shape of the datasets */
     struct hslab_buffer reordered;
+
+    /* Regions with short rows, which are being joined along the last axis. */
+    bool joining;
+    size_t joined_dataset;
+    struct hslab_box joined;
+    struct hslab_patch room; /* for them and for those that may follow */
+    struct hslab_buffer room_memory;
 };
 
 /*
  * Write the cells of a region from a patch that covers them, whose axes may be in any order. Cells
- * that are consecutive in the file go in one write.
+ * that are consecutive in the file go in one write. A region with short rows may be kept back, in
+ * case the next continues them.
  */
 HSLAB_NODISCARD enum hslab_status hslab_write_region(struct hslab_region_writer *writer,
                                                      size_t dataset,
                                                      const struct hslab_patch *patch,
                                                      const struct hslab_box *region,
                                                      struct hslab_error *err);
+
+/* Write what has been kept back. */
+HSLAB_NODISCARD enum hslab_status hslab_finish_regions(struct hslab_region_writer *writer,
+                                                       struct hslab_error *err);

@@ -286,7 +286,8 @@ static enum hslab_status write_fields(struct writer *writer, struct hslab_error 
 
         if (hslab_mesh_prepare_field(writer->mesh, writer->fields[pass.begin], err))
             return HSLAB_FAILED;
-        const enum hslab_status status = write_own_blocks(writer, pass, err);
+        const enum hslab_status status =
+            write_own_blocks(writer, pass, err) || hslab_finish_regions(&writer->regions, err);
         if (hslab_agree(writer->world, status, err))
             return HSLAB_FAILED;
 

@@ -9,15 +9,16 @@
  */
 #include "mesh/stencil/diffuse.h"
 
+#include <math.h>
+
 #include "kernel/kernel.h"
 #include "mesh/computed.h"
 #include "mesh/result.h"
 #include "mesh/view.h"
 #include "par/blocks.h"
 
-#define CACHE_BYTES                                                              \
-    (64 * HSLAB_MIB) /* for the source's blocks, which several tiles may overlap \
-                      */
+/* For the source's blocks, which several tiles may overlap. */
+#define CACHE_BYTES (64 * HSLAB_MIB)
 #define NO_TILE SIZE_MAX
 
 struct solver {
@@ -235,6 +236,20 @@ static void step_tile(struct solver *solver, size_t tile, bool downward)
     solver->arrays[tile - solver->tiles.local.begin].data = patch->data;
 }
 
+static bool has_nan(const struct hslab_patch *patch, const struct hslab_box *box,
+                    const size_t *axes)
+{
+    const size_t length = hslab_box_extent(box, axes[2]);
+    bool found = false;
+    int64_t cell[3] = {box->low[0], box->low[1], box->low[2]};
+    do {
+        const double *row = (const double *)hslab_patch_at(patch, cell);
+        for (size_t i = 0; i < length; i++)
+            found |= isnan(row[i]) != 0;
+    } while (hslab_next_row(cell, box, axes));
+    return found;
+}
+
 /* Fill the local tiles with the source's values of a field of the result. */
 static enum hslab_status load_tiles(struct solver *solver, size_t field, struct hslab_error *err)
 {
@@ -245,6 +260,12 @@ static enum hslab_status load_tiles(struct solver *solver, size_t field, struct 
     for (size_t i = 0; i < hslab_blocks_held(&solver->tiles); i++) {
         if (hslab_fill_patch(&solver->filler, source_field, 0, &solver->patches[i], err))
             return HSLAB_FAILED;
+        const struct hslab_box *box = &solver->grid->blocks[solver->tiles.local.begin + i].box;
+        if (has_nan(&solver->patches[i], box, solver->grid->axes))
+            return hslab_fail(err,
+                              "%s: '%s' has missing values or NaN, which diffusion would spread; "
+                              "replace them with --define",
+                              solver->source->name, name);
     }
     hslab_files_drop_pages();
     return HSLAB_OK;
@@ -294,6 +315,23 @@ static enum hslab_status choose_tile_shape(const struct solver *solver, size_t *
     return HSLAB_OK;
 }
 
+/* An axis of one cell has no second differences, unless its walls have a fixed value. */
+static enum hslab_status check_stable(const struct solver *solver, struct hslab_error *err)
+{
+    const struct hslab_mesh *source = solver->source;
+    size_t axes = 0;
+    for (size_t axis = 0; axis < source->dimensions; axis++) {
+        if (source->levels[0].cells[axis] > 1 || solver->params.walls.boundary == HSLAB_VALUE)
+            axes++;
+    }
+    const double alpha = solver->params.alpha;
+    if (alpha >= 0 && alpha * (double)axes <= 0.5)
+        return HSLAB_OK;
+    return hslab_misuse(
+        err, "--diffuse %g is unstable: here it has to be from 0 to 1/%zu; take more --steps",
+        alpha, 2 * hslab_max(axes, 1));
+}
+
 /* Create the result, with its tiles but no fields. */
 static enum hslab_status create_grid(struct solver *solver, struct hslab_error *err)
 {
@@ -324,8 +362,9 @@ static enum hslab_status add_fields(struct solver *solver, struct hslab_error *e
     const struct hslab_producer producer = {.prepare = solve, .lend = lend_tile, .context = solver};
     for (size_t c = 0; c < table->chosen_count; c++) {
         const struct hslab_column *column = &table->chosen[c];
-        if (hslab_mesh_add_computed(solver->grid, column->name, HSLAB_F64, column->meaning,
-                                    producer, err))
+        struct hslab_meaning meaning = column->meaning;
+        meaning.logical = HSLAB_PLAIN;
+        if (hslab_mesh_add_computed(solver->grid, column->name, HSLAB_F64, meaning, producer, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -344,9 +383,10 @@ enum hslab_status hslab_diffuse(struct hslab_pool *pool, struct hslab_mesh **res
             .source = mesh,
             .filler = {.pool = pool, .mesh = mesh},
         };
-        status =
-            create_grid(solver, err) || add_fields(solver, err) || hslab_mesh_choose(mesh, err);
+        status = create_grid(solver, err) || check_stable(solver, err);
     }
+    if (status == HSLAB_OK)
+        status = add_fields(solver, err) || hslab_mesh_choose(mesh, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
     hslab_mesh_allow_cache(mesh, CACHE_BYTES);
