@@ -9,6 +9,7 @@
 
 #include "base/number.h"
 #include "kernel/kernel.h"
+#include "kernel/move.h"
 #include "mesh/computed.h"
 #include "mesh/ghost/fill.h"
 #include "mesh/label/faces.h"
@@ -17,6 +18,8 @@
 #include "par/forest.h"
 #include "par/sort.h"
 
+#define SHORT_ROW 16 /* cells, which would waste most of a word of bits */
+
 struct labeller {
     struct hslab_pool *pool;
     struct hslab_mesh *source;
@@ -24,7 +27,8 @@ struct labeller {
     size_t mask_field; /* of the source: 1 in its selected leaf cells */
     double threshold;
     struct hslab_ghost_filler filler;
-    struct hslab_buffer values, widened_row;
+    size_t axes[3]; /* of the blobs' bits, from the slowest to the fastest */
+    struct hslab_buffer values, gathered_row, widened_row, labels;
 
     /* At the end, graph.nodes holds each blob's label in place of its node. */
     struct hslab_blob_graph graph;
@@ -63,38 +67,57 @@ static enum hslab_status read_block(struct labeller *labeller, size_t block,
 }
 
 /* Clear the bits of a row whose bytes in mask are 0. It has no branch, for speed. */
-static void clear_unselected(uint64_t *bits, const char *mask, size_t length)
+static void clear_unselected(uint64_t *bits, const char *mask, size_t stride, size_t length)
 {
     for (size_t i = 0; i < length; i++) {
-        const uint64_t unselected = mask[i] == 0;
+        const uint64_t unselected = mask[i * stride] == 0;
         bits[i / HSLAB_WORD_BITS] &= ~(unselected << (i % HSLAB_WORD_BITS));
     }
+}
+
+/* The values of a row of cells along the bits' fastest axis, with NaN for the missing ones. */
+static const double *row_as_doubles(const struct labeller *labeller,
+                                    const struct hslab_patch *values, const int64_t *first,
+                                    size_t length)
+{
+    const struct hslab_field *field = &labeller->source->fields[labeller->field];
+    const size_t size = field->type.size;
+    const size_t stride = (size_t)values->stride[labeller->axes[2]];
+    const void *row = hslab_patch_at(values, first);
+    if (stride != size) {
+        hslab_copy_strided(labeller->gathered_row.data, size, row, stride, length, size);
+        row = labeller->gathered_row.data;
+    }
+    if (hslab_same_type(field->type, HSLAB_F64))
+        return row;
+
+    double *widened = labeller->widened_row.data;
+    hslab_kernels->widen(widened, row, length, field->type, false);
+    hslab_missing_to_nan(&field->meaning, field->type, row, length, widened);
+    return widened;
 }
 
 /* Set the bits of a block's cells that are selected and above the threshold. */
 static enum hslab_status mark_cells(struct labeller *labeller, size_t block,
                                     struct hslab_blobs *blobs, struct hslab_error *err)
 {
-    const struct hslab_type type = labeller->source->fields[labeller->field].type;
     const struct hslab_box *box = &blobs->box;
-    const size_t length = hslab_box_extent(box, blobs->axes[2]);
+    const size_t fast = blobs->axes[2];
+    const size_t length = hslab_box_extent(box, fast);
     struct hslab_patch values;
     struct hslab_patch mask = {0};
     if (read_block(labeller, block, &values, &mask, err) ||
+        hslab_reserve(labeller->pool, &labeller->gathered_row, length * sizeof(double), err) ||
         hslab_reserve(labeller->pool, &labeller->widened_row, length * sizeof(double), err))
         return HSLAB_FAILED;
 
     uint64_t *bits = blobs->bits;
     int64_t cell[3] = {box->low[0], box->low[1], box->low[2]};
     do {
-        const void *row = hslab_patch_at(&values, cell);
-        if (!hslab_same_type(type, HSLAB_F64)) {
-            hslab_kernels->widen(labeller->widened_row.data, row, length, type, false);
-            row = labeller->widened_row.data;
-        }
+        const double *row = row_as_doubles(labeller, &values, cell, length);
         hslab_kernels->exceed(bits, row, labeller->threshold, length);
         if (mask.data)
-            clear_unselected(bits, hslab_patch_at(&mask, cell), length);
+            clear_unselected(bits, hslab_patch_at(&mask, cell), (size_t)mask.stride[fast], length);
         bits += blobs->row_words;
     } while (hslab_next_row(cell, box, blobs->axes));
     return HSLAB_OK;
@@ -114,7 +137,7 @@ static enum hslab_status find_blobs(struct labeller *labeller, struct hslab_pool
         const size_t block = graph->owners.local.begin + i;
         const struct hslab_box box = hslab_mesh_block_box(graph->copy->mesh, block);
         struct hslab_blobs *blobs = &graph->blobs[i];
-        if (hslab_blobs_start(pool, blobs, &box, labeller->source->axes, err) ||
+        if (hslab_blobs_start(pool, blobs, &box, labeller->axes, err) ||
             mark_cells(labeller, block, blobs, err) ||
             hslab_blobs_find(pool, blobs, scratch, &firsts[i], err))
             return HSLAB_FAILED;
@@ -223,12 +246,44 @@ static enum hslab_status fill_labels(void *context, size_t field, size_t block,
                                      const struct hslab_patch *patch, struct hslab_error *err)
 {
     (void)field;
-    (void)err;
-    const struct hslab_blob_graph *graph = context;
+    struct labeller *labeller = context;
+    const struct hslab_blob_graph *graph = &labeller->graph;
     const size_t local = block - graph->owners.local.begin;
     const uint64_t *labels = graph->nodes + graph->starts[local];
-    hslab_blobs_write_labels(&graph->blobs[local], labels, patch->data, patch->size);
+    if (labeller->axes[2] == labeller->source->axes[2]) {
+        hslab_blobs_write_labels(&graph->blobs[local], labels, patch->data, patch->size);
+        return HSLAB_OK;
+    }
+
+    /* The bits have another order of axes than the patch. */
+    const struct hslab_box *box = &patch->box;
+    struct hslab_patch turned;
+    if (hslab_patch_reserve(labeller->pool, &turned, &labeller->labels, box, labeller->axes,
+                            patch->size, err))
+        return HSLAB_FAILED;
+    hslab_blobs_write_labels(&graph->blobs[local], labels, turned.data, patch->size);
+    const size_t fast = labeller->axes[2];
+    int64_t cell[3] = {box->low[0], box->low[1], box->low[2]};
+    do {
+        hslab_copy_strided(hslab_patch_at(patch, cell), (size_t)patch->stride[fast],
+                           hslab_patch_at(&turned, cell), patch->size, hslab_box_extent(box, fast),
+                           patch->size);
+    } while (hslab_next_row(cell, box, labeller->axes));
     return HSLAB_OK;
+}
+
+/* Bits run along the mesh's fastest axis or, if that is short, along its longest. */
+static void choose_axes(size_t *axes, const struct hslab_mesh *mesh)
+{
+    const int64_t *cells = mesh->levels[0].cells;
+    memcpy(axes, mesh->axes, sizeof mesh->axes);
+    if (cells[axes[2]] >= SHORT_ROW)
+        return;
+    const size_t longer = cells[axes[0]] > cells[axes[1]] ? 0 : 1;
+    if (cells[axes[longer]] > cells[axes[2]]) {
+        axes[2] = mesh->axes[longer];
+        axes[longer] = mesh->axes[2];
+    }
 }
 
 /* Parse --above, and choose the source's fields. */
@@ -262,7 +317,7 @@ static enum hslab_status describe_result(struct labeller *labeller, const char *
     const struct hslab_field label = {
         .name = "label",
         .type = labeller->source->table->rows <= INT32_MAX ? HSLAB_I32 : HSLAB_I64,
-        .producer = {.fill = fill_labels, .context = graph},
+        .producer = {.fill = fill_labels, .context = labeller},
     };
     return hslab_mesh_copy(labeller->pool, &graph->copy, labeller->source, err) ||
            hslab_copy_add_field(graph->copy, prefix, label, err);
@@ -282,6 +337,7 @@ enum hslab_status hslab_find_regions(struct hslab_pool *pool, struct hslab_mesh 
             .filler = {.pool = pool, .mesh = mesh},
             .graph = {.pool = pool},
         };
+        choose_axes(labeller->axes, mesh);
         status =
             find_fields(labeller, params, err) || describe_result(labeller, params->prefix, err);
     }
