@@ -43,6 +43,9 @@ struct hslab_command {
 
     /* Do the work. Collective. */
     enum hslab_status (*run)(struct hslab_job *job, struct hslab_error *err);
+
+    /* Optional. Replaces run() if the input does not open; err then says why. Collective. */
+    enum hslab_status (*run_unopened)(struct hslab_job *job, struct hslab_error *err);
 };
 
 /* Sets the two members of a struct hslab_command that describe its settings. */

@@ -103,7 +103,10 @@ static enum hslab_status work(struct hslab_job *job, struct hslab_world *world,
 {
     const struct hslab_request *request = job->request;
     if (request->command->reads) {
-        if (open_input(job, err))
+        const enum hslab_status opened = open_input(job, err);
+        if (opened != HSLAB_OK && request->command->run_unopened)
+            return request->command->run_unopened(job, err);
+        if (opened != HSLAB_OK)
             return HSLAB_FAILED;
     }
     const enum hslab_status status =

@@ -45,8 +45,9 @@ static enum hslab_status draw_plane(struct hslab_figure *figure, struct hslab_me
         struct hslab_panel *panel = hslab_figure_add(figure, err);
         if (!panel)
             return HSLAB_FAILED;
-        panel->colour = (struct hslab_axis){.label = field->name, .log = params->log};
-        if (frame_panel(figure, panel, &projection.frame, err) ||
+        panel->colour.log = params->log;
+        if (hslab_plot_label(figure->pool, &panel->colour.label, field, err) ||
+            frame_panel(figure, panel, &projection.frame, err) ||
             hslab_table_need_number(cells, field, err))
             return HSLAB_FAILED;
 

@@ -136,10 +136,10 @@ static enum hslab_status add_panel(const struct subject *subject, const struct h
     };
     const bool wants_log = params->log || subject->is_grid;
     panel->y = (struct hslab_axis){
-        .label = column->name,
         .log = wants_log && !changes_sign(column->name),
     };
-    return add_curves(subject, panel, column, err);
+    return hslab_plot_label(subject->figure->pool, &panel->y.label, column, err) ||
+           add_curves(subject, panel, column, err);
 }
 
 enum hslab_status hslab_plot_spectra(struct hslab_figure *figure, struct hslab_table *table,

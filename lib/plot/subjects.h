@@ -23,6 +23,11 @@ HSLAB_NODISCARD enum hslab_status hslab_plot_spectra(struct hslab_figure *figure
                                                      const struct hslab_plot_params *params,
                                                      struct hslab_error *err);
 
+/* Make *label the name of a column and, if it has one, its unit. */
+HSLAB_NODISCARD enum hslab_status hslab_plot_label(struct hslab_pool *pool, const char **label,
+                                                   const struct hslab_column *column,
+                                                   struct hslab_error *err);
+
 /* Read a column of a table that has no filter, as doubles, taking one row in every step. */
 HSLAB_NODISCARD enum hslab_status hslab_plot_column(struct hslab_pool *pool, double **values,
                                                     struct hslab_table *table,

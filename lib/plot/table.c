@@ -44,6 +44,15 @@ enum hslab_status hslab_plot_column(struct hslab_pool *pool, double **values,
     return HSLAB_OK;
 }
 
+enum hslab_status hslab_plot_label(struct hslab_pool *pool, const char **label,
+                                   const struct hslab_column *column, struct hslab_error *err)
+{
+    *label = column->name;
+    if (!column->meaning.unit)
+        return HSLAB_OK;
+    return HSLAB_FORMAT(pool, *label, err, "%s [%s]", column->name, column->meaning.unit);
+}
+
 static bool is_name_with_suffix(const char *text, const char *name, const char *suffix)
 {
     return hslab_starts_with(text, name) && strcmp(text + strlen(name), suffix) == 0;
@@ -141,11 +150,12 @@ static enum hslab_status place_bins(const struct subject *subject, size_t key, d
 
     struct hslab_axis *axis = key == 0 ? &subject->panel->x : &subject->panel->y;
     *axis = (struct hslab_axis){
-        .label = table->columns[key * PER_KEY].name,
         .powers = bins.logarithmic,
         .low = INFINITY,
         .high = -INFINITY,
     };
+    if (hslab_plot_label(subject->figure->pool, &axis->label, &table->columns[key * PER_KEY], err))
+        return HSLAB_FAILED;
     for (size_t row = 0; row < table->rows; row++) {
         if (bins.logarithmic) {
             low[row] = log10(low[row]);
@@ -176,7 +186,9 @@ static enum hslab_status draw_bins(const struct subject *subject, struct hslab_e
     struct hslab_pool *pool = subject->figure->pool;
     struct hslab_panel *panel = subject->panel;
     const struct hslab_column *column = &subject->shown[0];
-    panel->colour = (struct hslab_axis){.label = column->name, .log = subject->params->log};
+    panel->colour.log = subject->params->log;
+    if (hslab_plot_label(pool, &panel->colour.label, column, err))
+        return HSLAB_FAILED;
 
     double *across;
     double *up;
@@ -235,7 +247,9 @@ static enum hslab_status place_rows(const struct subject *subject, double **x,
                                     struct hslab_error *err)
 {
     struct hslab_axis *axis = &subject->panel->x;
-    axis->label = subject->x.name ? subject->x.name : "row";
+    axis->label = "row";
+    if (subject->x.name && hslab_plot_label(subject->figure->pool, &axis->label, &subject->x, err))
+        return HSLAB_FAILED;
     if (subject->binned_keys > 0 && !subject->params->x) {
         struct bins bins;
         if (read_bins(subject, 0, &bins, err))
@@ -259,8 +273,6 @@ static enum hslab_status draw_curves(const struct subject *subject, struct hslab
     figure->thinning = hslab_ceil_div(subject->table->rows, MOST_POINTS);
     const size_t count = hslab_ceil_div(subject->table->rows, figure->thinning);
     panel->y.log = subject->params->log;
-    if (subject->shown_count == 1)
-        panel->y.label = subject->shown[0].name;
 
     double *x = NULL;
     if (place_rows(subject, &x, err))
@@ -276,7 +288,9 @@ static enum hslab_status draw_curves(const struct subject *subject, struct hslab
         struct hslab_curve *curve = hslab_panel_add(figure, panel, err);
         if (!curve)
             return HSLAB_FAILED;
-        *curve = (struct hslab_curve){.name = column->name, .style = style, .count = count};
+        *curve = (struct hslab_curve){.style = style, .count = count};
+        if (hslab_plot_label(figure->pool, &curve->name, column, err))
+            return HSLAB_FAILED;
         double *y;
         if (hslab_plot_column(figure->pool, &y, subject->table, column, figure->thinning, err) ||
             HSLAB_BULK(figure->pool, curve->points, count, err))
@@ -286,6 +300,8 @@ static enum hslab_status draw_curves(const struct subject *subject, struct hslab
             curve->points[i][1] = y[i];
         }
     }
+    if (panel->curve_count == 1)
+        panel->y.label = panel->curves[0].name;
     return HSLAB_OK;
 }
 

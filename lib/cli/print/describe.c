@@ -3,40 +3,18 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/number.h"
+#include "cli/print/contents.h"
+#include "cli/print/schema.h"
 #include "format/events/load.h"
 #include "format/sky/open.h"
 #include "mesh/select/selection.h"
 
-static void print_real(const char *before, double value)
-{
-    char text[HSLAB_NUMBER_TEXT];
-    hslab_print_number(text, HSLAB_F64, &value);
-    printf("%s%s", before, text);
-}
-
-static void describe_columns(const struct hslab_table *table, const char *heading)
-{
-    size_t width = 0;
-    for (size_t c = 0; c < table->chosen_count; c++)
-        width = hslab_max(width, strlen(table->chosen[c].name));
-
-    printf("%s:\n", heading);
-    for (size_t c = 0; c < table->chosen_count; c++) {
-        const struct hslab_column *column = &table->chosen[c];
-        const struct hslab_type_name type = hslab_type_name(column->type);
-        printf("  %-*s  %s", (int)width, column->name,
-               column->unreadable ? column->unreadable : type.text);
-        for (size_t axis = 1; axis < column->rank; axis++)
-            printf("[%zu]", column->shape[axis]);
-        putchar('\n');
-    }
-}
-
 static void describe_table(const struct hslab_table *table)
 {
     printf("rows: %zu\n", table->rows);
-    describe_columns(table, "columns");
+    hslab_print_box(table);
+    hslab_print_facts(&table->facts);
+    hslab_print_columns(table, "columns");
 }
 
 static void describe_geometry(const struct hslab_mesh *mesh)
@@ -47,8 +25,8 @@ static void describe_geometry(const struct hslab_mesh *mesh)
 
     printf("\ndomain:");
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        print_real(axis == 0 ? " " : ",", mesh->left[axis]);
-        print_real(":", mesh->right[axis]);
+        hslab_print_real(axis == 0 ? " " : ",", mesh->left[axis]);
+        hslab_print_real(":", mesh->right[axis]);
     }
 
     char periodic[4] = "";
@@ -68,9 +46,9 @@ static void describe_units(const struct hslab_mesh *mesh)
         puts("units: not recorded");
         return;
     }
-    print_real("units: ", mesh->units[HSLAB_LENGTH_UNIT]);
-    print_real(" cm, ", mesh->units[HSLAB_DENSITY_UNIT]);
-    print_real(" g/cm^3, ", mesh->units[HSLAB_TIME_UNIT]);
+    hslab_print_real("units: ", mesh->units[HSLAB_LENGTH_UNIT]);
+    hslab_print_real(" cm, ", mesh->units[HSLAB_DENSITY_UNIT]);
+    hslab_print_real(" g/cm^3, ", mesh->units[HSLAB_TIME_UNIT]);
     puts(" s");
 }
 
@@ -97,7 +75,8 @@ static void describe_mesh(const struct hslab_mesh *mesh, const struct hslab_tabl
     if (mesh->ghost_width > 0)
         printf("halo: %zu\n", mesh->ghost_width);
 
-    describe_columns(cells, "fields");
+    hslab_print_facts(&cells->facts);
+    hslab_print_columns(cells, "fields");
     printf("derived:");
     for (size_t c = mesh->field_count; c < cells->column_count; c++)
         if (cells->columns[c].derived)
@@ -152,6 +131,29 @@ static void describe_history(const struct hslab_names *history)
         printf("  %s\n", history->items[i]);
 }
 
+/* Whether a whole HDF5 file, read as one table or mesh, has objects that are no part of that. */
+static bool leaves_objects_out(const struct hslab_input *input)
+{
+    const struct hslab_source *source = &input->manifest.sources[0];
+    if (!input->table || source->path || !hslab_has_contents(&input->manifest))
+        return false;
+
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_error ignored;
+    struct hslab_file *file;
+    struct hslab_names members;
+    hid_t id;
+    if (hslab_file_open(&local, &file, source->name, &ignored) ||
+        hslab_file_hdf5(file, &id, &ignored) ||
+        hslab_h5_members(&local, &members, id, "/", source->name, &ignored))
+        return false;
+    for (size_t m = 0; m < members.count; m++) {
+        if (!hslab_table_has(input->table, members.items[m]))
+            return true;
+    }
+    return false;
+}
+
 enum hslab_status hslab_describe(struct hslab_pool *pool, struct hslab_input *input,
                                  struct hslab_error *err)
 {
@@ -179,5 +181,7 @@ enum hslab_status hslab_describe(struct hslab_pool *pool, struct hslab_input *in
     else
         describe_table(input->table);
     describe_history(&manifest->history);
+    if (leaves_objects_out(input))
+        return hslab_print_contents(manifest, err);
     return HSLAB_OK;
 }

@@ -10,8 +10,9 @@
 #include "base/number.h"
 
 #define CONTROL_GROUPS "/sys/fs/cgroup"
-#define BYTES_PER_THREAD (128 * HSLAB_MIB) /* of addresses: its stack, and malloc's arena for it \
-                                            */
+
+/* The addresses that a thread takes: its stack, and malloc's arena for it. */
+#define BYTES_PER_THREAD (128 * HSLAB_MIB)
 
 /* Read up to count leading numbers of a file. Returns how many there are: none if it says "max". */
 static size_t read_numbers(const char *directory, const char *name, size_t *numbers, size_t count)
