@@ -2,6 +2,20 @@
 
 #include <math.h>
 
+struct hslab_meaning hslab_meaning_as_doubles(struct hslab_meaning meaning)
+{
+    meaning.logical = HSLAB_PLAIN;
+    meaning.enumeration = NULL;
+    meaning.missing_integer = 0;
+    return meaning;
+}
+
+struct hslab_meaning hslab_meaning_same_unit(struct hslab_meaning meaning)
+{
+    return (struct hslab_meaning){
+        .has_missing = meaning.has_missing, .unit = meaning.unit, .to_cgs = meaning.to_cgs};
+}
+
 bool hslab_is_missing(const struct hslab_meaning *meaning, struct hslab_type type,
                       const void *value)
 {
@@ -45,7 +59,7 @@ uint64_t hslab_usual_missing_integer(struct hslab_type type)
 void hslab_missing_to_nan(const struct hslab_meaning *meaning, struct hslab_type type,
                           const void *integers, size_t n, double *doubles)
 {
-    if (!meaning->has_missing || !hslab_is_integer(type))
+    if (!hslab_is_masked_integer(meaning, type))
         return;
     for (size_t i = 0; i < n; i++) {
         const char *value = (const char *)integers + i * type.size;

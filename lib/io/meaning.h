@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/type.h"
+#include "io/meaning/attribute_list.h"
 
 /* What a type in memory stands for. Writers store the values as this again. */
 enum hslab_logical {
@@ -46,8 +47,25 @@ struct hslab_meaning {
     enum hslab_role role;
     size_t role_axis; /* for a position or velocity that has a column for each axis */
 
-    struct hslab_origin origin; /* the HDF5 object whose attributes an output inherits, if any */
+    struct hslab_attributes attributes; /* that it has in an HDF5 file, and keeps in an output */
+    struct hslab_origin origin;
 };
+
+/* The meaning of the same values when they are converted to float64, with NaN where missing. */
+struct hslab_meaning hslab_meaning_as_doubles(struct hslab_meaning meaning);
+
+/*
+ * The meaning of other float64 values of the same quantity, such as sums, means or differences. It
+ * has only the unit, the factor to cgs and has_missing.
+ */
+struct hslab_meaning hslab_meaning_same_unit(struct hslab_meaning meaning);
+
+/* Whether values of a type are integers, of which some may stand for missing ones. */
+static inline bool hslab_is_masked_integer(const struct hslab_meaning *meaning,
+                                           struct hslab_type type)
+{
+    return meaning->has_missing && hslab_is_integer(type);
+}
 
 /* Whether one value of a type is missing. */
 bool hslab_is_missing(const struct hslab_meaning *meaning, struct hslab_type type,

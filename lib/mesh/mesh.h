@@ -86,6 +86,8 @@ struct hslab_deposit_note {
     double cells; /* in the grid that the note holds for; 0 if the field has no note */
     size_t reach; /* how many nodes a particle reaches along an axis; 0 if that is not known */
     double shot_noise;
+    double squares;      /* the sum of the squares of the weights, or NaN if that is not known */
+    double cancellation; /* 1 - |sum of w| / sum of |w|, which is 0 if all have one sign */
 };
 
 struct hslab_field {

@@ -9,8 +9,9 @@ static enum hslab_status copy_base_rows(struct hslab_overlay *overlay,
                                         char *out, struct hslab_error *err)
 {
     const size_t bytes = hslab_column_bytes(column);
-    for (size_t done = 0; done < n; done += HSLAB_BATCH) {
-        const size_t count = hslab_min(n - done, HSLAB_BATCH);
+    const size_t batch = hslab_batch_rows(bytes);
+    for (size_t done = 0; done < n; done += batch) {
+        const size_t count = hslab_min(n - done, batch);
         if (hslab_table_read(overlay->base, column, first + done, count, &overlay->rows, err))
             return HSLAB_FAILED;
         memcpy(out + done * bytes, overlay->rows.values, count * bytes);
@@ -28,7 +29,7 @@ static enum hslab_status gather_base_rows(struct hslab_overlay *overlay,
     while (i < n) {
         /* Read a batch that starts at the next row wanted, and take all that are wanted from it. */
         const size_t first = sources[i];
-        const size_t end = hslab_min(first + HSLAB_BATCH, sources[n - 1] + 1);
+        const size_t end = hslab_min(first + hslab_batch_rows(bytes), sources[n - 1] + 1);
         if (hslab_table_read(overlay->base, column, first, end - first, &overlay->rows, err))
             return HSLAB_FAILED;
 
@@ -94,7 +95,7 @@ enum hslab_status hslab_overlay_start(struct hslab_overlay *overlay,
         .read = read_overlay,
         .reader = overlay,
     };
-    memcpy(overlay->table.period, base->period, sizeof base->period);
+    hslab_table_inherit_facts(&overlay->table, base);
 
     for (size_t c = 0; c < base->chosen_count; c++)
         if (append_column(overlay, &base->chosen[c], NULL, err))
@@ -128,11 +129,12 @@ static enum hslab_status replace_column(struct hslab_overlay *overlay,
                                         struct hslab_error *err)
 {
     struct hslab_table *table = &overlay->table;
-    const size_t c = HSLAB_INDEX_OF(column->name, table->columns, table->column_count);
+    const size_t c = hslab_table_index_of(table, column->name);
     if (c == table->column_count && append_column(overlay, column, NULL, err))
         return HSLAB_FAILED;
 
     table->columns[c].type = HSLAB_F64;
+    table->columns[c].meaning = hslab_meaning_as_doubles(table->columns[c].meaning);
     overlay->held[c] = values;
     return HSLAB_OK;
 }

@@ -7,6 +7,16 @@
 #include "base/number.h"
 #include "kernel/radix.h"
 
+#define LONGEST_VECTOR_NAME 4095
+#define FEWEST_INDEXED 16 /* among fewer columns, a name is found as quickly with no index */
+
+/* A list of chosen columns that has room for more, so that including one does not copy them all. */
+struct hslab_inclusions {
+    struct hslab_column *columns;
+    size_t capacity;
+    struct hslab_name_index names;
+};
+
 struct hslab_column hslab_column(const char *name, struct hslab_type type, size_t components)
 {
     return (struct hslab_column){.name = name,
@@ -33,6 +43,12 @@ struct hslab_column hslab_column_component(const struct hslab_column *column, si
     if (column->components > 1) {
         part.component = i;
         part.stored_components = column->components;
+
+        const enum hslab_role role = column->meaning.role;
+        if (role == HSLAB_POSITION || role == HSLAB_VELOCITY)
+            part.meaning.role_axis = i;
+        else
+            part.meaning.role = HSLAB_NO_ROLE;
     }
     part.components = 1;
     part.rank = 1;
@@ -53,11 +69,17 @@ enum hslab_status hslab_table_new(struct hslab_pool *pool, struct hslab_table **
     return hslab_table_choose(*table, NULL, err);
 }
 
-void hslab_table_inherit(struct hslab_table *result, const struct hslab_table *input)
+void hslab_table_inherit_facts(struct hslab_table *result, const struct hslab_table *input)
 {
     result->facts = input->facts;
     memcpy(result->box_low, input->box_low, sizeof result->box_low);
     memcpy(result->period, input->period, sizeof result->period);
+    result->box_conflict = input->box_conflict;
+}
+
+void hslab_table_inherit(struct hslab_table *result, const struct hslab_table *input)
+{
+    hslab_table_inherit_facts(result, input);
     result->has_ghosts = input->has_ghosts;
     result->ghost_rows = input->ghost_rows;
 }
@@ -69,7 +91,25 @@ enum hslab_status hslab_table_add(struct hslab_table *table, struct hslab_column
         return HSLAB_FAILED;
     column.index = table->column_count;
     table->columns[table->column_count++] = column;
+    if (table->column_count < FEWEST_INDEXED)
+        return HSLAB_OK;
+
+    struct hslab_name_index *names = &table->column_names;
+    while (names->count < table->column_count)
+        if (hslab_name_index_add(table->pool, names, table->columns[names->count].name, err))
+            return HSLAB_FAILED;
     return HSLAB_OK;
+}
+
+void hslab_table_rename(struct hslab_table *table, size_t index, const char *name)
+{
+    struct hslab_column *column = &table->columns[index];
+    for (size_t c = 0; c < table->chosen_count; c++)
+        if (strcmp(table->chosen[c].name, column->name) == 0)
+            table->chosen[c].name = name;
+    column->name = name;
+    table->column_names = (struct hslab_name_index){0};
+    table->inclusions = NULL;
 }
 
 enum hslab_status hslab_table_clone(struct hslab_table *copy, const struct hslab_table *table,
@@ -83,20 +123,26 @@ enum hslab_status hslab_table_clone(struct hslab_table *copy, const struct hslab
     return HSLAB_OK;
 }
 
-bool hslab_table_has(const struct hslab_table *table, const char *name)
+size_t hslab_table_index_of(const struct hslab_table *table, const char *name)
 {
-    return HSLAB_INDEX_OF(name, table->columns, table->column_count) < table->column_count;
+    if (table->column_names.count != table->column_count)
+        return HSLAB_INDEX_OF(name, table->columns, table->column_count);
+    return hslab_min(hslab_name_index_find(&table->column_names, name), table->column_count);
 }
 
-static bool is_chosen(const struct hslab_table *table, const char *name)
+bool hslab_table_has(const struct hslab_table *table, const char *name)
 {
-    return HSLAB_INDEX_OF(name, table->chosen, table->chosen_count) < table->chosen_count;
+    return hslab_table_index_of(table, name) < table->column_count;
 }
 
 enum hslab_status hslab_table_need_readable(const struct hslab_table *table,
                                             const struct hslab_column *column,
                                             struct hslab_error *err)
 {
+    if (column->conflict && column->suspect)
+        return hslab_fail(err, "%s", column->suspect); /* a stray value is the cause */
+    if (column->conflict)
+        return hslab_fail(err, "%s; leave it out with -f", column->conflict);
     if (column->unreadable)
         return hslab_fail(err, "%s: column '%s' %s; leave it out with -f", table->name,
                           column->name, column->unreadable);
@@ -116,19 +162,19 @@ static const struct hslab_column *find_subscripted(const struct hslab_table *tab
     if (strcmp(end, "]") != 0)
         return NULL;
 
+    char stem[LONGEST_VECTOR_NAME + 1] = "";
     const size_t length = (size_t)(bracket - name);
-    for (size_t c = 0; c < table->column_count; c++) {
-        const struct hslab_column *column = &table->columns[c];
-        if (strncmp(column->name, name, length) == 0 && column->name[length] == '\0')
-            return column;
-    }
-    return NULL;
+    if (length > LONGEST_VECTOR_NAME)
+        return NULL;
+    memcpy(stem, name, length);
+    const size_t c = hslab_table_index_of(table, stem);
+    return c < table->column_count ? &table->columns[c] : NULL;
 }
 
 enum hslab_status hslab_table_find(const struct hslab_table *table, const char *name,
                                    struct hslab_column *column, struct hslab_error *err)
 {
-    const size_t found = HSLAB_INDEX_OF(name, table->columns, table->column_count);
+    const size_t found = hslab_table_index_of(table, name);
     if (found < table->column_count) {
         *column = table->columns[found];
         return hslab_table_need_readable(table, column, err);
@@ -139,6 +185,8 @@ enum hslab_status hslab_table_find(const struct hslab_table *table, const char *
     if (!vector)
         return hslab_fail_unknown(err, table->name, "field", name, table->columns,
                                   table->column_count);
+    if (vector->conflict)
+        return hslab_table_need_readable(table, vector, err);
     if (subscript >= vector->components)
         return hslab_fail(err, "%s: no field '%s': %s has %zu components, counted from 0",
                           table->name, name, vector->name, vector->components);
@@ -152,6 +200,8 @@ enum hslab_status hslab_table_need_number(const struct hslab_table *table,
                                           const struct hslab_column *column,
                                           struct hslab_error *err)
 {
+    if (column->conflict)
+        return hslab_table_need_readable(table, column, err);
     if (column->suspect)
         return hslab_fail(err, "%s", column->suspect);
     if (column->type.kind == HSLAB_STRING)
@@ -192,33 +242,58 @@ enum hslab_status hslab_table_choose(struct hslab_table *table, const char *list
         HSLAB_NEW(table->pool, table->chosen, names.count, err))
         return HSLAB_FAILED;
 
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_name_index earlier = {0};
     for (size_t i = 0; i < names.count; i++) {
-        if (HSLAB_INDEX_OF(names.items[i], names.items, i) < i)
+        if (hslab_name_index_find(&earlier, names.items[i]) != HSLAB_NO_NAME)
             return hslab_misuse(err, "field '%s' is named twice", names.items[i]);
-        if (hslab_table_find(table, names.items[i], &table->chosen[i], err))
+        if (hslab_name_index_add(&local, &earlier, names.items[i], err) ||
+            hslab_table_find(table, names.items[i], &table->chosen[i], err))
             return HSLAB_FAILED;
         table->chosen_count++;
     }
     return HSLAB_OK;
 }
 
+/* Whether the chosen columns are still those that the last inclusion left, with room for more. */
+static bool can_include_in_place(const struct hslab_table *table)
+{
+    const struct hslab_inclusions *list = table->inclusions;
+    return list && list->columns == table->chosen && list->names.count == table->chosen_count &&
+           table->chosen_count < list->capacity;
+}
+
+/* Move the chosen columns to a new list, since a clone of the table may share the old one. */
+static enum hslab_status start_inclusions(struct hslab_table *table, struct hslab_error *err)
+{
+    struct hslab_inclusions *list;
+    if (HSLAB_NEW(table->pool, list, 1, err))
+        return HSLAB_FAILED;
+    list->capacity = 2 * table->chosen_count + 1;
+    if (HSLAB_NEW(table->pool, list->columns, list->capacity, err))
+        return HSLAB_FAILED;
+    for (size_t c = 0; c < table->chosen_count; c++) {
+        list->columns[c] = table->chosen[c];
+        if (hslab_name_index_add(table->pool, &list->names, table->chosen[c].name, err))
+            return HSLAB_FAILED;
+    }
+    table->inclusions = list;
+    table->chosen = list->columns;
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_table_include(struct hslab_table *table, const struct hslab_column *column,
                                       struct hslab_error *err)
 {
-    if (is_chosen(table, column->name))
+    if (!can_include_in_place(table) && start_inclusions(table, err))
+        return HSLAB_FAILED;
+    struct hslab_name_index *names = &table->inclusions->names;
+    if (hslab_name_index_find(names, column->name) != HSLAB_NO_NAME)
         return HSLAB_OK;
 
-    /* Make a new list, since a clone of the table may share the old one. */
-    const size_t count = table->chosen_count;
-    struct hslab_column *chosen;
-    if (HSLAB_NEW(table->pool, chosen, count + 1, err))
+    if (hslab_name_index_add(table->pool, names, column->name, err))
         return HSLAB_FAILED;
-    for (size_t c = 0; c < count; c++)
-        chosen[c] = table->chosen[c];
-    chosen[count] = *column;
-
-    table->chosen = chosen;
-    table->chosen_count = count + 1;
+    table->chosen[table->chosen_count++] = *column;
     return HSLAB_OK;
 }
 
@@ -228,7 +303,7 @@ enum hslab_status hslab_table_number_rows(struct hslab_table *table, const char 
     const char *name;
     if (HSLAB_FORMAT(table->pool, name, err, "%srow", prefix ? prefix : ""))
         return HSLAB_FAILED;
-    if (is_chosen(table, name))
+    if (HSLAB_INDEX_OF(name, table->chosen, table->chosen_count) < table->chosen_count)
         return hslab_fail(err, "%s: already has a column '%s'; give a --prefix for the new ones",
                           table->name, name);
 

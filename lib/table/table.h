@@ -15,12 +15,20 @@
  */
 #pragma once
 
+#include "base/name_index.h"
 #include "io/dataset.h"
 #include "io/hdf5/skeleton.h"
 #include "table/schema/facts.h"
 
 /* Rows that are worked on together, so that they stay in a core's own cache. */
 #define HSLAB_BATCH ((size_t)8192)
+
+/* The rows of a batch, when each takes row_bytes: HSLAB_BATCH, or fewer if they are wide. */
+static inline size_t hslab_batch_rows(size_t row_bytes)
+{
+    const size_t most_bytes = 2 * HSLAB_MIB;
+    return hslab_min(hslab_ceil_div(most_bytes, hslab_max(row_bytes, 1)), HSLAB_BATCH);
+}
 
 /* The description of a column. It is a plain value, which is copied freely. */
 struct hslab_column {
@@ -35,9 +43,14 @@ struct hslab_column {
     bool derived;      /* it is not in the file, and so is shown only when asked for by name */
     bool references;   /* its text stands for HDF5 region references; see reference.h */
     bool numbers_rows; /* its values are the numbers of the rows, and come from no reader */
+    bool nested;       /* its name is the path of a dataset in a subgroup */
+    bool untyped; /* its file states no type and all its values are missing, so any type fits */
 
     /* If not NULL, the column cannot be read, and this completes "column 'NAME' ...". */
     const char *unreadable;
+
+    /* If operands disagree on it, or only some have it, the error to give when it is used. */
+    const char *conflict;
 
     /*
      * For a column of text that is mostly numbers, the error to give if it is used as numbers,
@@ -74,12 +87,17 @@ struct hslab_table {
     struct hslab_column *chosen;
     size_t chosen_count;
 
+    /* Private to table.c, for finding those by name. */
+    struct hslab_name_index column_names;
+    struct hslab_inclusions *inclusions;
+
     bool unnamed;               /* it is text with no header, so hslab made up the columns' names */
     bool records;               /* it is a compound dataset, whose members are the columns */
     struct hslab_origin origin; /* the HDF5 group or compound dataset that it is, if any */
 
     /* Positions wrap into [box_low, box_low + period) along each axis whose period is not 0. */
     double box_low[3], period[3];
+    const char *box_conflict;  /* if operands differ in their box, the error to give for its use */
     const char *position_list; /* the text of --position, or NULL */
     struct hslab_facts facts;
 
@@ -168,13 +186,19 @@ HSLAB_NODISCARD enum hslab_status hslab_table_new(struct hslab_pool *pool,
                                                   size_t rows, const struct hslab_column *columns,
                                                   size_t count, struct hslab_error *err);
 
-/* Give a result that has the same rows as its input that input's box, facts and ghosts. */
+/* Give a result its input's box and facts. */
+void hslab_table_inherit_facts(struct hslab_table *result, const struct hslab_table *input);
+
+/* The same for a result that has the same rows as its input, and so the same ghosts too. */
 void hslab_table_inherit(struct hslab_table *result, const struct hslab_table *input);
 
 /* Append a column to table->columns, and set its index. It is not chosen. */
 HSLAB_NODISCARD enum hslab_status hslab_table_add(struct hslab_table *table,
                                                   struct hslab_column column,
                                                   struct hslab_error *err);
+
+/* Give table->columns[index] another name, which has to last as long as the table. */
+void hslab_table_rename(struct hslab_table *table, size_t index, const char *name);
 
 /*
  * Copy a table, for a reader that is about to wrap it. The copy has its own list of columns, so
@@ -186,6 +210,9 @@ HSLAB_NODISCARD enum hslab_status hslab_table_clone(struct hslab_table *copy,
 
 /* Finding and choosing columns: table.c. */
 
+/* The place in table->columns of the column with exactly this name, or table->column_count. */
+size_t hslab_table_index_of(const struct hslab_table *table, const char *name);
+
 /* Whether one of table->columns has exactly this name. */
 bool hslab_table_has(const struct hslab_table *table, const char *name);
 
@@ -194,7 +221,7 @@ HSLAB_NODISCARD enum hslab_status hslab_table_find(const struct hslab_table *tab
                                                    const char *name, struct hslab_column *column,
                                                    struct hslab_error *err);
 
-/* Fail if a column is marked as unreadable. */
+/* Fail if a column is marked as unreadable, or has a conflict. */
 HSLAB_NODISCARD enum hslab_status hslab_table_need_readable(const struct hslab_table *table,
                                                             const struct hslab_column *column,
                                                             struct hslab_error *err);

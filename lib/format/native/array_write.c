@@ -89,8 +89,7 @@ static enum hslab_status write_now(struct hslab_region_writer *writer, size_t da
     const size_t step = consecutive_cells(region, shape);
     for (size_t done = 0; done < volume; done += step) {
         const size_t first = place_in_array(region, shape, done);
-        if (hslab_skeleton_write_flat(writer->skeleton, dataset, first, step,
-                                      values + done * patch->size, err))
+        if (writer->write(writer->context, dataset, first, step, values + done * patch->size, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

@@ -2,13 +2,17 @@
 #pragma once
 
 #include "mesh/mesh.h"
-#include "pipe/output.h"
 
-/* Zero it but for the first three members. */
+/* Zero it but for the first four members. */
 struct hslab_region_writer {
     struct hslab_pool *pool;
-    struct hslab_skeleton *skeleton;
     const struct hslab_mesh *array; /* whose level 0 gives the shape of the datasets */
+
+    /* Write count values at place first of a whole array. */
+    enum hslab_status (*write)(void *context, size_t dataset, size_t first, size_t count,
+                               const void *values, struct hslab_error *err);
+    void *context;
+
     struct hslab_buffer reordered;
 
     /* Regions with short rows, which are being joined along the last axis. */

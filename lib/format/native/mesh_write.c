@@ -8,6 +8,7 @@
 #include "format/native/deposit_note.h"
 #include "mesh/result.h"
 #include "par/blocks.h"
+#include "pipe/output.h"
 
 #define BATCH_BYTES HSLAB_MIB /* small blocks are gathered into writes of about this size */
 
@@ -69,6 +70,12 @@ static enum hslab_status declare_fields(const struct writer *writer, const char 
     return HSLAB_OK;
 }
 
+static enum hslab_status write_values(void *skeleton, size_t dataset, size_t first, size_t count,
+                                      const void *values, struct hslab_error *err)
+{
+    return hslab_skeleton_write_flat(skeleton, dataset, first, count, values, err);
+}
+
 static enum hslab_status declare_array(struct writer *writer, struct hslab_error *err)
 {
     const struct hslab_mesh *mesh = writer->mesh;
@@ -76,8 +83,9 @@ static enum hslab_status declare_array(struct writer *writer, struct hslab_error
     const size_t shape[] = {(size_t)cells[0], (size_t)cells[1], (size_t)cells[2]};
     writer->regions = (struct hslab_region_writer){
         .pool = writer->pool,
-        .skeleton = writer->skeleton,
         .array = mesh,
+        .write = write_values,
+        .context = writer->skeleton,
     };
     return declare_fields(writer, "/", mesh->dimensions, shape, err);
 }

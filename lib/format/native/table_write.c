@@ -4,6 +4,7 @@
 #include "table/scan.h"
 
 #define ROWS_PER_REPORT ((size_t)1 << 20) /* of progress */
+#define FEWEST_ROWS HSLAB_BATCH           /* that are written together */
 
 /* Declare the file's datasets and attributes. Chosen column c becomes dataset c. */
 static enum hslab_status declare_table(struct hslab_output *out, const struct hslab_table *table,
@@ -35,8 +36,12 @@ static enum hslab_status write_share(struct hslab_output *out, struct hslab_tabl
     /* Copy at least once, so that an unreadable column is an error even with no rows. */
     size_t row = mine.begin;
     do {
-        const struct hslab_range part = {.begin = row,
-                                         .end = hslab_min(row + ROWS_PER_REPORT, mine.end)};
+        struct hslab_range part = {.begin = row, .end = hslab_min(row + ROWS_PER_REPORT, mine.end)};
+        if (table->piece_end && row < mine.end) {
+            /* End with a piece, but with a later one if that would make for small writes. */
+            const size_t last = hslab_min(row + FEWEST_ROWS, part.end) - 1;
+            part.end = hslab_min(part.end, table->piece_end(table, last));
+        }
         if (hslab_write_columns(out->skeleton, 0, row, table, part, err))
             return HSLAB_FAILED;
         row = part.end;

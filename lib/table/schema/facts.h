@@ -1,11 +1,12 @@
 /*
- * What holds for a table or a mesh as a whole: its constants, and what its reader had to infer.
- * A reader adds them while it opens a file. From then on they are a plain value, which is copied
- * freely from an input to a result.
+ * What holds for a table or a mesh as a whole: its constants, its attributes, and what its reader
+ * had to infer. A reader adds them while it opens a file. From then on they are a plain value,
+ * which is copied freely from an input to a result.
  */
 #pragma once
 
 #include "base/names.h"
+#include "io/meaning/attribute_list.h"
 
 /* A number from a file's header or parameters. Expressions call it @NAME. */
 struct hslab_constant {
@@ -26,6 +27,7 @@ struct hslab_facts {
     size_t constant_count;
     struct hslab_inference *inferences;
     size_t inference_count;
+    struct hslab_attributes attributes; /* of its HDF5 group, which an output keeps */
 };
 
 /* Add a constant, with a copy of its name, unless there is one of that name already. */
