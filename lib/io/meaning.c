@@ -2,6 +2,15 @@
 
 #include <math.h>
 
+const char *hslab_role_name(enum hslab_role role)
+{
+    static const char *const names[] = {[HSLAB_POSITION] = "position",
+                                        [HSLAB_VELOCITY] = "velocity",
+                                        [HSLAB_MASS] = "mass",
+                                        [HSLAB_ID] = "id"};
+    return names[role];
+}
+
 struct hslab_meaning hslab_meaning_as_doubles(struct hslab_meaning meaning)
 {
     meaning.logical = HSLAB_PLAIN;
@@ -66,4 +75,14 @@ void hslab_missing_to_nan(const struct hslab_meaning *meaning, struct hslab_type
         if (hslab_load_integer(type, value) == meaning->missing_integer)
             doubles[i] = NAN;
     }
+}
+
+enum hslab_logical hslab_logical_type(struct hslab_type type, const struct hslab_meaning *meaning)
+{
+    bool fits = hslab_is_integer(type);
+    if (meaning->logical == HSLAB_HALF)
+        fits = hslab_same_type(type, HSLAB_F32);
+    else if (meaning->logical == HSLAB_BOOL)
+        fits = fits && type.size == 1;
+    return fits ? meaning->logical : HSLAB_PLAIN;
 }

@@ -28,6 +28,9 @@ struct hslab_enumeration {
 /* What a column is to the algorithms on particles, whatever its file calls it. */
 enum hslab_role { HSLAB_NO_ROLE, HSLAB_POSITION, HSLAB_VELOCITY, HSLAB_MASS, HSLAB_ID };
 
+/* "position", "velocity", "mass" or "id", as files and info spell it. NULL for no role. */
+const char *hslab_role_name(enum hslab_role role);
+
 /* An object in an input file. */
 struct hslab_origin {
     struct hslab_file *file; /* NULL if there is no such object */
@@ -80,3 +83,7 @@ uint64_t hslab_usual_missing_integer(struct hslab_type type);
 /* doubles holds n stored integers, converted. Put NaN in place of those that are missing. */
 void hslab_missing_to_nan(const struct hslab_meaning *meaning, struct hslab_type type,
                           const void *integers, size_t n, double *doubles);
+
+/* meaning->logical, or HSLAB_PLAIN if the values have been given a type that cannot stand for it.
+ */
+enum hslab_logical hslab_logical_type(struct hslab_type type, const struct hslab_meaning *meaning);

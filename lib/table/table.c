@@ -149,6 +149,13 @@ enum hslab_status hslab_table_need_readable(const struct hslab_table *table,
     return HSLAB_OK;
 }
 
+enum hslab_status hslab_table_need_box(const struct hslab_table *table, struct hslab_error *err)
+{
+    if (table->box_conflict)
+        return hslab_fail(err, "%s; give --box-size", table->box_conflict);
+    return HSLAB_OK;
+}
+
 /* If name has the form VECTOR[i] and the table has such a column, return it and set *subscript. */
 static const struct hslab_column *find_subscripted(const struct hslab_table *table,
                                                    const char *name, size_t *subscript)

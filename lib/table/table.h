@@ -226,6 +226,10 @@ HSLAB_NODISCARD enum hslab_status hslab_table_need_readable(const struct hslab_t
                                                             const struct hslab_column *column,
                                                             struct hslab_error *err);
 
+/* Fail if the operands differ in their box. Call it before using box_low or period. */
+HSLAB_NODISCARD enum hslab_status hslab_table_need_box(const struct hslab_table *table,
+                                                       struct hslab_error *err);
+
 /* Fail unless a column holds one number in each row. */
 HSLAB_NODISCARD enum hslab_status hslab_table_need_number(const struct hslab_table *table,
                                                           const struct hslab_column *column,

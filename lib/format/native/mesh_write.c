@@ -62,7 +62,8 @@ static enum hslab_status declare_fields(const struct writer *writer, const char 
         const char *path = hslab_h5_member_path(writer->pool, group, field->name, err);
         if (!path)
             return HSLAB_FAILED;
-        if (hslab_skeleton_dataset(skeleton, path, field->type, rank, shape, err) ||
+        if (hslab_skeleton_meaningful(skeleton, path, field->type, &field->meaning, rank, shape,
+                                      err) ||
             hslab_write_deposit_note(skeleton, path, field, err) ||
             hslab_skeleton_inherit(skeleton, path, field->meaning, err))
             return HSLAB_FAILED;

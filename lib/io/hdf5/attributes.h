@@ -1,4 +1,4 @@
-/* Reading and copying HDF5 attributes. object is a path from location, a file or a group. */
+/* Reading HDF5 attributes. object is a path from location, a file or a group. */
 #pragma once
 
 #include "base/names.h"
@@ -18,12 +18,3 @@ HSLAB_NODISCARD enum hslab_status hslab_h5_text(struct hslab_pool *pool, const c
                                                 struct hslab_error *err);
 
 bool hslab_h5_has_attributes(hid_t location, const char *object);
-
-/*
- * Copy the attributes of one open object to another. Left out are those that the target already
- * has, hslab's own, and references, which would dangle. If the values have been unpacked, the
- * attributes that describe their packing are left out too.
- */
-HSLAB_NODISCARD enum hslab_status hslab_h5_copy_attributes(hid_t to, hid_t from, bool unpacked,
-                                                           const char *where,
-                                                           struct hslab_error *err);

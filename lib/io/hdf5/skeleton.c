@@ -1,9 +1,10 @@
 #include "io/hdf5/skeleton.h"
 
-#include <math.h>
 #include <sys/stat.h>
 
+#include "base/half.h"
 #include "io/dataset.h"
+#include "io/meaning/meaning_io.h"
 #include "par/collective.h"
 #include "par/shared_file.h"
 
@@ -13,8 +14,9 @@
 
 /* Where a dataset is in the file. */
 struct extent {
-    size_t offset; /* in bytes; only rank 0 knows it until filling starts */
-    size_t value_bytes;
+    size_t offset;      /* in bytes; only rank 0 knows it until filling starts */
+    size_t value_bytes; /* in the file */
+    bool halves;        /* the file has float16 where memory has float32 */
     size_t row_values;
     size_t values;
 };
@@ -35,6 +37,7 @@ struct hslab_skeleton {
     size_t open_number;               /* and its number */
 
     struct hslab_shared_file *shared; /* once filling has started */
+    struct hslab_buffer halves;       /* values on their way to the file as float16 */
 };
 
 /* Close whatever a failure has left open. */
@@ -158,7 +161,8 @@ static void set_chunking(const struct hslab_skeleton *skeleton, hid_t creation,
 
 /* On rank 0: have HDF5 create a dataset, and set extent->offset. */
 static enum hslab_status create_dataset(struct hslab_skeleton *skeleton, struct extent *extent,
-                                        const char *path, struct hslab_type type, size_t rank,
+                                        const char *path, struct hslab_type type,
+                                        const struct hslab_meaning *meaning, size_t rank,
                                         const size_t *shape, struct hslab_error *err)
 {
     hsize_t current[HSLAB_MAX_RANK] = {0};
@@ -168,7 +172,7 @@ static enum hslab_status create_dataset(struct hslab_skeleton *skeleton, struct 
         largest[axis] = shape[axis];
     }
 
-    HSLAB_H5 stored = hslab_h5_type(type);
+    HSLAB_H5 stored = hslab_stored_type(type, meaning);
     HSLAB_H5 creation = hslab_h5_creation_properties(H5P_DATASET_CREATE);
     if (skeleton->style.chunked && extent->row_values > 0) {
         set_chunking(skeleton, creation, type, rank, current, extent->row_values);
@@ -185,17 +189,25 @@ static enum hslab_status create_dataset(struct hslab_skeleton *skeleton, struct 
     if (dataset < 0)
         return hslab_fail_h5(err, skeleton->name, path);
     extent->offset = H5Dget_offset(dataset);
-    return HSLAB_OK;
+    return hslab_meaning_store(dataset, type, meaning, skeleton->name, err);
 }
 
-enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *skeleton, const char *path,
-                                         struct hslab_type type, size_t rank, const size_t *shape,
-                                         struct hslab_error *err)
+enum hslab_status hslab_skeleton_meaningful(struct hslab_skeleton *skeleton, const char *path,
+                                            struct hslab_type type,
+                                            const struct hslab_meaning *meaning, size_t rank,
+                                            const size_t *shape, struct hslab_error *err)
 {
+    /* Chunks come encoded already, from values as they are in memory. */
+    struct hslab_meaning stored = *meaning;
+    if (skeleton->style.chunked && stored.logical == HSLAB_HALF)
+        stored.logical = HSLAB_PLAIN;
+
     if (HSLAB_GROW(skeleton->pool, skeleton->extents, skeleton->dataset_count, err))
         return HSLAB_FAILED;
     struct extent *extent = &skeleton->extents[skeleton->dataset_count++];
-    *extent = (struct extent){.value_bytes = type.size, .row_values = 1};
+    extent->halves = hslab_logical_type(type, &stored) == HSLAB_HALF;
+    extent->value_bytes = extent->halves ? sizeof(uint16_t) : type.size;
+    extent->row_values = 1;
     for (size_t axis = 1; axis < rank; axis++)
         extent->row_values = hslab_saturating_product(extent->row_values, shape[axis]);
     extent->values = hslab_saturating_product(shape[0], extent->row_values);
@@ -209,7 +221,15 @@ enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *skeleton, const 
     if (skeleton->style.chunked &&
         hslab_names_add(skeleton->pool, &skeleton->chunked_paths, path, err))
         return HSLAB_FAILED;
-    return create_dataset(skeleton, extent, path, type, rank, shape, err);
+    return create_dataset(skeleton, extent, path, type, &stored, rank, shape, err);
+}
+
+enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *skeleton, const char *path,
+                                         struct hslab_type type, size_t rank, const size_t *shape,
+                                         struct hslab_error *err)
+{
+    const struct hslab_meaning none = {0};
+    return hslab_skeleton_meaningful(skeleton, path, type, &none, rank, shape, err);
 }
 
 enum hslab_status hslab_skeleton_attribute(struct hslab_skeleton *skeleton, const char *object,
@@ -218,13 +238,9 @@ enum hslab_status hslab_skeleton_attribute(struct hslab_skeleton *skeleton, cons
 {
     if (skeleton->file < 0)
         return HSLAB_OK;
-    const int rank = count > 0 ? 1 : 0;
-    const hsize_t length = count;
     HSLAB_H5 holder = H5Oopen(skeleton->file, object, H5P_DEFAULT);
     HSLAB_H5 stored = hslab_h5_type(type);
-    HSLAB_H5 space = H5Screate_simple(rank, &length, NULL);
-    HSLAB_H5 attribute = H5Acreate2(holder, name, stored, space, H5P_DEFAULT, H5P_DEFAULT);
-    if (attribute < 0 || H5Awrite(attribute, stored, values) < 0)
+    if (!hslab_attach(holder, name, stored, count, values))
         return hslab_fail_h5(err, skeleton->name, object);
     return HSLAB_OK;
 }
@@ -240,20 +256,18 @@ enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton, const 
                                          struct hslab_meaning meaning, struct hslab_error *err)
 {
     const struct hslab_origin from = meaning.origin;
-    if (meaning.has_missing) {
-        const double missing = NAN;
-        if (hslab_skeleton_attribute(skeleton, object, "_FillValue", HSLAB_F64, 0, &missing, err))
-            return HSLAB_FAILED;
-    }
     if (skeleton->file < 0 || !from.file)
         return HSLAB_OK;
 
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_attributes list;
     hid_t input;
-    if (hslab_file_hdf5(from.file, &input, err))
+    if (hslab_file_hdf5(from.file, &input, err) ||
+        hslab_attributes_load(&local, &list, input, from.path, from.file->name, err) ||
+        hslab_attributes_remove(&local, &list, hslab_is_own_attribute, err))
         return HSLAB_FAILED;
     HSLAB_H5 target = H5Oopen(skeleton->file, object, H5P_DEFAULT);
-    HSLAB_H5 source = H5Oopen(input, from.path, H5P_DEFAULT);
-    return hslab_h5_copy_attributes(target, source, meaning.has_missing, from.file->name, err);
+    return hslab_attributes_store(target, list, skeleton->name, err);
 }
 
 enum hslab_status hslab_skeleton_link(struct hslab_skeleton *skeleton, const char *path,
@@ -344,6 +358,14 @@ enum hslab_status hslab_skeleton_write_flat(struct hslab_skeleton *skeleton, siz
     if (hslab_saturating_sum(first, n) > extent->values)
         return hslab_fail(err, "%s: internal error: write past the end of dataset %zu",
                           skeleton->name, dataset);
+    if (extent->halves) {
+        if (hslab_reserve(skeleton->pool, &skeleton->halves, n * sizeof(uint16_t), err))
+            return HSLAB_FAILED;
+        uint16_t *halves = skeleton->halves.data;
+        for (size_t i = 0; i < n; i++)
+            halves[i] = hslab_float_to_half(((const float *)values)[i]);
+        values = halves;
+    }
     return hslab_shared_write(skeleton->shared, extent->offset + first * extent->value_bytes,
                               values, n * extent->value_bytes, err);
 }

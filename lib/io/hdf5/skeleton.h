@@ -67,6 +67,14 @@ HSLAB_NODISCARD enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *
                                                          size_t rank, const size_t *shape,
                                                          struct hslab_error *err);
 
+/*
+ * The same for values that have a meaning, which is stored with them; see meaning/meaning_io.h.
+ * They are still written in their type in memory.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_skeleton_meaningful(
+    struct hslab_skeleton *skeleton, const char *path, struct hslab_type type,
+    const struct hslab_meaning *meaning, size_t rank, const size_t *shape, struct hslab_error *err);
+
 /* Attach count values, or a scalar if count is 0, to a declared object. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_attribute(struct hslab_skeleton *skeleton,
                                                            const char *object, const char *name,
@@ -79,7 +87,7 @@ HSLAB_NODISCARD enum hslab_status hslab_skeleton_text(struct hslab_skeleton *ske
                                                       const char *object, const char *name,
                                                       const char *text, struct hslab_error *err);
 
-/* Copy an input's attributes to a declared object, as hslab_h5_copy_attributes() does. */
+/* Give a declared object the attributes of meaning.origin, but for hslab's own and those it has. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton,
                                                          const char *object,
                                                          struct hslab_meaning meaning,

@@ -324,8 +324,8 @@ enum hslab_status hslab_attributes_load(struct hslab_pool *pool, struct hslab_at
     return hslab_attributes_unite(pool, list, loaded, err);
 }
 
-enum hslab_status hslab_attribute_store(hid_t object, const struct hslab_attribute *attribute,
-                                        const char *where, struct hslab_error *err)
+static enum hslab_status store_attribute(hid_t object, const struct hslab_attribute *attribute,
+                                         const char *where, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     HSLAB_H5 type = H5Tdecode(attribute->parts[HSLAB_ATTRIBUTE_TYPE]);
@@ -342,4 +342,37 @@ enum hslab_status hslab_attribute_store(hid_t object, const struct hslab_attribu
     if (copy < 0 || H5Awrite(copy, type, values) < 0)
         return hslab_fail_h5(err, where, NULL);
     return HSLAB_OK;
+}
+
+enum hslab_status hslab_attributes_store(hid_t object, struct hslab_attributes list,
+                                         const char *where, struct hslab_error *err)
+{
+    struct hslab_attribute attribute = {0};
+    while (hslab_attributes_next(list, &attribute)) {
+        if (H5Aexists(object, attribute.name) > 0)
+            continue;
+        if (store_attribute(object, &attribute, where, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+bool hslab_attach(hid_t object, const char *name, hid_t type, size_t count, const void *values)
+{
+    const int rank = count > 0 ? 1 : 0;
+    const hsize_t length = count;
+    HSLAB_H5 space = H5Screate_simple(rank, &length, NULL);
+    HSLAB_H5 attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    return attribute >= 0 && H5Awrite(attribute, type, values) >= 0;
+}
+
+bool hslab_attach_text(hid_t object, const char *name, const char *text)
+{
+    HSLAB_H5 type = hslab_h5_type(HSLAB_TYPE(HSLAB_STRING, hslab_max(strlen(text), 1)));
+    return hslab_attach(object, name, type, 0, text);
+}
+
+bool hslab_is_own_attribute(const struct hslab_attribute *attribute)
+{
+    return strcmp(attribute->name, "hslab") == 0 || hslab_starts_with(attribute->name, "hslab_");
 }

@@ -13,7 +13,16 @@ HSLAB_NODISCARD enum hslab_status hslab_attributes_load(struct hslab_pool *pool,
                                                         hid_t location, const char *path,
                                                         const char *where, struct hslab_error *err);
 
-/* Give an object a copy of an attribute, with the type and the shape that it had. */
-HSLAB_NODISCARD enum hslab_status hslab_attribute_store(hid_t object,
-                                                        const struct hslab_attribute *attribute,
-                                                        const char *where, struct hslab_error *err);
+/* Give an object the attributes of a list that it lacks, with the types and shapes they had. */
+HSLAB_NODISCARD enum hslab_status hslab_attributes_store(hid_t object, struct hslab_attributes list,
+                                                         const char *where,
+                                                         struct hslab_error *err);
+
+/* Attach count values, or a scalar if count is 0, of an HDF5 type. Returns false on failure. */
+bool hslab_attach(hid_t object, const char *name, hid_t type, size_t count, const void *values);
+
+/* Attach a string. Returns false on failure. */
+bool hslab_attach_text(hid_t object, const char *name, const char *text);
+
+/* Whether an attribute is one that hslab writes for itself, and so is never carried along. */
+bool hslab_is_own_attribute(const struct hslab_attribute *attribute);

@@ -1,5 +1,7 @@
 #include "io/meaning/attribute_list.h"
 
+#include <math.h>
+
 bool hslab_attributes_next(struct hslab_attributes list, struct hslab_attribute *attribute)
 {
     size_t offset = 0;
@@ -58,6 +60,21 @@ double hslab_attribute_number(const struct hslab_attribute *attribute, size_t i)
     if (attribute->number_type.kind == HSLAB_INT)
         return (double)number.whole;
     return attribute->number_type.kind == HSLAB_UINT ? (double)number.natural : number.real;
+}
+
+bool hslab_attribute_integer(const struct hslab_attribute *attribute, size_t i,
+                             struct hslab_type type, uint64_t *bits)
+{
+    const double real = hslab_attribute_number(attribute, i);
+    memcpy(bits, attribute->parts[HSLAB_ATTRIBUTE_NUMBERS] + i * sizeof *bits, sizeof *bits);
+    if (attribute->number_type.kind == HSLAB_FLOAT) {
+        if (real != floor(real) || real < -0x1p63 || real >= 0x1p64)
+            return false;
+        *bits = real < 0 ? (uint64_t)(int64_t)real : (uint64_t)real;
+    }
+
+    const bool reads_as_negative = type.kind == HSLAB_INT && (int64_t)*bits < 0;
+    return reads_as_negative == (real < 0) && hslab_load_integer(type, bits) == *bits;
 }
 
 size_t hslab_attributes_numbers(struct hslab_attributes list, const char *name, double *values,

@@ -66,6 +66,13 @@ size_t hslab_attributes_numbers(struct hslab_attributes list, const char *name, 
 /* Number i of an attribute. */
 double hslab_attribute_number(const struct hslab_attribute *attribute, size_t i);
 
+/*
+ * Set *bits to number i as a value of an integer type, in the form that hslab_load_integer() gives.
+ * Returns false if the type has no such value.
+ */
+bool hslab_attribute_integer(const struct hslab_attribute *attribute, size_t i,
+                             struct hslab_type type, uint64_t *bits);
+
 /* A test of an attribute, such as whether it is one to leave out. */
 typedef bool hslab_attribute_test(const struct hslab_attribute *attribute);
 

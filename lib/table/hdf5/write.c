@@ -17,7 +17,8 @@ static enum hslab_status declare_column(struct hslab_skeleton *skeleton, const c
     size_t shape[HSLAB_MAX_RANK];
     memcpy(shape, column->shape, sizeof shape);
     shape[0] = rows;
-    return hslab_skeleton_dataset(skeleton, path, column->type, column->rank, shape, err) ||
+    return hslab_skeleton_meaningful(skeleton, path, column->type, &column->meaning, column->rank,
+                                     shape, err) ||
            hslab_skeleton_inherit(skeleton, path, column->meaning, err);
 }
 

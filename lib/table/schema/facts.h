@@ -35,6 +35,20 @@ HSLAB_NODISCARD enum hslab_status hslab_add_constant(struct hslab_pool *pool,
                                                      struct hslab_facts *facts, const char *name,
                                                      double value, struct hslab_error *err);
 
+/*
+ * Add a parameter that has count values: as the constant NAME if it has one, and otherwise as
+ * NAME[0], NAME[1] and so on. Values that are NaN are left out.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_add_constants(struct hslab_pool *pool,
+                                                      struct hslab_facts *facts, const char *name,
+                                                      const double *values, size_t count,
+                                                      struct hslab_error *err);
+
+/* Add or replace a constant in facts that may be a copy of others, which stay as they are. */
+HSLAB_NODISCARD enum hslab_status hslab_set_constant(struct hslab_pool *pool,
+                                                     struct hslab_facts *facts, const char *name,
+                                                     double value, struct hslab_error *err);
+
 /* The constant with a name, or NULL. */
 const struct hslab_constant *hslab_find_constant(const struct hslab_facts *facts, const char *name);
 
