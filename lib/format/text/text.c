@@ -235,6 +235,19 @@ static enum hslab_status open_text(struct hslab_table *table,
     return HSLAB_OK;
 }
 
+enum hslab_status hslab_text_open_file(struct hslab_table *table, struct hslab_file *file,
+                                       struct hslab_error *err)
+{
+    const struct hslab_source source = {.name = file->name, .file = file};
+    const struct hslab_part_request request = {
+        .source = &source,
+        .view = &(struct hslab_view){0},
+        .world = &HSLAB_ALONE,
+        .part_count = 1,
+    };
+    return open_text(table, &request, err);
+}
+
 static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
     const struct hslab_file *file = evidence->file;
