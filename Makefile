@@ -18,6 +18,10 @@ DEFINES = -D_GNU_SOURCE -DHSLAB_VERSION='"$(VERSION)"'
 LANGUAGE = -std=c11 -ffp-contract=off -fno-math-errno -fno-trapping-math -fPIC -fvisibility=hidden $(OPENMP)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS) -MMD -MP
 
+# The C compiler also compiles the one C++ file, so that CC alone chooses the toolchain.
+CXX_LANGUAGE = -x c++ -std=c++17 -fno-exceptions -fno-rtti -fPIC -fvisibility=hidden
+COMPILE_CXX = $(CC) $(CXX_LANGUAGE) $(WARNINGS) -Ilib $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS) -MMD -MP
+
 # Tools take what they use from the archive, and load only the libraries that this needs.
 LINK = $(CC) $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
@@ -27,7 +31,8 @@ TARGET_v4 = -march=x86-64-v4 -mprefer-vector-width=512
 
 VECTOR_SOURCES := $(wildcard lib/kernel/vector/*.c)
 LIB_SOURCES := $(filter-out $(VECTOR_SOURCES),$(wildcard lib/*/*.c lib/*/*/*.c))
-LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) \
+CXX_SOURCES := $(wildcard lib/*/*.cc)
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) $(CXX_SOURCES:%.cc=$(BUILD)/obj/%.o) \
     $(foreach target,$(VECTOR_TARGETS),$(VECTOR_SOURCES:%.c=$(BUILD)/obj/%-$(target).o))
 LIBRARY := $(BUILD)/libhslab-internal.a
 SHARED := libhslab.so.0
@@ -51,6 +56,10 @@ $(BUILD)/obj/%.o: %.c config.mk Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
+$(BUILD)/obj/%.o: %.cc config.mk Makefile
+	@mkdir -p $(@D)
+	$(COMPILE_CXX) -c $< -o $@
+
 define vector_rule
 $$(BUILD)/obj/%-$(1).o: %.c config.mk Makefile
 	@mkdir -p $$(@D)
@@ -64,7 +73,8 @@ $(LIBRARY): $(LIB_OBJECTS)
 	$(AR) qcs $@ $^
 
 $(BUILD)/$(SHARED): $(LIBRARY)
-	$(LINK) -shared -Wl,-soname,$(SHARED) $(PUBLIC:%=-u %) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
+	$(LINK) -shared -Wl,-soname,$(SHARED) $(PUBLIC:%=-u %) -Wl,--exclude-libs,libstdc++.a \
+	    $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
 
 $(BUILD)/bin/hslab: $(BUILD)/obj/cmd/hslab.o
 	@mkdir -p $(@D)
@@ -90,7 +100,7 @@ $(BUILD)/test/%.so: test/shims/%.c config.mk Makefile
 	$(COMPILE) -fno-sanitize=all -shared $< $(LDFLAGS) -Wl,--as-needed $(DEPENDENCY_LIBS) -o $@
 
 # With clang. Only the parsers guide the fuzzer; their objects take the place of the archive's.
-PARSERS := $(basename $(wildcard $(addprefix lib/,base/number*.c base/names.c io/cut*.c \
+PARSERS := $(basename $(wildcard $(addprefix lib/,base/number*.c base/names.c base/utf8.c io/cut*.c \
     pipe/manifest*.c pipe/view.c table/region.c table/expr/*.c mesh/view.c mesh/select/*.c \
     format/amrex*.c $(patsubst %,format/%/*.c,amrex array enzo text)))) test/fuzz/parsers
 

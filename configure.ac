@@ -70,6 +70,7 @@ HSLAB_NEED([LZF], [liblzf], [liblzf-dev])
 HSLAB_NEED([BLOSC], [blosc], [libblosc-dev])
 HSLAB_NEED([ZSTD], [libzstd], [libzstd-dev])
 HSLAB_NEED([SQLITE], [sqlite3], [libsqlite3-dev])
+HSLAB_NEED([YAML], [yaml-0.1], [libyaml-dev])
 AS_IF([test -n "$hslab_missing"], [AC_MSG_ERROR([libraries not found:$hslab_missing])])
 
 CPPFLAGS="$CPPFLAGS $HDF5_CFLAGS"
@@ -77,6 +78,21 @@ AC_CHECK_DECL([H5Pset_file_locking], [],
               [AC_MSG_ERROR([HDF5 is older than 1.10.7, or has no headers; see config.log])],
               [#include <hdf5.h>])
 CPPFLAGS=$hslab_saved
+
+dnl Numbers are printed and parsed by the C++ library. Loading all of it would slow every start, so
+dnl it is linked statically wherever that works, in a shared library too.
+AC_MSG_CHECKING([for std::to_chars and std::from_chars])
+hslab_cxx_libs=no
+for hslab_libs in -l:libstdc++.a -lstdc++ -lc++; do
+    hslab_try="$CC -x c++ -std=c++17 -fPIC -I$srcdir/lib $CPPFLAGS $CFLAGS $srcdir/lib/base/number_chars.cc"
+    AS_IF([$hslab_try -x none -shared -Wl,--no-undefined $LDFLAGS $hslab_libs -lm -o conftest.so 2>&AS_MESSAGE_LOG_FD],
+          [hslab_cxx_libs=$hslab_libs; break])
+done
+rm -f conftest.so
+AC_MSG_RESULT([$hslab_cxx_libs])
+AS_IF([test "x$hslab_cxx_libs" = xno],
+      [AC_MSG_ERROR([$CC cannot compile C++17's <charconv>: install g++, version 11 or later])])
+DEPENDENCY_LIBS="$DEPENDENCY_LIBS $hslab_cxx_libs"
 
 dnl The tools then run with no module loaded.
 hslab_rpaths() {

@@ -1,68 +1,116 @@
 #include "base/number.h"
 
 #include <ctype.h>
-#include <fenv.h>
-#include <float.h>
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/number_chars.h"
+
+#define HALF_DIGITS 11          /* binary digits of a float16 */
+#define HALF_MIN_EXPONENT (-13) /* of its smallest normal value, as frexp() counts */
+#define HALF_MAX 65504
+
 /* In the next two functions, single means that the value is a float and not a double. */
 
-static bool reads_back(const char *text, double value, bool single)
+static char *print_shortest(char *text, double value, bool single, bool fixed)
 {
+    char *limit = text + HSLAB_NUMBER_TEXT - 1;
     if (single)
-        return strtof(text, NULL) == value;
-    return strtod(text, NULL) == value;
+        return hslab_float_to_chars(text, limit, (float)value, fixed);
+    return hslab_double_to_chars(text, limit, value, fixed);
 }
 
-/* Print with more and more digits, until the text reads back as the value. Returns its length. */
-static int print_real(char *text, double value, bool single)
+/*
+ * The notation is that of %.15g, or of %.6g for a float, with a higher precision where the value
+ * needs more digits. Returns the end of the text.
+ */
+static char *print_real(char *text, double value, bool single)
 {
+    const double size = fabs(value);
+    const double smallest_fixed = single ? (double)1e-4F : 1e-4;
+    const double large = single ? 1e6 : 1e15;
+    if (size == 0 || (size >= smallest_fixed && size < large))
+        return print_shortest(text, value, single, true);
     if (isnan(value))
-        return snprintf(text, HSLAB_NUMBER_TEXT, "nan");
+        return stpcpy(text, "nan");
 
-    int exponent;
-    const bool power_of_two = fabs(frexp(value, &exponent)) == 0.5;
-    const bool subnormal = fabs(value) < (single ? FLT_MIN : DBL_MIN);
+    char *end = print_shortest(text, value, single, false);
+    if (size < large || isinf(value))
+        return end;
 
-    /* %g drops trailing zeros, so this first try covers every shorter text of a normal number. */
-    int digits = single ? FLT_DIG : DBL_DIG;
-    if (subnormal)
-        digits = 1;
+    /* A large number is written out if it needs no zeros to reach its decimal point. */
+    *end = '\0';
+    const char *point = strchr(text, '.');
+    const char *exponent = strchr(text, 'e');
+    const long decimals = point ? exponent - point - 1 : 0;
+    if (decimals >= strtol(exponent + 1, NULL, 10))
+        return print_shortest(text, value, single, true);
+    return end;
+}
 
-    for (;; digits++) {
-        int length = snprintf(text, HSLAB_NUMBER_TEXT, "%.*g", digits, value);
-        if (reads_back(text, value, single))
-            return length;
-        if (!power_of_two)
-            continue;
-
-        /*
-         * Floats lie twice as far apart above a power of two as below it. So the next decimal away
-         * from zero may read back correctly even though the nearest decimal does not.
-         */
-        fesetround(value > 0 ? FE_UPWARD : FE_DOWNWARD);
-        length = snprintf(text, HSLAB_NUMBER_TEXT, "%.*g", digits, value);
-        fesetround(FE_TONEAREST);
-        if (reads_back(text, value, single))
-            return length;
+static char *print_integer(char *text, struct hslab_type type, const void *value)
+{
+    char *limit = text + HSLAB_NUMBER_TEXT - 1;
+    uint64_t magnitude = hslab_load_integer(type, value);
+    if (type.kind == HSLAB_INT && magnitude > INT64_MAX) {
+        *text++ = '-';
+        magnitude = -magnitude;
     }
+    return hslab_uint64_to_chars(text, limit, magnitude);
 }
 
 size_t hslab_print_number(char *text, struct hslab_type type, const void *value)
 {
-    if (type.kind == HSLAB_FLOAT && type.size == sizeof(float))
-        return (size_t)print_real(text, *(const float *)value, true);
-    if (type.kind == HSLAB_FLOAT)
-        return (size_t)print_real(text, *(const double *)value, false);
+    char *end;
+    if (type.kind != HSLAB_FLOAT)
+        end = print_integer(text, type, value);
+    else if (type.size == sizeof(float))
+        end = print_real(text, *(const float *)value, true);
+    else
+        end = print_real(text, *(const double *)value, false);
+    *end = '\0';
+    return (size_t)(end - text);
+}
 
-    const uint64_t bits = hslab_load_integer(type, value);
-    if (type.kind == HSLAB_INT)
-        return (size_t)snprintf(text, HSLAB_NUMBER_TEXT, "%" PRId64, (int64_t)bits);
-    return (size_t)snprintf(text, HSLAB_NUMBER_TEXT, "%" PRIu64, bits);
+float hslab_round_to_half(double value)
+{
+    if (!isfinite(value))
+        return (float)value;
+    int exponent;
+    frexp(value, &exponent);
+    if (exponent < HALF_MIN_EXPONENT)
+        exponent = HALF_MIN_EXPONENT;
+    const double step = ldexp(1, exponent - HALF_DIGITS);
+    const double rounded = nearbyint(value / step) * step;
+    return (float)(fabs(rounded) > HALF_MAX ? copysign(INFINITY, value) : rounded);
+}
+
+/* The decimal with the fewest digits that rounds to a positive, finite float16. */
+static double shortest_decimal(float half)
+{
+    const int most_decimals = 12; /* which tell even the smallest values apart */
+    for (int decimals = -(int)floor(log10((double)half)); decimals <= most_decimals; decimals++) {
+        const double power = pow(10, abs(decimals));
+        const double nearest = nearbyint(decimals < 0 ? half / power : half * power);
+
+        /* Above a power of two the gap is wider, so the next decimal up may do as well. */
+        for (int step = 0; step <= 1; step++) {
+            const double digits = nearest + step;
+            const double decimal = decimals < 0 ? digits * power : digits / power;
+            if (hslab_round_to_half(decimal) == half)
+                return decimal;
+        }
+    }
+    return half;
+}
+
+size_t hslab_print_half(char *text, float value)
+{
+    double decimal = value;
+    if (isfinite(value) && value != 0)
+        decimal = copysign(shortest_decimal(fabsf(value)), decimal);
+    return hslab_print_number(text, HSLAB_F64, &decimal);
 }
 
 bool hslab_parse_count(const char *text, size_t *value)
@@ -75,25 +123,61 @@ bool hslab_parse_count(const char *text, size_t *value)
     return *end == '\0' && errno == 0;
 }
 
+/* Parse a number that has a plus sign, a D or a decimal comma, or is too small for a double. */
+static bool parse_respelled(const char *text, size_t length, char decimal_mark, double *value)
+{
+    if (length > 1 && text[0] == '+' && text[1] != '-') {
+        text++;
+        length--;
+    }
+    if (length >= HSLAB_LONGEST_NUMBER)
+        return false;
+
+    char plain[HSLAB_LONGEST_NUMBER];
+    for (size_t i = 0; i < length; i++) {
+        plain[i] = text[i];
+        if (text[i] == decimal_mark)
+            plain[i] = '.';
+        else if (text[i] == 'd' || text[i] == 'D')
+            plain[i] = 'e';
+        else if (text[i] == '.' || text[i] == '(')
+            return false; /* the wrong decimal mark, or nan(...) */
+    }
+    plain[length] = '\0';
+    if (hslab_double_from_chars(plain, plain + length, value) == plain + length)
+        return true;
+
+    /* from_chars() reports underflow as it does overflow, and strtod() tells them apart. */
+    if (length == 0 || plain[0] == '+' || strspn(plain, "0123456789.eE+-") != length)
+        return false;
+    char *end;
+    *value = strtod(plain, &end);
+    return *end == '\0' && !isinf(*value);
+}
+
+bool hslab_parse_decimal(const char *text, size_t length, char decimal_mark, double *value)
+{
+    const char *end = text + length;
+    if (decimal_mark == '.' && hslab_double_from_chars(text, end, value) == end)
+        return end[-1] != ')'; /* not nan(...) */
+    return parse_respelled(text, length, decimal_mark, value);
+}
+
 bool hslab_parse_real(const char *text, double *value)
 {
-    /* Fortran writes 1.5D3 for 1.5e3. */
-    char respelled[128];
-    const size_t exponent_at = strcspn(text, "dD");
-    if (text[exponent_at] != '\0' && strlen(text) < sizeof respelled) {
-        snprintf(respelled, sizeof respelled, "%s", text);
-        respelled[exponent_at] = 'e';
-        text = respelled;
-    }
+    while (isspace((unsigned char)*text))
+        text++;
+    *value = 0;
+    return hslab_parse_decimal(text, strlen(text), '.', value);
+}
 
-    char *end;
-    errno = 0;
-    *value = strtod(text, &end);
-    if (end == text || *end != '\0')
-        return false;
-    if (errno != 0 && isinf(*value))
-        return false;                    /* overflow */
-    return strpbrk(text, "xX(") == NULL; /* strtod() would accept hexadecimal, and nan(...) */
+bool hslab_parse_integer(const char *text, size_t length, bool *negative, uint64_t *magnitude)
+{
+    const char *end = text + length;
+    *negative = length > 0 && *text == '-';
+    if (*negative || (length > 0 && *text == '+'))
+        text++;
+    return hslab_uint64_from_chars(text, end, magnitude) == end;
 }
 
 bool hslab_parse_bytes(const char *text, size_t *bytes)
