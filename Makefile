@@ -18,9 +18,10 @@ DEFINES = -D_GNU_SOURCE -DHSLAB_VERSION='"$(VERSION)"'
 LANGUAGE = -std=c11 -ffp-contract=off -fno-math-errno -fno-trapping-math -fPIC -fvisibility=hidden $(OPENMP)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(DEFINES) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS) -MMD -MP
 
-# The C compiler also compiles the one C++ file, so that CC alone chooses the toolchain.
+# The C compiler also compiles the one C++ file, so that CC alone chooses the toolchain. It does not
+# link the sanitizers' run-time for C++.
 CXX_LANGUAGE = -x c++ -std=c++17 -fno-exceptions -fno-rtti -fPIC -fvisibility=hidden
-COMPILE_CXX = $(CC) $(CXX_LANGUAGE) $(WARNINGS) -Ilib $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS) -MMD -MP
+COMPILE_CXX = $(CC) $(CXX_LANGUAGE) $(WARNINGS) -Ilib $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS) -fno-sanitize=all -MMD -MP
 
 # Tools take what they use from the archive, and load only the libraries that this needs.
 LINK = $(CC) $(CFLAGS) $(EXTRA_CFLAGS) $(LDFLAGS) -Wl,--as-needed
@@ -73,7 +74,7 @@ $(LIBRARY): $(LIB_OBJECTS)
 	$(AR) qcs $@ $^
 
 $(BUILD)/$(SHARED): $(LIBRARY)
-	$(LINK) -shared -Wl,-soname,$(SHARED) $(PUBLIC:%=-u %) -Wl,--exclude-libs,libstdc++.a \
+	$(LINK) -shared -Wl,-soname,$(SHARED) $(PUBLIC:%=-u %) -Wl,--version-script=lib/hslab.map \
 	    $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
 
 $(BUILD)/bin/hslab: $(BUILD)/obj/cmd/hslab.o
