@@ -1,6 +1,5 @@
 #include "io/file.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,15 +7,21 @@
 #define LARGE_FILE HSLAB_MIB
 #define SMALLEST_USER_BLOCK 512
 
+/* Enough that most inputs are examined only once, and far below Linux's limit of 65,530 maps. */
+#define MANY_FILES 512
+
 /*
  * The head of the list of mapped files. It is process-wide because resident memory is: a caller of
  * hslab_files_drop_pages() does not know which files lie behind its input. A file leaves the list
  * when its pool is released, so the list is empty between jobs.
  */
 static struct hslab_file *newest_mapped;
+static size_t mapped_count;
 
 static void add_to_mapped(struct hslab_file *file)
 {
+    mapped_count++;
+    file->newer = NULL;
     file->older = newest_mapped;
     if (newest_mapped)
         newest_mapped->newer = file;
@@ -25,6 +30,7 @@ static void add_to_mapped(struct hslab_file *file)
 
 static void remove_from_mapped(const struct hslab_file *file)
 {
+    mapped_count--;
     if (file->newer)
         file->newer->older = file->older;
     else
@@ -33,19 +39,39 @@ static void remove_from_mapped(const struct hslab_file *file)
         file->older->newer = file->newer;
 }
 
-static void release_file(void *object)
+static void unmap_file(void *object)
 {
     struct hslab_file *file = object;
     hslab_handle_drop(&file->id);
-    if (file->size == 0)
-        return; /* it was never mapped */
-    munmap((void *)file->data, file->size);
-    remove_from_mapped(file);
+    if (file->data && file->size > 0) {
+        munmap((void *)file->data, file->size);
+        remove_from_mapped(file);
+    }
+    file->data = NULL;
+}
+
+bool hslab_many_files_mapped(void)
+{
+    return mapped_count >= MANY_FILES;
+}
+
+void hslab_file_unmap_if_many(struct hslab_file *file)
+{
+    if (mapped_count > MANY_FILES)
+        unmap_file(file);
+}
+
+void hslab_file_drop_range(const struct hslab_file *file, size_t begin, size_t end)
+{
+    begin -= begin % (size_t)sysconf(_SC_PAGESIZE);
+    end = hslab_min(end, file->size);
+    if (file->data && begin < end)
+        madvise((void *)(file->data + begin), end - begin, MADV_DONTNEED);
 }
 
 void hslab_file_drop_pages(const struct hslab_file *file)
 {
-    madvise((void *)file->data, file->size, MADV_DONTNEED);
+    hslab_file_drop_range(file, 0, file->size);
 }
 
 void hslab_files_drop_pages(void)
@@ -55,7 +81,9 @@ void hslab_files_drop_pages(void)
             hslab_file_drop_pages(file);
 }
 
-static enum hslab_status map_file(struct hslab_file *file, int descriptor, struct hslab_error *err)
+/* Give the file the stamp that it has now, or check that against the one it has or should have. */
+static enum hslab_status stamp_file(struct hslab_file *file, int descriptor,
+                                    struct hslab_error *err)
 {
     struct stat info;
     if (fstat(descriptor, &info) != 0)
@@ -64,35 +92,113 @@ static enum hslab_status map_file(struct hslab_file *file, int descriptor, struc
         return hslab_fail(err, "%s: Is a directory", file->name);
     if (!S_ISREG(info.st_mode))
         return hslab_fail(err, "%s: Not a regular file", file->name);
-    if (info.st_size == 0)
-        return HSLAB_OK; /* an empty file cannot be mapped */
 
-    const void *data = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_SHARED, descriptor, 0);
+    const struct hslab_stamp now = hslab_stamp_of(&info);
+    const struct hslab_stamp *earlier =
+        file->stamp.exists ? &file->stamp : hslab_expected_stamp(file->name);
+    if (earlier && hslab_stamp_check(file->name, earlier, &now, err))
+        return HSLAB_FAILED;
+    file->stamp = now;
+    file->size = (size_t)info.st_size;
+    return HSLAB_OK;
+}
+
+static enum hslab_status map_descriptor(struct hslab_file *file, int descriptor,
+                                        struct hslab_error *err)
+{
+    if (stamp_file(file, descriptor, err))
+        return HSLAB_FAILED;
+    if (file->size == 0) {
+        file->data = ""; /* an empty file cannot be mapped */
+        return HSLAB_OK;
+    }
+
+    /* Some FUSE file systems refuse shared mappings. */
+    const void *data = mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (data == MAP_FAILED)
         return hslab_fail_errno(err, file->name);
     file->data = data;
-    file->size = (size_t)info.st_size;
     add_to_mapped(file);
     return HSLAB_OK;
+}
+
+enum hslab_status hslab_file_map(struct hslab_file *file, struct hslab_error *err)
+{
+    if (file->data)
+        return HSLAB_OK;
+    const int descriptor = hslab_open_for_reading(file->name);
+    if (descriptor < 0)
+        return hslab_fail_errno(err, file->name);
+    const enum hslab_status status = map_descriptor(file, descriptor, err);
+    close(descriptor);
+    return status;
+}
+
+enum hslab_status hslab_file_declare(struct hslab_pool *pool, struct hslab_file **file,
+                                     const char *name, const struct hslab_stamp *stamp,
+                                     struct hslab_error *err)
+{
+    if (HSLAB_NEW(pool, *file, 1, err))
+        return HSLAB_FAILED;
+    **file = (struct hslab_file){.pool = pool, .id = H5I_INVALID_HID};
+    if (stamp) {
+        (*file)->stamp = *stamp;
+        (*file)->size = stamp->size;
+    }
+    return HSLAB_FORMAT(pool, (*file)->name, err, "%s", name) ||
+           hslab_defer(pool, unmap_file, *file, err);
 }
 
 enum hslab_status hslab_file_open(struct hslab_pool *pool, struct hslab_file **file,
                                   const char *name, struct hslab_error *err)
 {
-    if (HSLAB_NEW(pool, *file, 1, err))
-        return HSLAB_FAILED;
-    **file = (struct hslab_file){.data = "", .id = H5I_INVALID_HID};
-    if (HSLAB_FORMAT(pool, (*file)->name, err, "%s", name) ||
-        hslab_defer(pool, release_file, *file, err))
-        return HSLAB_FAILED;
+    return hslab_file_declare(pool, file, name, NULL, err) || hslab_file_map(*file, err);
+}
 
-    /* Without O_NONBLOCK, opening a named pipe would wait for a writer before it was refused. */
-    const int descriptor = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return hslab_fail_errno(err, name);
-    const enum hslab_status status = map_file(*file, descriptor, err);
-    close(descriptor);
-    return status;
+enum hslab_status hslab_file_check(const struct hslab_file *file, int descriptor,
+                                   struct hslab_error *err)
+{
+    struct stat info;
+    if (fstat(descriptor, &info) != 0)
+        return hslab_fail_errno(err, file->name);
+    const struct hslab_stamp now = hslab_stamp_of(&info);
+    return hslab_stamp_check(file->name, &file->stamp, &now, err);
+}
+
+enum hslab_status hslab_file_add_linked(struct hslab_file *file, const char *name,
+                                        struct hslab_error *err)
+{
+    struct hslab_names *linked = &file->linked;
+    size_t place = 0;
+    size_t end = linked->count;
+    while (place < end) {
+        const size_t middle = (place + end) / 2;
+        const int order = strcmp(name, linked->items[middle]);
+        if (order == 0)
+            return HSLAB_OK;
+        if (order < 0)
+            end = middle;
+        else
+            place = middle + 1;
+    }
+
+    if (hslab_names_add(file->pool, linked, name, err))
+        return HSLAB_FAILED;
+    const size_t last = linked->count - 1;
+    const char *copy = linked->items[last];
+    memmove(&linked->items[place + 1], &linked->items[place], (last - place) * sizeof copy);
+    linked->items[place] = copy;
+    return HSLAB_OK;
+}
+
+/* Mapping changes nothing that the file's users can see, so it is done to constant files too. */
+static bool has_content(const struct hslab_file *file)
+{
+    struct hslab_error err;
+    if (hslab_file_map((struct hslab_file *)file, &err) == HSLAB_OK)
+        return true;
+    hslab_fault_note(&err);
+    return false;
 }
 
 static bool has_magic_at(const struct hslab_file *file, size_t offset, const char *magic)
@@ -103,11 +209,13 @@ static bool has_magic_at(const struct hslab_file *file, size_t offset, const cha
 
 bool hslab_file_starts_with(const struct hslab_file *file, const char *magic)
 {
-    return has_magic_at(file, 0, magic);
+    return has_content(file) && has_magic_at(file, 0, magic);
 }
 
 bool hslab_file_is_hdf5(const struct hslab_file *file)
 {
+    if (!has_content(file))
+        return false;
     if (has_magic_at(file, 0, HSLAB_HDF5_SIGNATURE))
         return true;
     /* The signature may follow a user block of 512, 1024, 2048 ... bytes. */
@@ -120,6 +228,8 @@ bool hslab_file_is_hdf5(const struct hslab_file *file)
 enum hslab_status hslab_file_text(struct hslab_pool *pool, char **text,
                                   const struct hslab_file *file, struct hslab_error *err)
 {
+    if (hslab_file_map((struct hslab_file *)file, err))
+        return HSLAB_FAILED;
     if (memchr(file->data, '\0', file->size))
         return hslab_fail(err, "%s: not UTF-8 text", file->name);
     if (HSLAB_NEW(pool, *text, file->size + 1, err))

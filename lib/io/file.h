@@ -1,19 +1,24 @@
-/* An input file. It is mapped into memory as a whole, and is opened by HDF5 only on demand. */
+/* An input file. It is mapped into memory as a whole, and opened by HDF5, each on demand. */
 #pragma once
 
 #include "io/hdf5/h5.h"
 #include "io/hdf5/handles.h"
 #include "io/meaning.h"
+#include "io/stamp.h"
 
 #define HSLAB_HDF5_SIGNATURE "\211HDF\r\n\032\n"
 #define HSLAB_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct hslab_file {
     const char *name;
-    const char *data; /* the whole content; pages are read as they are touched */
-    size_t size;      /* in bytes */
+    const char *data; /* the whole content, or NULL until it is mapped; pages are read as touched */
+    size_t size;      /* in bytes; known once the file has a stamp */
+    struct hslab_stamp stamp;
+    struct hslab_names linked; /* in order of name; see hslab_file_add_linked() */
+    bool links_examined;       /* some rank has already followed its links, and found no fault */
 
     /* Private. */
+    struct hslab_pool *pool;
     hid_t id;                         /* use hslab_file_hdf5() */
     struct hslab_file *older, *newer; /* the neighbours in the list of mapped files */
 };
@@ -23,12 +28,42 @@ HSLAB_NODISCARD enum hslab_status hslab_file_open(struct hslab_pool *pool, struc
                                                   const char *name, struct hslab_error *err);
 
 /*
+ * Describe a file without touching it, since this rank may never need it. If stamp is not NULL, the
+ * file has to match that whenever it is mapped.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_file_declare(struct hslab_pool *pool,
+                                                     struct hslab_file **file, const char *name,
+                                                     const struct hslab_stamp *stamp,
+                                                     struct hslab_error *err);
+
+/* Set file->data, unless it is set. The functions below that need the content call this. */
+HSLAB_NODISCARD enum hslab_status hslab_file_map(struct hslab_file *file, struct hslab_error *err);
+
+/* Whether the process has so many files mapped that it should hold no more for long. */
+bool hslab_many_files_mapped(void);
+
+/* If that is so, close and unmap a file into which nothing points. It can be mapped again. */
+void hslab_file_unmap_if_many(struct hslab_file *file);
+
+/* Fail unless a descriptor that a library has opened by name is of the file that was mapped. */
+HSLAB_NODISCARD enum hslab_status hslab_file_check(const struct hslab_file *file, int descriptor,
+                                                   struct hslab_error *err);
+
+/* Record that a link or a virtual dataset in a file leads to the named one. Repeats are ignored. */
+HSLAB_NODISCARD enum hslab_status hslab_file_add_linked(struct hslab_file *file, const char *name,
+                                                        struct hslab_error *err);
+
+/*
  * Pages that have been touched count as this process's memory. Give back those of one file, or of
  * every large file. The content stays valid, and is read again if it is needed.
  */
 void hslab_file_drop_pages(const struct hslab_file *file);
 void hslab_files_drop_pages(void);
 
+/* The same for the pages of bytes [begin, end) of a mapped file. Any thread may call. */
+void hslab_file_drop_range(const struct hslab_file *file, size_t begin, size_t end);
+
+/* If the file cannot be mapped, these record a fault and return false; see base/error.h. */
 bool hslab_file_starts_with(const struct hslab_file *file, const char *magic);
 bool hslab_file_is_hdf5(const struct hslab_file *file);
 
