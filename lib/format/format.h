@@ -49,12 +49,17 @@ struct hslab_format_option {
     const char *refusal;
     bool changes_chunks; /* so it cannot follow --chunk in a pipe */
     bool changes_files;  /* the reader depends on other files with it than without it */
+    bool narrows;        /* a later use adds to an earlier one; see HSLAB_NARROWED_BY */
     bool any_content;    /* the file may hold any bytes, even some that look like a manifest */
 };
 
+/* The text of an option that narrows is that of all its uses, with this between them. */
+#define HSLAB_NARROWED_BY " and "
+
 /*
  * Readers fill in a table or a mesh that already has its pool and name, and list in the manifest
- * the further files that it depends on. They read no bulk data, and are not collective.
+ * the further files that it depends on. They read no bulk data, and are not collective. Every rank
+ * calls them, with all the sources mapped.
  */
 typedef enum hslab_status hslab_table_opener(struct hslab_table *table,
                                              struct hslab_manifest *manifest,
@@ -63,11 +68,11 @@ typedef enum hslab_status hslab_mesh_opener(struct hslab_mesh *mesh,
                                             struct hslab_manifest *manifest,
                                             struct hslab_error *err);
 
-/* The parts of a table, in order. A part's file is NULL until it is opened. */
-struct hslab_part_list {
-    struct hslab_pool *pool;
-    struct hslab_source *sources;
-    size_t count;
+/* The numbered files that an operand is one of. File K is called prefix, K, suffix. */
+struct hslab_siblings {
+    size_t count; /* 0 if the operand stands alone */
+    const char *prefix, *suffix;
+    const char *hint; /* for the error when one is missing: how to do without it, or NULL */
 };
 
 /* What a format is given to open one part of a table. */
@@ -85,7 +90,7 @@ struct hslab_format {
     const struct hslab_format_option *const *options; /* ends with NULL; NULL if there are none */
 
     /*
-     * A format has at most one of the three openers. Sky data and whole sets of events have none:
+     * A format has at most one of the four openers. Sky data and whole sets of events have none:
      * the tools that read them open them with options of their own, so that no other tool loads
      * CFITSIO.
      *
@@ -95,21 +100,36 @@ struct hslab_format {
     hslab_mesh_opener *open_mesh;
 
     /*
+     * Like open_table(), but collective, for a reader that shares the sources among the ranks
+     * itself, and checks that they suit it. They need not be mapped.
+     */
+    enum hslab_status (*open_shared)(const struct hslab_world *world, struct hslab_table *table,
+                                     struct hslab_manifest *manifest, struct hslab_error *err);
+
+    /*
      * Most formats of tables have this, which applies the format's convention to one part and
      * knows of no other. It may be called on any rank, and more than once, and must give the same
-     * columns, rows and facts each time. The parts are then merged; see parts.h.
+     * columns, rows and facts each time. The parts are then merged; see parts/parts.h.
      */
     enum hslab_status (*open_part)(struct hslab_table *table,
                                    const struct hslab_part_request *request,
                                    struct hslab_error *err);
 
     /*
-     * Optional, beside open_part. list_parts() is for a format in which an operand can stand for
-     * several files. It opens none of those further files, and adds them to the manifest's
-     * dependencies. complete() checks or adds to the merged table. Neither is collective.
+     * The next three are optional, beside open_part, and are not collective.
+     *
+     * find_siblings() is for a format in which an operand can stand for several files, which are
+     * then the parts. It opens no other file. *siblings starts as zeros.
      */
-    enum hslab_status (*list_parts)(struct hslab_part_list *list, struct hslab_manifest *manifest,
-                                    struct hslab_error *err);
+    enum hslab_status (*find_siblings)(struct hslab_pool *pool, struct hslab_siblings *siblings,
+                                       const struct hslab_source *source,
+                                       const struct hslab_view *view, struct hslab_error *err);
+
+    /* Is shown the descriptions of the parts that one operand stands for, and opens no file. */
+    enum hslab_status (*check_siblings)(struct hslab_table *const *parts, size_t count,
+                                        struct hslab_error *err);
+
+    /* Checks the merged table, or adds to its facts. Rank 0 calls it, and then shares the facts. */
     enum hslab_status (*complete)(struct hslab_table *table, const struct hslab_manifest *manifest,
                                   struct hslab_error *err);
 

@@ -1,6 +1,7 @@
 #include "format/open.h"
 
-#include "format/parts.h"
+#include "format/parts/links.h"
+#include "format/parts/parts.h"
 #include "format/recognise.h"
 #include "mesh/rows.h"
 #include "mesh/select/selection.h"
@@ -12,35 +13,6 @@ static const char *const kind_phrases[HSLAB_KINDS] = {
     [HSLAB_MESH] = "a mesh",     [HSLAB_TABLE] = "a table", [HSLAB_SKY] = "sky data",
     [HSLAB_SPECTRA] = "spectra", [HSLAB_EVENTS] = "events",
 };
-
-/* Also starts the manifest's history with the file's, if the manifest has none yet. */
-static enum hslab_status recognise_source(struct hslab_pool *pool, struct hslab_manifest *manifest,
-                                          const struct hslab_source *source, unsigned kinds,
-                                          const struct hslab_format **format,
-                                          struct hslab_error *err)
-{
-    struct hslab_manifest embedded;
-    if (hslab_manifest_embedded(pool, &embedded, source->file, err))
-        return HSLAB_FAILED;
-    if (manifest->history.count == 0)
-        manifest->history = embedded.history;
-
-    struct hslab_evidence evidence = {
-        .file = source->file,
-        .view = &manifest->view,
-        .path = source->path,
-        .written = embedded.format ? embedded.format : "",
-        .id = H5I_INVALID_HID,
-        .object = H5I_BADID,
-        .kinds = kinds,
-    };
-    if (hslab_file_is_hdf5(source->file)) {
-        if (hslab_file_hdf5(source->file, &evidence.id, err))
-            return HSLAB_FAILED;
-        evidence.object = hslab_h5_object_type(evidence.id, source->path ? source->path : "/");
-    }
-    return hslab_recognise(format, hslab_formats, &evidence, err);
-}
 
 static const char *phrase_for_kinds(unsigned kinds)
 {
@@ -66,24 +38,54 @@ static enum hslab_status refuse_kind(const char *name, enum hslab_kind kind, uns
 }
 
 /*
- * The first source of a wanted kind decides. It need not be the first source of all, since a file
- * with no rows does not show what it would hold.
+ * Pack the format of the first source of a wanted kind, and the file's history. It need not be the
+ * first source of all, since a file with no rows does not show what it would hold.
  */
-static enum hslab_status choose_format(struct hslab_pool *pool, struct hslab_manifest *manifest,
-                                       unsigned kinds, const struct hslab_format **format,
-                                       struct hslab_error *err)
+static enum hslab_status pack_first_format(const struct hslab_manifest *manifest, unsigned kinds,
+                                           struct hslab_packer *packer, struct hslab_error *err)
 {
     enum hslab_kind first_kind = HSLAB_KINDS;
     HSLAB_ASSUME(manifest->source_count > 0 && kinds > 0 && kinds <= HSLAB_READS_ANY);
     for (size_t i = 0; i < manifest->source_count; i++) {
-        if (recognise_source(pool, manifest, &manifest->sources[i], kinds, format, err))
+        const struct hslab_format *format;
+        struct hslab_names history;
+        if (hslab_recognise_source(packer->pool, &format, &history, manifest, i, kinds, err))
             return HSLAB_FAILED;
-        if (kinds & HSLAB_READS((*format)->kind))
+        if (kinds & HSLAB_READS(format->kind)) {
+            hslab_pack_format(packer, format);
+            hslab_pack_names(packer, history);
             return HSLAB_OK;
+        }
         if (i == 0)
-            first_kind = (*format)->kind;
+            first_kind = format->kind;
+        hslab_file_unmap_if_many(manifest->sources[i].file);
     }
     return refuse_kind(manifest->sources[0].name, first_kind, kinds, err);
+}
+
+/*
+ * Rank 0 chooses the format of the input. Further sources are checked against it later, by the
+ * ranks that examine them. A manifest that has no history yet starts with the file's. Collective.
+ */
+static enum hslab_status choose_format(struct hslab_pool *pool, const struct hslab_world *world,
+                                       struct hslab_manifest *manifest, unsigned kinds,
+                                       const struct hslab_format **format, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_packer packer = {.pool = &local};
+    enum hslab_status status = HSLAB_OK;
+    if (world->rank == 0)
+        status = pack_first_format(manifest, kinds, &packer, err);
+    struct hslab_unpacker chosen;
+    if (hslab_pack_gather(&local, world, status, &packer, &chosen, err))
+        return HSLAB_FAILED;
+
+    *format = hslab_unpack_format(&chosen);
+    manifest->kind = (*format)->kind;
+    manifest->format = (*format)->name;
+    if (manifest->history.count == 0)
+        status = hslab_unpack_names(pool, &chosen, &manifest->history, err);
+    return hslab_agree(world, status, err);
 }
 
 /* An option that the reader would ignore is a mistake that the user should hear of. */
@@ -151,19 +153,53 @@ static enum hslab_status open_mesh(struct hslab_pool *pool, struct hslab_input *
 }
 
 /* Collective. */
+static enum hslab_status check_formats(const struct hslab_world *world,
+                                       const struct hslab_manifest *manifest,
+                                       const struct hslab_format *format, unsigned kinds,
+                                       struct hslab_error *err)
+{
+    const struct hslab_range mine = hslab_my_share(world, manifest->source_count);
+    enum hslab_status status = HSLAB_OK;
+    for (size_t i = mine.begin; i < mine.end && status == HSLAB_OK; i++) {
+        const struct hslab_format *own;
+        status = hslab_recognise_further(&own, manifest, i, format, kinds, err);
+        hslab_file_unmap_if_many(manifest->sources[i].file);
+    }
+    return hslab_agree(world, status, err);
+}
+
+/* For a format whose reader every rank runs on all the sources. */
+static enum hslab_status open_whole(struct hslab_pool *pool, struct hslab_input *input,
+                                    const struct hslab_format *format, struct hslab_error *err)
+{
+    struct hslab_manifest *manifest = &input->manifest;
+    for (size_t i = 0; i < manifest->source_count; i++)
+        if (hslab_file_map(manifest->sources[i].file, err))
+            return HSLAB_FAILED;
+    if (format->open_mesh)
+        return open_mesh(pool, input, format, err);
+    return format->open_table(input->table, manifest, err);
+}
+
+/* Collective. */
 static enum hslab_status call_reader(struct hslab_pool *pool, const struct hslab_world *world,
                                      struct hslab_input *input, const struct hslab_format *format,
-                                     struct hslab_error *err)
+                                     unsigned kinds, struct hslab_error *err)
 {
+    struct hslab_manifest *manifest = &input->manifest;
     if (format->open_part)
-        return hslab_table_open_parts(world, input->table, &input->manifest, format, err);
+        return hslab_table_open_parts(world, input->table, manifest, format, kinds, &input->stamps,
+                                      err);
+    if (format->open_shared)
+        return format->open_shared(world, input->table, manifest, err);
+    if (format->kind == HSLAB_EVENTS)
+        return HSLAB_OK; /* the tool loads the sources, and checks them then */
 
-    enum hslab_status status = HSLAB_OK;
-    if (format->open_mesh)
-        status = open_mesh(pool, input, format, err);
-    else if (format->open_table)
-        status = format->open_table(input->table, &input->manifest, err);
-    return hslab_agree(world, status, err);
+    if (check_formats(world, manifest, format, kinds, err))
+        return HSLAB_FAILED;
+    if (!format->open_mesh && !format->open_table)
+        return HSLAB_OK;
+    return hslab_agree(world, open_whole(pool, input, format, err), err);
 }
 
 /* Give each path one spelling: a leading slash, none at the end, and NULL for the root. */
@@ -182,34 +218,38 @@ static enum hslab_status normalise_path(struct hslab_pool *pool, struct hslab_so
     return HSLAB_FORMAT(pool, source->path, err, "/%.*s", (int)length, path);
 }
 
-/* Find the format, check the options against it, and make an empty table if it has rows. */
-static enum hslab_status prepare(struct hslab_pool *pool, struct hslab_input *input, unsigned kinds,
-                                 const struct hslab_format **found, struct hslab_error *err)
+/* Stamp the sources, and list the stamps while they still say which rank took them. Collective. */
+static enum hslab_status stamp_sources(struct hslab_pool *pool, const struct hslab_world *world,
+                                       struct hslab_manifest *manifest, struct hslab_stamps *stamps,
+                                       struct hslab_error *err)
 {
-    struct hslab_manifest *manifest = &input->manifest;
-    for (size_t i = 0; i < manifest->source_count; i++)
-        if (normalise_path(pool, &manifest->sources[i], err))
-            return HSLAB_FAILED;
-
-    const struct hslab_format *format;
-    if (hslab_sources_open(pool, manifest, err) ||
-        choose_format(pool, manifest, kinds, &format, err))
+    if (hslab_sources_stamp(pool, world, manifest, err))
         return HSLAB_FAILED;
-    manifest->kind = format->kind;
-    manifest->format = format->name;
+    enum hslab_status status = HSLAB_OK;
+    for (size_t i = 0; i < manifest->source_count && status == HSLAB_OK; i++) {
+        struct hslab_source *source = &manifest->sources[i];
+        status = normalise_path(pool, source, err) ||
+                 hslab_stamps_add(pool, stamps, source->name, source->file->stamp, err);
+    }
+    if (status == HSLAB_OK)
+        status = hslab_stamps_expect(pool, stamps, err);
+    return hslab_agree(world, status, err);
+}
 
+/* Check the options against the format, and make an empty table if it has rows. */
+static enum hslab_status prepare(struct hslab_pool *pool, struct hslab_input *input,
+                                 const struct hslab_format *format, struct hslab_error *err)
+{
     /* Messages call the whole input by its first operand. */
-    const struct hslab_source *first = &manifest->sources[0];
-    const char *name = first->name;
-    if (first->path && HSLAB_FORMAT(pool, name, err, "%s:%s", first->name, first->path))
+    const struct hslab_manifest *manifest = &input->manifest;
+    const char *name = hslab_source_title(pool, &manifest->sources[0], err);
+    if (!name)
         return HSLAB_FAILED;
-
     if (check_format_options(&manifest->view, format, name, err) ||
         check_view(&manifest->view, format, name, err))
         return HSLAB_FAILED;
-    *found = format;
 
-    if (!format->open_mesh && !format->open_table && !format->open_part)
+    if (!format->open_mesh && !format->open_table && !format->open_part && !format->open_shared)
         return HSLAB_OK;
     if (HSLAB_NEW(pool, input->table, 1, err))
         return HSLAB_FAILED;
@@ -217,14 +257,42 @@ static enum hslab_status prepare(struct hslab_pool *pool, struct hslab_input *in
     return HSLAB_OK;
 }
 
+/* Stamp the further files that the reader has found, and add the sources' stamps. Collective. */
+static enum hslab_status stamp_dependencies(struct hslab_pool *pool,
+                                            const struct hslab_world *world,
+                                            struct hslab_input *input,
+                                            const struct hslab_stamps *sources,
+                                            struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_manifest *manifest = &input->manifest;
+    struct hslab_names linked;
+    if (hslab_gather_links(&local, world, manifest->sources, manifest->source_count, &linked, err))
+        return HSLAB_FAILED;
+    if (hslab_dependencies_stamp(pool, world, manifest, linked, &input->stamps, err))
+        return HSLAB_FAILED;
+
+    enum hslab_status status = hslab_stamps_expect(pool, &input->stamps, err);
+    for (size_t i = 0; i < sources->count && status == HSLAB_OK; i++) {
+        const struct hslab_stamped_name *source = &sources->items[i];
+        status = hslab_stamps_add(pool, &input->stamps, source->name, source->stamp, err);
+    }
+    return hslab_agree(world, status, err);
+}
+
 enum hslab_status hslab_input_open(struct hslab_pool *pool, const struct hslab_world *world,
                                    struct hslab_input *input, unsigned kinds,
                                    struct hslab_error *err)
 {
-    const struct hslab_format *format = NULL;
-    if (hslab_agree(world, prepare(pool, input, kinds, &format, err), err))
+    struct hslab_stamps source_stamps = {0};
+    if (stamp_sources(pool, world, &input->manifest, &source_stamps, err))
         return HSLAB_FAILED;
-    if (call_reader(pool, world, input, format, err))
+    const struct hslab_format *format;
+    if (choose_format(pool, world, &input->manifest, kinds, &format, err))
+        return HSLAB_FAILED;
+    if (hslab_agree(world, prepare(pool, input, format, err), err))
+        return HSLAB_FAILED;
+    if (call_reader(pool, world, input, format, kinds, err))
         return HSLAB_FAILED;
 
     enum hslab_status status = HSLAB_OK;
@@ -232,7 +300,25 @@ enum hslab_status hslab_input_open(struct hslab_pool *pool, const struct hslab_w
         const bool apply_regions = !input->mesh; /* a mesh's selection has applied them */
         status = hslab_table_apply_view(input->table, &input->manifest.view, apply_regions, err);
     }
-    if (status == HSLAB_OK)
-        status = hslab_dependencies_stamp(pool, &input->manifest, err);
-    return hslab_agree(world, status, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    return stamp_dependencies(pool, world, input, &source_stamps, err);
+}
+
+enum hslab_status hslab_input_watch(struct hslab_pool *pool, const struct hslab_world *world,
+                                    struct hslab_input *input, struct hslab_names names,
+                                    struct hslab_error *err)
+{
+    if (names.count == 0)
+        return HSLAB_OK;
+    if (hslab_stamp_files(pool, world, names.items, names.count, &input->stamps, err))
+        return HSLAB_FAILED;
+    return hslab_agree(world, hslab_stamps_expect(pool, &input->stamps, err), err);
+}
+
+enum hslab_status hslab_input_check(const struct hslab_world *world,
+                                    const struct hslab_input *input, struct hslab_error *err)
+{
+    hslab_barrier(world); /* no rank is still reading */
+    return hslab_agree(world, hslab_stamps_recheck(&input->stamps, err), err);
 }

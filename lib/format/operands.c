@@ -6,6 +6,8 @@
 
 #include "format/recognise.h"
 #include "pipe/handover.h"
+#include "pipe/scratch.h"
+#include "pipe/standard_input.h"
 #include "table/view.h"
 
 /* A file's own name can contain ":/", so cut at the first place that leaves an existing file. */
@@ -130,30 +132,107 @@ static enum hslab_status append_saved_manifest(struct hslab_pool *pool,
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_manifest_from_operands(struct hslab_pool *pool,
-                                               struct hslab_manifest *manifest,
-                                               struct hslab_names operands,
-                                               const struct hslab_view *view,
-                                               struct hslab_error *err)
+/* Find and open the file of an operand, and pack its name, its path and any manifest's text. */
+static enum hslab_status examine_operand(struct hslab_pool *pool, struct hslab_source *source,
+                                         const char *operand, const struct hslab_view *view,
+                                         struct hslab_packer *packer, struct hslab_error *err)
+{
+    if (split_operand(pool, source, operand, err) || resolve_directory(pool, source, err) ||
+        hslab_file_open(pool, &source->file, source->name, err))
+        return HSLAB_FAILED;
+    char *saved = NULL;
+    if (is_saved_manifest(source, view) && hslab_file_text(packer->pool, &saved, source->file, err))
+        return HSLAB_FAILED;
+
+    hslab_pack_text(packer, source->name);
+    hslab_pack_text(packer, source->path);
+    hslab_pack_text(packer, saved);
+    hslab_file_unmap_if_many(source->file);
+    return HSLAB_OK;
+}
+
+/* Add what was packed of an operand to the manifest. file is NULL unless this rank packed it. */
+static enum hslab_status add_operand(struct hslab_pool *pool, struct hslab_manifest *manifest,
+                                     struct hslab_unpacker *unpacker, struct hslab_file *file,
+                                     bool is_only_operand, struct hslab_error *err)
+{
+    struct hslab_source source = {.file = file};
+    source.name = hslab_unpack_text(unpacker);
+    source.path = hslab_unpack_text(unpacker);
+    const char *saved = hslab_unpack_text(unpacker);
+    if (!saved)
+        return hslab_manifest_add_source(pool, manifest, source, err);
+
+    const struct hslab_file text = {.name = source.name, .data = saved, .size = strlen(saved)};
+    if (is_only_operand)
+        return hslab_manifest_load(pool, manifest, &text, err);
+    return append_saved_manifest(pool, manifest, &text, err);
+}
+
+/* Collective. */
+static enum hslab_status add_operands(struct hslab_pool *pool, const struct hslab_world *world,
+                                      struct hslab_manifest *manifest, struct hslab_names operands,
+                                      const struct hslab_view *view, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_range mine = hslab_my_share(world, operands.count);
+    struct hslab_packer packer = {.pool = &local};
+    struct hslab_source *examined = NULL;
+    enum hslab_status status = HSLAB_NEW(&local, examined, operands.count, err);
+    for (size_t i = mine.begin; i < mine.end && status == HSLAB_OK; i++)
+        status = examine_operand(pool, &examined[i], operands.items[i], view, &packer, err);
+    struct hslab_unpacker all;
+    if (hslab_pack_gather(pool, world, status, &packer, &all, err))
+        return HSLAB_FAILED;
+
+    for (size_t i = 0; i < operands.count && status == HSLAB_OK; i++)
+        status = add_operand(pool, manifest, &all, examined[i].file, operands.count == 1, err);
+    return hslab_agree(world, status, err);
+}
+
+/* List the operands with the name of a copy of standard input in place of "-". Collective. */
+static enum hslab_status replace_dash(struct hslab_pool *pool, const struct hslab_world *world,
+                                      struct hslab_names *operands, size_t dash,
+                                      struct hslab_error *err)
+{
+    const size_t later = operands->count - dash - 1;
+    if (HSLAB_INDEX_OF("-", &operands->items[dash + 1], later) < later)
+        return hslab_misuse(err, "- is standard input, which can be read only once");
+
+    const char **items = NULL;
+    if (hslab_agree(world, HSLAB_NEW(pool, items, operands->count, err), err))
+        return HSLAB_FAILED;
+    memcpy(items, operands->items, operands->count * sizeof *items);
+    operands->items = items;
+    return hslab_copy_standard_input(pool, world, &items[dash], err);
+}
+
+static size_t count_scratch_names(const struct hslab_manifest *manifest)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < manifest->source_count; i++)
+        if (hslab_starts_with(hslab_base_name(manifest->sources[i].name), HSLAB_SCRATCH_PREFIX))
+            count++;
+    return count;
+}
+
+enum hslab_status hslab_find_operands(struct hslab_pool *pool, const struct hslab_world *world,
+                                      struct hslab_manifest *manifest, struct hslab_names operands,
+                                      const struct hslab_view *view, struct hslab_error *err)
 {
     *manifest = (struct hslab_manifest){0};
-    for (size_t i = 0; i < operands.count; i++) {
-        struct hslab_source source;
-        if (split_operand(pool, &source, operands.items[i], err) ||
-            resolve_directory(pool, &source, err) ||
-            hslab_file_open(pool, &source.file, source.name, err))
-            return HSLAB_FAILED;
-
-        enum hslab_status status;
-        if (!is_saved_manifest(&source, view))
-            status = hslab_manifest_add_source(pool, manifest, source, err);
-        else if (operands.count == 1)
-            status = hslab_manifest_load(pool, manifest, source.file, err);
-        else
-            status = append_saved_manifest(pool, manifest, source.file, err);
-        if (status)
+    const size_t dash = HSLAB_INDEX_OF("-", operands.items, operands.count);
+    const bool has_dash = dash < operands.count;
+    if (has_dash) {
+        if (replace_dash(pool, world, &operands, dash, err))
             return HSLAB_FAILED;
     }
+    if (add_operands(pool, world, manifest, operands, view, err))
+        return HSLAB_FAILED;
+
+    /* The next stage may delete the copy, unless it would also take a file that the user named. */
+    if (has_dash && count_scratch_names(manifest) == 1)
+        manifest->scratch = true;
     return HSLAB_OK;
 }
 
@@ -179,6 +258,35 @@ static const char *option_that_changes_chunks(const struct hslab_view *stage, co
     return NULL;
 }
 
+enum hslab_status hslab_add_format_option(struct hslab_pool *pool, struct hslab_view *view,
+                                          const char *name, const char *value,
+                                          struct hslab_error *err)
+{
+    const struct hslab_format_option *option = hslab_option_of_any_format(name);
+    const char *earlier = hslab_view_option(view, name);
+    if (option && option->narrows && earlier) {
+        if (HSLAB_FORMAT(pool, value, err, "%s" HSLAB_NARROWED_BY "%s", earlier, value))
+            return HSLAB_FAILED;
+    }
+    return hslab_view_set_option(pool, view, name, value, err);
+}
+
+/* Add a stage's view to an earlier one. */
+static enum hslab_status extend_view(struct hslab_pool *pool, struct hslab_view *view,
+                                     const struct hslab_view *stage, struct hslab_error *err)
+{
+    struct hslab_view rest = *stage;
+    rest.option_count = 0;
+    if (hslab_view_extend(pool, view, &rest, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < stage->option_count; i++) {
+        const struct hslab_step *option = &stage->options[i];
+        if (hslab_add_format_option(pool, view, option->name, option->value, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_manifest_add_stage(struct hslab_pool *pool, struct hslab_manifest *manifest,
                                            const struct hslab_view *stage, const char *path,
                                            struct hslab_error *err)
@@ -202,5 +310,5 @@ enum hslab_status hslab_manifest_add_stage(struct hslab_pool *pool, struct hslab
     }
     if (other_files)
         manifest->dependency_stamp = NULL;
-    return hslab_view_extend(pool, &manifest->view, stage, err);
+    return extend_view(pool, &manifest->view, stage, err);
 }

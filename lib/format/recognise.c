@@ -50,6 +50,85 @@ enum hslab_status hslab_recognise(const struct hslab_format **found,
     return HSLAB_OK;
 }
 
+enum hslab_status hslab_recognise_source(struct hslab_pool *pool, const struct hslab_format **found,
+                                         struct hslab_names *history,
+                                         const struct hslab_manifest *manifest, size_t source,
+                                         unsigned kinds, struct hslab_error *err)
+{
+    struct hslab_file *file = manifest->sources[source].file;
+    const char *path = manifest->sources[source].path;
+    struct hslab_manifest embedded;
+    if (hslab_file_map(file, err) || hslab_manifest_embedded(pool, &embedded, file, err))
+        return HSLAB_FAILED;
+    *history = embedded.history;
+
+    struct hslab_evidence evidence = {
+        .file = file,
+        .view = &manifest->view,
+        .path = path,
+        .written = embedded.format ? embedded.format : "",
+        .id = H5I_INVALID_HID,
+        .object = H5I_BADID,
+        .kinds = kinds,
+    };
+    if (hslab_file_is_hdf5(file)) {
+        if (hslab_file_hdf5(file, &evidence.id, err))
+            return HSLAB_FAILED;
+        evidence.object = hslab_h5_object_type(evidence.id, path ? path : "/");
+    }
+    return hslab_recognise(found, hslab_formats, &evidence, err);
+}
+
+/* Formats with no opener have none to differ in: the tools that read them take any of one kind. */
+static bool can_be_read_together(const struct hslab_format *a, const struct hslab_format *b)
+{
+    if (a->open_part && b->open_part)
+        return true;
+    if (a->kind != b->kind || a->open_part != b->open_part || a->open_shared != b->open_shared)
+        return false;
+    return a->open_table == b->open_table && a->open_mesh == b->open_mesh;
+}
+
+enum hslab_status hslab_recognise_further(const struct hslab_format **found,
+                                          const struct hslab_manifest *manifest, size_t source,
+                                          const struct hslab_format *format, unsigned kinds,
+                                          struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    *found = format;
+    if (manifest->source_count == 1)
+        return HSLAB_OK;
+    struct hslab_names history;
+    if (hslab_recognise_source(&local, found, &history, manifest, source, kinds, err))
+        return HSLAB_FAILED;
+    if (can_be_read_together(*found, format))
+        return HSLAB_OK;
+
+    /* A file with no rows may not show what it would hold, so the reader is left to judge it. */
+    if (!(kinds & HSLAB_READS((*found)->kind))) {
+        *found = format;
+        return HSLAB_OK;
+    }
+    return hslab_fail(err, "%s: cannot be read together with %s, whose format is %s, not %s",
+                      manifest->sources[source].name, manifest->sources[0].name, format->name,
+                      (*found)->name);
+}
+
+void hslab_pack_format(struct hslab_packer *packer, const struct hslab_format *format)
+{
+    size_t place = 0;
+    while (hslab_formats[place] != format)
+        place++;
+    HSLAB_PACK(packer, place);
+}
+
+const struct hslab_format *hslab_unpack_format(struct hslab_unpacker *unpacker)
+{
+    size_t place;
+    HSLAB_UNPACK(unpacker, place);
+    return hslab_formats[place];
+}
+
 const struct hslab_format_option *hslab_option_of_format(const struct hslab_format *format,
                                                          const char *name)
 {
