@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 
+#include "cli/export.h"
 #include "cli/pipe.h"
 #include "format/healpix/list.h"
 #include "format/operands.h"
@@ -182,6 +183,12 @@ enum hslab_status hslab_job_protect(const struct hslab_job *job, const char *nam
     return hslab_output_protect_file(job->output, name, err);
 }
 
+enum hslab_status hslab_job_expect(const struct hslab_job *job, enum hslab_content content,
+                                   struct hslab_error *err)
+{
+    return hslab_check_result_name(job->request->shared.output, content, err);
+}
+
 const char *hslab_job_output_name(const struct hslab_job *job)
 {
     return job->output ? job->output->name : NULL;
@@ -203,7 +210,7 @@ enum hslab_status hslab_job_refuse(const struct hslab_job *job, const char *name
 
 void hslab_job_note(struct hslab_job *job, const char *format, ...)
 {
-    if (job->world->rank != 0 || job->request->shared.quiet)
+    if (job->world->rank != 0)
         return;
     char text[256];
     va_list arguments;

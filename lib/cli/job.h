@@ -52,6 +52,14 @@ HSLAB_NODISCARD enum hslab_status hslab_job_open(struct hslab_job *job, struct h
 HSLAB_NODISCARD enum hslab_status hslab_job_protect(const struct hslab_job *job, const char *name,
                                                     struct hslab_error *err);
 
+/*
+ * Fail if a result of this sort cannot be written under the name after -o. A run() that works
+ * before it returns calls this first, unless it makes a table or spectra, which suit every format.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_job_expect(const struct hslab_job *job,
+                                                   enum hslab_content content,
+                                                   struct hslab_error *err);
+
 /* The name after -o, or that of the scratch file. NULL for a job that only prints. */
 const char *hslab_job_output_name(const struct hslab_job *job);
 
@@ -62,5 +70,5 @@ const char *hslab_job_given(const struct hslab_job *job, const char *names);
 HSLAB_NODISCARD enum hslab_status hslab_job_refuse(const struct hslab_job *job, const char *names,
                                                    const char *reason, struct hslab_error *err);
 
-/* Tell the user of something that is no error. Only rank 0 speaks, and --quiet silences it. */
+/* Tell the user of something that is no error. Only rank 0 speaks, even with --quiet. */
 HSLAB_PRINTF(2, 3) void hslab_job_note(struct hslab_job *job, const char *format, ...);

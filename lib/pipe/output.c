@@ -112,6 +112,7 @@ enum hslab_status hslab_output_create(struct hslab_pool *pool, struct hslab_outp
         return HSLAB_FAILED;
 
     **out = (struct hslab_output){.pool = pool, .world = world, .name = name};
+    (*out)->type = hslab_file_type_of(name);
     if (name)
         status = resolve_name(*out, err);
     else

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "io/hdf5/skeleton.h"
+#include "pipe/file_type.h"
 #include "pipe/manifest.h"
 
 struct hslab_output {
@@ -13,6 +14,7 @@ struct hslab_output {
     const struct hslab_world *world;
     bool sync;                       /* wait until the data is on the disk before committing */
     const char *name;                /* as the user gave it, or a new scratch file's */
+    enum hslab_file_type type;       /* what that name asks for */
     const char *path;                /* name, with any symbolic link followed */
     const char *temporary;           /* the file beside path that is written and renamed */
     const char *companions;          /* a directory of further files beside path, or NULL */

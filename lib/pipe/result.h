@@ -8,10 +8,21 @@
 #include "par/collective.h"
 #include "pipe/output.h"
 
+/* What a result is. That decides in which formats it can be written; see cli/export.h. */
+enum hslab_content {
+    HSLAB_RESULT_OTHER, /* such as events, which are always HDF5 */
+    HSLAB_RESULT_TABLE, /* data is a struct hslab_table */
+    HSLAB_RESULT_MESH,  /* data is a struct hslab_mesh */
+    HSLAB_RESULT_POWER,
+    HSLAB_RESULT_SPECTRA, /* for these last two, write() heeds the name of a FITS file itself */
+    HSLAB_RESULT_SKY
+};
+
 struct hslab_result {
     /* Write data as the whole of an output, without committing it. Collective. */
     enum hslab_status (*write)(struct hslab_output *out, void *data, struct hslab_error *err);
     void *data;
+    enum hslab_content content;
 };
 
 /* A file whose content is the bytes that rank 0 holds, such as a picture. */

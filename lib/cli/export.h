@@ -1,0 +1,9 @@
+/* Writing a result in the format that the name after -o asks for, or refusing that name. */
+#pragma once
+
+#include "pipe/result.h"
+
+/* Fail unless a result of this sort can be written under the name, which may be NULL. */
+HSLAB_NODISCARD enum hslab_status hslab_check_result_name(const char *name,
+                                                          enum hslab_content content,
+                                                          struct hslab_error *err);
