@@ -153,7 +153,7 @@ enum hslab_status hslab_launch_examine(struct hslab_launch *launch, struct hslab
     } else {
         const char *rank_name =
             first_variable(rank_variables, HSLAB_LENGTH(rank_variables), &number);
-        launch->needs_mpi = rank_name || getenv("PMI_FD") || getenv("PMI_PORT");
+        launch->needs_mpi = under_mpiexec || rank_name || getenv("PMI_FD") || getenv("PMI_PORT");
         launch->witness = rank_name && number > 0 ? rank_name : NULL;
     }
     return launch->needs_mpi ? check_connection(err) : HSLAB_OK;
