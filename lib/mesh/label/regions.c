@@ -184,9 +184,8 @@ static void write_key(const struct hslab_mesh *mesh, const struct hslab_block *b
     key[3 * stride] = z;
 }
 
-/* Find this rank's blobs, and make *keys, in key_pool, the keys of their first cells. */
-static enum hslab_status find_keyed_blobs(struct labeller *labeller, struct hslab_pool *key_pool,
-                                          uint64_t **keys, struct hslab_error *err)
+/* Find this rank's blobs, and fill graph.nodes with the keys of their first cells. */
+static enum hslab_status find_keyed_blobs(struct labeller *labeller, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_blob_graph *graph = &labeller->graph;
@@ -196,15 +195,45 @@ static enum hslab_status find_keyed_blobs(struct labeller *labeller, struct hsla
         return HSLAB_FAILED;
 
     const size_t count = local_blob_count(graph);
-    if (HSLAB_BULK(key_pool, *keys, count * key_words(labeller->source), err) ||
-        HSLAB_BULK(labeller->pool, graph->nodes, count, err))
+    if (HSLAB_BULK(labeller->pool, graph->nodes, count * key_words(labeller->source), err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < held; i++) {
         const struct hslab_block block = hslab_graph_block(graph, graph->owners.local.begin + i);
-        uint64_t *block_keys = *keys + graph->starts[i];
+        uint64_t *block_keys = graph->nodes + graph->starts[i];
         for (size_t blob = 0; blob < graph->blobs[i].count; blob++)
             write_key(labeller->source, &block, firsts[i][blob], &block_keys[blob], count);
     }
+    return HSLAB_OK;
+}
+
+static bool never_falls(const uint64_t *keys, size_t n)
+{
+    for (size_t i = 1; i < n; i++) {
+        if (keys[i] < keys[i - 1])
+            return false;
+    }
+    return true;
+}
+
+/* Set *in_order to whether n keys of one word rise, and go on rising on later ranks. Collective. */
+static enum hslab_status check_order(const struct hslab_world *world, const uint64_t *keys,
+                                     size_t n, bool *in_order, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    uint64_t ends[2] = {0};
+    struct hslab_span mine = {.data = ends};
+    if (n > 0) {
+        ends[0] = keys[0];
+        ends[1] = keys[n - 1];
+        mine.bytes = sizeof ends;
+    }
+    struct hslab_span all;
+    if (hslab_all_gather(&local, world, mine, &all, err))
+        return HSLAB_FAILED;
+
+    size_t rising = never_falls(keys, n) && never_falls(all.data, all.bytes / sizeof *keys);
+    hslab_all_reduce(world, &rising, 1, HSLAB_MIN);
+    *in_order = rising;
     return HSLAB_OK;
 }
 
@@ -214,16 +243,29 @@ static enum hslab_status make_nodes(struct labeller *labeller, struct hslab_erro
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_blob_graph *graph = &labeller->graph;
     const struct hslab_world *world = graph->owners.world;
-    uint64_t *keys = NULL;
-    const enum hslab_status status = find_keyed_blobs(labeller, &local, &keys, err);
+    const enum hslab_status status = find_keyed_blobs(labeller, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
-    struct hslab_sort *sort;
-    if (hslab_sort_words(&local, &sort, world, keys, key_words(labeller->source),
-                         local_blob_count(graph), HSLAB_TIES_TOGETHER, err))
+    /* Blocks that follow each other along one axis need no sort, which takes most of the memory. */
+    const size_t count = local_blob_count(graph);
+    const size_t words = key_words(labeller->source);
+    bool in_order = false;
+    if (words == 1 && check_order(world, graph->nodes, count, &in_order, err))
         return HSLAB_FAILED;
-    return hslab_sort_places(sort, graph->nodes, err);
+    if (in_order) {
+        size_t total;
+        const size_t first = hslab_rank_range(world, count, &total).begin;
+        for (size_t i = 0; i < count; i++)
+            graph->nodes[i] = first + i;
+        return HSLAB_OK;
+    }
+
+    struct hslab_sort *sort;
+    if (hslab_sort_words(&local, &sort, world, graph->nodes, words, count, HSLAB_TIES_TOGETHER,
+                         err))
+        return HSLAB_FAILED;
+    return hslab_sort_places(sort, graph->nodes, err); /* over the keys, to save memory */
 }
 
 /* Step 4: replace each node by the number of its region. Collective. */
