@@ -101,8 +101,8 @@ static uint32_t number_blobs(uint32_t *parents, uint32_t run_count)
     return count;
 }
 
-/* Set firsts[blob] to the least place in C order at which any of the blob's runs starts. */
-static void find_first_cells(const struct hslab_blobs *blobs, size_t *firsts)
+/* A blob's first cell is the least place at which any of its runs starts. */
+void hslab_blobs_first_cells(const struct hslab_blobs *blobs, uint64_t *firsts)
 {
     const struct hslab_box *box = &blobs->box;
     const size_t c_strides[] = {hslab_box_extent(box, 1) * hslab_box_extent(box, 2),
@@ -113,7 +113,7 @@ static void find_first_cells(const struct hslab_blobs *blobs, size_t *firsts)
     const size_t plane_rows = hslab_box_extent(box, blobs->axes[1]);
     const size_t rows = row_count(blobs);
     HSLAB_ASSUME(plane_rows > 0);
-    memset(firsts, 0xff, blobs->count * sizeof *firsts); /* SIZE_MAX in each */
+    memset(firsts, 0xff, blobs->count * sizeof *firsts); /* UINT64_MAX in each */
 
     size_t run = 0;
     for (size_t row = 0; row < rows; row++) {
@@ -131,7 +131,6 @@ static void find_first_cells(const struct hslab_blobs *blobs, size_t *firsts)
 }
 
 enum hslab_status hslab_blobs_find(struct hslab_pool *pool, struct hslab_blobs *blobs,
-                                   struct hslab_pool *scratch, size_t **firsts,
                                    struct hslab_error *err)
 {
     const size_t words = word_count(blobs);
@@ -149,10 +148,6 @@ enum hslab_status hslab_blobs_find(struct hslab_pool *pool, struct hslab_blobs *
     join_runs(blobs, parents);
     blobs->count = number_blobs(parents, run_count);
     blobs->blob_of_run = parents;
-
-    if (HSLAB_BULK(scratch, *firsts, blobs->count, err))
-        return HSLAB_FAILED;
-    find_first_cells(blobs, *firsts);
     return HSLAB_OK;
 }
 

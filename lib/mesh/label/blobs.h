@@ -30,14 +30,13 @@ HSLAB_NODISCARD enum hslab_status hslab_blobs_start(struct hslab_pool *pool,
                                                     const struct hslab_box *box, const size_t *axes,
                                                     struct hslab_error *err);
 
-/*
- * Find the blobs, and number them from 0. *firsts, which is in the pool scratch, gives each blob's
- * first cell, as a place in the C order of the box.
- */
+/* Find the blobs, and number them from 0. */
 HSLAB_NODISCARD enum hslab_status hslab_blobs_find(struct hslab_pool *pool,
                                                    struct hslab_blobs *blobs,
-                                                   struct hslab_pool *scratch, size_t **firsts,
                                                    struct hslab_error *err);
+
+/* Set firsts[blob] to each blob's first cell, as a place in the C order of the box. */
+void hslab_blobs_first_cells(const struct hslab_blobs *blobs, uint64_t *firsts);
 
 /* The bits of a word at which its runs start. */
 static inline uint64_t hslab_run_starts(uint64_t bits)

@@ -123,9 +123,8 @@ static enum hslab_status mark_cells(struct labeller *labeller, size_t block,
     return HSLAB_OK;
 }
 
-/* Find the blobs of each local block, and set firsts[local block] as hslab_blobs_find() does. */
-static enum hslab_status find_blobs(struct labeller *labeller, struct hslab_pool *scratch,
-                                    size_t **firsts, struct hslab_error *err)
+/* Find the blobs of each local block. */
+static enum hslab_status find_blobs(struct labeller *labeller, struct hslab_error *err)
 {
     struct hslab_pool *pool = labeller->pool;
     struct hslab_blob_graph *graph = &labeller->graph;
@@ -138,8 +137,7 @@ static enum hslab_status find_blobs(struct labeller *labeller, struct hslab_pool
         const struct hslab_box box = hslab_mesh_block_box(graph->copy->mesh, block);
         struct hslab_blobs *blobs = &graph->blobs[i];
         if (hslab_blobs_start(pool, blobs, &box, labeller->axes, err) ||
-            mark_cells(labeller, block, blobs, err) ||
-            hslab_blobs_find(pool, blobs, scratch, &firsts[i], err))
+            mark_cells(labeller, block, blobs, err) || hslab_blobs_find(pool, blobs, err))
             return HSLAB_FAILED;
         graph->starts[i + 1] = graph->starts[i] + blobs->count;
         hslab_report_progress(graph->owners.world, "labelling", i + 1, held);
@@ -187,11 +185,9 @@ static void write_key(const struct hslab_mesh *mesh, const struct hslab_block *b
 /* Find this rank's blobs, and fill graph.nodes with the keys of their first cells. */
 static enum hslab_status find_keyed_blobs(struct labeller *labeller, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_blob_graph *graph = &labeller->graph;
     const size_t held = hslab_blocks_held(&graph->owners);
-    size_t **firsts;
-    if (HSLAB_NEW(&local, firsts, held, err) || find_blobs(labeller, &local, firsts, err))
+    if (find_blobs(labeller, err))
         return HSLAB_FAILED;
 
     const size_t count = local_blob_count(graph);
@@ -200,8 +196,9 @@ static enum hslab_status find_keyed_blobs(struct labeller *labeller, struct hsla
     for (size_t i = 0; i < held; i++) {
         const struct hslab_block block = hslab_graph_block(graph, graph->owners.local.begin + i);
         uint64_t *block_keys = graph->nodes + graph->starts[i];
+        hslab_blobs_first_cells(&graph->blobs[i], block_keys);
         for (size_t blob = 0; blob < graph->blobs[i].count; blob++)
-            write_key(labeller->source, &block, firsts[i][blob], &block_keys[blob], count);
+            write_key(labeller->source, &block, block_keys[blob], &block_keys[blob], count);
     }
     return HSLAB_OK;
 }
