@@ -257,11 +257,12 @@ static size_t keep_joining_edges(uint64_t (*edges)[2], size_t n)
 enum hslab_status hslab_forest_join(struct hslab_forest *forest, uint64_t (*edges)[2], size_t n,
                                     struct hslab_error *err)
 {
+    HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = forest->ranks.world;
     const size_t held = hslab_blocks_held(&forest->nodes);
 
     /* A node is listed once for each edge that starts at it, or else once, when it is hooked. */
-    const enum hslab_status status = HSLAB_BULK(forest->pool, forest->inner, held + n, err);
+    const enum hslab_status status = HSLAB_BULK(&local, forest->inner, held + n, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
     list_inner_nodes(forest, edges, n);
@@ -285,8 +286,7 @@ enum hslab_status hslab_forest_join(struct hslab_forest *forest, uint64_t (*edge
     return hslab_forest_fetch(forest, forest->parents, forest->parents, held, err);
 }
 
-/* Add the size of each component to its root's entry in sizes, which is by local node. Collective.
- */
+/* Add each component's size to its root's entry in sizes, which is by local node. Collective. */
 static enum hslab_status count_members(struct hslab_forest *forest, uint64_t *sizes,
                                        struct hslab_error *err)
 {
@@ -325,8 +325,7 @@ enum hslab_status hslab_forest_number(struct hslab_forest *forest, size_t least,
     const struct hslab_world *world = forest->ranks.world;
     const size_t n = hslab_blocks_held(&forest->nodes);
 
-    /* By local node: first the size of its component if it is a root, then a mark, then a number.
-     */
+    /* By local node: first its component's size if it is a root, then a mark, then a number. */
     uint64_t *values = NULL;
     const enum hslab_status status = HSLAB_BULK(&local, values, n, err);
     if (hslab_agree(world, status, err))

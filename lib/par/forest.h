@@ -18,7 +18,9 @@ struct hslab_forest {
     uint64_t *outgoing;            /* a batch of requests about the nodes of other ranks */
     uint32_t *owners;              /* by outgoing request: the rank to which it goes */
     struct hslab_buffer incoming;  /* the requests that other ranks have sent here */
-    size_t *inner; /* local indices of the nodes that are not roots, but may have children */
+
+    /* During a join: the local indices of the nodes that are not roots, but may have children. */
+    size_t *inner;
     size_t inner_count;
 };
 
