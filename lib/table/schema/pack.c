@@ -25,6 +25,22 @@ static enum hslab_status unpack_origin(struct hslab_pool *pool, struct hslab_unp
     return hslab_file_declare(pool, &origin->file, other_file, NULL, err);
 }
 
+void hslab_pack_attributes(struct hslab_packer *packer, struct hslab_attributes attributes)
+{
+    HSLAB_PACK(packer, attributes.bytes);
+    hslab_pack(packer, attributes.data, attributes.bytes);
+}
+
+struct hslab_attributes hslab_unpack_attributes(struct hslab_unpacker *unpacker)
+{
+    struct hslab_attributes attributes = {0};
+    HSLAB_UNPACK(unpacker, attributes.bytes);
+    if (attributes.bytes > 0)
+        attributes.data = unpacker->next;
+    unpacker->next += attributes.bytes;
+    return attributes;
+}
+
 static void pack_enumeration(struct hslab_packer *packer,
                              const struct hslab_enumeration *enumeration)
 {
@@ -73,6 +89,7 @@ static void pack_meaning(struct hslab_packer *packer, const struct hslab_meaning
     HSLAB_PACK(packer, meaning->to_cgs);
     HSLAB_PACK(packer, meaning->role);
     HSLAB_PACK(packer, meaning->role_axis);
+    hslab_pack_attributes(packer, meaning->attributes);
     pack_enumeration(packer, meaning->enumeration);
     pack_origin(packer, meaning->origin, file);
 }
@@ -88,6 +105,7 @@ static enum hslab_status unpack_meaning(struct hslab_pool *pool, struct hslab_un
     HSLAB_UNPACK(unpacker, meaning->to_cgs);
     HSLAB_UNPACK(unpacker, meaning->role);
     HSLAB_UNPACK(unpacker, meaning->role_axis);
+    meaning->attributes = hslab_unpack_attributes(unpacker);
     return unpack_enumeration(pool, unpacker, meaning, err) ||
            unpack_origin(pool, unpacker, &meaning->origin, file, err);
 }
@@ -105,7 +123,10 @@ static void pack_column(struct hslab_packer *packer, const struct hslab_column *
     HSLAB_PACK(packer, column->derived);
     HSLAB_PACK(packer, column->references);
     HSLAB_PACK(packer, column->numbers_rows);
+    HSLAB_PACK(packer, column->nested);
+    HSLAB_PACK(packer, column->untyped);
     hslab_pack_text(packer, column->unreadable);
+    hslab_pack_text(packer, column->conflict);
     hslab_pack_text(packer, column->suspect);
     HSLAB_PACK(packer, column->component);
     HSLAB_PACK(packer, column->stored_components);
@@ -125,7 +146,10 @@ static enum hslab_status unpack_column(struct hslab_unpacker *unpacker, struct h
     HSLAB_UNPACK(unpacker, column.derived);
     HSLAB_UNPACK(unpacker, column.references);
     HSLAB_UNPACK(unpacker, column.numbers_rows);
+    HSLAB_UNPACK(unpacker, column.nested);
+    HSLAB_UNPACK(unpacker, column.untyped);
     column.unreadable = hslab_unpack_text(unpacker);
+    column.conflict = hslab_unpack_text(unpacker);
     column.suspect = hslab_unpack_text(unpacker);
     HSLAB_UNPACK(unpacker, column.component);
     HSLAB_UNPACK(unpacker, column.stored_components);
@@ -140,6 +164,7 @@ void hslab_pack_schema(struct hslab_packer *packer, const struct hslab_table *ta
     HSLAB_PACK(packer, table->records);
     HSLAB_PACK(packer, table->box_low);
     HSLAB_PACK(packer, table->period);
+    hslab_pack_text(packer, table->box_conflict);
     hslab_pack_text(packer, table->position_list);
     HSLAB_PACK(packer, table->has_ghosts);
     HSLAB_PACK(packer, table->ghost_rows);
@@ -157,6 +182,7 @@ enum hslab_status hslab_unpack_schema(struct hslab_unpacker *unpacker, struct hs
     HSLAB_UNPACK(unpacker, table->records);
     HSLAB_UNPACK(unpacker, table->box_low);
     HSLAB_UNPACK(unpacker, table->period);
+    table->box_conflict = hslab_unpack_text(unpacker);
     table->position_list = hslab_unpack_text(unpacker);
     HSLAB_UNPACK(unpacker, table->has_ghosts);
     HSLAB_UNPACK(unpacker, table->ghost_rows);
@@ -173,6 +199,7 @@ void hslab_pack_facts(struct hslab_packer *packer, const struct hslab_facts *fac
 {
     HSLAB_PACK(packer, facts->constant_count);
     HSLAB_PACK(packer, facts->inference_count);
+    hslab_pack_attributes(packer, facts->attributes);
     for (size_t i = 0; i < facts->constant_count; i++) {
         hslab_pack_text(packer, facts->constants[i].name);
         HSLAB_PACK(packer, facts->constants[i].value);
@@ -192,7 +219,7 @@ enum hslab_status hslab_unpack_facts(struct hslab_pool *pool, struct hslab_unpac
     size_t inference_count;
     HSLAB_UNPACK(unpacker, constant_count);
     HSLAB_UNPACK(unpacker, inference_count);
-    *facts = (struct hslab_facts){0};
+    *facts = (struct hslab_facts){.attributes = hslab_unpack_attributes(unpacker)};
 
     while (facts->constant_count < constant_count) {
         if (HSLAB_GROW(pool, facts->constants, facts->constant_count, err))

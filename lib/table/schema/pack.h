@@ -19,6 +19,9 @@ HSLAB_NODISCARD enum hslab_status hslab_unpack_schema(struct hslab_unpacker *unp
                                                       struct hslab_file *file,
                                                       struct hslab_error *err);
 
+void hslab_pack_attributes(struct hslab_packer *packer, struct hslab_attributes attributes);
+struct hslab_attributes hslab_unpack_attributes(struct hslab_unpacker *unpacker);
+
 void hslab_pack_facts(struct hslab_packer *packer, const struct hslab_facts *facts);
 HSLAB_NODISCARD enum hslab_status hslab_unpack_facts(struct hslab_pool *pool,
                                                      struct hslab_unpacker *unpacker,
