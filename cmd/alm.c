@@ -15,6 +15,9 @@ static const struct hslab_option options[] = {HSLAB_ANALYSIS_OPTIONS(params), {0
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
+    if (hslab_job_expect(job, HSLAB_RESULT_SKY, err))
+        return HSLAB_FAILED;
+
     struct hslab_sky input;
     const enum hslab_status status =
         hslab_sky_open(job->pool, &input, &job->input.manifest, err) ||

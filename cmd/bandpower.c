@@ -40,6 +40,9 @@ static enum hslab_status protect_beams(struct hslab_job *job, const char *list,
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
+    if (hslab_job_expect(job, HSLAB_RESULT_SPECTRA, err))
+        return HSLAB_FAILED;
+
     struct hslab_file *file = job->input.manifest.sources[0].file;
     struct hslab_spectra *input = NULL;
     const enum hslab_status status =

@@ -121,6 +121,9 @@ static enum hslab_status make_sky(struct hslab_job *job, struct hslab_error *err
     struct hslab_sky_recipe recipe = settings->sky;
     recipe.seed = settings->seed;
 
+    if (hslab_job_expect(job, HSLAB_RESULT_SKY, err))
+        return HSLAB_FAILED;
+
     struct hslab_multipoles table;
     enum hslab_status status = hslab_map_check_output(hslab_job_output_name(job), err) ||
                                hslab_job_protect(job, settings->spectrum, err);

@@ -57,5 +57,5 @@ static enum hslab_status write_map(struct hslab_output *out, void *data, struct 
 
 struct hslab_result hslab_map_result(struct hslab_map *map)
 {
-    return (struct hslab_result){.write = write_map, .data = map};
+    return (struct hslab_result){.write = write_map, .data = map, .content = HSLAB_RESULT_SKY};
 }

@@ -105,12 +105,10 @@ static enum hslab_status read_text(struct hslab_pool *pool, struct hslab_multipo
                                    struct hslab_file *file, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_source source = {.name = file->name, .file = file};
-    struct hslab_manifest manifest = {.sources = &source, .source_count = 1};
     struct hslab_table text = {.pool = &local, .name = file->name};
     bool has_l;
     size_t first_l;
-    if (hslab_text_format.open_table(&text, &manifest, err) || choose_columns(&text, err) ||
+    if (hslab_text_open_file(&text, file, err) || choose_columns(&text, err) ||
         find_l(&text, &has_l, &first_l, err))
         return HSLAB_FAILED;
 

@@ -74,5 +74,5 @@ static enum hslab_status write_alm(struct hslab_output *out, void *data, struct 
 
 struct hslab_result hslab_alm_result(struct hslab_sky *sky)
 {
-    return (struct hslab_result){.write = write_alm, .data = sky};
+    return (struct hslab_result){.write = write_alm, .data = sky, .content = HSLAB_RESULT_SKY};
 }

@@ -184,5 +184,9 @@ static enum hslab_status write_spectra(struct hslab_output *out, void *spectra,
 
 struct hslab_result hslab_spectra_result(struct hslab_spectra *spectra)
 {
-    return (struct hslab_result){.write = write_spectra, .data = spectra};
+    return (struct hslab_result){
+        .write = write_spectra,
+        .data = spectra,
+        .content = HSLAB_RESULT_SPECTRA,
+    };
 }
