@@ -2,19 +2,10 @@
 
 #include "kernel/move.h"
 #include "par/collective.h"
+#include "table/roles.h"
 
 /* Rows whose axes are interleaved at a time, so that they stay in the nearest cache. */
 #define INTERLEAVED_ROWS ((size_t)1024)
-
-/* The usual names of positions, in order of preference: first vectors, then a name for each axis.
- */
-static const char *const vector_names[] = {"position", "Coordinates"};
-static const char *const axis_names[][3] = {
-    {"x", "y", "z"},
-    {"X", "Y", "Z"},
-    {"position[0]", "position[1]", "position[2]"}, /* as cat prints them */
-    {"Coordinates[0]", "Coordinates[1]", "Coordinates[2]"},
-};
 
 /* Take all the axes from one column. If positions->dimensions is 0, the column decides it. */
 static enum hslab_status use_vector(struct hslab_positions *positions,
@@ -64,10 +55,11 @@ static enum hslab_status use_columns(struct hslab_positions *positions, const ch
 /* Call the first columns of text with no header x, y and z, where those names are free. */
 static void name_leading_columns(struct hslab_table *table, size_t count)
 {
+    static const char *const axis_names[] = {"x", "y", "z"};
     HSLAB_ASSUME(count <= 3);
     for (size_t axis = 0; axis < count && axis < table->column_count; axis++) {
         struct hslab_column *column = &table->columns[axis];
-        const char *name = axis_names[0][axis];
+        const char *name = axis_names[axis];
         if (column->expression || hslab_table_has(table, name))
             continue;
 
@@ -78,15 +70,6 @@ static void name_leading_columns(struct hslab_table *table, size_t count)
     }
 }
 
-/* How many of three names the table has, up to the first that it lacks. */
-static size_t count_axes(const struct hslab_table *table, const char *const *names)
-{
-    size_t count = 0;
-    while (count < 3 && hslab_table_has(table, names[count]))
-        count++;
-    return count;
-}
-
 static enum hslab_status use_usual_names(struct hslab_positions *positions, struct hslab_error *err)
 {
     struct hslab_table *table = positions->table;
@@ -95,21 +78,23 @@ static enum hslab_status use_usual_names(struct hslab_positions *positions, stru
     if (table->unnamed)
         name_leading_columns(table, dimensions > 0 ? dimensions : 3);
 
-    for (size_t i = 0; i < HSLAB_LENGTH(vector_names); i++)
-        if (hslab_table_has(table, vector_names[i]))
-            return use_columns(positions, &vector_names[i], 1, err);
+    const struct hslab_role_names names = hslab_role_names(table, HSLAB_POSITION);
+    if (names.count == 0)
+        return hslab_fail(err,
+                          "%s: no positions among its columns, which start with '%s': call them "
+                          "x, y and z, or name them with --position",
+                          table->name, table->column_count > 0 ? table->columns[0].name : "");
 
-    for (size_t i = 0; i < HSLAB_LENGTH(axis_names); i++) {
-        const size_t present = count_axes(table, axis_names[i]);
-        if (present > 0)
-            return use_columns(positions, axis_names[i], dimensions > 0 ? dimensions : present,
-                               err);
-    }
-
-    return hslab_fail(err,
-                      "%s: no positions among its columns, which start with '%s': call them "
-                      "x, y and z, or name them with --position",
-                      table->name, table->column_count > 0 ? table->columns[0].name : "");
+    struct hslab_column first;
+    if (hslab_table_find(table, names.items[0], &first, err))
+        return HSLAB_FAILED;
+    if (first.components == 1 && names.count < dimensions)
+        return hslab_fail(err,
+                          "%s: its positions, which start with '%s', have %zu of the %zu axes that "
+                          "are needed; name them with --position",
+                          table->name, first.name, names.count, dimensions);
+    const size_t count = dimensions > 0 ? hslab_min(dimensions, names.count) : names.count;
+    return use_columns(positions, names.items, count, err);
 }
 
 enum hslab_status hslab_positions_find(struct hslab_positions *positions, struct hslab_table *table,
@@ -125,6 +110,21 @@ enum hslab_status hslab_positions_find(struct hslab_positions *positions, struct
     struct hslab_names names = {0};
     return hslab_names_split(table->pool, &names, list, ',', err) ||
            use_columns(positions, names.items, names.count, err);
+}
+
+enum hslab_status hslab_velocities_find(struct hslab_positions *velocities,
+                                        struct hslab_table *table, const char *list,
+                                        size_t most_columns, struct hslab_error *err)
+{
+    if (list)
+        return hslab_positions_find(velocities, table, list, 0, err);
+
+    const struct hslab_role_names names = hslab_role_names(table, HSLAB_VELOCITY);
+    *velocities = (struct hslab_positions){0};
+    if (names.count == 0)
+        return HSLAB_OK;
+    *velocities = (struct hslab_positions){.table = table, .rows.pool = table->pool};
+    return use_columns(velocities, names.items, hslab_min(names.count, most_columns), err);
 }
 
 enum hslab_status hslab_positions_include(const struct hslab_positions *positions,
@@ -182,11 +182,10 @@ enum hslab_status hslab_positions_load(struct hslab_pool *pool, double **out,
     if (!wrap)
         return HSLAB_OK;
 
-    const double *period = positions->table->period;
     for (size_t i = 0; i < n; i++) {
         double *point = *out + i * dimensions;
         for (size_t axis = 0; axis < dimensions; axis++)
-            point[axis] = hslab_wrapped(point[axis], period[axis]);
+            point[axis] = hslab_wrap_into_box(positions->table, axis, point[axis]);
     }
     return HSLAB_OK;
 }
@@ -236,7 +235,7 @@ static enum hslab_status find_extremes(struct hslab_positions *positions, struct
     return HSLAB_OK;
 }
 
-static bool all_axes_wrap(const struct hslab_positions *positions)
+bool hslab_all_axes_wrap(const struct hslab_positions *positions)
 {
     for (size_t axis = 0; axis < positions->dimensions; axis++)
         if (positions->table->period[axis] <= 0)
@@ -254,7 +253,9 @@ enum hslab_status hslab_positions_bounds(const struct hslab_world *world,
 
     /* No row needs to be read if the periods give the whole box. */
     enum hslab_status status = HSLAB_OK;
-    if (!wrap || !all_axes_wrap(positions))
+    if (wrap)
+        status = hslab_table_need_box(table, err);
+    if (status == HSLAB_OK && !(wrap && hslab_all_axes_wrap(positions)))
         status = find_extremes(positions, hslab_table_share(world, table), &extremes, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
@@ -264,7 +265,8 @@ enum hslab_status hslab_positions_bounds(const struct hslab_world *world,
     HSLAB_ASSUME(positions->dimensions <= 3);
     for (size_t axis = 0; axis < positions->dimensions; axis++) {
         if (wrap && table->period[axis] > 0) {
-            bounds->high[axis] = table->period[axis];
+            bounds->low[axis] = table->box_low[axis];
+            bounds->high[axis] = table->box_low[axis] + table->period[axis];
         } else if (isfinite(extremes.least[axis])) {
             bounds->low[axis] = extremes.least[axis];
             bounds->high[axis] = -extremes.negated_greatest[axis];

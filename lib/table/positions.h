@@ -17,12 +17,21 @@ struct hslab_positions {
 
 /*
  * Find positions in 1 to 3 dimensions or, if dimensions is 0, in as many as there are. list names
- * one vector, or a column for each axis. If it is NULL, they are position, Coordinates, x,y,z or
- * X,Y,Z, and the leading columns of text with no header are renamed x, y and z.
+ * one vector, or a column for each axis. If it is NULL, they are those of --position, or else
+ * those of roles.h, and the leading columns of text with no header are renamed x, y and z.
  */
 HSLAB_NODISCARD enum hslab_status hslab_positions_find(struct hslab_positions *positions,
                                                        struct hslab_table *table, const char *list,
                                                        size_t dimensions, struct hslab_error *err);
+
+/*
+ * Likewise find velocities, which are read as positions are. If list is NULL, take at most
+ * most_columns of those that have the role. With none, *velocities is all zero.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_velocities_find(struct hslab_positions *velocities,
+                                                        struct hslab_table *table, const char *list,
+                                                        size_t most_columns,
+                                                        struct hslab_error *err);
 
 /* Add the positions' columns to the table's chosen ones, if they are not among them. */
 HSLAB_NODISCARD enum hslab_status hslab_positions_include(const struct hslab_positions *positions,
@@ -33,16 +42,17 @@ HSLAB_NODISCARD enum hslab_status hslab_positions_read(struct hslab_positions *p
                                                        size_t first, size_t n, double *out,
                                                        struct hslab_error *err);
 
-/* The same into a new array in pool. If wrap is true, points are wrapped into the table's periods.
- */
+/* The same into a new array in pool. If wrap is true, points are wrapped into the table's box. */
 HSLAB_NODISCARD enum hslab_status hslab_positions_load(struct hslab_pool *pool, double **out,
                                                        struct hslab_positions *positions,
                                                        struct hslab_range rows, bool wrap,
                                                        struct hslab_error *err);
 
+bool hslab_all_axes_wrap(const struct hslab_positions *positions);
+
 /*
  * The box around all finite coordinates, which is [0, 0] along an axis with none. If wrap is true,
- * it is [0, period] along an axis that has a period. Collective.
+ * it is the table's own box along an axis that has a period. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_positions_bounds(const struct hslab_world *world,
                                                          struct hslab_positions *positions,
@@ -59,6 +69,17 @@ static inline double hslab_wrapped(double x, double period)
     if (x >= 0 || isnan(x))
         return x;
     return x + period < period ? x + period : 0; /* a tiny negative x rounds up to the period */
+}
+
+/* A coordinate's periodic image in a table's box. One that is inside keeps its bits. */
+static inline double hslab_wrap_into_box(const struct hslab_table *table, size_t axis, double x)
+{
+    const double low = table->box_low[axis];
+    const double high = low + table->period[axis];
+    if (table->period[axis] == 0 || (x >= low && x < high))
+        return x;
+    const double image = low + hslab_wrapped(x - low, table->period[axis]);
+    return image >= high ? low : image; /* the sum can round up to the wall */
 }
 
 static inline bool hslab_is_finite_point(const double *point, size_t dimensions)

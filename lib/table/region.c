@@ -130,30 +130,45 @@ static const char *between_text(struct hslab_pool *pool, const struct hslab_posi
     return hslab_format(pool, err, "%a <= 1.0 * %s < %a", low, x, high);
 }
 
+const char *hslab_distance_text(struct hslab_pool *pool, const struct hslab_positions *positions,
+                                const double *centre, struct hslab_error *err)
+{
+    if (hslab_table_need_box(positions->table, err))
+        return NULL;
+    const char *sum = "";
+    for (size_t axis = 0; axis < positions->dimensions; axis++) {
+        const char *term = squared_offset_text(pool, positions, axis, centre[axis], err);
+        if (!term || HSLAB_FORMAT(pool, sum, err, "%s%s%s", sum, axis > 0 ? " + " : "", term))
+            return NULL;
+    }
+    return hslab_format(pool, err, "sqrt(%s)", sum);
+}
+
+enum hslab_status hslab_parse_sphere(const char *text, double numbers[4], size_t *dimensions,
+                                     struct hslab_error *err)
+{
+    *dimensions = hslab_min(hslab_max(hslab_count_items(text) - 1, 1), 3);
+    return hslab_parse_coordinates("--sphere", text, numbers, *dimensions, true, err);
+}
+
 static enum hslab_status keep_within_sphere(struct hslab_table *table, const char *sphere,
                                             struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const size_t dimensions = hslab_min(hslab_max(hslab_count_items(sphere) - 1, 1), 3);
-    double numbers[4] = {0}; /* the centre, then the radius */
-    if (hslab_parse_coordinates("--sphere", sphere, numbers, dimensions, true, err))
+    size_t dimensions;
+    double numbers[4] = {0};
+    if (hslab_parse_sphere(sphere, numbers, &dimensions, err))
         return hslab_fail_within(err, "%s", table->name);
 
     struct hslab_positions positions;
     if (hslab_positions_find(&positions, table, NULL, dimensions, err))
         return HSLAB_FAILED;
-
-    const char *sum = "";
-    for (size_t axis = 0; axis < dimensions; axis++) {
-        const char *term = squared_offset_text(&local, &positions, axis, numbers[axis], err);
-        if (!term)
-            return HSLAB_FAILED;
-        if (HSLAB_FORMAT(&local, sum, err, "%s%s%s", sum, axis > 0 ? " + " : "", term))
-            return HSLAB_FAILED;
-    }
+    const char *distance = hslab_distance_text(&local, &positions, numbers, err);
+    if (!distance)
+        return HSLAB_FAILED;
 
     const char *condition;
-    return HSLAB_FORMAT(&local, condition, err, "sqrt(%s) <= %a", sum, numbers[dimensions]) ||
+    return HSLAB_FORMAT(&local, condition, err, "%s <= %a", distance, numbers[dimensions]) ||
            hslab_table_where(table, condition, err);
 }
 
@@ -167,7 +182,8 @@ static enum hslab_status keep_within_box(struct hslab_table *table, const char *
         return hslab_fail_within(err, "%s", table->name);
 
     struct hslab_positions positions;
-    if (hslab_positions_find(&positions, table, NULL, dimensions, err))
+    if (hslab_positions_find(&positions, table, NULL, dimensions, err) ||
+        hslab_table_need_box(table, err))
         return HSLAB_FAILED;
 
     const char *condition = "";
@@ -204,6 +220,7 @@ enum hslab_status hslab_table_set_period(struct hslab_table *table, const char *
                                 text);
         table->period[axis] = side;
     }
+    table->box_conflict = NULL;
     return HSLAB_OK;
 }
 

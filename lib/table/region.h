@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "pipe/manifest.h"
-#include "table/table.h"
+#include "table/positions.h"
 
 /* How many comma-separated items a text has. */
 size_t hslab_count_items(const char *text);
@@ -20,6 +20,15 @@ HSLAB_NODISCARD enum hslab_status hslab_parse_coordinates(const char *option, co
 HSLAB_NODISCARD enum hslab_status hslab_parse_ranges(const char *option, const char *text,
                                                      double *low, double *high, size_t dimensions,
                                                      struct hslab_error *err);
+
+/* Parse the text of --sphere into its centre and then its radius, and count its dimensions. */
+HSLAB_NODISCARD enum hslab_status hslab_parse_sphere(const char *text, double numbers[4],
+                                                     size_t *dimensions, struct hslab_error *err);
+
+/* The expression for the distance from the nearest periodic image of a centre. NULL on failure. */
+HSLAB_NODISCARD const char *hslab_distance_text(struct hslab_pool *pool,
+                                                const struct hslab_positions *positions,
+                                                const double *centre, struct hslab_error *err);
 
 /* Narrow a table's filter to the rows inside a region: a step of a view called sphere or box. */
 HSLAB_NODISCARD enum hslab_status hslab_table_within(struct hslab_table *table,

@@ -167,7 +167,10 @@ static enum hslab_status describe_positions(struct hslab_table *table,
     static const char *const aliases[3] = {"x=" POSITION "x", "y=" POSITION "y", "z=" POSITION "z"};
     HSLAB_ASSUME(mesh->dimensions <= 3);
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        table->period[axis] = mesh->periodic[axis] ? mesh->right[axis] - mesh->left[axis] : 0;
+        if (mesh->periodic[axis]) {
+            table->box_low[axis] = mesh->left[axis];
+            table->period[axis] = mesh->right[axis] - mesh->left[axis];
+        }
 
         const size_t c = HSLAB_INDEX_OF(position_names[axis], table->columns, table->column_count);
         if (c == table->column_count)
