@@ -9,6 +9,7 @@
 #include "par/sort.h"
 #include "particle/groups/potential.h"
 #include "table/scan.h"
+#include "table/uncut.h"
 
 enum { LABEL, COUNT, MASS, POSITION, VELOCITY, DISPERSION, RADIUS, MOST_BOUND, COLUMNS };
 
@@ -49,12 +50,14 @@ static size_t velocity_dimensions(const struct hslab_member_columns *columns)
  * Make a halo contiguous along one periodic axis: cut the box at the widest gap between members,
  * and move those below the cut up by a period. Coordinate i is x[3 * i]. scratch has room for n.
  */
-static void unwrap_axis(double *x, size_t n, double period, double *scratch)
+static void unwrap_axis(double *x, size_t n, const struct hslab_table *table, size_t axis,
+                        double *scratch)
 {
+    const double period = table->period[axis];
     double low = INFINITY;
     double high = -INFINITY;
     for (size_t i = 0; i < n; i++) {
-        const double wrapped = hslab_wrapped(x[3 * i], period);
+        const double wrapped = hslab_wrap_into_box(table, axis, x[3 * i]);
         x[3 * i] = wrapped;
         scratch[i] = wrapped;
         low = fmin(low, wrapped);
@@ -65,7 +68,7 @@ static void unwrap_axis(double *x, size_t n, double period, double *scratch)
 
     qsort(scratch, n, sizeof *scratch, hslab_compare_doubles);
     double widest_gap = low + period - high;
-    double cut = 0;
+    double cut = low;
     for (size_t i = 1; i < n; i++) {
         if (scratch[i] - scratch[i - 1] > widest_gap) {
             widest_gap = scratch[i] - scratch[i - 1];
@@ -126,7 +129,7 @@ static enum hslab_status measure_halo(struct measurer *measurer, struct halo *ha
                                       struct hslab_error *err)
 {
     const struct hslab_member_columns *columns = &measurer->columns;
-    const double *period = columns->positions.table->period;
+    const struct hslab_table *table = columns->positions.table;
     if (hslab_reserve(measurer->pool, &measurer->scratch, 4 * n * sizeof(double), err))
         return HSLAB_FAILED;
     double *points = measurer->scratch.data;
@@ -135,15 +138,15 @@ static enum hslab_status measure_halo(struct measurer *measurer, struct halo *ha
     for (size_t i = 0; i < n; i++)
         memcpy(points + 3 * i, members[i].x, sizeof members[i].x);
     for (size_t axis = 0; axis < columns->positions.dimensions; axis++) {
-        if (period[axis] > 0)
-            unwrap_axis(points + axis, n, period[axis], masses);
+        if (table->period[axis] > 0)
+            unwrap_axis(points + axis, n, table, axis, masses);
     }
 
     *halo = (struct halo){.label = members[0].label, .count = n};
     measure_means(halo, members, points, columns->velocities.table != NULL);
     measure_spread(halo, members, points, velocity_dimensions(columns));
     for (size_t axis = 0; axis < 3; axis++)
-        halo->centre[axis] = hslab_wrapped(halo->centre[axis], period[axis]);
+        halo->centre[axis] = hslab_wrap_into_box(table, axis, halo->centre[axis]);
 
     for (size_t i = 0; i < n; i++)
         masses[i] = members[i].mass;
@@ -168,12 +171,35 @@ static enum hslab_status read_catalogue(struct hslab_table *table, size_t index,
     return HSLAB_OK;
 }
 
+/* The meaning of a column of the catalogue that is in the unit of one of the input. */
+static struct hslab_meaning in_unit_of(const struct hslab_column *input, enum hslab_role role)
+{
+    return (struct hslab_meaning){
+        .unit = input->meaning.unit,
+        .to_cgs = input->meaning.to_cgs,
+        .role = role,
+    };
+}
+
+static void describe_columns(struct hslab_column *columns, const struct hslab_member_columns *input)
+{
+    const struct hslab_column *x = &input->positions.axes[0];
+    const struct hslab_column *v = &input->velocities.axes[0];
+    columns[MASS].meaning = in_unit_of(&input->mass, HSLAB_MASS);
+    columns[POSITION].meaning = in_unit_of(x, HSLAB_POSITION);
+    columns[VELOCITY].meaning = in_unit_of(v, HSLAB_VELOCITY);
+    columns[DISPERSION].meaning = in_unit_of(v, HSLAB_NO_ROLE);
+    columns[RADIUS].meaning = in_unit_of(x, HSLAB_NO_ROLE);
+    columns[MOST_BOUND].meaning.has_missing = input->id.meaning.has_missing;
+    columns[MOST_BOUND].meaning.missing_integer = input->id.meaning.missing_integer;
+}
+
 /* Make a catalogue with room for this rank's halos. Its rows have yet to be numbered. */
 static enum hslab_status start_catalogue(struct hslab_pool *pool, struct catalogue *catalogue,
                                          const struct hslab_member_columns *input,
                                          size_t halo_count, struct hslab_error *err)
 {
-    const struct hslab_column columns[COLUMNS] = {
+    struct hslab_column columns[COLUMNS] = {
         [LABEL] = hslab_column("label", input->label.type, 1),
         [COUNT] = hslab_column("count", HSLAB_I64, 1),
         [MASS] = hslab_column("mass", HSLAB_F64, 1),
@@ -183,6 +209,8 @@ static enum hslab_status start_catalogue(struct hslab_pool *pool, struct catalog
         [RADIUS] = hslab_column("radius", HSLAB_F64, 1),
         [MOST_BOUND] = hslab_column("most_bound", input->id.type, 1),
     };
+    describe_columns(columns, input);
+
     struct hslab_table *table = &catalogue->table;
     *table = (struct hslab_table){
         .pool = pool,
@@ -191,7 +219,9 @@ static enum hslab_status start_catalogue(struct hslab_pool *pool, struct catalog
         .read = read_catalogue,
         .reader = catalogue,
     };
-    memcpy(table->period, input->positions.table->period, sizeof table->period);
+    hslab_table_inherit_facts(table, input->positions.table);
+    if (hslab_forget_uncut_rows(table, err))
+        return HSLAB_FAILED;
 
     for (size_t c = 0; c < COLUMNS; c++) {
         const size_t bytes = halo_count * hslab_column_bytes(&columns[c]);

@@ -1,11 +1,6 @@
 #include "particle/groups/members.h"
 
-/* What simulation codes call these columns, in order of preference. */
-static const char *const usual_velocities[] = {
-    "velocity", "Velocities", "vx,vy,vz",
-    "particle_velocity_x,particle_velocity_y,particle_velocity_z", NULL};
-static const char *const usual_masses[] = {"mass", "Masses", "particle_mass", NULL};
-static const char *const usual_ids[] = {"id", "ParticleIDs", "particle_index", NULL};
+#include "table/roles.h"
 
 /* The values of consecutive rows, as the table has them. */
 struct batch {
@@ -16,47 +11,16 @@ struct batch {
     double *velocities;
 };
 
-/* Whether a table has the first column of a comma-separated list. */
-static bool has_first_column(const struct hslab_table *table, const char *list)
+static enum hslab_status find_ids(struct hslab_column *ids, const struct hslab_table *table,
+                                  const char *given, struct hslab_error *err)
 {
-    const size_t length = strcspn(list, ",");
-    for (size_t c = 0; c < table->column_count; c++) {
-        const char *name = table->columns[c].name;
-        if (strncmp(name, list, length) == 0 && name[length] == '\0')
-            return true;
+    if (hslab_table_find_role(table, HSLAB_ID, given, ids, err))
+        return HSLAB_FAILED;
+    if (!ids->name) {
+        *ids = hslab_column("row", HSLAB_I64, 1);
+        ids->numbers_rows = true;
     }
-    return false;
-}
-
-/* The name that was given, or else the first usual one that the table has, or else NULL. */
-static const char *choose_name(const struct hslab_table *table, const char *given,
-                               const char *const *usual)
-{
-    if (given)
-        return given;
-    for (size_t i = 0; usual[i]; i++) {
-        if (has_first_column(table, usual[i]))
-            return usual[i];
-    }
-    return NULL;
-}
-
-static enum hslab_status find_velocities(struct hslab_member_columns *columns,
-                                         struct hslab_table *table, const char *given,
-                                         struct hslab_error *err)
-{
-    const char *list = choose_name(table, given, usual_velocities);
-    if (!list)
-        return HSLAB_OK;
-    if (!given) {
-        /* A usual list is cut to as many columns as the positions have dimensions. */
-        size_t length = strcspn(list, ",");
-        for (size_t axis = 1; axis < columns->positions.dimensions && list[length] == ','; axis++)
-            length += 1 + strcspn(list + length + 1, ",");
-        if (HSLAB_FORMAT(table->pool, list, err, "%.*s", (int)length, list))
-            return HSLAB_FAILED;
-    }
-    return hslab_positions_find(&columns->velocities, table, list, 0, err);
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_find_member_columns(struct hslab_member_columns *columns,
@@ -65,18 +29,15 @@ enum hslab_status hslab_find_member_columns(struct hslab_member_columns *columns
                                             struct hslab_error *err)
 {
     const char *label = names->label ? names->label : "label";
-    const char *mass = choose_name(table, names->mass, usual_masses);
-    const char *id = choose_name(table, names->id, usual_ids);
-    *columns = (struct hslab_member_columns){.id = hslab_column("row", HSLAB_I64, 1)};
-    columns->id.numbers_rows = true;
-
+    *columns = (struct hslab_member_columns){0};
     if (hslab_table_find_number(table, label, &columns->label, err) ||
         hslab_positions_find(&columns->positions, table, names->position, 0, err) ||
-        find_velocities(columns, table, names->velocity, err))
+        hslab_table_need_box(table, err))
         return HSLAB_FAILED;
-    if (mass && hslab_table_find_number(table, mass, &columns->mass, err))
-        return HSLAB_FAILED;
-    if (id && hslab_table_find_number(table, id, &columns->id, err))
+    if (hslab_velocities_find(&columns->velocities, table, names->velocity,
+                              columns->positions.dimensions, err) ||
+        hslab_table_find_role(table, HSLAB_MASS, names->mass, &columns->mass, err) ||
+        find_ids(&columns->id, table, names->id, err))
         return HSLAB_FAILED;
     if (!hslab_is_integer(columns->label.type))
         return hslab_fail(err, "%s: '%s' is %s, but labels are integers", table->name,
@@ -119,8 +80,9 @@ static enum hslab_status add_members(struct hslab_pool *pool, struct hslab_membe
     const uint64_t sign_bit = label_type.kind == HSLAB_INT ? (uint64_t)1 << 63 : 0;
 
     for (size_t i = 0; i < n; i++) {
-        const int64_t label = (int64_t)hslab_load_integer(label_type, labels + i * label_type.size);
-        if (label == -1)
+        const char *stored = labels + i * label_type.size;
+        const int64_t label = (int64_t)hslab_load_integer(label_type, stored);
+        if (label == -1 || hslab_is_missing(&columns->label.meaning, label_type, stored))
             continue;
         struct hslab_member member = {.label = label, .mass = masses ? masses[i] : 1};
         memcpy(&member.id, ids + i * id_size, id_size);

@@ -3,7 +3,7 @@
 
 #include "table/positions.h"
 
-/* Columns as the user named them. Each is NULL to look for the usual names. */
+/* Columns as the user named them. Each is NULL to take the one that has the role. */
 struct hslab_member_names {
     const char *label;
     const char *position;
@@ -40,7 +40,7 @@ HSLAB_NODISCARD enum hslab_status hslab_find_member_columns(struct hslab_member_
                                                             const struct hslab_member_names *names,
                                                             struct hslab_error *err);
 
-/* Read, into pool, those of a range of rows whose label is not -1. The table has no filter. */
+/* Read, into pool, those of a range of rows whose label is neither -1 nor missing. */
 HSLAB_NODISCARD enum hslab_status hslab_read_members(struct hslab_pool *pool,
                                                      struct hslab_members *members,
                                                      struct hslab_member_columns *columns,

@@ -3,6 +3,10 @@
  * strict bound on the error. Points that cannot be the deepest drop out, the remaining candidates
  * are evaluated again more finely, and the last few are summed directly. So the answer is that of
  * the direct sum, at about the cost of one pass of a tree code.
+ *
+ * Inside the softening length the potential is nearly flat, so few candidates drop out. But it is
+ * smooth there too: a crowd of candidates in a small box gets its depths, again with a strict
+ * bound, by interpolation between the box's corners.
  */
 #include "particle/groups/potential.h"
 
@@ -17,9 +21,15 @@
 #define FIRST_ANGLE 0.5
 #define ANGLE_RATIO 2.5 /* between one pass and the next */
 #define MOST_PASSES 4
+#define MOST_SOFTENED_PASSES 10
+
+/* The least relative error that interpolation is asked for, and the rounding of a long sum. */
+#define FINEST_INTERPOLATION 1e-14
+#define CORNERS 8
 
 #define ROUNDING 1e-12 /* the relative error that is allowed for in every depth */
 #define NO_ID (-1)     /* of a body that is not a single member */
+#define CORNER_ID (-2) /* of a target that is no member */
 
 /* The nodes are stored depth first, so a node's first child follows it. */
 struct node {
@@ -45,7 +55,11 @@ struct tree {
     size_t node_count;
     struct candidate *candidates; /* in the tree's order, so consecutive ones are close in space */
     size_t candidate_count;
-    struct hslab_targets targets; /* the candidates that are being evaluated */
+
+    /* What is being evaluated: some candidates, or else corners, for which evaluated is NULL. */
+    struct hslab_targets targets;
+    const struct candidate *evaluated;
+    size_t evaluated_count;
 };
 
 /* Fill in a node, which is zero but for its range of members. */
@@ -209,16 +223,49 @@ static double squared_distance_to_box(const double *x, const struct hslab_bounds
     return square;
 }
 
+/* The depth that a member's own mass adds at its own place, if the potential is softened. */
+static double own_depth(const struct tree *tree, size_t member)
+{
+    return tree->members[member].mass / sqrt(tree->targets.softening);
+}
+
+/*
+ * With softening, a node can act as one body on its own members. Take away what each such target
+ * has added to its own depth. Returns a bound on the rounding error of that.
+ */
+static double remove_own_depths(const struct tree *tree, const struct node *node, double *depths)
+{
+    const size_t n = tree->evaluated_count;
+    if (n == 0 || tree->evaluated[0].member >= node->end ||
+        tree->evaluated[n - 1].member < node->begin)
+        return 0;
+
+    double largest = 0;
+    for (size_t i = 0; i < n; i++) {
+        const size_t member = tree->evaluated[i].member;
+        if (member < node->begin || member >= node->end)
+            continue;
+        depths[i] -= own_depth(tree, member);
+        largest = fmax(largest, own_depth(tree, member));
+    }
+    return FINEST_INTERPOLATION * largest;
+}
+
 /* Add what a node contributes to the depths of the targets in a box. Returns an error bound. */
 static double add_node(const struct tree *tree, size_t index, const struct hslab_bounds *box,
                        double angle, double *depths)
 {
     const struct node *node = &tree->nodes[index];
-    const double square = squared_distance_to_box(node->body.x, box);
+    if (node->body.mass == 0)
+        return 0;
+
+    const double square = squared_distance_to_box(node->body.x, box) + tree->targets.softening;
     if (node->radius * node->radius < angle * angle * square) {
-        const double distance = sqrt(square + tree->targets.softening);
+        const double distance = sqrt(square);
         hslab_kernels->attract(depths, &tree->targets, &node->body, 1, true);
-        return node->third_moment / (distance * distance * distance * (distance - node->radius));
+        const double rounding = remove_own_depths(tree, node, depths);
+        return rounding +
+               node->third_moment / (distance * distance * distance * (distance - node->radius));
     }
     if (node->second_child == 0) {
         hslab_kernels->attract(depths, &tree->targets, tree->members + node->begin,
@@ -229,20 +276,16 @@ static double add_node(const struct tree *tree, size_t index, const struct hslab
     return error + add_node(tree, node->second_child, box, angle, depths);
 }
 
-/* Make n candidates the targets, repeating them to fill the kernel's width. Returns their box. */
-static struct hslab_bounds set_targets(struct tree *tree, const struct candidate *candidates,
-                                       size_t n)
+static struct hslab_bounds box_around(const struct tree *tree, const struct candidate *candidates,
+                                      size_t n)
 {
     struct hslab_bounds box = {
         .low = {INFINITY, INFINITY, INFINITY},
         .high = {-INFINITY, -INFINITY, -INFINITY},
     };
-    for (size_t i = 0; i < HSLAB_TARGETS; i++) {
-        const struct hslab_source_mass *member = &tree->members[candidates[i % n].member];
-        tree->targets.self[i] = member->id;
+    for (size_t i = 0; i < n; i++) {
         for (size_t axis = 0; axis < 3; axis++) {
-            const double x = member->x[axis];
-            tree->targets.x[axis][i] = x;
+            const double x = tree->members[candidates[i].member].x[axis];
             box.low[axis] = x < box.low[axis] ? x : box.low[axis];
             box.high[axis] = x > box.high[axis] ? x : box.high[axis];
         }
@@ -250,27 +293,104 @@ static struct hslab_bounds set_targets(struct tree *tree, const struct candidate
     return box;
 }
 
-/* Find every candidate's depth and error. An opening angle of 0 gives the direct sum. */
-static void evaluate_candidates(struct tree *tree, double angle)
+/* Evaluate as many candidates as the kernel takes at once, repeating them to fill its width. */
+static void evaluate_few(struct tree *tree, struct candidate *candidates, size_t n, double angle)
 {
-    for (size_t first = 0; first < tree->candidate_count; first += HSLAB_TARGETS) {
-        struct candidate *candidates = tree->candidates + first;
-        const size_t n = hslab_min(tree->candidate_count - first, HSLAB_TARGETS);
-        const struct hslab_bounds box = set_targets(tree, candidates, n);
+    for (size_t i = 0; i < HSLAB_TARGETS; i++) {
+        const struct hslab_source_mass *member = &tree->members[candidates[i % n].member];
+        tree->targets.self[i] = member->id;
+        for (size_t axis = 0; axis < 3; axis++)
+            tree->targets.x[axis][i] = member->x[axis];
+    }
+    tree->evaluated = candidates;
+    tree->evaluated_count = n;
 
-        double depths[HSLAB_TARGETS] = {0};
-        double error = 0;
-        if (tree->nodes)
-            error = add_node(tree, 0, &box, angle, depths);
-        else
-            hslab_kernels->attract(depths, &tree->targets, tree->members, tree->member_count,
-                                   false);
+    double depths[HSLAB_TARGETS] = {0};
+    double error = 0;
+    if (tree->nodes) {
+        const struct hslab_bounds box = box_around(tree, candidates, n);
+        error = add_node(tree, 0, &box, angle, depths);
+    } else {
+        hslab_kernels->attract(depths, &tree->targets, tree->members, tree->member_count, false);
+    }
 
-        for (size_t i = 0; i < n; i++) {
-            candidates[i].depth = depths[i];
-            candidates[i].error = error + ROUNDING * depths[i];
+    for (size_t i = 0; i < n; i++) {
+        candidates[i].depth = depths[i];
+        candidates[i].error = error + ROUNDING * depths[i];
+    }
+}
+
+/* Interpolate linearly along each axis. Bit k of a corner's number says if it is high on axis k. */
+static double interpolate(const double *corner_depths, const struct hslab_bounds *box,
+                          const double *x)
+{
+    double depths[CORNERS];
+    memcpy(depths, corner_depths, sizeof depths);
+    for (size_t axis = 3; axis-- > 0;) {
+        const double side = box->high[axis] - box->low[axis];
+        const double fraction = side > 0 ? (x[axis] - box->low[axis]) / side : 0;
+        const size_t bit = (size_t)1 << axis;
+        for (size_t corner = 0; corner < bit; corner++)
+            depths[corner] += fraction * (depths[corner + bit] - depths[corner]);
+    }
+    return depths[0];
+}
+
+/*
+ * Evaluate candidates from the corners of their box. size is the square of its diagonal over that
+ * of the softening length, and is small. No second derivative of the depth exceeds twice the depth
+ * over the square of that length, so interpolation errs by less than depth * size / 3.
+ */
+static void evaluate_crowd(struct tree *tree, struct candidate *candidates, size_t n,
+                           const struct hslab_bounds *box, double size, double angle)
+{
+    for (size_t i = 0; i < HSLAB_TARGETS; i++) {
+        tree->targets.self[i] = CORNER_ID;
+        for (size_t axis = 0; axis < 3; axis++)
+            tree->targets.x[axis][i] = (i >> axis) & 1 ? box->high[axis] : box->low[axis];
+    }
+    tree->evaluated = NULL;
+    tree->evaluated_count = 0;
+    double depths[HSLAB_TARGETS] = {0};
+    const double corner_error = add_node(tree, 0, box, angle, depths);
+
+    double greatest = 0;
+    for (size_t corner = 0; corner < CORNERS; corner++)
+        greatest = fmax(greatest, depths[corner] + corner_error);
+    const double error = corner_error + greatest * (size / 3 + FINEST_INTERPOLATION);
+
+    for (size_t i = 0; i < n; i++) {
+        const size_t member = candidates[i].member;
+        const double depth = interpolate(depths, box, tree->members[member].x);
+        candidates[i].depth = depth - own_depth(tree, member);
+        candidates[i].error = error + ROUNDING * fabs(candidates[i].depth);
+    }
+}
+
+/* Find the depths and errors of n candidates. An opening angle of 0 gives the direct sum. */
+static void evaluate(struct tree *tree, struct candidate *candidates, size_t n, double angle)
+{
+    if (n <= HSLAB_TARGETS) {
+        evaluate_few(tree, candidates, n, angle);
+        return;
+    }
+
+    if (tree->nodes && tree->targets.softening > 0) {
+        const struct hslab_bounds box = box_around(tree, candidates, n);
+        double size = 0;
+        for (size_t axis = 0; axis < 3; axis++)
+            size += pow(box.high[axis] - box.low[axis], 2) / tree->targets.softening;
+
+        /* Interpolate where that errs about as little as the tree does. */
+        if (size <= fmax(pow(angle, 3) / 4, FINEST_INTERPOLATION)) {
+            evaluate_crowd(tree, candidates, n, &box, size, angle);
+            return;
         }
     }
+
+    const size_t half = hslab_round_up(n / 2, HSLAB_TARGETS);
+    evaluate(tree, candidates, half, angle);
+    evaluate(tree, candidates + half, n - half, angle);
 }
 
 /* Drop the candidates that are certainly less deep than some other. */
@@ -295,8 +415,10 @@ static enum hslab_status narrow_with_tree(struct tree *tree, struct hslab_error 
 {
     if (build_subtree(tree, 0, tree->member_count, err))
         return HSLAB_FAILED;
-    for (int pass = 0; pass < MOST_PASSES && tree->candidate_count > HSLAB_TARGETS; pass++) {
-        evaluate_candidates(tree, FIRST_ANGLE / pow(ANGLE_RATIO, pass));
+    const int passes = tree->targets.softening > 0 ? MOST_SOFTENED_PASSES : MOST_PASSES;
+    for (int pass = 0; pass < passes && tree->candidate_count > HSLAB_TARGETS; pass++) {
+        const double angle = FIRST_ANGLE / pow(ANGLE_RATIO, pass);
+        evaluate(tree, tree->candidates, tree->candidate_count, angle);
         drop_shallow_candidates(tree);
     }
     return HSLAB_OK;
@@ -325,7 +447,7 @@ enum hslab_status hslab_most_bound(size_t *deepest, const double *points, const 
         add_candidates(&tree, 0, n);
     else if (narrow_with_tree(&tree, err))
         return HSLAB_FAILED;
-    evaluate_candidates(&tree, 0);
+    evaluate(&tree, tree.candidates, tree.candidate_count, 0);
     drop_shallow_candidates(&tree);
 
     /* Those that are left differ only by rounding, which is a tie. */
