@@ -36,7 +36,8 @@ static enum hslab_status label_rows(struct hslab_job *job, struct hslab_error *e
     params.fof.relative = hslab_job_given(job, "fof") != NULL;
 
     struct hslab_table *labelled;
-    if (hslab_label_rows(job->pool, &labelled, job->world, job->input.table, &params, err))
+    if (hslab_label_rows(job->pool, &labelled, job->world, job->input.table, &params, job->memory,
+                         err))
         return HSLAB_FAILED;
     job->result = hslab_table_result(labelled);
     return HSLAB_OK;
@@ -52,6 +53,8 @@ static enum hslab_status label_cells(struct hslab_job *job, struct hslab_error *
         return hslab_fail(err, "%s: holds a table; --above is for meshes, such as FILE:/DATASET",
                           job->input.table->name);
 
+    if (hslab_job_expect(job, HSLAB_RESULT_MESH, err))
+        return HSLAB_FAILED;
     const struct hslab_region_params params = {
         .above = settings->above,
         .prefix = settings->params.prefix,

@@ -1,291 +1,290 @@
 /*
- * Space is cut into small cells (see friends.h), and the planes of cells across the longest axis
- * are gathered into slabs of about equal numbers of points. Each slab goes to one rank, which
- * searches it alone.
+ * Space is cut into boxes of about equal numbers of points; see cuts.h. Each box goes to one rank,
+ * which searches it alone; see friends.h.
  *
  * Two kinds of copy make that enough. A point near a lower periodic wall is copied beyond the upper
- * one, so that no later step has to wrap. And a slab gets copies of the points just beyond its end.
- * A point and its copies have the same row, which in the end joins the groups that were found in
- * different slabs or at different walls.
+ * one, so that no later step has to wrap. And a box gets copies of the points of later boxes that
+ * are near it. A point and its copies have the same row, which in the end joins the groups that
+ * were found in different boxes or at different walls.
+ *
+ * If memory is short, the positions are read in several passes, each for some of the boxes.
  */
 #include "particle/groups/fof.h"
 
+#include "base/random.h"
 #include "par/blocks/routing.h"
-#include "par/splitters.h"
+#include "particle/groups/cuts.h"
 #include "particle/groups/friends.h"
-#include "table/positions.h"
 
-/* A rank has several slabs of about this many points, so that each stays in the cache. */
-#define SLAB_POINTS ((size_t)1 << 17)
-/* Unless they would be thinner than this on average, for then too many points would be copied. */
-#define FEWEST_PLANES 32
+/* A rank has several boxes of about this many points, so that each stays in the cache. */
+#define BOX_POINTS ((size_t)1 << 17)
+#define FEWEST_BOX_POINTS ((size_t)1 << 12)
+/* Unless that makes more boxes than this, since every rank has the samples of them all. */
+#define USUAL_MOST_BOXES 1024
+#define SAMPLES_PER_BOX 128
+#define FEWEST_SAMPLES_PER_BOX 32
 
-/* The square of a linking length between these neither overflows nor underflows. */
-#define SHORTEST_LINK 1e-150
-#define LONGEST_LINK 1e150
+/* The bytes of memory that are allowed for each point of a pass, and for each point of a box. */
+#define PASS_BYTES 160
+#define BOX_BYTES 1024
+#define MOST_PASSES 16 /* more would save little, beside the labels themselves */
 
-/* Cells are this much smaller than they could be, which allows for rounding. */
-#define CELL_SHRINKAGE 0.999
-/* Cells beyond the box, for rounding and for the copies past a periodic wall. */
-#define EXTRA_CELLS 4
+#define REACH_MARGIN 1.000001 /* for the rounding of distances */
+#define BATCH ((size_t)1024)
 
 struct search {
     struct hslab_pool *pool;
     const struct hslab_world *world;
     struct hslab_positions positions;
     struct hslab_range rows; /* this rank's */
+    double link;
+    double period[3]; /* 0 along an axis that is unused or does not wrap */
+    double low[3];    /* of the box, along an axis that wraps; points are measured from there */
 
-    /* The search has its own order of axes, which starts with the longest. */
-    size_t axes[3];   /* the table's axis for each of the search's */
-    double period[3]; /* along the search's axes, or 0 */
-    struct hslab_cell_grid grid;
-    struct hslab_blocks slabs;
+    /* Box b is searched in pass b % pass_count, as block b / pass_count. */
+    struct hslab_cuts cuts;
+    size_t pass_count;
+    struct hslab_blocks blocks;
 
-    /* First those of this rank's rows that have a finite position, and then their copies. */
+    bool *no_position;    /* by row of this rank */
+    uint64_t (*edges)[2]; /* the row of each copy so far, and the lowest that it was joined to */
+    size_t edge_count;
+};
+
+struct point_list {
     struct hslab_point *points;
-    uint32_t *destinations; /* the slab of each */
-    size_t original_count;
+    uint32_t *blocks;
     size_t count;
     size_t capacity;
 };
 
-static double mean_spacing(const struct hslab_positions *positions, const struct hslab_bounds *box)
+/* What this rank sends in one pass. */
+struct pass {
+    struct hslab_pool *pool;
+    uint32_t *blocks; /* by box: its block, or NOT_IN_PASS */
+    uint32_t *near;   /* room for a list of boxes */
+    struct point_list originals, copies;
+};
+
+#define NOT_IN_PASS UINT32_MAX
+
+/* Choose the number of passes, and the blocks of each. Collective. */
+static enum hslab_status plan_passes(struct search *search, size_t memory, struct hslab_error *err)
 {
-    double volume = 1 / (double)hslab_max(positions->table->rows, 1); /* for each point */
-    for (size_t axis = 0; axis < positions->dimensions; axis++)
-        volume *= box->high[axis] - box->low[axis];
-    if (positions->dimensions == 3)
-        return cbrt(volume);
-    if (positions->dimensions == 2)
-        return sqrt(volume);
-    return volume;
+    const struct hslab_world *world = search->world;
+    hslab_all_reduce(world, &memory, 1, HSLAB_MIN);
+    const size_t share = hslab_ceil_div(search->positions.table->rows, world->size);
+    const size_t pass_points = hslab_max(memory / PASS_BYTES, FEWEST_BOX_POINTS);
+    search->pass_count = hslab_min(hslab_ceil_div(share, pass_points), MOST_PASSES);
+
+    const size_t box_points =
+        hslab_min(hslab_max(memory / BOX_BYTES, FEWEST_BOX_POINTS), BOX_POINTS);
+    const size_t wanted = share / search->pass_count / box_points + 1;
+    const size_t most = hslab_ceil_div(USUAL_MOST_BOXES, world->size * search->pass_count);
+    return hslab_blocks_create(search->pool, &search->blocks, world, hslab_min(wanted, most), err);
 }
 
-static enum hslab_status choose_link(struct search *search, const struct hslab_bounds *box,
-                                     const struct hslab_fof_params *params, struct hslab_error *err)
+/* The point of a row, from its coordinates as they were read. */
+static inline struct hslab_point make_point(const struct search *search, const double *x,
+                                            size_t row)
 {
-    const struct hslab_table *table = search->positions.table;
-    if (!(params->link > 0 && params->link < LONGEST_LINK))
-        return hslab_misuse(err, "%s needs a number above 0, not %g",
-                            params->relative ? "--fof" : "--link", params->link);
-
-    double link = params->link;
-    if (params->relative)
-        link *= mean_spacing(&search->positions, box);
-    if (table->rows < 2) {
-        /* There is no pair, so any length that passes the checks will do. */
-        const double width = box->high[0] - box->low[0];
-        link = 1e-3 * (width > 0 ? width : 1);
+    struct hslab_point point = {.row = row};
+#pragma GCC unroll 3
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (axis < search->positions.dimensions)
+            point.x[axis] = hslab_wrapped(x[axis] - search->low[axis], search->period[axis]);
     }
+    return point;
+}
 
-    if (!(link > SHORTEST_LINK && link < LONGEST_LINK))
-        return hslab_fail(
-            err, "%s: its points fill no volume to take a linking length from; give --link",
-            table->name);
-    for (size_t axis = 0; axis < search->positions.dimensions; axis++) {
-        if (table->period[axis] > 0 && link >= table->period[axis] / 2)
-            return hslab_fail(err, "%s: a linking length of %g is half its box, %g, or more",
-                              table->name, link, table->period[axis]);
+/* Take a point at random from each interval of so many rows, where that is a row of this rank. */
+static enum hslab_status take_samples(struct hslab_pool *pool, struct hslab_span *taken,
+                                      struct search *search, size_t length, struct hslab_error *err)
+{
+    const struct hslab_range rows = search->rows;
+    double(*samples)[3];
+    if (HSLAB_NEW(pool, samples, (rows.end - rows.begin) / length + 2, err))
+        return HSLAB_FAILED;
+
+    size_t count = 0;
+    for (size_t interval = rows.begin / length; interval * length < rows.end; interval++) {
+        const size_t row = interval * length + hslab_random(0, interval) % length;
+        if (row < rows.begin || row >= rows.end)
+            continue;
+        double x[3];
+        if (hslab_positions_read(&search->positions, row, 1, x, err))
+            return HSLAB_FAILED;
+        const struct hslab_point point = make_point(search, x, row);
+        if (hslab_is_finite_point(point.x, 3))
+            memcpy(samples[count++], point.x, sizeof point.x);
     }
-    search->grid.link = link;
+    *taken = (struct hslab_span){.data = samples, .bytes = count * sizeof *samples};
     return HSLAB_OK;
 }
 
-/* Choose the order of the axes, and cells whose diagonal is just under the linking length. */
-static enum hslab_status make_grid(struct search *search, const struct hslab_bounds *box,
-                                   struct hslab_error *err)
+/* Choose the boxes from a sample of all the points. Collective. */
+static enum hslab_status cut_space(struct search *search, struct hslab_error *err)
 {
-    const struct hslab_table *table = search->positions.table;
-    const size_t dimensions = search->positions.dimensions;
-    struct hslab_cell_grid *grid = &search->grid;
-    size_t longest = 0;
-    for (size_t axis = 1; axis < 3; axis++) {
-        if (box->high[axis] - box->low[axis] > box->high[longest] - box->low[longest])
-            longest = axis;
-    }
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const size_t boxes = search->blocks.count * search->pass_count;
+    const size_t usual = hslab_min(boxes, USUAL_MOST_BOXES) * SAMPLES_PER_BOX;
+    const size_t wanted = boxes == 1 ? 1 : hslab_max(usual, boxes * FEWEST_SAMPLES_PER_BOX);
+    const size_t length = hslab_max(search->positions.table->rows / wanted, 1);
 
-    grid->scale = sqrt((double)dimensions) / (CELL_SHRINKAGE * grid->link);
-    for (size_t k = 0; k < 3; k++) {
-        const size_t axis = (longest + k) % 3;
-        const double length = box->high[axis] - box->low[axis];
-        const double cells = length * grid->scale + EXTRA_CELLS;
-        if (!(cells < HSLAB_MOST_CELLS))
-            return hslab_fail(err,
-                              "%s: its points span %g, which is too many linking lengths of %g",
-                              table->name, length, grid->link);
-        search->axes[k] = axis;
-        search->period[k] = axis < dimensions ? table->period[axis] : 0;
-        grid->low[k] = box->low[axis];
-        grid->cells[k] = (uint64_t)cells;
+    struct hslab_span mine = {0};
+    if (hslab_agree(search->world, take_samples(&local, &mine, search, length, err), err))
+        return HSLAB_FAILED;
+    struct hslab_span all;
+    if (hslab_all_gather(&local, search->world, mine, &all, err))
+        return HSLAB_FAILED;
+
+    const enum hslab_status status =
+        hslab_cut_space(search->pool, &search->cuts, all.data, all.bytes / sizeof(double[3]), boxes,
+                        search->link * REACH_MARGIN, err);
+    return hslab_agree(search->world, status, err);
+}
+
+static enum hslab_status enlarge_list(struct hslab_pool *pool, struct point_list *list,
+                                      size_t capacity, struct hslab_error *err)
+{
+    const struct point_list old = *list;
+    if (HSLAB_BULK(pool, list->points, capacity, err) ||
+        HSLAB_BULK(pool, list->blocks, capacity, err))
+        return HSLAB_FAILED;
+    list->capacity = capacity;
+    if (old.count > 0) {
+        memcpy(list->points, old.points, old.count * sizeof *old.points);
+        memcpy(list->blocks, old.blocks, old.count * sizeof *old.blocks);
     }
     return HSLAB_OK;
 }
 
-/* Read this rank's points, wrapped into the box, and mark the rows that have no finite position. */
-static enum hslab_status load_points(struct search *search, bool *no_position,
+/* List a point for a box, if that is searched in this pass. */
+static inline enum hslab_status send_to_box(struct pass *pass, struct point_list *list,
+                                            const struct hslab_point *point, uint32_t box,
+                                            struct hslab_error *err)
+{
+    if (pass->blocks[box] == NOT_IN_PASS)
+        return HSLAB_OK;
+    if (list->count == list->capacity &&
+        enlarge_list(pass->pool, list, 2 * list->count + BATCH, err))
+        return HSLAB_FAILED;
+    list->points[list->count] = *point;
+    list->blocks[list->count++] = pass->blocks[box];
+    return HSLAB_OK;
+}
+
+/* List a point for its own box, and a copy for every earlier box that may hold a friend of it. */
+static inline enum hslab_status place_point(const struct search *search, struct pass *pass,
+                                            struct point_list *list,
+                                            const struct hslab_point *point,
+                                            struct hslab_error *err)
+{
+    bool is_near;
+    if (send_to_box(pass, list, point, hslab_box_of_point(&search->cuts, point->x, &is_near), err))
+        return HSLAB_FAILED;
+    const size_t count =
+        is_near ? hslab_earlier_boxes_near(&search->cuts, point->x, pass->near) : 0;
+    for (size_t i = 0; i < count; i++) {
+        if (send_to_box(pass, &pass->copies, point, pass->near[i], err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Copy a point near lower periodic walls beyond the upper ones. A corner makes seven copies. */
+static inline enum hslab_status copy_across_walls(const struct search *search, struct pass *pass,
+                                                  const struct hslab_point *point,
+                                                  struct hslab_error *err)
+{
+    unsigned near_walls = 0; /* a bit for each axis */
+    for (unsigned axis = 0; axis < 3; axis++) {
+        if (point->x[axis] <= search->cuts.reach && search->period[axis] > 0)
+            near_walls |= 1U << axis;
+    }
+
+    /* Go through every subset of those walls but the empty one. */
+    for (unsigned walls = near_walls; walls != 0; walls = (walls - 1) & near_walls) {
+        struct hslab_point image = *point;
+        for (unsigned axis = 0; axis < 3; axis++) {
+            if (walls & (1U << axis))
+                image.x[axis] += search->period[axis];
+        }
+        if (place_point(search, pass, &pass->copies, &image, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status start_pass(const struct search *search, struct pass *pass, size_t number,
+                                    struct hslab_error *err)
+{
+    const size_t boxes = search->blocks.count * search->pass_count;
+    if (HSLAB_NEW(pass->pool, pass->blocks, boxes, err) ||
+        HSLAB_NEW(pass->pool, pass->near, boxes, err))
+        return HSLAB_FAILED;
+    for (size_t box = 0; box < boxes; box++) {
+        const bool searched = box % search->pass_count == number;
+        pass->blocks[box] = searched ? (uint32_t)(box / search->pass_count) : NOT_IN_PASS;
+    }
+
+    const size_t rows = search->rows.end - search->rows.begin;
+    const size_t likely = rows / search->pass_count;
+    return enlarge_list(pass->pool, &pass->originals, hslab_min(likely + likely / 4, rows), err);
+}
+
+/* Read this rank's points, list those of a pass, and mark the rows with no finite position. */
+static enum hslab_status list_points(struct search *search, struct pass *pass,
                                      struct hslab_error *err)
 {
     const size_t dimensions = search->positions.dimensions;
     const struct hslab_range rows = search->rows;
-    search->capacity = 2 * (rows.end - rows.begin); /* usually enough for the copies too */
-    if (HSLAB_BULK(search->pool, search->points, search->capacity, err))
-        return HSLAB_FAILED;
-
-    double batch[3 * HSLAB_BATCH];
-    for (size_t first = rows.begin; first < rows.end; first += HSLAB_BATCH) {
-        const size_t n = hslab_min(rows.end - first, HSLAB_BATCH);
+    double batch[3 * BATCH];
+    for (size_t first = rows.begin; first < rows.end; first += BATCH) {
+        const size_t n = hslab_min(rows.end - first, BATCH);
         if (hslab_positions_read(&search->positions, first, n, batch, err))
             return HSLAB_FAILED;
         for (size_t i = 0; i < n; i++) {
-            const double *x = batch + i * dimensions;
-            struct hslab_point *point = &search->points[search->count];
-            point->row = first + i;
-#pragma GCC unroll 3
-            for (size_t k = 0; k < 3; k++) {
-                const size_t axis = search->axes[k];
-                point->x[k] = axis < dimensions ? hslab_wrapped(x[axis], search->period[k]) : 0;
-            }
-            const bool finite = hslab_is_finite_point(point->x, 3);
-            no_position[first + i - rows.begin] = !finite;
-            if (finite)
-                search->count++;
-        }
-    }
-    search->original_count = search->count;
-    return HSLAB_OK;
-}
-
-static inline enum hslab_status add_copy(struct search *search, struct hslab_point point,
-                                         struct hslab_error *err)
-{
-    if (search->count == search->capacity) {
-        const struct hslab_point *old = search->points;
-        search->capacity *= 2;
-        if (HSLAB_BULK(search->pool, search->points, search->capacity, err))
-            return HSLAB_FAILED;
-        memcpy(search->points, old, search->count * sizeof *old);
-    }
-    search->points[search->count++] = point;
-    return HSLAB_OK;
-}
-
-/* Copy the points near lower periodic walls beyond the upper ones. A corner makes seven copies. */
-static enum hslab_status copy_across_walls(struct search *search, struct hslab_error *err)
-{
-    for (size_t i = 0; i < search->original_count; i++) {
-        unsigned near_walls = 0; /* a bit for each axis */
-        for (unsigned k = 0; k < 3; k++) {
-            if (search->points[i].x[k] <= search->grid.link && search->period[k] > 0)
-                near_walls |= 1U << k;
-        }
-
-        /* Go through every subset of those walls but the empty one. */
-        for (unsigned walls = near_walls; walls != 0; walls = (walls - 1) & near_walls) {
-            struct hslab_point image = search->points[i];
-            for (unsigned k = 0; k < 3; k++) {
-                if (walls & (1U << k))
-                    image.x[k] += search->period[k];
-            }
-            if (add_copy(search, image, err))
+            const struct hslab_point point = make_point(search, batch + i * dimensions, first + i);
+            if (!hslab_is_finite_point(point.x, 3))
+                search->no_position[first + i - rows.begin] = true;
+            else if (place_point(search, pass, &pass->originals, &point, err) ||
+                     copy_across_walls(search, pass, &point, err))
                 return HSLAB_FAILED;
         }
     }
     return HSLAB_OK;
 }
 
-/* The nearest slab before another that has planes, or else slab 0. */
-static uint32_t previous_slab(const uint64_t *ends, uint32_t slab)
+/* Send the originals of a pass to their blocks, and then the copies. Collective. */
+static enum hslab_status send_points(const struct search *search, struct pass *pass,
+                                     struct hslab_routing **routing, struct hslab_error *err)
 {
-    slab--;
-    while (slab > 0 && ends[slab - 1] == ends[slab])
-        slab--;
-    return slab;
+    const struct point_list *originals = &pass->originals;
+    const struct point_list *copies = &pass->copies;
+    const size_t count = originals->count + copies->count;
+    uint32_t *blocks;
+    if (hslab_agree(search->world, HSLAB_BULK(pass->pool, blocks, count, err), err))
+        return HSLAB_FAILED;
+    memcpy(blocks, originals->blocks, originals->count * sizeof *blocks);
+    if (copies->count > 0)
+        memcpy(blocks + originals->count, copies->blocks, copies->count * sizeof *blocks);
+
+    if (hslab_routing_create(pass->pool, routing, &search->blocks, err))
+        return HSLAB_FAILED;
+    if (hslab_routing_plan(*routing, blocks, count, err))
+        return HSLAB_FAILED;
+    if (hslab_routing_start(*routing, sizeof(struct hslab_point), err))
+        return HSLAB_FAILED;
+    hslab_routing_add(*routing, originals->points, 0, originals->count);
+    hslab_routing_add(*routing, copies->points, originals->count, copies->count);
+    hslab_routing_finish(*routing);
+    return hslab_routing_expect(*routing, sizeof(uint64_t), err);
 }
 
-/*
- * Give each point its slab, and copy it to every earlier slab that may hold a friend of it. planes
- * has the plane of each point so far.
- */
-static enum hslab_status assign_slabs(struct search *search,
-                                      const struct hslab_splitters *splitters,
-                                      const struct hslab_keys *planes, struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const size_t n = planes->n;
-    uint32_t *slabs;
-    if (HSLAB_BULK(&local, slabs, n, err))
-        return HSLAB_FAILED;
-    hslab_splitters_classify(splitters, planes, slabs);
-
-    const uint64_t *ends = splitters->leading; /* by slab: the first plane after it */
-    uint32_t *copy_slabs = NULL;
-    for (size_t i = 0; i < n; i++) {
-        const uint64_t plane = planes->words[0][i];
-        uint32_t slab = slabs[i];
-        while (slab > 0 && plane < ends[slab - 1] + HSLAB_FRIEND_REACH) {
-            slab = previous_slab(ends, slab);
-            const size_t copy = search->count - n;
-            if (HSLAB_GROW(&local, copy_slabs, copy, err) ||
-                add_copy(search, search->points[i], err))
-                return HSLAB_FAILED;
-            copy_slabs[copy] = slab;
-        }
-    }
-
-    if (HSLAB_BULK(search->pool, search->destinations, search->count, err))
-        return HSLAB_FAILED;
-    memcpy(search->destinations, slabs, n * sizeof *slabs);
-    if (copy_slabs)
-        memcpy(search->destinations + n, copy_slabs, (search->count - n) * sizeof *copy_slabs);
-    return HSLAB_OK;
-}
-
-/* Choose the slabs from a sample of the points' planes, and the slab of each point. Collective. */
-static enum hslab_status divide_into_slabs(struct search *search, struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = search->world;
-    const size_t wanted = hslab_min(search->positions.table->rows / SLAB_POINTS,
-                                    search->grid.cells[0] / FEWEST_PLANES);
-    if (hslab_blocks_create(search->pool, &search->slabs, world, wanted / world->size + 1, err))
-        return HSLAB_FAILED;
-
-    uint64_t *planes;
-    enum hslab_status status = HSLAB_BULK(&local, planes, search->count, err);
-    if (hslab_agree(world, status, err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; i < search->count; i++)
-        planes[i] = hslab_cell_of(&search->grid, search->points[i].x, 0);
-
-    size_t total;
-    const struct hslab_range mine = hslab_rank_range(world, search->count, &total);
-    const uint64_t *const words[] = {planes};
-    const struct hslab_keys keys = {
-        .words = words,
-        .word_count = 1,
-        .first_row = mine.begin,
-        .n = search->count,
-        .ties = HSLAB_TIES_TOGETHER,
-    };
-    struct hslab_splitters splitters = {
-        .pool = &local,
-        .rows = total,
-        .buckets = search->slabs.count,
-        .word_count = 1,
-    };
-    status = hslab_splitters_sample(&splitters, &keys, err);
-    if (hslab_agree(world, status, err))
-        return HSLAB_FAILED;
-    if (hslab_splitters_choose(&splitters, world, err))
-        return HSLAB_FAILED;
-
-    status = assign_slabs(search, &splitters, &keys, err);
-    return hslab_agree(world, status, err);
-}
-
-/* Search this rank's slabs, and answer each point with the lowest row of its group there. */
-static enum hslab_status search_slabs(const struct search *search, struct hslab_routing *routing,
-                                      struct hslab_error *err)
+/* Search this rank's blocks, and answer each point with the lowest row of its group there. */
+static enum hslab_status search_blocks(const struct search *search, struct hslab_routing *routing,
+                                       size_t pass_number, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t most = hslab_routing_most_arrivals(routing);
@@ -294,78 +293,118 @@ static enum hslab_status search_slabs(const struct search *search, struct hslab_
     if (HSLAB_BULK(&local, points, most, err) || HSLAB_BULK(&local, lowest, most, err))
         return HSLAB_FAILED;
 
-    const struct hslab_range slabs = search->slabs.local;
-    for (size_t slab = slabs.begin; slab < slabs.end; slab++) {
-        const size_t n = hslab_routing_arrivals(routing, slab);
-        hslab_routing_take(routing, slab, points);
-        if (hslab_find_friends(&search->grid, points, n, lowest, err))
+    const size_t held = hslab_blocks_held(&search->blocks);
+    for (size_t i = 0; i < held; i++) {
+        const size_t block = search->blocks.local.begin + i;
+        const size_t n = hslab_routing_arrivals(routing, block);
+        hslab_routing_take(routing, block, points);
+        if (hslab_find_friends(points, n, search->positions.dimensions, search->link, lowest, err))
             return HSLAB_FAILED;
-        hslab_routing_answer(routing, slab, lowest);
-        hslab_report_progress(search->world, "linking", slab - slabs.begin,
-                              slabs.end - slabs.begin);
+        hslab_routing_answer(routing, block, lowest);
+        hslab_report_progress(search->world, "linking", pass_number * held + i,
+                              search->pass_count * held);
     }
     return HSLAB_OK;
 }
 
-/* Send the points to their slabs, and join the groups that are found there. Collective. */
-static enum hslab_status link_points(const struct search *search, struct hslab_forest *forest,
-                                     struct hslab_error *err)
+/* A point's own answer is its row's parent. A copy's answer is a further link of that row. */
+static enum hslab_status record_answers(struct search *search, struct hslab_forest *forest,
+                                        const struct pass *pass, const uint64_t *lowest,
+                                        struct hslab_error *err)
 {
-    struct hslab_pool *pool = search->pool;
+    const size_t originals = pass->originals.count;
+    for (size_t i = 0; i < originals; i++)
+        forest->parents[pass->originals.points[i].row - search->rows.begin] = lowest[i];
+    for (size_t i = 0; i < pass->copies.count; i++) {
+        if (HSLAB_GROW(search->pool, search->edges, search->edge_count, err))
+            return HSLAB_FAILED;
+        uint64_t *edge = search->edges[search->edge_count++];
+        edge[0] = pass->copies.points[i].row;
+        edge[1] = lowest[originals + i];
+    }
+    return HSLAB_OK;
+}
+
+/* Collective. */
+static enum hslab_status run_pass(struct search *search, struct hslab_forest *forest, size_t number,
+                                  struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct pass pass = {.pool = &local};
+    enum hslab_status status =
+        start_pass(search, &pass, number, err) || list_points(search, &pass, err);
+    if (hslab_agree(search->world, status, err))
+        return HSLAB_FAILED;
     struct hslab_routing *routing;
-    if (hslab_routing_create(pool, &routing, &search->slabs, err))
-        return HSLAB_FAILED;
-    if (hslab_routing_plan(routing, search->destinations, search->count, err))
-        return HSLAB_FAILED;
-    if (hslab_routing_send(routing, search->points, sizeof *search->points, err))
-        return HSLAB_FAILED;
-    if (hslab_routing_expect(routing, sizeof(uint64_t), err))
+    if (send_points(search, &pass, &routing, err))
         return HSLAB_FAILED;
 
-    const size_t originals = search->original_count;
-    const size_t copies = search->count - originals;
     uint64_t *lowest = NULL;
-    uint64_t(*edges)[2] = NULL;
-    const enum hslab_status status = search_slabs(search, routing, err) ||
-                                     HSLAB_BULK(pool, lowest, search->count, err) ||
-                                     HSLAB_BULK(pool, edges, copies, err);
+    status = search_blocks(search, routing, number, err) ||
+             HSLAB_BULK(&local, lowest, pass.originals.count + pass.copies.count, err);
     if (hslab_agree(search->world, status, err))
         return HSLAB_FAILED;
     hslab_routing_reply(routing, lowest, NULL);
+    return hslab_agree(search->world, record_answers(search, forest, &pass, lowest, err), err);
+}
 
-    /* A point's own answer is its row's parent. A copy's answer is a further link of that row. */
-    for (size_t i = 0; i < originals; i++)
-        forest->parents[search->points[i].row - search->rows.begin] = lowest[i];
-    for (size_t i = 0; i < copies; i++) {
-        edges[i][0] = search->points[originals + i].row;
-        edges[i][1] = lowest[originals + i];
+static enum hslab_status start_search(struct hslab_pool *pool, struct search *search,
+                                      struct hslab_table *table, const char *position,
+                                      struct hslab_error *err)
+{
+    if (hslab_positions_find(&search->positions, table, position, 0, err))
+        return HSLAB_FAILED;
+    HSLAB_ASSUME(search->positions.dimensions <= 3);
+    for (size_t axis = 0; axis < search->positions.dimensions; axis++) {
+        search->period[axis] = table->period[axis];
+        search->low[axis] = table->period[axis] > 0 ? table->box_low[axis] : 0;
     }
-    return hslab_forest_join(forest, edges, copies, err);
+    return HSLAB_NEW(pool, search->no_position, search->rows.end - search->rows.begin, err);
+}
+
+/* A table's only row needs no linking length. It is a group if it has a position. */
+static enum hslab_status check_lone_row(struct search *search, struct hslab_error *err)
+{
+    if (search->rows.begin == search->rows.end)
+        return HSLAB_OK;
+    double x[3] = {0};
+    if (hslab_positions_read(&search->positions, 0, 1, x, err))
+        return HSLAB_FAILED;
+    search->no_position[0] = !hslab_is_finite_point(x, 3);
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_join_friends(struct hslab_pool *pool, struct hslab_forest *forest,
                                      bool **no_position, struct hslab_table *table,
-                                     const struct hslab_fof_params *params, struct hslab_error *err)
+                                     const struct hslab_fof_params *params, size_t memory,
+                                     struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = forest->nodes.world;
-    struct search search = {.pool = &local, .world = world, .rows = forest->nodes.local};
-    enum hslab_status status =
-        hslab_positions_find(&search.positions, table, params->position, 0, err);
-    if (hslab_agree(world, status, err))
+    struct search search = {
+        .pool = &local,
+        .world = world,
+        .rows = forest->nodes.local,
+        .link = params->link,
+    };
+    if (hslab_agree(world, start_search(pool, &search, table, params->position, err), err))
         return HSLAB_FAILED;
-    struct hslab_bounds box;
-    if (hslab_positions_bounds(world, &search.positions, true, &box, err))
+    *no_position = search.no_position;
+    if (table->rows == 0)
+        return HSLAB_OK;
+    if (table->rows == 1)
+        return hslab_agree(world, check_lone_row(&search, err), err);
+
+    if (hslab_check_link(search.link, world, &search.positions, err))
+        return HSLAB_FAILED;
+    if (plan_passes(&search, memory, err))
+        return HSLAB_FAILED;
+    if (cut_space(&search, err))
         return HSLAB_FAILED;
 
-    status = choose_link(&search, &box, params, err) || make_grid(&search, &box, err);
-    if (status == HSLAB_OK)
-        status = HSLAB_NEW(pool, *no_position, hslab_blocks_held(&forest->nodes), err) ||
-                 load_points(&search, *no_position, err) || copy_across_walls(&search, err);
-    if (hslab_agree(world, status, err))
-        return HSLAB_FAILED;
-
-    if (divide_into_slabs(&search, err))
-        return HSLAB_FAILED;
-    return link_points(&search, forest, err);
+    for (size_t number = 0; number < search.pass_count; number++) {
+        if (run_pass(&search, forest, number, err))
+            return HSLAB_FAILED;
+    }
+    return hslab_forest_join(forest, search.edges, search.edge_count, err);
 }

@@ -5,21 +5,15 @@
 #pragma once
 
 #include "par/forest.h"
-#include "table/table.h"
-
-struct hslab_fof_params {
-    double link;          /* the linking length */
-    bool relative;        /* link is in units of the mean distance between points */
-    const char *position; /* the columns of positions, or NULL for the usual ones */
-};
+#include "particle/groups/link.h"
 
 /*
  * The nodes of a new forest are the rows of a table that has no filter. Make each node's parent
- * the first row of its group. *no_position is an array in pool that marks which of this rank's rows
- * have no finite position. Collective.
+ * the first row of its group. The linking length is absolute. *no_position is an array in pool that
+ * marks which of this rank's rows have no finite position. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_join_friends(struct hslab_pool *pool,
                                                      struct hslab_forest *forest,
                                                      bool **no_position, struct hslab_table *table,
                                                      const struct hslab_fof_params *params,
-                                                     struct hslab_error *err);
+                                                     size_t memory, struct hslab_error *err);

@@ -13,12 +13,17 @@
  */
 #include "particle/groups/friends.h"
 
+#include <math.h>
+
 #include "base/inline.h"
 #include "base/number.h"
 #include "kernel/radix.h"
 #include "par/forest.h"
 
-#define REACH HSLAB_FRIEND_REACH
+/* Cells are this much smaller than they could be, which allows for rounding. */
+#define CELL_SHRINKAGE 0.999
+
+#define REACH 2 /* along any axis, the cells of two friends are at most this far apart */
 #define SPAN (2 * REACH + 1) /* cells across a neighbourhood */
 #define RUNS 13
 #define LEAP 8                         /* cells that a cursor skips at a time */
@@ -28,6 +33,13 @@
 #define PREFETCH_DISTANCE ((size_t)32) /* in points */
 
 typedef __uint128_t wide_key;
+
+/* A grid of cells so small that all the points in a cell are friends. */
+struct cell_grid {
+    double low[3];     /* the lower corner of the first cell */
+    double scale;      /* cells in a unit of length */
+    uint64_t cells[3]; /* how many there are along each axis */
+};
 
 /* What one cell along the first two axes adds to a key. One along the last axis adds 1. */
 struct strides {
@@ -55,6 +67,33 @@ struct cells {
     double link_squared;
 };
 
+/* The index, along one axis, of the cell that holds the point x. */
+INLINE uint64_t cell_of(const struct cell_grid *grid, const double *x, size_t axis)
+{
+    return (uint64_t)(int64_t)((x[axis] - grid->low[axis]) * grid->scale);
+}
+
+/* Cover one or more points with cells whose diagonal is just under the linking length. */
+static struct cell_grid make_grid(const struct hslab_point *points, size_t n, size_t dimensions,
+                                  double link)
+{
+    struct cell_grid grid = {.scale = sqrt((double)dimensions) / (CELL_SHRINKAGE * link)};
+    double high[3];
+    memcpy(grid.low, points[0].x, sizeof grid.low);
+    memcpy(high, points[0].x, sizeof high);
+    for (size_t i = 1; i < n; i++) {
+#pragma GCC unroll 3
+        for (size_t axis = 0; axis < 3; axis++) {
+            const double x = points[i].x[axis];
+            grid.low[axis] = x < grid.low[axis] ? x : grid.low[axis];
+            high[axis] = x > high[axis] ? x : high[axis];
+        }
+    }
+    for (size_t axis = 0; axis < 3; axis++)
+        grid.cells[axis] = cell_of(&grid, high, axis) + 1;
+    return grid;
+}
+
 INLINE wide_key key_at(const struct cells *cells, size_t i, bool wide)
 {
     if (wide)
@@ -71,14 +110,14 @@ INLINE void set_key(struct cells *cells, size_t i, wide_key key, bool wide)
 }
 
 /* Make the keys of n points as hslab_radix_order() takes them: n high words if wide, then n low. */
-static void make_keys(uint64_t *words, const struct hslab_cell_grid *grid, struct strides strides,
+static void make_keys(uint64_t *words, const struct cell_grid *grid, struct strides strides,
                       const struct hslab_point *points, size_t n, bool wide)
 {
     uint64_t *low_words = wide ? words + n : words;
     for (size_t i = 0; i < n; i++) {
         const double *x = points[i].x;
-        const wide_key key = hslab_cell_of(grid, x, 0) * strides.plane +
-                             hslab_cell_of(grid, x, 1) * strides.row + hslab_cell_of(grid, x, 2);
+        const wide_key key = cell_of(grid, x, 0) * strides.plane +
+                             cell_of(grid, x, 1) * strides.row + cell_of(grid, x, 2);
         if (wide)
             words[i] = (uint64_t)(key >> 64);
         low_words[i] = (uint64_t)key;
@@ -113,7 +152,7 @@ static void list_cells(struct cells *cells, const struct hslab_point *points, co
 }
 
 static enum hslab_status sort_into_cells(struct hslab_pool *pool, struct cells *cells,
-                                         const struct hslab_cell_grid *grid, struct strides strides,
+                                         const struct cell_grid *grid, struct strides strides,
                                          const struct hslab_point *points, size_t n, bool wide,
                                          struct hslab_error *err)
 {
@@ -273,21 +312,23 @@ static enum hslab_status find_lowest_rows(struct hslab_pool *pool, const struct 
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_find_friends(const struct hslab_cell_grid *grid,
-                                     const struct hslab_point *points, size_t n, uint64_t *lowest,
-                                     struct hslab_error *err)
+enum hslab_status hslab_find_friends(const struct hslab_point *points, size_t n, size_t dimensions,
+                                     double link, uint64_t *lowest, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
+    if (n == 0)
+        return HSLAB_OK;
+    const struct cell_grid grid = make_grid(points, n, dimensions, link);
 
     /* Unused keys after each row and each plane keep a run from reaching into the next. */
     struct strides strides;
-    strides.row = grid->cells[2] + REACH;
-    strides.plane = (grid->cells[1] + REACH) * strides.row;
-    const wide_key key_limit = (grid->cells[0] + REACH + 1) * strides.plane;
+    strides.row = grid.cells[2] + REACH;
+    strides.plane = (grid.cells[1] + REACH) * strides.row;
+    const wide_key key_limit = (grid.cells[0] + REACH + 1) * strides.plane;
     const bool wide = key_limit >= (wide_key)1 << NARROW_KEY_BITS;
 
-    struct cells cells = {.link_squared = hslab_square_within(grid->link)};
-    if (sort_into_cells(&local, &cells, grid, strides, points, n, wide, err) ||
+    struct cells cells = {.link_squared = hslab_square_within(link)};
+    if (sort_into_cells(&local, &cells, &grid, strides, points, n, wide, err) ||
         make_bitmap(&local, &cells, wide, err) ||
         HSLAB_BULK(&local, cells.parents, cells.count, err))
         return HSLAB_FAILED;

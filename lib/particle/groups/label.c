@@ -5,6 +5,7 @@
 #include "particle/groups/label.h"
 
 #include "particle/groups/unique.h"
+#include "table/hold.h"
 #include "table/overlay.h"
 #include "table/scan.h"
 
@@ -16,7 +17,7 @@ struct labelling {
 
 /* Find the groups, and leave their numbers in the forest's parents. Collective. */
 static enum hslab_status find_labels(struct hslab_forest *forest, struct hslab_table *table,
-                                     const struct hslab_label_params *params,
+                                     const struct hslab_label_params *params, size_t memory,
                                      struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
@@ -25,7 +26,7 @@ static enum hslab_status find_labels(struct hslab_forest *forest, struct hslab_t
     if (params->unique)
         status = hslab_join_equal_rows(forest, table, params->unique, err);
     else
-        status = hslab_join_friends(&local, forest, &no_position, table, &params->fof, err);
+        status = hslab_join_friends(&local, forest, &no_position, table, &params->fof, memory, err);
     if (status)
         return HSLAB_FAILED;
     return hslab_forest_number(forest, params->min_size, no_position, err);
@@ -33,17 +34,25 @@ static enum hslab_status find_labels(struct hslab_forest *forest, struct hslab_t
 
 enum hslab_status hslab_label_rows(struct hslab_pool *pool, struct hslab_table **result,
                                    const struct hslab_world *world, struct hslab_table *table,
-                                   const struct hslab_label_params *params, struct hslab_error *err)
+                                   const struct hslab_label_params *given, size_t memory,
+                                   struct hslab_error *err)
 {
+    struct hslab_label_params params = *given;
+    if (hslab_table_hold(world, table, err))
+        return HSLAB_FAILED;
+    if (!params.unique) {
+        if (hslab_resolve_link(&params.fof, world, table, err))
+            return HSLAB_FAILED;
+    }
     if (hslab_table_apply_filter(world, table, err))
         return HSLAB_FAILED;
 
     struct labelling *labelling;
     enum hslab_status status = HSLAB_NEW(pool, labelling, 1, err);
-    if (status == HSLAB_OK && !params->unique) {
+    if (status == HSLAB_OK && !params.unique) {
         /* Finding positions can rename columns, which has to precede the overlay's copying them. */
         struct hslab_positions unused;
-        status = hslab_positions_find(&unused, table, params->fof.position, 0, err);
+        status = hslab_positions_find(&unused, table, params.fof.position, 0, err);
     }
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
@@ -55,13 +64,13 @@ enum hslab_status hslab_label_rows(struct hslab_pool *pool, struct hslab_table *
 
     /* The column is added first, so that a name that is taken shows before the work is done. */
     struct hslab_overlay *overlay = &labelling->overlay;
-    if (params->bare)
+    if (params.bare)
         table->chosen_count = 0;
-    status = hslab_overlay_start(overlay, world, table, params->prefix, err) ||
+    status = hslab_overlay_start(overlay, world, table, params.prefix, err) ||
              hslab_overlay_add(overlay, hslab_column("label", HSLAB_I64, 1), forest->parents, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
     *result = &overlay->table;
-    return find_labels(forest, table, params, err);
+    return find_labels(forest, table, &params, memory, err);
 }

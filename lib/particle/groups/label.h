@@ -16,6 +16,9 @@ struct hslab_label_params {
  * order of their first rows. For friends of friends, a row with no finite position gets -1.
  * Collective.
  */
-HSLAB_NODISCARD enum hslab_status hslab_label_rows(
-    struct hslab_pool *pool, struct hslab_table **result, const struct hslab_world *world,
-    struct hslab_table *table, const struct hslab_label_params *params, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_label_rows(struct hslab_pool *pool,
+                                                   struct hslab_table **result,
+                                                   const struct hslab_world *world,
+                                                   struct hslab_table *table,
+                                                   const struct hslab_label_params *given,
+                                                   size_t memory, struct hslab_error *err);
