@@ -5,8 +5,12 @@
 #include "mesh/sample/sample.h"
 #include "par/blocks.h"
 #include "par/blocks/routing.h"
+#include "par/sort.h"
 
 #define STAGES 4
+
+/* A rank is overloaded if it has half as much again as the mean, and this many steps besides. */
+#define LEAST_EXCESS_STEPS 10000
 
 /* A point in the middle of a step. */
 struct particle {
@@ -14,21 +18,27 @@ struct particle {
     size_t stage;              /* the next one to take, from 0 */
     double velocity_sum[3];    /* of the stages so far, with weights 1, 2, 2 and 1 */
     double place[3];           /* where the next stage samples, as hslab_mesh_place() gives it */
+    size_t block;              /* of that place, while the particle waits */
 };
 
-struct tracer {
-    struct hslab_pool *pool;
+struct hslab_tracer {
     struct hslab_trace_params params;
     struct hslab_mesh *mesh;
+    struct hslab_positions *positions;
+    struct hslab_blocks rows; /* a block for each row, to look up its rank */
     struct hslab_blocks blocks;
-    struct hslab_routing *routing;
+    size_t started; /* how many rows have been, on all ranks, for the progress line */
 
     /* The blocks that are loaded. When they take too much memory, all are dropped at once. */
     struct hslab_ghost_filler filler;
     struct hslab_pool *cache;
-    struct hslab_lookup **lookups; /* by local block: a lookup for each field, or NULL */
+    struct hslab_lookup **lookups; /* by block: a lookup for each field, or NULL */
     size_t cached_bytes;
-    size_t most_cached_bytes;
+
+    /* The rest is for one call of hslab_trace(), and is in its pool. */
+    struct hslab_pool *pool;
+    bool paths;
+    struct hslab_routing *routing;
 
     /* The particles that wait for the next round, and the block that each needs. */
     struct particle *waiting;
@@ -38,7 +48,7 @@ struct tracer {
     struct hslab_vertices found; /* on this rank, of any rank's rows */
 };
 
-static enum hslab_status add_vertex(struct tracer *tracer, const struct hslab_vertex *vertex,
+static enum hslab_status add_vertex(struct hslab_tracer *tracer, const struct hslab_vertex *vertex,
                                     enum hslab_stop stop, struct hslab_error *err)
 {
     struct hslab_vertices *found = &tracer->found;
@@ -50,7 +60,7 @@ static enum hslab_status add_vertex(struct tracer *tracer, const struct hslab_ve
     return HSLAB_OK;
 }
 
-static enum hslab_status add_waiting(struct tracer *tracer, const struct particle *particle,
+static enum hslab_status add_waiting(struct hslab_tracer *tracer, const struct particle *particle,
                                      uint32_t block, struct hslab_error *err)
 {
     const size_t n = tracer->waiting_count;
@@ -58,27 +68,27 @@ static enum hslab_status add_waiting(struct tracer *tracer, const struct particl
         HSLAB_GROW(tracer->pool, tracer->destinations, n, err))
         return HSLAB_FAILED;
     tracer->waiting[n] = *particle;
+    tracer->waiting[n].block = block;
     tracer->destinations[n] = block;
     tracer->waiting_count++;
     return HSLAB_OK;
 }
 
-/* A block's lookups, or NULL unless this rank owns the block and has it loaded. */
-static const struct hslab_lookup *loaded_block(const struct tracer *tracer, size_t block)
+/* A block's lookups, or NULL unless this rank has it loaded. */
+static const struct hslab_lookup *loaded_block(const struct hslab_tracer *tracer, size_t block)
 {
-    if (!hslab_blocks_holds(&tracer->blocks, block))
-        return NULL;
-    return tracer->lookups[block - tracer->blocks.local.begin];
+    return block < tracer->blocks.count ? tracer->lookups[block] : NULL;
 }
 
-/* Load one of this rank's blocks, unless it is loaded. */
-static enum hslab_status load_block(struct tracer *tracer, size_t block, struct hslab_error *err)
+/* Load a block, unless it is loaded. */
+static enum hslab_status load_block(struct hslab_tracer *tracer, size_t block,
+                                    struct hslab_error *err)
 {
     if (loaded_block(tracer, block))
         return HSLAB_OK;
-    if (tracer->cached_bytes > tracer->most_cached_bytes) {
+    if (tracer->cached_bytes > tracer->params.memory) {
         hslab_pool_release(tracer->cache);
-        memset(tracer->lookups, 0, hslab_blocks_held(&tracer->blocks) * sizeof(void *));
+        memset(tracer->lookups, 0, tracer->blocks.count * sizeof(void *));
         tracer->cached_bytes = 0;
     }
 
@@ -92,7 +102,7 @@ static enum hslab_status load_block(struct tracer *tracer, size_t block, struct 
             return HSLAB_FAILED;
         tracer->cached_bytes += values.bytes;
     }
-    tracer->lookups[block - tracer->blocks.local.begin] = lookups;
+    tracer->lookups[block] = lookups;
     return HSLAB_OK;
 }
 
@@ -134,7 +144,7 @@ static double stage_displacement(size_t stage, double velocity, double dt, doubl
  * Sample the velocity at the particle's place. Unless the particle stops, leave in its place the
  * position of the next stage, which the caller has to turn into a place.
  */
-static enum hslab_stop take_stage(const struct tracer *tracer, struct particle *particle,
+static enum hslab_stop take_stage(const struct hslab_tracer *tracer, struct particle *particle,
                                   const struct hslab_lookup *lookups)
 {
     const struct hslab_trace_params *params = &tracer->params;
@@ -162,8 +172,8 @@ static enum hslab_stop take_stage(const struct tracer *tracer, struct particle *
 }
 
 /* Move a particle, whose place is in a block, until it stops or has to wait for the next round. */
-static enum hslab_status follow(struct tracer *tracer, struct particle particle, uint32_t block,
-                                struct hslab_error *err)
+static enum hslab_status follow(struct hslab_tracer *tracer, struct particle particle,
+                                uint32_t block, struct hslab_error *err)
 {
     const struct hslab_lookup *lookups = loaded_block(tracer, block);
     while (lookups) {
@@ -172,7 +182,7 @@ static enum hslab_status follow(struct tracer *tracer, struct particle particle,
             return add_vertex(tracer, &particle.start, stop, err);
 
         if (particle.stage == 0) { /* a step is complete */
-            if (tracer->params.paths && add_vertex(tracer, &particle.start, HSLAB_STOP_MOVING, err))
+            if (tracer->paths && add_vertex(tracer, &particle.start, HSLAB_STOP_MOVING, err))
                 return HSLAB_FAILED;
             wrap_position(tracer->mesh, particle.place);
             memcpy(particle.start.x, particle.place, sizeof particle.start.x);
@@ -189,21 +199,14 @@ static enum hslab_status follow(struct tracer *tracer, struct particle particle,
     return add_vertex(tracer, &particle.start, HSLAB_STOP_OUTSIDE, err);
 }
 
-/* Make a particle of each of this rank's rows. No block is loaded yet, so none of them moves. */
-static enum hslab_status start_particles(struct tracer *tracer, struct hslab_positions *positions,
-                                         struct hslab_range rows, struct hslab_error *err)
+/* Make a particle of each of some rows, and follow it through the blocks that are loaded. */
+static enum hslab_status start_particles(struct hslab_tracer *tracer, struct hslab_range rows,
+                                         struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const size_t dimensions = positions->dimensions;
-    tracer->cache = hslab_subpool(tracer->pool, err);
-    if (!tracer->cache)
-        return HSLAB_FAILED;
-    tracer->lookups =
-        hslab_alloc(tracer->pool, hslab_blocks_held(&tracer->blocks), sizeof(void *), err);
-    if (!tracer->lookups)
-        return HSLAB_FAILED;
+    const size_t dimensions = tracer->positions->dimensions;
     double *points;
-    if (hslab_positions_load(&local, &points, positions, rows, false, err))
+    if (hslab_positions_load(&local, &points, tracer->positions, rows, false, err))
         return HSLAB_FAILED;
 
     for (size_t row = rows.begin; row < rows.end; row++) {
@@ -219,61 +222,111 @@ static enum hslab_status start_particles(struct tracer *tracer, struct hslab_pos
     return HSLAB_OK;
 }
 
-/* Follow the particles that this round has sent to this rank's blocks. */
-static enum hslab_status follow_arrivals(struct tracer *tracer, struct hslab_error *err)
+/* Follow n particles that have come here, which are in order of block. */
+static enum hslab_status follow_all(struct hslab_tracer *tracer, const struct particle *particles,
+                                    size_t n, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct particle *arrivals;
-    if (HSLAB_BULK(&local, arrivals, hslab_routing_most_arrivals(tracer->routing), err))
-        return HSLAB_FAILED;
-
-    tracer->waiting_count = 0;
-    for (size_t block = tracer->blocks.local.begin; block < tracer->blocks.local.end; block++) {
-        const size_t n = hslab_routing_arrivals(tracer->routing, block);
-        hslab_routing_take(tracer->routing, block, arrivals);
-        if (n > 0 && load_block(tracer, block, err))
+    for (size_t i = 0; i < n; i++) {
+        const size_t block = particles[i].block;
+        if (load_block(tracer, block, err) || follow(tracer, particles[i], (uint32_t)block, err))
             return HSLAB_FAILED;
-        for (size_t i = 0; i < n; i++) {
-            if (follow(tracer, arrivals[i], (uint32_t)block, err))
-                return HSLAB_FAILED;
-        }
     }
     return HSLAB_OK;
 }
 
-/* Send and follow particles until all have stopped. There are total on all ranks. Collective. */
-static enum hslab_status run_rounds(struct tracer *tracer, size_t total, struct hslab_error *err)
+/* Send the waiting particles to the owners of their blocks, and follow them there. Collective. */
+static enum hslab_status run_routed_round(struct hslab_tracer *tracer, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    if (hslab_routing_send(tracer->routing, tracer->waiting, sizeof *tracer->waiting, err))
+        return HSLAB_FAILED;
+    tracer->waiting_count = 0;
+
+    struct particle *arrivals;
+    enum hslab_status status =
+        HSLAB_BULK(&local, arrivals, hslab_routing_most_arrivals(tracer->routing), err);
+    const struct hslab_range blocks = tracer->blocks.local;
+    for (size_t block = blocks.begin; status == HSLAB_OK && block < blocks.end; block++) {
+        hslab_routing_take(tracer->routing, block, arrivals);
+        status = follow_all(tracer, arrivals, hslab_routing_arrivals(tracer->routing, block), err);
+    }
+    return hslab_agree(tracer->blocks.world, status, err);
+}
+
+/* Share the waiting particles evenly, in order of block, and follow them. Collective. */
+static enum hslab_status run_sorted_round(struct hslab_tracer *tracer, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_world *world = tracer->blocks.world;
+    const size_t n = tracer->waiting_count;
+    uint64_t *keys;
+    if (hslab_agree(world, HSLAB_BULK(&local, keys, n, err), err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < n; i++)
+        keys[i] = tracer->destinations[i];
+
+    struct hslab_sort *sort;
+    if (hslab_sort_words(&local, &sort, world, keys, 1, n, HSLAB_TIES_SPREAD, err))
+        return HSLAB_FAILED;
+    if (hslab_sort_carry(sort, tracer->waiting, sizeof *tracer->waiting, err))
+        return HSLAB_FAILED;
+    tracer->waiting_count = 0;
+
+    const struct particle *arrivals = hslab_sort_take_all(&local, sort, err);
+    const enum hslab_status status =
+        arrivals ? follow_all(tracer, arrivals, sort->arrivals, err) : HSLAB_FAILED;
+    return hslab_agree(world, status, err);
+}
+
+/* Whether the routing that is planned for so many particles overloads a rank. Collective. */
+static bool overloads_a_rank(const struct hslab_tracer *tracer, size_t moving)
 {
     const struct hslab_world *world = tracer->blocks.world;
+    size_t most = 0;
+    for (size_t block = tracer->blocks.local.begin; block < tracer->blocks.local.end; block++)
+        most += hslab_routing_arrivals(tracer->routing, block);
+    hslab_all_reduce(world, &most, 1, HSLAB_MAX);
+
+    const size_t mean = hslab_ceil_div(moving, world->size);
+    const size_t excess = most - hslab_min(mean + mean / 2, most);
+    return hslab_saturating_product(excess, tracer->params.steps) > LEAST_EXCESS_STEPS;
+}
+
+/* Send and follow particles until all have stopped. This rank has started count. Collective. */
+static enum hslab_status run_rounds(struct hslab_tracer *tracer, size_t count,
+                                    struct hslab_error *err)
+{
+    const struct hslab_world *world = tracer->blocks.world;
+    hslab_all_reduce(world, &count, 1, HSLAB_SUM);
+    tracer->started = tracer->started % hslab_max(tracer->rows.count, 1) + count;
     for (;;) {
         size_t moving = tracer->waiting_count;
         hslab_all_reduce(world, &moving, 1, HSLAB_SUM);
-        hslab_report_progress(world, "advecting", total - moving, total);
+        hslab_report_progress(world, "advecting", tracer->started - moving, tracer->rows.count);
         if (moving == 0)
             return HSLAB_OK;
 
         if (hslab_routing_plan(tracer->routing, tracer->destinations, tracer->waiting_count, err))
             return HSLAB_FAILED;
-        if (hslab_routing_send(tracer->routing, tracer->waiting, sizeof *tracer->waiting, err))
-            return HSLAB_FAILED;
-        const enum hslab_status status = follow_arrivals(tracer, err);
-        if (hslab_agree(world, status, err))
+        enum hslab_status status;
+        if (overloads_a_rank(tracer, moving))
+            status = run_sorted_round(tracer, err);
+        else
+            status = run_routed_round(tracer, err);
+        if (status)
             return HSLAB_FAILED;
     }
 }
 
-/* Send each vertex to the rank that has its row. This rank has row_count rows. Collective. */
+/* Send each vertex that was found to the rank that has its row. Collective. */
 static enum hslab_status send_to_owners(struct hslab_pool *pool, struct hslab_vertices *received,
-                                        const struct hslab_world *world,
-                                        const struct hslab_vertices *found, size_t row_count,
-                                        struct hslab_error *err)
+                                        const struct hslab_tracer *tracer, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_blocks rows;  /* a block for each row, to look up its rank */
+    const struct hslab_world *world = tracer->rows.world;
+    const struct hslab_vertices *found = &tracer->found;
     struct hslab_blocks ranks; /* a block for each rank, to route to */
     struct hslab_routing *routing;
-    if (hslab_blocks_create(&local, &rows, world, row_count, err))
-        return HSLAB_FAILED;
     if (hslab_blocks_create(&local, &ranks, world, 1, err))
         return HSLAB_FAILED;
     if (hslab_routing_create(&local, &routing, &ranks, err))
@@ -284,7 +337,7 @@ static enum hslab_status send_to_owners(struct hslab_pool *pool, struct hslab_ve
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < found->count; i++)
-        owners[i] = (uint32_t)hslab_blocks_rank_of(&rows, found->items[i].row);
+        owners[i] = (uint32_t)hslab_blocks_rank_of(&tracer->rows, found->items[i].row);
     if (hslab_routing_plan(routing, owners, found->count, err))
         return HSLAB_FAILED;
     if (hslab_routing_send(routing, found->items, sizeof *found->items, err))
@@ -298,31 +351,65 @@ static enum hslab_status send_to_owners(struct hslab_pool *pool, struct hslab_ve
     return HSLAB_OK;
 }
 
+static enum hslab_status allocate_tracer(struct hslab_pool *pool, struct hslab_tracer **created,
+                                         const struct hslab_mesh *mesh, struct hslab_error *err)
+{
+    if (HSLAB_NEW(pool, *created, 1, err))
+        return HSLAB_FAILED;
+    struct hslab_tracer *tracer = *created;
+    tracer->cache = hslab_subpool(pool, err);
+    if (!tracer->cache)
+        return HSLAB_FAILED;
+    tracer->lookups = hslab_alloc(pool, mesh->block_count, sizeof(void *), err);
+    return HSLAB_CHECK_POINTER(tracer->lookups);
+}
+
+enum hslab_status hslab_tracer_create(struct hslab_pool *pool, struct hslab_tracer **created,
+                                      const struct hslab_world *world, struct hslab_mesh *mesh,
+                                      struct hslab_positions *positions,
+                                      const struct hslab_trace_params *params,
+                                      struct hslab_error *err)
+{
+    if (hslab_agree(world, allocate_tracer(pool, created, mesh, err), err))
+        return HSLAB_FAILED;
+    struct hslab_tracer *tracer = *created;
+    tracer->params = *params;
+    tracer->mesh = mesh;
+    tracer->positions = positions;
+    tracer->filler = (struct hslab_ghost_filler){.pool = pool, .mesh = mesh};
+    hslab_mesh_allow_cache(mesh, params->memory / 8);
+
+    const struct hslab_range rows = hslab_table_share(world, positions->table);
+    if (hslab_blocks_create(pool, &tracer->rows, world, rows.end - rows.begin, err))
+        return HSLAB_FAILED;
+    return hslab_blocks_share(pool, &tracer->blocks, world, mesh->block_count, err);
+}
+
+/* Trace rows, with the tracer's pool set. Collective. */
+static enum hslab_status trace_rows(struct hslab_pool *pool, struct hslab_vertices *vertices,
+                                    struct hslab_tracer *tracer, struct hslab_range rows,
+                                    struct hslab_error *err)
+{
+    tracer->waiting = NULL;
+    tracer->destinations = NULL;
+    tracer->found = (struct hslab_vertices){0};
+    if (hslab_routing_create(tracer->pool, &tracer->routing, &tracer->blocks, err))
+        return HSLAB_FAILED;
+    if (hslab_agree(tracer->blocks.world, start_particles(tracer, rows, err), err))
+        return HSLAB_FAILED;
+    if (run_rounds(tracer, rows.end - rows.begin, err))
+        return HSLAB_FAILED;
+    return send_to_owners(pool, vertices, tracer, err);
+}
+
 enum hslab_status hslab_trace(struct hslab_pool *pool, struct hslab_vertices *vertices,
-                              const struct hslab_world *world, struct hslab_mesh *mesh,
-                              struct hslab_positions *positions,
-                              const struct hslab_trace_params *params, size_t memory,
+                              struct hslab_tracer *tracer, struct hslab_range rows, bool paths,
                               struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct tracer tracer = {
-        .pool = &local,
-        .params = *params,
-        .mesh = mesh,
-        .filler = {.pool = &local, .mesh = mesh},
-        .most_cached_bytes = memory / 2,
-    };
-    hslab_mesh_allow_cache(mesh, memory / 16);
-    if (hslab_blocks_share(&local, &tracer.blocks, world, mesh->block_count, err))
-        return HSLAB_FAILED;
-    if (hslab_routing_create(&local, &tracer.routing, &tracer.blocks, err))
-        return HSLAB_FAILED;
-
-    const struct hslab_range rows = hslab_table_share(world, positions->table);
-    const enum hslab_status status = start_particles(&tracer, positions, rows, err);
-    if (hslab_agree(world, status, err))
-        return HSLAB_FAILED;
-    if (run_rounds(&tracer, positions->table->rows, err))
-        return HSLAB_FAILED;
-    return send_to_owners(pool, vertices, world, &tracer.found, rows.end - rows.begin, err);
+    tracer->pool = &local;
+    tracer->paths = paths;
+    const enum hslab_status status = trace_rows(pool, vertices, tracer, rows, err);
+    tracer->pool = NULL;
+    return status;
 }

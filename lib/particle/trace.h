@@ -5,6 +5,9 @@
  * so a path does not depend on blocks or ranks. The blocks are shared among the ranks. A particle
  * goes on for as long as its rank has the blocks that it needs loaded, and is then sent to the
  * owner of the next one. Such rounds repeat until every particle has stopped.
+ *
+ * In a jet, a few blocks have nearly all the particles. A round that would overload a rank sorts
+ * the particles by block instead, and gives each rank an equal stretch, whoever owns the blocks.
  */
 #pragma once
 
@@ -44,15 +47,22 @@ struct hslab_trace_params {
 
     double dt;
     size_t steps;
-    bool paths; /* keep a vertex for every step, and not only the last */
+    size_t memory; /* the most bytes of blocks that a rank keeps loaded */
 };
 
-/*
- * Trace every row of the positions' table, which has no filter. Each rank gets, in pool and in no
- * particular order, the vertices of its own share of the rows. memory limits how many bytes of
- * blocks a rank keeps loaded. Collective.
- */
-HSLAB_NODISCARD enum hslab_status hslab_trace(
-    struct hslab_pool *pool, struct hslab_vertices *vertices, const struct hslab_world *world,
+struct hslab_tracer;
+
+/* Get ready to trace the rows of the positions' table, which has no filter. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_tracer_create(
+    struct hslab_pool *pool, struct hslab_tracer **created, const struct hslab_world *world,
     struct hslab_mesh *mesh, struct hslab_positions *positions,
-    const struct hslab_trace_params *params, size_t memory, struct hslab_error *err);
+    const struct hslab_trace_params *params, struct hslab_error *err);
+
+/*
+ * Trace some of this rank's share of the rows, and give their vertices, in pool and in no
+ * particular order: those of every step if paths is true, and otherwise the last. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_trace(struct hslab_pool *pool,
+                                              struct hslab_vertices *vertices,
+                                              struct hslab_tracer *tracer, struct hslab_range rows,
+                                              bool paths, struct hslab_error *err);
