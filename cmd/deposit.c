@@ -1,5 +1,5 @@
 /* hslab deposit: put particles on a periodic mesh. */
-#include "particle/deposit.h"
+#include "particle/deposit/deposit.h"
 #include "cli/main.h"
 #include "format/native/mesh_write.h"
 
@@ -15,7 +15,7 @@ static const struct hslab_option options[] = {
     {"scheme", HSLAB_OPTION_CHOICE, "ngp|cic|tsc", HSLAB_SETTING(params.scheme),
      "how a particle is spread (cic)"},
     {"weight", HSLAB_OPTION_TEXT, "COLUMN", HSLAB_SETTING(params.weight),
-     "what each particle brings (1)"},
+     "what each particle brings, or 1 (its mass)"},
     {"interlace", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.interlace),
      "add a mesh shifted by half a cell"},
     {0},
@@ -24,6 +24,8 @@ static const struct hslab_option options[] = {
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
+    if (hslab_job_expect(job, HSLAB_RESULT_MESH, err))
+        return HSLAB_FAILED;
     struct hslab_mesh *grid;
     if (hslab_deposit(job->pool, &grid, job->world, job->input.table, &settings->params, err))
         return HSLAB_FAILED;

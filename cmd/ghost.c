@@ -52,6 +52,8 @@ static enum hslab_status add_ghost_cells(struct hslab_job *job, struct hslab_err
     if (hslab_job_refuse(job, "grid|position", "needs --radius", err))
         return HSLAB_FAILED;
 
+    if (hslab_job_expect(job, HSLAB_RESULT_MESH, err))
+        return HSLAB_FAILED;
     struct hslab_ghost_params params = settings->cells;
     if (settings->boundary && hslab_parse_boundary(&params, settings->boundary, err))
         return HSLAB_FAILED;

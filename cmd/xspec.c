@@ -13,6 +13,7 @@ struct settings {
     struct hslab_analysis_params params;
     enum hslab_spectra_choice choice;
     bool schedule;
+    struct hslab_power_params grid;
 };
 
 static const struct settings defaults = {.params = HSLAB_ANALYSIS_DEFAULTS,
@@ -24,6 +25,10 @@ static const struct hslab_option options[] = {
      "TT EE BB; those with TE ET; or all nine (all)"},
     {"schedule", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(schedule),
      "only print which gang would take each pair"},
+    {"raw", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(grid.raw),
+     "take a grid as it is, not as a contrast"},
+    {"window", HSLAB_OPTION_CHOICE, "auto|none|ngp|cic|tsc", HSLAB_SETTING(grid.window),
+     "the deposit's window to undo (auto)"},
     {0},
 };
 
@@ -51,6 +56,8 @@ static enum hslab_status run_on_sky(struct hslab_job *job, struct hslab_error *e
 {
     const struct settings *settings = job->settings;
     const struct hslab_world *world = job->world;
+    if (hslab_job_refuse(job, "raw|window", "is for grids, and not for the sky", err))
+        return HSLAB_FAILED;
     struct hslab_sky input;
     enum hslab_status status = hslab_sky_open(job->pool, &input, &job->input.manifest, err) ||
                                hslab_job_protect(job, settings->params.mask, err);
@@ -76,8 +83,11 @@ static enum hslab_status run_on_sky(struct hslab_job *job, struct hslab_error *e
 
 static enum hslab_status run_on_grid(struct hslab_job *job, struct hslab_error *err)
 {
+    const struct settings *settings = job->settings;
     struct hslab_mesh *grid = job->input.mesh;
-    for (const struct hslab_option *option = options; option->name; option++) {
+
+    /* The options for the sky are those before --raw. */
+    for (const struct hslab_option *option = options; strcmp(option->name, "raw") != 0; option++) {
         if (hslab_job_given(job, option->name))
             return hslab_fail(err, "%s: is a grid; --%s is for the sky", grid->name, option->name);
     }
@@ -85,7 +95,7 @@ static enum hslab_status run_on_grid(struct hslab_job *job, struct hslab_error *
         return HSLAB_FAILED;
 
     struct hslab_power *power;
-    if (hslab_measure_power(job->pool, &power, job->world, grid, job->memory, err))
+    if (hslab_measure_power(job->pool, &power, job->world, grid, &settings->grid, job->memory, err))
         return HSLAB_FAILED;
     job->result = hslab_power_result(power);
     return HSLAB_OK;

@@ -191,17 +191,34 @@ static enum hslab_status allocate_parts(struct hslab_fourier *fourier,
     return HSLAB_OK;
 }
 
+/* The sum of n absolute values. It is kept in several parts, so that it can be vectorised. */
+static double sum_sizes(const double *values, size_t n)
+{
+    double parts[8] = {0};
+    const size_t width = HSLAB_LENGTH(parts);
+    size_t i = 0;
+    for (; i + width <= n; i += width) {
+#pragma GCC unroll 8
+        for (size_t k = 0; k < width; k++)
+            parts[k] += fabs(values[i + k]);
+    }
+
+    double sum = 0;
+    for (; i < n; i++)
+        sum += fabs(values[i]);
+    for (size_t k = 0; k < width; k++)
+        sum += parts[k];
+    return sum;
+}
+
 /*
  * Transform the plane of one of this rank's values of i, and put each row of the result among those
- * for the rank that ends with it. Returns the largest size in the plane's first row, as a sample.
+ * for the rank that ends with it. Returns the sum of the absolute values in the plane.
  */
 static double transform_plane(const struct hslab_fourier *fourier, double *values, size_t i,
                               size_t thread)
 {
-    double largest = 0;
-    for (size_t k = 0; k < fourier->size[2]; k++)
-        largest = fmax(largest, fabs(values[k]));
-
+    const double sizes = sum_sizes(values, fourier->size[1] * fourier->size[2]);
     struct hslab_complex *result = fourier->results[thread];
     fftw_execute_dft_r2c(fourier->plane_plan, values, (fftw_complex *)result);
 
@@ -215,7 +232,7 @@ static double transform_plane(const struct hslab_fourier *fourier, double *value
                    fourier->modes * sizeof *result);
         }
     }
-    return largest;
+    return sizes;
 }
 
 /*
@@ -249,15 +266,13 @@ static enum hslab_status read_plane(struct hslab_fourier *fourier, size_t field,
  * the next plane when its turn comes, so a slab that has to be computed is computed only once.
  */
 static enum hslab_status transform_planes(struct hslab_fourier *fourier, size_t field,
-                                          double *magnitude, struct hslab_error *err)
+                                          struct hslab_sum *sizes, struct hslab_error *err)
 {
     const struct hslab_range mine = i_range(fourier, fourier->world->rank);
     enum hslab_status status = HSLAB_OK;
     size_t next = mine.begin;
-    double largest = 0;
 
-#pragma omp parallel for num_threads((int)fourier->threads) schedule(static) reduction(max \
-                                                                                       : largest)
+#pragma omp parallel for num_threads((int)fourier->threads) schedule(static)
     for (size_t turn = mine.begin; turn < mine.end; turn++) {
         const size_t thread = hslab_thread();
         double *values = fourier->real_planes[thread];
@@ -270,11 +285,13 @@ static enum hslab_status transform_planes(struct hslab_fourier *fourier, size_t 
                 status = read_plane(fourier, field, i, &values, err);
             failed = status != HSLAB_OK;
         }
-        if (!failed)
-            largest = fmax(largest, transform_plane(fourier, values, i, thread));
+        if (failed)
+            continue;
+        const double plane_sizes = transform_plane(fourier, values, i, thread);
+#pragma omp critical(sizes)
+        hslab_sum_add(sizes, &plane_sizes, 1);
     }
 
-    *magnitude = largest;
     hslab_files_drop_pages();
     return status;
 }
@@ -302,7 +319,7 @@ static enum hslab_status read_own_part(struct hslab_mesh *mesh, size_t field, do
 
 /* Join the parts of a divided line, and transform it on the rank that has its plane. Collective. */
 static enum hslab_status transform_divided_line(struct hslab_fourier *fourier, size_t field,
-                                                double *magnitude, struct hslab_error *err)
+                                                struct hslab_sum *sizes, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     double *line = fourier->real_planes[0];
@@ -313,10 +330,10 @@ static enum hslab_status transform_divided_line(struct hslab_fourier *fourier, s
     if (hslab_all_gather(&local, fourier->world, part, &whole, err))
         return HSLAB_FAILED;
 
-    *magnitude = 0;
     if (fourier->world->rank == 0) {
         memcpy(line, whole.data, whole.bytes);
-        *magnitude = transform_plane(fourier, line, 0, 0);
+        const double line_sizes = transform_plane(fourier, line, 0, 0);
+        hslab_sum_add(sizes, &line_sizes, 1);
     }
     return HSLAB_OK;
 }
@@ -332,15 +349,15 @@ enum hslab_status hslab_fourier_begin(struct hslab_fourier *fourier,
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
+    partial->sizes = (struct hslab_sum){0};
     if (is_divided_line(fourier->mesh))
-        status = transform_divided_line(fourier, field, &partial->magnitude, err);
+        status = transform_divided_line(fourier, field, &partial->sizes, err);
     else
-        status = transform_planes(fourier, field, &partial->magnitude, err);
+        status = transform_planes(fourier, field, &partial->sizes, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
-    /* Doubles that are not negative have the same order as their bits. */
-    hslab_all_reduce(world, &partial->magnitude, 1, HSLAB_MAX);
+    hslab_all_reduce(world, &partial->sizes, HSLAB_SUM_WORDS, HSLAB_SUM);
     hslab_exchange_spans(world, fourier->outgoing, partial->parts);
     return HSLAB_OK;
 }

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "kernel/exact.h"
 #include "kernel/kernel.h"
 #include "mesh/ghost/fill.h"
 #include "par/collective.h"
@@ -37,7 +38,7 @@ struct hslab_fourier {
 /* This rank's part of one field, transformed along j and k but not yet along i. */
 struct hslab_partial_transform {
     struct hslab_span *parts; /* by the rank that they came from; each is ordered by j, i and k */
-    double magnitude;         /* the largest size among a sample of the field's values */
+    struct hslab_sum sizes;   /* of the absolute values of all the field's cells */
 };
 
 /*

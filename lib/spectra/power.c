@@ -3,12 +3,17 @@
 #include "mesh/computed.h"
 #include "spectra/shells.h"
 
-/* A mean below this fraction of a field's values is taken for 0, which gives it no contrast. */
-#define LEAST_RELATIVE_MEAN 1e-7
+/*
+ * The mean of a field is only noise if values of both signs cancel more than this share of each
+ * other, and what is left is under so many times the amplitude of the strongest shell's modes.
+ */
+#define MOST_CANCELLED 0.5
+#define LEAST_SIGNIFICANCE 5
 
 struct analysis {
     struct hslab_pool *pool; /* for working memory, not for the result */
     struct hslab_mesh *mesh;
+    struct hslab_power_params params;
     struct hslab_mode_set *sets;
     size_t set_count;
     struct hslab_fourier fourier;
@@ -21,23 +26,16 @@ static double cell_count(const struct hslab_mesh *mesh)
     return (double)hslab_box_volume(&domain);
 }
 
-/* A field's deposit note, which holds only for the whole grid that it was written on. */
-static struct hslab_deposit_note note_of(const struct hslab_mesh *mesh, size_t field)
-{
-    const struct hslab_deposit_note note = mesh->fields[field].deposit;
-    if (note.cells != cell_count(mesh))
-        return (struct hslab_deposit_note){.reach = 0, .shot_noise = NAN};
-    return note;
-}
-
 /* Make the set of a column, together with its shifted partner if it has one that is chosen. */
 static enum hslab_status start_set(struct hslab_mode_set *set, struct hslab_mesh *mesh,
-                                   const char *name, struct hslab_error *err)
+                                   const struct hslab_column *column, enum hslab_window window,
+                                   struct hslab_error *err)
 {
+    const char *name = column->name;
     *set = (struct hslab_mode_set){.name = name, .field_count = 1};
-    if (hslab_mesh_real_field(mesh, name, &set->fields[0], err))
+    if (hslab_mesh_real_field(mesh, name, &set->fields[0], err) ||
+        hslab_find_window(&set->deposit, mesh, column, window, err))
         return HSLAB_FAILED;
-    set->deposit = note_of(mesh, set->fields[0]);
     if (set->deposit.reach == 0)
         return HSLAB_OK;
 
@@ -86,7 +84,7 @@ static enum hslab_status list_sets(struct analysis *analysis, struct hslab_error
         HSLAB_NEW(analysis->pool, analysis->sets, analysis->set_count, err))
         return HSLAB_FAILED;
     for (size_t s = 0; s < analysis->set_count; s++) {
-        if (start_set(&analysis->sets[s], mesh, table->chosen[s].name, err))
+        if (start_set(&analysis->sets[s], mesh, &table->chosen[s], analysis->params.window, err))
             return HSLAB_FAILED;
     }
     drop_partners(analysis);
@@ -119,17 +117,48 @@ static enum hslab_status begin_transforms(struct analysis *analysis, struct hsla
     return HSLAB_OK;
 }
 
+/* The greatest mean, in any shell, of a pair's product of modes. */
+static double strongest_shell(const struct hslab_shells *shells, size_t pair)
+{
+    double strongest = 0;
+    for (size_t shell = 0; shell < shells->count; shell++) {
+        const double modes = hslab_shell_sum(shells, HSLAB_SHELL_MODES, shell);
+        const double sum = hslab_shell_sum(shells, HSLAB_SHELL_FIRST_PAIR + pair, shell);
+        if (modes > 0)
+            strongest = fmax(strongest, sum / modes);
+    }
+    return strongest;
+}
+
+/* own_pair is the pair of the set with itself. */
+static bool mean_is_noise(const struct hslab_shells *shells, size_t set, size_t own_pair)
+{
+    const double total = fabs(hslab_shells_total(shells, set));
+    const double sizes = hslab_sum_value(&shells->sets[set].transforms[0].sizes);
+    if (total > (1 - MOST_CANCELLED) * sizes)
+        return false;
+    return total <= LEAST_SIGNIFICANCE * sqrt(strongest_shell(shells, own_pair));
+}
+
+/* Fail unless every set is finite, and has a mean to divide by if it needs one. */
 static enum hslab_status check_means(const struct analysis *analysis, struct hslab_error *err)
 {
+    const struct hslab_mesh *mesh = analysis->mesh;
+    size_t own_pair = 0;
     for (size_t s = 0; s < analysis->set_count; s++) {
-        const struct hslab_mode_set *set = &analysis->sets[s];
-        const double mean = hslab_shells_total(&analysis->shells, s) / cell_count(analysis->mesh);
-        const double least = LEAST_RELATIVE_MEAN * set->transforms[0].magnitude;
-        if (!(isfinite(mean) && fabs(mean) > least))
+        const char *name = analysis->sets[s].name;
+        const double mean = hslab_shells_total(&analysis->shells, s) / cell_count(mesh);
+        if (!isfinite(mean))
             return hslab_fail(err,
-                              "%s: the mean of %s is %g, so it has no contrast; if it is one "
-                              "already, --define 1 plus it",
-                              analysis->mesh->name, set->name, mean);
+                              "%s: the mean of %s is %g; replace its missing or infinite values "
+                              "with --define",
+                              mesh->name, name, mean);
+        if (!analysis->params.raw && mean_is_noise(&analysis->shells, s, own_pair))
+            return hslab_fail(err,
+                              "%s: the mean of %s, %g, is only noise, so it has no contrast; --raw "
+                              "takes the field as it is",
+                              mesh->name, name, mean);
+        own_pair += analysis->set_count - s;
     }
     return HSLAB_OK;
 }
@@ -157,23 +186,37 @@ static enum hslab_status list_bins(struct hslab_pool *pool, struct hslab_power *
     return HSLAB_OK;
 }
 
-/* Append the spectrum of the sets s and t. Dividing by their totals makes the modes a contrast's.
- */
-static void add_pair(struct hslab_power *power, const struct hslab_shells *shells,
+/* What a set's modes are divided by: its total for a contrast, or else the number of cells. */
+static double divisor(const struct analysis *analysis, size_t set)
+{
+    if (analysis->params.raw)
+        return cell_count(analysis->mesh);
+    return hslab_shells_total(&analysis->shells, set);
+}
+
+static double shot_noise(const struct analysis *analysis, size_t set)
+{
+    const struct hslab_deposit_note *note = &analysis->sets[set].deposit;
+    return analysis->params.raw ? note->squares / analysis->shells.volume : note->shot_noise;
+}
+
+/* Append the spectrum of the sets s and t. */
+static void add_pair(struct hslab_power *power, const struct analysis *analysis,
                      const size_t *shell_of, size_t s, size_t t)
 {
+    const struct hslab_shells *shells = &analysis->shells;
     const size_t pair = power->pair_count++;
     power->first[pair] = (int64_t)s;
     power->second[pair] = (int64_t)t;
-    power->shot_noise[pair] = s == t ? shells->sets[s].deposit.shot_noise : 0;
+    power->shot_noise[pair] = s == t ? shot_noise(analysis, s) : 0;
 
-    const double first_total = hslab_shells_total(shells, s);
-    const double second_total = hslab_shells_total(shells, t);
+    const double first_divisor = divisor(analysis, s);
+    const double second_divisor = divisor(analysis, t);
     double *spectrum = power->power + pair * power->bin_count;
     for (size_t bin = 0; bin < power->bin_count; bin++) {
         const double sum = hslab_shell_sum(shells, HSLAB_SHELL_FIRST_PAIR + pair, shell_of[bin]);
         const double mean = sum / (double)power->modes[bin];
-        spectrum[bin] = mean / first_total / second_total * shells->volume;
+        spectrum[bin] = mean / first_divisor / second_divisor * shells->volume;
     }
 }
 
@@ -198,7 +241,7 @@ static enum hslab_status make_result(struct hslab_pool *pool, struct hslab_power
     for (size_t s = 0; s < power->set_count; s++) {
         power->names[s] = analysis->sets[s].name;
         for (size_t t = s; t < power->set_count; t++)
-            add_pair(power, shells, shell_of, s, t);
+            add_pair(power, analysis, shell_of, s, t);
     }
     *result = power;
     return HSLAB_OK;
@@ -206,10 +249,11 @@ static enum hslab_status make_result(struct hslab_pool *pool, struct hslab_power
 
 enum hslab_status hslab_measure_power(struct hslab_pool *pool, struct hslab_power **result,
                                       const struct hslab_world *world, struct hslab_mesh *mesh,
-                                      size_t memory, struct hslab_error *err)
+                                      const struct hslab_power_params *params, size_t memory,
+                                      struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct analysis analysis = {.pool = &local, .mesh = mesh};
+    struct analysis analysis = {.pool = &local, .mesh = mesh, .params = *params};
     enum hslab_status status = start_analysis(&analysis, world, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;

@@ -1,11 +1,16 @@
 /*
  * Power spectra P(k) of periodic grids. Each chosen column of a mesh is a set, and is taken as a
- * density contrast: its value over its mean, less 1. A field with a deposit note has the window of
- * its deposit undone, and is interlaced with its shifted partner if that is chosen too.
+ * density contrast: its value over its mean, less 1. A deposited field has its window undone (see
+ * particle/deposit/window.h), and is interlaced with its shifted partner if that is chosen too.
  */
 #pragma once
 
-#include "mesh/mesh.h"
+#include "particle/deposit/window.h"
+
+struct hslab_power_params {
+    bool raw; /* take the fields themselves, and not their contrasts */
+    enum hslab_window window;
+};
 
 /* The spectra of every pair of sets. Every rank has all of it. */
 struct hslab_power {
@@ -29,5 +34,6 @@ struct hslab_power {
 HSLAB_NODISCARD enum hslab_status hslab_measure_power(struct hslab_pool *pool,
                                                       struct hslab_power **result,
                                                       const struct hslab_world *world,
-                                                      struct hslab_mesh *mesh, size_t memory,
-                                                      struct hslab_error *err);
+                                                      struct hslab_mesh *mesh,
+                                                      const struct hslab_power_params *params,
+                                                      size_t memory, struct hslab_error *err);

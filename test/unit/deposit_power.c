@@ -5,7 +5,7 @@
  */
 #include "check.h"
 #include "mesh/result.h"
-#include "particle/deposit.h"
+#include "particle/deposit/deposit.h"
 #include "spectra/power.h"
 
 #define PARTICLES 3000
@@ -114,7 +114,8 @@ static struct hslab_power *measure(struct hslab_mesh *grid)
 {
     struct hslab_power *power;
     CHECK(!hslab_mesh_open_result(grid, &err));
-    CHECK(!hslab_measure_power(&pool, &power, &world, grid, MEMORY, &err));
+    const struct hslab_power_params contrasts = {0};
+    CHECK(!hslab_measure_power(&pool, &power, &world, grid, &contrasts, MEMORY, &err));
     return power;
 }
 

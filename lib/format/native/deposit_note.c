@@ -13,6 +13,8 @@ enum hslab_status hslab_write_deposit_note(struct hslab_skeleton *skeleton, cons
            hslab_skeleton_attribute(skeleton, path, "window_cells", HSLAB_F64, 0, &note->cells,
                                     err) ||
            hslab_skeleton_attribute(skeleton, path, "shot_noise", HSLAB_F64, 0, &note->shot_noise,
+                                    err) ||
+           hslab_skeleton_attribute(skeleton, path, "squared_weights", HSLAB_F64, 0, &note->squares,
                                     err);
 }
 
@@ -25,12 +27,13 @@ static enum hslab_status read_note(struct hslab_field *field, struct hslab_error
     if (hslab_file_hdf5(origin.file, &file, err))
         return HSLAB_FAILED;
 
-    struct hslab_deposit_note note = {.shot_noise = NAN};
+    struct hslab_deposit_note note = {.shot_noise = NAN, .squares = NAN};
     if (hslab_h5_numbers(file, origin.path, "window_cells", &note.cells, 1) == 0)
         return HSLAB_OK;
     double reach = 0;
     hslab_h5_numbers(file, origin.path, "window_order", &reach, 1);
     hslab_h5_numbers(file, origin.path, "shot_noise", &note.shot_noise, 1);
+    hslab_h5_numbers(file, origin.path, "squared_weights", &note.squares, 1);
     if (reach >= 1 && reach <= MOST_REACH)
         note.reach = (size_t)reach;
     field->deposit = note;

@@ -4,15 +4,16 @@
  *
  * A slab adds up its weights as 64-bit integers, in a unit so small that all the weights together
  * just fit. Sums of integers do not depend on their order, so the bits are the same on any ranks.
+ * That also lets other ranks add up parts of a crowded slab for its owner; see helpers.h.
  */
-#include "particle/deposit.h"
+#include "particle/deposit/deposit.h"
 
 #include "kernel/exact.h"
 #include "mesh/result.h"
-#include "par/blocks.h"
 #include "par/blocks/routing.h"
-#include "particle/spread.h"
+#include "particle/deposit/helpers.h"
 #include "table/positions.h"
+#include "table/roles.h"
 #include "table/scan.h"
 
 #define SLAB_CELLS ((size_t)1 << 20) /* about how many cells a slab has */
@@ -24,7 +25,7 @@
 #define MOST_TOTAL 1e280
 
 /* The fields of the result. */
-enum { DENSITY, DENSITY_SHIFTED };
+enum { DENSITY, DENSITY_SHIFTED, NO_FIELD };
 
 /* The sums over all particles: of w, |w| and w^2. */
 enum { WEIGHTS, SIZES, SQUARES, SUM_COUNT };
@@ -46,15 +47,16 @@ struct depositor {
 
     /* Sending them. */
     struct hslab_blocks slabs;
-    struct hslab_routing *routing;
-    uint32_t *destinations; /* the slab of each particle and copy, for all this rank's batches */
+    struct hslab_deposit_tasks tasks;
+    struct hslab_routing *routing; /* to the tasks */
+    uint32_t *destinations;        /* of each particle and copy, for all this rank's batches */
     size_t destination_count;
-    size_t addressed_field; /* the field that the destinations and spreading.shift are for */
+    size_t addressed_field; /* the field whose addresses the destinations are, or NO_FIELD */
 
     /* Adding them up. */
     struct hslab_mesh grid;
-    struct hslab_pool *arrival_pool;
-    struct hslab_grid_particle *arrived; /* room for the particles of any one slab */
+    struct hslab_pool *field_pool;       /* holds what is needed for the prepared field alone */
+    struct hslab_grid_particle *arrived; /* room for the particles of any one task */
 };
 
 /* Read rows [first, first + n) into the batch. */
@@ -82,8 +84,8 @@ static enum hslab_status load_batch(struct depositor *depositor, size_t first, s
         *particle = (struct hslab_grid_particle){.weight = weighted ? weights[i] : 1};
         double *place = particle->place;
         for (size_t axis = 0; axis < dimensions; axis++) {
-            const double x = hslab_wrapped(points[i * dimensions + axis], table->period[axis]);
-            place[axis] = x * cells_per_length[axis];
+            const double x = points[i * dimensions + axis] - table->box_low[axis];
+            place[axis] = hslab_wrapped(x, table->period[axis]) * cells_per_length[axis];
         }
         if (!isfinite(place[0] + place[1] + place[2] + particle->weight))
             return hslab_fail(
@@ -130,8 +132,11 @@ static enum hslab_status address_particles(struct depositor *depositor, size_t f
         if (sums)
             sum_weights(depositor, n);
         uint32_t *destinations = depositor->destinations + depositor->destination_count;
-        depositor->destination_count +=
+        const size_t count =
             hslab_find_slabs(&depositor->spreading, depositor->batch, n, destinations);
+        if (depositor->world->size > 1)
+            hslab_add_bands(&depositor->spreading, depositor->batch, count, destinations);
+        depositor->destination_count += count;
     }
     return HSLAB_OK;
 }
@@ -153,30 +158,47 @@ static enum hslab_status pack_particles(struct depositor *depositor, struct hsla
     return HSLAB_OK;
 }
 
-/* The producer's prepare(): send every particle to the slabs that it reaches. Collective. */
-static enum hslab_status send_particles(void *context, size_t field, struct hslab_error *err)
+/* Choose the task of each particle of a field, and plan the routing. Collective. */
+static enum hslab_status plan_field(struct depositor *depositor, size_t field,
+                                    struct hslab_error *err)
 {
-    struct depositor *depositor = context;
-    struct hslab_routing *routing = depositor->routing;
-    hslab_pool_release(depositor->arrival_pool);
-
+    struct hslab_pool *pool = depositor->field_pool;
     enum hslab_status status = HSLAB_OK;
     if (depositor->addressed_field != field)
         status = address_particles(depositor, field, false, err);
     if (hslab_agree(depositor->world, status, err))
         return HSLAB_FAILED;
-    if (hslab_routing_plan(routing, depositor->destinations, depositor->destination_count, err))
+
+    depositor->addressed_field = NO_FIELD;
+    if (hslab_plan_tasks(pool, &depositor->tasks, &depositor->slabs, depositor->destinations,
+                         depositor->destination_count, err))
         return HSLAB_FAILED;
+    if (hslab_routing_create(pool, &depositor->routing, &depositor->tasks.blocks, err))
+        return HSLAB_FAILED;
+    return hslab_routing_plan(depositor->routing, depositor->destinations,
+                              depositor->destination_count, err);
+}
+
+/* The producer's prepare(): send every particle to the slabs that it reaches. Collective. */
+static enum hslab_status send_particles(void *context, size_t field, struct hslab_error *err)
+{
+    struct depositor *depositor = context;
+    hslab_pool_release(depositor->field_pool);
+    if (plan_field(depositor, field, err))
+        return HSLAB_FAILED;
+    struct hslab_routing *routing = depositor->routing;
     if (hslab_routing_start(routing, sizeof(struct hslab_grid_particle), err))
         return HSLAB_FAILED;
 
     const size_t most = hslab_routing_most_arrivals(routing);
-    status = pack_particles(depositor, err) ||
-             HSLAB_BULK(depositor->arrival_pool, depositor->arrived, most, err);
+    const enum hslab_status status =
+        pack_particles(depositor, err) ||
+        HSLAB_BULK(depositor->field_pool, depositor->arrived, most, err);
     if (hslab_agree(depositor->world, status, err))
         return HSLAB_FAILED;
     hslab_routing_finish(routing);
-    return HSLAB_OK;
+    return hslab_help_slabs(&depositor->tasks, routing, &depositor->spreading, depositor->arrived,
+                            err);
 }
 
 /* The producer's fill(). The patch holds the integer sums first, and then their densities. */
@@ -184,21 +206,23 @@ static enum hslab_status fill_slab(void *context, size_t field, size_t slab,
                                    const struct hslab_patch *patch, struct hslab_error *err)
 {
     (void)field; /* the particles that have arrived are those of the prepared field */
-    (void)err;
     const struct depositor *depositor = context;
     const size_t dimensions = depositor->grid.dimensions;
     const size_t cell_count = hslab_box_volume(&patch->box);
     const size_t first_plane = (size_t)patch->box.low[0];
-    const size_t n = hslab_routing_arrivals(depositor->routing, slab);
+    const size_t task = hslab_task_of_slab(&depositor->tasks, slab);
+    const size_t n = hslab_routing_arrivals(depositor->routing, task);
     union cell {
         int64_t sum;
         double density;
     };
     union cell *cells = (union cell *)patch->data;
 
-    hslab_routing_take(depositor->routing, slab, depositor->arrived);
+    hslab_routing_take(depositor->routing, task, depositor->arrived);
     memset(cells, 0, cell_count * sizeof *cells);
     hslab_add_to_slab(&depositor->spreading, depositor->arrived, n, &cells->sum, first_plane);
+    if (hslab_add_help(&depositor->tasks, slab, &cells->sum, err))
+        return HSLAB_FAILED;
 
     double unit_density = depositor->spreading.unit;
     for (size_t axis = 0; axis < dimensions; axis++)
@@ -212,11 +236,19 @@ static enum hslab_status find_columns(struct depositor *depositor,
                                       const struct hslab_deposit_params *params,
                                       struct hslab_error *err)
 {
-    if (hslab_positions_find(&depositor->positions, depositor->table, params->position, 0, err))
+    struct hslab_table *table = depositor->table;
+    if (hslab_positions_find(&depositor->positions, table, params->position, 0, err) ||
+        hslab_table_need_box(table, err))
         return HSLAB_FAILED;
-    if (!params->weight)
+
+    const char *weight = params->weight;
+    if (weight && strcmp(weight, "1") == 0)
         return HSLAB_OK;
-    return hslab_table_find_number(depositor->table, params->weight, &depositor->weight, err);
+    if (hslab_table_find_role(table, HSLAB_MASS, weight, &depositor->weight, err) == HSLAB_OK)
+        return HSLAB_OK;
+    if (weight)
+        return HSLAB_FAILED;
+    return hslab_fail_within(err, "without --weight, particles bring their masses");
 }
 
 /* Give the grid its geometry, and cut it into slabs: more of them, if that lets each rank have one.
@@ -235,7 +267,7 @@ static enum hslab_status start_grid(struct depositor *depositor, struct hslab_er
             return hslab_fail(err,
                               "%s: does not say how large its periodic box is; give --box-size",
                               table->name);
-        grid->left[axis] = -table->period[axis] / (double)(2 * size);
+        grid->left[axis] = table->box_low[axis] - table->period[axis] / (double)(2 * size);
         grid->right[axis] = grid->left[axis] + table->period[axis];
         grid->periodic[axis] = true;
     }
@@ -250,11 +282,30 @@ static enum hslab_status start_grid(struct depositor *depositor, struct hslab_er
     return HSLAB_OK;
 }
 
+/* Weight per volume is known in cgs if both the weights and the lengths are. */
+static enum hslab_status describe_density(const struct depositor *depositor,
+                                          struct hslab_meaning *meaning, struct hslab_error *err)
+{
+    const struct hslab_meaning *weight = &depositor->weight.meaning;
+    const struct hslab_meaning *length = &depositor->positions.axes[0].meaning;
+    const size_t dimensions = depositor->positions.dimensions;
+    const bool counts = !depositor->weight.name;
+    *meaning = (struct hslab_meaning){0};
+    if (length->to_cgs != 0)
+        meaning->to_cgs = (counts ? 1 : weight->to_cgs) / pow(length->to_cgs, (double)dimensions);
+    if (!length->unit || !(counts || weight->unit))
+        return HSLAB_OK;
+    return HSLAB_FORMAT(depositor->pool, meaning->unit, err, "%s / (%s)^%zu",
+                        counts ? "1" : weight->unit, length->unit, dimensions);
+}
+
 static enum hslab_status add_fields(struct depositor *depositor, bool interlace,
                                     struct hslab_error *err)
 {
     struct hslab_mesh *grid = &depositor->grid;
-    const struct hslab_meaning meaning = {0};
+    struct hslab_meaning meaning;
+    if (describe_density(depositor, &meaning, err))
+        return HSLAB_FAILED;
     const struct hslab_producer producer = {
         .prepare = send_particles,
         .fill = fill_slab,
@@ -293,8 +344,15 @@ static enum hslab_status create_depositor(struct hslab_pool *pool, struct deposi
         add_fields(depositor, params->interlace, err))
         return HSLAB_FAILED;
 
-    depositor->arrival_pool = hslab_subpool(pool, err);
-    if (!depositor->arrival_pool)
+    /* A note stays with its field. This stays with the grid, whatever is made of the field. */
+    depositor->grid.facts = table->facts;
+    const struct hslab_box domain = hslab_mesh_domain(&depositor->grid, 0);
+    if (hslab_set_constant(pool, &depositor->grid.facts, HSLAB_DEPOSITED_CELLS,
+                           (double)hslab_box_volume(&domain), err))
+        return HSLAB_FAILED;
+
+    depositor->field_pool = hslab_subpool(pool, err);
+    if (!depositor->field_pool)
         return HSLAB_FAILED;
     const size_t rows = depositor->own_rows.end - depositor->own_rows.begin;
     return HSLAB_BULK(pool, depositor->batch, HSLAB_MOST_REACH * BATCH, err) ||
@@ -321,6 +379,7 @@ static enum hslab_status choose_unit(struct depositor *depositor, struct hslab_e
         .cells = (double)hslab_box_volume(&domain),
         .reach = depositor->spreading.reach,
         .shot_noise = hslab_sum_value(&depositor->sums[SQUARES]) / total / total,
+        .squares = hslab_sum_value(&depositor->sums[SQUARES]),
     };
     for (size_t axis = 0; axis < grid->dimensions; axis++)
         note.shot_noise *= depositor->table->period[axis];
@@ -341,8 +400,6 @@ enum hslab_status hslab_deposit(struct hslab_pool *pool, struct hslab_mesh **res
         return HSLAB_FAILED;
 
     if (hslab_blocks_share(pool, &depositor->slabs, world, depositor->grid.block_count, err))
-        return HSLAB_FAILED;
-    if (hslab_routing_create(pool, &depositor->routing, &depositor->slabs, err))
         return HSLAB_FAILED;
     depositor->grid.owners = &depositor->slabs;
     *result = &depositor->grid;

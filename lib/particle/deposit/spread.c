@@ -1,4 +1,4 @@
-#include "particle/spread.h"
+#include "particle/deposit/spread.h"
 
 #include <math.h>
 

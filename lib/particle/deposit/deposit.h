@@ -1,6 +1,7 @@
 /*
  * Putting particles on a periodic grid. The grid's nodes are the centres of its cells, and the
- * first node is at the origin. Each particle's weight is shared among the nodes around it.
+ * first node is at the lower corner of the box. Each particle's weight is shared among the nodes
+ * around it.
  */
 #pragma once
 
@@ -10,11 +11,14 @@
  */
 enum hslab_scheme { HSLAB_NGP, HSLAB_CIC, HSLAB_TSC };
 
+/* The constant of a grid that has been deposited, which is the number of its cells. */
+#define HSLAB_DEPOSITED_CELLS "deposited_cells"
+
 struct hslab_deposit_params {
     size_t size; /* cells along each side */
     enum hslab_scheme scheme;
     bool interlace;       /* add a second field, with the particles shifted by half a cell */
-    const char *weight;   /* a column, or NULL for a weight of 1 */
+    const char *weight;   /* a column, "1", or NULL for the masses if there are any */
     const char *position; /* the columns, as hslab_positions_find() takes them */
 };
 
