@@ -6,6 +6,7 @@
 #include "events/readers/verify.h"
 #include "format/events/bench.h"
 #include "format/events/load.h"
+#include "format/operands.h"
 
 enum { CONVERT, VERIFY, DIFF, BENCH };
 
@@ -16,7 +17,7 @@ struct settings {
     struct hslab_mentions sequences;
     const char *keys;
     const char *products;
-    const char *events;
+    struct hslab_mentions events;
 };
 
 static const struct settings defaults = {.params.layout = HSLAB_NO_LAYOUT};
@@ -38,7 +39,7 @@ static const struct hslab_option options[] = {
      "the one to three columns of an event's key"},
     {"products", HSLAB_OPTION_TEXT, "A,B", HSLAB_SETTING(products),
      "take only these products or modules"},
-    {"events", HSLAB_OPTION_TEXT, "KEYS", HSLAB_SETTING(events),
+    {"events", HSLAB_OPTION_EACH, "KEYS", HSLAB_SETTING(events),
      "take only RUN[:SUBRUN[:EVENT]], or a range A-B"},
     {0},
 };
@@ -65,40 +66,56 @@ static enum hslab_status check_options(const struct hslab_job *job, struct hslab
     return HSLAB_OK;
 }
 
-/* Load count operands, from the one numbered first, and protect their companions. */
-static enum hslab_status load_operands(struct hslab_job *job, struct hslab_events **loaded,
-                                       size_t first, size_t count, struct hslab_error *err)
+/* Give events the options that say which of them to take. */
+static enum hslab_status select_events(struct hslab_events *events, const struct settings *settings,
+                                       struct hslab_error *err)
 {
-    const struct settings *settings = job->settings;
-    if (HSLAB_NEW(job->pool, *loaded, 1, err))
-        return HSLAB_FAILED;
-    struct hslab_events *events = *loaded;
-    *events = (struct hslab_events){
-        .pool = job->pool,
-        .operands = &job->input.manifest.sources[first],
-        .source_count = count,
-        .key_list = settings->keys,
-        .product_list = settings->products,
-        .event_range = settings->events,
-    };
-    if (hslab_events_load(events, err))
-        return HSLAB_FAILED;
-
-    for (size_t i = 0; i < events->companion_paths.count; i++) {
-        if (hslab_job_protect(job, events->companion_paths.items[i], err))
+    struct hslab_view view = {0};
+    for (size_t i = 0; i < settings->events.count; i++) {
+        const char *range = settings->events.items[i].value;
+        if (hslab_add_format_option(events->pool, &view, "events", range, err))
             return HSLAB_FAILED;
     }
+    events->event_range = hslab_view_option(&view, "events");
+    events->key_list = settings->keys;
+    events->product_list = settings->products;
     return HSLAB_OK;
 }
 
-/* Load some operands as one set, and index it in the job's pool. Collective. */
+/* Companions, and the files that links lead to, are inputs too. Collective. */
+static enum hslab_status watch_companions(struct hslab_job *job, const struct hslab_events *events,
+                                          struct hslab_error *err)
+{
+    const struct hslab_stamps *stamps = &job->input.stamps;
+    const size_t known = stamps->count;
+    if (hslab_input_watch(job->pool, job->world, &job->input, events->companion_paths, err))
+        return HSLAB_FAILED;
+    enum hslab_status status = HSLAB_OK;
+    for (size_t i = known; i < stamps->count && status == HSLAB_OK; i++)
+        status = hslab_job_protect(job, stamps->items[i].name, err);
+    return hslab_agree(job->world, status, err);
+}
+
+/* Load count operands, from the one numbered first, as one set, and index it. Collective. */
 static enum hslab_status index_operands(struct hslab_job *job, struct hslab_event_index **index,
                                         size_t first, size_t count, struct hslab_error *err)
 {
     struct hslab_events *events = NULL;
     const enum hslab_status status =
-        HSLAB_NEW(job->pool, *index, 1, err) || load_operands(job, &events, first, count, err);
+        HSLAB_NEW(job->pool, *index, 1, err) || HSLAB_NEW(job->pool, events, 1, err);
     if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+    *events = (struct hslab_events){
+        .pool = job->pool,
+        .world = job->world,
+        .operands = &job->input.manifest.sources[first],
+        .source_count = count,
+    };
+    if (hslab_agree(job->world, select_events(events, job->settings, err), err))
+        return HSLAB_FAILED;
+    if (hslab_events_load(events, err))
+        return HSLAB_FAILED;
+    if (watch_companions(job, events, err))
         return HSLAB_FAILED;
     return hslab_index_events(job->pool, *index, job->world, events, job->memory, err);
 }
@@ -120,6 +137,8 @@ static enum hslab_status get_params(struct hslab_job *job, struct hslab_layout_p
 
 static enum hslab_status convert(struct hslab_job *job, struct hslab_error *err)
 {
+    if (hslab_job_expect(job, HSLAB_RESULT_OTHER, err))
+        return HSLAB_FAILED;
     struct hslab_event_set *set;
     const enum hslab_status status =
         HSLAB_NEW(job->pool, set, 1, err) || get_params(job, &set->params, 1, err);
@@ -135,7 +154,7 @@ static enum hslab_status convert(struct hslab_job *job, struct hslab_error *err)
 static enum hslab_status verify(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    if (settings->events)
+    if (settings->events.count > 0)
         return hslab_misuse(err, "verify takes no --events");
 
     struct hslab_event_index *index;

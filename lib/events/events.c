@@ -91,11 +91,39 @@ struct hslab_part *hslab_events_add_part(struct hslab_events *events,
     struct hslab_part *part = &product->parts[product->part_count++];
     part->source = source;
 
-    if (HSLAB_NEW(pool, part->table, 1, err) ||
-        HSLAB_FORMAT(pool, part->table->name, err, "%s:/%s", source->file->name, name))
+    if (HSLAB_NEW(source->pool, part->table, 1, err) ||
+        HSLAB_FORMAT(source->pool, part->table->name, err, "%s:/%s", source->file->name, name))
         return NULL;
-    part->table->pool = pool;
+    part->table->pool = source->pool;
     return part;
+}
+
+enum hslab_status hslab_events_add_attributes(struct hslab_events *events,
+                                              struct hslab_attributes root, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_attributes all = events->attributes;
+    if (hslab_attributes_unite(&local, &all, root, err))
+        return HSLAB_FAILED;
+    if (all.bytes == events->attributes.bytes)
+        return HSLAB_OK;
+
+    char *copy;
+    if (HSLAB_NEW(events->pool, copy, all.bytes, err))
+        return HSLAB_FAILED;
+    memcpy(copy, all.data, all.bytes);
+    events->attributes = (struct hslab_attributes){.data = copy, .bytes = all.bytes};
+    return HSLAB_OK;
+}
+
+void hslab_event_source_rest(struct hslab_event_source *source)
+{
+    if (source->reader_pool)
+        hslab_pool_release(source->reader_pool);
+    source->reader = NULL;
+    hslab_file_unmap_if_many(source->file);
+    for (size_t i = 0; i < source->companion_count; i++)
+        hslab_file_unmap_if_many(source->companions[i].file);
 }
 
 static enum hslab_status join_parts(struct hslab_pool *pool, struct hslab_product *product,

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "events/key_columns.h"
+#include "events/layouts/layout.h"
 #include "pipe/manifest.h"
 
 /* A table of this name only lists the events of its file, and is never a product to be kept. */
@@ -45,13 +46,17 @@ struct hslab_companion {
 };
 
 struct hslab_event_source {
+    struct hslab_pool *pool; /* owns the tables of its parts */
     struct hslab_file *file;
+    enum hslab_layout layout;
     const char *layout_name; /* as info shows it */
     struct hslab_companion *companions;
     size_t companion_count;
 
-    double event_count;               /* as the file records it, or -1 if it does not */
-    struct hslab_dataset *event_list; /* the keys of all its events, or NULL if it has no list */
+    const char *database; /* the path of the companion that has its extents, or NULL */
+
+    double event_count;   /* as the file records it, or -1 if it does not */
+    const char *key_list; /* likewise, or NULL */
 
     /* Whether its tables are known to be in order of their key columns, and to need no index. */
     bool sorted_by_key_columns;
@@ -59,7 +64,7 @@ struct hslab_event_source {
     /*
      * For a source that stores its parts' extents, else NULL. It visits them in order of key, with
      * rows counted from the part's first. If events->seeking is set, it may skip extents that are
-     * outside the range of events. reader is for its own use.
+     * outside the range of events. reader is for its own use, and lives in reader_pool.
      */
     enum hslab_status (*visit_extents)(const struct hslab_events *events,
                                        const struct hslab_product *product,
@@ -67,6 +72,7 @@ struct hslab_event_source {
                                        struct hslab_extent_visitor visitor,
                                        struct hslab_error *err);
     void *reader;
+    struct hslab_pool *reader_pool;
 };
 
 /* The rows that one source gives to one product. */
@@ -75,6 +81,10 @@ struct hslab_part {
     struct hslab_table *table;
     struct hslab_range rows;     /* where they are in the product's table */
     struct hslab_origin extents; /* the HDF5 object that stores their extents, if there is one */
+
+    /* The groups that store them, in order. A reader lists none for the product's own path. */
+    struct hslab_origin *shards;
+    size_t shard_count;
 };
 
 struct hslab_product {
@@ -90,7 +100,8 @@ struct hslab_product {
 struct hslab_events {
     /* Set these before loading, and zero the rest. */
     struct hslab_pool *pool;
-    const struct hslab_source *operands; /* open files, one for each source */
+    const struct hslab_world *world;     /* the ranks that load it together, or NULL if alone */
+    const struct hslab_source *operands; /* one for each source, with its file */
     size_t source_count;
     const char *key_list;     /* --keys, or NULL; loading sets it to the list that is used */
     const char *product_list; /* --products, or NULL */
@@ -107,6 +118,7 @@ struct hslab_events {
     struct hslab_names key_names;       /* key_list, split up */
     struct hslab_names wanted;          /* product_list, split up; empty if all are wanted */
     struct hslab_names companion_paths; /* of all the sources */
+    struct hslab_attributes attributes; /* of the sources' roots; of namesakes, the first */
     struct hslab_event_key low, high;   /* the range of events, which includes both */
 
     size_t last_found; /* private: where hslab_events_find() starts to look */
@@ -128,6 +140,14 @@ const char *hslab_events_unmatched_name(const struct hslab_events *events);
 HSLAB_NODISCARD struct hslab_part *hslab_events_add_part(struct hslab_events *events,
                                                          struct hslab_event_source *source,
                                                          const char *name, struct hslab_error *err);
+
+/* Add a copy of those attributes of a source's root whose names are new. */
+HSLAB_NODISCARD enum hslab_status hslab_events_add_attributes(struct hslab_events *events,
+                                                              struct hslab_attributes root,
+                                                              struct hslab_error *err);
+
+/* Close what need not stay open of a source that is done with for now. */
+void hslab_event_source_rest(struct hslab_event_source *source);
 
 /* When all the parts have been added, make each product's table from them. */
 HSLAB_NODISCARD enum hslab_status hslab_events_join_parts(struct hslab_events *events,

@@ -54,7 +54,7 @@ struct hslab_format_option {
 };
 
 /* The text of an option that narrows is that of all its uses, with this between them. */
-#define HSLAB_NARROWED_BY " and "
+#define HSLAB_NARROWED_BY " within "
 
 /*
  * Readers fill in a table or a mesh that already has its pool and name, and list in the manifest

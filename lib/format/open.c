@@ -309,9 +309,13 @@ enum hslab_status hslab_input_watch(struct hslab_pool *pool, const struct hslab_
                                     struct hslab_input *input, struct hslab_names names,
                                     struct hslab_error *err)
 {
-    if (names.count == 0)
-        return HSLAB_OK;
+    const struct hslab_manifest *manifest = &input->manifest;
+    struct hslab_names linked;
+    if (hslab_gather_links(pool, world, manifest->sources, manifest->source_count, &linked, err))
+        return HSLAB_FAILED;
     if (hslab_stamp_files(pool, world, names.items, names.count, &input->stamps, err))
+        return HSLAB_FAILED;
+    if (hslab_stamp_files(pool, world, linked.items, linked.count, &input->stamps, err))
         return HSLAB_FAILED;
     return hslab_agree(world, hslab_stamps_expect(pool, &input->stamps, err), err);
 }

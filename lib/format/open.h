@@ -19,7 +19,10 @@ HSLAB_NODISCARD enum hslab_status hslab_input_open(struct hslab_pool *pool,
                                                    struct hslab_input *input, unsigned kinds,
                                                    struct hslab_error *err);
 
-/* Have an open input watch further files, which only a tool's own reader finds. Collective. */
+/*
+ * Add to the stamps of an open input some further files, which only a tool's own reader finds, and
+ * those that the links of its sources have led that reader to. Collective.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_input_watch(struct hslab_pool *pool,
                                                     const struct hslab_world *world,
                                                     struct hslab_input *input,

@@ -20,6 +20,7 @@ static size_t mapped_count;
 
 static void add_to_mapped(struct hslab_file *file)
 {
+    file->lasts = mapped_count < MANY_FILES;
     mapped_count++;
     file->newer = NULL;
     file->older = newest_mapped;
@@ -50,14 +51,14 @@ static void unmap_file(void *object)
     file->data = NULL;
 }
 
-bool hslab_many_files_mapped(void)
+bool hslab_file_will_last(const struct hslab_file *file)
 {
-    return mapped_count >= MANY_FILES;
+    return file->data ? file->lasts : mapped_count < MANY_FILES;
 }
 
 void hslab_file_unmap_if_many(struct hslab_file *file)
 {
-    if (mapped_count > MANY_FILES)
+    if (!file->lasts)
         unmap_file(file);
 }
 
@@ -110,6 +111,7 @@ static enum hslab_status map_descriptor(struct hslab_file *file, int descriptor,
         return HSLAB_FAILED;
     if (file->size == 0) {
         file->data = ""; /* an empty file cannot be mapped */
+        file->lasts = true;
         return HSLAB_OK;
     }
 

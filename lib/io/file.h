@@ -19,6 +19,7 @@ struct hslab_file {
 
     /* Private. */
     struct hslab_pool *pool;
+    bool lasts;                       /* it was mapped while few files were */
     hid_t id;                         /* use hslab_file_hdf5() */
     struct hslab_file *older, *newer; /* the neighbours in the list of mapped files */
 };
@@ -39,10 +40,13 @@ HSLAB_NODISCARD enum hslab_status hslab_file_declare(struct hslab_pool *pool,
 /* Set file->data, unless it is set. The functions below that need the content call this. */
 HSLAB_NODISCARD enum hslab_status hslab_file_map(struct hslab_file *file, struct hslab_error *err);
 
-/* Whether the process has so many files mapped that it should hold no more for long. */
-bool hslab_many_files_mapped(void);
+/*
+ * The first few hundred files that a process maps last: they stay mapped until their pools are
+ * released. This tells whether a file does, or would if it were mapped now.
+ */
+bool hslab_file_will_last(const struct hslab_file *file);
 
-/* If that is so, close and unmap a file into which nothing points. It can be mapped again. */
+/* Unless it lasts, close and unmap a file into which nothing points. It can be mapped again. */
 void hslab_file_unmap_if_many(struct hslab_file *file);
 
 /* Fail unless a descriptor that a library has opened by name is of the file that was mapped. */

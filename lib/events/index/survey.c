@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "events/readers/catalogue.h"
 #include "events/runs.h"
 #include "par/collective.h"
 
@@ -145,9 +146,17 @@ static enum hslab_status summarise_run(void *context, struct hslab_extent run,
 }
 
 /* Mention the events in the current source's own list, since some may have no rows. */
-static enum hslab_status mention_listed_events(struct survey *survey, struct hslab_dataset *list,
+static enum hslab_status mention_listed_events(struct survey *survey,
+                                               const struct hslab_event_source *source,
                                                struct hslab_error *err)
 {
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_dataset *list;
+    if (hslab_open_event_list(&local, &list, source, err))
+        return HSLAB_FAILED;
+    if (!list)
+        return HSLAB_OK;
+
     struct hslab_event_key keys[LISTED_KEYS_PER_READ];
     survey->code = hslab_mention_code(survey->index, HSLAB_EVENT_IS_LISTED);
     for (size_t first = 0; first < list->shape[0]; first += LISTED_KEYS_PER_READ) {
@@ -210,7 +219,7 @@ static enum hslab_status visit_my_parts(struct survey *survey, enum pass pass,
 
     size_t rows_before = 0;
     for (size_t s = 0; s < events->source_count; s++) {
-        const struct hslab_event_source *source = &events->sources[s];
+        struct hslab_event_source *source = &events->sources[s];
         survey->source = (uint32_t)s;
 
         for (size_t p = 0; p < events->product_count; p++) {
@@ -230,10 +239,11 @@ static enum hslab_status visit_my_parts(struct survey *survey, enum pass pass,
         }
 
         const bool list_is_mine = rows_before >= mine.begin && rows_before < mine.end;
-        if (pass == FIRST_PASS && source->event_list && list_is_mine) {
-            if (mention_listed_events(survey, source->event_list, err))
+        if (pass == FIRST_PASS && list_is_mine) {
+            if (mention_listed_events(survey, source, err))
                 return HSLAB_FAILED;
         }
+        hslab_event_source_rest(source);
     }
     return HSLAB_OK;
 }

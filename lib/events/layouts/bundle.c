@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "io/hdf5/chunk.h"
 #include "io/hdf5/deflate.h"
 #include "par/blocks.h"
 #include "par/threads.h"
@@ -10,11 +9,16 @@
 
 #define TASK_BYTES HSLAB_MIB /* a task is the fewest whole chunks that have this much */
 #define BYTES_PER_PAGE_DROP (16 * TASK_BYTES) /* limits the mapped input that stays resident */
+#define MOST_SOURCES_IN_BAND 64 /* so that all the files of a band can be open together */
 #define LEAST_TURNS_PER_ROUND 16
 #define LEAST_BYTES_FOR_THREAD 1024 /* a smaller chunk is not worth handing to another thread */
 
-/* The unit of work: some rows of one column. Tasks go item by item, and column by column. */
+/*
+ * The unit of work: some rows of one column. Tasks go band by band, item by item, and column by
+ * column. A band is the same share of the rows of every item.
+ */
 struct task {
+    size_t band;
     size_t item;
     size_t column;           /* among the chosen columns of the item's table */
     size_t dataset;          /* the skeleton's number for that column */
@@ -80,13 +84,19 @@ static const struct hslab_column *task_column(const struct hslab_bundle *bundle,
     return &bundle->items[task->item].table->chosen[task->column];
 }
 
-/*
- * Turn a task into the next one, or a zeroed task into the first. Returns false if there is none,
- * and bytes_before is then the size of the whole bundle.
- */
-static bool next_task(const struct hslab_bundle *bundle, struct task *task)
+/* Chunks are written whole and in order, so chunked datasets make one band. */
+static size_t count_bands(const struct hslab_bundle *bundle)
 {
-    task->bytes_before += task->bytes;
+    if (bundle->source_count <= 1 || hslab_skeleton_style(bundle->skeleton)->chunked)
+        return 1;
+    return hslab_max(hslab_min(bundle->world->size, bundle->source_count),
+                     hslab_ceil_div(bundle->source_count, MOST_SOURCES_IN_BAND));
+}
+
+/* Turn a task into the next one of its band. Returns false if there is none. */
+static bool next_task_in_band(const struct hslab_bundle *bundle, struct task *task,
+                              size_t band_count)
+{
     while (task->item < bundle->count) {
         const struct hslab_bundle_item *item = &bundle->items[task->item];
         if (task->column == item->table->chosen_count) {
@@ -97,7 +107,9 @@ static bool next_task(const struct hslab_bundle *bundle, struct task *task)
 
         const size_t width = hslab_column_bytes(task_column(bundle, task));
         const size_t length = item->rows.end - item->rows.begin;
-        if (width == 0 || task->rows.end == length) {
+        const struct hslab_range band = hslab_share(length, task->band, band_count);
+        task->rows.begin = hslab_max(task->rows.end, band.begin);
+        if (width == 0 || task->rows.begin == band.end) {
             task->column++;
             task->dataset++;
             task->rows.end = 0;
@@ -106,12 +118,27 @@ static bool next_task(const struct hslab_bundle *bundle, struct task *task)
 
         task->chunk_rows = hslab_chunk_rows(width, length);
         const size_t chunks = hslab_ceil_div(TASK_BYTES, task->chunk_rows * width);
-        task->rows.begin = task->rows.end;
-        task->rows.end = hslab_min(task->rows.begin + chunks * task->chunk_rows, length);
+        task->rows.end = hslab_min(task->rows.begin + chunks * task->chunk_rows, band.end);
         task->bytes = (task->rows.end - task->rows.begin) * width;
         return true;
     }
     return false;
+}
+
+/*
+ * Turn a task into the next one, or a zeroed task into the first. Returns false if there is none,
+ * and bytes_before is then the size of the whole bundle.
+ */
+static bool next_task(const struct hslab_bundle *bundle, struct task *task)
+{
+    const size_t band_count = count_bands(bundle);
+    task->bytes_before += task->bytes;
+    while (!next_task_in_band(bundle, task, band_count)) {
+        if (task->band + 1 == band_count)
+            return false;
+        *task = (struct task){.band = task->band + 1, .bytes_before = task->bytes_before};
+    }
+    return true;
 }
 
 struct bundle_size {

@@ -3,8 +3,10 @@
  * dataset for each column. The tables may differ greatly in size, so the ranks share the work by
  * bytes. Every rank must be able to read every row.
  *
- * Contiguous datasets are written by all the ranks. Chunks are compressed by all the ranks and
- * their threads, and are then written by rank 0, in an order that does not depend on the ranks.
+ * Contiguous datasets are written by all the ranks. If the rows come from many files, the work goes
+ * band by band: the first rows of every column, then the next, so that a rank needs few files.
+ * Chunks are compressed by all the ranks and their threads, and are then written by rank 0, in an
+ * order that does not depend on the ranks.
  */
 #pragma once
 
@@ -20,6 +22,7 @@ struct hslab_bundle {
     struct hslab_pool *pool;
     const struct hslab_world *world;
     struct hslab_skeleton *skeleton; /* all its datasets must be declared through the bundle */
+    size_t source_count; /* the files whose rows follow one another in the tables; 0 counts as 1 */
 
     struct hslab_bundle_item *items;
     size_t count;

@@ -1,5 +1,7 @@
 #include "events/layouts/set_writer.h"
 
+#include "io/meaning/attribute_io.h"
+
 #define NO_SEQUENCE SIZE_MAX
 
 /* Put product p in the sequence that is named by the first length characters of a text. */
@@ -82,25 +84,18 @@ static enum hslab_status create_main_file(struct hslab_set_writer *writer, struc
         .pool = writer->pool,
         .world = out->world,
         .skeleton = out->skeleton,
+        .source_count = writer->index->events->source_count,
     };
     return HSLAB_OK;
 }
 
 /* The process is the one that the user names, or else the first that a source records. */
-static enum hslab_status choose_process(struct hslab_set_writer *writer, struct hslab_error *err)
+static const char *choose_process(const struct hslab_set_writer *writer)
 {
-    const struct hslab_events *events = writer->index->events;
-    writer->process = writer->params->process;
-    for (size_t s = 0; s < events->source_count && !writer->process; s++) {
-        hid_t id;
-        if (hslab_file_hdf5(events->sources[s].file, &id, err) ||
-            hslab_h5_text(writer->pool, &writer->process, id, "/", "process",
-                          events->operands[s].name, err))
-            return HSLAB_FAILED;
-    }
-    if (!writer->process)
-        writer->process = "hslab";
-    return HSLAB_OK;
+    if (writer->params->process)
+        return writer->params->process;
+    const char *recorded = hslab_attributes_text(writer->index->events->attributes, "process");
+    return recorded ? recorded : "hslab";
 }
 
 /* The root has hslab's own attributes, and then those of the sources' roots. */
@@ -115,12 +110,10 @@ static enum hslab_status declare_root(struct hslab_set_writer *writer, struct hs
                                  err))
         return HSLAB_FAILED;
 
-    for (size_t s = 0; s < events->source_count; s++) {
-        const struct hslab_origin root = {.file = events->sources[s].file, .path = "/"};
-        if (hslab_skeleton_inherit(skeleton, "/", (struct hslab_meaning){.origin = root}, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
+    if (writer->out->world->rank != 0)
+        return HSLAB_OK;
+    return hslab_attributes_store(hslab_skeleton_file(skeleton), events->attributes,
+                                  writer->out->name, err);
 }
 
 /* Declare product p's entry. Each layout later adds the links from it to the product's data. */
@@ -166,7 +159,8 @@ enum hslab_status hslab_set_writer_start(struct hslab_set_writer *writer, struct
 {
     if (assign_sequences(writer, err) || create_main_file(writer, err))
         return HSLAB_FAILED;
-    if (choose_process(writer, err) || declare_root(writer, err))
+    writer->process = choose_process(writer);
+    if (declare_root(writer, err))
         return HSLAB_FAILED;
     if (writer->params->layout == HSLAB_FLAT)
         return HSLAB_OK;

@@ -256,7 +256,11 @@ static enum hslab_status write_companion(const struct plan *plan, const struct h
                                          size_t file, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_bundle bundle = {.pool = &local, .world = gang};
+    struct hslab_bundle bundle = {
+        .pool = &local,
+        .world = gang,
+        .source_count = plan->writer->index->events->source_count,
+    };
     const enum hslab_status status = create_companion(plan->writer, &bundle, file, err) ||
                                      declare_products(plan, &bundle, file, err);
     if (hslab_agree(gang, status, err))

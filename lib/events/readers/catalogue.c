@@ -12,7 +12,6 @@
 struct catalogue {
     struct hslab_events *events;
     struct hslab_event_source *source;
-    enum hslab_layout layout;
 };
 
 static enum hslab_status add_companion(const struct catalogue *catalogue, const char *name,
@@ -34,8 +33,7 @@ static enum hslab_status add_companion(const struct catalogue *catalogue, const 
         return HSLAB_FAILED;
     struct hslab_companion *companion = &source->companions[source->companion_count];
     if (HSLAB_FORMAT(pool, companion->name, err, "%s", name) ||
-        hslab_file_open(pool, &companion->file, path, err) ||
-        hslab_names_add(pool, &catalogue->events->companion_paths, path, err))
+        hslab_file_open(pool, &companion->file, path, err))
         return HSLAB_FAILED;
     source->companion_count++;
     return HSLAB_OK;
@@ -60,7 +58,7 @@ static enum hslab_status open_companion(const struct catalogue *catalogue, const
 static enum hslab_status follow_link(const struct catalogue *catalogue, const char *link,
                                      struct hslab_origin *target, struct hslab_error *err)
 {
-    struct hslab_pool *pool = catalogue->events->pool;
+    struct hslab_pool *pool = catalogue->source->pool;
     struct hslab_file *main_file = catalogue->source->file;
     hid_t id;
     if (hslab_file_hdf5(main_file, &id, err))
@@ -122,26 +120,27 @@ static enum hslab_status read_entry(struct hslab_pool *pool, struct entry *entry
 static enum hslab_status add_part(const struct catalogue *catalogue, const char *path,
                                   const char *name, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_part *part =
         hslab_events_add_part(catalogue->events, catalogue->source, name, err);
     if (!part)
         return HSLAB_FAILED;
     struct entry entry;
-    if (read_entry(&local, &entry, catalogue, path, err))
+    if (read_entry(catalogue->source->pool, &entry, catalogue, path, err))
         return HSLAB_FAILED;
 
     const char *file_name = catalogue->source->file->name;
     if (entry.shard_count == 0)
         return hslab_fail(err, "%s: its catalogue has no shard for %s", file_name, name);
-    if (!entry.extents.file && catalogue->layout != HSLAB_SQLITE)
+    if (!entry.extents.file && catalogue->source->layout != HSLAB_SQLITE)
         return hslab_fail(err, "%s: its catalogue has no extents for %s", file_name, name);
 
     part->extents = entry.extents;
+    part->shards = entry.shards;
+    part->shard_count = entry.shard_count;
     if (hslab_table_from_groups(part->table, entry.shards, entry.shard_count, HSLAB_WITHOUT_INDICES,
                                 err))
         return HSLAB_FAILED;
-    if (catalogue->layout == HSLAB_TREE && hslab_tree_open_part(part, name, err))
+    if (catalogue->source->layout == HSLAB_TREE && hslab_tree_open_part(part, name, err))
         return HSLAB_FAILED;
 
     if ((double)part->table->rows != entry.rows)
@@ -177,9 +176,9 @@ static enum hslab_status add_wanted_parts(const struct catalogue *catalogue,
     return HSLAB_OK;
 }
 
-static enum hslab_status open_database(const struct catalogue *catalogue, struct hslab_error *err)
+static enum hslab_status find_database(const struct catalogue *catalogue, struct hslab_error *err)
 {
-    struct hslab_pool *pool = catalogue->events->pool;
+    struct hslab_pool *pool = catalogue->source->pool;
     struct hslab_file *main_file = catalogue->source->file;
     const char *name;
     hid_t id;
@@ -190,24 +189,46 @@ static enum hslab_status open_database(const struct catalogue *catalogue, struct
         return hslab_fail(err, "%s: does not name its database", main_file->name);
 
     struct hslab_file *file;
-    return open_companion(catalogue, name, &file, err) ||
-           hslab_use_event_database(pool, catalogue->source, file->name, err);
+    if (open_companion(catalogue, name, &file, err))
+        return HSLAB_FAILED;
+    catalogue->source->database = file->name;
+    return HSLAB_OK;
+}
+
+static bool has_catalogue(const struct hslab_event_source *source)
+{
+    return source->layout != HSLAB_NO_LAYOUT && source->layout != HSLAB_FLAT;
+}
+
+enum hslab_status hslab_open_event_list(struct hslab_pool *pool, struct hslab_dataset **list,
+                                        const struct hslab_event_source *source,
+                                        struct hslab_error *err)
+{
+    *list = NULL;
+    if (!has_catalogue(source))
+        return HSLAB_OK;
+    const size_t shape[] = {HSLAB_ANY, HSLAB_KEY_PARTS};
+    return hslab_dataset_expect(pool, list, source->file, "/" HSLAB_INDEX_GROUP "/events",
+                                HSLAB_I64, 2, shape, err);
 }
 
 enum hslab_status hslab_read_catalogue(struct hslab_events *events,
-                                       struct hslab_event_source *source, enum hslab_layout layout,
-                                       struct hslab_error *err)
+                                       struct hslab_event_source *source, struct hslab_error *err)
 {
-    const struct catalogue catalogue = {.events = events, .source = source, .layout = layout};
-    const size_t list_shape[] = {HSLAB_ANY, HSLAB_KEY_PARTS};
-    if (hslab_dataset_expect(events->pool, &source->event_list, source->file,
-                             "/" HSLAB_INDEX_GROUP "/events", HSLAB_I64, 2, list_shape, err))
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct catalogue catalogue = {.events = events, .source = source};
+    struct hslab_dataset *list;
+    if (hslab_open_event_list(&local, &list, source, err))
         return HSLAB_FAILED;
-
-    if (layout != HSLAB_SQLITE)
-        source->visit_extents = hslab_visit_hdf5_extents;
-    else if (open_database(&catalogue, err))
+    if (source->layout == HSLAB_SQLITE && find_database(&catalogue, err))
         return HSLAB_FAILED;
-
     return add_wanted_parts(&catalogue, err);
+}
+
+void hslab_use_catalogue(struct hslab_event_source *source)
+{
+    if (source->database)
+        source->visit_extents = hslab_visit_database_extents;
+    else if (has_catalogue(source))
+        source->visit_extents = hslab_visit_hdf5_extents;
 }

@@ -43,12 +43,29 @@ static struct hslab_extent current_extent(sqlite3_stmt *query)
     return extent;
 }
 
-static enum hslab_status visit_extents(const struct hslab_events *events,
-                                       const struct hslab_product *product,
-                                       const struct hslab_part *part,
-                                       struct hslab_extent_visitor visitor, struct hslab_error *err)
+static enum hslab_status open_database(struct hslab_event_source *source, struct hslab_error *err)
+{
+    if (!source->reader_pool)
+        source->reader_pool = hslab_subpool(source->pool, err);
+    if (!source->reader_pool)
+        return HSLAB_FAILED;
+    sqlite3 *database;
+    if (hslab_database_open(source->reader_pool, &database, source->database, SQLITE_OPEN_READONLY,
+                            err))
+        return HSLAB_FAILED;
+    source->reader = database;
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_visit_database_extents(const struct hslab_events *events,
+                                               const struct hslab_product *product,
+                                               const struct hslab_part *part,
+                                               struct hslab_extent_visitor visitor,
+                                               struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
+    if (!part->source->reader && open_database(part->source, err))
+        return HSLAB_FAILED;
     sqlite3 *database = part->source->reader;
     const char *sql = events->seeking ? query_range : query_all;
     sqlite3_stmt *query;
@@ -69,16 +86,4 @@ static enum hslab_status visit_extents(const struct hslab_events *events,
         if (visitor.visit(visitor.context, current_extent(query), err))
             return HSLAB_FAILED;
     }
-}
-
-enum hslab_status hslab_use_event_database(struct hslab_pool *pool,
-                                           struct hslab_event_source *source, const char *path,
-                                           struct hslab_error *err)
-{
-    sqlite3 *database;
-    if (hslab_database_open(pool, &database, path, SQLITE_OPEN_READONLY, err))
-        return HSLAB_FAILED;
-    source->visit_extents = visit_extents;
-    source->reader = database;
-    return HSLAB_OK;
 }

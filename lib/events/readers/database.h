@@ -3,8 +3,9 @@
 
 #include "events/events.h"
 
-/* Open the database at path, until pool is released, and have a source take its extents from it. */
-HSLAB_NODISCARD enum hslab_status hslab_use_event_database(struct hslab_pool *pool,
-                                                           struct hslab_event_source *source,
-                                                           const char *path,
-                                                           struct hslab_error *err);
+/* A visit_extents() for a source that has a database, which is opened unless it is open. */
+HSLAB_NODISCARD enum hslab_status hslab_visit_database_extents(const struct hslab_events *events,
+                                                               const struct hslab_product *product,
+                                                               const struct hslab_part *part,
+                                                               struct hslab_extent_visitor visitor,
+                                                               struct hslab_error *err);

@@ -2,6 +2,7 @@
 
 #include "events/layouts/layout.h"
 #include "events/readers/attributes.h"
+#include "events/readers/catalogue.h"
 #include "events/readers/check_references.h"
 #include "events/readers/extents.h"
 #include "events/runs.h"
@@ -91,7 +92,7 @@ static enum hslab_status visit_and_check_references(const struct hslab_events *e
 static enum hslab_status check_part(struct hslab_events *events, struct hslab_product *product,
                                     const struct hslab_part *part, struct hslab_error *err)
 {
-    const enum hslab_layout layout = hslab_layout_named(part->source->layout_name);
+    const enum hslab_layout layout = part->source->layout;
     if (layout == HSLAB_NO_LAYOUT)
         return HSLAB_OK; /* a user's file may have its rows in any order */
 
@@ -187,13 +188,15 @@ static enum hslab_status check_product(const struct hslab_indexed_product *index
     for (size_t i = 0; i < product->part_count; i++) {
         if (check_part(events, product, &product->parts[i], err))
             return HSLAB_FAILED;
+        if (events->source_count > 1)
+            hslab_event_source_rest(product->parts[i].source);
     }
     if (read_all_values(&product->table, err))
         return HSLAB_FAILED;
 
     /* A file numbers its own events, so the index has the same numbers only if it has one source.
      */
-    const bool is_flat = hslab_layout_named(events->sources[0].layout_name) == HSLAB_FLAT;
+    const bool is_flat = events->sources[0].layout == HSLAB_FLAT;
     if (is_flat && events->source_count == 1 && indexed->has_event_rows)
         return check_event_numbers(indexed, err);
     return HSLAB_OK;
@@ -201,10 +204,16 @@ static enum hslab_status check_product(const struct hslab_indexed_product *index
 
 /* The index has each event that is listed or has rows, so a correct list is equal to the index's.
  */
-static enum hslab_status check_event_list(struct hslab_dataset *list, struct hslab_table *keys,
-                                          struct hslab_error *err)
+static enum hslab_status check_event_list(const struct hslab_event_source *source,
+                                          struct hslab_table *keys, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_dataset *list;
+    if (hslab_open_event_list(&local, &list, source, err))
+        return HSLAB_FAILED;
+    if (!list)
+        return HSLAB_OK;
+
     struct hslab_rows rows = {.pool = &local};
     for (size_t first = 0; first < keys->rows; first += HSLAB_BATCH) {
         const size_t n = hslab_min(keys->rows - first, HSLAB_BATCH);
@@ -240,8 +249,7 @@ enum hslab_status hslab_verify_events(const struct hslab_world *world,
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
-    struct hslab_dataset *list = index->events->sources[0].event_list;
-    if (world->rank == 0 && index->events->source_count == 1 && list)
-        status = check_event_list(list, &index->keys, err);
+    if (world->rank == 0 && index->events->source_count == 1)
+        status = check_event_list(&index->events->sources[0], &index->keys, err);
     return hslab_agree(world, status, err);
 }

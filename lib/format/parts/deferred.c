@@ -6,11 +6,6 @@ struct hslab_deferred {
     bool stays_open;
 };
 
-bool hslab_may_stay_open(const struct hslab_file *file)
-{
-    return file->data || !hslab_many_files_mapped();
-}
-
 static bool columns_match(const struct hslab_column *a, const struct hslab_column *b)
 {
     return strcmp(a->name, b->name) == 0 && hslab_same_type(a->type, b->type) &&
@@ -68,7 +63,7 @@ static enum hslab_status open_deferred(const struct hslab_table *described, stru
 {
     struct hslab_deferred *deferred = described->reader;
     struct hslab_file *file = deferred->reopener.file;
-    deferred->stays_open = hslab_may_stay_open(file);
+    deferred->stays_open = hslab_file_will_last(file);
     if (deferred->stays_open)
         return open_in(described->pool, described, file, err);
 

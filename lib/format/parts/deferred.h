@@ -3,14 +3,14 @@
  * read. So a rank touches no file whose rows it does not need.
  *
  * Once opened, a table stays open, and its rows are used where they lie. But when the process has
- * many files mapped, further tables take turns in a few places, and their rows are copied out.
+ * many files mapped, further tables take turns in some places, and their rows are copied out.
  * Nothing here is collective.
  */
 #pragma once
 
 #include "table/table.h"
 
-#define HSLAB_TURN_PLACES 4
+#define HSLAB_TURN_PLACES 128
 
 /* The places that some deferred tables take turns in. Set only pool. */
 struct hslab_turns {
@@ -33,9 +33,6 @@ struct hslab_reopener {
     struct hslab_file *file; /* declared, with its stamp */
     struct hslab_turns *turns;
 };
-
-/* Whether a table that is opened from a file now may stay open. */
-bool hslab_may_stay_open(const struct hslab_file *file);
 
 /* Give a described table its reader. opened is the real table if that is still open, else NULL. */
 HSLAB_NODISCARD enum hslab_status hslab_table_defer(struct hslab_table *table,

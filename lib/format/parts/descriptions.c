@@ -9,8 +9,8 @@ struct hslab_description {
     size_t bytes;
     bool shared; /* every rank has it */
 
-    bool has_facts; /* they have been unpacked */
-    struct hslab_facts facts;
+    struct hslab_table *unpacked;  /* has the schema or the facts, once a table has needed them */
+    const struct hslab_file *file; /* of that table */
 };
 
 /* The slot that has a hash, or else the unused one in which it belongs. */
@@ -145,23 +145,46 @@ static struct hslab_unpacker start_unpacking(const struct hslab_description *des
                                    .end = description->data + description->bytes};
 }
 
+static enum hslab_status unpack_schema(struct hslab_pool *pool, struct hslab_description *schema,
+                                       struct hslab_file *file, struct hslab_error *err)
+{
+    struct hslab_unpacker unpacker = start_unpacking(schema);
+    if (HSLAB_NEW(pool, schema->unpacked, 1, err))
+        return HSLAB_FAILED;
+    schema->unpacked->pool = pool;
+    schema->file = file;
+    return hslab_unpack_schema(&unpacker, schema->unpacked, file, err);
+}
+
+static enum hslab_status unpack_facts(struct hslab_pool *pool, struct hslab_description *facts,
+                                      struct hslab_error *err)
+{
+    struct hslab_unpacker unpacker = start_unpacking(facts);
+    return HSLAB_NEW(pool, facts->unpacked, 1, err) ||
+           hslab_unpack_facts(pool, &unpacker, &facts->unpacked->facts, err);
+}
+
 enum hslab_status hslab_unpack_description(struct hslab_descriptions *known,
                                            struct hslab_unpacker *unpacker,
                                            struct hslab_table *table, struct hslab_file *file,
                                            struct hslab_error *err)
 {
-    HSLAB_UNPACK(unpacker, table->rows);
-    struct hslab_unpacker schema = start_unpacking(unpack_hash(known, unpacker));
-    if (hslab_unpack_schema(&schema, table, file, err))
+    size_t rows;
+    HSLAB_UNPACK(unpacker, rows);
+    struct hslab_description *schema = unpack_hash(known, unpacker);
+    struct hslab_description *facts = unpack_hash(known, unpacker);
+    if (!schema->unpacked && unpack_schema(known->pool, schema, file, err))
+        return HSLAB_FAILED;
+    if (!facts->unpacked && unpack_facts(known->pool, facts, err))
         return HSLAB_FAILED;
 
-    struct hslab_description *description = unpack_hash(known, unpacker);
-    if (!description->has_facts) {
-        struct hslab_unpacker facts = start_unpacking(description);
-        if (hslab_unpack_facts(known->pool, &facts, &description->facts, err))
-            return HSLAB_FAILED;
-        description->has_facts = true;
-    }
-    table->facts = description->facts;
+    struct hslab_table described = *schema->unpacked;
+    described.pool = table->pool;
+    described.name = table->name;
+    described.rows = rows;
+    described.facts = facts->unpacked->facts;
+    if (described.origin.file == schema->file)
+        described.origin.file = file;
+    *table = described;
     return HSLAB_OK;
 }

@@ -35,8 +35,8 @@ HSLAB_NODISCARD enum hslab_status hslab_share_descriptions(struct hslab_descript
                                                            struct hslab_error *err);
 
 /*
- * Fill in all of a table but its pool, name and reader. Tables with equal facts share their arrays,
- * so nothing may be added to those.
+ * Fill in all of a table but its pool, name and reader. Tables with equal schemas or facts share
+ * their arrays, so those may not be changed. The origins of shared columns are in the first's file.
  */
 HSLAB_NODISCARD enum hslab_status hslab_unpack_description(struct hslab_descriptions *known,
                                                            struct hslab_unpacker *unpacker,

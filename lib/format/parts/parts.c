@@ -121,7 +121,7 @@ static enum hslab_status examine_part(struct opening *opening,
     struct hslab_source *source = &part->source;
     if (!source->file && hslab_file_declare(opening->pool, &source->file, source->name, NULL, err))
         return HSLAB_FAILED;
-    const bool stays_open = hslab_may_stay_open(source->file);
+    const bool stays_open = hslab_file_will_last(source->file);
     if (map_part(manifest, part, err))
         return HSLAB_FAILED;
 

@@ -1,0 +1,49 @@
+#include "format/events/examine.h"
+
+#include "events/readers/catalogue.h"
+#include "format/events/walk.h"
+#include "io/meaning/attribute_io.h"
+
+static enum hslab_status read_layout(struct hslab_event_source *source, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_manifest manifest;
+    if (hslab_manifest_embedded(&local, &manifest, source->file, err))
+        return HSLAB_FAILED;
+    if (manifest.format && manifest.kind != HSLAB_EVENTS)
+        return hslab_fail(err, "%s: holds no events", source->file->name);
+    source->layout = hslab_layout_named(manifest.format);
+    return HSLAB_OK;
+}
+
+/* hslab records the keys and the number of events in the files that it writes. */
+static enum hslab_status read_root(struct hslab_events *events, struct hslab_event_source *source,
+                                   struct hslab_error *err)
+{
+    struct hslab_attributes root;
+    hid_t id;
+    if (hslab_file_hdf5(source->file, &id, err) ||
+        hslab_attributes_load(source->pool, &root, id, "/", source->file->name, err))
+        return HSLAB_FAILED;
+    source->key_list = hslab_attributes_text(root, "hslab_keys");
+    source->event_count = -1;
+    hslab_attributes_numbers(root, "hslab_events", &source->event_count, 1);
+
+    return hslab_attributes_remove(source->pool, &root, hslab_is_own_attribute, err) ||
+           hslab_events_add_attributes(events, root, err);
+}
+
+enum hslab_status hslab_examine_event_source(struct hslab_events *events,
+                                             struct hslab_event_source *source,
+                                             struct hslab_error *err)
+{
+    if (hslab_file_map(source->file, err) || read_root(events, source, err) ||
+        read_layout(source, err))
+        return HSLAB_FAILED;
+
+    if (source->layout == HSLAB_NO_LAYOUT)
+        return hslab_read_user_events(events, source, err);
+    if (source->layout == HSLAB_FLAT)
+        return hslab_read_flat_events(events, source, err);
+    return hslab_read_catalogue(events, source, err);
+}
