@@ -2,27 +2,18 @@
  * A dataset is an N-dimensional array in a file. It gives the stored values, in the machine's byte
  * order and in C order, however they are stored. Nothing here is collective or thread-safe.
  *
- * dataset_open.c finds out how an HDF5 dataset is stored. Readers of other formats fill in the
- * public members themselves. dataset_read.c then takes the first of these ways that applies:
+ * dataset_open.c describes an HDF5 dataset. Readers of other formats fill in the public members
+ * themselves. dataset_read.c then takes the first of these ways that applies:
  *
  *   1. A derived dataset, such as a slice of another, has its own read function.
- *   2. Values that lie together in the file are copied from its mapping.
- *   3. Chunks of whole rows, plain or deflated, are decoded by hdf5/chunk.c.
- *   4. Everything else is read by the HDF5 library, through hdf5/decode.c.
+ *   2. Values that lie together in a file are copied from its mapping.
+ *   3. Any others are fetched as they are stored, and then converted; see stored/stored.h.
  */
 #pragma once
 
 #include "io/file.h"
 
 #define HSLAB_MAX_RANK 8
-
-/* How a dataset's chunks are encoded, if hdf5/chunk.c can decode them. */
-enum hslab_chunk_encoding {
-    HSLAB_CHUNKS_UNSUPPORTED, /* it cannot, or there are no chunks */
-    HSLAB_CHUNKS_UNFILTERED,
-    HSLAB_CHUNKS_DEFLATED,
-    HSLAB_CHUNKS_SHUFFLED_AND_DEFLATED
-};
 
 struct hslab_dataset {
     struct hslab_file *file;
@@ -48,13 +39,10 @@ struct hslab_dataset {
                               const size_t *count, void *out, struct hslab_error *err);
     void *read_context;
 
-    /* Private to lib/io. */
-    hid_t id;                  /* valid only after hslab_dataset_reopen() */
-    const char *mapped_member; /* a member's value in the first record, if it needs no decoding */
-    size_t record_size;        /* the bytes from there to its value in the next record */
-    enum hslab_chunk_encoding chunk_encoding;
-    struct hslab_range *chunk_bytes; /* NULL, or by chunk: where it is in the file, or zeros */
-    bool variable_strings;           /* strings of any length, which are padded to the longest */
+    /* It holds strings of any length, and type is S1 until hslab_dataset_measure() is called. */
+    bool unmeasured;
+
+    struct hslab_values *values; /* private to lib/io; see stored/values.h */
 };
 
 /* A box of an array, with a step along each axis. */
@@ -89,11 +77,27 @@ HSLAB_NODISCARD enum hslab_status hslab_dataset_open(struct hslab_pool *pool,
                                                      struct hslab_file *file, const char *path,
                                                      struct hslab_error *err);
 
-/* Open each member of a list of records as a dataset, which can be read only in whole rows. */
+/* Open each member of a list of records as a dataset. */
 HSLAB_NODISCARD enum hslab_status hslab_dataset_members(struct hslab_pool *pool,
                                                         struct hslab_dataset ***members,
                                                         size_t *count, struct hslab_file *file,
                                                         const char *path, struct hslab_error *err);
+
+/*
+ * Strings of variable length are padded to the longest, which the two functions above find by
+ * reading them all. These two read no values, and leave such a dataset unmeasured.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_dataset_describe(struct hslab_pool *pool,
+                                                         struct hslab_dataset **dataset,
+                                                         struct hslab_file *file, const char *path,
+                                                         struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_dataset_describe_members(
+    struct hslab_pool *pool, struct hslab_dataset ***members, size_t *count,
+    struct hslab_file *file, const char *path, struct hslab_error *err);
+
+/* If a dataset is unmeasured, widen its type to hold its longest string. Then it can be read. */
+HSLAB_NODISCARD enum hslab_status hslab_dataset_measure(struct hslab_dataset *dataset,
+                                                        struct hslab_error *err);
 
 /*
  * Open a dataset, and fail unless it has the type and shape that a format prescribes. An extent of

@@ -1,10 +1,8 @@
 /* Reading a dataset in the fastest way that its storage allows. dataset.h lists the ways. */
 #include "io/dataset.h"
 
-#include "io/hdf5/chunk.h"
-#include "io/hdf5/decode.h"
+#include "io/stored/values.h"
 #include "kernel/kernel.h"
-#include "kernel/move.h"
 
 /* Whether a slab takes the whole of every axis after the given one. */
 static bool is_whole_after(const struct hslab_dataset *dataset, const struct hslab_hyperslab *slab,
@@ -47,41 +45,15 @@ static char *copy_mapped(const struct hslab_dataset *dataset, size_t axis, const
     return out;
 }
 
-/* Read n whole rows, a chunk at a time. HDF5 gets each chunk that chunk.c cannot decode. */
-static enum hslab_status read_by_chunks(struct hslab_dataset *dataset, size_t first, size_t n,
-                                        char *out, struct hslab_error *err)
-{
-    const size_t row_bytes = hslab_dataset_row_bytes(dataset);
-    const size_t end = first + n;
-    while (first < end) {
-        const size_t left_in_chunk = dataset->chunk[0] - first % dataset->chunk[0];
-        const size_t rows = hslab_min(end - first, left_in_chunk);
-        if (!hslab_chunks_read(dataset, first, rows, out)) {
-            const struct hslab_hyperslab slab = hslab_whole_rows(dataset, first, rows);
-            if (hslab_dataset_decode(dataset, &slab, out, err))
-                return HSLAB_FAILED;
-        }
-        first += rows;
-        out += rows * row_bytes;
-    }
-    return HSLAB_OK;
-}
-
 enum hslab_status hslab_dataset_read_slab(struct hslab_dataset *dataset,
                                           const struct hslab_hyperslab *slab, void *out,
                                           struct hslab_error *err)
 {
-    if (dataset->mapped_member) {
-        const size_t row_bytes = hslab_dataset_row_bytes(dataset);
-        const char *first = dataset->mapped_member + slab->start[0] * dataset->record_size;
-        hslab_copy_strided(out, row_bytes, first, dataset->record_size, slab->count[0], row_bytes);
-        return HSLAB_OK;
-    }
     if (dataset->mapped) {
         copy_mapped(dataset, 0, dataset->mapped, slab, out);
         return HSLAB_OK;
     }
-    return hslab_dataset_decode(dataset, slab, out, err);
+    return hslab_values_read(dataset, slab, out, err);
 }
 
 enum hslab_status hslab_dataset_read(struct hslab_dataset *dataset, const size_t *start,
@@ -105,10 +77,6 @@ enum hslab_status hslab_dataset_read(struct hslab_dataset *dataset, const size_t
 
     if (dataset->read)
         return dataset->read(dataset, start, count, out, err);
-    if (dataset->chunk_encoding != HSLAB_CHUNKS_UNSUPPORTED && is_whole_after(dataset, &slab, 0))
-        return read_by_chunks(dataset, start[0], count[0], out, err);
-    if (dataset->variable_strings)
-        return hslab_dataset_decode_strings(dataset, &slab, values, out, err);
     return hslab_dataset_read_slab(dataset, &slab, out, err);
 }
 

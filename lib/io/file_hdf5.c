@@ -1,18 +1,14 @@
 /* Opening an input file with the HDF5 library. */
 #include "io/file.h"
 
+#include "io/hdf5/access.h"
+
 enum hslab_status hslab_file_hdf5(struct hslab_file *file, hid_t *id, struct hslab_error *err)
 {
     if (file->id < 0) {
-        if (!hslab_file_is_hdf5(file))
-            return hslab_fail(err, "%s: not an HDF5 file", file->name);
-        /* Locks fail on many cluster file systems, and a reader needs none. */
-        HSLAB_H5 access = H5Pcreate(H5P_FILE_ACCESS);
-        H5Pset_file_locking(access, false, true);
-        file->id = H5Fopen(file->name, H5F_ACC_RDONLY, access);
-        if (file->id < 0)
-            return hslab_fail_h5(err, file->name, NULL);
-        hslab_handle_hold(&file->id);
+        if (hslab_h5_open_input(file, &file->id, err))
+            return HSLAB_FAILED;
+        hslab_handle_hold(&file->id, file);
     }
     *id = file->id;
     return HSLAB_OK;
