@@ -11,6 +11,22 @@ const struct hslab_format *const hslab_formats[] = {
 };
 #undef HSLAB_FORMAT_ENTRY
 
+/* Files that people take for tables, and that hslab does not read. */
+static const struct {
+    const char *magic, *description;
+} foreign_files[] = {
+    {"\xff\xfe", "UTF-16; save it as UTF-8"},
+    {"\xfe\xff", "UTF-16; save it as UTF-8"},
+    {"\x1f\x8b", "compressed with gzip; unpack it, or pipe text from zcat to the operand -"},
+    {"BZh", "compressed with bzip2; unpack it, or pipe text from bzcat to the operand -"},
+    {"\3757zXZ", "compressed with xz; unpack it, or pipe text from xzcat to the operand -"},
+    {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or pipe text from zstdcat to the operand -"},
+    {"PK\3\4", "a zip archive, such as an Excel workbook or an .npz; save it as CSV, or unpack it"},
+    {"\xd0\xcf\x11\xe0", "an Excel workbook, or another Office file; save it as CSV"},
+    {"PAR1", "Parquet, which hslab does not read; convert it to HDF5 or CSV"},
+    {"ARROW1", "Arrow or Feather, which hslab does not read; convert it to HDF5 or CSV"},
+};
+
 static enum hslab_status refuse_unknown_file(const struct hslab_evidence *evidence,
                                              struct hslab_error *err)
 {
@@ -19,8 +35,9 @@ static enum hslab_status refuse_unknown_file(const struct hslab_evidence *eviden
         return hslab_fail_no_object(file, evidence->path, err);
     if (file->size == 0)
         return hslab_fail(err, "%s: is empty", file->name);
-    if (hslab_file_starts_with(file, "\xff\xfe") || hslab_file_starts_with(file, "\xfe\xff"))
-        return hslab_fail(err, "%s: is UTF-16; save it as UTF-8", file->name);
+    for (size_t i = 0; i < HSLAB_LENGTH(foreign_files); i++)
+        if (hslab_file_starts_with(file, foreign_files[i].magic))
+            return hslab_fail(err, "%s: is %s", file->name, foreign_files[i].description);
     return hslab_fail(err, "%s: not a format that hslab knows; raw binary needs --dtype",
                       file->name);
 }

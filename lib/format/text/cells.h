@@ -1,21 +1,16 @@
-/*
- * A text table as rows of cells with named columns, however it was saved or typed. The separator,
- * the number of columns and the header are all inferred, by the rules in hslab-formats(5).
- */
+/* A small text table that has a header, such as a list of files, with every cell as a string. */
 #pragma once
 
 #include "io/file.h"
 
 struct hslab_cells {
     struct hslab_names names; /* of the columns */
-    bool named;               /* false if there was no header, and they are column1, column2 ... */
-    char separator;           /* a space stands for any run of spaces and tabs */
     size_t rows;
     char ***cells; /* cells[row][column] is a string, without quotes or surrounding space */
     size_t *lines; /* by row: its line in the file, from 1 */
 };
 
-/* Read the whole of a file into pool. */
+/* Read the whole of a file that is mapped into pool. A line that starts with # is a comment. */
 HSLAB_NODISCARD enum hslab_status hslab_cells_read(struct hslab_pool *pool,
                                                    struct hslab_cells *cells,
                                                    const struct hslab_file *file,

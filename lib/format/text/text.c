@@ -1,238 +1,181 @@
 /*
- * The reader of tables in text files. cells.c cuts a file into cells. This file gives each column
- * the narrowest type that loses nothing, and converts all the values when the table is opened.
- * table->reader is an array with a pointer to the values of each column. See hslab-formats(5).
+ * The reader of tables in text files; see hslab-formats(5). Opening one takes three steps:
+ *
+ *   1. format/lines/layout.h finds the separator and the header from the first lines.
+ *   2. survey.h goes through all the rows, on all ranks, and keeps no values.
+ *   3. types.h gives each column its type.
+ *
+ * window.h then parses the rows and the columns that are asked for.
  */
 #include "format/text/text.h"
 
 #include <ctype.h>
-#include <math.h>
-#include <stdlib.h>
-#include <strings.h>
 
-#include "format/format.h"
-#include "format/text/cells.h"
+#include "format/text/comments.h"
+#include "format/text/ecsv.h"
+#include "format/text/options.h"
+#include "format/text/window.h"
+#include "par/collective.h"
+#include "pipe/file_type.h"
 
 #define EXAMINED_BYTES 4096 /* the leading bytes that show whether a file is text */
-#define DIGITS "0123456789"
 
-/* What the cells of a column hold. A word is a cell that is neither a number nor missing. */
-struct column_summary {
-    size_t numbers, words;
-    size_t first_word_row;
-    size_t longest; /* in bytes, and at least 1 */
-    bool has_missing;
-    bool needs_float; /* a number is not an integer that 64 bits can hold */
-
-    /* About the integers. */
-    bool has_negative;
-    bool has_above_int64;
-    bool has_inexact;     /* float64 would round one */
-    bool has_zero_padded; /* such as 007 */
+/* A table while it is being opened. */
+struct opening {
+    struct hslab_table *table;
+    struct hslab_text_options options;
+    struct hslab_surveyed_text *text;
+    struct hslab_ecsv ecsv;
+    struct hslab_type *declared; /* the types of ecsv's columns; NULL if the file is not ECSV */
 };
 
-static bool is_missing(const char *cell)
+/* Read an ECSV header, and let it stand for the options that were not given. */
+static enum hslab_status read_declarations(struct opening *opening, const struct hslab_file *file,
+                                           struct hslab_error *err)
 {
-    static const char *const marks[] = {"", "NA", "N/A", "#N/A", "null"};
-    for (size_t i = 0; i < HSLAB_LENGTH(marks); i++)
-        if (strcasecmp(cell, marks[i]) == 0)
-            return true;
-    return false;
-}
-
-static const char *skip_sign(const char *cell)
-{
-    return *cell == '-' || *cell == '+' ? cell + 1 : cell;
-}
-
-/* Whether the comma in a number such as 1,234 could separate thousands. */
-static bool could_group_thousands(const char *cell)
-{
-    const char *digits = skip_sign(cell);
-    const size_t leading = strspn(digits, DIGITS);
-    if (leading < 1 || leading > 3 || digits[0] == '0')
-        return false;
-    return strlen(digits + leading) == strlen(",000");
-}
-
-/* Between semicolons, a comma in a number is a decimal mark. Otherwise 1,234 is no evidence. */
-static bool shows_decimal_comma(const char *cell, char separator)
-{
-    double value;
-    if (!strchr(cell, ',') || !hslab_cell_number(cell, ',', &value))
-        return false;
-    return separator == ';' || !could_group_thousands(cell);
-}
-
-static char choose_decimal_mark(const struct hslab_cells *cells)
-{
-    for (size_t row = 0; row < cells->rows; row++)
-        for (size_t column = 0; column < cells->names.count; column++)
-            if (shows_decimal_comma(cells->cells[row][column], cells->separator))
-                return ',';
-    return '.';
-}
-
-/* Add a cell that holds a number to the summary. value is that number, rounded to a double. */
-static void note_number(struct column_summary *summary, const char *cell, double value)
-{
-    summary->numbers++;
-    const char *digits = skip_sign(cell);
-    const bool only_digits = digits[strspn(digits, DIGITS)] == '\0';
-    if (!only_digits || strcmp(cell, "-0") == 0) {
-        summary->needs_float = true;
-        return;
-    }
-
-    errno = 0;
-    const uint64_t magnitude = strtoull(digits, NULL, 10);
-    const bool overflows = errno != 0;
-    const bool below_int64 = value < 0 && magnitude - 1 > INT64_MAX;
-    if (overflows || below_int64)
-        summary->needs_float = true;
-    if (value < 0)
-        summary->has_negative = true;
-    if (value > 0 && magnitude > INT64_MAX)
-        summary->has_above_int64 = true;
-    if (!overflows && (fabs(value) >= 0x1p64 || (uint64_t)fabs(value) != magnitude))
-        summary->has_inexact = true;
-    if (digits[0] == '0' && digits[1] != '\0')
-        summary->has_zero_padded = true;
-}
-
-static struct column_summary summarise_column(const struct hslab_cells *cells, size_t column,
-                                              char decimal_mark)
-{
-    struct column_summary summary = {.longest = 1};
-    for (size_t row = 0; row < cells->rows; row++) {
-        const char *cell = cells->cells[row][column];
-        double value;
-        summary.longest = hslab_max(summary.longest, strlen(cell));
-        if (is_missing(cell)) {
-            summary.has_missing = true;
-        } else if (hslab_cell_number(cell, decimal_mark, &value)) {
-            note_number(&summary, cell, value);
-        } else {
-            if (summary.words == 0)
-                summary.first_word_row = row;
-            summary.words++;
-        }
-    }
-    return summary;
-}
-
-/* Identifiers stay text where a number would lose their leading zeros or their last digits. */
-static struct hslab_type choose_type(const struct column_summary *summary)
-{
-    const struct hslab_type text = {.kind = HSLAB_STRING, .size = summary->longest};
-    if (summary->words > 0 || (summary->has_missing && summary->numbers == 0))
-        return text;
-    if (summary->needs_float || summary->numbers == 0)
-        return HSLAB_F64;
-    if (summary->has_zero_padded)
-        return text;
-    /* No integer type has a NaN, or spans both int64 and uint64. */
-    if (summary->has_missing || (summary->has_negative && summary->has_above_int64))
-        return summary->has_inexact ? text : HSLAB_F64;
-    return summary->has_above_int64 ? HSLAB_U64 : HSLAB_I64;
-}
-
-static void convert_cell(char *out, struct hslab_type type, const char *cell, char decimal_mark)
-{
-    if (type.kind == HSLAB_STRING) {
-        strncpy(out, cell, type.size);
-    } else if (type.kind == HSLAB_FLOAT) {
-        double value;
-        if (!hslab_cell_number(cell, decimal_mark, &value))
-            value = NAN;
-        memcpy(out, &value, sizeof value);
-    } else {
-        /* strtoull() negates modulo 2^64, which gives the bits of a negative int64. */
-        const uint64_t bits = strtoull(cell, NULL, 10);
-        memcpy(out, &bits, sizeof bits);
-    }
-}
-
-static enum hslab_status add_column(struct hslab_table *table, const struct hslab_cells *cells,
-                                    size_t index, char decimal_mark, struct hslab_error *err)
-{
-    const struct column_summary summary = summarise_column(cells, index, decimal_mark);
-    const struct hslab_type type = choose_type(&summary);
-    struct hslab_column column = hslab_column(NULL, type, 1);
-    if (HSLAB_FORMAT(table->pool, column.name, err, "%s", cells->names.items[index]))
+    struct hslab_ecsv *ecsv = &opening->ecsv;
+    if (hslab_ecsv_read(ecsv, opening->table, file, err) ||
+        HSLAB_NEW(opening->table->pool, opening->declared, ecsv->count + 1, err))
         return HSLAB_FAILED;
+    for (size_t c = 0; c < ecsv->count; c++)
+        opening->declared[c] = ecsv->columns[c].type;
 
-    char *values = hslab_alloc_bulk(table->pool, cells->rows, type.size, err);
-    if (!values)
-        return HSLAB_FAILED;
-    for (size_t row = 0; row < cells->rows; row++)
-        convert_cell(values + row * type.size, type, cells->cells[row][index], decimal_mark);
-    char **values_by_column = table->reader;
-    values_by_column[index] = values;
-
-    /* A word among numbers is probably a typing error. Prepare the message for it. */
-    if (summary.words > 0 && summary.numbers >= summary.words) {
-        const size_t row = summary.first_word_row;
-        const char *hint =
-            decimal_mark == ',' ? " with a decimal comma, as others in the file are" : "";
-        if (HSLAB_FORMAT(table->pool, column.suspect, err,
-                         "%s: line %zu: '%s' in column '%s' is not a number%s", table->name,
-                         cells->lines[row], cells->cells[row][index], column.name, hint))
-            return HSLAB_FAILED;
-    }
-    return hslab_table_add(table, column, err);
-}
-
-static enum hslab_status read_column(struct hslab_table *table, size_t index, size_t first,
-                                     size_t n, void *buffer, const void **values,
-                                     struct hslab_error *err)
-{
-    (void)n;
-    (void)buffer;
-    (void)err;
-    char **values_by_column = table->reader;
-    *values = values_by_column[index] + first * table->columns[index].type.size;
+    struct hslab_text_options *options = &opening->options;
+    if (!options->separator)
+        options->separator = ecsv->separator;
+    if (options->header == HSLAB_HEADER_INFERRED)
+        options->header = HSLAB_HEADER_FIRST;
+    if (!options->decimal_mark)
+        options->decimal_mark = '.';
+    if (!options->comment_given)
+        options->comment = '#';
+    options->comment_given = true;
     return HSLAB_OK;
 }
 
-/* Prose can be cut into cells too. A table has numbers, tabs, or a name that claims it is one. */
-static bool is_table(const struct hslab_table *table, const struct hslab_cells *cells)
+static enum hslab_status check_declared_names(const struct opening *opening,
+                                              struct hslab_error *err)
 {
-    if (cells->separator == '\t')
+    const struct hslab_layout *layout = &opening->text->layout;
+    if (layout->width != opening->ecsv.count)
+        return hslab_fail(err, "%s: has %zu columns, but its ECSV header declares %zu",
+                          layout->name, layout->width, opening->ecsv.count);
+    for (size_t c = 0; layout->names && c < layout->width; c++)
+        if (strcmp(layout->names[c], opening->ecsv.columns[c].name) != 0)
+            return hslab_fail(err, "%s: line %zu has '%s' where its ECSV header declares '%s'",
+                              layout->name, layout->header_line, layout->names[c],
+                              opening->ecsv.columns[c].name);
+    return HSLAB_OK;
+}
+
+/* Read all that comes before the rows. */
+static enum hslab_status read_top(struct opening *opening, const struct hslab_part_request *request,
+                                  struct hslab_error *err)
+{
+    struct hslab_table *table = opening->table;
+    const struct hslab_file *file = request->source->file;
+    if (hslab_text_options_parse(&opening->options, request->view, err) ||
+        HSLAB_NEW(table->pool, opening->text, 1, err))
+        return HSLAB_FAILED;
+    if (hslab_file_is_ecsv(file) && read_declarations(opening, file, err))
+        return HSLAB_FAILED;
+
+    struct hslab_layout *layout = &opening->text->layout;
+    if (hslab_layout_find(table->pool, layout, file, table->name, &opening->options, err))
+        return HSLAB_FAILED;
+    if (opening->declared)
+        return check_declared_names(opening, err);
+    return hslab_read_comment_constants(table, layout, err);
+}
+
+/* Spreadsheets end lines with separators for columns that only look used. */
+static size_t count_used_columns(const struct hslab_surveyed_text *text)
+{
+    size_t count = text->layout.width;
+    while (count > hslab_max(text->layout.least_width, 1) &&
+           text->survey.columns[count - 1].counts[HSLAB_CELL_EMPTY] == text->survey.rows)
+        count--;
+    return count;
+}
+
+static enum hslab_status add_column(const struct opening *opening, size_t c,
+                                    struct hslab_error *err)
+{
+    struct hslab_table *table = opening->table;
+    struct hslab_column column = hslab_column(NULL, HSLAB_F64, 1);
+    if (opening->declared)
+        column = opening->ecsv.columns[c];
+    else
+        column.name = hslab_layout_name(table->pool, &opening->text->layout, c, err);
+    if (!column.name)
+        return HSLAB_FAILED;
+    if (hslab_table_has(table, column.name))
+        return hslab_fail(err, "%s: the header has '%s' twice", table->name, column.name);
+
+    const enum hslab_status status =
+        opening->declared ? hslab_check_type(&column, opening->text, c, err)
+                          : hslab_infer_type(table->pool, &column, opening->text, c, err);
+    return status || hslab_table_add(table, column, err);
+}
+
+/* Prose can be cut into cells too. A table has numbers, or some other sign that it is one. */
+static bool is_table(const struct opening *opening)
+{
+    const struct hslab_table *table = opening->table;
+    const struct hslab_layout *layout = &opening->text->layout;
+    if (opening->options.separator || opening->options.header != HSLAB_HEADER_INFERRED)
         return true;
-    if (hslab_ends_with(table->name, ".csv") || hslab_ends_with(table->name, ".tsv"))
+    const enum hslab_file_type type = hslab_file_type_of(table->name);
+    if (type == HSLAB_TO_CSV || type == HSLAB_TO_TSV || layout->body.separator == '\t')
         return true;
     if (table->rows == 0)
         return false;
-    for (size_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].type.kind != HSLAB_STRING || table->columns[i].suspect)
+    if (layout->body.separator != ' ' || layout->width == 1)
+        return true;
+    for (size_t c = 0; c < table->column_count; c++)
+        if (table->columns[c].type.kind != HSLAB_STRING || table->columns[c].suspect)
             return true;
     return false;
 }
 
+/* Make the table from the survey. */
+static enum hslab_status describe(const struct opening *opening, const struct hslab_world *world,
+                                  struct hslab_error *err)
+{
+    struct hslab_table *table = opening->table;
+    struct hslab_surveyed_text *text = opening->text;
+    text->decimal_mark = opening->options.decimal_mark;
+    if (!text->decimal_mark)
+        text->decimal_mark = hslab_infer_decimal_mark(&text->layout, &text->survey);
+
+    const size_t count = count_used_columns(text);
+    for (size_t c = 0; c < count; c++)
+        if (add_column(opening, c, err))
+            return HSLAB_FAILED;
+    table->unnamed = !text->layout.names && !opening->declared;
+    if (hslab_text_attach_reader(table, text, world, err))
+        return HSLAB_FAILED;
+
+    if (!is_table(opening))
+        return hslab_fail(err, "%s: not a format that hslab knows: text, but no table of numbers",
+                          table->name);
+    return hslab_text_note_inferences(table, &text->layout, text->decimal_mark, &opening->options,
+                                      err);
+}
+
+/* Collective over request->world. */
 static enum hslab_status open_text(struct hslab_table *table,
                                    const struct hslab_part_request *request,
                                    struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_cells cells;
-    if (hslab_cells_read(&local, &cells, request->source->file, err))
+    const struct hslab_world *world = request->world;
+    struct opening opening = {.table = table};
+    if (hslab_agree(world, read_top(&opening, request, err), err))
         return HSLAB_FAILED;
-    table->reader = hslab_alloc(table->pool, cells.names.count, sizeof(char *), err);
-    if (!table->reader)
+    struct hslab_surveyed_text *text = opening.text;
+    if (hslab_survey_take(table->pool, &text->survey, world, &text->layout, opening.declared, err))
         return HSLAB_FAILED;
-    table->rows = cells.rows;
-    table->unnamed = !cells.named;
-    table->read = read_column;
-
-    const char decimal_mark = choose_decimal_mark(&cells);
-    for (size_t i = 0; i < cells.names.count; i++)
-        if (add_column(table, &cells, i, decimal_mark, err))
-            return HSLAB_FAILED;
-    if (!is_table(table, &cells))
-        return hslab_fail(err, "%s: not a format that hslab knows: text, but no table of numbers",
-                          table->name);
-    return HSLAB_OK;
+    return hslab_agree(world, describe(&opening, world, err), err);
 }
 
 enum hslab_status hslab_text_open_file(struct hslab_table *table, struct hslab_file *file,
@@ -245,14 +188,15 @@ enum hslab_status hslab_text_open_file(struct hslab_table *table, struct hslab_f
         .world = &HSLAB_ALONE,
         .part_count = 1,
     };
-    return open_text(table, &request, err);
+    return hslab_file_map(file, err) || open_text(table, &request, err);
 }
 
 static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
     const struct hslab_file *file = evidence->file;
-    for (size_t i = 0; i < hslab_min(file->size, EXAMINED_BYTES); i++) {
-        const unsigned char byte = (unsigned char)file->data[i];
+    const struct hslab_scanner scanner = hslab_scan_file(file);
+    for (size_t i = 0; i < hslab_min((size_t)(scanner.end - scanner.at), EXAMINED_BYTES); i++) {
+        const unsigned char byte = (unsigned char)scanner.at[i];
         if (byte < ' ' && !isspace(byte))
             return HSLAB_NO_MATCH;
     }
@@ -263,5 +207,7 @@ const struct hslab_format hslab_text_format = {
     .name = "text",
     .kind = HSLAB_TABLE,
     .recognise = recognise,
+    .options = hslab_text_format_options,
     .open_part = open_text,
+    .opens_together = true,
 };

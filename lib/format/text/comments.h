@@ -1,0 +1,10 @@
+/* The numbers that the comments above a text table give, such as "#a = 0.5". */
+#pragma once
+
+#include "format/lines/layout.h"
+#include "table/table.h"
+
+/* Add a constant for each "NAME = NUMBER" or "NAME: NUMBER" in the comments above the first row. */
+HSLAB_NODISCARD enum hslab_status hslab_read_comment_constants(struct hslab_table *table,
+                                                               const struct hslab_layout *layout,
+                                                               struct hslab_error *err);

@@ -1,0 +1,13 @@
+/* Reading the rows of a text table that has been surveyed, in little memory and in any order. */
+#pragma once
+
+#include "format/text/types.h"
+
+/*
+ * Give a table its reader. Its columns so far are the leading ones of the text, which has to last
+ * as long as it does. world decides how many threads it uses. Not collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_text_attach_reader(struct hslab_table *table,
+                                                           const struct hslab_surveyed_text *text,
+                                                           const struct hslab_world *world,
+                                                           struct hslab_error *err);
