@@ -6,8 +6,8 @@
 #include "base/number.h"
 #include "base/utf8.h"
 
-#define SAFE_DIGITS 15        /* that float64 always keeps */
-#define SAFE_LENGTH 200       /* of a number that cannot overflow with an exponent of two digits */
+#define SAFE_DIGITS 15  /* that float64 always keeps */
+#define SAFE_LENGTH 200 /* of a number that cannot overflow with an exponent of two digits */
 #define SHORT_EXPONENT_LENGTH 4 /* as in e+05 */
 
 static inline bool is_digit(char character)

@@ -53,7 +53,7 @@ HSLAB_NODISCARD const char *hslab_layout_name(struct hslab_pool *pool,
                                               const struct hslab_layout *layout, size_t column,
                                               struct hslab_error *err);
 
-/* What hslab_next_row() does with any line that is not simply a full row. start was before it. */
+/* What hslab_scan_row() does with any line that is not simply a full row. start was before it. */
 enum hslab_line_kind hslab_check_unusual_line(const struct hslab_layout *layout,
                                               enum hslab_line_kind kind, const char *start,
                                               struct hslab_record *record);
@@ -62,7 +62,7 @@ enum hslab_line_kind hslab_check_unusual_line(const struct hslab_layout *layout,
  * Read a line of the body into a record that has room for layout->width cells. For a row, all of
  * those are set.
  */
-static inline enum hslab_line_kind hslab_next_row(const struct hslab_layout *layout,
+static inline enum hslab_line_kind hslab_scan_row(const struct hslab_layout *layout,
                                                   struct hslab_scanner *scanner,
                                                   struct hslab_record *record)
 {

@@ -3,7 +3,7 @@
 #include "pipe/file_type.h"
 
 #define MOST_LINES 64
-#define LEAST_LINES 4         /* that are sampled, however long they are */
+#define LEAST_LINES 4        /* that are sampled, however long they are */
 #define MOST_BYTES HSLAB_MIB /* in the lines of a sample */
 
 static void count_cell(struct hslab_sampled_line *line, size_t c)

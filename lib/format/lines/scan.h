@@ -39,7 +39,7 @@ enum hslab_line_kind {
     HSLAB_LINE_AFTER_QUOTE,
     HSLAB_LINE_TOO_LONG,
 
-    /* Only hslab_next_row() finds these; see layout.h. */
+    /* Only hslab_scan_row() finds these; see layout.h. */
     HSLAB_LINE_WRONG_WIDTH,
     HSLAB_LINE_DOUBTFUL_COMMENT
 };

@@ -74,7 +74,7 @@ enum hslab_status hslab_cells_read(struct hslab_pool *pool, struct hslab_cells *
     while (scanner.at < scanner.end) {
         const size_t line = scanner.line;
         record.base = scanner.at;
-        const enum hslab_line_kind kind = hslab_next_row(&layout, &scanner, &record);
+        const enum hslab_line_kind kind = hslab_scan_row(&layout, &scanner, &record);
         if (hslab_is_fault(kind))
             return hslab_fail_line(&layout, kind, line, record.count, err);
         if (kind == HSLAB_LINE_OF_CELLS && add_row(pool, cells, &record, line, &used, err))

@@ -157,7 +157,7 @@ static struct outcome survey_portion(const struct surveyor *surveyor, struct por
         }
 
         record.base = scanner.at;
-        const enum hslab_line_kind kind = hslab_next_row(layout, &scanner, &record);
+        const enum hslab_line_kind kind = hslab_scan_row(layout, &scanner, &record);
         if (hslab_is_fault(kind)) {
             found.fault = kind;
             found.fault_cells = record.count;

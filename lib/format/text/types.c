@@ -50,7 +50,7 @@ static enum hslab_status find_cell(const struct hslab_surveyed_text *text, size_
     do {
         record.base = scanner.at;
         *line = scanner.line;
-        if (hslab_next_row(layout, &scanner, &record) == HSLAB_LINE_OF_CELLS)
+        if (hslab_scan_row(layout, &scanner, &record) == HSLAB_LINE_OF_CELLS)
             next_row++;
     } while (next_row <= row && scanner.at < scanner.end);
     if (next_row <= row)

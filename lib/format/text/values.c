@@ -98,7 +98,8 @@ size_t hslab_convert_cells(char *out, const struct hslab_column *column,
 {
     const size_t bytes = hslab_column_bytes(column);
     for (size_t row = rows.begin; row < rows.end; row++, out += bytes) {
-        const struct hslab_cell cell = hslab_cell_at(cells->base, cells->places[row * cells->stride]);
+        const struct hslab_cell cell =
+            hslab_cell_at(cells->base, cells->places[row * cells->stride]);
         if (column->type.kind == HSLAB_STRING)
             hslab_cell_copy(out, bytes, cell);
         else if (column->rank == 1)

@@ -32,7 +32,7 @@ struct reader {
     struct converted {
         struct hslab_buffer values; /* of the whole window */
         bool ready;
-    } *converted;
+    } * converted;
 
     struct hslab_range request; /* the rows that were last asked for */
     bool revisited;             /* whether rows have been cut up twice for want of room */
@@ -112,7 +112,7 @@ static bool cut_stretch(const struct reader *reader, size_t m)
     while (row < end && scanner.at < limit) {
         const size_t place = hslab_max(row, reader->window.begin) - reader->window.begin;
         record.places = places + place * layout->width;
-        if (hslab_next_row(layout, &scanner, &record) == HSLAB_LINE_OF_CELLS)
+        if (hslab_scan_row(layout, &scanner, &record) == HSLAB_LINE_OF_CELLS)
             row++;
     }
     return row == end;
@@ -272,7 +272,8 @@ enum hslab_status hslab_text_attach_reader(struct hslab_table *table,
         return HSLAB_FAILED;
     memcpy(reader->columns, table->columns, table->column_count * sizeof *table->columns);
     reader->text = text;
-    reader->threads = text->layout.file->size > 2 * TEXT_FOR_A_THREAD ? hslab_thread_count(world) : 1;
+    reader->threads =
+        text->layout.file->size > 2 * TEXT_FOR_A_THREAD ? hslab_thread_count(world) : 1;
     reader->pool = hslab_subpool(table->pool, err);
     if (!reader->pool)
         return HSLAB_FAILED;
