@@ -1,5 +1,7 @@
 /* Numbers as text: printing that reads back exactly, and parsing that refuses what is malformed. */
 #include "base/number.h"
+#include "base/half.h"
+#include "base/utf8.h"
 #include "check.h"
 
 /* The text lasts until the next call. */
@@ -13,7 +15,7 @@ static const char *text_of(struct hslab_type type, const void *value)
 
 static void test_shortest_texts(void)
 {
-    /* As Python's repr() prints them. */
+    /* With the digits of Python's repr(), in the notation of %g. */
     static const char *const shortest[] = {
         "0.1",
         "-0",
@@ -23,6 +25,11 @@ static void test_shortest_texts(void)
         "1.7976931348623157e+308",
         "2.2250738585072014e-308",
         "0.30000000000000004",
+        "0.0001",
+        "1e-05",
+        "100000000000000",
+        "1e+15",
+        "9007199254740994",
         "inf",
         "nan",
     };
@@ -53,6 +60,34 @@ static void test_random_bits_read_back(void)
     }
 }
 
+static void test_halves_read_back(void)
+{
+    char text[HSLAB_NUMBER_TEXT];
+    for (uint16_t bits = 0; bits <= HSLAB_HALF_INFINITY; bits++) {
+        const float half = hslab_half_to_float(bits);
+        hslab_print_half(text, half);
+        CHECK(hslab_round_to_half(strtod(text, NULL)) == half);
+    }
+
+    /* As numpy prints them. */
+    hslab_print_half(text, 0.0999755859375F);
+    CHECK(strcmp(text, "0.1") == 0);
+    hslab_print_half(text, -65504);
+    CHECK(strcmp(text, "-65500") == 0);
+    hslab_print_half(text, 0x1p-24F);
+    CHECK(strcmp(text, "6e-08") == 0);
+}
+
+static void test_utf8(void)
+{
+    static const char *const invalid[] = {"caf\xe9", "\xc0\xaf", "\xed\xa0\x80",
+                                          "\xf4\x90\x80\x80"};
+    for (size_t i = 0; i < HSLAB_LENGTH(invalid); i++)
+        CHECK(!hslab_is_utf8(invalid[i], strlen(invalid[i])));
+    const char *valid = "a\u00e9\u20ac\U0001f600";
+    CHECK(hslab_is_utf8(valid, strlen(valid)));
+}
+
 static void test_parsing(void)
 {
     static const char *const not_numbers[] = {"", "1.2.3", "0x10", "1e999", "12abc", "d", "1,5"};
@@ -79,6 +114,8 @@ int main(void)
 {
     test_shortest_texts();
     test_random_bits_read_back();
+    test_halves_read_back();
+    test_utf8();
     test_parsing();
     test_overflowing_allocation();
     return 0;

@@ -70,7 +70,7 @@ static void remove_numbering(char **names, size_t count)
     }
 }
 
-static enum hslab_status take_names(struct hslab_pool *pool, struct hslab_layout *layout,
+static enum hslab_status take_names(struct hslab_pool *pool, struct hslab_text_layout *layout,
                                     const struct hslab_header *header, struct hslab_error *err)
 {
     const struct hslab_sampled_line *line = &header->line;
@@ -117,7 +117,7 @@ static enum hslab_status find_header(struct hslab_pool *pool, struct hslab_heade
 }
 
 /* The first sampled line that is a row, or NULL. */
-static const struct hslab_sampled_line *find_first_row(const struct hslab_layout *layout,
+static const struct hslab_sampled_line *find_first_row(const struct hslab_text_layout *layout,
                                                        const struct hslab_sample *sample)
 {
     for (size_t i = 0; i < sample->count; i++)
@@ -130,7 +130,7 @@ static const struct hslab_sampled_line *find_first_row(const struct hslab_layout
  * No number needs quotes between tabs, so there they mark text, as they do in what cat prints. That
  * is unless the file's writer quoted every cell, as its first line shows.
  */
-static bool quotes_mean_text(const struct hslab_layout *layout,
+static bool quotes_mean_text(const struct hslab_text_layout *layout,
                              const struct hslab_sampled_line *first_line)
 {
     const char separator = layout->body.separator;
@@ -143,7 +143,7 @@ static bool quotes_mean_text(const struct hslab_layout *layout,
 }
 
 /* Set the body and the width, and how the body is to be read. */
-static enum hslab_status find_body(struct hslab_pool *pool, struct hslab_layout *layout,
+static enum hslab_status find_body(struct hslab_pool *pool, struct hslab_text_layout *layout,
                                    const struct hslab_sample *sample,
                                    const struct hslab_header *header,
                                    const struct hslab_text_options *options,
@@ -172,10 +172,10 @@ static enum hslab_status find_body(struct hslab_pool *pool, struct hslab_layout 
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_layout_find(struct hslab_pool *pool, struct hslab_layout *layout,
-                                    const struct hslab_file *file, const char *name,
-                                    const struct hslab_text_options *options,
-                                    struct hslab_error *err)
+enum hslab_status hslab_text_layout_find(struct hslab_pool *pool, struct hslab_text_layout *layout,
+                                         const struct hslab_file *file, const char *name,
+                                         const struct hslab_text_options *options,
+                                         struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     if (hslab_file_starts_with(file, "\xff\xfe") || hslab_file_starts_with(file, "\xfe\xff"))
@@ -184,7 +184,7 @@ enum hslab_status hslab_layout_find(struct hslab_pool *pool, struct hslab_layout
     start.separator = options->separator;
     if (options->comment_given)
         start.comment = options->comment;
-    *layout = (struct hslab_layout){.file = file, .name = name, .top = start};
+    *layout = (struct hslab_text_layout){.file = file, .name = name, .top = start};
 
     read_separator_line(&start);
     if (is_line_number(options->header))
@@ -208,8 +208,8 @@ enum hslab_status hslab_layout_find(struct hslab_pool *pool, struct hslab_layout
            find_body(pool, layout, &sample, &header, options, err);
 }
 
-const char *hslab_layout_name(struct hslab_pool *pool, const struct hslab_layout *layout,
-                              size_t column, struct hslab_error *err)
+const char *hslab_text_column_name(struct hslab_pool *pool, const struct hslab_text_layout *layout,
+                                   size_t column, struct hslab_error *err)
 {
     if (layout->names && layout->names[column][0] != '\0')
         return layout->names[column];
@@ -225,7 +225,7 @@ static bool has_cell_of_kinds(const struct hslab_record *record, unsigned kinds)
 }
 
 /* Whether a comment has a row's cells, and either no space after its # or a number among them. */
-static bool could_be_row(const struct hslab_layout *layout, const char *start,
+static bool could_be_row(const struct hslab_text_layout *layout, const char *start,
                          struct hslab_record *record)
 {
     struct hslab_scanner scanner = layout->body;
@@ -242,7 +242,7 @@ static bool could_be_row(const struct hslab_layout *layout, const char *start,
     return has_cell_of_kinds(record, HSLAB_NUMBER_CELLS);
 }
 
-enum hslab_line_kind hslab_check_unusual_line(const struct hslab_layout *layout,
+enum hslab_line_kind hslab_check_unusual_line(const struct hslab_text_layout *layout,
                                               enum hslab_line_kind kind, const char *start,
                                               struct hslab_record *record)
 {
@@ -263,8 +263,9 @@ enum hslab_line_kind hslab_check_unusual_line(const struct hslab_layout *layout,
     return HSLAB_LINE_OF_CELLS;
 }
 
-enum hslab_status hslab_fail_line(const struct hslab_layout *layout, enum hslab_line_kind fault,
-                                  size_t line, size_t count, struct hslab_error *err)
+enum hslab_status hslab_fail_line(const struct hslab_text_layout *layout,
+                                  enum hslab_line_kind fault, size_t line, size_t count,
+                                  struct hslab_error *err)
 {
     const char *name = layout->name;
     if (fault == HSLAB_LINE_WRONG_WIDTH)
@@ -282,7 +283,7 @@ enum hslab_status hslab_fail_line(const struct hslab_layout *layout, enum hslab_
     return hslab_fail(err, "%s: line %zu: is longer than 1 GiB", name, line);
 }
 
-enum hslab_status hslab_fail_encoding(const struct hslab_layout *layout, size_t line,
+enum hslab_status hslab_fail_encoding(const struct hslab_text_layout *layout, size_t line,
                                       struct hslab_error *err)
 {
     return hslab_fail(err,

@@ -20,7 +20,7 @@ struct hslab_text_options {
     char comment; /* NUL if there are no comments */
 };
 
-struct hslab_layout {
+struct hslab_text_layout {
     const struct hslab_file *file;
     const char *name;          /* for messages */
     struct hslab_scanner top;  /* from the first line to the first row */
@@ -42,19 +42,17 @@ struct hslab_layout {
 struct hslab_scanner hslab_scan_file(const struct hslab_file *file);
 
 /* Work out the layout from the first lines of a file. Not collective. */
-HSLAB_NODISCARD enum hslab_status hslab_layout_find(struct hslab_pool *pool,
-                                                    struct hslab_layout *layout,
-                                                    const struct hslab_file *file, const char *name,
-                                                    const struct hslab_text_options *options,
-                                                    struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_text_layout_find(
+    struct hslab_pool *pool, struct hslab_text_layout *layout, const struct hslab_file *file,
+    const char *name, const struct hslab_text_options *options, struct hslab_error *err);
 
 /* The name of a column: the header's, or else one made from its position. NULL on failure. */
-HSLAB_NODISCARD const char *hslab_layout_name(struct hslab_pool *pool,
-                                              const struct hslab_layout *layout, size_t column,
-                                              struct hslab_error *err);
+HSLAB_NODISCARD const char *hslab_text_column_name(struct hslab_pool *pool,
+                                                   const struct hslab_text_layout *layout,
+                                                   size_t column, struct hslab_error *err);
 
 /* What hslab_scan_row() does with any line that is not simply a full row. start was before it. */
-enum hslab_line_kind hslab_check_unusual_line(const struct hslab_layout *layout,
+enum hslab_line_kind hslab_check_unusual_line(const struct hslab_text_layout *layout,
                                               enum hslab_line_kind kind, const char *start,
                                               struct hslab_record *record);
 
@@ -62,7 +60,7 @@ enum hslab_line_kind hslab_check_unusual_line(const struct hslab_layout *layout,
  * Read a line of the body into a record that has room for layout->width cells. For a row, all of
  * those are set.
  */
-static inline enum hslab_line_kind hslab_scan_row(const struct hslab_layout *layout,
+static inline enum hslab_line_kind hslab_scan_row(const struct hslab_text_layout *layout,
                                                   struct hslab_scanner *scanner,
                                                   struct hslab_record *record)
 {
@@ -79,10 +77,10 @@ static inline bool hslab_is_fault(enum hslab_line_kind kind)
 }
 
 /* Fail with the message for a fault in a line, which had count cells. */
-HSLAB_NODISCARD enum hslab_status hslab_fail_line(const struct hslab_layout *layout,
+HSLAB_NODISCARD enum hslab_status hslab_fail_line(const struct hslab_text_layout *layout,
                                                   enum hslab_line_kind fault, size_t line,
                                                   size_t count, struct hslab_error *err);
 
 /* Fail, saying that a line is not UTF-8. */
-HSLAB_NODISCARD enum hslab_status hslab_fail_encoding(const struct hslab_layout *layout,
+HSLAB_NODISCARD enum hslab_status hslab_fail_encoding(const struct hslab_text_layout *layout,
                                                       size_t line, struct hslab_error *err);

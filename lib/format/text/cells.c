@@ -38,11 +38,11 @@ static enum hslab_status add_row(struct hslab_pool *pool, struct hslab_cells *ce
 }
 
 static enum hslab_status name_columns(struct hslab_pool *pool, struct hslab_names *names,
-                                      const struct hslab_layout *layout, size_t count,
+                                      const struct hslab_text_layout *layout, size_t count,
                                       struct hslab_error *err)
 {
     for (size_t c = 0; c < count; c++) {
-        const char *name = hslab_layout_name(pool, layout, c, err);
+        const char *name = hslab_text_column_name(pool, layout, c, err);
         if (!name)
             return HSLAB_FAILED;
         if (HSLAB_INDEX_OF(name, names->items, c) < c)
@@ -61,8 +61,8 @@ enum hslab_status hslab_cells_read(struct hslab_pool *pool, struct hslab_cells *
         .comment_given = true,
         .comment = '#',
     };
-    struct hslab_layout layout;
-    if (hslab_layout_find(pool, &layout, file, file->name, &options, err))
+    struct hslab_text_layout layout;
+    if (hslab_text_layout_find(pool, &layout, file, file->name, &options, err))
         return HSLAB_FAILED;
     struct hslab_record record = {.room = layout.width};
     if (HSLAB_NEW(pool, record.places, layout.width, err))

@@ -80,7 +80,7 @@ static enum hslab_status add_time_of_halos(struct hslab_table *table, struct hsl
 }
 
 enum hslab_status hslab_read_comment_constants(struct hslab_table *table,
-                                               const struct hslab_layout *layout,
+                                               const struct hslab_text_layout *layout,
                                                struct hslab_error *err)
 {
     struct hslab_scanner scanner = layout->top;

@@ -5,6 +5,5 @@
 #include "table/table.h"
 
 /* Add a constant for each "NAME = NUMBER" or "NAME: NUMBER" in the comments above the first row. */
-HSLAB_NODISCARD enum hslab_status hslab_read_comment_constants(struct hslab_table *table,
-                                                               const struct hslab_layout *layout,
-                                                               struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_read_comment_constants(
+    struct hslab_table *table, const struct hslab_text_layout *layout, struct hslab_error *err);

@@ -135,7 +135,8 @@ static const char *name_of(struct hslab_pool *pool, char character, struct hslab
     return hslab_format(pool, err, "%c", character);
 }
 
-static enum hslab_status note_header(struct hslab_table *table, const struct hslab_layout *layout,
+static enum hslab_status note_header(struct hslab_table *table,
+                                     const struct hslab_text_layout *layout,
                                      struct hslab_error *err)
 {
     if (!layout->names)
@@ -151,7 +152,8 @@ static enum hslab_status note_header(struct hslab_table *table, const struct hsl
 }
 
 enum hslab_status hslab_text_note_inferences(struct hslab_table *table,
-                                             const struct hslab_layout *layout, char decimal_mark,
+                                             const struct hslab_text_layout *layout,
+                                             char decimal_mark,
                                              const struct hslab_text_options *options,
                                              struct hslab_error *err)
 {

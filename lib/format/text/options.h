@@ -13,5 +13,5 @@ HSLAB_NODISCARD enum hslab_status hslab_text_options_parse(struct hslab_text_opt
 
 /* Add to a table's facts each thing that was inferred, since no option gave it. */
 HSLAB_NODISCARD enum hslab_status hslab_text_note_inferences(
-    struct hslab_table *table, const struct hslab_layout *layout, char decimal_mark,
+    struct hslab_table *table, const struct hslab_text_layout *layout, char decimal_mark,
     const struct hslab_text_options *options, struct hslab_error *err);

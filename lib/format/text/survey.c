@@ -35,7 +35,7 @@ struct portion {
 struct surveyor {
     struct hslab_pool *pool;
     const struct hslab_world *world;
-    const struct hslab_layout *layout;
+    const struct hslab_text_layout *layout;
     const struct hslab_type *declared;
     size_t spacing;
 
@@ -124,7 +124,7 @@ static void count_row(const struct surveyor *surveyor, struct hslab_census *colu
     }
 }
 
-struct hslab_scanner hslab_scan_from(const struct hslab_layout *layout, struct hslab_mark mark)
+struct hslab_scanner hslab_scan_from(const struct hslab_text_layout *layout, struct hslab_mark mark)
 {
     struct hslab_scanner scanner = layout->body;
     scanner.at = layout->file->data + mark.offset;
@@ -136,7 +136,7 @@ struct hslab_scanner hslab_scan_from(const struct hslab_layout *layout, struct h
 static struct outcome survey_portion(const struct surveyor *surveyor, struct portion *portion,
                                      size_t begin)
 {
-    const struct hslab_layout *layout = surveyor->layout;
+    const struct hslab_text_layout *layout = surveyor->layout;
     struct hslab_scanner scanner = hslab_scan_from(layout, (struct hslab_mark){.offset = begin});
     struct hslab_record record = {.places = portion->places, .room = layout->width};
     struct outcome found = {.begin = begin, .end = begin};
@@ -176,7 +176,7 @@ static struct outcome survey_portion(const struct surveyor *surveyor, struct por
 }
 
 /* The offset of the first line of the body that starts at or after an offset. */
-static size_t guess_start(const struct hslab_layout *layout, size_t offset)
+static size_t guess_start(const struct hslab_text_layout *layout, size_t offset)
 {
     if (layout->file->data + offset == layout->body.at)
         return offset;
@@ -189,7 +189,7 @@ static size_t guess_start(const struct hslab_layout *layout, size_t offset)
 /* Divide this rank's share of the body among its threads. */
 static enum hslab_status make_portions(struct surveyor *surveyor, struct hslab_error *err)
 {
-    const struct hslab_layout *layout = surveyor->layout;
+    const struct hslab_text_layout *layout = surveyor->layout;
     struct hslab_pool *pool = surveyor->pool;
     const size_t body_bytes = (size_t)(layout->body.end - layout->body.at);
     const struct hslab_range share = hslab_my_share(surveyor->world, body_bytes);
@@ -360,7 +360,7 @@ static enum hslab_status join_censuses(struct hslab_pool *pool, struct hslab_sur
 
 enum hslab_status hslab_survey_take(struct hslab_pool *pool, struct hslab_survey *survey,
                                     const struct hslab_world *world,
-                                    const struct hslab_layout *layout,
+                                    const struct hslab_text_layout *layout,
                                     const struct hslab_type *declared, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};

@@ -48,12 +48,16 @@ struct hslab_survey {
  * declared has the type of each column if the file states them, and is otherwise NULL. Every rank
  * gets the whole survey. Collective.
  */
-HSLAB_NODISCARD enum hslab_status hslab_survey_take(
-    struct hslab_pool *pool, struct hslab_survey *survey, const struct hslab_world *world,
-    const struct hslab_layout *layout, const struct hslab_type *declared, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_survey_take(struct hslab_pool *pool,
+                                                    struct hslab_survey *survey,
+                                                    const struct hslab_world *world,
+                                                    const struct hslab_text_layout *layout,
+                                                    const struct hslab_type *declared,
+                                                    struct hslab_error *err);
 
 /* The index of the last mark that is not after a row. */
 size_t hslab_mark_before(const struct hslab_survey *survey, size_t row);
 
 /* A scanner over the body, from a mark on. */
-struct hslab_scanner hslab_scan_from(const struct hslab_layout *layout, struct hslab_mark mark);
+struct hslab_scanner hslab_scan_from(const struct hslab_text_layout *layout,
+                                     struct hslab_mark mark);

@@ -56,7 +56,7 @@ static enum hslab_status read_declarations(struct opening *opening, const struct
 static enum hslab_status check_declared_names(const struct opening *opening,
                                               struct hslab_error *err)
 {
-    const struct hslab_layout *layout = &opening->text->layout;
+    const struct hslab_text_layout *layout = &opening->text->layout;
     if (layout->width != opening->ecsv.count)
         return hslab_fail(err, "%s: has %zu columns, but its ECSV header declares %zu",
                           layout->name, layout->width, opening->ecsv.count);
@@ -80,8 +80,8 @@ static enum hslab_status read_top(struct opening *opening, const struct hslab_pa
     if (hslab_file_is_ecsv(file) && read_declarations(opening, file, err))
         return HSLAB_FAILED;
 
-    struct hslab_layout *layout = &opening->text->layout;
-    if (hslab_layout_find(table->pool, layout, file, table->name, &opening->options, err))
+    struct hslab_text_layout *layout = &opening->text->layout;
+    if (hslab_text_layout_find(table->pool, layout, file, table->name, &opening->options, err))
         return HSLAB_FAILED;
     if (opening->declared)
         return check_declared_names(opening, err);
@@ -106,7 +106,7 @@ static enum hslab_status add_column(const struct opening *opening, size_t c,
     if (opening->declared)
         column = opening->ecsv.columns[c];
     else
-        column.name = hslab_layout_name(table->pool, &opening->text->layout, c, err);
+        column.name = hslab_text_column_name(table->pool, &opening->text->layout, c, err);
     if (!column.name)
         return HSLAB_FAILED;
     if (hslab_table_has(table, column.name))
@@ -122,7 +122,7 @@ static enum hslab_status add_column(const struct opening *opening, size_t c,
 static bool is_table(const struct opening *opening)
 {
     const struct hslab_table *table = opening->table;
-    const struct hslab_layout *layout = &opening->text->layout;
+    const struct hslab_text_layout *layout = &opening->text->layout;
     if (opening->options.separator || opening->options.header != HSLAB_HEADER_INFERRED)
         return true;
     const enum hslab_file_type type = hslab_file_type_of(table->name);

@@ -14,7 +14,8 @@ static bool is_mostly_numbers(const struct hslab_census *census)
     return numbers > 0 && numbers >= words;
 }
 
-char hslab_infer_decimal_mark(const struct hslab_layout *layout, const struct hslab_survey *survey)
+char hslab_infer_decimal_mark(const struct hslab_text_layout *layout,
+                              const struct hslab_survey *survey)
 {
     unsigned found = 0;
     for (size_t c = 0; c < layout->width; c++) {
@@ -39,7 +40,7 @@ static enum hslab_status find_cell(const struct hslab_surveyed_text *text, size_
                                    struct hslab_cell *cell, size_t *line, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_layout *layout = &text->layout;
+    const struct hslab_text_layout *layout = &text->layout;
     struct hslab_record record = {.room = layout->width};
     if (HSLAB_NEW(&local, record.places, layout->width, err))
         return HSLAB_FAILED;

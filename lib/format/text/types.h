@@ -5,11 +5,12 @@
 #include "table/table.h"
 
 /* The decimal mark that a file's numbers have: a point unless they show otherwise. */
-char hslab_infer_decimal_mark(const struct hslab_layout *layout, const struct hslab_survey *survey);
+char hslab_infer_decimal_mark(const struct hslab_text_layout *layout,
+                              const struct hslab_survey *survey);
 
 /* A table that has been surveyed. */
 struct hslab_surveyed_text {
-    struct hslab_layout layout;
+    struct hslab_text_layout layout;
     struct hslab_survey survey;
     char decimal_mark;
 };

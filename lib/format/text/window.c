@@ -96,7 +96,7 @@ static void put_first_in_list(struct reader *reader, size_t held)
 /* Cut up the rows of the window that follow mark m. Returns false if they are not there. */
 static bool cut_stretch(const struct reader *reader, size_t m)
 {
-    const struct hslab_layout *layout = &reader->text->layout;
+    const struct hslab_text_layout *layout = &reader->text->layout;
     const struct hslab_mark *marks = reader->text->survey.marks;
     struct hslab_scanner scanner = hslab_scan_from(layout, marks[m]);
     const char *limit = layout->file->data + marks[m + 1].offset;
@@ -121,7 +121,7 @@ static bool cut_stretch(const struct reader *reader, size_t m)
 static enum hslab_status move_window(struct reader *reader, struct hslab_range rows,
                                      struct hslab_error *err)
 {
-    const struct hslab_layout *layout = &reader->text->layout;
+    const struct hslab_text_layout *layout = &reader->text->layout;
     const struct hslab_survey *survey = &reader->text->survey;
     const size_t cells = (rows.end - rows.begin) * layout->width;
     leave_window(reader);
