@@ -36,8 +36,24 @@ static char *put_json_string(char *out, const char *text, size_t length)
     return out;
 }
 
+/* Whether text would be read as a number, a bool or a missing value that is written otherwise. */
+static bool would_be_respelled(struct hslab_cell cell)
+{
+    const enum hslab_cell_kind kind = hslab_cell_kind(cell.text, cell.length);
+    if (!hslab_kind_in(kind, HSLAB_INTEGER_CELLS))
+        return !hslab_kind_in(kind, HSLAB_WORD_CELLS);
+    if (cell.text[0] == '+')
+        return true;
+    bool negative;
+    uint64_t magnitude;
+    if (hslab_parse_integer(cell.text, cell.length, &negative, &magnitude))
+        return false;
+    return hslab_double_keeps_digits(cell);
+}
+
 static bool needs_quotes(const char *text, size_t length, struct hslab_cell_style style)
 {
+    const struct hslab_cell cell = {.text = text, .length = length};
     if (length == 0)
         return style.alone; /* an empty line would be skipped */
     if (text[0] == '#' || text[0] == ' ' || text[length - 1] == ' ')
@@ -51,10 +67,7 @@ static bool needs_quotes(const char *text, size_t length, struct hslab_cell_styl
     for (const char *character = special; *character; character++)
         if (memchr(text, *character, length))
             return true;
-
-    /* Text that looks like a number, a bool or a missing value. With a leading 0 it stays text. */
-    const unsigned plain = HSLAB_WORD_CELLS | HSLAB_CELLS(PADDED);
-    return !hslab_kind_in(hslab_cell_kind(text, length), plain);
+    return style.is_name ? !hslab_cell_is(cell, HSLAB_WORD_CELLS) : would_be_respelled(cell);
 }
 
 char *hslab_put_string(char *out, const char *text, size_t length, struct hslab_cell_style style)

@@ -10,7 +10,8 @@ enum hslab_text_style { HSLAB_STYLE_TSV, HSLAB_STYLE_CSV, HSLAB_STYLE_JSON };
 
 struct hslab_cell_style {
     enum hslab_text_style style;
-    bool alone; /* it is the only cell of its line, where any usual separator would split it */
+    bool alone;   /* it is the only cell of its line, where any usual separator would split it */
+    bool is_name; /* it is in the header, where even a whole number needs quotes */
 };
 
 /* The room that a string of some length needs. */

@@ -139,6 +139,8 @@ static enum hslab_status make_header(struct hslab_pool *pool, struct hslab_row_p
     if (HSLAB_NEW(pool, header, room, err))
         return HSLAB_FAILED;
 
+    struct hslab_cell_style style = printer->style;
+    style.is_name = true;
     char *out = header;
     for (size_t c = 0; c < table->chosen_count; c++) {
         const struct hslab_column *column = &table->chosen[c];
@@ -149,7 +151,7 @@ static enum hslab_status make_header(struct hslab_pool *pool, struct hslab_row_p
                 return HSLAB_FAILED;
             if (c > 0 || i > 0)
                 *out++ = separator_of(printer);
-            out = hslab_put_string(out, name, strlen(name), printer->style);
+            out = hslab_put_string(out, name, strlen(name), style);
         }
     }
     *out++ = '\n';
