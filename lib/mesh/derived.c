@@ -182,30 +182,25 @@ static void compute_ray_length(void *out, const struct hslab_cell_run *run, size
     }
 }
 
-/* Each row has the name, kind, compute, needs, shape and axis. */
+/* Each row has the name, kind, compute, needs, shape, axis and quantity. */
 static const struct hslab_derived derived_columns[] = {
-    {"x", HSLAB_FLOAT, compute_coordinate, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 0},
-    {"y", HSLAB_FLOAT, compute_coordinate, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 1},
-    {"z", HSLAB_FLOAT, compute_coordinate, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 2},
-    {"radius", HSLAB_FLOAT, compute_radius, HSLAB_NEEDS_SQUARES, HSLAB_SCALAR, 0},
-    {"fcoords", HSLAB_FLOAT, compute_centre, HSLAB_NEEDS_CELL, HSLAB_PER_AXIS, 0},
-    {"fcoords_vertex", HSLAB_FLOAT, compute_corners, HSLAB_NEEDS_CELL, HSLAB_PER_CORNER, 0},
-    {"fwidth", HSLAB_FLOAT, compute_widths, HSLAB_NEEDS_BLOCK, HSLAB_PER_AXIS, 0},
-    {"icoords", HSLAB_INT, compute_indices, HSLAB_NEEDS_CELL, HSLAB_PER_AXIS, 0},
-    {"ires", HSLAB_INT, compute_level, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0},
-    {"level", HSLAB_INT, compute_level, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0},
-    {"block", HSLAB_INT, compute_block, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0},
-    {"chunk", HSLAB_INT, compute_chunk, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0},
-    {"ghost", HSLAB_INT, compute_ghost, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 0},
-    {"tcoords", HSLAB_FLOAT, compute_ray_entry, HSLAB_NEEDS_RAY, HSLAB_SCALAR, 0},
-    {"dts", HSLAB_FLOAT, compute_ray_length, HSLAB_NEEDS_RAY, HSLAB_SCALAR, 0},
-    {"cell_volume", HSLAB_FLOAT, compute_volume, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0},
+    {"x", HSLAB_FLOAT, compute_coordinate, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 0, HSLAB_A_LENGTH},
+    {"y", HSLAB_FLOAT, compute_coordinate, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 1, HSLAB_A_LENGTH},
+    {"z", HSLAB_FLOAT, compute_coordinate, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 2, HSLAB_A_LENGTH},
+    {"radius", HSLAB_FLOAT, compute_radius, HSLAB_NEEDS_SQUARES, HSLAB_SCALAR, 0, HSLAB_A_LENGTH},
+    {"fcoords", HSLAB_FLOAT, compute_centre, HSLAB_NEEDS_CELL, HSLAB_PER_AXIS, 0, HSLAB_A_LENGTH},
+    {"fcoords_vertex", HSLAB_FLOAT, compute_corners, HSLAB_NEEDS_CELL, HSLAB_PER_CORNER, 0, HSLAB_A_LENGTH},
+    {"fwidth", HSLAB_FLOAT, compute_widths, HSLAB_NEEDS_BLOCK, HSLAB_PER_AXIS, 0, HSLAB_A_LENGTH},
+    {"icoords", HSLAB_INT, compute_indices, HSLAB_NEEDS_CELL, HSLAB_PER_AXIS, 0, HSLAB_A_NUMBER},
+    {"ires", HSLAB_INT, compute_level, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0, HSLAB_A_NUMBER},
+    {"level", HSLAB_INT, compute_level, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0, HSLAB_A_NUMBER},
+    {"block", HSLAB_INT, compute_block, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0, HSLAB_A_NUMBER},
+    {"chunk", HSLAB_INT, compute_chunk, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0, HSLAB_A_NUMBER},
+    {"ghost", HSLAB_INT, compute_ghost, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 0, HSLAB_A_NUMBER},
+    {"tcoords", HSLAB_FLOAT, compute_ray_entry, HSLAB_NEEDS_RAY, HSLAB_SCALAR, 0, HSLAB_A_NUMBER},
+    {"dts", HSLAB_FLOAT, compute_ray_length, HSLAB_NEEDS_RAY, HSLAB_SCALAR, 0, HSLAB_A_NUMBER},
+    {"cell_volume", HSLAB_FLOAT, compute_volume, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0, HSLAB_A_VOLUME},
 };
-
-static bool has_column(const struct hslab_table *table, const char *name)
-{
-    return HSLAB_INDEX_OF(name, table->columns, table->column_count) < table->column_count;
-}
 
 static bool applies_to(const struct hslab_derived *derived, const struct hslab_mesh *mesh)
 {
@@ -213,7 +208,7 @@ static bool applies_to(const struct hslab_derived *derived, const struct hslab_m
         return false;
     if (derived->needs == HSLAB_NEEDS_RAY && !mesh->selection->ray)
         return false;
-    return !has_column(mesh->table, derived->name);
+    return !hslab_table_has(mesh->table, derived->name);
 }
 
 static struct hslab_column describe_column(const struct hslab_derived *derived, size_t dimensions)
@@ -232,20 +227,41 @@ static struct hslab_column describe_column(const struct hslab_derived *derived, 
     return column;
 }
 
+/* The factor that turns a derived column into cgs, or 0 if it has none. */
+static double cgs_factor(const struct hslab_derived *derived, const struct hslab_mesh *mesh)
+{
+    const double length = mesh->units[HSLAB_LENGTH_UNIT];
+    if (derived->quantity == HSLAB_A_NUMBER)
+        return 0;
+    if (derived->quantity == HSLAB_A_LENGTH)
+        return length;
+
+    /* An axis that a simulation lacks is one unit wide, but a projection's pixels are areas. */
+    const bool projected = mesh->labels[0] != '\0' && mesh->dimensions < 3;
+    if (projected)
+        return mesh->dimensions == 2 ? length * length : 0;
+    return length * length * length;
+}
+
 /* Define cell_mass, if the table has a density and lacks it. */
 static enum hslab_status add_cell_mass(struct hslab_table *table, struct hslab_error *err)
 {
-    const char *definition = NULL;
-    if (has_column(table, "Density"))
-        definition = "cell_mass = Density * cell_volume";
-    else if (has_column(table, "density"))
-        definition = "cell_mass = density * cell_volume";
-    if (!definition || has_column(table, "cell_mass"))
+    const char *name = hslab_table_has(table, "Density") ? "Density" : "density";
+    if (!hslab_table_has(table, name) || hslab_table_has(table, "cell_mass"))
         return HSLAB_OK;
 
-    if (hslab_table_define(table, definition, err))
+    struct hslab_column density, volume;
+    const char *definition;
+    if (hslab_table_find(table, name, &density, err) ||
+        hslab_table_find(table, "cell_volume", &volume, err))
         return HSLAB_FAILED;
-    table->columns[table->column_count - 1].derived = true;
+    if (HSLAB_FORMAT(table->pool, definition, err, "cell_mass = %s * cell_volume", name) ||
+        hslab_table_define(table, definition, err))
+        return HSLAB_FAILED;
+
+    struct hslab_column *mass = &table->columns[table->column_count - 1];
+    mass->derived = true;
+    mass->meaning.to_cgs = density.meaning.to_cgs * volume.meaning.to_cgs;
     return HSLAB_OK;
 }
 
@@ -263,6 +279,7 @@ enum hslab_status hslab_add_derived(struct hslab_mesh *mesh, struct hslab_error 
             continue;
         struct hslab_column column = describe_column(derived, mesh->dimensions);
         column.derived = true;
+        column.meaning.to_cgs = cgs_factor(derived, mesh);
         mesh->derived[table->column_count] = derived;
         if (hslab_table_add(table, column, err))
             return HSLAB_FAILED;

@@ -26,6 +26,9 @@ enum hslab_derived_shape {
     HSLAB_PER_CORNER /* a value for each axis, at each corner of the cell */
 };
 
+/* What a derived column measures, which decides its unit. */
+enum hslab_derived_quantity { HSLAB_A_NUMBER, HSLAB_A_LENGTH, HSLAB_A_VOLUME };
+
 struct hslab_derived {
     const char *name;
     enum hslab_class kind; /* each value has 8 bytes */
@@ -35,6 +38,7 @@ struct hslab_derived {
     enum hslab_derived_needs needs;
     enum hslab_derived_shape shape;
     size_t axis; /* for x, y and z, which exist only in a mesh that has the axis; else 0 */
+    enum hslab_derived_quantity quantity;
 };
 
 /*

@@ -34,6 +34,7 @@ static enum hslab_status set_domain(struct hslab_mesh *mesh, const char *text,
         if (!isfinite(length) || length <= 0)
             return hslab_misuse(err, "--domain needs LOW:HIGH for each axis, not '%s'", text);
     }
+    mesh->units[HSLAB_LENGTH_UNIT] = 0; /* the file's unit is not that of the user's numbers */
     return HSLAB_OK;
 }
 

@@ -9,7 +9,8 @@ enum hslab_status hslab_scan_next(struct hslab_scan *scan, struct hslab_error *e
 {
     struct hslab_table *table = scan->table;
     const size_t first = scan->left.begin;
-    size_t end = hslab_min(scan->left.end, first + HSLAB_BATCH);
+    const size_t most_rows = scan->most_rows > 0 ? scan->most_rows : HSLAB_BATCH;
+    size_t end = hslab_min(scan->left.end, first + most_rows);
     if (table->piece_end)
         end = hslab_min(end, table->piece_end(table, first));
 
@@ -69,6 +70,38 @@ static enum hslab_status filter_batch(struct filtered *filtered, size_t batch,
     return hslab_filter(&filtered->original, first, end - first, scan->kept, &scan->count, err);
 }
 
+/*
+ * Copy some of the rows that pass in the current batch, counted among those, to out. The rows that
+ * lie between them are read too, but never more at once than make a batch of this column.
+ */
+static enum hslab_status copy_passing(struct filtered *filtered, const struct hslab_column *column,
+                                      struct hslab_range wanted, char *out, struct hslab_error *err)
+{
+    const struct hslab_scan *scan = &filtered->scan;
+    const size_t bytes = hslab_column_bytes(column);
+    const size_t most_rows = hslab_batch_rows(bytes);
+
+    size_t next = wanted.begin;
+    while (next < wanted.end) {
+        const uint32_t first = scan->kept[next];
+        uint32_t offsets[HSLAB_BATCH];
+        size_t count = 0;
+        while (next + count < wanted.end && scan->kept[next + count] - first < most_rows) {
+            offsets[count] = scan->kept[next + count] - first;
+            count++;
+        }
+
+        HSLAB_ASSUME(count > 0);
+        if (hslab_table_read(&filtered->original, column, scan->batch.begin + first,
+                             offsets[count - 1] + 1, &filtered->rows, err))
+            return HSLAB_FAILED;
+        hslab_gather(out, filtered->rows.values, offsets, count, bytes);
+        out += count * bytes;
+        next += count;
+    }
+    return HSLAB_OK;
+}
+
 static enum hslab_status read_filtered(struct hslab_table *table, size_t index, size_t first,
                                        size_t n, void *buffer, const void **values,
                                        struct hslab_error *err)
@@ -81,14 +114,12 @@ static enum hslab_status read_filtered(struct hslab_table *table, size_t index, 
     size_t row = first;
     while (row < first + n) {
         const size_t batch = hslab_find_interval(filtered->starts, filtered->batches, row);
-        if (filter_batch(filtered, batch, err) ||
-            hslab_scan_read(&filtered->scan, column, false, &filtered->rows, err))
-            return HSLAB_FAILED;
-
         const size_t skipped = row - filtered->starts[batch];
         const size_t count = hslab_min(filtered->starts[batch + 1], first + n) - row;
-        memcpy((char *)buffer + (row - first) * bytes,
-               (const char *)filtered->rows.values + skipped * bytes, count * bytes);
+        const struct hslab_range wanted = {.begin = skipped, .end = skipped + count};
+        char *out = (char *)buffer + (row - first) * bytes;
+        if (filter_batch(filtered, batch, err) || copy_passing(filtered, column, wanted, out, err))
+            return HSLAB_FAILED;
         row += count;
     }
     return HSLAB_OK;

@@ -12,12 +12,13 @@
  */
 #pragma once
 
-#include "table/table.h"
+#include "table/batch.h"
 
-/* To start, set table and left, and zero the rest. */
+/* To start, set table, left and perhaps most_rows, and zero the rest. */
 struct hslab_scan {
     struct hslab_table *table;
     struct hslab_range left; /* the rows that are still to come */
+    size_t most_rows;        /* in a batch, from hslab_batch_rows(); 0 means HSLAB_BATCH */
     size_t count;            /* how many rows of the current batch pass */
 
     /* Private. */

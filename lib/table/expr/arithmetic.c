@@ -8,7 +8,9 @@
 /* Converting 64 bits is one instruction, whereas 128 take a call. */
 static inline double wide_to_double(__int128_t value)
 {
-    return value == (int64_t)value ? (double)(int64_t)value : (double)value;
+    if (value == (int64_t)value)
+        return (double)(int64_t)value;
+    return value == HSLAB_WIDE_MISSING ? NAN : (double)value;
 }
 
 /* Each order_ function gives a number whose sign is that of its first operand minus its second. */
@@ -97,11 +99,11 @@ static void compute_doubles(const struct hslab_node *node, const void *const *in
     }
 }
 
-/* The quotient or the remainder. As in numpy, quotients round down, and dividing by 0 gives 0. */
+/* The quotient or the remainder. As in Python, quotients round down. */
 static __int128_t divide(__int128_t a, __int128_t b, bool want_remainder)
 {
     if (b == 0)
-        return 0;
+        return HSLAB_WIDE_MISSING;
 
     __int128_t quotient = a / b;
     __int128_t remainder = a - quotient * b;
@@ -148,25 +150,99 @@ static bool compute_wide(const struct hslab_node *node, const void *const *in, s
     if (code == HSLAB_CONVERT) {
         const double *real = in[0];
         for (size_t i = 0; i < n; i++)
-            out[i] = (int64_t)real[i];
+            out[i] = isnan(real[i]) ? HSLAB_WIDE_MISSING : (int64_t)real[i];
         return true;
     }
 
     if (code == HSLAB_CHOOSE) {
         const double *condition = in[0];
         const __int128_t *if_true = in[1], *if_false = in[2];
+        const bool masked = node->in[0]->masked;
         for (size_t i = 0; i < n; i++)
-            out[i] = condition[i] != 0 ? if_true[i] : if_false[i];
+            out[i] = hslab_is_true(condition[i], masked) ? if_true[i] : if_false[i];
         return true;
     }
 
     const __int128_t *a = in[0], *b = in[1];
     for (size_t i = 0; i < n; i++) {
+        if (node->masked && (a[i] == HSLAB_WIDE_MISSING || b[i] == HSLAB_WIDE_MISSING)) {
+            out[i] = HSLAB_WIDE_MISSING;
+            continue;
+        }
         out[i] = operate_wide(code, a[i], b[i]);
-        if (out[i] <= -WIDE_LIMIT || out[i] >= WIDE_LIMIT)
+        const bool too_large = out[i] <= -WIDE_LIMIT || out[i] >= WIDE_LIMIT;
+        if (too_large && out[i] != HSLAB_WIDE_MISSING)
             return false;
     }
     return true;
+}
+
+/* Put NaN in out wherever an argument is missing. */
+static void copy_missing(double *out, const struct hslab_node *argument, size_t n)
+{
+    if (argument->wide) {
+        const __int128_t *wide = argument->values;
+        for (size_t i = 0; i < n; i++)
+            out[i] = wide[i] == HSLAB_WIDE_MISSING ? NAN : out[i];
+    } else {
+        const double *real = argument->values;
+        for (size_t i = 0; i < n; i++)
+            out[i] = isnan(real[i]) ? NAN : out[i];
+    }
+}
+
+/* As in SQL, false && missing is false, and true || missing is true. */
+static void correct_logic(const struct hslab_node *node, size_t n)
+{
+    const struct hslab_node *left = node->in[0], *right = node->in[1];
+    HSLAB_ASSUME(left && right);
+    const double *a = left->values, *b = right->values;
+    const bool decisive = node->code == HSLAB_EITHER; /* the truth that settles it alone */
+    double *out = node->buffer;
+    for (size_t i = 0; i < n; i++) {
+        const bool a_missing = left->masked && isnan(a[i]);
+        const bool b_missing = right->masked && isnan(b[i]);
+        const bool a_settles = !a_missing && (a[i] != 0) == decisive;
+        const bool b_settles = !b_missing && (b[i] != 0) == decisive;
+        if ((a_missing || b_missing) && !a_settles && !b_settles)
+            out[i] = NAN;
+    }
+}
+
+/* where() takes a missing condition as false. */
+static void correct_choice(const struct hslab_node *node, size_t n)
+{
+    HSLAB_ASSUME(node->in[2]);
+    const double *condition = node->in[0]->values;
+    const double *if_false = node->in[2]->values;
+    double *out = node->buffer;
+    for (size_t i = 0; i < n; i++)
+        out[i] = isnan(condition[i]) ? if_false[i] : out[i];
+}
+
+/* Whether an operation on doubles gives NaN for NaN by itself. */
+static bool passes_nan_on(int code)
+{
+    return code <= HSLAB_LARGER || code == HSLAB_CONVERT;
+}
+
+/* Correct the doubles that a node has computed, in the rows where an argument is missing. */
+static void correct_for_missing(const struct hslab_node *node, size_t n)
+{
+    if (node->code == HSLAB_CHOOSE) {
+        if (node->in[0]->masked)
+            correct_choice(node, n);
+        return;
+    }
+    if (!node->masked || passes_nan_on(node->code))
+        return;
+    if (node->code == HSLAB_BOTH || node->code == HSLAB_EITHER) {
+        correct_logic(node, n);
+        return;
+    }
+    for (size_t i = 0; i < HSLAB_MOST_ARGUMENTS && node->in[i]; i++)
+        if (node->in[i]->masked)
+            copy_missing(node->buffer, node->in[i], n);
 }
 
 bool hslab_node_compute(const struct hslab_node *node, size_t n)
@@ -180,5 +256,6 @@ bool hslab_node_compute(const struct hslab_node *node, size_t n)
     if (node->wide)
         return compute_wide(node, in, n);
     compute_doubles(node, in, n);
+    correct_for_missing(node, n);
     return true;
 }

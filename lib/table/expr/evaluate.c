@@ -4,6 +4,7 @@
  */
 #include "table/expr/evaluate.h"
 
+#include "table/batch.h"
 #include "table/expr/arithmetic.h"
 #include "table/stored.h"
 
@@ -43,6 +44,13 @@ static void widen_integers(struct hslab_node *node, size_t n)
         for (size_t i = 0; i < n; i++)
             out[i] = in[i];
     }
+    if (!node->masked)
+        return;
+
+    const uint64_t *bits = node->rows.values;
+    const uint64_t missing = node->column.meaning.missing_integer;
+    for (size_t i = 0; i < n; i++)
+        out[i] = bits[i] == missing ? HSLAB_WIDE_MISSING : out[i];
 }
 
 static enum hslab_status read_column(struct hslab_node *node, const struct batch *batch,
@@ -94,55 +102,95 @@ static enum hslab_status evaluate_batch(struct hslab_table *table, struct hslab_
     return evaluate_node(node, &batch, err);
 }
 
-/* Store n values of an integer node as int64 or uint64. Returns false if one does not fit. */
-static bool store_integers(int64_t *out, bool is_signed, const struct hslab_node *node, size_t n)
+/* The most rows to evaluate at once. */
+static size_t step_of(const struct hslab_table *table)
 {
+    return hslab_batch_rows(table->graph->longest_text);
+}
+
+/* Store n values of a column's node as int64 or uint64. Returns false if one does not fit. */
+static bool store_integers(uint64_t *out, const struct hslab_column *column, size_t n)
+{
+    const struct hslab_node *node = column->expression;
+    const bool is_signed = column->type.kind == HSLAB_INT;
+    const bool masked = node->masked;
+    const uint64_t missing = column->meaning.missing_integer;
     const __int128_t *wide = node->values;
     const double *real = node->values;
     for (size_t i = 0; i < n; i++) {
+        if (masked && (node->wide ? wide[i] == HSLAB_WIDE_MISSING : isnan(real[i]))) {
+            out[i] = missing;
+            continue;
+        }
         const __int128_t value = node->wide ? wide[i] : (int64_t)real[i];
         const bool fits = is_signed ? value == (int64_t)value : value == (uint64_t)value;
-        if (!fits)
+        out[i] = (uint64_t)value;
+        if (!fits || (masked && out[i] == missing))
             return false;
-        out[i] = (int64_t)value;
     }
     return true;
+}
+
+static void store_bools(int8_t *out, const struct hslab_column *column, size_t n)
+{
+    const double *truth = column->expression->values;
+    const int8_t missing = (int8_t)column->meaning.missing_integer;
+    for (size_t i = 0; i < n; i++)
+        out[i] = (int8_t)(isnan(truth[i]) ? missing : (int)truth[i]);
 }
 
 enum hslab_status hslab_evaluate(struct hslab_table *table, const struct hslab_column *column,
                                  size_t first, size_t n, void *out, struct hslab_error *err)
 {
     struct hslab_node *node = column->expression;
-    const bool is_signed = column->type.kind == HSLAB_INT;
-
-    for (size_t done = 0; done < n; done += HSLAB_BATCH) {
-        const size_t count = hslab_min(n - done, HSLAB_BATCH);
+    const size_t step = step_of(table);
+    for (size_t done = 0; done < n; done += step) {
+        const size_t count = hslab_min(n - done, step);
         if (evaluate_batch(table, node, first + done, count, err))
             return HSLAB_FAILED;
 
         if (!node->integer)
             memcpy((double *)out + done, node->values, count * sizeof(double));
-        else if (!store_integers((int64_t *)out + done, is_signed, node, count))
+        else if (node->truth)
+            store_bools((int8_t *)out + done, column, count);
+        else if (!store_integers((uint64_t *)out + done, column, count))
             return hslab_fail(err, "%s: '%s' overflows %s; multiply by 1.0 first", table->name,
                               column->name, hslab_type_name(column->type).text);
     }
     return HSLAB_OK;
 }
 
+/*
+ * List the n rows whose condition holds, numbered from offset, and return how many there are. This
+ * hot loop has no branch: every row is written, and the count moves on only if it passes.
+ */
+static inline size_t list_passing(uint32_t *kept, const double *truth, bool masked, size_t offset,
+                                  size_t n)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < n; i++) {
+        kept[found] = (uint32_t)(offset + i);
+        found += hslab_is_true(truth[i], masked);
+    }
+    return found;
+}
+
 enum hslab_status hslab_filter(struct hslab_table *table, size_t first, size_t n, uint32_t *kept,
                                size_t *count, struct hslab_error *err)
 {
-    if (evaluate_batch(table, table->filter, first, n, err))
-        return HSLAB_FAILED;
+    struct hslab_node *filter = table->filter;
+    const size_t step = step_of(table);
+    *count = 0;
+    for (size_t done = 0; done < n; done += step) {
+        const size_t rows = hslab_min(n - done, step);
+        if (evaluate_batch(table, filter, first + done, rows, err))
+            return HSLAB_FAILED;
 
-    /* This hot loop has no branch: every row is written, and the count moves on only if it passes.
-     */
-    const double *truth = table->filter->values;
-    size_t found = 0;
-    for (size_t i = 0; i < n; i++) {
-        kept[found] = (uint32_t)i;
-        found += truth[i] != 0;
+        /* With masked as a constant, each call compiles to a loop of its own. */
+        if (filter->masked)
+            *count += list_passing(kept + *count, filter->values, true, done, rows);
+        else
+            *count += list_passing(kept + *count, filter->values, false, done, rows);
     }
-    *count = found;
     return HSLAB_OK;
 }

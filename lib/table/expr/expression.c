@@ -1,6 +1,6 @@
 #include "table/expr/expression.h"
 
-#include "table/expr/node.h"
+#include "table/expr/apply.h"
 #include "table/expr/parse.h"
 
 /* The type of a column that holds a node's values. */
@@ -8,8 +8,22 @@ static struct hslab_type type_of(const struct hslab_node *node)
 {
     if (!node->integer)
         return HSLAB_F64;
+    if (node->truth)
+        return (struct hslab_type){.kind = HSLAB_INT, .size = 1};
     const bool needs_unsigned = node->low >= 0 && node->high >= 0x1p63;
     return needs_unsigned ? HSLAB_U64 : HSLAB_I64;
+}
+
+static struct hslab_meaning meaning_of(const struct hslab_node *node)
+{
+    struct hslab_meaning meaning = {.has_missing = node->masked};
+    if (node->truth)
+        meaning.logical = HSLAB_BOOL;
+    if (node->masked && node->integer)
+        meaning.missing_integer = hslab_usual_missing_integer(type_of(node));
+    if (node->in_cgs)
+        meaning.to_cgs = 1;
+    return meaning;
 }
 
 static enum hslab_status add_computed_column(struct hslab_table *table, const char *name,
@@ -23,7 +37,7 @@ static enum hslab_status add_computed_column(struct hslab_table *table, const ch
 
     struct hslab_column column = hslab_column(name, type_of(node), 1);
     column.expression = node;
-    column.meaning.has_missing = node->masked && !node->integer;
+    column.meaning = meaning_of(node);
     return hslab_table_add(table, column, err);
 }
 

@@ -28,7 +28,8 @@ enum hslab_function_kind {
     HSLAB_KEEPS_INTEGERS, /* an integer if the arguments are, and otherwise real */
     HSLAB_ROUNDS,         /* an integer argument is left as it is; otherwise real */
     HSLAB_COMPARES,       /* true or false, from two numbers or two texts */
-    HSLAB_TESTS           /* true or false, from numbers */
+    HSLAB_TESTS,          /* true or false, from numbers */
+    HSLAB_CLASSIFIES      /* true or false, and never missing, from a number that may be */
 };
 
 struct hslab_function {

@@ -3,12 +3,19 @@
  * several others use is computed once for each batch of rows.
  *
  * Numbers are held as doubles. The exception is an integer that could reach 2^53, which a double
- * would round: it is called wide, and held in 128 bits.
+ * would round: it is called wide, and held in 128 bits. A missing value is NaN among doubles, and
+ * HSLAB_WIDE_MISSING among wide integers.
  */
 #pragma once
 
 #include "table/expr/function.h"
 #include "table/table.h"
+
+/* No wide integer comes near this, since arithmetic fails long before. */
+#define HSLAB_WIDE_MISSING ((__int128_t)((__uint128_t)1 << 127))
+
+/* From here up, a double does not hold every integer. */
+#define HSLAB_FIRST_INEXACT 0x1p53
 
 struct hslab_node {
     int code; /* what it does; see function.h */
@@ -16,7 +23,10 @@ struct hslab_node {
     struct hslab_node *in[HSLAB_MOST_ARGUMENTS]; /* its arguments, then NULLs */
     struct hslab_column column;                  /* what a column node reads */
 
-    /* The value of a constant: as a double, as an integer if it is one, or as text. */
+    /*
+     * The value of a constant: as a double, as an integer if it is one, or as text. A real number
+     * that was typed with more digits than a double has, as 9007199254740993.0, has whole too.
+     */
     double real;
     __int128_t whole;
     const char *text;
@@ -26,7 +36,8 @@ struct hslab_node {
     bool integer;      /* they are integers, whether or not they are wide */
     bool wide;         /* they are held as __int128_t */
     bool truth;        /* they are the 0 and 1 of a condition */
-    bool masked;       /* they come from a column in which NaN stands for a missing value */
+    bool masked;       /* some of them may be missing */
+    bool in_cgs;       /* they are what cgs() gives */
     double low, high;  /* bounds on them, if they are integers */
 
     /* The state of evaluation. */
@@ -39,7 +50,13 @@ struct hslab_node {
 struct hslab_graph {
     size_t nodes; /* how many there are */
     size_t batch; /* counts the batches that have been evaluated */
+    size_t longest_text; /* the bytes of a value in the widest column of text that a node reads */
 };
+
+static inline bool hslab_is_constant_number(const struct hslab_node *node)
+{
+    return node->code == HSLAB_CONSTANT_NODE && !node->text;
+}
 
 /*
  * The functions that return a node add it to the table's graph. They return NULL on failure, and
@@ -55,10 +72,13 @@ struct hslab_node *hslab_node_text(struct hslab_table *table, const char *text,
 struct hslab_node *hslab_node_column(struct hslab_table *table, const struct hslab_column *column,
                                      struct hslab_error *err);
 
-/* Apply the function with a name. The arguments beyond its arity are NULL. */
-struct hslab_node *hslab_node_apply(struct hslab_table *table, const char *name,
-                                    struct hslab_node *a, struct hslab_node *b,
-                                    struct hslab_node *c, struct hslab_error *err);
+/* A copy of a node that the caller has filled in. */
+struct hslab_node *hslab_node_add(struct hslab_table *table, struct hslab_node node,
+                                  struct hslab_error *err);
+
+/* The same integer, held as a wide one. */
+struct hslab_node *hslab_node_as_wide(struct hslab_table *table, struct hslab_node *node,
+                                      struct hslab_error *err);
 
 /* The same number, held as a double. Fails for text. */
 struct hslab_node *hslab_node_as_double(struct hslab_table *table, struct hslab_node *node,

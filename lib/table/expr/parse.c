@@ -8,7 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "table/expr/node.h"
+#include "table/expr/apply.h"
+#include "table/expr/terms.h"
 
 #define MOST_DEPTH 200 /* of nesting, so that no text can overflow the stack */
 
@@ -50,15 +51,6 @@ static const struct infix infixes[] = {
     {.symbol = "//", .function = "//", .level = PRODUCT},
     {.symbol = "/", .function = "/", .level = PRODUCT},
     {.symbol = "%", .function = "%", .level = PRODUCT},
-};
-
-static const struct constant {
-    const char *name;
-    double value;
-} constants[] = {
-    {.name = "pi", .value = M_PI},
-    {.name = "inf", .value = INFINITY},
-    {.name = "nan", .value = NAN},
 };
 
 static struct hslab_node *parse_level(struct parser *parser, enum level level);
@@ -138,23 +130,15 @@ static const char *parse_name(struct parser *parser)
     return hslab_format(parser->pool, parser->err, "%.*s", (int)(parser->at - start), start);
 }
 
-/* A number is an integer if all of it reads as one, and it fits in 64 bits. */
 static struct hslab_node *parse_number(struct parser *parser)
 {
     const char *start = parser->at;
-    char *real_end;
-    const double real = strtod(start, &real_end);
-    if (real_end == start || is_name_character(*real_end) || isinf(real))
+    char *end;
+    const double real = strtod(start, &end);
+    if (end == start || is_name_character(*end) || isinf(real))
         return expected(parser, "a number");
-    parser->at = real_end;
-
-    const bool hexadecimal = start[0] == '0' && tolower((unsigned char)start[1]) == 'x';
-    char *integer_end;
-    errno = 0;
-    const uint64_t integer = strtoull(start, &integer_end, hexadecimal ? 16 : 10);
-    if (integer_end == real_end && errno == 0)
-        return hslab_node_integer(parser->table, integer, parser->err);
-    return hslab_node_real(parser->table, real, parser->err);
+    parser->at = end;
+    return hslab_term_number(parser->table, start, end, real, parser->err);
 }
 
 /* The arguments of a function, after its opening parenthesis. */
@@ -179,18 +163,25 @@ static struct hslab_node *parse_call(struct parser *parser, const char *name)
                             parser->err);
 }
 
+/* The name that has just been parsed, with the [i] that follows it, if one does. */
+static const char *with_subscript(struct parser *parser, const char *name)
+{
+    const char *at = parser->at;
+    const size_t digits = at[0] == '[' ? strspn(at + 1, "0123456789") : 0;
+    if (digits == 0 || at[digits + 1] != ']')
+        return name;
+    const size_t length = digits + strlen("[]");
+    parser->at += length;
+    return hslab_format(parser->pool, parser->err, "%s%.*s", name, (int)length, at);
+}
+
 /* Find the column whose name has just been parsed or, if [i] follows, that component of it. */
 static enum hslab_status find_column(struct parser *parser, const char *name,
                                      struct hslab_column *column)
 {
-    const char *at = parser->at;
-    const size_t digits = at[0] == '[' ? strspn(at + 1, "0123456789") : 0;
-    if (digits > 0 && at[digits + 1] == ']') {
-        const size_t length = digits + strlen("[]");
-        if (HSLAB_FORMAT(parser->pool, name, parser->err, "%s%.*s", name, (int)length, at))
-            return HSLAB_FAILED;
-        parser->at += length;
-    }
+    name = with_subscript(parser, name);
+    if (!name)
+        return HSLAB_FAILED;
     return hslab_table_find(parser->table, name, column, parser->err);
 }
 
@@ -213,16 +204,28 @@ static struct hslab_node *parse_variable(struct parser *parser, const char *name
     struct hslab_column column;
     if (find_column(parser, name, &column) == HSLAB_OK)
         return hslab_node_column(parser->table, &column, parser->err);
-
-    const size_t found = HSLAB_INDEX_OF(name, constants, HSLAB_LENGTH(constants));
-    if (found < HSLAB_LENGTH(constants))
-        return hslab_node_real(parser->table, constants[found].value, parser->err);
+    if (hslab_is_builtin(name) && !hslab_table_has(parser->table, name))
+        return hslab_term_builtin(parser->table, name, parser->err);
 
     suggest_quoting(parser, name);
     return NULL;
 }
 
-/* An expression in parentheses, a quoted text, a number, a call or a name. */
+/* The field of cgs(FIELD), after the opening parenthesis. */
+static struct hslab_node *parse_cgs(struct parser *parser)
+{
+    const char *name = parse_name(parser);
+    if (!name)
+        return NULL;
+    struct hslab_column column;
+    if (find_column(parser, name, &column))
+        return NULL;
+    if (!accept(parser, ")"))
+        return expected(parser, ") after the one field that cgs() takes");
+    return hslab_term_cgs(parser->table, &column, parser->err);
+}
+
+/* An expression in parentheses, a quoted text, a number, a call, a name or @NAME. */
 static struct hslab_node *parse_atom(struct parser *parser)
 {
     if (accept(parser, "(")) {
@@ -240,11 +243,16 @@ static struct hslab_node *parse_atom(struct parser *parser)
     if (isdigit((unsigned char)next) || next == '.')
         return parse_number(parser);
 
+    const bool of_file = accept(parser, "@");
     const char *name = parse_name(parser);
     if (!name)
         return NULL;
+    if (of_file) {
+        name = with_subscript(parser, name);
+        return name ? hslab_term_constant(parser->table, name, parser->err) : NULL;
+    }
     if (accept(parser, "("))
-        return parse_call(parser, name);
+        return strcmp(name, "cgs") == 0 ? parse_cgs(parser) : parse_call(parser, name);
     return parse_variable(parser, name);
 }
 
