@@ -29,6 +29,8 @@ static size_t sample_words(const struct hslab_splitters *splitters)
 static size_t rows_per_sample(const struct hslab_splitters *splitters)
 {
     size_t samples = hslab_min(splitters->buckets * SAMPLES_PER_BUCKET, USUAL_MOST_SAMPLES);
+    if (splitters->most_samples > 0)
+        samples = hslab_min(samples, splitters->most_samples);
     samples = hslab_max(samples, splitters->buckets * FEWEST_SAMPLES_PER_BUCKET);
     samples = hslab_max(samples, 1);
     return hslab_max(splitters->rows / samples, 1);

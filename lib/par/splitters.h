@@ -18,12 +18,13 @@ struct hslab_keys {
     enum hslab_ties ties;
 };
 
-/* Set the first four members, with the same numbers on every rank, and zero the rest. */
+/* Set the first five members, with the same numbers on every rank, and zero the rest. */
 struct hslab_splitters {
     struct hslab_pool *pool;
     size_t rows; /* on all ranks together */
     size_t buckets;
     size_t word_count; /* of a key */
+    size_t most_samples; /* to aim for on all ranks together, or 0 for the usual limit */
 
     uint64_t *samples; /* this rank's, with word_count + 1 words each */
     size_t sample_count;

@@ -93,6 +93,15 @@ enum hslab_status hslab_spill_seal(struct hslab_spill *spill, struct hslab_error
     return open_to_read(spill, err);
 }
 
+void hslab_spill_remove(const struct hslab_spill *spill)
+{
+    if (spill->world->one_node)
+        return; /* it has no name, and goes when it is closed */
+    if (spill->world->rank == 0)
+        hslab_remove(spill->path);
+    hslab_cancel_deletion(spill->path);
+}
+
 enum hslab_status hslab_spill_read(const struct hslab_spill *spill, size_t offset, void *data,
                                    size_t bytes, struct hslab_error *err)
 {

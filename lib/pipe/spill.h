@@ -21,6 +21,9 @@ HSLAB_NODISCARD enum hslab_status hslab_spill_create(struct hslab_pool *pool,
 HSLAB_NODISCARD enum hslab_status hslab_spill_seal(struct hslab_spill *spill,
                                                    struct hslab_error *err);
 
+/* Delete a sealed file now, and not at exit. No rank may read it afterwards. Not collective. */
+void hslab_spill_remove(const struct hslab_spill *spill);
+
 /* Read from a sealed file. Not collective. */
 HSLAB_NODISCARD enum hslab_status hslab_spill_read(const struct hslab_spill *spill, size_t offset,
                                                    void *data, size_t bytes,

@@ -12,7 +12,7 @@
  */
 #pragma once
 
-#include "table/batch.h"
+#include "table/table.h"
 
 /* To start, set table, left and perhaps most_rows, and zero the rest. */
 struct hslab_scan {

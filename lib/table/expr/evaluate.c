@@ -4,7 +4,6 @@
  */
 #include "table/expr/evaluate.h"
 
-#include "table/batch.h"
 #include "table/expr/arithmetic.h"
 #include "table/stored.h"
 

@@ -26,6 +26,7 @@ struct voxels {
     size_t *counts;    /* of points so far */
     double *distances; /* squared, from the centre to the point that is picked so far */
     void **columns;    /* for each column, the picked values or the sums */
+    size_t **missing;  /* for each column whose sums can lack values, how many each lacks; else NULL */
 };
 
 /* Consecutive rows of a bucket. The arrays are by row. */
@@ -82,8 +83,8 @@ static enum hslab_status pick_rows(struct thinning *thinning, struct voxels *vox
     return HSLAB_OK;
 }
 
-/* Add a column's values in a batch to the sums of their voxels. */
-static enum hslab_status add_to_sums(double *sums, struct hslab_table *table,
+/* Add a column's values in a batch to the sums of their voxels, or count them as missing. */
+static enum hslab_status add_to_sums(double *sums, size_t *missing, struct hslab_table *table,
                                      const struct hslab_column *column, struct batch *batch,
                                      struct hslab_error *err)
 {
@@ -92,8 +93,13 @@ static enum hslab_status add_to_sums(double *sums, struct hslab_table *table,
     const double *values = batch->rows.values;
     const size_t width = column->components;
     for (size_t i = 0; i < batch->n; i++) {
-        for (size_t j = 0; j < width; j++)
-            sums[batch->voxels[i] * width + j] += values[i * width + j];
+        for (size_t j = 0; j < width; j++) {
+            const size_t place = batch->voxels[i] * width + j;
+            if (missing && isnan(values[i * width + j]))
+                missing[place]++;
+            else
+                sums[place] += values[i * width + j];
+        }
     }
     return HSLAB_OK;
 }
@@ -123,7 +129,7 @@ static enum hslab_status add_batch(struct thinning *thinning, struct voxels *vox
     for (size_t c = 0; c < table->column_count; c++) {
         enum hslab_status status;
         if (thinning->averaged[c])
-            status = add_to_sums(voxels->columns[c], table, &table->columns[c], batch, err);
+            status = add_to_sums(voxels->columns[c], voxels->missing[c], table, &table->columns[c], batch, err);
         else
             status = copy_picked(voxels->columns[c], table, &table->columns[c], batch, err);
         if (status)
@@ -143,23 +149,31 @@ static enum hslab_status start_voxels(struct hslab_pool *pool, struct voxels *vo
     const size_t column_count = thinning->partition.table.column_count;
     if (HSLAB_NEW(pool, voxels->counts, count, err) ||
         HSLAB_NEW(pool, voxels->distances, count, err) ||
-        HSLAB_NEW(pool, voxels->columns, column_count, err))
+        HSLAB_NEW(pool, voxels->columns, column_count, err) ||
+        HSLAB_NEW(pool, voxels->missing, column_count, err))
         return HSLAB_FAILED;
     for (size_t c = 0; c < column_count; c++) {
+        const struct hslab_column *column = &thinning->result.columns[c];
         char *values;
-        if (HSLAB_NEW(pool, values, count * hslab_column_bytes(&thinning->result.columns[c]), err))
+        if (HSLAB_NEW(pool, values, count * hslab_column_bytes(column), err))
             return HSLAB_FAILED;
         voxels->columns[c] = values;
+
+        const bool can_lack = thinning->averaged[c] && column->meaning.has_missing;
+        if (can_lack && HSLAB_NEW(pool, voxels->missing[c], count * column->components, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
 /* Turn a column's sums, of width components in each voxel, into means. */
-static void divide_by_counts(double *sums, size_t width, const struct voxels *voxels)
+static void divide_by_counts(double *sums, const size_t *missing, size_t width, const struct voxels *voxels)
 {
     for (size_t voxel = 0; voxel < voxels->keys.count; voxel++) {
-        for (size_t j = 0; j < width; j++)
-            sums[voxel * width + j] /= (double)voxels->counts[voxel];
+        for (size_t place = voxel * width; place < (voxel + 1) * width; place++) {
+            const size_t count = voxels->counts[voxel] - (missing ? missing[place] : 0);
+            sums[place] = count > 0 ? sums[place] / (double)count : NAN;
+        }
     }
 }
 
@@ -173,7 +187,7 @@ static enum hslab_status put_voxels(struct thinning *thinning, struct voxels *vo
     thinning->next_row += n;
     for (size_t c = 0; c < table->column_count; c++) {
         if (thinning->averaged[c])
-            divide_by_counts(voxels->columns[c], table->columns[c].components, voxels);
+            divide_by_counts(voxels->columns[c], voxels->missing[c], table->columns[c].components, voxels);
         if (sink.put(sink.context, c, first, n, voxels->columns[c], err))
             return HSLAB_FAILED;
     }
@@ -193,9 +207,10 @@ static enum hslab_status thin_bucket(struct thinning *thinning, size_t bucket,
         return HSLAB_FAILED;
 
     const struct hslab_range rows = hslab_partition_rows(&thinning->partition, bucket);
-    for (size_t first = rows.begin; first < rows.end; first += HSLAB_BATCH) {
+    const size_t step = hslab_partition_batch_rows(&thinning->partition);
+    for (size_t first = rows.begin; first < rows.end; first += step) {
         batch.first = first;
-        batch.n = hslab_min(rows.end - first, HSLAB_BATCH);
+        batch.n = hslab_min(rows.end - first, step);
         if (add_batch(thinning, &voxels, &batch, err))
             return HSLAB_FAILED;
     }
@@ -244,7 +259,7 @@ static enum hslab_status describe_result(struct hslab_pool *pool, struct thinnin
         .stream = stream_voxels,
         .reader = thinning,
     };
-    memcpy(result->period, table->period, sizeof result->period);
+    hslab_table_inherit_facts(result, table);
     if (HSLAB_NEW(pool, thinning->averaged, overlay.table.column_count, err))
         return HSLAB_FAILED;
     for (size_t c = 0; c < overlay.table.column_count; c++) {
@@ -254,6 +269,7 @@ static enum hslab_status describe_result(struct hslab_pool *pool, struct thinnin
         if (thinning->pick == HSLAB_CENTROID && has_mean) {
             thinning->averaged[c] = true;
             column.type = HSLAB_F64;
+            column.meaning = hslab_meaning_as_doubles(column.meaning);
         }
         if (hslab_table_add(result, column, err))
             return HSLAB_FAILED;
@@ -285,12 +301,15 @@ enum hslab_status hslab_table_voxels(struct hslab_pool *pool, struct hslab_table
         return HSLAB_FAILED;
 
     struct hslab_partition *partition = &thinning->partition;
-    if (hslab_partition_create(pool, partition, world, &thinning->ordering, HSLAB_TIES_TOGETHER,
-                               memory, err))
+    const size_t room = hslab_row_bytes(thinning->result.columns, thinning->result.column_count);
+    if (hslab_partition_with_room(pool, partition, world, &thinning->ordering, HSLAB_TIES_TOGETHER,
+                               memory, room, err))
         return HSLAB_FAILED;
     if (hslab_partition_count(partition, &thinning->result.rows, &thinning->next_row, err))
         return HSLAB_FAILED;
     *result = &thinning->result;
+    partition->table.position_list = table->position_list;
+    partition->table.unnamed = table->unnamed;
     status =
         hslab_positions_find(&thinning->positions, &partition->table, params->position, 0, err);
     return hslab_agree(world, status, err);

@@ -38,13 +38,14 @@ enum hslab_status hslab_partition_distinct(struct hslab_pool *pool, struct hslab
                                            bool ordered, struct hslab_error *err)
 {
     *set = (struct hslab_keyset){.pool = pool, .words = partition->words};
+    const size_t step = hslab_partition_batch_rows(partition);
     uint64_t *keys;
-    if (HSLAB_BULK(pool, keys, HSLAB_BATCH * set->words, err))
+    if (HSLAB_BULK(pool, keys, step * set->words, err))
         return HSLAB_FAILED;
 
     const struct hslab_range rows = hslab_partition_rows(partition, bucket);
-    for (size_t first = rows.begin; first < rows.end; first += HSLAB_BATCH) {
-        const size_t n = hslab_min(rows.end - first, HSLAB_BATCH);
+    for (size_t first = rows.begin; first < rows.end; first += step) {
+        const size_t n = hslab_min(rows.end - first, step);
         uint32_t numbers[HSLAB_BATCH];
         if (hslab_partition_keys(partition, first, n, keys, err) ||
             hslab_keyset_number(set, numbers, keys, n, err))

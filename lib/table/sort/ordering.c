@@ -4,8 +4,12 @@
 #include "kernel/radix.h"
 #include "par/collective.h"
 #include "table/region.h"
+#include "table/sort/keys.h"
 
 #define POINTS_AT_ONCE ((size_t)2048) /* they are on the stack */
+
+/* Measured from further away than this many voxels, a position loses digits that place it. */
+#define FAR_VOXELS 0x1p32
 
 enum hslab_status hslab_ordering_start(struct hslab_ordering *ordering, struct hslab_table *table,
                                        const char *list, bool directed, struct hslab_error *err)
@@ -54,6 +58,33 @@ enum hslab_status hslab_ordering_add_curve(struct hslab_ordering *ordering,
     return HSLAB_OK;
 }
 
+/*
+ * One stray point, such as a value that means "no data", can put the origin far from all the others.
+ * Then move it by whole voxels, which is exact, to beside 0. Fail if voxels cannot be numbered.
+ */
+static enum hslab_status bring_origin_near(struct hslab_ordering *ordering,
+                                           const struct hslab_bounds *bounds,
+                                           struct hslab_error *err)
+{
+    const double size = ordering->width;
+    for (size_t axis = 0; axis < ordering->positions.dimensions; axis++) {
+        double *origin = &ordering->origin[axis];
+        const double low = bounds->low[axis];
+        const double high = bounds->high[axis];
+        const double farthest = fmax(fabs(low - *origin), fabs(high - *origin));
+        if (fmin(fabs(*origin), farthest) > FAR_VOXELS * size)
+            *origin = fmod(*origin, size);
+
+        const double extreme = fabs(low) > fabs(high) ? low : high;
+        if (ordering->table->rows > 0 && isinf((extreme - *origin) / size))
+            return hslab_fail(err,
+                              "%s: a coordinate of %g is too far out for --voxel %g; "
+                              "leave such rows out with --where",
+                              ordering->table->name, extreme, size);
+    }
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_ordering_add_voxels(struct hslab_ordering *ordering,
                                             const struct hslab_world *world, double size,
                                             const char *origin, const char *position,
@@ -74,6 +105,8 @@ enum hslab_status hslab_ordering_add_voxels(struct hslab_ordering *ordering,
     if (origin)
         status =
             hslab_parse_coordinates("--origin", origin, ordering->origin, dimensions, false, err);
+    if (status == HSLAB_OK)
+        status = bring_origin_near(ordering, &bounds, err);
     return hslab_agree(world, status, err);
 }
 
@@ -133,33 +166,21 @@ static enum hslab_status make_position_words(struct hslab_ordering *ordering, si
     return HSLAB_OK;
 }
 
-/* Make words sort the other way round. The key of NaN, which is all ones, stays last. */
-static void reverse_order(uint64_t *words, size_t n, bool of_floats)
-{
-    for (size_t i = 0; i < n; i++) {
-        const bool is_nan = of_floats && words[i] == UINT64_MAX;
-        words[i] = is_nan ? words[i] : ~words[i];
-    }
-}
-
 /* Make the words that come from key column k, laid out as for hslab_ordering_make_keys(). */
 static enum hslab_status make_column_words(struct hslab_ordering *ordering, size_t k, size_t first,
                                            size_t n, uint64_t *words, struct hslab_error *err)
 {
     const struct hslab_column *column = &ordering->key.columns[k];
     const struct hslab_type type = column->type;
+    const size_t step = hslab_batch_rows(type.size);
 
-    for (size_t done = 0; done < n; done += HSLAB_BATCH) {
-        const size_t count = hslab_min(n - done, HSLAB_BATCH);
+    for (size_t done = 0; done < n; done += step) {
+        const size_t count = hslab_min(n - done, step);
         if (hslab_table_read(ordering->table, column, first + done, count, &ordering->rows, err))
             return HSLAB_FAILED;
-
-        for (size_t w = 0; w < hslab_key_words(type); w++) {
-            uint64_t *out = words + w * n + done;
-            hslab_make_keys(out, w, ordering->rows.values, type.size, count, type);
-            if (ordering->key.descending[k])
-                reverse_order(out, count, type.kind == HSLAB_FLOAT);
-        }
+        for (size_t w = 0; w < hslab_key_words(type); w++)
+            hslab_column_keys(words + w * n + done, w, column, ordering->key.descending[k],
+                              ordering->rows.values, count);
     }
     return HSLAB_OK;
 }

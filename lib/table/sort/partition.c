@@ -1,21 +1,26 @@
 /*
- * Each rank goes through its share of the table three times, in batches:
- *
- *   1. It samples the keys, from which the ranks choose the boundaries between buckets.
- *   2. It counts its rows for each bucket, which tells it where in the file they belong.
- *   3. It packs each batch into records, groups them by bucket, and writes each group to its place.
+ * The ranks together scatter the table's rows into buckets; see scatter.h. A batch is divided among
+ * only so many buckets, or the pieces that are read back would be tiny. If that leaves buckets too
+ * large for memory, each rank scatters its own buckets again, into smaller ones in a new file.
  */
 #include "table/sort/partition.h"
 
 #include "kernel/move.h"
 #include "par/sort.h"
-#include "par/splitters.h"
+#include "table/sort/scatter.h"
 
-#define GOOD_WRITE_BYTES (32 * HSLAB_KIB)  /* what a batch should have for each bucket */
+#define GOOD_PIECE_BYTES (32 * HSLAB_KIB)  /* what a batch should have for each bucket */
 #define MOST_BATCH_BYTES (256 * HSLAB_MIB) /* of records */
-#define PACKED_BYTES (256 * HSLAB_KIB)     /* of records that are packed at a time, in the cache */
-#define FEWEST_ROWS ((size_t)256) /* in a batch or a bucket, however little memory there is */
 #define ROW_OVERHEAD 128 /* bytes that working on a bucket takes for each row, besides records */
+
+/* However little memory there is, a batch or a bucket has this many rows or this many bytes. */
+#define FEWEST_ROWS ((size_t)256)
+#define FEWEST_BYTES (64 * HSLAB_KIB)
+
+#define LEAST_FAN_OUT ((size_t)16)
+#define GOOD_SAMPLES 16     /* for each bucket; with fewer, the buckets differ much in size */
+#define SAMPLE_COPIES 4     /* as it is collected, gathered and sorted */
+#define SAMPLE_OVERHEAD 48  /* bytes that sorting takes for each sample */
 
 /* Point *records at the records of n rows, reading them unless they are in memory already. */
 static enum hslab_status load_records(struct hslab_partition *partition, size_t first, size_t n,
@@ -29,8 +34,7 @@ static enum hslab_status load_records(struct hslab_partition *partition, size_t 
     if (!in_memory) {
         *loaded = (struct hslab_range){0}; /* in case the read fails */
         if (hslab_reserve(partition->table.pool, buffer, n * record_bytes, err) ||
-            hslab_spill_read(&partition->spill, first * record_bytes, buffer->data,
-                             n * record_bytes, err))
+            hslab_runs_read(partition->runs, first, n, buffer->data, err))
             return HSLAB_FAILED;
         *loaded = (struct hslab_range){.begin = first, .end = first + n};
     }
@@ -75,6 +79,7 @@ static enum hslab_status lay_out_records(struct hslab_pool *pool, struct hslab_p
     partition->table = (struct hslab_table){.pool = pool,
                                             .name = input->name,
                                             .rows = input->rows,
+                                            .divided = true,
                                             .read = read_partition,
                                             .reader = partition};
     if (HSLAB_NEW(pool, partition->offsets, input->chosen_count, err))
@@ -90,247 +95,220 @@ static enum hslab_status lay_out_records(struct hslab_pool *pool, struct hslab_p
     return hslab_table_choose(&partition->table, NULL, err);
 }
 
-/* The state of the three passes. */
-struct builder {
-    struct hslab_partition *partition;
+/* The source of the first scattering: the rows of an ordering's table. */
+struct packer {
+    const struct hslab_partition *partition;
     struct hslab_ordering *ordering;
-    struct hslab_splitters splitters; /* the boundaries between buckets */
-    size_t batch_rows;                /* the most rows in a batch */
-    size_t packed_rows;               /* the most that are packed at a time */
-
-    /* For each bucket: this rank's count of rows, and later the row of the file for its next one.
-     */
-    size_t *places;
-
-    /* The current batch. */
-    struct hslab_keys keys;
-    uint64_t *words;              /* its keys, as hslab_ordering_make_keys() lays them out */
-    const uint64_t **word_arrays; /* where each word's array starts; the same as keys.words */
-    uint32_t *buckets;            /* each row's bucket */
-    char *packed;                 /* the records of some of its rows */
-    char *grouped;                /* the records of all its rows, bucket after bucket */
-    size_t *next;                 /* for each bucket: where its next record goes in grouped */
     struct hslab_rows rows;
+    struct hslab_buffer packed;
 };
 
-/* A batch exists three times: as input, as keys and as records. */
-static size_t choose_batch_rows(size_t rows, size_t record_bytes, size_t memory)
-{
-    const size_t fitting = hslab_min(memory / 3, MOST_BATCH_BYTES) / record_bytes;
-    return hslab_min(hslab_max(fitting, FEWEST_ROWS), rows + 1);
-}
-
-/* Enough buckets that each fits in memory, and more while that makes sorting them faster. */
-static size_t choose_bucket_count(size_t rows, size_t record_bytes, size_t batch_rows,
-                                  size_t memory)
-{
-    /* A bucket can turn out twice as large as planned, and its rows exist up to three times. */
-    const size_t row_bytes = 3 * record_bytes + ROW_OVERHEAD;
-    const size_t most_rows = hslab_max(memory / 2 / row_bytes, FEWEST_ROWS);
-    const size_t needed = rows / most_rows + 1;
-
-    /* Buckets that fit in the cache sort fastest, but many buckets make for small writes. */
-    size_t fastest = hslab_min(rows / HSLAB_BUCKET_ROWS, HSLAB_MOST_BUCKETS);
-    fastest = hslab_min(fastest, batch_rows * record_bytes / GOOD_WRITE_BYTES);
-    return hslab_max(needed, fastest);
-}
-
-/* Allocate partition->starts in the partition's pool, and the builder's arrays in local. */
-static enum hslab_status allocate_arrays(struct hslab_pool *local, struct builder *builder,
+static enum hslab_status make_input_keys(void *context, size_t first, size_t n, uint64_t *words,
                                          struct hslab_error *err)
 {
-    struct hslab_partition *partition = builder->partition;
-    const size_t rows = builder->batch_rows;
-    const size_t buckets = partition->buckets.count;
-
-    if (HSLAB_BULK(local, builder->words, rows * partition->words, err) ||
-        HSLAB_NEW(local, builder->word_arrays, partition->words, err) ||
-        HSLAB_BULK(local, builder->buckets, rows, err))
-        return HSLAB_FAILED;
-    builder->keys.words = builder->word_arrays;
-
-    if (HSLAB_BULK(local, builder->packed, builder->packed_rows * partition->record_bytes, err) ||
-        HSLAB_BULK(local, builder->grouped, rows * partition->record_bytes, err))
-        return HSLAB_FAILED;
-
-    return HSLAB_NEW(local, builder->places, buckets, err) ||
-           HSLAB_NEW(local, builder->next, buckets + 1, err) ||
-           HSLAB_NEW(partition->table.pool, partition->starts, buckets + 1, err);
+    struct packer *packer = context;
+    return hslab_ordering_make_keys(packer->ordering, first, n, words, err);
 }
 
-/* What a pass does with a batch, whose keys are in builder->keys. */
-typedef enum hslab_status batch_handler(struct builder *builder, struct hslab_error *err);
-
-static enum hslab_status sample_batch(struct builder *builder, struct hslab_error *err)
+static enum hslab_status pack_input_records(void *context, size_t first, size_t n,
+                                            const uint64_t *words, size_t stride,
+                                            const char **records, struct hslab_error *err)
 {
-    return hslab_splitters_sample(&builder->splitters, &builder->keys, err);
-}
-
-static enum hslab_status count_batch(struct builder *builder, struct hslab_error *err)
-{
-    (void)err;
-    const size_t n = builder->keys.n;
-    hslab_splitters_classify(&builder->splitters, &builder->keys, builder->buckets);
-    for (size_t i = 0; i < n; i++)
-        builder->places[builder->buckets[i]]++;
-    return HSLAB_OK;
-}
-
-/* Fill builder->packed with the records of n rows, from the given offset in the batch. */
-static enum hslab_status pack_records(struct builder *builder, size_t offset, size_t n,
-                                      struct hslab_error *err)
-{
-    const struct hslab_partition *partition = builder->partition;
+    struct packer *packer = context;
+    const struct hslab_partition *partition = packer->partition;
     const size_t record_bytes = partition->record_bytes;
+    if (hslab_reserve(packer->rows.pool, &packer->packed, n * record_bytes, err))
+        return HSLAB_FAILED;
+    char *packed = packer->packed.data;
+    *records = packed;
     for (size_t w = 0; w < partition->words; w++)
-        hslab_copy_strided(builder->packed + w * sizeof(uint64_t), record_bytes,
-                           builder->word_arrays[w] + offset, sizeof(uint64_t), n, sizeof(uint64_t));
+        hslab_copy_strided(packed + w * sizeof *words, record_bytes, words + w * stride,
+                           sizeof *words, n, sizeof *words);
 
-    struct hslab_table *input = builder->ordering->table;
-    const size_t first = builder->keys.first_row + offset;
+    struct hslab_table *input = packer->ordering->table;
     for (size_t c = 0; c < input->chosen_count; c++) {
         const size_t bytes = hslab_column_bytes(&input->chosen[c]);
-        if (hslab_table_read(input, &input->chosen[c], first, n, &builder->rows, err))
+        if (hslab_table_read(input, &input->chosen[c], first, n, &packer->rows, err))
             return HSLAB_FAILED;
-        hslab_copy_strided(builder->packed + partition->offsets[c], record_bytes,
-                           builder->rows.values, bytes, n, bytes);
+        hslab_copy_strided(packed + partition->offsets[c], record_bytes, packer->rows.values, bytes,
+                           n, bytes);
     }
     return HSLAB_OK;
 }
 
-/* Fill builder->grouped by a counting sort. Afterwards next[b] is the end of bucket b's records. */
-static enum hslab_status group_records(struct builder *builder, struct hslab_error *err)
+/* The source of later scatterings is the partition itself. */
+
+static enum hslab_status read_own_keys(void *context, size_t first, size_t n, uint64_t *words,
+                                       struct hslab_error *err)
 {
-    const struct hslab_partition *partition = builder->partition;
-    const size_t bucket_count = partition->buckets.count;
-    const size_t n = builder->keys.n;
-    size_t *next = builder->next;
-
-    memset(next, 0, (bucket_count + 1) * sizeof *next);
-    for (size_t i = 0; i < n; i++)
-        next[builder->buckets[i] + 1]++;
-    for (size_t b = 0; b < bucket_count; b++)
-        next[b + 1] += next[b];
-
-    for (size_t done = 0; done < n; done += builder->packed_rows) {
-        const size_t count = hslab_min(n - done, builder->packed_rows);
-        if (pack_records(builder, done, count, err))
-            return HSLAB_FAILED;
-        hslab_deal(builder->grouped, builder->packed, builder->buckets + done, next, count,
-                   partition->record_bytes);
-    }
-    return HSLAB_OK;
+    return hslab_partition_keys(context, first, n, words, err);
 }
 
-static enum hslab_status write_batch(struct builder *builder, struct hslab_error *err)
+static enum hslab_status read_own_records(void *context, size_t first, size_t n,
+                                          const uint64_t *words, size_t stride,
+                                          const char **records, struct hslab_error *err)
 {
-    const struct hslab_partition *partition = builder->partition;
+    (void)words;
+    (void)stride;
+    return load_records(context, first, n, records, err);
+}
+
+/* The sizes that follow from the memory. They are the same on every rank. */
+struct plan {
+    struct hslab_scatter_sizes sizes;
+    size_t bucket_rows; /* to aim for; there is memory for twice as many */
+    size_t fan_out;     /* the most buckets that a batch should be divided among */
+};
+
+static struct plan make_plan(const struct hslab_partition *partition, enum hslab_ties ties,
+                             size_t memory, size_t room)
+{
     const size_t record_bytes = partition->record_bytes;
-    hslab_splitters_classify(&builder->splitters, &builder->keys, builder->buckets);
-    if (group_records(builder, err))
-        return HSLAB_FAILED;
+    const size_t fewest_rows = hslab_min(hslab_ceil_div(FEWEST_BYTES, record_bytes), FEWEST_ROWS);
+    struct plan plan = {.sizes = {.words = partition->words, .ties = ties}};
 
-    size_t begin = 0;
-    for (size_t b = 0; b < partition->buckets.count; b++) {
-        const size_t count = builder->next[b] - begin;
-        if (hslab_shared_write(partition->spill.file, builder->places[b] * record_bytes,
-                               builder->grouped + begin * record_bytes, count * record_bytes, err))
-            return HSLAB_FAILED;
-        builder->places[b] += count;
-        begin += count;
-    }
+    /* A batch exists three times: as input, as keys and as records. So do a bucket's rows. */
+    const size_t batch_bytes = hslab_min(memory / 3, MOST_BATCH_BYTES);
+    plan.sizes.batch_rows = hslab_max(batch_bytes / record_bytes, fewest_rows);
+    const size_t row_bytes = 3 * record_bytes + ROW_OVERHEAD + room;
+    plan.bucket_rows = hslab_max(memory / 2 / row_bytes, fewest_rows);
+
+    /* Every rank holds all the samples, which matters if keys are long. */
+    const size_t key_bytes = (partition->words + 1) * sizeof(uint64_t);
+    const size_t samples = memory / 2 / (SAMPLE_COPIES * key_bytes + SAMPLE_OVERHEAD);
+    plan.sizes.most_samples = hslab_max(samples, LEAST_FAN_OUT * GOOD_SAMPLES);
+
+    plan.fan_out = hslab_min(batch_bytes / GOOD_PIECE_BYTES, samples / GOOD_SAMPLES);
+    plan.fan_out = hslab_max(plan.fan_out, LEAST_FAN_OUT);
+    return plan;
+}
+
+/* Into how many buckets to scatter some rows, so that each fits in memory if that can be done. */
+static size_t count_buckets(const struct plan *plan, size_t rows)
+{
+    /* Buckets that fit in the cache sort fastest. */
+    const size_t needed = rows / plan->bucket_rows + 1;
+    const size_t fastest = hslab_min(rows / HSLAB_BUCKET_ROWS, HSLAB_MOST_BUCKETS);
+    return hslab_min(hslab_max(needed, fastest), plan->fan_out);
+}
+
+/* Make empty runs for the partition's rows, with some buckets on this rank. Collective. */
+static enum hslab_status create_runs(const struct hslab_partition *partition,
+                                     struct hslab_runs **runs, const struct hslab_world *world,
+                                     size_t own_buckets, struct hslab_error *err)
+{
+    if (hslab_runs_create(partition->table.pool, runs, world, partition->table.rows,
+                          partition->record_bytes, err))
+        return HSLAB_FAILED;
+    return hslab_blocks_create((*runs)->pool, &(*runs)->buckets, world, own_buckets, err);
+}
+
+/* Make runs that have been written the partition's, in place of any before them. Collective. */
+static enum hslab_status adopt_runs(struct hslab_partition *partition, struct hslab_runs *runs,
+                                    struct hslab_error *err)
+{
+    if (hslab_runs_seal(runs, err))
+        return HSLAB_FAILED;
+    if (partition->runs)
+        hslab_runs_discard(partition->runs);
+
+    partition->runs = runs;
+    partition->buckets = runs->buckets;
+    partition->loaded = (struct hslab_range){0};
+    partition->table.own.begin = runs->bucket_starts[0];
+    partition->table.own.end = runs->bucket_starts[hslab_blocks_held(&runs->buckets)];
     return HSLAB_OK;
 }
 
-/* Make rows [first, first + n) the current batch. */
-static enum hslab_status make_keys(struct builder *builder, size_t first, size_t n,
-                                   struct hslab_error *err)
-{
-    builder->keys.first_row = first;
-    builder->keys.n = n;
-    for (size_t w = 0; w < builder->partition->words; w++)
-        builder->word_arrays[w] = builder->words + w * n;
-    return hslab_ordering_make_keys(builder->ordering, first, n, builder->words, err);
-}
-
-/* Call handle for each batch of this rank's rows. activity is for reports of progress. Collective.
- */
-static enum hslab_status run_pass(struct builder *builder, const char *activity,
-                                  batch_handler *handle, struct hslab_error *err)
-{
-    const struct hslab_world *world = builder->partition->buckets.world;
-    const struct hslab_range mine = hslab_table_share(world, builder->ordering->table);
-
-    enum hslab_status status = HSLAB_OK;
-    for (size_t first = mine.begin; first < mine.end; first += builder->batch_rows) {
-        const size_t n = hslab_min(mine.end - first, builder->batch_rows);
-        status = make_keys(builder, first, n, err) || handle(builder, err);
-        if (status)
-            break;
-        hslab_files_drop_pages();
-        hslab_report_progress(world, activity, first - mine.begin, mine.end - mine.begin);
-    }
-    return hslab_agree(world, status, err);
-}
-
-/*
- * From every rank's counts, find where each bucket starts, and where this rank's rows go in it:
- * after those of the lower ranks. Collective.
- */
-static void place_buckets(struct builder *builder)
-{
-    const struct hslab_blocks *buckets = &builder->partition->buckets;
-    size_t *starts = builder->partition->starts;
-
-    memcpy(starts + 1, builder->places, buckets->count * sizeof *starts);
-    hslab_all_reduce(buckets->world, starts + 1, buckets->count, HSLAB_SUM);
-    hslab_exclusive_scan(buckets->world, builder->places, buckets->count);
-    for (size_t b = 0; b < buckets->count; b++) {
-        builder->places[b] += starts[b];
-        starts[b + 1] += starts[b];
-    }
-}
-
-/* Fill the scratch file of a partition that has its layout and buckets. Collective. */
-static enum hslab_status fill_file(struct hslab_partition *partition,
-                                   struct hslab_ordering *ordering, enum hslab_ties ties,
-                                   size_t batch_rows, struct hslab_error *err)
+/* Collective. */
+static enum hslab_status scatter_input(struct hslab_partition *partition,
+                                       const struct hslab_world *world,
+                                       struct hslab_ordering *ordering, const struct plan *plan,
+                                       struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = partition->buckets.world;
-    struct builder builder = {
-        .partition = partition,
-        .ordering = ordering,
-        .splitters = {.pool = &local,
-                      .rows = partition->table.rows,
-                      .buckets = partition->buckets.count,
-                      .word_count = partition->words},
-        .batch_rows = batch_rows,
-        .packed_rows = hslab_min(hslab_ceil_div(PACKED_BYTES, partition->record_bytes), batch_rows),
-        .keys = {.word_count = partition->words, .ties = ties},
-        .rows.pool = &local,
+    const size_t rows = partition->table.rows;
+    const size_t own_buckets = hslab_ceil_div(count_buckets(plan, rows), world->size);
+    struct hslab_runs *runs;
+    if (create_runs(partition, &runs, world, own_buckets, err))
+        return HSLAB_FAILED;
+
+    struct packer packer = {.partition = partition, .ordering = ordering, .rows.pool = &local};
+    const struct hslab_scatter scatter = {
+        .world = world,
+        .source = {.keys = make_input_keys, .records = pack_input_records, .context = &packer},
+        .sizes = plan->sizes,
+        .rows = {.end = rows},
+        .mine = hslab_table_share(world, ordering->table),
+        .buckets = {.end = runs->buckets.count},
     };
-    if (hslab_agree(world, allocate_arrays(&local, &builder, err), err))
+    if (hslab_scatter_rows(&scatter, runs, err))
         return HSLAB_FAILED;
-
-    if (run_pass(&builder, "sampling", sample_batch, err))
-        return HSLAB_FAILED;
-    if (hslab_splitters_choose(&builder.splitters, world, err))
-        return HSLAB_FAILED;
-
-    if (run_pass(&builder, "counting", count_batch, err))
-        return HSLAB_FAILED;
-    place_buckets(&builder);
-
-    if (run_pass(&builder, "spilling", write_batch, err))
-        return HSLAB_FAILED;
-    return hslab_spill_seal(&partition->spill, err);
+    return adopt_runs(partition, runs, err);
 }
 
-enum hslab_status hslab_partition_create(struct hslab_pool *pool, struct hslab_partition *partition,
-                                         const struct hslab_world *world,
-                                         struct hslab_ordering *ordering, enum hslab_ties ties,
-                                         size_t memory, struct hslab_error *err)
+/* Into how many buckets one of this rank's buckets is to be divided. */
+static size_t count_parts(const struct hslab_partition *partition, const struct plan *plan,
+                          size_t bucket)
+{
+    const struct hslab_range range = hslab_partition_rows(partition, bucket);
+    const size_t rows = range.end - range.begin;
+    return rows <= 2 * plan->bucket_rows ? 1 : count_buckets(plan, rows);
+}
+
+/* Scatter each of this rank's buckets into its parts, which are the next buckets of new runs. */
+static enum hslab_status scatter_buckets(struct hslab_partition *partition, const struct plan *plan,
+                                         struct hslab_runs *runs, struct hslab_error *err)
+{
+    const struct hslab_range mine = partition->buckets.local;
+    struct hslab_scatter scatter = {
+        .world = &HSLAB_ALONE,
+        .source = {.keys = read_own_keys, .records = read_own_records, .context = partition},
+        .sizes = plan->sizes,
+        .buckets = {.end = runs->buckets.local.begin},
+    };
+    for (size_t b = mine.begin; b < mine.end; b++) {
+        scatter.rows = hslab_partition_rows(partition, b);
+        scatter.mine = scatter.rows;
+        scatter.buckets.begin = scatter.buckets.end;
+        scatter.buckets.end += count_parts(partition, plan, b);
+        if (hslab_scatter_rows(&scatter, runs, err))
+            return HSLAB_FAILED;
+        hslab_report_progress(partition->buckets.world, "dividing", b - mine.begin,
+                              mine.end - mine.begin);
+    }
+    return HSLAB_OK;
+}
+
+/* Divide the buckets that are too large, and set *divided to whether there were any. Collective. */
+static enum hslab_status divide_buckets(struct hslab_partition *partition, const struct plan *plan,
+                                        bool *divided, struct hslab_error *err)
+{
+    const struct hslab_world *world = partition->buckets.world;
+    const struct hslab_range mine = partition->buckets.local;
+    size_t parts = 0;
+    for (size_t b = mine.begin; b < mine.end; b++)
+        parts += count_parts(partition, plan, b);
+
+    size_t all_parts = parts;
+    hslab_all_reduce(world, &all_parts, 1, HSLAB_SUM);
+    *divided = all_parts > partition->buckets.count;
+    if (!*divided)
+        return HSLAB_OK;
+
+    struct hslab_runs *runs;
+    if (create_runs(partition, &runs, world, parts, err))
+        return HSLAB_FAILED;
+    if (hslab_agree(world, scatter_buckets(partition, plan, runs, err), err))
+        return HSLAB_FAILED;
+    return adopt_runs(partition, runs, err);
+}
+
+enum hslab_status hslab_partition_with_room(struct hslab_pool *pool,
+                                            struct hslab_partition *partition,
+                                            const struct hslab_world *world,
+                                            struct hslab_ordering *ordering, enum hslab_ties ties,
+                                            size_t memory, size_t room, struct hslab_error *err)
 {
     *partition = (struct hslab_partition){.words = ordering->words};
     if (hslab_agree(world, lay_out_records(pool, partition, ordering->table, err), err))
@@ -338,16 +316,21 @@ enum hslab_status hslab_partition_create(struct hslab_pool *pool, struct hslab_p
 
     /* All ranks have to choose the same sizes, so they go by the least memory that any has. */
     hslab_all_reduce(world, &memory, 1, HSLAB_MIN);
-    const size_t rows = ordering->table->rows;
-    const size_t record_bytes = partition->record_bytes;
-    const size_t batch_rows = choose_batch_rows(rows, record_bytes, memory);
-    const size_t buckets = choose_bucket_count(rows, record_bytes, batch_rows, memory);
+    const struct plan plan = make_plan(partition, ties, memory, room);
+    if (scatter_input(partition, world, ordering, &plan, err))
+        return HSLAB_FAILED;
 
-    const size_t buckets_per_rank = hslab_ceil_div(buckets, world->size);
-    if (hslab_blocks_create(pool, &partition->buckets, world, buckets_per_rank, err))
-        return HSLAB_FAILED;
-    const size_t file_bytes = hslab_saturating_product(rows, record_bytes);
-    if (hslab_spill_create(pool, &partition->spill, world, file_bytes, err))
-        return HSLAB_FAILED;
-    return fill_file(partition, ordering, ties, batch_rows, err);
+    /*
+     * If ties stay together, the bucket of a common key never becomes small. So the dividing stops
+     * when it would have been enough for distinct keys.
+     */
+    const size_t needed = partition->table.rows / plan.bucket_rows + 1;
+    size_t reached = partition->buckets.count;
+    bool divided = true;
+    while (divided && (ties == HSLAB_TIES_SPREAD || reached < needed)) {
+        if (divide_buckets(partition, &plan, &divided, err))
+            return HSLAB_FAILED;
+        reached = hslab_saturating_product(reached, plan.fan_out);
+    }
+    return HSLAB_OK;
 }

@@ -6,24 +6,23 @@
  */
 #pragma once
 
-#include "par/blocks.h"
-#include "pipe/spill.h"
 #include "table/sort/keyset.h"
 #include "table/sort/ordering.h"
+#include "table/sort/runs.h"
 
 struct hslab_partition {
     struct hslab_blocks buckets; /* buckets.local are this rank's */
-    size_t *starts;              /* each bucket's first row, then the total */
     size_t words;                /* in each key */
 
     /*
-     * The rows, bucket after bucket, with the input's chosen columns. The rows of the latest read
-     * stay in memory, so read all the columns of one range before moving on.
+     * The rows, bucket after bucket, with the input's chosen columns. A rank can read only its own
+     * buckets. The rows of the latest read stay in memory, so read all the columns of one range
+     * before moving on.
      */
     struct hslab_table table;
 
     /* Private. The file has a record for each row: its key, and then its columns. */
-    struct hslab_spill spill;
+    struct hslab_runs *runs;
     size_t record_bytes;
     size_t *offsets;             /* of each column in a record */
     struct hslab_buffer records; /* those of the latest read */
@@ -34,19 +33,34 @@ struct hslab_partition {
 
 /*
  * Partition an ordering's table, which has no filter, using about memory bytes on each rank. ties
- * says whether equal keys have to share a bucket. *partition must not move afterwards, and its file
- * is deleted when pool is released. Collective.
+ * says whether equal keys have to share a bucket. The buckets leave room bytes for each of their
+ * rows, beyond what sorting them takes. *partition must not move afterwards, and its file is deleted
+ * when pool is released. Collective.
  */
-HSLAB_NODISCARD enum hslab_status hslab_partition_create(
+HSLAB_NODISCARD enum hslab_status hslab_partition_with_room(
     struct hslab_pool *pool, struct hslab_partition *partition, const struct hslab_world *world,
-    struct hslab_ordering *ordering, enum hslab_ties ties, size_t memory, struct hslab_error *err);
+    struct hslab_ordering *ordering, enum hslab_ties ties, size_t memory, size_t room,
+    struct hslab_error *err);
 
-/* The rows of partition->table that are in a bucket. */
+/* The same with no such room. Collective. */
+HSLAB_NODISCARD static inline enum hslab_status hslab_partition_create(
+    struct hslab_pool *pool, struct hslab_partition *partition, const struct hslab_world *world,
+    struct hslab_ordering *ordering, enum hslab_ties ties, size_t memory, struct hslab_error *err)
+{
+    return hslab_partition_with_room(pool, partition, world, ordering, ties, memory, 0, err);
+}
+
+/* The rows of partition->table that are in one of this rank's buckets. There may be none. */
 static inline struct hslab_range hslab_partition_rows(const struct hslab_partition *partition,
                                                       size_t bucket)
 {
-    return (struct hslab_range){.begin = partition->starts[bucket],
-                                .end = partition->starts[bucket + 1]};
+    return hslab_runs_rows(partition->runs, bucket);
+}
+
+/* How many rows to read at a time from a bucket that is gone through in batches. */
+static inline size_t hslab_partition_batch_rows(const struct hslab_partition *partition)
+{
+    return hslab_batch_rows(partition->record_bytes);
 }
 
 /* Read the keys of n rows. Word w of row first + i goes to words[w * n + i]. */
