@@ -62,18 +62,19 @@ static enum hslab_status group_by_key(struct hslab_job *job, struct hslab_error 
         hslab_aggregates_asked(job->pool, &params.aggregates, &settings->asked, err);
     if (status == HSLAB_OK && params.aggregates.count == 0)
         status = hslab_aggregates_add(job->pool, &params.aggregates, HSLAB_COUNT, NULL, err);
+    if (status == HSLAB_OK)
+        status = hslab_weight_asked(&params.aggregates, job, &settings->asked, err);
     if (hslab_agree(job->world, status, err))
         return HSLAB_FAILED;
 
-    struct hslab_table *groups;
-    size_t outside;
-    if (hslab_table_group(job->pool, &groups, job->world, job->input.table, &params, job->memory,
-                          &outside, err))
+    struct hslab_grouped grouped;
+    if (hslab_table_group(job->pool, &grouped, job->world, job->input.table, &params, job->memory,
+                          err))
         return HSLAB_FAILED;
-    if (outside > 0)
-        hslab_job_note(job, "%zu %s outside the bins", outside,
-                       outside == 1 ? "row lies" : "rows lie");
-    job->result = hslab_table_result(groups);
+    if (grouped.outside > 0)
+        hslab_job_note(job, "%zu %s outside the bins", grouped.outside,
+                       grouped.outside == 1 ? "row lies" : "rows lie");
+    job->result = hslab_table_result(grouped.table);
     return HSLAB_OK;
 }
 

@@ -28,6 +28,8 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
     if (status == HSLAB_OK && aggregates.count == 0)
         status = hslab_aggregates_summary(job->pool, &aggregates, table, err);
     if (status == HSLAB_OK)
+        status = hslab_weight_asked(&aggregates, job, &settings->asked, err);
+    if (status == HSLAB_OK)
         status = HSLAB_NEW(job->pool, values, aggregates.count, err);
     if (hslab_agree(job->world, status, err))
         return HSLAB_FAILED;

@@ -42,9 +42,13 @@ MOVING7=$DATA/enzo/moving7/DD0010/moving7_0010
     oracle arrays check_histogram out.h5
 }
 
-@test "weights apply to sums, means and deviations" {
+@test "weights apply to means and deviations only" {
     printf 'a,w\n1,1\n5,3\n' >t.csv
-    prints '2\t16\t4\t1.7320508075688772\t1' hslab stats t.csv --count --sum a --mean a --std a --min a --weight w --no-header
+    prints '2\t6\t4\t1.7320508075688772\t1' hslab stats t.csv --count --sum a --mean a --std a --min a --weight w --no-header
+    prints 3 hslab stats t.csv --mean a --weight 1 --no-header
+    hslab group t.csv --by a --bins 0:9:1 --sum w --mean a --weight w | prints '4\t4' hslab cat -f sum_w,mean_a --no-header
+    misused "--weight weighs only --mean and --std" hslab stats t.csv --count --sum a --weight w
+    misused "--weight weighs only --mean and --std" hslab group t.csv --by a --weight w
     printf 'a\n1e15\n1000000000000001\n' >far.csv
     prints 0.5 hslab stats far.csv --std a --no-header
 }

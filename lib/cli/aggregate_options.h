@@ -1,7 +1,9 @@
 /* The options that ask for aggregates, which stats and group share. */
 #pragma once
 
+#include "cli/job.h"
 #include "cli/options.h"
+#include "mesh/rows.h"
 #include "table/reduce/aggregate.h"
 
 struct hslab_aggregate_options {
@@ -25,7 +27,7 @@ struct hslab_aggregate_options {
         HSLAB_STATISTIC_OPTION(asked, "max", "A,B", "the greatest value of each"),     \
     {                                                                                  \
         "weight", HSLAB_OPTION_TEXT, "FIELD", HSLAB_SETTING(asked.weight),             \
-            "weigh sums, means and deviations by this"                                 \
+            "weigh means and deviations by this; 1 for equally"                        \
     }
 
 /* List the aggregates that the options ask for, in the order typed. There may be none. */
@@ -36,7 +38,7 @@ HSLAB_NODISCARD static inline enum hslab_status hslab_aggregates_asked(
     /* The options' names, in the order of enum hslab_statistic. */
     const char *const names = "count|sum|mean|std|min|max";
 
-    *aggregates = (struct hslab_aggregates){.weight = asked->weight};
+    *aggregates = (struct hslab_aggregates){0};
     for (size_t i = 0; i < asked->mentions.count; i++) {
         const struct hslab_mention *mention = &asked->mentions.items[i];
         unsigned statistic;
@@ -45,4 +47,14 @@ HSLAB_NODISCARD static inline enum hslab_status hslab_aggregates_asked(
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
+}
+
+/* Once the aggregates are all listed, give them the weight that is asked for, or the input's usual.
+ */
+HSLAB_NODISCARD static inline enum hslab_status hslab_weight_asked(
+    struct hslab_aggregates *aggregates, const struct hslab_job *job,
+    const struct hslab_aggregate_options *asked, struct hslab_error *err)
+{
+    const char *usual = job->input.mesh ? hslab_mesh_usual_weight(job->input.mesh) : NULL;
+    return hslab_aggregates_weigh(aggregates, job->input.table, asked->weight, usual, err);
 }

@@ -131,6 +131,9 @@ struct hslab_kernels {
     /* Lower *low and raise *high to cover the values; returns whether any is NaN. */
     bool (*extremes)(double *low, double *high, const double *values, size_t n);
 
+    /* Whether every value is 0 or NaN, or has a magnitude from 1 / limit to limit. */
+    bool (*moderate)(const double *values, size_t n, double limit);
+
     /*
      * Apply an operation element by element. in has three pointers, of which the operation follows
      * as many as it needs. None of them may be out.

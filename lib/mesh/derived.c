@@ -189,7 +189,8 @@ static const struct hslab_derived derived_columns[] = {
     {"z", HSLAB_FLOAT, compute_coordinate, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 2, HSLAB_A_LENGTH},
     {"radius", HSLAB_FLOAT, compute_radius, HSLAB_NEEDS_SQUARES, HSLAB_SCALAR, 0, HSLAB_A_LENGTH},
     {"fcoords", HSLAB_FLOAT, compute_centre, HSLAB_NEEDS_CELL, HSLAB_PER_AXIS, 0, HSLAB_A_LENGTH},
-    {"fcoords_vertex", HSLAB_FLOAT, compute_corners, HSLAB_NEEDS_CELL, HSLAB_PER_CORNER, 0, HSLAB_A_LENGTH},
+    {"fcoords_vertex", HSLAB_FLOAT, compute_corners, HSLAB_NEEDS_CELL, HSLAB_PER_CORNER, 0,
+     HSLAB_A_LENGTH},
     {"fwidth", HSLAB_FLOAT, compute_widths, HSLAB_NEEDS_BLOCK, HSLAB_PER_AXIS, 0, HSLAB_A_LENGTH},
     {"icoords", HSLAB_INT, compute_indices, HSLAB_NEEDS_CELL, HSLAB_PER_AXIS, 0, HSLAB_A_NUMBER},
     {"ires", HSLAB_INT, compute_level, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0, HSLAB_A_NUMBER},
@@ -199,7 +200,8 @@ static const struct hslab_derived derived_columns[] = {
     {"ghost", HSLAB_INT, compute_ghost, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 0, HSLAB_A_NUMBER},
     {"tcoords", HSLAB_FLOAT, compute_ray_entry, HSLAB_NEEDS_RAY, HSLAB_SCALAR, 0, HSLAB_A_NUMBER},
     {"dts", HSLAB_FLOAT, compute_ray_length, HSLAB_NEEDS_RAY, HSLAB_SCALAR, 0, HSLAB_A_NUMBER},
-    {"cell_volume", HSLAB_FLOAT, compute_volume, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0, HSLAB_A_VOLUME},
+    {"cell_volume", HSLAB_FLOAT, compute_volume, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0,
+     HSLAB_A_VOLUME},
 };
 
 static bool applies_to(const struct hslab_derived *derived, const struct hslab_mesh *mesh)

@@ -12,3 +12,12 @@
  */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_as_table(struct hslab_mesh *mesh, bool ghosts,
                                                       struct hslab_error *err);
+
+/*
+ * The column by which a mean of the rows has to be weighed so that refinement does not change it,
+ * or NULL if all the cells are alike.
+ */
+static inline const char *hslab_mesh_usual_weight(const struct hslab_mesh *mesh)
+{
+    return mesh->level_count > 1 ? "cell_volume" : NULL;
+}

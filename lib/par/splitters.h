@@ -23,7 +23,7 @@ struct hslab_splitters {
     struct hslab_pool *pool;
     size_t rows; /* on all ranks together */
     size_t buckets;
-    size_t word_count; /* of a key */
+    size_t word_count;   /* of a key */
     size_t most_samples; /* to aim for on all ranks together, or 0 for the usual limit */
 
     uint64_t *samples; /* this rank's, with word_count + 1 words each */

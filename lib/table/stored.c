@@ -21,6 +21,30 @@ static enum hslab_status fetch(struct hslab_table *table, const struct hslab_col
     return HSLAB_OK;
 }
 
+/* Read one component of a vector. The whole vectors are fetched, a batch at a time. */
+static enum hslab_status pick_component(struct hslab_table *table,
+                                        const struct hslab_column *column, size_t first, size_t n,
+                                        struct hslab_rows *rows, struct hslab_error *err)
+{
+    const size_t size = column->type.size;
+    const size_t row_bytes = column->stored_components * size;
+    const size_t step = hslab_batch_rows(row_bytes);
+    if (hslab_reserve(rows->pool, &rows->stored, hslab_min(n, step) * row_bytes, err) ||
+        hslab_reserve(rows->pool, &rows->picked, hslab_saturating_product(n, size), err))
+        return HSLAB_FAILED;
+
+    for (size_t done = 0; done < n; done += step) {
+        const size_t count = hslab_min(n - done, step);
+        if (fetch(table, column, first + done, count, rows, err))
+            return HSLAB_FAILED;
+        const char *component = (const char *)rows->values + column->component * size;
+        hslab_copy_strided((char *)rows->picked.data + done * size, size, component, row_bytes,
+                           count, size);
+    }
+    rows->values = rows->picked.data;
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_table_read_stored(struct hslab_table *table,
                                           const struct hslab_column *column, size_t first, size_t n,
                                           struct hslab_rows *rows, struct hslab_error *err)
@@ -31,25 +55,13 @@ enum hslab_status hslab_table_read_stored(struct hslab_table *table,
     if (hslab_table_need_readable(table, column, err))
         return HSLAB_FAILED;
 
-    /* For one component of a vector, the whole vectors are fetched first. */
-    const bool is_component = column->stored_components != 0;
-    const size_t size = column->type.size;
-    const size_t row_bytes =
-        is_component ? column->stored_components * size : hslab_column_bytes(column);
+    if (column->stored_components != 0)
+        return pick_component(table, column, first, n, rows, err);
 
     /* Where the rows are mapped, the buffer is never touched, and so takes no memory. */
-    if (hslab_reserve(rows->pool, &rows->stored, hslab_saturating_product(n, row_bytes), err) ||
-        fetch(table, column, first, n, rows, err))
-        return HSLAB_FAILED;
-    if (!is_component)
-        return HSLAB_OK;
-
-    if (hslab_reserve(rows->pool, &rows->picked, n * size, err))
-        return HSLAB_FAILED;
-    const char *component = (const char *)rows->values + column->component * size;
-    hslab_copy_strided(rows->picked.data, size, component, row_bytes, n, size);
-    rows->values = rows->picked.data;
-    return HSLAB_OK;
+    const size_t bytes = hslab_saturating_product(n, hslab_column_bytes(column));
+    return hslab_reserve(rows->pool, &rows->stored, bytes, err) ||
+           fetch(table, column, first, n, rows, err);
 }
 
 enum hslab_status hslab_rows_to_doubles(struct hslab_rows *rows, const struct hslab_column *column,

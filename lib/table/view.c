@@ -1,6 +1,7 @@
 #include "table/view.h"
 
 #include "table/expr/expression.h"
+#include "table/points.h"
 #include "table/region.h"
 
 enum step_kind { DEFINE, WHERE, REGION, MESH_ONLY, UNKNOWN_STEP };
@@ -63,7 +64,7 @@ const char *hslab_view_mesh_option(const struct hslab_view *view, bool has_rows)
         return "domain";
     if (view->periodic)
         return "periodic";
-    if (view->center)
+    if (view->center && !has_rows)
         return "center";
     return NULL;
 }
@@ -103,8 +104,13 @@ enum hslab_status hslab_table_apply_view(struct hslab_table *table, const struct
     table->position_list = view->position;
     if (view->box_size && hslab_table_set_period(table, view->box_size, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < view->step_count; i++)
+    for (size_t i = 0; i < view->step_count; i++) {
+        if (apply_regions && hslab_table_offer_radius(table, view, err))
+            return HSLAB_FAILED;
         if (apply_step(table, view->steps[i], apply_regions, err))
             return HSLAB_FAILED;
+    }
+    if (apply_regions && hslab_table_finish_points(table, view, err))
+        return HSLAB_FAILED;
     return choose_columns(table, view, err);
 }

@@ -120,3 +120,21 @@ bool KERNEL(extremes)(double *low, double *high, const double *values, size_t n)
     }
     return has_nan;
 }
+
+bool KERNEL(moderate)(const double *values, size_t n, double limit)
+{
+    const double least = 1 / limit;
+    mask outside = {0};
+    size_t i = 0;
+    for (; i + WIDTH <= n; i += WIDTH) {
+        const vector size = magnitude(load(values + i));
+        outside |= (size > limit) | ((size < least) & (size > 0));
+    }
+
+    for (; i < n; i++) {
+        const double size = fabs(values[i]);
+        if (size > limit || (size < least && size > 0))
+            return false;
+    }
+    return !any(outside);
+}

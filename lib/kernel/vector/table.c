@@ -15,6 +15,7 @@ const struct hslab_kernels KERNEL(kernels) = {
     .unshuffle = KERNEL(unshuffle),
     .split_sum = KERNEL(split_sum),
     .extremes = KERNEL(extremes),
+    .moderate = KERNEL(moderate),
     .operate = KERNEL(operate),
     .distances = KERNEL(distances),
     .exceed = KERNEL(exceed),

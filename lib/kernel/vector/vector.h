@@ -108,6 +108,7 @@ void KERNEL(shuffle)(char *planes, size_t stride, const char *values, size_t n, 
 void KERNEL(unshuffle)(char *values, const char *planes, size_t n, size_t size);
 bool KERNEL(split_sum)(double *parts, size_t *count, const double *values, size_t n);
 bool KERNEL(extremes)(double *low, double *high, const double *values, size_t n);
+bool KERNEL(moderate)(const double *values, size_t n, double limit);
 void KERNEL(operate)(enum hslab_operator operation, double *out, const double *const *in, size_t n);
 void KERNEL(distances)(double *out, const double *squares, double first, double second, size_t n);
 void KERNEL(exceed)(uint64_t *bits, const double *values, double limit, size_t n);

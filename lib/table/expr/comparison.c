@@ -1,7 +1,7 @@
 /*
  * First a constant is read as the other side would hold it: a name as the value that it has in an
- * enumeration, a decimal as the nearest float32. Then sides that are not doubles, which are all that
- * the kernels compare, are replaced: a < b becomes order(a, b) < 0.
+ * enumeration, a decimal as the nearest float32. Then sides that are not doubles, which are all
+ * that the kernels compare, are replaced: a < b becomes order(a, b) < 0.
  */
 #include "table/expr/comparison.h"
 
@@ -89,7 +89,8 @@ enum hslab_status hslab_prepare_comparison(struct hslab_table *table, struct hsl
     const struct hslab_enumeration *left_names = enumeration_of(left);
     const struct hslab_enumeration *right_names = enumeration_of(right);
     if (left_names && right_names && !enumerations_agree(left_names, right_names))
-        return hslab_fail(err, "'%s' and '%s' number their names differently; compare each with a name",
+        return hslab_fail(err,
+                          "'%s' and '%s' number their names differently; compare each with a name",
                           left->column.name, right->column.name);
 
     const bool left_is_text = left->text_bytes != 0;

@@ -5,7 +5,7 @@
 #define MOST_NODES 4096
 
 struct hslab_node *hslab_node_add(struct hslab_table *table, struct hslab_node node,
-                                   struct hslab_error *err)
+                                  struct hslab_error *err)
 {
     if (!table->graph && HSLAB_NEW(table->pool, table->graph, 1, err))
         return NULL;
@@ -28,7 +28,8 @@ struct hslab_node *hslab_node_add(struct hslab_table *table, struct hslab_node n
 
 struct hslab_node *hslab_node_real(struct hslab_table *table, double value, struct hslab_error *err)
 {
-    return hslab_node_add(table, (struct hslab_node){.code = HSLAB_CONSTANT_NODE, .real = value}, err);
+    return hslab_node_add(table, (struct hslab_node){.code = HSLAB_CONSTANT_NODE, .real = value},
+                          err);
 }
 
 struct hslab_node *hslab_node_integer(struct hslab_table *table, __int128_t value,

@@ -48,8 +48,8 @@ struct hslab_node {
 };
 
 struct hslab_graph {
-    size_t nodes; /* how many there are */
-    size_t batch; /* counts the batches that have been evaluated */
+    size_t nodes;        /* how many there are */
+    size_t batch;        /* counts the batches that have been evaluated */
     size_t longest_text; /* the bytes of a value in the widest column of text that a node reads */
 };
 

@@ -47,7 +47,8 @@ bool hslab_is_builtin(const char *name)
 struct hslab_node *hslab_term_builtin(struct hslab_table *table, const char *name,
                                       struct hslab_error *err)
 {
-    const struct builtin *builtin = &builtins[HSLAB_INDEX_OF(name, builtins, HSLAB_LENGTH(builtins))];
+    const struct builtin *builtin =
+        &builtins[HSLAB_INDEX_OF(name, builtins, HSLAB_LENGTH(builtins))];
     if (!builtin->truth)
         return hslab_node_real(table, builtin->value, err);
 

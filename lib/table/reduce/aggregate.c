@@ -77,3 +77,36 @@ enum hslab_status hslab_aggregates_summary(struct hslab_pool *pool,
     }
     return HSLAB_OK;
 }
+
+enum hslab_status hslab_weighs_equally(const struct hslab_table *table, const char *weight,
+                                       bool *equal, struct hslab_error *err)
+{
+    *equal = weight && strcmp(weight, "1") == 0;
+    if (*equal && hslab_table_has(table, weight))
+        return hslab_misuse(err,
+                            "%s: --weight 1 could mean its field '1'; give --weight w, "
+                            "with --define w=1 or --define 'w=`1`'",
+                            table->name);
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_aggregates_weigh(struct hslab_aggregates *aggregates,
+                                         const struct hslab_table *table, const char *asked,
+                                         const char *usual, struct hslab_error *err)
+{
+    bool any_weighed = false;
+    for (size_t a = 0; a < aggregates->count; a++)
+        if (hslab_is_weighed(aggregates->items[a].statistic))
+            any_weighed = true;
+    if (asked && !any_weighed)
+        return hslab_misuse(err,
+                            "--weight weighs only --mean and --std; for a weighted count or sum, "
+                            "--sum the weight or a product that --define gives");
+
+    bool equal;
+    if (hslab_weighs_equally(table, asked, &equal, err))
+        return HSLAB_FAILED;
+    if (any_weighed && !equal)
+        aggregates->weight = asked ? asked : usual;
+    return HSLAB_OK;
+}

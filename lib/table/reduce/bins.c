@@ -1,11 +1,20 @@
 #include "table/reduce/bins.h"
 
-#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
-#include "base/names.h"
 #include "base/number.h"
+#include "table/precision.h"
 
 #define MOST_BINS ((size_t)1 << 26)
+#define MOST_LIMITS ((size_t)1 << 18) /* that are kept; more are worked out each time */
+#define LARGE_INTEGER 0x1p40   /* below this, a double tells an edge from an integer near it */
+#define DECIMAL_DIGITS 15      /* any decimal of so many digits has a double of its own */
+#define EXACT_POWERS_OF_TEN 22 /* that are doubles */
+
+/* How far arithmetic in long double can put an edge out, in units of the last of those digits. */
+#define LINEAR_ERROR 1e-3L
+#define LOGARITHMIC_ERROR 2e-2L
 
 const char *hslab_bin_suffix(size_t column)
 {
@@ -17,56 +26,174 @@ const char *hslab_bin_suffix(size_t column)
     return suffixes[column];
 }
 
-/* Take all but the edges from the parts of LO:HI:N[:log]. Returns whether they are valid. */
-static bool parse_parts(struct hslab_bins *bins, double *low, double *high,
-                        struct hslab_names parts)
+static long double power_of_ten(int exponent)
+{
+    if (exponent < 0 || exponent > EXACT_POWERS_OF_TEN)
+        return powl(10, exponent);
+    long double power = 1;
+    for (int i = 0; i < exponent; i++)
+        power *= 10;
+    return power;
+}
+
+/* How many decimal places give a number of some size DECIMAL_DIGITS digits in all. */
+static int decimals_for(long double size)
+{
+    return DECIMAL_DIGITS - 1 - (int)floorl(log10l(size));
+}
+
+/*
+ * Round an edge to a double. If it is all but equal to a decimal with some places, then only the
+ * errors of arithmetic keep it from being that decimal, so give what the decimal would be read as.
+ */
+static double round_edge(long double edge, int decimals, long double tolerance)
+{
+    const long double scale = power_of_ten(decimals);
+    const long double digits = rintl(edge * scale);
+    if (fabsl(edge * scale - digits) > tolerance)
+        return (double)edge;
+    if (digits == 0)
+        return 0;
+    if (decimals >= 0 && decimals <= EXACT_POWERS_OF_TEN)
+        return (double)digits / (double)scale;
+
+    char text[HSLAB_NUMBER_TEXT];
+    snprintf(text, sizeof text, "%.0Lfe%d", digits, -decimals);
+    return strtod(text, NULL);
+}
+
+/* The edge at some number of half bins from the lowest, for linear bins. */
+static double linear_place(const struct hslab_bins *bins, size_t halves)
+{
+    const long double all = 2 * (long double)bins->count;
+    const long double sum = bins->low * (all - halves) + bins->high * halves;
+    return round_edge(sum / all, bins->decimals, LINEAR_ERROR);
+}
+
+static double edge_at(const struct hslab_bins *bins, size_t i)
+{
+    if (i == 0 || i == bins->count)
+        return (double)(i == 0 ? bins->low : bins->high);
+    if (!bins->logarithmic)
+        return linear_place(bins, 2 * i);
+
+    const long double fraction = (long double)i / (long double)bins->count;
+    const long double edge = bins->low * powl(bins->high / bins->low, fraction);
+    return round_edge(edge, decimals_for(edge), LOGARITHMIC_ERROR);
+}
+
+/* What a key that is read as doubles is compared with at an edge. */
+static double work_out_limit(const struct hslab_bins *bins, size_t i)
+{
+    const double edge = edge_at(bins, i);
+    return bins->short_floats ? hslab_nearest_value(&bins->key, edge) : edge;
+}
+
+static inline double limit_at(const struct hslab_bins *bins, size_t i)
+{
+    return bins->limits ? bins->limits[i] : work_out_limit(bins, i);
+}
+
+/* Whether the bins are linear, between two integers. */
+static bool has_integer_ends(const struct hslab_bins *bins)
+{
+    return !bins->logarithmic && bins->low == floorl(bins->low) && bins->high == floorl(bins->high);
+}
+
+/*
+ * The least integer that is not below an edge; but for the last edge, the greatest that is not
+ * above it. Only bins with integer ends can be asked for the edges between.
+ */
+static __int128_t whole_limit_at(const struct hslab_bins *bins, size_t i)
+{
+    if (i == bins->count)
+        return (__int128_t)floorl(bins->high);
+    if (i == 0)
+        return (__int128_t)ceill(bins->low);
+
+    const __int128_t low = (__int128_t)bins->low;
+    const __int128_t span = (__int128_t)bins->high - low;
+    return low + (span * i + bins->count - 1) / bins->count;
+}
+
+/* Read one end, with the digits that a double would lose. Returns whether it is a number. */
+static bool parse_end(const char *text, long double *end)
+{
+    double rounded;
+    if (!hslab_parse_real(text, &rounded))
+        return false;
+    char *rest;
+    *end = strtold(text, &rest);
+    if (*rest != '\0' || (double)*end != rounded)
+        *end = rounded;
+    return true;
+}
+
+/* Take the parts of LO:HI:N[:log]. Returns whether they are valid. */
+static bool parse_parts(struct hslab_bins *bins, struct hslab_names parts)
 {
     bins->logarithmic = parts.count == 4 && strcmp(parts.items[3], "log") == 0;
     if (parts.count != 3 && !bins->logarithmic)
         return false;
-    if (!hslab_parse_real(parts.items[0], low) || !hslab_parse_real(parts.items[1], high) ||
+    if (!parse_end(parts.items[0], &bins->low) || !parse_end(parts.items[1], &bins->high) ||
         !hslab_parse_count(parts.items[2], &bins->count))
         return false;
     if (bins->count == 0 || bins->count > MOST_BINS)
         return false;
-    return *low < *high && isfinite(*high - *low);
+    return bins->low < bins->high && isfinite((double)(bins->high - bins->low));
 }
 
-/* The outer edges are exactly those that were given. */
-static void space_edges(struct hslab_bins *bins, double low, double high)
+static long double largest_end(const struct hslab_bins *bins)
 {
-    const double start = bins->logarithmic ? log10(low) : low;
-    const double stop = bins->logarithmic ? log10(high) : high;
-    const double step = (stop - start) / (double)bins->count;
-    bins->edges[0] = low;
-    for (size_t i = 1; i < bins->count; i++) {
-        const double edge = start + (double)i * step;
-        bins->edges[i] = bins->logarithmic ? pow(10, edge) : edge;
-    }
-    bins->edges[bins->count] = high;
+    return fmaxl(fabsl(bins->low), fabsl(bins->high));
+}
+
+/* Whether floats with some bits after their leading one are sure to tell all the edges apart. */
+static bool edges_differ_in(const struct hslab_bins *bins, int bits)
+{
+    if (bins->logarithmic)
+        return logl(bins->high / bins->low) / bins->count >= ldexp(1, 1 - bits);
+    const long double last_bit = ldexpl(1, ilogbl(largest_end(bins)) - bits);
+    return (bins->high - bins->low) / bins->count >= last_bit;
+}
+
+/* Decide what the key is compared with. */
+static void choose_comparison(struct hslab_bins *bins)
+{
+    const struct hslab_column *key = &bins->key;
+    const bool wide_key = hslab_is_integer(key->type) && key->type.size == sizeof(uint64_t);
+    bins->whole = wide_key && largest_end(bins) >= LARGE_INTEGER && largest_end(bins) <= 0x1p90;
+
+    const int bits = key->meaning.logical == HSLAB_HALF ? 10 : 23;
+    bins->short_floats = hslab_has_short_floats(key) && edges_differ_in(bins, bits);
 }
 
 enum hslab_status hslab_bins_parse(struct hslab_pool *pool, struct hslab_bins *bins,
-                                   const char *text, struct hslab_error *err)
+                                   const char *text, const struct hslab_column *key,
+                                   struct hslab_error *err)
 {
+    *bins = (struct hslab_bins){.key = *key};
     struct hslab_names parts = {0};
     if (hslab_names_split(pool, &parts, text, ':', err))
         return HSLAB_FAILED;
-    double low;
-    double high;
-    if (!parse_parts(bins, &low, &high, parts))
+    if (!parse_parts(bins, parts))
         return hslab_misuse(err, "--bins needs LO:HI:N or LO:HI:N:log, with LO below HI, not '%s'",
                             text);
-    if (bins->logarithmic && low <= 0)
+    if (bins->logarithmic && bins->low <= 0)
         return hslab_misuse(err, "--bins %s: logarithmic bins start above 0", text);
 
-    if (HSLAB_NEW(pool, bins->edges, bins->count + 1, err))
+    bins->decimals = decimals_for(largest_end(bins));
+    choose_comparison(bins);
+    const bool exact = bins->whole && has_integer_ends(bins);
+    if (!exact && !edges_differ_in(bins, 52))
+        return hslab_misuse(err, "--bins %s: the bins are too narrow for float64", text);
+    if (bins->count >= MOST_LIMITS || exact)
+        return HSLAB_OK;
+
+    if (HSLAB_NEW(pool, bins->limits, bins->count + 1, err))
         return HSLAB_FAILED;
-    space_edges(bins, low, high);
-    for (size_t i = 0; i < bins->count; i++) {
-        if (!(bins->edges[i] < bins->edges[i + 1]))
-            return hslab_misuse(err, "--bins %s: the bins are too narrow for float64", text);
-    }
+    for (size_t i = 0; i <= bins->count; i++)
+        bins->limits[i] = work_out_limit(bins, i);
     return HSLAB_OK;
 }
 
@@ -85,46 +212,145 @@ static double rough_logarithm(double value)
     return (double)bits * 0x1p-52 + curvature * fraction * (1 - fraction);
 }
 
-/* Arithmetic only guesses each bin. The edges decide, so rounding cannot misplace a value. */
-void hslab_bins_find(const struct hslab_bins *bins, uint32_t *out, const double *values, size_t n)
+/* How arithmetic guesses a value's bin. The limits then decide, so rounding cannot misplace it. */
+struct guesser {
+    bool logarithmic;
+    double start, scale;
+    int64_t last;
+};
+
+static struct guesser make_guesser(const struct hslab_bins *bins, double low, double high)
 {
-    const double *edges = bins->edges;
-    const double low = edges[0];
-    const double high = edges[bins->count];
-    const int64_t last = (int64_t)bins->count - 1;
-    const bool logarithmic = bins->logarithmic;
-    const double start = logarithmic ? rough_logarithm(low) : low;
-    const double stop = logarithmic ? rough_logarithm(high) : high;
-    double scale = (double)bins->count / (stop - start);
-    if (!isfinite(scale))
-        scale = 0;
+    const double start = bins->logarithmic ? rough_logarithm(low) : low;
+    const double stop = bins->logarithmic ? rough_logarithm(high) : high;
+    const double scale = (double)bins->count / (stop - start);
+    return (struct guesser){
+        .logarithmic = bins->logarithmic,
+        .start = start,
+        .scale = isfinite(scale) ? scale : 0,
+        .last = (int64_t)bins->count - 1,
+    };
+}
+
+static inline size_t guess_bin(const struct guesser *guesser, double value)
+{
+    const double place = guesser->logarithmic ? rough_logarithm(value) : value;
+    const int64_t bin = (int64_t)((place - guesser->start) * guesser->scale);
+    if (bin > guesser->last)
+        return (size_t)guesser->last;
+    return bin < 0 ? 0 : (size_t)bin;
+}
+
+/* With very many logarithmic bins, the rough logarithm would be too many bins out. */
+static size_t guess_precisely(const struct hslab_bins *bins, double value)
+{
+    const long double fraction = logl(value / bins->low) / logl(bins->high / bins->low);
+    return hslab_min((size_t)fmaxl(fraction * bins->count, 0), bins->count - 1);
+}
+
+static void find_reals(const struct hslab_bins *bins, uint32_t *out, const double *values, size_t n)
+{
+    const size_t count = bins->count;
+    const double low = limit_at(bins, 0);
+    const double high = limit_at(bins, count);
+    const struct guesser guesser = make_guesser(bins, low, high);
+    const bool precisely = bins->logarithmic && !bins->limits;
 
     for (size_t i = 0; i < n; i++) {
         const double value = values[i];
-        int64_t bin = last + 1;
+        size_t bin = count;
         if (value >= low && value <= high) {
-            const double place = logarithmic ? rough_logarithm(value) : value;
-            bin = (int64_t)((place - start) * scale);
-            if (bin > last)
-                bin = last;
-            else if (bin < 0)
-                bin = 0;
-            while (value < edges[bin])
+            bin = precisely ? guess_precisely(bins, value) : guess_bin(&guesser, value);
+            while (value < limit_at(bins, bin))
                 bin--;
-            while (bin < last && value >= edges[bin + 1])
+            while (bin + 1 < count && value >= limit_at(bins, bin + 1))
                 bin++;
         }
         out[i] = (uint32_t)bin;
     }
 }
 
-double hslab_bins_centre(const struct hslab_bins *bins, size_t bin)
+/* The bin of an integer that is in one, where the edges are doubles. */
+static size_t search_limits(const struct hslab_bins *bins, __int128_t value)
 {
-    const double low = bins->edges[bin];
-    const double high = bins->edges[bin + 1];
+    size_t low = 0;
+    size_t high = bins->count;
+    while (high - low > 1) {
+        const size_t middle = (low + high) / 2;
+        if (value >= (__int128_t)ceil(limit_at(bins, middle)))
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
 
-    /* Neither form can overflow. */
-    if (bins->logarithmic)
-        return sqrt(low) * sqrt(high);
-    return low / 2 + high / 2;
+static void find_integers(const struct hslab_bins *bins, uint32_t *out, const uint64_t *values,
+                          size_t n)
+{
+    const struct hslab_meaning *meaning = &bins->key.meaning;
+    const bool is_signed = bins->key.type.kind == HSLAB_INT;
+    const bool exact = has_integer_ends(bins);
+    const size_t count = bins->count;
+    const __int128_t low = whole_limit_at(bins, 0);
+    const __int128_t high = whole_limit_at(bins, count);
+
+    for (size_t i = 0; i < n; i++) {
+        const __int128_t value = is_signed ? (__int128_t)(int64_t)values[i] : values[i];
+        const bool missing = meaning->has_missing && values[i] == meaning->missing_integer;
+        size_t bin;
+        if (missing || value < low || value > high)
+            bin = count;
+        else if (exact)
+            bin = hslab_min((size_t)((value - low) * count / (high - low)), count - 1);
+        else
+            bin = search_limits(bins, value);
+        out[i] = (uint32_t)bin;
+    }
+}
+
+void hslab_bins_find(const struct hslab_bins *bins, uint32_t *out, const void *values, size_t n)
+{
+    if (bins->whole)
+        find_integers(bins, out, values, n);
+    else
+        find_reals(bins, out, values, n);
+}
+
+struct hslab_type hslab_bins_type(const struct hslab_bins *bins)
+{
+    if (!bins->whole || !has_integer_ends(bins) || largest_end(bins) <= 0x1p53)
+        return HSLAB_F64;
+    if (bins->low >= -0x1p63 && bins->high < 0x1p63)
+        return HSLAB_I64;
+    return bins->low >= 0 && bins->high < 0x1p64 ? HSLAB_U64 : HSLAB_F64;
+}
+
+static double real_value(const struct hslab_bins *bins, size_t bin, size_t column)
+{
+    if (column != HSLAB_BIN_CENTRE)
+        return edge_at(bins, column == HSLAB_BIN_LOW ? bin : bin + 1);
+    if (!bins->logarithmic)
+        return linear_place(bins, 2 * bin + 1);
+    return sqrt(edge_at(bins, bin)) * sqrt(edge_at(bins, bin + 1)); /* which cannot overflow */
+}
+
+static __int128_t whole_value(const struct hslab_bins *bins, size_t bin, size_t column)
+{
+    const __int128_t low = whole_limit_at(bins, bin);
+    const __int128_t high = whole_limit_at(bins, bin + 1);
+    if (column == HSLAB_BIN_CENTRE)
+        return low + (high - low) / 2;
+    return column == HSLAB_BIN_LOW ? low : high;
+}
+
+void hslab_bins_value(const struct hslab_bins *bins, size_t bin, size_t column, void *out)
+{
+    if (hslab_bins_type(bins).kind == HSLAB_FLOAT) {
+        const double real = real_value(bins, bin, column);
+        memcpy(out, &real, sizeof real);
+    } else {
+        const uint64_t bits = (uint64_t)whole_value(bins, bin, column);
+        memcpy(out, &bits, sizeof bits);
+    }
 }

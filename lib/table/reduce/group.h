@@ -3,13 +3,21 @@
 
 #include "table/reduce/grouping.h"
 
+struct hslab_group_params {
+    const char *by;   /* comma-separated columns, which make up the key */
+    const char *bins; /* comma-separated LO:HI:N[:log] for each of them, or NULL */
+    struct hslab_aggregates aggregates;
+};
+
 /*
  * Group the rows that pass the table's filter, and give the groups in order of key. If a rank's
  * groups need more than memory bytes, the rows go through a scratch file and the result is
  * streamed. There has to be at least one aggregate, and their array has to last as long as the
- * result. *outside is the number of rows that are in no bin. Collective.
+ * result. Collective.
  */
-HSLAB_NODISCARD enum hslab_status hslab_table_group(
-    struct hslab_pool *pool, struct hslab_table **result, const struct hslab_world *world,
-    struct hslab_table *table, const struct hslab_group_params *params, size_t memory,
-    size_t *outside, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_table_group(struct hslab_pool *pool,
+                                                    struct hslab_grouped *grouped,
+                                                    const struct hslab_world *world,
+                                                    struct hslab_table *table,
+                                                    const struct hslab_group_params *params,
+                                                    size_t memory, struct hslab_error *err);

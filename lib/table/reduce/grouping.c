@@ -1,8 +1,8 @@
 #include "table/reduce/grouping.h"
 
+#include "kernel/kernel.h"
 #include "kernel/radix.h"
-
-#define MOST_GROUPS ((size_t)1 << 28) /* that bins may make */
+#include "table/sort/keys.h"
 
 /* Write the value that one of the key's columns has in a group. */
 static void get_key(const struct hslab_grouping *grouping, size_t column, size_t group, void *out)
@@ -11,27 +11,21 @@ static void get_key(const struct hslab_grouping *grouping, size_t column, size_t
     const uint64_t *words = grouping->distinct.keys + group * key->words;
     for (size_t k = 0; k < column; k++)
         words += hslab_key_words(key->columns[k].type);
-    hslab_key_value(out, words, key->columns[column].type);
+    hslab_column_key_value(out, words, &key->columns[column]);
 }
 
-/* The value in a group of one of the result's columns of bins: a centre or an edge. */
-static double bin_value(const struct hslab_grouping *grouping, size_t column, size_t group)
+/* The group that a row of the result shows. */
+static size_t group_of_row(const struct hslab_grouping *grouping, size_t row)
 {
-    const size_t k = column / HSLAB_BIN_COLUMNS;
-    size_t bin = group;
-    for (size_t later = k + 1; later < grouping->key.count; later++)
-        bin /= grouping->bins[later].count;
-    const struct hslab_bins *bins = &grouping->bins[k];
-    bin %= bins->count;
+    if (!grouping->sparse)
+        return row - grouping->result.own.begin;
 
-    switch (column % HSLAB_BIN_COLUMNS) {
-    case HSLAB_BIN_LOW:
-        return bins->edges[bin];
-    case HSLAB_BIN_HIGH:
-        return bins->edges[bin + 1];
-    default:
-        return hslab_bins_centre(bins, bin);
-    }
+    const struct hslab_keyset *occupied = &grouping->distinct;
+    const size_t empty = occupied->count;
+    if (occupied->count == 0 || row < occupied->keys[0])
+        return empty;
+    const size_t group = hslab_find_interval(occupied->keys, occupied->count, row);
+    return occupied->keys[group] == row ? group : empty;
 }
 
 static bool fits_in_64_bits(__int128_t whole, struct hslab_type type)
@@ -41,22 +35,31 @@ static bool fits_in_64_bits(__int128_t whole, struct hslab_type type)
     return whole >= 0 && whole <= UINT64_MAX;
 }
 
-/* Write an aggregate of n groups in the type of its column, which has 64 bits. */
-static enum hslab_status get_aggregates(const struct hslab_grouping *grouping, size_t aggregate,
-                                        const struct hslab_column *column, size_t first_group,
-                                        size_t n, void *out, struct hslab_error *err)
+/* Write an aggregate's value in the type of its column. */
+static enum hslab_status store_value(const struct hslab_value *value,
+                                     const struct hslab_column *column, void *out,
+                                     struct hslab_error *err)
 {
-    for (size_t i = 0; i < n; i++) {
-        const struct hslab_value value =
-            hslab_tallies_value(&grouping->tallies, aggregate, first_group + i);
-        if (column->type.kind == HSLAB_FLOAT)
-            ((double *)out)[i] = value.real;
-        else if (fits_in_64_bits(value.whole, column->type))
-            ((uint64_t *)out)[i] = (uint64_t)value.whole;
-        else
-            return hslab_fail(err, "%s overflows %s; sum a field defined as 1.0 times it",
-                              column->name, hslab_type_name(column->type).text);
+    const struct hslab_type type = column->type;
+    if (hslab_same_type(type, HSLAB_F64)) {
+        memcpy(out, &value->real, sizeof value->real);
+        return HSLAB_OK;
     }
+    if (type.kind == HSLAB_FLOAT) {
+        hslab_narrow(out, type, &value->real, 1);
+        return HSLAB_OK;
+    }
+    if (!value->integer) {
+        hslab_store_missing(&column->meaning, type, out);
+        return HSLAB_OK;
+    }
+
+    /* Only a sum can be out of range, and its column has 64 bits. */
+    const uint64_t bits = (uint64_t)value->whole;
+    memcpy(out, &bits, type.size);
+    if (!fits_in_64_bits(value->whole, type) || hslab_is_missing(&column->meaning, type, out))
+        return hslab_fail(err, "%s overflows %s; use a field defined as 1.0 times it", column->name,
+                          hslab_type_name(type).text);
     return HSLAB_OK;
 }
 
@@ -66,94 +69,81 @@ static enum hslab_status read_groups(struct hslab_table *result, size_t index, s
                                      struct hslab_error *err)
 {
     const struct hslab_grouping *grouping = result->reader;
+    const struct hslab_binning *binning = grouping->plan.binning;
     const struct hslab_column *column = &result->columns[index];
-    const size_t first_group = first - result->own.begin;
-    size_t key_columns = grouping->key.count;
-    if (grouping->bins)
-        key_columns *= HSLAB_BIN_COLUMNS;
+    const size_t key_columns = grouping->key.count * (binning ? HSLAB_BIN_COLUMNS : 1);
 
     *values = buffer;
-    if (index >= key_columns)
-        return get_aggregates(grouping, index - key_columns, column, first_group, n, buffer, err);
+    if (binning && index < key_columns) {
+        hslab_binning_read(binning, index, first, n, buffer);
+        return HSLAB_OK;
+    }
     for (size_t i = 0; i < n; i++) {
-        if (grouping->bins)
-            ((double *)buffer)[i] = bin_value(grouping, index, first_group + i);
-        else
-            get_key(grouping, index, first_group + i, (char *)buffer + i * column->type.size);
+        const size_t group = group_of_row(grouping, first + i);
+        char *out = (char *)buffer + i * column->type.size;
+        if (index < key_columns) {
+            get_key(grouping, index, group, out);
+            continue;
+        }
+        const struct hslab_value value =
+            hslab_tallies_value(&grouping->tallies, index - key_columns, group);
+        if (store_value(&value, column, out, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status parse_bins(struct hslab_grouping *grouping, const char *text,
+static enum hslab_status add_column(struct hslab_table *result, struct hslab_column column,
                                     struct hslab_error *err)
 {
-    struct hslab_pool *pool = grouping->pool;
-    struct hslab_names parts = {0};
-    if (hslab_names_split(pool, &parts, text, ',', err) ||
-        HSLAB_NEW(pool, grouping->bins, parts.count, err))
-        return HSLAB_FAILED;
-    if (parts.count != grouping->key.count)
-        return hslab_misuse(err, "--by has %zu keys, but --bins %s has %zu", grouping->key.count,
-                            text, parts.count);
-
-    size_t groups = 1;
-    for (size_t k = 0; k < parts.count; k++) {
-        if (hslab_bins_parse(pool, &grouping->bins[k], parts.items[k], err))
-            return HSLAB_FAILED;
-        groups = hslab_saturating_product(groups, grouping->bins[k].count);
-    }
-    if (groups > MOST_GROUPS)
-        return hslab_misuse(err, "--bins %s makes more than %zu bins", text, MOST_GROUPS);
-    grouping->result.rows = groups;
-    return hslab_tallies_reserve(&grouping->tallies, groups + 1, err);
+    if (hslab_table_has(result, column.name))
+        return hslab_misuse(err, "the result would have two columns called '%s'", column.name);
+    return hslab_table_add(result, column, err);
 }
 
-static enum hslab_status add_column(struct hslab_table *result, const char *name,
-                                    struct hslab_type type, struct hslab_error *err)
+/* A key keeps its meaning. It is still an id if it was one, but the rows are no longer particles.
+ */
+static enum hslab_status add_key_column(struct hslab_table *result, const struct hslab_column *key,
+                                        struct hslab_error *err)
 {
-    if (HSLAB_INDEX_OF(name, result->columns, result->column_count) < result->column_count)
-        return hslab_misuse(err, "the result would have two columns called '%s'", name);
-    return hslab_table_add(result, hslab_column(name, type, 1), err);
+    struct hslab_column column = hslab_column(key->name, key->type, 1);
+    column.meaning = key->meaning;
+    if (column.meaning.role != HSLAB_ID)
+        column.meaning.role = HSLAB_NO_ROLE;
+    return add_column(result, column, err);
 }
 
-/* Add the columns that stand for a binned column of the input. */
-static enum hslab_status add_bin_columns(struct hslab_table *result,
-                                         const struct hslab_table *input,
-                                         const struct hslab_column *key, struct hslab_error *err)
+/* Add the columns that stand for a binned key. */
+static enum hslab_status add_bin_columns(struct hslab_table *result, const struct hslab_bins *bins,
+                                         struct hslab_error *err)
 {
-    if (hslab_table_need_number(input, key, err))
-        return HSLAB_FAILED;
+    struct hslab_column column = hslab_column(NULL, hslab_bins_type(bins), 1);
+    column.meaning = hslab_meaning_same_unit(bins->key.meaning);
+    column.meaning.has_missing = false;
     for (size_t i = 0; i < HSLAB_BIN_COLUMNS; i++) {
-        const char *name;
-        if (HSLAB_FORMAT(result->pool, name, err, "%s%s", key->name, hslab_bin_suffix(i)) ||
-            add_column(result, name, HSLAB_F64, err))
+        if (HSLAB_FORMAT(result->pool, column.name, err, "%s%s", bins->key.name,
+                         hslab_bin_suffix(i)) ||
+            add_column(result, column, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
 static enum hslab_status add_result_columns(struct hslab_grouping *grouping,
-                                            const struct hslab_table *input,
                                             struct hslab_error *err)
 {
+    const struct hslab_binning *binning = grouping->plan.binning;
     struct hslab_table *result = &grouping->result;
     for (size_t k = 0; k < grouping->key.count; k++) {
-        const struct hslab_column *key = &grouping->key.columns[k];
-        enum hslab_status status;
-        if (grouping->bins)
-            status = add_bin_columns(result, input, key, err);
-        else
-            status = add_column(result, key->name, key->type, err);
+        const enum hslab_status status =
+            binning ? add_bin_columns(result, &binning->bins[k], err)
+                    : add_key_column(result, &grouping->key.columns[k], err);
         if (status)
             return HSLAB_FAILED;
     }
 
-    for (size_t a = 0; a < grouping->aggregates.count; a++) {
-        const struct hslab_aggregate *aggregate = &grouping->aggregates.items[a];
-        struct hslab_type type = hslab_tallies_type(&grouping->tallies, a);
-        if (grouping->bins && hslab_is_extreme(aggregate->statistic))
-            type = HSLAB_F64; /* an empty bin's extremes are NaN */
-        if (add_column(result, aggregate->name, type, err))
+    for (size_t a = 0; a < grouping->plan.aggregates.count; a++) {
+        if (add_column(result, hslab_tallies_column(&grouping->tallies, a, binning != NULL), err))
             return HSLAB_FAILED;
     }
     return hslab_table_choose(result, NULL, err);
@@ -161,7 +151,7 @@ static enum hslab_status add_result_columns(struct hslab_grouping *grouping,
 
 enum hslab_status hslab_grouping_start(struct hslab_pool *pool, struct hslab_grouping **started,
                                        const struct hslab_table *table,
-                                       const struct hslab_group_params *params,
+                                       const struct hslab_grouping_plan *plan,
                                        struct hslab_error *err)
 {
     struct hslab_grouping *grouping;
@@ -169,55 +159,35 @@ enum hslab_status hslab_grouping_start(struct hslab_pool *pool, struct hslab_gro
         return HSLAB_FAILED;
     *grouping = (struct hslab_grouping){
         .pool = pool,
-        .aggregates = params->aggregates,
+        .plan = *plan,
         .result = {.pool = pool, .name = table->name, .read = read_groups, .reader = grouping},
         .rows.pool = pool,
     };
     *started = grouping;
+    grouping->result.facts = table->facts;
+    grouping->result.rows = plan->binning ? plan->binning->count : 0;
 
-    if (hslab_table_key(table, params->by, false, &grouping->key, err) ||
-        hslab_tallies_start(pool, &grouping->tallies, table, &grouping->aggregates, err))
+    if (hslab_table_key(table, plan->by, false, &grouping->key, err) ||
+        hslab_tallies_start(pool, &grouping->tallies, table, &grouping->plan.aggregates, err))
         return HSLAB_FAILED;
     grouping->distinct = (struct hslab_keyset){.pool = pool, .words = grouping->key.words};
-    if (params->bins && parse_bins(grouping, params->bins, err))
-        return HSLAB_FAILED;
-    return add_result_columns(grouping, table, err);
+    return add_result_columns(grouping, err);
 }
 
-/* Find the bins of a batch along one of the key's columns. */
-static enum hslab_status bin_column(struct hslab_grouping *grouping, const struct hslab_scan *scan,
-                                    size_t k, uint32_t *out, struct hslab_error *err)
-{
-    if (hslab_scan_read(scan, &grouping->key.columns[k], true, &grouping->rows, err))
-        return HSLAB_FAILED;
-    hslab_bins_find(&grouping->bins[k], out, grouping->rows.values, scan->count);
-    return HSLAB_OK;
-}
-
-/*
- * Find the groups of a batch from its bins, a column at a time. After each column, the number of
- * combinations so far stands for a row that is in no bin.
- */
+/* Find the groups of a batch from its bins. */
 static enum hslab_status group_by_bins(struct hslab_grouping *grouping,
                                        const struct hslab_scan *scan, struct hslab_error *err)
 {
-    uint32_t *groups = grouping->groups;
-    uint32_t *bins = grouping->column_bins;
-    if (bin_column(grouping, scan, 0, groups, err))
+    if (hslab_binning_find(grouping->plan.binning, &grouping->key, scan, &grouping->rows,
+                           grouping->groups, err))
         return HSLAB_FAILED;
+    if (!grouping->sparse)
+        return HSLAB_OK;
 
-    size_t combinations = grouping->bins[0].count;
-    for (size_t k = 1; k < grouping->key.count; k++) {
-        const size_t count = grouping->bins[k].count;
-        if (bin_column(grouping, scan, k, bins, err))
-            return HSLAB_FAILED;
-        for (size_t i = 0; i < scan->count; i++) {
-            const bool outside = groups[i] == combinations || bins[i] == count;
-            groups[i] = (uint32_t)(outside ? combinations * count : groups[i] * count + bins[i]);
-        }
-        combinations *= count;
-    }
-    return HSLAB_OK;
+    for (size_t i = 0; i < scan->count; i++)
+        grouping->key_words[i] = grouping->groups[i];
+    return hslab_keyset_number(&grouping->distinct, grouping->groups, grouping->key_words,
+                               scan->count, err);
 }
 
 /* Find the groups of a batch from its keys. A key that has not been seen starts a new group. */
@@ -230,8 +200,7 @@ static enum hslab_status group_by_keys(struct hslab_grouping *grouping,
         if (hslab_scan_read(scan, column, false, &grouping->rows, err))
             return HSLAB_FAILED;
         for (size_t w = 0; w < hslab_key_words(column->type); w++) {
-            hslab_make_keys(words, w, grouping->rows.values, column->type.size, scan->count,
-                            column->type);
+            hslab_column_keys(words, w, column, false, grouping->rows.values, scan->count);
             words += scan->count;
         }
     }
@@ -247,7 +216,7 @@ static enum hslab_status group_by_keys(struct hslab_grouping *grouping,
 static enum hslab_status find_groups(struct hslab_grouping *grouping, const struct hslab_scan *scan,
                                      struct hslab_error *err)
 {
-    if (grouping->bins)
+    if (grouping->plan.binning)
         return group_by_bins(grouping, scan, err);
     return group_by_keys(grouping, scan, err);
 }
@@ -257,13 +226,14 @@ enum hslab_status hslab_grouping_add(struct hslab_grouping *grouping,
                                      struct hslab_range rows, size_t most_keys,
                                      struct hslab_error *err)
 {
-    struct hslab_pool *pool = grouping->pool;
-    if (HSLAB_BULK(pool, grouping->groups, HSLAB_BATCH, err) ||
-        HSLAB_BULK(pool, grouping->column_bins, HSLAB_BATCH, err) ||
-        HSLAB_BULK(pool, grouping->key_words, HSLAB_BATCH * grouping->key.words, err))
+    /* A row's key is there as values and as words, beside the values that are tallied. */
+    const size_t row_words = 2 * grouping->key.words + grouping->tallies.count;
+    const size_t batch_rows = hslab_batch_rows(row_words * sizeof(uint64_t));
+    if (HSLAB_BULK(grouping->pool, grouping->groups, batch_rows, err) ||
+        HSLAB_BULK(grouping->pool, grouping->key_words, batch_rows * grouping->key.words, err))
         return HSLAB_FAILED;
 
-    struct hslab_scan scan = {.table = table, .left = rows};
+    struct hslab_scan scan = {.table = table, .left = rows, .most_rows = batch_rows};
     while (scan.left.begin < scan.left.end && grouping->distinct.count <= most_keys) {
         if (hslab_scan_next(&scan, err) || find_groups(grouping, &scan, err) ||
             hslab_tallies_add(&grouping->tallies, &scan, grouping->groups, err))

@@ -4,47 +4,57 @@
  */
 #pragma once
 
-#include "table/reduce/bins.h"
+#include "table/reduce/binning.h"
 #include "table/reduce/tally.h"
 #include "table/sort/keyset.h"
 
-struct hslab_group_params {
-    const char *by;   /* comma-separated columns, which make up the key */
-    const char *bins; /* comma-separated LO:HI:N[:log] for each of them, or NULL */
+/* What all the groupings of one job have in common. */
+struct hslab_grouping_plan {
+    const char *by;                      /* comma-separated columns, which make up the key */
+    const struct hslab_binning *binning; /* or NULL */
     struct hslab_aggregates aggregates;
+};
+
+/* What a job gives. */
+struct hslab_grouped {
+    struct hslab_table *table;
+    size_t outside; /* how many rows are in no bin */
 };
 
 struct hslab_grouping {
     struct hslab_pool *pool;
-    struct hslab_aggregates aggregates;
+    struct hslab_grouping_plan plan;
     struct hslab_key key;
-
-    /*
-     * The bins of each of the key's columns, or NULL. With bins, the groups are all combinations of
-     * them, with the last column fastest, and then one more group for the rows that are in no bin.
-     */
-    struct hslab_bins *bins;
-    struct hslab_keyset distinct; /* without bins: the keys, whose numbers are the groups */
     struct hslab_tallies tallies;
 
     /*
-     * The key's columns, and then the aggregates. Row r shows the group r - result.own.begin. With
-     * bins its number of rows is known from the start; otherwise the caller sets it.
+     * Without bins, a group's number is that of its key in distinct. With bins it is that of its
+     * combination of bins, unless the grouping is sparse. Then distinct has the combinations that
+     * have rows, in order, and the group after those stays empty and stands for all the others.
+     */
+    struct hslab_keyset distinct;
+    bool sparse;
+
+    /*
+     * The key's columns, and then the aggregates. With bins there is a row for each combination.
+     * Otherwise the caller sets the number of rows, and row r shows the group r - result.own.begin.
      */
     struct hslab_table result;
 
     /* Private: working memory for a batch. */
     struct hslab_rows rows;
     uint32_t *groups;
-    uint32_t *column_bins;
     uint64_t *key_words;
 };
 
-/* Start a grouping, in pool, with no rows. Only the table's columns are looked at. */
+/*
+ * Start a grouping, in pool, with no rows and with room for one group. Only the table's columns and
+ * facts are looked at.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_grouping_start(struct hslab_pool *pool,
                                                        struct hslab_grouping **started,
                                                        const struct hslab_table *table,
-                                                       const struct hslab_group_params *params,
+                                                       const struct hslab_grouping_plan *plan,
                                                        struct hslab_error *err);
 
 /*

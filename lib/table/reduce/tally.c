@@ -1,10 +1,11 @@
 /* Deciding which tallies some aggregates need, and making room for their groups. */
 #include "table/reduce/tally.h"
 
-static void keep_sum(struct hslab_tally *tally, size_t part, struct hslab_pool *pool)
+static void keep_sum(const struct hslab_tallies *tallies, struct hslab_tally *tally, size_t part)
 {
     tally->has_sums[part] = true;
-    tally->sums[part].pool = pool;
+    tally->sums[part].pool = tallies->pool;
+    tally->sums[part].allowance = tallies->allowance;
 }
 
 /* Have a column's tally keep the parts that a statistic needs. */
@@ -18,16 +19,15 @@ static void keep_parts(const struct hslab_tallies *tallies, struct hslab_tally *
     if (hslab_is_extreme(statistic)) {
         tally->has_words[HSLAB_TALLY_LOW] = true;
         tally->has_words[HSLAB_TALLY_HIGH] = true;
-    } else if (statistic == HSLAB_DEVIATION) {
-        keep_sum(tally, HSLAB_TALLY_FIRST, tallies->pool);
-        keep_sum(tally, HSLAB_TALLY_SECOND, tallies->pool);
+    } else if (tallies->weight.name && hslab_is_weighed(statistic)) {
+        keep_sum(tallies, tally, HSLAB_TALLY_WEIGHT);
+        keep_sum(tallies, tally,
+                 statistic == HSLAB_MEAN ? HSLAB_TALLY_WEIGHTED : HSLAB_TALLY_FIRST);
     } else {
-        keep_sum(tally, HSLAB_TALLY_SUM, tallies->pool);
+        keep_sum(tallies, tally, HSLAB_TALLY_SUM);
     }
-
-    const bool divides_by_weight = statistic == HSLAB_MEAN || statistic == HSLAB_DEVIATION;
-    if (tallies->weight.name && divides_by_weight)
-        keep_sum(tally, HSLAB_TALLY_WEIGHT, tallies->pool);
+    if (statistic == HSLAB_DEVIATION)
+        keep_sum(tallies, tally, HSLAB_TALLY_SECOND);
 }
 
 /* Give an aggregate the tally of its field, which is a new one unless another aggregate has it. */
@@ -58,8 +58,10 @@ enum hslab_status hslab_tallies_start(struct hslab_pool *pool, struct hslab_tall
 {
     *tallies = (struct hslab_tallies){.pool = pool, .aggregates = aggregates, .count = 1};
     if (HSLAB_NEW(pool, tallies->items, aggregates->count + 1, err) ||
-        HSLAB_NEW(pool, tallies->of_aggregate, aggregates->count, err))
+        HSLAB_NEW(pool, tallies->of_aggregate, aggregates->count, err) ||
+        HSLAB_NEW(pool, tallies->allowance, 1, err))
         return HSLAB_FAILED;
+    tallies->allowance->bytes_left = SIZE_MAX;
     if (aggregates->weight &&
         hslab_table_find_number(table, aggregates->weight, &tallies->weight, err))
         return HSLAB_FAILED;
@@ -74,12 +76,14 @@ enum hslab_status hslab_tallies_start(struct hslab_pool *pool, struct hslab_tall
 }
 
 /* Enlarge a buffer to count words, keeping those that it has. The new words are 0. */
-static enum hslab_status grow_words(struct hslab_pool *pool, struct hslab_buffer *words,
+static enum hslab_status grow_words(const struct hslab_tallies *tallies, struct hslab_buffer *words,
                                     size_t count, struct hslab_error *err)
 {
     const struct hslab_buffer old = *words;
+    const size_t bytes = hslab_saturating_product(count, sizeof(uint64_t));
     *words = (struct hslab_buffer){0};
-    if (hslab_reserve(pool, words, hslab_saturating_product(count, sizeof(uint64_t)), err))
+    if (hslab_allowance_take(tallies->allowance, bytes - old.bytes, err) ||
+        hslab_reserve(tallies->pool, words, bytes, err))
         return HSLAB_FAILED;
     memset(words->data, 0, words->bytes);
     if (old.data) {
@@ -89,11 +93,11 @@ static enum hslab_status grow_words(struct hslab_pool *pool, struct hslab_buffer
     return HSLAB_OK;
 }
 
-static enum hslab_status grow_tally(struct hslab_pool *pool, struct hslab_tally *tally,
+static enum hslab_status grow_tally(const struct hslab_tallies *tallies, struct hslab_tally *tally,
                                     size_t groups, struct hslab_error *err)
 {
     for (size_t part = 0; part < HSLAB_TALLY_WORDS; part++) {
-        if (tally->has_words[part] && grow_words(pool, &tally->words[part], groups, err))
+        if (tally->has_words[part] && grow_words(tallies, &tally->words[part], groups, err))
             return HSLAB_FAILED;
     }
     const struct hslab_range no_more_digits = {0};
@@ -112,8 +116,23 @@ enum hslab_status hslab_tallies_reserve(struct hslab_tallies *tallies, size_t gr
         return HSLAB_OK;
     tallies->group_capacity = groups;
     for (size_t t = 0; t < tallies->count; t++) {
-        if (grow_tally(tallies->pool, &tallies->items[t], groups, err))
+        if (grow_tally(tallies, &tallies->items[t], groups, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
+}
+
+size_t hslab_tallies_most_bytes(const struct hslab_tallies *tallies)
+{
+    size_t words = 0;
+    for (size_t t = 0; t < tallies->count; t++) {
+        words += HSLAB_TALLY_WORDS;
+        for (size_t part = 0; part < HSLAB_TALLY_SUMS; part++) {
+            const bool of_products = part != HSLAB_TALLY_SUM && part != HSLAB_TALLY_WEIGHT;
+            const size_t digits = of_products ? HSLAB_SUMS_MOST_DIGITS : HSLAB_SUM_DIGITS;
+            if (tallies->items[t].has_sums[part])
+                words += 1 + digits;
+        }
+    }
+    return words * sizeof(uint64_t);
 }

@@ -3,12 +3,12 @@
  * one column meanwhile: counts, extremes and exact sums. Those merge without rounding, so the
  * results do not depend on how the rows were divided among batches or ranks.
  *
- * tally.c sets tallies up, tally_add.c adds rows to them, tally_merge.c merges those of the ranks,
- * and tally_value.c gives the aggregates.
+ * tally.c sets tallies up, tally_add.c and tally_moments.c add rows to them, tally_merge.c merges
+ * those of the ranks, and tally_value.c gives the aggregates.
  */
 #pragma once
 
-#include "kernel/exact.h"
+#include "kernel/sums.h"
 #include "par/sort.h"
 #include "table/reduce/aggregate.h"
 #include "table/scan.h"
@@ -26,10 +26,11 @@ enum {
 
 /* The parts that are an exact sum for each group, of values x with weights w that default to 1. */
 enum {
-    HSLAB_TALLY_SUM,    /* of w x, each product rounded */
-    HSLAB_TALLY_WEIGHT, /* of w */
-    HSLAB_TALLY_FIRST,  /* of w x with exact products, for a deviation */
-    HSLAB_TALLY_SECOND, /* of w x^2, likewise */
+    HSLAB_TALLY_SUM,      /* of x */
+    HSLAB_TALLY_WEIGHT,   /* of w, if there are weights */
+    HSLAB_TALLY_WEIGHTED, /* of w x with each product rounded, for a mean with weights */
+    HSLAB_TALLY_FIRST,    /* of w x with exact products, for a deviation with weights */
+    HSLAB_TALLY_SECOND,   /* of w x^2 with exact products, for any deviation */
     HSLAB_TALLY_SUMS
 };
 
@@ -53,6 +54,14 @@ struct hslab_tallies {
     size_t *of_aggregate; /* the tally that each aggregate comes from */
 
     size_t group_capacity;
+
+    /*
+     * What the parts may still grow by; at first there is no limit. How wide a sum is depends on
+     * the values, so any call that adds rows or groups can exceed it. That call fails, and the
+     * tallies are then of no use.
+     */
+    struct hslab_allowance *allowance;
+
     struct hslab_tally_work *work; /* private to tally_add.c */
 };
 
@@ -79,11 +88,22 @@ HSLAB_NODISCARD enum hslab_status hslab_tallies_start(struct hslab_pool *pool,
 HSLAB_NODISCARD enum hslab_status hslab_tallies_reserve(struct hslab_tallies *tallies,
                                                         size_t groups, struct hslab_error *err);
 
+/* The most bytes that a group can ever take, whatever its values. */
+size_t hslab_tallies_most_bytes(const struct hslab_tallies *tallies);
+
 /* Add a scan's batch: row i to groups[i] or, if groups is NULL, every row to group 0. */
 HSLAB_NODISCARD enum hslab_status hslab_tallies_add(struct hslab_tallies *tallies,
                                                     const struct hslab_scan *scan,
                                                     const uint32_t *groups,
                                                     struct hslab_error *err);
+
+/*
+ * Make each sum keep the same digits on every rank, as the two merges below need and do for
+ * themselves. It is collective, but may fail on some ranks only.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_tallies_align(struct hslab_tallies *tallies,
+                                                      const struct hslab_world *world,
+                                                      struct hslab_error *err);
 
 /* Merge tallies that have the same groups on every rank. All ranks get the result. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_tallies_reduce(struct hslab_tallies *tallies,
@@ -100,8 +120,12 @@ HSLAB_NODISCARD enum hslab_status hslab_tallies_regroup(struct hslab_tallies *ta
                                                         const uint32_t *targets, size_t count,
                                                         struct hslab_error *err);
 
-/* The type that holds an aggregate's values, provided that no group is empty or sum too large. */
-struct hslab_type hslab_tallies_type(const struct hslab_tallies *tallies, size_t aggregate);
+/*
+ * The column that holds an aggregate's values, provided that no sum is too large for it. With bins,
+ * a group can_be_empty.
+ */
+struct hslab_column hslab_tallies_column(const struct hslab_tallies *tallies, size_t aggregate,
+                                         bool can_be_empty);
 
 /* An aggregate of one group. With no values, a count or a sum is 0, and any other is NaN. */
 struct hslab_value hslab_tallies_value(const struct hslab_tallies *tallies, size_t aggregate,

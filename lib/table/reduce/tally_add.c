@@ -1,14 +1,17 @@
 /*
  * Adding a batch of rows to tallies. The batch is cut into stretches once, and every part of every
- * tally is then updated stretch by stretch. Integers have their extremes and unweighted sums taken
- * as integers, which keeps those exact beyond 2^53. All else is done in doubles.
+ * tally is then updated stretch by stretch. Integers have their extremes and plain sums taken as
+ * integers, which keeps those exact beyond 2^53. All else is done in doubles.
  */
 #include <math.h>
 
 #include "kernel/kernel.h"
+#include "kernel/move.h"
 #include "kernel/radix.h"
-#include "table/reduce/stretches.h"
-#include "table/reduce/tally.h"
+#include "table/reduce/tally_work.h"
+
+#define SIGN_BIT ((uint64_t)1 << 63)
+#define BITS_BEYOND_DOUBLE 0x7ff /* without these, any integer of 64 bits fits a double */
 
 /* Working memory for one batch. */
 struct hslab_tally_work {
@@ -21,23 +24,15 @@ struct hslab_tally_work {
 
     /* For a column with missing values: the rows that have a value, moved together. */
     struct {
+        uint32_t rows[HSLAB_BATCH];
         struct hslab_stretches stretches;
         uint32_t groups[HSLAB_BATCH];
-        double values[HSLAB_BATCH];
         double weights[HSLAB_BATCH];
     } present;
 
-    double weighted[HSLAB_BATCH];       /* weights times values, rounded */
-    double weighted_error[HSLAB_BATCH]; /* what that rounding lost */
-    double squares[HSLAB_BATCH];        /* terms of the second moment */
-};
-
-/* The values of one column in a batch, as doubles. */
-struct reals {
-    const struct hslab_stretches *stretches;
-    const double *values;
-    const double *weights; /* or NULL */
-    size_t n;
+    double reals[HSLAB_BATCH]; /* floats that are present, or integers as doubles */
+    double remainders[HSLAB_BATCH];
+    struct hslab_products products;
 };
 
 static void count_rows(const struct hslab_tally *tally, const struct hslab_stretches *stretches)
@@ -55,28 +50,6 @@ static void count_rows(const struct hslab_tally *tally, const struct hslab_stret
     }
 }
 
-/* Add a term for each row to one of a tally's sums, if the tally keeps that sum. */
-static enum hslab_status add_to_sum(struct hslab_tally *tally, size_t part,
-                                    const struct hslab_stretches *stretches, const double *terms,
-                                    struct hslab_error *err)
-{
-    if (!tally->has_sums[part])
-        return HSLAB_OK;
-    struct hslab_sums *sums = &tally->sums[part];
-    for (size_t s = 0; s < stretches->count; s++) {
-        const struct hslab_stretch stretch = stretches->items[s];
-        const uint32_t *groups = stretches->groups + stretch.begin;
-        enum hslab_status status;
-        if (stretch.mixed)
-            status = hslab_sums_scatter(sums, groups, terms + stretch.begin, stretch.n, err);
-        else
-            status = hslab_sums_add(sums, groups[0], terms + stretch.begin, stretch.n, err);
-        if (status)
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
 /* Widen a group's extremes to include two sort keys. */
 static void widen_extremes(const struct hslab_tally *tally, size_t group, uint64_t low,
                            uint64_t high)
@@ -88,7 +61,7 @@ static void widen_extremes(const struct hslab_tally *tally, size_t group, uint64
 }
 
 /* NaN has the highest key of all, so a group that has one keeps it as its high extreme. */
-static void add_real_extremes(const struct hslab_tally *tally, const struct reals *reals,
+static void add_real_extremes(const struct hslab_tally *tally, const struct hslab_reals *reals,
                               uint64_t *keys)
 {
     const struct hslab_stretches *stretches = reals->stretches;
@@ -111,9 +84,9 @@ static void add_real_extremes(const struct hslab_tally *tally, const struct real
     }
 }
 
-/* Add n integers of one group, given as sort keys, to its extremes and, if summed, to its sum. */
+/* Add n integers of one group, given as sort keys, to its extremes and its sum. */
 static inline enum hslab_status add_integer_run(struct hslab_tally *tally, size_t group,
-                                                const uint64_t *keys, size_t n, bool summed,
+                                                const uint64_t *keys, size_t n,
                                                 struct hslab_error *err)
 {
     __int128_t total = 0;
@@ -126,7 +99,7 @@ static inline enum hslab_status add_integer_run(struct hslab_tally *tally, size_
     }
     if (tally->has_words[HSLAB_TALLY_LOW])
         widen_extremes(tally, group, low, high);
-    if (!summed)
+    if (!tally->has_sums[HSLAB_TALLY_SUM])
         return HSLAB_OK;
 
     /* The key of a signed integer is its value plus 2^63. */
@@ -135,123 +108,127 @@ static inline enum hslab_status add_integer_run(struct hslab_tally *tally, size_
     return hslab_sums_add_integer(&tally->sums[HSLAB_TALLY_SUM], group, total, err);
 }
 
-static enum hslab_status add_integers(struct hslab_tally *tally, struct hslab_tally_work *work,
-                                      const struct hslab_scan *scan, bool summed,
-                                      struct hslab_error *err)
+static enum hslab_status add_integer_keys(struct hslab_tally *tally,
+                                          const struct hslab_stretches *stretches,
+                                          const uint64_t *all_keys, struct hslab_error *err)
 {
-    const struct hslab_type type = tally->column.type;
-    if (hslab_scan_read(scan, &tally->column, false, &work->values, err))
-        return HSLAB_FAILED;
-    hslab_make_keys(work->keys, 0, work->values.values, type.size, scan->count, type);
-
-    for (size_t s = 0; s < work->stretches.count; s++) {
-        const struct hslab_stretch stretch = work->stretches.items[s];
-        const uint32_t *groups = work->stretches.groups + stretch.begin;
-        const uint64_t *keys = work->keys + stretch.begin;
+    for (size_t s = 0; s < stretches->count; s++) {
+        const struct hslab_stretch stretch = stretches->items[s];
+        const uint32_t *groups = stretches->groups + stretch.begin;
+        const uint64_t *keys = all_keys + stretch.begin;
         if (!stretch.mixed) {
-            if (add_integer_run(tally, groups[0], keys, stretch.n, summed, err))
+            if (add_integer_run(tally, groups[0], keys, stretch.n, err))
                 return HSLAB_FAILED;
             continue;
         }
         for (size_t i = 0; i < stretch.n; i++) {
-            if (add_integer_run(tally, groups[i], keys + i, 1, summed, err))
+            if (add_integer_run(tally, groups[i], keys + i, 1, err))
                 return HSLAB_FAILED;
         }
     }
     return HSLAB_OK;
 }
 
-/* Leave out the rows whose value is missing, which reads as NaN. */
-static struct reals drop_missing(struct hslab_tally_work *work, struct reals all)
+/* Narrow a batch's groups and weights to the first n rows that work->present.rows lists. */
+static void keep_present(struct hslab_tally_work *work, struct hslab_reals *reals, size_t n)
 {
-    const uint32_t *groups = all.stretches->groups;
-    size_t kept = 0;
-    for (size_t i = 0; i < all.n; i++) {
-        /* Every row is copied, to avoid a branch. The next row overwrites a missing one. */
-        work->present.values[kept] = all.values[i];
-        work->present.weights[kept] = all.weights ? all.weights[i] : 0;
-        work->present.groups[kept] = groups[i];
-        kept += isnan(all.values[i]) ? 0 : 1;
+    const uint32_t *rows = work->present.rows;
+    hslab_gather(work->present.groups, reals->stretches->groups, rows, n, sizeof(uint32_t));
+    hslab_stretches_find(&work->present.stretches, work->present.groups, n);
+    reals->stretches = &work->present.stretches;
+    reals->n = n;
+    if (reals->weights) {
+        hslab_gather(work->present.weights, reals->weights, rows, n, sizeof(double));
+        reals->weights = work->present.weights;
     }
-    hslab_stretches_find(&work->present.stretches, work->present.groups, kept);
-    return (struct reals){
-        .stretches = &work->present.stretches,
-        .values = work->present.values,
-        .weights = all.weights ? work->present.weights : NULL,
-        .n = kept,
-    };
 }
 
-/* Apply an operation to each of n pairs. */
-static void operate(enum hslab_operator operation, double *out, const double *a, const double *b,
-                    size_t n)
-{
-    const double *operands[] = {a, b, NULL};
-    hslab_kernels->operate(operation, out, operands, n);
-}
+/* The next two list every row, to avoid a branch. The next row overwrites a missing one. */
 
-/*
- * Add terms to the first moment, and their products with the values to the second. A product is
- * added exactly, as its rounded value and the error of that rounding.
- */
-static enum hslab_status add_moments(struct hslab_tally *tally, struct hslab_tally_work *work,
-                                     const struct reals *reals, const double *terms,
-                                     struct hslab_error *err)
+static void drop_missing_floats(struct hslab_tally_work *work, struct hslab_reals *reals)
 {
-    if (add_to_sum(tally, HSLAB_TALLY_FIRST, reals->stretches, terms, err))
-        return HSLAB_FAILED;
-    operate(HSLAB_MULTIPLY, work->squares, terms, reals->values, reals->n);
-    if (add_to_sum(tally, HSLAB_TALLY_SECOND, reals->stretches, work->squares, err))
-        return HSLAB_FAILED;
-    operate(HSLAB_PRODUCT_ERROR, work->squares, terms, reals->values, reals->n);
-    return add_to_sum(tally, HSLAB_TALLY_SECOND, reals->stretches, work->squares, err);
-}
-
-static enum hslab_status add_weighted(struct hslab_tally *tally, struct hslab_tally_work *work,
-                                      const struct reals *reals, struct hslab_error *err)
-{
-    operate(HSLAB_MULTIPLY, work->weighted, reals->weights, reals->values, reals->n);
-    if (add_to_sum(tally, HSLAB_TALLY_SUM, reals->stretches, work->weighted, err) ||
-        add_to_sum(tally, HSLAB_TALLY_WEIGHT, reals->stretches, reals->weights, err))
-        return HSLAB_FAILED;
-    if (!tally->has_sums[HSLAB_TALLY_FIRST])
-        return HSLAB_OK;
-
-    /* The moments need the exact products, so they also get what the rounding lost. */
-    if (add_moments(tally, work, reals, work->weighted, err))
-        return HSLAB_FAILED;
-    operate(HSLAB_PRODUCT_ERROR, work->weighted_error, reals->weights, reals->values, reals->n);
-    return add_moments(tally, work, reals, work->weighted_error, err);
-}
-
-/* Add a column as doubles. For integers, this adds only what add_integers() could not. */
-static enum hslab_status add_reals(struct hslab_tally *tally, struct hslab_tally_work *work,
-                                   const struct hslab_scan *scan, const double *weights,
-                                   struct hslab_error *err)
-{
-    if (hslab_scan_read(scan, &tally->column, true, &work->values, err))
-        return HSLAB_FAILED;
-    struct reals reals = {
-        .stretches = &work->stretches,
-        .values = work->values.values,
-        .weights = weights,
-        .n = scan->count,
-    };
-    if (tally->column.meaning.has_missing) {
-        reals = drop_missing(work, reals);
-        count_rows(tally, reals.stretches);
+    size_t n = 0;
+    for (size_t i = 0; i < reals->n; i++) {
+        work->present.rows[n] = (uint32_t)i;
+        work->reals[n] = reals->values[i];
+        n += isnan(reals->values[i]) ? 0 : 1;
     }
+    if (n == reals->n)
+        return;
+    reals->values = work->reals;
+    keep_present(work, reals, n);
+}
 
-    const bool is_float = tally->column.type.kind == HSLAB_FLOAT;
-    if (is_float && tally->has_words[HSLAB_TALLY_LOW])
-        add_real_extremes(tally, &reals, work->keys);
-    if (weights)
-        return add_weighted(tally, work, &reals, err);
-    if (is_float && add_to_sum(tally, HSLAB_TALLY_SUM, reals.stretches, reals.values, err))
-        return HSLAB_FAILED;
-    if (!tally->has_sums[HSLAB_TALLY_FIRST])
+/* The keys that are left are moved together in work->keys. */
+static void drop_missing_integers(struct hslab_tally_work *work, const struct hslab_column *column,
+                                  struct hslab_reals *reals)
+{
+    uint64_t missing;
+    hslab_make_keys(&missing, 0, &column->meaning.missing_integer, 0, 1, column->type);
+    size_t n = 0;
+    for (size_t i = 0; i < reals->n; i++) {
+        const uint64_t key = work->keys[i];
+        work->present.rows[n] = (uint32_t)i;
+        work->keys[n] = key;
+        n += key == missing ? 0 : 1;
+    }
+    if (n < reals->n)
+        keep_present(work, reals, n);
+}
+
+static double integer_to_double(uint64_t bits, bool is_signed)
+{
+    return is_signed ? (double)(int64_t)bits : (double)bits;
+}
+
+/* Give reals the integers whose keys are in work->keys, without rounding any. */
+static void split_integers(struct hslab_tally_work *work, bool is_signed, struct hslab_reals *reals)
+{
+    const uint64_t flip = is_signed ? SIGN_BIT : 0;
+    reals->values = work->reals;
+    for (size_t i = 0; i < reals->n; i++) {
+        const uint64_t bits = work->keys[i] ^ flip;
+        work->reals[i] = integer_to_double(bits, is_signed);
+        work->remainders[i] = 0;
+        if (fabs(work->reals[i]) < 0x1p53)
+            continue;
+        const uint64_t remainder = bits & BITS_BEYOND_DOUBLE;
+        work->reals[i] = integer_to_double(bits - remainder, is_signed);
+        work->remainders[i] = (double)remainder;
+        reals->remainders = work->remainders;
+    }
+}
+
+static bool has_moments(const struct hslab_tally *tally)
+{
+    return tally->has_sums[HSLAB_TALLY_WEIGHT] || tally->has_sums[HSLAB_TALLY_SECOND];
+}
+
+/* The next two add the values in work->values. reals has the batch's groups and weights. */
+
+static enum hslab_status add_integers(struct hslab_tally *tally, struct hslab_tally_work *work,
+                                      struct hslab_reals *reals, struct hslab_error *err)
+{
+    const struct hslab_type type = tally->column.type;
+    hslab_make_keys(work->keys, 0, work->values.values, type.size, reals->n, type);
+    if (tally->column.meaning.has_missing)
+        drop_missing_integers(work, &tally->column, reals);
+    if (has_moments(tally))
+        split_integers(work, type.kind == HSLAB_INT, reals);
+    return add_integer_keys(tally, reals->stretches, work->keys, err);
+}
+
+static enum hslab_status add_floats(struct hslab_tally *tally, struct hslab_tally_work *work,
+                                    struct hslab_reals *reals, struct hslab_error *err)
+{
+    reals->values = work->values.values;
+    if (tally->column.meaning.has_missing)
+        drop_missing_floats(work, reals);
+    if (tally->has_words[HSLAB_TALLY_LOW])
+        add_real_extremes(tally, reals, work->keys);
+    if (!tally->has_sums[HSLAB_TALLY_SUM])
         return HSLAB_OK;
-    return add_moments(tally, work, &reals, reals.values, err);
+    return hslab_add_terms(&tally->sums[HSLAB_TALLY_SUM], reals->stretches, reals->values, err);
 }
 
 /* weights may be NULL. */
@@ -259,14 +236,25 @@ static enum hslab_status add_column(struct hslab_tally *tally, struct hslab_tall
                                     const struct hslab_scan *scan, const double *weights,
                                     struct hslab_error *err)
 {
-    if (tally->column.type.kind != HSLAB_FLOAT) {
-        const bool summed = !weights && tally->has_sums[HSLAB_TALLY_SUM];
-        if (add_integers(tally, work, scan, summed, err))
-            return HSLAB_FAILED;
-        if (!weights && !tally->has_sums[HSLAB_TALLY_FIRST])
-            return HSLAB_OK; /* nothing needs the values as doubles */
-    }
-    return add_reals(tally, work, scan, weights, err);
+    const bool is_float = tally->column.type.kind == HSLAB_FLOAT;
+    if (hslab_scan_read(scan, &tally->column, is_float, &work->values, err))
+        return HSLAB_FAILED;
+
+    struct hslab_reals reals = {
+        .stretches = &work->stretches,
+        .weights = tally->has_sums[HSLAB_TALLY_WEIGHT] ? weights : NULL,
+        .n = scan->count,
+    };
+    const enum hslab_status status =
+        is_float ? add_floats(tally, work, &reals, err) : add_integers(tally, work, &reals, err);
+    if (status)
+        return HSLAB_FAILED;
+
+    if (tally->column.meaning.has_missing)
+        count_rows(tally, reals.stretches);
+    if (!has_moments(tally))
+        return HSLAB_OK;
+    return hslab_tally_add_moments(tally, &work->products, &reals, err);
 }
 
 /* A row whose weight is missing has a weight of 0. */

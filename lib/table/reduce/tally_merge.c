@@ -47,8 +47,7 @@ static struct hslab_range digits_of_all_ranks(const struct hslab_world *world,
     return (struct hslab_range){.begin = ~ends[0], .end = ends[1]};
 }
 
-/* Make each sum keep the same digits on every rank, so that its words can be added. Collective. */
-static enum hslab_status align_digits(struct hslab_tallies *tallies,
+enum hslab_status hslab_tallies_align(struct hslab_tallies *tallies,
                                       const struct hslab_world *world, struct hslab_error *err)
 {
     enum hslab_status status = HSLAB_OK;
@@ -63,13 +62,13 @@ static enum hslab_status align_digits(struct hslab_tallies *tallies,
                 status = hslab_sums_reserve(&tally->sums[s], 0, digits, err);
         }
     }
-    return hslab_agree(world, status, err);
+    return status;
 }
 
 enum hslab_status hslab_tallies_reduce(struct hslab_tallies *tallies,
                                        const struct hslab_world *world, struct hslab_error *err)
 {
-    if (align_digits(tallies, world, err))
+    if (hslab_agree(world, hslab_tallies_align(tallies, world, err), err))
         return HSLAB_FAILED;
     for (size_t number = 0; number < tallies->count * PARTS_PER_TALLY; number++) {
         const struct part part = part_by_number(tallies, number);
@@ -108,7 +107,7 @@ enum hslab_status hslab_tallies_regroup(struct hslab_tallies *tallies, struct hs
     const enum hslab_status status = hslab_tallies_reserve(tallies, count, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    if (align_digits(tallies, world, err))
+    if (hslab_agree(world, hslab_tallies_align(tallies, world, err), err))
         return HSLAB_FAILED;
 
     for (size_t number = 0; number < tallies->count * PARTS_PER_TALLY; number++) {

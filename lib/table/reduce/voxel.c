@@ -26,7 +26,8 @@ struct voxels {
     size_t *counts;    /* of points so far */
     double *distances; /* squared, from the centre to the point that is picked so far */
     void **columns;    /* for each column, the picked values or the sums */
-    size_t **missing;  /* for each column whose sums can lack values, how many each lacks; else NULL */
+    size_t *
+        *missing; /* for each column whose sums can lack values, how many each lacks; else NULL */
 };
 
 /* Consecutive rows of a bucket. The arrays are by row. */
@@ -129,7 +130,8 @@ static enum hslab_status add_batch(struct thinning *thinning, struct voxels *vox
     for (size_t c = 0; c < table->column_count; c++) {
         enum hslab_status status;
         if (thinning->averaged[c])
-            status = add_to_sums(voxels->columns[c], voxels->missing[c], table, &table->columns[c], batch, err);
+            status = add_to_sums(voxels->columns[c], voxels->missing[c], table, &table->columns[c],
+                                 batch, err);
         else
             status = copy_picked(voxels->columns[c], table, &table->columns[c], batch, err);
         if (status)
@@ -167,7 +169,8 @@ static enum hslab_status start_voxels(struct hslab_pool *pool, struct voxels *vo
 }
 
 /* Turn a column's sums, of width components in each voxel, into means. */
-static void divide_by_counts(double *sums, const size_t *missing, size_t width, const struct voxels *voxels)
+static void divide_by_counts(double *sums, const size_t *missing, size_t width,
+                             const struct voxels *voxels)
 {
     for (size_t voxel = 0; voxel < voxels->keys.count; voxel++) {
         for (size_t place = voxel * width; place < (voxel + 1) * width; place++) {
@@ -187,7 +190,8 @@ static enum hslab_status put_voxels(struct thinning *thinning, struct voxels *vo
     thinning->next_row += n;
     for (size_t c = 0; c < table->column_count; c++) {
         if (thinning->averaged[c])
-            divide_by_counts(voxels->columns[c], voxels->missing[c], table->columns[c].components, voxels);
+            divide_by_counts(voxels->columns[c], voxels->missing[c], table->columns[c].components,
+                             voxels);
         if (sink.put(sink.context, c, first, n, voxels->columns[c], err))
             return HSLAB_FAILED;
     }
@@ -303,7 +307,7 @@ enum hslab_status hslab_table_voxels(struct hslab_pool *pool, struct hslab_table
     struct hslab_partition *partition = &thinning->partition;
     const size_t room = hslab_row_bytes(thinning->result.columns, thinning->result.column_count);
     if (hslab_partition_with_room(pool, partition, world, &thinning->ordering, HSLAB_TIES_TOGETHER,
-                               memory, room, err))
+                                  memory, room, err))
         return HSLAB_FAILED;
     if (hslab_partition_count(partition, &thinning->result.rows, &thinning->next_row, err))
         return HSLAB_FAILED;

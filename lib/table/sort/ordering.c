@@ -59,8 +59,9 @@ enum hslab_status hslab_ordering_add_curve(struct hslab_ordering *ordering,
 }
 
 /*
- * One stray point, such as a value that means "no data", can put the origin far from all the others.
- * Then move it by whole voxels, which is exact, to beside 0. Fail if voxels cannot be numbered.
+ * One stray point, such as a value that means "no data", can put the origin far from all the
+ * others. Then move it by whole voxels, which is exact, to beside 0. Fail if voxels cannot be
+ * numbered.
  */
 static enum hslab_status bring_origin_near(struct hslab_ordering *ordering,
                                            const struct hslab_bounds *bounds,
@@ -119,7 +120,7 @@ static uint64_t place_on_curve(const struct hslab_ordering *ordering, const doub
     const double last_cell = (double)(((uint64_t)1 << hslab_curve_bits(dimensions)) - 1);
     uint64_t cell[3] = {0};
     for (size_t axis = 0; axis < dimensions; axis++) {
-        const double x = hslab_wrapped(point[axis], ordering->table->period[axis]);
+        const double x = hslab_wrap_into_box(ordering->table, axis, point[axis]);
         const double index = (x - ordering->origin[axis]) / ordering->width;
         cell[axis] = (uint64_t)(index < last_cell ? index : last_cell);
     }

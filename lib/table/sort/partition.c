@@ -18,9 +18,9 @@
 #define FEWEST_BYTES (64 * HSLAB_KIB)
 
 #define LEAST_FAN_OUT ((size_t)16)
-#define GOOD_SAMPLES 16     /* for each bucket; with fewer, the buckets differ much in size */
-#define SAMPLE_COPIES 4     /* as it is collected, gathered and sorted */
-#define SAMPLE_OVERHEAD 48  /* bytes that sorting takes for each sample */
+#define GOOD_SAMPLES 16    /* for each bucket; with fewer, the buckets differ much in size */
+#define SAMPLE_COPIES 4    /* as it is collected, gathered and sorted */
+#define SAMPLE_OVERHEAD 48 /* bytes that sorting takes for each sample */
 
 /* Point *records at the records of n rows, reading them unless they are in memory already. */
 static enum hslab_status load_records(struct hslab_partition *partition, size_t first, size_t n,

@@ -34,13 +34,15 @@ struct hslab_partition {
 /*
  * Partition an ordering's table, which has no filter, using about memory bytes on each rank. ties
  * says whether equal keys have to share a bucket. The buckets leave room bytes for each of their
- * rows, beyond what sorting them takes. *partition must not move afterwards, and its file is deleted
- * when pool is released. Collective.
+ * rows, beyond what sorting them takes. *partition must not move afterwards, and its file is
+ * deleted when pool is released. Collective.
  */
-HSLAB_NODISCARD enum hslab_status hslab_partition_with_room(
-    struct hslab_pool *pool, struct hslab_partition *partition, const struct hslab_world *world,
-    struct hslab_ordering *ordering, enum hslab_ties ties, size_t memory, size_t room,
-    struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_partition_with_room(struct hslab_pool *pool,
+                                                            struct hslab_partition *partition,
+                                                            const struct hslab_world *world,
+                                                            struct hslab_ordering *ordering,
+                                                            enum hslab_ties ties, size_t memory,
+                                                            size_t room, struct hslab_error *err);
 
 /* The same with no such room. Collective. */
 HSLAB_NODISCARD static inline enum hslab_status hslab_partition_create(

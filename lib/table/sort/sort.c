@@ -38,9 +38,11 @@ static bool fits_in_memory(const struct sorter *sorter)
     const struct hslab_range mine = hslab_table_share(world, table);
     const size_t rows = hslab_max(mine.end - mine.begin, table->rows / world->size);
 
-    /* The bucket that is being sorted exists twice more, which counts if the rows are few and wide. */
+    /* The bucket that is being sorted exists twice more, which counts if the rows are few and wide.
+     */
     const size_t bucket_bytes = 2 * hslab_min(rows, 2 * HSLAB_BUCKET_ROWS) * widest;
-    const size_t bytes = hslab_saturating_sum(hslab_saturating_product(rows, row_bytes), bucket_bytes);
+    const size_t bytes =
+        hslab_saturating_sum(hslab_saturating_product(rows, row_bytes), bucket_bytes);
     size_t fits = bytes <= sorter->memory;
     hslab_all_reduce(world, &fits, 1, HSLAB_MIN);
     return fits != 0;

@@ -1,0 +1,289 @@
+/*
+ * The rows are partitioned by key, and each rank groups its buckets one at a time. With bins, the
+ * key is the number of a row's combination of bins. Then only the bins that have rows are tallied,
+ * and each rank also puts out the empty bins between its own and up to the next rank's.
+ */
+#include "table/reduce/spilled.h"
+
+#include "table/sort/partition.h"
+
+#define PIECE_BYTES (2 * HSLAB_MIB) /* of a column, that are put into a sink at a time */
+
+/* It lasts as long as its result. */
+struct spilled {
+    struct hslab_table result;
+    struct hslab_grouping *empty; /* it never gets rows, and only supplies the columns */
+    struct hslab_partition partition;
+    size_t next_row; /* of the result, that this rank gives next */
+    size_t end_row;  /* with bins: where this rank's rows of the result end */
+};
+
+/* Put some rows of a table into a sink, as its rows from spilled->next_row on. */
+static enum hslab_status put_rows(struct spilled *spilled, struct hslab_sink sink,
+                                  struct hslab_table *table, struct hslab_range range,
+                                  struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_rows rows = {.pool = &local};
+    for (size_t c = 0; c < table->chosen_count; c++) {
+        const struct hslab_column *column = &table->chosen[c];
+        const size_t step = hslab_ceil_div(PIECE_BYTES, hslab_max(hslab_column_bytes(column), 1));
+        for (size_t first = range.begin; first < range.end; first += step) {
+            const size_t n = hslab_min(range.end - first, step);
+            const size_t place = spilled->next_row + (first - range.begin);
+            if (hslab_table_read(table, column, first, n, &rows, err) ||
+                sink.put(sink.context, c, place, n, rows.values, err))
+                return HSLAB_FAILED;
+        }
+    }
+    spilled->next_row += range.end - range.begin;
+    return HSLAB_OK;
+}
+
+/* Put the groups of a bucket into a sink. With bins, the empty ones before them go too. */
+static enum hslab_status group_bucket(struct spilled *spilled, size_t bucket,
+                                      struct hslab_sink sink, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_partition *partition = &spilled->partition;
+    const struct hslab_range rows = hslab_partition_rows(partition, bucket);
+    if (rows.begin == rows.end)
+        return HSLAB_OK;
+    struct hslab_grouping *grouping;
+    if (hslab_grouping_start(&local, &grouping, &partition->table, &spilled->empty->plan, err))
+        return HSLAB_FAILED;
+    grouping->sparse = spilled->empty->sparse;
+
+    /* The keys are numbered beforehand, so that the groups are in order of key. */
+    if (hslab_partition_distinct(&local, &grouping->distinct, partition, bucket, true, err))
+        return HSLAB_FAILED;
+    const size_t count = grouping->distinct.count;
+    if (hslab_tallies_reserve(&grouping->tallies, count + 1, err) ||
+        hslab_grouping_add(grouping, &HSLAB_ALONE, &partition->table, rows, SIZE_MAX, err))
+        return HSLAB_FAILED;
+
+    struct hslab_range shown = {.end = count};
+    if (grouping->sparse) {
+        shown.begin = spilled->next_row;
+        shown.end = hslab_min(grouping->distinct.keys[count - 1] + 1, spilled->end_row);
+    } else {
+        grouping->result.rows = count;
+    }
+    return put_rows(spilled, sink, &grouping->result, shown, err);
+}
+
+static enum hslab_status group_own_buckets(struct spilled *spilled, struct hslab_sink sink,
+                                           struct hslab_error *err)
+{
+    const struct hslab_blocks *buckets = &spilled->partition.buckets;
+    const struct hslab_range mine = buckets->local;
+    for (size_t bucket = mine.begin; bucket < mine.end; bucket++) {
+        if (group_bucket(spilled, bucket, sink, err))
+            return HSLAB_FAILED;
+        hslab_report_progress(buckets->world, "grouping", bucket - mine.begin,
+                              mine.end - mine.begin);
+    }
+    if (!spilled->empty->sparse)
+        return HSLAB_OK;
+
+    const struct hslab_range rest = {.begin = spilled->next_row, .end = spilled->end_row};
+    return put_rows(spilled, sink, &spilled->empty->result, rest, err);
+}
+
+/* The result's stream(). Collective. */
+static enum hslab_status stream_groups(struct hslab_table *result, struct hslab_sink sink,
+                                       struct hslab_error *err)
+{
+    struct spilled *spilled = result->reader;
+    return hslab_agree(spilled->partition.buckets.world, group_own_buckets(spilled, sink, err),
+                       err);
+}
+
+/* Choose just the columns that a grouping reads, so that no others go to the scratch file. */
+static enum hslab_status choose_used_columns(struct hslab_table *table,
+                                             const struct hslab_grouping *grouping,
+                                             struct hslab_error *err)
+{
+    const struct hslab_tallies *tallies = &grouping->tallies;
+    table->chosen_count = 0;
+    for (size_t k = 0; k < grouping->key.count; k++) {
+        if (hslab_table_include(table, &grouping->key.columns[k], err))
+            return HSLAB_FAILED;
+    }
+    for (size_t t = 1; t < tallies->count; t++) {
+        if (hslab_table_include(table, &tallies->items[t].column, err))
+            return HSLAB_FAILED;
+    }
+    if (!tallies->weight.name)
+        return HSLAB_OK;
+    return hslab_table_include(table, &tallies->weight, err);
+}
+
+/* The reader of a table that has an input's chosen columns, and then the number of each row's bin.
+ */
+struct bin_reader {
+    struct hslab_table *input;
+    const struct hslab_grouping *grouping;
+    struct hslab_rows rows;
+    struct hslab_scan scan;
+    bool descending; /* false, for the ordering by bin */
+};
+
+static enum hslab_status read_with_bins(struct hslab_table *table, size_t index, size_t first,
+                                        size_t n, void *buffer, const void **values,
+                                        struct hslab_error *err)
+{
+    (void)values;
+    struct bin_reader *reader = table->reader;
+    struct hslab_table *input = reader->input;
+    if (index < input->chosen_count) {
+        if (hslab_table_read(input, &input->chosen[index], first, n, &reader->rows, err))
+            return HSLAB_FAILED;
+        memcpy(buffer, reader->rows.values, n * hslab_column_bytes(&input->chosen[index]));
+        return HSLAB_OK;
+    }
+
+    const struct hslab_grouping *grouping = reader->grouping;
+    struct hslab_scan *scan = &reader->scan;
+    scan->left = (struct hslab_range){.begin = first, .end = first + n};
+    while (scan->left.begin < scan->left.end) {
+        uint32_t *out = (uint32_t *)buffer + (scan->left.begin - first);
+        if (hslab_scan_next(scan, err) || hslab_binning_find(grouping->plan.binning, &grouping->key,
+                                                             scan, &reader->rows, out, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Start an ordering of a table's chosen columns by the bins of a grouping. */
+static enum hslab_status order_by_bin(struct hslab_pool *pool, struct hslab_ordering *ordering,
+                                      struct hslab_table *input,
+                                      const struct hslab_grouping *grouping,
+                                      struct hslab_error *err)
+{
+    struct bin_reader *reader;
+    struct hslab_table *table;
+    const struct hslab_type type = {.kind = HSLAB_UINT, .size = sizeof(uint32_t)};
+    if (HSLAB_NEW(pool, reader, 1, err) ||
+        hslab_table_new(pool, &table, input->name, input->rows, input->chosen, input->chosen_count,
+                        err) ||
+        hslab_table_add(table, hslab_column("", type, 1), err))
+        return HSLAB_FAILED;
+    reader->input = input;
+    reader->grouping = grouping;
+    reader->rows.pool = pool;
+    reader->scan.table = input;
+
+    table->divided = input->divided;
+    table->own = input->own;
+    table->read = read_with_bins;
+    table->reader = reader;
+
+    if (hslab_ordering_start(ordering, table, NULL, false, err))
+        return HSLAB_FAILED;
+    ordering->words = 1;
+    ordering->key = (struct hslab_key){
+        .columns = &table->columns[input->chosen_count],
+        .descending = &reader->descending,
+        .count = 1,
+        .words = 1,
+    };
+    return HSLAB_OK;
+}
+
+/* Describe the result, choose the input's columns, and start the ordering of its rows. */
+static enum hslab_status start_spilled(struct hslab_pool *pool, struct spilled **started,
+                                       struct hslab_ordering *ordering, struct hslab_table *table,
+                                       const struct hslab_grouping_plan *plan,
+                                       struct hslab_error *err)
+{
+    struct spilled *spilled;
+    if (HSLAB_NEW(pool, spilled, 1, err) ||
+        hslab_grouping_start(pool, &spilled->empty, table, plan, err))
+        return HSLAB_FAILED;
+    spilled->empty->sparse = plan->binning != NULL;
+    spilled->result = spilled->empty->result;
+    spilled->result.read = NULL;
+    spilled->result.stream = stream_groups;
+    spilled->result.reader = spilled;
+    *started = spilled;
+
+    if (choose_used_columns(table, spilled->empty, err))
+        return HSLAB_FAILED;
+    if (plan->binning)
+        return order_by_bin(pool, ordering, table, spilled->empty, err);
+    return hslab_ordering_start(ordering, table, plan->by, false, err);
+}
+
+/* Find the lowest bin of this rank's rows, and count those that are in none. */
+static enum hslab_status survey_bins(struct spilled *spilled, size_t *lowest, size_t *outside,
+                                     struct hslab_error *err)
+{
+    struct hslab_partition *partition = &spilled->partition;
+    const struct hslab_range mine = partition->table.own;
+    const size_t step = hslab_partition_batch_rows(partition);
+    const size_t no_bin = spilled->result.rows;
+    for (size_t first = mine.begin; first < mine.end; first += step) {
+        const size_t n = hslab_min(mine.end - first, step);
+        uint64_t bins[HSLAB_BATCH];
+        if (hslab_partition_keys(partition, first, n, bins, err))
+            return HSLAB_FAILED;
+        for (size_t i = 0; i < n; i++) {
+            *lowest = hslab_min(*lowest, bins[i]);
+            *outside += bins[i] == no_bin ? 1 : 0;
+        }
+    }
+    return HSLAB_OK;
+}
+
+/* Give each rank the bins from its own lowest to that of the next rank that has rows. Collective.
+ */
+static enum hslab_status share_bins(struct spilled *spilled, size_t *outside,
+                                    struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_world *world = spilled->partition.buckets.world;
+    size_t lowest = spilled->result.rows;
+    size_t *starts = NULL;
+    const enum hslab_status status =
+        HSLAB_NEW(&local, starts, world->size, err) || survey_bins(spilled, &lowest, outside, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    starts[world->rank] = lowest;
+    hslab_all_reduce(world, starts, world->size, HSLAB_SUM);
+    hslab_all_reduce(world, outside, 1, HSLAB_SUM);
+
+    spilled->end_row = spilled->result.rows;
+    for (size_t rank = world->rank + 1; rank < world->size; rank++)
+        spilled->end_row = hslab_min(spilled->end_row, starts[rank]);
+    spilled->next_row = world->rank == 0 ? 0 : hslab_min(lowest, spilled->end_row);
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_group_through_scratch(struct hslab_pool *pool,
+                                              struct hslab_grouped *grouped,
+                                              const struct hslab_world *world,
+                                              struct hslab_table *table,
+                                              const struct hslab_grouping_plan *plan, size_t memory,
+                                              struct hslab_error *err)
+{
+    if (hslab_table_apply_filter(world, table, err))
+        return HSLAB_FAILED;
+    struct spilled *spilled = NULL;
+    struct hslab_ordering ordering;
+    if (hslab_agree(world, start_spilled(pool, &spilled, &ordering, table, plan, err), err))
+        return HSLAB_FAILED;
+
+    /* Every row of a bucket may be a group, whose key is copied as the keys are put in order. */
+    const size_t key_bytes = ordering.words * sizeof(uint64_t);
+    const size_t room = hslab_tallies_most_bytes(&spilled->empty->tallies) + 2 * key_bytes;
+    if (hslab_partition_with_room(pool, &spilled->partition, world, &ordering, HSLAB_TIES_TOGETHER,
+                                  memory, room, err))
+        return HSLAB_FAILED;
+
+    *grouped = (struct hslab_grouped){.table = &spilled->result};
+    if (plan->binning)
+        return share_bins(spilled, &grouped->outside, err);
+    return hslab_partition_count(&spilled->partition, &spilled->result.rows, &spilled->next_row,
+                                 err);
+}
