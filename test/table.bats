@@ -51,7 +51,7 @@ SNAPSHOT=$DATA/particles/gadget4/snapdir_001/snapshot_001
 @test "files of one table are widened without loss, and other differences name the column" {
     oracle tables make_odd_files
     prints 'a\ts\n-1\tx\n1099511627776\tlonger' hslab cat narrow.h5 wide.h5
-    fails "real.h5:/a is float64, but int16 in narrow.h5" hslab cat narrow.h5 real.h5
+    prints 'a\n-1\n1.5' hslab cat narrow.h5 real.h5 -f a
     fails "lacks the column 's'" hslab cat narrow.h5 real.h5:/less
     fails "uneven.h5:/b has 3 rows, but /a has 2" hslab cat uneven.h5
     fails "column 'c' has a compound type; leave it out with -f" hslab sort compound.h5 -k a

@@ -1,16 +1,26 @@
 /*
  * Packed and missing values, as the CF conventions for NetCDF files describe them. A stored value
- * that equals _FillValue or one of missing_value is missing. Any other stands for
- * value * scale_factor + add_offset.
+ * that equals _FillValue or one of missing_value is missing. In a packed dataset, any other stands
+ * for value * scale_factor + add_offset.
+ *
+ * Cosmologists also call the expansion of the universe scale_factor. So those two attributes pack
+ * only a variable of a NetCDF file, or integers in a file that is not a simulation's.
  */
 #pragma once
 
 #include "io/dataset.h"
 
+/* What a format knows of its files. */
+enum hslab_convention {
+    HSLAB_GENERAL_HDF5, /* they may be NetCDF or plain HDF5, which each file shows */
+    HSLAB_SIMULATION    /* nothing in them is packed */
+};
+
 /*
- * If *dataset has any of those attributes, replace it by a derived dataset that gives the unpacked
- * values, with NaN for the missing ones.
+ * Apply the conventions to a dataset whose meaning has its attributes. Packed values become
+ * float64, and all others keep their type. *dataset may be replaced by a derived one.
  */
 HSLAB_NODISCARD enum hslab_status hslab_dataset_unpack(struct hslab_pool *pool,
                                                        struct hslab_dataset **dataset,
+                                                       enum hslab_convention convention,
                                                        struct hslab_error *err);

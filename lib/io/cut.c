@@ -238,6 +238,7 @@ enum hslab_status hslab_dataset_cut(struct hslab_pool *pool, struct hslab_datase
         .file = whole->file,
         .path = whole->path,
         .type = whole->type,
+        .meaning = whole->meaning,
         .shape = {1},
         .mapped = find_mapped_slice(whole, cuts),
     };

@@ -40,7 +40,7 @@
 /* The name of the field of a partial mesh that is 1 in the cells that were selected, else 0. */
 #define HSLAB_STORED_MASK "(selected)"
 
-/* Ends the name of the second field of an interlaced pair; see particle/deposit.h. */
+/* Ends the name of the second field of an interlaced pair; see particle/deposit/deposit.h. */
 #define HSLAB_SHIFTED "_shifted"
 
 /* Indices into a mesh's units. */
@@ -86,8 +86,7 @@ struct hslab_deposit_note {
     double cells; /* in the grid that the note holds for; 0 if the field has no note */
     size_t reach; /* how many nodes a particle reaches along an axis; 0 if that is not known */
     double shot_noise;
-    double squares;      /* the sum of the squares of the weights, or NaN if that is not known */
-    double cancellation; /* 1 - |sum of w| / sum of |w|, which is 0 if all have one sign */
+    double squares; /* the sum of the squares of the weights, or NaN if that is not known */
 };
 
 struct hslab_field {

@@ -21,6 +21,7 @@ enum hslab_status hslab_array_create_over(struct hslab_pool *pool, struct hslab_
         return hslab_fail(err, "%s: level %zu has too many cells for an array; select a part",
                           mesh->name, level);
     memcpy(part->axes, mesh->axes, sizeof part->axes);
+    part->facts = mesh->facts;
     memcpy(part->units, mesh->units, sizeof part->units);
     memcpy(part->labels, mesh->labels, sizeof part->labels);
 

@@ -23,7 +23,7 @@
 
 /*
  * Create an array whose cells are those in a box of a level of another mesh, numbered from 0. It
- * has that mesh's units and order of axes, and as yet no blocks or fields.
+ * has that mesh's units, facts and order of axes, and as yet no blocks or fields.
  */
 HSLAB_NODISCARD enum hslab_status hslab_array_create_over(struct hslab_pool *pool,
                                                           struct hslab_mesh **array,

@@ -243,6 +243,17 @@ static enum hslab_status read_corner(struct hslab_amrex_lines *lines, double *co
     return HSLAB_OK;
 }
 
+/* Add the number that starts the next line as a constant. Nothing depends on there being one. */
+static enum hslab_status read_constant(struct hslab_mesh *mesh, struct hslab_amrex_lines *lines,
+                                       const char *name, struct hslab_error *err)
+{
+    char *text = hslab_amrex_next_line(lines);
+    double value;
+    if (!hslab_amrex_scan_reals(&text, &value, 1))
+        return HSLAB_OK;
+    return hslab_add_constants(mesh->pool, &mesh->facts, name, &value, 1, err);
+}
+
 /* Read the Header from its dimensions to the width of its boundary. */
 static enum hslab_status read_geometry(struct parser *parser, struct hslab_amrex_lines *lines,
                                        struct hslab_error *err)
@@ -253,7 +264,8 @@ static enum hslab_status read_geometry(struct parser *parser, struct hslab_amrex
         return HSLAB_FAILED;
     if (dimensions < 1 || dimensions > 3)
         return hslab_amrex_expected(lines, "1 to 3 dimensions", err);
-    hslab_amrex_skip_lines(lines, 1); /* the time */
+    if (read_constant(mesh, lines, "time", err))
+        return HSLAB_FAILED;
 
     size_t finest;
     if (hslab_amrex_next_count(lines, "the finest level", &finest, err))
@@ -267,7 +279,10 @@ static enum hslab_status read_geometry(struct parser *parser, struct hslab_amrex
         return HSLAB_FAILED;
     memcpy(mesh->left, left, dimensions * sizeof *left);
     memcpy(mesh->right, right, dimensions * sizeof *right);
-    hslab_amrex_skip_lines(lines, 1 + mesh->level_count); /* the steps, and each level's widths */
+    if (read_constant(mesh, lines, "step", err) || /* of level 0 */
+        hslab_add_constant(mesh->pool, &mesh->facts, "finest_level", (double)finest, err))
+        return HSLAB_FAILED;
+    hslab_amrex_skip_lines(lines, mesh->level_count); /* each level's widths */
 
     size_t coordinates;
     if (hslab_amrex_next_count(lines, "a system of coordinates", &coordinates, err))

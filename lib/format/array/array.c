@@ -1,5 +1,6 @@
 #include "format/array/array.h"
 
+#include "format/array/npy.h"
 #include "format/cf.h"
 #include "format/native/geometry_read.h"
 #include "io/cut.h"
@@ -8,15 +9,9 @@
 
 #define FEWEST_DECODED_CELLS ((size_t)1 << 17) /* in a block that is made of HDF5's chunks */
 
-enum hslab_status hslab_array_set_add(struct hslab_pool *pool, struct hslab_array_set *arrays,
-                                      struct hslab_dataset *dataset, struct hslab_error *err)
-{
-    arrays->datasets = hslab_grow(pool, arrays->datasets, arrays->count, sizeof(void *), err);
-    if (!arrays->datasets)
-        return HSLAB_FAILED;
-    arrays->datasets[arrays->count++] = dataset;
-    return HSLAB_OK;
-}
+/* Every rank lists the blocks. Beyond this many they are made larger, up to a size. */
+#define MOST_SMALL_BLOCKS ((size_t)1 << 18)
+#define MOST_BLOCK_CELLS ((size_t)1 << 24)
 
 bool hslab_arrays_have_same_shape(const struct hslab_dataset *a, const struct hslab_dataset *b)
 {
@@ -45,7 +40,7 @@ static enum hslab_status check_array(const struct hslab_dataset *dataset,
 /* The datasets' axis for an axis of the array, and the reverse. */
 static size_t stored_axis(const struct hslab_array_set *arrays, size_t axis)
 {
-    const size_t rank = arrays->datasets[0]->rank;
+    const size_t rank = arrays->list.items[0]->rank;
     return arrays->fortran_order ? rank - 1 - axis : axis;
 }
 
@@ -104,7 +99,7 @@ static enum hslab_status start_part(struct hslab_mesh *mesh, const struct hslab_
     size_t shape[HSLAB_MAX_RANK] = {1};
     size_t kept_axes[HSLAB_MAX_RANK] = {0};
     size_t kept_count = 0;
-    for (size_t axis = 0; axis < arrays->datasets[0]->rank; axis++) {
+    for (size_t axis = 0; axis < arrays->list.items[0]->rank; axis++) {
         if (cuts[axis].dropped)
             continue;
         kept_axes[kept_count] = axis;
@@ -124,15 +119,58 @@ static enum hslab_status start_part(struct hslab_mesh *mesh, const struct hslab_
     return HSLAB_OK;
 }
 
+static bool have_same_domain(const struct hslab_mesh *a, const struct hslab_mesh *b)
+{
+    for (size_t axis = 0; axis < a->dimensions; axis++)
+        if (a->left[axis] != b->left[axis] || a->right[axis] != b->right[axis] ||
+            a->periodic[axis] != b->periodic[axis])
+            return false;
+    return true;
+}
+
+/* Give the whole array the geometry that its files record. Where they differ, --domain decides. */
+static enum hslab_status read_geometry(struct hslab_mesh *whole,
+                                       const struct hslab_array_set *arrays,
+                                       const struct hslab_view *view, struct hslab_error *err)
+{
+    struct hslab_file *const *files = arrays->geometry_files;
+    if (arrays->geometry_file_count == 0)
+        return HSLAB_OK;
+    const struct hslab_mesh bare = *whole;
+    if (hslab_mesh_read_geometry(whole, files[0], err))
+        return HSLAB_FAILED;
+
+    struct hslab_mesh first = *whole;
+    if (hslab_mesh_apply_view(&first, view, err))
+        return HSLAB_FAILED;
+    for (size_t i = 1; i < arrays->geometry_file_count; i++) {
+        struct hslab_mesh other = bare;
+        if (hslab_mesh_read_geometry(&other, files[i], err) ||
+            hslab_mesh_apply_view(&other, view, err))
+            return HSLAB_FAILED;
+        if (!have_same_domain(&first, &other))
+            return hslab_fail(err,
+                              "%s and %s are not in the same domain; give --domain and --periodic",
+                              files[0]->name, files[i]->name);
+
+        for (size_t unit = 0; unit < HSLAB_UNITS; unit++)
+            if (other.units[unit] != first.units[unit])
+                memset(whole->units, 0, sizeof whole->units);
+        if (strcmp(other.labels, first.labels) != 0)
+            memset(whole->labels, 0, sizeof whole->labels);
+    }
+    return HSLAB_OK;
+}
+
 /* Give the mesh its dimensions, cells and domain, and give what --index takes from each axis. */
 static enum hslab_status start_mesh(struct hslab_mesh *mesh, const struct hslab_array_set *arrays,
                                     struct hslab_cut *cuts, const struct hslab_view *view,
                                     struct hslab_error *err)
 {
-    const size_t rank = arrays->datasets[0]->rank;
+    const size_t rank = arrays->list.items[0]->rank;
     size_t shape[HSLAB_MAX_RANK] = {0};
     for (size_t axis = 0; axis < rank; axis++)
-        shape[axis] = arrays->datasets[0]->shape[stored_axis(arrays, axis)];
+        shape[axis] = arrays->list.items[0]->shape[stored_axis(arrays, axis)];
     if (parse_indices(cuts, rank, shape, view, err))
         return hslab_fail_within(err, "%s", mesh->name);
 
@@ -140,26 +178,32 @@ static enum hslab_status start_mesh(struct hslab_mesh *mesh, const struct hslab_
     struct hslab_mesh whole = {.pool = mesh->pool, .name = mesh->name};
     if (rank <= 3 && hslab_mesh_start(&whole, rank, shape, false, err))
         return HSLAB_FAILED;
-    if (arrays->geometry_file && hslab_mesh_read_geometry(&whole, arrays->geometry_file, err))
-        return HSLAB_FAILED;
 
     /* --domain and --periodic describe the whole array if they can, and otherwise the part. */
     const bool domain_fits_whole = !view->domain || hslab_count_items(view->domain) == rank;
+    const struct hslab_view no_view = {0};
+    if (read_geometry(&whole, arrays, domain_fits_whole ? view : &no_view, err))
+        return HSLAB_FAILED;
     if (rank <= 3 && domain_fits_whole)
         return hslab_mesh_apply_view(&whole, view, err) ||
                start_part(mesh, &whole, arrays, cuts, err);
     return start_part(mesh, &whole, arrays, cuts, err) || hslab_mesh_apply_view(mesh, view, err);
 }
 
-static bool have_repeated_name(const struct hslab_array_set *arrays)
+static enum hslab_status find_repeated_name(const struct hslab_array_set *arrays, bool *repeated,
+                                            struct hslab_error *err)
 {
-    for (size_t i = 1; i < arrays->count; i++) {
-        const char *name = hslab_base_name(arrays->datasets[i]->path);
-        for (size_t j = 0; j < i; j++)
-            if (strcmp(name, hslab_base_name(arrays->datasets[j]->path)) == 0)
-                return true;
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_name_index earlier = {0};
+    *repeated = false;
+    for (size_t i = 0; i < arrays->list.count && arrays->list.items[i]->path; i++) {
+        const char *name = hslab_base_name(arrays->list.items[i]->path);
+        if (hslab_name_index_find(&earlier, name) != HSLAB_NO_NAME)
+            *repeated = true;
+        if (hslab_name_index_add(&local, &earlier, name, err))
+            return HSLAB_FAILED;
     }
-    return false;
+    return HSLAB_OK;
 }
 
 /* A field is named after its dataset: NAME, or FILE:NAME if with_file is true. */
@@ -167,7 +211,7 @@ static enum hslab_status add_field(struct hslab_mesh *mesh, const struct hslab_d
                                    bool with_file, struct hslab_error *err)
 {
     if (!dataset->path) /* a raw or .npy file, which has no names or attributes */
-        return hslab_mesh_add_field(mesh, "value", dataset->type, (struct hslab_meaning){0}, err);
+        return hslab_mesh_add_field(mesh, "value", dataset->type, dataset->meaning, err);
 
     const char *name = hslab_h5_unescape(mesh->pool, hslab_base_name(dataset->path), err);
     if (!name)
@@ -179,10 +223,7 @@ static enum hslab_status add_field(struct hslab_mesh *mesh, const struct hslab_d
     }
 
     struct hslab_meaning meaning = dataset->meaning;
-    meaning.origin = (struct hslab_origin){
-        .file = dataset->file,
-        .path = dataset->path,
-    };
+    meaning.role = HSLAB_NO_ROLE; /* a column of a table may be read as an array */
     return hslab_mesh_add_field(mesh, name, dataset->type, meaning, err);
 }
 
@@ -192,45 +233,56 @@ static enum hslab_status add_fields(struct hslab_mesh *mesh, const struct hslab_
 {
     struct hslab_cut stored_cuts[HSLAB_MAX_RANK];
     if (cuts) {
-        for (size_t axis = 0; axis < arrays->datasets[0]->rank; axis++)
+        for (size_t axis = 0; axis < arrays->list.items[0]->rank; axis++)
             stored_cuts[axis] = cuts[stored_axis(arrays, axis)];
     }
 
-    const bool with_file = have_repeated_name(arrays);
-    for (size_t i = 0; i < arrays->count; i++) {
-        struct hslab_dataset **dataset = &arrays->datasets[i];
+    bool with_file;
+    if (find_repeated_name(arrays, &with_file, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < arrays->list.count; i++) {
+        struct hslab_dataset **dataset = &arrays->list.items[i];
         if (cuts && hslab_dataset_cut(mesh->pool, dataset, stored_cuts, err))
             return HSLAB_FAILED;
-        if (hslab_dataset_unpack(mesh->pool, dataset, err) ||
+        if (hslab_npy_widen_halves(mesh->pool, dataset, err) ||
+            hslab_dataset_unpack(mesh->pool, dataset, HSLAB_GENERAL_HDF5, err) ||
             add_field(mesh, *dataset, with_file, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-/*
- * Choose a block's shape as a whole number of HDF5's chunks, so that each chunk is decoded once.
- * Starting from one chunk, double the shortest side that can still grow until the block is big.
- */
-static void fit_blocks_to_chunks(const struct hslab_mesh *mesh, const size_t *chunk, size_t *shape)
+/* Double the shortest side of a block that can still grow, until it has at least so many cells. */
+static void grow_block(const struct hslab_mesh *mesh, size_t *shape, size_t cells)
 {
-    for (size_t axis = 0; axis < mesh->dimensions; axis++)
-        shape[axis] = chunk[axis];
-
     for (;;) {
         size_t volume = 1;
         size_t *shortest = NULL;
         for (size_t axis = 0; axis < 3; axis++) {
-            volume = hslab_saturating_product(volume, shape[axis]);
-            if (shape[axis] >= (size_t)mesh->levels[0].cells[axis])
+            const size_t extent = (size_t)mesh->levels[0].cells[axis];
+            volume = hslab_saturating_product(volume, hslab_min(shape[axis], extent));
+            if (shape[axis] >= extent)
                 continue;
             if (!shortest || shape[axis] <= *shortest)
                 shortest = &shape[axis];
         }
-        if (volume >= FEWEST_DECODED_CELLS || !shortest)
+        if (volume >= cells || !shortest)
             return;
         *shortest *= 2;
     }
+}
+
+/* Adjust the default shape. A block is a whole number of HDF5's chunks, so each is decoded once. */
+static void fit_blocks(const struct hslab_mesh *mesh, const size_t *chunk, size_t *shape)
+{
+    if (chunk[0] != 0) {
+        for (size_t axis = 0; axis < mesh->dimensions; axis++)
+            shape[axis] = chunk[axis];
+        grow_block(mesh, shape, FEWEST_DECODED_CELLS);
+    }
+    const struct hslab_box domain = hslab_mesh_domain(mesh, 0);
+    const size_t cells = hslab_ceil_div(hslab_box_volume(&domain), MOST_SMALL_BLOCKS);
+    grow_block(mesh, shape, hslab_min(cells, MOST_BLOCK_CELLS));
 }
 
 /* mesh->reader is the list of datasets, by field. Each covers the whole domain. */
@@ -249,8 +301,8 @@ enum hslab_status hslab_arrays_as_mesh(struct hslab_mesh *mesh,
                                        const struct hslab_array_set *arrays,
                                        const struct hslab_view *view, struct hslab_error *err)
 {
-    for (size_t i = 0; i < arrays->count; i++)
-        if (check_array(arrays->datasets[i], arrays->datasets[0], err))
+    for (size_t i = 0; i < arrays->list.count; i++)
+        if (check_array(arrays->list.items[i], arrays->list.items[0], err))
             return HSLAB_FAILED;
 
     struct hslab_cut cuts[HSLAB_MAX_RANK];
@@ -262,11 +314,10 @@ enum hslab_status hslab_arrays_as_mesh(struct hslab_mesh *mesh,
     if (add_fields(mesh, arrays, hslab_view_has(view, "index") ? cuts : NULL, err))
         return HSLAB_FAILED;
     mesh->locate = locate;
-    mesh->reader = arrays->datasets;
+    mesh->reader = arrays->list.items;
 
-    const size_t *chunk = arrays->datasets[0]->chunk;
-    if (!view->block && chunk[0] != 0)
-        fit_blocks_to_chunks(mesh, chunk, block_shape);
+    if (!view->block)
+        fit_blocks(mesh, arrays->list.items[0]->chunk, block_shape);
     for (size_t axis = 0; axis < 3; axis++)
         mesh->tile[axis] = (int64_t)block_shape[axis];
     const struct hslab_box domain = hslab_mesh_domain(mesh, 0);

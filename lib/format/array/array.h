@@ -6,21 +6,17 @@
 
 #include "mesh/mesh.h"
 #include "pipe/manifest.h"
+#include "table/hdf5/groups.h"
 
 /* The datasets that are to be the fields of a mesh. */
 struct hslab_array_set {
-    struct hslab_dataset **datasets; /* in the mesh's pool, since the mesh keeps the list */
-    size_t count;
-    bool fortran_order; /* the datasets' axes are the array's in reverse */
+    struct hslab_dataset_list list; /* in the mesh's pool, since the mesh keeps it */
+    bool fortran_order;             /* the datasets' axes are the array's in reverse */
 
-    /* A file that hslab wrote, whose attributes give the domain; or NULL. */
-    struct hslab_file *geometry_file;
+    /* The files that hslab wrote as arrays, whose attributes give the domain. */
+    struct hslab_file **geometry_files;
+    size_t geometry_file_count;
 };
-
-HSLAB_NODISCARD enum hslab_status hslab_array_set_add(struct hslab_pool *pool,
-                                                      struct hslab_array_set *arrays,
-                                                      struct hslab_dataset *dataset,
-                                                      struct hslab_error *err);
 
 bool hslab_arrays_have_same_shape(const struct hslab_dataset *a, const struct hslab_dataset *b);
 

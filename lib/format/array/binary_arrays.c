@@ -14,7 +14,7 @@ static enum hslab_status open_binary(struct hslab_mesh *mesh, struct hslab_manif
     if (hslab_binary_open(mesh->pool, &dataset, &arrays.fortran_order, manifest->sources[0].file,
                           &manifest->view, 0, err))
         return HSLAB_FAILED;
-    return hslab_array_set_add(mesh->pool, &arrays, dataset, err) ||
+    return hslab_dataset_list_add(mesh->pool, &arrays.list, dataset, err) ||
            hslab_arrays_as_mesh(mesh, &arrays, &manifest->view, err);
 }
 

@@ -4,6 +4,8 @@
  */
 #include "format/array/array.h"
 #include "format/format.h"
+#include "format/native/facts_io.h"
+#include "table/schema/merge_facts.h"
 
 #define FORMAT_NAME "array"
 
@@ -11,9 +13,9 @@ static enum hslab_status add_named(struct hslab_pool *pool, struct hslab_array_s
                                    const struct hslab_source *source, struct hslab_error *err)
 {
     struct hslab_dataset *dataset;
-    if (hslab_dataset_open(pool, &dataset, source->file, source->path, err))
+    if (hslab_dataset_open_meaningful(pool, &dataset, source->file, source->path, err))
         return HSLAB_FAILED;
-    return hslab_array_set_add(pool, arrays, dataset, err);
+    return hslab_dataset_list_add(pool, &arrays->list, dataset, err);
 }
 
 /* Add the object at path if it is an array of numbers, and otherwise do nothing. */
@@ -32,11 +34,11 @@ static enum hslab_status add_if_array(struct hslab_pool *pool, struct hslab_arra
         return HSLAB_OK; /* a placeholder, with no values */
 
     struct hslab_dataset *dataset;
-    if (hslab_dataset_open(pool, &dataset, file, path, err))
+    if (hslab_dataset_open_meaningful(pool, &dataset, file, path, err))
         return HSLAB_FAILED;
     if (dataset->unreadable || dataset->type.kind == HSLAB_STRING || dataset->rank == 0)
         return HSLAB_OK;
-    return hslab_array_set_add(pool, arrays, dataset, err);
+    return hslab_dataset_list_add(pool, &arrays->list, dataset, err);
 }
 
 /* Whether a has more values than b, or as many in more axes. */
@@ -55,18 +57,18 @@ static bool is_larger(const struct hslab_dataset *a, const struct hslab_dataset 
  */
 static void keep_largest(struct hslab_array_set *arrays, size_t first)
 {
-    if (first == arrays->count)
+    if (first == arrays->list.count)
         return;
-    const struct hslab_dataset *largest = arrays->datasets[first];
-    for (size_t i = first + 1; i < arrays->count; i++)
-        if (is_larger(arrays->datasets[i], largest))
-            largest = arrays->datasets[i];
+    const struct hslab_dataset *largest = arrays->list.items[first];
+    for (size_t i = first + 1; i < arrays->list.count; i++)
+        if (is_larger(arrays->list.items[i], largest))
+            largest = arrays->list.items[i];
 
     size_t kept = first;
-    for (size_t i = first; i < arrays->count; i++)
-        if (hslab_arrays_have_same_shape(arrays->datasets[i], largest))
-            arrays->datasets[kept++] = arrays->datasets[i];
-    arrays->count = kept;
+    for (size_t i = first; i < arrays->list.count; i++)
+        if (hslab_arrays_have_same_shape(arrays->list.items[i], largest))
+            arrays->list.items[kept++] = arrays->list.items[i];
+    arrays->list.count = kept;
 }
 
 /* Add the largest arrays in a file's root group. */
@@ -79,7 +81,7 @@ static enum hslab_status add_largest(struct hslab_pool *pool, struct hslab_array
         hslab_h5_members(pool, &members, id, "/", file->name, err))
         return HSLAB_FAILED;
 
-    const size_t first = arrays->count;
+    const size_t first = arrays->list.count;
     for (size_t i = 0; i < members.count; i++) {
         const char *path = hslab_h5_join(pool, "/", members.items[i], err);
         if (!path)
@@ -88,6 +90,50 @@ static enum hslab_status add_largest(struct hslab_pool *pool, struct hslab_array
             return HSLAB_FAILED;
     }
     keep_largest(arrays, first);
+    return HSLAB_OK;
+}
+
+/* Merge the facts of the operands. Those of a named dataset are the facts of its group. */
+static enum hslab_status read_facts(struct hslab_mesh *mesh, const struct hslab_manifest *manifest,
+                                    struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const size_t count = manifest->source_count;
+    struct hslab_facts *facts;
+    struct hslab_named_facts *operands;
+    if (HSLAB_NEW(&local, facts, count, err) || HSLAB_NEW(&local, operands, count, err))
+        return HSLAB_FAILED;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct hslab_source *source = &manifest->sources[i];
+        struct hslab_origin group = {.file = source->file, .path = "/"};
+        const int length = source->path ? (int)(hslab_base_name(source->path) - source->path) : 0;
+        if (length > 0 && HSLAB_FORMAT(&local, group.path, err, "%.*s", length, source->path))
+            return HSLAB_FAILED;
+        if (hslab_read_facts(mesh->pool, &facts[i], group, err))
+            return HSLAB_FAILED;
+        operands[i] = (struct hslab_named_facts){.name = source->name, .facts = &facts[i]};
+    }
+    return hslab_facts_merge(mesh->pool, &mesh->facts, operands, count, err);
+}
+
+/* hslab records the domain in the files that it writes as arrays. */
+static enum hslab_status list_geometry_files(struct hslab_pool *pool,
+                                             struct hslab_array_set *arrays,
+                                             const struct hslab_manifest *manifest,
+                                             struct hslab_error *err)
+{
+    arrays->geometry_files = hslab_alloc(pool, manifest->source_count, sizeof(void *), err);
+    if (!arrays->geometry_files)
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < manifest->source_count; i++) {
+        struct hslab_file *file = manifest->sources[i].file;
+        struct hslab_manifest embedded;
+        if (hslab_manifest_embedded(pool, &embedded, file, err))
+            return HSLAB_FAILED;
+        if (embedded.format && strcmp(embedded.format, FORMAT_NAME) == 0)
+            arrays->geometry_files[arrays->geometry_file_count++] = file;
+    }
     return HSLAB_OK;
 }
 
@@ -105,17 +151,11 @@ static enum hslab_status open_arrays(struct hslab_mesh *mesh, struct hslab_manif
         if (status)
             return HSLAB_FAILED;
     }
-    if (arrays.count == 0)
+    if (arrays.list.count == 0)
         return hslab_fail(err, "%s: holds no array; name one as FILE:/DATASET", mesh->name);
 
-    /* If hslab wrote the first file as an array, it recorded the domain there. */
-    struct hslab_file *first_file = manifest->sources[0].file;
-    struct hslab_manifest embedded;
-    if (hslab_manifest_embedded(mesh->pool, &embedded, first_file, err))
+    if (list_geometry_files(mesh->pool, &arrays, manifest, err) || read_facts(mesh, manifest, err))
         return HSLAB_FAILED;
-    if (embedded.format && strcmp(embedded.format, FORMAT_NAME) == 0)
-        arrays.geometry_file = first_file;
-
     return hslab_arrays_as_mesh(mesh, &arrays, &manifest->view, err);
 }
 

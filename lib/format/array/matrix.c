@@ -1,7 +1,10 @@
 /* An array of shape (n, k) as a table, whose k columns --columns names. */
 #include "format/array/binary.h"
+#include "format/array/npy.h"
 #include "format/cf.h"
 #include "format/format.h"
+#include "format/native/facts_io.h"
+#include "table/hdf5/groups.h"
 
 static const struct hslab_format_option columns_option = {
     .name = "columns",
@@ -69,14 +72,16 @@ static enum hslab_status open_array(struct hslab_pool *pool, struct matrix *matr
     bool fortran = false;
     enum hslab_status status;
     if (source->path)
-        status = hslab_dataset_open(pool, &matrix->dataset, source->file, source->path, err);
+        status =
+            hslab_dataset_open_meaningful(pool, &matrix->dataset, source->file, source->path, err);
     else
         status = hslab_binary_open(pool, &matrix->dataset, &fortran, source->file, request->view,
                                    columns, err);
     if (status != HSLAB_OK)
         return HSLAB_FAILED;
     matrix->transposed = fortran && matrix->dataset->rank == 2;
-    return hslab_dataset_unpack(pool, &matrix->dataset, err);
+    return hslab_npy_widen_halves(pool, &matrix->dataset, err) ||
+           hslab_dataset_unpack(pool, &matrix->dataset, HSLAB_GENERAL_HDF5, err);
 }
 
 static enum hslab_status open_matrix(struct hslab_table *table,
@@ -106,16 +111,23 @@ static enum hslab_status open_matrix(struct hslab_table *table,
     table->read = read_column;
     table->reader = matrix;
 
+    /* The columns are like the components of one vector. */
+    struct hslab_column vector = hslab_column(NULL, dataset->type, width);
+    vector.meaning = dataset->meaning;
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        if (*name == '\0' || HSLAB_INDEX_OF(name, names.items, i) < i)
+        if (*name == '\0' || hslab_table_has(table, name))
             return hslab_misuse(err, "--columns needs distinct names, not '%s'", names_text);
         struct hslab_column column = hslab_column(name, dataset->type, 1);
-        column.meaning = dataset->meaning;
+        column.meaning = hslab_column_component(&vector, i).meaning;
         if (hslab_table_add(table, column, err))
             return HSLAB_FAILED;
     }
-    return HSLAB_OK;
+
+    if (!request->source->path)
+        return HSLAB_OK;
+    const struct hslab_origin root = {.file = request->source->file, .path = "/"};
+    return hslab_read_facts(table->pool, &table->facts, root, err);
 }
 
 const struct hslab_format hslab_matrix_format = {

@@ -8,6 +8,8 @@
 
 #include <stdlib.h>
 
+#include "base/half.h"
+
 #define MAGIC "\223NUMPY"
 #define MAJOR_VERSION_OFFSET 6
 #define LENGTH_OFFSET 8
@@ -63,6 +65,19 @@ static bool parse_shape(const char *text, struct hslab_dataset *dataset)
     return *text == ')';
 }
 
+static bool parse_type(const char *type, struct hslab_dataset *dataset)
+{
+    if (strcmp(type, "|b1") == 0) {
+        dataset->meaning.logical = HSLAB_BOOL;
+        type = "i1";
+    } else if (strcmp(type + 1, "f2") == 0) {
+        dataset->meaning.logical = HSLAB_HALF;
+        type = type[0] == '>' ? ">u2" : "u2";
+    }
+    struct hslab_error ignored;
+    return hslab_type_parse(type, &dataset->type, &dataset->swapped, &ignored) == HSLAB_OK;
+}
+
 enum hslab_status hslab_npy_describe(struct hslab_dataset *dataset, bool *fortran,
                                      struct hslab_error *err)
 {
@@ -87,10 +102,9 @@ enum hslab_status hslab_npy_describe(struct hslab_dataset *dataset, bool *fortra
     if (*type == '\0' || !has_order || !has_shape)
         return hslab_fail(err, "%s: its .npy header is damaged", file->name);
 
-    const bool is_bool = strcmp(type, "|b1") == 0;
-    if (hslab_type_parse(is_bool ? "u1" : type, &dataset->type, &dataset->swapped, err))
-        return hslab_fail(err, "%s: holds '%s', not integers, float32 or float64", file->name,
-                          type);
+    if (!parse_type(type, dataset))
+        return hslab_fail(err, "%s: holds '%s', not bools, integers or floats of up to 64 bits",
+                          file->name, type);
 
     const size_t bytes =
         hslab_saturating_product(hslab_dataset_size(dataset, 0), dataset->type.size);
@@ -99,5 +113,45 @@ enum hslab_status hslab_npy_describe(struct hslab_dataset *dataset, bool *fortra
         return hslab_fail(err, "%s: has %zu bytes, but its header implies %zu", file->name,
                           file->size, implied_size);
     dataset->mapped = file->data + offset;
+    return HSLAB_OK;
+}
+
+/* read_context is the dataset of the values' bits. */
+static enum hslab_status read_halves(struct hslab_dataset *dataset, const size_t *start,
+                                     const size_t *count, void *out, struct hslab_error *err)
+{
+    if (hslab_dataset_read(dataset->read_context, start, count, out, err))
+        return HSLAB_FAILED;
+    size_t total = 1;
+    for (size_t axis = 0; axis < dataset->rank; axis++)
+        total *= count[axis];
+
+    /* Going from the last value to the first never overwrites one that is still to be read. */
+    for (size_t i = total; i-- > 0;) {
+        uint16_t half;
+        memcpy(&half, (char *)out + i * sizeof half, sizeof half);
+        const float value = hslab_half_to_float(half);
+        memcpy((char *)out + i * sizeof value, &value, sizeof value);
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_npy_widen_halves(struct hslab_pool *pool, struct hslab_dataset **dataset,
+                                         struct hslab_error *err)
+{
+    struct hslab_dataset *bits = *dataset;
+    if (bits->meaning.logical != HSLAB_HALF || bits->type.kind == HSLAB_FLOAT)
+        return HSLAB_OK;
+    if (HSLAB_NEW(pool, *dataset, 1, err))
+        return HSLAB_FAILED;
+    **dataset = (struct hslab_dataset){
+        .file = bits->file,
+        .type = HSLAB_F32,
+        .meaning = bits->meaning,
+        .rank = bits->rank,
+        .read = read_halves,
+        .read_context = bits,
+    };
+    memcpy((*dataset)->shape, bits->shape, sizeof bits->shape);
     return HSLAB_OK;
 }

@@ -2,10 +2,10 @@
  * Plain tables in HDF5. The format "columns" is a group with a dataset for each column, which is
  * how hslab writes tables. The format "records" is a compound dataset.
  */
-#include "format/cf.h"
-#include "format/columns/period.h"
+#include <math.h>
+
+#include "format/columns/group.h"
 #include "format/format.h"
-#include "table/hdf5/groups.h"
 
 static enum hslab_match recognise_columns(const struct hslab_evidence *evidence)
 {
@@ -21,9 +21,9 @@ static enum hslab_match recognise_records(const struct hslab_evidence *evidence)
     return H5Tget_class(type) == H5T_COMPOUND ? HSLAB_MATCH_LIKELY : HSLAB_NO_MATCH;
 }
 
-/* Fail, saying what a group with no columns has instead. */
+/* Fail, saying what a group with no columns has instead, unless it may be empty and is. */
 static enum hslab_status refuse_empty(struct hslab_pool *pool, struct hslab_origin group,
-                                      struct hslab_error *err)
+                                      bool may_be_empty, struct hslab_error *err)
 {
     const char *file_name = group.file->name;
     struct hslab_names members;
@@ -31,6 +31,8 @@ static enum hslab_status refuse_empty(struct hslab_pool *pool, struct hslab_orig
     if (hslab_file_hdf5(group.file, &id, err) ||
         hslab_h5_members(pool, &members, id, group.path, file_name, err))
         return HSLAB_FAILED;
+    if (members.count == 0 && may_be_empty)
+        return HSLAB_OK;
     if (members.count == 0)
         return hslab_fail(err, "%s:%s is empty", file_name, group.path);
 
@@ -43,79 +45,89 @@ static enum hslab_status refuse_empty(struct hslab_pool *pool, struct hslab_orig
 
 /*
  * hslab ghost leaves copies of rows at the end of a table, and a column "ghost" that marks them.
- * Hide both, unless --ghosts was given. ghosts is the number that the file claims, and has_count
- * says whether it claims any number at all.
+ * Hide both, unless --ghosts was given.
  */
-static enum hslab_status hide_ghosts(struct hslab_table *table,
-                                     const struct hslab_manifest *manifest, double ghosts,
-                                     bool has_count, struct hslab_error *err)
+static enum hslab_status hide_ghosts(struct hslab_table *table, hid_t id,
+                                     const struct hslab_view *view, struct hslab_error *err)
 {
-    const bool several_files = manifest->source_count > 1;
-    const bool possible = ghosts >= 0 && ghosts <= (double)table->rows;
-    if (!possible || (ghosts > 0 && several_files))
-        return hslab_fail(err, "%s: has %g ghosts, and so cannot be read %s",
-                          manifest->sources[0].file->name, ghosts,
-                          several_files ? "with other files" : "at all");
+    double ghosts;
+    if (hslab_h5_numbers(id, "/", "ghost_rows", &ghosts, 1) == 0)
+        return HSLAB_OK;
+    if (!(ghosts >= 0 && ghosts <= (double)table->rows))
+        return hslab_fail(err, "%s: has %g ghosts, and so cannot be read at all", table->name,
+                          ghosts);
+    if (view->ghosts)
+        return HSLAB_OK;
 
-    const size_t marks = HSLAB_INDEX_OF("ghost", table->columns, table->column_count);
-    const bool has_marks = marks < table->column_count;
-    if (manifest->view.ghosts && !has_marks)
-        return hslab_fail(err, "%s: has no halo; pipe it through hslab ghost", table->name);
-
-    if (!manifest->view.ghosts && has_marks && has_count) {
+    table->rows -= (size_t)ghosts;
+    const size_t marks = hslab_table_index_of(table, "ghost");
+    if (marks < table->column_count)
         table->columns[marks].derived = true;
-        table->rows -= (size_t)ghosts;
+    return HSLAB_OK;
+}
+
+static enum hslab_status read_box(struct hslab_table *table, hid_t id, struct hslab_error *err)
+{
+    if (H5Aexists(id, "hslab_box_conflict") > 0)
+        return HSLAB_FORMAT(table->pool, table->box_conflict, err,
+                            "%s was made from files that are not in the same box", table->name);
+
+    double *period = table->period;
+    if (hslab_h5_numbers(id, "/", "box_size", period, 3) == 1) {
+        period[1] = period[0];
+        period[2] = period[0];
+    }
+    hslab_h5_numbers(id, "/", "box_low", table->box_low, 3);
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (!isfinite(period[axis]) || period[axis] < 0)
+            return hslab_fail(err, "%s: its box_size is %g, which is no length", table->name,
+                              period[axis]);
+        if (!isfinite(table->box_low[axis]))
+            return hslab_fail(err, "%s: its box_low is not finite", table->name);
     }
     return HSLAB_OK;
 }
 
-/* Apply the attributes that hslab gives its own tables, which the first operand may have. */
-static enum hslab_status read_own_attributes(struct hslab_table *table,
-                                             const struct hslab_manifest *manifest,
-                                             struct hslab_error *err)
+static enum hslab_status open_part(struct hslab_table *table,
+                                   const struct hslab_part_request *request,
+                                   struct hslab_error *err)
 {
-    const struct hslab_source *first = &manifest->sources[0];
-    hid_t id;
-    if (hslab_file_hdf5(first->file, &id, err))
+    const struct hslab_source *source = request->source;
+    const struct hslab_origin group = {source->file, source->path ? source->path : "/"};
+    if (hslab_open_group(table, group, HSLAB_GENERAL_HDF5, err))
         return HSLAB_FAILED;
 
-    double ghosts = 0;
-    const bool written_by_hslab = H5Aexists(id, "hslab") > 0;
-    if (written_by_hslab && !first->path) {
-        hslab_h5_numbers(id, "/", "ghost_rows", &ghosts, 1);
-        if (hslab_table_read_period(table, first->file, "/", "box_size", err))
-            return HSLAB_FAILED;
-    }
+    /* Among several files, one with no rows often has no datasets either. */
+    if (table->column_count == 0)
+        return refuse_empty(table->pool, group, request->part_count > 1, err);
+    if (request->view->ghosts && !hslab_table_has(table, "ghost"))
+        return hslab_fail(err, "%s: has no halo; pipe it through hslab ghost", table->name);
 
-    const bool has_count = H5Aexists(id, "ghost_rows") > 0;
-    return hide_ghosts(table, manifest, ghosts, has_count, err);
+    hid_t id;
+    if (hslab_file_hdf5(source->file, &id, err))
+        return HSLAB_FAILED;
+    const bool written_by_hslab = !source->path && H5Aexists(id, "hslab") > 0;
+    if (!written_by_hslab)
+        return HSLAB_OK;
+    return read_box(table, id, err) || hide_ghosts(table, id, request->view, err);
 }
 
-static enum hslab_status open_table(struct hslab_table *table, struct hslab_manifest *manifest,
-                                    struct hslab_error *err)
+static enum hslab_status check_columns(struct hslab_table *table,
+                                       const struct hslab_manifest *manifest,
+                                       struct hslab_error *err)
 {
-    const size_t count = manifest->source_count;
-    struct hslab_origin *groups;
-    if (HSLAB_NEW(table->pool, groups, count, err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; i < count; i++) {
-        const struct hslab_source *source = &manifest->sources[i];
-        groups[i].file = source->file;
-        groups[i].path = source->path ? source->path : "/";
-    }
-
-    if (hslab_table_from_groups_with(table, groups, count, hslab_dataset_unpack, err))
-        return HSLAB_FAILED;
+    (void)manifest;
     if (table->column_count == 0)
-        return refuse_empty(table->pool, groups[0], err);
-    return read_own_attributes(table, manifest, err);
+        return hslab_fail(err, "%s is empty, and so are the other operands", table->name);
+    return HSLAB_OK;
 }
 
 const struct hslab_format hslab_columns_format = {
     .name = "columns",
     .kind = HSLAB_TABLE,
     .recognise = recognise_columns,
-    .open_table = open_table,
+    .open_part = open_part,
+    .complete = check_columns,
     .has_ghost_rows = true,
 };
 
@@ -123,5 +135,5 @@ const struct hslab_format hslab_records_format = {
     .name = "records",
     .kind = HSLAB_TABLE,
     .recognise = recognise_records,
-    .open_table = open_table,
+    .open_part = open_part,
 };

@@ -2,7 +2,9 @@
 #include <unistd.h>
 
 #include "format/enzo/files.h"
+#include "format/enzo/units.h"
 #include "format/format.h"
+#include "io/meaning/meaning_io.h"
 
 /* What mesh->reader points at. */
 struct reader {
@@ -57,6 +59,26 @@ static enum hslab_status locate(struct hslab_mesh *mesh, size_t field, size_t bl
     return HSLAB_OK;
 }
 
+/* Attributes are carried only from HDF5. */
+static enum hslab_status load_attributes(struct hslab_pool *pool, struct hslab_meaning *meaning,
+                                         const struct hslab_dataset *dataset,
+                                         struct hslab_error *err)
+{
+    if (!hslab_file_is_hdf5(dataset->file))
+        return HSLAB_OK;
+    hid_t id;
+    return hslab_file_hdf5(dataset->file, &id, err) ||
+           hslab_meaning_load(pool, meaning, id, dataset->path, dataset->file->name, err);
+}
+
+static enum hslab_status add_field(struct hslab_mesh *mesh, const char *name,
+                                   struct hslab_type type, struct hslab_meaning meaning,
+                                   struct hslab_error *err)
+{
+    return hslab_enzo_give_unit(mesh->pool, &meaning, name, mesh, err) ||
+           hslab_mesh_add_field(mesh, name, type, meaning, err);
+}
+
 /* Add a field for each of a grid's datasets that has the grid's shape. */
 static enum hslab_status add_fields_of_grid(struct hslab_enzo *enzo, size_t block,
                                             struct hslab_error *err)
@@ -77,10 +99,9 @@ static enum hslab_status add_fields_of_grid(struct hslab_enzo *enzo, size_t bloc
         if (!covers_block(enzo, block, dataset, &box))
             continue;
 
-        struct hslab_meaning meaning = {.origin.path = dataset->path};
-        if (hslab_file_is_hdf5(dataset->file))
-            meaning.origin.file = dataset->file; /* attributes are carried only from HDF5 */
-        if (hslab_mesh_add_field(mesh, name, dataset->type, meaning, err))
+        struct hslab_meaning meaning = {0};
+        if (load_attributes(mesh->pool, &meaning, dataset, err) ||
+            add_field(mesh, name, dataset->type, meaning, err))
             return HSLAB_FAILED;
     }
 
@@ -111,7 +132,7 @@ static enum hslab_status add_fields(struct hslab_enzo *enzo, struct hslab_error 
 
     const struct hslab_meaning unknown = {0};
     for (size_t i = 0; i < labels->count; i++)
-        if (hslab_mesh_add_field(mesh, labels->items[i], HSLAB_F64, unknown, err))
+        if (add_field(mesh, labels->items[i], HSLAB_F64, unknown, err))
             return HSLAB_FAILED;
     return HSLAB_OK;
 }

@@ -2,9 +2,13 @@
 
 #include <math.h>
 
+#include "base/number.h"
 #include "format/enzo/lines.h"
+#include "format/enzo/units.h"
 
 #define PERIODIC_FACE 3 /* Enzo's number for the boundary condition */
+#define FACTOR_KEY "#DataCGSConversionFactor["
+#define LABEL_KEY "DataLabel["
 
 /* The constants of Enzo's comoving units, in cgs. */
 #define MEGAPARSEC 3.085678e24
@@ -73,26 +77,117 @@ static void set_units(double *units, const struct hslab_enzo_numbers *found)
     units[HSLAB_TIME_UNIT] = COMOVING_TIME / sqrt(matter) / h / pow(initially, 1.5);
 }
 
-/* Fill in found, by enum parameter, and labels. */
-static enum hslab_status parse_file(struct hslab_pool *pool, struct hslab_enzo_numbers *found,
+/* The constants of a file, which are too many to search one by one as each is added. */
+struct constants {
+    struct hslab_pool *pool;
+    struct hslab_facts *facts;
+    struct hslab_name_index names;
+};
+
+/* name has to last as long as the pool. As in Enzo, a later line overrides an earlier one. */
+static enum hslab_status set_constant(struct constants *constants, const char *name, double value,
+                                      struct hslab_error *err)
+{
+    struct hslab_facts *facts = constants->facts;
+    size_t i = hslab_name_index_find(&constants->names, name);
+    if (i == HSLAB_NO_NAME) {
+        if (hslab_name_index_add(constants->pool, &constants->names, name, err) ||
+            HSLAB_GROW(constants->pool, facts->constants, facts->constant_count, err))
+            return HSLAB_FAILED;
+        i = facts->constant_count++;
+    }
+    facts->constants[i] = (struct hslab_constant){.name = name, .value = value};
+    return HSLAB_OK;
+}
+
+/* Parse the first word of *text as a number, and move on to the next. The text stays as it is. */
+static bool scan_number(char **text, double *value)
+{
+    char *end = *text + strcspn(*text, " \t");
+    const char after = *end;
+    *end = '\0';
+    const bool is_number = hslab_parse_real(*text, value) && isfinite(*value);
+    *end = after;
+    *text = end + strspn(end, " \t");
+    return is_number;
+}
+
+/* Add the numbers that start a line's values: one as the constant KEY, or several as KEY[i]. */
+static enum hslab_status add_numbers(struct constants *constants, const char *key, char *text,
+                                     struct hslab_error *err)
+{
+    double value, next;
+    if (!scan_number(&text, &value))
+        return HSLAB_OK;
+    bool has_next = scan_number(&text, &next);
+    if (!has_next)
+        return set_constant(constants, key, value, err);
+
+    for (size_t i = 0;; i++) {
+        const char *name;
+        if (HSLAB_FORMAT(constants->pool, name, err, "%s[%zu]", key, i) ||
+            set_constant(constants, name, value, err))
+            return HSLAB_FAILED;
+        if (!has_next)
+            return HSLAB_OK;
+        value = next;
+        has_next = scan_number(&text, &next);
+    }
+}
+
+/* Add a line's constants. label is the latest line that named a field. */
+static enum hslab_status add_line(struct constants *constants, const struct hslab_enzo_lines *line,
+                                  const struct hslab_enzo_lines *label, struct hslab_error *err)
+{
+    if (line->key[0] != '#')
+        return add_numbers(constants, line->key, line->values, err);
+
+    /* A field's factor to cgs is a comment after its label, with the same number. */
+    if (!label->key || !hslab_starts_with(line->key, FACTOR_KEY) ||
+        strcmp(line->key + strlen(FACTOR_KEY), label->key + strlen(LABEL_KEY)) != 0)
+        return HSLAB_OK;
+    const char *name;
+    return HSLAB_FORMAT(constants->pool, name, err, HSLAB_ENZO_FACTOR, label->values) ||
+           add_numbers(constants, name, line->values, err);
+}
+
+/* Fill in found, by enum parameter, labels, and the mesh's constants. */
+static enum hslab_status parse_file(struct hslab_mesh *mesh, struct hslab_enzo_numbers *found,
                                     struct hslab_names *labels, const struct hslab_file *file,
                                     struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct constants constants = {.pool = mesh->pool, .facts = &mesh->facts};
     struct hslab_enzo_lines lines = {.file = file->name};
-    if (hslab_file_text(&local, &lines.rest, file, err))
+    struct hslab_enzo_lines label = {0};
+    if (hslab_file_text(mesh->pool, &lines.rest, file, err))
         return HSLAB_FAILED;
 
     while (hslab_enzo_next_line(&lines)) {
         enum hslab_status status;
-        if (hslab_starts_with(lines.key, "DataLabel[") && lines.values[0] != '\0')
-            status = hslab_names_add(pool, labels, lines.values, err);
-        else
-            status = hslab_enzo_parse_numbers(&lines, keys, found, PARAMETER_COUNT, err);
+        if (hslab_starts_with(lines.key, LABEL_KEY) && lines.values[0] != '\0') {
+            label = lines;
+            status = hslab_names_add(mesh->pool, labels, lines.values, err);
+        } else {
+            status = add_line(&constants, &lines, &label, err) ||
+                     hslab_enzo_parse_numbers(&lines, keys, found, PARAMETER_COUNT, err);
+        }
         if (status)
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
+}
+
+/* Add the constants that have one name in every format. */
+static enum hslab_status add_usual_constants(struct hslab_mesh *mesh,
+                                             const struct hslab_enzo_numbers *found,
+                                             struct hslab_error *err)
+{
+    const struct hslab_constant *time = hslab_find_constant(&mesh->facts, "InitialTime");
+    if (time && hslab_add_constant(mesh->pool, &mesh->facts, "time", time->value, err))
+        return HSLAB_FAILED;
+    if (found[COMOVING].values[0] == 0 || found[REDSHIFT].count == 0)
+        return HSLAB_OK;
+    return hslab_add_constant(mesh->pool, &mesh->facts, "redshift", found[REDSHIFT].values[0], err);
 }
 
 enum hslab_status hslab_enzo_read_parameters(struct hslab_mesh *mesh, int64_t *ratio,
@@ -100,7 +195,7 @@ enum hslab_status hslab_enzo_read_parameters(struct hslab_mesh *mesh, int64_t *r
                                              const struct hslab_file *file, struct hslab_error *err)
 {
     struct hslab_enzo_numbers found[PARAMETER_COUNT] = {0};
-    if (parse_file(mesh->pool, found, labels, file, err))
+    if (parse_file(mesh, found, labels, file, err) || add_usual_constants(mesh, found, err))
         return HSLAB_FAILED;
 
     const size_t dimensions = (size_t)found[RANK].values[0];

@@ -4,8 +4,9 @@
 #include "mesh/mesh.h"
 
 /*
- * Start a mesh with the domain, level 0 and the units. Also gives the ratio by which every level
- * refines the one before, and appends to labels the names of the fields that were evolved.
+ * Start a mesh with the domain, level 0, the units and the constants. Also gives the ratio by which
+ * every level refines the one before, and appends to labels the names of the fields that were
+ * evolved.
  */
 HSLAB_NODISCARD enum hslab_status hslab_enzo_read_parameters(struct hslab_mesh *mesh,
                                                              int64_t *ratio,

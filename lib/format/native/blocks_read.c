@@ -4,7 +4,9 @@
  */
 #include "format/cf.h"
 #include "format/format.h"
+#include "format/native/facts_io.h"
 #include "format/native/geometry_read.h"
+#include "table/hdf5/groups.h"
 
 /* What mesh->reader points at. */
 struct reader {
@@ -121,16 +123,14 @@ static enum hslab_status add_field(struct hslab_mesh *mesh, struct hslab_file *f
 {
     struct reader *reader = mesh->reader;
     struct hslab_dataset *dataset;
-    if (hslab_dataset_open(mesh->pool, &dataset, file, path, err) ||
-        hslab_dataset_unpack(mesh->pool, &dataset, err))
+    if (hslab_dataset_open_meaningful(mesh->pool, &dataset, file, path, err) ||
+        hslab_dataset_unpack(mesh->pool, &dataset, HSLAB_SIMULATION, err))
         return HSLAB_FAILED;
     if (dataset->rank != 1 || dataset->unreadable || dataset->type.kind == HSLAB_STRING)
         return hslab_fail(err, "%s:%s: unexpected type or shape", file->name, path);
 
     reader->datasets[mesh->field_count] = dataset;
-    struct hslab_meaning meaning = dataset->meaning;
-    meaning.origin = (struct hslab_origin){.file = file, .path = path};
-    return hslab_mesh_add_field(mesh, name, dataset->type, meaning, err);
+    return hslab_mesh_add_field(mesh, name, dataset->type, dataset->meaning, err);
 }
 
 /* Add the datasets in /fields, and then the mask of a mesh that was saved from a selection. */
@@ -171,7 +171,9 @@ static enum hslab_status open_blocks(struct hslab_mesh *mesh, struct hslab_manif
     mesh->locate = locate;
 
     struct hslab_file *file = manifest->sources[0].file;
-    if (read_levels(mesh, file, err) || hslab_mesh_read_geometry(mesh, file, err))
+    const struct hslab_origin root = {.file = file, .path = "/"};
+    if (read_levels(mesh, file, err) || hslab_mesh_read_geometry(mesh, file, err) ||
+        hslab_read_facts(mesh->pool, &mesh->facts, root, err))
         return HSLAB_FAILED;
     return read_blocks(mesh, file, err) || read_fields(mesh, file, err);
 }

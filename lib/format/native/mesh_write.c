@@ -6,6 +6,7 @@
 
 #include "format/native/array_write.h"
 #include "format/native/deposit_note.h"
+#include "format/native/facts_io.h"
 #include "mesh/result.h"
 #include "par/blocks.h"
 #include "pipe/output.h"
@@ -64,8 +65,7 @@ static enum hslab_status declare_fields(const struct writer *writer, const char 
             return HSLAB_FAILED;
         if (hslab_skeleton_meaningful(skeleton, path, field->type, &field->meaning, rank, shape,
                                       err) ||
-            hslab_write_deposit_note(skeleton, path, field, err) ||
-            hslab_skeleton_inherit(skeleton, path, field->meaning, err))
+            hslab_write_deposit_note(skeleton, path, field, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -151,7 +151,8 @@ static enum hslab_status declare(struct writer *writer, struct hslab_output *out
     if (hslab_output_begin(out, HSLAB_MESH, mesh->saves_as_array ? "array" : "blocks", err))
         return HSLAB_FAILED;
     writer->skeleton = out->skeleton;
-    if (declare_geometry(writer->skeleton, mesh, err))
+    if (declare_geometry(writer->skeleton, mesh, err) ||
+        hslab_declare_facts(writer->skeleton, &mesh->facts, err))
         return HSLAB_FAILED;
     return mesh->saves_as_array ? declare_array(writer, err) : declare_blocks(writer, err);
 }
@@ -334,5 +335,5 @@ static enum hslab_status write_mesh(struct hslab_output *out, void *data, struct
 
 struct hslab_result hslab_mesh_result(struct hslab_mesh *mesh)
 {
-    return (struct hslab_result){.write = write_mesh, .data = mesh};
+    return (struct hslab_result){.write = write_mesh, .data = mesh, .content = HSLAB_RESULT_MESH};
 }

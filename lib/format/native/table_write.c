@@ -1,24 +1,43 @@
 #include "format/native/table_write.h"
 
+#include "format/native/facts_io.h"
 #include "table/hdf5/write.h"
 #include "table/scan.h"
 
 #define ROWS_PER_REPORT ((size_t)1 << 20) /* of progress */
 #define FEWEST_ROWS HSLAB_BATCH           /* that are written together */
 
+static enum hslab_status declare_box(struct hslab_skeleton *skeleton,
+                                     const struct hslab_table *table, struct hslab_error *err)
+{
+    if (table->box_conflict)
+        return hslab_skeleton_text(skeleton, "/", "hslab_box_conflict", "the inputs differ", err);
+
+    const double *period = table->period;
+    const bool wraps = period[0] > 0 || period[1] > 0 || period[2] > 0;
+    if (wraps && hslab_skeleton_attribute(skeleton, "/", "box_size", HSLAB_F64, 3, period, err))
+        return HSLAB_FAILED;
+
+    const double *low = table->box_low;
+    if (low[0] == 0 && low[1] == 0 && low[2] == 0)
+        return HSLAB_OK;
+    return hslab_skeleton_attribute(skeleton, "/", "box_low", HSLAB_F64, 3, low, err);
+}
+
 /* Declare the file's datasets and attributes. Chosen column c becomes dataset c. */
 static enum hslab_status declare_table(struct hslab_output *out, const struct hslab_table *table,
                                        struct hslab_error *err)
 {
+    for (size_t c = 0; c < table->chosen_count; c++)
+        if (hslab_table_need_readable(table, &table->chosen[c], err))
+            return HSLAB_FAILED;
+
     if (hslab_output_begin(out, HSLAB_TABLE, "columns", err))
         return HSLAB_FAILED;
     struct hslab_skeleton *skeleton = out->skeleton;
     if (hslab_declare_columns(skeleton, "/", table->chosen, table->chosen_count, table->rows, err))
         return HSLAB_FAILED;
-
-    const double *period = table->period;
-    const bool wraps = period[0] > 0 || period[1] > 0 || period[2] > 0;
-    if (wraps && hslab_skeleton_attribute(skeleton, "/", "box_size", HSLAB_F64, 3, period, err))
+    if (declare_box(skeleton, table, err) || hslab_declare_facts(skeleton, &table->facts, err))
         return HSLAB_FAILED;
 
     if (!table->has_ghosts)
@@ -81,5 +100,6 @@ static enum hslab_status write_table(struct hslab_output *out, void *data, struc
 
 struct hslab_result hslab_table_result(struct hslab_table *table)
 {
-    return (struct hslab_result){.write = write_table, .data = table};
+    return (struct hslab_result){
+        .write = write_table, .data = table, .content = HSLAB_RESULT_TABLE};
 }

@@ -252,6 +252,15 @@ enum hslab_status hslab_skeleton_text(struct hslab_skeleton *skeleton, const cha
     return hslab_skeleton_attribute(skeleton, object, name, type, 0, text, err);
 }
 
+enum hslab_status hslab_skeleton_attributes(struct hslab_skeleton *skeleton, const char *object,
+                                            struct hslab_attributes list, struct hslab_error *err)
+{
+    if (skeleton->file < 0 || list.bytes == 0)
+        return HSLAB_OK;
+    HSLAB_H5 target = H5Oopen(skeleton->file, object, H5P_DEFAULT);
+    return hslab_attributes_store(target, list, skeleton->name, err);
+}
+
 enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton, const char *object,
                                          struct hslab_meaning meaning, struct hslab_error *err)
 {
@@ -266,8 +275,7 @@ enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton, const 
         hslab_attributes_load(&local, &list, input, from.path, from.file->name, err) ||
         hslab_attributes_remove(&local, &list, hslab_is_own_attribute, err))
         return HSLAB_FAILED;
-    HSLAB_H5 target = H5Oopen(skeleton->file, object, H5P_DEFAULT);
-    return hslab_attributes_store(target, list, skeleton->name, err);
+    return hslab_skeleton_attributes(skeleton, object, list, err);
 }
 
 enum hslab_status hslab_skeleton_link(struct hslab_skeleton *skeleton, const char *path,

@@ -87,6 +87,12 @@ HSLAB_NODISCARD enum hslab_status hslab_skeleton_text(struct hslab_skeleton *ske
                                                       const char *object, const char *name,
                                                       const char *text, struct hslab_error *err);
 
+/* Give a declared object those attributes of a list that it lacks. */
+HSLAB_NODISCARD enum hslab_status hslab_skeleton_attributes(struct hslab_skeleton *skeleton,
+                                                            const char *object,
+                                                            struct hslab_attributes list,
+                                                            struct hslab_error *err);
+
 /* Give a declared object the attributes of meaning.origin, but for hslab's own and those it has. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton,
                                                          const char *object,

@@ -83,7 +83,7 @@ static const char *find_unit(struct hslab_attributes list)
     static const char *const names[] = {"units", "unit", "Units", "Unit", "UNITS"};
     for (size_t i = 0; i < HSLAB_LENGTH(names); i++) {
         const char *unit = hslab_attributes_text(list, names[i]);
-        if (unit && *unit)
+        if (unit && *unit && strcmp(unit, "none") != 0)
             return unit;
     }
     return NULL;

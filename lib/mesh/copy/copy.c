@@ -114,6 +114,7 @@ enum hslab_status hslab_mesh_copy_blocks(struct hslab_pool *pool, struct hslab_m
     mesh->name = source->name;
     mesh->ghost_width = ghost_width;
     mesh->partial = hslab_mesh_is_narrowed(source);
+    mesh->facts = source->facts;
     copy_geometry(mesh, source);
 
     /* The mask comes first, so that its name finds it even if the source's own mask is chosen. */

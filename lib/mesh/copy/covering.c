@@ -1,7 +1,7 @@
 #include "mesh/copy/covering.h"
 
-#include "kernel/kernel.h"
 #include "mesh/computed.h"
+#include "mesh/ghost/retype.h"
 #include "mesh/result.h"
 #include "par/collective.h"
 
@@ -17,12 +17,13 @@ struct covering {
     struct hslab_ghost_filler filler;
     size_t level;
     struct hslab_box box; /* the cells of the level that the grid has */
+    size_t *fields;       /* for each of the grid's fields, the source's */
 
     bool has_holes;      /* some cells of the box may not be selected */
     size_t mask_field;   /* 1 where --chunk and --where keep a cell; NO_FIELD if they keep all */
     size_t masked_block; /* the block of the grid that mask is for */
     struct hslab_patch mask; /* 1 in the cells that are selected */
-    struct hslab_buffer mask_memory, squares, integers;
+    struct hslab_buffer mask_memory, squares;
 };
 
 /* Whether --chunk has left out part of the box. The chunks of an array may well fill it. */
@@ -101,32 +102,22 @@ static enum hslab_status make_mask(struct covering *covering, size_t block,
     return HSLAB_OK;
 }
 
-/* Fill a patch of float64 from a field of integers. */
-static enum hslab_status fill_widened(struct covering *covering, size_t field,
-                                      const struct hslab_patch *patch, struct hslab_error *err)
-{
-    const struct hslab_type type = covering->source->fields[field].type;
-    struct hslab_patch integers;
-    if (hslab_patch_reserve(covering->pool, &integers, &covering->integers, &patch->box,
-                            covering->source->axes, type.size, err) ||
-        hslab_fill_patch(&covering->filler, field, covering->level, &integers, err))
-        return HSLAB_FAILED;
-    hslab_kernels->widen((double *)patch->data, integers.data, hslab_box_volume(&patch->box), type,
-                         false);
-    return HSLAB_OK;
-}
-
-/* Set the values of a patch of float32 or float64 to NaN where mask is 0. */
-static void blank_holes(const struct hslab_patch *patch, const char *mask)
+/* Make a field's values in a patch missing where mask is 0. */
+static void blank_holes(const struct hslab_field *field, const struct hslab_patch *patch,
+                        const char *mask)
 {
     const size_t count = hslab_box_volume(&patch->box);
+    uint64_t missing = 0;
+    hslab_field_store(field, &(double){NAN}, 1, &missing);
     for (size_t i = 0; i < count; i++) {
         if (mask[i])
             continue;
-        if (patch->size == sizeof(float))
-            ((float *)patch->data)[i] = NAN;
+        if (patch->size == sizeof(uint64_t))
+            ((uint64_t *)patch->data)[i] = missing;
+        else if (patch->size == sizeof(uint32_t))
+            ((uint32_t *)patch->data)[i] = (uint32_t)missing;
         else
-            ((double *)patch->data)[i] = NAN;
+            memcpy(patch->data + i * patch->size, &missing, patch->size);
     }
 }
 
@@ -135,40 +126,40 @@ static enum hslab_status fill_block(void *context, size_t index, size_t block,
                                     const struct hslab_patch *patch, struct hslab_error *err)
 {
     struct covering *covering = context;
-    const size_t field = covering->source->chosen[index];
+    const size_t field = covering->fields[index];
     struct hslab_patch values = *patch; /* the same memory, in the source's cells */
     for (size_t axis = 0; axis < 3; axis++)
         hslab_patch_shift(&values, axis, covering->box.low[axis]);
     if (!covering->has_holes)
         return hslab_fill_patch(&covering->filler, field, covering->level, &values, err);
 
-    if (make_mask(covering, block, &values.box, err))
+    if (make_mask(covering, block, &values.box, err) ||
+        hslab_fill_patch(&covering->filler, field, covering->level, &values, err))
         return HSLAB_FAILED;
-    const enum hslab_status status =
-        covering->source->fields[field].type.kind == HSLAB_FLOAT
-            ? hslab_fill_patch(&covering->filler, field, covering->level, &values, err)
-            : fill_widened(covering, field, &values, err);
-    if (status)
-        return HSLAB_FAILED;
-    blank_holes(&values, covering->mask.data);
+    blank_holes(&covering->source->fields[field], &values, covering->mask.data);
     return HSLAB_OK;
 }
 
 static enum hslab_status add_fields(struct covering *covering, struct hslab_mesh *grid,
                                     struct hslab_error *err)
 {
-    const struct hslab_mesh *source = covering->source;
+    struct hslab_mesh *source = covering->source;
     const struct hslab_producer producer = {.fill = fill_block, .context = covering};
+    if (HSLAB_NEW(covering->pool, covering->fields, source->chosen_count, err))
+        return HSLAB_FAILED;
+
     for (size_t c = 0; c < source->chosen_count; c++) {
-        struct hslab_field field = source->fields[source->chosen[c]];
-        if (covering->has_holes) {
-            field.meaning.has_missing = true;
-            if (field.type.kind != HSLAB_FLOAT)
-                field.type = HSLAB_F64;
-        }
-        if (hslab_mesh_add_computed(grid, field.name, field.type, field.meaning, producer, err))
+        size_t *from = &covering->fields[c];
+        *from = source->chosen[c];
+        if (covering->has_holes && hslab_field_with_missing(source, from, err))
             return HSLAB_FAILED;
-        grid->fields[c].deposit = field.deposit;
+
+        const struct hslab_field *field = &source->fields[*from];
+        struct hslab_meaning meaning = hslab_filled_meaning(&covering->filler, *from);
+        meaning.has_missing = meaning.has_missing || covering->has_holes;
+        if (hslab_mesh_add_computed(grid, field->name, field->type, meaning, producer, err))
+            return HSLAB_FAILED;
+        grid->fields[c].deposit = field->deposit;
     }
     return HSLAB_OK;
 }

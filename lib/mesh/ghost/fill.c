@@ -1,7 +1,8 @@
 #include "mesh/ghost/fill.h"
 
-#include "kernel/kernel.h"
+#include "base/half.h"
 #include "mesh/ghost/interpolate.h"
+#include "mesh/ghost/retype.h"
 #include "mesh/ghost/walls.h"
 
 /* A patch of one field that is being filled, on one level. */
@@ -126,9 +127,9 @@ static enum hslab_status interpolate_from_below(const struct target *target,
                             sizeof(double), err))
         return HSLAB_FAILED;
 
-    const struct hslab_type type = mesh->fields[target->field].type;
-    hslab_kernels->widen(filler->widened.data, coarse.data, hslab_box_volume(&box), type, false);
-    hslab_interpolate_coarse(mesh, target->level, region, &target->patch, type, &widened,
+    const struct hslab_field *field = &mesh->fields[target->field];
+    hslab_field_load(field, coarse.data, hslab_box_volume(&box), filler->widened.data);
+    hslab_interpolate_coarse(mesh, target->level, region, &target->patch, field, &widened,
                              filler->row.data);
     return HSLAB_OK;
 }
@@ -218,9 +219,37 @@ static enum hslab_status fill(const struct target *target, const struct hslab_bo
 
     if (visit_level(target, &inside, NULL, err))
         return HSLAB_FAILED;
-    hslab_fill_beyond_walls(mesh, target->level, patch, mesh->fields[target->field].type, inside,
-                            &target->filler->params);
+    const struct hslab_field *field = &mesh->fields[target->field];
+    const struct hslab_ghost_params *params = &target->filler->params;
+    if (!hslab_fill_beyond_walls(mesh, target->level, patch, field, inside, params))
+        return hslab_fail(
+            err,
+            "%s: '%s' is %s, which lacks an extrapolated value; use --define to make it a float",
+            mesh->name, field->name, hslab_type_name(field->type).text);
     return HSLAB_OK;
+}
+
+struct hslab_meaning hslab_filled_meaning(const struct hslab_ghost_filler *filler, size_t field)
+{
+    const struct hslab_ghost_params *params = &filler->params;
+    struct hslab_meaning meaning = filler->mesh->fields[field].meaning;
+    const bool interpolates =
+        params->interpolation == HSLAB_LINEAR && filler->mesh->level_count > 1;
+    const bool extrapolates =
+        params->boundary == HSLAB_EXTRAPOLATE || params->boundary == HSLAB_NATURAL_SLOPE;
+
+    const double value = params->value;
+    bool has_value = params->boundary != HSLAB_VALUE || isnan(value);
+    if (!has_value && meaning.logical == HSLAB_HALF)
+        has_value = hslab_half_to_float(hslab_float_to_half((float)value)) == value;
+    else if (!has_value)
+        has_value = meaning.logical != HSLAB_BOOL || value == 0 || value == 1;
+
+    if (interpolates || extrapolates || !has_value) {
+        meaning.logical = HSLAB_PLAIN;
+        meaning.enumeration = NULL;
+    }
+    return meaning;
 }
 
 enum hslab_status hslab_fill_block(struct hslab_ghost_filler *filler, size_t field, size_t block,

@@ -47,6 +47,9 @@ struct hslab_ghost_filler {
     struct hslab_buffer row;                      /* one row of interpolated doubles */
 };
 
+/* A field's meaning, less any logical type that the values which are filled in may not have. */
+struct hslab_meaning hslab_filled_meaning(const struct hslab_ghost_filler *filler, size_t field);
+
 /*
  * Fill out with a field over a block that is grown by params.width. The values have the field's
  * type and the mesh's order of axes.

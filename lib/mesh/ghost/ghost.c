@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "mesh/computed.h"
 #include "mesh/copy/copy.h"
+#include "mesh/ghost/retype.h"
 #include "par/collective.h"
 
 enum hslab_status hslab_parse_boundary(struct hslab_ghost_params *params, const char *text,
@@ -46,6 +47,29 @@ static enum hslab_status fill_block(void *context, size_t field, size_t block,
                             copy->source_blocks[block], patch->data, err);
 }
 
+/* Make a field of the result, in a type that has the value which lies beyond the walls. */
+static enum hslab_status add_ghosts_to_field(struct ghosted_mesh *ghosted, size_t field,
+                                             struct hslab_error *err)
+{
+    const struct hslab_ghost_params *params = &ghosted->filler.params;
+    struct hslab_mesh *source = ghosted->copy->source;
+    size_t *from = &ghosted->copy->source_fields[field];
+    const bool uses_value = params->boundary == HSLAB_VALUE && params->width > 0;
+    if (uses_value && !hslab_field_holds(&source->fields[*from], params->value)) {
+        const enum hslab_status status = isnan(params->value)
+                                             ? hslab_field_with_missing(source, from, err)
+                                             : hslab_field_as_doubles(source, from, err);
+        if (status)
+            return HSLAB_FAILED;
+    }
+
+    struct hslab_field *result = &ghosted->copy->mesh->fields[field];
+    result->type = source->fields[*from].type;
+    result->meaning = hslab_filled_meaning(&ghosted->filler, *from);
+    result->producer = (struct hslab_producer){.fill = fill_block, .context = ghosted};
+    return HSLAB_OK;
+}
+
 static enum hslab_status create_result(struct hslab_pool *pool, struct hslab_mesh **result,
                                        struct hslab_mesh *source,
                                        const struct hslab_ghost_params *params,
@@ -61,9 +85,9 @@ static enum hslab_status create_result(struct hslab_pool *pool, struct hslab_mes
     ghosted->filler = (struct hslab_ghost_filler){.pool = pool, .mesh = source, .params = *params};
 
     struct hslab_mesh *mesh = ghosted->copy->mesh;
-    const struct hslab_producer producer = {.fill = fill_block, .context = ghosted};
     for (size_t c = 0; c < mesh->chosen_count; c++)
-        mesh->fields[mesh->chosen[c]].producer = producer;
+        if (add_ghosts_to_field(ghosted, mesh->chosen[c], err))
+            return HSLAB_FAILED;
     if (params->boundary == HSLAB_PERIODIC) {
         for (size_t axis = 0; axis < mesh->dimensions; axis++)
             mesh->periodic[axis] = true;

@@ -1,7 +1,7 @@
 #include "mesh/ghost/interpolate.h"
 
-#include "kernel/kernel.h"
 #include "kernel/move.h"
+#include "mesh/ghost/retype.h"
 
 #define MOST_CORNERS 8
 
@@ -101,7 +101,8 @@ static void interpolate_row(const struct hslab_mesh *mesh, const struct hslab_pa
 
 void hslab_interpolate_coarse(const struct hslab_mesh *mesh, size_t level,
                               const struct hslab_box *region, const struct hslab_patch *fine,
-                              struct hslab_type type, const struct hslab_patch *coarse, double *row)
+                              const struct hslab_field *field, const struct hslab_patch *coarse,
+                              double *row)
 {
     int64_t corner_offsets[MOST_CORNERS] = {0};
     for (size_t k = 0; k < MOST_CORNERS; k++)
@@ -114,6 +115,6 @@ void hslab_interpolate_coarse(const struct hslab_mesh *mesh, size_t level,
     int64_t cell[3] = {region->low[0], region->low[1], region->low[2]};
     do {
         interpolate_row(mesh, coarse, ratio, corner_offsets, cell, n, row);
-        hslab_narrow(hslab_patch_at(fine, cell), type, row, n);
+        hslab_field_store(field, row, n, hslab_patch_at(fine, cell));
     } while (hslab_next_row(cell, region, mesh->axes));
 }

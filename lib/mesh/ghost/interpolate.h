@@ -44,9 +44,9 @@ struct hslab_box hslab_interpolation_support(const struct hslab_mesh *mesh, size
 
 /*
  * Fill region by interpolating between the centres of coarse cells. coarse holds doubles, and fine
- * holds values of the given type. row is work space for a double for each cell in a row of region.
+ * holds the field's values. row is work space for a double for each cell in a row of region.
  */
 void hslab_interpolate_coarse(const struct hslab_mesh *mesh, size_t level,
                               const struct hslab_box *region, const struct hslab_patch *fine,
-                              struct hslab_type type, const struct hslab_patch *coarse,
+                              const struct hslab_field *field, const struct hslab_patch *coarse,
                               double *row);

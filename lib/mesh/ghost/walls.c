@@ -2,13 +2,12 @@
 
 #include <stdlib.h>
 
-#include "kernel/kernel.h"
-#include "kernel/move.h"
+#include "mesh/ghost/retype.h"
 
 /* A patch that is being padded along one axis. */
 struct padding {
     const struct hslab_patch *patch;
-    struct hslab_type type;
+    const struct hslab_field *field;
     const size_t *order; /* the patch's axes, from the slowest to the fastest */
     const struct hslab_ghost_params *params;
     size_t axis;
@@ -47,12 +46,15 @@ static void set_plane(const struct padding *padding, const struct hslab_box *pla
     do {
         char *row = hslab_patch_at(patch, cell);
         for (size_t i = 0; i < n; i++)
-            hslab_narrow(row + i * patch->size, padding->type, &value, 1);
+            hslab_field_store(padding->field, &value, 1, row + i * patch->size);
     } while (hslab_next_row(cell, plane, padding->order));
 }
 
-/* Continue the line through the last two cells of the domain. With only one cell, it is level. */
-static void extrapolate_plane(const struct padding *padding, const struct hslab_box *plane)
+/*
+ * Continue the line through the last two cells of the domain. With only one cell, it is level.
+ * Returns false if the line leaves the range of a field of integers.
+ */
+static bool extrapolate_plane(const struct padding *padding, const struct hslab_box *plane)
 {
     const struct hslab_patch *patch = padding->patch;
     const int64_t stride = patch->stride[padding->axis];
@@ -66,6 +68,7 @@ static void extrapolate_plane(const struct padding *padding, const struct hslab_
     if (padding->cells != 1)
         to_inner += index < 0 ? stride : -stride;
 
+    bool fits = true;
     const size_t n = hslab_box_extent(plane, padding->order[2]);
     int64_t cell[3] = {plane->low[0], plane->low[1], plane->low[2]};
     do {
@@ -73,16 +76,20 @@ static void extrapolate_plane(const struct padding *padding, const struct hslab_
         for (size_t i = 0; i < n; i++) {
             char *out = row + i * patch->size;
             double edge, inner;
-            hslab_kernels->widen(&edge, out + to_edge, 1, padding->type, false);
-            hslab_kernels->widen(&inner, out + to_inner, 1, padding->type, false);
+            hslab_field_load(padding->field, out + to_edge, 1, &edge);
+            hslab_field_load(padding->field, out + to_inner, 1, &inner);
             const double value = edge + distance * (edge - inner);
-            hslab_narrow(out, padding->type, &value, 1);
+            if (hslab_is_integer(padding->field->type) &&
+                (fabs(value) >= 0x1p53 || !hslab_field_holds(padding->field, value)))
+                fits = false;
+            hslab_field_store(padding->field, &value, 1, out);
         }
     } while (hslab_next_row(cell, plane, padding->order));
+    return fits;
 }
 
 /* Fill the plane at an index, as far as the box `filled` reaches along the other two axes. */
-static void fill_plane(const struct padding *padding, const struct hslab_box *filled, int64_t index)
+static bool fill_plane(const struct padding *padding, const struct hslab_box *filled, int64_t index)
 {
     struct hslab_box plane = *filled;
     plane.low[padding->axis] = index;
@@ -94,8 +101,7 @@ static void fill_plane(const struct padding *padding, const struct hslab_box *fi
         break;
     case HSLAB_EXTRAPOLATE:
     case HSLAB_NATURAL_SLOPE:
-        extrapolate_plane(padding, &plane);
-        break;
+        return extrapolate_plane(padding, &plane);
     case HSLAB_REFLECT:
         copy_plane(padding, &plane, mirror_index(padding, index));
         break;
@@ -103,23 +109,29 @@ static void fill_plane(const struct padding *padding, const struct hslab_box *fi
         copy_plane(padding, &plane, edge_index(padding, index));
         break;
     }
+    return true;
 }
 
 /* Pad axis by axis, as numpy does, so that corners come from planes that are already padded. */
-void hslab_fill_beyond_walls(const struct hslab_mesh *mesh, size_t level,
-                             const struct hslab_patch *patch, struct hslab_type type,
+bool hslab_fill_beyond_walls(const struct hslab_mesh *mesh, size_t level,
+                             const struct hslab_patch *patch, const struct hslab_field *field,
                              struct hslab_box filled, const struct hslab_ghost_params *params)
 {
     const struct hslab_box *all = &patch->box;
-    struct padding padding = {.patch = patch, .type = type, .order = mesh->axes, .params = params};
+    struct padding padding = {
+        .patch = patch, .field = field, .order = mesh->axes, .params = params};
+    bool fits = true;
     for (size_t axis = 0; axis < 3; axis++) {
         padding.axis = axis;
         padding.cells = mesh->levels[level].cells[axis];
         for (int64_t index = all->low[axis]; index < filled.low[axis]; index++)
-            fill_plane(&padding, &filled, index);
+            if (!fill_plane(&padding, &filled, index))
+                fits = false;
         for (int64_t index = filled.high[axis]; index < all->high[axis]; index++)
-            fill_plane(&padding, &filled, index);
+            if (!fill_plane(&padding, &filled, index))
+                fits = false;
         filled.low[axis] = all->low[axis];
         filled.high[axis] = all->high[axis];
     }
+    return fits;
 }

@@ -127,6 +127,7 @@ enum hslab_status hslab_frame_start(struct hslab_frame *frame, const struct hsla
         return HSLAB_FAILED;
     memcpy(image->right, right, sizeof right);
 
+    image->facts = mesh->facts;
     memcpy(image->units, mesh->units, sizeof mesh->units);
     HSLAB_ASSUME(dimensions <= 2);
     for (size_t side = 0; side < dimensions; side++)

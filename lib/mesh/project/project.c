@@ -340,15 +340,34 @@ static enum hslab_status fill_strip(void *context, size_t field, size_t block,
     return make_strip(projection, column, rows, (double *)patch->data, err);
 }
 
+/* A mean has the unit of its column. An integral has that times a length, if both are known. */
+static enum hslab_status find_meaning(const struct hslab_projection *projection,
+                                      const struct hslab_column *column,
+                                      struct hslab_meaning *meaning, struct hslab_error *err)
+{
+    if (projection->mean) {
+        *meaning = hslab_meaning_same_unit(column->meaning);
+        meaning->has_missing = true; /* no weight gives NaN */
+        return HSLAB_OK;
+    }
+
+    const double length = projection->frame.mesh->units[HSLAB_LENGTH_UNIT];
+    *meaning = (struct hslab_meaning){.to_cgs = column->meaning.to_cgs * length};
+    if (!column->meaning.unit || length == 0)
+        return HSLAB_OK;
+    return HSLAB_FORMAT(projection->frame.image.pool, meaning->unit, err, "(%s) (%g cm)",
+                        column->meaning.unit, length);
+}
+
 static enum hslab_status add_fields(struct hslab_projection *projection, struct hslab_error *err)
 {
     const struct hslab_table *table = projection->frame.mesh->table;
     const struct hslab_producer producer = {.fill = fill_strip, .context = projection};
-    const struct hslab_meaning meaning = {.has_missing =
-                                              projection->mean}; /* no weight gives NaN */
     for (size_t c = 0; c < table->chosen_count; c++) {
         const struct hslab_column *column = &table->chosen[c];
+        struct hslab_meaning meaning;
         if (hslab_table_need_number(table, column, err) ||
+            find_meaning(projection, column, &meaning, err) ||
             hslab_mesh_add_computed(&projection->frame.image, column->name, HSLAB_F64, meaning,
                                     producer, err))
             return HSLAB_FAILED;

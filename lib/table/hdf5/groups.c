@@ -1,25 +1,7 @@
-/*
- * Each group becomes a table whose reader is its array of datasets, and concatenate.h joins them.
- * The groups are matched here first, so that a refusal can name files and datasets, and so that an
- * unreadable column is an error only if it is read.
- */
 #include "table/hdf5/groups.h"
 
+#include "io/meaning/meaning_io.h"
 #include "table/schema/concatenate.h"
-
-/* How to open the datasets of a group. */
-struct opening {
-    struct hslab_pool *pool;
-    bool skip_indices;
-    hslab_dataset_convention *convention; /* or NULL */
-};
-
-/* An open group, with a dataset for each column. */
-struct group {
-    struct hslab_origin origin;
-    struct hslab_dataset **datasets;
-    size_t count;
-};
 
 bool hslab_is_index_name(const char *name)
 {
@@ -28,20 +10,43 @@ bool hslab_is_index_name(const char *name)
            hslab_ends_with(name, ".seq_cnt");
 }
 
-static size_t rows_of(const struct group *group)
+enum hslab_status hslab_dataset_list_add(struct hslab_pool *pool, struct hslab_dataset_list *list,
+                                         struct hslab_dataset *dataset, struct hslab_error *err)
 {
-    return group->count > 0 ? group->datasets[0]->shape[0] : 0;
+    list->items = hslab_grow(pool, list->items, list->count, sizeof(void *), err);
+    if (!list->items)
+        return HSLAB_FAILED;
+    list->items[list->count++] = dataset;
+    return HSLAB_OK;
 }
 
-/* A column's name as the file has it. */
-static const char *stored_name(const struct hslab_dataset *dataset)
+/* Add to a dataset's meaning the attributes of the object at a path from location. */
+static enum hslab_status add_attributes(struct hslab_pool *pool, struct hslab_dataset *dataset,
+                                        hid_t location, const char *path, struct hslab_error *err)
 {
-    return dataset->member ? dataset->member : hslab_base_name(dataset->path);
+    dataset->meaning.origin = (struct hslab_origin){.file = dataset->file, .path = dataset->path};
+    return hslab_meaning_load(pool, &dataset->meaning, location, path, dataset->file->name, err);
 }
 
-/* Open a member of a group, and append it to the group's datasets if it is a column. */
-static enum hslab_status open_member(const struct opening *opening, struct group *group,
-                                     const char *path, struct hslab_error *err)
+enum hslab_status hslab_dataset_open_meaningful(struct hslab_pool *pool,
+                                                struct hslab_dataset **dataset,
+                                                struct hslab_file *file, const char *path,
+                                                struct hslab_error *err)
+{
+    hid_t id;
+    return hslab_dataset_open(pool, dataset, file, path, err) || hslab_file_hdf5(file, &id, err) ||
+           add_attributes(pool, *dataset, id, path, err);
+}
+
+static size_t rows_of(const struct hslab_group *group)
+{
+    return group->columns.count > 0 ? group->columns.items[0]->shape[0] : 0;
+}
+
+/* Open a member of a group, and append it to the list in which it belongs. */
+static enum hslab_status open_member(struct hslab_pool *pool, struct hslab_group *group,
+                                     const char *path, enum hslab_group_reading reading,
+                                     struct hslab_error *err)
 {
     struct hslab_file *file = group->origin.file;
     hid_t id;
@@ -54,63 +59,57 @@ static enum hslab_status open_member(const struct opening *opening, struct group
      */
     HSLAB_H5 object = H5Oopen(id, path, H5P_DEFAULT);
     const H5I_type_t type = H5Iget_type(object);
+    if (type == H5I_GROUP)
+        return hslab_names_add(pool, &group->subgroups, path, err);
     if (type != H5I_DATASET && type != H5I_BADID)
         return HSLAB_OK;
 
     struct hslab_dataset *dataset;
-    if (hslab_dataset_open(opening->pool, &dataset, file, path, err))
+    if (hslab_dataset_open(pool, &dataset, file, path, err))
         return HSLAB_FAILED;
-    if (opening->convention && opening->convention(opening->pool, &dataset, err))
-        return HSLAB_FAILED;
-
-    if (opening->skip_indices && dataset->compound)
+    if (reading == HSLAB_WITHOUT_INDICES && dataset->compound)
         return HSLAB_OK; /* it is a table of its own */
     if (dataset->rank == 0)
-        return HSLAB_OK; /* a scalar is a note beside the table */
+        return hslab_dataset_list_add(pool, &group->scalars, dataset, err);
 
-    group->datasets[group->count++] = dataset;
+    if (add_attributes(pool, dataset, object, ".", err) ||
+        hslab_dataset_list_add(pool, &group->columns, dataset, err))
+        return HSLAB_FAILED;
     if (dataset->shape[0] != rows_of(group))
         return hslab_fail(err, "%s:%s has %zu rows, but %s has %zu", file->name, path,
-                          dataset->shape[0], group->datasets[0]->path, rows_of(group));
+                          dataset->shape[0], group->columns.items[0]->path, rows_of(group));
     return HSLAB_OK;
 }
 
-/* Open the datasets of a group that has only its origin. */
-static enum hslab_status open_group(const struct opening *opening, struct group *group,
-                                    struct hslab_error *err)
+enum hslab_status hslab_group_open(struct hslab_pool *pool, struct hslab_group *group,
+                                   enum hslab_group_reading reading, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_file *file = group->origin.file;
     const char *path = group->origin.path;
-    if (!file)
-        return HSLAB_OK;
-
     hid_t id;
     if (hslab_file_hdf5(file, &id, err))
         return HSLAB_FAILED;
     if (hslab_h5_object_type(id, path) == H5I_DATASET)
-        return hslab_dataset_members(opening->pool, &group->datasets, &group->count, file, path,
+        return hslab_dataset_members(pool, &group->columns.items, &group->columns.count, file, path,
                                      err);
 
     struct hslab_names members;
     if (hslab_h5_members(&local, &members, id, path, file->name, err))
         return HSLAB_FAILED;
-    group->datasets = hslab_alloc(opening->pool, members.count, sizeof(void *), err);
-    if (!group->datasets)
-        return HSLAB_FAILED;
-
     for (size_t m = 0; m < members.count; m++) {
-        if (opening->skip_indices && hslab_is_index_name(members.items[m]))
+        if (reading == HSLAB_WITHOUT_INDICES && hslab_is_index_name(members.items[m]))
             continue;
         const char *member_path = hslab_h5_join(&local, path, members.items[m], err);
         if (!member_path)
             return HSLAB_FAILED;
-        if (open_member(opening, group, member_path, err))
+        if (open_member(pool, group, member_path, reading, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
+/* The table's reader is the list of its datasets. */
 static enum hslab_status read_group(struct hslab_table *table, size_t index, size_t first, size_t n,
                                     void *buffer, const void **values, struct hslab_error *err)
 {
@@ -138,179 +137,72 @@ static enum hslab_status add_column(struct hslab_table *table, const struct hsla
     column.meaning.origin.path = dataset->path;
     memcpy(column.shape, dataset->shape, sizeof column.shape);
 
-    /* Unlike a member of a compound, a dataset has attributes, and its name may have escapes. */
+    /* Unlike that of a member of a compound, a dataset's name may have escapes. */
     if (!dataset->member) {
-        column.meaning.origin.file = dataset->file;
-        column.name = hslab_h5_unescape(table->pool, stored_name(dataset), err);
+        const char *stored = dataset->path + strlen(table->origin.path);
+        stored += strspn(stored, "/");
+        column.nested = strchr(stored, '/') != NULL;
+        column.name = hslab_h5_unescape(table->pool, stored, err);
         if (!column.name)
             return HSLAB_FAILED;
     }
     return hslab_table_add(table, column, err);
 }
 
-/* Fill in a table, which has only its pool and name, from one group. */
-static enum hslab_status table_from_group(struct hslab_table *table, const struct group *group,
-                                          struct hslab_error *err)
+enum hslab_status hslab_table_from_group(struct hslab_table *table, const struct hslab_group *group,
+                                         struct hslab_error *err)
 {
+    const struct hslab_dataset_list *columns = &group->columns;
     table->origin = group->origin;
-    table->records = group->count > 0 && group->datasets[0]->member;
+    table->records = columns->count > 0 && columns->items[0]->member;
     table->rows = rows_of(group);
     table->read = read_group;
-    table->reader = group->datasets;
+    table->reader = columns->items;
 
-    for (size_t c = 0; c < group->count; c++)
-        if (add_column(table, group->datasets[c], err))
+    for (size_t c = 0; c < columns->count; c++)
+        if (add_column(table, columns->items[c], err))
             return HSLAB_FAILED;
     return HSLAB_OK;
 }
 
-/*
- * The place of a group's dataset with the same name as another's, or group->count. The search
- * starts at guess, since groups usually have the same order.
- */
-static size_t find_counterpart(const struct group *group, const struct hslab_dataset *other,
-                               size_t guess)
+static enum hslab_status open_as_stored(struct hslab_table *table, struct hslab_origin origin,
+                                        enum hslab_group_reading reading, struct hslab_error *err)
 {
-    for (size_t step = 0; step < group->count; step++) {
-        const size_t c = (guess + step) % group->count;
-        if (strcmp(stored_name(group->datasets[c]), stored_name(other)) == 0)
-            return c;
-    }
-    return group->count;
-}
+    struct hslab_group group = {.origin = origin};
+    if (!origin.file)
+        return hslab_table_from_group(table, &group, err);
 
-/* Fail unless a group has every column of another. */
-static enum hslab_status check_has_columns(const struct group *group, const struct group *other,
-                                           struct hslab_error *err)
-{
-    HSLAB_ASSUME(group->origin.file);
-    for (size_t c = 0; c < other->count; c++) {
-        const struct hslab_dataset *wanted = other->datasets[c];
-        if (find_counterpart(group, wanted, c) == group->count)
-            return hslab_fail(err, "%s:%s lacks the column '%s', which %s has",
-                              group->origin.file->name, group->origin.path, stored_name(wanted),
-                              wanted->file->name);
-    }
-    return HSLAB_OK;
-}
-
-/* Fail unless two datasets differ at most in their rows and in the width of their type. */
-static enum hslab_status check_alike(const struct hslab_dataset *dataset,
-                                     const struct hslab_dataset *model, struct hslab_error *err)
-{
-    const char *member = dataset->member;
-    if (dataset->type.kind != model->type.kind)
-        return hslab_fail(err, "%s:%s%s%s is %s, but %s in %s", dataset->file->name, dataset->path,
-                          member ? "." : "", member ? member : "",
-                          hslab_type_name(dataset->type).text, hslab_type_name(model->type).text,
-                          model->file->name);
-
-    const size_t components = hslab_dataset_size(dataset, 1);
-    if (components != hslab_dataset_size(model, 1))
-        return hslab_fail(err, "%s:%s has %zu components, but %zu in %s", dataset->file->name,
-                          dataset->path, components, hslab_dataset_size(model, 1),
-                          model->file->name);
-    return HSLAB_OK;
-}
-
-/* Check a group's datasets against the model's, and put them in the same order. */
-static enum hslab_status match_group(struct group *group, const struct group *model,
-                                     struct hslab_error *err)
-{
-    if (check_has_columns(group, model, err) || check_has_columns(model, group, err))
+    struct hslab_pool *pool = table->pool;
+    struct hslab_attributes *attributes = &table->facts.attributes;
+    hid_t id;
+    if (hslab_group_open(pool, &group, reading, err) || hslab_file_hdf5(origin.file, &id, err))
         return HSLAB_FAILED;
-
-    for (size_t c = 0; c < model->count; c++) {
-        const size_t found = find_counterpart(group, model->datasets[c], c);
-        struct hslab_dataset *dataset = group->datasets[found];
-        group->datasets[found] = group->datasets[c];
-        group->datasets[c] = dataset;
-        if (check_alike(dataset, model->datasets[c], err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
-/*
- * The group that sets the columns: the first with rows, since empty groups often have stand-in
- * types or no datasets. Failing that, the first with columns.
- */
-static const struct group *find_model(const struct group *groups, size_t count)
-{
-    const struct group *model = &groups[0];
-    for (size_t g = 0; g < count; g++) {
-        if (rows_of(&groups[g]) > 0)
-            return &groups[g];
-        if (model->count == 0 && groups[g].origin.file)
-            model = &groups[g];
-    }
-    return model;
-}
-
-/* Fill in a table from several open groups. */
-static enum hslab_status join_groups(struct hslab_table *table, struct group *groups, size_t count,
-                                     struct hslab_error *err)
-{
-    const struct group *model = find_model(groups, count);
-    if (table_from_group(table, model, err))
+    if (hslab_attributes_load(pool, attributes, id, origin.path, origin.file->name, err) ||
+        hslab_attributes_remove(pool, attributes, hslab_is_own_attribute, err))
         return HSLAB_FAILED;
-
-    struct hslab_table **parts = hslab_alloc(table->pool, count, sizeof(void *), err);
-    if (!parts)
-        return HSLAB_FAILED;
-
-    size_t part_count = 0;
-    for (size_t g = 0; g < count; g++) {
-        if (rows_of(&groups[g]) == 0)
-            continue;
-        struct hslab_table *part;
-        if (match_group(&groups[g], model, err) || HSLAB_NEW(table->pool, part, 1, err))
-            return HSLAB_FAILED;
-
-        *part = (struct hslab_table){.pool = table->pool, .name = table->name};
-        if (table_from_group(part, &groups[g], err))
-            return HSLAB_FAILED;
-        part->chosen = part->columns;
-        part->chosen_count = part->column_count;
-        parts[part_count++] = part;
-    }
-    return hslab_table_concatenate_matched(table, parts, part_count, err);
-}
-
-static enum hslab_status open_groups(struct hslab_table *table, const struct hslab_origin *origins,
-                                     size_t count, const struct opening *opening,
-                                     struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct group *groups;
-    if (HSLAB_NEW(&local, groups, count, err))
-        return HSLAB_FAILED;
-
-    for (size_t g = 0; g < count; g++) {
-        groups[g].origin = origins[g];
-        if (open_group(opening, &groups[g], err))
-            return HSLAB_FAILED;
-    }
-
-    if (count == 1)
-        return table_from_group(table, &groups[0], err);
-    return join_groups(table, groups, count, err);
+    return hslab_table_from_group(table, &group, err);
 }
 
 enum hslab_status hslab_table_from_groups(struct hslab_table *table,
                                           const struct hslab_origin *groups, size_t count,
                                           enum hslab_group_reading reading, struct hslab_error *err)
 {
-    const struct opening opening = {.pool = table->pool,
-                                    .skip_indices = reading == HSLAB_WITHOUT_INDICES};
-    return open_groups(table, groups, count, &opening, err);
-}
+    if (count == 1)
+        return open_as_stored(table, groups[0], reading, err);
 
-enum hslab_status hslab_table_from_groups_with(struct hslab_table *table,
-                                               const struct hslab_origin *groups, size_t count,
-                                               hslab_dataset_convention *convention,
-                                               struct hslab_error *err)
-{
-    const struct opening opening = {.pool = table->pool, .convention = convention};
-    return open_groups(table, groups, count, &opening, err);
+    struct hslab_pool *pool = table->pool;
+    struct hslab_table **parts = hslab_alloc(pool, count, sizeof(void *), err);
+    if (!parts)
+        return HSLAB_FAILED;
+    for (size_t g = 0; g < count; g++) {
+        if (HSLAB_NEW(pool, parts[g], 1, err))
+            return HSLAB_FAILED;
+        *parts[g] = (struct hslab_table){.pool = pool, .name = table->name};
+        if (groups[g].file &&
+            HSLAB_FORMAT(pool, parts[g]->name, err, "%s:%s", groups[g].file->name, groups[g].path))
+            return HSLAB_FAILED;
+        if (open_as_stored(parts[g], groups[g], reading, err))
+            return HSLAB_FAILED;
+    }
+    return hslab_table_concatenate(table, parts, count, true, err);
 }

@@ -1,6 +1,7 @@
 /*
  * Tables that are stored in HDF5, as a group with a dataset for each column or as a compound
- * dataset with a member for each. "Group" stands for either.
+ * dataset with a member for each. "Group" stands for either. The values are those that are stored;
+ * format/columns/group.h applies a format's conventions.
  */
 #pragma once
 
@@ -15,25 +16,49 @@ enum hslab_group_reading {
 /* Whether a member of a group in an event file is an index, which hslab would make anew. */
 bool hslab_is_index_name(const char *name);
 
+struct hslab_dataset_list {
+    struct hslab_dataset **items;
+    size_t count;
+};
+
+HSLAB_NODISCARD enum hslab_status hslab_dataset_list_add(struct hslab_pool *pool,
+                                                         struct hslab_dataset_list *list,
+                                                         struct hslab_dataset *dataset,
+                                                         struct hslab_error *err);
+
+/* Open a dataset as hslab_dataset_open() does, and add its attributes to its meaning. */
+HSLAB_NODISCARD enum hslab_status hslab_dataset_open_meaningful(struct hslab_pool *pool,
+                                                                struct hslab_dataset **dataset,
+                                                                struct hslab_file *file,
+                                                                const char *path,
+                                                                struct hslab_error *err);
+
+struct hslab_group {
+    struct hslab_origin origin;
+    struct hslab_dataset_list columns, scalars;
+    struct hslab_names subgroups; /* their paths */
+};
+
+/* Open the members of a group that has only its origin. Its columns must have the same rows. */
+HSLAB_NODISCARD enum hslab_status hslab_group_open(struct hslab_pool *pool,
+                                                   struct hslab_group *group,
+                                                   enum hslab_group_reading reading,
+                                                   struct hslab_error *err);
+
 /*
- * Fill in a table, which has only its pool and name, from one or more groups whose rows follow one
- * another. Those with rows must have the same columns, whose types can differ only in width. A
- * group whose file is NULL has no rows.
+ * Fill in a table, which has only its pool and name, from a group's columns. Their list has to last
+ * as long as the table. A column is named by its path from the group.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_table_from_group(struct hslab_table *table,
+                                                         const struct hslab_group *group,
+                                                         struct hslab_error *err);
+
+/*
+ * Do both, for one or more groups whose rows follow one another. Those with rows must have the same
+ * columns, whose types can differ only in width. A group whose file is NULL has no rows.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_from_groups(struct hslab_table *table,
                                                           const struct hslab_origin *groups,
                                                           size_t count,
                                                           enum hslab_group_reading reading,
                                                           struct hslab_error *err);
-
-/* A format's convention: it may replace *dataset by one, in pool, that gives the values meant. */
-typedef enum hslab_status hslab_dataset_convention(struct hslab_pool *pool,
-                                                   struct hslab_dataset **dataset,
-                                                   struct hslab_error *err);
-
-/* The same for all datasets, with a convention applied to each. It does not apply to compounds. */
-HSLAB_NODISCARD enum hslab_status hslab_table_from_groups_with(struct hslab_table *table,
-                                                               const struct hslab_origin *groups,
-                                                               size_t count,
-                                                               hslab_dataset_convention *convention,
-                                                               struct hslab_error *err);

@@ -7,9 +7,13 @@
 #include "io/hdf5/skeleton.h"
 #include "table/table.h"
 
+/* The attribute that gives a dataset in a subgroup its place among all the columns. */
+#define HSLAB_PLACE_ATTRIBUTE "hslab_column"
+
 /*
  * Declare a dataset under group for each of count columns, with the given number of rows and the
- * attributes of the column's origin. The skeleton gives them consecutive numbers.
+ * column's meaning. A column that came from a subgroup goes into one again. The skeleton gives the
+ * datasets consecutive numbers.
  */
 HSLAB_NODISCARD enum hslab_status hslab_declare_columns(struct hslab_skeleton *skeleton,
                                                         const char *group,

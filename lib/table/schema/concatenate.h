@@ -1,29 +1,24 @@
 /*
- * Several tables as one, with the rows of each part after those of the last. A column gets the
- * widest type that it has in any part, and the values of the other parts are converted as they are
- * read. Parts with no rows are ignored, since their types are often guesses.
+ * The one merge: several tables as one, with the rows of each part after those of the last.
  *
- * The joined table starts with only its pool and name. The array of parts has to last as long.
+ * Columns are matched by name, and each gets a type that has the values of all the parts; see
+ * merge_column.h. Whatever the parts disagree on, be it a column, a constant or the box, is marked
+ * with a conflict that names two of them, and is an error only if it is used. Parts with no rows
+ * are ignored, since their types are often guesses.
  */
 #pragma once
 
 #include "table/table.h"
 
 /*
- * Join one or more parts, matching their columns by name. The first part with rows gives the order
- * of the columns, and each part with rows is left with its own chosen in that order. A column of
- * integers in one part and of floats in another becomes float64, unless strict refuses that.
+ * Fill in a table, which has only its pool and name, from one or more parts. The array of parts has
+ * to last as long as the table. Each part with rows is left with its own columns chosen, in the
+ * table's order; where it lacks one, the name is NULL.
+ *
+ * If strict is true, a column must have one kind of type, and a conflict in any is an error at
+ * once.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_concatenate(struct hslab_table *table,
                                                           struct hslab_table *const *parts,
                                                           size_t count, bool strict,
                                                           struct hslab_error *err);
-
-/*
- * The same for a caller that has matched the columns itself: the table already has its columns, and
- * chosen column c of every part has the same components and kind of type as the table's column c.
- */
-HSLAB_NODISCARD enum hslab_status hslab_table_concatenate_matched(struct hslab_table *table,
-                                                                  struct hslab_table *const *parts,
-                                                                  size_t count,
-                                                                  struct hslab_error *err);
