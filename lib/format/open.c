@@ -3,6 +3,7 @@
 #include "format/parts/links.h"
 #include "format/parts/parts.h"
 #include "format/recognise.h"
+#include "format/whole.h"
 #include "mesh/rows.h"
 #include "mesh/select/selection.h"
 #include "mesh/view.h"
@@ -128,18 +129,10 @@ static enum hslab_status check_view(const struct hslab_view *view,
     return HSLAB_OK;
 }
 
-/* Open input->mesh, and make input->table show its selected cells as rows. */
-static enum hslab_status open_mesh(struct hslab_pool *pool, struct hslab_input *input,
-                                   const struct hslab_format *format, struct hslab_error *err)
+/* Apply the view to a mesh that its reader has filled in, and make its table show its cells. */
+static enum hslab_status finish_mesh(struct hslab_mesh *mesh, const struct hslab_view *view,
+                                     struct hslab_error *err)
 {
-    const struct hslab_view *view = &input->manifest.view;
-    if (HSLAB_NEW(pool, input->mesh, 1, err))
-        return HSLAB_FAILED;
-    struct hslab_mesh *mesh = input->mesh;
-    *mesh = (struct hslab_mesh){.pool = pool, .name = input->table->name, .table = input->table};
-    if (format->open_mesh(mesh, &input->manifest, err))
-        return HSLAB_FAILED;
-
     const bool is_array = mesh->tile[0] != 0;
     if (!is_array) {
         if (view->block || hslab_view_has(view, "index"))
@@ -168,23 +161,10 @@ static enum hslab_status check_formats(const struct hslab_world *world,
     return hslab_agree(world, status, err);
 }
 
-/* For a format whose reader every rank runs on all the sources. */
-static enum hslab_status open_whole(struct hslab_pool *pool, struct hslab_input *input,
-                                    const struct hslab_format *format, struct hslab_error *err)
-{
-    struct hslab_manifest *manifest = &input->manifest;
-    for (size_t i = 0; i < manifest->source_count; i++)
-        if (hslab_file_map(manifest->sources[i].file, err))
-            return HSLAB_FAILED;
-    if (format->open_mesh)
-        return open_mesh(pool, input, format, err);
-    return format->open_table(input->table, manifest, err);
-}
-
 /* Collective. */
-static enum hslab_status call_reader(struct hslab_pool *pool, const struct hslab_world *world,
-                                     struct hslab_input *input, const struct hslab_format *format,
-                                     unsigned kinds, struct hslab_error *err)
+static enum hslab_status call_reader(const struct hslab_world *world, struct hslab_input *input,
+                                     const struct hslab_format *format, unsigned kinds,
+                                     struct hslab_error *err)
 {
     struct hslab_manifest *manifest = &input->manifest;
     if (format->open_part)
@@ -199,7 +179,11 @@ static enum hslab_status call_reader(struct hslab_pool *pool, const struct hslab
         return HSLAB_FAILED;
     if (!format->open_mesh && !format->open_table)
         return HSLAB_OK;
-    return hslab_agree(world, open_whole(pool, input, format, err), err);
+    if (hslab_open_whole(world, input->mesh, input->table, manifest, format, err))
+        return HSLAB_FAILED;
+    if (!input->mesh)
+        return HSLAB_OK;
+    return hslab_agree(world, finish_mesh(input->mesh, &manifest->view, err), err);
 }
 
 /* Give each path one spelling: a leading slash, none at the end, and NULL for the root. */
@@ -236,7 +220,7 @@ static enum hslab_status stamp_sources(struct hslab_pool *pool, const struct hsl
     return hslab_agree(world, status, err);
 }
 
-/* Check the options against the format, and make an empty table if it has rows. */
+/* Check the options against the format, and make an empty table and mesh if it has them. */
 static enum hslab_status prepare(struct hslab_pool *pool, struct hslab_input *input,
                                  const struct hslab_format *format, struct hslab_error *err)
 {
@@ -254,6 +238,12 @@ static enum hslab_status prepare(struct hslab_pool *pool, struct hslab_input *in
     if (HSLAB_NEW(pool, input->table, 1, err))
         return HSLAB_FAILED;
     *input->table = (struct hslab_table){.pool = pool, .name = name};
+
+    if (!format->open_mesh)
+        return HSLAB_OK;
+    if (HSLAB_NEW(pool, input->mesh, 1, err))
+        return HSLAB_FAILED;
+    *input->mesh = (struct hslab_mesh){.pool = pool, .name = name, .table = input->table};
     return HSLAB_OK;
 }
 
@@ -292,7 +282,7 @@ enum hslab_status hslab_input_open(struct hslab_pool *pool, const struct hslab_w
         return HSLAB_FAILED;
     if (hslab_agree(world, prepare(pool, input, format, err), err))
         return HSLAB_FAILED;
-    if (call_reader(pool, world, input, format, kinds, err))
+    if (call_reader(world, input, format, kinds, err))
         return HSLAB_FAILED;
 
     enum hslab_status status = HSLAB_OK;

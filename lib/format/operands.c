@@ -2,28 +2,13 @@
 
 #include <ctype.h>
 #include <dirent.h>
-#include <unistd.h>
 
 #include "format/recognise.h"
+#include "io/operand.h"
 #include "pipe/handover.h"
 #include "pipe/scratch.h"
 #include "pipe/standard_input.h"
 #include "table/view.h"
-
-/* A file's own name can contain ":/", so cut at the first place that leaves an existing file. */
-static enum hslab_status split_operand(struct hslab_pool *pool, struct hslab_source *source,
-                                       const char *operand, struct hslab_error *err)
-{
-    *source = (struct hslab_source){.name = operand};
-    const char *colon = strstr(operand, ":/");
-    while (colon && access(source->name, F_OK) != 0) {
-        source->path = colon + 1;
-        if (HSLAB_FORMAT(pool, source->name, err, "%.*s", (int)(colon - operand), operand))
-            return HSLAB_FAILED;
-        colon = strstr(colon + 1, ":/");
-    }
-    return HSLAB_OK;
-}
 
 /* How much of a directory entry's name is the name of some format's main file, or 0. */
 static size_t main_file_length(const char *entry)
@@ -137,7 +122,8 @@ static enum hslab_status examine_operand(struct hslab_pool *pool, struct hslab_s
                                          const char *operand, const struct hslab_view *view,
                                          struct hslab_packer *packer, struct hslab_error *err)
 {
-    if (split_operand(pool, source, operand, err) || resolve_directory(pool, source, err) ||
+    if (hslab_split_operand(pool, operand, &source->name, &source->path, err) ||
+        resolve_directory(pool, source, err) ||
         hslab_file_open(pool, &source->file, source->name, err))
         return HSLAB_FAILED;
     char *saved = NULL;

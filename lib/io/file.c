@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/transcript.h"
+
 #define LARGE_FILE HSLAB_MIB
 #define SMALLEST_USER_BLOCK 512
 
@@ -44,7 +46,7 @@ static void unmap_file(void *object)
 {
     struct hslab_file *file = object;
     hslab_handle_drop(&file->id);
-    if (file->data && file->size > 0) {
+    if (file->data && file->size > 0 && !file->is_copy) {
         munmap((void *)file->data, file->size);
         remove_from_mapped(file);
     }
@@ -66,7 +68,7 @@ void hslab_file_drop_range(const struct hslab_file *file, size_t begin, size_t e
 {
     begin -= begin % (size_t)sysconf(_SC_PAGESIZE);
     end = hslab_min(end, file->size);
-    if (file->data && begin < end)
+    if (file->data && begin < end && !file->is_copy)
         madvise((void *)(file->data + begin), end - begin, MADV_DONTNEED);
 }
 
@@ -124,10 +126,29 @@ static enum hslab_status map_descriptor(struct hslab_file *file, int descriptor,
     return HSLAB_OK;
 }
 
+static enum hslab_status take_copy(struct hslab_file *file, const struct hslab_file_copy *copy,
+                                   struct hslab_error *err)
+{
+    char *data;
+    if (HSLAB_NEW(file->pool, data, copy->stamp.size + 1, err))
+        return HSLAB_FAILED;
+    memcpy(data, copy->data, copy->stamp.size);
+    file->data = data;
+    file->size = copy->stamp.size;
+    file->stamp = copy->stamp;
+    file->is_copy = true;
+    file->lasts = true;
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_file_map(struct hslab_file *file, struct hslab_error *err)
 {
     if (file->data)
         return HSLAB_OK;
+    const struct hslab_file_copy *copy = hslab_transcript_find(file->name);
+    if (copy)
+        return take_copy(file, copy, err);
+
     const int descriptor = hslab_open_for_reading(file->name);
     if (descriptor < 0)
         return hslab_fail_errno(err, file->name);
@@ -240,7 +261,10 @@ enum hslab_status hslab_file_text(struct hslab_pool *pool, char **text,
     if (hslab_file_starts_with(file, HSLAB_BYTE_ORDER_MARK))
         skip = strlen(HSLAB_BYTE_ORDER_MARK);
     memcpy(*text, file->data + skip, file->size - skip);
-    return HSLAB_OK;
+
+    const struct hslab_file_copy copy = {
+        .name = file->name, .data = file->data, .stamp = file->stamp};
+    return hslab_transcript_add(copy, err);
 }
 
 const char *hslab_base_name(const char *path)

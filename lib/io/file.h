@@ -20,6 +20,7 @@ struct hslab_file {
     /* Private. */
     struct hslab_pool *pool;
     bool lasts;                       /* it was mapped while few files were */
+    bool is_copy;                     /* its data is not a mapping, but came from a transcript */
     hid_t id;                         /* use hslab_file_hdf5() */
     struct hslab_file *older, *newer; /* the neighbours in the list of mapped files */
 };

@@ -56,16 +56,6 @@ static enum hslab_status pack_operand(const struct hslab_manifest *manifest, siz
     return HSLAB_OK;
 }
 
-/* The family with an identity, or NULL. A wildcard names the files of one family in a row. */
-static const struct hslab_family *find_family(const struct hslab_part_list *list,
-                                              const char *identity)
-{
-    for (size_t f = list->family_count; f-- > 0;)
-        if (strcmp(list->families[f]->identity, identity) == 0)
-            return list->families[f];
-    return NULL;
-}
-
 /* List a copy of a family, and its files. */
 static enum hslab_status add_family(struct hslab_pool *pool, struct hslab_part_list *list,
                                     const struct hslab_family *found, const char *path,
@@ -79,6 +69,8 @@ static enum hslab_status add_family(struct hslab_pool *pool, struct hslab_part_l
     if (!list->families)
         return HSLAB_FAILED;
     list->families[list->family_count++] = family;
+    if (hslab_name_index_add(pool, &list->identities, family->identity, err))
+        return HSLAB_FAILED;
 
     const struct hslab_siblings *siblings = &family->siblings;
     for (size_t k = 0; k < siblings->count; k++) {
@@ -124,12 +116,13 @@ static enum hslab_status unpack_operand(struct hslab_pool *pool, struct hslab_pa
     found.siblings.hint = hslab_unpack_text(unpacker);
     found.identity = hslab_unpack_text(unpacker);
 
-    const struct hslab_family *family = find_family(list, found.identity);
-    if (!family) {
+    size_t f = hslab_name_index_find(&list->identities, found.identity);
+    if (f == HSLAB_NO_NAME) {
+        f = list->family_count;
         if (add_family(pool, list, &found, source->path, err))
             return HSLAB_FAILED;
-        family = list->families[list->family_count - 1];
     }
+    const struct hslab_family *family = list->families[f];
     if (family->siblings.count != found.siblings.count)
         return hslab_fail(err, "%s: is one of %zu files, but %s is one of %zu", source->name,
                           found.siblings.count, manifest->sources[family->operand].name,

@@ -23,6 +23,7 @@ struct hslab_part_list {
     size_t count;
     struct hslab_family **families;
     size_t family_count;
+    struct hslab_name_index identities; /* of the families */
 };
 
 /*
