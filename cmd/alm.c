@@ -19,8 +19,9 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
         return HSLAB_FAILED;
 
     struct hslab_sky input;
+    if (hslab_sky_open_together(job->pool, job->world, &input, &job->input.manifest, err))
+        return HSLAB_FAILED;
     const enum hslab_status status =
-        hslab_sky_open(job->pool, &input, &job->input.manifest, err) ||
         hslab_alm_check_output(job->request->shared.output, &input, err) ||
         hslab_job_protect(job, settings->params.mask, err);
     if (hslab_agree(job->world, status, err))

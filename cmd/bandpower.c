@@ -3,6 +3,7 @@
 #include "cli/main.h"
 #include "format/sky/spectra_open.h"
 #include "format/sky/spectra_write.h"
+#include "pipe/sources.h"
 
 struct settings {
     struct hslab_bandpower_params params;
@@ -46,6 +47,7 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
     struct hslab_file *file = job->input.manifest.sources[0].file;
     struct hslab_spectra *input = NULL;
     const enum hslab_status status =
+        hslab_sources_single(&job->input.manifest, err) ||
         hslab_pseudo_spectra_open(job->pool, &input, file, job->input.table, err) ||
         protect_beams(job, settings->params.beams, err);
     if (hslab_agree(job->world, status, err))

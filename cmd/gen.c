@@ -3,7 +3,7 @@
 #include "events/generate.h"
 #include "format/events/write.h"
 #include "format/healpix/map_write.h"
-#include "format/healpix/multipoles.h"
+#include "format/healpix/theory.h"
 #include "format/native/mesh_write.h"
 #include "format/native/table_write.h"
 #include "mesh/generate.h"
@@ -22,6 +22,7 @@ struct settings {
     struct hslab_event_recipe events;
     struct hslab_sky_recipe sky;
     const char *spectrum;
+    bool dl;
 };
 
 static const struct settings defaults = {
@@ -59,6 +60,8 @@ static const struct hslab_option options[] = {
      "sky: the highest multipole (2 nside)", .verbs = "sky"},
     {"spectrum", HSLAB_OPTION_TEXT, "FILE", HSLAB_SETTING(spectrum),
      "sky: a table of C_l: TT, or TT EE BB TE", .verbs = "sky"},
+    {"dl", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(dl),
+     "sky: that table has l (l + 1) C_l / 2 pi, as CAMB's do", .verbs = "sky"},
     {0},
 };
 
@@ -124,15 +127,18 @@ static enum hslab_status make_sky(struct hslab_job *job, struct hslab_error *err
     if (hslab_job_expect(job, HSLAB_RESULT_SKY, err))
         return HSLAB_FAILED;
 
-    struct hslab_multipoles table;
+    if (settings->dl && !settings->spectrum)
+        return hslab_misuse(err, "--dl needs --spectrum");
+
+    struct hslab_theory theory;
     enum hslab_status status = hslab_map_check_output(hslab_job_output_name(job), err) ||
                                hslab_job_protect(job, settings->spectrum, err);
     if (status == HSLAB_OK && settings->spectrum)
-        status = hslab_multipoles_read(job->pool, &table, settings->spectrum, err);
+        status = hslab_read_theory(job->pool, &theory, settings->spectrum, settings->dl, err);
     if (hslab_agree(job->world, status, err))
         return HSLAB_FAILED;
 
-    const struct hslab_multipoles *spectra = settings->spectrum ? &table : NULL;
+    const struct hslab_theory *spectra = settings->spectrum ? &theory : NULL;
     struct hslab_map *map;
     if (hslab_random_sky(job->pool, &map, job->world, spectra, &recipe, err))
         return HSLAB_FAILED;

@@ -7,7 +7,8 @@ load helpers
     needs_data
     hslab xspec "$HEALPY"/wmap_band_iqumap_r9_7yr_{W,V}_v4_udgraded32.fits --remove dipole \
         --mask "$HEALPY"/wmap_temperature_analysis_mask_r9_7yr_v4_udgraded32.fits -o cl.h5
-    same_on_ranks out.h5 hslab bandpower cl.h5 --bin-width 8 --pixwin --beam 13.2,21
+    oracle bandpowers make_gaussian_beams 13.2 21 # NaMaster was given one b_l for T and P
+    same_on_ranks out.h5 hslab bandpower cl.h5 --bin-width 8 --pixwin --beam 13.2.txt,21.txt
     hslab cat out.h5 >out.tsv
     oracle bandpowers check_wmap out.tsv "$SHARED/expected/wmap-bandpowers.tsv"
 }

@@ -113,3 +113,13 @@ enum hslab_status hslab_alm_transpose(const struct hslab_world *world, size_t co
     }
     return HSLAB_OK;
 }
+
+double hslab_row_product(const struct hslab_complex *a, const struct hslab_complex *b, size_t n)
+{
+    double sum = 0;
+    for (size_t m = 0; m < n; m++) {
+        const double copies = m == 0 ? 1 : 2;
+        sum += copies * (a[m].re * b[m].re + a[m].im * b[m].im);
+    }
+    return sum;
+}

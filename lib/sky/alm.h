@@ -36,6 +36,9 @@ static inline size_t hslab_alm_row_start(size_t l, size_t mmax)
     return hslab_alm_count(l - 1, hslab_min(l - 1, mmax));
 }
 
+/* The sum of Re(a conj(b)) over negative and positive m, for two rows that have n values of m. */
+double hslab_row_product(const struct hslab_complex *a, const struct hslab_complex *b, size_t n);
+
 /* The lowest l, at or above from, that this rank holds in a layout by l. */
 static inline size_t hslab_first_own_l(const struct hslab_world *world, size_t from)
 {

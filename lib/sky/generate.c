@@ -8,15 +8,15 @@
 /* TE^2 may pass TT EE by this factor: a full correlation does, when printed with few digits. */
 #define CORRELATION_SLACK 1.001
 
-enum { TT, EE, BB, TE, SPECTRA }; /* the columns of the spectra */
-enum { T, E, B };                 /* the components */
+enum { TT = HSLAB_THEORY_TT, EE, BB, TE, SPECTRA };
+enum { T, E, B }; /* the components */
 
 struct generator {
     struct hslab_map map;
     const struct hslab_world *world;
     uint64_t seed;
     size_t lmax;
-    struct hslab_multipoles spectra;
+    struct hslab_theory theory;
     struct hslab_transform *transform;
     struct hslab_batch batch; /* has the coefficients, by m */
 
@@ -26,55 +26,45 @@ struct generator {
     struct hslab_error *sink_error;
 };
 
-static enum hslab_status make_power_laws(struct hslab_pool *pool, struct hslab_multipoles *spectra,
+static enum hslab_status make_power_laws(struct hslab_pool *pool, struct hslab_theory *theory,
                                          size_t lmax, struct hslab_error *err)
 {
     static const double amplitudes[SPECTRA] = {[TT] = 1, [EE] = 0.1, [BB] = 0.01, [TE] = 0.2};
-    *spectra = (struct hslab_multipoles){.count = SPECTRA, .length = lmax + 1};
+    *theory = (struct hslab_theory){.length = lmax + 1, .polarised = true};
     for (size_t c = 0; c < SPECTRA; c++) {
-        if (HSLAB_NEW(pool, spectra->columns[c], lmax + 1, err))
+        if (HSLAB_NEW(pool, theory->spectra[c], lmax + 1, err))
             return HSLAB_FAILED;
         for (size_t l = 2; l <= lmax; l++)
-            spectra->columns[c][l] = amplitudes[c] / (double)(l * (l + 1));
+            theory->spectra[c][l] = amplitudes[c] / (double)(l * (l + 1));
     }
     return HSLAB_OK;
 }
 
 /* Whether the spectra at l are not a covariance, so that no sky has them. */
-static bool is_impossible(const struct hslab_multipoles *spectra, size_t l)
+static bool is_impossible(const struct hslab_theory *theory, size_t l)
 {
-    double *const *cl = spectra->columns;
-    if (cl[TT][l] < 0)
-        return true;
-    if (spectra->count == 1)
-        return false;
-    if (cl[EE][l] < 0 || cl[BB][l] < 0)
+    double *const *cl = theory->spectra;
+    if (cl[TT][l] < 0 || cl[EE][l] < 0 || cl[BB][l] < 0)
         return true;
     return cl[TE][l] * cl[TE][l] > CORRELATION_SLACK * cl[TT][l] * cl[EE][l];
 }
 
-/* Give polarised spectra all four columns, and check their values up to lmax. */
-static enum hslab_status complete_spectra(struct hslab_pool *pool, struct hslab_multipoles *spectra,
-                                          size_t lmax, struct hslab_error *err)
+static enum hslab_status check_spectra(const struct hslab_theory *theory, size_t lmax,
+                                       struct hslab_error *err)
 {
-    const size_t needed = spectra->count > 1 ? SPECTRA : 1;
-    for (size_t c = spectra->count; c < needed; c++) {
-        if (HSLAB_NEW(pool, spectra->columns[c], spectra->length, err))
-            return HSLAB_FAILED;
-    }
-
     for (size_t l = 0; l <= lmax; l++) {
-        if (is_impossible(spectra, l))
+        if (is_impossible(theory, l))
             return hslab_fail(
-                err, "%s: no sky has its spectra at l = %zu; the columns are TT, EE, BB, TE",
-                spectra->name, l);
+                err,
+                "%s: no sky has its spectra at l = %zu; columns without names are TT, EE, BB, TE",
+                theory->name, l);
     }
     return HSLAB_OK;
 }
 
-/* Set the generator's lmax and spectra. given may be NULL. */
+/* Set the generator's lmax and theory. given may be NULL. */
 static enum hslab_status choose_spectra(struct hslab_pool *pool, struct generator *generator,
-                                        const struct hslab_multipoles *given,
+                                        const struct hslab_theory *given,
                                         const struct hslab_sky_recipe *recipe,
                                         struct hslab_error *err)
 {
@@ -84,15 +74,15 @@ static enum hslab_status choose_spectra(struct hslab_pool *pool, struct generato
         return hslab_misuse(err, "--nside can be at most %zu, and --lmax %zu", HSLAB_MAX_NSIDE,
                             HSLAB_MAX_L);
     if (!given)
-        return make_power_laws(pool, &generator->spectra, generator->lmax, err);
+        return make_power_laws(pool, &generator->theory, generator->lmax, err);
 
     const size_t last_l = given->length - 1;
     if (lmax_given && generator->lmax > last_l)
         return hslab_fail(err, "%s: ends at l = %zu, but --lmax is %zu", given->name, last_l,
                           generator->lmax);
     generator->lmax = hslab_min(generator->lmax, last_l);
-    generator->spectra = *given;
-    return complete_spectra(pool, &generator->spectra, generator->lmax, err);
+    generator->theory = *given;
+    return check_spectra(&generator->theory, generator->lmax, err);
 }
 
 /* A Gaussian coefficient of unit variance. Those with m = 0 are real. */
@@ -116,7 +106,7 @@ static struct hslab_complex scaled(double factor, struct hslab_complex value)
 /* Draw every component's coefficient for one l and m, and store it at index place. */
 static void draw_coefficients(struct generator *generator, size_t place, size_t l, size_t m)
 {
-    double *const *cl = generator->spectra.columns;
+    double *const *cl = generator->theory.spectra;
     struct hslab_complex *const *alm = generator->batch.alm;
     const double t_deviation = sqrt(cl[TT][l]);
     const struct hslab_complex t = draw_unit(generator->seed, T, l, m);
@@ -179,7 +169,7 @@ static enum hslab_status allocate_batch(struct hslab_pool *pool, struct generato
                                         struct hslab_error *err)
 {
     generator->batch = (struct hslab_batch){
-        .count = generator->spectra.count > 1 ? HSLAB_SKY_COMPONENTS : 1,
+        .count = generator->theory.polarised ? HSLAB_SKY_COMPONENTS : 1,
         .roles = {HSLAB_SCALAR, HSLAB_Q, HSLAB_U},
         .visit = put_rings,
         .context = generator,
@@ -194,12 +184,12 @@ static enum hslab_status allocate_batch(struct hslab_pool *pool, struct generato
 
 enum hslab_status hslab_random_sky(struct hslab_pool *pool, struct hslab_map **map,
                                    const struct hslab_world *world,
-                                   const struct hslab_multipoles *spectra,
+                                   const struct hslab_theory *theory,
                                    const struct hslab_sky_recipe *recipe, struct hslab_error *err)
 {
     struct generator *generator;
     enum hslab_status status =
-        HSLAB_NEW(pool, generator, 1, err) || choose_spectra(pool, generator, spectra, recipe, err);
+        HSLAB_NEW(pool, generator, 1, err) || choose_spectra(pool, generator, theory, recipe, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
     generator->world = world;

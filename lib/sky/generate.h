@@ -6,7 +6,7 @@
 
 #include "par/world.h"
 #include "sky/map.h"
-#include "sky/multipoles.h"
+#include "sky/theory.h"
 
 struct hslab_sky_recipe {
     size_t nside;
@@ -15,12 +15,11 @@ struct hslab_sky_recipe {
 };
 
 /*
- * Make a streamed map with the given C_l, whose columns are TT, EE, BB and TE. With TT alone the
- * map is of I; otherwise it is of I, Q and U, and absent columns are 0. If spectra is NULL, all
- * four are power laws. Collective.
+ * Make a streamed map with the spectra of a theory. With TT alone the map is of I; otherwise it is
+ * of I, Q and U. If theory is NULL, all four spectra are power laws. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_random_sky(struct hslab_pool *pool, struct hslab_map **map,
                                                    const struct hslab_world *world,
-                                                   const struct hslab_multipoles *spectra,
+                                                   const struct hslab_theory *theory,
                                                    const struct hslab_sky_recipe *recipe,
                                                    struct hslab_error *err);

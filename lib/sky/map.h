@@ -23,7 +23,6 @@ struct hslab_map {
     size_t nside;
     size_t components;
     char coordinates; /* G, C or E, or 0 if not known */
-    const char *unit; /* or NULL if not known */
 
     /*
      * Copy one component on one side of a pair of rings into out. Bad pixels are NaN, and the sign

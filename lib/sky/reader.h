@@ -6,18 +6,28 @@
 
 #include "sky/sets.h"
 
+/* An open file of masks. The components of its map are the weights for each part of a set. */
+struct hslab_mask_file {
+    const char *name; /* as the user gave it */
+    struct hslab_map map;
+    uint64_t identities[HSLAB_PARTS]; /* equal for one column of one file, by any name; never 0 */
+};
+
+/* Where a function takes memory, any one thing that it needs beyond that goes into a scratch file.
+ */
 struct hslab_sky_reader {
-    /* Open a map or a mask. fields lists the columns to use, or is NULL for the usual ones. */
-    enum hslab_status (*open_map)(struct hslab_pool *pool, struct hslab_map *map, const char *file,
-                                  const char *fields, struct hslab_error *err);
+    enum hslab_status (*open_map)(struct hslab_pool *pool, struct hslab_map *map,
+                                  const struct hslab_set *set, size_t memory,
+                                  struct hslab_error *err);
+    enum hslab_status (*open_mask)(struct hslab_pool *pool, struct hslab_mask_file *mask,
+                                   const char *name, size_t memory, struct hslab_error *err);
 
     /*
-     * Fill in set->alm for a set of coefficients, with at least the rows that a layout by l gives
-     * to this rank of the gang. Coefficients that the file lacks are 0.
+     * Fill in the beams, mean_power and alm of a set of coefficients, in the sky's pool. It gets at
+     * least the rows that a layout by l gives to this rank. Coefficients that the file lacks are 0.
      */
-    enum hslab_status (*load_set)(struct hslab_pool *pool, struct hslab_set *set,
-                                  const struct hslab_alm_layout *layout,
-                                  const struct hslab_world *gang, struct hslab_error *err);
+    enum hslab_status (*load_set)(struct hslab_sky *sky, struct hslab_set *set,
+                                  const struct hslab_alm_layout *layout, struct hslab_error *err);
 
     /* Fill in mask->alm for a stored mask, with every row. */
     enum hslab_status (*load_mask)(struct hslab_pool *pool, struct hslab_mask *mask,

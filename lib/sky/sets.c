@@ -18,6 +18,26 @@ enum hslab_status hslab_sky_add_mask(struct hslab_sky *sky, struct hslab_mask ma
     return HSLAB_OK;
 }
 
+enum hslab_status hslab_sky_make_room(struct hslab_sky *sky, struct hslab_coefficients *alm,
+                                      struct hslab_complex **components, size_t count,
+                                      const struct hslab_alm_layout *layout,
+                                      struct hslab_error *err)
+{
+    const size_t bytes = count * layout->count * sizeof(struct hslab_complex);
+    if (hslab_paged_create(sky->pool, &alm->room, bytes, sky->spare_memory, err))
+        return HSLAB_FAILED;
+    if (bytes <= sky->spare_memory)
+        sky->spare_memory -= bytes;
+
+    struct hslab_complex *values = alm->room.data;
+    alm->rows = layout->rows;
+    for (size_t c = 0; c < count; c++) {
+        components[c] = values + c * layout->count;
+        alm->components[c] = components[c];
+    }
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_sky_copy(struct hslab_pool *pool, struct hslab_sky **copy,
                                  const struct hslab_sky *sky, struct hslab_error *err)
 {
@@ -26,7 +46,6 @@ enum hslab_status hslab_sky_copy(struct hslab_pool *pool, struct hslab_sky **cop
     **copy = (struct hslab_sky){
         .pool = pool,
         .reader = sky->reader,
-        .fields = sky->fields,
         .lmax = sky->lmax,
         .mmax = sky->mmax,
         .gang = sky->gang,

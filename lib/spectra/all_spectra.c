@@ -288,6 +288,7 @@ static enum hslab_status compute(struct call *call, MPI_Comm comm, struct hslab_
         .mmax = request->mmax,
         .kinds = hslab_choose_spectra(request->spectra, call->sets, set_count),
         .memory = request->memory > 0 ? request->memory : SIZE_MAX,
+        .result_memory = SIZE_MAX,
     };
     status = allocate_result(call, job.kinds, err);
     if (hslab_agree(&call->world, status, err))

@@ -33,3 +33,36 @@ struct hslab_spectrum_list hslab_choose_spectra(enum hslab_spectra_choice choice
     }
     return list;
 }
+
+struct hslab_pair hslab_pair_at(size_t number, size_t sets)
+{
+    size_t first = 0;
+    while (first < sets && number >= sets - first) {
+        number -= sets - first;
+        first++;
+    }
+    return (struct hslab_pair){.first = first, .second = first + number};
+}
+
+/* A unit as a factor: in parentheses, unless it is one word. NULL on failure. */
+static const char *as_factor(struct hslab_pool *pool, const char *unit, struct hslab_error *err)
+{
+    if (strpbrk(unit, " /*.^-+0123456789"))
+        return hslab_format(pool, err, "(%s)", unit);
+    return unit;
+}
+
+enum hslab_status hslab_product_unit(struct hslab_pool *pool, const char **unit, const char *first,
+                                     const char *second, struct hslab_error *err)
+{
+    *unit = NULL;
+    if (!first || !second)
+        return HSLAB_OK;
+    const char *left = as_factor(pool, first, err);
+    const char *right = as_factor(pool, second, err);
+    if (!left || !right)
+        return HSLAB_FAILED;
+    if (strcmp(first, second) == 0)
+        return HSLAB_FORMAT(pool, *unit, err, "%s^2", left);
+    return HSLAB_FORMAT(pool, *unit, err, "%s*%s", left, right);
+}

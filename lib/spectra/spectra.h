@@ -61,6 +61,29 @@ static inline size_t hslab_pair_number(struct hslab_pair pair, size_t sets)
     return pair.first * (2 * sets - pair.first - 1) / 2 + pair.second;
 }
 
+/* The pair at a place in that order. */
+struct hslab_pair hslab_pair_at(size_t number, size_t sets);
+
+/* The pair that follows another in that order. */
+static inline struct hslab_pair hslab_next_pair(struct hslab_pair pair, size_t sets)
+{
+    if (pair.second + 1 < sets)
+        return (struct hslab_pair){.first = pair.first, .second = pair.second + 1};
+    return (struct hslab_pair){.first = pair.first + 1, .second = pair.first + 1};
+}
+
+/* Set *unit to that of the spectra of two sets, such as uK^2, or to NULL if either set's is. */
+HSLAB_NODISCARD enum hslab_status hslab_product_unit(struct hslab_pool *pool, const char **unit,
+                                                     const char *first, const char *second,
+                                                     struct hslab_error *err);
+
+/* How many pairs of some length a batch should have, so that each kind is written in one large
+ * piece. */
+static inline size_t hslab_pairs_per_batch(size_t length)
+{
+    return hslab_ceil_div(512 * HSLAB_KIB, length * sizeof(double));
+}
+
 /* The spectra of a few pairs. */
 struct hslab_spectra_batch {
     const struct hslab_pair *pairs;
@@ -90,8 +113,8 @@ struct hslab_spectra {
 
     /*
      * Spectra that are yet to be computed have this in place of read(). It puts every pair into the
-     * sink once, on some rank, in no particular order. It can be called only once, and is
-     * collective. The masks of sky->gang have their coefficients before it is called.
+     * sink once, on some rank, and the pairs of a batch are consecutive. It can be called only
+     * once, and is collective. The masks of sky->gang have their coefficients before it is called.
      */
     enum hslab_status (*stream)(struct hslab_spectra *spectra, struct hslab_spectra_sink sink,
                                 struct hslab_error *err);

@@ -37,7 +37,9 @@ enum hslab_status hslab_xspec(struct hslab_pool *pool, struct hslab_spectra **re
         .lmax = sky->lmax,
         .mmax = sky->mmax,
         .kinds = kinds,
-        .memory = memory,
+        .memory = memory / 4,
+        .result_memory = memory / 4,
+        .in_order = true,
     };
     xspec->spectra = (struct hslab_spectra){
         .name = "the spectra",

@@ -4,8 +4,8 @@
 #include "spectra/spectra.h"
 
 /*
- * Make the streamed spectra of an analysed sky, which has to last as long as they do. memory
- * bounds the coefficients that gangs send to each other at a time. Collective.
+ * Make the streamed spectra of an analysed sky, which has to last as long as they do. This takes
+ * half of memory, and leaves the other half to the sky. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_xspec(struct hslab_pool *pool,
                                               struct hslab_spectra **result,

@@ -15,6 +15,11 @@ ELL = np.arange(LMAX + 1)
 EDGES = [2, 5, 9, 16, 24]
 
 
+def make_gaussian_beams(*widths):
+    for width in widths:
+        np.savetxt(f"{width}.txt", hp.gauss_beam(np.radians(float(width) / 60), 95))
+
+
 def check_wmap(result, expected):
     ours, theirs = (np.genfromtxt(name, names=True) for name in (result, expected))
     assert ours.dtype.names == theirs.dtype.names
@@ -28,15 +33,15 @@ def check_wmap(result, expected):
 
 
 def inputs():
-    """Each map's pixels, its weights for T and for P, and its beam. The last has bad Q pixels."""
+    """Each map's pixels, and its weights and beams for T and for P. The last has bad Q pixels."""
     x, _, z = hp.pix2vec(8, np.arange(768))
     north, band = np.clip(z + 0.8, 0, 1), 1.0 * (np.abs(x) > 0.2)
     holed = noise(8, 2)
     holed[1, 100:160] = hp.UNSEEN
     return [
-        (noise(8, 0), north, north, hp.gauss_beam(np.radians(90.5 / 60), LMAX)),
-        (noise(8, 1), band, band, 1 / (1 + ELL / 30)),
-        (holed, None, 1.0 * (holed[1] != hp.UNSEEN), np.ones(LMAX + 1)),
+        (noise(8, 0), north, north, hp.gauss_beam(np.radians(90.5 / 60), LMAX, pol=True).T),
+        (noise(8, 1), band, band, [1 / (1 + ELL / 30)] * 2),
+        (holed, None, 1.0 * (holed[1] != hp.UNSEEN), np.ones((2, LMAX + 1))),
     ]
 
 
@@ -99,12 +104,14 @@ def decoupled(a, b):
         for i, x in enumerate("TEB")
         for j, y in enumerate("TEB")
     }
-    beams, result = a[3] * b[3], {}
+    result = {}
     for name in "TT", "TE", "TB", "ET", "BT":
-        p, q = (field != "T" for field in name)
+        p, q = (int(field != "T") for field in name)
+        beams = a[3][p] * b[3][q]
         result[name] = np.linalg.solve(
             binned_coupling(a[1 + p], b[1 + q], beams, (2 * p, 2 * q), 0), cl[name]
         )
+    beams = a[3][1] * b[3][1]
     even, odd = (binned_coupling(a[2], b[2], beams, (2, 2), parity) for parity in (0, 1))
     for x, y, sign in ("EE", "BB", 1), ("EB", "BE", -1):
         matrix = np.block([[even, sign * odd], [sign * odd, even]])

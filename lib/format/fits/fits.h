@@ -1,62 +1,70 @@
 /*
- * Reading FITS tables. CFITSIO parses the headers. The values in binary tables are read straight
- * from memory, so that any thread can read them.
+ * Finding the tables in a FITS file, which may be gzipped. The file is a series of parts, each a
+ * header and its data. They are numbered from 0. Part 0 is never a table, and the others are called
+ * extensions. column.h reads a table's values.
  */
 #pragma once
 
-#include <fitsio.h>
-
+#include "format/fits/header.h"
 #include "io/file.h"
 
 /* An open file, which has a current table. */
 struct hslab_fits {
-    const char *name;
-    void *data; /* the whole file, mapped or, if it was gzipped, inflated */
-    size_t size;
-    fitsfile *handle;
-    size_t rows, columns; /* of the current table */
+    struct hslab_pool *pool;
+    const char *name;     /* for messages: FILE, or FILE:/PATH */
+    bool chosen;          /* whether a path chose the table */
+    const char *contents; /* of the file, as far as the current table, after hslab_fits_load() */
+    struct hslab_fits_header primary;
+
+    /* Of the current table. */
+    size_t number;
+    struct hslab_fits_header header;
+    bool is_ascii;
+    size_t rows, row_bytes, columns;
+    size_t data_offset; /* in the contents */
+
+    /* Private. */
+    const struct hslab_file *file;
+    struct hslab_gzip *gzip; /* or NULL if the file is not gzipped */
+    size_t next_offset;      /* of the header that follows the current table */
 };
 
-/* Open a file at its first table. It stays open as long as pool lasts. */
-HSLAB_NODISCARD enum hslab_status hslab_fits_open(struct hslab_pool *pool, struct hslab_fits **fits,
-                                                  const char *name, struct hslab_error *err);
+/* Whether a mapped file starts as FITS does, perhaps after inflating. */
+bool hslab_file_is_fits(const struct hslab_file *file);
 
-/* Move on to the next table, skipping images. *found is false if there is none. */
+/*
+ * Open a mapped file at the table that path names: /N by its number, or /NAME by its EXTNAME in any
+ * case. If path is NULL, that is the first table. Only headers are read. The file stays open as
+ * long as pool lasts.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_fits_open(struct hslab_pool *pool, struct hslab_fits **fits,
+                                                  const struct hslab_file *file, const char *path,
+                                                  struct hslab_error *err);
+
+/* The same for FILE or FILE:/PATH, as a user gives it. */
+HSLAB_NODISCARD enum hslab_status hslab_fits_open_named(struct hslab_pool *pool,
+                                                        struct hslab_fits **fits, const char *name,
+                                                        struct hslab_error *err);
+
+/* Move on to the next table, skipping images. If there is none, *found is false and it stays. */
 HSLAB_NODISCARD enum hslab_status hslab_fits_next(struct hslab_fits *fits, bool *found,
                                                   struct hslab_error *err);
 
-/* If a status of CFITSIO is not 0, fail with CFITSIO's description of it. */
-HSLAB_NODISCARD enum hslab_status hslab_fits_check(const char *name, int status,
-                                                   struct hslab_error *err);
+/*
+ * Make the values of the current table, and of those before it, readable. A gzipped file is
+ * inflated: into a scratch file if it takes more than memory. Call this once, after the last move.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_fits_load(struct hslab_fits *fits, size_t memory,
+                                                  struct hslab_error *err);
 
-/* The value of a keyword: trimmed, in upper case, and empty if the keyword is absent. */
-struct hslab_keyword {
-    char text[FLEN_VALUE];
-};
-
-/* A keyword of the current table's header. */
+/* A value in upper case, from the current table's header or, failing that, from the primary one. */
 struct hslab_keyword hslab_fits_keyword(const struct hslab_fits *fits, const char *key);
 
-/* A keyword of one column: TTYPE with column 0 gives TTYPE1. */
-struct hslab_keyword hslab_fits_column_keyword(const struct hslab_fits *fits, const char *root,
-                                               size_t column);
+/* The number of the current table and any name, as in "1 (EVENTS)". NULL on failure. */
+HSLAB_NODISCARD const char *hslab_fits_extension_name(struct hslab_pool *pool,
+                                                      const struct hslab_fits *fits,
+                                                      struct hslab_error *err);
 
-/* A numeric column of a binary table, as one list of values. A row may hold several of them. */
-struct hslab_fits_column {
-    const char *data; /* the first value, which is big-endian */
-    size_t length;    /* values in all */
-    size_t repeat;    /* values in each row */
-    size_t row_bytes; /* from one row of the table to the next */
-    struct hslab_type type;
-    double scale, zero; /* a stored value stands for itself times scale, plus zero */
-    double null;        /* the stored value that marks a missing one, or NaN if none does */
-};
-
-/* Describe a column of the current table, counting from 0. It can be read while the file is open.
- */
-HSLAB_NODISCARD enum hslab_status hslab_fits_column(const struct hslab_fits *fits, size_t index,
-                                                    struct hslab_fits_column *column,
-                                                    struct hslab_error *err);
-
-/* Convert values [first, first + n) of a column to doubles. Missing ones become NaN. */
-void hslab_fits_read(const struct hslab_fits_column *column, size_t first, size_t n, double *out);
+/* Fail because a keyword of the current header is absent or makes no sense. */
+HSLAB_NODISCARD enum hslab_status hslab_fits_bad_keyword(const struct hslab_fits *fits,
+                                                         const char *key, struct hslab_error *err);

@@ -1,15 +1,17 @@
 #include "format/fits/write.h"
 
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "format/fits/recognise.h"
+#include "base/number.h"
 #include "kernel/kernel.h"
 #include "par/collective.h"
 #include "pipe/scratch.h"
 
-/* A header is a series of cards: lines of fixed length, each with one keyword. */
-#define CARD 80
+#define CARD HSLAB_FITS_CARD
 #define CARDS_IN_BLOCK (HSLAB_FITS_BLOCK / CARD)
 #define LONGEST_TEXT 68 /* between the quotes of a value */
 #define HISTORY_TEXT 72 /* on one HISTORY card */
@@ -17,38 +19,44 @@
 #define VALUE_BYTES ((size_t)8)
 
 /* A header and its data, which FITS calls an HDU. */
-struct hslab_fits_unit {
+struct hslab_fits_part {
     char (*cards)[CARD];
     size_t card_count;
-    size_t columns, rows;
+    size_t row_bytes, rows;
     size_t header_offset, data_offset; /* in the file */
 };
 
-bool hslab_wants_fits(const char *name)
+static struct hslab_fits_part *latest_part(const struct hslab_fits_writer *writer)
 {
-    const char *suffix = name ? strrchr(name, '.') : NULL;
-    if (!suffix)
-        return false;
-    return strcasecmp(suffix, ".fits") == 0 || strcasecmp(suffix, ".fit") == 0;
+    return &writer->parts[writer->part_count - 1];
 }
 
-static struct hslab_fits_unit *latest_unit(const struct hslab_fits_writer *writer)
+static bool is_printable(char c)
 {
-    return &writer->units[writer->unit_count - 1];
+    return c >= ' ' && c <= '~';
+}
+
+bool hslab_fits_holds_text(const char *text)
+{
+    size_t length = 0;
+    for (const char *c = text; *c; c++) {
+        if (!is_printable(*c))
+            return false;
+        length += *c == '\'' ? 2 : 1;
+    }
+    return length <= LONGEST_TEXT;
 }
 
 /* Append a card with a text that fits it. */
-static enum hslab_status append_card(struct hslab_pool *pool, struct hslab_fits_unit *unit,
+static enum hslab_status append_card(struct hslab_pool *pool, struct hslab_fits_part *part,
                                      const char *text, struct hslab_error *err)
 {
-    if (HSLAB_GROW(pool, unit->cards, unit->card_count, err))
+    if (HSLAB_GROW(pool, part->cards, part->card_count, err))
         return HSLAB_FAILED;
-    char *card = unit->cards[unit->card_count++];
+    char *card = part->cards[part->card_count++];
     memset(card, ' ', CARD);
-    for (size_t i = 0; text[i]; i++) {
-        const bool printable = text[i] >= ' ' && text[i] <= '~';
-        card[i] = (char)(printable ? text[i] : '?');
-    }
+    for (size_t i = 0; text[i]; i++)
+        card[i] = (char)(is_printable(text[i]) ? text[i] : '?');
     return HSLAB_OK;
 }
 
@@ -62,19 +70,46 @@ static enum hslab_status add_card(const struct hslab_fits_writer *writer, struct
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    return append_card(writer->out->pool, latest_unit(writer), text, err);
+    return append_card(writer->out->pool, latest_part(writer), text, err);
 }
 
-static enum hslab_status add_true(struct hslab_fits_writer *writer, const char *key,
-                                  struct hslab_error *err)
+enum hslab_status hslab_fits_logical(struct hslab_fits_writer *writer, const char *key, bool value,
+                                     struct hslab_error *err)
 {
-    return add_card(writer, err, "%-8s= %20s", key, "T");
+    return add_card(writer, err, "%-8s= %20s", key, value ? "T" : "F");
 }
 
 enum hslab_status hslab_fits_count(struct hslab_fits_writer *writer, const char *key, size_t value,
                                    struct hslab_error *err)
 {
     return add_card(writer, err, "%-8s= %20zu", key, value);
+}
+
+enum hslab_status hslab_fits_integer(struct hslab_fits_writer *writer, const char *key,
+                                     int64_t value, struct hslab_error *err)
+{
+    return add_card(writer, err, "%-8s= %20" PRId64, key, value);
+}
+
+enum hslab_status hslab_fits_real(struct hslab_fits_writer *writer, const char *key, double value,
+                                  struct hslab_error *err)
+{
+    if (!isfinite(value))
+        return HSLAB_OK;
+    char digits[HSLAB_NUMBER_TEXT];
+    hslab_print_number(digits, HSLAB_F64, &value);
+    for (char *c = digits; *c; c++)
+        *c = (char)toupper((unsigned char)*c);
+
+    const size_t length = strlen(key);
+    const size_t allowed = strspn(key, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
+    if (length <= HSLAB_FITS_KEY && allowed == length)
+        return add_card(writer, err, "%-8s= %20s", key, digits);
+
+    const bool fits_card = strlen("HIERARCH  = ") + length + strlen(digits) <= CARD;
+    if (!fits_card || !hslab_fits_holds_text(key) || strchr(key, '='))
+        return HSLAB_OK;
+    return add_card(writer, err, "HIERARCH %s = %s", key, digits);
 }
 
 enum hslab_status hslab_fits_text(struct hslab_fits_writer *writer, const char *key,
@@ -92,13 +127,28 @@ enum hslab_status hslab_fits_text(struct hslab_fits_writer *writer, const char *
     return add_card(writer, err, "%-8s= '%-8s'", key, escaped);
 }
 
-static enum hslab_status add_unit(struct hslab_fits_writer *writer, size_t columns, size_t rows,
+enum hslab_status hslab_fits_column_text(struct hslab_fits_writer *writer, const char *root,
+                                         size_t column, const char *text, struct hslab_error *err)
+{
+    const struct hslab_keyword key = hslab_fits_numbered(root, column);
+    return hslab_fits_text(writer, key.text, text, err);
+}
+
+enum hslab_status hslab_fits_unit(struct hslab_fits_writer *writer, size_t column, const char *unit,
                                   struct hslab_error *err)
 {
-    if (HSLAB_GROW(writer->out->pool, writer->units, writer->unit_count, err))
+    if (!unit || !hslab_fits_holds_text(unit))
+        return HSLAB_OK;
+    return hslab_fits_column_text(writer, "TUNIT", column, unit, err);
+}
+
+static enum hslab_status add_part(struct hslab_fits_writer *writer, size_t row_bytes, size_t rows,
+                                  struct hslab_error *err)
+{
+    if (HSLAB_GROW(writer->out->pool, writer->parts, writer->part_count, err))
         return HSLAB_FAILED;
-    writer->units[writer->unit_count++] =
-        (struct hslab_fits_unit){.columns = columns, .rows = rows};
+    writer->parts[writer->part_count++] =
+        (struct hslab_fits_part){.row_bytes = row_bytes, .rows = rows};
     return HSLAB_OK;
 }
 
@@ -121,10 +171,10 @@ enum hslab_status hslab_fits_begin(struct hslab_fits_writer *writer, struct hsla
     out->manifest.kind = kind;
     out->manifest.format = "fits";
 
-    if (add_unit(writer, 0, 0, err) || add_true(writer, "SIMPLE", err))
+    if (add_part(writer, 0, 0, err) || hslab_fits_logical(writer, "SIMPLE", true, err))
         return HSLAB_FAILED;
     if (hslab_fits_count(writer, "BITPIX", 8, err) || hslab_fits_count(writer, "NAXIS", 0, err) ||
-        add_true(writer, "EXTEND", err))
+        hslab_fits_logical(writer, "EXTEND", true, err))
         return HSLAB_FAILED;
 
     /* A scratch file records its own name, which shows that it is safe to delete. */
@@ -141,11 +191,10 @@ enum hslab_status hslab_fits_begin(struct hslab_fits_writer *writer, struct hsla
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_fits_add_table(struct hslab_fits_writer *writer,
-                                       const struct hslab_fits_table *table,
-                                       struct hslab_error *err)
+enum hslab_status hslab_fits_start_table(struct hslab_fits_writer *writer, size_t columns,
+                                         size_t row_bytes, size_t rows, struct hslab_error *err)
 {
-    if (add_unit(writer, table->columns, table->rows, err) ||
+    if (add_part(writer, row_bytes, rows, err) ||
         hslab_fits_text(writer, "XTENSION", "BINTABLE", err))
         return HSLAB_FAILED;
 
@@ -154,31 +203,37 @@ enum hslab_status hslab_fits_add_table(struct hslab_fits_writer *writer,
         const char *key;
         size_t value;
     } required[] = {
-        {.key = "BITPIX", .value = 8},
-        {.key = "NAXIS", .value = 2},
-        {.key = "NAXIS1", .value = table->columns * VALUE_BYTES},
-        {.key = "NAXIS2", .value = table->rows},
-        {.key = "PCOUNT", .value = 0},
-        {.key = "GCOUNT", .value = 1},
-        {.key = "TFIELDS", .value = table->columns},
+        {.key = "BITPIX", .value = 8},         {.key = "NAXIS", .value = 2},
+        {.key = "NAXIS1", .value = row_bytes}, {.key = "NAXIS2", .value = rows},
+        {.key = "PCOUNT", .value = 0},         {.key = "GCOUNT", .value = 1},
+        {.key = "TFIELDS", .value = columns},
     };
     for (size_t i = 0; i < HSLAB_LENGTH(required); i++) {
         if (hslab_fits_count(writer, required[i].key, required[i].value, err))
             return HSLAB_FAILED;
     }
+    return HSLAB_OK;
+}
 
+enum hslab_status hslab_fits_add_table(struct hslab_fits_writer *writer,
+                                       const struct hslab_fits_table *table,
+                                       struct hslab_error *err)
+{
+    const size_t row_bytes = table->columns * VALUE_BYTES;
+    if (hslab_fits_start_table(writer, table->columns, row_bytes, table->rows, err))
+        return HSLAB_FAILED;
     for (size_t c = 0; c < table->columns; c++) {
         const char *type_code = table->indexed && c == 0 ? "K" : "D";
-        if (add_card(writer, err, "TTYPE%-3zu= '%-8s'", c + 1, table->names[c]) ||
-            add_card(writer, err, "TFORM%-3zu= '%-8s'", c + 1, type_code))
+        if (hslab_fits_column_text(writer, "TTYPE", c, table->names[c], err) ||
+            hslab_fits_column_text(writer, "TFORM", c, type_code, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-static size_t data_bytes(const struct hslab_fits_unit *unit)
+static size_t data_bytes(const struct hslab_fits_part *part)
 {
-    return unit->rows * unit->columns * VALUE_BYTES;
+    return part->rows * part->row_bytes;
 }
 
 /* End every header, pad it to whole blocks, and find the offsets and the size of the file. */
@@ -187,17 +242,17 @@ static enum hslab_status lay_out(struct hslab_fits_writer *writer, size_t *file_
 {
     struct hslab_pool *pool = writer->out->pool;
     size_t offset = 0;
-    for (size_t u = 0; u < writer->unit_count; u++) {
-        struct hslab_fits_unit *unit = &writer->units[u];
-        if (append_card(pool, unit, "END", err))
+    for (size_t p = 0; p < writer->part_count; p++) {
+        struct hslab_fits_part *part = &writer->parts[p];
+        if (append_card(pool, part, "END", err))
             return HSLAB_FAILED;
-        while (unit->card_count % CARDS_IN_BLOCK != 0) {
-            if (append_card(pool, unit, "", err))
+        while (part->card_count % CARDS_IN_BLOCK != 0) {
+            if (append_card(pool, part, "", err))
                 return HSLAB_FAILED;
         }
-        unit->header_offset = offset;
-        unit->data_offset = offset + unit->card_count * CARD;
-        offset = unit->data_offset + hslab_round_up(data_bytes(unit), HSLAB_FITS_BLOCK);
+        part->header_offset = offset;
+        part->data_offset = offset + part->card_count * CARD;
+        offset = part->data_offset + hslab_round_up(data_bytes(part), HSLAB_FITS_BLOCK);
     }
     *file_bytes = offset;
     return HSLAB_OK;
@@ -207,12 +262,12 @@ static enum hslab_status lay_out(struct hslab_fits_writer *writer, size_t *file_
 static enum hslab_status write_headers(struct hslab_fits_writer *writer, struct hslab_error *err)
 {
     static const char zeros[HSLAB_FITS_BLOCK] = {0};
-    for (size_t u = 0; u < writer->unit_count; u++) {
-        const struct hslab_fits_unit *unit = &writer->units[u];
-        const size_t header_bytes = unit->card_count * CARD;
-        const size_t data_end = unit->data_offset + data_bytes(unit);
+    for (size_t p = 0; p < writer->part_count; p++) {
+        const struct hslab_fits_part *part = &writer->parts[p];
+        const size_t header_bytes = part->card_count * CARD;
+        const size_t data_end = part->data_offset + data_bytes(part);
         const size_t padding = hslab_round_up(data_end, HSLAB_FITS_BLOCK) - data_end;
-        if (hslab_shared_write(writer->file, unit->header_offset, unit->cards, header_bytes, err) ||
+        if (hslab_shared_write(writer->file, part->header_offset, part->cards, header_bytes, err) ||
             hslab_shared_write(writer->file, data_end, zeros, padding, err))
             return HSLAB_FAILED;
     }
@@ -235,14 +290,26 @@ enum hslab_status hslab_fits_fill(struct hslab_fits_writer *writer, struct hslab
     return hslab_agree(out->world, status, err);
 }
 
+static const struct hslab_fits_part *table_part(const struct hslab_fits_writer *writer,
+                                                size_t table)
+{
+    return &writer->parts[table + 1]; /* after the primary header */
+}
+
+enum hslab_status hslab_fits_put(struct hslab_fits_writer *writer, size_t table, size_t first,
+                                 size_t n, const void *rows, struct hslab_error *err)
+{
+    const struct hslab_fits_part *part = table_part(writer, table);
+    return hslab_shared_write(writer->file, part->data_offset + first * part->row_bytes, rows,
+                              n * part->row_bytes, err);
+}
+
 enum hslab_status hslab_fits_write(struct hslab_fits_writer *writer, size_t table, size_t first,
                                    size_t n, void *rows, struct hslab_error *err)
 {
-    const struct hslab_fits_unit *unit = &writer->units[table + 1]; /* after the primary header */
-    const size_t row_bytes = unit->columns * VALUE_BYTES;
-    hslab_kernels->swap(rows, rows, n * unit->columns, VALUE_BYTES);
-    return hslab_shared_write(writer->file, unit->data_offset + first * row_bytes, rows,
-                              n * row_bytes, err);
+    const size_t values = n * table_part(writer, table)->row_bytes / VALUE_BYTES;
+    hslab_kernels->swap(rows, rows, values, VALUE_BYTES);
+    return hslab_fits_put(writer, table, first, n, rows, err);
 }
 
 enum hslab_status hslab_fits_close(struct hslab_fits_writer *writer, struct hslab_error *err)

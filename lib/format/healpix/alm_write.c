@@ -1,11 +1,34 @@
 #include "format/healpix/alm_write.h"
 
 #include "format/fits/write.h"
+#include "format/healpix/alm.h"
 
 struct table_row {
     size_t index;
     struct hslab_complex value;
 };
+
+static bool has_beam(const struct hslab_set *set, size_t lmax)
+{
+    for (size_t part = 0; part < HSLAB_PARTS; part++) {
+        for (size_t l = 0; set->beams[part] && l <= lmax; l++) {
+            if (set->beams[part][l] != 1)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Record whether the set has a mask or a beam, so that it is not later taken to have none. */
+static enum hslab_status declare_losses(struct hslab_fits_writer *writer,
+                                        const struct hslab_sky *sky, struct hslab_error *err)
+{
+    const struct hslab_set *set = &sky->sets[0];
+    const bool masked =
+        set->masks[HSLAB_T] != HSLAB_FULL_SKY || set->masks[HSLAB_P] != HSLAB_FULL_SKY;
+    return hslab_fits_logical(writer, HSLAB_MASK_KEY, masked, err) ||
+           hslab_fits_logical(writer, HSLAB_BEAM_KEY, has_beam(set, sky->lmax), err);
+}
 
 /* Declare the table of one component. */
 static enum hslab_status declare_table(struct hslab_fits_writer *writer,
@@ -23,6 +46,9 @@ static enum hslab_status declare_table(struct hslab_fits_writer *writer,
     const char *fields = hslab_has_part(set->components, HSLAB_T) ? "TEB" : "EB";
     const char field[] = {fields[component], '\0'};
     if (hslab_fits_add_table(writer, &table, err) || hslab_fits_text(writer, "EXTNAME", field, err))
+        return HSLAB_FAILED;
+    if (hslab_fits_unit(writer, 1, set->unit, err) || hslab_fits_unit(writer, 2, set->unit, err) ||
+        declare_losses(writer, sky, err))
         return HSLAB_FAILED;
 
     if (hslab_fits_count(writer, "NCOMP", set->components, err) ||

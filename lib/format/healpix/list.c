@@ -4,10 +4,13 @@
 #include <unistd.h>
 
 #include "format/text/cells.h"
+#include "io/operand.h"
+#include "par/pack.h"
 
-enum column { MAP, NAME, MASK, BEAM, COLUMNS };
+enum column { MAP, NAME, FIELDS, MASK, MASK_POL, BEAM, COLUMNS };
 
-static const char *const column_names[COLUMNS] = {"map", "name", "mask", "beam"};
+static const char *const column_names[COLUMNS] = {"map",  "name",     "fields",
+                                                  "mask", "mask_pol", "beam"};
 
 #define ABSENT SIZE_MAX
 
@@ -36,11 +39,13 @@ static enum hslab_status find_columns(struct map_list *list, struct hslab_error 
     const struct hslab_names headings = list->cells.names;
     for (size_t place = 0; place < headings.count; place++) {
         const enum column column = column_named(headings.items[place]);
-        if (column == COLUMNS)
-            return hslab_fail(
-                err,
-                "%s: has a column '%s'; its header needs map and, at most, name, mask and beam",
-                list->name, headings.items[place]);
+        if (column == COLUMNS || column == FIELDS || column == MASK_POL)
+            return hslab_fail(err,
+                              "%s: has a column '%s'; its header needs map and, at most, name, "
+                              "fields, mask, mask_pol and beam",
+                              list->name, headings.items[place]);
+        if (list->places[column] != ABSENT)
+            return hslab_fail(err, "%s: has two columns '%s'", list->name, column_names[column]);
         list->places[column] = place;
     }
 
@@ -60,56 +65,100 @@ static const char *value_of(const struct map_list *list, size_t row, enum column
     return text;
 }
 
-/* If *file is relative and exists in the list's directory, change it to the path of that file. */
-static enum hslab_status look_beside_list(struct hslab_pool *pool, const char **file,
+/* If FILE or FILE:/PATH is relative and exists in the list's directory, change it to be there. */
+static enum hslab_status look_beside_list(struct hslab_pool *pool, const char **text,
                                           const struct map_list *list, struct hslab_error *err)
 {
-    const char *given = *file;
+    const char *given = *text;
     if (!given || given[0] == '/')
         return HSLAB_OK;
     const char *beside = hslab_sibling_path(pool, list->name, given, err);
-    if (!beside)
+    const char *file;
+    const char *path;
+    if (!beside || hslab_split_operand(pool, beside, &file, &path, err))
         return HSLAB_FAILED;
-    if (access(beside, F_OK) == 0)
-        *file = beside;
+    if (access(file, F_OK) == 0)
+        *text = beside;
     return HSLAB_OK;
 }
 
-static enum hslab_status add_row(struct hslab_pool *pool, struct hslab_manifest *manifest,
-                                 const struct map_list *list, size_t row, struct hslab_error *err)
+/* Find the files of one row, and pack its cells and then the path in its map. */
+static enum hslab_status pack_row(struct hslab_packer *packer, const struct map_list *list,
+                                  size_t row, struct hslab_error *err)
 {
-    struct hslab_source source = {
-        .name = value_of(list, row, MAP),
-        .label = value_of(list, row, NAME),
-        .mask = value_of(list, row, MASK),
-        .beam = value_of(list, row, BEAM),
-    };
-    if (!source.name)
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const char *cells[COLUMNS];
+    for (enum column column = MAP; column < COLUMNS; column++) {
+        cells[column] = value_of(list, row, column);
+        const bool names_file = column != NAME && column != FIELDS;
+        if (names_file && look_beside_list(&local, &cells[column], list, err))
+            return HSLAB_FAILED;
+    }
+    if (!cells[MAP])
         return hslab_fail(err, "%s: line %zu: names no map", list->name, list->cells.lines[row]);
 
-    if (look_beside_list(pool, &source.name, list, err) ||
-        look_beside_list(pool, &source.mask, list, err) ||
-        look_beside_list(pool, &source.beam, list, err))
+    const char *path;
+    if (hslab_split_operand(&local, cells[MAP], &cells[MAP], &path, err))
         return HSLAB_FAILED;
-    return hslab_manifest_add_source(pool, manifest, source, err);
+    for (enum column column = MAP; column < COLUMNS; column++)
+        hslab_pack_text(packer, cells[column]);
+    hslab_pack_text(packer, path);
+    return HSLAB_OK;
+}
+
+static struct hslab_source unpack_row(struct hslab_unpacker *unpacker)
+{
+    const char *cells[COLUMNS];
+    for (enum column column = MAP; column < COLUMNS; column++)
+        cells[column] = hslab_unpack_text(unpacker);
+    return (struct hslab_source){
+        .name = cells[MAP],
+        .path = hslab_unpack_text(unpacker),
+        .label = cells[NAME],
+        .mask = cells[MASK],
+        .beam = cells[BEAM],
+    };
+}
+
+/* Read the list, and pack this rank's share of its rows. */
+static enum hslab_status pack_share(struct hslab_packer *packer, const struct hslab_world *world,
+                                    const char *name, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_file *file;
+    struct map_list list = {.name = name};
+    if (hslab_file_open(&local, &file, name, err) ||
+        hslab_cells_read(&local, &list.cells, file, err) || find_columns(&list, err))
+        return HSLAB_FAILED;
+
+    const struct hslab_range mine = hslab_my_share(world, list.cells.rows);
+    for (size_t row = mine.begin; row < mine.end; row++) {
+        if (pack_row(packer, &list, row, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_add_map_list(struct hslab_pool *pool, const struct hslab_world *world,
+                                     struct hslab_manifest *manifest, const char *name,
+                                     struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_packer packer = {.pool = &local};
+    enum hslab_status status = pack_share(&packer, world, name, err);
+    struct hslab_unpacker rows;
+    if (hslab_pack_gather(pool, world, status, &packer, &rows, err))
+        return HSLAB_FAILED;
+
+    /* The list is an input too, which the output must not replace. */
+    status = hslab_names_add(pool, &manifest->saved_in, name, err);
+    while (status == HSLAB_OK && rows.next < rows.end)
+        status = hslab_manifest_add_source(pool, manifest, unpack_row(&rows), err);
+    return hslab_agree(world, status, err);
 }
 
 enum hslab_status hslab_read_map_list(struct hslab_pool *pool, struct hslab_manifest *manifest,
                                       const char *name, struct hslab_error *err)
 {
-    struct hslab_file *file;
-    struct map_list list = {.name = name};
-    if (hslab_file_open(pool, &file, name, err) || hslab_cells_read(pool, &list.cells, file, err) ||
-        find_columns(&list, err))
-        return HSLAB_FAILED;
-
-    /* The list is an input too, which the output must not replace. */
-    if (hslab_names_add(pool, &manifest->saved_in, name, err))
-        return HSLAB_FAILED;
-
-    for (size_t row = 0; row < list.cells.rows; row++) {
-        if (add_row(pool, manifest, &list, row, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
+    return hslab_add_map_list(pool, &HSLAB_ALONE, manifest, name, err);
 }

@@ -1,13 +1,22 @@
 /*
  * The file of --list: a text table with a row for each map. It has the column map and, optionally,
- * name, mask and beam. An empty cell, or "-", gives no value.
+ * name, fields, mask, mask_pol and beam. An empty cell, or "-", gives no value.
  */
 #pragma once
 
+#include "par/world.h"
 #include "pipe/manifest.h"
 
-/* Add the listed files to a manifest's sources. Relative names are looked for beside the list
- * first. */
+/*
+ * Add the listed files to a manifest's sources. Relative names are looked for beside the list
+ * first, each by one rank. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_add_map_list(struct hslab_pool *pool,
+                                                     const struct hslab_world *world,
+                                                     struct hslab_manifest *manifest,
+                                                     const char *name, struct hslab_error *err);
+
+/* The same on one rank alone. */
 HSLAB_NODISCARD enum hslab_status hslab_read_map_list(struct hslab_pool *pool,
                                                       struct hslab_manifest *manifest,
                                                       const char *name, struct hslab_error *err);

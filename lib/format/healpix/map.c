@@ -1,24 +1,33 @@
 #include "format/healpix/map.h"
 
 #include <math.h>
+#include <strings.h>
 
 #include "base/number.h"
 #include "format/healpix/map_columns.h"
+#include "format/healpix/words.h"
 
-#define UNSEEN (-1.6375e30) /* HEALPix's value for a bad pixel */
-#define BAD_TOLERANCE 1e-5  /* relative: covers a trip through float32, and a header's few digits \
-                             */
-#define INDEX_BATCH 1024    /* pixel numbers that are converted at a time */
-
-/* The state of a struct hslab_map. */
-struct fits_map {
-    bool nested;
-    bool iau;   /* U has the IAU's sign, which is the opposite of HEALPix's */
-    double bad; /* the header's value for a bad pixel; NaN and UNSEEN are bad too */
-    struct hslab_keyword unit;
-    struct hslab_fits_column columns[HSLAB_SKY_COMPONENTS];
-    uint32_t *rows; /* for a partial map, by pixel: 1 + its row, or 0 if it has none; else NULL */
+/* One table of a map. */
+struct map_table {
+    const struct hslab_fits_column *pixels; /* or NULL if it is not partial */
+    struct hslab_map_candidates candidates;
+    bool iau;
+    double bad;
 };
+
+static bool keyword_is(const struct hslab_fits *fits, const char *key, const char *wanted)
+{
+    return strcmp(hslab_fits_keyword(fits, key).text, wanted) == 0;
+}
+
+bool hslab_says_it_is_map(const struct hslab_fits *fits)
+{
+    const struct hslab_keyword ordering = hslab_fits_value(&fits->header, "ORDERING");
+    const struct hslab_keyword type = hslab_fits_value(&fits->header, "PIXTYPE");
+    if (ordering.text[0] == '\0')
+        return hslab_name_spells(type.text, "HEALPIX");
+    return hslab_name_spells(ordering.text, "RING|NEST|NESTED");
+}
 
 char hslab_fits_coordinates(const struct hslab_fits *fits)
 {
@@ -31,45 +40,98 @@ char hslab_fits_coordinates(const struct hslab_fits *fits)
     return 0;
 }
 
-/* Read a ring whose pixels do not lie together in the file. Those that it lacks become NaN. */
-static void read_scattered(const struct hslab_map *map, const struct hslab_fits_column *column,
-                           size_t pair, size_t side, double *out)
+const char *hslab_known_unit(const struct hslab_fits_column *column)
 {
-    const struct fits_map *stored = map->state;
-    const struct hslab_ring_pair ring = hslab_ring_pair(map->nside, pair);
-    for (size_t j = 0; j < ring.pixels; j++) {
-        const size_t pixel =
-            stored->nested ? hslab_nested_index(map->nside, pair, side, j) : ring.first[side] + j;
-        if (!stored->rows)
-            hslab_fits_read(column, pixel, 1, &out[j]);
-        else if (stored->rows[pixel] > 0)
-            hslab_fits_read(column, stored->rows[pixel] - 1, 1, &out[j]);
-        else
-            out[j] = NAN;
-    }
+    const char *unit = column->unit.text;
+    return unit[0] == '\0' || strcasecmp(unit, "unknown") == 0 ? NULL : unit;
 }
 
-static void read_ring(const struct hslab_map *map, size_t component, size_t pair, size_t side,
-                      double *out)
+/* Record something that was inferred. value is NULL if making it has failed. */
+static enum hslab_status infer(struct hslab_stored_map *map, const char *name, const char *value,
+                               const char *option, struct hslab_error *err)
 {
-    const struct fits_map *stored = map->state;
-    const struct hslab_fits_column *column = &stored->columns[component];
-    const struct hslab_ring_pair ring = hslab_ring_pair(map->nside, pair);
-    if (stored->nested || stored->rows)
-        read_scattered(map, column, pair, side, out);
-    else
-        hslab_fits_read(column, ring.first[side], ring.pixels, out);
+    if (!value)
+        return HSLAB_FAILED;
+    const struct hslab_inference inference = {.name = name, .value = value, .option = option};
+    return hslab_add_inference(map->fits->pool, &map->facts, inference, err);
+}
 
-    const bool is_u = map->components > 1 && component + 1 == map->components;
-    const double sign = stored->iau && is_u ? -1 : 1;
-    const double bad = stored->bad;
-    const double tolerance = fabs(bad) * BAD_TOLERANCE;
-    for (size_t j = 0; j < ring.pixels; j++) {
-        const double value = out[j];
-        const bool is_bad = !isfinite(value) || fabs(value - UNSEEN) <= -UNSEEN * BAD_TOLERANCE ||
-                            fabs(value - bad) <= tolerance;
-        out[j] = is_bad ? NAN : sign * value;
-    }
+static enum hslab_status read_ordering(struct hslab_stored_map *map, struct hslab_error *err)
+{
+    const struct hslab_fits *fits = map->fits;
+    const struct hslab_keyword type = hslab_fits_keyword(fits, "PIXTYPE");
+    if (type.text[0] != '\0' && strcmp(type.text, "HEALPIX") != 0)
+        return hslab_fail(err, "%s: not a HEALPix map: its PIXTYPE is '%s'", fits->name, type.text);
+
+    const struct hslab_keyword ordering = hslab_fits_keyword(fits, "ORDERING");
+    if (ordering.text[0] == '\0')
+        return infer(map, "ordering", "RING", NULL, err); /* as healpy does */
+    if (strcmp(ordering.text, "NUNIQ") == 0)
+        return hslab_fail(err, "%s: is a multi-order (NUNIQ) map; flatten it to one nside first",
+                          fits->name);
+    map->nested = hslab_starts_with(ordering.text, "NEST");
+    if (!map->nested && strcmp(ordering.text, "RING") != 0)
+        return hslab_fail(err, "%s: not a HEALPix map: its ORDERING is '%s', not RING or NESTED",
+                          fits->name, ordering.text);
+    return HSLAB_OK;
+}
+
+/* The first column that is named for pixel numbers, or fits->columns. */
+static size_t find_pixel_column(const struct hslab_fits *fits,
+                                const struct hslab_fits_column *columns)
+{
+    size_t c = 0;
+    while (c < fits->columns && !hslab_name_spells(columns[c].name.text, "PIXEL|PIX|IPIX"))
+        c++;
+    return c;
+}
+
+/* Find the current table's pixel numbers, if it is partial, and its other columns. */
+static enum hslab_status read_table(struct map_table *table, const struct hslab_fits *fits,
+                                    struct hslab_error *err)
+{
+    struct hslab_fits_column *columns;
+    if (hslab_fits_columns(fits, &columns, err))
+        return HSLAB_FAILED;
+    *table = (struct map_table){
+        .candidates = {.items = columns, .count = fits->columns},
+        .iau = keyword_is(fits, "POLCCONV", "IAU"),
+    };
+    if (!hslab_parse_real(hslab_fits_keyword(fits, "BAD_DATA").text, &table->bad))
+        table->bad = HSLAB_UNSEEN;
+
+    const struct hslab_keyword scheme = hslab_fits_keyword(fits, "INDXSCHM");
+    const size_t named = find_pixel_column(fits, columns);
+    bool partial = strcmp(scheme.text, "EXPLICIT") == 0;
+    if (scheme.text[0] == '\0')
+        partial = keyword_is(fits, "OBJECT", "PARTIAL") || named < fits->columns;
+    else if (!partial && strcmp(scheme.text, "IMPLICIT") != 0)
+        return hslab_fail(err, "%s: its INDXSCHM is '%s', not IMPLICIT or EXPLICIT", fits->name,
+                          scheme.text);
+    if (!partial)
+        return HSLAB_OK;
+    if (fits->columns == 1)
+        return hslab_fail(err, "%s: is a partial map with no column beside its pixels", fits->name);
+
+    /* Move the pixel numbers to the front, out of the way. */
+    const size_t place = named < fits->columns ? named : 0;
+    const struct hslab_fits_column pixels = columns[place];
+    memmove(columns + 1, columns, place * sizeof *columns);
+    columns[0] = pixels;
+    table->pixels = &columns[0];
+    table->candidates = (struct hslab_map_candidates){columns + 1, fits->columns - 1};
+    return hslab_fits_need_numbers(table->pixels, err);
+}
+
+static struct hslab_stored_component component_of(const struct map_table *table, size_t column,
+                                                  bool is_u)
+{
+    return (struct hslab_stored_component){
+        .values = &table->candidates.items[column],
+        .pixels = table->pixels,
+        .negated = is_u && table->iau,
+        .bad = table->bad,
+    };
 }
 
 static bool is_valid_nside(size_t nside, bool nested)
@@ -80,107 +142,190 @@ static bool is_valid_nside(size_t nside, bool nested)
     return !nested || is_power_of_2;
 }
 
-/* Read the keywords that concern the whole map. */
-static enum hslab_status read_header(struct hslab_map *map, const struct hslab_fits *fits,
+/* Set nside from the header or, failing that, from the length of the first component. */
+static enum hslab_status find_nside(struct hslab_stored_map *map, struct hslab_error *err)
+{
+    const struct hslab_fits *fits = map->fits;
+    const struct hslab_keyword stated = hslab_fits_keyword(fits, "NSIDE");
+    if (stated.text[0] != '\0' || map->components[0].pixels) {
+        if (!hslab_parse_count(stated.text, &map->nside) ||
+            !is_valid_nside(map->nside, map->nested))
+            return hslab_fail(
+                err, "%s: NSIDE is '%s', but must be from 1 to %zu, and a power of 2 if NESTED",
+                fits->name, stated.text, HSLAB_MAX_NSIDE);
+        return HSLAB_OK;
+    }
+
+    const size_t length = map->components[0].values->length;
+    map->nside = (size_t)sqrt((double)length / 12);
+    if (!is_valid_nside(map->nside, map->nested) || hslab_pixel_count(map->nside) != length)
+        return hslab_fail(err,
+                          "%s: not a HEALPix map: it has no NSIDE, and no nside has %zu pixels",
+                          fits->name, length);
+    return infer(map, "nside", hslab_format(fits->pool, err, "%zu", map->nside), NULL, err);
+}
+
+/* Fail unless every component has a number for each of its pixels. */
+static enum hslab_status check_lengths(const struct hslab_stored_map *map, struct hslab_error *err)
+{
+    for (size_t c = 0; c < map->component_count; c++) {
+        const struct hslab_fits_column *values = map->components[c].values;
+        const struct hslab_fits_column *pixels = map->components[c].pixels;
+        const size_t length = pixels ? pixels->length : hslab_pixel_count(map->nside);
+        if (hslab_fits_need_numbers(values, err))
+            return HSLAB_FAILED;
+        if (values->length != length)
+            return hslab_fail(
+                err, "%s: column %zu has %zu values, but its nside %zu map has %zu pixels",
+                map->fits->name, values->index + 1, values->length, map->nside, length);
+    }
+    return HSLAB_OK;
+}
+
+/* Fill in all that the current table gives, but for the components and nside. */
+static enum hslab_status start_map(struct hslab_stored_map *map, struct map_table *table,
+                                   struct hslab_fits *fits, struct hslab_error *err)
+{
+    *map = (struct hslab_stored_map){.fits = fits, .coordinates = hslab_fits_coordinates(fits)};
+    return read_ordering(map, err) || read_table(table, fits, err);
+}
+
+/* The parameter that the current table holds, by its own name or that of its one component. */
+static enum hslab_stokes stokes_of_table(const struct hslab_fits *fits,
+                                         const struct hslab_fits_column *values)
+{
+    const enum hslab_stokes named =
+        hslab_stokes_named(hslab_fits_value(&fits->header, "EXTNAME").text);
+    if (named != HSLAB_NOT_STOKES)
+        return named;
+    const enum hslab_stokes column = hslab_stokes_named(values->name.text);
+    return column == HSLAB_STOKES_I ? HSLAB_NOT_STOKES : column; /* healpy calls any column T */
+}
+
+/* Move on to the next table. *found is false unless it is a map like this one. */
+static enum hslab_status next_like_table(const struct hslab_stored_map *map,
+                                         struct map_table *table, bool *found,
+                                         struct hslab_error *err)
+{
+    struct hslab_fits *fits = map->fits;
+    const struct hslab_keyword nside = hslab_fits_keyword(fits, "NSIDE");
+    const struct hslab_keyword ordering = hslab_fits_keyword(fits, "ORDERING");
+    if (hslab_fits_next(fits, found, err))
+        return HSLAB_FAILED;
+    *found = *found && hslab_says_it_is_map(fits) && keyword_is(fits, "NSIDE", nside.text) &&
+             keyword_is(fits, "ORDERING", ordering.text);
+    return *found ? read_table(table, fits, err) : HSLAB_OK;
+}
+
+/*
+ * HEALPix keeps the I, Q and U of a partial map in three tables. If the first table is one of
+ * those, give the map the components of all. Tables that no name explains go by their order.
+ */
+static enum hslab_status join_tables(struct hslab_stored_map *map, struct map_table table,
                                      struct hslab_error *err)
 {
-    struct fits_map *stored = map->state;
-    const struct hslab_keyword ordering = hslab_fits_keyword(fits, "ORDERING");
-    if (strcmp(ordering.text, "NUNIQ") == 0)
-        return hslab_fail(err, "%s: is a multi-order (NUNIQ) map; flatten it to one nside first",
-                          fits->name);
-    stored->nested = hslab_starts_with(ordering.text, "NEST");
-    if (!stored->nested && strcmp(ordering.text, "RING") != 0)
-        return hslab_fail(err, "%s: not a HEALPix map: its ORDERING is '%s', not RING or NESTED",
-                          fits->name, ordering.text);
+    const struct hslab_fits *fits = map->fits;
+    const bool by_order = keyword_is(fits, "POLAR", "T") && table.pixels;
+    const bool is_named = stokes_of_table(fits, map->components[0].values) != HSLAB_NOT_STOKES;
+    if (!is_named && !keyword_is(fits, "POLAR", "T"))
+        return HSLAB_OK;
 
-    const struct hslab_keyword nside = hslab_fits_keyword(fits, "NSIDE");
-    const bool is_number = hslab_parse_count(nside.text, &map->nside);
-    if (!is_number || !is_valid_nside(map->nside, stored->nested))
-        return hslab_fail(
-            err, "%s: NSIDE is '%s', but must be from 1 to %zu, and a power of 2 if NESTED",
-            fits->name, nside.text, HSLAB_MAX_NSIDE);
-
-    map->coordinates = hslab_fits_coordinates(fits);
-    stored->iau = strcmp(hslab_fits_keyword(fits, "POLCCONV").text, "IAU") == 0;
-    if (!hslab_parse_real(hslab_fits_keyword(fits, "BAD_DATA").text, &stored->bad))
-        stored->bad = UNSEEN;
-    return HSLAB_OK;
-}
-
-/* Find the row of each pixel of a partial map, and set *listed to the number of its pixels. */
-static enum hslab_status index_pixels(struct hslab_pool *pool, struct hslab_map *map,
-                                      const struct hslab_fits *fits, size_t *listed,
-                                      struct hslab_error *err)
-{
-    struct fits_map *stored = map->state;
-    const size_t pixels = hslab_pixel_count(map->nside);
-    struct hslab_fits_column index;
-    if (hslab_fits_column(fits, 0, &index, err) || HSLAB_NEW(pool, stored->rows, pixels, err))
-        return HSLAB_FAILED;
-
-    double batch[INDEX_BATCH];
-    for (size_t row = 0; row < index.length; row++) {
-        if (row % INDEX_BATCH == 0)
-            hslab_fits_read(&index, row, hslab_min(index.length - row, INDEX_BATCH), batch);
-        const double pixel = batch[row % INDEX_BATCH];
-        const bool exists = pixel >= 0 && pixel < (double)pixels; /* false for NaN */
-        if (!exists || stored->rows[(size_t)pixel] > 0)
-            return hslab_fail(
-                err, "%s: pixel %.0f is listed twice, or is not among the %zu of nside %zu",
-                map->name, pixel, pixels, map->nside);
-        stored->rows[(size_t)pixel] = (uint32_t)(row + 1);
-    }
-    *listed = index.length;
-    return HSLAB_OK;
-}
-
-/* Open the chosen columns, each of which has to have length values. The first gives the unit. */
-static enum hslab_status open_columns(struct hslab_map *map, const struct hslab_fits *fits,
-                                      const struct hslab_map_columns *chosen, size_t length,
-                                      struct hslab_error *err)
-{
-    struct fits_map *stored = map->state;
-    for (size_t c = 0; c < chosen->count; c++) {
-        HSLAB_ASSUME(c < HSLAB_SKY_COMPONENTS);
-        struct hslab_fits_column *column = &stored->columns[c];
-        if (hslab_fits_column(fits, chosen->items[c], column, err))
+    struct hslab_stored_component by_stokes[HSLAB_SKY_COMPONENTS] = {0};
+    bool found = true;
+    for (size_t place = 0; place < HSLAB_SKY_COMPONENTS; place++) {
+        if (place > 0 && next_like_table(map, &table, &found, err))
             return HSLAB_FAILED;
-        if (column->length != length)
-            return hslab_fail(err,
-                              "%s: column %zu has %zu values, but its nside %zu map has %zu pixels",
-                              map->name, chosen->items[c] + 1, column->length, map->nside, length);
+        if (!found)
+            break;
+        const size_t column = hslab_guess_map_columns(table.candidates, false).items[0];
+        size_t stokes = stokes_of_table(fits, &table.candidates.items[column]);
+        if (stokes == HSLAB_NOT_STOKES && (by_order || place == 0))
+            stokes = place;
+        if (stokes != HSLAB_NOT_STOKES && !by_stokes[stokes].values)
+            by_stokes[stokes] = component_of(&table, column, stokes == HSLAB_STOKES_U);
     }
-    map->components = chosen->count;
+    if (!by_stokes[HSLAB_STOKES_Q].values || !by_stokes[HSLAB_STOKES_U].values)
+        return HSLAB_OK;
 
-    stored->unit = hslab_fits_column_keyword(fits, "TUNIT", chosen->items[0]);
-    if (stored->unit.text[0] != '\0' && strcmp(stored->unit.text, "UNKNOWN") != 0)
-        map->unit = stored->unit.text;
+    map->component_count = 0;
+    for (size_t stokes = 0; stokes < HSLAB_SKY_COMPONENTS; stokes++) {
+        if (by_stokes[stokes].values)
+            map->components[map->component_count++] = by_stokes[stokes];
+    }
+    return infer(map, "components", "an extension each", "path", err);
+}
+
+static enum hslab_status record_fields(struct hslab_stored_map *map, struct hslab_error *err)
+{
+    const char *list = "";
+    for (size_t c = 0; c < map->component_count; c++) {
+        if (HSLAB_FORMAT(map->fits->pool, list, err, "%s%s%s", list, c > 0 ? "," : "",
+                         map->components[c].values->name.text))
+            return HSLAB_FAILED;
+    }
+    return infer(map, "fields", list, "fields", err);
+}
+
+/* A map has the unit that all its components state. Q and U are mixed, so theirs must not differ.
+ */
+static enum hslab_status find_unit(struct hslab_stored_map *map, struct hslab_error *err)
+{
+    const char *previous = NULL;
+    for (size_t c = 0; c < map->component_count; c++) {
+        const char *unit = hslab_known_unit(map->components[c].values);
+        const bool differs = unit && previous && strcasecmp(unit, previous) != 0;
+        if (differs && c + 1 == map->component_count)
+            return hslab_fail(err, "%s: its Q is in %s, but its U is in %s", map->fits->name,
+                              previous, unit);
+        if (c == 0)
+            map->unit = unit;
+        else if (differs || !unit)
+            map->unit = NULL;
+        previous = unit;
+    }
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_map_open(struct hslab_pool *pool, struct hslab_map *map,
-                                 const struct hslab_fits *fits, const char *fields,
-                                 struct hslab_error *err)
+enum hslab_status hslab_describe_map(struct hslab_stored_map *map, struct hslab_fits *fits,
+                                     const char *fields, struct hslab_error *err)
 {
-    struct fits_map *stored;
-    if (HSLAB_NEW(pool, stored, 1, err))
+    struct map_table table;
+    if (start_map(map, &table, fits, err))
         return HSLAB_FAILED;
-    *map = (struct hslab_map){.name = fits->name, .read_ring = read_ring, .state = stored};
-    if (read_header(map, fits, err))
+    if (!fits->chosen &&
+        infer(map, "extension", hslab_fits_extension_name(fits->pool, fits, err), "path", err))
         return HSLAB_FAILED;
 
-    const bool partial = strcmp(hslab_fits_keyword(fits, "INDXSCHM").text, "EXPLICIT") == 0;
     struct hslab_map_columns chosen;
-    if (fields) {
-        if (hslab_find_map_columns(&chosen, fits, fields, err))
-            return HSLAB_FAILED;
-    } else {
-        chosen = hslab_guess_map_columns(fits, partial ? 1 : 0);
-    }
-
-    size_t length = hslab_pixel_count(map->nside);
-    if (partial && index_pixels(pool, map, fits, &length, err))
+    if (!fields)
+        chosen = hslab_guess_map_columns(table.candidates, keyword_is(fits, "POLAR", "T"));
+    else if (hslab_find_map_columns(&chosen, table.candidates, fields, err))
         return HSLAB_FAILED;
-    return open_columns(map, fits, &chosen, length, err);
+    HSLAB_ASSUME(chosen.count >= 1 && chosen.count <= HSLAB_SKY_COMPONENTS);
+    map->component_count = chosen.count;
+    for (size_t c = 0; c < chosen.count; c++)
+        map->components[c] = component_of(&table, chosen.items[c], c > 0 && c + 1 == chosen.count);
+    if (find_nside(map, err))
+        return HSLAB_FAILED;
+
+    if (!fields) {
+        if (chosen.count == 1 && !fits->chosen && join_tables(map, table, err))
+            return HSLAB_FAILED;
+        if (record_fields(map, err))
+            return HSLAB_FAILED;
+    }
+    return check_lengths(map, err) || find_unit(map, err);
+}
+
+enum hslab_status hslab_describe_mask(struct hslab_stored_map *mask, struct hslab_fits *fits,
+                                      struct hslab_error *err)
+{
+    struct map_table table;
+    if (start_map(mask, &table, fits, err))
+        return HSLAB_FAILED;
+    const struct hslab_map_columns chosen = hslab_guess_mask_columns(table.candidates);
+    mask->component_count = HSLAB_PARTS;
+    for (size_t part = 0; part < HSLAB_PARTS; part++)
+        mask->components[part] = component_of(&table, chosen.items[part], false);
+    return find_nside(mask, err) || check_lengths(mask, err);
 }

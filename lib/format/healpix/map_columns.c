@@ -4,48 +4,185 @@
 #include <strings.h>
 
 #include "base/number.h"
+#include "format/healpix/words.h"
 
-/* Whether a name has a letter as a word of its own, as Q_STOKES, Q-POLARISATION and MAP_Q do. */
-static bool has_letter_as_word(const char *name, char letter)
+#define INTENSITY_WORDS "I|T|TEMP|TEMPERATURE|INTENSITY"
+#define STOKES_AFFIXES "STOKES|POL|MAP"
+
+enum hslab_stokes hslab_stokes_named(const char *name)
 {
-    for (const char *c = name; *c; c++) {
-        const bool starts_word = c == name || !isalpha((unsigned char)c[-1]);
-        const bool ends_word = !isalpha((unsigned char)c[1]);
-        if (*c == letter && starts_word && ends_word)
-            return true;
-    }
-    return false;
+    /* Q and U go first, since T_Q is more likely the temperature of Q than the Q of T. */
+    if (hslab_name_has_word(name, "Q") || hslab_name_spells_with(name, "Q", STOKES_AFFIXES))
+        return HSLAB_STOKES_Q;
+    if (hslab_name_has_word(name, "U") || hslab_name_spells_with(name, "U", STOKES_AFFIXES))
+        return HSLAB_STOKES_U;
+    if (hslab_name_has_word(name, INTENSITY_WORDS) ||
+        hslab_name_spells_with(name, "I|T", STOKES_AFFIXES))
+        return HSLAB_STOKES_I;
+    return HSLAB_NOT_STOKES;
 }
 
-/* The first column, from first on, that is named for a Stokes parameter; or fits->columns. */
-static size_t find_stokes(const struct hslab_fits *fits, size_t first, char letter)
+/* A search among the candidates. A function that finds no column returns their count. */
+struct search {
+    struct hslab_map_candidates candidates;
+    bool has_signal; /* if all columns are auxiliary, as in a map of noise, none is passed over */
+};
+
+static const char *name_of(const struct search *search, size_t c)
 {
-    for (size_t c = first; c < fits->columns; c++) {
-        const struct hslab_keyword name = hslab_fits_column_keyword(fits, "TTYPE", c);
-        if (has_letter_as_word(name.text, letter))
+    return search->candidates.items[c].name.text;
+}
+
+static bool may_be_signal(const struct search *search, size_t c)
+{
+    return !search->has_signal || !hslab_name_is_auxiliary(name_of(search, c));
+}
+
+static struct search start_search(struct hslab_map_candidates candidates)
+{
+    struct search search = {.candidates = candidates};
+    for (size_t c = 0; c < candidates.count; c++) {
+        if (!hslab_name_is_auxiliary(name_of(&search, c)))
+            search.has_signal = true;
+    }
+    return search;
+}
+
+/* Whether two names differ in just one letter, as Q_STOKES_INP and U_STOKES_INP do. */
+static bool are_siblings(const char *a, const char *b)
+{
+    if (strlen(a) != strlen(b))
+        return false;
+    size_t differences = 0;
+    for (size_t i = 0; a[i]; i++) {
+        if (toupper((unsigned char)a[i]) == toupper((unsigned char)b[i]))
+            continue;
+        if (!isalpha((unsigned char)a[i]))
+            return false;
+        differences++;
+    }
+    return differences == 1;
+}
+
+/* The first column that is named for a parameter and, unless model is NULL, is its sibling. */
+static size_t find_stokes(const struct search *search, enum hslab_stokes wanted, const char *model)
+{
+    for (size_t c = 0; c < search->candidates.count; c++) {
+        const char *name = name_of(search, c);
+        if (!may_be_signal(search, c) || hslab_stokes_named(name) != wanted)
+            continue;
+        if (!model || are_siblings(name, model))
             return c;
     }
-    return fits->columns;
+    return search->candidates.count;
 }
 
-struct hslab_map_columns hslab_guess_map_columns(const struct hslab_fits *fits, size_t first)
+/* The column for a parameter that goes with column q. */
+static size_t find_companion(const struct search *search, enum hslab_stokes wanted, size_t q)
 {
-    const size_t i = find_stokes(fits, first, 'I');
-    const size_t q = find_stokes(fits, first, 'Q');
-    const size_t u = find_stokes(fits, q, 'U');
-    if (u < fits->columns) {
-        if (i < fits->columns)
-            return (struct hslab_map_columns){.count = 3, .items = {i, q, u}};
-        if (q > first) /* I has another name, such as TEMPERATURE */
-            return (struct hslab_map_columns){.count = 3, .items = {q - 1, q, u}};
-        return (struct hslab_map_columns){.count = 2, .items = {q, u}};
+    const size_t sibling = find_stokes(search, wanted, name_of(search, q));
+    return sibling < search->candidates.count ? sibling : find_stokes(search, wanted, NULL);
+}
+
+static struct hslab_map_columns polarised_columns(const struct search *search, size_t q, size_t u)
+{
+    const size_t i = find_companion(search, HSLAB_STOKES_I, q);
+    if (i < search->candidates.count)
+        return (struct hslab_map_columns){.count = 3, .items = {i, q, u}};
+
+    /* I may have a name that says nothing, such as SIGNAL. */
+    const size_t first = hslab_min(q, u);
+    if (first > 0 && may_be_signal(search, first - 1) &&
+        hslab_stokes_named(name_of(search, first - 1)) == HSLAB_NOT_STOKES)
+        return (struct hslab_map_columns){.count = 3, .items = {first - 1, q, u}};
+    return (struct hslab_map_columns){.count = 2, .items = {q, u}};
+}
+
+/* The column of an unpolarised map. Only a plain name counts here: T_DUST is not the signal. */
+static size_t find_scalar(const struct search *search)
+{
+    for (size_t c = 0; c < search->candidates.count; c++) {
+        if (hslab_name_spells_with(name_of(search, c), "I|T|TEMPERATURE|INTENSITY|SIGNAL",
+                                   STOKES_AFFIXES))
+            return c;
+    }
+    size_t c = 0;
+    while (!may_be_signal(search, c))
+        c++;
+    return c;
+}
+
+/* Whether the two columns after a map's first could be its Q and U, for all that they are called.
+ */
+static bool could_be_polarisation(const struct search *search, size_t first)
+{
+    if (first + HSLAB_SKY_COMPONENTS > search->candidates.count)
+        return false;
+    for (size_t c = 1; c < HSLAB_SKY_COMPONENTS; c++) {
+        const enum hslab_stokes named = hslab_stokes_named(name_of(search, first + c));
+        if (!may_be_signal(search, first + c) || (named != HSLAB_NOT_STOKES && named != c))
+            return false;
+    }
+    return true;
+}
+
+struct hslab_map_columns hslab_guess_map_columns(struct hslab_map_candidates candidates,
+                                                 bool says_polarised)
+{
+    const struct search search = start_search(candidates);
+    const size_t q = find_stokes(&search, HSLAB_STOKES_Q, NULL);
+    if (q < candidates.count) {
+        const size_t u = find_companion(&search, HSLAB_STOKES_U, q);
+        if (u < candidates.count)
+            return polarised_columns(&search, q, u);
     }
 
-    /* Having three columns does not make a map polarised: the second may as well be N_OBS. */
-    const bool says_polarised = hslab_fits_keyword(fits, "POLAR").text[0] == 'T';
-    if (says_polarised && fits->columns >= first + 3)
-        return (struct hslab_map_columns){.count = 3, .items = {first, first + 1, first + 2}};
-    return (struct hslab_map_columns){.count = 1, .items = {first}};
+    const size_t i = find_scalar(&search);
+    if (says_polarised && could_be_polarisation(&search, i))
+        return (struct hslab_map_columns){.count = 3, .items = {i, i + 1, i + 2}};
+    return (struct hslab_map_columns){.count = 1, .items = {i}};
+}
+
+/* What a name says of a mask. The first two are those of enum hslab_sky_part. */
+enum mask_name { MASK_OF_T, MASK_OF_P, MASK_OF_BOTH, NO_MASK, MASK_NAMES };
+
+static enum mask_name mask_named(const char *name)
+{
+    static const char *const words[HSLAB_PARTS] = {
+        [HSLAB_T] = INTENSITY_WORDS "|INT",
+        [HSLAB_P] = "P|POL|POLARISATION|POLARIZATION|Q|QU",
+    };
+    const bool says_mask = hslab_name_has_word(name, "MASK");
+    for (enum mask_name part = MASK_OF_T; part <= MASK_OF_P; part++) {
+        if (says_mask && hslab_name_has_word(name, words[part]))
+            return part;
+        if (hslab_name_spells_with(name, words[part], "MASK") &&
+            !hslab_name_spells(name, words[part]))
+            return part;
+    }
+    return says_mask ? MASK_OF_BOTH : NO_MASK;
+}
+
+struct hslab_map_columns hslab_guess_mask_columns(struct hslab_map_candidates candidates)
+{
+    /* The first column with each sort of name. */
+    const size_t none = candidates.count;
+    size_t first[MASK_NAMES] = {none, none, none, none};
+    for (size_t c = 0; c < candidates.count; c++) {
+        const enum mask_name name = mask_named(candidates.items[c].name.text);
+        first[name] = hslab_min(first[name], c);
+    }
+
+    size_t fallback = first[MASK_OF_BOTH];
+    if (fallback == none)
+        fallback = hslab_min(first[MASK_OF_T], first[MASK_OF_P]);
+    if (fallback == none)
+        fallback = hslab_guess_map_columns(candidates, false).items[0];
+
+    struct hslab_map_columns columns = {.count = HSLAB_PARTS};
+    for (size_t part = 0; part < HSLAB_PARTS; part++)
+        columns.items[part] = first[part] < none ? first[part] : fallback;
+    return columns;
 }
 
 /* Find a column by its name or, failing that, by its number from 1. Returns whether it exists. */
@@ -66,29 +203,32 @@ static bool find_column(struct hslab_names names, const char *wanted, size_t *co
 }
 
 enum hslab_status hslab_find_map_columns(struct hslab_map_columns *columns,
-                                         const struct hslab_fits *fits, const char *fields,
+                                         struct hslab_map_candidates candidates, const char *fields,
                                          struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_names names = {0};
+    for (size_t c = 0; c < candidates.count; c++) {
+        if (hslab_names_add(&local, &names, candidates.items[c].name.text, err))
+            return HSLAB_FAILED;
+    }
+
+    /* In a list of maps that is parted by commas, spaces are easier to type between the fields. */
+    size_t whole;
+    const bool by_spaces = !strchr(fields, ',') && !find_column(names, fields, &whole);
     struct hslab_names wanted = {0};
-    if (hslab_names_split(&local, &wanted, fields, ',', err))
+    if (hslab_names_split(&local, &wanted, fields, by_spaces ? ' ' : ',', err))
         return HSLAB_FAILED;
     if (wanted.count > HSLAB_SKY_COMPONENTS)
         return hslab_misuse(err, "--fields names %zu columns, but a map is I, or Q,U, or I,Q,U",
                             wanted.count);
 
-    struct hslab_names names = {0};
-    for (size_t c = 0; c < fits->columns; c++) {
-        const struct hslab_keyword name = hslab_fits_column_keyword(fits, "TTYPE", c);
-        if (hslab_names_add(&local, &names, name.text, err))
-            return HSLAB_FAILED;
-    }
-
     *columns = (struct hslab_map_columns){.count = wanted.count};
     for (size_t i = 0; i < wanted.count; i++) {
-        if (!find_column(names, wanted.items[i], &columns->items[i]))
-            return hslab_fail_unknown(err, fits->name, "column", wanted.items[i], names.items,
-                                      names.count);
+        const char *name = hslab_trim((char *)wanted.items[i]);
+        if (!find_column(names, name, &columns->items[i]))
+            return hslab_fail_unknown(err, candidates.items[0].fits->name, "column", name,
+                                      names.items, names.count);
     }
     return HSLAB_OK;
 }

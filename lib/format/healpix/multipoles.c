@@ -1,71 +1,49 @@
 #include "format/healpix/multipoles.h"
 
 #include <math.h>
-#include <strings.h>
 
-#include "format/fits/fits.h"
-#include "format/fits/recognise.h"
+#include "format/fits/table.h"
+#include "format/healpix/words.h"
 #include "format/text/text.h"
+#include "io/operand.h"
 #include "sky/healpix.h"
 
-/* CFITSIO reads the values, since such tables are small and are often ASCII tables. */
-static enum hslab_status read_fits(struct hslab_pool *pool, struct hslab_multipoles *table,
-                                   struct hslab_error *err)
+static enum hslab_status open_table(struct hslab_table *table, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
+    const char *name;
+    const char *path;
+    struct hslab_file *file;
+    if (hslab_split_operand(table->pool, table->name, &name, &path, err) ||
+        hslab_file_open(table->pool, &file, name, err))
+        return HSLAB_FAILED;
+    if (!path && !hslab_file_is_fits(file))
+        return hslab_text_open_file(table, file, err);
+
     struct hslab_fits *fits;
-    if (hslab_fits_open(&local, &fits, table->name, err))
+    return hslab_fits_open(table->pool, &fits, file, path, err) ||
+           hslab_fits_as_table(table, fits, err);
+}
+
+/* How many l a table has. In FITS, each row may have a run of them. */
+static size_t stored_length(const struct hslab_table *table)
+{
+    return table->rows * table->columns[0].components;
+}
+
+/* Point *values at all the values of a column. */
+static enum hslab_status read_column(struct hslab_table *table, const struct hslab_column *column,
+                                     const double **values, struct hslab_error *err)
+{
+    const struct hslab_column one = hslab_column_component(column, 0);
+    if (hslab_table_need_number(table, &one, err))
         return HSLAB_FAILED;
+    if (column->components != table->columns[0].components)
+        return hslab_fail(err, "%s: its columns differ in length", table->name);
 
-    int status = 0;
-    int type;
-    LONGLONG values_in_row = 1;
-    fits_get_coltypell(fits->handle, 1, &type, &values_in_row, NULL, &status);
-    table->length = fits->rows * (size_t)values_in_row;
-    table->count = hslab_min(fits->columns, HSLAB_MULTIPOLE_COLUMNS);
-
-    for (size_t c = 0; c < table->count; c++) {
-        if (HSLAB_NEW(pool, table->columns[c], table->length, err))
-            return HSLAB_FAILED;
-        fits_read_col(fits->handle, TDOUBLE, (int)c + 1, 1, 1, (LONGLONG)table->length, NULL,
-                      table->columns[c], NULL, &status);
-    }
-    return hslab_fits_check(table->name, status, err);
-}
-
-/* Copy every row of chosen column c of a text table. */
-static enum hslab_status read_column(struct hslab_table *text, size_t c, double *out,
-                                     struct hslab_error *err)
-{
-    struct hslab_rows rows = {.pool = text->pool};
-    if (hslab_table_need_number(text, &text->chosen[c], err) ||
-        hslab_table_read_doubles(text, &text->chosen[c], 0, text->rows, &rows, err))
+    struct hslab_rows rows = {.pool = table->pool};
+    if (hslab_table_read_doubles(table, column, 0, table->rows, &rows, err))
         return HSLAB_FAILED;
-    memcpy(out, rows.values, text->rows * sizeof *out);
-    return HSLAB_OK;
-}
-
-static bool is_named_l(const struct hslab_column *column)
-{
-    return strcasecmp(column->name, "l") == 0 || strcasecmp(column->name, "ell") == 0;
-}
-
-/* Choose a column that is named l, and then the others, except for columns of remarks. */
-static enum hslab_status choose_columns(struct hslab_table *text, struct hslab_error *err)
-{
-    for (size_t c = 0; c < text->column_count; c++) {
-        const struct hslab_column *column = &text->columns[c];
-        if (is_named_l(column) && hslab_table_include(text, column, err))
-            return HSLAB_FAILED;
-    }
-
-    for (size_t c = 0; c < text->column_count; c++) {
-        /* Text in the first two columns, or among numbers, is an error that reading reports. */
-        const struct hslab_column *column = &text->columns[c];
-        const bool is_remarks = c > 1 && column->type.kind == HSLAB_STRING && !column->suspect;
-        if (!is_remarks && hslab_table_include(text, column, err))
-            return HSLAB_FAILED;
-    }
+    *values = rows.values;
     return HSLAB_OK;
 }
 
@@ -78,70 +56,92 @@ static bool starts_like_l(double first, double second)
     return whole && first > 0 && second > first;
 }
 
-/* Find whether the first chosen column is l, and the l of the first row. */
-static enum hslab_status find_l(struct hslab_table *text, bool *has_l, size_t *first_l,
+/* Set *place to the column of l, or to the number of columns if there is none. */
+static enum hslab_status find_l(struct hslab_table *table, size_t *place, struct hslab_error *err)
+{
+    for (*place = 0; *place < table->column_count; (*place)++) {
+        if (hslab_name_spells(table->columns[*place].name, "L|ELL|ELLS|MULTIPOLE"))
+            return HSLAB_OK;
+    }
+
+    const struct hslab_column *first = &table->columns[0];
+    const bool says_otherwise =
+        hslab_name_spells_with(first->name, "TT|T|TEMPERATURE|EE|BB|CL|DL|BL|BEAM", "CL|DL|BL");
+    if (says_otherwise || table->column_count == 1 || stored_length(table) < 2)
+        return HSLAB_OK;
+    const double *values;
+    if (read_column(table, first, &values, err))
+        return HSLAB_FAILED;
+    if (starts_like_l(values[0], values[1]))
+        *place = 0;
+    return HSLAB_OK;
+}
+
+/* Set file->first_l from the column of l. */
+static enum hslab_status read_l(struct hslab_multipole_file *file, size_t place,
                                 struct hslab_error *err)
 {
-    double *l; /* padded with zeros, so that it always has two values */
-    if (HSLAB_NEW(text->pool, l, text->rows + 2, err) || read_column(text, 0, l, err))
+    struct hslab_table *table = &file->table;
+    const double *l;
+    if (read_column(table, &table->columns[place], &l, err))
         return HSLAB_FAILED;
-
-    *first_l = 0;
-    *has_l = is_named_l(&text->chosen[0]) || (text->chosen_count > 1 && starts_like_l(l[0], l[1]));
-    if (!*has_l)
-        return HSLAB_OK;
 
     const bool start_in_range = l[0] >= 0 && l[0] <= HSLAB_MAX_L;
-    for (size_t row = 0; row < text->rows; row++) {
+    for (size_t row = 0; row < stored_length(table); row++) {
         if (!start_in_range || l[row] != floor(l[0]) + (double)row)
-            return hslab_fail(err, "%s: l must rise in steps of 1, but row %zu has %g", text->name,
+            return hslab_fail(err, "%s: l must rise in steps of 1, but row %zu has %g", table->name,
                               row + 1, l[row]);
     }
-    *first_l = (size_t)l[0];
+    file->first_l = (size_t)l[0];
     return HSLAB_OK;
 }
 
-static enum hslab_status read_text(struct hslab_pool *pool, struct hslab_multipoles *table,
-                                   struct hslab_file *file, struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_table text = {.pool = &local, .name = file->name};
-    bool has_l;
-    size_t first_l;
-    if (hslab_text_open_file(&text, file, err) || choose_columns(&text, err) ||
-        find_l(&text, &has_l, &first_l, err))
-        return HSLAB_FAILED;
-
-    const size_t first_column = has_l ? 1 : 0;
-    table->length = first_l + text.rows;
-    table->count = hslab_min(text.chosen_count - first_column, HSLAB_MULTIPOLE_COLUMNS);
-    for (size_t c = 0; c < table->count; c++) {
-        if (HSLAB_NEW(pool, table->columns[c], table->length, err) ||
-            read_column(&text, first_column + c, table->columns[c] + first_l, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
-enum hslab_status hslab_multipoles_read(struct hslab_pool *pool, struct hslab_multipoles *table,
+enum hslab_status hslab_multipoles_open(struct hslab_pool *pool, struct hslab_multipole_file *file,
                                         const char *name, struct hslab_error *err)
 {
-    *table = (struct hslab_multipoles){.name = name};
-    struct hslab_file *file;
-    if (hslab_file_open(pool, &file, name, err))
+    *file = (struct hslab_multipole_file){.table = {.pool = pool, .name = name}};
+    struct hslab_table *table = &file->table;
+    if (open_table(table, err))
         return HSLAB_FAILED;
-    const enum hslab_status status =
-        hslab_file_is_fits(file) ? read_fits(pool, table, err) : read_text(pool, table, file, err);
-    if (status)
-        return HSLAB_FAILED;
-
-    if (table->count == 0 || table->length == 0)
+    if (table->column_count == 0 || table->rows == 0)
         return hslab_fail(err, "%s: has no values", name);
-    for (size_t c = 0; c < table->count; c++) {
-        for (size_t l = 0; l < table->length; l++) {
-            if (!isfinite(table->columns[c][l]))
-                return hslab_fail(err, "%s: has no finite value for l = %zu", name, l);
-        }
+
+    size_t l_place;
+    if (find_l(table, &l_place, err) || HSLAB_NEW(pool, file->columns, table->column_count, err))
+        return HSLAB_FAILED;
+    if (l_place < table->column_count && read_l(file, l_place, err))
+        return HSLAB_FAILED;
+    file->length = file->first_l + stored_length(table);
+
+    for (size_t c = 0; c < table->column_count; c++) {
+        /* Text in the first two columns, or among numbers, is an error that reading reports. */
+        const struct hslab_column *column = &table->columns[c];
+        const bool has_remarks = c > 1 && (column->untyped || column->type.kind == HSLAB_STRING);
+        if (c != l_place && (!has_remarks || column->suspect))
+            file->columns[file->count++] = *column;
+    }
+    if (file->count == 0)
+        return hslab_fail(err, "%s: has no values", name);
+    return HSLAB_OK;
+}
+
+bool hslab_is_unnamed(const struct hslab_column *column)
+{
+    return hslab_name_spells(column->name, "COLUMN|COL|F");
+}
+
+enum hslab_status hslab_multipoles_read(struct hslab_pool *pool, double **values,
+                                        struct hslab_multipole_file *file, size_t c,
+                                        struct hslab_error *err)
+{
+    const double *stored;
+    if (read_column(&file->table, &file->columns[c], &stored, err) ||
+        HSLAB_NEW(pool, *values, file->length, err))
+        return HSLAB_FAILED;
+    for (size_t l = file->first_l; l < file->length; l++) {
+        (*values)[l] = stored[l - file->first_l];
+        if (!isfinite((*values)[l]))
+            return hslab_fail(err, "%s: has no finite value for l = %zu", file->table.name, l);
     }
     return HSLAB_OK;
 }

@@ -34,6 +34,7 @@ static void order_columns(struct writer *writer)
 static enum hslab_status declare_pair(struct writer *writer, size_t first, size_t second,
                                       struct hslab_error *err)
 {
+    HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_fits_writer *fits = &writer->fits;
     const struct hslab_set *sets = writer->spectra->sky->sets;
     const struct hslab_fits_table table = {
@@ -41,8 +42,15 @@ static enum hslab_status declare_pair(struct writer *writer, size_t first, size_
         .columns = writer->columns,
         .rows = writer->spectra->length,
     };
-    if (hslab_fits_add_table(fits, &table, err))
+    const char *unit;
+    if (hslab_fits_add_table(fits, &table, err) ||
+        hslab_product_unit(&local, &unit, sets[first].unit, sets[second].unit, err))
         return HSLAB_FAILED;
+    for (size_t c = 0; c < writer->spectra->kinds.count; c++) {
+        if (hslab_fits_unit(fits, c, unit, err))
+            return HSLAB_FAILED;
+    }
+
     if (hslab_fits_count(fits, "FIRST", first, err) ||
         hslab_fits_count(fits, "SECOND", second, err))
         return HSLAB_FAILED;

@@ -4,16 +4,18 @@
  * bin only once, and the table repeats it. See hslab-formats(5).
  */
 #include "format/format.h"
+#include "io/meaning/meaning_io.h"
 #include "spectra/spectra.h"
 
-/* first, second, ell and every kind of spectrum; P(k) has fewer. */
-#define MOST_COLUMNS (3 + HSLAB_SPECTRUM_KINDS)
+/* first, second, ell, unit and every kind of spectrum; P(k) has fewer. */
+#define MOST_COLUMNS (4 + HSLAB_SPECTRUM_KINDS)
 
 /* The axes of a dataset. */
 enum axes { BY_PAIR, BY_BIN, BY_PAIR_AND_BIN };
 
 struct stored_column {
-    const uint64_t *values; /* every type in these files has 8 bytes */
+    const char *values;
+    size_t size; /* of a value */
     enum axes axes;
 };
 
@@ -30,15 +32,15 @@ static enum hslab_status read_rows(struct hslab_table *table, size_t index, size
     const struct reader *reader = table->reader;
     const struct stored_column *column = &reader->columns[index];
     if (column->axes == BY_PAIR_AND_BIN) {
-        *values = column->values + first;
+        *values = column->values + first * column->size;
         return HSLAB_OK;
     }
 
-    uint64_t *repeated = buffer;
+    char *repeated = buffer;
     for (size_t i = 0; i < n; i++) {
         const size_t row = first + i;
         const size_t place = column->axes == BY_BIN ? row % reader->bins : row / reader->bins;
-        repeated[i] = column->values[place];
+        memcpy(repeated + i * column->size, column->values + place * column->size, column->size);
     }
     *values = repeated;
     return HSLAB_OK;
@@ -60,19 +62,27 @@ static enum hslab_status add_column(struct hslab_table *table, const char *name,
 
     *first_extent = dataset->shape[0];
     table->rows = hslab_saturating_product(reader->pairs, reader->bins);
-    reader->columns[table->column_count] = (struct stored_column){.values = values, .axes = axes};
-    return hslab_table_add(table, hslab_column(name, type, 1), err);
+    reader->columns[table->column_count] = (struct stored_column){
+        .values = values,
+        .size = dataset->type.size,
+        .axes = axes,
+    };
+
+    struct hslab_column column = hslab_column(name, dataset->type, 1);
+    hid_t id;
+    return hslab_file_hdf5(reader->file, &id, err) ||
+           hslab_meaning_load(table->pool, &column.meaning, id, name, table->name, err) ||
+           hslab_table_add(table, column, err);
 }
 
 /* Give a table its reader, and the two columns that name the sets of each pair. */
-static enum hslab_status start_table(struct hslab_table *table,
-                                     const struct hslab_manifest *manifest, struct hslab_error *err)
+static enum hslab_status start_table(struct hslab_table *table, struct hslab_file *file,
+                                     struct hslab_error *err)
 {
     struct reader *reader;
-    if (hslab_sources_single(manifest, err) || HSLAB_NEW(table->pool, reader, 1, err))
+    if (HSLAB_NEW(table->pool, reader, 1, err))
         return HSLAB_FAILED;
-    *reader =
-        (struct reader){.file = manifest->sources[0].file, .pairs = HSLAB_ANY, .bins = HSLAB_ANY};
+    *reader = (struct reader){.file = file, .pairs = HSLAB_ANY, .bins = HSLAB_ANY};
     table->reader = reader;
     table->read = read_rows;
     return add_column(table, "first", HSLAB_I64, BY_PAIR, err) ||
@@ -89,12 +99,34 @@ static enum hslab_status find_dataset(struct hslab_file *file, const char *name,
     return HSLAB_OK;
 }
 
-static enum hslab_status open_spectra(struct hslab_table *table, struct hslab_manifest *manifest,
+/* Add the unit of each pair. It is shown only if the spectra as a whole have none, though some do.
+ */
+static enum hslab_status add_units(struct hslab_table *table, struct hslab_error *err)
+{
+    const struct reader *reader = table->reader;
+    const bool has_common_unit = table->columns[table->column_count - 1].meaning.unit != NULL;
+    bool exists;
+    if (find_dataset(reader->file, "unit", &exists, err))
+        return HSLAB_FAILED;
+    if (!exists)
+        return HSLAB_OK;
+    if (add_column(table, "unit", (struct hslab_type){.kind = HSLAB_STRING}, BY_PAIR, err))
+        return HSLAB_FAILED;
+
+    /* Any product of units takes more than one letter. */
+    struct hslab_column *column = &table->columns[table->column_count - 1];
+    const bool has_any = column->type.size > 1;
+    column->derived = has_common_unit || !has_any;
+    return HSLAB_OK;
+}
+
+static enum hslab_status open_spectra(struct hslab_table *table,
+                                      const struct hslab_part_request *request,
                                       struct hslab_error *err)
 {
-    struct hslab_file *file = manifest->sources[0].file;
+    struct hslab_file *file = request->source->file;
     bool has_bands;
-    if (start_table(table, manifest, err) || find_dataset(file, "edges", &has_bands, err))
+    if (start_table(table, file, err) || find_dataset(file, "edges", &has_bands, err))
         return HSLAB_FAILED;
     if (add_column(table, "ell", has_bands ? HSLAB_F64 : HSLAB_I64, BY_BIN, err))
         return HSLAB_FAILED;
@@ -107,7 +139,7 @@ static enum hslab_status open_spectra(struct hslab_table *table, struct hslab_ma
         if (exists && add_column(table, name, HSLAB_F64, BY_PAIR_AND_BIN, err))
             return HSLAB_FAILED;
     }
-    return HSLAB_OK;
+    return add_units(table, err);
 }
 
 static enum hslab_match recognise_spectra(const struct hslab_evidence *evidence)
@@ -120,13 +152,14 @@ const struct hslab_format hslab_spectra_format = {
     .name = "spectra",
     .kind = HSLAB_SPECTRA,
     .recognise = recognise_spectra,
-    .open_table = open_spectra,
+    .open_part = open_spectra,
 };
 
-static enum hslab_status open_power(struct hslab_table *table, struct hslab_manifest *manifest,
+static enum hslab_status open_power(struct hslab_table *table,
+                                    const struct hslab_part_request *request,
                                     struct hslab_error *err)
 {
-    if (start_table(table, manifest, err))
+    if (start_table(table, request->source->file, err))
         return HSLAB_FAILED;
     if (add_column(table, "k", HSLAB_F64, BY_BIN, err) ||
         add_column(table, "modes", HSLAB_I64, BY_BIN, err))
@@ -145,5 +178,5 @@ const struct hslab_format hslab_power_format = {
     .name = "power",
     .kind = HSLAB_SPECTRA,
     .recognise = recognise_power,
-    .open_table = open_power,
+    .open_part = open_power,
 };

@@ -2,20 +2,17 @@
 
 #define PARTS ((size_t)2) /* of a complex number */
 
-enum hslab_status hslab_alm_dataset_open(struct hslab_pool *pool, struct hslab_dataset **dataset,
+enum hslab_status hslab_alm_dataset_load(struct hslab_pool *pool, struct hslab_coefficients *alm,
                                          struct hslab_file *file, const char *path,
                                          size_t components, size_t lmax, size_t mmax,
                                          struct hslab_error *err)
 {
     const size_t shape[] = {components, hslab_alm_count(lmax, mmax), PARTS};
-    return hslab_dataset_expect(pool, dataset, file, path, HSLAB_F64, HSLAB_LENGTH(shape), shape,
-                                err);
-}
+    struct hslab_dataset *dataset;
+    if (hslab_dataset_expect(pool, &dataset, file, path, HSLAB_F64, HSLAB_LENGTH(shape), shape,
+                             err))
+        return HSLAB_FAILED;
 
-enum hslab_status hslab_alm_dataset_load(struct hslab_pool *pool, struct hslab_coefficients *alm,
-                                         struct hslab_dataset *dataset, size_t lmax, size_t mmax,
-                                         struct hslab_error *err)
-{
     struct hslab_alm_layout whole;
     const void *values;
     if (hslab_layout_by_l(pool, &whole, &HSLAB_ALONE, lmax, mmax, err) ||
@@ -23,7 +20,7 @@ enum hslab_status hslab_alm_dataset_load(struct hslab_pool *pool, struct hslab_c
         return HSLAB_FAILED;
 
     alm->rows = whole.rows;
-    for (size_t c = 0; c < dataset->shape[0]; c++)
+    for (size_t c = 0; c < components; c++)
         alm->components[c] = (const struct hslab_complex *)values + c * whole.count;
     return HSLAB_OK;
 }
@@ -64,5 +61,6 @@ enum hslab_status hslab_alm_dataset_write(struct hslab_skeleton *skeleton, size_
             l = last + gang->size;
         }
     }
+    hslab_paged_drop(&alm->room);
     return HSLAB_OK;
 }

@@ -12,17 +12,14 @@
 #define HSLAB_ALM_PATH "/alm/%zu"
 #define HSLAB_MASK_PATH "/masks/%zu"
 
-/* Open a dataset, and check its type and shape. */
-HSLAB_NODISCARD enum hslab_status hslab_alm_dataset_open(struct hslab_pool *pool,
-                                                         struct hslab_dataset **dataset,
-                                                         struct hslab_file *file, const char *path,
-                                                         size_t components, size_t lmax,
-                                                         size_t mmax, struct hslab_error *err);
-
-/* Point alm at every row of an open dataset: in the file's mapping if possible, else in pool. */
+/*
+ * Check a dataset's type and shape, and point alm at all its rows: in the file's mapping if
+ * possible, else in pool.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_alm_dataset_load(struct hslab_pool *pool,
                                                          struct hslab_coefficients *alm,
-                                                         struct hslab_dataset *dataset, size_t lmax,
+                                                         struct hslab_file *file, const char *path,
+                                                         size_t components, size_t lmax,
                                                          size_t mmax, struct hslab_error *err);
 
 HSLAB_NODISCARD enum hslab_status hslab_alm_dataset_declare(struct hslab_skeleton *skeleton,

@@ -1,14 +1,14 @@
 #include "format/sky/alm_write.h"
 
-#include "format/fits/write.h"
 #include "format/healpix/alm_write.h"
 #include "format/sky/alm_dataset.h"
 #include "format/sky/set_table.h"
+#include "pipe/file_type.h"
 
 enum hslab_status hslab_alm_check_output(const char *name, const struct hslab_sky *sky,
                                          struct hslab_error *err)
 {
-    if (hslab_wants_fits(name) && sky->count > 1)
+    if (hslab_file_type_of(name) == HSLAB_TO_FITS && sky->count > 1)
         return hslab_fail(err, "%s: a FITS file holds one set, not %zu; name an HDF5 file", name,
                           sky->count);
     return HSLAB_OK;
@@ -67,7 +67,7 @@ static enum hslab_status write_alm(struct hslab_output *out, void *data, struct 
     const struct hslab_sky *sky = data;
     if (hslab_alm_check_output(out->name, sky, err))
         return HSLAB_FAILED; /* on every rank alike */
-    if (hslab_wants_fits(out->name))
+    if (out->type == HSLAB_TO_FITS)
         return hslab_alm_fits_write(out, sky, err);
     return write_hdf5(out, sky, err);
 }

@@ -2,15 +2,19 @@
 #pragma once
 
 #include "pipe/manifest.h"
-#include "sky/reader.h"
-
-/* The reader of every sky that comes from files. */
-extern const struct hslab_sky_reader hslab_sky_files;
+#include "sky/sets.h"
 
 /*
- * Describe every set in a manifest's sources, reading as little as their formats allow. FITS files
- * are closed again, and are reopened by the ranks that need their data. Not collective.
+ * Describe every set in a manifest's sources, reading as little as their formats allow. Each source
+ * is examined by one rank, and is opened again only by the ranks that need its data. Collective.
  */
+HSLAB_NODISCARD enum hslab_status hslab_sky_open_together(struct hslab_pool *pool,
+                                                          const struct hslab_world *world,
+                                                          struct hslab_sky *sky,
+                                                          const struct hslab_manifest *manifest,
+                                                          struct hslab_error *err);
+
+/* The same on one rank alone. */
 HSLAB_NODISCARD enum hslab_status hslab_sky_open(struct hslab_pool *pool, struct hslab_sky *sky,
                                                  const struct hslab_manifest *manifest,
                                                  struct hslab_error *err);

@@ -1,7 +1,4 @@
-/*
- * Recognising hslab's HDF5 files of coefficients. This is apart from format/sky/open.c, which opens
- * them, because every tool recognises files and only a few should load CFITSIO.
- */
+/* Recognising hslab's HDF5 files of coefficients. The tools that read them use open.h. */
 #include "format/format.h"
 
 static enum hslab_match recognise(const struct hslab_evidence *evidence)

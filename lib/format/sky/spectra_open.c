@@ -1,6 +1,6 @@
 #include "format/sky/spectra_open.h"
 
-#include "format/sky/open.h"
+#include "format/sky/reader.h"
 #include "format/sky/set_table.h"
 
 #define AXIS_COLUMN 2 /* ell or k, after the two sets of the pair */
@@ -70,7 +70,8 @@ enum hslab_status hslab_pseudo_spectra_open(struct hslab_pool *pool, struct hsla
 
     struct hslab_sky *sky = &stored->sky;
     *sky = (struct hslab_sky){.pool = pool, .reader = &hslab_sky_files};
-    if (hslab_set_table_read(sky, file, err))
+    if (hslab_set_table_read(sky, file, err) ||
+        hslab_set_table_load(pool, sky->sets, sky->count, err))
         return HSLAB_FAILED;
     sky->lmax = sky->sets[0].lmax; /* all the sets of a file have the same limits */
     sky->mmax = sky->sets[0].mmax;

@@ -1,26 +1,53 @@
 #include "format/sky/spectra_write.h"
 
-#include "format/fits/write.h"
 #include "format/healpix/spectra_write.h"
 #include "format/sky/set_table.h"
 
+#define PAIRS_PER_WRITE ((size_t)1 << 16) /* of what is by pair alone */
+
 /* The datasets that follow the table of sets. Only bandpowers have EDGES. The spectra come next. */
-enum { FIRST, SECOND, ELL, EDGES };
+enum { FIRST, SECOND, UNIT, ELL, EDGES };
 
 struct writer {
     struct hslab_skeleton *skeleton;
     const struct hslab_spectra *spectra;
     size_t first_axis;     /* the number of the dataset FIRST */
     size_t first_spectrum; /* the number of the dataset of the first kind of spectrum */
+    size_t unit_width;     /* enough for the unit of any pair */
 };
+
+/* Two units, each in parentheses, and the sign between them. */
+static size_t widest_unit(const struct hslab_sky *sky)
+{
+    size_t longest = 0;
+    for (size_t s = 0; s < sky->count; s++) {
+        if (sky->sets[s].unit)
+            longest = hslab_max(longest, strlen(sky->sets[s].unit));
+    }
+    return longest == 0 ? 1 : 2 * longest + strlen("()*()");
+}
+
+/* Set *unit to the one that all pairs have, or to NULL. */
+static enum hslab_status find_common_unit(struct hslab_pool *pool, const char **unit,
+                                          const struct hslab_sky *sky, struct hslab_error *err)
+{
+    const char *common = sky->sets[0].unit;
+    for (size_t s = 1; common && s < sky->count; s++) {
+        if (!sky->sets[s].unit || strcmp(sky->sets[s].unit, common) != 0)
+            common = NULL;
+    }
+    return hslab_product_unit(pool, unit, common, common, err);
+}
 
 static enum hslab_status declare_axes(struct writer *writer, struct hslab_error *err)
 {
     struct hslab_skeleton *skeleton = writer->skeleton;
     const struct hslab_spectra *spectra = writer->spectra;
     const size_t pairs = hslab_pair_count(spectra->sky->count);
+    const struct hslab_type text = {.kind = HSLAB_STRING, .size = writer->unit_width};
     if (hslab_skeleton_dataset(skeleton, "/first", HSLAB_I64, 1, &pairs, err) ||
-        hslab_skeleton_dataset(skeleton, "/second", HSLAB_I64, 1, &pairs, err))
+        hslab_skeleton_dataset(skeleton, "/second", HSLAB_I64, 1, &pairs, err) ||
+        hslab_skeleton_dataset(skeleton, "/unit", text, 1, &pairs, err))
         return HSLAB_FAILED;
 
     if (!spectra->edges) {
@@ -44,40 +71,49 @@ static enum hslab_status declare(struct writer *writer, struct hslab_output *out
         declare_axes(writer, err))
         return HSLAB_FAILED;
 
+    struct hslab_meaning meaning = {0};
+    if (find_common_unit(out->pool, &meaning.unit, spectra->sky, err))
+        return HSLAB_FAILED;
     const size_t shape[] = {hslab_pair_count(spectra->sky->count), spectra->length};
     for (size_t k = 0; k < spectra->kinds.count; k++) {
         const char *name = hslab_spectrum_names[spectra->kinds.items[k]];
-        if (hslab_skeleton_dataset(writer->skeleton, name, HSLAB_F64, 2, shape, err))
+        if (hslab_skeleton_meaningful(writer->skeleton, name, HSLAB_F64, &meaning, 2, shape, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-/* Write /first and /second, a run of pairs with one first set at a time. */
-static enum hslab_status write_pairs(const struct writer *writer, struct hslab_error *err)
+/* Write /first, /second and /unit for n pairs, from a row on. */
+static enum hslab_status write_pairs(const struct writer *writer, size_t row, size_t n,
+                                     struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const size_t sets = writer->spectra->sky->count;
+    const struct hslab_sky *sky = writer->spectra->sky;
     size_t *firsts;
     size_t *seconds;
-    if (HSLAB_NEW(&local, firsts, sets, err) || HSLAB_NEW(&local, seconds, sets, err))
+    char *units;
+    if (HSLAB_NEW(&local, firsts, n, err) || HSLAB_NEW(&local, seconds, n, err) ||
+        HSLAB_NEW(&local, units, n * writer->unit_width, err))
         return HSLAB_FAILED;
 
-    size_t row = 0;
-    for (size_t first = 0; first < sets; first++) {
-        const size_t n = sets - first;
-        for (size_t i = 0; i < n; i++) {
-            firsts[i] = first;
-            seconds[i] = first + i;
-        }
-        if (hslab_skeleton_write(writer->skeleton, writer->first_axis + FIRST, row, n, firsts,
-                                 err) ||
-            hslab_skeleton_write(writer->skeleton, writer->first_axis + SECOND, row, n, seconds,
-                                 err))
+    struct hslab_pair pair = hslab_pair_at(row, sky->count);
+    for (size_t i = 0; i < n; i++) {
+        HSLAB_SCOPED struct hslab_pool of_pair = {0};
+        const char *unit;
+        if (hslab_product_unit(&of_pair, &unit, sky->sets[pair.first].unit,
+                               sky->sets[pair.second].unit, err))
             return HSLAB_FAILED;
-        row += n;
+        if (unit)
+            memcpy(units + i * writer->unit_width, unit, strlen(unit));
+        firsts[i] = pair.first;
+        seconds[i] = pair.second;
+        pair = hslab_next_pair(pair, sky->count);
     }
-    return HSLAB_OK;
+
+    const size_t axis = writer->first_axis;
+    return hslab_skeleton_write(writer->skeleton, axis + FIRST, row, n, firsts, err) ||
+           hslab_skeleton_write(writer->skeleton, axis + SECOND, row, n, seconds, err) ||
+           hslab_skeleton_write(writer->skeleton, axis + UNIT, row, n, units, err);
 }
 
 /* Write /ell for spectra of every l. */
@@ -111,45 +147,36 @@ static enum hslab_status write_bins(const struct writer *writer, struct hslab_er
 }
 
 /* Write this rank's share of everything but the spectra. */
-static enum hslab_status write_description(const struct writer *writer, size_t rank,
-                                           struct hslab_error *err)
+static enum hslab_status write_description(const struct writer *writer,
+                                           const struct hslab_world *world, struct hslab_error *err)
 {
     if (hslab_set_table_write(writer->skeleton, writer->spectra->sky, err))
         return HSLAB_FAILED;
-    if (rank != 0)
+
+    const size_t pairs = hslab_pair_count(writer->spectra->sky->count);
+    const struct hslab_range mine = hslab_my_share(world, pairs);
+    for (size_t row = mine.begin; row < mine.end; row += PAIRS_PER_WRITE) {
+        if (write_pairs(writer, row, hslab_min(PAIRS_PER_WRITE, mine.end - row), err))
+            return HSLAB_FAILED;
+    }
+
+    if (world->rank != 0)
         return HSLAB_OK;
-    if (write_pairs(writer, err))
-        return HSLAB_FAILED;
     return writer->spectra->edges ? write_bins(writer, err) : write_multipoles(writer, err);
 }
 
-/* How many pairs of a batch, from begin on, are in consecutive rows of the file. */
-static size_t run_length(const struct hslab_spectra_batch *batch, size_t begin, size_t sets)
-{
-    const size_t row = hslab_pair_number(batch->pairs[begin], sets);
-    size_t n = 1;
-    while (begin + n < batch->count && hslab_pair_number(batch->pairs[begin + n], sets) == row + n)
-        n++;
-    return n;
-}
-
-/* The sink: write a batch, with one write for each kind and each run of consecutive pairs. */
+/* The sink: write a batch, with one write for each kind. */
 static enum hslab_status write_batch(void *context, const struct hslab_spectra_batch *batch,
                                      struct hslab_error *err)
 {
     const struct writer *writer = context;
     const struct hslab_spectra *spectra = writer->spectra;
-    size_t begin = 0;
-    while (begin < batch->count) {
-        const size_t row = hslab_pair_number(batch->pairs[begin], spectra->sky->count);
-        const size_t n = run_length(batch, begin, spectra->sky->count);
-        for (size_t k = 0; k < spectra->kinds.count; k++) {
-            const double *values = batch->values + (k * batch->count + begin) * spectra->length;
-            if (hslab_skeleton_write(writer->skeleton, writer->first_spectrum + k, row, n, values,
-                                     err))
-                return HSLAB_FAILED;
-        }
-        begin += n;
+    const size_t row = hslab_pair_number(batch->pairs[0], spectra->sky->count);
+    for (size_t k = 0; k < spectra->kinds.count; k++) {
+        const double *values = batch->values + k * batch->count * spectra->length;
+        if (hslab_skeleton_write(writer->skeleton, writer->first_spectrum + k, row, batch->count,
+                                 values, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
@@ -158,14 +185,14 @@ static enum hslab_status write_batch(void *context, const struct hslab_spectra_b
 static enum hslab_status write_hdf5(struct hslab_output *out, struct hslab_spectra *spectra,
                                     struct hslab_error *err)
 {
-    struct writer writer = {.spectra = spectra};
+    struct writer writer = {.spectra = spectra, .unit_width = widest_unit(spectra->sky)};
     enum hslab_status status = declare(&writer, out, err);
     if (hslab_agree(out->world, status, err))
         return HSLAB_FAILED;
     if (hslab_skeleton_fill(out->skeleton, err))
         return HSLAB_FAILED;
 
-    status = write_description(&writer, out->world->rank, err);
+    status = write_description(&writer, out->world, err);
     if (hslab_agree(out->world, status, err))
         return HSLAB_FAILED;
 
@@ -177,7 +204,7 @@ static enum hslab_status write_hdf5(struct hslab_output *out, struct hslab_spect
 static enum hslab_status write_spectra(struct hslab_output *out, void *spectra,
                                        struct hslab_error *err)
 {
-    if (hslab_wants_fits(out->name))
+    if (out->type == HSLAB_TO_FITS)
         return hslab_spectra_fits_write(out, spectra, err);
     return write_hdf5(out, spectra, err);
 }

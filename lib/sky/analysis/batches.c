@@ -16,6 +16,7 @@ struct workspace {
 struct batch {
     const struct hslab_analysis_item *items;
     size_t item_count;
+    struct hslab_open_masks masks;
     struct hslab_prepared prepared[HSLAB_MOST_COMPONENTS]; /* by item */
     struct hslab_batch components;                         /* of all the items, in order */
     struct hslab_complex *results[HSLAB_MOST_COMPONENTS];  /* by component, in the layout by l */
@@ -49,16 +50,14 @@ static enum hslab_status add_components(const struct workspace *work, struct bat
                                         const struct hslab_analysis_item *item,
                                         struct hslab_error *err)
 {
-    item->alm->rows = work->by_l.rows;
+    struct hslab_complex *results[HSLAB_SKY_COMPONENTS];
+    if (hslab_sky_make_room(work->analysis->sky, item->alm, results, item->components, &work->by_l,
+                            err))
+        return HSLAB_FAILED;
     for (size_t c = 0; c < item->components; c++) {
-        struct hslab_complex *result;
-        if (HSLAB_BULK(work->analysis->sky->pool, result, work->by_l.count, err))
-            return HSLAB_FAILED;
-        item->alm->components[c] = result;
-
         const size_t place = batch->components.count++;
-        batch->results[place] = result;
-        batch->components.alm[place] = result;
+        batch->results[place] = results[c];
+        batch->components.alm[place] = results[c];
         batch->components.roles[place] = role_of(c, item->components);
     }
     return HSLAB_OK;
@@ -69,10 +68,12 @@ static enum hslab_status open_batch(struct hslab_pool *pool, struct workspace *w
                                     struct batch *batch, struct hslab_error *err)
 {
     const struct hslab_sky *sky = work->analysis->sky;
+    batch->masks.pool = pool;
+    batch->masks.memory = hslab_memory_per_file(work->analysis);
     batch->components = (struct hslab_batch){.visit = fill_rings, .context = batch};
     for (size_t i = 0; i < batch->item_count; i++) {
         const struct hslab_analysis_item *item = &batch->items[i];
-        if (hslab_prepare(pool, &batch->prepared[i], sky, &sky->sets[item->set], err) ||
+        if (hslab_prepare(&batch->masks, &batch->prepared[i], sky, &sky->sets[item->set], err) ||
             add_components(work, batch, item, err))
             return HSLAB_FAILED;
     }
@@ -90,8 +91,13 @@ static enum hslab_status open_batch(struct hslab_pool *pool, struct workspace *w
 }
 
 /* Add the coverage of this rank's rings of a map to the totals of its parts. */
-static void add_coverage(struct hslab_coverage *totals, const struct hslab_prepared *prepared)
+static void add_coverage(struct hslab_coverage *totals, const struct hslab_prepared *prepared,
+                         const struct hslab_world *gang)
 {
+    for (size_t part = 0; part < HSLAB_PARTS; part++) {
+        if (gang->rank == 0 && prepared->masks[part])
+            totals[part].file = prepared->masks[part]->identities[part];
+    }
     for (size_t pair = 0; pair < 2 * prepared->map.nside; pair++) {
         for (size_t part = 0; part < HSLAB_PARTS; part++) {
             totals[part].used += prepared->coverage[pair][part].used;
@@ -122,7 +128,8 @@ static enum hslab_status analyse_batch(struct workspace *work, struct batch *bat
         return HSLAB_FAILED;
     for (size_t i = 0; i < batch->item_count; i++) {
         if (!batch->items[i].is_mask)
-            add_coverage(work->analysis->coverage[batch->items[i].set], &batch->prepared[i]);
+            add_coverage(work->analysis->coverage[batch->items[i].set], &batch->prepared[i],
+                         work->gang);
     }
 
     if (work->gang->size == 1)
@@ -136,7 +143,8 @@ static size_t components_that_fit(const struct hslab_analysis *analysis,
                                   const struct hslab_world *gang)
 {
     const size_t each = hslab_transform_bytes(&analysis->transform, gang->size);
-    size_t count = hslab_min(analysis->memory / each, HSLAB_MOST_COMPONENTS);
+    const size_t memory = analysis->memory - analysis->memory / HSLAB_FILES_SHARE;
+    size_t count = hslab_min(memory / each, HSLAB_MOST_COMPONENTS);
     hslab_all_reduce(gang, &count, 1, HSLAB_MIN);
     return count;
 }
@@ -180,6 +188,8 @@ enum hslab_status hslab_analyse_items(const struct hslab_analysis *analysis, con
         hslab_report_progress(gang, activity, done, analysis->item_count);
         if (analyse_batch(&work, &batch, err))
             return HSLAB_FAILED;
+        for (size_t i = 0; i < batch.item_count; i++)
+            hslab_paged_drop(&batch.items[i].alm->room);
         done += batch.item_count;
     }
     return HSLAB_OK;

@@ -20,7 +20,7 @@ struct hslab_analysis {
     struct hslab_sky *sky;
     const struct hslab_analysis_params *params;
     struct hslab_transform_params transform;
-    size_t memory; /* for the transform of one batch, on each rank */
+    size_t memory; /* for the transform and the files of one batch, on each rank */
 
     struct hslab_analysis_item *items; /* this gang's */
     size_t item_count;
@@ -28,6 +28,14 @@ struct hslab_analysis {
     /* By set, then part. Transforming a map adds what this rank saw of its pixels. */
     struct hslab_coverage (*coverage)[HSLAB_PARTS];
 };
+
+/* One part in this many of a batch's memory is for its files, such as those that are gzipped. */
+#define HSLAB_FILES_SHARE 4
+
+static inline size_t hslab_memory_per_file(const struct hslab_analysis *analysis)
+{
+    return analysis->memory / HSLAB_FILES_SHARE / HSLAB_MOST_COMPONENTS;
+}
 
 /* Give each item its coefficients, by l. Progress shows activity. Collective over the gang. */
 HSLAB_NODISCARD enum hslab_status hslab_analyse_items(const struct hslab_analysis *analysis,

@@ -8,7 +8,6 @@ static enum hslab_status check_sets_agree(const struct hslab_sky *sky, struct hs
 {
     const struct hslab_set *first_map = NULL;
     const struct hslab_set *first_with_coordinates = NULL;
-    const struct hslab_set *first_with_unit = NULL;
     for (size_t s = 0; s < sky->count; s++) {
         const struct hslab_set *set = &sky->sets[s];
         if (set->form == HSLAB_MAP) {
@@ -25,13 +24,6 @@ static enum hslab_status check_sets_agree(const struct hslab_sky *sky, struct hs
                 return hslab_fail(err, "%s has coordinates %c, but %s has %c",
                                   first_with_coordinates->file, first_with_coordinates->coordinates,
                                   set->file, set->coordinates);
-        }
-        if (set->unit) {
-            if (!first_with_unit)
-                first_with_unit = set;
-            if (strcmp(set->unit, first_with_unit->unit) != 0)
-                return hslab_fail(err, "%s has the unit %s, but %s has %s", first_with_unit->file,
-                                  first_with_unit->unit, set->file, set->unit);
         }
     }
     return HSLAB_OK;
@@ -51,12 +43,15 @@ static enum hslab_status assign_masks(struct hslab_sky *sky,
     bool has_maps = false;
     for (size_t s = 0; s < sky->count; s++) {
         struct hslab_set *set = &sky->sets[s];
+        const char **files = set->mask_files;
         if (set->form == HSLAB_MAP) {
             has_maps = true;
-            if (!set->mask_file)
-                set->mask_file = params->mask;
-        } else if (set->mask_file) {
-            return refuse_mask(set->mask_file, set, err);
+            if (!files[HSLAB_T])
+                files[HSLAB_T] = params->mask;
+            if (!files[HSLAB_P])
+                files[HSLAB_P] = files[HSLAB_T];
+        } else if (files[HSLAB_T] || files[HSLAB_P]) {
+            return refuse_mask(files[HSLAB_T] ? files[HSLAB_T] : files[HSLAB_P], set, err);
         }
     }
     if (has_maps)
@@ -64,10 +59,35 @@ static enum hslab_status assign_masks(struct hslab_sky *sky,
 
     if (params->mask)
         return refuse_mask(params->mask, &sky->sets[0], err);
-    if (params->removal != HSLAB_REMOVE_NOTHING || sky->fields)
+    if (hslab_removes_anything(params->removal) || sky->sets[0].fields)
         return hslab_fail(err, "--remove and --fields need maps, but %s holds coefficients",
                           sky->sets[0].file);
     return HSLAB_OK;
+}
+
+/* The user's word on what to remove also holds for coefficients whose mean was not removed. */
+static void accept_means(struct hslab_sky *sky, const struct hslab_analysis_params *params)
+{
+    if (params->removal != HSLAB_REMOVE_NOTHING)
+        return;
+    for (size_t s = 0; s < sky->count; s++)
+        sky->sets[s].mean_power = NULL;
+}
+
+/*
+ * Multipoles that a map's pixels cannot tell apart make the iterations diverge. Each multiplies
+ * the error by at most 1 up to 3.5 nside, by about 1.6 at 4 nside, and by 3 or more far beyond.
+ */
+static enum hslab_status check_convergence(const struct hslab_set *set, size_t lmax,
+                                           size_t iterations, struct hslab_error *err)
+{
+    const size_t limit = iterations <= HSLAB_USUAL_ITERATIONS ? 4 * set->nside : 7 * set->nside / 2;
+    if (set->form != HSLAB_MAP || iterations == 0 || lmax <= limit)
+        return HSLAB_OK;
+    return hslab_fail(err,
+                      "%s: at nside %zu the iterations diverge beyond l = %zu; lower --lmax, or "
+                      "give --iter 0",
+                      set->file, set->nside, limit);
 }
 
 /* The highest lmax that the user may ask of a set. A map's is far above what it resolves. */
@@ -99,12 +119,18 @@ static enum hslab_status choose_limits(struct hslab_sky *sky,
     sky->mmax = params->mmax == HSLAB_DEFAULT ? hslab_min(highest_mmax, sky->lmax) : params->mmax;
     if (sky->mmax > sky->lmax)
         return hslab_misuse(err, "--mmax is %zu, but lmax is %zu", sky->mmax, sky->lmax);
+
+    for (size_t s = 0; s < sky->count; s++) {
+        if (check_convergence(&sky->sets[s], sky->lmax, params->iterations, err))
+            return HSLAB_FAILED;
+    }
     return HSLAB_OK;
 }
 
+/* Read the beams that the user gave to this gang's sets. */
 static enum hslab_status read_beams(struct hslab_sky *sky, struct hslab_error *err)
 {
-    for (size_t s = 0; s < sky->count; s++) {
+    for (size_t s = sky->gang.sets.begin; s < sky->gang.sets.end; s++) {
         struct hslab_set *set = &sky->sets[s];
         if (!set->beam_text)
             continue;
@@ -123,8 +149,7 @@ static enum hslab_status describe_result(struct hslab_pool *pool, struct hslab_s
     if (check_sets_agree(input, err) || hslab_sky_copy(pool, result, input, err))
         return HSLAB_FAILED;
     struct hslab_sky *sky = *result;
-    return assign_masks(sky, params, err) || choose_limits(sky, params, err) ||
-           read_beams(sky, err);
+    return assign_masks(sky, params, err) || choose_limits(sky, params, err);
 }
 
 /* Collective. */
@@ -151,8 +176,9 @@ static enum hslab_status load_stored(struct hslab_sky *sky, struct hslab_error *
     for (size_t s = gang->sets.begin; s < gang->sets.end; s++) {
         if (sky->sets[s].form == HSLAB_MAP)
             continue;
-        if (sky->reader->load_set(sky->pool, &sky->sets[s], &layout, &gang->world, err))
+        if (sky->reader->load_set(sky, &sky->sets[s], &layout, err))
             return HSLAB_FAILED;
+        hslab_paged_drop(&sky->sets[s].alm.room);
     }
     for (size_t k = 0; k < sky->mask_count; k++) {
         if (!hslab_gang_holds(gang, sky->masks[k].set))
@@ -177,8 +203,11 @@ enum hslab_status hslab_sky_harmonics(struct hslab_pool *pool, struct hslab_sky 
     if (form_gangs(sky, world, params->gangs, err))
         return HSLAB_FAILED;
 
-    status = load_stored(sky, err);
+    /* One half of the memory is for the coefficients that are kept, and one for the work. */
+    sky->spare_memory = memory / 2;
+    status = load_stored(sky, err) || read_beams(sky, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    return hslab_analyse_maps(sky, params, memory, err);
+    accept_means(sky, params);
+    return hslab_analyse_maps(sky, params, memory / 2, err);
 }

@@ -7,7 +7,8 @@
 /*
  * Check that the input's sets go together, choose lmax and mmax, and form gangs. In the result,
  * the sets and masks of this rank's gang have their coefficients, by l: maps are transformed, and
- * stored coefficients are loaded. memory bounds the batches of maps, not the result. Collective.
+ * stored coefficients are loaded. The result takes at most half of memory; the
+ * rest of it is in scratch files. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_sky_harmonics(struct hslab_pool *pool,
                                                       struct hslab_sky **result,

@@ -1,8 +1,7 @@
 #include "sky/analysis/maps.h"
 
-#include "pipe/sources.h"
 #include "sky/analysis/batches.h"
-#include "sky/reader.h"
+#include "sky/analysis/mean.h"
 
 /* The nside that all maps have, or 0 if no set is a map. */
 static size_t common_nside(const struct hslab_sky *sky)
@@ -14,12 +13,23 @@ static size_t common_nside(const struct hslab_sky *sky)
     return 0;
 }
 
-static enum hslab_status check_mask_fits(const struct hslab_sky *sky, const struct hslab_set *set,
-                                         struct hslab_error *err)
+/* A mask that does not fit should show now, not after hours of other maps. The ranks share them. */
+static enum hslab_status check_masks(const struct hslab_analysis *analysis, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_prepared prepared;
-    return hslab_prepare(&local, &prepared, sky, set, err);
+    HSLAB_SCOPED struct hslab_pool files = {0};
+    const struct hslab_sky *sky = analysis->sky;
+    struct hslab_open_masks open = {.pool = &files, .memory = hslab_memory_per_file(analysis)};
+    const struct hslab_range mine = hslab_my_share(sky->gang.all, sky->count);
+    for (size_t s = mine.begin; s < mine.end; s++) {
+        if (open.count > HSLAB_PARTS) {
+            hslab_pool_release(&files);
+            open.count = 0;
+        }
+        const struct hslab_mask_file *masks[HSLAB_PARTS];
+        if (hslab_find_masks(&open, masks, sky, &sky->sets[s], err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
 }
 
 /* Make the list of items be this gang's maps. */
@@ -27,7 +37,8 @@ static enum hslab_status list_maps(struct hslab_pool *pool, struct hslab_analysi
                                    struct hslab_error *err)
 {
     struct hslab_sky *sky = analysis->sky;
-    const size_t most_items = HSLAB_PARTS * sky->count; /* the list is used again for masks */
+    const size_t own_sets = sky->gang.sets.end - sky->gang.sets.begin;
+    const size_t most_items = HSLAB_PARTS * own_sets; /* the list is used again for masks */
     if (HSLAB_NEW(pool, analysis->coverage, sky->count, err) ||
         HSLAB_NEW(pool, analysis->items, most_items, err))
         return HSLAB_FAILED;
@@ -42,9 +53,6 @@ static enum hslab_status list_maps(struct hslab_pool *pool, struct hslab_analysi
         struct hslab_set *set = &sky->sets[s];
         if (set->form != HSLAB_MAP)
             continue;
-        /* A mask that does not fit should show now, not after hours of other maps. */
-        if (set->mask_file && check_mask_fits(sky, set, err))
-            return HSLAB_FAILED;
         analysis->items[analysis->item_count++] = (struct hslab_analysis_item){
             .set = s,
             .components = set->components,
@@ -58,18 +66,11 @@ static enum hslab_status list_maps(struct hslab_pool *pool, struct hslab_analysi
 static bool is_mask_of(const struct hslab_analysis *analysis, const struct hslab_mask *mask,
                        size_t set, enum hslab_sky_part part)
 {
-    if (mask->stored)
+    if (mask->stored.file)
         return false;
-    if (analysis->coverage[mask->set][mask->part].holes != analysis->coverage[set][part].holes)
-        return false;
-
-    const char *its_file = analysis->sky->sets[mask->set].mask_file;
-    const char *our_file = analysis->sky->sets[set].mask_file;
-    if (its_file == our_file)
-        return true;
-    if (!its_file || !our_file)
-        return false;
-    return hslab_same_file(its_file, our_file);
+    const struct hslab_coverage *its = &analysis->coverage[mask->set][mask->part];
+    const struct hslab_coverage *ours = &analysis->coverage[set][part];
+    return its->file == ours->file && its->holes == ours->holes;
 }
 
 /* Give one part of a map its effective mask, which is added to the sky if it is new. */
@@ -79,11 +80,12 @@ static enum hslab_status identify_mask(const struct hslab_analysis *analysis, si
     struct hslab_sky *sky = analysis->sky;
     struct hslab_set *set = &sky->sets[s];
     const struct hslab_coverage coverage = analysis->coverage[s][part];
-    if (coverage.used == 0 && set->mask_file)
-        return hslab_fail(err, "the mask %s leaves no pixel of %s", set->mask_file, set->file);
+    const char *file = set->mask_files[part];
+    if (coverage.used == 0 && file)
+        return hslab_fail(err, "the mask %s leaves no pixel of %s", file, set->file);
     if (coverage.used == 0)
         return hslab_fail(err, "%s: every pixel is bad", set->file);
-    if (!set->mask_file && coverage.holes == 0)
+    if (!file && coverage.holes == 0)
         return HSLAB_OK; /* the part covers the full sky */
 
     for (size_t k = 0; k < sky->mask_count; k++) {
@@ -98,8 +100,9 @@ static enum hslab_status identify_mask(const struct hslab_analysis *analysis, si
     return hslab_sky_add_mask(sky, mask, err);
 }
 
-/* Find the masks of all maps, as every rank does alike, and make the items be this gang's. */
-static enum hslab_status list_masks(struct hslab_analysis *analysis, struct hslab_error *err)
+/* Find the masks of all maps, as every rank does alike. */
+static enum hslab_status identify_masks(const struct hslab_analysis *analysis,
+                                        struct hslab_error *err)
 {
     struct hslab_sky *sky = analysis->sky;
     for (size_t s = 0; s < sky->count; s++) {
@@ -112,21 +115,42 @@ static enum hslab_status list_masks(struct hslab_analysis *analysis, struct hsla
                 return HSLAB_FAILED;
         }
     }
-
-    analysis->item_count = 0;
-    for (size_t k = 0; k < sky->mask_count; k++) {
-        struct hslab_mask *mask = &sky->masks[k];
-        if (mask->stored || !hslab_gang_holds(&sky->gang, mask->set))
-            continue;
-        analysis->items[analysis->item_count++] = (struct hslab_analysis_item){
-            .set = mask->set,
-            .is_mask = true,
-            .part = mask->part,
-            .components = 1,
-            .alm = &mask->alm,
-        };
-    }
     return HSLAB_OK;
+}
+
+/* Add the mask of one part of a set to the items, unless it is among them. */
+static void add_mask_item(struct hslab_analysis *analysis, size_t s, enum hslab_sky_part part)
+{
+    struct hslab_sky *sky = analysis->sky;
+    struct hslab_coefficients *alm = &sky->masks[sky->sets[s].masks[part]].alm;
+    for (size_t i = 0; i < analysis->item_count; i++) {
+        if (analysis->items[i].alm == alm)
+            return;
+    }
+    analysis->items[analysis->item_count++] = (struct hslab_analysis_item){
+        .set = s,
+        .is_mask = true,
+        .part = part,
+        .components = 1,
+        .alm = alm,
+    };
+}
+
+/* Make the items be the masks that this gang holds, and those that it needs for the maps' means. */
+static void list_masks(struct hslab_analysis *analysis)
+{
+    const struct hslab_sky *sky = analysis->sky;
+    const bool measures_means = analysis->params->removal == HSLAB_REMOVAL_UNSAID;
+    analysis->item_count = 0;
+    for (size_t s = sky->gang.sets.begin; s < sky->gang.sets.end; s++) {
+        const struct hslab_set *set = &sky->sets[s];
+        for (enum hslab_sky_part part = HSLAB_T; part < HSLAB_PARTS; part++) {
+            if (set->form != HSLAB_MAP || set->masks[part] == HSLAB_FULL_SKY)
+                continue;
+            if (sky->masks[set->masks[part]].set == s || (measures_means && part == HSLAB_T))
+                add_mask_item(analysis, s, part);
+        }
+    }
 }
 
 enum hslab_status hslab_analyse_maps(struct hslab_sky *sky,
@@ -145,7 +169,7 @@ enum hslab_status hslab_analyse_maps(struct hslab_sky *sky,
         .transform = {.nside = nside, .lmax = sky->lmax, .mmax = sky->mmax},
         .memory = memory,
     };
-    enum hslab_status status = list_maps(&local, &analysis, err);
+    enum hslab_status status = check_masks(&analysis, err) || list_maps(&local, &analysis, err);
     if (hslab_agree(all, status, err))
         return HSLAB_FAILED;
     status = hslab_analyse_items(&analysis, "analysing maps", err);
@@ -158,9 +182,12 @@ enum hslab_status hslab_analyse_maps(struct hslab_sky *sky,
     /* A mask couples multipoles up to lmax through its own multipoles up to twice that. */
     analysis.transform.lmax = hslab_min(2 * sky->lmax, 3 * nside - 1);
     analysis.transform.mmax = analysis.transform.lmax;
-    status = list_masks(&analysis, err);
+    status = identify_masks(&analysis, err);
     if (hslab_agree(all, status, err))
         return HSLAB_FAILED;
+    list_masks(&analysis);
     status = hslab_analyse_items(&analysis, "analysing masks", err);
+    if (status == HSLAB_OK && params->removal == HSLAB_REMOVAL_UNSAID)
+        status = hslab_measure_means(sky, err);
     return hslab_agree(all, status, err);
 }

@@ -6,8 +6,20 @@
 /* In place of a limit: take it from the sets. */
 #define HSLAB_DEFAULT SIZE_MAX
 
+#define HSLAB_USUAL_ITERATIONS 3
+
 /* What to fit to a map's I and subtract. Removing the dipole removes the monopole too. */
-enum hslab_removal { HSLAB_REMOVE_NOTHING, HSLAB_REMOVE_MONOPOLE, HSLAB_REMOVE_DIPOLE };
+enum hslab_removal {
+    HSLAB_REMOVE_NOTHING,
+    HSLAB_REMOVE_MONOPOLE,
+    HSLAB_REMOVE_DIPOLE,
+    HSLAB_REMOVAL_UNSAID /* nothing either, but the user may have overlooked it; see mean.h */
+};
+
+static inline bool hslab_removes_anything(enum hslab_removal removal)
+{
+    return removal == HSLAB_REMOVE_MONOPOLE || removal == HSLAB_REMOVE_DIPOLE;
+}
 
 struct hslab_analysis_params {
     size_t lmax, mmax; /* or HSLAB_DEFAULT */
@@ -18,7 +30,8 @@ struct hslab_analysis_params {
     size_t gangs;
 };
 
-#define HSLAB_ANALYSIS_DEFAULTS                                                   \
-    {                                                                             \
-        .lmax = HSLAB_DEFAULT, .mmax = HSLAB_DEFAULT, .iterations = 3, .gangs = 1 \
+#define HSLAB_ANALYSIS_DEFAULTS                                                             \
+    {                                                                                       \
+        .lmax = HSLAB_DEFAULT, .mmax = HSLAB_DEFAULT, .iterations = HSLAB_USUAL_ITERATIONS, \
+        .removal = HSLAB_REMOVAL_UNSAID, .gangs = 1                                         \
     }

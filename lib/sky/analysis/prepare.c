@@ -3,37 +3,56 @@
 #include <math.h>
 
 #include "base/random.h"
-#include "sky/reader.h"
 
-static enum hslab_status check_mask(const struct hslab_map *mask, const struct hslab_map *map,
+static enum hslab_status check_mask(const struct hslab_map *mask, const struct hslab_set *set,
                                     struct hslab_error *err)
 {
-    if (mask->nside != map->nside)
+    if (mask->nside != set->nside)
         return hslab_fail(err, "the mask %s has nside %zu, but %s has nside %zu", mask->name,
-                          mask->nside, map->name, map->nside);
-    if (mask->coordinates && map->coordinates && mask->coordinates != map->coordinates)
+                          mask->nside, set->file, set->nside);
+    if (mask->coordinates && set->coordinates && mask->coordinates != set->coordinates)
         return hslab_fail(err, "the mask %s has coordinates %c, but %s has %c", mask->name,
-                          mask->coordinates, map->name, map->coordinates);
+                          mask->coordinates, set->file, set->coordinates);
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_prepare(struct hslab_pool *pool, struct hslab_prepared *prepared,
+enum hslab_status hslab_find_masks(struct hslab_open_masks *open,
+                                   const struct hslab_mask_file **masks,
+                                   const struct hslab_sky *sky, const struct hslab_set *set,
+                                   struct hslab_error *err)
+{
+    for (enum hslab_sky_part part = HSLAB_T; part < HSLAB_PARTS; part++) {
+        const char *name = set->mask_files[part];
+        masks[part] = NULL;
+        if (!name || !hslab_has_part(set->components, part))
+            continue;
+
+        const size_t place = HSLAB_INDEX_OF(name, open->items, open->count);
+        struct hslab_mask_file *mask = &open->items[place];
+        if (place == open->count) {
+            if (sky->reader->open_mask(open->pool, mask, name, open->memory, err))
+                return HSLAB_FAILED;
+            open->count++;
+        }
+        if (check_mask(&mask->map, set, err))
+            return HSLAB_FAILED;
+        masks[part] = mask;
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_prepare(struct hslab_open_masks *open, struct hslab_prepared *prepared,
                                 const struct hslab_sky *sky, const struct hslab_set *set,
                                 struct hslab_error *err)
 {
-    *prepared = (struct hslab_prepared){.has_mask = set->mask_file != NULL};
+    *prepared = (struct hslab_prepared){0};
     struct hslab_map *map = &prepared->map;
-    struct hslab_map *mask = &prepared->mask;
-    if (sky->reader->open_map(pool, map, set->file, sky->fields, err))
+    if (sky->reader->open_map(open->pool, map, set, open->memory, err))
         return HSLAB_FAILED;
-    if (prepared->has_mask && sky->reader->open_map(pool, mask, set->mask_file, NULL, err))
-        return HSLAB_FAILED;
-
     if (map->nside != set->nside || map->components != set->components)
         return hslab_fail(err, "%s: changed while it was being read", set->file);
-    if (prepared->has_mask && check_mask(mask, map, err))
-        return HSLAB_FAILED;
-    return HSLAB_NEW(pool, prepared->coverage, 2 * map->nside, err);
+    return hslab_find_masks(open, prepared->masks, sky, set, err) ||
+           HSLAB_NEW(open->pool, prepared->coverage, 2 * map->nside, err);
 }
 
 struct hslab_ring_values hslab_prepared_read(const struct hslab_prepared *prepared,
@@ -44,21 +63,21 @@ struct hslab_ring_values hslab_prepared_read(const struct hslab_prepared *prepar
     const size_t n = ring->geometry.pixels;
     const size_t components = part == HSLAB_T ? 1 : 2;
     const size_t first_component = part == HSLAB_T ? 0 : map->components - 2;
-    const bool has_mask = prepared->has_mask;
+    const struct hslab_mask_file *mask = prepared->masks[part];
 
     /* With one component, first and last are the same array, so one loop serves both parts. */
     double *weights = ring->scratch;
     double *first = ring->scratch + n;
     double *last = ring->scratch + components * n;
-    if (has_mask)
-        prepared->mask.read_ring(&prepared->mask, 0, ring->pair, side, weights);
+    if (mask)
+        mask->map.read_ring(&mask->map, part, ring->pair, side, weights);
     for (size_t c = 0; c < components; c++)
         map->read_ring(map, first_component + c, ring->pair, side, first + c * n);
 
     struct hslab_coverage coverage = {0};
     for (size_t j = 0; j < n; j++) {
         double weight = 1;
-        if (has_mask)
+        if (mask)
             weight = isnan(weights[j]) ? 0 : weights[j];
         if (isunordered(first[j], last[j])) { /* either is NaN */
             if (weight != 0)

@@ -4,33 +4,48 @@
  */
 #pragma once
 
-#include "sky/sets.h"
+#include "sky/reader.h"
 #include "sky/transform/transform.h"
 
 /* A monopole and a dipole are a sum of four terms: multiples of 1, x, y and z. */
 #define HSLAB_DIPOLE_TERMS ((size_t)4)
 
 /*
- * With the name of the mask file, this identifies the effective mask of one part of a map. Both
- * members are sums over pixels, so the values of rings and of ranks add up.
+ * What identifies the effective mask of one part of a map. The members are sums, so the values of
+ * rings and of ranks add up.
  */
 struct hslab_coverage {
     uint64_t used;  /* the number of pixels whose weight is not 0 */
     uint64_t holes; /* a hash of the bad pixels that the mask file does not hide; 0 for none */
+    uint64_t file;  /* the identity of the mask file's column, which one rank gives; 0 for none */
 };
 
 struct hslab_prepared {
     struct hslab_map map;
-    bool has_mask;
-    struct hslab_map mask;
+    const struct hslab_mask_file *masks[HSLAB_PARTS]; /* or NULL for a part that has none */
     double removed[HSLAB_DIPOLE_TERMS]; /* the multiple of each term to subtract from I */
 
     /* By pair of rings, then part. hslab_prepared_pixels() sets those of this rank's rings. */
     struct hslab_coverage (*coverage)[HSLAB_PARTS];
 };
 
-/* Open a set's map and mask, and check that they fit each other. */
-HSLAB_NODISCARD enum hslab_status hslab_prepare(struct hslab_pool *pool,
+/* The files of masks that are open, so that maps can share them. Set only pool and memory. */
+struct hslab_open_masks {
+    struct hslab_pool *pool;
+    size_t memory; /* for each file; see sky/reader.h */
+    struct hslab_mask_file items[HSLAB_PARTS * HSLAB_MOST_COMPONENTS];
+    size_t count;
+};
+
+/* Point masks at the mask of each part of a set, or at NULL, and check that they fit its map. */
+HSLAB_NODISCARD enum hslab_status hslab_find_masks(struct hslab_open_masks *open,
+                                                   const struct hslab_mask_file **masks,
+                                                   const struct hslab_sky *sky,
+                                                   const struct hslab_set *set,
+                                                   struct hslab_error *err);
+
+/* Open a set's map and masks, in open->pool. That can serve HSLAB_MOST_COMPONENTS sets. */
+HSLAB_NODISCARD enum hslab_status hslab_prepare(struct hslab_open_masks *open,
                                                 struct hslab_prepared *prepared,
                                                 const struct hslab_sky *sky,
                                                 const struct hslab_set *set,

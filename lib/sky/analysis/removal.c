@@ -105,7 +105,7 @@ enum hslab_status hslab_fit_removal(struct hslab_prepared *prepared, enum hslab_
                                     const struct hslab_world *gang, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    if (removal == HSLAB_REMOVE_NOTHING || !hslab_has_part(prepared->map.components, HSLAB_T))
+    if (!hslab_removes_anything(removal) || !hslab_has_part(prepared->map.components, HSLAB_T))
         return HSLAB_OK;
 
     struct fit fit = {

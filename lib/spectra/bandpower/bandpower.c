@@ -2,7 +2,7 @@
 
 #include "base/names.h"
 #include "sky/reader.h"
-#include "spectra/bandpower/decouple.h"
+#include "spectra/bandpower/leak.h"
 
 struct bandpowers {
     struct hslab_spectra spectra; /* the result */
@@ -13,6 +13,11 @@ struct bandpowers {
     struct hslab_bands bins;
     struct hslab_decoupler *decoupler;
     double *values; /* of the current pair: by kind as listed, then bin */
+
+    /* The pairs that are put into the sink together, and their shown bins. */
+    size_t batch_size;
+    struct hslab_pair *batch_pairs;
+    double *batch_values;
 };
 
 static enum hslab_status read_pixel_window(struct bandpowers *state, size_t s,
@@ -46,13 +51,33 @@ static enum hslab_status read_beams_and_windows(struct bandpowers *state,
         return HSLAB_FAILED;
 
     for (size_t s = 0; s < sky->count; s++) {
-        if (beams.count > 0) {
-            const char *beam = beams.count == 1 ? beams.items[0] : beams.items[s];
-            if (sky->reader->read_beam(sky->pool, sky->sets[s].beams, beam, sky->lmax, err))
+        struct hslab_set *set = &sky->sets[s];
+        if (s < beams.count) {
+            if (sky->reader->read_beam(sky->pool, set->beams, beams.items[s], sky->lmax, err))
                 return HSLAB_FAILED;
+        } else if (beams.count == 1) {
+            memcpy(set->beams, sky->sets[0].beams, sizeof set->beams);
         }
         if (params->pixel_window && read_pixel_window(state, s, err))
             return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Refuse a set that came through a FITS file of coefficients, and lost what is needed there. */
+static enum hslab_status check_sets(const struct hslab_sky *sky, struct hslab_error *err)
+{
+    for (size_t s = 0; s < sky->count; s++) {
+        const struct hslab_set *set = &sky->sets[s];
+        if (set->masks[HSLAB_T] == HSLAB_LOST_MASK || set->masks[HSLAB_P] == HSLAB_LOST_MASK)
+            return hslab_fail(err,
+                              "%s is masked, but coefficients in FITS do not keep their mask; "
+                              "write them with hslab alm -o FILE.h5",
+                              set->name);
+        if (isnan(set->beams[HSLAB_T][0]))
+            return hslab_fail(err,
+                              "%s has a beam, but coefficients in FITS do not keep it; give --beam",
+                              set->name);
     }
     return HSLAB_OK;
 }
@@ -74,9 +99,9 @@ static enum hslab_status load_masks(struct hslab_sky *sky, const struct hslab_wo
     return HSLAB_OK;
 }
 
-/* Read, bin and decouple the spectra of one pair, and put them into the sink. */
+/* Read, bin and decouple the spectra of one pair, into state->values. */
 static enum hslab_status compute_pair(struct bandpowers *state, struct hslab_pair pair,
-                                      struct hslab_spectra_sink sink, struct hslab_error *err)
+                                      struct hslab_error *err)
 {
     const struct hslab_spectra *input = state->input;
     double *binned[HSLAB_SPECTRUM_KINDS] = {0};
@@ -87,12 +112,23 @@ static enum hslab_status compute_pair(struct bandpowers *state, struct hslab_pai
             return HSLAB_FAILED;
         binned[kind] = state->values + k * state->bins.count;
         hslab_bin_spectrum(&state->bins, binned[kind], spectrum);
-    }
-    if (hslab_decouple(state->decoupler, pair, binned, err))
-        return HSLAB_FAILED;
 
-    const struct hslab_spectra_batch batch = {.pairs = &pair, .count = 1, .values = state->values};
-    return sink.put(sink.context, &batch, err);
+        if (kind != HSLAB_TT || pair.first != pair.second)
+            continue;
+        if (hslab_check_leak(state->decoupler, state->sky, &state->bins, pair.first, spectrum, err))
+            return HSLAB_FAILED;
+    }
+    return hslab_decouple(state->decoupler, pair, binned, err);
+}
+
+/* Make the shown bins of the current pair be pair p of a batch of count. */
+static void add_to_batch(struct bandpowers *state, size_t p, size_t count)
+{
+    const size_t length = state->spectra.length;
+    for (size_t k = 0; k < state->spectra.kinds.count; k++) {
+        const double *shown = state->values + k * state->bins.count + state->bins.shown.begin;
+        memcpy(state->batch_values + (k * count + p) * length, shown, length * sizeof *shown);
+    }
 }
 
 static enum hslab_status compute_own_pairs(struct bandpowers *state, struct hslab_spectra_sink sink,
@@ -100,17 +136,24 @@ static enum hslab_status compute_own_pairs(struct bandpowers *state, struct hsla
 {
     const size_t sets = state->sky->count;
     const struct hslab_range mine = hslab_my_share(state->world, hslab_pair_count(sets));
-    for (size_t first = 0; first < sets; first++) {
-        for (size_t second = first; second < sets; second++) {
-            const struct hslab_pair pair = {.first = first, .second = second};
-            const size_t number = hslab_pair_number(pair, sets);
-            if (number < mine.begin || number >= mine.end)
-                continue;
-            hslab_report_progress(state->world, "decoupling", number - mine.begin,
-                                  mine.end - mine.begin);
-            if (compute_pair(state, pair, sink, err))
+    const size_t total = mine.end - mine.begin;
+    struct hslab_pair pair = hslab_pair_at(mine.begin, sets);
+    for (size_t done = 0; done < total; done += state->batch_size) {
+        const struct hslab_spectra_batch batch = {
+            .pairs = state->batch_pairs,
+            .count = hslab_min(state->batch_size, total - done),
+            .values = state->batch_values,
+        };
+        for (size_t p = 0; p < batch.count; p++) {
+            hslab_report_progress(state->world, "decoupling", done + p, total);
+            if (compute_pair(state, pair, err))
                 return HSLAB_FAILED;
+            add_to_batch(state, p, batch.count);
+            state->batch_pairs[p] = pair;
+            pair = hslab_next_pair(pair, sets);
         }
+        if (sink.put(sink.context, &batch, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
@@ -140,11 +183,20 @@ static enum hslab_status set_up(struct hslab_pool *pool, struct bandpowers *stat
         return HSLAB_FAILED;
 
     if (hslab_sky_copy(pool, &state->sky, input->sky, err) ||
-        read_beams_and_windows(state, params, err) || load_masks(state->sky, state->world, err))
+        read_beams_and_windows(state, params, err))
+        return HSLAB_FAILED;
+    if (check_sets(state->sky, err) || load_masks(state->sky, state->world, err))
         return HSLAB_FAILED;
     if (hslab_decoupler_create(pool, &state->decoupler, state->sky, state->windows, bins, err))
         return HSLAB_FAILED;
-    return HSLAB_NEW(pool, state->values, HSLAB_SPECTRUM_KINDS * bins->count, err);
+
+    const size_t shown = bins->shown.end - bins->shown.begin;
+    state->batch_size =
+        hslab_min(hslab_pairs_per_batch(shown), hslab_pair_count(state->sky->count));
+    return HSLAB_NEW(pool, state->values, HSLAB_SPECTRUM_KINDS * bins->count, err) ||
+           HSLAB_NEW(pool, state->batch_pairs, state->batch_size, err) ||
+           HSLAB_BULK(pool, state->batch_values, state->batch_size * input->kinds.count * shown,
+                      err);
 }
 
 enum hslab_status hslab_bandpower(struct hslab_pool *pool, struct hslab_spectra **result,
@@ -166,8 +218,8 @@ enum hslab_status hslab_bandpower(struct hslab_pool *pool, struct hslab_spectra 
         .name = input->name,
         .sky = state->sky,
         .kinds = input->kinds,
-        .length = state->bins.count,
-        .edges = state->bins.edges,
+        .length = state->bins.shown.end - state->bins.shown.begin,
+        .edges = state->bins.edges + state->bins.shown.begin,
         .stream = stream_bandpowers,
         .state = state,
     };

@@ -45,6 +45,34 @@ static enum hslab_status space_edges(struct hslab_pool *pool, size_t **edges, si
     return HSLAB_OK;
 }
 
+/* Make bins of some edges, with hidden ones below and above. */
+static enum hslab_status add_hidden_bins(struct hslab_pool *pool, struct hslab_bands *bins,
+                                         const size_t *given, size_t given_count, size_t lmax,
+                                         struct hslab_error *err)
+{
+    const size_t first = given[0];
+    const size_t last = given[given_count - 1];
+    const size_t low_width = given[1] - first;
+    const size_t high_width = last - given[given_count - 2];
+    const size_t below = hslab_ceil_div(first - LOWEST_L, low_width);
+    const size_t above = (lmax + 1 - last) / high_width;
+    size_t *edges;
+    if (HSLAB_NEW(pool, edges, below + given_count + above, err))
+        return HSLAB_FAILED;
+
+    edges[0] = LOWEST_L; /* so the lowest bin may be narrower */
+    for (size_t b = 1; b < below; b++)
+        edges[b] = first - (below - b) * low_width;
+    memcpy(edges + below, given, given_count * sizeof *edges);
+    for (size_t b = 0; b < above; b++)
+        edges[below + given_count + b] = last + (b + 1) * high_width;
+
+    bins->edges = edges;
+    bins->shown = (struct hslab_range){.begin = below, .end = below + given_count - 1};
+    bins->count = bins->shown.end + above;
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_bands_choose(struct hslab_pool *pool, struct hslab_bands *bins,
                                      const struct hslab_spectra *spectra, size_t width,
                                      const char *edge_list, struct hslab_error *err)
@@ -64,9 +92,7 @@ enum hslab_status hslab_bands_choose(struct hslab_pool *pool, struct hslab_bands
 
     if (edge_count < 2)
         return hslab_fail(err, "%s: no whole bin fits its l of up to %zu", spectra->name, lmax);
-    bins->edges = edges;
-    bins->count = edge_count - 1;
-    return HSLAB_OK;
+    return add_hidden_bins(pool, bins, edges, edge_count, lmax, err);
 }
 
 void hslab_bin_spectrum(const struct hslab_bands *bins, double *binned, const double *spectrum)

@@ -8,13 +8,15 @@
 struct hslab_bands {
     const size_t *edges; /* bin b has the l from edges[b], at least 2, to edges[b + 1] - 1 */
     size_t count;
-    bool dl; /* bandpowers are of D_l = l (l + 1) C_l / 2 pi */
+    struct hslab_range shown; /* those that the user asked for; the others are hidden */
+    bool dl;                  /* bandpowers are of D_l = l (l + 1) C_l / 2 pi */
 };
 
 /*
  * Set the edges and count of bins for some spectra, from one of width and edge_list; the other is
  * 0 or NULL. Bins of a width start at l = 2, and an incomplete last one is dropped. edge_list is
- * comma-separated.
+ * comma-separated. Power outside its bins would leak into them, so hidden bins, as wide as the
+ * nearest, go on down to l = 2, and up as far as whole ones fit.
  */
 HSLAB_NODISCARD enum hslab_status hslab_bands_choose(struct hslab_pool *pool,
                                                      struct hslab_bands *bins,

@@ -130,13 +130,7 @@ static double mask_power(const struct hslab_mask *first, const struct hslab_mask
         first ? first->alm.components[0] + first->alm.rows[l] : &full_sky;
     const struct hslab_complex *b =
         second ? second->alm.components[0] + second->alm.rows[l] : &full_sky;
-
-    double sum = 0;
-    for (size_t m = 0; m <= l; m++) {
-        const double copies = m == 0 ? 1 : 2;
-        sum += copies * (a[m].re * b[m].re + a[m].im * b[m].im);
-    }
-    return sum;
+    return hslab_row_product(a, b, l + 1);
 }
 
 void hslab_quadrature_masks(struct hslab_quadrature *quadrature, const struct hslab_mask *first,

@@ -29,7 +29,7 @@ struct system {
 struct hslab_decoupler {
     const struct hslab_sky *sky;
     const struct hslab_pixel_windows *windows; /* by set, or NULL */
-    size_t bin_count;
+    const struct hslab_bands *bins;
     struct hslab_quadrature quadrature;
     struct system systems[SYSTEMS];
     double *transfer; /* by l, for the system that is wanted now */
@@ -46,7 +46,7 @@ enum hslab_status hslab_decoupler_create(struct hslab_pool *pool,
         return HSLAB_FAILED;
     created->sky = sky;
     created->windows = windows;
-    created->bin_count = bins->count;
+    created->bins = bins;
     *decoupler = created;
 
     for (size_t i = 0; i < SYSTEMS; i++) {
@@ -83,6 +83,28 @@ static void find_transfer(struct hslab_decoupler *decoupler, struct hslab_pair p
         decoupler->transfer[l] *= first_window[l] * second_window[l];
 }
 
+/*
+ * A hidden bin only has to take up the power that is observed in it, at whatever scale. So its
+ * transfer is scaled to a peak of 1, and a beam that vanishes there does no harm.
+ */
+static void rescale_hidden_bins(const struct hslab_bands *bins, double *transfer)
+{
+    for (size_t b = 0; b < bins->count; b++) {
+        if (b >= bins->shown.begin && b < bins->shown.end)
+            continue;
+        double peak = 0;
+        for (size_t l = bins->edges[b]; l < bins->edges[b + 1]; l++)
+            peak = fmax(peak, fabs(transfer[l]));
+        for (size_t l = bins->edges[b]; l < bins->edges[b + 1]; l++)
+            transfer[l] = peak > 0 ? transfer[l] / peak : 1;
+    }
+}
+
+const double *hslab_latest_transfer(const struct hslab_decoupler *decoupler)
+{
+    return decoupler->transfer;
+}
+
 static const struct hslab_mask *mask_or_null(const struct hslab_sky *sky, size_t index)
 {
     return index == HSLAB_FULL_SKY ? NULL : &sky->masks[index];
@@ -98,6 +120,7 @@ static void update_system(struct hslab_decoupler *decoupler, struct hslab_pair p
     const size_t second_mask = sky->sets[pair.second].masks[definitions[name].second];
     const size_t transfer_bytes = (sky->lmax + 1) * sizeof(double);
     find_transfer(decoupler, pair, name);
+    rescale_hidden_bins(decoupler->bins, decoupler->transfer);
 
     const bool same_masks = system->first_mask == first_mask && system->second_mask == second_mask;
     const bool same_transfer = memcmp(system->transfer, decoupler->transfer, transfer_bytes) == 0;
@@ -111,7 +134,7 @@ static void update_system(struct hslab_decoupler *decoupler, struct hslab_pair p
                            mask_or_null(sky, second_mask));
     hslab_coupling_matrix(&decoupler->quadrature, system->factors, definitions[name].coupling,
                           system->transfer);
-    system->valid = hslab_factorise(system->factors, system->pivots, decoupler->bin_count);
+    system->valid = hslab_factorise(system->factors, system->pivots, decoupler->bins->count);
 }
 
 /* Decouple binned values with one system, unless they are NULL or the pair lacks those parts. */
@@ -132,7 +155,7 @@ static enum hslab_status solve(struct hslab_decoupler *decoupler, struct hslab_p
                           "the coupling of %s with %s cannot be undone: the bins are too narrow "
                           "for the masks, or a beam vanishes",
                           first->name, second->name);
-    hslab_solve(system->factors, system->pivots, decoupler->bin_count, values);
+    hslab_solve(system->factors, system->pivots, decoupler->bins->count, values);
     return HSLAB_OK;
 }
 
@@ -153,10 +176,10 @@ static enum hslab_status solve_mixed(struct hslab_decoupler *decoupler, struct h
 {
     if (!x || !y)
         return HSLAB_OK;
-    sum_and_difference(x, y, decoupler->bin_count, 1);
+    sum_and_difference(x, y, decoupler->bins->count, 1);
     if (solve(decoupler, pair, for_sum, x, err) || solve(decoupler, pair, for_difference, y, err))
         return HSLAB_FAILED;
-    sum_and_difference(x, y, decoupler->bin_count, 0.5);
+    sum_and_difference(x, y, decoupler->bins->count, 0.5);
     return HSLAB_OK;
 }
 

@@ -15,7 +15,7 @@ struct hslab_decoupler;
 
 /*
  * Every set of the sky has its beams, and every mask all its coefficients. windows is by set, or
- * NULL to leave pixel windows in. The sky and the windows are borrowed.
+ * NULL to leave pixel windows in. The sky, the windows and the bins are borrowed.
  */
 HSLAB_NODISCARD enum hslab_status hslab_decoupler_create(struct hslab_pool *pool,
                                                          struct hslab_decoupler **decoupler,
@@ -31,3 +31,6 @@ HSLAB_NODISCARD enum hslab_status hslab_decoupler_create(struct hslab_pool *pool
 HSLAB_NODISCARD enum hslab_status hslab_decouple(struct hslab_decoupler *decoupler,
                                                  struct hslab_pair pair, double *const *binned,
                                                  struct hslab_error *err);
+
+/* By l, in the shown bins: the beams times the pixel windows of the spectrum decoupled last. */
+const double *hslab_latest_transfer(const struct hslab_decoupler *decoupler);

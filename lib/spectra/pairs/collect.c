@@ -1,124 +1,264 @@
+/*
+ * The ranks that collect together share a list of pairs: either all pairs in order, or those of one
+ * gang as it computed them. A pair's "place" is its index in that list.
+ */
 #include "spectra/pairs/collect.h"
 
+#include <stdlib.h>
+
 #include "par/threads.h"
+#include "spectra/pairs/schedule.h"
 
-#define PAIRS_PER_ROUND 32 /* on each rank */
-
-struct collector {
-    const struct hslab_world *gang;
-    const struct hslab_pair_results *results;
-    size_t kinds;  /* the number of spectra of a pair */
-    size_t length; /* of a spectrum */
-    size_t threads;
-
-    struct hslab_span *out, *in; /* by rank: values by the sender's l, then pair, then kind */
-    double *sent, *received;     /* the memory of those spans */
-    double *spectra;             /* this rank's pairs of the round, as a batch has them */
+/* A pair that this rank's gang computed. */
+struct computed_pair {
+    size_t place;
+    size_t index; /* in the results */
 };
 
-static enum hslab_status allocate(struct hslab_pool *pool, struct collector *collector,
-                                  struct hslab_error *err)
-{
-    const size_t ranks = collector->gang->size;
-    if (HSLAB_NEW(pool, collector->out, ranks, err) || HSLAB_NEW(pool, collector->in, ranks, err))
-        return HSLAB_FAILED;
+/* Where the values of a pair that this rank gathers come from. */
+struct pair_source {
+    size_t gang;
+    size_t slot; /* how many earlier pairs of the round come from that gang */
+};
 
-    const size_t spectra = PAIRS_PER_ROUND * collector->kinds;
-    const size_t most_sent = spectra * hslab_round_up(collector->length, ranks);
-    return HSLAB_BULK(pool, collector->sent, most_sent, err) ||
-           HSLAB_BULK(pool, collector->received, spectra * collector->length, err) ||
-           HSLAB_BULK(pool, collector->spectra, spectra * collector->length, err);
+struct collector {
+    struct hslab_pool *pool;
+    const struct hslab_pair_job *job;
+    const struct hslab_pair_results *results;
+    const struct hslab_world *world; /* the ranks that collect together */
+    size_t places;
+    size_t kinds;     /* the number of spectra of a pair */
+    size_t length;    /* of a spectrum */
+    size_t per_round; /* the most pairs that a rank gathers at a time */
+
+    struct computed_pair *computed; /* in order of place */
+    size_t *next_computed;          /* by rank: the first of those that it has yet to be sent */
+
+    /* Of the pairs that this rank gathers in a round. */
+    struct hslab_pair *pairs;
+    struct pair_source *sources;
+    size_t *counts;  /* by gang: how many of them it computed */
+    double *spectra; /* as a batch has them */
+
+    struct hslab_span *out, *in; /* by rank: values by the sender's l, then pair, then kind */
+    struct hslab_buffer sent;    /* the memory of those spans */
+    double *received;
+};
+
+static size_t set_count(const struct hslab_pair_job *job)
+{
+    return job->first_set[job->gang->count];
 }
 
-/* The pairs that a rank of the gang gathers in a round. */
-static struct hslab_range pairs_of(const struct collector *collector, size_t rank, size_t round)
+/* The places that a rank gathers in a round. */
+static struct hslab_range places_of(const struct collector *collector, size_t rank, size_t round)
 {
-    const struct hslab_range share =
-        hslab_share(collector->results->pair_count, rank, collector->gang->size);
+    const struct hslab_range share = hslab_share(collector->places, rank, collector->world->size);
     return (struct hslab_range){
-        .begin = hslab_min(share.begin + round * PAIRS_PER_ROUND, share.end),
-        .end = hslab_min(share.begin + (round + 1) * PAIRS_PER_ROUND, share.end),
+        .begin = hslab_min(share.begin + round * collector->per_round, share.end),
+        .end = hslab_min(share.begin + (round + 1) * collector->per_round, share.end),
     };
 }
 
-/* Fill the span for each rank with this rank's l of the pairs that it gathers. */
-static void pack_sends(struct collector *collector, size_t round)
+/* The ranks of a gang, among those that collect together. */
+static struct hslab_range ranks_of(const struct collector *collector, size_t gang)
 {
-    const struct hslab_world *gang = collector->gang;
+    const size_t ranks = collector->world->size;
+    if (collector->job->in_order)
+        return hslab_share(ranks, gang, collector->job->gang->count);
+    return (struct hslab_range){.begin = 0, .end = ranks};
+}
+
+static int compare_places(const void *a, const void *b)
+{
+    const size_t first = ((const struct computed_pair *)a)->place;
+    const size_t second = ((const struct computed_pair *)b)->place;
+    if (first < second)
+        return -1;
+    return first > second ? 1 : 0;
+}
+
+/* Sort the gang's pairs by place, and find the first that each rank gathers. */
+static void order_computed(struct collector *collector)
+{
+    const struct hslab_pair_job *job = collector->job;
     const struct hslab_pair_results *results = collector->results;
-    const size_t own_l_count = hslab_round_robin_count(collector->length, gang->rank, gang->size);
-    double *next = collector->sent;
-    for (size_t r = 0; r < gang->size; r++) {
-        const struct hslab_range pairs = pairs_of(collector, r, round);
-        const size_t n = (pairs.end - pairs.begin) * collector->kinds;
-        collector->out[r] =
-            (struct hslab_span){.data = next, .bytes = own_l_count * n * sizeof *next};
-        for (size_t i = 0; i < own_l_count; i++) {
-            const size_t first = (i * results->pair_count + pairs.begin) * collector->kinds;
-            memcpy(next, results->values + first, n * sizeof *next);
-            next += n;
-        }
+    for (size_t p = 0; p < results->pair_count; p++) {
+        const size_t place =
+            job->in_order ? hslab_pair_number(results->pairs[p], set_count(job)) : p;
+        collector->computed[p] = (struct computed_pair){.place = place, .index = p};
+    }
+    qsort(collector->computed, results->pair_count, sizeof *collector->computed, compare_places);
+
+    size_t next = 0;
+    for (size_t r = 0; r < collector->world->size; r++) {
+        const size_t first_place = places_of(collector, r, 0).begin;
+        while (next < results->pair_count && collector->computed[next].place < first_place)
+            next++;
+        collector->next_computed[r] = next;
     }
 }
 
-/* Make a span for each rank's l of this rank's pairs. */
-static void plan_receives(struct collector *collector, size_t pair_count)
+static enum hslab_status allocate(struct collector *collector, struct hslab_error *err)
 {
-    const size_t ranks = collector->gang->size;
+    struct hslab_pool *pool = collector->pool;
+    const size_t ranks = collector->world->size;
+    if (HSLAB_NEW(pool, collector->out, ranks, err) || HSLAB_NEW(pool, collector->in, ranks, err) ||
+        HSLAB_NEW(pool, collector->next_computed, ranks, err))
+        return HSLAB_FAILED;
+    if (HSLAB_NEW(pool, collector->computed, collector->results->pair_count, err) ||
+        HSLAB_NEW(pool, collector->counts, collector->job->gang->count, err))
+        return HSLAB_FAILED;
+    if (HSLAB_NEW(pool, collector->pairs, collector->per_round, err) ||
+        HSLAB_NEW(pool, collector->sources, collector->per_round, err))
+        return HSLAB_FAILED;
+
+    const size_t values = collector->per_round * collector->kinds * collector->length;
+    return HSLAB_BULK(pool, collector->received, values, err) ||
+           HSLAB_BULK(pool, collector->spectra, values, err);
+}
+
+/* How many of the gang's pairs a rank gathers in a round. */
+static size_t count_for(const struct collector *collector, size_t rank, size_t round)
+{
+    const size_t end = places_of(collector, rank, round).end;
+    size_t next = collector->next_computed[rank];
+    while (next < collector->results->pair_count && collector->computed[next].place < end)
+        next++;
+    return next - collector->next_computed[rank];
+}
+
+/* Fill the span for each rank with this rank's l of the pairs that it gathers. */
+static enum hslab_status pack_sends(struct collector *collector, size_t round,
+                                    struct hslab_error *err)
+{
+    const struct hslab_world *gang = &collector->job->gang->world;
+    const struct hslab_pair_results *results = collector->results;
+    const size_t kinds = collector->kinds;
+    const size_t own_l_count = hslab_round_robin_count(collector->length, gang->rank, gang->size);
+    const size_t pair_bytes = own_l_count * kinds * sizeof(double);
+    size_t total = 0;
+    for (size_t r = 0; r < collector->world->size; r++)
+        total += count_for(collector, r, round);
+    if (hslab_reserve(collector->pool, &collector->sent, total * pair_bytes, err))
+        return HSLAB_FAILED;
+
+    double *next = collector->sent.data;
+    for (size_t r = 0; r < collector->world->size; r++) {
+        const struct computed_pair *pairs = collector->computed + collector->next_computed[r];
+        const size_t count = count_for(collector, r, round);
+        collector->next_computed[r] += count;
+        collector->out[r] = (struct hslab_span){.data = next, .bytes = count * pair_bytes};
+        for (size_t i = 0; count > 0 && i < own_l_count; i++) {
+            const double *at_l = results->values + i * results->pair_count * kinds;
+            for (size_t p = 0; p < count; p++) {
+                memcpy(next, at_l + pairs[p].index * kinds, kinds * sizeof *next);
+                next += kinds;
+            }
+        }
+    }
+    hslab_paged_drop(&results->room);
+    return HSLAB_OK;
+}
+
+/* List the pairs at some places, and find the gangs that computed them. */
+static void list_pairs(struct collector *collector, struct hslab_range places)
+{
+    const struct hslab_pair_job *job = collector->job;
+    memset(collector->counts, 0, job->gang->count * sizeof *collector->counts);
+    for (size_t p = 0; p < places.end - places.begin; p++) {
+        struct hslab_pair *pair = &collector->pairs[p];
+        if (!job->in_order)
+            *pair = collector->results->pairs[places.begin + p];
+        else if (p == 0)
+            *pair = hslab_pair_at(places.begin, set_count(job));
+        else
+            *pair = hslab_next_pair(collector->pairs[p - 1], set_count(job));
+
+        const size_t gang = hslab_gang_of_pair(job->first_set, job->gang->count, *pair);
+        collector->sources[p] = (struct pair_source){.gang = gang, .slot = collector->counts[gang]};
+        collector->counts[gang]++;
+    }
+}
+
+/* Make a span for each rank's l of the listed pairs. */
+static void plan_receives(struct collector *collector)
+{
+    memset(collector->in, 0, collector->world->size * sizeof *collector->in);
     double *next = collector->received;
-    for (size_t r = 0; r < ranks; r++) {
-        const size_t l_count = hslab_round_robin_count(collector->length, r, ranks);
-        const size_t n = l_count * pair_count * collector->kinds;
-        collector->in[r] = (struct hslab_span){.data = next, .bytes = n * sizeof *next};
-        next += n;
+    for (size_t gang = 0; gang < collector->job->gang->count; gang++) {
+        if (collector->counts[gang] == 0)
+            continue;
+        const struct hslab_range ranks = ranks_of(collector, gang);
+        for (size_t r = ranks.begin; r < ranks.end; r++) {
+            const size_t l_count = hslab_round_robin_count(collector->length, r - ranks.begin,
+                                                           ranks.end - ranks.begin);
+            const size_t n = l_count * collector->counts[gang] * collector->kinds;
+            collector->in[r] = (struct hslab_span){.data = next, .bytes = n * sizeof *next};
+            next += n;
+        }
     }
 }
 
 /* Rearrange the received values into whole spectra: by kind, then pair, then l. */
 static void assemble_spectra(const struct collector *collector, size_t pair_count)
 {
-    const size_t ranks = collector->gang->size;
     const size_t kinds = collector->kinds;
     const size_t length = collector->length;
-    const size_t values_per_l = pair_count * kinds;
-#pragma omp parallel for num_threads((int)collector->threads)
-    for (size_t i = 0; i < values_per_l; i++) {
+#pragma omp parallel for num_threads((int)hslab_thread_count(collector->job->gang->all))
+    for (size_t i = 0; i < pair_count * kinds; i++) {
         const size_t pair = i / kinds;
         const size_t kind = i % kinds;
+        const struct pair_source source = collector->sources[pair];
+        const struct hslab_range ranks = ranks_of(collector, source.gang);
+        const size_t values_per_l = collector->counts[source.gang] * kinds;
         double *spectrum = collector->spectra + (kind * pair_count + pair) * length;
-        for (size_t r = 0; r < ranks; r++) {
+        for (size_t r = ranks.begin; r < ranks.end; r++) {
             const double *received = collector->in[r].data;
-            size_t place = i;
-            for (size_t l = r; l < length; l += ranks) {
-                spectrum[l] = received[place];
-                place += values_per_l;
+            size_t index = source.slot * kinds + kind;
+            for (size_t l = r - ranks.begin; l < length; l += ranks.end - ranks.begin) {
+                spectrum[l] = received[index];
+                index += values_per_l;
             }
         }
     }
 }
 
-/* Collective over the gang. */
+/* Collective. */
 static enum hslab_status collect_round(struct collector *collector, size_t round,
                                        struct hslab_spectra_sink sink, struct hslab_error *err)
 {
-    const struct hslab_world *gang = collector->gang;
-    const struct hslab_range mine = pairs_of(collector, gang->rank, round);
+    const struct hslab_world *world = collector->world;
+    const struct hslab_range mine = places_of(collector, world->rank, round);
     const struct hslab_spectra_batch batch = {
-        .pairs = collector->results->pairs + mine.begin,
+        .pairs = collector->pairs,
         .count = mine.end - mine.begin,
         .values = collector->spectra,
     };
+    if (hslab_agree(world, pack_sends(collector, round, err), err))
+        return HSLAB_FAILED;
 
-    pack_sends(collector, round);
-    plan_receives(collector, batch.count);
-    hslab_exchange_spans(gang, collector->out, collector->in);
-    collector->in[gang->rank] = collector->out[gang->rank]; /* the exchange does not copy it */
+    list_pairs(collector, mine);
+    plan_receives(collector);
+    hslab_exchange_spans(world, collector->out, collector->in);
+    collector->in[world->rank] = collector->out[world->rank]; /* the exchange does not copy it */
     assemble_spectra(collector, batch.count);
 
     enum hslab_status status = HSLAB_OK;
     if (batch.count > 0)
         status = sink.put(sink.context, &batch, err);
-    return hslab_agree(gang, status, err);
+    return hslab_agree(world, status, err);
+}
+
+/* How many pairs every rank has memory to send, receive and assemble at a time. Collective. */
+static size_t pairs_per_round(const struct collector *collector)
+{
+    const size_t pair_bytes = 3 * collector->kinds * collector->length * sizeof(double);
+    size_t count = hslab_min(collector->job->memory / hslab_max(pair_bytes, 1),
+                             hslab_pairs_per_batch(collector->length));
+    count = hslab_min(count, hslab_ceil_div(collector->places, collector->world->size));
+    hslab_all_reduce(collector->world, &count, 1, HSLAB_MIN);
+    return hslab_max(count, 1);
 }
 
 enum hslab_status hslab_collect_pairs(const struct hslab_pair_job *job,
@@ -126,19 +266,22 @@ enum hslab_status hslab_collect_pairs(const struct hslab_pair_job *job,
                                       struct hslab_spectra_sink sink, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *gang = &job->gang->world;
     struct collector collector = {
-        .gang = gang,
+        .pool = &local,
+        .job = job,
         .results = results,
+        .world = job->in_order ? job->gang->all : &job->gang->world,
+        .places = job->in_order ? hslab_pair_count(set_count(job)) : results->pair_count,
         .kinds = job->kinds.count,
         .length = job->lmax + 1,
-        .threads = hslab_thread_count(job->gang->all),
     };
-    const enum hslab_status status = allocate(&local, &collector, err);
-    if (hslab_agree(gang, status, err))
+    collector.per_round = pairs_per_round(&collector);
+    if (hslab_agree(collector.world, allocate(&collector, err), err))
         return HSLAB_FAILED;
+    order_computed(&collector);
 
-    const size_t rounds = hslab_ceil_div(results->pair_count, PAIRS_PER_ROUND * gang->size);
+    const size_t rounds =
+        hslab_ceil_div(collector.places, collector.per_round * collector.world->size);
     for (size_t round = 0; round < rounds; round++) {
         if (collect_round(&collector, round, sink, err))
             return HSLAB_FAILED;

@@ -10,6 +10,13 @@ struct hslab_pair_job {
     size_t lmax, mmax;
     struct hslab_spectrum_list kinds;
     size_t memory; /* for visiting coefficients on each rank, those sent and those received */
+    size_t result_memory; /* for a rank's results, which go into a scratch file if they take more */
+
+    /*
+     * Whether each rank ends with a run of consecutive pairs, which suits a file. Otherwise a pair
+     * ends in the gang that computed it.
+     */
+    bool in_order;
 };
 
 /* The number of coefficients in one component's row of l. */

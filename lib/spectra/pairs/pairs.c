@@ -73,8 +73,11 @@ static enum hslab_status allocate_results(struct hslab_pool *pool,
     const size_t own_l_count =
         hslab_round_robin_count(job->lmax + 1, gang->world.rank, gang->world.size);
     const size_t values_per_l = results->pair_count * job->kinds.count;
-    return HSLAB_BULK(pool, results->values, hslab_saturating_product(own_l_count, values_per_l),
-                      err);
+    const size_t bytes = hslab_saturating_product(own_l_count * sizeof(double), values_per_l);
+    if (hslab_paged_create(pool, &results->room, bytes, job->result_memory, err))
+        return HSLAB_FAILED;
+    results->values = results->room.data;
+    return HSLAB_OK;
 }
 
 static enum hslab_status allocate_workspace(struct hslab_pool *pool, struct work *work,
@@ -188,6 +191,10 @@ static enum hslab_status run_step(struct work *work, const struct hslab_gang_ste
         }
         if (pairs.begin < pairs.end)
             compute_window(work, step, pairs, window);
+
+        hslab_paged_drop(&work->results->room);
+        for (size_t s = job->gang->sets.begin; s < job->gang->sets.end; s++)
+            hslab_paged_drop(&job->sets[s].alm.room);
     }
     return HSLAB_OK;
 }
@@ -205,6 +212,16 @@ static size_t window_width(const struct work *work)
     return width;
 }
 
+static bool uses_scratch_files(const struct work *work)
+{
+    const struct hslab_pair_job *job = work->job;
+    for (size_t s = job->gang->sets.begin; s < job->gang->sets.end; s++) {
+        if (job->sets[s].alm.room.in_file)
+            return true;
+    }
+    return work->results->room.in_file;
+}
+
 /* Collective over all gangs. */
 static enum hslab_status run_schedule(struct work *work, struct hslab_error *err)
 {
@@ -219,8 +236,9 @@ static enum hslab_status run_schedule(struct work *work, struct hslab_error *err
         pairs.begin = pairs.end;
         pairs.end += hslab_pairs_in_step(job->first_set, gang->index, &step);
 
-        /* Nothing is sent at step 0, so one window takes every l. */
-        const size_t width = number == 0 ? job->lmax + 1 : visiting_width;
+        /* Nothing is sent at step 0, so one window takes every l, if all is in memory. */
+        const size_t width =
+            number == 0 && !uses_scratch_files(work) ? job->lmax + 1 : visiting_width;
         hslab_report_progress(gang->all, "pairing", number, steps);
         if (run_step(work, &step, pairs, width, err))
             return HSLAB_FAILED;

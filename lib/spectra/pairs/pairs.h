@@ -10,7 +10,7 @@
 
 #include "spectra/pairs/job.h"
 
-/* Put each pair into the sink, on one rank of its gang. Collective over all gangs. */
+/* Put each pair into the sink, on one rank. Collective over all gangs. */
 HSLAB_NODISCARD enum hslab_status hslab_all_pairs(const struct hslab_pair_job *job,
                                                   struct hslab_spectra_sink sink,
                                                   struct hslab_error *err);

@@ -18,6 +18,14 @@ struct hslab_gang_step hslab_schedule_step(size_t gangs, size_t gang, size_t num
     };
 }
 
+size_t hslab_gang_of_pair(const size_t *first_set, size_t gangs, struct hslab_pair pair)
+{
+    const size_t lower = hslab_find_interval(first_set, gangs, pair.first);
+    const size_t upper = hslab_find_interval(first_set, gangs, pair.second);
+    const bool lower_visits = 2 * (upper - lower) < gangs;
+    return lower_visits ? upper : lower;
+}
+
 enum hslab_status hslab_share_sets(struct hslab_pool *pool, size_t **first_set, size_t sets,
                                    size_t gangs, struct hslab_error *err)
 {

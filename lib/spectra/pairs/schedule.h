@@ -28,6 +28,9 @@ static inline size_t hslab_schedule_steps(size_t gangs)
 
 struct hslab_gang_step hslab_schedule_step(size_t gangs, size_t gang, size_t number);
 
+/* The gang that computes a pair. */
+size_t hslab_gang_of_pair(const size_t *first_set, size_t gangs, struct hslab_pair pair);
+
 /* Make the array first_set for sets that are shared out evenly. */
 HSLAB_NODISCARD enum hslab_status hslab_share_sets(struct hslab_pool *pool, size_t **first_set,
                                                    size_t sets, size_t gangs,

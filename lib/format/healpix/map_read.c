@@ -1,0 +1,119 @@
+#include "format/healpix/map_read.h"
+
+#include <math.h>
+
+#include "pipe/paged.h"
+
+/* Relative. It covers a trip through float32, and the few digits of a header. */
+#define BAD_TOLERANCE 1e-5
+
+#define INDEX_BATCH 1024 /* pixel numbers that are converted at a time */
+
+/* The state of a struct hslab_map. */
+struct fits_map {
+    struct hslab_stored_map stored;
+
+    /* For a partial component, by pixel: 1 + its row, or 0 if it has none. Otherwise NULL. */
+    const uint32_t *rows[HSLAB_SKY_COMPONENTS];
+};
+
+/* Read a ring whose pixels do not lie together in the file. Those that it lacks become NaN. */
+static void read_scattered(const struct fits_map *map, size_t component, size_t pair, size_t side,
+                           double *out)
+{
+    const size_t nside = map->stored.nside;
+    const struct hslab_fits_column *column = map->stored.components[component].values;
+    const uint32_t *rows = map->rows[component];
+    const struct hslab_ring_pair ring = hslab_ring_pair(nside, pair);
+    for (size_t j = 0; j < ring.pixels; j++) {
+        const size_t pixel =
+            map->stored.nested ? hslab_nested_index(nside, pair, side, j) : ring.first[side] + j;
+        if (!rows)
+            hslab_fits_read(column, pixel, 1, &out[j]);
+        else if (rows[pixel] > 0)
+            hslab_fits_read(column, rows[pixel] - 1, 1, &out[j]);
+        else
+            out[j] = NAN;
+    }
+}
+
+static void read_ring(const struct hslab_map *map, size_t component, size_t pair, size_t side,
+                      double *out)
+{
+    const struct fits_map *state = map->state;
+    const struct hslab_stored_component *stored = &state->stored.components[component];
+    const struct hslab_ring_pair ring = hslab_ring_pair(map->nside, pair);
+    if (state->stored.nested || stored->pixels)
+        read_scattered(state, component, pair, side, out);
+    else
+        hslab_fits_read(stored->values, ring.first[side], ring.pixels, out);
+
+    const double sign = stored->negated ? -1 : 1;
+    const double bad = stored->bad;
+    const double tolerance = fabs(bad) * BAD_TOLERANCE;
+    for (size_t j = 0; j < ring.pixels; j++) {
+        const double value = out[j];
+        const bool is_bad = !isfinite(value) ||
+                            fabs(value - HSLAB_UNSEEN) <= -HSLAB_UNSEEN * BAD_TOLERANCE ||
+                            fabs(value - bad) <= tolerance;
+        out[j] = is_bad ? NAN : sign * value;
+    }
+}
+
+/* Find the row of each pixel of a partial component. */
+static enum hslab_status index_pixels(struct fits_map *map, size_t component, size_t memory,
+                                      struct hslab_error *err)
+{
+    const struct hslab_fits *fits = map->stored.fits;
+    const struct hslab_fits_column *index = map->stored.components[component].pixels;
+    const size_t pixels = hslab_pixel_count(map->stored.nside);
+    struct hslab_paged room;
+    if (hslab_paged_create(fits->pool, &room, pixels * sizeof(uint32_t), memory, err))
+        return HSLAB_FAILED;
+    uint32_t *rows = room.data;
+    if (!room.in_file) /* a new file holds zeros already */
+        memset(rows, 0, room.bytes);
+
+    double batch[INDEX_BATCH];
+    for (size_t row = 0; row < index->length; row++) {
+        if (row % INDEX_BATCH == 0)
+            hslab_fits_read(index, row, hslab_min(index->length - row, INDEX_BATCH), batch);
+        const double pixel = batch[row % INDEX_BATCH];
+        const bool exists = pixel >= 0 && pixel < (double)pixels && pixel == floor(pixel);
+        if (!exists || rows[(size_t)pixel] > 0)
+            return hslab_fail(
+                err, "%s: pixel %.15g is listed twice, or is not among the %zu of nside %zu",
+                fits->name, pixel, pixels, map->stored.nside);
+        rows[(size_t)pixel] = (uint32_t)(row + 1);
+    }
+    map->rows[component] = rows;
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_map_load(struct hslab_map *map, const struct hslab_stored_map *stored,
+                                 size_t memory, struct hslab_error *err)
+{
+    struct hslab_fits *fits = stored->fits;
+    struct fits_map *state;
+    if (HSLAB_NEW(fits->pool, state, 1, err) || hslab_fits_load(fits, memory, err))
+        return HSLAB_FAILED;
+    state->stored = *stored;
+
+    for (size_t c = 0; c < stored->component_count; c++) {
+        const struct hslab_fits_column *pixels = stored->components[c].pixels;
+        if (c > 0 && pixels == stored->components[c - 1].pixels)
+            state->rows[c] = state->rows[c - 1];
+        else if (pixels && index_pixels(state, c, memory, err))
+            return HSLAB_FAILED;
+    }
+
+    *map = (struct hslab_map){
+        .name = fits->name,
+        .nside = stored->nside,
+        .components = stored->component_count,
+        .coordinates = stored->coordinates,
+        .read_ring = read_ring,
+        .state = state,
+    };
+    return HSLAB_OK;
+}

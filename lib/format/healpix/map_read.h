@@ -1,0 +1,12 @@
+/* Reading the pixels of a HEALPix map in a FITS file, a ring at a time. */
+#pragma once
+
+#include "format/healpix/map.h"
+
+/*
+ * Make a described map readable, for as long as its file is open. The inflated file, if it is
+ * gzipped, and the index of a partial map go into scratch files if they take more than memory.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_map_load(struct hslab_map *map,
+                                                 const struct hslab_stored_map *stored,
+                                                 size_t memory, struct hslab_error *err);
