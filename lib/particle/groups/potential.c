@@ -4,15 +4,15 @@
  * are evaluated again more finely, and the last few are summed directly. So the answer is that of
  * the direct sum, at about the cost of one pass of a tree code.
  *
- * Inside the softening length the potential is nearly flat, so few candidates drop out. But it is
- * smooth there too: a crowd of candidates in a small box gets its depths, again with a strict
- * bound, by interpolation between the box's corners.
+ * Inside the softening length the potential is nearly flat, so the tree rules out few candidates.
+ * But it is smooth there too, and a Taylor series about one candidate rules out a crowd around it.
  */
 #include "particle/groups/potential.h"
 
 #include <math.h>
 
 #include "kernel/kernel.h"
+#include "particle/groups/expansion.h"
 
 #define MOST_WITHOUT_TREE 2048           /* members of a halo that is only summed directly */
 #define MOST_IN_LEAF (HSLAB_TARGETS / 2) /* members of a node that is not split */
@@ -21,15 +21,11 @@
 #define FIRST_ANGLE 0.5
 #define ANGLE_RATIO 2.5 /* between one pass and the next */
 #define MOST_PASSES 4
-#define MOST_SOFTENED_PASSES 10
-
-/* The least relative error that interpolation is asked for, and the rounding of a long sum. */
-#define FINEST_INTERPOLATION 1e-14
-#define CORNERS 8
+#define MOST_EXPANSIONS 16 /* after each pass */
 
 #define ROUNDING 1e-12 /* the relative error that is allowed for in every depth */
 #define NO_ID (-1)     /* of a body that is not a single member */
-#define CORNER_ID (-2) /* of a target that is no member */
+#define CANCELLATION 1e-14 /* the same, of a term that is added to a depth and taken away again */
 
 /* The nodes are stored depth first, so a node's first child follows it. */
 struct node {
@@ -49,6 +45,7 @@ struct candidate {
 
 struct tree {
     struct hslab_pool *pool;
+    const double *points, *masses; /* as they were given */
     struct hslab_source_mass *members; /* in the tree's order; id is the index in the input */
     size_t member_count;
     struct node *nodes; /* or NULL if the halo is too small for a tree */
@@ -56,7 +53,7 @@ struct tree {
     struct candidate *candidates; /* in the tree's order, so consecutive ones are close in space */
     size_t candidate_count;
 
-    /* What is being evaluated: some candidates, or else corners, for which evaluated is NULL. */
+    /* The candidates that are being evaluated. */
     struct hslab_targets targets;
     const struct candidate *evaluated;
     size_t evaluated_count;
@@ -174,7 +171,7 @@ static void merge_coincident(struct tree *tree, struct node *node)
 static void add_candidates(struct tree *tree, size_t begin, size_t end)
 {
     for (size_t i = begin; i < end; i++)
-        tree->candidates[tree->candidate_count++].member = i;
+        tree->candidates[tree->candidate_count++] = (struct candidate){.member = i, .error = INFINITY};
 }
 
 /* Append the subtree of a range of members, and their candidates. */
@@ -236,8 +233,7 @@ static double own_depth(const struct tree *tree, size_t member)
 static double remove_own_depths(const struct tree *tree, const struct node *node, double *depths)
 {
     const size_t n = tree->evaluated_count;
-    if (n == 0 || tree->evaluated[0].member >= node->end ||
-        tree->evaluated[n - 1].member < node->begin)
+    if (tree->evaluated[0].member >= node->end || tree->evaluated[n - 1].member < node->begin)
         return 0;
 
     double largest = 0;
@@ -248,7 +244,7 @@ static double remove_own_depths(const struct tree *tree, const struct node *node
         depths[i] -= own_depth(tree, member);
         largest = fmax(largest, own_depth(tree, member));
     }
-    return FINEST_INTERPOLATION * largest;
+    return CANCELLATION * largest;
 }
 
 /* Add what a node contributes to the depths of the targets in a box. Returns an error bound. */
@@ -293,6 +289,25 @@ static struct hslab_bounds box_around(const struct tree *tree, const struct cand
     return box;
 }
 
+/* Give a candidate a depth whose error, apart from rounding, is known, if that improves on its own. */
+static void refine(struct candidate *candidate, double depth, double error)
+{
+    error += ROUNDING * fabs(depth);
+    if (error > candidate->error)
+        return;
+    candidate->depth = depth;
+    candidate->error = error;
+}
+
+/* Whether no sum could tell more about some candidates. */
+static bool are_exact(const struct candidate *candidates, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        if (candidates[i].error > (ROUNDING + 2 * CANCELLATION) * candidates[i].depth)
+            return false;
+    return true;
+}
+
 /* Evaluate as many candidates as the kernel takes at once, repeating them to fill its width. */
 static void evaluate_few(struct tree *tree, struct candidate *candidates, size_t n, double angle)
 {
@@ -314,83 +329,18 @@ static void evaluate_few(struct tree *tree, struct candidate *candidates, size_t
         hslab_kernels->attract(depths, &tree->targets, tree->members, tree->member_count, false);
     }
 
-    for (size_t i = 0; i < n; i++) {
-        candidates[i].depth = depths[i];
-        candidates[i].error = error + ROUNDING * depths[i];
-    }
+    for (size_t i = 0; i < n; i++)
+        refine(&candidates[i], depths[i], error);
 }
 
-/* Interpolate linearly along each axis. Bit k of a corner's number says if it is high on axis k. */
-static double interpolate(const double *corner_depths, const struct hslab_bounds *box,
-                          const double *x)
+/* Find every candidate's depth and error. An opening angle of 0 gives the direct sum. */
+static void evaluate_candidates(struct tree *tree, double angle)
 {
-    double depths[CORNERS];
-    memcpy(depths, corner_depths, sizeof depths);
-    for (size_t axis = 3; axis-- > 0;) {
-        const double side = box->high[axis] - box->low[axis];
-        const double fraction = side > 0 ? (x[axis] - box->low[axis]) / side : 0;
-        const size_t bit = (size_t)1 << axis;
-        for (size_t corner = 0; corner < bit; corner++)
-            depths[corner] += fraction * (depths[corner + bit] - depths[corner]);
+    for (size_t first = 0; first < tree->candidate_count; first += HSLAB_TARGETS) {
+        const size_t n = hslab_min(tree->candidate_count - first, HSLAB_TARGETS);
+        if (!are_exact(tree->candidates + first, n))
+            evaluate_few(tree, tree->candidates + first, n, angle);
     }
-    return depths[0];
-}
-
-/*
- * Evaluate candidates from the corners of their box. size is the square of its diagonal over that
- * of the softening length, and is small. No second derivative of the depth exceeds twice the depth
- * over the square of that length, so interpolation errs by less than depth * size / 3.
- */
-static void evaluate_crowd(struct tree *tree, struct candidate *candidates, size_t n,
-                           const struct hslab_bounds *box, double size, double angle)
-{
-    for (size_t i = 0; i < HSLAB_TARGETS; i++) {
-        tree->targets.self[i] = CORNER_ID;
-        for (size_t axis = 0; axis < 3; axis++)
-            tree->targets.x[axis][i] = (i >> axis) & 1 ? box->high[axis] : box->low[axis];
-    }
-    tree->evaluated = NULL;
-    tree->evaluated_count = 0;
-    double depths[HSLAB_TARGETS] = {0};
-    const double corner_error = add_node(tree, 0, box, angle, depths);
-
-    double greatest = 0;
-    for (size_t corner = 0; corner < CORNERS; corner++)
-        greatest = fmax(greatest, depths[corner] + corner_error);
-    const double error = corner_error + greatest * (size / 3 + FINEST_INTERPOLATION);
-
-    for (size_t i = 0; i < n; i++) {
-        const size_t member = candidates[i].member;
-        const double depth = interpolate(depths, box, tree->members[member].x);
-        candidates[i].depth = depth - own_depth(tree, member);
-        candidates[i].error = error + ROUNDING * fabs(candidates[i].depth);
-    }
-}
-
-/* Find the depths and errors of n candidates. An opening angle of 0 gives the direct sum. */
-static void evaluate(struct tree *tree, struct candidate *candidates, size_t n, double angle)
-{
-    if (n <= HSLAB_TARGETS) {
-        evaluate_few(tree, candidates, n, angle);
-        return;
-    }
-
-    if (tree->nodes && tree->targets.softening > 0) {
-        const struct hslab_bounds box = box_around(tree, candidates, n);
-        double size = 0;
-        for (size_t axis = 0; axis < 3; axis++)
-            size += pow(box.high[axis] - box.low[axis], 2) / tree->targets.softening;
-
-        /* Interpolate where that errs about as little as the tree does. */
-        if (size <= fmax(pow(angle, 3) / 4, FINEST_INTERPOLATION)) {
-            evaluate_crowd(tree, candidates, n, &box, size, angle);
-            return;
-        }
-    }
-
-    const size_t half = hslab_round_up(n / 2, HSLAB_TARGETS);
-    evaluate(tree, candidates, half, angle);
-    evaluate(tree, candidates + half, n - half, angle);
 }
 
 /* Drop the candidates that are certainly less deep than some other. */
@@ -410,16 +360,50 @@ static void drop_shallow_candidates(struct tree *tree)
     tree->candidate_count = kept;
 }
 
+/* The place of the candidate whose depth, with this share of its error added, is the greatest. */
+static const double *most_promising(const struct tree *tree, double optimism)
+{
+    const struct candidate *best = &tree->candidates[0];
+    for (size_t i = 1; i < tree->candidate_count; i++) {
+        const struct candidate *candidate = &tree->candidates[i];
+        if (candidate->depth + optimism * candidate->error > best->depth + optimism * best->error)
+            best = candidate;
+    }
+    return tree->members[best->member].x;
+}
+
+/*
+ * Expand the softened potential in turn about the candidate that seems the deepest, and about the
+ * one that could be, which may lie in another core.
+ */
+static void narrow_with_expansions(struct tree *tree)
+{
+    const double softening = sqrt(tree->targets.softening);
+    for (int turn = 0; turn < MOST_EXPANSIONS && tree->candidate_count > HSLAB_TARGETS; turn++) {
+        const struct hslab_expansion expansion = hslab_expand_depth(
+            tree->points, tree->masses, tree->member_count, softening, most_promising(tree, turn % 2));
+        for (size_t i = 0; i < tree->candidate_count; i++) {
+            const size_t member = tree->candidates[i].member;
+            double error;
+            const double depth = hslab_expanded_depth(&expansion, tree->members[member].x, &error);
+            const double own = own_depth(tree, member);
+            if (isfinite(error))
+                refine(&tree->candidates[i], depth - own, error + CANCELLATION * own);
+        }
+        drop_shallow_candidates(tree);
+    }
+}
+
 /* Build the tree, and use it to leave only a few candidates. */
 static enum hslab_status narrow_with_tree(struct tree *tree, struct hslab_error *err)
 {
     if (build_subtree(tree, 0, tree->member_count, err))
         return HSLAB_FAILED;
-    const int passes = tree->targets.softening > 0 ? MOST_SOFTENED_PASSES : MOST_PASSES;
-    for (int pass = 0; pass < passes && tree->candidate_count > HSLAB_TARGETS; pass++) {
-        const double angle = FIRST_ANGLE / pow(ANGLE_RATIO, pass);
-        evaluate(tree, tree->candidates, tree->candidate_count, angle);
+    for (int pass = 0; pass < MOST_PASSES && tree->candidate_count > HSLAB_TARGETS; pass++) {
+        evaluate_candidates(tree, FIRST_ANGLE / pow(ANGLE_RATIO, pass));
         drop_shallow_candidates(tree);
+        if (tree->targets.softening > 0)
+            narrow_with_expansions(tree);
     }
     return HSLAB_OK;
 }
@@ -430,6 +414,8 @@ enum hslab_status hslab_most_bound(size_t *deepest, const double *points, const 
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct tree tree = {
         .pool = &local,
+        .points = points,
+        .masses = masses,
         .member_count = n,
         .targets.softening = softening * softening,
     };
@@ -447,7 +433,7 @@ enum hslab_status hslab_most_bound(size_t *deepest, const double *points, const 
         add_candidates(&tree, 0, n);
     else if (narrow_with_tree(&tree, err))
         return HSLAB_FAILED;
-    evaluate(&tree, tree.candidates, tree.candidate_count, 0);
+    evaluate_candidates(&tree, 0);
     drop_shallow_candidates(&tree);
 
     /* Those that are left differ only by rounding, which is a tie. */
