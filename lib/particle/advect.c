@@ -8,8 +8,8 @@
 #include "mesh/computed.h"
 #include "mesh/cursor.h"
 #include "mesh/rows.h"
+#include "particle/moved.h"
 #include "particle/trace.h"
-#include "table/overlay.h"
 #include "table/scan.h"
 
 #define STOP_BYTES 12
@@ -35,7 +35,7 @@ struct vertex_columns {
     size_t *steps;
     double *times;
     char (*stops)[STOP_BYTES];
-    double *points; /* as the positions are stored: point by point, or axis by axis */
+    double *points;
 };
 
 /* It lasts as long as the result, which reads from it. */
@@ -104,7 +104,6 @@ static enum hslab_status make_columns(const struct advection *advection,
     struct hslab_pool *pool = advection->batch_pool;
     const struct hslab_advect_params *params = &advection->params;
     const size_t dimensions = advection->positions.dimensions;
-    const bool is_vector = advection->positions.vector.name != NULL;
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t n = vertices->count;
     const size_t row_count = rows.end - rows.begin;
@@ -133,8 +132,7 @@ static enum hslab_status make_columns(const struct advection *advection,
         columns->steps[i] = vertex->step;
         columns->times[i] = (double)vertex->step * params->dt;
         memcpy(columns->stops[i], stop_names[vertex->stop], STOP_BYTES);
-        for (size_t axis = 0; axis < dimensions; axis++)
-            columns->points[is_vector ? i * dimensions + axis : axis * n + i] = vertex->x[axis];
+        memcpy(columns->points + i * dimensions, vertex->x, dimensions * sizeof(double));
     }
     return HSLAB_OK;
 }
@@ -148,30 +146,17 @@ static struct hslab_range rows_of_batch(const struct advection *advection, size_
                                 .end = hslab_min(begin + advection->batch_rows, all.end)};
 }
 
-static void give_by_name(struct hslab_overlay *overlay, const char *name, const double *values)
-{
-    const struct hslab_table *table = &overlay->table;
-    hslab_overlay_give(overlay, table->column_count - 1 - hslab_table_index_of(table, name),
-                       values);
-}
-
-static void give_columns(struct advection *advection, const struct vertex_columns *columns,
-                         size_t n)
+static enum hslab_status give_columns(struct advection *advection,
+                                      const struct vertex_columns *columns, struct hslab_error *err)
 {
     struct hslab_overlay *overlay = &advection->overlay;
-    const struct hslab_positions *positions = &advection->positions;
     if (advection->params.paths)
         hslab_overlay_give(overlay, ROW_COLUMN, columns->rows);
     hslab_overlay_give(overlay, STEP_COLUMN, columns->steps);
     hslab_overlay_give(overlay, TIME_COLUMN, columns->times);
     hslab_overlay_give(overlay, STOP_COLUMN, columns->stops);
-
-    if (positions->vector.name) {
-        give_by_name(overlay, positions->vector.name, columns->points);
-        return;
-    }
-    for (size_t axis = 0; axis < positions->dimensions; axis++)
-        give_by_name(overlay, positions->axes[axis].name, columns->points + axis * n);
+    return hslab_overlay_move_again(advection->batch_pool, overlay, &advection->positions,
+                                    columns->points, err);
 }
 
 /* Trace a batch, and make the overlay show a row for each of its vertices. Collective. */
@@ -190,8 +175,7 @@ static enum hslab_status show_batch(struct advection *advection, size_t batch,
     if (hslab_agree(advection->world, status, err))
         return HSLAB_FAILED;
     hslab_overlay_repeat(&advection->overlay, advection->world, columns.rows, vertices.count);
-    give_columns(advection, &columns, vertices.count);
-    return HSLAB_OK;
+    return hslab_agree(advection->world, give_columns(advection, &columns, err), err);
 }
 
 /* Put this rank's rows of a table into a sink, as its rows from first on. */

@@ -5,16 +5,23 @@
 #include "table/positions.h"
 
 struct hslab_point_blocks {
+    struct hslab_positions *positions;
     size_t count;
     struct hslab_bounds *boxes; /* of every block, on every rank */
-    int64_t *homes;             /* the block of each of this rank's rows, or -1 if it has none */
+
+    /* Private. The blocks are those of the column if that has a name, and else those of the grid.
+     */
+    struct hslab_column column;
+    struct hslab_block_grid {
+        struct hslab_bounds bounds;
+        size_t counts[3]; /* of cells along each axis; 1 along an unused axis */
+    } grid;
 };
 
-/* The positions of this rank's share of a table, in memory. */
-struct hslab_local_points {
-    struct hslab_positions positions;
-    struct hslab_range rows;
-    double *coordinates; /* positions.dimensions for each row, wrapped into the periodic box */
+/* Some consecutive rows of the table, in memory. */
+struct hslab_placed_points {
+    double *coordinates; /* one for each dimension of each row, wrapped into the periodic box */
+    int64_t *homes;      /* the block of each row, or -1 if it has none */
 };
 
 /*
@@ -25,7 +32,7 @@ struct hslab_local_points {
 HSLAB_NODISCARD enum hslab_status hslab_point_blocks_from_grid(struct hslab_pool *pool,
                                                                struct hslab_point_blocks *blocks,
                                                                const struct hslab_world *world,
-                                                               struct hslab_local_points *points,
+                                                               struct hslab_positions *positions,
                                                                const char *grid, double least_width,
                                                                struct hslab_error *err);
 
@@ -33,6 +40,15 @@ HSLAB_NODISCARD enum hslab_status hslab_point_blocks_from_grid(struct hslab_pool
  * Take the blocks from the table's column "block". A block's box is the smallest one that holds
  * its points. Collective.
  */
-HSLAB_NODISCARD enum hslab_status hslab_point_blocks_from_column(
-    struct hslab_pool *pool, struct hslab_point_blocks *blocks, const struct hslab_world *world,
-    const struct hslab_local_points *points, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_point_blocks_from_column(struct hslab_pool *pool,
+                                                                 struct hslab_point_blocks *blocks,
+                                                                 const struct hslab_world *world,
+                                                                 struct hslab_positions *positions,
+                                                                 struct hslab_error *err);
+
+/* Read some rows into pool, and find their blocks. */
+HSLAB_NODISCARD enum hslab_status hslab_place_points(struct hslab_pool *pool,
+                                                     struct hslab_placed_points *points,
+                                                     const struct hslab_point_blocks *blocks,
+                                                     struct hslab_range rows,
+                                                     struct hslab_error *err);

@@ -14,7 +14,8 @@ struct hslab_expansion hslab_expand_depth(const double *points, const double *ma
     for (size_t i = 0; i < n; i++) {
         const double *x = points + 3 * i;
         const double r[3] = {x[0] - centre[0], x[1] - centre[1], x[2] - centre[2]};
-        const double inverse_square = 1 / (r[0] * r[0] + r[1] * r[1] + r[2] * r[2] + softening * softening);
+        const double inverse_square =
+            1 / (r[0] * r[0] + r[1] * r[1] + r[2] * r[2] + softening * softening);
         const double depth = masses[i] * sqrt(inverse_square);
         const double pull = depth * inverse_square;
 

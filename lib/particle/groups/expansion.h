@@ -19,4 +19,5 @@ struct hslab_expansion hslab_expand_depth(const double *points, const double *ma
                                           double softening, const double *centre);
 
 /* The depth at x. *error gets a bound on its error, which is infinite far from the centre. */
-double hslab_expanded_depth(const struct hslab_expansion *expansion, const double *x, double *error);
+double hslab_expanded_depth(const struct hslab_expansion *expansion, const double *x,
+                            double *error);

@@ -24,7 +24,7 @@ static enum hslab_status find_labels(struct hslab_forest *forest, struct hslab_t
     bool *no_position = NULL;
     enum hslab_status status;
     if (params->unique)
-        status = hslab_join_equal_rows(forest, table, params->unique, err);
+        status = hslab_join_equal_rows(forest, table, params->unique, memory, err);
     else
         status = hslab_join_friends(&local, forest, &no_position, table, &params->fof, memory, err);
     if (status)

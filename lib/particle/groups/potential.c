@@ -23,8 +23,8 @@
 #define MOST_PASSES 4
 #define MOST_EXPANSIONS 16 /* after each pass */
 
-#define ROUNDING 1e-12 /* the relative error that is allowed for in every depth */
-#define NO_ID (-1)     /* of a body that is not a single member */
+#define ROUNDING 1e-12     /* the relative error that is allowed for in every depth */
+#define NO_ID (-1)         /* of a body that is not a single member */
 #define CANCELLATION 1e-14 /* the same, of a term that is added to a depth and taken away again */
 
 /* The nodes are stored depth first, so a node's first child follows it. */
@@ -45,7 +45,7 @@ struct candidate {
 
 struct tree {
     struct hslab_pool *pool;
-    const double *points, *masses; /* as they were given */
+    const double *points, *masses;     /* as they were given */
     struct hslab_source_mass *members; /* in the tree's order; id is the index in the input */
     size_t member_count;
     struct node *nodes; /* or NULL if the halo is too small for a tree */
@@ -171,7 +171,8 @@ static void merge_coincident(struct tree *tree, struct node *node)
 static void add_candidates(struct tree *tree, size_t begin, size_t end)
 {
     for (size_t i = begin; i < end; i++)
-        tree->candidates[tree->candidate_count++] = (struct candidate){.member = i, .error = INFINITY};
+        tree->candidates[tree->candidate_count++] =
+            (struct candidate){.member = i, .error = INFINITY};
 }
 
 /* Append the subtree of a range of members, and their candidates. */
@@ -289,7 +290,8 @@ static struct hslab_bounds box_around(const struct tree *tree, const struct cand
     return box;
 }
 
-/* Give a candidate a depth whose error, apart from rounding, is known, if that improves on its own. */
+/* Give a candidate a depth whose error, apart from rounding, is known, if that improves on its own.
+ */
 static void refine(struct candidate *candidate, double depth, double error)
 {
     error += ROUNDING * fabs(depth);
@@ -380,8 +382,9 @@ static void narrow_with_expansions(struct tree *tree)
 {
     const double softening = sqrt(tree->targets.softening);
     for (int turn = 0; turn < MOST_EXPANSIONS && tree->candidate_count > HSLAB_TARGETS; turn++) {
-        const struct hslab_expansion expansion = hslab_expand_depth(
-            tree->points, tree->masses, tree->member_count, softening, most_promising(tree, turn % 2));
+        const struct hslab_expansion expansion =
+            hslab_expand_depth(tree->points, tree->masses, tree->member_count, softening,
+                               most_promising(tree, turn % 2));
         for (size_t i = 0; i < tree->candidate_count; i++) {
             const size_t member = tree->candidates[i].member;
             double error;

@@ -10,5 +10,5 @@
  */
 HSLAB_NODISCARD enum hslab_status hslab_join_equal_rows(struct hslab_forest *forest,
                                                         struct hslab_table *table,
-                                                        const char *columns,
+                                                        const char *columns, size_t memory,
                                                         struct hslab_error *err);
