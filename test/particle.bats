@@ -146,3 +146,58 @@ LIDAR=$DATA/particles/lidar_xyzi.npy
     cmp <(hslab xspec d.h5 | hslab cat) <(hslab xspec d.h5 -f density_shifted,density | hslab cat)
     hslab xspec d.h5 -f density --index ::2,::2,::2 | hslab cat -f shot_noise --no-header | prints nan sort -u
 }
+
+@test "a deposit weighs by mass, unless --weight says otherwise" {
+    printf 'x,y,mass,w\n1,1,2,10\n3,1,6,30\n' >p.csv
+    mean() { hslab deposit p.csv --box-size 4 --size 2 "$@" | hslab stats --mean density --no-header; }
+    prints 0.5 mean
+    prints 0.125 mean --weight 1
+    prints 2.5 mean --weight w
+}
+
+@test "a row whose label is missing is in no halo, and cells weigh what their density says" {
+    printf 'x,label\n1,4\n2,\n3,4\n' >p.csv
+    hslab halos p.csv | prints '4\t2\t2' hslab cat -f label,count,position --no-header
+    hslab gen array --shape 4,4 --domain 0:1,0:1 | hslab label --define 'density=where(y<0.25,32*x,0)' --above density=10 |
+        hslab halos | prints 3.75 hslab cat -f mass --no-header
+}
+
+@test "a box that does not start at 0 keeps its corner in halos, ghosts and deposits" {
+    oracle particles make_shifted_box
+    hslab label DD:/particles --link 0.25 | hslab halos | prints '-0.96875\t-0.25' hslab cat -f 'position[0],position[1]' --no-header
+    hslab ghost DD:/particles --radius 0 --grid 1 | prints '-0.875\n0.9375' hslab cat -f x --no-header
+    hslab deposit DD:/particles --size 4 --scheme ngp | prints '-1\t0' hslab cat --where 'density > 0' -f x,y --no-header
+}
+
+@test "a mean that is only noise is refused, and --raw gives numpy's spectrum of the field" {
+    oracle particles make_signed
+    hslab deposit signed.h5 --box-size 7 --size 8 --weight v -o v.h5
+    fails "is only noise, so it has no contrast; --raw" hslab xspec v.h5 -o out.h5
+    fails "is only noise" hslab xspec signed.npy -o out.h5
+    hslab xspec signed.npy --define 'd=1+value' -f d -o out.h5
+    same_on_ranks raw.h5 hslab xspec v.h5 --raw
+    oracle particles check_raw raw.h5
+}
+
+@test "what is linear in a deposit keeps its window, and anything else needs --window" {
+    hslab gen particles --rows 2000 | hslab deposit --size 8 -o d.h5
+    spectrum() { hslab xspec "$@" | hslab cat -f k,P; }
+    spectrum d.h5 >expected
+    spectrum d.h5 --define 'r=4*density' -f r | cmp - expected
+    spectrum d.h5 --define 'r=-(density+density)/8' -f r | cmp - expected
+    hslab xspec d.h5 -f cell_mass | hslab cat -f shot_noise | cmp - <(hslab xspec d.h5 | hslab cat -f shot_noise)
+    fails "give --window" hslab xspec d.h5 --define 'r=sqrt(density)' -f r -o out.h5
+
+    hslab save d.h5 --define 'r=4*density' -f r -o scaled.h5
+    fails "give --window" hslab xspec scaled.h5 -o out.h5
+    spectrum scaled.h5 --window cic | cmp - expected
+    spectrum scaled.h5 --window none | cmp - <(spectrum d.h5 --window none)
+    run -1 cmp expected <(spectrum d.h5 --window none)
+}
+
+@test "grids of different boxes have no spectra together" {
+    hslab gen particles --rows 100 -o p.h5
+    hslab deposit p.h5 --size 4 -o a.h5
+    hslab deposit p.h5 --size 4 --box-size 200 -o b.h5
+    fails "b.h5" hslab xspec a.h5 b.h5 -o out.h5
+}

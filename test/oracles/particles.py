@@ -212,6 +212,47 @@ def check_spectra():
         )
 
 
+def make_signed():
+    """Weights and a grid that take both signs, each with a mean of half its error."""
+    rng = np.random.default_rng(8)
+    v, grid = rng.normal(size=2500), rng.normal(size=(50, 50))
+    write("signed.h5", position=rng.uniform(0, 7, (2500, 3)), v=v - v.mean() + 0.01)
+    np.save("signed.npy", grid - grid.mean() + 0.01)
+
+
+def check_raw(result):
+    given, ours = read("signed.h5"), read(result)
+    density = deposit(given["position"] * 8 / 7, given["v"], 8, 2) * (8 / 7) ** 3
+    indices = np.meshgrid(*[np.fft.fftfreq(8)] * 3, indexing="ij")
+    modes = np.fft.fftn(density) / np.prod(np.sinc(indices), axis=0) ** 2
+    np.testing.assert_allclose(ours["P"][0], power(modes, modes, 7)[2] * density.mean() ** 2)
+    np.testing.assert_allclose(ours["shot_noise"], given["v"] @ given["v"] / 7**3)
+
+
+def make_shifted_box():
+    """An Enzo output from -1 to 1, with two equal particles on either side of a wall."""
+    domain = "GridLeftEdge = -1 -1\nGridRightEdge = 1 1\n"
+    Path("DD").write_text(
+        "InitialCycleNumber = 0\nTopGridRank = 2\nTopGridDimensions = 2 2\nRefineBy = 2\n"
+        "LeftFaceBoundaryCondition = 3 3\nDataLabel[0] = Density\n"
+        + domain.replace("Grid", "Domain")
+    )
+    Path("DD.hierarchy").write_text(
+        "Grid = 1\nGridRank = 2\nGridDimension = 8 8\nGridStartIndex = 3 3\nGridEndIndex = 4 4\n"
+        + domain
+        + "NumberOfBaryonFields = 1\nBaryonFileName = DD.cpu0000\nNumberOfParticles = 2\n"
+        "ParticleFileName = DD.cpu0000\nPointer: Grid[1]->NextGridThisLevel = 0\n"
+        "Pointer: Grid[1]->NextGridNextLevel = 0\n"
+    )
+    with h5py.File("DD.cpu0000", "w") as file:
+        file.create_group("Grid00000001").update(
+            Density=np.ones((2, 2)),
+            particle_position_x=[-0.875, 0.9375],
+            particle_position_y=[-0.25, -0.25],
+            particle_mass=[1.0, 1.0],
+        )
+
+
 def check_near(result, radius, cells):
     """The box is periodic, of side 1, and has cells^3 blocks."""
     points, cells = read("sparse.h5")["Coordinates"], int(cells)

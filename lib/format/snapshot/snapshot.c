@@ -122,6 +122,7 @@ static enum hslab_status merge_constants(struct hslab_table *table, struct hslab
 /* What the headers of all the snapshots say about the rows. */
 struct census {
     double total;    /* the sum of the totals that they give */
+    double in_lone_files; /* the sum of the counts of the files that are whole snapshots */
     bool all_stated; /* every header gives its total */
     bool all_split;  /* every snapshot is a set of files, which are all read */
     bool part_named; /* --only-named may have left out some files of a set */
@@ -149,6 +150,8 @@ static enum hslab_status survey(struct hslab_pool *pool, struct hslab_facts *fac
         return HSLAB_FAILED;
     const double total = hslab_hdf5_snapshot_total(id, snapshot->source->path);
     census->total += total;
+    if (snapshot->files == 1)
+        census->in_lone_files += hslab_hdf5_snapshot_rows(id, snapshot->source->path);
     census->all_stated &= total > 0;
     census->cut_out |= hslab_is_cut_out(id);
     return hslab_hdf5_snapshot_constants(pool, facts, id, file->name, err);
@@ -169,7 +172,8 @@ static enum hslab_status apply_census(struct hslab_table *table, const struct ce
     if (falls_short && census->all_stated)
         return hslab_set_uncut_rows(table, census->total, err);
     const bool unknown = falls_short || (census->part_named && !census->all_stated);
-    if (unknown || census->cut_out)
+    const bool stale = census->in_lone_files > (double)table->rows;
+    if (unknown || stale || census->cut_out)
         return hslab_set_uncut_rows(table, 0, err);
     return HSLAB_OK;
 }
