@@ -3,8 +3,8 @@
 
 load helpers
 
-# most_sent RANKS ARGUMENT...: run hslab, and print the most bytes that any rank passed.
-most_sent() {
+# most_received RANKS ARGUMENT...: run hslab, and print the most bytes that any rank received.
+most_received() {
     rm -f traffic
     TRAFFIC=traffic ranks "$1" env LD_PRELOAD="$LD_PRELOAD traffic.so" hslab "${@:2}" -q </dev/null >/dev/null
     sort -n traffic | tail -1 | cut -d ' ' -f 1
@@ -13,9 +13,9 @@ most_sent() {
 # shared_by_load ARGUMENT...: with POINTS for the file, a crowd loads no rank much more than usual.
 shared_by_load() {
     local even name
-    even=$(most_sent 6 "${@/POINTS/even.h5}" -o out.h5)
+    even=$(most_received 6 "${@/POINTS/even.h5}" -o out.h5)
     for name in sheet zoom; do
-        [ "$(most_sent 6 "${@/POINTS/$name.h5}" -o out.h5)" -lt $((even * 3 / 2)) ]
+        [ "$(most_received 6 "${@/POINTS/$name.h5}" -o out.h5)" -lt $((even * 3 / 2)) ]
         mv out.h5 shared.h5
         hslab "${@/POINTS/$name.h5}" -o out.h5 -q
         cmp out.h5 shared.h5
