@@ -121,12 +121,12 @@ static enum hslab_status merge_constants(struct hslab_table *table, struct hslab
 
 /* What the headers of all the snapshots say about the rows. */
 struct census {
-    double total;    /* the sum of the totals that they give */
+    double total;         /* the sum of the totals that they give */
     double in_lone_files; /* the sum of the counts of the files that are whole snapshots */
-    bool all_stated; /* every header gives its total */
-    bool all_split;  /* every snapshot is a set of files, which are all read */
-    bool part_named; /* --only-named may have left out some files of a set */
-    bool cut_out;    /* a file says that it is a cut-out */
+    bool all_stated;      /* every header gives its total */
+    bool all_split;       /* every snapshot is a set of files, which are all read */
+    bool part_named;      /* --only-named may have left out some files of a set */
+    bool cut_out;         /* a file says that it is a cut-out */
 };
 
 /* Read a snapshot's constants from the file that stands for it, and count it in the census. */
