@@ -46,3 +46,36 @@ load helpers
     hslab clean
     prints "./run.h5.$token/notes" find . -type f
 }
+
+@test "clean spares a running job's input and unfinished output, and takes them once it is killed" {
+    hslab gen array --shape 32,32,32 | hslab stencil --diffuse 0.1 --steps 100000000 -q -o out.h5 &
+    for _ in {1..3000}; do
+        ! compgen -G 'hslab-scratch-*' || ! compgen -G '.hslab-partial-*' || break
+        sleep 0.01
+    done
+    sleep 0.2
+    local spared
+    spared=$(hslab clean --older-than 0)
+    kill -KILL $!
+    wait $! || true
+    [ -z "$spared" ]
+    [ "$(hslab clean --older-than 0 | wc -l)" = 2 ]
+    only_files
+}
+
+@test "clean spares what a saved manifest names, wherever that is" {
+    mkdir ../saved
+    hslab gen table --rows 1 | hslab chunk -o ../saved/1.json >/dev/null
+    hslab gen table --rows 2 >../saved/2.json
+    ranks 2 hslab gen table --rows 3 >../saved/3.json
+    seq 4 | hslab chunk - -o ../saved/4.json >/dev/null
+    hslab gen events | hslab h5layout convert --to sharded >../saved/events
+    hslab gen table --rows 5 | hslab chunk --keep -o ../saved/5.json >/dev/null
+    hslab gen table --rows 6 | tee copy >/dev/null
+    prints '' hslab clean --older-than 0
+
+    for n in 1 2 3 4 5; do prints "$n" hslab stats "../saved/$n.json" --count --no-header; done
+    hslab h5layout verify ../saved/events
+    rm copy
+    [ "$(hslab clean --older-than 0 | wc -l)" = 1 ]
+}

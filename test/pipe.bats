@@ -26,6 +26,19 @@ scratch_count() {
     [ "$(scratch_count)" = 0 ]
 }
 
+@test "a saved manifest serves again, through a launcher or a pipe" {
+    hslab gen table --rows 4 >direct.json
+    hslab gen table --rows 5 | cat >copied.json
+    prints 4 hslab stats --count --no-header < <(cat direct.json)
+    prints 5 ranks 2 hslab stats --count --no-header <copied.json
+    prints 9 hslab stats direct.json copied.json --count --no-header
+}
+
+@test "the reader that comes too late for a scratch file is told of --keep" {
+    hslab gen table | tee copy | hslab info
+    fails "unless that stage has --keep" hslab info copy
+}
+
 @test "chunk -o saves a view that works from any directory" {
     hslab gen array --shape 6,4 | hslab chunk --block 2 -f x,value -o view.json | hslab info
     mkdir other
@@ -124,6 +137,13 @@ scratch_count() {
     [ "$(wc -c <manifest)" -le 32768 ]
     [ "$(hslab sort n*.h5 -k id -o sorted.h5 | wc -c)" -le 32768 ]
     [ "$(scratch_count)" = 0 ]
+
+    hslab chunk n*.h5 n*.h5 -o long.json
+    [ "$(wc -c <long.json)" -gt 100000 ]
+    prints 1200 hslab stats --count --no-header <long.json
+    hslab chunk n*.h5 >../pointer.json
+    prints '' hslab clean --older-than 0
+    for _ in 1 2; do prints 600 hslab stats --count --no-header < <(cat ../pointer.json); done
 }
 
 @test "MPI-IO writes the same bytes as one process, also under a name with a colon" {

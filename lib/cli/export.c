@@ -10,6 +10,9 @@ static const struct {
     const char *noun, *advice;
 } contents[] = {
     [HSLAB_RESULT_OTHER] = {TYPE(HDF5), "this result", ".h5"},
+    [HSLAB_RESULT_REPORT] = {TYPE(HDF5) | TYPE(TSV) | TYPE(TEXT), "this report", ".tsv or .txt"},
+    [HSLAB_RESULT_MANIFEST] = {TYPE(HDF5) | TYPE(JSON) | TYPE(TEXT), "a manifest",
+                               ".json, or write the data with hslab save"},
     [HSLAB_RESULT_TABLE] = {TYPES_OF_ROWS, "a table", ADVICE_FOR_ROWS},
     [HSLAB_RESULT_MESH] = {TYPE(HDF5) | TYPE(NPY), "a mesh",
                            ".h5 or .npy, or make a table of it with save --rows"},
@@ -17,6 +20,20 @@ static const struct {
     [HSLAB_RESULT_SPECTRA] = {TYPES_OF_ROWS, "spectra", ADVICE_FOR_ROWS},
     [HSLAB_RESULT_SKY] = {TYPE(HDF5) | TYPE(FITS), "sky data", ".fits or .h5"},
 };
+
+enum hslab_status hslab_check_data_name(const char *name, struct hslab_error *err)
+{
+    const enum hslab_file_type type = hslab_file_type_of(name);
+    if (TYPES_OF_ROWS & (1U << type))
+        return HSLAB_OK;
+    if (type == HSLAB_TO_COMPRESSED)
+        return hslab_fail(err, "%s: hslab writes no gzip or other archive; leave out %s", name,
+                          hslab_suffix(name));
+    if (type == HSLAB_TO_PICTURE)
+        return hslab_fail(err, "%s: only hslab plot draws pictures; pipe the result to it", name);
+    return hslab_fail(err, "%s: hslab cannot write data as %s; end the name in " ADVICE_FOR_ROWS,
+                      name, hslab_suffix(name));
+}
 
 enum hslab_status hslab_check_result_name(const char *name, enum hslab_content content,
                                           struct hslab_error *err)

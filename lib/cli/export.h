@@ -3,6 +3,9 @@
 
 #include "pipe/result.h"
 
+/* Fail unless some sort of data can be written under the name, which may be NULL. */
+HSLAB_NODISCARD enum hslab_status hslab_check_data_name(const char *name, struct hslab_error *err);
+
 /* Fail unless a result of this sort can be written under the name, which may be NULL. */
 HSLAB_NODISCARD enum hslab_status hslab_check_result_name(const char *name,
                                                           enum hslab_content content,

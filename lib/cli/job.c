@@ -1,14 +1,20 @@
 #include "cli/job.h"
 
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "cli/export.h"
 #include "cli/pipe.h"
 #include "format/healpix/list.h"
 #include "format/operands.h"
+#include "io/stored/cache.h"
 #include "par/host/limits.h"
+#include "pipe/guard/in_use.h"
 #include "pipe/handover.h"
 #include "pipe/scratch.h"
+
+/* A pipe hands over one scratch file. Each mark holds a descriptor, so a long list gets no more. */
+#define MOST_MARKED 16
 
 /* Describe the job's input: the manifest on standard input, or the operands. Collective. */
 static enum hslab_status find_input(struct hslab_job *job, struct hslab_error *err)
@@ -18,11 +24,30 @@ static enum hslab_status find_input(struct hslab_job *job, struct hslab_error *e
     if (job->operands.count == 0 && !shared->list)
         return hslab_pipe_receive(job->pool, manifest, job->world, shared->keep, err);
 
-    enum hslab_status status =
-        hslab_manifest_from_operands(job->pool, manifest, job->operands, &shared->view, err);
-    if (status == HSLAB_OK && shared->list)
+    if (hslab_find_operands(job->pool, job->world, manifest, job->operands, &shared->view, err))
+        return HSLAB_FAILED;
+    enum hslab_status status = HSLAB_OK;
+    if (shared->list)
         status = hslab_read_map_list(job->pool, manifest, shared->list, err);
     return hslab_agree(job->world, status, err);
+}
+
+/* Keep hslab clean from the scratch files that the job reads. */
+static enum hslab_status mark_scratch(struct hslab_job *job, const struct hslab_manifest *manifest,
+                                      struct hslab_error *err)
+{
+    if (job->world->rank != 0)
+        return HSLAB_OK;
+    size_t marked = 0;
+    for (size_t i = 0; i < manifest->source_count && marked < MOST_MARKED; i++) {
+        const char *name = manifest->sources[i].name;
+        if (!hslab_has_scratch_name(name))
+            continue;
+        if (hslab_mark_in_use(job->pool, name, err))
+            return HSLAB_FAILED;
+        marked++;
+    }
+    return HSLAB_OK;
 }
 
 /* Collective. */
@@ -31,11 +56,57 @@ static enum hslab_status open_input(struct hslab_job *job, struct hslab_error *e
     const struct hslab_request *request = job->request;
     if (find_input(job, err))
         return HSLAB_FAILED;
-    const enum hslab_status status = hslab_manifest_add_stage(
-        job->pool, &job->input.manifest, &request->shared.view, request->shared.path, err);
+    struct hslab_manifest *manifest = &job->input.manifest;
+    const struct hslab_shared_settings *shared = &request->shared;
+    const enum hslab_status status =
+        mark_scratch(job, manifest, err) ||
+        hslab_manifest_add_stage(job->pool, manifest, &shared->view, shared->path, err);
     if (hslab_agree(job->world, status, err))
         return HSLAB_FAILED;
     return hslab_input_open(job->pool, job->world, &job->input, request->command->reads, err);
+}
+
+/* Fail if an input has changed while the job was reading it. Collective. */
+static enum hslab_status check_inputs(const struct hslab_job *job, struct hslab_error *err)
+{
+    if (hslab_input_check(job->world, &job->input, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < job->further_count; i++)
+        if (hslab_input_check(job->world, &job->further[i], err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
+}
+
+/* A tool that draws or reports checks the name itself. */
+static enum hslab_status check_name(const struct hslab_job *job, struct hslab_error *err)
+{
+    const enum hslab_delivery delivery = hslab_request_delivery(job->request);
+    if (delivery == HSLAB_PASSES)
+        return hslab_job_expect(job, HSLAB_RESULT_MANIFEST, err);
+    if (delivery == HSLAB_WRITES)
+        return hslab_check_data_name(job->request->shared.output, err);
+    return HSLAB_OK;
+}
+
+/* For rank 0: fail if the output's name is unsuitable, or is that of a file that has to stay. */
+static enum hslab_status check_output(const struct hslab_job *job, struct hslab_error *err)
+{
+    struct hslab_output *out = job->output;
+    const struct hslab_input *input = &job->input;
+    if (hslab_protect_input(&out->guard, &input->manifest, &input->stamps, err) ||
+        hslab_protect_file(&out->guard, job->request->shared.list, err))
+        return HSLAB_FAILED;
+
+    struct stat info;
+    const bool redirected = fstat(STDIN_FILENO, &info) == 0 && S_ISREG(info.st_mode);
+    if (redirected && hslab_protect_file(&out->guard, "/proc/self/fd/0", err))
+        return HSLAB_FAILED;
+
+    if (check_name(job, err))
+        return HSLAB_FAILED;
+    if (out->force)
+        return HSLAB_OK;
+    return hslab_protect_foreign(out->path, out->name, err);
 }
 
 /* Claim the name after -o, or else that of a new scratch file. Collective. */
@@ -44,9 +115,25 @@ static enum hslab_status open_output(struct hslab_job *job, struct hslab_error *
     const struct hslab_shared_settings *shared = &job->request->shared;
     if (hslab_output_create(job->pool, &job->output, job->world, shared->output, err))
         return HSLAB_FAILED;
-    job->output->sync = shared->sync;
+    if (shared->sync)
+        job->output->sync = true;
+    job->output->force = shared->force;
     job->output->manifest.history = job->input.manifest.history;
-    const enum hslab_status status = hslab_output_protect(job->output, &job->input.manifest, err);
+
+    enum hslab_status status = HSLAB_OK;
+    if (job->world->rank == 0)
+        status = check_output(job, err);
+    return hslab_agree(job->world, status, err);
+}
+
+/* Protect the files that run() has added to the input, after the first known. Collective. */
+static enum hslab_status protect_watched(const struct hslab_job *job, size_t known,
+                                         struct hslab_error *err)
+{
+    const struct hslab_stamps *stamps = &job->input.stamps;
+    enum hslab_status status = HSLAB_OK;
+    for (size_t i = known; job->world->rank == 0 && i < stamps->count && status == HSLAB_OK; i++)
+        status = hslab_protect_stamped(&job->output->guard, &stamps->items[i], err);
     return hslab_agree(job->world, status, err);
 }
 
@@ -55,28 +142,63 @@ static enum hslab_status run_and_save(struct hslab_job *job, struct hslab_error 
 {
     if (open_output(job, err))
         return HSLAB_FAILED;
+    const size_t known = job->input.stamps.count;
     if (job->request->command->run(job, err))
+        return HSLAB_FAILED;
+    if (protect_watched(job, known, err))
         return HSLAB_FAILED;
     if (job->result.write(job->output, job->result.data, err))
         return HSLAB_FAILED;
+    if (check_inputs(job, err))
+        return HSLAB_FAILED;
     return hslab_output_commit(job->output, err);
+}
+
+/* Collective. */
+static enum hslab_status run_and_print(struct hslab_job *job, struct hslab_error *err)
+{
+    if (job->request->command->run(job, err))
+        return HSLAB_FAILED;
+    return check_inputs(job, err);
+}
+
+/* Save the input's manifest under the name after -o. The files that it names stay. Collective. */
+static enum hslab_status save_manifest(struct hslab_job *job, struct hslab_error *err)
+{
+    struct hslab_manifest *manifest = &job->input.manifest;
+    if (open_output(job, err))
+        return HSLAB_FAILED;
+    if (hslab_manifest_keep_data(job->pool, job->world, manifest, err))
+        return HSLAB_FAILED;
+    if (hslab_manifest_save(job->output, manifest, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < manifest->source_count; i++)
+        hslab_keep_scratch(manifest->sources[i].name);
+    return HSLAB_OK;
+}
+
+/* The next stage reads the same data itself, but has to be told of the saved manifests. */
+static enum hslab_status record_manifests(struct hslab_job *job, struct hslab_error *err)
+{
+    struct hslab_manifest *manifest = &job->input.manifest;
+    struct hslab_guard guard = {.pool = job->pool};
+    return hslab_protect_earlier(&guard, manifest, err) ||
+           hslab_file_set_text(job->pool, &manifest->earlier_inputs, &guard.read, err);
 }
 
 /* Print the input's manifest, and with -o save it too. Collective. */
 static enum hslab_status pass_on(struct hslab_job *job, struct hslab_error *err)
 {
-    struct hslab_manifest *manifest = &job->input.manifest;
     const char *saved = job->request->shared.output;
-    if (saved) {
-        manifest->scratch = false; /* the files that a saved manifest names have to stay */
-        if (open_output(job, err))
-            return HSLAB_FAILED;
-        if (hslab_manifest_save(job->output, manifest, err))
-            return HSLAB_FAILED;
-        for (size_t i = 0; i < manifest->source_count; i++)
-            hslab_keep_scratch(manifest->sources[i].name);
-    }
-    return hslab_pipe_send(job->pool, job->world, manifest, saved, err);
+    if (saved && save_manifest(job, err))
+        return HSLAB_FAILED;
+
+    enum hslab_status status = HSLAB_OK;
+    if (job->world->rank == 0)
+        status = record_manifests(job, err);
+    if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+    return hslab_pipe_send(job->pool, job->world, &job->input.manifest, saved, err);
 }
 
 /* Collective. */
@@ -92,7 +214,7 @@ static enum hslab_status deliver(struct hslab_job *job, struct hslab_error *err)
         return hslab_pipe_send(job->pool, job->world, &job->output->manifest, NULL, err);
     }
     if (!request->shared.output)
-        return request->command->run(job, err);
+        return run_and_print(job, err);
     if (delivery == HSLAB_DRAWS)
         return run_and_save(job, err);
     return hslab_misuse(err, "this only prints, and takes no -o");
@@ -103,6 +225,7 @@ static enum hslab_status work(struct hslab_job *job, struct hslab_world *world,
                               struct hslab_error *err)
 {
     const struct hslab_request *request = job->request;
+    hslab_choose_scratch_directory(world, request->shared.output);
     if (request->command->reads) {
         const enum hslab_status opened = open_input(job, err);
         if (opened != HSLAB_OK && request->command->run_unopened)
@@ -121,6 +244,7 @@ static enum hslab_status work(struct hslab_job *job, struct hslab_world *world,
         job->memory = hslab_default_memory(world->node_size);
         hslab_all_reduce(world, &job->memory, 1, HSLAB_MIN);
     }
+    hslab_chunk_cache_allow(job->memory / 4);
 
     if (world->rank == 0 && !request->shared.quiet) {
         hslab_progress_start(&job->progress, request->tool);
@@ -130,6 +254,16 @@ static enum hslab_status work(struct hslab_job *job, struct hslab_world *world,
     if (deliver(job, err))
         return HSLAB_FAILED;
     return hslab_agree(world, hslab_flush(err), err);
+}
+
+/* If the job failed for want of a scratch file that another stage has consumed, say so. */
+static void explain_missing_scratch(const struct hslab_manifest *manifest, struct hslab_error *err)
+{
+    for (size_t i = 0; i < manifest->source_count; i++) {
+        const char *name = manifest->sources[i].name;
+        if (strstr(err->text, name) && hslab_check_not_consumed(name, err))
+            return;
+    }
 }
 
 enum hslab_status hslab_job_run(const struct hslab_request *request, struct hslab_world *world,
@@ -146,6 +280,8 @@ enum hslab_status hslab_job_run(const struct hslab_request *request, struct hsla
     const enum hslab_status status = work(&job, world, err);
     if (status)
         hslab_fault_noted(err); /* a failed read or allocation is the cause of whatever followed */
+    if (status && world->rank == 0)
+        explain_missing_scratch(&job.input.manifest, err);
     *differs = job.differs;
 
     hslab_progress_clear(&job.progress);
@@ -153,7 +289,7 @@ enum hslab_status hslab_job_run(const struct hslab_request *request, struct hsla
     world->progress_context = NULL;
     hslab_pool_release(&pool);
     hslab_barrier(world); /* no rank uses the files any more */
-    hslab_delete_listed_files();
+    hslab_delete_and_unlist_files();
     hslab_faults_watch(); /* forget this job's fault, which would fail the next job too */
     return status;
 }
@@ -164,23 +300,26 @@ enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *inpu
     const struct hslab_names operands = {.items = &operand, .count = 1};
     const struct hslab_view no_options = {0};
     *input = (struct hslab_input){0};
-    enum hslab_status status =
-        hslab_manifest_from_operands(job->pool, &input->manifest, operands, &no_options, err);
-    if (hslab_agree(job->world, status, err))
+    if (hslab_find_operands(job->pool, job->world, &input->manifest, operands, &no_options, err))
         return HSLAB_FAILED;
     if (hslab_input_open(job->pool, job->world, input, kinds, err))
         return HSLAB_FAILED;
-    if (job->output)
-        status = hslab_output_protect(job->output, &input->manifest, err);
+
+    enum hslab_status status = mark_scratch(job, &input->manifest, err) ||
+                               HSLAB_GROW(job->pool, job->further, job->further_count, err);
+    if (status == HSLAB_OK)
+        job->further[job->further_count++] = *input;
+    if (status == HSLAB_OK && job->output && job->world->rank == 0)
+        status = hslab_protect_input(&job->output->guard, &input->manifest, &input->stamps, err);
     return hslab_agree(job->world, status, err);
 }
 
 enum hslab_status hslab_job_protect(const struct hslab_job *job, const char *name,
                                     struct hslab_error *err)
 {
-    if (!job->output)
+    if (!job->output || job->world->rank != 0)
         return HSLAB_OK;
-    return hslab_output_protect_file(job->output, name, err);
+    return hslab_protect_file(&job->output->guard, name, err);
 }
 
 enum hslab_status hslab_job_expect(const struct hslab_job *job, enum hslab_content content,

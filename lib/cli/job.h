@@ -25,6 +25,8 @@ struct hslab_job {
 
     /* Private. */
     struct hslab_output *output;
+    struct hslab_input *further; /* copies of the inputs that hslab_job_open() has opened */
+    size_t further_count;
     struct hslab_progress progress;
 };
 
@@ -46,8 +48,8 @@ HSLAB_NODISCARD enum hslab_status hslab_job_open(struct hslab_job *job, struct h
                                                  struct hslab_error *err);
 
 /*
- * Fail if the output would replace a further file that the tool reads. name may be NULL. Only rank
- * 0 looks, so the ranks have to agree afterwards.
+ * Fail if the output would replace a further file that the tool reads, as FILE or FILE:/PATH. name
+ * may be NULL. Only rank 0 looks, so the ranks have to agree afterwards.
  */
 HSLAB_NODISCARD enum hslab_status hslab_job_protect(const struct hslab_job *job, const char *name,
                                                     struct hslab_error *err);

@@ -1,9 +1,9 @@
 #include "cli/pipe.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/redirection.h"
 #include "par/collective.h"
 #include "pipe/handover.h"
 #include "pipe/scratch.h"
@@ -12,39 +12,42 @@
 #define PRINTED_LINES 16
 #define PRINTED_LINE_BYTES 1024
 
-/* Leaves room for a manifest that jq has spread over many lines. */
-#define READ_LIMIT (2 * HSLAB_MANIFEST_LIMIT)
+#define FIRST_READ (2 * HSLAB_MANIFEST_LIMIT)
+#define WHITE_SPACE " \t\r\n"
 
-/* *piped tells a pipe from a redirected file. */
+static bool starts_as_manifest(const char *text)
+{
+    return *text == '{' && strstr(text, "\"hslab\"");
+}
+
+/* A saved manifest can have any length, so reading goes on for as long as the text may be one. */
 static enum hslab_status read_standard_input(struct hslab_pool *pool, const char **text,
-                                             bool *piped, struct hslab_error *err)
+                                             struct hslab_error *err)
 {
     if (isatty(STDIN_FILENO))
         return hslab_misuse(err, "no input: name a file, or pipe in a manifest");
-    char *buffer;
-    if (HSLAB_NEW(pool, buffer, READ_LIMIT + 1, err))
-        return HSLAB_FAILED;
 
-    const size_t length = fread(buffer, 1, READ_LIMIT, stdin);
-    struct stat status;
-    if (ferror(stdin) || fstat(STDIN_FILENO, &status))
-        return hslab_fail_errno(err, "standard input");
-    if (length == strspn(buffer, " \t\r\n"))
-        return hslab_fail(err, "no manifest on standard input: an earlier stage failed");
-    if (length == READ_LIMIT || length != strlen(buffer))
-        return hslab_fail(err, "standard input is not a manifest; name data files as operands");
-    *piped = S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode);
-    *text = buffer;
-    return HSLAB_OK;
-}
+    size_t length = 0;
+    for (size_t capacity = FIRST_READ;; capacity *= 2) {
+        char *buffer;
+        if (HSLAB_NEW(pool, buffer, capacity + 1, err))
+            return HSLAB_FAILED;
+        memcpy(buffer, *text, length);
+        *text = buffer;
+        length += fread(buffer + length, 1, capacity - length, stdin);
+        if (ferror(stdin))
+            return hslab_fail_errno(err, "standard input");
 
-static enum hslab_status parse_received(struct hslab_pool *pool, struct hslab_manifest *manifest,
-                                        const char *text, bool owns_scratch,
-                                        struct hslab_error *err)
-{
-    if (hslab_manifest_parse(pool, manifest, text, err))
-        return hslab_fail_within(err, "standard input");
-    return hslab_manifest_take_over(pool, manifest, owns_scratch, err);
+        const size_t blanks = strspn(buffer, WHITE_SPACE);
+        if (length == blanks)
+            return hslab_fail(err, "no manifest on standard input: an earlier stage failed");
+        const bool has_ended = length < capacity;
+        if (length != strlen(buffer) || (!has_ended && !starts_as_manifest(buffer + blanks)))
+            return hslab_fail(err, "standard input is not a manifest; name data files as operands, "
+                                   "or give - for a table as text");
+        if (has_ended)
+            return HSLAB_OK;
+    }
 }
 
 enum hslab_status hslab_pipe_receive(struct hslab_pool *pool, struct hslab_manifest *manifest,
@@ -52,18 +55,16 @@ enum hslab_status hslab_pipe_receive(struct hslab_pool *pool, struct hslab_manif
                                      struct hslab_error *err)
 {
     const char *text = "";
-    bool piped = false;
     enum hslab_status status = HSLAB_OK;
     if (world->rank == 0)
-        status = read_standard_input(pool, &text, &piped, err);
+        status = read_standard_input(pool, &text, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
-    if (hslab_broadcast_text(pool, world, &text, err))
-        return HSLAB_FAILED;
-    hslab_broadcast(world, &piped, sizeof piped);
-    status = parse_received(pool, manifest, text, piped && !keep, err);
-    return hslab_agree(world, status, err);
+    bool owns_scratch = !keep && strstr(text, HSLAB_SCRATCH_PREFIX);
+    if (owns_scratch)
+        owns_scratch = !hslab_input_is_file(text);
+    return hslab_manifest_take_over(pool, world, manifest, text, owns_scratch, err);
 }
 
 static bool is_utf8_continuation(char byte)
@@ -90,6 +91,22 @@ static enum hslab_status shorten_history(struct hslab_pool *pool, struct hslab_n
     return HSLAB_OK;
 }
 
+static bool names_scratch(const struct hslab_manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->source_count; i++)
+        if (hslab_has_scratch_name(manifest->sources[i].name))
+            return true;
+    return false;
+}
+
+/* Whether the printed manifest ends up in a file. Collective. */
+static bool is_redirected(const struct hslab_world *world)
+{
+    bool redirected = world->rank == 0 && hslab_output_is_file();
+    hslab_broadcast(world, &redirected, sizeof redirected);
+    return redirected;
+}
+
 /* Make a short manifest that points to a file with the text of a long one. Collective. */
 static enum hslab_status make_pointer(struct hslab_pool *pool, struct hslab_manifest *pointer,
                                       const struct hslab_world *world,
@@ -110,14 +127,21 @@ static enum hslab_status make_pointer(struct hslab_pool *pool, struct hslab_mani
     if (hslab_manifest_save(copy, manifest, err))
         return HSLAB_FAILED;
     pointer->continued = copy->path;
-    pointer->scratch = true;
-    return HSLAB_OK;
+    pointer->scratch = !is_redirected(world);
+    if (pointer->scratch)
+        return HSLAB_OK;
+    return hslab_keep_for_good(pool, world, &pointer->continued, err);
 }
 
 enum hslab_status hslab_pipe_send(struct hslab_pool *pool, const struct hslab_world *world,
                                   struct hslab_manifest *manifest, const char *saved,
                                   struct hslab_error *err)
 {
+    if (names_scratch(manifest) && is_redirected(world)) {
+        if (hslab_manifest_keep_data(pool, world, manifest, err))
+            return HSLAB_FAILED;
+    }
+
     const char *text = "";
     enum hslab_status status = shorten_history(pool, &manifest->history, err) ||
                                hslab_manifest_text(pool, &text, manifest, err);
@@ -142,7 +166,7 @@ enum hslab_status hslab_pipe_send(struct hslab_pool *pool, const struct hslab_wo
 
     for (size_t i = 0; i < manifest->source_count; i++)
         hslab_keep_scratch(manifest->sources[i].name);
-    if (pointer.scratch)
+    if (pointer.continued)
         hslab_keep_scratch(pointer.continued);
     return HSLAB_OK;
 }

@@ -5,7 +5,7 @@
 #include "pipe/manifest.h"
 
 /*
- * Read the manifest on standard input. If it came through a pipe and keep is false, the scratch
+ * Read the manifest on standard input. If it came from another stage and keep is false, the scratch
  * files that it hands over are deleted when the job ends. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_pipe_receive(struct hslab_pool *pool,
@@ -14,9 +14,10 @@ HSLAB_NODISCARD enum hslab_status hslab_pipe_receive(struct hslab_pool *pool,
                                                      struct hslab_error *err);
 
 /*
- * Print rank 0's manifest, after which its scratch files are the next stage's to delete. If it is
- * too long for a pipe, a pointer to a file with its text is printed. That file is saved, if the
- * user has had the manifest saved, and a new scratch file if saved is NULL. Collective.
+ * Print rank 0's manifest, after which its scratch files are the next stage's to delete, or are
+ * kept for good if it is printed into a file. If it is too long for a pipe, a pointer to a file
+ * with its text is printed. That file is saved, if the user has had the manifest saved, and a new
+ * scratch file if saved is NULL. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_pipe_send(struct hslab_pool *pool,
                                                   const struct hslab_world *world,

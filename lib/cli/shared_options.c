@@ -1,5 +1,6 @@
 #include "cli/shared_options.h"
 
+#include "format/operands.h"
 #include "format/recognise.h"
 
 #define SHARED(member) offsetof(struct hslab_shared_settings, member)
@@ -26,7 +27,7 @@ static const struct hslab_option table_options[] = {
 
 static const struct hslab_option sky_options[] = {
     {"list", HSLAB_OPTION_TEXT, "FILE", SHARED(list),
-     "a table of inputs: map, and name, mask, beam"},
+     "a table of inputs: map, and name, fields, mask, mask_pol, beam"},
     {0},
 };
 
@@ -112,9 +113,9 @@ static enum hslab_status append_options(struct hslab_pool *pool, struct hslab_op
             return HSLAB_FAILED;
         (*table)[*count] = (struct hslab_option){
             .name = option->name,
-            .type = HSLAB_OPTION_TEXT,
+            .type = HSLAB_OPTION_EACH,
             .value = option->value,
-            .offset = *count * sizeof(const char *),
+            .offset = SHARED(format_options),
             .help = option->help,
         };
         *count += 1;
@@ -122,9 +123,9 @@ static enum hslab_status append_options(struct hslab_pool *pool, struct hslab_op
     return HSLAB_OK;
 }
 
-/* Make one group of the options of all the formats that hold some kinds of data. */
+/* Make one table of the options of all the formats that hold some kinds of data. */
 static enum hslab_status gather_format_options(struct hslab_pool *pool,
-                                               struct hslab_option_group *group, unsigned kinds,
+                                               const struct hslab_option **options, unsigned kinds,
                                                struct hslab_error *err)
 {
     struct hslab_option *table = NULL;
@@ -137,10 +138,9 @@ static enum hslab_status gather_format_options(struct hslab_pool *pool,
     }
 
     /* Growing adds a row of zeros, which ends the table. */
-    const char **values;
-    if (HSLAB_GROW(pool, table, count, err) || HSLAB_NEW(pool, values, count, err))
+    if (HSLAB_GROW(pool, table, count, err))
         return HSLAB_FAILED;
-    *group = (struct hslab_option_group){.options = table, .settings = values};
+    *options = table;
     return HSLAB_OK;
 }
 
@@ -150,7 +150,8 @@ enum hslab_status hslab_shared_add_groups(struct hslab_pool *pool,
                                           const struct hslab_command *command,
                                           struct hslab_error *err)
 {
-    if (gather_format_options(pool, &shared->of_formats, command->reads, err))
+    const struct hslab_option *format_options;
+    if (gather_format_options(pool, &format_options, command->reads, err))
         return HSLAB_FAILED;
 
     const bool reads_meshes = command->reads & HSLAB_READS(HSLAB_MESH);
@@ -164,7 +165,7 @@ enum hslab_status hslab_shared_add_groups(struct hslab_pool *pool,
         {reads_meshes || reads_sky, {field_options, shared}},
         {reads_tables, {table_options, shared}},
         {reads_sky, {sky_options, shared}},
-        {true, shared->of_formats},
+        {true, {format_options, shared}},
         {reads_meshes, {mesh_options, shared}},
         {reads_meshes, {selection_options, shared}},
         {command->takes & HSLAB_TAKES_CHUNKING, {chunking_options, shared}},
@@ -201,18 +202,24 @@ static enum hslab_status add_steps(struct hslab_pool *pool, struct hslab_shared_
     return HSLAB_OK;
 }
 
+/* Only an option that narrows can be repeated. For others, the last use would hide the first. */
+static enum hslab_status add_format_option(struct hslab_pool *pool, struct hslab_view *view,
+                                           const struct hslab_mention *use, struct hslab_error *err)
+{
+    const char *name = use->option->name;
+    const bool repeated = use->option->value && hslab_view_option(view, name);
+    if (repeated && !hslab_option_of_any_format(name)->narrows)
+        return hslab_misuse(err, "--%s is given twice", name);
+    return hslab_add_format_option(pool, view, name, use->option->value ? use->value : "true", err);
+}
+
 enum hslab_status hslab_shared_complete_view(struct hslab_pool *pool,
                                              struct hslab_shared_settings *shared,
                                              struct hslab_error *err)
 {
-    const struct hslab_option *options = shared->of_formats.options;
-    const char *const *values = shared->of_formats.settings;
-    for (size_t i = 0; options[i].name; i++) {
-        if (!values[i])
-            continue;
-        if (hslab_view_set_option(pool, &shared->view, options[i].name, values[i], err))
+    for (size_t i = 0; i < shared->format_options.count; i++)
+        if (add_format_option(pool, &shared->view, &shared->format_options.items[i], err))
             return HSLAB_FAILED;
-    }
     return add_steps(pool, shared, selection_options, err) ||
            add_steps(pool, shared, chunking_options, err) ||
            add_steps(pool, shared, picking_options, err);

@@ -18,7 +18,7 @@ struct hslab_shared_settings {
     /* Whole only after hslab_shared_complete_view(), which adds the next two members to it. */
     struct hslab_view view;
     struct hslab_mentions steps;
-    struct hslab_option_group of_formats; /* its settings are a string for each option */
+    struct hslab_mentions format_options;
 };
 
 /* Add to groups the shared options that a command takes. They will fill in *shared. */

@@ -1,6 +1,7 @@
 #include "par/shared_file.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,13 +10,6 @@
 
 /* Ranks take turns at the file's lock, so no write should hold it long. */
 #define WRITE_PIECE (2 * HSLAB_MIB)
-
-/* MPICH takes what precedes a colon for the name of a file system, and Open MPI does not. */
-#ifdef OPEN_MPI
-#define PLAIN_FILE_PREFIX ""
-#else
-#define PLAIN_FILE_PREFIX "ufs:"
-#endif
 
 struct hslab_shared_file {
     const struct hslab_world *world;
@@ -89,24 +83,89 @@ static bool choose_mpi_io(const struct hslab_world *world, bool requested)
     return wanted != 0;
 }
 
+/*
+ * The name to give to MPI-IO, or NULL if there is none that is safe. MPICH takes what precedes a
+ * colon for the name of a file system, and naming one would turn off what it does for NFS. So it is
+ * given the open descriptor, in buffer. Open MPI makes files of its own beside the name.
+ */
+static const char *name_for_mpi(const struct hslab_shared_file *file, const char *path,
+                                char *buffer, size_t size)
+{
+#ifdef OPEN_MPI
+    const bool takes_any_name = true;
+#else
+    const bool takes_any_name = false;
+#endif
+    snprintf(buffer, size, "/proc/self/fd/%d", file->descriptor);
+    if (takes_any_name)
+        return path;
+    if (access(buffer, F_OK) == 0)
+        return buffer;
+    return strchr(path, ':') ? NULL : path;
+}
+
+/* Whether this is NFS with no lock daemon, on which MPI-IO's first write would abort the job. */
+static bool lacks_locks(const struct hslab_shared_file *file)
+{
+    struct flock lock = {
+        .l_type = F_WRLCK,
+        .l_whence = SEEK_SET,
+        .l_start = HSLAB_BEYOND_ANY_FILE + 1 + (off_t)file->world->rank,
+        .l_len = 1,
+    };
+    if (fcntl(file->descriptor, F_SETLK, &lock) != 0)
+        return errno == ENOLCK;
+    lock.l_type = F_UNLCK;
+    fcntl(file->descriptor, F_SETLK, &lock);
+    return false;
+}
+
+/*
+ * With no lock held, Linux's NFS client may send a whole cached page for a write to a part of it,
+ * and so undo another node's write. With O_DSYNC it sends just the bytes that were written.
+ */
+static enum hslab_status reopen_uncached(struct hslab_shared_file *file, const char *path,
+                                         struct hslab_error *err)
+{
+    const int cached = file->descriptor;
+    file->descriptor = -1;
+    if (close(cached) != 0)
+        return hslab_fail_errno(err, file->name);
+    file->descriptor = open(path, O_WRONLY | O_DSYNC | O_CLOEXEC);
+    if (file->descriptor < 0)
+        return hslab_fail_errno(err, file->name);
+    return HSLAB_OK;
+}
+
+/* Collective. */
+static enum hslab_status start_mpi_io(struct hslab_shared_file *file, const char *path,
+                                      struct hslab_error *err)
+{
+    const struct hslab_world *world = file->world;
+    char buffer[32];
+    const char *mpi_name = name_for_mpi(file, path, buffer, sizeof buffer);
+    size_t unusable = !mpi_name || lacks_locks(file);
+    hslab_all_reduce(world, &unusable, 1, HSLAB_MAX);
+    if (unusable)
+        return hslab_agree(world, reopen_uncached(file, path, err), err);
+
+    const int code = MPI_File_open(world->transport->comm, mpi_name, MPI_MODE_WRONLY, MPI_INFO_NULL,
+                                   &file->handle);
+    return hslab_agree(world, check_mpi(file, code, err), err);
+}
+
 enum hslab_status hslab_shared_open(struct hslab_pool *pool, struct hslab_shared_file **file,
                                     const struct hslab_world *world, const char *path,
                                     const char *name, size_t bytes, bool mpi_io,
                                     struct hslab_error *err)
 {
     const bool use_mpi = choose_mpi_io(world, mpi_io);
-    const char *prefix = strchr(path, ':') ? PLAIN_FILE_PREFIX : "";
-    const char *mpi_path = NULL;
-    const enum hslab_status status = open_locally(pool, file, world, path, name, bytes, err) ||
-                                     HSLAB_FORMAT(pool, mpi_path, err, "%s%s", prefix, path);
+    const enum hslab_status status = open_locally(pool, file, world, path, name, bytes, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
     if (!use_mpi)
         return HSLAB_OK;
-
-    const int code = MPI_File_open(world->transport->comm, mpi_path, MPI_MODE_WRONLY, MPI_INFO_NULL,
-                                   &(*file)->handle);
-    return hslab_agree(world, check_mpi(*file, code, err), err);
+    return start_mpi_io(*file, path, err);
 }
 
 /* The next two write some or all of the bytes, and set *written to how many. */

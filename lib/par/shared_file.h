@@ -1,10 +1,14 @@
 /*
  * A file into which every rank writes its own byte ranges. On one node that is pwrite(). Across
- * nodes, or with HSLAB_IO=mpi, it is MPI-IO, which knows what NFS and Lustre need.
+ * nodes, or with HSLAB_IO=mpi, it is MPI-IO, which knows what NFS and Lustre need. Where MPI-IO
+ * would abort for want of locks, it is pwrite() past the node's cache.
  */
 #pragma once
 
 #include "par/world.h"
+
+/* An offset that no file reaches. Locks from here on are in no writer's way. */
+#define HSLAB_BEYOND_ANY_FILE ((int64_t)1 << 62)
 
 struct hslab_shared_file;
 

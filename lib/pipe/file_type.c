@@ -4,7 +4,7 @@
 
 #include "io/file.h"
 
-/* Every suffix is followed by a space. */
+/* Every suffix is followed by a space. .nc is not here, since NetCDF-4 reads hslab's HDF5. */
 static const char *const suffixes[] = {
     [HSLAB_TO_HDF5] = "",
     [HSLAB_TO_FITS] = ".fits .fit .fts ",
@@ -19,7 +19,7 @@ static const char *const suffixes[] = {
                          ".xls .xlsx .ods .ecsv .vot .votable .xml .html .md .tex "
                          ".jsonl .ndjson .yaml .yml .toml .sqlite .sqlite3 .db .duckdb "
                          ".npz .pkl .pickle .pt .safetensors .mat .rds .rdata .dta .sav "
-                         ".nc .nc3 .nc4 .cdf .netcdf .grib .grib2 .grb .grb2 .zarr .h4 .hdf4 "
+                         ".nc3 .cdf .grib .grib2 .grb .grb2 .zarr .h4 .hdf4 "
                          ".root .asdf .bp .silo .xdmf .xmf .nii .mrc .las .laz .ply .stl "
                          ".vtk .vti .vtp .vtr .vts .vtu "
                          ".jpg .jpeg .gif .bmp .tif .tiff .webp .eps .ps .mp4 ",

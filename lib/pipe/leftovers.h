@@ -5,7 +5,8 @@
 
 /*
  * Append to paths the leftovers in a directory that have not changed for the given time. A file
- * counts only if its name or content shows that hslab made it. Companions come before their main
+ * counts only if its name or content shows that hslab made it, no running job uses it, and no
+ * manifest in that directory or the current one names it. Companions come before their main
  * file, which is the order in which to pass them to hslab_remove().
  */
 HSLAB_NODISCARD enum hslab_status hslab_find_leftovers(struct hslab_pool *pool,

@@ -19,6 +19,7 @@ static const struct hslab_text_member source_members[] = {
 static const struct hslab_text_member manifest_members[] = {
     {.name = "format", .offset = offsetof(struct hslab_manifest, format)},
     {.name = "dependencies", .offset = offsetof(struct hslab_manifest, dependency_stamp)},
+    {.name = "read", .offset = offsetof(struct hslab_manifest, earlier_inputs)},
     {.name = "continued", .offset = offsetof(struct hslab_manifest, continued), .is_file = true},
     {.name = "scratch-name", .offset = offsetof(struct hslab_manifest, scratch_name)},
     {.name = "companions", .offset = offsetof(struct hslab_manifest, companions)},

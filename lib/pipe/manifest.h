@@ -23,7 +23,7 @@ struct hslab_source {
     const char *stamp;       /* its size and time of last change; see sources.h */
     struct hslab_file *file; /* once opened */
 
-    const char *label, *mask, *beam; /* what a list of maps adds, or NULL */
+    const char *label, *mask, *mask_pol, *beam, *fields; /* what a list of maps adds, or NULL */
 };
 
 struct hslab_manifest {
@@ -40,6 +40,9 @@ struct hslab_manifest {
     const char *dependency_stamp;
 
     struct hslab_names saved_in; /* the files that this manifest was read from */
+
+    /* The files that earlier stages read, or NULL. It is the text of guard/file_set.h. */
+    const char *earlier_inputs;
 
     /* If not NULL, the scratch file that holds the real manifest, which was too long for a pipe. */
     const char *continued;

@@ -1,54 +1,45 @@
 #include "pipe/output.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "par/collective.h"
+#include "par/pack.h"
 #include "par/shared_file.h"
+#include "pipe/guard/in_use.h"
+#include "pipe/guard/replace.h"
 #include "pipe/scratch.h"
 #include "pipe/sources.h"
 
-#define PERMISSION_BITS 0777
+#define MOST_LINKS 40 /* in a chain, as for Linux itself */
 
-/* Give every rank rank 0's random token. Collective. */
-static enum hslab_status share_token(struct hslab_pool *pool, const struct hslab_world *world,
-                                     const char **token, struct hslab_error *err)
+/* Follow symbolic links to the path of a file, which need not exist. NULL on failure. */
+static const char *follow_links(struct hslab_pool *pool, const char *name, struct hslab_error *err)
 {
-    *token = hslab_token(pool, err);
-    if (hslab_agree(world, HSLAB_CHECK_POINTER(*token), err))
-        return HSLAB_FAILED;
-    return hslab_broadcast_text(pool, world, token, err);
-}
-
-/* Set out->name and out->path for an output that the user did not name. */
-static enum hslab_status choose_scratch_path(struct hslab_output *out, const char *token,
-                                             struct hslab_error *err)
-{
-    const char *directory = hslab_scratch_directory();
-    if (strcmp(directory, ".") == 0)
-        out->name = hslab_format(out->pool, err, HSLAB_SCRATCH_PREFIX "%s", token);
-    else
-        out->name = hslab_format(out->pool, err, "%s/" HSLAB_SCRATCH_PREFIX "%s", directory, token);
-    if (!out->name)
-        return HSLAB_FAILED;
-    out->path = out->name;
-    out->manifest.scratch = true;
-    return hslab_delete_on_exit(out->path, err);
+    const char *path = name;
+    for (size_t i = 0; i < MOST_LINKS && path; i++) {
+        char target[PATH_MAX] = "";
+        if (readlink(path, target, sizeof target - 1) < 0)
+            break;
+        if (target[0] == '/')
+            path = hslab_format(pool, err, "%s", target);
+        else
+            path = hslab_sibling_path(pool, path, target, err);
+    }
+    return path;
 }
 
 /* Check the name that the user gave, and set out->path. */
 static enum hslab_status resolve_name(struct hslab_output *out, struct hslab_error *err)
 {
     const char *name = out->name;
-    out->path = name;
-    if (*hslab_base_name(name) == '\0')
+    out->path = follow_links(out->pool, name, err);
+    if (!out->path)
+        return HSLAB_FAILED;
+    if (*hslab_base_name(out->path) == '\0')
         return hslab_fail(err, "'%s' is not the name of a file", name);
-    if (hslab_ends_with(name, ".gz"))
-        return hslab_fail(err, "%s: hslab writes no gzip; leave out .gz", name);
 
     struct stat info;
     if (stat(name, &info) != 0) {
@@ -64,22 +55,64 @@ static enum hslab_status resolve_name(struct hslab_output *out, struct hslab_err
     if (access(name, W_OK) != 0)
         return hslab_fail_errno(err, name);
 
-    char *real_path = realpath(name, NULL);
-    if (!real_path)
-        return hslab_fail_errno(err, name);
-    out->path = real_path;
-    return hslab_defer(out->pool, free, real_path, err);
+    out->sync = true;
+    return hslab_guard_replaces(&out->guard, out->path, err);
 }
 
-/* Every rank lists the temporary file for deletion, and rank 0 makes it. */
-static enum hslab_status make_temporary(struct hslab_output *out, const char *token,
-                                        struct hslab_error *err)
+/* Set out->path for an output that the user did not name. */
+static enum hslab_status choose_scratch_path(struct hslab_output *out, const char *token,
+                                             struct hslab_error *err)
 {
+    const char *directory = hslab_scratch_directory();
+    if (strcmp(directory, ".") == 0)
+        return HSLAB_FORMAT(out->pool, out->path, err, HSLAB_SCRATCH_PREFIX "%s", token);
+    return HSLAB_FORMAT(out->pool, out->path, err, "%s/" HSLAB_SCRATCH_PREFIX "%s", directory,
+                        token);
+}
+
+/* Set out->path and out->temporary. */
+static enum hslab_status choose_paths(struct hslab_output *out, struct hslab_error *err)
+{
+    const char *token = hslab_token(out->pool, err);
+    if (!token)
+        return HSLAB_FAILED;
+    if (out->name ? resolve_name(out, err) : choose_scratch_path(out, token, err))
+        return HSLAB_FAILED;
+
     const char *name;
     if (HSLAB_FORMAT(out->pool, name, err, HSLAB_PARTIAL_PREFIX "%s", token))
         return HSLAB_FAILED;
     out->temporary = hslab_sibling_path(out->pool, out->path, name, err);
-    if (!out->temporary)
+    return HSLAB_CHECK_POINTER(out->temporary);
+}
+
+/*
+ * Only rank 0 looks for the output's name, and tells the others. On NFS, another node that had
+ * looked would go on believing that there is no such file. Collective.
+ */
+static enum hslab_status share_paths(struct hslab_output *out, struct hslab_error *err)
+{
+    struct hslab_packer packer = {.pool = out->pool};
+    enum hslab_status status = HSLAB_OK;
+    if (out->world->rank == 0) {
+        status = choose_paths(out, err);
+        hslab_pack_text(&packer, out->path);
+        hslab_pack_text(&packer, out->temporary);
+        HSLAB_PACK(&packer, out->sync);
+    }
+    struct hslab_unpacker chosen;
+    if (hslab_pack_gather(out->pool, out->world, status, &packer, &chosen, err))
+        return HSLAB_FAILED;
+    out->path = hslab_unpack_text(&chosen);
+    out->temporary = hslab_unpack_text(&chosen);
+    HSLAB_UNPACK(&chosen, out->sync);
+    return HSLAB_OK;
+}
+
+/* Every rank lists the files for deletion, and rank 0 makes the temporary one. */
+static enum hslab_status make_temporary(struct hslab_output *out, struct hslab_error *err)
+{
+    if (out->manifest.scratch && hslab_delete_on_exit(out->path, err))
         return HSLAB_FAILED;
     if (hslab_delete_on_exit(out->temporary, err))
         return HSLAB_FAILED;
@@ -87,9 +120,12 @@ static enum hslab_status make_temporary(struct hslab_output *out, const char *to
         return HSLAB_OK;
 
     const int descriptor = open(out->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0 && out->manifest.scratch)
+        return hslab_fail(err, "a scratch file in %s: %s; give -o, or set HSLAB_SCRATCH",
+                          hslab_scratch_directory(), strerror(errno));
     if (descriptor < 0 || close(descriptor) != 0)
         return hslab_fail_errno(err, out->name);
-    return HSLAB_OK;
+    return hslab_mark_in_use(out->pool, out->temporary, err);
 }
 
 /* Keep the name of this output out of the HDF5 errors of a later job. */
@@ -103,53 +139,23 @@ enum hslab_status hslab_output_create(struct hslab_pool *pool, struct hslab_outp
                                       const struct hslab_world *world, const char *name,
                                       struct hslab_error *err)
 {
-    enum hslab_status status =
+    const enum hslab_status status =
         HSLAB_NEW(pool, *out, 1, err) || hslab_defer(pool, forget_written_name, NULL, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    const char *token;
-    if (share_token(pool, world, &token, err))
+    **out = (struct hslab_output){
+        .pool = pool,
+        .world = world,
+        .name = name,
+        .type = hslab_file_type_of(name),
+        .manifest.scratch = name == NULL,
+        .guard = {.pool = pool, .name = name},
+    };
+    if (share_paths(*out, err))
         return HSLAB_FAILED;
-
-    **out = (struct hslab_output){.pool = pool, .world = world, .name = name};
-    (*out)->type = hslab_file_type_of(name);
-    if (name)
-        status = resolve_name(*out, err);
-    else
-        status = choose_scratch_path(*out, token, err);
-    if (status == HSLAB_OK)
-        status = make_temporary(*out, token, err);
-    return hslab_agree(world, status, err);
-}
-
-enum hslab_status hslab_output_protect_file(const struct hslab_output *out, const char *name,
-                                            struct hslab_error *err)
-{
-    if (name && out->world->rank == 0 && hslab_same_file(out->path, name))
-        return hslab_fail(err, "%s: is an input, and inputs are never replaced", out->name);
-    return HSLAB_OK;
-}
-
-static enum hslab_status protect_files(const struct hslab_output *out, struct hslab_names names,
-                                       struct hslab_error *err)
-{
-    for (size_t i = 0; i < names.count; i++)
-        if (hslab_output_protect_file(out, names.items[i], err))
-            return HSLAB_FAILED;
-    return HSLAB_OK;
-}
-
-enum hslab_status hslab_output_protect(const struct hslab_output *out,
-                                       const struct hslab_manifest *input, struct hslab_error *err)
-{
-    for (size_t i = 0; i < input->source_count; i++) {
-        const struct hslab_source *source = &input->sources[i];
-        if (hslab_output_protect_file(out, source->name, err) ||
-            hslab_output_protect_file(out, source->mask, err) ||
-            hslab_output_protect_file(out, source->beam, err))
-            return HSLAB_FAILED;
-    }
-    return protect_files(out, input->dependencies, err) || protect_files(out, input->saved_in, err);
+    if (!name)
+        (*out)->name = (*out)->path;
+    return hslab_agree(world, make_temporary(*out, err), err);
 }
 
 /* Every rank lists the directory for deletion, and rank 0 makes it. */
@@ -207,48 +213,6 @@ enum hslab_status hslab_output_put(struct hslab_output *out, const void *data, s
     return hslab_shared_close(file, out->sync, err);
 }
 
-static enum hslab_status sync_directory(const char *path, struct hslab_error *err)
-{
-    const int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0)
-        return hslab_fail_errno(err, path);
-    enum hslab_status status = HSLAB_OK;
-    if (fsync(descriptor) != 0)
-        status = hslab_fail_errno(err, path);
-    close(descriptor);
-    return status;
-}
-
-/* Give the temporary file the permissions of the file that it will replace, if there is one. */
-static enum hslab_status inherit_permissions(const struct hslab_output *out,
-                                             struct hslab_error *err)
-{
-    struct stat old;
-    if (stat(out->path, &old) != 0)
-        return HSLAB_OK;
-    if (chmod(out->temporary, old.st_mode & PERMISSION_BITS) == 0)
-        return HSLAB_OK;
-    if (errno == EPERM)
-        return HSLAB_OK; /* some file systems have no permissions to set */
-    return hslab_fail_errno(err, out->name);
-}
-
-/* For rank 0. */
-static enum hslab_status rename_into_place(struct hslab_output *out, struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const char *old_companions = hslab_companions_of(&local, out->path);
-    if (inherit_permissions(out, err))
-        return HSLAB_FAILED;
-    if (out->sync && out->companions && sync_directory(out->companions, err))
-        return HSLAB_FAILED;
-    if (rename(out->temporary, out->path) != 0)
-        return hslab_fail_errno(err, out->name);
-    if (old_companions)
-        hslab_remove(old_companions);
-    return HSLAB_OK;
-}
-
 /*
  * Make the output the source of its manifest. Renaming changes neither size nor time, so the stamp
  * is taken from the temporary file, while a failure is still harmless.
@@ -257,6 +221,8 @@ static enum hslab_status add_to_manifest(struct hslab_output *out, struct hslab_
 {
     struct hslab_source source = {.name = out->temporary};
     if (out->world->rank == 0 && hslab_source_stamp(out->pool, &source, err))
+        return HSLAB_FAILED;
+    if (hslab_file_set_text(out->pool, &out->manifest.earlier_inputs, &out->guard.read, err))
         return HSLAB_FAILED;
     source.name = out->name;
     return hslab_manifest_add_source(out->pool, &out->manifest, source, err);
@@ -269,6 +235,9 @@ enum hslab_status hslab_output_commit(struct hslab_output *out, struct hslab_err
             return HSLAB_FAILED;
     }
     enum hslab_status status = add_to_manifest(out, err);
+    /* The job checked this at its start, but another program may have taken the name since. */
+    if (status == HSLAB_OK && out->world->rank == 0 && !out->force)
+        status = hslab_protect_foreign(out->path, out->name, err);
     if (hslab_agree(out->world, status, err))
         return HSLAB_FAILED;
 
@@ -288,9 +257,16 @@ enum hslab_status hslab_output_commit(struct hslab_output *out, struct hslab_err
     }
     hslab_barrier(out->world);
 
+    struct hslab_replacement replacement = {
+        .name = out->name,
+        .temporary = out->temporary,
+        .path = out->path,
+        .companions = out->companions,
+        .synced = out->sync,
+    };
     if (out->world->rank == 0)
-        status = rename_into_place(out, err);
-    if (status != HSLAB_OK && keep_companions) {
+        status = hslab_replace(&replacement, err);
+    if (status != HSLAB_OK && !replacement.done && keep_companions) {
         hslab_remove(out->companions);
         hslab_remove(out->temporary);
     }

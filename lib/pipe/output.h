@@ -7,12 +7,13 @@
 
 #include "io/hdf5/skeleton.h"
 #include "pipe/file_type.h"
-#include "pipe/manifest.h"
+#include "pipe/guard/protect.h"
 
 struct hslab_output {
     struct hslab_pool *pool;
     const struct hslab_world *world;
     bool sync;                       /* wait until the data is on the disk before committing */
+    bool force;                      /* it may replace data that hslab did not write */
     const char *name;                /* as the user gave it, or a new scratch file's */
     enum hslab_file_type type;       /* what that name asks for */
     const char *path;                /* name, with any symbolic link followed */
@@ -20,26 +21,18 @@ struct hslab_output {
     const char *companions;          /* a directory of further files beside path, or NULL */
     struct hslab_skeleton *skeleton; /* after hslab_output_begin(), else NULL */
     struct hslab_manifest manifest;  /* for the next stage; complete after committing */
+    struct hslab_guard guard;        /* for rank 0 to protect the inputs with */
 };
 
 /*
  * Start an output with the given name or, if that is NULL, with a new scratch name. This makes the
- * empty temporary file, and so shows at once whether the output can be written. Collective.
+ * empty temporary file, and so shows at once whether the output can be written. sync is set if it
+ * will replace a file, since a crash could otherwise lose both. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_output_create(struct hslab_pool *pool,
                                                       struct hslab_output **out,
                                                       const struct hslab_world *world,
                                                       const char *name, struct hslab_error *err);
-
-/* Fail if the output would replace a file that input uses. Only rank 0 checks. */
-HSLAB_NODISCARD enum hslab_status hslab_output_protect(const struct hslab_output *out,
-                                                       const struct hslab_manifest *input,
-                                                       struct hslab_error *err);
-
-/* Fail if the output would replace the named file. name may be NULL. Only rank 0 checks. */
-HSLAB_NODISCARD enum hslab_status hslab_output_protect_file(const struct hslab_output *out,
-                                                            const char *name,
-                                                            struct hslab_error *err);
 
 /* Make the directory out->companions, before hslab_output_begin(). Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_output_add_companions(struct hslab_output *out,
@@ -55,8 +48,8 @@ HSLAB_NODISCARD enum hslab_status hslab_output_put(struct hslab_output *out, con
 
 /*
  * Close the file and rename it, and remove the companions of any file that it replaces. On failure,
- * whatever was at the path is untouched. A scratch file stays on the list of files to delete until
- * its manifest has been handed on. Collective.
+ * the path holds the older file or the whole new one. A scratch file stays on the list of files to
+ * delete until its manifest has been handed on. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_output_commit(struct hslab_output *out,
                                                       struct hslab_error *err);

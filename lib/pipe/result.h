@@ -10,7 +10,9 @@
 
 /* What a result is. That decides in which formats it can be written; see cli/export.h. */
 enum hslab_content {
-    HSLAB_RESULT_OTHER, /* such as events, which are always HDF5 */
+    HSLAB_RESULT_OTHER,  /* such as events, which are always HDF5 */
+    HSLAB_RESULT_REPORT, /* lines of text, with tabs between their fields */
+    HSLAB_RESULT_MANIFEST,
     HSLAB_RESULT_TABLE, /* data is a struct hslab_table */
     HSLAB_RESULT_MESH,  /* data is a struct hslab_mesh */
     HSLAB_RESULT_POWER,

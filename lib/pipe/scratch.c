@@ -8,7 +8,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include "par/collective.h"
 
 #define MOST_LISTED 16
 #define TOKEN_DIGITS 16
@@ -24,12 +27,39 @@ static struct {
     char path[PATH_MAX];
 } listed[MOST_LISTED];
 
+/* What serves the current job in place of a read-only current directory, or "". */
+static char substitute_directory[PATH_MAX];
+
+/* The value of a variable, or NULL if it is empty or not set. */
+static const char *directory_in(const char *variable)
+{
+    const char *directory = getenv(variable);
+    return directory && *directory != '\0' ? directory : NULL;
+}
+
 const char *hslab_scratch_directory(void)
 {
-    const char *directory = getenv("HSLAB_SCRATCH");
-    if (!directory || *directory == '\0')
-        return ".";
-    return directory;
+    const char *directory = directory_in("HSLAB_SCRATCH");
+    if (directory)
+        return directory;
+    return *substitute_directory != '\0' ? substitute_directory : ".";
+}
+
+void hslab_choose_scratch_directory(const struct hslab_world *world, const char *output)
+{
+    *substitute_directory = '\0';
+    bool read_only = world->rank == 0 && access(".", W_OK) != 0;
+    hslab_broadcast(world, &read_only, sizeof read_only);
+    if (!read_only)
+        return;
+
+    if (output) {
+        const int length = (int)(hslab_base_name(output) - output);
+        snprintf(substitute_directory, PATH_MAX, "%.*s", length, output);
+    } else if (world->one_node) {
+        const char *directory = directory_in("TMPDIR");
+        snprintf(substitute_directory, PATH_MAX, "%s", directory ? directory : P_tmpdir);
+    }
 }
 
 const char *hslab_token(struct hslab_pool *pool, struct hslab_error *err)
@@ -68,13 +98,30 @@ void hslab_cancel_deletion(const char *path)
             listed[i].used = false;
 }
 
+bool hslab_is_listed(const char *path)
+{
+    for (size_t i = 0; i < MOST_LISTED; i++)
+        if (listed[i].used && strcmp(listed[i].path, path) == 0)
+            return true;
+    return false;
+}
+
+bool hslab_has_scratch_name(const char *path)
+{
+    return hslab_starts_with(hslab_base_name(path), HSLAB_SCRATCH_PREFIX);
+}
+
 void hslab_keep_scratch(const char *path)
 {
-    if (!hslab_starts_with(hslab_base_name(path), HSLAB_SCRATCH_PREFIX))
+    const char *name = hslab_base_name(path);
+    if (!hslab_has_scratch_name(name) && !hslab_starts_with(name, HSLAB_KEPT_PREFIX))
         return;
-    /* The path of the companions starts with that of their main file. */
+    /* The names of a file, before and after it is kept, and of its companions share the token. */
+    const char *token = strrchr(name, '-') + 1;
+    if (strlen(token) < TOKEN_DIGITS)
+        return;
     for (size_t i = 0; i < MOST_LISTED; i++)
-        if (hslab_starts_with(listed[i].path, path))
+        if (strstr(hslab_base_name(listed[i].path), token))
             listed[i].used = false;
 }
 
@@ -189,11 +236,32 @@ const char *hslab_companions_of(struct hslab_pool *pool, const char *path)
     return hslab_sibling_path(pool, path, manifest.companions, &ignored);
 }
 
+/* The permissions of a regular file, or 0. The file is opened first, so that NFS asks anew. */
+static mode_t permissions_of(const char *path)
+{
+    const int descriptor = hslab_open_for_reading(path);
+    if (descriptor < 0)
+        return 0;
+    struct stat info;
+    const bool is_regular = fstat(descriptor, &info) == 0 && S_ISREG(info.st_mode);
+    close(descriptor);
+    return is_regular ? info.st_mode & ALLPERMS : 0;
+}
+
+static bool is_copy_of_standard_input(const char *name)
+{
+    const char *token = name + strlen(HSLAB_SCRATCH_PREFIX);
+    return strspn(token, "0123456789abcdef") == TOKEN_DIGITS &&
+           strcmp(token + TOKEN_DIGITS, HSLAB_STANDARD_INPUT_SUFFIX) == 0;
+}
+
 bool hslab_is_scratch(const char *path)
 {
-    const char *name = hslab_base_name(path);
-    if (!hslab_starts_with(name, HSLAB_SCRATCH_PREFIX))
+    if (!hslab_has_scratch_name(path) || !(permissions_of(path) & S_IWUSR))
         return false;
+    const char *name = hslab_base_name(path);
+    if (is_copy_of_standard_input(name))
+        return true;
 
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_error ignored;
@@ -203,15 +271,23 @@ bool hslab_is_scratch(const char *path)
     return manifest.scratch_name && strcmp(manifest.scratch_name, name) == 0;
 }
 
-enum hslab_status hslab_delete_scratch_on_exit(const char *path, struct hslab_error *err)
+enum hslab_status hslab_list_scratch(struct hslab_pool *pool, struct hslab_names *paths,
+                                     const char *path, struct hslab_error *err)
 {
     if (!hslab_is_scratch(path))
         return HSLAB_OK;
     HSLAB_SCOPED struct hslab_pool local = {0};
     const char *companions = hslab_companions_of(&local, path);
-    if (hslab_delete_on_exit(path, err))
+    if (hslab_names_add(pool, paths, path, err))
         return HSLAB_FAILED;
     if (!companions)
         return HSLAB_OK;
-    return hslab_delete_on_exit(companions, err);
+    return hslab_names_add(pool, paths, companions, err);
+}
+
+void hslab_preserve_scratch(const char *path)
+{
+    /* Where this fails, hslab clean still spares a file that a manifest near it names. */
+    if (hslab_is_scratch(path))
+        chmod(path, permissions_of(path) & ~(mode_t)(S_IWUSR | S_IWGRP | S_IWOTH));
 }

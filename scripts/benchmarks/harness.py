@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -41,6 +42,13 @@ def generated(name: str, arguments: str) -> str:
     return name
 
 
+def remove(path: Path) -> None:
+    """Delete a result and its shards. Replacing one waits for the disk, which is not to be timed."""
+    path.unlink(missing_ok=True)
+    for shards in path.parent.glob(f"{path.name}.{'[0-9a-f]' * 16}"):
+        shutil.rmtree(shards)
+
+
 def measure(stages: list[str], output: str, ranks: int = 1, runs: int = RUNS) -> Timing:
     """The best of several runs after a warm-up, and the heaviest stage's peak over its ranks."""
     launcher = f"OMP_NUM_THREADS=1 {os.environ['MPIEXEC']} -n {ranks} " if ranks > 1 else ""
@@ -51,7 +59,7 @@ def measure(stages: list[str], output: str, ranks: int = 1, runs: int = RUNS) ->
     times = []
     for _ in range(runs + 1):
         for path in [Path(output), *logs]:
-            path.unlink(missing_ok=True)
+            remove(path)
         start = time.perf_counter()
         run(command)
         times.append(time.perf_counter() - start)

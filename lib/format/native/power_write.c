@@ -86,5 +86,6 @@ static enum hslab_status write_power(struct hslab_output *out, void *data, struc
 
 struct hslab_result hslab_power_result(struct hslab_power *power)
 {
-    return (struct hslab_result){.write = write_power, .data = power};
+    return (struct hslab_result){
+        .write = write_power, .data = power, .content = HSLAB_RESULT_POWER};
 }
