@@ -1,5 +1,7 @@
 #include "format/events/walk.h"
 
+#include <limits.h>
+
 #include "events/layouts/layout.h"
 #include "io/hdf5/object_header.h"
 #include "table/hdf5/groups.h"
@@ -18,6 +20,7 @@ enum member_kind {
     RECORDS,      /* a dataset with axes and a compound type */
     GROUP,
     EMPTY_TABLE, /* a group that is known to have only empty columns */
+    BROKEN_LINK,
     OTHER
 };
 
@@ -29,8 +32,8 @@ struct member {
 /* The members of one group. */
 struct listing {
     struct hslab_pool *pool;
-    const struct hslab_file *file;
-    struct member *members; /* without indices and empty columns */
+    const struct hslab_file *file; /* or NULL if an external link has led to another */
+    struct member *members;        /* without indices and empty columns */
     size_t count;
     bool has_column;
     bool has_empty_column;
@@ -40,6 +43,8 @@ struct listing {
 static enum member_kind classify_by_opening(hid_t group, const char *name)
 {
     HSLAB_H5 object = H5Oopen(group, name, H5P_DEFAULT);
+    if (object < 0)
+        return BROKEN_LINK;
     const H5I_type_t object_type = H5Iget_type(object);
     if (object_type == H5I_GROUP)
         return GROUP;
@@ -47,7 +52,8 @@ static enum member_kind classify_by_opening(hid_t group, const char *name)
         return OTHER;
 
     HSLAB_H5 type = H5Dget_type(object);
-    HSLAB_H5 space = H5Dget_space(object);
+    HSLAB_H5 creation = H5Dget_create_plist(object);
+    HSLAB_H5 space = hslab_h5_written_space(object, creation);
     if (H5Sget_simple_extent_ndims(space) < 1)
         return OTHER;
     return H5Tget_class(type) == H5T_COMPOUND ? RECORDS : COLUMN;
@@ -57,13 +63,13 @@ static enum member_kind classify_by_opening(hid_t group, const char *name)
 static enum member_kind classify(const struct hslab_file *file, hid_t group, const char *name,
                                  const H5L_info_t *link)
 {
-    if (link->type != H5L_TYPE_HARD)
+    if (!file || link->type != H5L_TYPE_HARD)
         return classify_by_opening(group, name);
 
     size_t address; /* newer versions of HDF5 have a token here, which starts with the address */
     memcpy(&address, &link->u, sizeof address);
     switch (hslab_classify_object(file, address)) {
-    case HSLAB_FULL_COLUMN:
+    case HSLAB_COLUMN:
         return COLUMN;
     case HSLAB_EMPTY_COLUMN:
         return EMPTY_COLUMN;
@@ -105,9 +111,15 @@ static enum hslab_status list_group(struct hslab_pool *pool, struct listing *lis
                                     const struct hslab_file *file, hid_t id, const char *path,
                                     struct hslab_error *err)
 {
-    *listing = (struct listing){.pool = pool, .file = file, .err = err};
-    const herr_t outcome = H5Literate_by_name(id, path, H5_INDEX_NAME, H5_ITER_INC, NULL, on_link,
-                                              listing, H5P_DEFAULT);
+    char home[PATH_MAX];
+    HSLAB_H5 group = H5Gopen2(id, path, H5P_DEFAULT);
+    if (group < 0 || H5Fget_name(group, home, sizeof home) < 0)
+        return hslab_fail_h5(err, file->name, path);
+    *listing = (struct listing){.pool = pool, .err = err};
+    if (strcmp(home, file->name) == 0)
+        listing->file = file;
+
+    const herr_t outcome = H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, NULL, on_link, listing);
     if (outcome < 0)
         return hslab_fail_h5(err, file->name, path);
     return outcome > 0 ? HSLAB_FAILED : HSLAB_OK;
@@ -196,6 +208,8 @@ static enum hslab_status walk_member(const struct walk *walk, const char *path,
         if (hslab_events_find(walk->events, product_name(path)))
             return HSLAB_OK;
         return walk_group(walk, path, depth + 1, err);
+    case BROKEN_LINK:
+        return hslab_fail_no_object(walk->source->file, path, err);
     default:
         if (kind == COLUMN && depth > 0)
             return HSLAB_OK; /* it belongs to its group's table */

@@ -26,6 +26,14 @@ H5I_type_t hslab_h5_object_type(hid_t location, const char *path)
     return object < 0 ? H5I_BADID : H5Iget_type(object);
 }
 
+hid_t hslab_h5_written_space(hid_t dataset, hid_t creation)
+{
+    size_t mapping_count = 0;
+    if (creation >= 0 && H5Pget_layout(creation) == H5D_VIRTUAL)
+        H5Pget_virtual_count(creation, &mapping_count);
+    return mapping_count > 0 ? H5Pget_virtual_vspace(creation, 0) : H5Dget_space(dataset);
+}
+
 /* The arguments of hslab_h5_members(), for its callback. */
 struct listing {
     struct hslab_pool *pool;

@@ -18,6 +18,13 @@ hid_t hslab_h5_type(struct hslab_type type);
 /* H5I_GROUP, H5I_DATASET or, where there is no such object, H5I_BADID. */
 H5I_type_t hslab_h5_object_type(hid_t location, const char *path);
 
+/*
+ * A dataset's space as its header has it, which the caller closes. Unlike H5Dget_space(), this
+ * opens no source of a virtual dataset. creation is its creation properties, or negative if it is
+ * known not to be virtual.
+ */
+hid_t hslab_h5_written_space(hid_t dataset, hid_t creation);
+
 /* List the names in a group: in order of creation where the file records it, or else sorted. */
 HSLAB_NODISCARD enum hslab_status hslab_h5_members(struct hslab_pool *pool,
                                                    struct hslab_names *names, hid_t file,

@@ -5,12 +5,13 @@
 #define ADDRESS_BYTES 8
 
 /* The types of the header messages that are read here. */
-enum { DATASPACE_MESSAGE = 1, DATATYPE_MESSAGE = 3, SYMBOL_TABLE_MESSAGE = 17 };
+enum { DATASPACE_MESSAGE = 1, DATATYPE_MESSAGE = 3, LAYOUT_MESSAGE = 8, SYMBOL_TABLE_MESSAGE = 17 };
 
 #define MESSAGE_IS_SHARED 0x02 /* a flag of a message whose body is stored elsewhere */
 #define SHORTEST_BODY 16       /* messages with fewer bytes left in their block are not examined */
 #define DATATYPE_CLASS_MASK 0x0f
 #define COMPOUND_CLASS 6
+#define VIRTUAL_CLASS 3 /* of a layout, from version 4 on */
 
 /* The flags of an object header of version 2. */
 enum {
@@ -106,6 +107,15 @@ static size_t find_message(const struct hslab_file *file, size_t address, size_t
     return 0;
 }
 
+/* The header of a virtual dataset has the size that its sources had when it was made. */
+static bool may_be_virtual(const struct hslab_file *file, size_t address)
+{
+    const size_t layout = find_message(file, address, LAYOUT_MESSAGE);
+    if (layout == 0)
+        return true;
+    return read_number(file, layout, 1) >= 4 && read_number(file, layout + 1, 1) == VIRTUAL_CLASS;
+}
+
 static enum hslab_object_class classify_column(const struct hslab_file *file, size_t address)
 {
     const size_t space = find_message(file, address, DATASPACE_MESSAGE);
@@ -123,7 +133,9 @@ static enum hslab_object_class classify_column(const struct hslab_file *file, si
     const size_t space_version = read_number(file, space, 1);
     const size_t shape = space + (space_version == 1 ? 8 : 4);
     const size_t rows = read_number(file, shape, 8);
-    return rows > 0 ? HSLAB_FULL_COLUMN : HSLAB_EMPTY_COLUMN;
+    if (rows > 0 || may_be_virtual(file, address))
+        return HSLAB_COLUMN;
+    return HSLAB_EMPTY_COLUMN;
 }
 
 static bool lists_only_empty_columns(const struct hslab_file *file, size_t list)

@@ -2,7 +2,7 @@
 
 #define USUAL_LIMIT HSLAB_GIB
 #define LEAST_LIMIT (32 * HSLAB_MIB)
-#define FIRST_SPARE (4 * HSLAB_MIB)
+#define FIRST_SPARE (256 * HSLAB_KIB)
 #define MOST_SPARE (256 * HSLAB_MIB)
 #define MOST_SLOTS 16381 /* a prime, so that chunks a power of two apart get different slots */
 
@@ -125,19 +125,32 @@ static bool exceeds_limit(size_t further_bytes)
     return cache.unfinished.bytes + cache.finished.bytes + further_bytes > cache.limit;
 }
 
-static void make_room(size_t bytes)
+/* Evict a chunk. If its memory would suit a slot that has none, that gets it. */
+static void evict_for(struct slot *slot, struct slot *heir)
 {
+    if (!heir->elements && slot->shelf->chunk_bytes == heir->shelf->chunk_bytes) {
+        heir->elements = slot->elements;
+        heir->memory = slot->memory;
+        slot->memory = (struct hslab_pool){0};
+    }
+    evict(slot);
+}
+
+static void make_room(struct slot *heir)
+{
+    const size_t bytes = heir->shelf->chunk_bytes;
+
     /* A batch of rows may span two chunks of each column, and be read once for each component. */
     const size_t spare = hslab_min(FIRST_SPARE + cache.earned_spare, MOST_SPARE);
     const size_t most_finished = hslab_max(spare, cache.unfinished.bytes + bytes);
     while (cache.finished.oldest && (cache.finished.bytes > most_finished || exceeds_limit(bytes)))
-        evict(cache.finished.oldest);
+        evict_for(cache.finished.oldest, heir);
 
     struct slot *slot = cache.unfinished.oldest;
     while (slot && exceeds_limit(bytes)) {
         struct slot *next = slot->newer;
         if (!slot->shelf->keeps_current || slot->shelf->current != slot)
-            evict(slot);
+            evict_for(slot, heir);
         slot = next;
     }
 }
@@ -160,8 +173,8 @@ enum hslab_status hslab_shelf_admit(struct hslab_shelf *shelf, size_t chunk, boo
     *room = NULL;
     if (optional && (!shelf->is_reread || shelf->chunk_bytes > cache.limit))
         return HSLAB_OK;
-    make_room(shelf->chunk_bytes);
-    if (HSLAB_BULK(&slot->memory, slot->elements, shelf->chunk_bytes, err))
+    make_room(slot);
+    if (!slot->elements && HSLAB_BULK(&slot->memory, slot->elements, shelf->chunk_bytes, err))
         return HSLAB_FAILED;
     join_queue(&cache.unfinished, slot);
     *room = slot->elements;

@@ -25,10 +25,13 @@ struct part {
     struct hslab_hyperslab results; /* where those go in the result of the fetch */
 };
 
-/* Have HDF5 give a chunk as it is stored. chunk->data stays NULL if the file has no such chunk. */
+/*
+ * Have HDF5 give a chunk as it is stored: in pool or, if it needs no decoding, in out. chunk->data
+ * stays NULL if the file has no such chunk.
+ */
 static enum hslab_status load_encoded(struct hslab_pool *pool, struct hslab_encoded_chunk *chunk,
                                       struct hslab_stored *stored, const struct part *part,
-                                      struct hslab_error *err)
+                                      char *out, struct hslab_error *err)
 {
     if (hslab_stored_reopen(stored, err))
         return HSLAB_FAILED;
@@ -39,8 +42,10 @@ static enum hslab_status load_encoded(struct hslab_pool *pool, struct hslab_enco
     if (H5Dget_chunk_storage_size(stored->id, corner, &size) < 0 || size == 0)
         return HSLAB_OK;
 
-    char *data;
-    if (HSLAB_BULK(pool, data, size, err))
+    const struct chunks *chunks = stored->reader;
+    const bool is_plain = chunks->filters.count == 0 && size == chunks->bytes;
+    char *data = out;
+    if (!is_plain && HSLAB_BULK(pool, data, size, err))
         return HSLAB_FAILED;
     chunk->size = size;
 #if H5_VERSION_GE(2, 0, 0)
@@ -63,16 +68,18 @@ static enum hslab_status decode_chunk(struct hslab_stored *stored, const struct 
     if (chunks->located)
         chunk = chunks->located[part->number];
     if (!chunk.data && !chunks->filters.need_hdf5) {
-        if (load_encoded(&local, &chunk, stored, part, err))
+        if (load_encoded(&local, &chunk, stored, part, out, err))
             return HSLAB_FAILED;
     }
 
-    bool decoded = false;
-    if (chunk.data &&
-        hslab_filters_undo(&chunks->filters, chunk, out, chunks->bytes, &decoded, err))
+    size_t size = 0;
+    if (chunk.data && hslab_filters_undo(&chunks->filters, chunk, out, chunks->bytes, &size, err))
         return HSLAB_FAILED;
-    if (decoded)
+    if (size == chunks->bytes)
         return HSLAB_OK;
+    if (size != 0) /* HDF5 would not notice, and would read past its end */
+        return hslab_fail(err, "%s:%s: a chunk is damaged: it has %zu bytes, not %zu",
+                          stored->file->name, stored->path, size, chunks->bytes);
 
     /* HDF5 fills a chunk that is absent, or leaves it alone, and reports one that is damaged. */
     hslab_pool_release(&local);

@@ -125,10 +125,10 @@ static bool was_applied(struct hslab_encoded_chunk chunk, size_t filter)
 
 enum hslab_status hslab_filters_undo(const struct hslab_filters *filters,
                                      struct hslab_encoded_chunk chunk, char *out, size_t size,
-                                     bool *decoded, struct hslab_error *err)
+                                     size_t *decoded, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    *decoded = false;
+    *decoded = 0;
     size_t first_applied = 0;
     while (first_applied < filters->count && !was_applied(chunk, first_applied))
         first_applied++;
@@ -155,9 +155,9 @@ enum hslab_status hslab_filters_undo(const struct hslab_filters *filters,
             return HSLAB_OK;
     }
 
-    *decoded = chunk.size == size;
-    if (*decoded && chunk.data != out)
-        memcpy(out, chunk.data, size);
+    *decoded = chunk.size;
+    if (chunk.data != out)
+        memcpy(out, chunk.data, hslab_min(chunk.size, size));
     return HSLAB_OK;
 }
 

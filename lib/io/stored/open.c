@@ -14,6 +14,8 @@ static bool has_variable_parts(hid_t type)
         HSLAB_H5 item = H5Tget_super(type);
         return has_variable_parts(item);
     }
+    if (class == H5T_REFERENCE) /* the kind that came with HDF5 1.12 has */
+        return H5Tequal(type, H5T_STD_REF_OBJ) <= 0 && H5Tequal(type, H5T_STD_REF_DSETREG) <= 0;
     const int member_count = class == H5T_COMPOUND ? H5Tget_nmembers(type) : 0;
     for (unsigned m = 0; (int)m < member_count; m++) {
         HSLAB_H5 member = H5Tget_member_type(type, m);
@@ -23,20 +25,11 @@ static bool has_variable_parts(hid_t type)
     return class == H5T_VLEN;
 }
 
-/* The dataset's space, for the caller to close. For a virtual one, H5Dget_space() opens sources. */
-static hid_t get_space(const struct hslab_stored *stored, hid_t creation)
-{
-    size_t mapping_count = 0;
-    if (stored->is_virtual)
-        H5Pget_virtual_count(creation, &mapping_count);
-    return mapping_count > 0 ? H5Pget_virtual_vspace(creation, 0) : H5Dget_space(stored->id);
-}
-
 static enum hslab_status describe_elements(struct hslab_stored *stored, hid_t creation,
                                            struct hslab_error *err)
 {
     HSLAB_H5 type = H5Dget_type(stored->id);
-    HSLAB_H5 space = get_space(stored, creation);
+    HSLAB_H5 space = hslab_h5_written_space(stored->id, creation);
     hsize_t shape[H5S_MAX_RANK] = {1};
     const int rank = H5Sget_simple_extent_dims(space, shape, NULL);
     if (rank < 0 || type < 0)

@@ -78,6 +78,10 @@ static enum hslab_status choose_float(struct hslab_pool *pool, struct hslab_data
         if (mantissa_bits == HALF_MANTISSA_BITS)
             dataset->meaning.logical = HSLAB_HALF;
     }
+    if (dataset->meaning.logical == HSLAB_HALF && H5Tget_order(stored) == H5T_ORDER_LE) {
+        dataset->values->conversion = HSLAB_WIDEN_HALVES;
+        return HSLAB_OK;
+    }
     return choose_conversion(pool, dataset, stored, err);
 }
 

@@ -1,5 +1,6 @@
 #include "io/stored/values.h"
 
+#include "base/half.h"
 #include "io/hdf5/reference.h"
 #include "kernel/kernel.h"
 
@@ -132,6 +133,17 @@ static enum hslab_status read_strings(const struct hslab_dataset *dataset,
     return HSLAB_OK;
 }
 
+/* Going backwards, no value is overwritten before it is read. */
+static void widen_halves(char *values, size_t n)
+{
+    for (size_t i = n; i-- > 0;) {
+        uint16_t half;
+        memcpy(&half, values + i * sizeof half, sizeof half);
+        const float value = hslab_half_to_float(half);
+        memcpy(values + i * sizeof value, &value, sizeof value);
+    }
+}
+
 static enum hslab_status read_whole_elements(const struct hslab_dataset *dataset,
                                              const struct hslab_hyperslab *slab, void *out,
                                              struct hslab_error *err)
@@ -146,6 +158,8 @@ static enum hslab_status read_whole_elements(const struct hslab_dataset *dataset
         return HSLAB_FAILED;
     if (values->conversion == HSLAB_SWAP_BYTES)
         hslab_kernels->swap(out, out, n, dataset->type.size);
+    if (values->conversion == HSLAB_WIDEN_HALVES)
+        widen_halves(out, n);
     if (values->conversion != HSLAB_CONVERT_WITH_HDF5)
         return HSLAB_OK;
     if (H5Tconvert(values->stored_type, values->memory_type, n, out, NULL, H5P_DEFAULT) < 0)

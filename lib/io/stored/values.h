@@ -9,6 +9,7 @@
 enum hslab_conversion {
     HSLAB_AS_STORED,
     HSLAB_SWAP_BYTES,
+    HSLAB_WIDEN_HALVES, /* little-endian float16 */
     HSLAB_CONVERT_WITH_HDF5,
     HSLAB_PAD_STRINGS,     /* which have variable length */
     HSLAB_PRINT_REFERENCES /* see hdf5/reference.h */
