@@ -16,7 +16,7 @@ def rows_of(*arguments):
 def awkward_rows():
     """Most line ends are inside quotes, and many of the lines there look like rows."""
     rng = np.random.default_rng(5)
-    notes = ["plain", 'say "x"', "1,2,3,4\n" * 40, '"\n"', "é\r\n#,,,\n" * 9, " padded "]
+    notes = ["plain", 'say "x"', "1,2,3,4\n" * 80, '"\n"', "é\r\n#,,,\n" * 9, " padded "]
     for i in range(30000):
         number = None if i % 97 == 5 else int(rng.integers(-(2**62), 2**62))
         real = float(rng.normal() * 10.0 ** rng.integers(-30, 30))

@@ -3,9 +3,10 @@
 #include "par/threads.h"
 #include "table/scan.h"
 
-#define ROOM_FOR_A_THREAD (2 * HSLAB_MIB)   /* most of which is never touched */
-#define LEAST_SHARED_ROOM (256 * HSLAB_KIB) /* less work is not worth waking the threads for */
-#define INDEX_ROOM 24                       /* for [i] after a name */
+#define ROOM_FOR_A_THREAD (2 * HSLAB_MIB)    /* most of which is never touched */
+#define LEAST_SHARED_ROOM (256 * HSLAB_KIB)  /* less work is not worth waking the threads for */
+#define LEAST_THREADED_ROOM (96 * HSLAB_MIB) /* a smaller table takes a tenth of a second alone */
+#define INDEX_ROOM 24                        /* for [i] after a name */
 
 static char separator_of(const struct hslab_row_printer *printer)
 {
@@ -217,7 +218,7 @@ enum hslab_status hslab_row_printer_start(struct hslab_pool *pool,
     /* The batch is the same on every rank, whatever threads each has. */
     printer->row_room = find_row_room(printer);
     const size_t rows_for_a_thread = hslab_ceil_div(ROOM_FOR_A_THREAD, printer->row_room);
-    if (table->rows > rows_for_a_thread)
+    if (hslab_saturating_product(table->rows, printer->row_room) >= LEAST_THREADED_ROOM)
         printer->threads = hslab_thread_count(world);
     printer->batch = rows_for_a_thread * (world->size == 1 ? printer->threads : 1);
     printer->batch = hslab_max(hslab_min(printer->batch, table->rows), 1);

@@ -13,6 +13,7 @@
 #define MOST_MARKS ((size_t)1 << 18)
 #define BYTES_FOR_A_THREAD HSLAB_MIB   /* fewer are not worth starting one for */
 #define RESIDENT_BYTES (2 * HSLAB_MIB) /* of the file, that a thread keeps behind it */
+#define LARGE_PAGE (2 * HSLAB_MIB)
 
 /* What the ranks tell each other of a portion. */
 struct outcome {
@@ -132,6 +133,14 @@ struct hslab_scanner hslab_scan_from(const struct hslab_text_layout *layout, str
     return scanner;
 }
 
+void hslab_text_drop_pages(const struct hslab_text_layout *layout, size_t begin, size_t end)
+{
+    /* Touching the first byte may have mapped a whole large page, of which some was dropped before.
+     */
+    if (begin < end)
+        hslab_file_drop_range(layout->file, begin - begin % LARGE_PAGE, end);
+}
+
 /* Survey a portion from the offset begin. It cannot fail, so any thread may call it. */
 static struct outcome survey_portion(const struct surveyor *surveyor, struct portion *portion,
                                      size_t begin)
@@ -152,7 +161,7 @@ static struct outcome survey_portion(const struct surveyor *surveyor, struct por
             next_mark = found.end + surveyor->spacing;
         }
         if (found.end - resident > RESIDENT_BYTES) {
-            hslab_file_drop_range(layout->file, resident, found.end);
+            hslab_text_drop_pages(layout, resident, found.end);
             resident = found.end;
         }
 
@@ -170,7 +179,7 @@ static struct outcome survey_portion(const struct surveyor *surveyor, struct por
         found.end = (size_t)(scanner.at - layout->file->data);
         found.lines = scanner.line;
     }
-    hslab_file_drop_range(layout->file, resident, found.end);
+    hslab_text_drop_pages(layout, resident, found.end);
     portion->done = true;
     return found;
 }

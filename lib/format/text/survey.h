@@ -61,3 +61,6 @@ size_t hslab_mark_before(const struct hslab_survey *survey, size_t row);
 /* A scanner over the body, from a mark on. */
 struct hslab_scanner hslab_scan_from(const struct hslab_text_layout *layout,
                                      struct hslab_mark mark);
+
+/* Give back the memory that reading a range of the file's bytes has taken. Any thread may call. */
+void hslab_text_drop_pages(const struct hslab_text_layout *layout, size_t begin, size_t end);

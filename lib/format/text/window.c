@@ -64,7 +64,7 @@ static void forget_reader(void *reader)
 
 static void leave_window(struct reader *reader)
 {
-    hslab_file_drop_range(reader->text->layout.file, reader->bytes.begin, reader->bytes.end);
+    hslab_text_drop_pages(&reader->text->layout, reader->bytes.begin, reader->bytes.end);
     reader->window = (struct hslab_range){0};
     reader->bytes = (struct hslab_range){0};
     for (size_t c = 0; reader->converted && c < reader->text->layout.width; c++)
