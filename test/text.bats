@@ -153,7 +153,7 @@ settles() {
     export OMP_NUM_THREADS=2
     /usr/bin/time -f %M -o small hslab stats empty.csv --sum a
     prints 375000 /usr/bin/time -f %M -o large hslab stats t.csv --sum a --no-header
-    (($(<large) - $(<small) < 16000)) # in KiB, for a file of 52 MB
+    (($(<large) - $(<small) < 24000)) # in KiB, for a file of 52 MB
 }
 
 @test "missing values, bools, enumerations and float16 print as what they are" {
@@ -162,6 +162,7 @@ settles() {
         hslab cat t.h5 -f flag,half,single,count,phase --no-header
     prints '{"flag":false,"half":-1e999,"single":1e999,"count":null,"phase":"cold","v":[2,3]}' \
         hslab cat t.h5 -f flag,half,single,count,phase,v --where 'id == 0' --json
+    prints 'true\tcold' hslab stats t.h5 --max flag --min phase --no-header
     printf 'a,b\ninf,NA\n' >t.csv
     prints '{"max(a)":1e999,"mean(b)":null}' hslab stats t.csv --max a --mean b --json
 }

@@ -93,13 +93,17 @@ static void print_string(const char *text, struct hslab_cell_style style)
 static void print_value(const struct hslab_value *value, struct hslab_cell_style style)
 {
     char room[HSLAB_NUMBER_TEXT];
-    if (value->integer) {
+    if (value->label) {
+        print_string(value->label, style);
+    } else if (value->truth) {
+        fputs(value->whole != 0 ? "true" : "false", stdout);
+    } else if (value->integer) {
         fputs(wide_integer_text(room, value->whole), stdout);
-        return;
+    } else {
+        const struct hslab_meaning plain = {0};
+        const char *end = hslab_put_value(room, HSLAB_F64, &plain, &value->real, style);
+        fwrite(room, 1, (size_t)(end - room), stdout);
     }
-    const struct hslab_meaning plain = {0};
-    const char *end = hslab_put_value(room, HSLAB_F64, &plain, &value->real, style);
-    fwrite(room, 1, (size_t)(end - room), stdout);
 }
 
 void hslab_print_aggregates(const struct hslab_aggregates *aggregates,

@@ -1,6 +1,7 @@
 /* The formats raw and npy: a file that holds one array, read as a mesh with one field. */
 #include "format/array/array.h"
 #include "format/array/binary.h"
+#include "format/array/npy.h"
 #include "format/format.h"
 
 static enum hslab_status open_binary(struct hslab_mesh *mesh, struct hslab_manifest *manifest,
@@ -30,7 +31,9 @@ static enum hslab_match recognise_raw(const struct hslab_evidence *evidence)
 
 static enum hslab_match recognise_npy(const struct hslab_evidence *evidence)
 {
-    return hslab_is_binary_array(evidence) ? HSLAB_MATCH_SIGNATURE : HSLAB_NO_MATCH;
+    if (!hslab_is_binary_array(evidence) || hslab_npy_holds_records(evidence->file))
+        return HSLAB_NO_MATCH;
+    return HSLAB_MATCH_SIGNATURE;
 }
 
 static const struct hslab_format_option *const raw_options[] = {

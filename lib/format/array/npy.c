@@ -20,10 +20,9 @@ bool hslab_file_is_npy(const struct hslab_file *file)
     return hslab_file_starts_with(file, MAGIC);
 }
 
-/* Copy the header into pool, and find the offset of the values after it. */
-static enum hslab_status read_header(struct hslab_pool *pool, const char **header,
-                                     size_t *values_offset, const struct hslab_file *file,
-                                     struct hslab_error *err)
+enum hslab_status hslab_npy_read_header(struct hslab_pool *pool, const char **header,
+                                        size_t *values_offset, const struct hslab_file *file,
+                                        struct hslab_error *err)
 {
     const bool is_version_1 = file->size > LENGTH_OFFSET && file->data[MAJOR_VERSION_OFFSET] == 1;
     const size_t length_bytes = is_version_1 ? 2 : 4;
@@ -45,6 +44,22 @@ static const char *find_value(const char *header, const char *key)
         return "";
     const char *after_key = found + strlen(key);
     return after_key + strspn(after_key, "'\": ");
+}
+
+bool hslab_npy_holds_records(const struct hslab_file *file)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const char *header;
+    size_t offset;
+    struct hslab_error ignored;
+    if (!hslab_file_is_npy(file) || hslab_npy_read_header(&local, &header, &offset, file, &ignored))
+        return false;
+    return *find_value(header, "descr") == '[';
+}
+
+bool hslab_npy_header_is_utf8(const struct hslab_file *file)
+{
+    return file->data[MAJOR_VERSION_OFFSET] >= 3;
 }
 
 /* Parse a tuple such as (3, 4). A scalar's empty tuple gives one axis of length 1. */
@@ -85,12 +100,12 @@ enum hslab_status hslab_npy_describe(struct hslab_dataset *dataset, bool *fortra
     const struct hslab_file *file = dataset->file;
     const char *header;
     size_t offset;
-    if (read_header(&local, &header, &offset, file, err))
+    if (hslab_npy_read_header(&local, &header, &offset, file, err))
         return HSLAB_FAILED;
 
     const char *descr = find_value(header, "descr");
     if (*descr == '[')
-        return hslab_fail(err, "%s: holds records; save each field as an array", file->name);
+        return hslab_fail(err, "%s: holds records, which are a table and no array", file->name);
     const char *type;
     if (HSLAB_FORMAT(&local, type, err, "%.*s", (int)strcspn(descr, "'\""), descr))
         return HSLAB_FAILED;
@@ -116,6 +131,17 @@ enum hslab_status hslab_npy_describe(struct hslab_dataset *dataset, bool *fortra
     return HSLAB_OK;
 }
 
+void hslab_npy_widen_in_place(void *values, size_t count)
+{
+    /* Going from the last value to the first never overwrites one that is still to be read. */
+    for (size_t i = count; i-- > 0;) {
+        uint16_t half;
+        memcpy(&half, (char *)values + i * sizeof half, sizeof half);
+        const float value = hslab_half_to_float(half);
+        memcpy((char *)values + i * sizeof value, &value, sizeof value);
+    }
+}
+
 /* read_context is the dataset of the values' bits. */
 static enum hslab_status read_halves(struct hslab_dataset *dataset, const size_t *start,
                                      const size_t *count, void *out, struct hslab_error *err)
@@ -125,14 +151,7 @@ static enum hslab_status read_halves(struct hslab_dataset *dataset, const size_t
     size_t total = 1;
     for (size_t axis = 0; axis < dataset->rank; axis++)
         total *= count[axis];
-
-    /* Going from the last value to the first never overwrites one that is still to be read. */
-    for (size_t i = total; i-- > 0;) {
-        uint16_t half;
-        memcpy(&half, (char *)out + i * sizeof half, sizeof half);
-        const float value = hslab_half_to_float(half);
-        memcpy((char *)out + i * sizeof value, &value, sizeof value);
-    }
+    hslab_npy_widen_in_place(out, total);
     return HSLAB_OK;
 }
 

@@ -8,8 +8,8 @@
 #include "format/text/values.h"
 #include "par/threads.h"
 
-#define CELLS_FOR_A_THREAD ((size_t)1 << 16)
-#define TEXT_FOR_A_THREAD HSLAB_MIB
+#define CELLS_FOR_A_THREAD ((size_t)1 << 17)
+#define TEXT_FOR_A_THREAD (2 * HSLAB_MIB)
 #define LEAST_SHARED_TEXT (256 * HSLAB_KIB) /* less is not worth waking the threads for */
 #define LEAST_SHARED_ROWS ((size_t)2048)
 
@@ -272,8 +272,7 @@ enum hslab_status hslab_text_attach_reader(struct hslab_table *table,
         return HSLAB_FAILED;
     memcpy(reader->columns, table->columns, table->column_count * sizeof *table->columns);
     reader->text = text;
-    reader->threads =
-        text->layout.file->size > 2 * TEXT_FOR_A_THREAD ? hslab_thread_count(world) : 1;
+    reader->threads = text->layout.file->size > TEXT_FOR_A_THREAD ? hslab_thread_count(world) : 1;
     reader->pool = hslab_subpool(table->pool, err);
     if (!reader->pool)
         return HSLAB_FAILED;
