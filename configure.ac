@@ -63,7 +63,6 @@ dnl Serial HDF5 will do. A parallel one has to be for the same MPI.
 HSLAB_NEED([HDF5], [hdf5-$hslab_mpi hdf5-serial hdf5], [libhdf5-$hslab_mpi-dev])
 HSLAB_NEED([CJSON], [libcjson], [libcjson-dev])
 HSLAB_NEED([FFTW], [fftw3], [libfftw3-dev])
-HSLAB_NEED([CFITSIO], [cfitsio], [libcfitsio-dev])
 HSLAB_NEED([ZLIB], [zlib], [zlib1g-dev])
 HSLAB_NEED([DEFLATE], [libdeflate], [libdeflate-dev])
 HSLAB_NEED([LZF], [liblzf], [liblzf-dev])

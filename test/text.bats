@@ -164,7 +164,7 @@ settles() {
         hslab cat t.h5 -f flag,half,single,count,phase,v --where 'id == 0' --json
     prints 'true\tcold' hslab stats t.h5 --max flag --min phase --no-header
     printf 'a,b\ninf,NA\n' >t.csv
-    prints '{"max(a)":1e999,"mean(b)":null}' hslab stats t.csv --max a --mean b --json
+    prints '{"max_a":1e999,"mean_b":null}' hslab stats t.csv --max a --mean b --json
 }
 
 @test "a table is written as CSV, TSV and .npy, the same on any ranks, for numpy and the next stage" {
