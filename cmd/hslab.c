@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -60,6 +61,13 @@ static int run_tool(const char *tool, char **arguments)
     static char name[NAME_MAX];
     snprintf(name, sizeof name, "hslab-%s", tool);
     arguments[0] = name;
+
+    /*
+     * An idle thread of gcc's OpenMP spins for milliseconds, which takes a core from the other
+     * stages of a pipe. That can be changed only before a program starts.
+     */
+    if (!getenv("OMP_WAIT_POLICY"))
+        setenv("GOMP_SPINCOUNT", "3000", 0);
 
     errno = ENOENT;
     if (!strchr(tool, '/')) {

@@ -73,10 +73,13 @@ static enum hslab_status fill_figure(const struct hslab_job *job, struct hslab_f
 
     if (input->mesh)
         return hslab_plot_mesh(figure, input->mesh, &params, err);
-    if (input->manifest.kind == HSLAB_SPECTRA)
-        return hslab_plot_spectra(figure, input->table, input->manifest.sources[0].file, &params,
-                                  err);
-    return hslab_plot_table(figure, input->table, &params, err);
+    if (input->manifest.kind != HSLAB_SPECTRA)
+        return hslab_plot_table(figure, input->table, &params, err);
+
+    /* Each file of spectra numbers its own sets. */
+    if (hslab_sources_single(&input->manifest, err))
+        return HSLAB_FAILED;
+    return hslab_plot_spectra(figure, input->table, input->manifest.sources[0].file, &params, err);
 }
 
 static enum hslab_status draw(struct hslab_job *job, struct hslab_span *picture,

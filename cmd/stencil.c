@@ -56,6 +56,8 @@ static enum hslab_status diffuse(struct hslab_job *job, struct hslab_mesh **resu
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
+    if (hslab_job_expect(job, HSLAB_RESULT_MESH, err))
+        return HSLAB_FAILED;
     const bool derivatives = hslab_job_given(job, "gradient|laplacian|divergence|curl") != NULL;
     struct hslab_mesh *result = NULL;
     enum hslab_status status;

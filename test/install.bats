@@ -26,7 +26,7 @@ copy_tree() {
 @test "configure names every missing library with its package" {
     copy_tree
     run -1 env PKG_CONFIG_LIBDIR=none ./configure
-    for package in mpich hdf5-mpich cjson fftw3 cfitsio deflate sqlite3; do
+    for package in mpich hdf5-mpich cjson fftw3 blosc deflate sqlite3; do
         [[ $output == *"install lib$package-dev"* ]]
     done
 }

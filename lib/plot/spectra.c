@@ -113,10 +113,13 @@ static bool changes_sign(const char *name)
     return kind < HSLAB_SPECTRUM_KINDS && name[0] != name[1];
 }
 
-/* Every chosen column has a panel but the axes. Of P(k), only P has, unless the user chose. */
-static bool has_panel(const struct subject *subject, const char *name,
+/* The chosen numbers have panels, but for the axes. Of P(k), only P has, unless the user chose. */
+static bool has_panel(const struct subject *subject, const struct hslab_column *column,
                       const struct hslab_plot_params *params)
 {
+    const char *name = column->name;
+    if (column->type.kind == HSLAB_STRING)
+        return false;
     if (HSLAB_INDEX_OF(name, subject->table->columns, AXES) < AXES)
         return false;
     if (subject->is_grid && !params->named)
@@ -164,7 +167,7 @@ enum hslab_status hslab_plot_spectra(struct hslab_figure *figure, struct hslab_t
 
     for (size_t c = 0; c < table->chosen_count; c++) {
         const struct hslab_column *column = &table->chosen[c];
-        if (has_panel(&subject, column->name, params) && add_panel(&subject, column, params, err))
+        if (has_panel(&subject, column, params) && add_panel(&subject, column, params, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

@@ -115,10 +115,14 @@ static void describe_sky(const struct hslab_sky *sky)
     for (size_t s = 0; s < sky->count; s++) {
         const struct hslab_set *set = &sky->sets[s];
         if (set->form == HSLAB_MAP)
-            printf("  %s  %s map, nside %zu\n", set->name, stokes[set->components], set->nside);
+            printf("  %s  %s map, nside %zu", set->name, stokes[set->components], set->nside);
         else
-            printf("  %s  %s coefficients, lmax %zu, mmax %zu\n", set->name,
+            printf("  %s  %s coefficients, lmax %zu, mmax %zu", set->name,
                    harmonic[set->components], set->lmax, set->mmax);
+        if (set->unit)
+            printf(", in %s", set->unit);
+        putchar('\n');
+        hslab_print_inferences(&set->facts, "    inferred ");
     }
 }
 

@@ -58,6 +58,10 @@ void hslab_print_columns(const struct hslab_table *table, const char *heading)
     for (size_t c = 0; c < table->chosen_count; c++) {
         const struct hslab_column *column = &table->chosen[c];
         printf("  %-*s  ", (int)width, column->name);
+        if (column->conflict) {
+            puts("differs between the files, or is not in all of them");
+            continue;
+        }
         if (column->unreadable) {
             puts(column->unreadable);
             continue;
@@ -72,6 +76,10 @@ void hslab_print_columns(const struct hslab_table *table, const char *heading)
 
 void hslab_print_box(const struct hslab_table *table)
 {
+    if (table->box_conflict) {
+        puts("periodic box: differs between the files");
+        return;
+    }
     size_t axes = 3;
     while (axes > 0 && table->period[axes - 1] == 0)
         axes--;
@@ -101,6 +109,17 @@ static void print_value(const struct hslab_constant *constant)
     putchar('\n');
 }
 
+void hslab_print_inferences(const struct hslab_facts *facts, const char *before)
+{
+    for (size_t i = 0; i < facts->inference_count; i++) {
+        const struct hslab_inference *inference = &facts->inferences[i];
+        printf("%s%s: %s", before, inference->name, inference->value);
+        if (inference->option)
+            printf(" (--%s)", inference->option);
+        putchar('\n');
+    }
+}
+
 void hslab_print_facts(const struct hslab_facts *facts)
 {
     static const char *const always_shown[] = {"time", "redshift"};
@@ -116,13 +135,7 @@ void hslab_print_facts(const struct hslab_facts *facts)
 
     if (facts->inference_count > 0)
         puts("inferred:");
-    for (size_t i = 0; i < facts->inference_count; i++) {
-        const struct hslab_inference *inference = &facts->inferences[i];
-        printf("  %s: %s", inference->name, inference->value);
-        if (inference->option)
-            printf(" (--%s)", inference->option);
-        putchar('\n');
-    }
+    hslab_print_inferences(facts, "  ");
 }
 
 void hslab_print_constants(const struct hslab_facts *facts)

@@ -15,6 +15,9 @@ void hslab_print_columns(const struct hslab_table *table, const char *heading);
 /* Print the periodic box, if there is one. */
 void hslab_print_box(const struct hslab_table *table);
 
+/* Print a line for each inference, with some text before it. */
+void hslab_print_inferences(const struct hslab_facts *facts, const char *before);
+
 /* Print the time and redshift, the number of constants, and what was inferred. */
 void hslab_print_facts(const struct hslab_facts *facts);
 
