@@ -1,8 +1,10 @@
 /* The particles of an Enzo output, as the table FILE:/particles. Its rows go grid by grid. */
 #include "format/enzo/files.h"
+#include "format/enzo/units.h"
 #include "format/format.h"
 #include "kernel/kernel.h"
 #include "table/expr/expression.h"
+#include "table/roles.h"
 
 #define MASS "particle_mass"
 #define POSITION "particle_position_"
@@ -182,6 +184,19 @@ static enum hslab_status describe_positions(struct hslab_table *table,
     return HSLAB_OK;
 }
 
+/* Give the stored columns their units, and the table the run's constants. */
+static enum hslab_status describe_run(struct hslab_table *table, const struct hslab_mesh *mesh,
+                                      struct hslab_error *err)
+{
+    table->facts = mesh->facts;
+    for (size_t c = 0; c < table->column_count; c++) {
+        struct hslab_column *column = &table->columns[c];
+        if (hslab_enzo_give_unit(table->pool, &column->meaning, column->name, mesh, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
 /* Fill in reader->starts from the hierarchy. */
 static enum hslab_status count_particles(struct reader *reader, struct hslab_error *err)
 {
@@ -229,7 +244,13 @@ static enum hslab_status open_particles(struct hslab_table *table, struct hslab_
         hslab_alloc(table->pool, grid_count * table->column_count, sizeof(void *), err);
     if (!reader->datasets)
         return HSLAB_FAILED;
-    return describe_positions(table, &reader->mesh, err);
+    if (describe_run(table, &reader->mesh, err) || describe_positions(table, &reader->mesh, err))
+        return HSLAB_FAILED;
+
+    /* Enzo's names are among the usual ones. */
+    for (enum hslab_role role = HSLAB_POSITION; role <= HSLAB_ID; role++)
+        hslab_table_assign_role(table, role, hslab_role_names(table, role));
+    return HSLAB_OK;
 }
 
 static enum hslab_match recognise(const struct hslab_evidence *evidence)

@@ -1,10 +1,10 @@
 /* A group of a snapshot's HDF5 file as a table, with its box, roles, units and masses. */
 #include <math.h>
 
+#include "format/columns/group.h"
 #include "format/snapshot/hdf5.h"
 #include "format/snapshot/particles.h"
 #include "format/snapshot/units.h"
-#include "table/hdf5/groups.h"
 #include "table/roles.h"
 
 /* The options of compilation that change one axis of the box. */
@@ -120,7 +120,7 @@ enum hslab_status hslab_hdf5_snapshot_open(struct hslab_table *table, struct hsl
     /* A file with no particles of a type often has no group for it. */
     if (H5Lexists(id, path, H5P_DEFAULT) > 0) {
         const struct hslab_origin group = {.file = file, .path = path};
-        if (hslab_table_from_groups(table, &group, 1, HSLAB_AS_STORED, err) ||
+        if (hslab_open_group(table, group, HSLAB_SIMULATION, err) ||
             hslab_file_hdf5(file, &id, err))
             return HSLAB_FAILED;
     }

@@ -7,6 +7,7 @@
 #include "format/snapshot/binary.h"
 #include "format/snapshot/hdf5.h"
 #include "format/snapshot/sets.h"
+#include "table/schema/merge_facts.h"
 #include "table/uncut.h"
 
 static const struct hslab_format_option only_named_option = {
@@ -83,42 +84,6 @@ static enum hslab_status open_part(struct hslab_table *table,
     return hslab_hdf5_snapshot_open(table, source->file, source->path, whole_set, err);
 }
 
-/* Mark a constant of the table that a further snapshot lacks, or gives another value. */
-static enum hslab_status mark_conflict(struct hslab_table *table, struct hslab_constant *constant,
-                                       const char *first, const char *other,
-                                       struct hslab_error *err)
-{
-    if (constant->conflict)
-        return HSLAB_OK;
-    return HSLAB_FORMAT(table->pool, constant->conflict, err, "@%s is not the same in %s and %s",
-                        constant->name, first, other);
-}
-
-/* Add the constants of one snapshot to those that the snapshots before it have given. */
-static enum hslab_status merge_constants(struct hslab_table *table, struct hslab_facts *merged,
-                                         const struct hslab_facts *facts,
-                                         const struct hslab_snapshots *snapshots, size_t s,
-                                         struct hslab_error *err)
-{
-    const size_t earlier = merged->constant_count;
-    for (size_t i = 0; i < facts->constant_count; i++) {
-        const struct hslab_constant *constant = &facts->constants[i];
-        if (hslab_add_constant(table->pool, merged, constant->name, constant->value, err))
-            return HSLAB_FAILED;
-    }
-
-    for (size_t i = 0; s > 0 && i < merged->constant_count; i++) {
-        struct hslab_constant *constant = &merged->constants[i];
-        const struct hslab_constant *own = hslab_find_constant(facts, constant->name);
-        if (i < earlier && own && own->value == constant->value)
-            continue;
-        if (mark_conflict(table, constant, snapshots->items[0].source->name,
-                          snapshots->items[s].source->name, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
 /* What the headers of all the snapshots say about the rows. */
 struct census {
     double total;         /* the sum of the totals that they give */
@@ -178,6 +143,27 @@ static enum hslab_status apply_census(struct hslab_table *table, const struct ce
     return HSLAB_OK;
 }
 
+/* Put the constants of the headers before those that the table has from its groups. */
+static enum hslab_status add_header_constants(struct hslab_table *table,
+                                              const struct hslab_named_facts *headers, size_t count,
+                                              struct hslab_error *err)
+{
+    struct hslab_facts merged;
+    if (hslab_facts_merge(table->pool, &merged, headers, count, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < table->facts.constant_count; i++) {
+        const struct hslab_constant *constant = &table->facts.constants[i];
+        if (hslab_find_constant(&merged, constant->name))
+            continue;
+        if (HSLAB_GROW(table->pool, merged.constants, merged.constant_count, err))
+            return HSLAB_FAILED;
+        merged.constants[merged.constant_count++] = *constant;
+    }
+    table->facts.constants = merged.constants;
+    table->facts.constant_count = merged.constant_count;
+    return HSLAB_OK;
+}
+
 /*
  * A snapshot has hundreds of parameters, which all its files repeat. So they are not read with each
  * part, but here, from one file of each snapshot.
@@ -193,18 +179,20 @@ static enum hslab_status complete(struct hslab_table *table, const struct hslab_
     if (table->column_count == 0)
         return hslab_snapshot_fail_empty(&snapshots.items[0], err);
 
-    struct hslab_facts merged = {0};
+    struct hslab_facts *facts;
+    struct hslab_named_facts *headers;
+    if (HSLAB_NEW(&local, facts, snapshots.count, err) ||
+        HSLAB_NEW(&local, headers, snapshots.count, err))
+        return HSLAB_FAILED;
     struct census census = {.all_stated = true, .all_split = true};
     for (size_t s = 0; s < snapshots.count; s++) {
-        HSLAB_SCOPED struct hslab_pool each = {0};
-        struct hslab_facts facts = {0};
-        if (survey(&each, &facts, &census, &snapshots.items[s], only_named, err) ||
-            merge_constants(table, &merged, &facts, &snapshots, s, err))
+        const struct hslab_source *source = snapshots.items[s].source;
+        headers[s] = (struct hslab_named_facts){.name = source->name, .facts = &facts[s]};
+        if (survey(table->pool, &facts[s], &census, &snapshots.items[s], only_named, err))
             return HSLAB_FAILED;
     }
-    table->facts.constants = merged.constants;
-    table->facts.constant_count = merged.constant_count;
-    return apply_census(table, &census, err);
+    return add_header_constants(table, headers, snapshots.count, err) ||
+           apply_census(table, &census, err);
 }
 
 const struct hslab_format hslab_snapshot_format = {

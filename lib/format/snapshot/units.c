@@ -5,6 +5,7 @@
 
 #include "format/snapshot/hdf5.h"
 #include "format/snapshot/particles.h"
+#include "io/meaning/attribute_io.h"
 
 #define SWIFT_PHYSICAL "Conversion factor to physical CGS (including cosmological corrections)"
 
@@ -60,8 +61,15 @@ static struct cosmology read_cosmology(hid_t id)
     return cosmology;
 }
 
+/* Get an attribute that is one number. Returns false, and leaves *value alone, if there is none. */
+static bool get_number(struct hslab_attributes attributes, const char *name, double *value)
+{
+    return hslab_attributes_numbers(attributes, name, value, 1) == 1;
+}
+
 /* The dimensions are those that the dataset records, or else those of its role. */
-static void read_dimensions(struct unit *unit, hid_t dataset, enum hslab_role role)
+static void read_dimensions(struct unit *unit, struct hslab_attributes attributes,
+                            enum hslab_role role)
 {
     static const char *const swift_names[] = {"U_M exponent", "U_L exponent", "U_t exponent",
                                               "U_I exponent", "U_T exponent"};
@@ -71,47 +79,43 @@ static void read_dimensions(struct unit *unit, hid_t dataset, enum hslab_role ro
     powers[GRAM] = role == HSLAB_MASS ? 1 : 0;
     unit->has_dimensions = role != HSLAB_NO_ROLE;
 
-    if (hslab_snapshot_number(dataset, ".", "length_scaling", &length)) {
-        hslab_snapshot_number(dataset, ".", "mass_scaling", &powers[GRAM]);
-        hslab_snapshot_number(dataset, ".", "velocity_scaling", &velocity);
+    if (get_number(attributes, "length_scaling", &length)) {
+        get_number(attributes, "mass_scaling", &powers[GRAM]);
+        get_number(attributes, "velocity_scaling", &velocity);
         unit->has_dimensions = true;
     }
     powers[CENTIMETRE] = length + velocity;
     powers[SECOND] = -velocity;
 
     for (size_t s = 0; s < HSLAB_LENGTH(swift_names); s++) {
-        if (!hslab_snapshot_number(dataset, ".", swift_names[s], &powers[s]))
+        if (!get_number(attributes, swift_names[s], &powers[s]))
             break;
         unit->has_dimensions = true;
     }
 }
 
 /* Returns false if a dataset records no factor. */
-static bool read_unit(struct unit *unit, hid_t id, const char *path, enum hslab_role role)
+static bool read_unit(struct unit *unit, struct hslab_attributes attributes, enum hslab_role role)
 {
     *unit = (struct unit){0};
-    HSLAB_H5 dataset = H5Oopen(id, path, H5P_DEFAULT);
-    if (dataset < 0 || !hslab_h5_has_attributes(dataset, "."))
-        return false;
-
     size_t s = 0;
     while (s < HSLAB_LENGTH(spellings) &&
-           !hslab_snapshot_number(dataset, ".", spellings[s].factor, &unit->factor))
+           !get_number(attributes, spellings[s].factor, &unit->factor))
         s++;
-    hslab_snapshot_number(dataset, ".", SWIFT_PHYSICAL, &unit->physical);
+    get_number(attributes, SWIFT_PHYSICAL, &unit->physical);
     if (s < HSLAB_LENGTH(spellings)) {
-        hslab_snapshot_number(dataset, ".", spellings[s].a_power, &unit->powers[SCALE_FACTOR]);
-        hslab_snapshot_number(dataset, ".", spellings[s].h_power, &unit->powers[HUBBLE]);
+        get_number(attributes, spellings[s].a_power, &unit->powers[SCALE_FACTOR]);
+        get_number(attributes, spellings[s].h_power, &unit->powers[HUBBLE]);
     } else if (unit->physical != 0) {
         unit->factor = unit->physical;
     } else {
         return false;
     }
-    read_dimensions(unit, dataset, role);
+    read_dimensions(unit, attributes, role);
 
     /* SWIFT stores some values as physical ones, and still gives the power of a that they have. */
     double stored_as_physical = 0;
-    hslab_snapshot_number(dataset, ".", "Value stored as physical", &stored_as_physical);
+    get_number(attributes, "Value stored as physical", &stored_as_physical);
     if (stored_as_physical != 0) {
         unit->powers[SCALE_FACTOR] = 0;
         unit->physical = 0;
@@ -171,7 +175,7 @@ enum hslab_status hslab_read_snapshot_units(struct hslab_table *table, hid_t id,
     for (size_t c = 0; c < table->column_count; c++) {
         struct hslab_meaning *meaning = &table->columns[c].meaning;
         struct unit unit;
-        if (!meaning->origin.path || !read_unit(&unit, id, meaning->origin.path, meaning->role))
+        if (!read_unit(&unit, meaning->attributes, meaning->role))
             continue;
         if (!has_cosmology)
             cosmology = read_cosmology(id);
@@ -182,10 +186,13 @@ enum hslab_status hslab_read_snapshot_units(struct hslab_table *table, hid_t id,
     return HSLAB_OK;
 }
 
-/* Read the unit of the masses that the file stores for some other type. */
-static bool read_stored_mass_unit(struct unit *unit, hid_t id)
+/* Give the attributes of the masses that the file stores for some other type, if it has any. */
+static enum hslab_status find_stored_masses(struct hslab_pool *pool,
+                                            struct hslab_attributes *attributes, hid_t id,
+                                            const char *where, struct hslab_error *err)
 {
     static const char *const names[] = {"Masses", "Mass"};
+    *attributes = (struct hslab_attributes){0};
     for (size_t type = 0; type < HSLAB_MOST_PARTICLE_TYPES; type++) {
         char path[64];
         const size_t length = (size_t)snprintf(path, sizeof path, "/PartType%zu", type);
@@ -193,21 +200,20 @@ static bool read_stored_mass_unit(struct unit *unit, hid_t id)
             continue;
         for (size_t i = 0; i < HSLAB_LENGTH(names); i++) {
             snprintf(path + length, sizeof path - length, "/%s", names[i]);
-            if (H5Lexists(id, path, H5P_DEFAULT) > 0 && read_unit(unit, id, path, HSLAB_MASS))
-                return true;
+            if (H5Lexists(id, path, H5P_DEFAULT) > 0)
+                return hslab_attributes_load(pool, attributes, id, path, where, err);
         }
     }
-    return false;
+    return HSLAB_OK;
 }
 
 /* Read the run's unit of mass. In all these codes, it has the same power of h as that of length. */
 static bool read_run_mass_unit(struct unit *unit, const struct hslab_table *table, hid_t id)
 {
-    const size_t c = HSLAB_INDEX_OF("Coordinates", table->columns, table->column_count);
+    const size_t c = hslab_table_index_of(table, "Coordinates");
     struct unit length;
-    if (c == table->column_count || !table->columns[c].meaning.origin.path)
-        return false;
-    if (!read_unit(&length, id, table->columns[c].meaning.origin.path, HSLAB_POSITION))
+    if (c == table->column_count ||
+        !read_unit(&length, table->columns[c].meaning.attributes, HSLAB_POSITION))
         return false;
 
     *unit = (struct unit){.powers = {[GRAM] = 1, [HUBBLE] = length.powers[HUBBLE]},
@@ -220,8 +226,12 @@ enum hslab_status hslab_read_mass_table_unit(const struct hslab_table *table,
                                              struct hslab_meaning *meaning, hid_t id,
                                              struct hslab_error *err)
 {
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_attributes stored;
+    if (find_stored_masses(&local, &stored, id, table->name, err))
+        return HSLAB_FAILED;
     struct unit unit;
-    if (!read_stored_mass_unit(&unit, id) && !read_run_mass_unit(&unit, table, id))
+    if (!read_unit(&unit, stored, HSLAB_MASS) && !read_run_mass_unit(&unit, table, id))
         return HSLAB_OK;
     return apply_unit(table->pool, meaning, &unit, read_cosmology(id), err);
 }
