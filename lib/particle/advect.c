@@ -19,6 +19,9 @@
 #define VERTEX_BYTES 320
 #define LEAST_BATCH_BYTES HSLAB_MIB
 
+/* Batches of this many points are faster than larger ones, unless they make work be done again. */
+#define USUAL_BATCH_ROWS ((size_t)1 << 16)
+
 /* The values of the column "stop". */
 static const char stop_names[][STOP_BYTES] = {
     [HSLAB_STOP_MOVING] = "moving",           [HSLAB_STOP_DONE] = "done",
@@ -254,13 +257,24 @@ static enum hslab_status make_streamed_result(struct hslab_pool *pool, struct hs
     return HSLAB_OK;
 }
 
+/* Whether all the blocks of a mesh can stay loaded, allowing for their ghost cells. */
+static bool stays_loaded(const struct hslab_mesh *mesh, const struct hslab_trace_params *tracing)
+{
+    size_t cells = 0;
+    for (size_t b = 0; b < mesh->block_count; b++)
+        cells = hslab_saturating_sum(cells, hslab_box_volume(&mesh->blocks[b].box));
+    return cells < tracing->memory / (2 * tracing->field_count * sizeof(double));
+}
+
 /* Collective. */
-static void plan_batches(struct advection *advection, size_t bytes)
+static void plan_batches(struct advection *advection, size_t bytes, bool mesh_stays_loaded)
 {
     const size_t steps = advection->params.paths ? advection->params.steps : 0;
     const size_t point_bytes = hslab_saturating_sum(POINT_BYTES + VERTEX_BYTES,
                                                     hslab_saturating_product(steps, VERTEX_BYTES));
     advection->batch_rows = hslab_max(hslab_max(bytes, LEAST_BATCH_BYTES) / point_bytes, 1);
+    if (mesh_stays_loaded && !advection->params.paths)
+        advection->batch_rows = hslab_min(advection->batch_rows, USUAL_BATCH_ROWS);
 
     const struct hslab_range own = hslab_table_share(advection->world, advection->positions.table);
     advection->batch_count = hslab_ceil_div(own.end - own.begin, advection->batch_rows);
@@ -314,7 +328,7 @@ enum hslab_status hslab_advect(struct hslab_pool *pool, struct hslab_table **res
                             err))
         return HSLAB_FAILED;
 
-    plan_batches(advection, memory / 2);
+    plan_batches(advection, memory / 2, stays_loaded(mesh, &tracing));
     if (advection->batch_count > 1)
         return make_streamed_result(pool, result, advection, err);
     *result = &advection->overlay.table;
