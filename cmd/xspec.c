@@ -58,9 +58,12 @@ static enum hslab_status run_on_sky(struct hslab_job *job, struct hslab_error *e
     const struct hslab_world *world = job->world;
     if (hslab_job_refuse(job, "raw|window", "is for grids, and not for the sky", err))
         return HSLAB_FAILED;
+    if (hslab_job_expect(job, HSLAB_RESULT_SPECTRA, err))
+        return HSLAB_FAILED;
     struct hslab_sky input;
-    enum hslab_status status = hslab_sky_open(job->pool, &input, &job->input.manifest, err) ||
-                               hslab_job_protect(job, settings->params.mask, err);
+    if (hslab_sky_open_together(job->pool, world, &input, &job->input.manifest, err))
+        return HSLAB_FAILED;
+    enum hslab_status status = hslab_job_protect(job, settings->params.mask, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
@@ -91,8 +94,7 @@ static enum hslab_status run_on_grid(struct hslab_job *job, struct hslab_error *
         if (hslab_job_given(job, option->name))
             return hslab_fail(err, "%s: is a grid; --%s is for the sky", grid->name, option->name);
     }
-    if (hslab_agree(job->world, hslab_read_deposit_notes(grid, err), err))
-        return HSLAB_FAILED;
+    hslab_read_deposit_notes(grid);
 
     struct hslab_power *power;
     if (hslab_measure_power(job->pool, &power, job->world, grid, &settings->grid, job->memory, err))

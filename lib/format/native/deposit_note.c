@@ -6,7 +6,7 @@ enum hslab_status hslab_write_deposit_note(struct hslab_skeleton *skeleton, cons
                                            const struct hslab_field *field, struct hslab_error *err)
 {
     const struct hslab_deposit_note *note = &field->deposit;
-    if (note->reach == 0 || field->meaning.origin.file)
+    if (note->reach == 0 || hslab_attributes_has(field->meaning.attributes, "window_order"))
         return HSLAB_OK;
     return hslab_skeleton_attribute(skeleton, path, "window_order", HSLAB_I64, 0, &note->reach,
                                     err) ||
@@ -18,33 +18,24 @@ enum hslab_status hslab_write_deposit_note(struct hslab_skeleton *skeleton, cons
                                     err);
 }
 
-static enum hslab_status read_note(struct hslab_field *field, struct hslab_error *err)
+static void read_note(struct hslab_field *field)
 {
-    const struct hslab_origin origin = field->meaning.origin;
-    if (!origin.file || !hslab_file_is_hdf5(origin.file))
-        return HSLAB_OK;
-    hid_t file;
-    if (hslab_file_hdf5(origin.file, &file, err))
-        return HSLAB_FAILED;
-
+    const struct hslab_attributes attributes = field->meaning.attributes;
     struct hslab_deposit_note note = {.shot_noise = NAN, .squares = NAN};
-    if (hslab_h5_numbers(file, origin.path, "window_cells", &note.cells, 1) == 0)
-        return HSLAB_OK;
+    if (hslab_attributes_numbers(attributes, "window_cells", &note.cells, 1) == 0)
+        return;
+
     double reach = 0;
-    hslab_h5_numbers(file, origin.path, "window_order", &reach, 1);
-    hslab_h5_numbers(file, origin.path, "shot_noise", &note.shot_noise, 1);
-    hslab_h5_numbers(file, origin.path, "squared_weights", &note.squares, 1);
+    hslab_attributes_numbers(attributes, "window_order", &reach, 1);
+    hslab_attributes_numbers(attributes, "shot_noise", &note.shot_noise, 1);
+    hslab_attributes_numbers(attributes, "squared_weights", &note.squares, 1);
     if (reach >= 1 && reach <= MOST_REACH)
         note.reach = (size_t)reach;
     field->deposit = note;
-    return HSLAB_OK;
 }
 
-enum hslab_status hslab_read_deposit_notes(struct hslab_mesh *mesh, struct hslab_error *err)
+void hslab_read_deposit_notes(struct hslab_mesh *mesh)
 {
-    for (size_t f = 0; f < mesh->field_count; f++) {
-        if (read_note(&mesh->fields[f], err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
+    for (size_t f = 0; f < mesh->field_count; f++)
+        read_note(&mesh->fields[f]);
 }

@@ -13,5 +13,4 @@ HSLAB_NODISCARD enum hslab_status hslab_write_deposit_note(struct hslab_skeleton
                                                            struct hslab_error *err);
 
 /* For readers: fill in the note of each field whose dataset has one. */
-HSLAB_NODISCARD enum hslab_status hslab_read_deposit_notes(struct hslab_mesh *mesh,
-                                                           struct hslab_error *err);
+void hslab_read_deposit_notes(struct hslab_mesh *mesh);
