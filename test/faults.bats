@@ -65,18 +65,20 @@ for_each_tool() {
     unshare -rm true || skip "no mount namespace can be made here"
     cp "$BATS_FILE_TMPDIR"/* .
     mkdir small roomy
-    for job in "${WRITERS[@]}"; do
-        read -ra words <<<"$job"
-        hslab "${words[@]:1}" "${words[0]}" -q -o roomy/out
+    for job in "${ALL_WRITERS[@]}"; do
+        read -r out input arguments <<<"$job"
+        read -ra words <<<"$arguments $input -q"
+        hslab "${words[@]}" -o "roomy/$out"
         pages=$(($(du -sk roomy | cut -f 1) / 8))
+        rm -r roomy/*
         for n in 1 3; do
             # shellcheck disable=SC2016 # the inner shell expands these
             fails "No space left on device" unshare -rm bash -c '
-                mount -t tmpfs -o "nr_blocks=$0" none small && echo older >small/out || exit 9
-                timeout 120 "$@" -q -o small/out
+                mount -t tmpfs -o "nr_blocks=$0" none small && echo older >"small/$1" || exit 9
+                timeout 120 "${@:2}" -o "small/$1"
                 status=$?
-                [ "$(ls -A small) $(cat small/out)" = "out older" ] && exit $status
-                exit 9' "$pages" "${MPIEXEC:-mpiexec}" -n "$n" hslab "${words[@]:1}" "${words[0]}"
+                [ "$(ls -A small) $(cat "small/$1")" = "$1 older" ] && exit $status
+                exit 9' "$pages" "$out" "${MPIEXEC:-mpiexec}" -n "$n" hslab "${words[@]}"
         done
     done
 }

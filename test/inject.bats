@@ -17,8 +17,8 @@ inject() {
         tries=$3
     fi
     cp "$BATS_FILE_TMPDIR"/* .
-    oracle faults check "$1" "$LD_PRELOAD faults.so" "$2" "$tries" "${WRITERS[@]}" '- gen amr' \
-        'events.h5 h5layout convert --to tree --events 1:1:0-1:1:9' '- gen sky --nside 4'
+    oracle faults check "$1" "$LD_PRELOAD faults.so" "$2" "$tries" "${ALL_WRITERS[@]}" 'out - gen amr' \
+        'out events.h5 h5layout convert --to tree --events 1:1:0-1:1:9' 'out - gen sky --nside 4'
 }
 
 @test "a failed allocation, read, write, close or rename, alone" {

@@ -45,7 +45,7 @@ load helpers
     fails "mapped.h5: is an input of an earlier stage" try
 
     hslab gen events --rows 20 | hslab h5layout convert --to sharded -o set.h5
-    fails "set.h5: one of its shards is an input" hslab save set.h5.*/shard-*:/spill -o set.h5
+    fails "set.h5: one of its shards is an input" hslab save set.h5.*/shard-* --path /spill -o set.h5
 }
 
 @test "data that hslab did not write is replaced only with --force" {
@@ -76,6 +76,40 @@ load helpers
     prints 3 hslab stats far/new.h5 --count --no-header
     ln -s circle circle
     fails "circle: Too many levels of symbolic links" hslab gen table -o circle
+}
+
+@test "the name after -o decides the format of tables, arrays and spectra" {
+    hslab gen table --rows 500 -o t.h5
+    hslab sort t.h5 -k x -o sorted.h5
+    hslab gen sky --nside 4 -o sky.fits
+    hslab xspec sky.fits -o cl.h5
+    hslab save t.h5 --where 'x < 0.5' -o half.h5
+    for suffix in csv TSV npy Fits; do
+        hslab sort t.h5 -k x --memory 10K -o "sorted.$suffix"
+        hslab save t.h5 --where 'x < 0.5' -o "half.$suffix"
+    done
+    ranks 3 hslab sort t.h5 -k x -o ranks.csv | prints 500 hslab stats --count --no-header
+    cmp ranks.csv sorted.csv
+    oracle outputs check_same_columns id,x,z sorted.{h5,csv,TSV,npy,Fits}
+    oracle outputs check_same_columns id,x,z half.{h5,csv,TSV,npy,Fits}
+
+    hslab xspec sky.fits -o cl.csv
+    oracle outputs check_same_columns TT,EE cl.{h5,csv}
+    hslab gen array --shape 5,6,7 -o a.h5
+    hslab save a.h5 --block 4 -o a.npy
+    oracle outputs check_same_array a.h5 value a.npy
+    run -1 compgen -G 'hslab-scratch-*'
+}
+
+@test "a format that cannot hold a result is refused" {
+    hslab gen table -o t.h5
+    hslab gen amr -o mesh.h5
+    fails "cannot write a mesh as .csv" hslab save mesh.h5 -o cells.csv
+    fails "cannot write a mesh as .fits" hslab project mesh.h5 -f Density -o image.fits
+    fails "this result is blocks; use save --level" ranks 2 hslab save mesh.h5 -f Density -o a.npy
+    fails "only HDF5 tells ghost rows" hslab ghost t.h5 --radius 0.1 -o ghosts.csv
+    fails "cannot write sky data as .npy" hslab gen sky -o sky.npy
+    fails "cannot write this result as .fits" hslab gen events -o events.fits
 }
 
 @test "a name of a format that hslab does not write is refused" {

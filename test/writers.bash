@@ -31,6 +31,20 @@ WRITERS=(
     'events.h5 h5layout convert --to per-product'
 )
 
+# The same for the formats other than HDF5. Each job starts with the name of its output.
+EXPORTERS=(
+    'out.csv points.h5 sort --key x --memory 10K'
+    'out.tsv points.h5 save --where x<0.5'
+    'out.npy points.h5 save'
+    'out.fits particles.h5 save'
+    'out.npy grid.h5 save'
+    'out.fits sky.fits alm --iter 0'
+    'out.csv sky.fits xspec --iter 0 --lmax 16'
+)
+
+# Both lists, in the form of the second.
+ALL_WRITERS=("${WRITERS[@]/#/out }" "${EXPORTERS[@]}")
+
 make_writer_inputs() {
     hslab gen amr -o mesh.h5
     hslab gen array --shape 16,16,16 -o grid.h5

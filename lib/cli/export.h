@@ -10,3 +10,7 @@ HSLAB_NODISCARD enum hslab_status hslab_check_data_name(const char *name, struct
 HSLAB_NODISCARD enum hslab_status hslab_check_result_name(const char *name,
                                                           enum hslab_content content,
                                                           struct hslab_error *err);
+
+/* Write data as the whole of an output, in its format, without committing it. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_export(struct hslab_output *out, struct hslab_result result,
+                                               struct hslab_error *err);

@@ -26,10 +26,9 @@ static enum hslab_status find_input(struct hslab_job *job, struct hslab_error *e
 
     if (hslab_find_operands(job->pool, job->world, manifest, job->operands, &shared->view, err))
         return HSLAB_FAILED;
-    enum hslab_status status = HSLAB_OK;
-    if (shared->list)
-        status = hslab_read_map_list(job->pool, manifest, shared->list, err);
-    return hslab_agree(job->world, status, err);
+    if (!shared->list)
+        return HSLAB_OK;
+    return hslab_add_map_list(job->pool, job->world, manifest, shared->list, err);
 }
 
 /* Keep hslab clean from the scratch files that the job reads. */
@@ -137,6 +136,14 @@ static enum hslab_status protect_watched(const struct hslab_job *job, size_t kno
     return hslab_agree(job->world, status, err);
 }
 
+/* Collective. */
+static enum hslab_status write_result(struct hslab_job *job, struct hslab_error *err)
+{
+    if (hslab_request_delivery(job->request) == HSLAB_DRAWS)
+        return job->result.write(job->output, job->result.data, err);
+    return hslab_export(job->output, job->result, err);
+}
+
 /* The output is claimed first, so that a bad name shows before the work is done. Collective. */
 static enum hslab_status run_and_save(struct hslab_job *job, struct hslab_error *err)
 {
@@ -147,7 +154,7 @@ static enum hslab_status run_and_save(struct hslab_job *job, struct hslab_error 
         return HSLAB_FAILED;
     if (protect_watched(job, known, err))
         return HSLAB_FAILED;
-    if (job->result.write(job->output, job->result.data, err))
+    if (write_result(job, err))
         return HSLAB_FAILED;
     if (check_inputs(job, err))
         return HSLAB_FAILED;

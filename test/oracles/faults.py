@@ -21,11 +21,11 @@ OLDER = b"older\n"
 
 class Job:
     def __init__(self, shim, ranks, number, text):
-        source, *words = text.split()
+        self.out, source, *words = text.split()
         launcher = [os.environ.get("MPIEXEC", "mpiexec"), "-n", ranks] if ranks != "1" else []
         preload = ["env", f"LD_PRELOAD={shim}"]
         sources = [] if source == "-" else [source]
-        self.command = [*launcher, *preload, "hslab", *words, *sources, "-q", "-o", "out"]
+        self.command = [*launcher, *preload, "hslab", *words, *sources, "-q", "-o", self.out]
         self.home = Path(f"job-{number}").resolve()
         self.count = self.home.with_suffix(".count")
         self.counts = {}
@@ -38,7 +38,7 @@ class Job:
     def run(self, **settings):
         for path in self.extras():
             shutil.rmtree(path) if path.is_dir() else path.unlink()
-        (self.home / "out").write_bytes(OLDER)
+        (self.home / self.out).write_bytes(OLDER)
         settings = {f"FAULT_{name.upper()}": str(value) for name, value in settings.items()}
         self.case = f"{' '.join(f'{k}={v}' for k, v in settings.items())} {' '.join(self.command)}"
         done = self.call(self.command, **settings)
@@ -62,7 +62,7 @@ class Job:
 
     def result(self):
         """The output's bytes and its companions', but for the name of their directory."""
-        main = (self.home / "out").read_bytes()
+        main = (self.home / self.out).read_bytes()
         shards = [path.read_bytes() for path in sorted(self.home.glob("out.*/*"))]
         if not shards or main == OLDER:
             return main, shards, len(self.extras())
