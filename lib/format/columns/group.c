@@ -85,7 +85,7 @@ static enum hslab_status try_dataset(struct opening *opening, const char *path, 
     const size_t rows = wanted_rows(opening);
     struct hslab_dataset *dataset;
     if (hslab_dataset_describe(&local, &dataset, file, path, err)) {
-        if (rows == HSLAB_ANY || err->cause == HSLAB_FAULT)
+        if (rows == HSLAB_ANY)
             return HSLAB_FAILED;
         return add_unreadable(opening, path, err->text, err);
     }
