@@ -230,3 +230,14 @@ END
     ulimit -d $((300 * 1024))
     prints 3 hslab stats huge.h5:/d --box 8999:9002,8999:9002,8999:9002 --sum d --no-header
 }
+
+@test "an array that is long on one axis is projected in little memory" {
+    needs_plain_build
+    oracle schemas make_long
+    ranks 2 hslab project tall.npy -o tall.h5
+    (
+        ulimit -d $((100 * 1024))
+        hslab project wide.npy --weight 1 -o wide.h5
+    )
+    oracle schemas check_long
+}

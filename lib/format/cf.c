@@ -203,10 +203,18 @@ static bool describes_packed_values(const struct hslab_attribute *attribute)
            HSLAB_INDEX_OF(attribute->name, names, HSLAB_LENGTH(names)) < HSLAB_LENGTH(names);
 }
 
+/* NetCDF's numbers for a variable's dimensions hold only in its own file. */
+static bool numbers_dimensions(const struct hslab_attribute *attribute)
+{
+    return hslab_starts_with(attribute->name, "_Netcdf4");
+}
+
 /* Change a meaning to that of the unpacked values, without the attributes that have been used. */
 static enum hslab_status unpack_meaning(struct hslab_pool *pool, struct hslab_meaning *meaning,
                                         const struct packing *packing, struct hslab_error *err)
 {
+    if (hslab_attributes_remove(pool, &meaning->attributes, numbers_dimensions, err))
+        return HSLAB_FAILED;
     if (packing->scaled) {
         *meaning = hslab_meaning_as_doubles(*meaning);
         meaning->has_missing = true;

@@ -58,10 +58,9 @@ enum hslab_status hslab_array_list_tiles(struct hslab_mesh *array, struct hslab_
 
 /* Append the strips of every rank, in order of rank. */
 static enum hslab_status list_strips(struct hslab_mesh *array, const struct hslab_blocks *rows,
-                                     size_t most, struct hslab_error *err)
+                                     const size_t *shape, struct hslab_error *err)
 {
     struct hslab_box box = hslab_mesh_domain(array, 0);
-    const size_t shape[] = {most, hslab_box_extent(&box, 1), hslab_box_extent(&box, 2)};
     for (size_t rank = 0; rank < rows->world->size; rank++) {
         box.low[0] = (int64_t)rows->starts[rank];
         box.high[0] = (int64_t)rows->starts[rank + 1];
@@ -72,17 +71,20 @@ static enum hslab_status list_strips(struct hslab_mesh *array, const struct hsla
 }
 
 enum hslab_status hslab_array_cut_strips(struct hslab_mesh *array, const struct hslab_blocks *rows,
-                                         size_t most, struct hslab_error *err)
+                                         size_t tall, size_t wide, struct hslab_error *err)
 {
+    const int64_t *cells = array->levels[0].cells;
+    const size_t shape[] = {tall, wide, (size_t)cells[2]};
     struct hslab_blocks *owners;
     const enum hslab_status status =
-        HSLAB_NEW(array->pool, owners, 1, err) || list_strips(array, rows, most, err);
+        HSLAB_NEW(array->pool, owners, 1, err) || list_strips(array, rows, shape, err);
     if (hslab_agree(rows->world, status, err))
         return HSLAB_FAILED;
 
     array->saves_as_array = true;
     array->owners = owners;
-    const size_t own_strips = hslab_ceil_div(hslab_blocks_held(rows), most);
+    const size_t own_strips =
+        hslab_ceil_div(hslab_blocks_held(rows), tall) * hslab_ceil_div((size_t)cells[1], wide);
     return hslab_blocks_create(array->pool, owners, rows->world, own_strips, err);
 }
 

@@ -42,12 +42,13 @@ HSLAB_NODISCARD enum hslab_status hslab_array_list_tiles(struct hslab_mesh *arra
                                                          struct hslab_error *err);
 
 /*
- * Cut an array along x into strips of at most `most` indices, and give the strips owners. rows says
- * which indices along x each rank is to compute. Collective.
+ * Cut an array into strips of at most `tall` indices along x and `wide` along y, and give the
+ * strips owners. rows says which indices along x each rank is to compute. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_array_cut_strips(struct hslab_mesh *array,
                                                          const struct hslab_blocks *rows,
-                                                         size_t most, struct hslab_error *err);
+                                                         size_t tall, size_t wide,
+                                                         struct hslab_error *err);
 
 /* Add and choose a computed field, with a copy of a name that no other field has. */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_add_computed(struct hslab_mesh *mesh, const char *name,

@@ -204,3 +204,15 @@ def make_huge():
     with h5py.File("huge.h5", "w") as file:
         huge = file.create_dataset("d", (2**14,) * 3, "f4", chunks=(64,) * 3)
         huge[9000, 9000, 9000] = 3
+
+
+def make_long():
+    values = np.random.default_rng(2).integers(0, 99, (2**22 + 77, 2), "u1")
+    np.save("tall.npy", values[:, None, :])
+    np.save("wide.npy", values[None, :, :])
+
+
+def check_long():
+    sums = np.load("tall.npy").sum(axis=2)
+    assert np.array_equal(h5py.File("tall.h5")["value"], sums)
+    assert np.array_equal(h5py.File("wide.h5")["value"], sums.T / 2)

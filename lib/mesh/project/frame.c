@@ -151,9 +151,9 @@ void hslab_frame_faces(const struct hslab_frame *frame, size_t side, size_t leve
 }
 
 struct hslab_box hslab_frame_cells(const struct hslab_frame *frame, size_t level,
-                                   struct hslab_range rows)
+                                   const struct hslab_window *window)
 {
-    const struct hslab_range pixels[2] = {rows, {.begin = 0, .end = hslab_frame_size(frame, 1)}};
+    const struct hslab_range *pixels = window->sides;
     const struct hslab_box domain = hslab_mesh_domain(frame->mesh, level);
     struct hslab_box box = domain;
     for (size_t side = 0; side < 2; side++) {

@@ -42,6 +42,16 @@ static inline size_t hslab_frame_size(const struct hslab_frame *frame, size_t si
 void hslab_frame_faces(const struct hslab_frame *frame, size_t side, size_t level, int64_t first,
                        size_t n, double *faces);
 
-/* A box around the cells of a level that show in some rows of pixels. */
+/* A rectangle of an image's pixels. */
+struct hslab_window {
+    struct hslab_range sides[2];
+};
+
+static inline size_t hslab_window_size(const struct hslab_window *window, size_t side)
+{
+    return window->sides[side].end - window->sides[side].begin;
+}
+
+/* A box around the cells of a level that show in a window. */
 struct hslab_box hslab_frame_cells(const struct hslab_frame *frame, size_t level,
-                                   struct hslab_range rows);
+                                   const struct hslab_window *window);

@@ -14,16 +14,17 @@ static double overlap(size_t pixel, const double *faces)
     return high - low;
 }
 
-/* The pixels that have some part between low and high, neither of which is negative. */
-static struct hslab_range pixels_between(double low, double high)
+/* The pixels of a range that have some part between low and high, neither of which is negative. */
+static struct hslab_range pixels_between(struct hslab_range range, double low, double high)
 {
-    struct hslab_range pixels = {.begin = (size_t)low, .end = 0};
+    size_t end = 0;
     if (high > low) {
-        pixels.end = (size_t)high;
-        if ((double)pixels.end < high)
-            pixels.end++;
+        end = (size_t)high;
+        if ((double)end < high)
+            end++;
     }
-    return pixels;
+    return (struct hslab_range){.begin = hslab_max((size_t)low, range.begin),
+                                .end = hslab_min(end, range.end)};
 }
 
 /*
@@ -33,11 +34,12 @@ static struct hslab_range pixels_between(double low, double high)
 static void spread_row(const struct hslab_canvas *canvas, const struct hslab_leaf *leaf, size_t row,
                        const double *faces, struct hslab_range touched)
 {
+    const size_t left = canvas->window.sides[1].begin;
     double *values = canvas->lines;
-    double *areas = canvas->lines + hslab_frame_size(canvas->frame, 1);
+    double *areas = canvas->lines + hslab_window_size(&canvas->window, 1);
     for (size_t pixel = touched.begin; pixel < touched.end; pixel++) {
-        values[pixel] = 0;
-        areas[pixel] = 0;
+        values[pixel - left] = 0;
+        areas[pixel - left] = 0;
     }
 
     for (size_t j = 0; j < HSLAB_TILE; j++) {
@@ -45,11 +47,11 @@ static void spread_row(const struct hslab_canvas *canvas, const struct hslab_lea
         if (weight == 0)
             continue;
         const double value = leaf->integrals[0][row][j] / weight;
-        const struct hslab_range pixels = pixels_between(faces[j], faces[j + 1]);
+        const struct hslab_range pixels = pixels_between(touched, faces[j], faces[j + 1]);
         for (size_t pixel = pixels.begin; pixel < pixels.end; pixel++) {
             const double share = overlap(pixel, &faces[j]);
-            values[pixel] += value * share;
-            areas[pixel] += share;
+            values[pixel - left] += value * share;
+            areas[pixel - left] += share;
         }
     }
 }
@@ -66,26 +68,29 @@ void hslab_canvas_paint(void *context, const struct hslab_leaf *leaf)
 {
     const struct hslab_canvas *canvas = context;
     const struct hslab_frame *frame = canvas->frame;
-    const size_t width = hslab_frame_size(frame, 1);
+    const struct hslab_range *sides = canvas->window.sides;
+    const size_t width = hslab_window_size(&canvas->window, 1);
     double faces[2][HSLAB_TILE + 1];
     for (size_t side = 0; side < 2; side++)
         hslab_frame_faces(frame, side, leaf->level, leaf->low[side], HSLAB_TILE + 1, faces[side]);
-    const struct hslab_range touched = pixels_between(faces[1][0], faces[1][HSLAB_TILE]);
+    const struct hslab_range touched = pixels_between(sides[1], faces[1][0], faces[1][HSLAB_TILE]);
+    if (touched.begin >= touched.end)
+        return;
+    const struct hslab_range in_line = {.begin = touched.begin - sides[1].begin,
+                                        .end = touched.end - sides[1].begin};
 
     for (size_t i = 0; i < HSLAB_TILE; i++) {
-        const struct hslab_range rows = pixels_between(faces[0][i], faces[0][i + 1]);
-        const size_t begin = hslab_max(rows.begin, canvas->rows.begin);
-        const size_t end = hslab_min(rows.end, canvas->rows.end);
-        if (begin >= end)
+        const struct hslab_range rows = pixels_between(sides[0], faces[0][i], faces[0][i + 1]);
+        if (rows.begin >= rows.end)
             continue;
 
         spread_row(canvas, leaf, i, faces[1], touched);
-        for (size_t row = begin; row < end; row++) {
-            const size_t start = (row - canvas->rows.begin) * width;
+        for (size_t row = rows.begin; row < rows.end; row++) {
+            const size_t start = (row - sides[0].begin) * width;
             const double share = overlap(row, &faces[0][i]);
-            add_scaled(canvas->values + start, canvas->lines, share, touched);
+            add_scaled(canvas->values + start, canvas->lines, share, in_line);
             if (canvas->areas)
-                add_scaled(canvas->areas + start, canvas->lines + width, share, touched);
+                add_scaled(canvas->areas + start, canvas->lines + width, share, in_line);
         }
     }
 }

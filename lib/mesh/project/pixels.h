@@ -4,10 +4,10 @@
 #include "mesh/project/frame.h"
 #include "mesh/project/quadtree.h"
 
-/* Some rows of an image that are being painted. Areas are counted in pixels. */
+/* A window of an image that is being painted. Areas are counted in pixels. */
 struct hslab_canvas {
     const struct hslab_frame *frame;
-    struct hslab_range rows;
+    struct hslab_window window;
     double *values; /* by pixel: the sum of each column's value times the area that it covers */
 
     /*
@@ -16,7 +16,7 @@ struct hslab_canvas {
      */
     double *areas;
 
-    double *lines; /* work space for two rows of pixels */
+    double *lines; /* work space for two of the window's rows */
 };
 
 /* Add a leaf to a struct hslab_canvas. This is a visitor for hslab_quadtree_visit(). */

@@ -3,11 +3,12 @@
 #include <stdlib.h>
 
 #include "mesh/project/pixels.h"
+#include "mesh/project/shares.h"
 #include "mesh/result.h"
-#include "par/blocks.h"
 
 /* To bound memory, a strip has about this many pixels or columns of level 0, whichever are more. */
 #define STRIP_SIZE ((size_t)1 << 22)
+#define WIDEST_STRIP ((size_t)1 << 16) /* in pixels; longer rows are made in several strips */
 
 /* The selected part of a block. */
 struct hslab_block_part {
@@ -196,20 +197,20 @@ static enum hslab_status add_block(struct strip *strip, const struct hslab_block
            hslab_quadtree_store(tree, part->level, &sums, err);
 }
 
-/* Sum the cells that show in some rows of pixels into the strip's tree. */
-static enum hslab_status fill_tree(struct strip *strip, struct hslab_range rows,
+/* Sum the cells that show in a window into the strip's tree. */
+static enum hslab_status fill_tree(struct strip *strip, const struct hslab_window *window,
                                    struct hslab_error *err)
 {
     const struct hslab_projection *projection = strip->projection;
     const struct hslab_mesh *mesh = projection->frame.mesh;
     struct hslab_box shown[HSLAB_MAX_LEVELS] = {0};
     for (size_t level = 0; level < mesh->level_count; level++)
-        shown[level] = hslab_frame_cells(&projection->frame, level, rows);
+        shown[level] = hslab_frame_cells(&projection->frame, level, window);
     if (hslab_quadtree_start(&strip->tree, &shown[0], err))
         return HSLAB_FAILED;
 
     for (size_t i = 0; i < mesh->selection->count; i++) {
-        /* Blocks outside the rows refine the tree too, so its leaves do not depend on the rows. */
+        /* Blocks outside the window refine the tree too, so its leaves do not depend on that. */
         const struct hslab_block_part *part = &projection->parts[i];
         if (hslab_quadtree_refine(&strip->tree, part->level, part->box, err))
             return HSLAB_FAILED;
@@ -221,10 +222,11 @@ static enum hslab_status fill_tree(struct strip *strip, struct hslab_range rows,
     return HSLAB_OK;
 }
 
-/* Fill out with the rows of one strip. */
+/* Fill out with the pixels of one strip. */
 static enum hslab_status make_strip(struct hslab_projection *projection,
-                                    const struct hslab_column *column, struct hslab_range rows,
-                                    double *out, struct hslab_error *err)
+                                    const struct hslab_column *column,
+                                    const struct hslab_window *window, double *out,
+                                    struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_frame *frame = &projection->frame;
@@ -243,16 +245,16 @@ static enum hslab_status make_strip(struct hslab_projection *projection,
         .channels = projection->mean ? 2 : 1,
     };
 
-    const size_t width = hslab_frame_size(frame, 1);
-    const size_t pixels = (rows.end - rows.begin) * width;
-    struct hslab_canvas canvas = {.frame = frame, .rows = rows, .values = out};
+    const size_t width = hslab_window_size(window, 1);
+    const size_t pixels = hslab_window_size(window, 0) * width;
+    struct hslab_canvas canvas = {.frame = frame, .window = *window, .values = out};
     if (HSLAB_BULK(&local, strip.terms, HSLAB_BATCH * strip.tree.channels, err) ||
         HSLAB_BULK(&local, canvas.lines, 2 * width, err))
         return HSLAB_FAILED;
     if (projection->mean && HSLAB_NEW(&local, canvas.areas, pixels, err))
         return HSLAB_FAILED;
 
-    if (fill_tree(&strip, rows, err))
+    if (fill_tree(&strip, window, err))
         return HSLAB_FAILED;
     memset(out, 0, pixels * sizeof *out);
     hslab_quadtree_visit(&strip.tree, hslab_canvas_paint, &canvas);
@@ -264,64 +266,32 @@ static enum hslab_status make_strip(struct hslab_projection *projection,
     return HSLAB_OK;
 }
 
-static size_t rows_per_strip(const struct hslab_frame *frame)
+/* The rows that go in a strip which is so many pixels wide. */
+static size_t rows_per_strip(const struct hslab_projection *projection, size_t width)
 {
-    const struct hslab_range all_rows = {.begin = 0, .end = hslab_frame_size(frame, 0)};
-    const struct hslab_box shown = hslab_frame_cells(frame, 0, all_rows);
+    const struct hslab_frame *frame = &projection->frame;
+    const size_t rows = hslab_frame_size(frame, 0);
+    const struct hslab_window window = {{{.end = rows}, {.end = width}}};
+    const struct hslab_box shown = hslab_frame_cells(frame, 0, &window);
 
-    /* The columns of level 0 that the tree holds for one row of pixels. */
-    const size_t tall = hslab_ceil_div(hslab_box_extent(&shown, frame->across[0]), all_rows.end);
+    /* The columns of level 0 that the tree holds for one row of pixels. A mean has two sums. */
+    const size_t tall = hslab_ceil_div(hslab_box_extent(&shown, frame->across[0]), rows);
     const size_t wide = hslab_round_up(hslab_box_extent(&shown, frame->across[1]), HSLAB_TILE);
-    return hslab_ceil_div(STRIP_SIZE, hslab_max(tall * wide, hslab_frame_size(frame, 1)));
+    const size_t size = projection->mean ? STRIP_SIZE / 2 : STRIP_SIZE;
+    return hslab_ceil_div(size, hslab_max(tall * wide, width));
 }
 
 enum hslab_status hslab_projection_rows(struct hslab_projection *projection,
                                         const struct hslab_column *column, struct hslab_range rows,
                                         double *out, struct hslab_error *err)
 {
-    const size_t step = rows_per_strip(&projection->frame);
     const size_t width = hslab_frame_size(&projection->frame, 1);
+    const size_t step = rows_per_strip(projection, width);
     for (size_t first = rows.begin; first < rows.end; first += step) {
         const struct hslab_range strip = {.begin = first, .end = hslab_min(first + step, rows.end)};
-        if (make_strip(projection, column, strip, out + (first - rows.begin) * width, err))
+        const struct hslab_window window = {{strip, {.end = width}}};
+        if (make_strip(projection, column, &window, out + (first - rows.begin) * width, err))
             return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
-/*
- * Set (*totals)[row] to the work in the rows before row, up to and including the number of rows.
- * The work in a row is its pixels, and the cells that show in it.
- */
-static enum hslab_status estimate_work(struct hslab_pool *pool,
-                                       const struct hslab_projection *projection, size_t **totals,
-                                       struct hslab_error *err)
-{
-    const struct hslab_frame *frame = &projection->frame;
-    const size_t rows = hslab_frame_size(frame, 0);
-    const size_t axis = frame->across[0];
-    size_t *changes; /* in the work, from the row before; a decrease wraps around */
-    if (HSLAB_NEW(pool, *totals, rows + 1, err) || HSLAB_NEW(pool, changes, rows + 1, err))
-        return HSLAB_FAILED;
-
-    for (size_t i = 0; i < frame->mesh->selection->count; i++) {
-        const struct hslab_block_part *part = &projection->parts[i];
-        double low, high;
-        hslab_frame_faces(frame, 0, part->level, part->box.low[axis], 1, &low);
-        hslab_frame_faces(frame, 0, part->level, part->box.high[axis], 1, &high);
-        const size_t begin = (size_t)low;
-        const size_t end = (size_t)ceil(high);
-        if (end <= begin)
-            continue;
-        const size_t cells_per_row = hslab_box_volume(&part->box) / (end - begin);
-        changes[begin] += cells_per_row;
-        changes[end] -= cells_per_row;
-    }
-
-    size_t work = hslab_frame_size(frame, 1);
-    for (size_t row = 0; row < rows; row++) {
-        work += changes[row];
-        (*totals)[row + 1] = (*totals)[row] + work;
     }
     return HSLAB_OK;
 }
@@ -333,11 +303,12 @@ static enum hslab_status fill_strip(void *context, size_t field, size_t block,
     (void)block;
     struct hslab_projection *projection = context;
     const struct hslab_column *column = &projection->frame.mesh->table->chosen[field];
-    const struct hslab_range rows = {
-        .begin = (size_t)patch->box.low[0],
-        .end = (size_t)patch->box.high[0],
-    };
-    return make_strip(projection, column, rows, (double *)patch->data, err);
+    struct hslab_window window;
+    for (size_t side = 0; side < 2; side++) {
+        window.sides[side].begin = (size_t)patch->box.low[side];
+        window.sides[side].end = (size_t)patch->box.high[side];
+    }
+    return make_strip(projection, column, &window, (double *)patch->data, err);
 }
 
 /* A mean has the unit of its column. An integral has that times a length, if both are known. */
@@ -381,23 +352,21 @@ enum hslab_status hslab_project(struct hslab_pool *pool, struct hslab_mesh **res
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_projection *projection;
-    size_t *work_before = NULL;
     enum hslab_status status = HSLAB_NEW(pool, projection, 1, err) ||
                                hslab_projection_start(projection, mesh, params, err);
     if (status == HSLAB_OK) {
         projection->frame.image.pool = pool;
-        status =
-            add_fields(projection, err) || estimate_work(&local, projection, &work_before, err);
+        status = add_fields(projection, err);
     }
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
-    /* Give each rank consecutive rows with about the same work, and cut those into strips. */
     struct hslab_frame *frame = &projection->frame;
     struct hslab_blocks rows;
-    if (hslab_blocks_balance(&local, &rows, world, work_before, hslab_frame_size(frame, 0), err))
+    if (hslab_share_image_rows(&local, &rows, world, frame, err))
         return HSLAB_FAILED;
-    if (hslab_array_cut_strips(&frame->image, &rows, rows_per_strip(frame), err))
+    const size_t width = hslab_min(hslab_frame_size(frame, 1), WIDEST_STRIP);
+    if (hslab_array_cut_strips(&frame->image, &rows, rows_per_strip(projection, width), width, err))
         return HSLAB_FAILED;
     frame->image.activity = "projecting";
     *result = &frame->image;
