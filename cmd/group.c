@@ -95,6 +95,8 @@ int main(int argc, char **argv)
         .example = "hslab group DD0010 --by radius --bins 0:0.1:16 --mean Density | hslab cat",
         .reads = HSLAB_READS_ROWS,
         .delivery = HSLAB_WRITES,
+        .drops_text = true,
+        .keeps_text_with = "voxel",
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),

@@ -104,6 +104,7 @@ int main(int argc, char **argv)
         .example = "hslab info DD0010/moving7_0010",
         .reads = HSLAB_READS_ANY,
         .delivery = HSLAB_PRINTS,
+        .drops_text = true,
         .takes = HSLAB_TAKES_CHUNKING,
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),

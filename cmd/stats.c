@@ -49,6 +49,7 @@ int main(int argc, char **argv)
         .example = "hslab stats DD0010/moving7_0010 --count --sum cell_mass --max Density",
         .reads = HSLAB_READS_ROWS,
         .delivery = HSLAB_PRINTS,
+        .drops_text = true,
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),
         .run = run,

@@ -59,6 +59,24 @@ calls() {
     [ "$(calls H5Dread hslab stats chunks.h5:/big)" = 0 ]
 }
 
+@test "strings of variable length are read only if they are used" {
+    oracle hdf5_files make_strings
+    for table in strings.h5:/t strings.h5:/r; do
+        [ "$(calls H5Dread hslab info "$table")" = 0 ]
+        [ "$(calls H5Dread hslab chunk "$table")" = 0 ]
+    done
+    [ "$(calls H5Dread hslab stats strings.h5:/t)" = 0 ]
+    [ "$(calls H5Dread hslab sort strings.h5:/t -f id -k id -o ids.h5)" = 0 ]
+
+    # One rank measures them, and then each reads its row.
+    [ "$(calls H5Dread ranks 3 hslab save strings.h5:/t -o all.h5)" = 4 ]
+    prints 'id\tname\n0\ta\n1\tlongest\n2\tb' hslab cat all.h5
+    hslab sort strings.h5:/t -f id -kname | prints 'id\n0\n2\n1' hslab cat
+    hslab chunk strings.h5:/t -f name | prints 'name\na\nlongest\nb' hslab cat
+    hslab group strings.h5:/t --voxel 9 --position id,id,id | hslab cat -f name | grep -qx a
+    hslab group strings.h5:/r --by name --sum id | prints 'muon\t1' hslab cat --no-header
+}
+
 @test "a missing source is refused at any depth, as are circles and sources that are too short" {
     oracle hdf5_files make_chain
     sums 30 top.h5

@@ -36,6 +36,11 @@ struct hslab_command {
     /* If not NULL, gives the delivery of one command line, in place of the member above. */
     enum hslab_delivery (*choose_delivery)(const struct hslab_request *request);
 
+    /* Whether its result has no column of text but those that its options name, and an exception.
+     */
+    bool drops_text;
+    const char *keeps_text_with; /* the name of an option, or NULL */
+
     unsigned takes;                     /* HSLAB_TAKES_ bits */
     const struct hslab_option *options; /* the tool's own, or NULL */
     const void *defaults;               /* the tool's struct settings, before any option */

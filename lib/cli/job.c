@@ -49,6 +49,14 @@ static enum hslab_status mark_scratch(struct hslab_job *job, const struct hslab_
     return HSLAB_OK;
 }
 
+static bool uses_only_named_text(const struct hslab_request *request)
+{
+    const struct hslab_command *command = request->command;
+    if (command->keeps_text_with && hslab_request_given(request, command->keeps_text_with))
+        return false;
+    return command->drops_text || hslab_request_delivery(request) == HSLAB_PASSES;
+}
+
 /* Collective. */
 static enum hslab_status open_input(struct hslab_job *job, struct hslab_error *err)
 {
@@ -62,6 +70,10 @@ static enum hslab_status open_input(struct hslab_job *job, struct hslab_error *e
         hslab_manifest_add_stage(job->pool, manifest, &shared->view, shared->path, err);
     if (hslab_agree(job->world, status, err))
         return HSLAB_FAILED;
+
+    struct hslab_view *view = &job->input.manifest.view;
+    if (view->fields || uses_only_named_text(request))
+        view->naming_line = request->line;
     return hslab_input_open(job->pool, job->world, &job->input, request->command->reads, err);
 }
 

@@ -77,23 +77,20 @@ HSLAB_NODISCARD enum hslab_status hslab_dataset_open(struct hslab_pool *pool,
                                                      struct hslab_file *file, const char *path,
                                                      struct hslab_error *err);
 
-/* Open each member of a list of records as a dataset. */
-HSLAB_NODISCARD enum hslab_status hslab_dataset_members(struct hslab_pool *pool,
-                                                        struct hslab_dataset ***members,
-                                                        size_t *count, struct hslab_file *file,
-                                                        const char *path, struct hslab_error *err);
-
 /*
- * Strings of variable length are padded to the longest, which the two functions above find by
- * reading them all. These two read no values, and leave such a dataset unmeasured.
+ * Strings of variable length are padded to the longest, which hslab_dataset_open() finds by reading
+ * them all. This does the same but reads no values, and leaves such a dataset unmeasured.
  */
 HSLAB_NODISCARD enum hslab_status hslab_dataset_describe(struct hslab_pool *pool,
                                                          struct hslab_dataset **dataset,
                                                          struct hslab_file *file, const char *path,
                                                          struct hslab_error *err);
-HSLAB_NODISCARD enum hslab_status hslab_dataset_describe_members(
-    struct hslab_pool *pool, struct hslab_dataset ***members, size_t *count,
-    struct hslab_file *file, const char *path, struct hslab_error *err);
+
+/* Describe each member of a list of records as a dataset. */
+HSLAB_NODISCARD enum hslab_status hslab_dataset_members(struct hslab_pool *pool,
+                                                        struct hslab_dataset ***members,
+                                                        size_t *count, struct hslab_file *file,
+                                                        const char *path, struct hslab_error *err);
 
 /* If a dataset is unmeasured, widen its type to hold its longest string. Then it can be read. */
 HSLAB_NODISCARD enum hslab_status hslab_dataset_measure(struct hslab_dataset *dataset,

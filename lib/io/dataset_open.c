@@ -55,10 +55,9 @@ static enum hslab_status describe_member(struct hslab_pool *pool, struct hslab_d
     return hslab_choose_type(pool, member, type, err);
 }
 
-enum hslab_status hslab_dataset_describe_members(struct hslab_pool *pool,
-                                                 struct hslab_dataset ***members, size_t *count,
-                                                 struct hslab_file *file, const char *path,
-                                                 struct hslab_error *err)
+enum hslab_status hslab_dataset_members(struct hslab_pool *pool, struct hslab_dataset ***members,
+                                        size_t *count, struct hslab_file *file, const char *path,
+                                        struct hslab_error *err)
 {
     struct hslab_stored *stored;
     if (hslab_stored_open(pool, &stored, file, path, err))
@@ -94,18 +93,6 @@ enum hslab_status hslab_dataset_open(struct hslab_pool *pool, struct hslab_datas
 {
     return hslab_dataset_describe(pool, dataset, file, path, err) ||
            hslab_dataset_measure(*dataset, err);
-}
-
-enum hslab_status hslab_dataset_members(struct hslab_pool *pool, struct hslab_dataset ***members,
-                                        size_t *count, struct hslab_file *file, const char *path,
-                                        struct hslab_error *err)
-{
-    if (hslab_dataset_describe_members(pool, members, count, file, path, err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; i < *count; i++)
-        if (hslab_dataset_measure((*members)[i], err))
-            return HSLAB_FAILED;
-    return HSLAB_OK;
 }
 
 static bool has_type_and_shape(const struct hslab_dataset *dataset, struct hslab_type type,

@@ -25,6 +25,12 @@ struct hslab_view {
 
     bool ghosts; /* cat's --ghosts, which is never written into a manifest */
 
+    /*
+     * If not NULL, the job's command line, and the job uses no column of text but those that the
+     * line or the view names. It is never written into a manifest either.
+     */
+    const char *naming_line;
+
     /* The options that belong to formats, each at most once; see format/format.h. */
     struct hslab_step *options;
     size_t option_count;

@@ -49,6 +49,9 @@ struct hslab_column {
     /* If not NULL, the column cannot be read, and this completes "column 'NAME' ...". */
     const char *unreadable;
 
+    /* Text whose width is not yet known: its dataset, and otherwise NULL. See text_width.h. */
+    struct hslab_dataset *unmeasured;
+
     /* If operands disagree on it, or only some have it, the error to give when it is used. */
     const char *conflict;
 

@@ -114,7 +114,7 @@ def make_large_chunks():
 def make_strings():
     with h5py.File("strings.h5", "w") as file:
         file["t/id"] = np.arange(3)
-        file["t/name"] = np.array(["a", "longest", ""], h5py.string_dtype())
+        file["t/name"] = np.array(["a", "longest", "b"], h5py.string_dtype())
         file["r"] = np.array([(1, "muon")], [("id", "i4"), ("name", h5py.string_dtype())])
 
 

@@ -101,7 +101,7 @@ static void describe_dataset(const struct listing *listing, const char *path)
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_error problem;
     struct hslab_dataset *dataset;
-    if (hslab_dataset_open(&local, &dataset, listing->file, path, &problem)) {
+    if (hslab_dataset_describe(&local, &dataset, listing->file, path, &problem)) {
         printf("unreadable: %s\n", problem.text);
         return;
     }
@@ -116,7 +116,10 @@ static void describe_dataset(const struct listing *listing, const char *path)
 
     const char *kind = is_in_last_table(listing, path) ? "column" : "array";
     printf("%s, ", dataset->rank == 0 ? "scalar" : kind);
-    hslab_print_type(dataset->type, &dataset->meaning);
+    if (dataset->unmeasured)
+        printf("text");
+    else
+        hslab_print_type(dataset->type, &dataset->meaning);
     for (size_t axis = 0; axis < dataset->rank; axis++)
         printf("[%zu]", dataset->shape[axis]);
     putchar('\n');

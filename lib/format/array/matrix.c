@@ -77,7 +77,7 @@ static enum hslab_status open_array(struct hslab_pool *pool, struct matrix *matr
     else
         status = hslab_binary_open(pool, &matrix->dataset, &fortran, source->file, request->view,
                                    columns, err);
-    if (status != HSLAB_OK)
+    if (status != HSLAB_OK || hslab_dataset_measure(matrix->dataset, err))
         return HSLAB_FAILED;
     matrix->transposed = fortran && matrix->dataset->rank == 2;
     return hslab_npy_widen_halves(pool, &matrix->dataset, err) ||

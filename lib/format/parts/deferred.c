@@ -1,5 +1,7 @@
 #include "format/parts/deferred.h"
 
+#include "table/text_width.h"
+
 struct hslab_deferred {
     struct hslab_reopener reopener;
     struct hslab_table *opened; /* or NULL */
@@ -33,6 +35,7 @@ static enum hslab_status open_in(struct hslab_pool *pool, const struct hslab_tab
     file->links_examined = true;
     if (deferred->reopener.open(deferred->reopener.context, table, file, err))
         return HSLAB_FAILED;
+    hslab_table_copy_text_widths(table, described);
     if (!fits_description(table, described))
         return hslab_fail(err,
                           "%s: changed while it was being read, or is not the same on every rank",

@@ -6,6 +6,7 @@
 #include "format/parts/list.h"
 #include "format/recognise.h"
 #include "table/schema/concatenate.h"
+#include "table/text_width.h"
 
 /* The ranks open a file together only if that gives each of them this much of it. */
 #define LEAST_BYTES_FOR_A_RANK (256 * HSLAB_KIB)
@@ -104,6 +105,8 @@ static enum hslab_status describe_part(struct hslab_pool *pool, struct opening *
     struct hslab_file *file = opening->list.parts[p].source.file;
     struct hslab_table *table = start_table(pool, opening, p, err);
     if (!table || open_part(opening, p, &opening->alone, table, file, err))
+        return HSLAB_FAILED;
+    if (hslab_table_measure_text(table, &opening->view, err))
         return HSLAB_FAILED;
     if (pool == opening->pool)
         opening->opened[p] = table;

@@ -2,6 +2,7 @@
 
 #include "io/meaning/meaning_io.h"
 #include "table/schema/concatenate.h"
+#include "table/text_width.h"
 
 bool hslab_is_index_name(const char *name)
 {
@@ -34,8 +35,8 @@ enum hslab_status hslab_dataset_open_meaningful(struct hslab_pool *pool,
                                                 struct hslab_error *err)
 {
     hid_t id;
-    return hslab_dataset_open(pool, dataset, file, path, err) || hslab_file_hdf5(file, &id, err) ||
-           add_attributes(pool, *dataset, id, path, err);
+    return hslab_dataset_describe(pool, dataset, file, path, err) ||
+           hslab_file_hdf5(file, &id, err) || add_attributes(pool, *dataset, id, path, err);
 }
 
 static size_t rows_of(const struct hslab_group *group)
@@ -55,7 +56,7 @@ static enum hslab_status open_member(struct hslab_pool *pool, struct hslab_group
 
     /*
      * While the object is held open here, opening it again as a dataset costs little. If it cannot
-     * be opened, as for a broken link, hslab_dataset_open() says why.
+     * be opened, as for a broken link, hslab_dataset_describe() says why.
      */
     HSLAB_H5 object = H5Oopen(id, path, H5P_DEFAULT);
     const H5I_type_t type = H5Iget_type(object);
@@ -65,7 +66,7 @@ static enum hslab_status open_member(struct hslab_pool *pool, struct hslab_group
         return HSLAB_OK;
 
     struct hslab_dataset *dataset;
-    if (hslab_dataset_open(pool, &dataset, file, path, err))
+    if (hslab_dataset_describe(pool, &dataset, file, path, err))
         return HSLAB_FAILED;
     if (reading == HSLAB_WITHOUT_INDICES && dataset->compound)
         return HSLAB_OK; /* it is a table of its own */
@@ -122,7 +123,7 @@ static enum hslab_status read_group(struct hslab_table *table, size_t index, siz
     return HSLAB_OK;
 }
 
-static enum hslab_status add_column(struct hslab_table *table, const struct hslab_dataset *dataset,
+static enum hslab_status add_column(struct hslab_table *table, struct hslab_dataset *dataset,
                                     struct hslab_error *err)
 {
     struct hslab_column column = {
@@ -131,6 +132,7 @@ static enum hslab_status add_column(struct hslab_table *table, const struct hsla
         .rank = dataset->rank,
         .components = hslab_dataset_size(dataset, 1),
         .unreadable = dataset->unreadable,
+        .unmeasured = dataset->unmeasured ? dataset : NULL,
         .references = dataset->references,
         .meaning = dataset->meaning,
     };
@@ -180,7 +182,7 @@ static enum hslab_status open_as_stored(struct hslab_table *table, struct hslab_
     if (hslab_attributes_load(pool, attributes, id, origin.path, origin.file->name, err) ||
         hslab_attributes_remove(pool, attributes, hslab_is_own_attribute, err))
         return HSLAB_FAILED;
-    return hslab_table_from_group(table, &group, err);
+    return hslab_table_from_group(table, &group, err) || hslab_table_measure_text(table, NULL, err);
 }
 
 enum hslab_status hslab_table_from_groups(struct hslab_table *table,

@@ -26,7 +26,7 @@ HSLAB_NODISCARD enum hslab_status hslab_dataset_list_add(struct hslab_pool *pool
                                                          struct hslab_dataset *dataset,
                                                          struct hslab_error *err);
 
-/* Open a dataset as hslab_dataset_open() does, and add its attributes to its meaning. */
+/* Open a dataset as hslab_dataset_describe() does, and add its attributes to its meaning. */
 HSLAB_NODISCARD enum hslab_status hslab_dataset_open_meaningful(struct hslab_pool *pool,
                                                                 struct hslab_dataset **dataset,
                                                                 struct hslab_file *file,
@@ -47,7 +47,8 @@ HSLAB_NODISCARD enum hslab_status hslab_group_open(struct hslab_pool *pool,
 
 /*
  * Fill in a table, which has only its pool and name, from a group's columns. Their list has to last
- * as long as the table. A column is named by its path from the group.
+ * as long as the table. A column is named by its path from the group. Text may be left unmeasured;
+ * see table/text_width.h.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_from_group(struct hslab_table *table,
                                                          const struct hslab_group *group,
