@@ -107,7 +107,7 @@ static enum hslab_status open_product_tables(struct hslab_pool *pool,
 {
     const struct hslab_table *source = &indexed->product->table;
     indexed->rows.name = source->name;
-    indexed->rows.origin = source->origin;
+    indexed->rows.facts = source->facts;
     indexed->rows.read = read_sorted_rows;
     indexed->rows.reader = indexed;
     if (set_columns(pool, &indexed->rows, source->chosen, source->chosen_count, err))

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/half.h"
 #include "io/hdf5/deflate.h"
 #include "par/blocks.h"
 #include "par/threads.h"
@@ -65,8 +66,7 @@ enum hslab_status hslab_bundle_add_rows(struct hslab_bundle *bundle, const char 
     bundle->items[bundle->count++] = (struct hslab_bundle_item){.table = table, .rows = rows};
 
     return hslab_skeleton_group(bundle->skeleton, group, err) ||
-           hslab_skeleton_inherit(bundle->skeleton, group,
-                                  (struct hslab_meaning){.origin = table->origin}, err) ||
+           hslab_skeleton_attributes(bundle->skeleton, group, table->facts.attributes, err) ||
            hslab_declare_columns(bundle->skeleton, group, table->chosen, table->chosen_count,
                                  rows.end - rows.begin, err);
 }
@@ -228,6 +228,32 @@ static struct hslab_message *add_message(struct hslab_pool *pool, struct compres
     return message;
 }
 
+/* Read the next task's values as the file stores them, and give the bytes of one. */
+static enum hslab_status read_as_stored(struct hslab_pool *pool, struct compressor *compressor,
+                                        const void **values, size_t *value_bytes,
+                                        struct hslab_error *err)
+{
+    const struct task *task = &compressor->task;
+    const struct hslab_column *column = task_column(compressor->bundle, task);
+    if (read_task(compressor->bundle, task, &compressor->rows, err))
+        return HSLAB_FAILED;
+    *values = compressor->rows.values;
+    *value_bytes = column->type.size;
+    if (hslab_logical_type(column->type, &column->meaning) != HSLAB_HALF)
+        return HSLAB_OK;
+
+    const float *floats = compressor->rows.values;
+    const size_t count = task->bytes / sizeof *floats;
+    uint16_t *halves;
+    if (HSLAB_BULK(pool, halves, count, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < count; i++)
+        halves[i] = hslab_float_to_half(floats[i]);
+    *values = halves;
+    *value_bytes = sizeof *halves;
+    return HSLAB_OK;
+}
+
 /* Read the next task, and hand its chunks to the other threads. This does not wait for them. */
 static enum hslab_status start_compressing(struct hslab_pool *pool, struct compressor *compressor,
                                            struct hslab_error *err)
@@ -235,22 +261,25 @@ static enum hslab_status start_compressing(struct hslab_pool *pool, struct compr
     const struct hslab_bundle *bundle = compressor->bundle;
     const struct task *task = &compressor->task;
     const struct hslab_column *column = task_column(bundle, task);
-    const size_t chunk_bytes = task->chunk_rows * hslab_column_bytes(column);
-    const size_t shuffle_bytes =
-        hslab_skeleton_shuffles(bundle->skeleton, column->type) ? column->type.size : 1;
-    if (read_task(bundle, task, &compressor->rows, err))
+    const void *values;
+    size_t value_bytes;
+    if (read_as_stored(pool, compressor, &values, &value_bytes, err))
         return HSLAB_FAILED;
 
-    const char *values = compressor->rows.values;
-    for (size_t k = 0; k * chunk_bytes < task->bytes; k++) {
+    const size_t row_bytes = column->components * value_bytes;
+    const size_t task_bytes = (task->rows.end - task->rows.begin) * row_bytes;
+    const size_t chunk_bytes = task->chunk_rows * row_bytes;
+    const size_t shuffle_bytes =
+        hslab_skeleton_shuffles(bundle->skeleton, column->type) ? value_bytes : 1;
+    for (size_t k = 0; k * chunk_bytes < task_bytes; k++) {
         struct hslab_message *message = add_message(pool, compressor, chunk_bytes, err);
         if (!message)
             return HSLAB_FAILED;
 
-        const size_t bytes = hslab_min(task->bytes - k * chunk_bytes, chunk_bytes);
+        const size_t bytes = hslab_min(task_bytes - k * chunk_bytes, chunk_bytes);
         struct chunk *chunk = message->array.data;
         chunk->first_row = task->rows.begin + k * task->chunk_rows;
-        memcpy(chunk->data, values + k * chunk_bytes, bytes);
+        memcpy(chunk->data, (const char *)values + k * chunk_bytes, bytes);
         message->source = task->dataset;
         message->array.count = sizeof *chunk + bytes;
 

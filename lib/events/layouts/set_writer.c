@@ -1,7 +1,5 @@
 #include "events/layouts/set_writer.h"
 
-#include "io/meaning/attribute_io.h"
-
 #define NO_SEQUENCE SIZE_MAX
 
 /* Put product p in the sequence that is named by the first length characters of a text. */
@@ -110,10 +108,7 @@ static enum hslab_status declare_root(struct hslab_set_writer *writer, struct hs
                                  err))
         return HSLAB_FAILED;
 
-    if (writer->out->world->rank != 0)
-        return HSLAB_OK;
-    return hslab_attributes_store(hslab_skeleton_file(skeleton), events->attributes,
-                                  writer->out->name, err);
+    return hslab_skeleton_attributes(skeleton, "/", events->attributes, err);
 }
 
 /* Declare product p's entry. Each layout later adds the links from it to the product's data. */

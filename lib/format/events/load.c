@@ -1,5 +1,6 @@
 #include "format/events/load.h"
 
+#include "format/events/conventions.h"
 #include "format/events/share.h"
 #include "format/format.h"
 #include "par/collective.h"
@@ -9,7 +10,13 @@ static enum hslab_status read_products(struct hslab_events *events, struct hslab
 {
     if (hslab_share_event_sources(events, err))
         return HSLAB_FAILED;
-    return hslab_agree(events->world, hslab_events_join_parts(events, err), err);
+    enum hslab_status status;
+    if (events->seeking)
+        status =
+            hslab_events_apply_conventions(events, err) || hslab_events_join_parts(events, err);
+    else
+        status = hslab_events_join_parts(events, err) || hslab_events_keep_conventions(events, err);
+    return hslab_agree(events->world, status, err);
 }
 
 /*

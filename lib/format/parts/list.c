@@ -131,6 +131,18 @@ static enum hslab_status unpack_operand(struct hslab_pool *pool, struct hslab_pa
     return HSLAB_OK;
 }
 
+/* A format of numbered files checks the whole table against their headers, so it stays alone. */
+static enum hslab_status check_mixture(const struct hslab_manifest *manifest, size_t operand,
+                                       const struct hslab_format *own,
+                                       const struct hslab_format *format, struct hslab_error *err)
+{
+    if (own->find_siblings == format->find_siblings)
+        return HSLAB_OK;
+    return hslab_fail(err, "%s: cannot be read together with %s, whose format is %s, not %s",
+                      manifest->sources[operand].name, manifest->sources[0].name, format->name,
+                      own->name);
+}
+
 enum hslab_status hslab_list_parts(struct hslab_pool *pool, const struct hslab_world *world,
                                    struct hslab_part_list *list,
                                    const struct hslab_manifest *manifest,
@@ -144,6 +156,7 @@ enum hslab_status hslab_list_parts(struct hslab_pool *pool, const struct hslab_w
     for (size_t i = mine.begin; i < mine.end && status == HSLAB_OK; i++) {
         const struct hslab_format *own;
         status = hslab_recognise_further(&own, manifest, i, format, kinds, err) ||
+                 check_mixture(manifest, i, own, format, err) ||
                  pack_operand(manifest, i, own, &packer, err);
         hslab_file_unmap_if_many(manifest->sources[i].file);
     }

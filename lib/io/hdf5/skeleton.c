@@ -197,15 +197,10 @@ enum hslab_status hslab_skeleton_meaningful(struct hslab_skeleton *skeleton, con
                                             const struct hslab_meaning *meaning, size_t rank,
                                             const size_t *shape, struct hslab_error *err)
 {
-    /* Chunks come encoded already, from values as they are in memory. */
-    struct hslab_meaning stored = *meaning;
-    if (skeleton->style.chunked && stored.logical == HSLAB_HALF)
-        stored.logical = HSLAB_PLAIN;
-
     if (HSLAB_GROW(skeleton->pool, skeleton->extents, skeleton->dataset_count, err))
         return HSLAB_FAILED;
     struct extent *extent = &skeleton->extents[skeleton->dataset_count++];
-    extent->halves = hslab_logical_type(type, &stored) == HSLAB_HALF;
+    extent->halves = hslab_logical_type(type, meaning) == HSLAB_HALF;
     extent->value_bytes = extent->halves ? sizeof(uint16_t) : type.size;
     extent->row_values = 1;
     for (size_t axis = 1; axis < rank; axis++)
@@ -221,7 +216,7 @@ enum hslab_status hslab_skeleton_meaningful(struct hslab_skeleton *skeleton, con
     if (skeleton->style.chunked &&
         hslab_names_add(skeleton->pool, &skeleton->chunked_paths, path, err))
         return HSLAB_FAILED;
-    return create_dataset(skeleton, extent, path, type, &stored, rank, shape, err);
+    return create_dataset(skeleton, extent, path, type, meaning, rank, shape, err);
 }
 
 enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *skeleton, const char *path,
@@ -259,23 +254,6 @@ enum hslab_status hslab_skeleton_attributes(struct hslab_skeleton *skeleton, con
         return HSLAB_OK;
     HSLAB_H5 target = H5Oopen(skeleton->file, object, H5P_DEFAULT);
     return hslab_attributes_store(target, list, skeleton->name, err);
-}
-
-enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton, const char *object,
-                                         struct hslab_meaning meaning, struct hslab_error *err)
-{
-    const struct hslab_origin from = meaning.origin;
-    if (skeleton->file < 0 || !from.file)
-        return HSLAB_OK;
-
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_attributes list;
-    hid_t input;
-    if (hslab_file_hdf5(from.file, &input, err) ||
-        hslab_attributes_load(&local, &list, input, from.path, from.file->name, err) ||
-        hslab_attributes_remove(&local, &list, hslab_is_own_attribute, err))
-        return HSLAB_FAILED;
-    return hslab_skeleton_attributes(skeleton, object, list, err);
 }
 
 enum hslab_status hslab_skeleton_link(struct hslab_skeleton *skeleton, const char *path,

@@ -93,12 +93,6 @@ HSLAB_NODISCARD enum hslab_status hslab_skeleton_attributes(struct hslab_skeleto
                                                             struct hslab_attributes list,
                                                             struct hslab_error *err);
 
-/* Give a declared object the attributes of meaning.origin, but for hslab's own and those it has. */
-HSLAB_NODISCARD enum hslab_status hslab_skeleton_inherit(struct hslab_skeleton *skeleton,
-                                                         const char *object,
-                                                         struct hslab_meaning meaning,
-                                                         struct hslab_error *err);
-
 /* Declare a link to target in another file or, if file is NULL, a soft link within this one. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_link(struct hslab_skeleton *skeleton,
                                                       const char *path, const char *file,
