@@ -82,20 +82,6 @@ static enum hslab_status select_events(struct hslab_events *events, const struct
     return HSLAB_OK;
 }
 
-/* Companions, and the files that links lead to, are inputs too. Collective. */
-static enum hslab_status watch_companions(struct hslab_job *job, const struct hslab_events *events,
-                                          struct hslab_error *err)
-{
-    const struct hslab_stamps *stamps = &job->input.stamps;
-    const size_t known = stamps->count;
-    if (hslab_input_watch(job->pool, job->world, &job->input, events->companion_paths, err))
-        return HSLAB_FAILED;
-    enum hslab_status status = HSLAB_OK;
-    for (size_t i = known; i < stamps->count && status == HSLAB_OK; i++)
-        status = hslab_job_protect(job, stamps->items[i].name, err);
-    return hslab_agree(job->world, status, err);
-}
-
 /* Load count operands, from the one numbered first, as one set, and index it. Collective. */
 static enum hslab_status index_operands(struct hslab_job *job, struct hslab_event_index **index,
                                         size_t first, size_t count, struct hslab_error *err)
@@ -115,7 +101,7 @@ static enum hslab_status index_operands(struct hslab_job *job, struct hslab_even
         return HSLAB_FAILED;
     if (hslab_events_load(events, err))
         return HSLAB_FAILED;
-    if (watch_companions(job, events, err))
+    if (hslab_input_watch(job->pool, job->world, &job->input, events->companion_paths, err))
         return HSLAB_FAILED;
     return hslab_index_events(job->pool, *index, job->world, events, job->memory, err);
 }

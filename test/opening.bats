@@ -160,6 +160,7 @@ cat_while() {
     text >t.csv
     text | prints 12 hslab stats t.csv - --sum b --no-header
     fails "standard input is empty" hslab cat - </dev/null
+    printf 'a,b\n1,2\n3\n4,5\n' | fails "standard input: line 3" hslab cat -
     misused "only once" hslab cat - - <t.csv
     hslab chunk t.csv >t.json
     misused "is a manifest" hslab cat - <t.json

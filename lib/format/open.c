@@ -8,6 +8,7 @@
 #include "mesh/select/selection.h"
 #include "mesh/view.h"
 #include "par/collective.h"
+#include "pipe/standard_input.h"
 #include "table/view.h"
 
 static const char *const kind_phrases[HSLAB_KINDS] = {
@@ -270,9 +271,10 @@ static enum hslab_status stamp_dependencies(struct hslab_pool *pool,
     return hslab_agree(world, status, err);
 }
 
-enum hslab_status hslab_input_open(struct hslab_pool *pool, const struct hslab_world *world,
-                                   struct hslab_input *input, unsigned kinds,
-                                   struct hslab_error *err)
+/* Collective. */
+static enum hslab_status open_input(struct hslab_pool *pool, const struct hslab_world *world,
+                                    struct hslab_input *input, unsigned kinds,
+                                    struct hslab_error *err)
 {
     struct hslab_stamps source_stamps = {0};
     if (stamp_sources(pool, world, &input->manifest, &source_stamps, err))
@@ -293,6 +295,17 @@ enum hslab_status hslab_input_open(struct hslab_pool *pool, const struct hslab_w
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
     return stamp_dependencies(pool, world, input, &source_stamps, err);
+}
+
+enum hslab_status hslab_input_open(struct hslab_pool *pool, const struct hslab_world *world,
+                                   struct hslab_input *input, unsigned kinds,
+                                   struct hslab_error *err)
+{
+    if (open_input(pool, world, input, kinds, err) == HSLAB_OK)
+        return HSLAB_OK;
+    for (size_t i = 0; i < input->manifest.source_count; i++)
+        hslab_call_it_standard_input(err, input->manifest.sources[i].name);
+    return HSLAB_FAILED;
 }
 
 enum hslab_status hslab_input_watch(struct hslab_pool *pool, const struct hslab_world *world,

@@ -13,10 +13,6 @@ HSLAB_NODISCARD enum hslab_status hslab_find_operands(
     struct hslab_pool *pool, const struct hslab_world *world, struct hslab_manifest *manifest,
     struct hslab_names operands, const struct hslab_view *view, struct hslab_error *err);
 
-/* The same for a rank that works alone. */
-#define hslab_manifest_from_operands(pool, manifest, operands, view, err) \
-    hslab_find_operands(pool, &HSLAB_ALONE, manifest, operands, view, err)
-
 /* Add one use of a format's option to a view. It replaces any earlier use, or narrows that. */
 HSLAB_NODISCARD enum hslab_status hslab_add_format_option(struct hslab_pool *pool,
                                                           struct hslab_view *view, const char *name,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/random.h"
+#include "pipe/standard_input.h"
 
 /* Precedes the part of a stamp's text that tells of inodes. Format version 1 has no such part. */
 #define INODE_MARK '#'
@@ -218,6 +219,8 @@ enum hslab_status hslab_stamps_recheck(const struct hslab_stamps *stamps, struct
 const char *hslab_source_title(struct hslab_pool *pool, const struct hslab_source *source,
                                struct hslab_error *err)
 {
+    if (hslab_is_standard_input(source->name))
+        return HSLAB_STANDARD_INPUT;
     if (!source->path)
         return source->name;
     return hslab_format(pool, err, "%s:%s", source->name, source->path);

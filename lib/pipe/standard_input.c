@@ -99,3 +99,17 @@ enum hslab_status hslab_copy_standard_input(struct hslab_pool *pool,
         status = make_copy(*name, err);
     return hslab_agree(world, status, err);
 }
+
+bool hslab_is_standard_input(const char *name)
+{
+    return hslab_starts_with(hslab_base_name(name), HSLAB_SCRATCH_PREFIX) &&
+           hslab_ends_with(name, HSLAB_STANDARD_INPUT_SUFFIX);
+}
+
+void hslab_call_it_standard_input(struct hslab_error *err, const char *name)
+{
+    if (!hslab_is_standard_input(name) || !hslab_starts_with(err->text, name))
+        return;
+    const struct hslab_error before = *err;
+    hslab_error_set(err, before.cause, HSLAB_STANDARD_INPUT "%s", before.text + strlen(name));
+}
