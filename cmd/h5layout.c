@@ -179,6 +179,8 @@ static enum hslab_status diff(struct hslab_job *job, struct hslab_error *err)
 
 static enum hslab_status bench(struct hslab_job *job, struct hslab_error *err)
 {
+    if (hslab_job_expect(job, HSLAB_RESULT_REPORT, err))
+        return HSLAB_FAILED;
     struct hslab_layout_params params;
     struct hslab_span *bytes;
     const enum hslab_status status =

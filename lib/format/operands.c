@@ -197,7 +197,7 @@ static size_t count_scratch_names(const struct hslab_manifest *manifest)
 {
     size_t count = 0;
     for (size_t i = 0; i < manifest->source_count; i++)
-        if (hslab_starts_with(hslab_base_name(manifest->sources[i].name), HSLAB_SCRATCH_PREFIX))
+        if (hslab_has_scratch_name(manifest->sources[i].name))
             count++;
     return count;
 }

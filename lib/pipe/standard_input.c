@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "par/collective.h"
+#include "pipe/guard/in_use.h"
 #include "pipe/scratch.h"
 
 #define PIECE_BYTES HSLAB_MIB
@@ -58,12 +59,14 @@ static enum hslab_status copy_pieces(int descriptor, const char *name, struct hs
     return write_piece(descriptor, name, piece, bytes, err);
 }
 
-static enum hslab_status make_copy(const char *name, struct hslab_error *err)
+static enum hslab_status make_copy(struct hslab_pool *pool, const char *name,
+                                   struct hslab_error *err)
 {
     const int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return hslab_fail_errno(err, name);
-    const enum hslab_status status = copy_pieces(descriptor, name, err);
+    const enum hslab_status status =
+        hslab_mark_in_use(pool, name, err) || copy_pieces(descriptor, name, err);
     if (close(descriptor) != 0 && status == HSLAB_OK)
         return hslab_fail_errno(err, name);
     return status;
@@ -96,14 +99,13 @@ enum hslab_status hslab_copy_standard_input(struct hslab_pool *pool,
         return HSLAB_FAILED;
     enum hslab_status status = HSLAB_OK;
     if (world->rank == 0)
-        status = make_copy(*name, err);
+        status = make_copy(pool, *name, err);
     return hslab_agree(world, status, err);
 }
 
 bool hslab_is_standard_input(const char *name)
 {
-    return hslab_starts_with(hslab_base_name(name), HSLAB_SCRATCH_PREFIX) &&
-           hslab_ends_with(name, HSLAB_STANDARD_INPUT_SUFFIX);
+    return hslab_has_scratch_name(name) && hslab_ends_with(name, HSLAB_STANDARD_INPUT_SUFFIX);
 }
 
 void hslab_call_it_standard_input(struct hslab_error *err, const char *name)
