@@ -138,7 +138,7 @@ static bool parse_parts(struct hslab_bins *bins, struct hslab_names parts)
     if (!parse_end(parts.items[0], &bins->low) || !parse_end(parts.items[1], &bins->high) ||
         !hslab_parse_count(parts.items[2], &bins->count))
         return false;
-    if (bins->count == 0 || bins->count > MOST_BINS)
+    if (bins->count == 0)
         return false;
     return bins->low < bins->high && isfinite((double)(bins->high - bins->low));
 }
@@ -179,6 +179,9 @@ enum hslab_status hslab_bins_parse(struct hslab_pool *pool, struct hslab_bins *b
     if (!parse_parts(bins, parts))
         return hslab_misuse(err, "--bins needs LO:HI:N or LO:HI:N:log, with LO below HI, not '%s'",
                             text);
+    if (bins->count > MOST_BINS)
+        return hslab_misuse(err, "--bins %s: too many bins; a key can have at most %zu", text,
+                            MOST_BINS);
     if (bins->logarithmic && bins->low <= 0)
         return hslab_misuse(err, "--bins %s: logarithmic bins start above 0", text);
 
