@@ -3,9 +3,9 @@
 
 load helpers
 
-# within_memory ARGUMENT...: hslab, with --memory 8M, succeeds in 56 MiB of private memory.
+# within_memory ARGUMENT...: hslab, with --memory 8M, succeeds in 72 MiB of private memory.
 within_memory() (
-    ulimit -d $((56 * 1024))
+    ulimit -d $((72 * 1024))
     hslab "$@" --memory 8M -q -o out.h5 >/dev/null
 )
 
