@@ -7,7 +7,7 @@
 #include "table/precision.h"
 
 #define MOST_BINS ((size_t)1 << 26)
-#define MOST_LIMITS ((size_t)1 << 18) /* that are kept; more are worked out each time */
+#define MOST_LIMITS ((size_t)1 << 20) /* that are kept; more are worked out each time */
 #define LARGE_INTEGER 0x1p40   /* below this, a double tells an edge from an integer near it */
 #define DECIMAL_DIGITS 15      /* any decimal of so many digits has a double of its own */
 #define EXACT_POWERS_OF_TEN 22 /* that are doubles */
@@ -215,61 +215,63 @@ static double rough_logarithm(double value)
     return (double)bits * 0x1p-52 + curvature * fraction * (1 - fraction);
 }
 
-/* How arithmetic guesses a value's bin. The limits then decide, so rounding cannot misplace it. */
-struct guesser {
-    bool logarithmic;
-    double start, scale;
-    int64_t last;
-};
-
-static struct guesser make_guesser(const struct hslab_bins *bins, double low, double high)
+/* Arithmetic only guesses each bin. The limits decide, so rounding cannot misplace a value. */
+static void find_by_limits(const struct hslab_bins *bins, uint32_t *out, const double *values,
+                           size_t n)
 {
-    const double start = bins->logarithmic ? rough_logarithm(low) : low;
-    const double stop = bins->logarithmic ? rough_logarithm(high) : high;
-    const double scale = (double)bins->count / (stop - start);
-    return (struct guesser){
-        .logarithmic = bins->logarithmic,
-        .start = start,
-        .scale = isfinite(scale) ? scale : 0,
-        .last = (int64_t)bins->count - 1,
-    };
-}
-
-static inline size_t guess_bin(const struct guesser *guesser, double value)
-{
-    const double place = guesser->logarithmic ? rough_logarithm(value) : value;
-    const int64_t bin = (int64_t)((place - guesser->start) * guesser->scale);
-    if (bin > guesser->last)
-        return (size_t)guesser->last;
-    return bin < 0 ? 0 : (size_t)bin;
-}
-
-/* With very many logarithmic bins, the rough logarithm would be too many bins out. */
-static size_t guess_precisely(const struct hslab_bins *bins, double value)
-{
-    const long double fraction = logl(value / bins->low) / logl(bins->high / bins->low);
-    return hslab_min((size_t)fmaxl(fraction * bins->count, 0), bins->count - 1);
-}
-
-static void find_reals(const struct hslab_bins *bins, uint32_t *out, const double *values, size_t n)
-{
-    const size_t count = bins->count;
-    const double low = limit_at(bins, 0);
-    const double high = limit_at(bins, count);
-    const struct guesser guesser = make_guesser(bins, low, high);
-    const bool precisely = bins->logarithmic && !bins->limits;
+    const double *limits = bins->limits;
+    const double low = limits[0];
+    const double high = limits[bins->count];
+    const int64_t last = (int64_t)bins->count - 1;
+    const bool logarithmic = bins->logarithmic;
+    const double start = logarithmic ? rough_logarithm(low) : low;
+    const double stop = logarithmic ? rough_logarithm(high) : high;
+    double scale = (double)bins->count / (stop - start);
+    if (!isfinite(scale))
+        scale = 0;
 
     for (size_t i = 0; i < n; i++) {
         const double value = values[i];
-        size_t bin = count;
+        int64_t bin = last + 1;
         if (value >= low && value <= high) {
-            bin = precisely ? guess_precisely(bins, value) : guess_bin(&guesser, value);
-            while (value < limit_at(bins, bin))
+            const double place = logarithmic ? rough_logarithm(value) : value;
+            bin = (int64_t)((place - start) * scale);
+            if (bin > last)
+                bin = last;
+            else if (bin < 0)
+                bin = 0;
+            while (value < limits[bin])
                 bin--;
-            while (bin + 1 < count && value >= limit_at(bins, bin + 1))
+            while (bin < last && value >= limits[bin + 1])
                 bin++;
         }
         out[i] = (uint32_t)bin;
+    }
+}
+
+/* The bin of a value that is in one, where the bins are too many for their limits to be kept. */
+static size_t find_among_many(const struct hslab_bins *bins, double value)
+{
+    const long double fraction = bins->logarithmic
+                                     ? logl(value / bins->low) / logl(bins->high / bins->low)
+                                     : (value - bins->low) / (bins->high - bins->low);
+    const double guess = (double)(fraction * bins->count);
+    size_t bin = guess > 0 ? hslab_min((size_t)guess, bins->count - 1) : 0;
+    while (value < work_out_limit(bins, bin))
+        bin--;
+    while (bin + 1 < bins->count && value >= work_out_limit(bins, bin + 1))
+        bin++;
+    return bin;
+}
+
+static void find_without_limits(const struct hslab_bins *bins, uint32_t *out, const double *values,
+                                size_t n)
+{
+    const double low = work_out_limit(bins, 0);
+    const double high = work_out_limit(bins, bins->count);
+    for (size_t i = 0; i < n; i++) {
+        const bool inside = values[i] >= low && values[i] <= high;
+        out[i] = (uint32_t)(inside ? find_among_many(bins, values[i]) : bins->count);
     }
 }
 
@@ -316,8 +318,10 @@ void hslab_bins_find(const struct hslab_bins *bins, uint32_t *out, const void *v
 {
     if (bins->whole)
         find_integers(bins, out, values, n);
+    else if (bins->limits)
+        find_by_limits(bins, out, values, n);
     else
-        find_reals(bins, out, values, n);
+        find_without_limits(bins, out, values, n);
 }
 
 struct hslab_type hslab_bins_type(const struct hslab_bins *bins)
