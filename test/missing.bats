@@ -29,6 +29,13 @@ load helpers
     prints '2\t9007199254740995' hslab stats t.csv --define 'q=a//b' --count --min q --no-header
 }
 
+@test "a missing text is empty, and sorts last" {
+    printf 'name,n\nb,1\n,2\na,3\n' >t.csv
+    prints 2 hslab cat t.csv --where 'isnan(name)' -f n --no-header
+    hslab sort t.csv --key name | prints '3\n1\n2' hslab cat -f n --no-header
+    hslab group t.csv --by name --sum n | prints 2 hslab cat --where 'name == ""' -f sum_n --no-header
+}
+
 @test "a centroid is the mean of the values that are not missing" {
     printf 'x,v\n0.1,1.5\n0.2,\n0.3,2.5\n5,\n' >t.csv
     hslab group t.csv --voxel 1 | prints '2\t3\nnan\t1' hslab cat -f v,count --no-header

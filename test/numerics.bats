@@ -30,3 +30,12 @@ load helpers
     hslab gen array --shape 2,4 -o a.h5
     hslab project a.h5 --define 'h=y' -f h --axis y --weight 1 | prints '2\n2' hslab cat -f h --no-header
 }
+
+@test "cgs() gives a mesh's lengths, volumes and masses as its parameters define them" {
+    needs_data
+    mesh=$DATA/enzo/moving7/DD0010/moving7_0010
+    read -r length volume density mass < <(hslab stats "$mesh" --define 'l=cgs(x)/x' --define 'd=cgs(Density)/Density' \
+        --define 'v=cgs(cell_volume)/cell_volume' --define 'm=cgs(cell_mass)/cell_mass' --max l,v,d,m --no-header)
+    oracle reductions check_enzo_factors "$mesh" "$length" "$volume" "$density" "$mass"
+    fails "records no cgs factor for 'x'" hslab stats "$mesh" --domain 0:9,0:9,0:9 --define 'l=cgs(x)' --max l
+}

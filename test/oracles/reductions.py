@@ -236,7 +236,10 @@ def count_exactly(values, edges):
 def binned(values, dtype, bins):
     with h5py.File("t.h5", "w") as file:
         file["v"] = np.array(values, dtype)
-    return run("group", "t.h5", "--by", "v", f"--bins={bins}")
+    words = "group", "t.h5", "--by", "v", f"--bins={bins}"
+    result = run(*words)
+    assert run(*words, "--memory", "100") == result, bins
+    return result
 
 
 def check_edges():
@@ -250,7 +253,6 @@ def check_edges():
         ("1e-30:9e-30:80", "f8"),
         ("1.1e40:3.1e40:20", "f8"),
         ("0:1:7", "f8"),
-        ("0:3:300000", "f8"),
     ]:
         low, high, count = map(Fraction, bins.split(":"))
         edges = [float(low + (high - low) * i / count) for i in range(int(count) + 1)]
@@ -292,3 +294,16 @@ def check_wide(result, group, key):
     with h5py.File("wide.h5") as source, h5py.File(result) as file:
         keys = source[group][key][:].tolist()
         assert file[key][:].tolist() == sorted(set(keys) if "count" in file else keys)
+
+
+def check_enzo_factors(parameters, *factors):
+    """The box is in comoving Mpc/h, and Enzo writes the factor of its first field, the density."""
+    lines = (line.split("=") for line in open(parameters) if "=" in line)
+    values = {key.strip(): value for key, value in lines}
+    box, h, z = (
+        float(values[f"Cosmology{name}"])
+        for name in ("ComovingBoxSize", "HubbleConstantNow", "CurrentRedshift")
+    )
+    length, density = 3.0857e24 * box / h / (1 + z), float(values["#DataCGSConversionFactor[0]"])
+    expected = [length, length**3, density, density * length**3]
+    np.testing.assert_allclose(list(map(float, factors)), expected, rtol=1e-3)

@@ -78,7 +78,8 @@ def check_json(result, source):
             elif name == "real":
                 # Python's repr is the shortest text too.
                 finite = [
-                    repr(float(v)).removesuffix(".0") if np.isfinite(v) else None for v in values
+                    None if np.isnan(v) else repr(float(v)).removesuffix(".0").replace("inf", "1e999")
+                    for v in values
                 ]
                 assert printed == finite
             else:

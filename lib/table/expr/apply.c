@@ -199,6 +199,17 @@ static struct hslab_node *apply_binary(struct hslab_table *table,
     return add_operation(table, node, err);
 }
 
+/* What isnan() gives for text, where a missing value is empty. */
+static struct hslab_node *is_empty_text(struct hslab_table *table, struct hslab_node *text,
+                                        struct hslab_error *err)
+{
+    const struct hslab_function *equals = hslab_function_find("==", err);
+    struct hslab_node *empty = hslab_node_text(table, "", err);
+    if (!equals || !empty)
+        return NULL;
+    return apply_binary(table, equals, text, empty, err);
+}
+
 struct hslab_node *hslab_node_apply(struct hslab_table *table, const char *name,
                                     struct hslab_node *a, struct hslab_node *b,
                                     struct hslab_node *c, struct hslab_error *err)
@@ -206,6 +217,8 @@ struct hslab_node *hslab_node_apply(struct hslab_table *table, const char *name,
     const struct hslab_function *function = hslab_function_find(name, err);
     if (!function || !a)
         return NULL;
+    if (a->text_bytes && strcmp(name, "isnan") == 0)
+        return is_empty_text(table, a, err);
     if (function->arity == 1)
         return apply_unary(table, function, a, err);
 

@@ -6,7 +6,8 @@
 
 enum hslab_status hslab_binning_parse(struct hslab_pool *pool, struct hslab_binning *binning,
                                       const char *text, const struct hslab_table *table,
-                                      const struct hslab_key *key, struct hslab_error *err)
+                                      const struct hslab_key *key, size_t memory,
+                                      struct hslab_error *err)
 {
     *binning = (struct hslab_binning){.key_count = key->count, .count = 1};
     struct hslab_names parts = {0};
@@ -19,7 +20,8 @@ enum hslab_status hslab_binning_parse(struct hslab_pool *pool, struct hslab_binn
 
     for (size_t k = 0; k < key->count; k++) {
         if (hslab_table_need_number(table, &key->columns[k], err) ||
-            hslab_bins_parse(pool, &binning->bins[k], parts.items[k], &key->columns[k], err))
+            hslab_bins_parse(pool, &binning->bins[k], parts.items[k], &key->columns[k],
+                             memory / key->count, err))
             return HSLAB_FAILED;
         binning->count = hslab_saturating_product(binning->count, binning->bins[k].count);
     }

@@ -13,10 +13,13 @@ struct hslab_binning {
     size_t count; /* of the combinations */
 };
 
-/* Parse a comma-separated LO:HI:N[:log] for each of a table's keys. */
-HSLAB_NODISCARD enum hslab_status hslab_binning_parse(
-    struct hslab_pool *pool, struct hslab_binning *binning, const char *text,
-    const struct hslab_table *table, const struct hslab_key *key, struct hslab_error *err);
+/* Parse a comma-separated LO:HI:N[:log] for each of a table's keys, within memory bytes. */
+HSLAB_NODISCARD enum hslab_status hslab_binning_parse(struct hslab_pool *pool,
+                                                      struct hslab_binning *binning,
+                                                      const char *text,
+                                                      const struct hslab_table *table,
+                                                      const struct hslab_key *key, size_t memory,
+                                                      struct hslab_error *err);
 
 /* Set out[i] to the combination of each row of a scan's batch. rows is working memory. */
 HSLAB_NODISCARD enum hslab_status hslab_binning_find(const struct hslab_binning *binning,

@@ -7,7 +7,6 @@
 #include "table/precision.h"
 
 #define MOST_BINS ((size_t)1 << 26)
-#define MOST_LIMITS ((size_t)1 << 20) /* that are kept; more are worked out each time */
 #define LARGE_INTEGER 0x1p40   /* below this, a double tells an edge from an integer near it */
 #define DECIMAL_DIGITS 15      /* any decimal of so many digits has a double of its own */
 #define EXACT_POWERS_OF_TEN 22 /* that are doubles */
@@ -169,7 +168,7 @@ static void choose_comparison(struct hslab_bins *bins)
 }
 
 enum hslab_status hslab_bins_parse(struct hslab_pool *pool, struct hslab_bins *bins,
-                                   const char *text, const struct hslab_column *key,
+                                   const char *text, const struct hslab_column *key, size_t memory,
                                    struct hslab_error *err)
 {
     *bins = (struct hslab_bins){.key = *key};
@@ -190,7 +189,7 @@ enum hslab_status hslab_bins_parse(struct hslab_pool *pool, struct hslab_bins *b
     const bool exact = bins->whole && has_integer_ends(bins);
     if (!exact && !edges_differ_in(bins, 52))
         return hslab_misuse(err, "--bins %s: the bins are too narrow for float64", text);
-    if (bins->count >= MOST_LIMITS || exact)
+    if (exact || bins->count > memory / sizeof *bins->limits)
         return HSLAB_OK;
 
     if (HSLAB_NEW(pool, bins->limits, bins->count + 1, err))

@@ -28,10 +28,13 @@ enum { HSLAB_BIN_CENTRE, HSLAB_BIN_LOW, HSLAB_BIN_HIGH, HSLAB_BIN_COLUMNS };
 /* What one of those columns has after the name of the key. */
 const char *hslab_bin_suffix(size_t column);
 
-/* Parse LO:HI:N or LO:HI:N:log, for a key that is a column of numbers. */
+/*
+ * Parse LO:HI:N or LO:HI:N:log, for a key that is a column of numbers. The limits are kept if they
+ * fit in memory bytes, and are otherwise worked out each time.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_bins_parse(struct hslab_pool *pool, struct hslab_bins *bins,
                                                    const char *text, const struct hslab_column *key,
-                                                   struct hslab_error *err);
+                                                   size_t memory, struct hslab_error *err);
 
 /*
  * Set out[i] to the bin of each of n values, or to the number of bins if it is in none. The values

@@ -17,6 +17,8 @@
 /* Tallies may take this part of the memory, since they are copied as they grow and are merged. */
 #define TALLY_COPIES 3
 
+#define EDGE_SHARE 8 /* the edges of bins may take one part in this many of the memory */
+
 /*
  * Replace the grouping's keys by the distinct ones that the sort has brought to this rank, in
  * order, of which there are *count. (*targets)[i] is which of them the i-th arrival has.
@@ -140,7 +142,7 @@ static enum hslab_status tally_in_memory(struct hslab_grouping *grouping,
 /* Make the plan, in pool, and start a grouping in a subpool of its own. */
 static enum hslab_status start_attempt(struct hslab_pool *pool, struct hslab_grouping **grouping,
                                        const struct hslab_table *table,
-                                       const struct hslab_group_params *params,
+                                       const struct hslab_group_params *params, size_t memory,
                                        struct hslab_error *err)
 {
     struct hslab_binning *binning = NULL;
@@ -148,7 +150,7 @@ static enum hslab_status start_attempt(struct hslab_pool *pool, struct hslab_gro
         struct hslab_key key;
         if (hslab_table_key(table, params->by, false, &key, err) ||
             HSLAB_NEW(pool, binning, 1, err) ||
-            hslab_binning_parse(pool, binning, params->bins, table, &key, err))
+            hslab_binning_parse(pool, binning, params->bins, table, &key, memory / EDGE_SHARE, err))
             return HSLAB_FAILED;
     }
 
@@ -168,7 +170,7 @@ enum hslab_status hslab_table_group(struct hslab_pool *pool, struct hslab_groupe
     if (hslab_table_hold(world, table, err))
         return HSLAB_FAILED;
     struct hslab_grouping *grouping = NULL;
-    if (hslab_agree(world, start_attempt(pool, &grouping, table, params, err), err))
+    if (hslab_agree(world, start_attempt(pool, &grouping, table, params, memory, err), err))
         return HSLAB_FAILED;
     const struct hslab_grouping_plan plan = grouping->plan;
 

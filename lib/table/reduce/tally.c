@@ -30,18 +30,24 @@ static void keep_parts(const struct hslab_tallies *tallies, struct hslab_tally *
         keep_sum(tallies, tally, HSLAB_TALLY_SECOND);
 }
 
-/* Give an aggregate the tally of its field, which is a new one unless another aggregate has it. */
+/*
+ * Give an aggregate the tally of its field, which is a new one unless another aggregate has it.
+ * fields has the names of the tallies after the first.
+ */
 static enum hslab_status assign_tally(struct hslab_tallies *tallies,
+                                      struct hslab_name_index *fields,
                                       const struct hslab_table *table, size_t number,
                                       struct hslab_error *err)
 {
     const struct hslab_aggregate *aggregate = &tallies->aggregates->items[number];
-    size_t index = 1;
-    while (index < tallies->count &&
-           strcmp(tallies->items[index].column.name, aggregate->field) != 0)
-        index++;
-    if (index == tallies->count)
+    size_t field = hslab_name_index_find(fields, aggregate->field);
+    if (field == HSLAB_NO_NAME) {
+        field = fields->count;
         tallies->count++;
+        if (hslab_name_index_add(tallies->pool, fields, aggregate->field, err))
+            return HSLAB_FAILED;
+    }
+    const size_t index = field + 1;
     tallies->of_aggregate[number] = index;
 
     struct hslab_tally *tally = &tallies->items[index];
@@ -68,8 +74,9 @@ enum hslab_status hslab_tallies_start(struct hslab_pool *pool, struct hslab_tall
 
     /* A count has no field, and stays with tally 0. */
     tallies->items[0].has_words[HSLAB_TALLY_ROWS] = true;
+    struct hslab_name_index fields = {0};
     for (size_t a = 0; a < aggregates->count; a++) {
-        if (aggregates->items[a].field && assign_tally(tallies, table, a, err))
+        if (aggregates->items[a].field && assign_tally(tallies, &fields, table, a, err))
             return HSLAB_FAILED;
     }
     return hslab_tallies_reserve(tallies, 1, err);
