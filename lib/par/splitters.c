@@ -33,7 +33,7 @@ static size_t rows_per_sample(const struct hslab_splitters *splitters)
         samples = hslab_min(samples, splitters->most_samples);
     samples = hslab_max(samples, splitters->buckets * FEWEST_SAMPLES_PER_BUCKET);
     samples = hslab_max(samples, 1);
-    return hslab_max(splitters->rows / samples, 1);
+    return hslab_max(hslab_ceil_div(splitters->rows, samples), 1);
 }
 
 static enum hslab_status add_sample(struct hslab_splitters *splitters,

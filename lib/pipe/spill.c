@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "par/collective.h"
+#include "pipe/guard/in_use.h"
 #include "pipe/scratch.h"
 
 static void close_descriptor(void *object)
@@ -44,7 +45,9 @@ static enum hslab_status make_file(struct hslab_pool *pool, struct hslab_spill *
     const int descriptor = open(spill->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (descriptor < 0 || close(descriptor) != 0)
         return hslab_fail_errno(err, spill->name);
-    return HSLAB_OK;
+    if (spill->world->one_node)
+        return HSLAB_OK; /* it is about to lose its name, so clean will not find it */
+    return hslab_mark_in_use(pool, spill->path, err);
 }
 
 /* Collective. */

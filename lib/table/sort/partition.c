@@ -176,7 +176,7 @@ static struct plan make_plan(const struct hslab_partition *partition, enum hslab
     /* Every rank holds all the samples, which matters if keys are long. */
     const size_t key_bytes = (partition->words + 1) * sizeof(uint64_t);
     const size_t samples = memory / 2 / (SAMPLE_COPIES * key_bytes + SAMPLE_OVERHEAD);
-    plan.sizes.most_samples = hslab_max(samples, LEAST_FAN_OUT * GOOD_SAMPLES);
+    plan.sizes.most_samples = hslab_max(samples, 1);
 
     plan.fan_out = hslab_min(batch_bytes / GOOD_PIECE_BYTES, samples / GOOD_SAMPLES);
     plan.fan_out = hslab_max(plan.fan_out, LEAST_FAN_OUT);
