@@ -180,6 +180,16 @@ settles() {
     hslab cat t.h5 | cmp - t.tsv
 }
 
+@test "CSV keeps missing values apart from NaN" {
+    printf '%s\n' 'id,a,b,"1",s' '9007199254740993,,nan,true,"x,y"' ',2.5,1,,' >t.csv
+    prints '2.5\tnan' hslab stats t.csv --sum a,b --no-header
+    hslab save t.csv -o again.csv
+    cmp t.csv again.csv
+    hslab save t.csv --where 'b == 1' --define 'c=id' -f id,c -o none.csv
+    prints 'id,c\n"",' cat none.csv
+    prints 1 hslab stats none.csv --count --no-header
+}
+
 @test ".npy keeps types and shapes, and refuses what it cannot hold" {
     oracle texts make_typed t.h5
     hslab save t.h5 -o t.npy
@@ -233,6 +243,7 @@ settles() {
     try "line 1: is not UTF-8" 'x,temp\xe9rature\n1,2\n'
     try "line 3: is not UTF-8" 'x,name\n1,a\n2,caf\xe9\n'
     try "is UTF-16" '\xff\xfex\0\n\0'
+    try "has NULs or control characters" 'x\0,\0y\0'
     try "is compressed with gzip" '\x1f\x8b\x08\0'
     try "is a zip archive, such as an Excel workbook" 'PK\x03\x04\0'
 }

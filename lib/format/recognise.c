@@ -1,5 +1,7 @@
 #include "format/recognise.h"
 
+#include "pipe/file_type.h"
+
 #define HSLAB_FORMAT_ENTRY(name) extern const struct hslab_format name;
 #include "format/list.h"
 #undef HSLAB_FORMAT_ENTRY
@@ -15,18 +17,31 @@ const struct hslab_format *const hslab_formats[] = {
 static const struct {
     const char *magic, *description;
 } foreign_files[] = {
-    {"\xff\xfe", "UTF-16; save it as UTF-8"},
-    {"\xfe\xff", "UTF-16; save it as UTF-8"},
-    {"\x1f\x8b", "compressed with gzip; unpack it, or pipe text from zcat to the operand -"},
-    {"BZh", "compressed with bzip2; unpack it, or pipe text from bzcat to the operand -"},
-    {"\3757zXZ", "compressed with xz; unpack it, or pipe text from xzcat to the operand -"},
+    {"\xff\xfe", "is UTF-16; save it as UTF-8"},
+    {"\xfe\xff", "is UTF-16; save it as UTF-8"},
+    {"\x1f\x8b", "is compressed with gzip; unpack it, or pipe text from zcat to the operand -"},
+    {"BZh", "is compressed with bzip2; unpack it, or pipe text from bzcat to the operand -"},
+    {"\3757zXZ", "is compressed with xz; unpack it, or pipe text from xzcat to the operand -"},
     {"\x28\xb5\x2f\xfd",
-     "compressed with zstd; unpack it, or pipe text from zstdcat to the operand -"},
-    {"PK\3\4", "a zip archive, such as an Excel workbook or an .npz; save it as CSV, or unpack it"},
-    {"\xd0\xcf\x11\xe0", "an Excel workbook, or another Office file; save it as CSV"},
-    {"PAR1", "Parquet, which hslab does not read; convert it to HDF5 or CSV"},
-    {"ARROW1", "Arrow or Feather, which hslab does not read; convert it to HDF5 or CSV"},
+     "is compressed with zstd; unpack it, or pipe text from zstdcat to the operand -"},
+    {"PK\3\4",
+     "is a zip archive, such as an Excel workbook or an .npz; save it as CSV, or unpack it"},
+    {"\xd0\xcf\x11\xe0", "is an Excel workbook, or another Office file; save it as CSV"},
+    {"PAR1", "is Parquet, which hslab does not read; convert it to HDF5 or CSV"},
+    {"ARROW1", "is Arrow or Feather, which hslab does not read; convert it to HDF5 or CSV"},
 };
+
+/* What is wrong with a file that no format reads, or NULL if that is not known. */
+static const char *describe_foreign_file(const struct hslab_file *file)
+{
+    for (size_t i = 0; i < HSLAB_LENGTH(foreign_files); i++)
+        if (hslab_file_starts_with(file, foreign_files[i].magic))
+            return foreign_files[i].description;
+    const enum hslab_file_type type = hslab_file_type_of(file->name);
+    if (type == HSLAB_TO_CSV || type == HSLAB_TO_TSV)
+        return "has NULs or control characters; save it as plain UTF-8 text";
+    return NULL;
+}
 
 static enum hslab_status refuse_unknown_file(const struct hslab_evidence *evidence,
                                              struct hslab_error *err)
@@ -36,9 +51,9 @@ static enum hslab_status refuse_unknown_file(const struct hslab_evidence *eviden
         return hslab_fail_no_object(file, evidence->path, err);
     if (file->size == 0)
         return hslab_fail(err, "%s: is empty", file->name);
-    for (size_t i = 0; i < HSLAB_LENGTH(foreign_files); i++)
-        if (hslab_file_starts_with(file, foreign_files[i].magic))
-            return hslab_fail(err, "%s: is %s", file->name, foreign_files[i].description);
+    const char *description = describe_foreign_file(file);
+    if (description)
+        return hslab_fail(err, "%s: %s", file->name, description);
     return hslab_fail(err, "%s: not a format that hslab knows; raw binary needs --dtype",
                       file->name);
 }

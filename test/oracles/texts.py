@@ -9,7 +9,9 @@ import numpy as np
 
 
 def rows_of(*arguments):
-    printed = subprocess.run(["hslab", "cat", "--json", *arguments], check=True, capture_output=True)
+    printed = subprocess.run(
+        ["hslab", "cat", "--json", *arguments], check=True, capture_output=True
+    )
     return [json.loads(line) for line in printed.stdout.splitlines()]
 
 
@@ -39,7 +41,9 @@ def check_plain_lines():
     """Lines of every length, so that cells and line ends fall at every place in a block."""
     rng = np.random.default_rng(6)
     forms = ["%r", "%.3f", "%.9e", "%.18E", "%g", "%.0f."]
-    cells = [[str(rng.choice(forms)) % x for x in row] for row in rng.normal(size=(999, 9)).tolist()]
+    cells = [
+        [str(rng.choice(forms)) % x for x in row] for row in rng.normal(size=(999, 9)).tolist()
+    ]
     for separators, end in [([","], "\r\n"), ([" ", "\t", "    "], " \n"), ([" ; "], "\r")]:
         with open("plain.txt", "w", newline="") as file:
             for row in cells:
@@ -59,7 +63,7 @@ def check_against_astropy(name, style):
         assert column.name in (key, f"{key}({c})")
         for row, value in zip(rows, column):
             if value is np.ma.masked:
-                assert row[key] is None, key
+                assert row[key] in (None, ""), key
             elif isinstance(value, np.ndarray):
                 read = json.loads(row[key]) if isinstance(row[key], str) else row[key]
                 read = np.array(read, float if value.dtype.kind == "f" else value.dtype)

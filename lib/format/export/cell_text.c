@@ -123,8 +123,6 @@ static char *put_real(char *out, struct hslab_type type, const struct hslab_mean
 static char *put_integer(char *out, struct hslab_type type, const struct hslab_meaning *meaning,
                          const void *value, struct hslab_cell_style style)
 {
-    if (meaning->has_missing && hslab_is_missing(meaning, type, value))
-        return put_word(out, style.style == HSLAB_STYLE_JSON ? "null" : "nan");
     if (meaning->logical == HSLAB_PLAIN)
         return out + hslab_print_number(out, type, value);
 
@@ -144,13 +142,16 @@ char *hslab_put_value(char *out, struct hslab_type type, const struct hslab_mean
                       const void *value, struct hslab_cell_style style)
 {
     const bool json = style.style == HSLAB_STYLE_JSON;
+    if (meaning->has_missing && hslab_is_missing(meaning, type, value)) {
+        if (json)
+            return put_word(out, "null");
+        if (style.style == HSLAB_STYLE_TSV && type.kind != HSLAB_STRING)
+            return put_word(out, "nan");
+        return hslab_put_string(out, "", 0, style);
+    }
     if (type.kind == HSLAB_FLOAT)
         return put_real(out, type, meaning, value, json);
     if (type.kind != HSLAB_STRING)
         return put_integer(out, type, meaning, value, style);
-
-    const size_t length = strnlen(value, type.size);
-    if (json && length == 0 && meaning->has_missing)
-        return put_word(out, "null");
-    return hslab_put_string(out, value, length, style);
+    return hslab_put_string(out, value, strnlen(value, type.size), style);
 }

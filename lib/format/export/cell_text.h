@@ -24,6 +24,6 @@ char *hslab_put_string(char *out, const char *text, size_t length, struct hslab_
 size_t hslab_value_room(struct hslab_type type, const struct hslab_meaning *meaning,
                         enum hslab_text_style style);
 
-/* A missing number is nan, and missing text is empty. In JSON both are null. */
+/* A missing value is null in JSON and empty in CSV. In TSV it is nan, unless it is text. */
 char *hslab_put_value(char *out, struct hslab_type type, const struct hslab_meaning *meaning,
                       const void *value, struct hslab_cell_style style);

@@ -1,4 +1,4 @@
-/* Writing a table as CSV or TSV: a line of names, and the rows as cat prints them. */
+/* Writing a table as CSV or TSV: a line of names, and a line for each row. */
 #pragma once
 
 #include "format/export/cell_text.h"

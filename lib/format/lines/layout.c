@@ -168,7 +168,8 @@ static enum hslab_status find_body(struct hslab_pool *pool, struct hslab_text_la
         row && row->count > 0 && hslab_cell_is(row->cells[0], HSLAB_VALUE_CELLS);
     layout->comments_in_doubt =
         !options->comment_given && sample->separator != ' ' && !starts_with_number;
-    trim_end(&layout->body);
+    if (!options->keep_empty_rows)
+        trim_end(&layout->body);
     return HSLAB_OK;
 }
 

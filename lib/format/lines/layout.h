@@ -16,6 +16,7 @@ struct hslab_text_options {
     size_t skip; /* lines at the start that are not rows */
     char separator;
     char decimal_mark;
+    bool keep_empty_rows; /* even those at the end */
     bool comment_given;
     char comment; /* NUL if there are no comments */
 };

@@ -99,11 +99,9 @@ static enum hslab_status check_encoding(const struct hslab_surveyed_text *text, 
     return hslab_fail_encoding(&text->layout, line, err);
 }
 
-/* In a column of text only an empty cell is missing: NA may be Namibia. */
 static void make_text(struct hslab_column *column, const struct hslab_census *census)
 {
     column->type = (struct hslab_type){.kind = HSLAB_STRING, .size = hslab_max(census->longest, 1)};
-    column->meaning.has_missing = has(census, HSLAB_CELLS(EMPTY));
 }
 
 static unsigned wrong_mark_cells(const struct hslab_surveyed_text *text)
@@ -133,14 +131,19 @@ static struct hslab_type choose_number_type(const struct hslab_census *census)
         return HSLAB_F64;
     if (has(census, HSLAB_MISSING_CELLS) && has(census, HSLAB_TRAIT(RESERVED)))
         return HSLAB_F64;
+    if (has(census, HSLAB_CELLS(NAN)) && !has(census, HSLAB_TRAIT(INEXACT)))
+        return HSLAB_F64;
     if (!has(census, HSLAB_TRAIT(ABOVE_INT64)))
         return HSLAB_I64;
     return has(census, HSLAB_CELLS(NEGATIVE) | HSLAB_TRAIT(NEGATIVE)) ? HSLAB_F64 : HSLAB_U64;
 }
 
+/* Among floats, nan alone is a value, which may show that a calculation went wrong. */
 static void set_missing(struct hslab_column *column, const struct hslab_census *census)
 {
-    column->meaning.has_missing = has(census, HSLAB_MISSING_CELLS);
+    const unsigned marks = HSLAB_CELLS(EMPTY) | HSLAB_CELLS(NULL);
+    const bool is_float = column->type.kind == HSLAB_FLOAT;
+    column->meaning.has_missing = has(census, is_float ? marks : HSLAB_MISSING_CELLS);
     if (column->meaning.has_missing && hslab_is_integer(column->type))
         column->meaning.missing_integer = hslab_usual_missing_integer(column->type);
 }
@@ -156,8 +159,8 @@ enum hslab_status hslab_infer_type(struct hslab_pool *pool, struct hslab_column 
 
     const unsigned strays = HSLAB_WORD_CELLS | HSLAB_CELLS(BOOL) | wrong_mark_cells(text);
     if (!has(census, HSLAB_NUMBER_CELLS | HSLAB_WORD_CELLS)) {
-        column->untyped = !has(census, HSLAB_CELLS(BOOL));
-        if (!column->untyped) {
+        column->untyped = !has(census, HSLAB_CELLS(BOOL) | HSLAB_CELLS(NAN));
+        if (has(census, HSLAB_CELLS(BOOL))) {
             column->type = HSLAB_TYPE(HSLAB_INT, 1);
             column->meaning.logical = HSLAB_BOOL;
         } else if (text->survey.rows == 0 || has(census, HSLAB_CELLS(NULL) | HSLAB_CELLS(NAN))) {
@@ -197,6 +200,7 @@ enum hslab_status hslab_check_type(struct hslab_column *column,
         return HSLAB_FAILED;
     if (column->type.kind == HSLAB_STRING) {
         make_text(column, census);
+        column->meaning.has_missing = has(census, HSLAB_CELLS(EMPTY)); /* NA may be Namibia */
         return HSLAB_OK;
     }
     if (column->rank > 1) {
