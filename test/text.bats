@@ -89,11 +89,11 @@ settles() {
 
 @test "info shows what was inferred" {
     printf 'Probes\nx;y\n0,5;1\n' >t.csv
-    hslab info t.csv >info
-    grep -E 'separator.*semicolon' info
-    grep -E 'header.*line 2' info
-    grep -E 'up to line 1.*--skip' info
-    grep -E 'comma.*--decimal' info
+    hslab info t.csv >shown
+    grep -E 'separator.*semicolon' shown
+    grep -E 'header.*line 2' shown
+    grep -E 'up to line 1.*--skip' shown
+    grep -E 'comma.*--decimal' shown
 }
 
 @test "Rockstar's first comment names the columns, and its other comments give constants" {
@@ -107,10 +107,10 @@ settles() {
 
 @test "ECSV gives the types, shapes and units that it declares" {
     oracle texts make_ecsv t.ecsv
-    hslab info t.ecsv >info
-    grep -E 'flux.*float32.*erg / s' info
-    grep -E 'whole.*float64' info
-    grep -E 'time.*2\.5' info
+    hslab info t.ecsv >shown
+    grep -E 'flux.*float32.*erg / s' shown
+    grep -E 'whole.*float64' shown
+    grep -E 'time.*2\.5' shown
     sed 's/ 255 / 256 /' t.ecsv >bad.ecsv
     fails "'256' in column 'small' is not of the type that the header declares" hslab cat bad.ecsv
     sed 's/,8.0]/]/' t.ecsv >bad.ecsv
