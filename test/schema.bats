@@ -124,6 +124,14 @@ END
     prints 3 hslab stats early.h5 late.h5 --sum v --no-header
 }
 
+@test "a text file whose column has gaps, or nothing else, leaves another's ids exact" {
+    printf 'id,v\n9007199254740993,1\n' >full.csv
+    printf 'id,v\nNA,2\n5,3\n' >gaps.csv
+    printf 'id,v\n,4.5\n' >blank.csv
+    prints '9007199254740993\t1\nnan\t2\n5\t3' hslab cat full.csv gaps.csv --no-header
+    prints 'nan\t4.5\n9007199254740993\t1' ranks 2 hslab cat blank.csv full.csv --no-header
+}
+
 @test "operands that cannot be joined are refused, and both are named" {
     oracle schemas make_operands
     refused() {
@@ -192,9 +200,9 @@ END
     hslab save saved.h5 -f a/x | prints 'a/x\n3\n4' hslab cat
     hslab save nested.h5 --define a=@step -f a,a/x | prints 'a\ta/x\n12\t3\n12\t4' hslab cat
 
-    hslab info nested.h5 >info
-    grep 'left out.*/other' info
-    grep 'left out.*/title' info
+    hslab info nested.h5 >shown
+    grep 'left out.*/other' shown
+    grep 'left out.*/title' shown
     prints 7 hslab stats broken.h5 --sum a/x --no-header
     fails "column 'a/lost' cannot be opened" hslab save broken.h5 -o o.h5
 }

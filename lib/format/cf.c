@@ -229,7 +229,7 @@ static enum hslab_status unpack_meaning(struct hslab_pool *pool, struct hslab_me
         return HSLAB_OK;
 
     meaning->has_missing = true;
-    if (is_integer)
+    if (is_integer && packing->markers)
         meaning->missing_integer = packing->markers[0].integer;
     return hslab_attributes_remove(pool, &meaning->attributes, marks_missing, err);
 }

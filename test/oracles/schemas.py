@@ -179,7 +179,10 @@ def make_conventions():
     write(
         "fills.h5",
         {
-            "several": (np.array([1, -1, -2, -3], "i2"), {"_FillValue": -1, "missing_value": [-2.0, -3]}),
+            "several": (
+                np.array([1, -1, -2, -3], "i2"),
+                {"_FillValue": -1, "missing_value": [-2.0, -3]},
+            ),
             "near": ([BIG, BIG + 1, BIG - 1, BIG], {"_FillValue": BIG}),
             "beyond": (np.array([255, 1, 2, 3], "u1"), {"_FillValue": -1}),
             "single": (np.array([1e20, 1, 2, 3], "f4"), {"missing_value": 1e20}),
