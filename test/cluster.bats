@@ -24,11 +24,11 @@ inside() {
 # each_writer SUFFIX LAUNCHER...: print a script that leaves job K's checksum in K.SUFFIX.
 each_writer() {
     local k words
-    for k in "${!WRITERS[@]}"; do
-        read -ra words <<<"${WRITERS[k]}"
-        printf '%q ' "${@:2}" hslab "${words[@]:1}" "${words[0]}" -q -o out
+    for k in "${!ALL_WRITERS[@]}"; do
+        read -ra words <<<"${ALL_WRITERS[k]}"
+        printf '%q ' "${@:2}" hslab "${words[@]:2}" "${words[1]}" -q -o "${words[0]}"
         echo "</dev/null >/dev/null"
-        echo "{ cat out.*/* 2>/dev/null || cat out; } | cksum >$k.$1"
+        echo "{ cat ${words[0]}.*/* 2>/dev/null || cat ${words[0]}; } | cksum >$k.$1"
     done
 }
 

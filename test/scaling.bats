@@ -64,7 +64,7 @@ grow() (
     done <<JOBS
 stats snap.0.hdf5:/PartType1 --sum ParticleIDs
 sort table.h5 --key id --memory 4M -o out
-label snap.0.hdf5:/PartType1 --fof 0.2 -o out
+label snap.0.hdf5:/PartType1 --fof 0.6 -o out
 ghost grid.h5 --block 32 -o out
 xspec $(echo ./*.fits) --iter 0 --gangs $((n / 2)) -o out
 h5layout convert $(echo events-*.h5) --to sharded --writers $n -o out
