@@ -7,6 +7,8 @@
  */
 #include "par/forest.h"
 
+#include "base/random.h"
+
 /* Requests go in batches of this many, since one rank may have the root that all the others want.
  */
 #define BATCH ((size_t)1 << 18)
@@ -22,6 +24,8 @@ enum request_kind {
 };
 
 #define MOST_REQUEST_WORDS 2
+
+#define RECENT_BITS 10 /* of the hash by which a repeated request is found */
 
 static size_t request_words(enum request_kind kind)
 {
@@ -43,6 +47,7 @@ enum hslab_status hslab_forest_create(struct hslab_pool *pool, struct hslab_fore
     const enum hslab_status status =
         HSLAB_BULK(pool, forest->parents, count, err) ||
         HSLAB_BULK(pool, forest->owners, BATCH, err) ||
+        HSLAB_BULK(pool, forest->merged_into, BATCH, err) ||
         HSLAB_BULK(pool, forest->outgoing, MOST_REQUEST_WORDS * BATCH, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
@@ -70,8 +75,8 @@ static inline void serve(struct hslab_forest *forest, enum request_kind kind, ui
 }
 
 /*
- * Copy the requests of a batch that are about other ranks' nodes to forest->outgoing, note their
- * owners, and return their number.
+ * Copy the requests of a batch that are about other ranks' nodes to forest->outgoing, and
+ * return their number.
  */
 static size_t select_remote(struct hslab_forest *forest, size_t words, const uint64_t *requests,
                             struct hslab_range batch)
@@ -92,10 +97,36 @@ static size_t select_remote(struct hslab_forest *forest, size_t words, const uin
         outgoing[count * words + words - 1] = request[words - 1];
         count += !hslab_blocks_holds(&nodes, request[0]);
     }
-
-    for (size_t i = 0; i < count; i++)
-        forest->owners[i] = (uint32_t)hslab_blocks_rank_of(&forest->nodes, outgoing[i * words]);
     return count;
+}
+
+/*
+ * Merge each of n outgoing requests into a recent one about the same node, if there is one. Without
+ * that, every member of a giant component would ask the one rank that has its root. Notes the
+ * owners of the requests that are left, and returns their number.
+ */
+static size_t merge_repeats(struct hslab_forest *forest, enum request_kind kind, size_t n)
+{
+    const size_t words = request_words(kind);
+    uint32_t recent[1 << RECENT_BITS] = {0}; /* by hash: the place of a request that is kept */
+    size_t kept = 0;
+    for (size_t i = 0; i < n; i++) {
+        const uint64_t *request = forest->outgoing + i * words;
+        uint32_t *place = &recent[hslab_random(0, request[0]) >> (64 - RECENT_BITS)];
+        uint64_t *earlier = forest->outgoing + *place * words;
+        if (kept == 0 || earlier[0] != request[0]) {
+            *place = (uint32_t)kept++;
+            forest->owners[*place] = (uint32_t)hslab_blocks_rank_of(&forest->nodes, request[0]);
+            forest->outgoing[*place * words] = request[0];
+            forest->outgoing[*place * words + words - 1] = request[words - 1];
+        } else if (kind == ADD) {
+            earlier[1] += request[1];
+        } else if (kind == HOOK) {
+            earlier[1] = hslab_min(earlier[1], request[1]);
+        }
+        forest->merged_into[i] = *place;
+    }
+    return kept;
 }
 
 /*
@@ -109,7 +140,7 @@ static enum hslab_status serve_remote(struct hslab_forest *forest, enum request_
     struct hslab_routing *routing = forest->routing;
     const size_t words = request_words(kind);
     const size_t width = words * sizeof *values;
-    if (hslab_routing_plan(routing, forest->owners, n, err))
+    if (hslab_routing_plan(routing, forest->owners, merge_repeats(forest, kind, n), err))
         return HSLAB_FAILED;
     if (hslab_routing_send(routing, forest->outgoing, width, err))
         return HSLAB_FAILED;
@@ -131,6 +162,10 @@ static enum hslab_status serve_remote(struct hslab_forest *forest, enum request_
     if (kind == FETCH) {
         hslab_routing_answer(routing, world->rank, incoming);
         hslab_routing_reply(routing, forest->outgoing, NULL);
+
+        /* No request was merged into a later one, so this overwrites no answer that is needed. */
+        for (size_t i = n; i-- > 0;)
+            forest->outgoing[i] = forest->outgoing[forest->merged_into[i]];
     }
     return HSLAB_OK;
 }

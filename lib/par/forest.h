@@ -17,6 +17,7 @@ struct hslab_forest {
     struct hslab_routing *routing; /* carries requests to the ranks that own their nodes */
     uint64_t *outgoing;            /* a batch of requests about the nodes of other ranks */
     uint32_t *owners;              /* by outgoing request: the rank to which it goes */
+    uint32_t *merged_into;         /* by request of the batch: the one that goes out for it */
     struct hslab_buffer incoming;  /* the requests that other ranks have sent here */
 
     /* During a join: the local indices of the nodes that are not roots, but may have children. */
