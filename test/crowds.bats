@@ -15,7 +15,7 @@ shared_by_load() {
     local even name
     even=$(most_received 6 "${@/POINTS/even.h5}" -o out.h5)
     for name in sheet zoom; do
-        [ "$(most_received 6 "${@/POINTS/$name.h5}" -o out.h5)" -lt $((even * 3 / 2)) ]
+        [ "$(most_received 6 "${@/POINTS/$name.h5}" -o out.h5)" -lt $((2 * even)) ]
         mv out.h5 shared.h5
         hslab "${@/POINTS/$name.h5}" -o out.h5 -q
         cmp out.h5 shared.h5

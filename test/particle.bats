@@ -133,7 +133,7 @@ LIDAR=$DATA/particles/lidar_xyzi.npy
     printf 'b\ta\nlong\t0.5\n' >2.tsv
     printf 'a,c\n1,2\n' >3.csv
     hslab sort 1.csv 2.tsv --key a | prints 'a\tb\n0.5\tlong\n1\tx' hslab cat
-    fails "3.csv: no field 'b'" hslab cat 1.csv 3.csv
+    fails "3.csv lacks the column 'b'" hslab cat 1.csv 3.csv
 }
 
 @test "halos in two dimensions have velocities, and one with no mass has no radius" {

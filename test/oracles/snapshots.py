@@ -111,24 +111,30 @@ def make_catalogue():
         file["Group/GroupCM"] = [[3.0, 1, 1], [8, 1, 1], [8.5, 1, 1]]
 
 
+def check_table(name, group):
+    def check_column(column, values):
+        if isinstance(values, h5py.Dataset):
+            # numpy has no integers of 48 bits, so HDF5 converts.
+            expected = np.empty(values.shape, ours[column].dtype)
+            values.id.read(h5py.h5s.ALL, h5py.h5s.ALL, expected)
+            assert expected.itemsize >= values.id.get_type().get_size()
+            np.testing.assert_array_equal(ours[column], expected, err_msg=column)
+
+    command = ["hslab", "save", f"{name}:{group.name}", "--only-named", "-o", "out.h5"]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    with h5py.File("out.h5") as ours:
+        group.visititems(check_column)
+
+
 def check_real_files(directory):
     """Every column of every table in the directory."""
     tables = 0
     for name in Path(directory).rglob("*.hdf5"):
         with h5py.File(name) as file:
-            for path, group in file.items():
-                if not len(group):
-                    continue
-                ours = saved("save", f"{name}:/{path}", "--only-named")
-                for column, values in group.items():
-                    if values.id.get_type().get_size() == 6:  # numpy has no such integers
-                        expected = np.empty(values.shape, "u8")
-                        values.id.read(h5py.h5s.ALL, h5py.h5s.ALL, expected)
-                    else:
-                        expected = values[:]
-                    np.testing.assert_array_equal(ours[column], expected, err_msg=column)
+            for group in filter(len, file.values()):
+                check_table(name, group)
                 tables += 1
-    assert tables >= 13
+    assert tables == 13
 
 
 def check_expected(shared):
