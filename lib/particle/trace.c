@@ -392,6 +392,7 @@ static enum hslab_status trace_rows(struct hslab_pool *pool, struct hslab_vertic
 {
     tracer->waiting = NULL;
     tracer->destinations = NULL;
+    tracer->waiting_count = 0;
     tracer->found = (struct hslab_vertices){0};
     if (hslab_routing_create(tracer->pool, &tracer->routing, &tracer->blocks, err))
         return HSLAB_FAILED;

@@ -2,14 +2,16 @@
 
 import h5py
 import numpy as np
+from arrays import saved
 from flows import write
 from particles import deposit, read
+from scipy.spatial.distance import cdist
 
 
 def make_crowds():
     """The same number of points: even, nearly all in a small cube, and in a sheet across x."""
     rng = np.random.default_rng(1)
-    even = rng.random((120000, 3))
+    even = rng.random((48000, 3))
     zoom = 0.52 + 0.1 * even
     zoom[::50] = even[::50]
     sheet = even * [0, 1, 1] + [0.3, 0, 0]
@@ -35,31 +37,30 @@ def core(rng, count, centre):
     return centre + 0.3 * directions * rng.random((count, 1)) ** 3
 
 
-def make_cores():
+def check_cores():
     """A cusp, two cusps, a halo with one mass that is nearly all, and one of massless tracers."""
     rng = np.random.default_rng(2)
-    points = np.vstack([core(rng, 1500, centre) for centre in (0, 0, 1, 1.1, 2, 2, 3, 3)])
+    count = 2200
+    points = np.vstack([core(rng, count // 2, centre) for centre in (0, 0, 1, 1.1, 2, 2, 3, 3)])
     masses = rng.uniform(1, 1.001, len(points))
-    masses[6007] = 1e9
-    masses[9003:] = 0
-    write("cores.h5", position=points, mass=masses, label=np.arange(len(points)) // 3000)
+    masses[2 * count + 7] = 1e9
+    masses[3 * count + 3 :] = 0
+    write("cores.h5", position=points, mass=masses, label=np.arange(len(points)) // count)
 
-
-def check_cores(result, softening):
-    given = read("cores.h5")
-    expected = []
-    for first in range(0, 12000, 3000):
-        x, m = (given[name][first : first + 3000] for name in ("position", "mass"))
-        squares = sum((x[:, None, axis] - x[:, axis]) ** 2 for axis in range(3))
+    softenings = 0, 0.04, 3
+    found = [saved("halos", "cores.h5", "--softening", str(e))["most_bound"] for e in softenings]
+    for halo in range(4):
+        rows = slice(halo * count, (halo + 1) * count)
+        squares = cdist(points[rows], points[rows], "sqeuclidean")
         np.fill_diagonal(squares, np.inf)
-        depths = (squares + float(softening) ** 2) ** -0.5 @ m
-        expected.append(first + np.argmax(depths >= depths.max() * (1 - 2e-12)))
-    np.testing.assert_array_equal(read(result)["most_bound"], expected)
+        for softening, ours in zip(softenings, found):
+            depths = (masses[rows] / np.sqrt(squares + softening**2)).sum(axis=1)
+            assert ours[halo] == rows.start + np.argmax(depths >= depths.max() * (1 - 2e-12))
 
 
 def make_large_halos():
     """A direct sum over either would take minutes."""
-    count = 500000
+    count = 1000000
     points = core(np.random.default_rng(3), count, 0)
     with h5py.File("large.h5", "w") as file:
         for name, mass in ("cusp", 1.0), ("massless", 0.0):

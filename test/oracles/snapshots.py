@@ -184,7 +184,9 @@ def write_binary(name, counts, order="<", labelled=False, width=4, files=1):
     for label, column, kinds in BLOCKS:
         data = b""
         for kind in kinds:
-            values = 1 + 6 * rng.random((counts[kind], 3) if label in ("POS", "VEL") else counts[kind])
+            values = 1 + 6 * rng.random(
+                (counts[kind], 3) if label in ("POS", "VEL") else counts[kind]
+            )
             if label == "ID":
                 values = values * 2 ** (8 * width - 3)
             columns[kind][column] = values.astype(f"{order}{'u' if label == 'ID' else 'f'}{width}")
