@@ -35,6 +35,14 @@ await() {
     run -1 cmp expected.h5 02:39/t.h5
 }
 
+@test "a rank joins the rings of a map that it has into one write" {
+    NFS_LOG=../log on_nfs 1 gen sky --nside 32 -o sky.fits
+    prints "write $(stat -c %s sky.fits)" calls write
+    mv sky.fits joined.fits
+    on_nfs 2 gen sky --nside 32 -o sky.fits
+    cmp sky.fits joined.fits
+}
+
 @test "only rank 0 looks for an output before it is there" {
     NFS_LOG=../log on_nfs 2 gen table -o out.h5
     grep -x '0 missed out.h5' ../log

@@ -11,6 +11,7 @@ WRITERS=(
     'points.h5 sort --key x --memory 10K'
     'points.h5 group --by id --sum x'
     'points.h5 group --by id --sum x --memory 10K'
+    'points.h5 group --by x,y --bins 0:1:40,0:1:40 --mean z --memory 10K'
     'points.h5 group --voxel 0.1'
     'mesh.h5 project -f Density --size 64'
     'grid.h5 stencil --gradient value'

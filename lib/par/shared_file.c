@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "par/collective.h"
+#include "par/small_writes.h"
 #include "par/transport.h"
 
 /* Ranks take turns at the file's lock, so no write should hold it long. */
@@ -16,6 +17,7 @@ struct hslab_shared_file {
     const char *name; /* for errors */
     int descriptor;   /* -1 when the file is not open */
     MPI_File handle;  /* MPI_FILE_NULL unless writes go through MPI-IO */
+    struct hslab_small_writes writes;
 };
 
 /* For the pool: close whatever is still open after a failure. */
@@ -26,6 +28,7 @@ static void close_unchecked(void *object)
         close(file->descriptor);
     if (file->handle != MPI_FILE_NULL)
         MPI_File_close(&file->handle);
+    hslab_pool_release(&file->writes.memory);
 }
 
 /* Turn the return code of an MPI-IO call into a status. */
@@ -43,6 +46,61 @@ static enum hslab_status check_mpi(const struct hslab_shared_file *file, int cod
     return hslab_fail(err, "%s: %s", file->name, text);
 }
 
+/* The next two write some or all of the bytes, and set *written to how many. */
+
+static enum hslab_status write_directly(const struct hslab_shared_file *file, size_t offset,
+                                        const void *data, size_t bytes, size_t *written,
+                                        struct hslab_error *err)
+{
+    const ssize_t result = pwrite(file->descriptor, data, bytes, (off_t)offset);
+    if (result < 0 && errno != EINTR)
+        return hslab_fail_errno(err, file->name);
+    *written = result < 0 ? 0 : (size_t)result;
+    return HSLAB_OK;
+}
+
+static enum hslab_status write_through_mpi(const struct hslab_shared_file *file, size_t offset,
+                                           const void *data, size_t bytes, size_t *written,
+                                           struct hslab_error *err)
+{
+    MPI_Status status;
+    const int code =
+        MPI_File_write_at(file->handle, (MPI_Offset)offset, data, (int)bytes, MPI_BYTE, &status);
+    if (check_mpi(file, code, err))
+        return HSLAB_FAILED;
+
+    int count;
+    MPI_Get_count(&status, MPI_BYTE, &count);
+    if (count <= 0)
+        return hslab_fail(err, "%s: MPI-IO wrote nothing", file->name);
+    *written = (size_t)count;
+    return HSLAB_OK;
+}
+
+static enum hslab_status write_now(void *context, size_t offset, const void *data, size_t bytes,
+                                   struct hslab_error *err)
+{
+    const struct hslab_shared_file *file = context;
+    const char *next = data;
+    while (bytes > 0) {
+        /* Pieces end at multiples of WRITE_PIECE in the file. */
+        const size_t piece = hslab_min(bytes, WRITE_PIECE - offset % WRITE_PIECE);
+        size_t written = 0;
+        enum hslab_status status;
+        if (file->handle == MPI_FILE_NULL)
+            status = write_directly(file, offset, next, piece, &written, err);
+        else
+            status = write_through_mpi(file, offset, next, piece, &written, err);
+        if (status)
+            return HSLAB_FAILED;
+
+        next += written;
+        offset += written;
+        bytes -= written;
+    }
+    return HSLAB_OK;
+}
+
 /* Open the file on this rank. Rank 0 also reserves its bytes, if the file system is able to. */
 static enum hslab_status open_locally(struct hslab_pool *pool, struct hslab_shared_file **out,
                                       const struct hslab_world *world, const char *path,
@@ -56,6 +114,7 @@ static enum hslab_status open_locally(struct hslab_pool *pool, struct hslab_shar
         .name = name,
         .descriptor = -1,
         .handle = MPI_FILE_NULL,
+        .writes = {.write = write_now, .context = file},
     };
     if (hslab_defer(pool, close_unchecked, file, err))
         return HSLAB_FAILED;
@@ -168,67 +227,22 @@ enum hslab_status hslab_shared_open(struct hslab_pool *pool, struct hslab_shared
     return start_mpi_io(*file, path, err);
 }
 
-/* The next two write some or all of the bytes, and set *written to how many. */
-
-static enum hslab_status write_directly(const struct hslab_shared_file *file, size_t offset,
-                                        const void *data, size_t bytes, size_t *written,
-                                        struct hslab_error *err)
-{
-    const ssize_t result = pwrite(file->descriptor, data, bytes, (off_t)offset);
-    if (result < 0 && errno != EINTR)
-        return hslab_fail_errno(err, file->name);
-    *written = result < 0 ? 0 : (size_t)result;
-    return HSLAB_OK;
-}
-
-static enum hslab_status write_through_mpi(const struct hslab_shared_file *file, size_t offset,
-                                           const void *data, size_t bytes, size_t *written,
-                                           struct hslab_error *err)
-{
-    MPI_Status status;
-    const int code =
-        MPI_File_write_at(file->handle, (MPI_Offset)offset, data, (int)bytes, MPI_BYTE, &status);
-    if (check_mpi(file, code, err))
-        return HSLAB_FAILED;
-
-    int count;
-    MPI_Get_count(&status, MPI_BYTE, &count);
-    if (count <= 0)
-        return hslab_fail(err, "%s: MPI-IO wrote nothing", file->name);
-    *written = (size_t)count;
-    return HSLAB_OK;
-}
-
 enum hslab_status hslab_shared_write(struct hslab_shared_file *file, size_t offset,
                                      const void *data, size_t bytes, struct hslab_error *err)
 {
-    const char *next = data;
-    while (bytes > 0) {
-        /* Pieces end at multiples of WRITE_PIECE in the file. */
-        const size_t piece = hslab_min(bytes, WRITE_PIECE - offset % WRITE_PIECE);
-        size_t written = 0;
-        enum hslab_status status;
-        if (file->handle == MPI_FILE_NULL)
-            status = write_directly(file, offset, next, piece, &written, err);
-        else
-            status = write_through_mpi(file, offset, next, piece, &written, err);
-        if (status)
-            return HSLAB_FAILED;
-
-        next += written;
-        offset += written;
-        bytes -= written;
-    }
-    return HSLAB_OK;
+    return hslab_small_writes_add(&file->writes, offset, data, bytes, err);
 }
 
 enum hslab_status hslab_shared_close(struct hslab_shared_file *file, bool sync,
                                      struct hslab_error *err)
 {
-    enum hslab_status status = HSLAB_OK;
+    enum hslab_status status = hslab_small_writes_flush(&file->writes, err);
+    hslab_pool_release(&file->writes.memory);
     if (file->handle != MPI_FILE_NULL) {
         hslab_barrier(file->world); /* MPI_File_close would spin while waiting */
-        status = check_mpi(file, MPI_File_close(&file->handle), err);
+        const int code = MPI_File_close(&file->handle);
+        if (status == HSLAB_OK)
+            status = check_mpi(file, code, err);
     }
     if (status == HSLAB_OK && sync) {
         if (fsync(file->descriptor) != 0)

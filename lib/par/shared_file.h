@@ -21,7 +21,10 @@ HSLAB_NODISCARD enum hslab_status hslab_shared_open(
     struct hslab_pool *pool, struct hslab_shared_file **file, const struct hslab_world *world,
     const char *path, const char *name, size_t bytes, bool mpi_io, struct hslab_error *err);
 
-/* Write bytes at an offset. Not collective: the ranks' ranges must not overlap. */
+/*
+ * Write bytes at an offset. Small writes are joined, and may reach the file only when it is closed.
+ * Not collective: the ranks' ranges must not overlap.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_shared_write(struct hslab_shared_file *file, size_t offset,
                                                      const void *data, size_t bytes,
                                                      struct hslab_error *err);

@@ -37,7 +37,7 @@ def read_columns(name):
     suffix = name.rsplit(".", 1)[1].lower()
     if suffix == "h5":
         with h5py.File(name) as file:
-            return {key: value[:] for key, value in file.items()}
+            return {key: value[:] for key, value in file.items() if hasattr(value, "shape")}
     if suffix in ("csv", "tsv"):
         with open(name, newline="") as file:
             header, *rows = csv.reader(file, delimiter="," if suffix == "csv" else "\t")
