@@ -25,7 +25,7 @@ load helpers
     prints '2e+33\t2.5' hslab stats meanings.h5 --define 'm=cgs(load)' --define t=@time --max m,t --no-header
     hslab info meanings.h5 >"$BATS_TEST_TMPDIR/shown"
     grep 'box: -1:3,0:4,0:4' "$BATS_TEST_TMPDIR/shown"
-    grep 'where.*kpc.*position' "$BATS_TEST_TMPDIR/shown"
+    grep 'where.*position, in kpc' "$BATS_TEST_TMPDIR/shown"
 }
 
 @test "coefficients, deposits and spectra of every format version still serve the next tool" {
