@@ -57,3 +57,54 @@ load helpers
     printf '%s\n' l 0 1 2 3 >beam.csv
     fails "beam.csv: has no values" hslab bandpower cl.h5 --bin-width 1 --beam beam.csv
 }
+
+@test "hidden bins take up the power outside those that are asked for" {
+    hslab xspec "$HEALPY"/wmap_band_iqumap_r9_7yr_W_v4_udgraded32_masked.fits --remove dipole -o cl.h5
+    bins() { hslab bandpower cl.h5 --bins "$1" | hslab cat --where "${2:-1}"; }
+    cmp <(bins 34,42,50) <(hslab bandpower cl.h5 --bin-width 8 | hslab cat --where 'ell > 34 && ell < 50')
+    cmp <(bins 15,21,51) <(bins 2,3,9,15,21,51,81 'ell > 15 && ell < 51')
+
+    # A beam that vanishes only in hidden bins does no harm.
+    hslab bandpower cl.h5 --bins 2,6 --beam 3000
+    fails "a beam vanishes" hslab bandpower cl.h5 --bin-width 4 --beam 3000
+}
+
+@test "a masked map's mean is refused where it moves a bandpower by more than its sampling error" {
+    oracle bandpowers make_offsets
+    bandpowers() { hslab xspec "$@" --mask mask.fits | hslab bandpower --bin-width 8; }
+    bandpowers plain.fits
+    bandpowers under.fits
+    bandpowers over.fits --remove none
+    bandpowers large.fits --remove monopole
+    hslab xspec large.fits | hslab bandpower --bin-width 8
+
+    ranks 3 hslab xspec plain.fits over.fits --mask mask.fits --gangs 2 -o cl.h5
+    fails "masked map over.fits moves TT at l = 2 to 9 by more" ranks 2 hslab bandpower cl.h5 --bin-width 8
+    hslab alm plain.fits over.fits --mask mask.fits | hslab xspec -o again.h5
+    h5diff cl.h5 again.h5 /sets/mean_power
+    hslab bandpower cl.h5 --bins 26,34
+    hslab xspec holed.fits -o cl.h5
+    fails "--remove monopole" hslab bandpower cl.h5 --bin-width 8
+}
+
+@test "coefficients in FITS that have lost their mask or beam give no bandpowers" {
+    map=$HEALPY/wmap_band_iqumap_r9_7yr_W_v4_udgraded32
+    hslab alm "${map}_masked.fits" --remove monopole -o masked.fits
+    hslab alm masked.fits | hslab xspec -o cl.h5
+    fails "masked.fits is masked, but coefficients in FITS do not keep" hslab bandpower cl.h5 --bin-width 8
+
+    printf 'map,beam\n%s,60\n' "$map.fits" >list.csv
+    hslab alm --list list.csv -o beamed.fits
+    hslab xspec beamed.fits -o cl.h5
+    fails "beamed.fits has a beam, but" hslab bandpower cl.h5 --bin-width 8
+    cmp <(hslab bandpower cl.h5 --bin-width 8 --beam 60 | hslab cat) \
+        <(hslab xspec --list list.csv | hslab bandpower --bin-width 8 | hslab cat)
+}
+
+@test "several files of spectra are read together as rows, but are not decoupled together" {
+    for seed in 1 2; do
+        hslab gen sky --nside 4 --seed $seed | hslab xspec -o $seed.h5
+    done
+    cmp <(hslab cat 1.h5 2.h5 --no-header) <(hslab cat 1.h5 --no-header && hslab cat 2.h5 --no-header)
+    fails "2.h5: cannot be read together with 1.h5" hslab bandpower 1.h5 2.h5 --bin-width 4
+}

@@ -8,6 +8,7 @@ from pathlib import Path
 import h5py
 import healpy as hp
 import numpy as np
+from scipy.optimize import brentq
 from skies import SPECTRA, assert_close, noise, write
 
 LMAX = 23
@@ -117,6 +118,35 @@ def decoupled(a, b):
         matrix = np.block([[even, sign * odd], [sign * odd, even]])
         result[x], result[y] = np.split(np.linalg.solve(matrix, np.concatenate([cl[x], cl[y]])), 2)
     return result
+
+
+def make_offsets():
+    """White noise with means that move its first bandpower by 0.8 and 1.25 sampling errors."""
+    mask = 1.0 * (np.abs(hp.pix2vec(16, np.arange(3072))[2]) > 0.3)
+    plain = noise(16)[0]
+    plain -= plain[mask > 0].mean()
+
+    # The coupling of l' to l is the integral of the mask's correlation function times P_l P_l'.
+    ell = np.arange(48)
+    nodes, weights = np.polynomial.legendre.leggauss(80)
+    legendre = np.polynomial.legendre.legvander(nodes, 47)
+    correlation = legendre @ ((2 * ell + 1) * hp.anafast(mask)) / (4 * np.pi)
+    coupling = legendre.T @ (legendre * (weights * correlation)[:, None]) * (ell + 0.5)
+    inside = np.array([(low <= ell) & (ell < low + 8) for low in range(2, 42, 8)])
+
+    def first_bandpower(offset):
+        pseudo = hp.anafast((plain + offset) * mask)
+        return np.linalg.solve(inside @ coupling @ inside.T, inside @ pseudo)[0]
+
+    level = first_bandpower(0)
+    error = level * np.sqrt(2 / ((10**2 - 2**2) * mask.mean()))
+    for name, errors in ("under", 0.8), ("over", 1.25):
+        offset = brentq(lambda x, n=errors: first_bandpower(x) - level - n * error, 0, 10)
+        write(f"{name}.fits", plain + offset)
+    write("mask.fits", mask)
+    write("plain.fits", plain)
+    write("large.fits", plain + 100)
+    write("holed.fits", np.where(mask > 0, plain + 100, hp.UNSEEN))
 
 
 def check_three_j(result):
