@@ -39,7 +39,7 @@ static enum hslab_status find_columns(struct map_list *list, struct hslab_error 
     const struct hslab_names headings = list->cells.names;
     for (size_t place = 0; place < headings.count; place++) {
         const enum column column = column_named(headings.items[place]);
-        if (column == COLUMNS || column == FIELDS || column == MASK_POL)
+        if (column == COLUMNS)
             return hslab_fail(err,
                               "%s: has a column '%s'; its header needs map and, at most, name, "
                               "fields, mask, mask_pol and beam",
@@ -115,7 +115,9 @@ static struct hslab_source unpack_row(struct hslab_unpacker *unpacker)
         .name = cells[MAP],
         .path = hslab_unpack_text(unpacker),
         .label = cells[NAME],
+        .fields = cells[FIELDS],
         .mask = cells[MASK],
+        .mask_pol = cells[MASK_POL],
         .beam = cells[BEAM],
     };
 }

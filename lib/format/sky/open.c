@@ -91,8 +91,7 @@ static enum hslab_status unpack_set(struct hslab_pool *pool, struct hslab_unpack
 static const char *fields_of(const struct hslab_manifest *manifest,
                              const struct hslab_source *source)
 {
-    (void)source;
-    return manifest->view.fields;
+    return source->fields ? source->fields : manifest->view.fields;
 }
 
 /* Read what one source holds, and pack that. */
@@ -109,6 +108,8 @@ static enum hslab_status examine(struct hslab_packer *packer, const struct hslab
             : describe_fits(&sky, source, fields_of(manifest, source), err);
     if (status)
         return HSLAB_FAILED;
+    if (source->fields && sky.sets[0].form != HSLAB_MAP)
+        return hslab_fail(err, "%s: holds coefficients, which have no fields", source->name);
 
     HSLAB_PACK(packer, sky.mask_count);
     for (size_t k = 0; k < sky.mask_count; k++)
@@ -148,7 +149,7 @@ static enum hslab_status add_source(struct hslab_sky *sky, struct hslab_unpacker
     for (size_t s = 0; s < count; s++) {
         struct hslab_set set = {
             .fields = fields_of(manifest, source),
-            .mask_files = {[HSLAB_T] = source->mask},
+            .mask_files = {[HSLAB_T] = source->mask, [HSLAB_P] = source->mask_pol},
             .beam_text = source->beam,
         };
         const struct hslab_stored_place place = {.file = source->file, .number = s};
