@@ -74,6 +74,9 @@ load helpers
     bandpowers() { hslab xspec "$@" --mask mask.fits | hslab bandpower --bin-width 8; }
     bandpowers plain.fits
     bandpowers under.fits
+    for seed in 1 2 3 4 5 6 7 8; do # steep skies, whose masked means are their own
+        hslab gen sky --nside 16 --seed $seed | bandpowers
+    done
     bandpowers over.fits --remove none
     bandpowers large.fits --remove monopole
     hslab xspec large.fits | hslab bandpower --bin-width 8

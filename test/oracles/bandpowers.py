@@ -121,7 +121,7 @@ def decoupled(a, b):
 
 
 def make_offsets():
-    """White noise with means that move its first bandpower by 0.8 and 1.25 sampling errors."""
+    """White noise with means that move its first bandpower by 0.9 and 1.5 sampling errors."""
     mask = 1.0 * (np.abs(hp.pix2vec(16, np.arange(3072))[2]) > 0.3)
     plain = noise(16)[0]
     plain -= plain[mask > 0].mean()
@@ -140,7 +140,7 @@ def make_offsets():
 
     level = first_bandpower(0)
     error = level * np.sqrt(2 / ((10**2 - 2**2) * mask.mean()))
-    for name, errors in ("under", 0.8), ("over", 1.25):
+    for name, errors in ("under", 0.9), ("over", 1.5):
         offset = brentq(lambda x, n=errors: first_bandpower(x) - level - n * error, 0, 10)
         write(f"{name}.fits", plain + offset)
     write("mask.fits", mask)

@@ -100,11 +100,6 @@ static void rescale_hidden_bins(const struct hslab_bands *bins, double *transfer
     }
 }
 
-const double *hslab_latest_transfer(const struct hslab_decoupler *decoupler)
-{
-    return decoupler->transfer;
-}
-
 static const struct hslab_mask *mask_or_null(const struct hslab_sky *sky, size_t index)
 {
     return index == HSLAB_FULL_SKY ? NULL : &sky->masks[index];

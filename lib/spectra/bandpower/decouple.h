@@ -31,6 +31,3 @@ HSLAB_NODISCARD enum hslab_status hslab_decoupler_create(struct hslab_pool *pool
 HSLAB_NODISCARD enum hslab_status hslab_decouple(struct hslab_decoupler *decoupler,
                                                  struct hslab_pair pair, double *const *binned,
                                                  struct hslab_error *err);
-
-/* By l, in the shown bins: the beams times the pixel windows of the spectrum decoupled last. */
-const double *hslab_latest_transfer(const struct hslab_decoupler *decoupler);

@@ -1,13 +1,16 @@
 #include "spectra/bandpower/leak.h"
 
 struct leak {
+    struct hslab_decoupler *decoupler;
     const struct hslab_bands *bins;
-    double mean_weight, mean_square_weight; /* of the mask, over the whole sky */
+    size_t set;
+    double sky_fraction;
+    double *mean_power, *other_power; /* by l: the mean's share of the set's TT, and the rest */
 
-    /* By bin: the mean's share of TT, and the rest of it. */
-    double *shift, *rest;
-    double *pseudo_rest; /* the latter before it is decoupled */
-    double *response; /* the pseudo-spectrum of a sky with a bandpower of 1 everywhere, roughly */
+    /* By bin. */
+    double *shift, *level; /* the bandpowers of those two */
+    double *variance;      /* of level, from sampling */
+    double *column;        /* room for the work on that */
 };
 
 /* The mask's own spectrum. */
@@ -19,60 +22,89 @@ static double mask_spectrum(const struct hslab_mask *mask, size_t l)
     return hslab_row_product(row, row, l + 1) / (double)(2 * l + 1);
 }
 
-static void measure_mask(struct leak *leak, const struct hslab_mask *mask)
+/* The square of the mask's mean, over the mean of its square. */
+static double sky_fraction(const struct hslab_mask *mask)
 {
-    leak->mean_weight = sqrt(mask_spectrum(mask, 0) / (4 * M_PI));
+    double total = 0;
     for (size_t l = 0; l <= mask->lmax; l++)
-        leak->mean_square_weight += (double)(2 * l + 1) * mask_spectrum(mask, l) / (4 * M_PI);
+        total += (double)(2 * l + 1) * mask_spectrum(mask, l);
+    return mask_spectrum(mask, 0) / total;
 }
 
-/* Where the mean's power was not measured, the monopole gives what it is on average. */
-static void estimate_mean_power(double *power, const struct hslab_mask *mask, const double *pseudo,
-                                size_t lmax)
+static void split_power(struct leak *leak, const struct hslab_sky *sky, const double *pseudo)
 {
-    const double squared_mean = pseudo[0] / mask_spectrum(mask, 0);
-    for (size_t l = 0; l <= lmax; l++)
-        power[l] = squared_mean * mask_spectrum(mask, l);
+    const struct hslab_set *set = &sky->sets[leak->set];
+    const struct hslab_mask *mask = &sky->masks[set->masks[HSLAB_T]];
+    leak->sky_fraction = sky_fraction(mask);
+    for (size_t l = 0; l <= sky->lmax; l++) {
+        leak->mean_power[l] = set->mean_power[l];
+
+        /* If it was not measured, the monopole gives what it is on average. */
+        if (isnan(set->mean_power[l]))
+            leak->mean_power[l] = pseudo[0] * mask_spectrum(mask, l) / mask_spectrum(mask, 0);
+        leak->other_power[l] = pseudo[l] - leak->mean_power[l];
+    }
 }
 
-/*
- * The sampling error of a bandpower. A decoupled value can be near 0 by chance, which the
- * pseudo-spectrum cannot, so the greater of the two levels counts.
- */
-static double sampling_error(const struct leak *leak, size_t bin)
+/* Replace binned values of the set's own TT with bandpowers. */
+static enum hslab_status decouple(const struct leak *leak, double *values, struct hslab_error *err)
+{
+    double *binned[HSLAB_SPECTRUM_KINDS] = {[HSLAB_TT] = values};
+    const struct hslab_pair pair = {.first = leak->set, .second = leak->set};
+    return hslab_decouple(leak->decoupler, pair, binned, err);
+}
+
+/* The least error that a bandpower has: that of a flat spectrum, with no other bin leaking in. */
+static double least_error(const struct leak *leak, size_t bin)
 {
     const size_t low = leak->bins->edges[bin];
     const size_t high = leak->bins->edges[bin + 1];
-    const double sky_fraction = leak->mean_weight * leak->mean_weight / leak->mean_square_weight;
-    const double modes = (double)(high * high - low * low) * sky_fraction;
-    const double level = fmax(fabs(leak->rest[bin]), leak->pseudo_rest[bin] / leak->response[bin]);
-    return level * sqrt(2 / modes);
+    const double modes = (double)(high * high - low * low) * leak->sky_fraction;
+    return fabs(leak->level[bin]) * sqrt(2 / modes);
 }
 
-/* Fill in the values by bin, before any is decoupled. by_l is room for one spectrum. */
-static void bin_powers(struct leak *leak, const struct hslab_sky *sky, const struct hslab_set *set,
-                       const double *pseudo, double *by_l)
+/* The first shown bin whose shift is beyond its error as known so far, or the end of those bins. */
+static size_t first_moved(const struct leak *leak)
+{
+    size_t b = leak->bins->shown.begin;
+    for (; b < leak->bins->shown.end; b++) {
+        if (fabs(leak->shift[b]) > fmax(least_error(leak, b), sqrt(leak->variance[b])))
+            break;
+    }
+    return b;
+}
+
+/* Set the variances, by decoupling the error of each bin of the pseudo-spectrum in turn. */
+static enum hslab_status propagate_errors(struct leak *leak, struct hslab_error *err)
 {
     const struct hslab_bands *bins = leak->bins;
-    const double *mean_power = set->mean_power;
-    if (isnan(mean_power[0])) {
-        estimate_mean_power(by_l, &sky->masks[set->masks[HSLAB_T]], pseudo, sky->lmax);
-        mean_power = by_l;
+    for (size_t source = 0; source < bins->count; source++) {
+        double variance = 0;
+        for (size_t l = bins->edges[source]; l < bins->edges[source + 1]; l++) {
+            const double term = hslab_band_weight(bins, source, l) * leak->other_power[l];
+            variance += 2 * term * term / ((double)(2 * l + 1) * leak->sky_fraction);
+        }
+
+        memset(leak->column, 0, bins->count * sizeof *leak->column);
+        leak->column[source] = sqrt(variance);
+        if (decouple(leak, leak->column, err))
+            return HSLAB_FAILED;
+        for (size_t b = 0; b < bins->count; b++)
+            leak->variance[b] += leak->column[b] * leak->column[b];
     }
-    hslab_bin_spectrum(bins, leak->shift, mean_power);
-    hslab_bin_spectrum(bins, leak->rest, pseudo);
-    for (size_t b = 0; b < bins->count; b++) {
-        leak->rest[b] -= leak->shift[b];
-        leak->pseudo_rest[b] = leak->rest[b];
-    }
+    return HSLAB_OK;
 }
 
-/* Replace binned values of a set's own TT with bandpowers. */
-static enum hslab_status decouple_tt(struct hslab_decoupler *decoupler, size_t set, double *values,
-                                     struct hslab_error *err)
+static enum hslab_status allocate(struct hslab_pool *pool, struct leak *leak, size_t lmax,
+                                  struct hslab_error *err)
 {
-    double *binned[HSLAB_SPECTRUM_KINDS] = {[HSLAB_TT] = values};
-    return hslab_decouple(decoupler, (struct hslab_pair){.first = set, .second = set}, binned, err);
+    double **const by_bin[] = {&leak->shift, &leak->level, &leak->variance, &leak->column};
+    for (size_t i = 0; i < HSLAB_LENGTH(by_bin); i++) {
+        if (HSLAB_NEW(pool, *by_bin[i], leak->bins->count, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_NEW(pool, leak->mean_power, lmax + 1, err) ||
+           HSLAB_NEW(pool, leak->other_power, lmax + 1, err);
 }
 
 enum hslab_status hslab_check_leak(struct hslab_decoupler *decoupler, const struct hslab_sky *sky,
@@ -84,33 +116,26 @@ enum hslab_status hslab_check_leak(struct hslab_decoupler *decoupler, const stru
     if (!set->mean_power || set->masks[HSLAB_T] == HSLAB_FULL_SKY)
         return HSLAB_OK;
 
-    struct leak leak = {.bins = bins};
-    double **const by_bin[] = {&leak.shift, &leak.rest, &leak.pseudo_rest, &leak.response};
-    for (size_t i = 0; i < HSLAB_LENGTH(by_bin); i++) {
-        if (HSLAB_NEW(&local, *by_bin[i], bins->count, err))
-            return HSLAB_FAILED;
-    }
-    double *by_l;
-    if (HSLAB_NEW(&local, by_l, sky->lmax + 1, err))
+    struct leak leak = {.decoupler = decoupler, .bins = bins, .set = s};
+    if (allocate(&local, &leak, sky->lmax, err))
+        return HSLAB_FAILED;
+    split_power(&leak, sky, pseudo);
+    hslab_bin_spectrum(bins, leak.shift, leak.mean_power);
+    hslab_bin_spectrum(bins, leak.level, leak.other_power);
+    if (decouple(&leak, leak.shift, err) || decouple(&leak, leak.level, err))
         return HSLAB_FAILED;
 
-    measure_mask(&leak, &sky->masks[set->masks[HSLAB_T]]);
-    bin_powers(&leak, sky, set, pseudo, by_l);
-    if (decouple_tt(decoupler, s, leak.shift, err) || decouple_tt(decoupler, s, leak.rest, err))
+    /* The full errors are costly, and most sets pass without them. */
+    if (first_moved(&leak) == bins->shown.end)
+        return HSLAB_OK;
+    if (propagate_errors(&leak, err))
         return HSLAB_FAILED;
-
-    const double *transfer = hslab_latest_transfer(decoupler);
-    for (size_t l = bins->edges[0]; l <= sky->lmax; l++)
-        by_l[l] = leak.mean_square_weight * transfer[l] / hslab_band_scale(bins, l);
-    hslab_bin_spectrum(bins, leak.response, by_l);
-
-    for (size_t b = bins->shown.begin; b < bins->shown.end; b++) {
-        if (fabs(leak.shift[b]) > sampling_error(&leak, b))
-            return hslab_fail(err,
-                              "the mean of the masked map %s moves TT at l = %zu to %zu by more "
-                              "than its sampling error; give --remove monopole where the map is "
-                              "analysed, or --remove none to keep the mean",
-                              set->name, bins->edges[b], bins->edges[b + 1] - 1);
-    }
-    return HSLAB_OK;
+    const size_t moved = first_moved(&leak);
+    if (moved == bins->shown.end)
+        return HSLAB_OK;
+    return hslab_fail(err,
+                      "the mean of the masked map %s moves TT at l = %zu to %zu by more than its "
+                      "sampling error; give --remove monopole where the map is analysed, or "
+                      "--remove none to keep the mean",
+                      set->name, bins->edges[moved], bins->edges[moved + 1] - 1);
 }
