@@ -158,9 +158,3 @@ enum hslab_status hslab_add_map_list(struct hslab_pool *pool, const struct hslab
         status = hslab_manifest_add_source(pool, manifest, unpack_row(&rows), err);
     return hslab_agree(world, status, err);
 }
-
-enum hslab_status hslab_read_map_list(struct hslab_pool *pool, struct hslab_manifest *manifest,
-                                      const char *name, struct hslab_error *err)
-{
-    return hslab_add_map_list(pool, &HSLAB_ALONE, manifest, name, err);
-}

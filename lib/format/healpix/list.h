@@ -15,8 +15,3 @@ HSLAB_NODISCARD enum hslab_status hslab_add_map_list(struct hslab_pool *pool,
                                                      const struct hslab_world *world,
                                                      struct hslab_manifest *manifest,
                                                      const char *name, struct hslab_error *err);
-
-/* The same on one rank alone. */
-HSLAB_NODISCARD enum hslab_status hslab_read_map_list(struct hslab_pool *pool,
-                                                      struct hslab_manifest *manifest,
-                                                      const char *name, struct hslab_error *err);
