@@ -12,13 +12,14 @@ static size_t longest_name(const struct hslab_enumeration *enumeration)
     return longest;
 }
 
-static struct hslab_fits_encoding integer_encoding(const struct hslab_column *column)
+static struct hslab_fits_encoding integer_encoding(const struct hslab_column *column,
+                                                   bool has_missing)
 {
     const struct hslab_type type = column->type;
     struct hslab_fits_encoding encoding = {
         .column = column,
         .size = type.size,
-        .has_null = column->meaning.has_missing,
+        .has_null = has_missing,
         .null = (int64_t)column->meaning.missing_integer,
     };
 
@@ -38,18 +39,17 @@ static struct hslab_fits_encoding integer_encoding(const struct hslab_column *co
     return encoding;
 }
 
-struct hslab_fits_encoding hslab_fits_encoding(const struct hslab_column *column)
+struct hslab_fits_encoding hslab_fits_encoding(const struct hslab_column *column, bool has_missing)
 {
     struct hslab_fits_encoding encoding = {.column = column, .size = column->type.size};
     const enum hslab_logical logical = hslab_logical_type(column->type, &column->meaning);
-    if (logical == HSLAB_BOOL &&
-        !column->meaning.has_missing) { /* astropy has no missing logical */
+    if (logical == HSLAB_BOOL && !has_missing) { /* astropy has no missing logical */
         encoding.letter = 'L';
     } else if (logical == HSLAB_ENUM) {
         encoding.letter = 'A';
         encoding.size = longest_name(column->meaning.enumeration);
     } else if (hslab_is_integer(column->type)) {
-        encoding = integer_encoding(column);
+        encoding = integer_encoding(column, has_missing);
     } else if (column->type.kind == HSLAB_FLOAT) {
         encoding.letter = column->type.size == sizeof(float) ? 'E' : 'D';
     } else {
@@ -96,7 +96,7 @@ static enum hslab_status convert_integers(const struct hslab_fits_encoding *enco
         else if (encoding->has_null && column->type.kind == HSLAB_UINT && value > INT64_MAX)
             return hslab_fail(err,
                               "column '%s' has %" PRIu64 ", which is too large for a FITS column "
-                              "that may have missing values; name an HDF5 file",
+                              "with missing values; name an HDF5 file",
                               column->name, value);
         memcpy(out + i * encoding->size, &stored, encoding->size); /* the low bytes come first */
     }

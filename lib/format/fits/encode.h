@@ -15,7 +15,8 @@ struct hslab_fits_encoding {
     int64_t null; /* TNULL */
 };
 
-struct hslab_fits_encoding hslab_fits_encoding(const struct hslab_column *column);
+/* has_missing is that of the column's meaning, or false if it is known that no value is missing. */
+struct hslab_fits_encoding hslab_fits_encoding(const struct hslab_column *column, bool has_missing);
 
 /* Convert count values of the column to their stored bytes. */
 HSLAB_NODISCARD enum hslab_status hslab_fits_encode(const struct hslab_fits_encoding *encoding,

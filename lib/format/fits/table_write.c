@@ -13,7 +13,8 @@
 struct table_writer {
     struct hslab_fits_writer fits;
     struct hslab_table *table;
-    struct hslab_fits_encoding *encodings; /* by chosen column */
+    size_t has_missing[MOST_COLUMNS];      /* by chosen column: 0 or 1 */
+    struct hslab_fits_encoding *encodings; /* likewise */
     size_t row_bytes;
 };
 
@@ -25,8 +26,6 @@ static size_t cell_bytes(const struct hslab_fits_encoding *encoding)
 enum hslab_status hslab_fits_table_check(const struct hslab_table *table, const char *name,
                                          struct hslab_error *err)
 {
-    if (table->has_ghosts)
-        return hslab_fail(err, "%s: a FITS table cannot mark ghost rows; name an HDF5 file", name);
     if (table->chosen_count == 0 || table->chosen_count > MOST_COLUMNS)
         return hslab_fail(err, "%s: a FITS table has 1 to %d columns, not %zu; choose some with -f",
                           name, MOST_COLUMNS, table->chosen_count);
@@ -39,6 +38,46 @@ enum hslab_status hslab_fits_table_check(const struct hslab_table *table, const 
                               "%s: FITS needs short names in ASCII, unlike '%s'; rename the "
                               "column with --define and -f",
                               name, column->name);
+    }
+    return HSLAB_OK;
+}
+
+/* Set *found if a column has a missing value among some rows. */
+static enum hslab_status look_for_missing(struct hslab_table *table,
+                                          const struct hslab_column *column,
+                                          struct hslab_range range, size_t *found,
+                                          struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_rows rows = {.pool = &local};
+    const size_t step = hslab_batch_rows(hslab_column_bytes(column));
+    for (size_t first = range.begin; first < range.end && !*found; first += step) {
+        const size_t n = hslab_min(step, range.end - first);
+        if (hslab_table_read(table, column, first, n, &rows, err))
+            return HSLAB_FAILED;
+        const char *values = rows.values;
+        for (size_t i = 0; i < n * column->components; i++) {
+            if (hslab_is_missing(&column->meaning, column->type, values + i * column->type.size))
+                *found = 1;
+        }
+    }
+    return HSLAB_OK;
+}
+
+/* Unsigned integers and bools lose their type if any is missing, so find whether any really is. */
+static enum hslab_status find_missing(struct table_writer *writer, const struct hslab_world *world,
+                                      struct hslab_error *err)
+{
+    struct hslab_table *table = writer->table;
+    const struct hslab_range mine = hslab_table_share(world, table);
+    for (size_t c = 0; c < table->chosen_count; c++) {
+        const struct hslab_column *column = &table->chosen[c];
+        if (!column->meaning.has_missing)
+            continue;
+        if (column->type.kind != HSLAB_UINT && column->meaning.logical != HSLAB_BOOL)
+            writer->has_missing[c] = 1;
+        else if (look_for_missing(table, column, mine, &writer->has_missing[c], err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
@@ -155,11 +194,10 @@ static enum hslab_status declare(struct hslab_pool *pool, struct table_writer *w
                                  struct hslab_output *out, struct hslab_error *err)
 {
     const struct hslab_table *table = writer->table;
-    if (hslab_fits_table_check(table, out->name, err) ||
-        HSLAB_NEW(pool, writer->encodings, table->chosen_count, err))
+    if (HSLAB_NEW(pool, writer->encodings, table->chosen_count, err))
         return HSLAB_FAILED;
     for (size_t c = 0; c < table->chosen_count; c++) {
-        writer->encodings[c] = hslab_fits_encoding(&table->chosen[c]);
+        writer->encodings[c] = hslab_fits_encoding(&table->chosen[c], writer->has_missing[c] != 0);
         writer->row_bytes += cell_bytes(&writer->encodings[c]);
     }
 
@@ -214,6 +252,12 @@ enum hslab_status hslab_fits_table_write(struct hslab_output *out, struct hslab_
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = out->world;
     struct table_writer writer = {.table = table};
+    const enum hslab_status status =
+        hslab_fits_table_check(table, out->name, err) || find_missing(&writer, world, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    hslab_all_reduce(world, writer.has_missing, table->chosen_count, HSLAB_MAX);
+
     if (hslab_agree(world, declare(&local, &writer, out, err), err))
         return HSLAB_FAILED;
     if (hslab_fits_fill(&writer.fits, err))

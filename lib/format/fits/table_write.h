@@ -9,8 +9,8 @@ HSLAB_NODISCARD enum hslab_status hslab_fits_table_check(const struct hslab_tabl
                                                          const char *name, struct hslab_error *err);
 
 /*
- * Write a table that is not streamed and has no filter, without committing the output. This checks
- * it too. Collective.
+ * Write a table that is not streamed and has no filter or ghosts, without committing the output.
+ * This checks it too. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_fits_table_write(struct hslab_output *out,
                                                          struct hslab_table *table,
