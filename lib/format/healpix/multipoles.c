@@ -116,8 +116,10 @@ enum hslab_status hslab_multipoles_open(struct hslab_pool *pool, struct hslab_mu
     for (size_t c = 0; c < table->column_count; c++) {
         /* Text in the first two columns, or among numbers, is an error that reading reports. */
         const struct hslab_column *column = &table->columns[c];
-        const bool has_remarks = c > 1 && (column->untyped || column->type.kind == HSLAB_STRING);
-        if (c != l_place && (!has_remarks || column->suspect))
+        const bool is_text = column->type.kind == HSLAB_STRING && !column->untyped;
+        const bool has_remarks = c > 1 && is_text && !column->suspect;
+        const bool is_blank = column->untyped && hslab_is_unnamed(column);
+        if (c != l_place && !has_remarks && !is_blank)
             file->columns[file->count++] = *column;
     }
     if (file->count == 0)

@@ -19,7 +19,7 @@ static const struct {
     [HSLAB_THEORY_EE] = {"EE", "GRADIENT|GRAD|E"},
     [HSLAB_THEORY_BB] = {"BB", "CURL|B"},
     [HSLAB_THEORY_TE] = {"TE|ET", "GT|TG"},
-    [OTHER_SPECTRUM] = {"TB|BT|EB|BE|PP|TP|PT|EP|PE|PHIPHI|TPHI|EPHI", "CT|TC|CG|GC"},
+    [OTHER_SPECTRUM] = {"TB|BT|EB|BE|PP|TP|PT|EP|PE|PHIPHI|TPHI|EPHI", "CT|TC|CG|GC|NL"},
 };
 
 static size_t spectrum_named(const char *name)

@@ -45,6 +45,8 @@ static enum hslab_status try_second_beam(struct hslab_pool *pool, const double *
                                          struct hslab_multipole_file *file, size_t c,
                                          struct hslab_error *err)
 {
+    if (file->columns[c].untyped)
+        return HSLAB_OK; /* it is empty */
     double *values;
     if (hslab_multipoles_read(pool, &values, file, c, err))
         return HSLAB_FAILED;
