@@ -1,4 +1,4 @@
-"""Maps, masks, beams and theories as people save them, each beside a plain file that means the same."""
+"""Maps, masks, beams and theories as people save them, beside plain files that mean the same."""
 
 import h5py
 import healpy as hp

@@ -1,5 +1,7 @@
 #include "format/sky/spectra_write.h"
 
+#include <stdio.h>
+
 #include "format/healpix/spectra_write.h"
 #include "format/sky/set_table.h"
 
@@ -93,7 +95,7 @@ static enum hslab_status write_pairs(const struct writer *writer, size_t row, si
     size_t *seconds;
     char *units;
     if (HSLAB_NEW(&local, firsts, n, err) || HSLAB_NEW(&local, seconds, n, err) ||
-        HSLAB_NEW(&local, units, n * writer->unit_width, err))
+        HSLAB_NEW(&local, units, n * writer->unit_width + 1, err))
         return HSLAB_FAILED;
 
     struct hslab_pair pair = hslab_pair_at(row, sky->count);
@@ -104,7 +106,7 @@ static enum hslab_status write_pairs(const struct writer *writer, size_t row, si
                                sky->sets[pair.second].unit, err))
             return HSLAB_FAILED;
         if (unit)
-            memcpy(units + i * writer->unit_width, unit, strlen(unit));
+            snprintf(units + i * writer->unit_width, writer->unit_width + 1, "%s", unit);
         firsts[i] = pair.first;
         seconds[i] = pair.second;
         pair = hslab_next_pair(pair, sky->count);

@@ -16,7 +16,6 @@ struct workspace {
 struct batch {
     const struct hslab_analysis_item *items;
     size_t item_count;
-    struct hslab_open_masks masks;
     struct hslab_prepared prepared[HSLAB_MOST_COMPONENTS]; /* by item */
     struct hslab_batch components;                         /* of all the items, in order */
     struct hslab_complex *results[HSLAB_MOST_COMPONENTS];  /* by component, in the layout by l */
@@ -68,12 +67,16 @@ static enum hslab_status open_batch(struct hslab_pool *pool, struct workspace *w
                                     struct batch *batch, struct hslab_error *err)
 {
     const struct hslab_sky *sky = work->analysis->sky;
-    batch->masks.pool = pool;
-    batch->masks.memory = hslab_memory_per_file(work->analysis);
+    struct hslab_open_masks *masks;
+    if (HSLAB_NEW(pool, masks, 1, err))
+        return HSLAB_FAILED;
+    masks->pool = pool;
+    masks->memory = hslab_memory_per_file(work->analysis);
+
     batch->components = (struct hslab_batch){.visit = fill_rings, .context = batch};
     for (size_t i = 0; i < batch->item_count; i++) {
         const struct hslab_analysis_item *item = &batch->items[i];
-        if (hslab_prepare(&batch->masks, &batch->prepared[i], sky, &sky->sets[item->set], err) ||
+        if (hslab_prepare(masks, &batch->prepared[i], sky, &sky->sets[item->set], err) ||
             add_components(work, batch, item, err))
             return HSLAB_FAILED;
     }
