@@ -10,7 +10,7 @@ sums() {
     prints "$1" hslab stats "${@:2}" --sum a --no-header
 }
 
-# calls NAME COMMAND...: how often the command calls inflate, or H5Dread.
+# calls NAME COMMAND...: how often the command calls inflate, H5Dread or H5Fopen.
 calls() {
     : >calls.log
     CALL_LOG=calls.log LD_PRELOAD=hdf5_calls.so "${@:2}" >/dev/null || return
@@ -139,4 +139,12 @@ calls() {
     oracle hdf5_files make_many_sources 300
     (ulimit -Sn 40 && sums 3000 many.h5)
     prints 3000 ranks 3 hslab stats many.h5:/a --block 70 --sum a --no-header
+}
+
+@test "the columns of a table share the sources that they have in common" {
+    oracle hdf5_files make_wide_virtual 200
+    prints '200\t200' hslab stats wide.h5 --sum a,f --no-header
+    [ "$(calls H5Fopen hslab info wide.h5)" -le 450 ]
+    run ! hslab save wide.h5 -f a --force -o far.h5
+    [[ $output == *far.h5*input* ]]
 }

@@ -77,6 +77,27 @@ def make_many_sources(count):
     write_virtual("many.h5", "s0.h5", *names)
 
 
+def make_wide_virtual(count):
+    """Six columns with the same sources. In the last source, the last column is a link."""
+    names = [f"s{k}.h5" for k in range(int(count))]
+    with h5py.File(names[0], "w") as file:
+        for column in "abcdef":
+            file[f"t/{column}"] = [1]
+    for name in names[1:]:
+        shutil.copy(names[0], name)
+    shutil.copy(names[0], "far.h5")
+    with h5py.File(names[-1], "r+") as file:
+        del file["t/f"]
+        file["t/f"] = h5py.ExternalLink("far.h5", "/t/f")
+
+    with h5py.File("wide.h5", "w") as file:
+        for column in "abcdef":
+            layout = h5py.VirtualLayout((len(names),), "i8")
+            for k, name in enumerate(names):
+                layout[k : k + 1] = h5py.VirtualSource(name, f"t/{column}", (1,))
+            file.create_virtual_dataset(column, layout)
+
+
 def make_filtered():
     values = np.arange(4000) % 50
     with h5py.File("filters.h5", "w") as file:

@@ -1,7 +1,7 @@
 /*
  * Preloaded to watch how HDF5 files are read. Each chunk that is inflated, and each call of
- * H5Dread(), adds a line to the file $CALL_LOG. If $NO_LOCKS is set, flock() fails as it does on
- * some NFS mounts.
+ * H5Dread() or H5Fopen(), adds a line to the file $CALL_LOG. If $NO_LOCKS is set, flock() fails as
+ * it does on some NFS mounts.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -38,6 +38,12 @@ EXPORTED herr_t H5Dread(hid_t dset_id, hid_t mem_type_id, hid_t mem_space_id, hi
 {
     log_call("H5Dread");
     return NEXT(H5Dread)(dset_id, mem_type_id, mem_space_id, file_space_id, dxpl_id, buf);
+}
+
+EXPORTED hid_t H5Fopen(const char *filename, unsigned flags, hid_t fapl_id)
+{
+    log_call("H5Fopen");
+    return NEXT(H5Fopen)(filename, flags, fapl_id);
 }
 
 EXPORTED int flock(int fd, int operation)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "io/stored/selection.h"
+#include "io/stored/source_files.h"
 #include "io/stored/stored.h"
 
 #define HSLAB_DEEPEST_NESTING 16
@@ -18,15 +19,14 @@ typedef enum hslab_status hslab_stored_opener(struct hslab_pool *pool, struct hs
 /* A dataset from which elements are taken. It is opened and closed as needed. */
 struct hslab_virtual_source {
     const char *written_name, *path; /* as the virtual dataset has them */
-    const char *name;                /* of the file that was found, or NULL before the search */
-    struct hslab_stamp stamp;
+    struct hslab_source_file *place; /* NULL until its file has been looked for */
 
     /* These are known once it has been opened. */
     size_t rank, shape[HSLAB_MAX_RANK];
     bool same_type;
 
     struct hslab_stored *stored; /* NULL while it is closed */
-    struct hslab_pool memory;    /* holds stored and its file */
+    struct hslab_pool memory;    /* holds stored */
     size_t last_fetch;           /* the number of the fetch that last used it */
     struct hslab_virtual_source *next_open;
 };
@@ -73,6 +73,16 @@ HSLAB_NODISCARD enum hslab_status hslab_virtual_open(struct hslab_pool *pool,
 HSLAB_NODISCARD hslab_stored_reader hslab_virtual_read;
 
 /* virtual_sources.c */
+
+/* Set source->place, and fail unless its file exists. */
+HSLAB_NODISCARD enum hslab_status hslab_source_find(const struct hslab_virtual *virtual,
+                                                    struct hslab_virtual_source *source,
+                                                    struct hslab_error *err);
+
+/* Record as inputs a source's file, which has been found, and those that it has led to. */
+HSLAB_NODISCARD enum hslab_status hslab_source_record(const struct hslab_virtual *virtual,
+                                                      const struct hslab_virtual_source *source,
+                                                      struct hslab_error *err);
 
 /* Make source->stored valid, until the next call of hslab_sources_trim(). */
 HSLAB_NODISCARD enum hslab_status hslab_source_open(struct hslab_virtual *virtual,

@@ -9,8 +9,6 @@
 #include <search.h>
 #include <stdio.h>
 
-#include "io/hdf5/search.h"
-
 /* The mappings of a virtual dataset, while they are being listed. */
 struct listing {
     struct hslab_virtual *virtual;
@@ -85,14 +83,26 @@ static enum hslab_status examine_source(struct hslab_virtual *virtual,
     return hslab_source_open(virtual, source, err);
 }
 
+/* Find the files that a mapping reaches. Whether it fits a plain source may wait until it is read.
+ */
+static enum hslab_status examine_mapping(struct hslab_virtual *virtual,
+                                         struct hslab_mapping *mapping, struct hslab_error *err)
+{
+    struct hslab_virtual_source *source = mapping->source;
+    bool is_plain;
+    if (hslab_source_find(virtual, source, err) ||
+        hslab_source_file_is_plain(source->place, source->path, &is_plain, err))
+        return HSLAB_FAILED;
+    if (is_plain)
+        return hslab_source_record(virtual, source, err);
+    return examine_source(virtual, source, err) || hslab_mapping_check(virtual, mapping, err);
+}
+
 static enum hslab_status add_mapping(struct hslab_virtual *virtual, struct hslab_mapping mapping,
                                      struct hslab_error *err)
 {
-    if (!virtual->stored->file->links_examined) {
-        if (examine_source(virtual, mapping.source, err) ||
-            hslab_mapping_check(virtual, &mapping, err))
-            return HSLAB_FAILED;
-    }
+    if (!virtual->stored->file->links_examined && examine_mapping(virtual, &mapping, err))
+        return HSLAB_FAILED;
     if (hslab_selection_size(&mapping.to) == 0)
         return HSLAB_OK;
     if (HSLAB_GROW(&virtual->memory, virtual->mappings, virtual->mapping_count, err))
@@ -101,22 +111,22 @@ static enum hslab_status add_mapping(struct hslab_virtual *virtual, struct hslab
     return HSLAB_OK;
 }
 
-/* Whether a source of a series exists. Its file is left in source->name if that does. */
+/* Whether a source of a series exists. This sets source->place. */
 static enum hslab_status probe_source(struct hslab_virtual *virtual,
                                       struct hslab_virtual_source *source, bool *exists,
                                       struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     *exists = false;
-    if (hslab_search_linked_file(&virtual->memory, &source->name, HSLAB_VIRTUAL_SOURCE,
-                                 virtual->home, source->written_name, err))
+    source->place = hslab_source_file_find(virtual->home, source->written_name, err);
+    if (!source->place)
         return HSLAB_FAILED;
-    if (!source->name)
+    if (!source->place->file)
         return HSLAB_OK;
 
-    struct hslab_file *file;
     hid_t id;
-    if (hslab_file_open(&local, &file, source->name, err) || hslab_file_hdf5(file, &id, err))
+    if (hslab_source_file_use(&local, source->place, err) ||
+        hslab_file_hdf5(source->place->file, &id, err))
         return HSLAB_FAILED;
     /* A link that is broken counts, so that opening it says so. */
     *exists = H5Lexists(id, source->path, H5P_DEFAULT) > 0;
@@ -153,10 +163,10 @@ static enum hslab_status add_series(struct listing *listing, const struct writte
 
         if (absent && !exists && number > 1)
             return HSLAB_OK;
-        if (absent && !absent->name)
-            return hslab_fail(err, "%s: %s", absent->written_name, strerror(ENOENT));
+        if (absent && hslab_source_find(virtual, absent, err))
+            return HSLAB_FAILED;
         if (absent)
-            return hslab_fail(err, "%s: no dataset '%s'", absent->name, absent->path);
+            return hslab_fail(err, "%s: no dataset '%s'", absent->place->file->name, absent->path);
 
         if (!exists)
             absent = source;
@@ -319,7 +329,7 @@ enum hslab_status hslab_virtual_open(struct hslab_pool *pool, struct hslab_store
                                      hslab_stored_opener *open, struct hslab_error *err)
 {
     struct hslab_virtual *virtual;
-    if (HSLAB_NEW(pool, virtual, 1, err))
+    if (hslab_source_files_keep(pool, err) || HSLAB_NEW(pool, virtual, 1, err))
         return HSLAB_FAILED;
     HSLAB_H5 type = H5Dget_type(stored->id);
     *virtual = (struct hslab_virtual){

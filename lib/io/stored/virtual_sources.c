@@ -1,8 +1,6 @@
 /* Opening and closing the sources of a virtual dataset, which may be more than can be open. */
 #include "io/stored/virtual.h"
 
-#include "io/hdf5/search.h"
-
 #define FEW_SOURCES 8
 
 enum hslab_status hslab_fail_in_source(const struct hslab_virtual *virtual, struct hslab_error *err)
@@ -13,24 +11,26 @@ enum hslab_status hslab_fail_in_source(const struct hslab_virtual *virtual, stru
                              virtual->stored->file->name, virtual->stored->path);
 }
 
-static enum hslab_status find_source_file(struct hslab_virtual *virtual,
-                                          struct hslab_virtual_source *source,
-                                          struct hslab_error *err)
+enum hslab_status hslab_source_find(const struct hslab_virtual *virtual,
+                                    struct hslab_virtual_source *source, struct hslab_error *err)
 {
-    if (source->name)
-        return HSLAB_OK;
-    if (hslab_search_linked_file(&virtual->memory, &source->name, HSLAB_VIRTUAL_SOURCE,
-                                 virtual->home, source->written_name, err))
+    if (!source->place)
+        source->place = hslab_source_file_find(virtual->home, source->written_name, err);
+    if (!source->place)
         return HSLAB_FAILED;
-    if (!source->name)
+    if (!source->place->file)
         return hslab_fail(err, "%s: %s", source->written_name, strerror(ENOENT));
     return HSLAB_OK;
 }
 
-/* Record a source's file, and those that it has led to, as inputs. */
-static enum hslab_status record_links(struct hslab_file *top, const struct hslab_file *file,
+enum hslab_status hslab_source_record(const struct hslab_virtual *virtual,
+                                      const struct hslab_virtual_source *source,
                                       struct hslab_error *err)
 {
+    struct hslab_file *top = virtual->stored->file;
+    const struct hslab_file *file = source->place->file;
+    if (file == top)
+        return HSLAB_OK;
     if (strcmp(file->name, top->name) != 0 && hslab_file_add_linked(top, file->name, err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < file->linked.count; i++)
@@ -45,25 +45,28 @@ static enum hslab_status open_source(struct hslab_virtual *virtual,
     if (virtual->depth == HSLAB_DEEPEST_NESTING)
         return hslab_fail(err, "virtual datasets nest more than %d deep, or in a circle",
                           HSLAB_DEEPEST_NESTING);
-    struct hslab_file *file;
-    const struct hslab_stamp *stamp = source->stamp.exists ? &source->stamp : NULL;
-    if (find_source_file(virtual, source, err) ||
-        hslab_file_declare(&source->memory, &file, source->name, stamp, err) ||
-        hslab_file_map(file, err))
+    if (hslab_source_find(virtual, source, err) ||
+        hslab_source_file_use(&source->memory, source->place, err))
         return HSLAB_FAILED;
-    source->stamp = file->stamp;
-    file->links_examined = stamp || virtual->stored->file->links_examined;
 
+    /* A source that is opened again, if it is virtual too, need not examine its own sources. */
+    struct hslab_file *file = source->place->file;
+    const bool was_examined = file->links_examined;
+    file->links_examined = source->rank > 0 || virtual->stored->file->links_examined;
     struct hslab_stored *stored;
-    if (virtual->open(&source->memory, &stored, file, source->path, virtual->depth + 1, err))
+    const enum hslab_status status = virtual->open(&source->memory, &stored, file, source->path,
+                                                   virtual->depth + 1, err);
+    file->links_examined = was_examined;
+    if (status)
         return HSLAB_FAILED;
+
     if (!stored->usable)
         return hslab_fail(err, "%s:%s has no shape that hslab can use", file->name, source->path);
     HSLAB_H5 type = H5Dget_type(stored->id);
     source->same_type = H5Tequal(type, virtual->type) > 0;
     source->rank = stored->rank;
     memcpy(source->shape, stored->shape, sizeof source->shape);
-    if (record_links(virtual->stored->file, file, err))
+    if (hslab_source_record(virtual, source, err))
         return HSLAB_FAILED;
     source->stored = stored;
     return HSLAB_OK;
@@ -98,8 +101,8 @@ enum hslab_status hslab_mapping_check(struct hslab_virtual *virtual, struct hsla
     for (size_t axis = 0; fits && axis < from->rank; axis++)
         fits = hslab_comb_end(&from->axes[axis]) <= source->shape[axis];
     if (!fits)
-        return hslab_fail(err, "%s:%s does not have the shape that is expected of it", source->name,
-                          source->path);
+        return hslab_fail(err, "%s:%s does not have the shape that is expected of it",
+                          source->place->file->name, source->path);
     return HSLAB_OK;
 }
 
