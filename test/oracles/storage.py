@@ -7,6 +7,7 @@ checked against h5py wherever h5py has the filters.
 import ctypes
 import ctypes.util
 import itertools
+import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -170,7 +171,7 @@ class Store:
     def new_file(self, name):
         Path(name).parent.mkdir(exist_ok=True)
         block = 512 if self.chance(0.1) else None
-        return h5py.File(name, "w", libver=pick(self.rng, [None, "latest"]), userblock_size=block)
+        return h5py.File(name, "w", libver=pick(self.rng, [None, "v110"]), userblock_size=block)
 
     def name_beside(self, group, suffix=".h5"):
         """The directory of a group's file, and a new name relative to it."""
@@ -277,7 +278,9 @@ class Store:
         """With a filter that Debian's h5py lacks. Some chunks skip it."""
         creation, chunk, limits, expected = self.start_chunks(values.shape, type_)
         filter_ = pick(self.rng, [BLOSC, ZSTD])
-        creation.set_filter(filter_, h5z.FLAG_OPTIONAL)
+        item_size = type_.dtype.itemsize
+        parameters = (3,) if filter_ == ZSTD else (2, 2, item_size, item_size * math.prod(chunk))
+        creation.set_filter(filter_, h5z.FLAG_OPTIONAL, parameters)
         self.h5py_can_read &= h5z.filter_avail(filter_)
 
         dataset = self.create(group, name, values.shape, type_, creation, limits)
@@ -287,7 +290,7 @@ class Store:
             if self.chance(0.2):
                 dataset.write_direct_chunk(corner, whole.tobytes(), 1)
             else:
-                data = compress(filter_, whole.tobytes(), min(whole.itemsize, 255))
+                data = compress(filter_, whole.tobytes(), item_size)
                 dataset.write_direct_chunk(corner, data)
         return expected
 
