@@ -6,8 +6,16 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from storage import Store, Type, any_type, assert_same, check_with_h5py, pick, random_values
-from storage import record_type
+from storage import (
+    Store,
+    Type,
+    any_type,
+    assert_same,
+    check_with_h5py,
+    pick,
+    random_values,
+    record_type,
+)
 
 
 def hslab(*arguments):
@@ -29,7 +37,9 @@ class Trial:
             values = random_values(self.rng, shape, type_)
         expected = self.store.put(group, name, values, type_)
         if self.store.h5py_can_read:
-            self.readable_by_h5py += [(group.file.filename, f"{group.name}/{name}", expected, type_)]
+            self.readable_by_h5py += [
+                (group.file.filename, f"{group.name}/{name}", expected, type_)
+            ]
         return expected
 
     def ask_h5py(self):

@@ -63,6 +63,7 @@ static void join_queue(struct queue *queue, struct slot *slot)
 
 static void leave_queue(struct slot *slot)
 {
+    HSLAB_ASSUME(slot->shelf);
     struct queue *queue = slot->queue;
     if (slot->older)
         slot->older->newer = slot->newer;
