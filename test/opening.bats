@@ -124,6 +124,16 @@ shares_files() {
     fails "changed since" hslab cat old.json
 }
 
+@test "a file that a link leads to is an input, whichever reader follows the link" {
+    oracle many_files make_subruns 2
+    oracle many_files make_links
+    hslab chunk top.h5:/hits >hits.json
+    prints 1 hslab stats hits.json --events 1:0:7 --count --no-header
+    fails "subrun0001.h5: is an input" hslab h5layout convert --to flat top.h5 -o subrun0001.h5 --force
+    touch subrun0000.h5
+    fails "one of its files has changed" hslab cat hits.json
+}
+
 @test "ranks that find different files under one name refuse them" {
     mkdir left right
     (echo a && seq 1000 1999) >left/t.csv

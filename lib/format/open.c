@@ -83,9 +83,11 @@ static enum hslab_status choose_format(struct hslab_pool *pool, const struct hsl
         return HSLAB_FAILED;
 
     *format = hslab_unpack_format(&chosen);
+    if (manifest->format && strcmp(manifest->format, (*format)->name) != 0)
+        status = hslab_dependencies_forget_links(pool, manifest, err);
     manifest->kind = (*format)->kind;
     manifest->format = (*format)->name;
-    if (manifest->history.count == 0)
+    if (status == HSLAB_OK && manifest->history.count == 0)
         status = hslab_unpack_names(pool, &chosen, &manifest->history, err);
     return hslab_agree(world, status, err);
 }

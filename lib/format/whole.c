@@ -56,7 +56,10 @@ enum hslab_status hslab_open_whole(const struct hslab_world *world, struct hslab
     if (share_transcript(world, status, &transcript, err))
         return HSLAB_FAILED;
 
-    if (world->rank != 0)
+    if (world->rank != 0) {
+        for (size_t i = 0; i < manifest->source_count; i++)
+            manifest->sources[i].file->links_examined = true;
         status = run_reader(mesh, table, manifest, format, err);
+    }
     return hslab_agree(world, status, err);
 }

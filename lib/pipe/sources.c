@@ -203,6 +203,17 @@ enum hslab_status hslab_dependencies_stamp(struct hslab_pool *pool, const struct
     return hslab_agree(world, set_dependency_text(pool, manifest, stamps, listed, err), err);
 }
 
+enum hslab_status hslab_dependencies_forget_links(struct hslab_pool *pool,
+                                                  struct hslab_manifest *manifest,
+                                                  struct hslab_error *err)
+{
+    const char *text = manifest->dependency_stamp;
+    const char *mark = text ? strchr(text, INODE_MARK) : NULL;
+    if (!mark)
+        return HSLAB_OK;
+    return HSLAB_FORMAT(pool, manifest->dependency_stamp, err, "%.*s", (int)(mark - text), text);
+}
+
 enum hslab_status hslab_stamps_recheck(const struct hslab_stamps *stamps, struct hslab_error *err)
 {
     for (size_t i = 0; i < stamps->count; i++) {

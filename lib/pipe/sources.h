@@ -33,6 +33,14 @@ HSLAB_NODISCARD enum hslab_status hslab_dependencies_stamp(
     struct hslab_pool *pool, const struct hslab_world *world, struct hslab_manifest *manifest,
     struct hslab_names linked, struct hslab_stamps *stamps, struct hslab_error *err);
 
+/*
+ * For a manifest that is about to get another reader, which may follow other links: keep only the
+ * part of the stamp of its dependencies that does not tell of linked files.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_dependencies_forget_links(struct hslab_pool *pool,
+                                                                  struct hslab_manifest *manifest,
+                                                                  struct hslab_error *err);
+
 /* Append the stamps of count files. A missing file is no error. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_stamp_files(struct hslab_pool *pool,
                                                     const struct hslab_world *world,

@@ -44,6 +44,13 @@ def make_subruns(count):
                 late["run"], late["subrun"], late["gain"] = [1], [k], [0.5]
 
 
+def make_links():
+    """The tables of top.h5 are in the first two files of make_subruns()."""
+    with h5py.File("top.h5", "w") as file:
+        file["hits"] = h5py.ExternalLink("subrun0000.h5", "/hits")
+        file["more"] = h5py.ExternalLink("subrun0001.h5", "/hits")
+
+
 def make_meanings():
     with h5py.File("meanings.h5", "w") as file:
         hits = file.create_group("hits")
