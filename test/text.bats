@@ -65,9 +65,11 @@ settles() {
 }
 
 @test "what the rule cannot tell is refused, and an option settles it" {
-    local doubt='line 1 could be the header or a row; give --header yes or no'
+    local doubt='line 1 could be the header or a row; give --header yes, no or LINE'
     settles 'site,2019,2020\nA,1.5,2\n' "$doubt" 'site\t"2019"\t"2020"\nA\t1.5\t2' --header yes
     settles ',0,1\n0,0.1,0.2\n' "$doubt" 'column1\t"0"\t"1"\n0\t0.1\t0.2' --header yes
+    settles '2020,2019,site\n1,2,A\n' "$doubt" '1\t2\tA' --header yes --no-header
+    settles 'gene,24,6\nA,1.5,2.5\n' "$doubt" 'A\t1.5\t2.5' --header yes --no-header
     settles '0,1\n5,7\n' "$doubt" '0\t1\n5\t7' --header no --no-header
     settles '1,oops\n2,3\n' "$doubt" '1\n2' --header no -f column1 --no-header
     settles 'foo,NA\nbar,4\n' "$doubt" 'foo\tnan\nbar\t4' --header no --no-header
@@ -144,6 +146,16 @@ settles() {
     fails "line $line: 'oops' in column 'x' is not a number" ranks 3 hslab stats word.csv --sum x
     echo 1,2 >>t.csv
     OMP_NUM_THREADS=4 fails "line $line: expected 4 values" hslab stats t.csv --count
+}
+
+@test "a wide table gives the same values in whatever order its columns are read" {
+    awk 'BEGIN { for (i = 0; i < 9000; i++) for (c = 1; c <= 60; c++)
+        printf "%s%s", c % 7 ? i * c - 5 : "text-" c "-row-" i, c < 60 ? "\t" : "\n" }' >t.tsv
+    export OMP_NUM_THREADS=1
+    hslab save t.tsv --header no | hslab cat --no-header | cmp - t.tsv
+    hslab sort t.tsv --header no -k column2:desc --memory 4M | hslab cat --no-header | tac | cmp - t.tsv
+    OMP_NUM_THREADS=2 hslab save t.tsv --header no -f column59,column7,column3 --where 'column1 >= 95' |
+        hslab cat --no-header | cmp - <(awk -v OFS='\t' 'NR > 100 { print $59, $7, $3 }' t.tsv)
 }
 
 @test "a large file is read in little memory" {

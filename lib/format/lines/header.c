@@ -144,32 +144,66 @@ static bool counts_from_zero(const struct hslab_sampled_line *line)
            value == line->used - 1;
 }
 
-/* Whether the numbers in the first line could be names of columns, such as years. */
+static bool is_year(struct hslab_cell cell)
+{
+    if (cell.length != 4 || !hslab_cell_is(cell, HSLAB_CELLS(INTEGER)))
+        return false;
+    return memcmp(cell.text, "1800", 4) >= 0 && memcmp(cell.text, "2200", 4) <= 0;
+}
+
+static bool has_year_below(const struct hslab_sample *sample, size_t c)
+{
+    for (size_t j = 1; j < sample->count; j++)
+        if (c < sample->lines[j].count && is_year(sample->lines[j].cells[c]))
+            return true;
+    return false;
+}
+
+/* Whether the first line's numbers are years above other numbers, or whole ones above fractions. */
+static bool numbers_stand_out(const struct hslab_sample *sample)
+{
+    const struct hslab_sampled_line *line = &sample->lines[0];
+    size_t years = 0;
+    size_t above_fractions = 0;
+    for (size_t c = 0; c < line->used; c++) {
+        const struct hslab_cell cell = line->cells[c];
+        const bool repeats = c > 0 && same_text(cell, line->cells[c - 1]);
+        if (repeats || !hslab_cell_is(cell, HSLAB_CELLS(INTEGER)) ||
+            !has_numbers_below(sample, 0, c))
+            continue;
+        if (is_year(cell) && !has_year_below(sample, c))
+            years++;
+        if (count_below(sample, 0, c, HSLAB_INTEGER_CELLS) == 0)
+            above_fractions++;
+    }
+
+    if (years > 0 && years == line->numbers)
+        return true;
+
+    /* Programs that separate by blanks seldom write such a header, and often write none. */
+    if (above_fractions == 0 || above_fractions < line->numbers || sample->separator == ' ')
+        return false;
+    return above_fractions > 1 || (line->used == 1 && counts_from_zero(line));
+}
+
+/* Whether the numbers in the first line could be names of columns. */
 static bool numbers_could_be_names(const struct hslab_sample *sample)
 {
     const struct hslab_sampled_line *line = &sample->lines[0];
     if (sample->count == 1)
         return false;
+    if (numbers_stand_out(sample))
+        return true;
+
     size_t names = 0;
     while (names < line->used && could_be_name(sample, names))
         names++;
-
-    /* Programs that separate by blanks seldom write such a header, and often write none. */
-    const bool by_blanks = sample->separator == ' ';
     const bool whole = line->used - names > 1 && numbers_rise(line, names, HSLAB_CELLS(INTEGER));
+    if (sample->separator == ' ')
+        return names > 0 && whole;
     if (names > 0)
-        return by_blanks ? whole : numbers_rise(line, names, HSLAB_NUMBER_CELLS);
-    if (by_blanks || !numbers_rise(line, 0, HSLAB_CELLS(INTEGER)))
-        return false;
-
-    /* Whole numbers alone stand out if all the cells below them are written as fractions. */
-    bool fractions_below = true;
-    for (size_t c = 0; c < line->used; c++)
-        if (count_below(sample, 0, c, HSLAB_INTEGER_CELLS) > 0 || !has_numbers_below(sample, 0, c))
-            fractions_below = false;
-    if (line->used == 1)
-        return fractions_below && counts_from_zero(line);
-    return fractions_below || counts_from_zero(line);
+        return numbers_rise(line, names, HSLAB_NUMBER_CELLS);
+    return whole && counts_from_zero(line);
 }
 
 /* Whether the cells of a comment are distinct names, and not a remark such as "Units: m". */
@@ -244,7 +278,8 @@ static enum hslab_status find_in_comments(struct hslab_pool *pool, struct hslab_
 static enum hslab_status refuse_doubt(const struct hslab_sampled_line *line, const char *name,
                                       struct hslab_error *err)
 {
-    return hslab_fail(err, "%s: line %zu could be the header or a row; give --header yes or no",
+    return hslab_fail(err,
+                      "%s: line %zu could be the header or a row; give --header yes, no or LINE",
                       name, line->start.line);
 }
 

@@ -2,6 +2,9 @@
  * The reader keeps a window: a range of rows that have been cut into cells. A column's cells are
  * converted only when it is asked for. While rows are read in order, the window reaches ahead of
  * them, far enough to give every thread some work.
+ *
+ * A request for more rows than a window holds takes several. So that the rows are not cut up again
+ * for each column, the columns that will probably be asked for next are converted along the way.
  */
 #include "format/text/window.h"
 
@@ -13,29 +16,36 @@
 #define LEAST_SHARED_TEXT (256 * HSLAB_KIB) /* less is not worth waking the threads for */
 #define LEAST_SHARED_ROWS ((size_t)2048)
 
-/* A window is made this large if the same rows are asked for column after column. */
-#define MOST_CELLS ((size_t)1 << 22)
-#define MOST_TEXT (256 * HSLAB_MIB)
+#define MOST_TEXT (256 * HSLAB_MIB) /* in a window, so that the places of cells fit in 32 bits */
+#define MOST_STOCKED_BYTES (40 * HSLAB_MIB) /* that are converted for a large request */
 
 /* The bytes that the windows of other files may go on holding. */
 #define MOST_IDLE_BYTES (32 * HSLAB_MIB)
 
+/* Some values of a column that have been converted. */
+struct stock {
+    struct hslab_range rows;
+    struct hslab_buffer values;
+    size_t request; /* the number of the last request in which the column was asked for, or 0 */
+    bool filling;
+};
+
 struct reader {
     const struct hslab_surveyed_text *text;
     struct hslab_column *columns; /* as they were opened */
+    size_t column_count;
     size_t threads;
 
     struct hslab_range window;
     struct hslab_range bytes; /* of the file, which have the window's rows */
-    struct hslab_pool *pool;  /* holds what follows, and is released to free it */
+    struct hslab_pool *pool;  /* holds the next two, and is released to free them */
     struct hslab_buffer places;
-    struct converted {
-        struct hslab_buffer values; /* of the whole window */
-        bool ready;
-    } * converted;
+    struct stock *stocks; /* by column */
 
-    struct hslab_range request; /* the rows that were last asked for */
-    bool revisited;             /* whether rows have been cut up twice for want of room */
+    /* A request is a range of rows, which may be asked for in one column after another. */
+    struct hslab_range request;
+    size_t request_number;
+    size_t request_bytes; /* of a row of the columns that it has been for so far */
 
     size_t held; /* bytes, roughly, or 0 if it is not in the list */
     struct reader *older;
@@ -67,8 +77,6 @@ static void leave_window(struct reader *reader)
     hslab_text_drop_pages(&reader->text->layout, reader->bytes.begin, reader->bytes.end);
     reader->window = (struct hslab_range){0};
     reader->bytes = (struct hslab_range){0};
-    for (size_t c = 0; reader->converted && c < reader->text->layout.width; c++)
-        reader->converted[c].ready = false;
 }
 
 /* Make a reader the newest, and free the windows of the oldest if there are too many. */
@@ -88,7 +96,7 @@ static void put_first_in_list(struct reader *reader, size_t held)
         leave_window(other);
         hslab_pool_release(other->pool);
         other->places = (struct hslab_buffer){0};
-        other->converted = NULL;
+        other->stocks = NULL;
         remove_from_list(other);
     }
 }
@@ -125,8 +133,6 @@ static enum hslab_status move_window(struct reader *reader, struct hslab_range r
     const struct hslab_survey *survey = &reader->text->survey;
     const size_t cells = (rows.end - rows.begin) * layout->width;
     leave_window(reader);
-    if (!reader->converted && HSLAB_NEW(reader->pool, reader->converted, layout->width, err))
-        return HSLAB_FAILED;
     if (hslab_reserve(reader->pool, &reader->places, cells * sizeof(struct hslab_cell_place), err))
         return HSLAB_FAILED;
 
@@ -136,7 +142,10 @@ static enum hslab_status move_window(struct reader *reader, struct hslab_range r
     reader->bytes.begin = survey->marks[first].offset;
     reader->bytes.end = survey->marks[last + 1].offset;
     const size_t text_bytes = reader->bytes.end - reader->bytes.begin;
-    put_first_in_list(reader, reader->places.bytes + text_bytes);
+    size_t held = reader->places.bytes + text_bytes;
+    for (size_t c = 0; c < reader->column_count; c++)
+        held += reader->stocks[c].values.bytes;
+    put_first_in_list(reader, held);
 
     bool found = true;
 #pragma omp parallel for num_threads((int)reader->threads) schedule(static) reduction(&& : found) \
@@ -149,10 +158,12 @@ static enum hslab_status move_window(struct reader *reader, struct hslab_range r
     return hslab_fail(err, "%s: changed while it was being read", layout->name);
 }
 
-/* How many rows from one on have at most so many cells and about so much text. At least one. */
-static size_t rows_within(const struct reader *reader, size_t row, size_t cells, size_t bytes)
+/* How many rows a window that starts at a row can hold. At least one. */
+static size_t window_capacity(const struct reader *reader, size_t row)
 {
     const struct hslab_survey *survey = &reader->text->survey;
+    const size_t cells = reader->threads * CELLS_FOR_A_THREAD;
+    const size_t bytes = hslab_min(reader->threads * TEXT_FOR_A_THREAD, MOST_TEXT);
     const size_t most = hslab_max(cells / reader->text->layout.width, 1);
     const size_t first = hslab_mark_before(survey, row);
     size_t next = first + 1;
@@ -162,24 +173,18 @@ static size_t rows_within(const struct reader *reader, size_t row, size_t cells,
     return hslab_min(survey->marks[next].row - row, most);
 }
 
-/* The window to move to for some wanted rows. It starts with them, but may not have them all. */
-static struct hslab_range choose_window(const struct reader *reader, struct hslab_range wanted)
+/* The window to move to for some rows that fit in one. */
+static struct hslab_range choose_window(const struct reader *reader, struct hslab_range rows)
 {
-    const size_t n = wanted.end - wanted.begin;
-    const size_t cells = reader->threads * CELLS_FOR_A_THREAD;
-    const size_t bytes = hslab_min(reader->threads * TEXT_FOR_A_THREAD, MOST_TEXT);
-    const size_t usual = rows_within(reader, wanted.begin, cells, bytes);
+    if (rows.begin != reader->window.end)
+        return rows;
 
-    size_t rows = hslab_min(n, usual);
-    if (n > usual && reader->revisited) {
-        rows = hslab_min(n, rows_within(reader, wanted.begin, MOST_CELLS, MOST_TEXT));
-        rows = hslab_max(rows, usual);
-    } else if (n < usual && wanted.begin == reader->window.end) {
-        /* Reach further each time, by whole requests, so that the next ones fit as well. */
-        const size_t doubled = 2 * (reader->window.end - reader->window.begin);
-        rows = hslab_max(hslab_min(doubled, usual) / n, 1) * n;
-    }
-    return (struct hslab_range){.begin = wanted.begin, .end = wanted.begin + rows};
+    /* Reach further each time, by whole requests, so that the next ones fit as well. */
+    const size_t n = rows.end - rows.begin;
+    const size_t doubled = 2 * (reader->window.end - reader->window.begin);
+    const size_t reach = hslab_min(doubled, window_capacity(reader, rows.begin));
+    rows.end = rows.begin + hslab_max(reach / n, 1) * n;
+    return rows;
 }
 
 /* Convert some rows of the window. */
@@ -211,26 +216,111 @@ static enum hslab_status convert(const struct reader *reader, size_t c, struct h
                            "is not a full array of the type that the header declares", err);
 }
 
-/* Copy out the values of some rows of the window. */
-static enum hslab_status fetch(struct reader *reader, size_t c, struct hslab_range rows, char *out,
-                               struct hslab_error *err)
+static bool covers(struct hslab_range outer, struct hslab_range inner)
 {
-    /* Only numbers are converted ahead, since text is padded and can take far more room. */
-    const size_t bytes = hslab_column_bytes(&reader->columns[c]);
-    const size_t n = rows.end - rows.begin;
-    const size_t window_rows = reader->window.end - reader->window.begin;
-    if (n == window_rows || bytes > sizeof(double))
-        return convert(reader, c, rows, out, err);
+    return outer.begin <= inner.begin && inner.end <= outer.end;
+}
 
-    struct converted *converted = &reader->converted[c];
-    if (!converted->ready) {
-        if (hslab_reserve(reader->pool, &converted->values, window_rows * bytes, err) ||
-            convert(reader, c, reader->window, converted->values.data, err))
-            return HSLAB_FAILED;
-        converted->ready = true;
+/* Empty a column's stock, and give it room for some rows. */
+static enum hslab_status clear_stock(struct reader *reader, size_t c, struct hslab_range rows,
+                                     struct hslab_error *err)
+{
+    const size_t bytes = (rows.end - rows.begin) * hslab_column_bytes(&reader->columns[c]);
+    reader->stocks[c].rows = (struct hslab_range){0};
+    return hslab_reserve(reader->pool, &reader->stocks[c].values, bytes, err);
+}
+
+static void copy_from_stock(const struct reader *reader, size_t c, struct hslab_range rows,
+                            char *out)
+{
+    const struct stock *stock = &reader->stocks[c];
+    const size_t bytes = hslab_column_bytes(&reader->columns[c]);
+    const char *values = stock->values.data;
+    memcpy(out, values + (rows.begin - stock->rows.begin) * bytes, (rows.end - rows.begin) * bytes);
+}
+
+/* Read rows that fit in one window. */
+static enum hslab_status read_few(struct reader *reader, size_t c, struct hslab_range rows,
+                                  char *out, struct hslab_error *err)
+{
+    if (!covers(reader->window, rows) && move_window(reader, choose_window(reader, rows), err))
+        return HSLAB_FAILED;
+
+    /* Only numbers are converted ahead, since text is padded and can take far more room. */
+    if (hslab_column_bytes(&reader->columns[c]) > sizeof(double))
+        return convert(reader, c, rows, out, err);
+    if (clear_stock(reader, c, reader->window, err) ||
+        convert(reader, c, reader->window, reader->stocks[c].values.data, err))
+        return HSLAB_FAILED;
+    reader->stocks[c].rows = reader->window;
+    copy_from_stock(reader, c, rows, out);
+    return HSLAB_OK;
+}
+
+/*
+ * Mark the columns to stock for the current request, which has just missed column c. If the
+ * request before was for that column too, they are its others. If not, they are a guess: the next
+ * columns, with up to three times the bytes of those that this request has been for.
+ */
+static void choose_stocks(struct reader *reader, size_t c, bool as_before)
+{
+    const size_t n = reader->request.end - reader->request.begin;
+    size_t room = MOST_STOCKED_BYTES / n;
+    if (!as_before)
+        room = hslab_min(room, 3 * reader->request_bytes);
+
+    for (size_t i = 0; i < reader->column_count; i++) {
+        const size_t other = (c + i) % reader->column_count;
+        struct stock *stock = &reader->stocks[other];
+        const size_t bytes = hslab_column_bytes(&reader->columns[other]);
+        const bool likely = as_before ? stock->request == reader->request_number - 1
+                                      : stock->request != reader->request_number;
+        stock->filling =
+            (other == c || likely) && bytes <= room && !covers(stock->rows, reader->request);
+        if (stock->filling)
+            room -= bytes;
     }
-    const char *values = converted->values.data;
-    memcpy(out, values + (rows.begin - reader->window.begin) * bytes, n * bytes);
+}
+
+/* Convert the window for every column that is marked, at its place in the current request. */
+static enum hslab_status fill_stocks(struct reader *reader, struct hslab_error *err)
+{
+    const size_t done = reader->window.begin - reader->request.begin;
+    for (size_t c = 0; c < reader->column_count; c++) {
+        struct stock *stock = &reader->stocks[c];
+        if (!stock->filling)
+            continue;
+        if (done == 0 && clear_stock(reader, c, reader->request, err))
+            return HSLAB_FAILED;
+
+        /* A fault in a column is left until that column is really asked for. */
+        struct hslab_error ignored;
+        char *out = (char *)stock->values.data + done * hslab_column_bytes(&reader->columns[c]);
+        if (convert(reader, c, reader->window, out, &ignored))
+            stock->filling = false;
+        else
+            stock->rows = (struct hslab_range){reader->request.begin, reader->window.end};
+    }
+    return HSLAB_OK;
+}
+
+/* Read the rows of the current request, which take several windows. */
+static enum hslab_status read_many(struct reader *reader, size_t c, char *out,
+                                   struct hslab_error *err)
+{
+    const struct hslab_range rows = reader->request;
+    const size_t bytes = hslab_column_bytes(&reader->columns[c]);
+    for (size_t row = rows.begin; row < rows.end; row = reader->window.end) {
+        const struct hslab_range next = {row,
+                                         hslab_min(row + window_capacity(reader, row), rows.end)};
+        if (move_window(reader, next, err) || fill_stocks(reader, err))
+            return HSLAB_FAILED;
+        char *values = out + (row - rows.begin) * bytes;
+        if (reader->stocks[c].filling)
+            copy_from_stock(reader, c, next, values);
+        else if (convert(reader, c, next, values, err))
+            return HSLAB_FAILED;
+    }
     return HSLAB_OK;
 }
 
@@ -240,26 +330,30 @@ static enum hslab_status read_column(struct hslab_table *table, size_t index, si
 {
     (void)values;
     struct reader *reader = table->reader;
-    struct hslab_range wanted = {.begin = first, .end = first + n};
-    const bool repeats = first == reader->request.begin && wanted.end == reader->request.end;
-    if (repeats && first < reader->window.begin)
-        reader->revisited = true;
-    reader->request = wanted;
-
-    /* Moving to the first row, rather than past it, spares the next column a move back. */
-    bool must_move = first < reader->window.begin || wanted.end > reader->window.end;
-    while (wanted.begin < wanted.end) {
-        if (must_move && move_window(reader, choose_window(reader, wanted), err))
-            return HSLAB_FAILED;
-        const struct hslab_range rows = {wanted.begin, hslab_min(wanted.end, reader->window.end)};
-        const size_t done = rows.begin - first;
-        char *out = (char *)buffer + done * hslab_column_bytes(&reader->columns[index]);
-        if (fetch(reader, index, rows, out, err))
-            return HSLAB_FAILED;
-        wanted.begin = rows.end;
-        must_move = true;
+    if (!reader->stocks && HSLAB_NEW(reader->pool, reader->stocks, reader->column_count, err))
+        return HSLAB_FAILED;
+    const struct hslab_range rows = {.begin = first, .end = first + n};
+    if (rows.begin != reader->request.begin || rows.end != reader->request.end) {
+        reader->request = rows;
+        reader->request_number++;
+        reader->request_bytes = 0;
     }
-    return HSLAB_OK;
+
+    struct stock *stock = &reader->stocks[index];
+    const size_t last_request = stock->request;
+    stock->request = reader->request_number;
+    enum hslab_status status = HSLAB_OK;
+    if (covers(stock->rows, rows)) {
+        copy_from_stock(reader, index, rows, buffer);
+    } else if (covers(reader->window, rows) || n <= window_capacity(reader, first)) {
+        status = read_few(reader, index, rows, buffer, err);
+    } else {
+        choose_stocks(reader, index, last_request > 0 && last_request + 1 == stock->request);
+        status = read_many(reader, index, buffer, err);
+    }
+    if (last_request != stock->request)
+        reader->request_bytes += hslab_column_bytes(&reader->columns[index]);
+    return status;
 }
 
 enum hslab_status hslab_text_attach_reader(struct hslab_table *table,
@@ -271,6 +365,7 @@ enum hslab_status hslab_text_attach_reader(struct hslab_table *table,
         HSLAB_NEW(table->pool, reader->columns, table->column_count, err))
         return HSLAB_FAILED;
     memcpy(reader->columns, table->columns, table->column_count * sizeof *table->columns);
+    reader->column_count = table->column_count;
     reader->text = text;
     reader->threads = text->layout.file->size > TEXT_FOR_A_THREAD ? hslab_thread_count(world) : 1;
     reader->pool = hslab_subpool(table->pool, err);
