@@ -230,6 +230,14 @@ static enum hslab_status clear_stock(struct reader *reader, size_t c, struct hsl
     return hslab_reserve(reader->pool, &reader->stocks[c].values, bytes, err);
 }
 
+static void free_stock(struct stock *stock)
+{
+    if (stock->values.pool)
+        hslab_pool_release(stock->values.pool);
+    stock->values = (struct hslab_buffer){.pool = stock->values.pool};
+    stock->rows = (struct hslab_range){0};
+}
+
 static void copy_from_stock(const struct reader *reader, size_t c, struct hslab_range rows,
                             char *out)
 {
@@ -279,6 +287,8 @@ static void choose_stocks(struct reader *reader, size_t c, bool as_before)
             (other == c || likely) && bytes <= room && !covers(stock->rows, reader->request);
         if (stock->filling)
             room -= bytes;
+        else if (stock->request == reader->request_number || !covers(stock->rows, reader->request))
+            free_stock(stock);
     }
 }
 
