@@ -17,10 +17,10 @@
 #define LEAST_SHARED_ROWS ((size_t)2048)
 
 #define MOST_TEXT (256 * HSLAB_MIB) /* in a window, so that the places of cells fit in 32 bits */
-#define MOST_STOCKED_BYTES (40 * HSLAB_MIB) /* that are converted for a large request */
+#define MOST_STOCKED_BYTES (12 * HSLAB_MIB) /* that are converted for a large request */
 
 /* The bytes that the windows of other files may go on holding. */
-#define MOST_IDLE_BYTES (32 * HSLAB_MIB)
+#define MOST_IDLE_BYTES (16 * HSLAB_MIB)
 
 /* Some values of a column that have been converted. */
 struct stock {
@@ -283,11 +283,10 @@ static void choose_stocks(struct reader *reader, size_t c, bool as_before)
         const size_t bytes = hslab_column_bytes(&reader->columns[other]);
         const bool likely = as_before ? stock->request == reader->request_number - 1
                                       : stock->request != reader->request_number;
-        stock->filling =
-            (other == c || likely) && bytes <= room && !covers(stock->rows, reader->request);
+        stock->filling = (other == c || likely) && bytes <= room;
         if (stock->filling)
             room -= bytes;
-        else if (stock->request == reader->request_number || !covers(stock->rows, reader->request))
+        else
             free_stock(stock);
     }
 }
