@@ -7,7 +7,7 @@
 
 #include <strings.h>
 
-#include "table/precision.h"
+#include "table/expr/precision.h"
 
 /* The enumeration of the column that a node reads, or NULL. */
 static const struct hslab_enumeration *enumeration_of(const struct hslab_node *node)

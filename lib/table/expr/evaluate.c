@@ -5,7 +5,7 @@
 #include "table/expr/evaluate.h"
 
 #include "table/expr/arithmetic.h"
-#include "table/stored.h"
+#include "table/read/stored.h"
 
 /* Rows [first, first + n) of a table. */
 struct batch {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
-#include "table/precision.h"
+#include "table/expr/precision.h"
 
 #define MOST_BINS ((size_t)1 << 26)
 #define LARGE_INTEGER 0x1p40   /* below this, a double tells an edge from an integer near it */

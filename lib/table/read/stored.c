@@ -1,4 +1,4 @@
-#include "table/stored.h"
+#include "table/read/stored.h"
 
 #include "kernel/kernel.h"
 #include "kernel/move.h"

@@ -2,7 +2,7 @@
 #include "table/table.h"
 
 #include "table/expr/evaluate.h"
-#include "table/stored.h"
+#include "table/read/stored.h"
 
 enum hslab_status hslab_table_read(struct hslab_table *table, const struct hslab_column *column,
                                    size_t first, size_t n, struct hslab_rows *rows,
