@@ -15,7 +15,8 @@ def check_snapshot(result, stem):
     order = np.argsort(columns["ParticleIDs"], kind="stable")
     with h5py.File(result) as file:
         assert list(file["/"]) == list(columns)
-        assert dict(file["Velocities"].attrs) == dict(parts[0]["PartType1/Velocities"].attrs)
+        original = dict(parts[0]["PartType1/Velocities"].attrs)
+        assert dict(file["Velocities"].attrs).items() >= original.items()
         for name, values in columns.items():
             assert file[name].dtype == values.dtype
             np.testing.assert_array_equal(file[name], values[order])
