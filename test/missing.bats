@@ -67,3 +67,9 @@ load helpers
     prints 0.5 hslab stats a.hdf5 b.hdf5 --path /PartType0 --define 'h=@HubbleParam' --max h --no-header
     fails "b.hdf5" hslab stats a.hdf5 b.hdf5 --path /PartType0 --define 't=@time' --max t
 }
+
+@test "the rows of a periodic mesh keep its box" {
+    hslab gen array --shape 4 -o a.h5
+    hslab save a.h5 --domain 10:14 --periodic x --rows -f x,value -o rows.h5
+    prints '10.5\n13.5' hslab cat rows.h5 --sphere 10,0.6 -f x --no-header
+}

@@ -179,6 +179,17 @@ static void show_ghost_column(struct hslab_table *table)
         table->columns[c].derived = false;
 }
 
+/* The cells' positions wrap where the mesh does. */
+static void set_box(struct hslab_table *table, const struct hslab_mesh *mesh)
+{
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        if (!mesh->periodic[axis])
+            continue;
+        table->box_low[axis] = mesh->left[axis];
+        table->period[axis] = mesh->right[axis] - mesh->left[axis];
+    }
+}
+
 enum hslab_status hslab_mesh_as_table(struct hslab_mesh *mesh, bool ghosts, struct hslab_error *err)
 {
     if (ghosts && mesh->ghost_width == 0)
@@ -204,6 +215,7 @@ enum hslab_status hslab_mesh_as_table(struct hslab_mesh *mesh, bool ghosts, stru
         return HSLAB_FAILED;
     table->rows = reader->starts[reader->piece_count];
     table->facts = mesh->facts;
+    set_box(table, mesh);
     table->read = read_cells;
     table->piece_end = piece_end;
     table->reader = reader;
