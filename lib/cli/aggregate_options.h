@@ -49,7 +49,9 @@ HSLAB_NODISCARD static inline enum hslab_status hslab_aggregates_asked(
     return HSLAB_OK;
 }
 
-/* Once the aggregates are all listed, give them the weight that is asked for, or the input's usual.
+/*
+ * Once the aggregates are all listed, give them the weight that is asked for, or the input's
+ * usual.
  */
 HSLAB_NODISCARD static inline enum hslab_status hslab_weight_asked(
     struct hslab_aggregates *aggregates, const struct hslab_job *job,

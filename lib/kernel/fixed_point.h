@@ -29,7 +29,8 @@
 #define PLUS_INFINITY ((int64_t)1 << 21)
 #define MINUS_INFINITY ((int64_t)1 << 42)
 
-/* Return a finite double as a signed integer, and set *position to the bit of a sum where it goes.
+/*
+ * Return a finite double as a signed integer, and set *position to the bit of a sum where it goes.
  */
 static inline int64_t to_fixed_point(double value, size_t *position)
 {
@@ -37,7 +38,8 @@ static inline int64_t to_fixed_point(double value, size_t *position)
     memcpy(&bits, &value, sizeof bits);
     const uint64_t exponent = (bits >> FRACTION_BITS) & EXPONENT_MASK;
 
-    /* Only a normal number has an implied leading 1. This is hot, so the flag is used as a number.
+    /*
+     * Only a normal number has an implied leading 1. This is hot, so the flag is used as a number.
      */
     const uint64_t is_normal = exponent != 0;
     const int64_t magnitude = (int64_t)((bits & FRACTION_MASK) | (is_normal << FRACTION_BITS));

@@ -35,7 +35,7 @@ def stats(*words):
 
 
 def gappy():
-    """Columns with None for missing values, and each one's type and the value that stands for it."""
+    """Each column's values with None where missing, its type, and its fill value."""
     rng, n = np.random.default_rng(7), 20000
 
     def holes(values):
@@ -174,7 +174,9 @@ def make_meanings():
 
 def check_meanings():
     aggregates = "--min flag,half,mass --max kind --sum flag,mass,day --mean day --std day,mass"
-    ours = run("group", "t.h5", "--define", "heavy=mass>3", "--by", "kind,heavy", *aggregates.split())
+    ours = run(
+        "group", "t.h5", "--define", "heavy=mass>3", "--by", "kind,heavy", *aggregates.split()
+    )
     assert (ours["kind"], ours["heavy"]) == ([0, 1, 4, 4], [False, False, False, True])
     assert ours["sum_flag"] == [0, 1, 1, 1]
     with h5py.File("out.h5") as file:

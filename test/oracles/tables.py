@@ -79,7 +79,9 @@ def check_json(result, source):
             elif name == "real":
                 # Python's repr is the shortest text too.
                 finite = [
-                    None if np.isnan(v) else repr(float(v)).removesuffix(".0").replace("inf", "1e999")
+                    None
+                    if np.isnan(v)
+                    else repr(float(v)).removesuffix(".0").replace("inf", "1e999")
                     for v in values
                 ]
                 assert printed == finite

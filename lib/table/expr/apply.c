@@ -10,7 +10,8 @@ static size_t first_operand(const struct hslab_node *node)
     return node->code == HSLAB_CHOOSE ? 1 : 0;
 }
 
-/* The largest magnitude of a result, from those of its operands. It is loose where that is simple.
+/*
+ * The largest magnitude of a result, from those of its operands. It is loose where that is simple.
  */
 static double largest_result(int code, double largest_a, double largest_b)
 {

@@ -66,7 +66,8 @@ static void skip_space(struct parser *parser)
     parser->at += strspn(parser->at, " \t\r\n");
 }
 
-/* Whether a symbol comes next, after any space. A word does not match the start of a longer name.
+/*
+ * Whether a symbol comes next, after any space. A word does not match the start of a longer name.
  */
 static bool is_next(struct parser *parser, const char *symbol)
 {

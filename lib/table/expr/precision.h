@@ -14,7 +14,8 @@ static inline bool hslab_has_short_floats(const struct hslab_column *column)
     return hslab_same_type(column->type, HSLAB_F32);
 }
 
-/* The nearest number that a column of short floats can hold. One beyond its range stays as it is.
+/*
+ * The nearest number that a column of short floats can hold. One beyond its range stays as it is.
  */
 static inline double hslab_nearest_value(const struct hslab_column *column, double number)
 {

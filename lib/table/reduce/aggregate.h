@@ -58,7 +58,8 @@ HSLAB_NODISCARD enum hslab_status hslab_aggregates_summary(struct hslab_pool *po
                                                            const struct hslab_table *table,
                                                            struct hslab_error *err);
 
-/* Set *equal to whether the text of --weight is 1, which weighs all rows equally, and not a field.
+/*
+ * Set *equal to whether the text of --weight is 1, which weighs all rows equally, and not a field.
  */
 HSLAB_NODISCARD enum hslab_status hslab_weighs_equally(const struct hslab_table *table,
                                                        const char *weight, bool *equal,

@@ -101,7 +101,8 @@ static enum hslab_status add_column(struct hslab_table *result, struct hslab_col
     return hslab_table_add(result, column, err);
 }
 
-/* A key keeps its meaning. It is still an id if it was one, but the rows are no longer particles.
+/*
+ * A key keeps its meaning. It is still an id if it was one, but the rows are no longer particles.
  */
 static enum hslab_status add_key_column(struct hslab_table *result, const struct hslab_column *key,
                                         struct hslab_error *err)

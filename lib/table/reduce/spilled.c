@@ -119,7 +119,8 @@ static enum hslab_status choose_used_columns(struct hslab_table *table,
     return hslab_table_include(table, &tallies->weight, err);
 }
 
-/* The reader of a table that has an input's chosen columns, and then the number of each row's bin.
+/*
+ * The reader of a table that has an input's chosen columns, and then the number of each row's bin.
  */
 struct bin_reader {
     struct hslab_table *input;
@@ -236,7 +237,8 @@ static enum hslab_status survey_bins(struct spilled *spilled, size_t *lowest, si
     return HSLAB_OK;
 }
 
-/* Give each rank the bins from its own lowest to that of the next rank that has rows. Collective.
+/*
+ * Give each rank the bins from its own lowest to that of the next rank that has rows. Collective.
  */
 static enum hslab_status share_bins(struct spilled *spilled, size_t *outside,
                                     struct hslab_error *err)

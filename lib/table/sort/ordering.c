@@ -22,7 +22,8 @@ enum hslab_status hslab_ordering_start(struct hslab_ordering *ordering, struct h
     return HSLAB_OK;
 }
 
-/* Find the positions and the box around them, and put the grid's origin at its corner. Collective.
+/*
+ * Find the positions and the box around them, and put the grid's origin at its corner. Collective.
  */
 static enum hslab_status place_grid(struct hslab_ordering *ordering,
                                     const struct hslab_world *world, const char *position,

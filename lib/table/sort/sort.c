@@ -38,7 +38,9 @@ static bool fits_in_memory(const struct sorter *sorter)
     const struct hslab_range mine = hslab_table_share(world, table);
     const size_t rows = hslab_max(mine.end - mine.begin, table->rows / world->size);
 
-    /* The bucket that is being sorted exists twice more, which counts if the rows are few and wide.
+    /*
+     * The bucket that is being sorted exists twice more, which counts if the rows are few and
+     * wide.
      */
     const size_t bucket_bytes = 2 * hslab_min(rows, 2 * HSLAB_BUCKET_ROWS) * widest;
     const size_t bytes =
