@@ -30,7 +30,7 @@ static enum hslab_status read_particles(struct hslab_table *table, size_t index,
 
 static struct hslab_mesh *deposit(size_t dimensions, const struct hslab_deposit_params *params)
 {
-    static const char *const names[] = {"mass", "x", "y", "z"};
+    static const char *const names[] = {"w", "x", "y", "z"};
     struct hslab_table *table = room(1, sizeof *table);
     *table = (struct hslab_table){
         .pool = &pool,
@@ -167,7 +167,7 @@ int main(void)
     static const struct hslab_deposit_params cases[] = {
         {.size = 16, .scheme = HSLAB_CIC},
         {.size = 2, .scheme = HSLAB_NGP}, /* some ranks get no slab */
-        {.size = 15, .scheme = HSLAB_TSC, .interlace = true, .weight = "mass"},
+        {.size = 15, .scheme = HSLAB_TSC, .interlace = true, .weight = "w"},
     };
     CHECK(!hslab_world_start(&world, &err));
     for (size_t dimensions = 1; dimensions <= 3; dimensions++) {
