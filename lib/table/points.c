@@ -1,9 +1,9 @@
 #include "table/points.h"
 
 #include "table/expr/expression.h"
+#include "table/points/roles.h"
+#include "table/points/uncut.h"
 #include "table/region.h"
-#include "table/roles.h"
-#include "table/uncut.h"
 
 #define RADIUS "radius"
 

@@ -14,7 +14,8 @@ HSLAB_NODISCARD enum hslab_status hslab_table_offer_radius(struct hslab_table *t
 
 /*
  * Call this after the last step. It offers radius once more, gives roles to the columns that the
- * user has named for them, and records how many rows there are before the filter; see uncut.h.
+ * user has named for them, and records how many rows there are before the filter; see
+ * points/uncut.h.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_finish_points(struct hslab_table *table,
                                                             const struct hslab_view *view,

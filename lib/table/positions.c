@@ -2,7 +2,7 @@
 
 #include "kernel/move.h"
 #include "par/collective.h"
-#include "table/roles.h"
+#include "table/points/roles.h"
 
 /* Rows whose axes are interleaved at a time, so that they stay in the nearest cache. */
 #define INTERLEAVED_ROWS ((size_t)1024)

@@ -18,7 +18,7 @@ struct hslab_positions {
 /*
  * Find positions in 1 to 3 dimensions or, if dimensions is 0, in as many as there are. list names
  * one vector, or a column for each axis. If it is NULL, they are those of --position, or else
- * those of roles.h, and the leading columns of text with no header are renamed x, y and z.
+ * those of points/roles.h, and the leading columns of text with no header are renamed x, y and z.
  */
 HSLAB_NODISCARD enum hslab_status hslab_positions_find(struct hslab_positions *positions,
                                                        struct hslab_table *table, const char *list,

@@ -4,7 +4,7 @@
 #include "format/format.h"
 #include "kernel/kernel.h"
 #include "table/expr/expression.h"
-#include "table/roles.h"
+#include "table/points/roles.h"
 
 #define MASS "particle_mass"
 #define POSITION "particle_position_"

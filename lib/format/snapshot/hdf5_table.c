@@ -5,7 +5,7 @@
 #include "format/snapshot/hdf5.h"
 #include "format/snapshot/particles.h"
 #include "format/snapshot/units.h"
-#include "table/roles.h"
+#include "table/points/roles.h"
 
 /* The options of compilation that change one axis of the box. */
 static const struct {

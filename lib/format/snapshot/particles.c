@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "format/columns/constant.h"
-#include "table/roles.h"
+#include "table/points/roles.h"
 
 /* For each role, the first of its names that a table has is taken. */
 static const struct {

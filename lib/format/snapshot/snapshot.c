@@ -7,8 +7,8 @@
 #include "format/snapshot/binary.h"
 #include "format/snapshot/hdf5.h"
 #include "format/snapshot/sets.h"
+#include "table/points/uncut.h"
 #include "table/schema/merge_facts.h"
-#include "table/uncut.h"
 
 static const struct hslab_format_option only_named_option = {
     .name = "only-named",

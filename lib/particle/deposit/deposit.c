@@ -12,8 +12,8 @@
 #include "mesh/result.h"
 #include "par/blocks/routing.h"
 #include "particle/deposit/helpers.h"
+#include "table/points/roles.h"
 #include "table/positions.h"
-#include "table/roles.h"
 #include "table/scan.h"
 
 #define SLAB_CELLS ((size_t)1 << 20) /* about how many cells a slab has */

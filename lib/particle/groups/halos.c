@@ -8,8 +8,8 @@
 
 #include "par/sort.h"
 #include "particle/groups/potential.h"
+#include "table/points/uncut.h"
 #include "table/scan.h"
-#include "table/uncut.h"
 
 enum { LABEL, COUNT, MASS, POSITION, VELOCITY, DISPERSION, RADIUS, MOST_BOUND, COLUMNS };
 

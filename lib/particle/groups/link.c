@@ -2,7 +2,7 @@
 
 #include "par/collective.h"
 #include "particle/groups/friends.h"
-#include "table/uncut.h"
+#include "table/points/uncut.h"
 
 /* The square of a linking length between these neither overflows nor underflows. */
 #define SHORTEST_LINK 1e-150

@@ -1,6 +1,6 @@
 #include "particle/groups/members.h"
 
-#include "table/roles.h"
+#include "table/points/roles.h"
 
 /* The values of consecutive rows, as the table has them. */
 struct batch {

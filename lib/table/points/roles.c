@@ -1,4 +1,4 @@
-#include "table/roles.h"
+#include "table/points/roles.h"
 
 /* In order of preference. */
 static const struct {

@@ -1,6 +1,6 @@
-#include "table/uncut.h"
+#include "table/points/uncut.h"
 
-#include "table/roles.h"
+#include "table/points/roles.h"
 
 enum hslab_status hslab_set_uncut_rows(struct hslab_table *table, double rows,
                                        struct hslab_error *err)
