@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What -o may replace, which format it writes, and where work files go.
+# shellcheck disable=SC2317 # fails calls each try()
 
 load helpers
 

@@ -43,7 +43,7 @@ def generated(name: str, arguments: str) -> str:
 
 
 def remove(path: Path) -> None:
-    """Delete a result and its shards. Replacing one waits for the disk, which is not to be timed."""
+    """Delete a result and its shards. Replacing one would also time the disk."""
     path.unlink(missing_ok=True)
     for shards in path.parent.glob(f"{path.name}.{'[0-9a-f]' * 16}"):
         shutil.rmtree(shards)
