@@ -14,10 +14,10 @@ struct settings {
 static const struct settings defaults = {.cells.width = 1, .cells.interpolation = HSLAB_LINEAR};
 
 static const struct hslab_option options[] = {
-    {"width", HSLAB_OPTION_COUNT, "CELLS", HSLAB_SETTING(cells.width), "the halo's thickness (1)",
-     'w'},
+    {"width", HSLAB_OPTION_COUNT, "CELLS", HSLAB_SETTING(cells.width),
+     "how many layers of ghost cells (1)", 'w'},
     {"interp", HSLAB_OPTION_CHOICE, "constant|linear", HSLAB_SETTING(cells.interpolation),
-     "how coarser cells fill a finer halo (linear)"},
+     "how coarser cells fill finer ghosts (linear)"},
     {"boundary", HSLAB_OPTION_TEXT, "RULE", HSLAB_SETTING(boundary),
      "periodic, edge, reflect, extrapolate or a number"},
     {"radius", HSLAB_OPTION_REAL, "R", HSLAB_SETTING(points.radius),
@@ -77,8 +77,8 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "ghost",
-        .summary = "Give each block a halo of its neighbours' cells, or points.",
-        .example = "hslab ghost cube.h5:/density --block 64 --periodic xyz --width 2 -o halo.h5",
+        .summary = "Give each block copies of its neighbours' cells or points.",
+        .example = "hslab ghost cube.h5:/density --block 64 --periodic xyz --width 2 -o padded.h5",
         .reads = HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE),
         .delivery = HSLAB_WRITES,
         .takes = HSLAB_TAKES_MEMORY,

@@ -16,7 +16,7 @@ static const char help[] =
     "\n"
     "Tools:\n"
     "  chunk      describe a file lazily, reading none of its data\n"
-    "  ghost      give each block of a mesh a halo of its neighbours' cells\n"
+    "  ghost      give each block copies of its neighbours' cells or points\n"
     "  route      send points to the blocks that hold them, and bring field values back\n"
     "  sort       sort a table stably by key\n"
     "  xspec      all auto- and cross-spectra of sky maps and harmonic coefficients\n"

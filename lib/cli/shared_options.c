@@ -73,7 +73,7 @@ static const struct hslab_option mesh_options[] = {
 
 static const struct hslab_option ghost_options[] = {
     {"ghosts", HSLAB_OPTION_FLAG, NULL, SHARED(view.ghosts),
-     "print the halo too, marked by the field ghost"},
+     "print the ghosts too, marked by the field ghost"},
     {0},
 };
 

@@ -204,7 +204,7 @@ static bool describes_packed_values(const struct hslab_attribute *attribute)
 }
 
 /* NetCDF's numbers for a variable's dimensions hold only in its own file. */
-static bool numbers_dimensions(const struct hslab_attribute *attribute)
+static bool holds_dimension_ids(const struct hslab_attribute *attribute)
 {
     return hslab_starts_with(attribute->name, "_Netcdf4");
 }
@@ -213,7 +213,7 @@ static bool numbers_dimensions(const struct hslab_attribute *attribute)
 static enum hslab_status unpack_meaning(struct hslab_pool *pool, struct hslab_meaning *meaning,
                                         const struct packing *packing, struct hslab_error *err)
 {
-    if (hslab_attributes_remove(pool, &meaning->attributes, numbers_dimensions, err))
+    if (hslab_attributes_remove(pool, &meaning->attributes, holds_dimension_ids, err))
         return HSLAB_FAILED;
     if (packing->scaled) {
         *meaning = hslab_meaning_as_doubles(*meaning);
@@ -221,7 +221,7 @@ static enum hslab_status unpack_meaning(struct hslab_pool *pool, struct hslab_me
         return hslab_attributes_remove(pool, &meaning->attributes, describes_packed_values, err);
     }
 
-    /* In an output, which is plain HDF5, these would make a simulation's integers packed ones. */
+    /* Drop scale_factor and add_offset, or a reader of our output would unpack these integers. */
     const bool is_integer = hslab_is_integer(packing->packed->type);
     if (is_integer && hslab_attributes_remove(pool, &meaning->attributes, gives_scale, err))
         return HSLAB_FAILED;
@@ -272,7 +272,7 @@ enum hslab_status hslab_dataset_unpack(struct hslab_pool *pool, struct hslab_dat
     if (convention == HSLAB_GENERAL_HDF5 && read_scale(&packing, err))
         return HSLAB_FAILED;
 
-    /* Integers can keep one marker, and floats only NaN. */
+    /* A meaning has one missing integer, or NaN for floats. Other markers must be rewritten. */
     const size_t markers_kept = hslab_is_integer(packed->type) ? 1 : 0;
     const bool values_change = packing.scaled || packing.marker_count > markers_kept;
     if (values_change && derive(pool, dataset, &packing, err))

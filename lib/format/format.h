@@ -91,8 +91,7 @@ struct hslab_format {
 
     /*
      * A format has at most one of the four openers. Sky data and whole sets of events have none:
-     * the tools that read them open them with options of their own, so that no other tool loads
-     * CFITSIO.
+     * the tools that read them open them with options of their own.
      *
      * A reader of arrays applies the view's --index, --block, --domain and --periodic itself.
      */

@@ -23,7 +23,7 @@ static enum hslab_status make_word(struct hslab_pool *pool, const uint64_t **key
     return HSLAB_OK;
 }
 
-/* Set the words of keys, and their numbers, from count arrays of any types. */
+/* Convert count arrays of any types to the 64-bit words of keys, and set its word_count and n. */
 static enum hslab_status make_keys(struct hslab_pool *pool, struct hslab_keys *keys,
                                    const struct hslab_array *arrays, size_t count,
                                    struct hslab_error *err)
@@ -66,7 +66,7 @@ static enum hslab_status assign_buckets(struct hslab_sort *sort, struct hslab_ke
     size_t total_rows;
     keys->first_row = hslab_rank_range(world, keys->n, &total_rows).begin;
     if (!same_on_all_ranks(world, keys->word_count))
-        return hslab_misuse(err, "the ranks give a sort keys of different types");
+        return hslab_misuse(err, "the ranks' sort keys are of different types");
     if (total_rows > 0 && sort->buckets.count == 0)
         return hslab_misuse(err, "%zu rows cannot be sorted onto no blocks", total_rows);
 

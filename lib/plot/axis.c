@@ -27,7 +27,9 @@ static double short_axis_tick(double low, double decades, int i)
     /* The axis is nearly linear, so about six ticks are evenly spaced, at round numbers. */
     const double high = low * pow(10, decades);
     const double unit = pow(10, floor(log10((high - low) / 2)));
-    return (ceil(low / unit) + i * ceil((high - low) / unit / 6)) * unit;
+    const double first = ceil(low / unit);
+    const double step = ceil((high - low) / unit / 6);
+    return (first + i * step) * unit;
 }
 
 static void list_ticks(FILE *script, const char *name, const struct hslab_axis *axis,

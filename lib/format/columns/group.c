@@ -56,7 +56,7 @@ static size_t wanted_rows(const struct opening *opening)
     return columns->count > 0 ? columns->items[0]->shape[0] : HSLAB_ANY;
 }
 
-/* What cannot be opened may have been a column. It becomes one that is an error to use. */
+/* List an object that cannot be opened, and may be a column, as a column that fails when used. */
 static enum hslab_status add_unreadable(struct opening *opening, const char *path,
                                         const char *cause, struct hslab_error *err)
 {
@@ -188,7 +188,7 @@ static enum hslab_status search_subgroups(struct opening *opening, struct hslab_
     return HSLAB_OK;
 }
 
-/* Move the columns from first_nested on to the places that hslab recorded when it wrote them. */
+/* Restore the order that hslab recorded. The columns from first_nested on come from subgroups. */
 static enum hslab_status restore_order(struct opening *opening, size_t first_nested,
                                        struct hslab_error *err)
 {

@@ -68,7 +68,7 @@ static enum hslab_status read_statement(struct hslab_table *table, char *text,
     return add_constant(table, usual_name(name), value, err);
 }
 
-/* Rockstar calls the scale factor a, where Gadget's snapshots have their time. */
+/* Derive the time and the redshift from Rockstar's scale factor a, which Gadget calls the time. */
 static enum hslab_status add_time_of_halos(struct hslab_table *table, struct hslab_error *err)
 {
     const struct hslab_constant *found = hslab_find_constant(&table->facts, "a");

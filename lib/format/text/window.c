@@ -101,7 +101,10 @@ static void put_first_in_list(struct reader *reader, size_t held)
     }
 }
 
-/* Cut up the rows of the window that follow mark m. Returns false if they are not there. */
+/*
+ * Find the cells of the window's rows between marks m and m + 1, which are starts of lines that the
+ * survey saved. Returns false if the file no longer has those rows.
+ */
 static bool cut_stretch(const struct reader *reader, size_t m)
 {
     const struct hslab_text_layout *layout = &reader->text->layout;
@@ -114,7 +117,7 @@ static bool cut_stretch(const struct reader *reader, size_t m)
         .room = layout->width,
     };
 
-    /* The rows before the window go to the place of its first, which then replaces them. */
+    /* Rows before the window are cut into slot 0, which the window's first row then overwrites. */
     const size_t end = hslab_min(marks[m + 1].row, reader->window.end);
     size_t row = marks[m].row;
     while (row < end && scanner.at < limit) {

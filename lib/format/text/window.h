@@ -4,8 +4,8 @@
 #include "format/text/types.h"
 
 /*
- * Give a table its reader. Its columns so far are the leading ones of the text, which has to last
- * as long as it does. world decides how many threads it uses. Not collective.
+ * Give a table its reader. The table's columns must be the first columns of the text, and text must
+ * last as long as the table. world decides how many threads the reader uses. Not collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_text_attach_reader(struct hslab_table *table,
                                                            const struct hslab_surveyed_text *text,

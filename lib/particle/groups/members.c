@@ -88,10 +88,13 @@ static enum hslab_status add_members(struct hslab_pool *pool, struct hslab_membe
         memcpy(&member.id, ids + i * id_size, id_size);
         memcpy(member.x, batch->positions + i * x_count, x_count * sizeof(double));
         memcpy(member.v, batch->velocities + i * v_count, v_count * sizeof(double));
-        if (!hslab_is_finite_point(member.x, 3) || !isfinite(member.mass) || member.mass < 0)
-            return hslab_fail(
-                err, "%s: row %zu is in a halo, but has no finite position or a mass of %g",
-                columns->positions.table->name, first + i, member.mass);
+        const char *name = columns->positions.table->name;
+        if (!hslab_is_finite_point(member.x, 3))
+            return hslab_fail(err, "%s: row %zu is in a halo, but has no finite position", name,
+                              first + i);
+        if (!isfinite(member.mass) || member.mass < 0)
+            return hslab_fail(err, "%s: row %zu is in a halo, but has a mass of %g", name,
+                              first + i, member.mass);
 
         if (HSLAB_GROW(pool, members->items, members->count, err) ||
             HSLAB_GROW(pool, members->keys, members->count, err))

@@ -44,7 +44,8 @@ HSLAB_NODISCARD enum hslab_status hslab_find_masks(struct hslab_open_masks *open
                                                    const struct hslab_set *set,
                                                    struct hslab_error *err);
 
-/* Open a set's map and masks, in open->pool. That can serve HSLAB_MOST_COMPONENTS sets. */
+/* Open a set's map and masks, in open->pool. open has room for HSLAB_MOST_COMPONENTS sets' masks.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_prepare(struct hslab_open_masks *open,
                                                 struct hslab_prepared *prepared,
                                                 const struct hslab_sky *sky,
@@ -59,7 +60,10 @@ struct hslab_ring_values {
     struct hslab_coverage coverage;
 };
 
-/* Read one side of a pair of rings. The arrays are in ring->scratch, until its next use. */
+/*
+ * Read one ring of a pair: side is 0 for the northern and 1 for the southern. The arrays are in
+ * ring->scratch, until its next use.
+ */
 struct hslab_ring_values hslab_prepared_read(const struct hslab_prepared *prepared,
                                              const struct hslab_ring *ring,
                                              enum hslab_sky_part part, size_t side);

@@ -21,5 +21,6 @@ HSLAB_NODISCARD enum hslab_status hslab_record_uncut_rows(struct hslab_table *ta
 HSLAB_NODISCARD enum hslab_status hslab_forget_uncut_rows(struct hslab_table *table,
                                                           struct hslab_error *err);
 
-/* The count for a table whose filter has yet to be applied, or 0 if it is not known. */
+/* The number of rows before any cut, or 0 if it is not known. Call it before applying the filter.
+ */
 size_t hslab_uncut_rows(const struct hslab_table *table);

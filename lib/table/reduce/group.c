@@ -3,7 +3,7 @@
  * by a reduction. Distinct keys are merged by a sort, which brings each key's tallies to one rank.
  *
  * If the groups outgrow any rank's memory, that work is thrown away, and the rows go through a
- * scratch file instead; see spilled.h.
+ * spill file instead; see spilled.h.
  */
 #include "table/reduce/group.h"
 

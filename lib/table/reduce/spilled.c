@@ -99,7 +99,7 @@ static enum hslab_status stream_groups(struct hslab_table *result, struct hslab_
                        err);
 }
 
-/* Choose just the columns that a grouping reads, so that no others go to the scratch file. */
+/* Choose just the columns that a grouping reads, so that no others go to the spill file. */
 static enum hslab_status choose_used_columns(struct hslab_table *table,
                                              const struct hslab_grouping *grouping,
                                              struct hslab_error *err)

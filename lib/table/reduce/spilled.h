@@ -1,4 +1,4 @@
-/* Grouping through a scratch file, for groups whose tallies do not fit in memory. */
+/* Grouping through a spill file, for groups whose tallies do not fit in memory. */
 #pragma once
 
 #include "table/reduce/grouping.h"

@@ -21,7 +21,7 @@ struct hslab_voxel_params {
 
 /*
  * Give a row for each voxel that has points, in order of x, y and z: the chosen columns, and the
- * added column "count". The rows go through a scratch file, and the result is streamed. *left_out
+ * added column "count". The rows go through a spill file, and the result is streamed. *left_out
  * is the number of rows that have no finite position. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_voxels(

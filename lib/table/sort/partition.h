@@ -1,6 +1,6 @@
 /*
  * A partition lets a table that is too large for memory be sorted or grouped. Its rows are copied
- * to a scratch file in buckets. No key in a bucket is above any in the next, and a bucket is meant
+ * to a spill file in buckets. No key in a bucket is above any in the next, and a bucket is meant
  * to fit in memory, so each rank can then work on its own buckets one at a time. Within a bucket,
  * rows keep the order that they had in the table.
  */

@@ -1,5 +1,5 @@
 /*
- * Records in a scratch file, which are written in one order and read in another.
+ * Records in a spill file, which are written in one order and read in another.
  *
  * A rank groups a batch of records by bucket and writes the whole batch at once, as a run. The part
  * of a run that is in one bucket is a piece. When all the runs are written, the holder of each

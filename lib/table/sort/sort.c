@@ -1,7 +1,7 @@
 /*
  * A table that fits in the ranks' memory is sorted by par/sort.h: the order is found once from the
  * keys, and the columns follow one at a time. A larger table is first divided into buckets in a
- * scratch file (partition.h), and then each rank sorts its own buckets one at a time.
+ * spill file (partition.h), and then each rank sorts its own buckets one at a time.
  */
 #include "table/sort/sort.h"
 
@@ -38,10 +38,7 @@ static bool fits_in_memory(const struct sorter *sorter)
     const struct hslab_range mine = hslab_table_share(world, table);
     const size_t rows = hslab_max(mine.end - mine.begin, table->rows / world->size);
 
-    /*
-     * The bucket that is being sorted exists twice more, which counts if the rows are few and
-     * wide.
-     */
+    /* Sorting a bucket takes two more copies of it, which counts if the rows are few and wide. */
     const size_t bucket_bytes = 2 * hslab_min(rows, 2 * HSLAB_BUCKET_ROWS) * widest;
     const size_t bytes =
         hslab_saturating_sum(hslab_saturating_product(rows, row_bytes), bucket_bytes);
@@ -222,7 +219,9 @@ enum hslab_status hslab_table_sort(struct hslab_pool *pool, struct hslab_table *
         return HSLAB_FAILED;
 
     struct hslab_ordering ordering;
-    enum hslab_status status = hslab_ordering_start(&ordering, table, params->keys, true, err);
+    const bool may_descend = true;
+    enum hslab_status status =
+        hslab_ordering_start(&ordering, table, params->keys, may_descend, err);
     if (status == HSLAB_OK && params->row_numbers)
         status = hslab_table_number_rows(table, params->prefix, err);
     if (hslab_agree(world, status, err))

@@ -16,7 +16,7 @@ struct hslab_sort_params {
 
 /*
  * Sort the rows that pass a table's filter. If they need more than memory bytes on a rank, they go
- * through a scratch file. Collective.
+ * through a spill file. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_table_sort(struct hslab_pool *pool,
                                                    struct hslab_table **result,
