@@ -120,7 +120,9 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     fails "the mask small.fits has nside 4, but ring.fits has nside 8" ranks 3 hslab xspec ring.fits --mask small.fits
     fails "the mask zero.fits leaves no pixel of ring.fits" ranks 3 hslab xspec ring.fits --mask zero.fits --remove dipole
     fails "the mask mask.fits fits no map" hslab xspec alm.h5 --mask mask.fits
-    fails "is an input" hslab xspec ring.fits --mask mask.fits -o mask.fits
+    fails "is an input" hslab xspec ring.fits --mask mask.fits -o mask.fits --force
+    hslab xspec ring.fits -o cl.h5
+    fails "cl.h5: " hslab xspec ring.fits cl.h5
     fails "a FITS file holds one set, not 2" hslab alm ring.fits ring.fits -o two.fits
     gzip <ring.fits | head -c 2000 >short.fits.gz
     fails "short.fits.gz: damaged or truncated gzip file" hslab xspec short.fits.gz

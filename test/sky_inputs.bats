@@ -90,7 +90,7 @@ spectra() {
     hslab gen sky --nside 4 --spectrum camb.txt --dl -o camb.txt.fits
     oracle sky_inputs check_same_maps {cl-,tt-,camb}*.*.fits
     printf 'l,TT,EE\n2,1,\n3,1,\n' >empty.csv
-    fails "empty.csv: has no finite value for l = 2" hslab gen sky --spectrum empty.csv
+    fails "empty.csv: its column 'EE' is empty" hslab gen sky --spectrum empty.csv
     misused "--dl needs --spectrum" hslab gen sky --dl
 }
 

@@ -34,6 +34,8 @@ static size_t stored_length(const struct hslab_table *table)
 static enum hslab_status read_column(struct hslab_table *table, const struct hslab_column *column,
                                      const double **values, struct hslab_error *err)
 {
+    if (column->untyped)
+        return hslab_fail(err, "%s: its column '%s' is empty", table->name, column->name);
     const struct hslab_column one = hslab_column_component(column, 0);
     if (hslab_table_need_number(table, &one, err))
         return HSLAB_FAILED;

@@ -47,6 +47,18 @@ static enum hslab_status describe_fits(struct hslab_sky *sky, const struct hslab
     return hslab_sky_add_set(sky, set, err);
 }
 
+/* An HDF5 file holds any number of sets, and their masks. */
+static enum hslab_status describe_hdf5(struct hslab_sky *sky, const struct hslab_source *source,
+                                       struct hslab_error *err)
+{
+    struct hslab_manifest embedded;
+    if (hslab_manifest_embedded(sky->pool, &embedded, source->file, err))
+        return HSLAB_FAILED;
+    if (!embedded.format || embedded.kind != HSLAB_SKY)
+        return hslab_fail(err, "%s: holds neither maps nor harmonic coefficients", source->name);
+    return hslab_set_table_read(sky, source->file, err);
+}
+
 static void pack_set(struct hslab_packer *packer, const struct hslab_set *set)
 {
     const bool is_stored = set->stored.file != NULL;
@@ -104,7 +116,7 @@ static enum hslab_status examine(struct hslab_packer *packer, const struct hslab
         return HSLAB_FAILED;
     const enum hslab_status status =
         hslab_file_is_hdf5(source->file)
-            ? hslab_set_table_read(&sky, source->file, err)
+            ? describe_hdf5(&sky, source, err)
             : describe_fits(&sky, source, fields_of(manifest, source), err);
     if (status)
         return HSLAB_FAILED;
