@@ -30,10 +30,11 @@ load helpers
 }
 
 @test "a missing text is empty, and sorts last" {
-    printf 'name,n\nb,1\n,2\na,3\n' >t.csv
-    prints 2 hslab cat t.csv --where 'isnan(name)' -f n --no-header
-    hslab sort t.csv --key name | prints '3\n1\n2' hslab cat -f n --no-header
-    hslab group t.csv --by name --sum n | prints 2 hslab cat --where 'name == ""' -f sum_n --no-header
+    printf '# %s\n' '%ECSV 1.0' --- datatype: '- {name: name, datatype: string}' '- {name: n, datatype: int64}' >t.ecsv
+    printf 'name n\nb 1\n"" 2\na 3\n' >>t.ecsv
+    prints 2 hslab cat t.ecsv --where 'isnan(name)' -f n --no-header
+    hslab sort t.ecsv --key name | prints '3\n1\n2' hslab cat -f n --no-header
+    hslab group t.ecsv --by name --sum n | prints 2 hslab cat --where 'name == ""' -f sum_n --no-header
 }
 
 @test "a centroid is the mean of the values that are not missing" {
