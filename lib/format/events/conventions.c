@@ -5,12 +5,6 @@
 static const char *const conventions[] = {"_FillValue", "missing_value", "scale_factor",
                                           "add_offset"};
 
-static bool is_other_attribute(const struct hslab_attribute *attribute)
-{
-    const size_t count = HSLAB_LENGTH(conventions);
-    return HSLAB_INDEX_OF(attribute->name, conventions, count) == count;
-}
-
 static bool has_conventions(const struct hslab_column *column)
 {
     for (size_t i = 0; i < HSLAB_LENGTH(conventions); i++)
@@ -174,11 +168,12 @@ static enum hslab_status keep_in_product(struct hslab_product *product, struct h
     if (!first)
         return HSLAB_OK;
 
-    /* Joining has dropped an attribute that is wider in some parts than in others. */
+    /* Joining has dropped the attributes that differ, be it only in width. */
+    if (hslab_attributes_unite(table->pool, &table->facts.attributes, first->facts.attributes, err))
+        return HSLAB_FAILED;
     for (size_t c = 0; c < table->column_count; c++) {
-        struct hslab_attributes agreed = first->chosen[c].meaning.attributes;
-        if (hslab_attributes_remove(table->pool, &agreed, is_other_attribute, err) ||
-            hslab_attributes_unite(table->pool, &table->columns[c].meaning.attributes, agreed, err))
+        const struct hslab_attributes own = first->chosen[c].meaning.attributes;
+        if (hslab_attributes_unite(table->pool, &table->columns[c].meaning.attributes, own, err))
             return HSLAB_FAILED;
     }
     return hslab_table_choose(table, NULL, err);
