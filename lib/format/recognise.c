@@ -75,8 +75,11 @@ enum hslab_status hslab_recognise(const struct hslab_format **found,
             rival = formats[f];
         }
     }
-    if (!*found)
-        return refuse_unknown_file(evidence, err);
+    if (!*found) {
+        const enum hslab_status status = refuse_unknown_file(evidence, err);
+        HSLAB_ASSUME(status != HSLAB_OK);
+        return status;
+    }
     if (rival)
         return hslab_fail(err, "%s: could be read as %s or as %s, and hslab cannot tell which",
                           evidence->file->name, (*found)->name, rival->name);

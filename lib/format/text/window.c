@@ -25,7 +25,8 @@
 /* Some values of a column that have been converted. */
 struct stock {
     struct hslab_range rows;
-    struct hslab_buffer values;
+    char *values; /* in the next member, or for a large request in the reader's room */
+    struct hslab_buffer own_room;
     size_t request; /* the number of the last request in which the column was asked for, or 0 */
     bool filling;
 };
@@ -38,8 +39,9 @@ struct reader {
 
     struct hslab_range window;
     struct hslab_range bytes; /* of the file, which have the window's rows */
-    struct hslab_pool *pool;  /* holds the next two, and is released to free them */
+    struct hslab_pool *pool;  /* holds the next three, and is released to free them */
     struct hslab_buffer places;
+    struct hslab_buffer room;
     struct stock *stocks; /* by column */
 
     /* A request is a range of rows, which may be asked for in one column after another. */
@@ -96,6 +98,7 @@ static void put_first_in_list(struct reader *reader, size_t held)
         leave_window(other);
         hslab_pool_release(other->pool);
         other->places = (struct hslab_buffer){0};
+        other->room = (struct hslab_buffer){0};
         other->stocks = NULL;
         remove_from_list(other);
     }
@@ -145,9 +148,9 @@ static enum hslab_status move_window(struct reader *reader, struct hslab_range r
     reader->bytes.begin = survey->marks[first].offset;
     reader->bytes.end = survey->marks[last + 1].offset;
     const size_t text_bytes = reader->bytes.end - reader->bytes.begin;
-    size_t held = reader->places.bytes + text_bytes;
+    size_t held = reader->places.bytes + reader->room.bytes + text_bytes;
     for (size_t c = 0; c < reader->column_count; c++)
-        held += reader->stocks[c].values.bytes;
+        held += reader->stocks[c].own_room.bytes;
     put_first_in_list(reader, held);
 
     bool found = true;
@@ -224,29 +227,12 @@ static bool covers(struct hslab_range outer, struct hslab_range inner)
     return outer.begin <= inner.begin && inner.end <= outer.end;
 }
 
-/* Empty a column's stock, and give it room for some rows. */
-static enum hslab_status clear_stock(struct reader *reader, size_t c, struct hslab_range rows,
-                                     struct hslab_error *err)
-{
-    const size_t bytes = (rows.end - rows.begin) * hslab_column_bytes(&reader->columns[c]);
-    reader->stocks[c].rows = (struct hslab_range){0};
-    return hslab_reserve(reader->pool, &reader->stocks[c].values, bytes, err);
-}
-
-static void free_stock(struct stock *stock)
-{
-    if (stock->values.pool)
-        hslab_pool_release(stock->values.pool);
-    stock->values = (struct hslab_buffer){.pool = stock->values.pool};
-    stock->rows = (struct hslab_range){0};
-}
-
 static void copy_from_stock(const struct reader *reader, size_t c, struct hslab_range rows,
                             char *out)
 {
     const struct stock *stock = &reader->stocks[c];
     const size_t bytes = hslab_column_bytes(&reader->columns[c]);
-    const char *values = stock->values.data;
+    const char *values = stock->values;
     memcpy(out, values + (rows.begin - stock->rows.begin) * bytes, (rows.end - rows.begin) * bytes);
 }
 
@@ -258,12 +244,19 @@ static enum hslab_status read_few(struct reader *reader, size_t c, struct hslab_
         return HSLAB_FAILED;
 
     /* Only numbers are converted ahead, since text is padded and can take far more room. */
-    if (hslab_column_bytes(&reader->columns[c]) > sizeof(double))
+    const size_t bytes = hslab_column_bytes(&reader->columns[c]);
+    if (bytes > sizeof(double))
         return convert(reader, c, rows, out, err);
-    if (clear_stock(reader, c, reader->window, err) ||
-        convert(reader, c, reader->window, reader->stocks[c].values.data, err))
+
+    struct stock *stock = &reader->stocks[c];
+    const size_t window_rows = reader->window.end - reader->window.begin;
+    stock->rows = (struct hslab_range){0};
+    if (hslab_reserve(reader->pool, &stock->own_room, window_rows * bytes, err))
         return HSLAB_FAILED;
-    reader->stocks[c].rows = reader->window;
+    stock->values = stock->own_room.data;
+    if (convert(reader, c, reader->window, stock->values, err))
+        return HSLAB_FAILED;
+    stock->rows = reader->window;
     copy_from_stock(reader, c, rows, out);
     return HSLAB_OK;
 }
@@ -273,13 +266,15 @@ static enum hslab_status read_few(struct reader *reader, size_t c, struct hslab_
  * request before was for that column too, they are its others. If not, they are a guess: the next
  * columns, with up to three times the bytes of those that this request has been for.
  */
-static void choose_stocks(struct reader *reader, size_t c, bool as_before)
+static enum hslab_status choose_stocks(struct reader *reader, size_t c, bool as_before,
+                                       struct hslab_error *err)
 {
     const size_t n = reader->request.end - reader->request.begin;
     size_t room = MOST_STOCKED_BYTES / n;
     if (!as_before)
         room = hslab_min(room, 3 * reader->request_bytes);
 
+    size_t taken = 0;
     for (size_t i = 0; i < reader->column_count; i++) {
         const size_t other = (c + i) % reader->column_count;
         struct stock *stock = &reader->stocks[other];
@@ -287,33 +282,41 @@ static void choose_stocks(struct reader *reader, size_t c, bool as_before)
         const bool likely = as_before ? stock->request == reader->request_number - 1
                                       : stock->request != reader->request_number;
         stock->filling = (other == c || likely) && bytes <= room;
-        if (stock->filling)
+        stock->rows = (struct hslab_range){0};
+        if (stock->filling) {
             room -= bytes;
-        else
-            free_stock(stock);
+            taken += n * bytes;
+        }
     }
+
+    if (hslab_reserve(reader->pool, &reader->room, taken, err))
+        return HSLAB_FAILED;
+    char *next = reader->room.data;
+    for (size_t i = 0; i < reader->column_count; i++) {
+        reader->stocks[i].values = next;
+        if (reader->stocks[i].filling)
+            next += n * hslab_column_bytes(&reader->columns[i]);
+    }
+    return HSLAB_OK;
 }
 
 /* Convert the window for every column that is marked, at its place in the current request. */
-static enum hslab_status fill_stocks(struct reader *reader, struct hslab_error *err)
+static void fill_stocks(struct reader *reader)
 {
     const size_t done = reader->window.begin - reader->request.begin;
     for (size_t c = 0; c < reader->column_count; c++) {
         struct stock *stock = &reader->stocks[c];
         if (!stock->filling)
             continue;
-        if (done == 0 && clear_stock(reader, c, reader->request, err))
-            return HSLAB_FAILED;
 
         /* A fault in a column is left until that column is really asked for. */
         struct hslab_error ignored;
-        char *out = (char *)stock->values.data + done * hslab_column_bytes(&reader->columns[c]);
+        char *out = stock->values + done * hslab_column_bytes(&reader->columns[c]);
         if (convert(reader, c, reader->window, out, &ignored))
             stock->filling = false;
         else
             stock->rows = (struct hslab_range){reader->request.begin, reader->window.end};
     }
-    return HSLAB_OK;
 }
 
 /* Read the rows of the current request, which take several windows. */
@@ -325,8 +328,9 @@ static enum hslab_status read_many(struct reader *reader, size_t c, char *out,
     for (size_t row = rows.begin; row < rows.end; row = reader->window.end) {
         const struct hslab_range next = {row,
                                          hslab_min(row + window_capacity(reader, row), rows.end)};
-        if (move_window(reader, next, err) || fill_stocks(reader, err))
+        if (move_window(reader, next, err))
             return HSLAB_FAILED;
+        fill_stocks(reader);
         char *values = out + (row - rows.begin) * bytes;
         if (reader->stocks[c].filling)
             copy_from_stock(reader, c, next, values);
@@ -360,8 +364,9 @@ static enum hslab_status read_column(struct hslab_table *table, size_t index, si
     } else if (covers(reader->window, rows) || n <= window_capacity(reader, first)) {
         status = read_few(reader, index, rows, buffer, err);
     } else {
-        choose_stocks(reader, index, last_request > 0 && last_request + 1 == stock->request);
-        status = read_many(reader, index, buffer, err);
+        const bool as_before = last_request > 0 && last_request + 1 == stock->request;
+        status =
+            choose_stocks(reader, index, as_before, err) || read_many(reader, index, buffer, err);
     }
     if (last_request != stock->request)
         reader->request_bytes += hslab_column_bytes(&reader->columns[index]);
