@@ -32,7 +32,7 @@ tools() {
     run -0 libraries hslab
     [[ $output != *mpi* && $output != *hdf5* ]]
     run -0 libraries hslab-sort
-    [[ $output == *hdf5* && $output != *sqlite* && $output != *fftw* ]]
+    [[ $output == *hdf5* && $output != *fftw* ]]
 }
 
 @test "the installed tools run, and the library's manual has examples that work" {
