@@ -59,6 +59,16 @@ calls() {
     [ "$(calls H5Dread hslab stats chunks.h5:/big)" = 0 ]
 }
 
+@test "a compressed mesh that outgrows the memory is not decoded again for each batch of points" {
+    oracle hdf5_files make_large_mesh
+    hslab gen table --rows 200000 -o points.h5
+    local job=(hslab route mesh.h5:/a --domain '0:1,0:1,0:1' --points points.h5 --sample linear)
+    [ "$(calls inflate "${job[@]}" -o roomy.h5)" = 48 ]
+    [ "$(calls inflate "${job[@]}" --memory 4M -o tight.h5)" -le $((3 * 48)) ]
+    h5diff roomy.h5 tight.h5 /a
+    only_files mesh.h5 points.h5 roomy.h5 tight.h5 calls.log
+}
+
 @test "strings of variable length are read only if they are used" {
     oracle hdf5_files make_strings
     for table in strings.h5:/t strings.h5:/r; do

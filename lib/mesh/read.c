@@ -1,41 +1,11 @@
 #include "mesh/read.h"
 
+#include "mesh/cache.h"
 #include "par/blocks.h"
-
-#define CACHE_SLOTS 4096
-#define HASH_FACTOR 0x9e3779b97f4a7c15U /* 2^64 over the golden ratio */
-
-struct cache_slot {
-    size_t block;
-    void *values; /* NULL if the slot is empty */
-};
-
-/*
- * The cached blocks of one field. A block goes in the slot that its number hashes to, in place of
- * whichever block was there. When the cache has used up its memory, it is emptied altogether.
- */
-struct hslab_block_cache {
-    struct hslab_pool *pool; /* owns the values */
-    size_t bytes;            /* taken from the pool */
-    struct cache_slot slots[CACHE_SLOTS];
-};
 
 void hslab_mesh_allow_cache(struct hslab_mesh *mesh, size_t bytes)
 {
     mesh->cache_bytes = bytes / hslab_max(mesh->chosen_count, 1);
-}
-
-static enum hslab_status create_cache(struct hslab_pool *pool, struct hslab_field *field,
-                                      struct hslab_error *err)
-{
-    struct hslab_block_cache *cache;
-    if (HSLAB_NEW(pool, cache, 1, err))
-        return HSLAB_FAILED;
-    cache->pool = hslab_subpool(pool, err);
-    if (!cache->pool)
-        return HSLAB_FAILED;
-    field->cache = cache;
-    return HSLAB_OK;
 }
 
 /* Read a patch's cells from a dataset that cannot be used in place. */
@@ -61,34 +31,35 @@ static enum hslab_status read_cached(struct hslab_mesh *mesh, size_t index, size
                                      struct hslab_error *err)
 {
     struct hslab_field *field = &mesh->fields[index];
-    if (!field->cache && create_cache(mesh->pool, field, err))
+    if (!field->cache)
+        field->cache = hslab_block_cache_new(mesh->pool, mesh->block_count, err);
+    if (!field->cache)
         return HSLAB_FAILED;
 
-    struct hslab_block_cache *cache = field->cache;
-    const size_t slot_count = mesh->cache_bytes > 0 ? CACHE_SLOTS : 1;
-    struct cache_slot *slot = &cache->slots[((block * HASH_FACTOR) >> 32) % slot_count];
     const struct hslab_box box =
         storage && storage->flat ? storage->box : hslab_mesh_ghosted_box(mesh, block);
-    *patch = hslab_patch_over(slot->values, &box, mesh->axes, field->type.size);
-    if (slot->values && slot->block == block)
+    void *cached = hslab_block_cache_find(field->cache, block);
+    *patch = hslab_patch_over(cached, &box, mesh->axes, field->type.size);
+    if (cached)
         return HSLAB_OK;
 
-    const size_t bytes = hslab_saturating_product(hslab_box_volume(&box), field->type.size);
-    if (hslab_saturating_sum(cache->bytes, bytes) > mesh->cache_bytes) {
-        hslab_pool_release(cache->pool);
-        memset(cache->slots, 0, slot_count * sizeof *cache->slots);
-        cache->bytes = 0;
-    }
-    if (HSLAB_BULK(cache->pool, patch->data, bytes, err))
+    const struct hslab_block_request request = {
+        .block = block,
+        .bytes = hslab_saturating_product(hslab_box_volume(&box), field->type.size),
+        .memory = mesh->cache_bytes,
+        .costly = storage && storage->dataset->chunk[0] > 0, /* chunks are mostly compressed */
+    };
+    void *room;
+    if (hslab_block_cache_reserve(field->cache, request, &room, err))
         return HSLAB_FAILED;
+    patch->data = room;
 
     const enum hslab_status status =
         storage ? decode(mesh, storage, patch, err)
                 : field->producer.fill(field->producer.context, index, block, patch, err);
     if (status)
         return HSLAB_FAILED;
-    *slot = (struct cache_slot){.block = block, .values = patch->data};
-    cache->bytes += bytes;
+    hslab_block_cache_add(field->cache, block, room);
     return HSLAB_OK;
 }
 

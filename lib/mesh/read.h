@@ -32,6 +32,5 @@ HSLAB_NODISCARD enum hslab_status hslab_mesh_read_into(struct hslab_mesh *mesh, 
 HSLAB_NODISCARD enum hslab_status hslab_mesh_prepare_field(struct hslab_mesh *mesh, size_t field,
                                                            struct hslab_error *err);
 
-/* Let the cached blocks of all the chosen fields take about bytes, for tools that revisit blocks.
- */
+/* For tools that revisit blocks: let the cached blocks of all chosen fields take about bytes. */
 void hslab_mesh_allow_cache(struct hslab_mesh *mesh, size_t bytes);

@@ -117,6 +117,13 @@ def make_filtered():
             dataset.write_direct_chunk((0,), bytes(data[:-9] if name == "lzf" else data))
 
 
+def make_large_mesh():
+    """48 chunks of 1 MiB."""
+    values = np.arange(192 * 256 * 256, dtype="f4").reshape(192, 256, 256) // 1000
+    with h5py.File("mesh.h5", "w") as file:
+        file.create_dataset("a", data=values, chunks=(64, 64, 64), compression=1)
+
+
 def make_large_chunks():
     """Every value is 1."""
     packed = {"compression": 1, "shuffle": True, "fletcher32": True}

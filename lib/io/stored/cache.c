@@ -1,7 +1,7 @@
 #include "io/stored/cache.h"
 
 #define USUAL_LIMIT HSLAB_GIB
-#define LEAST_LIMIT (64 * HSLAB_MIB)
+#define LEAST_LIMIT (32 * HSLAB_MIB)
 #define FIRST_SPARE (256 * HSLAB_KIB)
 #define MOST_SPARE (256 * HSLAB_MIB)
 #define MOST_SLOTS 16381 /* a prime, so that chunks a power of two apart get different slots */
