@@ -79,7 +79,7 @@ JOBS
 
     # These may grow as the ranks do, sixteen-fold, and a little more since a rank does not send to
     # itself. hslab-performance(7) says why each has to.
-    local linear='sort:messages xspec:messages xspec:collectives xspec:writes'
+    local linear='sort:messages xspec:messages h5layout:writes'
     awk -v names="$COUNTS" -v linear=" $linear " '
         BEGIN { split(names, name) }
         $2 == 4 { for (i = 4; i <= NF; i++) few[i] = $i }
