@@ -29,10 +29,14 @@ static const struct {
     {HSLAB_ID, {"particle_index"}},
 };
 
-/* How well a column serves, where several have one role: best if it can be read and is shown. */
+/*
+ * How well a column serves, where several have one role. It matters most that it can be read, then
+ * that it is shown, and then that it is a whole vector rather than a copy of one component.
+ */
 static int merit(const struct hslab_column *column)
 {
-    return (column->unreadable || column->conflict ? 0 : 2) + (column->derived ? 0 : 1);
+    const bool readable = !column->unreadable && !column->conflict;
+    return (readable ? 4 : 0) + (column->derived ? 0 : 2) + (column->components > 1 ? 1 : 0);
 }
 
 /* The best column that has a role for an axis, or NULL. The first wins a tie. */
@@ -87,6 +91,11 @@ struct hslab_role_names hslab_role_names(const struct hslab_table *table, enum h
     const struct hslab_role_names named = usual_names(table, role);
     if (marked.count == 0)
         return named;
+
+    /* With x and z but no y, taking x alone would put the points on a line. */
+    const bool is_one_axis = marked.count == 1 && best_with_role(table, role, 0)->components == 1;
+    if (is_one_axis && named.count < 3 && best_with_role(table, role, 2))
+        return (struct hslab_role_names){0};
 
     /* If x and y have the role, then a z that was added later belongs with them. */
     if (named.count > marked.count && strcmp(named.items[0], marked.items[0]) == 0)
