@@ -77,6 +77,7 @@ def make_ecsv(name):
 
     table = Table(meta={"time": 2.5, "origin": "7"})
     table["code"] = ["007", "1e5", "a b"]
+    table["colour"] = ["#ff0000", "red", "#"]
     table["flux"] = MaskedColumn([0.1, 2, 3], dtype="f4", unit="erg / s", mask=[0, 1, 0])
     table["small"] = MaskedColumn([255, 0, 3], dtype="u1", mask=[0, 0, 1])
     table["whole"] = [1.0, 2.0, 3.0]

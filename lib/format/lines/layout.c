@@ -185,6 +185,7 @@ enum hslab_status hslab_text_layout_find(struct hslab_pool *pool, struct hslab_t
     start.separator = options->separator;
     if (options->comment_given)
         start.comment = options->comment;
+    start.whole_line_comments = options->whole_line_comments;
     *layout = (struct hslab_text_layout){.file = file, .name = name, .top = start};
 
     read_separator_line(&start);

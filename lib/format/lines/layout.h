@@ -19,6 +19,7 @@ struct hslab_text_options {
     bool keep_empty_rows; /* even those at the end */
     bool comment_given;
     char comment; /* NUL if there are no comments */
+    bool whole_line_comments;
 };
 
 struct hslab_text_layout {

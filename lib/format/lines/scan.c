@@ -209,7 +209,7 @@ static enum hslab_line_kind split_bytewise(struct hslab_scanner *scanner, const 
             return HSLAB_LINE_OF_CELLS;
         if (!by_blanks)
             *at = skip_blanks(scanner, *at + 1);
-        else if (starts_comment(scanner, *at))
+        else if (!scanner->whole_line_comments && starts_comment(scanner, *at))
             return HSLAB_LINE_OF_CELLS;
     }
 }

@@ -8,11 +8,12 @@
 
 /* A place in a text, and how to read on from it. It is a plain value, which is copied freely. */
 struct hslab_scanner {
-    const char *at;  /* the start of the next line */
-    const char *end; /* of the text, which needs no NUL */
-    size_t line;     /* the number of the next line */
-    char separator;  /* a space stands for any run of spaces and tabs */
-    char comment;    /* the character that starts a comment, or NUL if none does */
+    const char *at;           /* the start of the next line */
+    const char *end;          /* of the text, which needs no NUL */
+    size_t line;              /* the number of the next line */
+    char separator;           /* a space stands for any run of spaces and tabs */
+    char comment;             /* the character that starts a comment, or NUL if none does */
+    bool whole_line_comments; /* otherwise a comment can also end a line that blanks separate */
 };
 
 /* Where a cell lies, with any quotes and surrounding space, in bytes from a base. */

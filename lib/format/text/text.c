@@ -50,6 +50,7 @@ static enum hslab_status read_declarations(struct opening *opening, const struct
     if (!options->comment_given)
         options->comment = '#';
     options->comment_given = true;
+    options->whole_line_comments = true;
     options->keep_empty_rows = true;
     return HSLAB_OK;
 }
