@@ -1,5 +1,6 @@
 /* hslab save: write a lazy view as a file. */
 #include "cli/main.h"
+#include "format/columns/group.h"
 #include "format/native/mesh_write.h"
 #include "format/native/table_write.h"
 #include "mesh/copy/copy.h"
@@ -38,6 +39,17 @@ static enum hslab_status save_level(struct hslab_job *job, struct hslab_error *e
     return HSLAB_OK;
 }
 
+/* Without -f, the user expects a copy of all that the input holds. */
+static void note_left_out(struct hslab_job *job)
+{
+    if (job->input.manifest.view.fields)
+        return;
+    const struct hslab_facts *facts = &job->input.table->facts;
+    for (size_t i = 0; i < facts->inference_count; i++)
+        if (strcmp(facts->inferences[i].name, HSLAB_LEFT_OUT) == 0)
+            hslab_job_note(job, "left out %s", facts->inferences[i].value);
+}
+
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
@@ -47,6 +59,7 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
         return HSLAB_FAILED;
 
     if (settings->rows || !job->input.mesh) {
+        note_left_out(job);
         job->result = hslab_table_result(job->input.table);
         return HSLAB_OK;
     }

@@ -203,6 +203,10 @@ END
     hslab info nested.h5 >shown
     grep 'left out.*/other' shown
     grep 'left out.*/title' shown
+    hslab save nested.h5 -q -o all.h5 2>said
+    grep 'left out /other' said
+    hslab save nested.h5 -f id -o some.h5 2>said
+    [ ! -s said ]
     prints 7 hslab stats broken.h5 --sum a/x --no-header
     fails "column 'a/lost' cannot be opened" hslab save broken.h5 -o o.h5
 }

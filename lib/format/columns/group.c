@@ -25,7 +25,7 @@ static enum hslab_status leave_out(struct opening *opening, const char *path, co
                                    struct hslab_error *err)
 {
     struct hslab_table *table = opening->table;
-    struct hslab_inference inference = {.name = "left out"};
+    struct hslab_inference inference = {.name = HSLAB_LEFT_OUT};
     return HSLAB_FORMAT(table->pool, inference.value, err, "%s, %s", path, reason) ||
            hslab_add_inference(table->pool, &table->facts, inference, err);
 }

@@ -10,6 +10,8 @@
 #include "format/cf.h"
 #include "table/table.h"
 
+#define HSLAB_LEFT_OUT "left out" /* the name of those inferences */
+
 /*
  * Fill in a table, which has only its pool and name. A group with no datasets of its own gives no
  * columns, unless hslab wrote it. The path of the origin has to last as long as the table.
