@@ -64,6 +64,8 @@ load helpers
     hslab group a.hdf5:/PartType0 --by Other --sum Masses |
         prints '10000000000\n20000000000' hslab cat --define 'g=cgs(sum_Masses)*@HubbleParam' -f g --no-header
     fails "records no cgs factor for 'Other'" hslab cat a.hdf5:/PartType0 --define 'g=cgs(Other)'
+    run -2 hslab cat a.hdf5:/PartType0 --define 'g=cgs(2*Masses)'
+    [[ $output == *"the one field that cgs() takes"* ]]
     fails "no constant 'tyme'; nearest: " hslab cat a.hdf5:/PartType0 --where '@tyme > 0'
     prints 0.5 hslab stats a.hdf5 b.hdf5 --path /PartType0 --define 'h=@HubbleParam' --max h --no-header
     fails "b.hdf5" hslab stats a.hdf5 b.hdf5 --path /PartType0 --define 't=@time' --max t

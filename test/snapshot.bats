@@ -81,7 +81,8 @@ load helpers
     prints '0.25\t5' hslab cat p.csv --center 0,5 --where 'radius < 1' --no-header
     prints '1\n38\n20' hslab cat p.csv --box-size 10 --define 'radius=4*x' -f radius --no-header
     prints '0.5\n19\n10' hslab cat p.csv --define 'u=2*x' --position u,y --center 0,5 -f radius --no-header
-    fails "give --center or --sphere" hslab cat p.csv -f radius
+    run -1 hslab cat p.csv -f radius
+    [[ $output == *"give --center or --sphere" ]]
     printf 'x,radius\n1,2\n' >own.csv
     prints 2 hslab cat own.csv --sphere 0,5 -f radius --no-header
     fails "has a column 'radius' of its own" hslab cat own.csv --center 0
@@ -92,6 +93,14 @@ load helpers
     prints 2 hslab stats groups.hdf5:/Group --sphere 1,1,1,1 --count --no-header
     prints 1 hslab stats groups.hdf5:/Group --position GroupCM --box 2:4,:,: --count --no-header
     hslab label groups.hdf5:/Group --position GroupCM --link 1 | hslab halos | prints '3\n8.25' hslab cat -f 'position[0]' --no-header
+}
+
+@test "a copy of one component does not stand for all the positions" {
+    oracle snapshots make_lattice
+    hslab save lattice.hdf5:/PartType1 --define 'a=Coordinates[0]' -f a,Coordinates |
+        prints 8 hslab stats --sphere 8,8,8,1 --count --no-header
+    hslab save lattice.hdf5:/PartType1 -f 'Coordinates[0],Coordinates[2]' -o xz.h5
+    fails "name them with --position" hslab label xz.h5 --link 0.5
 }
 
 @test "--fof takes its length from all the points, however they were cut" {

@@ -143,6 +143,8 @@ enum hslab_status hslab_table_need_readable(const struct hslab_table *table,
         return hslab_fail(err, "%s", column->suspect); /* a stray value is the cause */
     if (column->conflict)
         return hslab_fail(err, "%s; leave it out with -f", column->conflict);
+    if (column->unreadable && column->derived) /* it is read only if it was asked for */
+        return hslab_fail(err, "%s: column '%s' %s", table->name, column->name, column->unreadable);
     if (column->unreadable)
         return hslab_fail(err, "%s: column '%s' %s; leave it out with -f", table->name,
                           column->name, column->unreadable);

@@ -218,11 +218,14 @@ static struct hslab_node *parse_cgs(struct parser *parser)
     const char *name = parse_name(parser);
     if (!name)
         return NULL;
+    const char *closing = ") after the one field that cgs() takes";
+    if (!is_next(parser, ")") && !is_next(parser, "["))
+        return expected(parser, closing);
     struct hslab_column column;
     if (find_column(parser, name, &column))
         return NULL;
     if (!accept(parser, ")"))
-        return expected(parser, ") after the one field that cgs() takes");
+        return expected(parser, closing);
     return hslab_term_cgs(parser->table, &column, parser->err);
 }
 

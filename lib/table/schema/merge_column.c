@@ -32,6 +32,8 @@ static const char *type_phrase(struct hslab_pool *pool, const struct hslab_colum
         return "references";
     if (column->meaning.logical == HSLAB_ENUM)
         return "an enumeration";
+    if (column->meaning.logical == HSLAB_BOOL)
+        return "bool";
     return hslab_format(pool, err, "%s", hslab_type_name(column->type).text);
 }
 
