@@ -26,6 +26,9 @@ def make_types():
                 file[f"PartType{kind}/Coordinates"] = np.full((kind + 1, 3), 5.0)
             file["PartType0/Masses"] = np.array([0.5], "f4")
             file["PartType0/Density"] = [3.0]
+            file["PartType5/Coordinates"] = np.ones((1, 3))
+            file["PartType5/DynamicalMasses"] = [996.0]
+            file["DMParticles"] = h5py.SoftLink("/PartType1")
             file["PartType0/ElementAbundance/Iron"] = [0.125]
 
 
@@ -49,6 +52,7 @@ def make_boxes():
     settings = {
         "cube": {},
         "long": {"Config": {"LONG_X": 2.0, "LONG_Z": "4.0"}},
+        "formula": {"Config": {"LONG_X": "(4./2.)"}},
         "walled": {"Config": {"REFLECTIVE_Y": 1}},
         "halved": {"Config": {"PERIODIC": "", "NSOFTCLASSES": 1, "LONG_Z_BITS": 1}},
         "isolated": {"Parameters": {"PeriodicBoundariesOn": 0}},

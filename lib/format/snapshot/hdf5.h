@@ -13,10 +13,16 @@ bool hslab_is_hdf5_snapshot(hid_t id, const char *path);
 /* Whether the header says that the file was cut out of a snapshot. */
 bool hslab_is_cut_out(hid_t id);
 
+/* Whether a path is that of a type of particle or of a catalogue, which may be empty. */
+bool hslab_is_usual_group(const char *path);
+
 /* Each of these is the number that the header gives, or 0 if it gives none. */
 double hslab_hdf5_snapshot_file_count(hid_t id);
 double hslab_hdf5_snapshot_rows(hid_t id, const char *path);  /* in this file */
 double hslab_hdf5_snapshot_total(hid_t id, const char *path); /* in all the files */
+
+/* Read up to HSLAB_MOST_PARTICLE_TYPES numbers, or one from text. Returns how many. */
+size_t hslab_snapshot_numbers(hid_t id, const char *object, const char *name, double *values);
 
 /* Read an attribute that is one number, or the text of one. Returns false if there is none. */
 bool hslab_snapshot_number(hid_t id, const char *object, const char *name, double *value);

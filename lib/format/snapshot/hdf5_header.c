@@ -28,8 +28,7 @@ static bool has_attribute(hid_t id, const char *object, const char *name)
            H5Aexists_by_name(id, object, name, H5P_DEFAULT) > 0;
 }
 
-/* Read up to MOST_VALUES numbers, or one from text, as SWIFT writes it. Returns how many. */
-static size_t read_numbers(hid_t id, const char *object, const char *name, double *values)
+size_t hslab_snapshot_numbers(hid_t id, const char *object, const char *name, double *values)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t count = hslab_h5_numbers(id, object, name, values, MOST_VALUES);
@@ -49,7 +48,7 @@ bool hslab_snapshot_number(hid_t id, const char *object, const char *name, doubl
     double values[MOST_VALUES];
     if (H5Aexists_by_name(id, object, name, H5P_DEFAULT) <= 0)
         return false;
-    if (read_numbers(id, object, name, values) != 1)
+    if (hslab_snapshot_numbers(id, object, name, values) != 1)
         return false;
     *value = values[0];
     return true;
@@ -89,6 +88,15 @@ bool hslab_is_cut_out(hid_t id)
 {
     return has_attribute(id, "/Header", "CutoutID") ||      /* Illustris and TNG */
            has_attribute(id, "/Header", "RegionExtracted"); /* EAGLE */
+}
+
+bool hslab_is_usual_group(const char *path)
+{
+    size_t type;
+    if (hslab_parse_particle_type(path, &type))
+        return type < HSLAB_MOST_PARTICLE_TYPES;
+    const size_t count = HSLAB_LENGTH(catalogue_counts);
+    return HSLAB_INDEX_OF(path, catalogue_counts, count) < count;
 }
 
 /* One entry of an attribute of /Header, or 0. */
@@ -169,7 +177,7 @@ static herr_t collect_attribute(hid_t group, const char *name, const H5A_info_t 
     if (is_about_one_file(name))
         return H5_ITER_CONT;
     double values[MOST_VALUES];
-    const size_t count = read_numbers(group, ".", name, values);
+    const size_t count = hslab_snapshot_numbers(group, ".", name, values);
     if (hslab_add_constants(collection->pool, collection->facts, name, values, count,
                             collection->err))
         return H5_ITER_STOP;

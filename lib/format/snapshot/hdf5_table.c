@@ -1,6 +1,7 @@
 /* A group of a snapshot's HDF5 file as a table, with its box, roles, units and masses. */
 #include <math.h>
 
+#include "format/columns/alias.h"
 #include "format/columns/group.h"
 #include "format/snapshot/hdf5.h"
 #include "format/snapshot/particles.h"
@@ -43,6 +44,20 @@ static enum wrapping read_wrapping(hid_t id, bool has_config)
     return is_gadget_4 ? ISOLATED : UNSTATED;
 }
 
+/* Read an option of compilation that is a number. Returns false if it is set to something else. */
+static bool read_option(hid_t id, const char *option, double *value)
+{
+    return !was_compiled_with(id, option) || hslab_snapshot_number(id, "/Config", option, value);
+}
+
+/* Make any use of the box an error, which --box-size settles. */
+static enum hslab_status doubt_box(struct hslab_table *table, const char *file_name,
+                                   const char *attribute, struct hslab_error *err)
+{
+    return HSLAB_FORMAT(table->pool, table->box_conflict, err,
+                        "%s: its %s does not give the sides of a box", file_name, attribute);
+}
+
 static enum hslab_status read_box(struct hslab_table *table, hid_t id, const char *file_name,
                                   struct hslab_error *err)
 {
@@ -50,16 +65,22 @@ static enum hslab_status read_box(struct hslab_table *table, hid_t id, const cha
     const enum wrapping wrapping = read_wrapping(id, has_config);
     if (wrapping == ISOLATED)
         return HSLAB_OK;
+    if (H5Aexists_by_name(id, "/Header", "BoxSize", H5P_DEFAULT) <= 0)
+        return HSLAB_OK;
 
-    double sides[3] = {0};
-    const size_t count = hslab_h5_numbers(id, "/Header", "BoxSize", sides, 3);
+    double sides[HSLAB_MOST_PARTICLE_TYPES] = {0};
+    const size_t count = hslab_snapshot_numbers(id, "/Header", "BoxSize", sides);
+    if (count == 0 || count > 3)
+        return doubt_box(table, file_name, "BoxSize", err);
     for (size_t axis = 0; axis < 3; axis++) {
         double side = count == 1 ? sides[0] : sides[axis];
         if (has_config && count == 1) {
             double longer = 1;
             double halvings = 0;
-            hslab_snapshot_number(id, "/Config", axis_options[axis].longer, &longer);
-            hslab_snapshot_number(id, "/Config", axis_options[axis].halvings, &halvings);
+            if (!read_option(id, axis_options[axis].longer, &longer))
+                return doubt_box(table, file_name, axis_options[axis].longer, err);
+            if (!read_option(id, axis_options[axis].halvings, &halvings))
+                return doubt_box(table, file_name, axis_options[axis].halvings, err);
             side = side * longer / exp2(halvings);
         }
         if (!isfinite(side) || side < 0)
@@ -74,7 +95,13 @@ static enum hslab_status supply_masses(struct hslab_table *table, hid_t id, cons
                                        struct hslab_error *err)
 {
     size_t type;
-    if (!hslab_parse_particle_type(path, &type) || hslab_role_names(table, HSLAB_MASS).count > 0)
+    if (!hslab_parse_particle_type(path, &type))
+        return HSLAB_OK;
+
+    /* SWIFT's black holes have another name. A second one lets them be read with other types. */
+    if (hslab_table_has(table, "DynamicalMasses") && !hslab_table_has(table, "Masses"))
+        return hslab_table_add_alias(table, "Masses", "DynamicalMasses", err);
+    if (hslab_role_names(table, HSLAB_MASS).count > 0)
         return HSLAB_OK;
 
     double masses[HSLAB_MOST_PARTICLE_TYPES];
@@ -117,8 +144,12 @@ enum hslab_status hslab_hdf5_snapshot_open(struct hslab_table *table, struct hsl
     if (hslab_file_hdf5(file, &id, err))
         return HSLAB_FAILED;
 
-    /* A file with no particles of a type often has no group for it. */
-    if (H5Lexists(id, path, H5P_DEFAULT) > 0) {
+    /* A file with no rows for a group often lacks it. Only the whole set shows a misspelt name. */
+    const bool is_in_set = whole_set && hslab_hdf5_snapshot_file_count(id) > 1;
+    const bool has_group = H5Lexists(id, path, H5P_DEFAULT) > 0;
+    if (!has_group && !is_in_set && !hslab_is_usual_group(path))
+        return hslab_fail_no_object(file, path, err);
+    if (has_group) {
         const struct hslab_origin group = {.file = file, .path = path};
         if (hslab_open_group(table, group, HSLAB_SIMULATION, err) ||
             hslab_file_hdf5(file, &id, err))

@@ -31,10 +31,15 @@ static const struct {
 
 bool hslab_parse_particle_type(const char *path, size_t *type)
 {
+    static const char *const swift_links[] = {
+        "GasParticles",   "DMParticles", "DMBackgroundParticles", "SinkParticles",
+        "StarsParticles", "BHParticles", "NeutrinoParticles",
+    };
     const char *group = path + strspn(path, "/");
-    if (!hslab_starts_with(group, "PartType"))
-        return false;
-    return hslab_parse_count(group + strlen("PartType"), type);
+    if (hslab_starts_with(group, "PartType"))
+        return hslab_parse_count(group + strlen("PartType"), type);
+    *type = HSLAB_INDEX_OF(group, swift_links, HSLAB_LENGTH(swift_links));
+    return *type < HSLAB_LENGTH(swift_links);
 }
 
 void hslab_assign_snapshot_roles(struct hslab_table *table)

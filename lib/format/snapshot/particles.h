@@ -5,7 +5,8 @@
 
 #define HSLAB_MOST_PARTICLE_TYPES 16
 
-/* Whether a path is /PartTypeN. If so, set *type to N. */
+/* Whether a path is /PartTypeN, or SWIFT's link to it, such as /DMParticles. If so, set *type to N.
+ */
 bool hslab_parse_particle_type(const char *path, size_t *type);
 
 /* Give roles to the columns that have the names which snapshots and catalogues use. */

@@ -54,9 +54,24 @@ static enum hslab_status find_siblings(struct hslab_pool *pool, struct hslab_sib
                         source->name);
 }
 
+/* A misspelt group is in none of the files. Beside other operands it would pass for an empty one.
+ */
+static enum hslab_status check_group(struct hslab_table *const *parts, size_t count,
+                                     struct hslab_error *err)
+{
+    for (size_t p = 0; p < count; p++)
+        if (parts[p]->column_count > 0)
+            return HSLAB_OK;
+    const char *colon = strrchr(parts[0]->name, ':');
+    if (!colon || hslab_is_usual_group(colon + 1))
+        return HSLAB_OK;
+    return hslab_fail(err, "%s: none of the snapshot's %zu files has columns there", parts[0]->name,
+                      count);
+}
+
 /* A file that an earlier run left under the same name shows by its time. */
-static enum hslab_status check_siblings(struct hslab_table *const *parts, size_t count,
-                                        struct hslab_error *err)
+static enum hslab_status check_times(struct hslab_table *const *parts, size_t count,
+                                     struct hslab_error *err)
 {
     const struct hslab_constant *first = hslab_find_constant(&parts[0]->facts, "time");
     for (size_t p = 1; first && p < count; p++) {
@@ -68,6 +83,12 @@ static enum hslab_status check_siblings(struct hslab_table *const *parts, size_t
                               parts[p]->name, time->value, parts[0]->name, first->value);
     }
     return HSLAB_OK;
+}
+
+static enum hslab_status check_siblings(struct hslab_table *const *parts, size_t count,
+                                        struct hslab_error *err)
+{
+    return check_group(parts, count, err) || check_times(parts, count, err);
 }
 
 static enum hslab_status open_part(struct hslab_table *table,
