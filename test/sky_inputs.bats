@@ -55,6 +55,8 @@ spectra() {
     hslab xspec cmb.fits | hslab bandpower --bin-width 4 | hslab info | grep 'TT.*uK_CMB^2'
     cmp <(spectra i.fits --mask north.fits) <(spectra i.fits --mask logical.fits)
 
+    spectra iqu.fits --mask plain-masks.fits | cmp <(hslab cat masked.h5) -
+
     mkdir elsewhere
     for fields in '"i,q,u"' 'i q u' '"5, 4, 2"' -; do
         printf 'map,fields,mask_pol,mask\niqu-turned.fits:/1,%s,masks.fits:/2,north.fits\n' "$fields" >list.csv
@@ -88,7 +90,10 @@ spectra() {
         hslab gen sky --nside 4 --spectrum "$file" -o "$file.fits"
     done
     hslab gen sky --nside 4 --spectrum camb.txt --dl -o camb.txt.fits
-    oracle sky_inputs check_same_maps {cl-,tt-,camb}*.*.fits
+    hslab gen sky --nside 4 --spectrum class.txt --dl -o class.txt.fits
+    oracle sky_inputs check_same_maps {cl-,tt-,camb,class}*.*.fits
+    fails "class.txt: its comments speak of D_l" hslab gen sky --spectrum class.txt
+    fails "vague.txt: its comments speak of TE" hslab gen sky --spectrum vague.txt
     printf 'l,TT,EE\n2,1,\n3,1,\n' >empty.csv
     fails "empty.csv: its column 'EE' is empty" hslab gen sky --spectrum empty.csv
     misused "--dl needs --spectrum" hslab gen sky --dl

@@ -7,7 +7,8 @@
 #include "format/healpix/words.h"
 
 #define INTENSITY_WORDS "I|T|TEMP|TEMPERATURE|INTENSITY"
-#define STOKES_AFFIXES "STOKES|POL|MAP"
+#define POLARISATION_WORDS "P|POL|POLARISATION|POLARIZATION"
+#define STOKES_AFFIXES "STOKES|POL|POLARISATION|POLARIZATION|MAP"
 
 enum hslab_stokes hslab_stokes_named(const char *name)
 {
@@ -150,7 +151,7 @@ static enum mask_name mask_named(const char *name)
 {
     static const char *const words[HSLAB_PARTS] = {
         [HSLAB_T] = INTENSITY_WORDS "|INT",
-        [HSLAB_P] = "P|POL|POLARISATION|POLARIZATION|Q|QU",
+        [HSLAB_P] = POLARISATION_WORDS "|Q|QU",
     };
     const bool says_mask = hslab_name_has_word(name, "MASK");
     for (enum mask_name part = MASK_OF_T; part <= MASK_OF_P; part++) {
@@ -161,6 +162,16 @@ static enum mask_name mask_named(const char *name)
             return part;
     }
     return says_mask ? MASK_OF_BOTH : NO_MASK;
+}
+
+/* The first column that is called just P, or the like, or else the count. */
+static size_t find_plain_polarisation(struct hslab_map_candidates candidates)
+{
+    size_t c = 0;
+    while (c < candidates.count &&
+           !hslab_name_spells(candidates.items[c].name.text, POLARISATION_WORDS))
+        c++;
+    return c;
 }
 
 struct hslab_map_columns hslab_guess_mask_columns(struct hslab_map_candidates candidates)
@@ -176,8 +187,10 @@ struct hslab_map_columns hslab_guess_mask_columns(struct hslab_map_candidates ca
     size_t fallback = first[MASK_OF_BOTH];
     if (fallback == none)
         fallback = hslab_min(first[MASK_OF_T], first[MASK_OF_P]);
-    if (fallback == none)
+    if (fallback == none) {
         fallback = hslab_guess_map_columns(candidates, false).items[0];
+        first[MASK_OF_P] = find_plain_polarisation(candidates);
+    }
 
     struct hslab_map_columns columns = {.count = HSLAB_PARTS};
     for (size_t part = 0; part < HSLAB_PARTS; part++)

@@ -1,5 +1,6 @@
 #include "format/healpix/multipoles.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "format/fits/table.h"
@@ -8,7 +9,30 @@
 #include "io/operand.h"
 #include "sky/healpix.h"
 
-static enum hslab_status open_table(struct hslab_table *table, struct hslab_error *err)
+#define LONGEST_PREAMBLE (64 * HSLAB_KIB)
+
+/* Copy the lines of a text file that come before the first one to start with a digit. */
+static enum hslab_status copy_preamble(struct hslab_pool *pool, char **preamble,
+                                       const struct hslab_file *file, struct hslab_error *err)
+{
+    const size_t most = hslab_min(file->size, LONGEST_PREAMBLE);
+    bool starts_line = true;
+    size_t length = 0;
+    for (; length < most; length++) {
+        const char c = file->data[length];
+        if (starts_line && isdigit((unsigned char)c))
+            break;
+        starts_line = c == '\n' || c == '\r' || (starts_line && isblank((unsigned char)c));
+    }
+
+    if (HSLAB_NEW(pool, *preamble, length + 1, err))
+        return HSLAB_FAILED;
+    memcpy(*preamble, file->data, length);
+    return HSLAB_OK;
+}
+
+static enum hslab_status open_table(struct hslab_table *table, char **preamble,
+                                    struct hslab_error *err)
 {
     const char *name;
     const char *path;
@@ -17,10 +41,12 @@ static enum hslab_status open_table(struct hslab_table *table, struct hslab_erro
         hslab_file_open(table->pool, &file, name, err))
         return HSLAB_FAILED;
     if (!path && !hslab_file_is_fits(file))
-        return hslab_text_open_file(table, file, err);
+        return hslab_text_open_file(table, file, err) ||
+               copy_preamble(table->pool, preamble, file, err);
 
     struct hslab_fits *fits;
-    return hslab_fits_open(table->pool, &fits, file, path, err) ||
+    return HSLAB_NEW(table->pool, *preamble, 1, err) ||
+           hslab_fits_open(table->pool, &fits, file, path, err) ||
            hslab_fits_as_table(table, fits, err);
 }
 
@@ -98,12 +124,21 @@ static enum hslab_status read_l(struct hslab_multipole_file *file, size_t place,
     return HSLAB_OK;
 }
 
+/* Whether column c is the index that pandas and R write before a table's own columns. */
+static bool numbers_rows(const struct hslab_table *table, size_t c, size_t l_place)
+{
+    const struct hslab_column *column = &table->columns[c];
+    if (c > 0 || l_place == table->column_count)
+        return false;
+    return hslab_is_unnamed(column) || hslab_name_spells(column->name, "INDEX|ROW|UNNAMED");
+}
+
 enum hslab_status hslab_multipoles_open(struct hslab_pool *pool, struct hslab_multipole_file *file,
                                         const char *name, struct hslab_error *err)
 {
     *file = (struct hslab_multipole_file){.table = {.pool = pool, .name = name}};
     struct hslab_table *table = &file->table;
-    if (open_table(table, err))
+    if (open_table(table, &file->preamble, err))
         return HSLAB_FAILED;
     if (table->column_count == 0 || table->rows == 0)
         return hslab_fail(err, "%s: has no values", name);
@@ -121,7 +156,7 @@ enum hslab_status hslab_multipoles_open(struct hslab_pool *pool, struct hslab_mu
         const bool is_text = column->type.kind == HSLAB_STRING && !column->untyped;
         const bool has_remarks = c > 1 && is_text && !column->suspect;
         const bool is_blank = column->untyped && hslab_is_unnamed(column);
-        if (c != l_place && !has_remarks && !is_blank)
+        if (c != l_place && !has_remarks && !is_blank && !numbers_rows(table, c, l_place))
             file->columns[file->count++] = *column;
     }
     if (file->count == 0)
@@ -132,6 +167,12 @@ enum hslab_status hslab_multipoles_open(struct hslab_pool *pool, struct hslab_mu
 bool hslab_is_unnamed(const struct hslab_column *column)
 {
     return hslab_name_spells(column->name, "COLUMN|COL|F");
+}
+
+bool hslab_names_an_error(const char *name)
+{
+    /* In a map, though, delta is an overdensity. */
+    return hslab_name_is_auxiliary(name) || hslab_name_has_word(name, "DELTA");
 }
 
 enum hslab_status hslab_multipoles_read(struct hslab_pool *pool, double **values,

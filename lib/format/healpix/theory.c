@@ -15,22 +15,23 @@ static const struct {
     const char *letters; /* which may be one word of a longer name */
     const char *whole;   /* HEALPix's names, which have to be the whole name */
 } spectrum_names[NO_SPECTRUM] = {
-    [HSLAB_THEORY_TT] = {"TT", "TEMPERATURE|T"},
-    [HSLAB_THEORY_EE] = {"EE", "GRADIENT|GRAD|E"},
-    [HSLAB_THEORY_BB] = {"BB", "CURL|B"},
-    [HSLAB_THEORY_TE] = {"TE|ET", "GT|TG"},
-    [OTHER_SPECTRUM] = {"TB|BT|EB|BE|PP|TP|PT|EP|PE|PHIPHI|TPHI|EPHI", "CT|TC|CG|GC|NL"},
+    [HSLAB_THEORY_TT] = {"TT|TXT", "TEMPERATURE|T"},
+    [HSLAB_THEORY_EE] = {"EE|EXE", "GRADIENT|GRAD|E"},
+    [HSLAB_THEORY_BB] = {"BB|BXB", "CURL|B"},
+    [HSLAB_THEORY_TE] = {"TE|ET|TXE|EXT", "GT|TG"},
+    [OTHER_SPECTRUM] = {"TB|BT|EB|BE|PP|TP|PT|EP|PE|PHIPHI|TPHI|EPHI|TXB|EXB|PXP|TXP|EXP",
+                        "CT|TC|CG|GC|NL"},
 };
 
 static size_t spectrum_named(const char *name)
 {
-    if (hslab_name_is_auxiliary(name))
+    if (hslab_names_an_error(name))
         return OTHER_SPECTRUM;
     for (size_t s = 0; s < NO_SPECTRUM; s++) {
         const char *letters = spectrum_names[s].letters;
         if (hslab_name_has_word(name, letters) || hslab_name_spells(name, spectrum_names[s].whole))
             return s;
-        if (hslab_name_spells_with(name, letters, C_AFFIXES "|" D_AFFIXES))
+        if (hslab_name_spells_with(name, letters, C_AFFIXES "|" D_AFFIXES "|LENSED|UNLENSED"))
             return s;
     }
     return NO_SPECTRUM;
@@ -43,6 +44,15 @@ static bool says_dl(const char *name)
     if (hslab_name_has_word(name, D_AFFIXES "|PI"))
         return true;
     return hslab_name_spells_with(name, spectra, D_AFFIXES) && !hslab_name_spells(name, spectra);
+}
+
+/* Whether a name is like C_l or ClTT. */
+static bool says_cl(const char *name)
+{
+    const char *spectra = "TT|EE|BB|TE|ET";
+    if (says_dl(name) || hslab_name_spells(name, spectra))
+        return false;
+    return hslab_name_has_word(name, C_AFFIXES) || hslab_name_spells_with(name, spectra, C_AFFIXES);
 }
 
 /* Set the column of each spectrum, or file->count if it has none. */
@@ -69,6 +79,105 @@ static void find_columns(size_t *places, const struct hslab_multipole_file *file
     }
 }
 
+/* Whether a word is like TT or DlEE. Unlike a name, it may be prose, such as "be" or "txt". */
+static bool is_spectrum_word(const char *word)
+{
+    if (!strpbrk(word, "TEBP") && hslab_name_has_word(word, "BE|ET|PT|TXT|EXT|EXP|EXE"))
+        return false;
+    for (size_t s = 0; s < NO_SPECTRUM; s++) {
+        const char *letters = spectrum_names[s].letters;
+        if (hslab_name_has_word(word, letters) ||
+            hslab_name_spells_with(word, letters, C_AFFIXES "|" D_AFFIXES))
+            return true;
+    }
+    return false;
+}
+
+/* List the spectra in the last line that has several or, if none has, those in all the lines. */
+static enum hslab_status list_mentions(struct hslab_pool *pool, struct hslab_names *mentions,
+                                       const char *preamble, struct hslab_error *err)
+{
+    char *rest = (char *)hslab_format(pool, err, "%s", preamble);
+    if (!rest)
+        return HSLAB_FAILED;
+    struct hslab_names all = {0};
+    struct hslab_range last = {0};
+    while (rest) {
+        char *line = strsep(&rest, "\r\n");
+        const size_t before = all.count;
+        while (line) {
+            const char *word = strsep(&line, " \t,;|");
+            if (is_spectrum_word(word) && hslab_names_add(pool, &all, word, err))
+                return HSLAB_FAILED;
+        }
+        if (all.count > before + 1)
+            last = (struct hslab_range){.begin = before, .end = all.count};
+    }
+
+    *mentions = all;
+    if (last.end > 0)
+        *mentions = (struct hslab_names){all.items + last.begin, last.end - last.begin};
+    return HSLAB_OK;
+}
+
+/* A line such as "# l TT [uK^2] TE [uK^2]" has too many words to be a header, but still counts. */
+static enum hslab_status name_from_preamble(struct hslab_pool *pool,
+                                            struct hslab_multipole_file *file,
+                                            struct hslab_error *err)
+{
+    for (size_t c = 0; c < file->count; c++)
+        if (spectrum_named(file->columns[c].name) < HSLAB_THEORY_SPECTRA)
+            return HSLAB_OK;
+    struct hslab_names mentions;
+    if (list_mentions(pool, &mentions, file->preamble, err))
+        return HSLAB_FAILED;
+
+    if (mentions.count == file->count) {
+        for (size_t c = 0; c < file->count; c++)
+            file->columns[c].name = mentions.items[c];
+        return HSLAB_OK;
+    }
+    for (size_t s = 0; s < hslab_min(mentions.count, HSLAB_THEORY_SPECTRA); s++) {
+        if (spectrum_named(mentions.items[s]) != s)
+            return hslab_fail(err,
+                              "%s: its comments speak of %s, but do not say which column that is; "
+                              "add a header with one name for each column",
+                              file->table.name, mentions.items[s]);
+    }
+    return HSLAB_OK;
+}
+
+/* Whether comments have D_l or l(l+1), as those of CLASS do. */
+static bool speaks_of_dl(const char *preamble)
+{
+    static const char *const signs[] = {"D_l",   "D_L",   "D_ell",   "D_\\ell",
+                                        "(l+1)", "(L+1)", "(l + 1)", "(ell+1)"};
+    for (size_t i = 0; i < HSLAB_LENGTH(signs); i++)
+        if (strstr(preamble, signs[i]))
+            return true;
+    return hslab_name_has_word(preamble, "DL|DLS");
+}
+
+/* Set *dl if the names of the spectra say so. Fail if only the comments do. */
+static enum hslab_status find_dl(bool *dl, const struct hslab_multipole_file *file,
+                                 const size_t *places, struct hslab_error *err)
+{
+    bool any_says_cl = false;
+    for (size_t s = 0; s < HSLAB_THEORY_SPECTRA; s++) {
+        if (places[s] == file->count)
+            continue;
+        const char *name = file->columns[places[s]].name;
+        *dl |= says_dl(name);
+        any_says_cl |= says_cl(name);
+    }
+    if (*dl || any_says_cl || !speaks_of_dl(file->preamble))
+        return HSLAB_OK;
+    return hslab_fail(err,
+                      "%s: its comments speak of D_l = l(l+1)C_l/2pi; give --dl if it holds that, "
+                      "or else call a column Cl_TT",
+                      file->table.name);
+}
+
 static void dl_to_cl(double *spectrum, size_t length)
 {
     spectrum[0] = 0;
@@ -81,10 +190,13 @@ enum hslab_status hslab_read_theory(struct hslab_pool *pool, struct hslab_theory
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_multipole_file file;
-    if (hslab_multipoles_open(&local, &file, name, err))
+    if (hslab_multipoles_open(&local, &file, name, err) || name_from_preamble(&local, &file, err))
         return HSLAB_FAILED;
     size_t places[HSLAB_THEORY_SPECTRA];
     find_columns(places, &file);
+    bool holds_dl = dl;
+    if (find_dl(&holds_dl, &file, places, err))
+        return HSLAB_FAILED;
 
     *theory = (struct hslab_theory){.name = name, .length = file.length};
     for (size_t s = 0; s < HSLAB_THEORY_SPECTRA; s++) {
@@ -95,7 +207,7 @@ enum hslab_status hslab_read_theory(struct hslab_pool *pool, struct hslab_theory
         }
         if (hslab_multipoles_read(pool, &theory->spectra[s], &file, places[s], err))
             return HSLAB_FAILED;
-        if (dl || says_dl(file.columns[places[s]].name))
+        if (dl || (holds_dl && !says_cl(file.columns[places[s]].name)))
             dl_to_cl(theory->spectra[s], file.length);
         if (s != HSLAB_THEORY_TT)
             theory->polarised = true;

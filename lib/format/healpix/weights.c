@@ -21,7 +21,7 @@
 #define LARGEST_BEAM 2.0
 
 /* What the name of a column says. The first two are those of enum hslab_sky_part. */
-enum beam_name { BEAM_OF_T, BEAM_OF_P, NO_BEAM, SAYS_NOTHING, BEAM_NAMES };
+enum beam_name { BEAM_OF_T, BEAM_OF_P, PLAIN_BEAM, NO_BEAM, SAYS_NOTHING, BEAM_NAMES };
 
 static enum beam_name beam_named(const char *name)
 {
@@ -29,7 +29,7 @@ static enum beam_name beam_named(const char *name)
         [HSLAB_T] = "T|TT|I|TEMP|TEMPERATURE",
         [HSLAB_P] = "E|EE|P|Q|POL|POLARISATION|POLARIZATION|GRAD|GRADIENT",
     };
-    if (hslab_name_is_auxiliary(name) || hslab_name_spells(name, "DB|DBL|GT|TG|CT|TC|CG|GC|CURL") ||
+    if (hslab_names_an_error(name) || hslab_name_spells(name, "DB|DBL|GT|TG|CT|TC|CG|GC|CURL") ||
         hslab_name_has_word(name, "BB|TE|ET|TB|EB"))
         return NO_BEAM;
     for (enum beam_name part = BEAM_OF_T; part <= BEAM_OF_P; part++) {
@@ -37,7 +37,7 @@ static enum beam_name beam_named(const char *name)
             hslab_name_spells_with(name, words[part], BEAM_AFFIXES))
             return part;
     }
-    return SAYS_NOTHING;
+    return hslab_name_spells(name, "BL|BELL|BEAM") ? PLAIN_BEAM : SAYS_NOTHING;
 }
 
 /* Take a column whose name says nothing for the beam of polarisation, unless it is an error. */
@@ -79,12 +79,14 @@ static enum hslab_status read_parts(struct hslab_pool *pool, const double **part
 
     /* The first column with each sort of name. */
     const size_t none = file.count;
-    size_t first[BEAM_NAMES] = {none, none, none, none};
+    size_t first[BEAM_NAMES] = {none, none, none, none, none};
     for (size_t c = 0; c < file.count; c++) {
         const enum beam_name named = beam_named(file.columns[c].name);
         first[named] = hslab_min(first[named], c);
     }
     size_t t = first[BEAM_OF_T];
+    if (t == none)
+        t = first[PLAIN_BEAM];
     if (t == none)
         t = hslab_min(first[SAYS_NOTHING], first[BEAM_OF_P]);
     if (t == none)
@@ -100,9 +102,12 @@ static enum hslab_status read_parts(struct hslab_pool *pool, const double **part
         if (hslab_multipoles_read(pool, &values, &file, first[BEAM_OF_P], err))
             return HSLAB_FAILED;
         parts[HSLAB_P] = values;
-    } else if (t + 1 < none && beam_named(file.columns[t + 1].name) == SAYS_NOTHING) {
-        return try_second_beam(pool, parts, &file, t + 1, err);
+        return HSLAB_OK;
     }
+
+    const enum beam_name next = t + 1 < none ? beam_named(file.columns[t + 1].name) : NO_BEAM;
+    if (next == SAYS_NOTHING || next == PLAIN_BEAM)
+        return try_second_beam(pool, parts, &file, t + 1, err);
     return HSLAB_OK;
 }
 

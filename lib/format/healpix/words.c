@@ -57,8 +57,8 @@ bool hslab_name_spells(const char *name, const char *list)
 bool hslab_name_is_auxiliary(const char *name)
 {
     static const char *const words =
-        "SIGMA|ERR|ERROR|ERRORS|SERROR|UNC|UNCERTAINTY|DELTA|STD|STDDEV|"
+        "SIGMA|ERR|ERROR|ERRORS|SERROR|UNC|UNCERTAINTY|STD|STDDEV|"
         "RMS|VAR|VARIANCE|IVAR|COV|COVARIANCE|NOISE|WEIGHT|WEIGHTS|"
-        "HIT|HITS|NHITS|NOBS|MASK|TMASK|PMASK|FLAG|FLAGS";
+        "HIT|HITS|NHITS|HITMAP|NOBS|EXPOSURE|COVERAGE|MASK|TMASK|PMASK|FLAG|FLAGS";
     return hslab_name_has_word(name, words) || hslab_name_spells(name, "NOBS|PIXEL|PIX|IPIX");
 }
