@@ -107,6 +107,14 @@ settles() {
         --define r=@redshift --define b=@box_size --define l=@Ol
 }
 
+@test "info says why a column of integers is text" {
+    printf 'month,id,n\n01,123456789012345678901234,1\n12,5,2\n' >t.csv
+    hslab info t.csv >shown
+    grep 'kept as text: month, for its leading zeros' shown
+    grep 'kept as text: id, .* digits' shown
+    [ "$(grep -c 'kept as text' shown)" = 2 ]
+}
+
 @test "ECSV gives the types, shapes and units that it declares" {
     oracle texts make_ecsv t.ecsv
     hslab info t.ecsv >shown

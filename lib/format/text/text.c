@@ -114,9 +114,9 @@ static enum hslab_status add_column(const struct opening *opening, size_t c,
     if (hslab_table_has(table, column.name))
         return hslab_fail(err, "%s: the header has '%s' twice", table->name, column.name);
 
-    const enum hslab_status status =
-        opening->declared ? hslab_check_type(&column, opening->text, c, err)
-                          : hslab_infer_type(table->pool, &column, opening->text, c, err);
+    const enum hslab_status status = opening->declared
+                                         ? hslab_check_type(&column, opening->text, c, err)
+                                         : hslab_infer_type(table, &column, opening->text, c, err);
     return status || hslab_table_add(table, column, err);
 }
 

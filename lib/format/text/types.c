@@ -148,10 +148,21 @@ static void set_missing(struct hslab_column *column, const struct hslab_census *
         column->meaning.missing_integer = hslab_usual_missing_integer(column->type);
 }
 
-enum hslab_status hslab_infer_type(struct hslab_pool *pool, struct hslab_column *column,
+/* Record, for info to show, why a column of integers stays text. */
+static enum hslab_status note_kept_as_text(struct hslab_table *table,
+                                           const struct hslab_column *column, const char *reason,
+                                           struct hslab_error *err)
+{
+    struct hslab_inference inference = {.name = "kept as text"};
+    return HSLAB_FORMAT(table->pool, inference.value, err, "%s, %s", column->name, reason) ||
+           hslab_add_inference(table->pool, &table->facts, inference, err);
+}
+
+enum hslab_status hslab_infer_type(struct hslab_table *table, struct hslab_column *column,
                                    const struct hslab_surveyed_text *text, size_t c,
                                    struct hslab_error *err)
 {
+    struct hslab_pool *pool = table->pool;
     const struct hslab_census *census = &text->survey.columns[c];
     if (check_encoding(text, c, err))
         return HSLAB_FAILED;
@@ -176,7 +187,7 @@ enum hslab_status hslab_infer_type(struct hslab_pool *pool, struct hslab_column 
     /* Identifiers stay text where a number would lose their leading zeros or their last digits. */
     const bool has_reals = has(census, HSLAB_REAL_CELLS);
     if (has(census, HSLAB_CELLS(PADDED)) && !has_reals)
-        return HSLAB_OK;
+        return note_kept_as_text(table, column, "for its leading zeros", err);
     const struct hslab_type type = choose_number_type(census);
     if (type.kind != HSLAB_FLOAT || !has(census, HSLAB_TRAIT(INEXACT))) {
         column->type = type;
@@ -184,7 +195,7 @@ enum hslab_status hslab_infer_type(struct hslab_pool *pool, struct hslab_column 
         return HSLAB_OK;
     }
     if (!has_reals)
-        return HSLAB_OK;
+        return note_kept_as_text(table, column, "since no type of number has all its digits", err);
     const size_t row = hslab_census_first(census, HSLAB_TRAIT(INEXACT));
     return describe_cell(pool, &column->suspect, text, row, c, column->name,
                          "has more digits than float64 keeps, and others there are not integers",

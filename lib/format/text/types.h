@@ -15,8 +15,9 @@ struct hslab_surveyed_text {
     char decimal_mark;
 };
 
-/* Give column c, which has its name, the narrowest type that loses nothing. */
-HSLAB_NODISCARD enum hslab_status hslab_infer_type(struct hslab_pool *pool,
+/* Give column c, which has its name and is to join a table, the narrowest type that loses nothing.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_infer_type(struct hslab_table *table,
                                                    struct hslab_column *column,
                                                    const struct hslab_surveyed_text *text, size_t c,
                                                    struct hslab_error *err);
