@@ -4,9 +4,9 @@
 
 #include "io/file.h"
 
-/* Every suffix is followed by a space. .nc is not here, since NetCDF-4 reads hslab's HDF5. */
+/* Every suffix is followed by a space. .nc is HDF5, since NetCDF-4 reads hslab's files. */
 static const char *const suffixes[] = {
-    [HSLAB_TO_HDF5] = "",
+    [HSLAB_TO_HDF5] = ".h5 .hdf5 .hdf .he5 .nc .nc4 ",
     [HSLAB_TO_FITS] = ".fits .fit .fts ",
     [HSLAB_TO_CSV] = ".csv ",
     [HSLAB_TO_TSV] = ".tsv ",
@@ -50,4 +50,9 @@ enum hslab_file_type hslab_file_type_of(const char *name)
         if (is_listed(hslab_suffix(name), suffixes[type]))
             return (enum hslab_file_type)type;
     return HSLAB_TO_HDF5;
+}
+
+bool hslab_promises_hdf5(const char *name)
+{
+    return name && is_listed(hslab_suffix(name), suffixes[HSLAB_TO_HDF5]);
 }

@@ -147,6 +147,14 @@ static void put_rings(void *context, struct hslab_ring *ring)
 }
 
 /* Collective. */
+static void flush_rings(void *context)
+{
+    struct generator *generator = context;
+    generator->sink_status = generator->sink.flush(generator->sink.context, generator->sink_status,
+                                                   generator->sink_error);
+}
+
+/* Collective. */
 static enum hslab_status stream_map(struct hslab_map *map, struct hslab_map_sink sink,
                                     struct hslab_error *err)
 {
@@ -172,6 +180,7 @@ static enum hslab_status allocate_batch(struct hslab_pool *pool, struct generato
         .count = generator->theory.polarised ? HSLAB_SKY_COMPONENTS : 1,
         .roles = {HSLAB_SCALAR, HSLAB_Q, HSLAB_U},
         .visit = put_rings,
+        .end_band = flush_rings,
         .context = generator,
     };
     const size_t coefficients = hslab_transform_layout(generator->transform)->count;

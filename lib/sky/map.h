@@ -15,6 +15,12 @@ struct hslab_map_sink {
      */
     enum hslab_status (*put)(void *context, size_t first, size_t n, double *values,
                              struct hslab_error *err);
+
+    /*
+     * The sink may hold pixels back until this is called: whenever the ranks together have put a
+     * stretch of the map, and so also at the end. status is that of putting it. Collective.
+     */
+    enum hslab_status (*flush)(void *context, enum hslab_status status, struct hslab_error *err);
     void *context;
 };
 

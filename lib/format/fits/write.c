@@ -304,11 +304,15 @@ enum hslab_status hslab_fits_put(struct hslab_fits_writer *writer, size_t table,
                               n * part->row_bytes, err);
 }
 
+void hslab_fits_swap(void *rows, size_t bytes)
+{
+    hslab_kernels->swap(rows, rows, bytes / VALUE_BYTES, VALUE_BYTES);
+}
+
 enum hslab_status hslab_fits_write(struct hslab_fits_writer *writer, size_t table, size_t first,
                                    size_t n, void *rows, struct hslab_error *err)
 {
-    const size_t values = n * table_part(writer, table)->row_bytes / VALUE_BYTES;
-    hslab_kernels->swap(rows, rows, values, VALUE_BYTES);
+    hslab_fits_swap(rows, n * table_part(writer, table)->row_bytes);
     return hslab_fits_put(writer, table, first, n, rows, err);
 }
 

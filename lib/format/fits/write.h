@@ -84,7 +84,10 @@ HSLAB_NODISCARD enum hslab_status hslab_fits_put(struct hslab_fits_writer *write
                                                  size_t first, size_t n, const void *rows,
                                                  struct hslab_error *err);
 
-/* The same for a table of 8-byte values, whose bytes are swapped in place. */
+/* Turn rows of 8-byte values into the bytes to store. */
+void hslab_fits_swap(void *rows, size_t bytes);
+
+/* Swap such rows in place, and write them. */
 HSLAB_NODISCARD enum hslab_status hslab_fits_write(struct hslab_fits_writer *writer, size_t table,
                                                    size_t first, size_t n, void *rows,
                                                    struct hslab_error *err);

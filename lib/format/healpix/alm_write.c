@@ -2,6 +2,7 @@
 
 #include "format/fits/write.h"
 #include "format/healpix/alm.h"
+#include "par/stripes.h"
 
 struct table_row {
     size_t index;
@@ -76,26 +77,58 @@ static enum hslab_status declare(struct hslab_fits_writer *writer, struct hslab_
     return HSLAB_OK;
 }
 
-/* Write this rank's l, on the gang that holds the set. */
-static enum hslab_status write_own_rows(struct hslab_fits_writer *writer,
-                                        const struct hslab_sky *sky, struct hslab_error *err)
+/* The table of one component. */
+struct target {
+    struct hslab_fits_writer *writer;
+    size_t table;
+};
+
+static enum hslab_status write_rows(void *context, size_t first, size_t n, const void *rows,
+                                    struct hslab_error *err)
+{
+    const struct target *target = context;
+    return hslab_fits_put(target->writer, target->table, first, n, rows, err);
+}
+
+/* Add the coefficients of one l. rows is room for them. */
+static enum hslab_status add_degree(struct hslab_stripes *stripes, struct table_row *rows,
+                                    const struct hslab_sky *sky, size_t component, size_t l,
+                                    struct hslab_error *err)
+{
+    const struct hslab_coefficients *alm = &sky->sets[0].alm;
+    const struct hslab_complex *values = alm->components[component] + alm->rows[l];
+    const size_t n = hslab_min(l, sky->mmax) + 1;
+    for (size_t m = 0; m < n; m++)
+        rows[m] = (struct table_row){.index = l * l + l + m + 1, .value = values[m]};
+    hslab_fits_swap(rows, n * sizeof *rows);
+    return hslab_stripes_add(stripes, hslab_alm_row_start(l, sky->mmax), n, rows, err);
+}
+
+/* Collective over the gang that holds the set. */
+static enum hslab_status write_component(struct hslab_fits_writer *writer,
+                                         const struct hslab_sky *sky, size_t component,
+                                         struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_set *set = &sky->sets[0];
     const struct hslab_world *gang = &sky->gang.world;
+    struct target target = {.writer = writer, .table = component};
+    struct hslab_stripes stripes = {
+        .pool = &local,
+        .world = gang,
+        .item_bytes = sizeof(struct table_row),
+        .write = write_rows,
+        .context = &target,
+    };
     struct table_row *rows;
-    if (HSLAB_BULK(&local, rows, sky->mmax + 1, err))
-        return HSLAB_FAILED;
+    enum hslab_status status = HSLAB_BULK(&local, rows, sky->mmax + 1, err);
 
-    for (size_t c = 0; c < set->components; c++) {
-        for (size_t l = gang->rank; l <= sky->lmax; l += gang->size) {
-            const struct hslab_complex *values = set->alm.components[c] + set->alm.rows[l];
-            const size_t n = hslab_min(l, sky->mmax) + 1;
-            for (size_t m = 0; m < n; m++)
-                rows[m] = (struct table_row){.index = l * l + l + m + 1, .value = values[m]};
-            if (hslab_fits_write(writer, c, hslab_alm_row_start(l, sky->mmax), n, rows, err))
-                return HSLAB_FAILED;
-        }
+    const size_t step = hslab_ceil_div(hslab_stripes_round(&stripes), sky->mmax + 1);
+    for (size_t first = 0; first <= sky->lmax; first += step) {
+        const size_t end = hslab_min(first + step, sky->lmax + 1);
+        for (size_t l = hslab_first_own_l(gang, first); l < end && !status; l += gang->size)
+            status = add_degree(&stripes, rows, sky, component, l, err);
+        if (hslab_stripes_flush(&stripes, status, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
@@ -110,8 +143,9 @@ enum hslab_status hslab_alm_fits_write(struct hslab_output *out, const struct hs
     if (hslab_fits_fill(&writer, err))
         return HSLAB_FAILED;
 
-    if (hslab_gang_holds(&sky->gang, 0))
-        status = write_own_rows(&writer, sky, err);
+    const size_t components = hslab_gang_holds(&sky->gang, 0) ? sky->sets[0].components : 0;
+    for (size_t c = 0; c < components && status == HSLAB_OK; c++)
+        status = write_component(&writer, sky, c, err);
     if (hslab_agree(out->world, status, err))
         return HSLAB_FAILED;
     return hslab_fits_close(&writer, err);

@@ -1,10 +1,11 @@
 #include "format/healpix/map_write.h"
 
 #include "format/fits/write.h"
+#include "par/stripes.h"
 
 enum hslab_status hslab_map_check_output(const char *name, struct hslab_error *err)
 {
-    if (name && hslab_ends_with(name, ".h5"))
+    if (hslab_promises_hdf5(name))
         return hslab_misuse(err, "%s: a map is written as FITS", name);
     return HSLAB_OK;
 }
@@ -30,11 +31,27 @@ static enum hslab_status declare(struct hslab_fits_writer *writer, struct hslab_
            hslab_fits_text(writer, "POLCCONV", "COSMO", err);
 }
 
-/* The sink: each pixel is a row of the only table. */
-static enum hslab_status write_pixels(void *writer, size_t first, size_t n, double *values,
+/* Each pixel is a row of the only table. */
+static enum hslab_status write_rows(void *writer, size_t first, size_t n, const void *rows,
+                                    struct hslab_error *err)
+{
+    return hslab_fits_put(writer, 0, first, n, rows, err);
+}
+
+/* The next two are the sink. */
+
+static enum hslab_status put_pixels(void *context, size_t first, size_t n, double *values,
+                                    struct hslab_error *err)
+{
+    struct hslab_stripes *stripes = context;
+    hslab_fits_swap(values, n * stripes->item_bytes);
+    return hslab_stripes_add(stripes, first, n, values, err);
+}
+
+static enum hslab_status flush_pixels(void *stripes, enum hslab_status status,
                                       struct hslab_error *err)
 {
-    return hslab_fits_write(writer, 0, first, n, values, err);
+    return hslab_stripes_flush(stripes, status, err);
 }
 
 /* Collective. */
@@ -49,7 +66,18 @@ static enum hslab_status write_map(struct hslab_output *out, void *data, struct 
     if (hslab_fits_fill(&writer, err))
         return HSLAB_FAILED;
 
-    const struct hslab_map_sink sink = {.put = write_pixels, .context = &writer};
+    struct hslab_stripes stripes = {
+        .pool = out->pool,
+        .world = out->world,
+        .item_bytes = map->components * sizeof(double),
+        .write = write_rows,
+        .context = &writer,
+    };
+    const struct hslab_map_sink sink = {
+        .put = put_pixels,
+        .flush = flush_pixels,
+        .context = &stripes,
+    };
     if (map->stream(map, sink, err))
         return HSLAB_FAILED;
     return hslab_fits_close(&writer, err);

@@ -27,7 +27,7 @@ HSLAB_NODISCARD enum hslab_status hslab_alm_dataset_declare(struct hslab_skeleto
                                                             size_t lmax, size_t mmax,
                                                             struct hslab_error *err);
 
-/* Write the l that this rank of a gang holds, to the declared dataset with a number. */
+/* Write what a gang holds to the declared dataset with a number. Collective over the gang. */
 HSLAB_NODISCARD enum hslab_status hslab_alm_dataset_write(
     struct hslab_skeleton *skeleton, size_t dataset, const struct hslab_coefficients *alm,
     size_t components, size_t lmax, size_t mmax, const struct hslab_world *gang,

@@ -36,7 +36,10 @@ HSLAB_NODISCARD enum hslab_status hslab_set_table_declare(struct hslab_skeleton 
                                                           const struct hslab_sky *sky, size_t *next,
                                                           struct hslab_error *err);
 
-/* Write this rank's share: each gang writes its masks and what is by l, and rank 0 the rest. */
+/*
+ * Each gang writes its masks and what is by l, and rank 0 the rest. Every rank has to call this,
+ * and they have to agree afterwards.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_set_table_write(struct hslab_skeleton *skeleton,
                                                         const struct hslab_sky *sky,
                                                         struct hslab_error *err);

@@ -319,6 +319,8 @@ static void run_pass(struct hslab_transform *transform, struct pass pass)
         const struct hslab_range range = {.begin = begin, .end = hslab_min(begin + step, pairs)};
         hslab_band_lay_out(&transform->band, range, transform->legendre.last_m, transform->columns);
         run_band(transform, pass);
+        if (transform->batch->end_band)
+            transform->batch->end_band(transform->batch->context);
     }
 }
 

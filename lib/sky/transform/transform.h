@@ -58,6 +58,7 @@ struct hslab_batch {
      * called for each of this rank's pairs, by several threads at once.
      */
     void (*visit)(void *context, struct hslab_ring *ring);
+    void (*end_band)(void *context); /* if not NULL, every rank calls it after each band's visits */
     void *context;
 };
 
