@@ -49,6 +49,7 @@ static enum hslab_status diffuse(struct hslab_job *job, struct hslab_mesh **resu
     struct hslab_mesh *mesh = job->input.mesh;
     struct hslab_diffusion params = settings->diffusion;
     params.block = job->input.manifest.view.block;
+    params.memory = job->memory;
     if (settings->boundary && hslab_parse_boundary(&params.walls, settings->boundary, err))
         return HSLAB_FAILED;
     return hslab_diffuse(job->pool, result, job->world, mesh, &params, err);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Sorts and groups keep to --memory whatever their rows are like, and spill in large writes.
+# Tools keep to --memory whatever their data is like, and write and spill in large pieces.
 
 load helpers
 
@@ -22,6 +22,41 @@ within_memory() (
     oracle reductions check_wide out.h5 notes note
     within_memory group wide.h5:/spread --by k --count --std w --weight w
     oracle reductions check_wide out.h5 spread k
+}
+
+@test "diffusion, the spectra of grids and labels keep to --memory, with the same results" {
+    needs_plain_build
+    hslab gen array --shape 256,256,160 --periodic xyz -o a.h5
+    hslab gen table --rows 3000000 -o t.h5
+    while read -ra words; do
+        within_memory "${words[@]}"
+        hslab "${words[@]}" -o whole.h5 </dev/null
+        h5diff --exclude-attribute / whole.h5 out.h5
+        rm whole.h5 out.h5
+    done <<JOBS
+stencil a.h5 --diffuse 0.1 --steps 2
+xspec a.h5
+label t.h5 --link 0.003 --min-size 2 --bare
+JOBS
+}
+
+@test "the ranks write maps and coefficients in large pieces, with the bits of one rank" {
+    needs_plain_build
+    hslab gen sky --nside 128 --lmax 400 -o sky.fits
+    while read -r name words; do
+        read -ra words <<<"$words"
+        mkdir -p one three
+        (cd one && hslab "${words[@]}" -o "$name" </dev/null)
+        (cd three && TRAFFIC=$name.counts ranks 3 env LD_PRELOAD="$LD_PRELOAD traffic.so" \
+            hslab "${words[@]}" -o "$name" </dev/null)
+        if [[ $name == *.h5 ]]; then h5diff {one,three}/"$name"; else cmp {one,three}/"$name"; fi
+        # There are 511 rings, and 1,203 rows of coefficients.
+        awk '{ writes += $4 } END { exit writes < 4 || writes > 60 }' "three/$name.counts"
+    done <<JOBS
+map.fits gen sky --nside 128
+alm.fits alm ../sky.fits --iter 0 --lmax 400
+alm.h5 alm ../sky.fits --iter 0 --lmax 400
+JOBS
 }
 
 @test "empty bins take no memory" {

@@ -32,11 +32,25 @@ static size_t request_words(enum request_kind kind)
     return kind == FETCH ? 1 : MOST_REQUEST_WORDS;
 }
 
+/* Room for an array of count words that grows as the nodes do. NULL on failure. */
+static void *allocate_words(struct hslab_pool *pool, const struct hslab_forest *forest,
+                            size_t count, struct hslab_error *err)
+{
+    const struct hslab_forest_memory *memory = &forest->memory;
+    if (!memory->allocate)
+        return hslab_alloc_bulk(pool, count, sizeof(uint64_t), err);
+    const size_t bytes = hslab_saturating_product(count, sizeof(uint64_t));
+    return memory->allocate(pool, bytes, memory->most_in_memory, err);
+}
+
 enum hslab_status hslab_forest_create(struct hslab_pool *pool, struct hslab_forest *forest,
                                       const struct hslab_world *world, size_t count,
+                                      const struct hslab_forest_memory *memory,
                                       struct hslab_error *err)
 {
     *forest = (struct hslab_forest){.pool = pool};
+    if (memory)
+        forest->memory = *memory;
     if (hslab_blocks_create(pool, &forest->nodes, world, count, err))
         return HSLAB_FAILED;
     if (hslab_blocks_create(pool, &forest->ranks, world, 1, err))
@@ -44,9 +58,9 @@ enum hslab_status hslab_forest_create(struct hslab_pool *pool, struct hslab_fore
     if (hslab_routing_create(pool, &forest->routing, &forest->ranks, err))
         return HSLAB_FAILED;
 
+    forest->parents = allocate_words(pool, forest, count, err);
     const enum hslab_status status =
-        HSLAB_BULK(pool, forest->parents, count, err) ||
-        HSLAB_BULK(pool, forest->owners, BATCH, err) ||
+        HSLAB_CHECK_POINTER(forest->parents) || HSLAB_BULK(pool, forest->owners, BATCH, err) ||
         HSLAB_BULK(pool, forest->merged_into, BATCH, err) ||
         HSLAB_BULK(pool, forest->outgoing, MOST_REQUEST_WORDS * BATCH, err);
     if (hslab_agree(world, status, err))
@@ -297,8 +311,8 @@ enum hslab_status hslab_forest_join(struct hslab_forest *forest, uint64_t (*edge
     const size_t held = hslab_blocks_held(&forest->nodes);
 
     /* A node is listed once for each edge that starts at it, or else once, when it is hooked. */
-    const enum hslab_status status = HSLAB_BULK(&local, forest->inner, held + n, err);
-    if (hslab_agree(world, status, err))
+    forest->inner = allocate_words(&local, forest, held + n, err);
+    if (hslab_agree(world, HSLAB_CHECK_POINTER(forest->inner), err))
         return HSLAB_FAILED;
     list_inner_nodes(forest, edges, n);
 
@@ -338,9 +352,8 @@ static enum hslab_status count_members(struct hslab_forest *forest, uint64_t *si
     }
 
     /* Each node whose root is on another rank asks that rank to add 1. */
-    uint64_t *requests = NULL;
-    const enum hslab_status status = HSLAB_BULK(&local, requests, MOST_REQUEST_WORDS * remote, err);
-    if (hslab_agree(nodes->world, status, err))
+    uint64_t *requests = allocate_words(&local, forest, MOST_REQUEST_WORDS * remote, err);
+    if (hslab_agree(nodes->world, HSLAB_CHECK_POINTER(requests), err))
         return HSLAB_FAILED;
     uint64_t *request = requests;
     for (size_t i = 0; i < n; i++) {
@@ -361,9 +374,8 @@ enum hslab_status hslab_forest_number(struct hslab_forest *forest, size_t least,
     const size_t n = hslab_blocks_held(&forest->nodes);
 
     /* By local node: first its component's size if it is a root, then a mark, then a number. */
-    uint64_t *values = NULL;
-    const enum hslab_status status = HSLAB_BULK(&local, values, n, err);
-    if (hslab_agree(world, status, err))
+    uint64_t *values = allocate_words(&local, forest, n, err);
+    if (hslab_agree(world, HSLAB_CHECK_POINTER(values), err))
         return HSLAB_FAILED;
     memset(values, 0, n * sizeof *values);
     if (least > 1) {

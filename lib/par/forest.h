@@ -7,12 +7,20 @@
 
 #include "par/blocks.h"
 
+/* Where the arrays come from that grow as the nodes do. allocate may be hslab_alloc_paged(). */
+struct hslab_forest_memory {
+    void *(*allocate)(struct hslab_pool *pool, size_t bytes, size_t most_in_memory,
+                      struct hslab_error *err);
+    size_t most_in_memory; /* for each array */
+};
+
 struct hslab_forest {
     struct hslab_blocks nodes; /* one block for each node, which tells the rank that owns it */
     uint64_t *parents;         /* by local node: a lower node, or for a root the node itself */
 
     /* Private. */
     struct hslab_pool *pool;
+    struct hslab_forest_memory memory;
     struct hslab_blocks ranks;     /* one block for each rank */
     struct hslab_routing *routing; /* carries requests to the ranks that own their nodes */
     uint64_t *outgoing;            /* a batch of requests about the nodes of other ranks */
@@ -25,11 +33,14 @@ struct hslab_forest {
     size_t inner_count;
 };
 
-/* Start with count nodes on this rank, each a root. *forest must not move afterwards. Collective.
+/*
+ * Start with count nodes on this rank, each a root. memory is NULL for ordinary memory. *forest
+ * must not move afterwards. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_forest_create(struct hslab_pool *pool,
                                                       struct hslab_forest *forest,
                                                       const struct hslab_world *world, size_t count,
+                                                      const struct hslab_forest_memory *memory,
                                                       struct hslab_error *err);
 
 /*

@@ -72,6 +72,15 @@ enum hslab_status hslab_paged_create(struct hslab_pool *pool, struct hslab_paged
     return HSLAB_CHECK_POINTER(paged->data);
 }
 
+void *hslab_alloc_paged(struct hslab_pool *pool, size_t bytes, size_t most_in_memory,
+                        struct hslab_error *err)
+{
+    struct hslab_paged paged;
+    if (hslab_paged_create(pool, &paged, bytes, most_in_memory, err))
+        return NULL;
+    return paged.data;
+}
+
 void hslab_paged_drop(const struct hslab_paged *paged)
 {
     if (paged->in_file)

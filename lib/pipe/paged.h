@@ -22,5 +22,9 @@ HSLAB_NODISCARD enum hslab_status hslab_paged_create(struct hslab_pool *pool,
                                                      size_t most_in_memory,
                                                      struct hslab_error *err);
 
+/* The same, for a caller that needs only the data. NULL on failure. */
+HSLAB_NODISCARD void *hslab_alloc_paged(struct hslab_pool *pool, size_t bytes,
+                                        size_t most_in_memory, struct hslab_error *err);
+
 /* If the data is in a file, give back the pages that were touched. The data stays valid. */
 void hslab_paged_drop(const struct hslab_paged *paged);

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "par/threads.h"
+#include "pipe/paged.h"
 
 #define COLUMNS 4         /* values of k that are transformed along i together: a cache line */
 #define PLAN_ALIGNMENT 64 /* of the memory that the plans were made for, in bytes */
@@ -125,7 +126,7 @@ static enum hslab_status allocate_planes(struct hslab_fourier *fourier, struct h
 
 enum hslab_status hslab_fourier_start(struct hslab_pool *pool, struct hslab_fourier *fourier,
                                       const struct hslab_world *world, struct hslab_mesh *mesh,
-                                      struct hslab_error *err)
+                                      size_t memory, struct hslab_error *err)
 {
     *fourier = (struct hslab_fourier){
         .pool = pool,
@@ -138,6 +139,7 @@ enum hslab_status hslab_fourier_start(struct hslab_pool *pool, struct hslab_four
     fourier->modes = fourier->size[2] / 2 + 1;
     fourier->stride = hslab_round_up(fourier->modes, COLUMNS);
     fourier->threads = hslab_thread_count(world);
+    fourier->memory_left = memory;
     fourier->planes = hslab_my_share(world, fourier->size[1]);
     return share_planes(fourier, err) || allocate_planes(fourier, err) || make_plans(fourier, err);
 }
@@ -155,16 +157,33 @@ static struct hslab_range j_range(const struct hslab_fourier *fourier, size_t ra
     return hslab_share(fourier->size[1], rank, fourier->world->size);
 }
 
-/* Give a span the memory for the modes that one rank computes and another ends with. */
-static enum hslab_status allocate_part(const struct hslab_fourier *fourier, struct hslab_span *part,
-                                       size_t from, size_t to, struct hslab_error *err)
+/* The size of the modes that one rank computes and another ends with. */
+static size_t part_bytes(const struct hslab_fourier *fourier, size_t from, size_t to)
 {
     const struct hslab_range is = i_range(fourier, from);
     const struct hslab_range js = j_range(fourier, to);
     const size_t rows = (is.end - is.begin) * (js.end - js.begin);
-    part->bytes = rows * fourier->modes * sizeof(struct hslab_complex);
-    part->data = hslab_alloc_bulk(fourier->pool, part->bytes, 1, err);
-    return part->data ? HSLAB_OK : HSLAB_FAILED;
+    return rows * fourier->modes * sizeof(struct hslab_complex);
+}
+
+/* Give memory to a span for each rank, whose bytes are set. */
+static enum hslab_status allocate_spans(struct hslab_fourier *fourier, struct hslab_span *spans,
+                                        struct hslab_error *err)
+{
+    size_t bytes = 0;
+    for (size_t rank = 0; rank < fourier->world->size; rank++)
+        bytes += hslab_round_up(spans[rank].bytes, PLAN_ALIGNMENT);
+    char *room = hslab_alloc_paged(fourier->pool, bytes, fourier->memory_left, err);
+    if (!room)
+        return HSLAB_FAILED;
+    if (bytes <= fourier->memory_left)
+        fourier->memory_left -= bytes;
+
+    for (size_t rank = 0; rank < fourier->world->size; rank++) {
+        spans[rank].data = room;
+        room += hslab_round_up(spans[rank].bytes, PLAN_ALIGNMENT);
+    }
+    return HSLAB_OK;
 }
 
 /*
@@ -176,18 +195,22 @@ static enum hslab_status allocate_parts(struct hslab_fourier *fourier,
                                         struct hslab_error *err)
 {
     const size_t me = fourier->world->rank;
-    if (HSLAB_NEW(fourier->pool, partial->parts, fourier->world->size, err))
+    const size_t ranks = fourier->world->size;
+    if (HSLAB_NEW(fourier->pool, partial->parts, ranks, err))
+        return HSLAB_FAILED;
+    for (size_t rank = 0; rank < ranks; rank++)
+        partial->parts[rank].bytes = part_bytes(fourier, rank, me);
+    if (allocate_spans(fourier, partial->parts, err))
         return HSLAB_FAILED;
 
-    for (size_t rank = 0; rank < fourier->world->size; rank++) {
-        if (allocate_part(fourier, &partial->parts[rank], rank, me, err))
-            return HSLAB_FAILED;
-        struct hslab_span *outgoing = &fourier->outgoing[rank];
-        if (rank == me)
-            *outgoing = partial->parts[me];
-        else if (!outgoing->data && allocate_part(fourier, outgoing, me, rank, err))
+    const bool is_first_field = !fourier->outgoing[me].data;
+    if (is_first_field) {
+        for (size_t rank = 0; rank < ranks; rank++)
+            fourier->outgoing[rank].bytes = rank == me ? 0 : part_bytes(fourier, me, rank);
+        if (allocate_spans(fourier, fourier->outgoing, err))
             return HSLAB_FAILED;
     }
+    fourier->outgoing[me] = partial->parts[me];
     return HSLAB_OK;
 }
 

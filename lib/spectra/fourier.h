@@ -27,7 +27,8 @@ struct hslab_fourier {
     struct hslab_range planes; /* the values of j that this rank ends with */
 
     /* Private. */
-    size_t *i_starts; /* by rank: the first i that it transforms; and then size[0] */
+    size_t memory_left; /* for parts; those that do not fit go into scratch files */
+    size_t *i_starts;   /* by rank: the first i that it transforms; and then size[0] */
     struct hslab_ghost_filler filler;
     void *plane_plan, *column_plan;
     struct hslab_span *outgoing;    /* by the rank that they go to */
@@ -43,12 +44,13 @@ struct hslab_partial_transform {
 
 /*
  * Get ready to transform the fields of a mesh. If its blocks have owners, they must be slabs of
- * whole planes of i, in order, or else the mesh must have one dimension. Not collective.
+ * whole planes of i, in order, or else the mesh must have one dimension. Modes that need more than
+ * memory are kept in scratch files. Not collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_fourier_start(struct hslab_pool *pool,
                                                       struct hslab_fourier *fourier,
                                                       const struct hslab_world *world,
-                                                      struct hslab_mesh *mesh,
+                                                      struct hslab_mesh *mesh, size_t memory,
                                                       struct hslab_error *err);
 
 /* Transform a float64 field along j and k, and exchange the results. Collective. */

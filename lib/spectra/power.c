@@ -92,10 +92,10 @@ static enum hslab_status list_sets(struct analysis *analysis, struct hslab_error
 }
 
 static enum hslab_status start_analysis(struct analysis *analysis, const struct hslab_world *world,
-                                        struct hslab_error *err)
+                                        size_t memory, struct hslab_error *err)
 {
     if (list_sets(analysis, err) ||
-        hslab_fourier_start(analysis->pool, &analysis->fourier, world, analysis->mesh, err))
+        hslab_fourier_start(analysis->pool, &analysis->fourier, world, analysis->mesh, memory, err))
         return HSLAB_FAILED;
     return hslab_shells_start(analysis->pool, &analysis->shells, &analysis->fourier, analysis->sets,
                               analysis->set_count, err);
@@ -253,14 +253,15 @@ enum hslab_status hslab_measure_power(struct hslab_pool *pool, struct hslab_powe
                                       struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
+    const size_t cache_bytes = memory / 4;
     struct analysis analysis = {.pool = &local, .mesh = mesh, .params = *params};
-    enum hslab_status status = start_analysis(&analysis, world, err);
+    enum hslab_status status = start_analysis(&analysis, world, memory - cache_bytes, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
     /* A plane crosses many blocks of a file, but slabs that have owners are each needed once. */
     if (!mesh->owners)
-        hslab_mesh_allow_cache(mesh, memory / 4);
+        hslab_mesh_allow_cache(mesh, cache_bytes);
     if (begin_transforms(&analysis, err))
         return HSLAB_FAILED;
     hslab_shells_add_modes(&analysis.shells);

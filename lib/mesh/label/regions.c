@@ -271,7 +271,7 @@ static enum hslab_status number_regions(struct hslab_blob_graph *graph, struct h
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t count = local_blob_count(graph);
     struct hslab_forest forest;
-    if (hslab_forest_create(&local, &forest, graph->owners.world, count, err))
+    if (hslab_forest_create(&local, &forest, graph->owners.world, count, NULL, err))
         return HSLAB_FAILED;
     if (hslab_forest_join(&forest, graph->edges, graph->edge_count, err))
         return HSLAB_FAILED;

@@ -16,10 +16,12 @@
 #include "mesh/result.h"
 #include "mesh/view.h"
 #include "par/blocks.h"
+#include "pipe/paged.h"
 
 /* For the source's blocks, which several tiles may overlap. */
 #define CACHE_BYTES (64 * HSLAB_MIB)
 #define NO_TILE SIZE_MAX
+#define LINE_CELLS 8 /* in a line of the CPU's cache, on which each tile's memory starts */
 
 struct solver {
     struct hslab_pool *pool;
@@ -136,26 +138,47 @@ static enum hslab_status list_transfers(struct hslab_pool *pool, const struct so
     return HSLAB_OK;
 }
 
+/* What a tile takes in memory. */
+struct tile_size {
+    struct hslab_box box; /* with its ghost cells */
+    size_t cells, plane;  /* in that box, and in one plane of it */
+    size_t room;          /* in cells, for the box and an extra plane */
+};
+
+static struct tile_size size_of_tile(const struct hslab_mesh *grid, size_t tile)
+{
+    struct tile_size size = {.box = hslab_box_grow(&grid->blocks[tile].box, 1, grid->dimensions)};
+    size.cells = hslab_box_volume(&size.box);
+    size.plane = size.cells / hslab_max(hslab_box_extent(&size.box, grid->axes[0]), 1);
+    size.room = hslab_round_up(size.plane + size.cells, LINE_CELLS);
+    return size;
+}
+
 /* Give each local tile its memory, and put the tile at the upper end of it. */
 static enum hslab_status allocate_tiles(struct solver *solver, struct hslab_error *err)
 {
     const struct hslab_mesh *grid = solver->grid;
+    const size_t first = solver->tiles.local.begin;
     const size_t held = hslab_blocks_held(&solver->tiles);
     if (HSLAB_NEW(solver->pool, solver->patches, held, err) ||
         HSLAB_NEW(solver->pool, solver->arrays, held, err))
         return HSLAB_FAILED;
 
+    size_t room = 0;
+    for (size_t i = 0; i < held; i++)
+        room += size_of_tile(grid, first + i).room;
+    const size_t bytes = hslab_saturating_product(room, sizeof(double));
+    double *memory = hslab_alloc_paged(solver->pool, bytes, solver->params.memory, err);
+    if (!memory)
+        return HSLAB_FAILED;
+
     for (size_t i = 0; i < held; i++) {
-        const struct hslab_block *tile = &grid->blocks[solver->tiles.local.begin + i];
-        const struct hslab_box box = hslab_box_grow(&tile->box, 1, grid->dimensions);
-        const size_t cells = hslab_box_volume(&box);
-        const size_t plane = cells / hslab_max(hslab_box_extent(&box, grid->axes[0]), 1);
-        double *memory;
-        if (HSLAB_BULK(solver->pool, memory, plane + cells, err))
-            return HSLAB_FAILED;
-        solver->patches[i] = hslab_patch_over(memory + plane, &box, grid->axes, sizeof *memory);
+        const struct tile_size size = size_of_tile(grid, first + i);
+        double *values = memory + size.plane;
+        solver->patches[i] = hslab_patch_over(values, &size.box, grid->axes, sizeof *values);
         solver->arrays[i] =
-            (struct hslab_array){.data = memory + plane, .count = cells, .type = HSLAB_F64};
+            (struct hslab_array){.data = values, .count = size.cells, .type = HSLAB_F64};
+        memory += size.room;
     }
     return HSLAB_OK;
 }
@@ -389,7 +412,7 @@ enum hslab_status hslab_diffuse(struct hslab_pool *pool, struct hslab_mesh **res
         status = add_fields(solver, err) || hslab_mesh_choose(mesh, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    hslab_mesh_allow_cache(mesh, CACHE_BYTES);
+    hslab_mesh_allow_cache(mesh, hslab_min(CACHE_BYTES, params->memory / 4));
 
     if (hslab_blocks_share(pool, &solver->tiles, world, solver->grid->block_count, err))
         return HSLAB_FAILED;

@@ -27,7 +27,7 @@
 /* The bytes of memory that are allowed for each point of a pass, and for each point of a box. */
 #define PASS_BYTES 160
 #define BOX_BYTES 1024
-#define MOST_PASSES 16 /* more would save little, beside the labels themselves */
+#define MOST_PASSES 32 /* each reads all the positions again */
 
 #define REACH_MARGIN 1.000001 /* for the rounding of distances */
 #define BATCH ((size_t)1024)

@@ -5,6 +5,7 @@
 #include "particle/groups/label.h"
 
 #include "particle/groups/unique.h"
+#include "pipe/paged.h"
 #include "table/hold.h"
 #include "table/overlay.h"
 #include "table/scan.h"
@@ -59,7 +60,11 @@ enum hslab_status hslab_label_rows(struct hslab_pool *pool, struct hslab_table *
 
     struct hslab_forest *forest = &labelling->forest;
     const struct hslab_range rows = hslab_table_share(world, table);
-    if (hslab_forest_create(pool, forest, world, rows.end - rows.begin, err))
+    const struct hslab_forest_memory paged = {
+        .allocate = hslab_alloc_paged,
+        .most_in_memory = memory / 4,
+    };
+    if (hslab_forest_create(pool, forest, world, rows.end - rows.begin, &paged, err))
         return HSLAB_FAILED;
 
     /* The column is added first, so that a name that is taken shows before the work is done. */

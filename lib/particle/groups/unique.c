@@ -14,7 +14,7 @@
 
 #define ROW_BYTES 96 /* of memory for each row of a pass, besides four copies of its key */
 #define LEAST_PASS_BYTES HSLAB_MIB
-#define MOST_PASSES 16 /* for each word of the key; more would save little, beside the labels */
+#define MOST_PASSES 32 /* for each word of the key; each reads all the rows again */
 #define RECENT 4096
 
 /* The rows that this rank sorts in one pass. */
@@ -169,7 +169,7 @@ static enum hslab_status run_pass(struct hslab_forest *forest, struct hslab_orde
     if (hslab_sort_places(sort, answers, err))
         return HSLAB_FAILED;
     struct hslab_forest places;
-    if (hslab_forest_create(&local, &places, world, sort->arrivals, err))
+    if (hslab_forest_create(&local, &places, world, sort->arrivals, NULL, err))
         return HSLAB_FAILED;
     if (hslab_forest_fetch(&places, first_rows, answers, listing.count, err))
         return HSLAB_FAILED;
