@@ -21,10 +21,9 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
     struct hslab_sky input;
     if (hslab_sky_open_together(job->pool, job->world, &input, &job->input.manifest, err))
         return HSLAB_FAILED;
-    const enum hslab_status status =
-        hslab_alm_check_output(job->request->shared.output, &input, err) ||
-        hslab_job_protect(job, settings->params.mask, err);
-    if (hslab_agree(job->world, status, err))
+    if (hslab_alm_check_output(job->request->shared.output, &input, err))
+        return HSLAB_FAILED; /* on every rank alike */
+    if (hslab_job_watch(job, &settings->params.mask, 1, err))
         return HSLAB_FAILED;
 
     struct hslab_sky *analysed;

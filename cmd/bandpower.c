@@ -24,20 +24,6 @@ static const struct hslab_option options[] = {
     {0},
 };
 
-/* Any entry in the list of --beam may name a file, which the output must not replace. */
-static enum hslab_status protect_beams(struct hslab_job *job, const char *list,
-                                       struct hslab_error *err)
-{
-    struct hslab_names beams = {0};
-    if (list && hslab_names_split(job->pool, &beams, list, ',', err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; i < beams.count; i++) {
-        if (hslab_job_protect(job, beams.items[i], err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
@@ -46,11 +32,15 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 
     struct hslab_file *file = job->input.manifest.sources[0].file;
     struct hslab_spectra *input = NULL;
-    const enum hslab_status status =
+    struct hslab_names beams = {0}; /* any of which may name a file */
+    enum hslab_status status =
         hslab_sources_single(&job->input.manifest, err) ||
-        hslab_pseudo_spectra_open(job->pool, &input, file, job->input.table, err) ||
-        protect_beams(job, settings->params.beams, err);
+        hslab_pseudo_spectra_open(job->pool, &input, file, job->input.table, err);
+    if (status == HSLAB_OK && settings->params.beams)
+        status = hslab_names_split(job->pool, &beams, settings->params.beams, ',', err);
     if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+    if (hslab_job_watch(job, beams.items, beams.count, err))
         return HSLAB_FAILED;
 
     struct hslab_spectra *bandpowers;

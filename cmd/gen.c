@@ -130,9 +130,10 @@ static enum hslab_status make_sky(struct hslab_job *job, struct hslab_error *err
     if (settings->dl && !settings->spectrum)
         return hslab_misuse(err, "--dl needs --spectrum");
 
+    if (hslab_job_watch(job, &settings->spectrum, 1, err))
+        return HSLAB_FAILED;
     struct hslab_theory theory;
-    enum hslab_status status = hslab_map_check_output(hslab_job_output_name(job), err) ||
-                               hslab_job_protect(job, settings->spectrum, err);
+    enum hslab_status status = hslab_map_check_output(hslab_job_output_name(job), err);
     if (status == HSLAB_OK && settings->spectrum)
         status = hslab_read_theory(job->pool, &theory, settings->spectrum, settings->dl, err);
     if (hslab_agree(job->world, status, err))

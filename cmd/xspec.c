@@ -63,11 +63,11 @@ static enum hslab_status run_on_sky(struct hslab_job *job, struct hslab_error *e
     struct hslab_sky input;
     if (hslab_sky_open_together(job->pool, world, &input, &job->input.manifest, err))
         return HSLAB_FAILED;
-    enum hslab_status status = hslab_job_protect(job, settings->params.mask, err);
-    if (hslab_agree(world, status, err))
+    if (hslab_job_watch(job, &settings->params.mask, 1, err))
         return HSLAB_FAILED;
 
     if (settings->schedule) {
+        enum hslab_status status = HSLAB_OK;
         if (world->rank == 0)
             status = print_schedule(job->pool, input.count, settings->params.gangs, err);
         return hslab_agree(world, status, err);

@@ -143,6 +143,23 @@ shares_files() {
         ranks 2 -wdir "$PWD/left" "${job[@]}" : -n 1 -wdir "$PWD/right" "${job[@]}"
 }
 
+@test "ranks refuse a mask, a beam, a theory or a list that is not the same for them all" {
+    hslab gen sky --nside 4 -o sky.fits
+    hslab xspec sky.fits sky.fits -o cl.h5
+    for rows in 20 21; do
+        mkdir $rows
+        printf '1\n%.0s' $(seq $rows) >$rows/ones.txt
+        printf 'map,beam\n../sky.fits,%s\n' $((rows == 20 ? 5 : 50)) >$rows/list.csv
+        hslab gen sky --nside $((4 << (rows - 20))) -o $rows/mask.fits
+    done
+    apart() { ranks 2 -wdir "$PWD/20" hslab "$@" -o ../out : -n 1 -wdir "$PWD/21" hslab "$@" -o ../out; }
+    local differs=": changed while it was being read, or is not the same on every rank"
+    fails "mask.fits$differs" apart alm ../sky.fits --mask mask.fits
+    fails "ones.txt$differs" apart gen sky --nside 4 --spectrum ones.txt
+    fails "ones.txt$differs" apart bandpower ../cl.h5 --bin-width 2 --beam ones.txt
+    fails "list.csv$differs" apart xspec --list list.csv
+}
+
 # cat_while OPERAND COMMAND...: run a command once hslab cat has started to print.
 cat_while() {
     hslab cat "$1" --no-header | {

@@ -24,6 +24,30 @@ load helpers
     prints 20 hslab stats mesh.h5 --count --no-header
 }
 
+# shellcheck disable=SC2094 # reading and writing one file is the mistake
+@test "a file that was read through standard input is not replaced, even under a launcher" {
+    printf 'a\n1\n2\n' >t.csv
+    hslab chunk t.csv -o view.json
+    try() { hslab chunk - <t.csv | hslab save --where 'a > 1' -o t.csv; }
+    fails "t.csv: is an input of an earlier stage" try
+    try() { hslab chunk <view.json | hslab chunk -o view.json; }
+    fails "view.json: is an input of an earlier stage" try
+    try() { ranks 2 hslab save - --where 'a > 1' -o t.csv <t.csv; }
+    fails "t.csv: is an input" try
+    prints 2 hslab stats view.json --count --no-header
+}
+
+@test "each of several saved manifests keeps the inputs of its earlier stages safe" {
+    for k in 1 2; do
+        hslab gen table --rows 5 --seed $k -o $k.h5
+        hslab sort $k.h5 -k x >$k.json
+    done
+    fails "1.h5: is an input of an earlier stage" hslab save 1.json 2.json -o 1.h5
+    try() { hslab chunk 1.json 2.json | hslab save -o 2.h5; }
+    fails "2.h5: is an input of an earlier stage" try
+    hslab save 1.json 2.json -o both.h5 | prints 10 hslab stats --count --no-header
+}
+
 @test "the record of thousands of inputs is short, has them all, and lets an older result go" {
     mkdir parts
     for i in {1..2000}; do printf 'a\n%d\n' "$i" >"parts/$i.csv"; done
@@ -58,7 +82,7 @@ load helpers
         fails "$name: holds data that hslab did not write; --force" hslab save t.h5 -o "$name"
     done
     fails "--force" ranks 2 hslab gen sky --nside 2 -o image.fits
-    fails "--force" hslab chunk t.h5 -o raw.h5
+    fails "--force" hslab chunk t.h5 -o classic
     fails "--force" hslab plot t.h5 -o raw.svg
 
     hslab save t.h5 --force -o raw.h5
@@ -111,6 +135,9 @@ load helpers
     fails "only HDF5 tells ghost rows" hslab ghost t.h5 --radius 0.1 -o ghosts.csv
     fails "cannot write sky data as .npy" hslab gen sky -o sky.npy
     fails "cannot write this result as .fits" hslab gen events -o events.fits
+    fails "cannot write a manifest as .h5" hslab chunk t.h5 -o view.h5
+    fails_with 2 "a map is written as FITS" hslab gen sky -o sky.HDF5
+    fails_with 2 "pipe them to hslab cat" hslab save t.h5 -o -
 }
 
 @test "a name of a format that hslab does not write is refused" {

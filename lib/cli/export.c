@@ -10,25 +10,27 @@
 #define TYPES_OF_ROWS (TYPE(HDF5) | TYPE(FITS) | TYPE(CSV) | TYPE(TSV) | TYPE(NPY))
 #define ADVICE_FOR_ROWS ".h5, .fits, .csv, .tsv or .npy"
 
-/* The formats in which each sort of result can be written. */
+/* The formats in which each sort of result can be written. Any can have a name that means none. */
 static const struct {
     unsigned types;
     const char *noun, *advice;
 } contents[] = {
     [HSLAB_RESULT_OTHER] = {TYPE(HDF5), "this result", ".h5"},
-    [HSLAB_RESULT_REPORT] = {TYPE(HDF5) | TYPE(TSV) | TYPE(TEXT), "this report", ".tsv or .txt"},
-    [HSLAB_RESULT_MANIFEST] = {TYPE(HDF5) | TYPE(JSON) | TYPE(TEXT), "a manifest",
+    [HSLAB_RESULT_REPORT] = {TYPE(TSV) | TYPE(TEXT), "this report", ".tsv or .txt"},
+    [HSLAB_RESULT_MANIFEST] = {TYPE(JSON) | TYPE(TEXT), "a manifest",
                                ".json, or write the data with hslab save"},
     [HSLAB_RESULT_TABLE] = {TYPES_OF_ROWS, "a table", ADVICE_FOR_ROWS},
     [HSLAB_RESULT_MESH] = {TYPE(HDF5) | TYPE(NPY), "a mesh",
                            ".h5 or .npy, or make a table of it with save --rows"},
     [HSLAB_RESULT_POWER] = {TYPES_OF_ROWS, "spectra", ADVICE_FOR_ROWS},
     [HSLAB_RESULT_SPECTRA] = {TYPES_OF_ROWS, "spectra", ADVICE_FOR_ROWS},
-    [HSLAB_RESULT_SKY] = {TYPE(HDF5) | TYPE(FITS), "sky data", ".fits or .h5"},
+    [HSLAB_RESULT_SKY] = {TYPE(HDF5) | TYPE(FITS), "sky data", ".fits, or .h5 for coefficients"},
 };
 
 enum hslab_status hslab_check_data_name(const char *name, struct hslab_error *err)
 {
+    if (name && strcmp(name, "-") == 0)
+        return hslab_misuse(err, "-o takes a file, not -; to print rows, pipe them to hslab cat");
     const enum hslab_file_type type = hslab_file_type_of(name);
     if (TYPES_OF_ROWS & (1U << type))
         return HSLAB_OK;
@@ -44,7 +46,9 @@ enum hslab_status hslab_check_data_name(const char *name, struct hslab_error *er
 enum hslab_status hslab_check_result_name(const char *name, enum hslab_content content,
                                           struct hslab_error *err)
 {
-    if (contents[content].types & (1U << hslab_file_type_of(name)))
+    const enum hslab_file_type type = hslab_file_type_of(name);
+    const bool promises_nothing = type == HSLAB_TO_HDF5 && !hslab_promises_hdf5(name);
+    if (promises_nothing || (contents[content].types & (1U << type)))
         return HSLAB_OK;
     return hslab_fail(err, "%s: hslab cannot write %s as %s; end the name in %s", name,
                       contents[content].noun, hslab_suffix(name), contents[content].advice);

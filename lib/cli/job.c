@@ -1,33 +1,73 @@
 #include "cli/job.h"
 
 #include <stdarg.h>
-#include <unistd.h>
 
 #include "cli/export.h"
 #include "cli/pipe.h"
+#include "cli/redirection.h"
 #include "format/healpix/list.h"
 #include "format/operands.h"
+#include "io/operand.h"
 #include "io/stored/cache.h"
 #include "par/host/limits.h"
 #include "pipe/guard/in_use.h"
 #include "pipe/handover.h"
 #include "pipe/scratch.h"
+#include "pipe/sources.h"
+#include "pipe/standard_input.h"
 
 /* A pipe hands over one scratch file. Each mark holds a descriptor, so a long list gets no more. */
 #define MOST_MARKED 16
+
+static bool names_standard_input(const struct hslab_manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->source_count; i++)
+        if (hslab_is_standard_input(manifest->sources[i].name))
+            return true;
+    return false;
+}
+
+/* Record the file that standard input comes from, if any, so that no stage replaces it. */
+static enum hslab_status record_redirection(struct hslab_job *job, struct hslab_manifest *manifest,
+                                            struct hslab_error *err)
+{
+    const char *path = NULL;
+    if (job->world->rank == 0 && hslab_find_input_file(job->pool, &path, err))
+        return HSLAB_FAILED;
+    if (!path)
+        return HSLAB_OK;
+    return hslab_names_add(job->pool, &manifest->saved_in, path, err);
+}
+
+/* Describe the input that some operands name. Collective. */
+static enum hslab_status find_operands(struct hslab_job *job, struct hslab_manifest *manifest,
+                                       struct hslab_names operands, const struct hslab_view *view,
+                                       struct hslab_error *err)
+{
+    if (hslab_find_operands(job->pool, job->world, manifest, operands, view, err))
+        return HSLAB_FAILED;
+    if (!names_standard_input(manifest))
+        return HSLAB_OK;
+    return hslab_agree(job->world, record_redirection(job, manifest, err), err);
+}
 
 /* Describe the job's input: the manifest on standard input, or the operands. Collective. */
 static enum hslab_status find_input(struct hslab_job *job, struct hslab_error *err)
 {
     const struct hslab_shared_settings *shared = &job->request->shared;
     struct hslab_manifest *manifest = &job->input.manifest;
-    if (job->operands.count == 0 && !shared->list)
-        return hslab_pipe_receive(job->pool, manifest, job->world, shared->keep, err);
+    if (job->operands.count == 0 && !shared->list) {
+        if (hslab_pipe_receive(job->pool, manifest, job->world, shared->keep, err))
+            return HSLAB_FAILED;
+        return hslab_agree(job->world, record_redirection(job, manifest, err), err);
+    }
 
-    if (hslab_find_operands(job->pool, job->world, manifest, job->operands, &shared->view, err))
+    if (find_operands(job, manifest, job->operands, &shared->view, err))
         return HSLAB_FAILED;
     if (!shared->list)
         return HSLAB_OK;
+    if (hslab_job_watch(job, &shared->list, 1, err))
+        return HSLAB_FAILED;
     return hslab_add_map_list(job->pool, job->world, manifest, shared->list, err);
 }
 
@@ -65,10 +105,14 @@ static enum hslab_status open_input(struct hslab_job *job, struct hslab_error *e
         return HSLAB_FAILED;
     struct hslab_manifest *manifest = &job->input.manifest;
     const struct hslab_shared_settings *shared = &request->shared;
+    struct hslab_names extras = {0};
     const enum hslab_status status =
         mark_scratch(job, manifest, err) ||
-        hslab_manifest_add_stage(job->pool, manifest, &shared->view, shared->path, err);
+        hslab_manifest_add_stage(job->pool, manifest, &shared->view, shared->path, err) ||
+        hslab_list_masks_and_beams(job->pool, &extras, manifest, err);
     if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+    if (extras.count > 0 && hslab_job_watch(job, extras.items, extras.count, err))
         return HSLAB_FAILED;
 
     struct hslab_view *view = &job->input.manifest.view;
@@ -85,7 +129,7 @@ static enum hslab_status check_inputs(const struct hslab_job *job, struct hslab_
     for (size_t i = 0; i < job->further_count; i++)
         if (hslab_input_check(job->world, &job->further[i], err))
             return HSLAB_FAILED;
-    return HSLAB_OK;
+    return hslab_agree(job->world, hslab_stamps_recheck(&job->watched, err), err);
 }
 
 /* A tool that draws or reports checks the name itself. */
@@ -99,18 +143,26 @@ static enum hslab_status check_name(const struct hslab_job *job, struct hslab_er
     return HSLAB_OK;
 }
 
+/* Protect some files, from number first on, from any output. Only rank 0 looks. */
+static enum hslab_status protect_stamps(const struct hslab_job *job,
+                                        const struct hslab_stamps *stamps, size_t first,
+                                        struct hslab_error *err)
+{
+    if (!job->output || job->world->rank != 0)
+        return HSLAB_OK;
+    for (size_t i = first; i < stamps->count; i++)
+        if (hslab_protect_stamped(&job->output->guard, &stamps->items[i], err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
+}
+
 /* For rank 0: fail if the output's name is unsuitable, or is that of a file that has to stay. */
 static enum hslab_status check_output(const struct hslab_job *job, struct hslab_error *err)
 {
     struct hslab_output *out = job->output;
     const struct hslab_input *input = &job->input;
     if (hslab_protect_input(&out->guard, &input->manifest, &input->stamps, err) ||
-        hslab_protect_file(&out->guard, job->request->shared.list, err))
-        return HSLAB_FAILED;
-
-    struct stat info;
-    const bool redirected = fstat(STDIN_FILENO, &info) == 0 && S_ISREG(info.st_mode);
-    if (redirected && hslab_protect_file(&out->guard, "/proc/self/fd/0", err))
+        protect_stamps(job, &job->watched, 0, err))
         return HSLAB_FAILED;
 
     if (check_name(job, err))
@@ -137,17 +189,6 @@ static enum hslab_status open_output(struct hslab_job *job, struct hslab_error *
     return hslab_agree(job->world, status, err);
 }
 
-/* Protect the files that run() has added to the input, after the first known. Collective. */
-static enum hslab_status protect_watched(const struct hslab_job *job, size_t known,
-                                         struct hslab_error *err)
-{
-    const struct hslab_stamps *stamps = &job->input.stamps;
-    enum hslab_status status = HSLAB_OK;
-    for (size_t i = known; job->world->rank == 0 && i < stamps->count && status == HSLAB_OK; i++)
-        status = hslab_protect_stamped(&job->output->guard, &stamps->items[i], err);
-    return hslab_agree(job->world, status, err);
-}
-
 /* Collective. */
 static enum hslab_status write_result(struct hslab_job *job, struct hslab_error *err)
 {
@@ -164,7 +205,8 @@ static enum hslab_status run_and_save(struct hslab_job *job, struct hslab_error 
     const size_t known = job->input.stamps.count;
     if (job->request->command->run(job, err))
         return HSLAB_FAILED;
-    if (protect_watched(job, known, err))
+    /* run() may have added files to the input. */
+    if (hslab_agree(job->world, protect_stamps(job, &job->input.stamps, known, err), err))
         return HSLAB_FAILED;
     if (write_result(job, err))
         return HSLAB_FAILED;
@@ -196,7 +238,7 @@ static enum hslab_status save_manifest(struct hslab_job *job, struct hslab_error
     return HSLAB_OK;
 }
 
-/* The next stage reads the same data itself, but has to be told of the saved manifests. */
+/* The next stage reads the same data itself, but has to be told of the files that led to it. */
 static enum hslab_status record_manifests(struct hslab_job *job, struct hslab_error *err)
 {
     struct hslab_manifest *manifest = &job->input.manifest;
@@ -319,7 +361,7 @@ enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *inpu
     const struct hslab_names operands = {.items = &operand, .count = 1};
     const struct hslab_view no_options = {0};
     *input = (struct hslab_input){0};
-    if (hslab_find_operands(job->pool, job->world, &input->manifest, operands, &no_options, err))
+    if (find_operands(job, &input->manifest, operands, &no_options, err))
         return HSLAB_FAILED;
     if (hslab_input_open(job->pool, job->world, input, kinds, err))
         return HSLAB_FAILED;
@@ -333,12 +375,27 @@ enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *inpu
     return hslab_agree(job->world, status, err);
 }
 
-enum hslab_status hslab_job_protect(const struct hslab_job *job, const char *name,
-                                    struct hslab_error *err)
+enum hslab_status hslab_job_watch(struct hslab_job *job, const char *const *names, size_t count,
+                                  struct hslab_error *err)
 {
-    if (!job->output || job->world->rank != 0)
-        return HSLAB_OK;
-    return hslab_protect_file(&job->output->guard, name, err);
+    struct hslab_names files = {0};
+    enum hslab_status status = HSLAB_OK;
+    for (size_t i = 0; i < count && status == HSLAB_OK; i++) {
+        const char *file;
+        const char *path;
+        if (names[i])
+            status = hslab_split_operand(job->pool, names[i], &file, &path, err) ||
+                     hslab_names_add(job->pool, &files, file, err);
+    }
+    if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+
+    const size_t known = job->watched.count;
+    if (hslab_stamp_files(job->pool, job->world, files.items, files.count, &job->watched, err))
+        return HSLAB_FAILED;
+    status = hslab_stamps_expect(job->pool, &job->watched, err) ||
+             protect_stamps(job, &job->watched, known, err);
+    return hslab_agree(job->world, status, err);
 }
 
 enum hslab_status hslab_job_expect(const struct hslab_job *job, enum hslab_content content,

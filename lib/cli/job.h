@@ -27,6 +27,7 @@ struct hslab_job {
     struct hslab_output *output;
     struct hslab_input *further; /* copies of the inputs that hslab_job_open() has opened */
     size_t further_count;
+    struct hslab_stamps watched; /* by hslab_job_watch() */
     struct hslab_progress progress;
 };
 
@@ -48,11 +49,12 @@ HSLAB_NODISCARD enum hslab_status hslab_job_open(struct hslab_job *job, struct h
                                                  struct hslab_error *err);
 
 /*
- * Fail if the output would replace a further file that the tool reads, as FILE or FILE:/PATH. name
- * may be NULL. Only rank 0 looks, so the ranks have to agree afterwards.
+ * Call this before reading further files, each named as FILE or FILE:/PATH. The output may then not
+ * replace them, and they have to be the same on every rank until the job ends. A name may be NULL,
+ * or that of no file. Collective.
  */
-HSLAB_NODISCARD enum hslab_status hslab_job_protect(const struct hslab_job *job, const char *name,
-                                                    struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_job_watch(struct hslab_job *job, const char *const *names,
+                                                  size_t count, struct hslab_error *err);
 
 /*
  * Fail if a result of this sort cannot be written under the name after -o. A run() that works

@@ -67,8 +67,12 @@ static bool was_launched(void)
     return false;
 }
 
-/* Whether a test holds for one of the user's launchers. srun is no ancestor of its tasks. */
-static bool any_launcher(bool (*test)(const char *process, const char *text), const char *text)
+/*
+ * Whether a test holds for one of the user's launchers. If it does, and input is not NULL, that is
+ * set to the launcher's standard input. srun is no ancestor of its tasks.
+ */
+static bool any_launcher(bool (*test)(const char *process, const char *text), const char *text,
+                         struct entry *input)
 {
     DIR *processes = was_launched() ? opendir("/proc") : NULL;
     if (!processes)
@@ -79,6 +83,8 @@ static bool any_launcher(bool (*test)(const char *process, const char *text), co
         if (!entry)
             break;
         found = is_own_launcher(entry->d_name) && test(entry->d_name, text);
+        if (found && input)
+            *input = entry_of(entry->d_name, "fd/0");
     }
     closedir(processes);
     return found;
@@ -124,12 +130,14 @@ static bool ends_with_own_command(const char *process)
     return their_length > length && memcmp(theirs + their_length - length, dash + 1, length) == 0;
 }
 
-/* Whether a process prints to a file, and was told to start this very command in this directory. */
-static bool saves_own_output(const char *process, const char *unused)
+/*
+ * Whether a process was told to start this very command in this directory, and has a regular file
+ * as a stream, such as "fd/1".
+ */
+static bool redirects_own_command(const char *process, const char *stream)
 {
-    (void)unused;
     struct stat info;
-    if (stat(entry_of(process, "fd/1").path, &info) != 0 || !S_ISREG(info.st_mode))
+    if (stat(entry_of(process, stream).path, &info) != 0 || !S_ISREG(info.st_mode))
         return false;
     return hslab_same_file(entry_of(process, "cwd").path, ".") && ends_with_own_command(process);
 }
@@ -144,7 +152,7 @@ bool hslab_input_is_file(const char *text)
     struct stat info;
     if (fstat(STDIN_FILENO, &info) != 0 || !is_pipe(&info))
         return true;
-    return any_launcher(reads_file_of, text);
+    return any_launcher(reads_file_of, text, NULL);
 }
 
 bool hslab_output_is_file(void)
@@ -152,5 +160,17 @@ bool hslab_output_is_file(void)
     struct stat info;
     if (fstat(STDOUT_FILENO, &info) == 0 && S_ISREG(info.st_mode))
         return true;
-    return any_launcher(saves_own_output, NULL);
+    return any_launcher(redirects_own_command, "fd/1", NULL);
+}
+
+enum hslab_status hslab_find_input_file(struct hslab_pool *pool, const char **path,
+                                        struct hslab_error *err)
+{
+    *path = NULL;
+    struct entry input = entry_of("self", "fd/0");
+    struct stat info;
+    const bool is_own_file = fstat(STDIN_FILENO, &info) == 0 && S_ISREG(info.st_mode);
+    if (!is_own_file && !any_launcher(redirects_own_command, "fd/0", &input))
+        return HSLAB_OK;
+    return HSLAB_FORMAT(pool, *path, err, "%s", input.path);
 }

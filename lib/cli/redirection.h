@@ -9,10 +9,14 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "base/pool.h"
 
 /* Whether the text that was read from standard input came from a file, and not from a stage. */
 bool hslab_input_is_file(const char *text);
+
+/* Set *path to a path that leads to the file that standard input comes from, or else to NULL. */
+HSLAB_NODISCARD enum hslab_status hslab_find_input_file(struct hslab_pool *pool, const char **path,
+                                                        struct hslab_error *err);
 
 /* Whether what is printed ends up in a regular file. */
 bool hslab_output_is_file(void);

@@ -5,6 +5,7 @@
 
 #include "format/recognise.h"
 #include "io/operand.h"
+#include "pipe/guard/file_set.h"
 #include "pipe/handover.h"
 #include "pipe/scratch.h"
 #include "pipe/standard_input.h"
@@ -94,6 +95,20 @@ static bool is_saved_manifest(const struct hslab_source *source, const struct hs
     return true;
 }
 
+/* Add what the stages before another manifest have read to the record of this one. */
+static enum hslab_status add_earlier_inputs(struct hslab_pool *pool,
+                                            struct hslab_manifest *manifest,
+                                            const struct hslab_manifest *other,
+                                            struct hslab_error *err)
+{
+    if (!other->earlier_inputs)
+        return HSLAB_OK;
+    struct hslab_file_set both = {0};
+    return hslab_file_set_parse(&both, manifest->earlier_inputs, err) ||
+           hslab_file_set_parse(&both, other->earlier_inputs, err) ||
+           hslab_file_set_text(pool, &manifest->earlier_inputs, &both, err);
+}
+
 /* Among several operands, a saved manifest stands for its sources. */
 static enum hslab_status append_saved_manifest(struct hslab_pool *pool,
                                                struct hslab_manifest *manifest,
@@ -114,7 +129,7 @@ static enum hslab_status append_saved_manifest(struct hslab_pool *pool,
     for (size_t i = 0; i < saved.saved_in.count; i++)
         if (hslab_names_add(pool, &manifest->saved_in, saved.saved_in.items[i], err))
             return HSLAB_FAILED;
-    return HSLAB_OK;
+    return add_earlier_inputs(pool, manifest, &saved, err);
 }
 
 /* Find and open the file of an operand, and pack its name, its path and any manifest's text. */

@@ -221,7 +221,8 @@ enum hslab_status hslab_check_npy_array(const struct hslab_mesh *mesh, const cha
 {
     if (mesh->chosen_count == 1)
         return HSLAB_OK;
-    return hslab_fail(err, "%s: .npy holds one field, not %zu; choose one with -f, or write .h5",
+    return hslab_fail(err,
+                      "%s: .npy holds one field, not %zu; choose one with -f in save, or write .h5",
                       name, mesh->chosen_count);
 }
 

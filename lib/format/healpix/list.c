@@ -152,9 +152,36 @@ enum hslab_status hslab_add_map_list(struct hslab_pool *pool, const struct hslab
     if (hslab_pack_gather(pool, world, status, &packer, &rows, err))
         return HSLAB_FAILED;
 
-    /* The list is an input too, which the output must not replace. */
-    status = hslab_names_add(pool, &manifest->saved_in, name, err);
     while (status == HSLAB_OK && rows.next < rows.end)
         status = hslab_manifest_add_source(pool, manifest, unpack_row(&rows), err);
     return hslab_agree(world, status, err);
+}
+
+/* Append what a source names, unless the source before it names the same, as most in a list do. */
+static enum hslab_status add_extras(struct hslab_pool *pool, struct hslab_names *names,
+                                    const struct hslab_source *source,
+                                    const struct hslab_source *previous, struct hslab_error *err)
+{
+    const char *const extras[] = {source->mask, source->mask_pol, source->beam};
+    const char *const before[] = {previous->mask, previous->mask_pol, previous->beam};
+    for (size_t i = 0; i < HSLAB_LENGTH(extras); i++) {
+        if (!extras[i] || (before[i] && strcmp(extras[i], before[i]) == 0))
+            continue;
+        if (hslab_names_add(pool, names, extras[i], err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_list_masks_and_beams(struct hslab_pool *pool, struct hslab_names *names,
+                                             const struct hslab_manifest *manifest,
+                                             struct hslab_error *err)
+{
+    const struct hslab_source none = {0};
+    for (size_t i = 0; i < manifest->source_count; i++) {
+        const struct hslab_source *previous = i > 0 ? &manifest->sources[i - 1] : &none;
+        if (add_extras(pool, names, &manifest->sources[i], previous, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
 }

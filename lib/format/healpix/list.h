@@ -15,3 +15,9 @@ HSLAB_NODISCARD enum hslab_status hslab_add_map_list(struct hslab_pool *pool,
                                                      const struct hslab_world *world,
                                                      struct hslab_manifest *manifest,
                                                      const char *name, struct hslab_error *err);
+
+/* Append the masks and beams that a list has given the sources. A beam may be a number. */
+HSLAB_NODISCARD enum hslab_status hslab_list_masks_and_beams(struct hslab_pool *pool,
+                                                             struct hslab_names *names,
+                                                             const struct hslab_manifest *manifest,
+                                                             struct hslab_error *err);

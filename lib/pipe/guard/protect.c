@@ -1,6 +1,5 @@
 #include "pipe/guard/protect.h"
 
-#include "io/operand.h"
 #include "pipe/guard/directory.h"
 #include "pipe/scratch.h"
 #include "pipe/sources.h"
@@ -63,17 +62,10 @@ enum hslab_status hslab_protect_stamped(struct hslab_guard *guard,
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_protect_file(struct hslab_guard *guard, const char *operand,
-                                     struct hslab_error *err)
+static enum hslab_status protect_file(struct hslab_guard *guard, const char *name,
+                                      struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    if (!operand)
-        return HSLAB_OK;
-    struct hslab_stamped_name input;
-    const char *path;
-    if (hslab_split_operand(&local, operand, &input.name, &path, err))
-        return HSLAB_FAILED;
-    input.stamp = hslab_stamp_file(input.name);
+    const struct hslab_stamped_name input = {.name = name, .stamp = hslab_stamp_file(name)};
     return hslab_protect_stamped(guard, &input, err);
 }
 
@@ -100,24 +92,8 @@ enum hslab_status hslab_protect_earlier(struct hslab_guard *guard,
         return HSLAB_FAILED;
 
     for (size_t i = 0; i < manifest->saved_in.count; i++)
-        if (hslab_protect_file(guard, manifest->saved_in.items[i], err))
+        if (protect_file(guard, manifest->saved_in.items[i], err))
             return HSLAB_FAILED;
-    return HSLAB_OK;
-}
-
-/* The files that a list of maps names beside a map. Most of its rows repeat the row before. */
-static enum hslab_status protect_extras(struct hslab_guard *guard,
-                                        const struct hslab_source *source,
-                                        const struct hslab_source *previous,
-                                        struct hslab_error *err)
-{
-    const char *const names[] = {source->mask, source->mask_pol, source->beam};
-    const char *const before[] = {previous->mask, previous->mask_pol, previous->beam};
-    for (size_t i = 0; i < HSLAB_LENGTH(names); i++) {
-        const bool repeated = names[i] && before[i] && strcmp(names[i], before[i]) == 0;
-        if (!repeated && hslab_protect_file(guard, names[i], err))
-            return HSLAB_FAILED;
-    }
     return HSLAB_OK;
 }
 
@@ -128,13 +104,6 @@ enum hslab_status hslab_protect_input(struct hslab_guard *guard,
     for (size_t i = 0; i < stamps->count; i++)
         if (hslab_protect_stamped(guard, &stamps->items[i], err))
             return HSLAB_FAILED;
-
-    const struct hslab_source none = {0};
-    for (size_t i = 0; i < manifest->source_count; i++) {
-        const struct hslab_source *previous = i > 0 ? &manifest->sources[i - 1] : &none;
-        if (protect_extras(guard, &manifest->sources[i], previous, err))
-            return HSLAB_FAILED;
-    }
     return hslab_protect_earlier(guard, manifest, err);
 }
 

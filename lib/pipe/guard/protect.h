@@ -36,10 +36,6 @@ HSLAB_NODISCARD enum hslab_status hslab_protect_stamped(struct hslab_guard *guar
                                                         const struct hslab_stamped_name *input,
                                                         struct hslab_error *err);
 
-/* Protect one file, named as FILE or FILE:/PATH. operand may be NULL. */
-HSLAB_NODISCARD enum hslab_status hslab_protect_file(struct hslab_guard *guard, const char *operand,
-                                                     struct hslab_error *err);
-
 /* Fail if the file at path is HDF5, NetCDF or FITS, and not hslab's. Messages call it name. */
 HSLAB_NODISCARD enum hslab_status hslab_protect_foreign(const char *path, const char *name,
                                                         struct hslab_error *err);
