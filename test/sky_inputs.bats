@@ -27,6 +27,7 @@ spectra() {
     done
     spectra cut-last.fits -f 1,2,3 | cmp expected -
     hslab info iqu-stray.fits | grep 'fields.*TEMPERATURE,Q_POL,U_POL'
+    fails "uniq.fits: is a multi-order" hslab xspec uniq.fits
     fails "odd.fits: its Q is in K, but its U is in mK" hslab xspec odd.fits
 }
 
@@ -65,6 +66,8 @@ spectra() {
     printf 'map fields mask_pol\niqu.fits 1 -\niqu.fits - east.fits\n' >list.txt
     ranks 2 hslab xspec --list list.txt --mask north.fits --gangs 2 | hslab cat --where 'first == 1' -f TT,EE |
         cmp <(hslab cat masked.h5 -f TT,EE) -
+    printf 'map,name,fields,beam\niqu.fits,W,1 2 3,t.txt\niqu.fits,143,1,30\n' >mixed.csv
+    hslab xspec --list mixed.csv | prints 36 hslab stats --count --no-header
     fails "is an input" hslab xspec --list list.txt -o east.fits --force
 }
 

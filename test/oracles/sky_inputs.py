@@ -42,6 +42,9 @@ def make_maps():
     save("i-polar.fits", table({"SIGNAL": i, "N_OBS": junk, "SERROR": junk}, POLAR=True))
     save("i-dust.fits", table({"EBV": i, "T_DUST": junk}))
     save("i-delta.fits", table({"COVERAGE": junk, "DELTA_G": i, "NGAL": junk}))
+    backwards = np.arange(i.size)[::-1]
+    save("i-numbered.fits", table({"hpix": backwards, "value": i[backwards]}))
+    save("uniq.fits", table({"UNIQ": i.size // 3 + backwards, "value": i}))
     save("qu-hits.fits", table({"HITS": junk, "Q": q, "U": u}))
     Table({"value": i}).write("i-bare.fits")
     nested = table({"T": hp.reorder(i, r2n=True)})

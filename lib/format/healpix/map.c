@@ -56,6 +56,12 @@ static enum hslab_status infer(struct hslab_stored_map *map, const char *name, c
     return hslab_add_inference(map->fits->pool, &map->facts, inference, err);
 }
 
+static enum hslab_status fail_multi_order(const struct hslab_fits *fits, struct hslab_error *err)
+{
+    return hslab_fail(err, "%s: is a multi-order (NUNIQ) map; flatten it to one nside first",
+                      fits->name);
+}
+
 static enum hslab_status read_ordering(struct hslab_stored_map *map, struct hslab_error *err)
 {
     const struct hslab_fits *fits = map->fits;
@@ -67,8 +73,7 @@ static enum hslab_status read_ordering(struct hslab_stored_map *map, struct hsla
     if (ordering.text[0] == '\0')
         return infer(map, "ordering", "RING", NULL, err); /* as healpy does */
     if (strcmp(ordering.text, "NUNIQ") == 0)
-        return hslab_fail(err, "%s: is a multi-order (NUNIQ) map; flatten it to one nside first",
-                          fits->name);
+        return fail_multi_order(fits, err);
     map->nested = hslab_starts_with(ordering.text, "NEST");
     if (!map->nested && strcmp(ordering.text, "RING") != 0)
         return hslab_fail(err, "%s: not a HEALPix map: its ORDERING is '%s', not RING or NESTED",
@@ -80,10 +85,16 @@ static enum hslab_status read_ordering(struct hslab_stored_map *map, struct hsla
 static size_t find_pixel_column(const struct hslab_fits *fits,
                                 const struct hslab_fits_column *columns)
 {
-    size_t c = 0;
-    while (c < fits->columns && !hslab_name_spells(columns[c].name.text, "PIXEL|PIX|IPIX"))
-        c++;
-    return c;
+    for (size_t c = 0; c < fits->columns; c++)
+        if (hslab_name_spells(columns[c].name.text, "PIXEL|PIX|IPIX"))
+            return c;
+    if (fits->columns == 1 || !hslab_is_integer(columns[0].type))
+        return fits->columns;
+
+    /* These names count only for integers that come before the values. */
+    static const char *const vaguer_names =
+        "HPX|HPIX|HEALPIX|INDEX|ID|PIXELS|PIXNUM|PIXNO|PIXELID|PIXID|PIXELINDEX|HPINDEX|HPXINDEX";
+    return hslab_name_spells(columns[0].name.text, vaguer_names) ? 0 : fits->columns;
 }
 
 /* Find the current table's pixel numbers, if it is partial, and its other columns. */
@@ -99,6 +110,9 @@ static enum hslab_status read_table(struct map_table *table, const struct hslab_
     };
     if (!hslab_parse_real(hslab_fits_keyword(fits, "BAD_DATA").text, &table->bad))
         table->bad = HSLAB_UNSEEN;
+
+    if (fits->columns > 1 && hslab_name_spells(columns[0].name.text, "UNIQ|NUNIQ"))
+        return fail_multi_order(fits, err);
 
     const struct hslab_keyword scheme = hslab_fits_keyword(fits, "INDXSCHM");
     const size_t named = find_pixel_column(fits, columns);

@@ -283,13 +283,18 @@ static enum hslab_status refuse_doubt(const struct hslab_sampled_line *line, con
                       name, line->start.line);
 }
 
-/* Take line i as the header, unless the next line has words in place of all its numbers too. */
-static enum hslab_status take_header(struct hslab_header *header, const struct hslab_sample *sample,
-                                     size_t i, const char *name, struct hslab_error *err)
+static void take_line(struct hslab_header *header, const struct hslab_sample *sample, size_t i)
 {
     header->line = sample->lines[i];
     if (i > 0)
         header->title_lines = sample->lines[i - 1].start.line;
+}
+
+/* Take line i as the header, unless the next line has words in place of all its numbers too. */
+static enum hslab_status take_header(struct hslab_header *header, const struct hslab_sample *sample,
+                                     size_t i, const char *name, struct hslab_error *err)
+{
+    take_line(header, sample, i);
     if (i + 1 == sample->count || sample->lines[i + 1].count != header->line.count)
         return HSLAB_OK;
 
@@ -320,7 +325,11 @@ enum hslab_status hslab_header_infer(struct hslab_pool *pool, struct hslab_heade
                           name, line->start.line, line->count, sample->usual_width,
                           line->start.line);
     }
-    if (expected || is_clear_header(sample, first))
+    if (expected) {
+        take_line(header, sample, first); /* in a list, a column may mix words and numbers */
+        return HSLAB_OK;
+    }
+    if (is_clear_header(sample, first))
         return take_header(header, sample, first, name, err);
 
     struct hslab_sampled_line comment;
