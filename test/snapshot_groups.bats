@@ -24,3 +24,8 @@ load helpers
     fails "its LONG_X does not give the sides of a box; give --box-size" hslab stats formula.hdf5:/PartType1 --sphere .5,.5,.5,.1
     prints 1 hslab stats formula.hdf5:/PartType1 --box-size 2 --sphere .5,.5,1,.1 --count --no-header
 }
+
+@test "masses, velocities and ids are found in capitals, as FITS tables have them" {
+    printf 'X,Y,Z,VX,VY,VZ,MASS,ID\n1,1,1,0,0,0,1,7\n2,1,1,4,0,0,3,9\n' >p.csv
+    hslab label p.csv --link 2 | hslab halos | prints '4\t3\t7' hslab cat -f 'mass,velocity[0],most_bound' --no-header
+}

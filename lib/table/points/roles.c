@@ -14,7 +14,9 @@ static const struct {
     {HSLAB_VELOCITY, {"velocity"}},
     {HSLAB_VELOCITY, {"Velocities"}},
     {HSLAB_VELOCITY, {"Velocity"}},
+    {HSLAB_VELOCITY, {"velocities"}},
     {HSLAB_VELOCITY, {"vx", "vy", "vz"}},
+    {HSLAB_VELOCITY, {"VX", "VY", "VZ"}},
     {HSLAB_VELOCITY, {"particle_velocity_x", "particle_velocity_y", "particle_velocity_z"}},
     {HSLAB_VELOCITY, {"velocity[0]", "velocity[1]", "velocity[2]"}},
     {HSLAB_VELOCITY, {"Velocities[0]", "Velocities[1]", "Velocities[2]"}},
@@ -22,11 +24,14 @@ static const struct {
     {HSLAB_MASS, {"mass"}},
     {HSLAB_MASS, {"Masses"}},
     {HSLAB_MASS, {"Mass"}},
+    {HSLAB_MASS, {"masses"}},
+    {HSLAB_MASS, {"MASS"}},
     {HSLAB_MASS, {"particle_mass"}},
     {HSLAB_MASS, {"cell_mass"}},
     {HSLAB_ID, {"id"}},
     {HSLAB_ID, {"ParticleIDs"}},
     {HSLAB_ID, {"particle_index"}},
+    {HSLAB_ID, {"ID"}},
 };
 
 /*
