@@ -80,10 +80,10 @@ JOBS
 
 @test "a spill's writes grow no faster than its bytes" {
     needs_plain_build
-    for rows in 50000 800000; do
+    for rows in 200000 3200000; do
         hslab gen table --rows "$rows" -o t.h5
         TRAFFIC=$rows.counts ranks 2 env LD_PRELOAD="$LD_PRELOAD traffic.so" hslab sort t.h5 --key x --memory 1M -q -o out.h5
     done
-    paste 50000.counts 800000.counts | awk '{ few += $4; many += $(4 + NF / 2) } END { exit few < 10 || many > 2 * 16 * few }'
+    paste 200000.counts 3200000.counts | awk '{ few += $4; many += $(4 + NF / 2) } END { exit few < 10 || many > 2 * 16 * few }'
     hslab sort t.h5 --key x | hslab cat -f id | cmp <(hslab cat out.h5 -f id) -
 }
