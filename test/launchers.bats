@@ -24,6 +24,7 @@ needs_hydra() {
     hslab gen table --rows 5 -o t.h5
     run -1 --separate-stderr launch 2 bash -c "$COUNT; $COUNT"
     [ "$output" = 5 ]
+    # shellcheck disable=SC2154 # run sets it
     [[ $stderr == *"only one program in each of its tasks"*HSLAB_SERIAL=1* ]]
     HSLAB_SERIAL=1 prints '5\n5\n5\n5' launch 2 bash -c "$COUNT; $COUNT"
 }

@@ -159,9 +159,8 @@ settles() {
 @test "a wide table gives the same values in whatever order its columns are read" {
     awk 'BEGIN { for (i = 0; i < 9000; i++) for (c = 1; c <= 60; c++)
         printf "%s%s", c % 7 ? i * c - 5 : "text-" c "-row-" i, c < 60 ? "\t" : "\n" }' >t.tsv
-    export OMP_NUM_THREADS=1
-    hslab save t.tsv --header no | hslab cat --no-header | cmp - t.tsv
-    hslab sort t.tsv --header no -k column2:desc --memory 4M | hslab cat --no-header | tac | cmp - t.tsv
+    OMP_NUM_THREADS=1 hslab save t.tsv --header no | hslab cat --no-header | cmp - t.tsv
+    OMP_NUM_THREADS=1 hslab sort t.tsv --header no -k column2:desc --memory 4M | hslab cat --no-header | tac | cmp - t.tsv
     OMP_NUM_THREADS=2 hslab save t.tsv --header no -f column59,column7,column3 --where 'column1 >= 95' |
         hslab cat --no-header | cmp - <(awk -v OFS='\t' 'NR > 100 { print $59, $7, $3 }' t.tsv)
 }

@@ -4,8 +4,9 @@
 #include <stdio.h>
 
 #define MOST_SUGGESTIONS 4
-#define COMPARED_LENGTH 64 /* only this many leading characters decide how similar two names are \
-                            */
+
+/* Only this many leading characters decide how similar two names are. */
+#define COMPARED_LENGTH 64
 
 enum hslab_status hslab_names_add(struct hslab_pool *pool, struct hslab_names *names,
                                   const char *name, struct hslab_error *err)

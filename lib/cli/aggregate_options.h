@@ -11,6 +11,8 @@ struct hslab_aggregate_options {
     const char *weight;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): offsetof() takes no parentheses around a member */
+
 /* The row of an option table for one statistic. asked is the settings' member of the type above. */
 #define HSLAB_STATISTIC_OPTION(asked, name, value, help)                    \
     {                                                                       \
@@ -29,6 +31,8 @@ struct hslab_aggregate_options {
         "weight", HSLAB_OPTION_TEXT, "FIELD", HSLAB_SETTING(asked.weight),             \
             "weigh means and deviations by this; 1 for equally"                        \
     }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* List the aggregates that the options ask for, in the order typed. There may be none. */
 HSLAB_NODISCARD static inline enum hslab_status hslab_aggregates_asked(

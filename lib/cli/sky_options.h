@@ -4,6 +4,7 @@
 #include "cli/main.h"
 #include "sky/analysis/params.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): offsetof() takes no parentheses around a member */
 /* Rows for a table of options. params is a struct hslab_analysis_params in the tool's settings. */
 #define HSLAB_ANALYSIS_OPTIONS(params)                                                             \
     {"lmax", HSLAB_OPTION_COUNT, "L", HSLAB_SETTING(params.lmax),                                  \
@@ -21,3 +22,4 @@
         "gangs", HSLAB_OPTION_POSITIVE, "G", HSLAB_SETTING(params.gangs),                          \
             "divide ranks and sets into G gangs (1)"                                               \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */

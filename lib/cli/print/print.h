@@ -8,6 +8,7 @@ struct hslab_print_params {
     bool json;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): offsetof() takes no parentheses around a member */
 /* Rows for a tool's table of options. params is the member of its settings that they fill in. */
 #define HSLAB_PRINT_OPTIONS(params)                                         \
     {"no-header", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.no_header), \
@@ -16,6 +17,7 @@ struct hslab_print_params {
         "json", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.json),        \
             "print a JSON object for each row"                              \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /*
  * Print the chosen columns of the rows that pass the filter. Every rank turns numbers into text,
