@@ -49,6 +49,14 @@ shares_files() {
     prints 4140 cat out
 }
 
+@test "a rank opens only the shards whose rows it reads" {
+    needs_plain_build
+    oracle many_files make_subruns 30
+    hslab h5layout convert --to sharded --writers 30 subrun*.h5 -o set.h5 >/dev/null
+    shares_files 'shard-[0-9]' stats set.h5:/hits --sum charge --no-header
+    hslab stats subrun*.h5 --path /hits --events 1 --sum charge --no-header | diff - out
+}
+
 @test "one rank reads the index of a mesh" {
     needs_plain_build
     oracle meshes make_enzo run 2

@@ -85,6 +85,7 @@ struct hslab_part {
     /* The groups that store them, in order. A reader lists none for the product's own path. */
     struct hslab_origin *shards;
     size_t shard_count;
+    size_t *shard_rows; /* if there are several, all with just the table's columns; else NULL */
 };
 
 struct hslab_product {

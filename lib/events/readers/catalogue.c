@@ -8,6 +8,8 @@
 #include "events/readers/tree.h"
 #include "pipe/scratch.h"
 #include "table/hdf5/groups.h"
+#include "table/schema/concatenate.h"
+#include "table/schema/convert.h"
 
 struct catalogue {
     struct hslab_events *events;
@@ -116,6 +118,42 @@ static enum hslab_status read_entry(struct hslab_pool *pool, struct entry *entry
     return HSLAB_OK;
 }
 
+static bool has_same_columns(const struct hslab_table *shard, const struct hslab_table *whole)
+{
+    if (shard->column_count != whole->column_count)
+        return false;
+    for (size_t c = 0; c < whole->column_count; c++) {
+        const struct hslab_column *column = &shard->columns[c];
+        if (strcmp(column->name, whole->columns[c].name) != 0 ||
+            !hslab_same_encoding(&whole->columns[c], column))
+            return false;
+    }
+    return true;
+}
+
+/* Fill in the table of a part from its shards, and list their rows if they are all alike. */
+static enum hslab_status open_shards(struct hslab_part *part, struct hslab_error *err)
+{
+    struct hslab_table *table = part->table;
+    const size_t count = part->shard_count;
+    if (count == 1)
+        return hslab_table_from_groups(table, part->shards, 1, HSLAB_WITHOUT_INDICES, err);
+
+    struct hslab_table **shards;
+    size_t *rows;
+    if (hslab_tables_of_groups(&shards, table, part->shards, count, HSLAB_WITHOUT_INDICES, err) ||
+        hslab_table_concatenate(table, shards, count, true, err) ||
+        HSLAB_NEW(table->pool, rows, count, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = shards[i]->rows;
+        if (rows[i] > 0 && !has_same_columns(shards[i], table))
+            return HSLAB_OK;
+    }
+    part->shard_rows = rows;
+    return HSLAB_OK;
+}
+
 /* Add the part that the entry at a path describes to the named product. */
 static enum hslab_status add_part(const struct catalogue *catalogue, const char *path,
                                   const char *name, struct hslab_error *err)
@@ -137,8 +175,7 @@ static enum hslab_status add_part(const struct catalogue *catalogue, const char 
     part->extents = entry.extents;
     part->shards = entry.shards;
     part->shard_count = entry.shard_count;
-    if (hslab_table_from_groups(part->table, entry.shards, entry.shard_count, HSLAB_WITHOUT_INDICES,
-                                err))
+    if (open_shards(part, err))
         return HSLAB_FAILED;
     if (catalogue->source->layout == HSLAB_TREE && hslab_tree_open_part(part, name, err))
         return HSLAB_FAILED;

@@ -2,9 +2,11 @@
 
 #include "events/readers/tree.h"
 #include "table/hdf5/groups.h"
+#include "table/schema/concatenate.h"
 
 struct stored_part {
     struct hslab_part part;
+    struct hslab_table description; /* of its table, as that was at first */
     const char *product;
 };
 
@@ -47,6 +49,46 @@ static enum hslab_status reopen(void *context, struct hslab_table *table, struct
            hslab_tree_open_part(&part, stored->product, err);
 }
 
+static enum hslab_status reopen_shard(void *context, struct hslab_table *table,
+                                      struct hslab_file *file, struct hslab_error *err)
+{
+    const struct hslab_origin *shard = context;
+    const struct hslab_origin group = {.file = file, .path = shard->path};
+    return hslab_table_from_groups(table, &group, 1, HSLAB_WITHOUT_INDICES, err);
+}
+
+/* Join shards whose rows are known, so that each is opened only when its own rows are read. */
+static enum hslab_status reopen_by_shard(void *context, struct hslab_table *table,
+                                         struct hslab_file *main_file, struct hslab_error *err)
+{
+    (void)main_file;
+    const struct stored_part *stored = context;
+    const struct hslab_part *part = &stored->part;
+    struct hslab_pool *pool = table->pool;
+    struct hslab_turns *turns;
+    struct hslab_table **shards = hslab_alloc(pool, part->shard_count, sizeof(void *), err);
+    if (!shards || HSLAB_NEW(pool, turns, 1, err))
+        return HSLAB_FAILED;
+    turns->pool = pool;
+
+    for (size_t i = 0; i < part->shard_count; i++) {
+        if (HSLAB_NEW(pool, shards[i], 1, err))
+            return HSLAB_FAILED;
+        *shards[i] = stored->description;
+        shards[i]->pool = pool;
+        shards[i]->rows = part->shard_rows[i];
+        const struct hslab_reopener reopener = {
+            .open = reopen_shard,
+            .context = &part->shards[i],
+            .file = part->shards[i].file,
+            .turns = turns,
+        };
+        if (hslab_table_defer(shards[i], reopener, NULL, err))
+            return HSLAB_FAILED;
+    }
+    return hslab_table_concatenate(table, shards, part->shard_count, true, err);
+}
+
 enum hslab_status hslab_defer_event_part(const struct hslab_part *part, const char *product,
                                          struct hslab_turns *turns, struct hslab_table *opened,
                                          struct hslab_error *err)
@@ -54,11 +96,12 @@ enum hslab_status hslab_defer_event_part(const struct hslab_part *part, const ch
     struct stored_part *stored;
     if (HSLAB_NEW(part->table->pool, stored, 1, err))
         return HSLAB_FAILED;
-    *stored = (struct stored_part){.part = *part, .product = product};
+    *stored = (struct stored_part){.part = *part, .description = *part->table, .product = product};
+    const bool by_shard = part->shard_rows && part->source->layout != HSLAB_TREE;
     const struct hslab_reopener reopener = {
-        .open = reopen,
+        .open = by_shard ? reopen_by_shard : reopen,
         .context = stored,
-        .file = part->shards[0].file,
+        .file = by_shard ? part->source->file : part->shards[0].file,
         .turns = turns,
     };
     return hslab_table_defer(part->table, reopener, opened, err);

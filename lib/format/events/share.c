@@ -66,6 +66,11 @@ static enum hslab_status pack_part(struct sharing *sharing, struct hslab_packer 
     HSLAB_PACK(packer, part->shard_count);
     for (size_t i = 0; i < part->shard_count; i++)
         pack_origin(packer, source, part->shards[i]);
+
+    const bool has_rows = part->shard_rows != NULL;
+    HSLAB_PACK(packer, has_rows);
+    if (has_rows)
+        hslab_pack(packer, part->shard_rows, part->shard_count * sizeof *part->shard_rows);
     return HSLAB_OK;
 }
 
@@ -87,6 +92,14 @@ static enum hslab_status unpack_part(const struct sharing *sharing, struct hslab
         return HSLAB_FAILED;
     for (size_t i = 0; i < count; i++)
         part->shards[i] = unpack_origin(unpacker, source);
+
+    bool has_rows;
+    HSLAB_UNPACK(unpacker, has_rows);
+    if (has_rows) {
+        if (HSLAB_NEW(pool, part->shard_rows, count, err))
+            return HSLAB_FAILED;
+        hslab_unpack(unpacker, part->shard_rows, count * sizeof *part->shard_rows);
+    }
     if (count > 0)
         return HSLAB_OK;
 

@@ -185,26 +185,37 @@ static enum hslab_status open_as_stored(struct hslab_table *table, struct hslab_
     return hslab_table_from_group(table, &group, err) || hslab_table_measure_text(table, NULL, err);
 }
 
+enum hslab_status hslab_tables_of_groups(struct hslab_table ***parts,
+                                         const struct hslab_table *whole,
+                                         const struct hslab_origin *groups, size_t count,
+                                         enum hslab_group_reading reading, struct hslab_error *err)
+{
+    struct hslab_pool *pool = whole->pool;
+    *parts = hslab_alloc(pool, count, sizeof(void *), err);
+    if (!*parts)
+        return HSLAB_FAILED;
+    for (size_t g = 0; g < count; g++) {
+        struct hslab_table *part;
+        if (HSLAB_NEW(pool, part, 1, err))
+            return HSLAB_FAILED;
+        (*parts)[g] = part;
+        *part = (struct hslab_table){.pool = pool, .name = whole->name};
+        if (groups[g].file &&
+            HSLAB_FORMAT(pool, part->name, err, "%s:%s", groups[g].file->name, groups[g].path))
+            return HSLAB_FAILED;
+        if (open_as_stored(part, groups[g], reading, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_table_from_groups(struct hslab_table *table,
                                           const struct hslab_origin *groups, size_t count,
                                           enum hslab_group_reading reading, struct hslab_error *err)
 {
     if (count == 1)
         return open_as_stored(table, groups[0], reading, err);
-
-    struct hslab_pool *pool = table->pool;
-    struct hslab_table **parts = hslab_alloc(pool, count, sizeof(void *), err);
-    if (!parts)
-        return HSLAB_FAILED;
-    for (size_t g = 0; g < count; g++) {
-        if (HSLAB_NEW(pool, parts[g], 1, err))
-            return HSLAB_FAILED;
-        *parts[g] = (struct hslab_table){.pool = pool, .name = table->name};
-        if (groups[g].file &&
-            HSLAB_FORMAT(pool, parts[g]->name, err, "%s:%s", groups[g].file->name, groups[g].path))
-            return HSLAB_FAILED;
-        if (open_as_stored(parts[g], groups[g], reading, err))
-            return HSLAB_FAILED;
-    }
-    return hslab_table_concatenate(table, parts, count, true, err);
+    struct hslab_table **parts;
+    return hslab_tables_of_groups(&parts, table, groups, count, reading, err) ||
+           hslab_table_concatenate(table, parts, count, true, err);
 }

@@ -63,3 +63,9 @@ HSLAB_NODISCARD enum hslab_status hslab_table_from_groups(struct hslab_table *ta
                                                           size_t count,
                                                           enum hslab_group_reading reading,
                                                           struct hslab_error *err);
+
+/* The first half of that: a table for each group, in the pool of the whole that they are to make.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_tables_of_groups(
+    struct hslab_table ***parts, const struct hslab_table *whole, const struct hslab_origin *groups,
+    size_t count, enum hslab_group_reading reading, struct hslab_error *err);
