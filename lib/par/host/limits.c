@@ -129,10 +129,9 @@ static size_t slurm_memory(void)
     return hslab_saturating_product(mebibytes, HSLAB_MIB);
 }
 
-static size_t room_under(int resource, size_t used_pages)
+static size_t room_under(struct rlimit limit, size_t used_pages)
 {
-    struct rlimit limit;
-    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    if (limit.rlim_cur == RLIM_INFINITY)
         return SIZE_MAX;
     const size_t used = used_pages * (size_t)sysconf(_SC_PAGESIZE);
     return limit.rlim_cur > used ? limit.rlim_cur - used : 0;
@@ -144,7 +143,11 @@ static size_t room_under_ulimit(void)
     enum { ADDRESSES = 0, DATA = 5, FIELDS }; /* of statm, which counts pages */
     size_t used[FIELDS] = {0};
     read_numbers("/proc/self", "statm", used, FIELDS);
-    return hslab_min(room_under(RLIMIT_AS, used[ADDRESSES]), room_under(RLIMIT_DATA, used[DATA]));
+
+    struct rlimit addresses, data;
+    if (getrlimit(RLIMIT_AS, &addresses) != 0 || getrlimit(RLIMIT_DATA, &data) != 0)
+        return SIZE_MAX;
+    return hslab_min(room_under(addresses, used[ADDRESSES]), room_under(data, used[DATA]));
 }
 
 size_t hslab_default_memory(size_t ranks_on_node)
