@@ -3,7 +3,7 @@
  * of its own.
  *
  * Linux's client sends whole cached pages, unless a lock is held or the file has O_DSYNC. So here
- * such a write, by any rank but 0, blanks what precedes it on its page when the file is closed.
+ * such a write, by any rank but 0, blanks what precedes it on its page when the tool ends.
  *
  * NFS_LOCKS   "none", as with no lock daemon; or "local", for locks that no other process sees
  * NFS_LOG     a file that gets a line "RANK CALL NAME" for each fsync, rename and rmdir, for each
@@ -13,6 +13,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <mpi.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -147,13 +148,24 @@ EXPORT ssize_t pwrite(int descriptor, const void *data, size_t bytes, off_t offs
 
 EXPORT int close(int descriptor)
 {
-    static const char blank[PAGE];
     struct descriptor *state = state_of(descriptor);
-    const off_t before = state->exposed % PAGE;
-    if (before > 0)
-        syscall(SYS_pwrite64, descriptor, blank, before, state->exposed - before);
+    if (state->exposed > 0)
+        return 0; /* it stays open for MPI_Finalize() */
     *state = (struct descriptor){0};
     return (int)syscall(SYS_close, descriptor);
+}
+
+/* By now the other ranks have written, so the stale pages are sure to land on their bytes. */
+EXPORT int MPI_Finalize(void)
+{
+    static const char blank[PAGE];
+    for (int descriptor = 0; descriptor < DESCRIPTORS; descriptor++) {
+        const off_t exposed = descriptors[descriptor].exposed;
+        const off_t before = exposed % PAGE;
+        if (before > 0)
+            syscall(SYS_pwrite64, descriptor, blank, before, exposed - before);
+    }
+    return PMPI_Finalize();
 }
 
 EXPORT int fsync(int descriptor)
