@@ -1,7 +1,7 @@
 # Loaded by every test file. Each test runs in an empty directory of its own.
 # shellcheck disable=SC2034,SC2154 # the tests use these variables, and bats sets its own
 
-bats_require_minimum_version 1.5.0
+bats_require_minimum_version 1.8.0
 
 ROOT=$(dirname "$BATS_TEST_DIRNAME")
 BUILD=${HSLAB_BUILD:-$ROOT/build}

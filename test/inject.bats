@@ -9,20 +9,23 @@ setup_file() {
 }
 
 # inject KIND RANKS QUICK LONG: how many calls of each kind to break in each command, in the quick
-# check and in the long one. 0 means every call. The quick check leaves the sanitized build out.
+# check and in the long one. 0 means every call. The quick check leaves the sanitized build out, and
+# on several ranks it takes one writer in four.
 inject() {
-    local tries=$4
+    local tries=$4 step=1 k writers=()
     if [ -z "${HSLAB_LONG:-}" ]; then
         needs_plain_build
         tries=$3
+        [ "$2" = 1 ] || step=4
     fi
+    for ((k = 0; k < ${#ALL_WRITERS[@]}; k += step)); do writers+=("${ALL_WRITERS[k]}"); done
     cp "$BATS_FILE_TMPDIR"/* .
-    oracle faults check "$1" "$LD_PRELOAD faults.so" "$2" "$tries" "${ALL_WRITERS[@]}" 'out - gen amr' \
+    oracle faults check "$1" "$LD_PRELOAD faults.so" "$2" "$tries" "${writers[@]}" 'out - gen amr' \
         'out events.h5 h5layout convert --to tree --events 1:1:0-1:1:9' 'out - gen sky --nside 4'
 }
 
 @test "a failed allocation, read, write, close or rename, alone" {
-    inject failures 1 12 0
+    inject failures 1 6 0
 }
 
 @test "a failed allocation, read, write, close or rename, on one of three ranks" {
@@ -30,7 +33,7 @@ inject() {
 }
 
 @test "SIGINT, SIGTERM and SIGKILL, alone" {
-    inject signals 1 3 6
+    inject signals 1 2 6
 }
 
 @test "SIGINT, SIGTERM and SIGKILL, to one of three ranks or to all" {
