@@ -16,6 +16,7 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     oracle skies check_fortran cl.h5 "$DATA/sky/healpix/cl_out.fits"
 }
 
+# bats test_tags=slow
 @test "every real map and alm file reads as healpy reads it, or is refused by name" {
     needs_data
     local file results=()
@@ -33,6 +34,7 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     oracle skies check_real_files "${results[@]}"
 }
 
+# bats test_tags=slow
 @test "coefficients match healpy's at any nside, lmax, mmax and iterations, on every instruction set" {
     local results=() nside lmax mmax iter
     oracle skies make_noise 1 3 16 300
@@ -46,6 +48,7 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     oracle skies check_alm "${results[@]}"
 }
 
+# bats test_tags=slow
 @test "the bits depend on neither ranks, threads, memory nor the other maps" {
     same_on_ranks big.fits hslab gen sky --nside 300 --lmax 150
     same_on_ranks alm.h5 hslab alm big.fits --lmax 150 --iter 1 --remove dipole
@@ -56,6 +59,7 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     done
 }
 
+# bats test_tags=slow
 @test "any gangs give the same spectra as one, which are healpy's, for mixed kinds of set" {
     oracle skies make_mixed
     hslab alm iqu1.fits --lmax 20 -o stored.h5
@@ -80,6 +84,7 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     oracle skies check_schedules schedule*
 }
 
+# bats test_tags=slow
 @test "--spectra chooses the spectra, and FITS output opens in healpy" {
     oracle skies make_mixed
     names() { hslab xspec "$@" | hslab cat | sed -n 1p | cut -f4-; }
@@ -110,6 +115,7 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     hslab xspec constant.fits --remove monopole | prints '0\t0' hslab stats --min TT --max TT --no-header
 }
 
+# bats test_tags=slow
 @test "maps and masks that do not go together are errors that name both" {
     oracle skies make_copies
     hslab gen sky --nside 4 -o small.fits

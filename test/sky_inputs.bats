@@ -16,6 +16,7 @@ spectra() {
     hslab xspec "$@" | hslab cat
 }
 
+# bats test_tags=slow
 @test "a map's columns are found by name, whatever else the file holds or its header lacks" {
     inputs
     for plain in iqu i qu cut; do

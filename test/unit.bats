@@ -25,6 +25,7 @@ load helpers
     done
 }
 
+# bats test_tags=slow
 @test "collectives, links, plans, claims and sorting hold on over 100,000 blocks" {
     for n in 1 3 7; do
         ranks "$n" "$BUILD/test/blocks"
