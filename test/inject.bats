@@ -20,6 +20,12 @@ inject() {
     fi
     for ((k = 0; k < ${#ALL_WRITERS[@]}; k += step)); do writers+=("${ALL_WRITERS[k]}"); done
     cp "$BATS_FILE_TMPDIR"/* .
+
+    # HDF5 loses some memory of its own when one of its reads or closes fails.
+    echo leak:libhdf5 >"$BATS_TEST_TMPDIR/leaks"
+    local -x LSAN_OPTIONS="suppressions='$BATS_TEST_TMPDIR/leaks':print_suppressions=0"
+    # Clang's OpenMP loads a race detector, which aborts if its allocation is the one that fails.
+    local -x OMP_TOOL=disabled
     oracle faults check "$1" "$LD_PRELOAD faults.so" "$2" "$tries" "${writers[@]}" 'out - gen amr' \
         'out events.h5 h5layout convert --to tree --events 1:1:0-1:1:9' 'out - gen sky --nside 4'
 }

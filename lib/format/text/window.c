@@ -187,6 +187,7 @@ static struct hslab_range choose_window(const struct reader *reader, struct hsla
 
     /* Reach further each time, by whole requests, so that the next ones fit as well. */
     const size_t n = rows.end - rows.begin;
+    HSLAB_ASSUME(n > 0);
     const size_t doubled = 2 * (reader->window.end - reader->window.begin);
     const size_t reach = hslab_min(doubled, window_capacity(reader, rows.begin));
     rows.end = rows.begin + hslab_max(reach / n, 1) * n;
