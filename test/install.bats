@@ -6,7 +6,7 @@ load helpers
 copy_tree() {
     needs_plain_build
     mkdir tree
-    cp -R "$ROOT"/{cmd,lib,man,scripts,test,Makefile,README,config.mk.in,configure,configure.ac} \
+    cp -R "$ROOT"/{cmd,lib,man,scripts,test,Makefile,README,CHANGELOG,config.mk.in,configure,configure.ac} \
         "$ROOT"/.{clang-format,clang-tidy,ruff.toml} tree
     cd tree || return
     unset MPIEXEC # the copy may find another MPI than the build under test has
