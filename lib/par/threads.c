@@ -1,5 +1,7 @@
 #include "par/threads.h"
 
+#include <stdatomic.h>
+
 #include "par/host/limits.h"
 
 size_t hslab_thread_count(const struct hslab_world *world)
@@ -14,4 +16,45 @@ size_t hslab_thread_count(const struct hslab_world *world)
         node_cores = hslab_min(node_cores, world->node_cores);
     threads = hslab_min(threads, node_cores / world->node_size);
     return hslab_max(hslab_min(threads, hslab_thread_limit()), 1);
+}
+
+/* What the threads of one hslab_parallel_for() share. */
+struct loop {
+    hslab_task *task;
+    void *context;
+    atomic_size_t next; /* the first item that no thread has taken */
+    atomic_size_t end;  /* the number of items, or the first that is known to have failed */
+    struct hslab_error *err;
+};
+
+static void record_failure(struct loop *loop, size_t item, const struct hslab_error *failure)
+{
+#pragma omp critical(loop_failure)
+    if (item < loop->end) {
+        loop->end = item;
+        *loop->err = *failure;
+    }
+}
+
+static void take_items(struct loop *loop, size_t thread)
+{
+    struct hslab_error failure;
+    for (size_t item = loop->next++; item < loop->end; item = loop->next++) {
+        if (loop->task(loop->context, item, thread, &failure))
+            record_failure(loop, item, &failure);
+    }
+}
+
+enum hslab_status hslab_parallel_for(size_t threads, size_t count, hslab_task *task, void *context,
+                                     struct hslab_error *err)
+{
+    struct loop loop = {.task = task, .context = context, .next = 0, .end = count, .err = err};
+    threads = hslab_min(threads, count);
+    if (threads <= 1 || omp_in_parallel()) {
+        take_items(&loop, 0);
+    } else {
+#pragma omp parallel num_threads((int)threads)
+        take_items(&loop, hslab_thread());
+    }
+    return loop.end < count ? HSLAB_FAILED : HSLAB_OK;
 }

@@ -9,6 +9,25 @@
 /* How many threads to use: $OMP_NUM_THREADS, or else this rank's share of the job's cores. */
 size_t hslab_thread_count(const struct hslab_world *world);
 
+/*
+ * One item of a loop that threads share. thread is below the loop's number of threads, and no two
+ * items with the same thread run at once, so it can index buffers and partial results. A task may
+ * not call HDF5 or MPI, nor allocate from a pool that another thread uses.
+ */
+typedef enum hslab_status hslab_task(void *context, size_t item, size_t thread,
+                                     struct hslab_error *err);
+
+/*
+ * Run task for each item from 0 to count - 1, on at most this many threads. Each thread takes the
+ * next item when it is free, so an item should be worth some tens of microseconds. A loop of one
+ * item, and a loop within a task, start no thread.
+ *
+ * After a failure, later items may be left out. The error is that of the first item that fails,
+ * as it would be on one thread.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_parallel_for(size_t threads, size_t count, hslab_task *task,
+                                                     void *context, struct hslab_error *err);
+
 /* The index of the calling thread in its parallel region, from 0. */
 static inline size_t hslab_thread(void)
 {
