@@ -32,6 +32,9 @@ struct hslab_command {
     unsigned reads;       /* the kinds of input, as HSLAB_READS() bits, or 0 */
     const char *operands; /* for a tool with no input: what --help calls its operands, or NULL */
 
+    /* If not NULL, gives those of the kinds above that one command line reads. */
+    unsigned (*choose_reads)(const struct hslab_request *request);
+
     enum hslab_delivery delivery;
     /* If not NULL, gives the delivery of one command line, in place of the member above. */
     enum hslab_delivery (*choose_delivery)(const struct hslab_request *request);

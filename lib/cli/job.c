@@ -118,7 +118,9 @@ static enum hslab_status open_input(struct hslab_job *job, struct hslab_error *e
     struct hslab_view *view = &job->input.manifest.view;
     if (view->fields || uses_only_named_text(request))
         view->naming_line = request->line;
-    return hslab_input_open(job->pool, job->world, &job->input, request->command->reads, err);
+    const struct hslab_command *command = request->command;
+    const unsigned kinds = command->choose_reads ? command->choose_reads(request) : command->reads;
+    return hslab_input_open(job->pool, job->world, &job->input, kinds, err);
 }
 
 /* Fail if an input has changed while the job was reading it. Collective. */

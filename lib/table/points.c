@@ -179,6 +179,7 @@ enum hslab_status hslab_table_finish_points(struct hslab_table *table,
         return HSLAB_FAILED;
     if (table->position_list && mark_given_positions(table, err))
         return HSLAB_FAILED;
-    return offer_radius(table, view, view->center != NULL, err) ||
-           hslab_record_uncut_rows(table, err);
+    if (offer_radius(table, view, view->center != NULL, err))
+        return HSLAB_FAILED;
+    return table->filter ? hslab_record_uncut_rows(table, err) : HSLAB_OK;
 }

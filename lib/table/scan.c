@@ -108,8 +108,8 @@ static enum hslab_status read_filtered(struct hslab_table *table, size_t index, 
 {
     (void)values;
     struct filtered *filtered = table->reader;
-    const struct hslab_column *column = &filtered->original.columns[index];
-    const size_t bytes = hslab_column_bytes(column);
+    const struct hslab_column column = hslab_table_column_at(&filtered->original, index);
+    const size_t bytes = hslab_column_bytes(&column);
 
     size_t row = first;
     while (row < first + n) {
@@ -118,7 +118,7 @@ static enum hslab_status read_filtered(struct hslab_table *table, size_t index, 
         const size_t count = hslab_min(filtered->starts[batch + 1], first + n) - row;
         const struct hslab_range wanted = {.begin = skipped, .end = skipped + count};
         char *out = (char *)buffer + (row - first) * bytes;
-        if (filter_batch(filtered, batch, err) || copy_passing(filtered, column, wanted, out, err))
+        if (filter_batch(filtered, batch, err) || copy_passing(filtered, &column, wanted, out, err))
             return HSLAB_FAILED;
         row += count;
     }
@@ -190,19 +190,10 @@ enum hslab_status hslab_table_apply_filter(const struct hslab_world *world,
     if (passing == table->rows)
         return HSLAB_OK;
 
-    /* From now on the original computes the defined columns, which are read like any other. */
-    for (size_t c = 0; c < table->column_count; c++)
-        table->columns[c].expression = NULL;
-    for (size_t c = 0; c < table->chosen_count; c++)
-        table->chosen[c].expression = NULL;
-
-    table->rows = passing;
+    hslab_table_select_rows(table, passing, read_filtered, filtered);
     if (table->divided) {
         table->own.begin = filtered->starts[0];
         table->own.end = filtered->starts[filtered->batches];
     }
-    table->piece_end = NULL;
-    table->read = read_filtered;
-    table->reader = filtered;
     return HSLAB_OK;
 }

@@ -123,6 +123,33 @@ enum hslab_status hslab_table_clone(struct hslab_table *copy, const struct hslab
     return HSLAB_OK;
 }
 
+void hslab_table_select_rows(struct hslab_table *table, size_t rows, hslab_row_reader *read,
+                             void *reader)
+{
+    for (size_t c = 0; c < table->column_count; c++)
+        table->columns[c].expression = NULL;
+    for (size_t c = 0; c < table->chosen_count; c++)
+        table->chosen[c].expression = NULL;
+
+    if (table->numbered_read == table->read)
+        table->numbered_read = read;
+    table->selects_rows = true;
+    table->rows = rows;
+    table->piece_end = NULL;
+    table->read = read;
+    table->reader = reader;
+}
+
+struct hslab_column hslab_table_column_at(const struct hslab_table *table, size_t index)
+{
+    if (index != HSLAB_ROW_INDEX)
+        return table->columns[index];
+    struct hslab_column column = hslab_column("row", HSLAB_I64, 1);
+    column.numbers_rows = true;
+    column.index = HSLAB_ROW_INDEX;
+    return column;
+}
+
 size_t hslab_table_index_of(const struct hslab_table *table, const char *name)
 {
     if (table->column_names.count != table->column_count)
@@ -187,6 +214,11 @@ enum hslab_status hslab_table_find(const struct hslab_table *table, const char *
     if (found < table->column_count) {
         *column = table->columns[found];
         return hslab_table_need_readable(table, column, err);
+    }
+
+    if (table->numbered_read && strcmp(name, "row") == 0) {
+        *column = hslab_table_column_at(table, HSLAB_ROW_INDEX);
+        return HSLAB_OK;
     }
 
     size_t subscript = 0;

@@ -30,6 +30,12 @@ static inline size_t hslab_batch_rows(size_t row_bytes)
     return hslab_min(hslab_ceil_div(most_bytes, hslab_max(row_bytes, 1)), HSLAB_BATCH);
 }
 
+/*
+ * The index of "row", which an input has unless a column has that name. It is not among the
+ * columns. It gives each row's number in the input, which no later selection changes.
+ */
+#define HSLAB_ROW_INDEX SIZE_MAX
+
 /* The description of a column. It is a plain value, which is copied freely. */
 struct hslab_column {
     const char *name;
@@ -76,6 +82,17 @@ struct hslab_sink {
                              struct hslab_error *err);
     void *context;
 };
+
+struct hslab_table;
+
+/*
+ * Fetch rows [first, first + n) of table->columns[index]; n is never 0. Either copy them into
+ * buffer, which has the room and which *values already points at, or point *values at memory that
+ * lasts as long as the table. Not collective. Users call hslab_table_read() instead.
+ */
+typedef enum hslab_status hslab_row_reader(struct hslab_table *table, size_t index, size_t first,
+                                           size_t n, void *buffer, const void **values,
+                                           struct hslab_error *err);
 
 struct hslab_table {
     struct hslab_pool *pool; /* owns the lists of columns and the reader's state */
@@ -128,14 +145,15 @@ struct hslab_table {
      */
     size_t (*piece_end)(const struct hslab_table *table, size_t row);
 
-    /*
-     * Fetch rows [first, first + n) of table->columns[index]; n is never 0. Either copy them into
-     * buffer, which has the room and which *values already points at, or point *values at memory
-     * that lasts as long as the table. Not collective. Users call hslab_table_read() instead.
-     */
-    enum hslab_status (*read)(struct hslab_table *table, size_t index, size_t first, size_t n,
-                              void *buffer, const void **values, struct hslab_error *err);
+    hslab_row_reader *read;
     void *reader; /* the state of read(), piece_end() and stream() */
+
+    /*
+     * For an input, its read(), and otherwise NULL. A copy that has been given another read(), as
+     * for one block of a mesh, numbers its rows in another way, and so cannot give "row".
+     */
+    hslab_row_reader *numbered_read;
+    bool selects_rows; /* see hslab_table_select_rows() */
 
     /*
      * A streamed table has this in place of read(). It is for results that ranks compute together
@@ -211,7 +229,17 @@ HSLAB_NODISCARD enum hslab_status hslab_table_clone(struct hslab_table *copy,
                                                     const struct hslab_table *table,
                                                     struct hslab_error *err);
 
+/*
+ * Make a table show some of the rows of a clone of it, through a new reader. From then on the clone
+ * computes the defined columns, and read() can also be asked for HSLAB_ROW_INDEX.
+ */
+void hslab_table_select_rows(struct hslab_table *table, size_t rows, hslab_row_reader *read,
+                             void *reader);
+
 /* Finding and choosing columns: table.c. */
+
+/* The column that such a read() is asked for: table->columns[index], or "row". */
+struct hslab_column hslab_table_column_at(const struct hslab_table *table, size_t index);
 
 /* The place in table->columns of the column with exactly this name, or table->column_count. */
 size_t hslab_table_index_of(const struct hslab_table *table, const char *name);
@@ -219,7 +247,7 @@ size_t hslab_table_index_of(const struct hslab_table *table, const char *name);
 /* Whether one of table->columns has exactly this name. */
 bool hslab_table_has(const struct hslab_table *table, const char *name);
 
-/* Find a readable column, or the component NAME[i] of one. */
+/* Find a readable column, the component NAME[i] of one, or "row". */
 HSLAB_NODISCARD enum hslab_status hslab_table_find(const struct hslab_table *table,
                                                    const char *name, struct hslab_column *column,
                                                    struct hslab_error *err);

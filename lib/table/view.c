@@ -1,18 +1,23 @@
 #include "table/view.h"
 
+#include "par/collective.h"
 #include "table/expr/expression.h"
 #include "table/points.h"
+#include "table/points/uncut.h"
+#include "table/read/index.h"
 #include "table/region.h"
+#include "table/scan.h"
 
-enum step_kind { DEFINE, WHERE, REGION, MESH_ONLY, UNKNOWN_STEP };
+enum step_kind { DEFINE, WHERE, REGION, INDEX, MESH_ONLY, UNKNOWN_STEP };
 
 static const struct {
     const char *name;
     enum step_kind kind;
 } known_steps[] = {
-    {"define", DEFINE},       {"where", WHERE},     {"sphere", REGION},        {"box", REGION},
-    {"slice", MESH_ONLY},     {"point", MESH_ONLY}, {"ray", MESH_ONLY},        {"index", MESH_ONLY},
-    {"max-level", MESH_ONLY}, {"by", MESH_ONLY},    {"max-blocks", MESH_ONLY}, {"chunk", MESH_ONLY},
+    {"define", DEFINE},   {"where", WHERE},         {"sphere", REGION}, {"box", REGION},
+    {"slice", MESH_ONLY}, {"point", MESH_ONLY},     {"ray", MESH_ONLY}, {"index", INDEX},
+    {"sel", MESH_ONLY},   {"max-level", MESH_ONLY}, {"by", MESH_ONLY},  {"max-blocks", MESH_ONLY},
+    {"chunk", MESH_ONLY},
 };
 
 static enum step_kind kind_of(struct hslab_step step)
@@ -54,7 +59,7 @@ const char *hslab_view_mesh_option(const struct hslab_view *view, bool has_rows)
 {
     for (size_t i = 0; i < view->step_count; i++) {
         const enum step_kind kind = kind_of(view->steps[i]);
-        const bool works_on_rows = kind == DEFINE || kind == WHERE || kind == REGION;
+        const bool works_on_rows = kind != MESH_ONLY && kind != UNKNOWN_STEP;
         if (!has_rows || !works_on_rows)
             return view->steps[i].name;
     }
@@ -98,19 +103,44 @@ static enum hslab_status choose_columns(struct hslab_table *table, const struct 
     return hslab_table_choose(table, fields, err);
 }
 
-enum hslab_status hslab_table_apply_view(struct hslab_table *table, const struct hslab_view *view,
-                                         bool apply_regions, struct hslab_error *err)
+/* --index counts the rows that the earlier stages of a pipe have left. Collective. */
+static enum hslab_status apply_index(const struct hslab_world *world, struct hslab_table *table,
+                                     const char *text, struct hslab_error *err)
 {
-    table->position_list = view->position;
-    if (view->box_size && hslab_table_set_period(table, view->box_size, err))
+    if (hslab_agree(world, hslab_record_uncut_rows(table, err), err))
         return HSLAB_FAILED;
+    if (hslab_table_apply_filter(world, table, err))
+        return HSLAB_FAILED;
+    return hslab_agree(world, hslab_table_index(table, text, err), err);
+}
+
+enum hslab_status hslab_table_use_view(const struct hslab_world *world, struct hslab_table *table,
+                                       const struct hslab_view *view, bool apply_regions,
+                                       struct hslab_error *err)
+{
+    table->numbered_read = table->read;
+    table->position_list = view->position;
+    enum hslab_status status = HSLAB_OK;
+    if (view->box_size)
+        status = hslab_table_set_period(table, view->box_size, err);
+
     for (size_t i = 0; i < view->step_count; i++) {
-        if (apply_regions && hslab_table_offer_radius(table, view, err))
+        const struct hslab_step step = view->steps[i];
+        if (status == HSLAB_OK && apply_regions)
+            status = hslab_table_offer_radius(table, view, err);
+        if (status == HSLAB_OK)
+            status = apply_step(table, step, apply_regions, err);
+        if (kind_of(step) != INDEX || !apply_regions)
+            continue;
+        if (hslab_agree(world, status, err))
             return HSLAB_FAILED;
-        if (apply_step(table, view->steps[i], apply_regions, err))
+        if (apply_index(world, table, step.value, err))
             return HSLAB_FAILED;
     }
-    if (apply_regions && hslab_table_finish_points(table, view, err))
-        return HSLAB_FAILED;
-    return choose_columns(table, view, err);
+
+    if (status == HSLAB_OK && apply_regions)
+        status = hslab_table_finish_points(table, view, err);
+    if (status == HSLAB_OK)
+        status = choose_columns(table, view, err);
+    return hslab_agree(world, status, err);
 }

@@ -17,10 +17,18 @@ HSLAB_NODISCARD enum hslab_status hslab_view_extend(struct hslab_pool *pool,
 const char *hslab_view_mesh_option(const struct hslab_view *view, bool has_rows);
 
 /*
- * Define, filter and choose a table's columns as the view says. --sphere and --box count only if
- * apply_regions is true.
+ * Define, filter and choose a table's columns as the view says. --sphere, --box and --index count
+ * only if apply_regions is true. Collective.
  */
-HSLAB_NODISCARD enum hslab_status hslab_table_apply_view(struct hslab_table *table,
-                                                         const struct hslab_view *view,
-                                                         bool apply_regions,
-                                                         struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_table_use_view(const struct hslab_world *world,
+                                                       struct hslab_table *table,
+                                                       const struct hslab_view *view,
+                                                       bool apply_regions, struct hslab_error *err);
+
+/* The same for one process alone. */
+HSLAB_NODISCARD static inline enum hslab_status hslab_table_apply_view(
+    struct hslab_table *table, const struct hslab_view *view, bool apply_regions,
+    struct hslab_error *err)
+{
+    return hslab_table_use_view(&HSLAB_ALONE, table, view, apply_regions, err);
+}

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "table/expr/hash.h"
+
 /* Wide integers stay below this, so that adding two of them cannot overflow. */
 #define WIDE_LIMIT ((__int128_t)1 << 125)
 
@@ -90,6 +92,8 @@ static void compute_doubles(const struct hslab_node *node, const void *const *in
     } else if (node->code == HSLAB_ORDER) {
         HSLAB_ASSUME(node->in[0] && node->in[1]);
         compute_order(out, node->in[0], node->in[1], n);
+    } else if (node->code == HSLAB_HASH) {
+        hslab_compute_hash(node, n);
     } else if (node->function->unary) {
         for (size_t i = 0; i < n; i++)
             out[i] = node->function->unary(a[i]);

@@ -65,7 +65,7 @@ static enum hslab_status define(struct hslab_table *table, const char *text,
 
     /* A lone name can be of any type and shape, whereas an expression gives one number. */
     struct hslab_column original;
-    if (hslab_parse_lone_column(table, expression, &original))
+    if (hslab_parse_lone_column(table, expression, &original) && !original.numbers_rows)
         return add_alias(table, name, original, err);
     return add_computed_column(table, name, expression, err);
 }

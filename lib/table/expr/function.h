@@ -18,6 +18,7 @@ enum {
     HSLAB_CALL,    /* call a C function of doubles */
     HSLAB_CONVERT, /* turn a double into a wide integer, or the reverse */
     HSLAB_ORDER,   /* compare texts or wide integers: give a negative, zero, positive or NaN */
+    HSLAB_HASH,    /* see hash.h */
     HSLAB_CONSTANT_NODE,
     HSLAB_COLUMN_NODE
 };

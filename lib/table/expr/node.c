@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define MOST_NODES 4096
+#define MOST_ROWS 0x1p50 /* so that their numbers can be held as doubles */
 
 struct hslab_node *hslab_node_add(struct hslab_table *table, struct hslab_node node,
                                   struct hslab_error *err)
@@ -79,6 +80,11 @@ struct hslab_node *hslab_node_column(struct hslab_table *table, const struct hsl
         node.wide = bits == 64;
         node.high = ldexp(1, is_signed ? bits - 1 : bits);
         node.low = is_signed ? -node.high : 0;
+    }
+    if (column->numbers_rows) {
+        node.wide = false;
+        node.low = 0;
+        node.high = MOST_ROWS;
     }
     return hslab_node_add(table, node, err);
 }

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "table/expr/apply.h"
+#include "table/expr/hash.h"
 #include "table/expr/terms.h"
 
 #define MOST_DEPTH 200 /* of nesting, so that no text can overflow the stack */
@@ -142,9 +143,26 @@ static struct hslab_node *parse_number(struct parser *parser)
     return hslab_term_number(parser->table, start, end, real, parser->err);
 }
 
+/* The one or more arguments of hash(), after its opening parenthesis. */
+static struct hslab_node *parse_hash(struct parser *parser)
+{
+    struct hslab_node *hash = NULL;
+    do {
+        struct hslab_node *value = parse_level(parser, OR);
+        hash = hslab_node_hash(parser->table, value, hash, parser->err);
+        if (!hash)
+            return NULL;
+    } while (accept(parser, ","));
+    if (!accept(parser, ")"))
+        return expected(parser, ")");
+    return hash;
+}
+
 /* The arguments of a function, after its opening parenthesis. */
 static struct hslab_node *parse_call(struct parser *parser, const char *name)
 {
+    if (strcmp(name, "hash") == 0)
+        return parse_hash(parser);
     const struct hslab_function *function = hslab_function_find(name, parser->err);
     if (!function)
         return NULL;

@@ -10,7 +10,7 @@ enum hslab_status hslab_set_uncut_rows(struct hslab_table *table, double rows,
 
 enum hslab_status hslab_record_uncut_rows(struct hslab_table *table, struct hslab_error *err)
 {
-    if (!table->filter || hslab_find_constant(&table->facts, HSLAB_UNCUT_ROWS))
+    if (hslab_find_constant(&table->facts, HSLAB_UNCUT_ROWS))
         return HSLAB_OK;
     const bool has_points = table->period[0] > 0 || table->position_list ||
                             hslab_role_names(table, HSLAB_POSITION).count > 0;

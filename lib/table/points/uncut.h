@@ -13,7 +13,7 @@
 HSLAB_NODISCARD enum hslab_status hslab_set_uncut_rows(struct hslab_table *table, double rows,
                                                        struct hslab_error *err);
 
-/* Record the count of a table of points that has a filter, unless an earlier cut has done so. */
+/* Record the count of a table of points that is being cut, unless an earlier cut has done so. */
 HSLAB_NODISCARD enum hslab_status hslab_record_uncut_rows(struct hslab_table *table,
                                                           struct hslab_error *err);
 

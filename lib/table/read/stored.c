@@ -15,6 +15,14 @@ static enum hslab_status fetch(struct hslab_table *table, const struct hslab_col
     if (!column->numbers_rows)
         return table->read(table, column->index, first, n, buffer, &rows->values, err);
 
+    if (column->index == HSLAB_ROW_INDEX) {
+        if (table->numbered_read != table->read)
+            return hslab_fail(err, "%s: has no 'row' here, since it is not read as a table",
+                              table->name);
+        if (table->selects_rows)
+            return table->read(table, column->index, first, n, buffer, &rows->values, err);
+    }
+
     size_t *numbers = buffer;
     for (size_t i = 0; i < n; i++)
         numbers[i] = first + i;

@@ -28,6 +28,9 @@ struct hslab_facts {
     struct hslab_inference *inferences;
     size_t inference_count;
     struct hslab_attributes attributes; /* of its HDF5 group, which an output keeps */
+
+    /* If the operands are snapshots of different times, a phrase that names two of them. */
+    const char *mixed_times;
 };
 
 /* Add a constant, with a copy of its name, unless there is one of that name already. */

@@ -80,6 +80,29 @@ static enum hslab_status add_new_inferences(struct hslab_pool *pool, struct hsla
     return HSLAB_OK;
 }
 
+/* Record whether two of the operands that have a constant such as "time" differ in it. */
+static enum hslab_status compare_times(struct hslab_pool *pool, struct hslab_facts *merged,
+                                       const char *name, const struct hslab_named_facts *operands,
+                                       size_t count, struct hslab_error *err)
+{
+    const struct hslab_constant *known = NULL;
+    const char *known_in = NULL;
+    for (size_t i = 0; i < count && !merged->mixed_times; i++) {
+        merged->mixed_times = operands[i].facts->mixed_times;
+        const struct hslab_constant *own = hslab_find_constant(operands[i].facts, name);
+        if (!own || own->conflict)
+            continue;
+        if (!known) {
+            known = own;
+            known_in = operands[i].name;
+        } else if (own->value != known->value) {
+            return HSLAB_FORMAT(pool, merged->mixed_times, err, "@%s is %g in %s, but %g in %s",
+                                name, known->value, known_in, own->value, operands[i].name);
+        }
+    }
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_facts_merge(struct hslab_pool *pool, struct hslab_facts *merged,
                                     const struct hslab_named_facts *operands, size_t count,
                                     struct hslab_error *err)
@@ -105,5 +128,6 @@ enum hslab_status hslab_facts_merge(struct hslab_pool *pool, struct hslab_facts 
             add_new_constants(pool, merged, first.name, operands[i], err))
             return HSLAB_FAILED;
     }
-    return HSLAB_OK;
+    return compare_times(pool, merged, "time", operands, count, err) ||
+           compare_times(pool, merged, "redshift", operands, count, err);
 }

@@ -200,6 +200,7 @@ void hslab_pack_facts(struct hslab_packer *packer, const struct hslab_facts *fac
     HSLAB_PACK(packer, facts->constant_count);
     HSLAB_PACK(packer, facts->inference_count);
     hslab_pack_attributes(packer, facts->attributes);
+    hslab_pack_text(packer, facts->mixed_times);
     for (size_t i = 0; i < facts->constant_count; i++) {
         hslab_pack_text(packer, facts->constants[i].name);
         HSLAB_PACK(packer, facts->constants[i].value);
@@ -220,6 +221,7 @@ enum hslab_status hslab_unpack_facts(struct hslab_pool *pool, struct hslab_unpac
     HSLAB_UNPACK(unpacker, constant_count);
     HSLAB_UNPACK(unpacker, inference_count);
     *facts = (struct hslab_facts){.attributes = hslab_unpack_attributes(unpacker)};
+    facts->mixed_times = hslab_unpack_text(unpacker);
 
     while (facts->constant_count < constant_count) {
         if (HSLAB_GROW(pool, facts->constants, facts->constant_count, err))
