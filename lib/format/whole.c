@@ -1,5 +1,6 @@
 #include "format/whole.h"
 
+#include "format/native/geometry_read.h"
 #include "io/transcript.h"
 
 static enum hslab_status run_reader(struct hslab_mesh *mesh, struct hslab_table *table,
@@ -10,7 +11,7 @@ static enum hslab_status run_reader(struct hslab_mesh *mesh, struct hslab_table 
         if (hslab_file_map(manifest->sources[i].file, err))
             return HSLAB_FAILED;
     if (mesh)
-        return format->open_mesh(mesh, manifest, err);
+        return format->open_mesh(mesh, manifest, err) || hslab_mesh_read_placements(mesh, err);
     return format->open_table(table, manifest, err);
 }
 

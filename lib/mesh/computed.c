@@ -38,9 +38,11 @@ static enum hslab_status add_column(struct hslab_mesh *mesh, const char *name,
         .column = column,
     };
 
-    /* A field that only has another name or type is still the one that was deposited. */
-    if (!column->expression && !mesh->derived[column->index])
+    /* A field that only has another name or type is still the same field. */
+    if (!column->expression && !mesh->derived[column->index]) {
         field.deposit = mesh->fields[column->index].deposit;
+        field.lower_faces = mesh->fields[column->index].lower_faces;
+    }
     return hslab_mesh_append_field(mesh, field, err);
 }
 

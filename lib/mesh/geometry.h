@@ -15,18 +15,31 @@ struct hslab_box hslab_mesh_block_box(const struct hslab_mesh *mesh, size_t bloc
 /* The cells of a block together with its ghost cells. */
 struct hslab_box hslab_mesh_ghosted_box(const struct hslab_mesh *mesh, size_t block);
 
-/* How many cells of a finer level span one cell of a coarser level. */
-static inline int64_t hslab_mesh_scale(const struct hslab_mesh *mesh, size_t coarse, size_t fine)
+/* How many cells of a finer level span one cell of a coarser level, along an axis. */
+static inline int64_t hslab_mesh_scale_along(const struct hslab_mesh *mesh, size_t coarse,
+                                             size_t fine, size_t axis)
 {
     if (coarse == fine)
         return 1; /* also in a mesh with no cells */
-    return mesh->levels[fine].cells[0] / mesh->levels[coarse].cells[0];
+    return mesh->levels[fine].cells[axis] / mesh->levels[coarse].cells[axis];
 }
 
-/* How many cells of a level span one cell of the level before. */
+/* How many cells of a level span one cell of the level before, along an axis. */
+static inline int64_t hslab_mesh_ratio_along(const struct hslab_mesh *mesh, size_t level,
+                                             size_t axis)
+{
+    return hslab_mesh_scale_along(mesh, level - 1, level, axis);
+}
+
+/* The same two, for a mesh whose axes have the same ratios. */
+static inline int64_t hslab_mesh_scale(const struct hslab_mesh *mesh, size_t coarse, size_t fine)
+{
+    return hslab_mesh_scale_along(mesh, coarse, fine, 0);
+}
+
 static inline int64_t hslab_mesh_ratio(const struct hslab_mesh *mesh, size_t level)
 {
-    return hslab_mesh_scale(mesh, level - 1, level);
+    return hslab_mesh_ratio_along(mesh, level, 0);
 }
 
 /* The cells of level - 1 that lie under a box of level, wholly or in part. */
@@ -37,7 +50,13 @@ struct hslab_box hslab_mesh_coarser(const struct hslab_mesh *mesh, size_t level,
 struct hslab_box hslab_mesh_finer(const struct hslab_mesh *mesh, size_t level,
                                   const struct hslab_box *box);
 
-/* The width of a level's cells along an axis. */
+/* What the functions below do on an uneven axis. Beyond a wall, cells repeat the last one's width.
+ */
+double hslab_uneven_face(const struct hslab_mesh *mesh, size_t level, size_t axis, int64_t cell);
+double hslab_uneven_centre(const struct hslab_mesh *mesh, size_t level, size_t axis, int64_t cell);
+double hslab_uneven_in_cells(const struct hslab_mesh *mesh, size_t level, size_t axis, double x);
+
+/* The width of a level's cells along an even axis. */
 static inline double hslab_mesh_width(const struct hslab_mesh *mesh, size_t level, size_t axis)
 {
     return (mesh->right[axis] - mesh->left[axis]) / (double)mesh->levels[level].cells[axis];
@@ -47,6 +66,8 @@ static inline double hslab_mesh_width(const struct hslab_mesh *mesh, size_t leve
 static inline double hslab_mesh_centre(const struct hslab_mesh *mesh, size_t level, size_t axis,
                                        int64_t cell)
 {
+    if (hslab_axis_is_uneven(&mesh->axis[axis]) || mesh->axis[axis].centres)
+        return hslab_uneven_centre(mesh, level, axis, cell);
     return mesh->left[axis] + ((double)cell + 0.5) * hslab_mesh_width(mesh, level, axis);
 }
 
@@ -54,10 +75,37 @@ static inline double hslab_mesh_centre(const struct hslab_mesh *mesh, size_t lev
 static inline double hslab_mesh_face(const struct hslab_mesh *mesh, size_t level, size_t axis,
                                      int64_t cell)
 {
+    if (hslab_axis_is_uneven(&mesh->axis[axis]))
+        return hslab_uneven_face(mesh, level, axis, cell);
     if (cell == mesh->levels[level].cells[axis])
         return mesh->right[axis];
     return mesh->left[axis] + (double)cell * hslab_mesh_width(mesh, level, axis);
 }
+
+/* The width of one cell along any axis. */
+static inline double hslab_mesh_cell_width(const struct hslab_mesh *mesh, size_t level, size_t axis,
+                                           int64_t cell)
+{
+    if (!hslab_axis_is_uneven(&mesh->axis[axis]))
+        return hslab_mesh_width(mesh, level, axis);
+    return hslab_uneven_face(mesh, level, axis, cell + 1) -
+           hslab_uneven_face(mesh, level, axis, cell);
+}
+
+/* The name of an axis, which is that of its column and the one that options take. */
+const char *hslab_mesh_axis_name(const struct hslab_mesh *mesh, size_t axis);
+
+/* The axis that the first length characters of text name, or mesh->dimensions if there is none. */
+size_t hslab_mesh_find_axis(const struct hslab_mesh *mesh, const char *text, size_t length);
+
+/*
+ * Make an axis of a started array the cells of another mesh's axis that begin at the cell first of
+ * a level. They may reach through a periodic wall. The array's own axis says how many there are.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_mesh_take_axis(struct hslab_mesh *array, size_t array_axis,
+                                                       const struct hslab_mesh *mesh, size_t level,
+                                                       size_t axis, int64_t first,
+                                                       struct hslab_error *err);
 
 /* The letter by which people know an axis. */
 static inline char hslab_mesh_label(const struct hslab_mesh *mesh, size_t axis)
@@ -69,11 +117,13 @@ static inline char hslab_mesh_label(const struct hslab_mesh *mesh, size_t axis)
 /*
  * Turn the coordinate x into cells of a level, and subtract shift. A result within rounding of a
  * whole number becomes that number: 0.29 is a face of a grid of 100 cells, although 0.29 * 100 is
- * just under 29.
+ * just under 29. A cell's centre gives its index and a half, on an uneven axis too.
  */
 static inline double hslab_mesh_in_cells(const struct hslab_mesh *mesh, size_t level, size_t axis,
                                          double x, double shift)
 {
+    if (hslab_axis_is_uneven(&mesh->axis[axis]))
+        return hslab_uneven_in_cells(mesh, level, axis, x) - shift;
     const double left = mesh->left[axis];
     const double scale = (double)mesh->levels[level].cells[axis] / (mesh->right[axis] - left);
     const double cells = (x - left) * scale - shift;

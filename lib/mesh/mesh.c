@@ -29,17 +29,28 @@ enum hslab_status hslab_mesh_start(struct hslab_mesh *mesh, size_t dimensions, c
 
 enum hslab_status hslab_mesh_refine(struct hslab_mesh *mesh, int64_t ratio, struct hslab_error *err)
 {
-    if (ratio < 2)
-        return hslab_fail(err, "%s: its refinement ratio is below 2", mesh->name);
+    const int64_t ratios[] = {ratio, ratio, ratio};
+    return hslab_mesh_refine_axes(mesh, ratios, err);
+}
 
+enum hslab_status hslab_mesh_refine_axes(struct hslab_mesh *mesh, const int64_t *ratios,
+                                         struct hslab_error *err)
+{
     const size_t level = mesh->level_count;
     const int64_t *coarse = mesh->levels[level - 1].cells;
+    bool refines = false;
     for (size_t axis = 0; axis < 3; axis++) {
+        const int64_t ratio = axis < mesh->dimensions ? ratios[axis] : 1;
+        if (ratio < 1)
+            return hslab_fail(err, "%s: its refinement ratio is below 2", mesh->name);
         if (level == HSLAB_MAX_LEVELS || coarse[axis] > HSLAB_MAX_CELLS / ratio)
             return hslab_fail(err, "%s: level %zu has over 2^52 cells along an axis", mesh->name,
                               level);
-        mesh->levels[level].cells[axis] = axis < mesh->dimensions ? coarse[axis] * ratio : 1;
+        mesh->levels[level].cells[axis] = coarse[axis] * ratio;
+        refines = refines || ratio > 1;
     }
+    if (!refines)
+        return hslab_fail(err, "%s: its refinement ratio is below 2", mesh->name);
     mesh->level_count++;
     return HSLAB_OK;
 }

@@ -1,9 +1,13 @@
 /*
  * A mesh is a box of space that is divided into cells, with a value of each field in each cell.
  *
- * Levels. Level 0 divides the whole domain into equal cells, and each further level divides the
- * cells of the level before by a whole ratio. A cell is named by its level and three integers,
- * which count that level's cells from the domain's lower corner.
+ * Levels. Level 0 divides the whole domain into cells, and each further level divides the cells of
+ * the level before by a whole ratio along each axis. A cell is named by its level and three
+ * integers, which count that level's cells from the domain's lower corner.
+ *
+ * Space. Most meshes have even Cartesian cells, and one ratio for all axes. But an axis can be
+ * uneven (space/axis.h), and the axes can be those of a cylinder or a sphere (space/system.h). A
+ * tool is given such a mesh only if it says that it can work on it; see cli/command.h.
  *
  * Blocks. Values exist in blocks: boxes of cells on one level. The blocks of level 0 cover the
  * domain, and those of finer levels cover parts of it. A leaf is a cell that no finer block covers.
@@ -28,6 +32,7 @@
 #pragma once
 
 #include "mesh/box.h"
+#include "mesh/space/axis.h"
 #include "par/links.h"
 #include "table/table.h"
 
@@ -40,16 +45,29 @@
 /* The name of the field of a partial mesh that is 1 in the cells that were selected, else 0. */
 #define HSLAB_STORED_MASK "(selected)"
 
+/* And of one that a partial mesh may have, which is 1 in the ghost cells from a coarser level. */
+#define HSLAB_INTERPOLATED_MASK "(interpolated)"
+
 /* Ends the name of the second field of an interlaced pair; see particle/deposit/deposit.h. */
 #define HSLAB_SHIFTED "_shifted"
 
 /* Indices into a mesh's units. */
 enum { HSLAB_LENGTH_UNIT, HSLAB_DENSITY_UNIT, HSLAB_TIME_UNIT, HSLAB_UNITS };
 
+/* What the three axes stand for. Angles are in radians. */
+enum hslab_geometry {
+    HSLAB_CARTESIAN,   /* x, y, z, or the coordinates of an array */
+    HSLAB_CYLINDRICAL, /* r, z, phi */
+    HSLAB_POLAR,       /* r, phi, z: a cylinder too */
+    HSLAB_SPHERICAL,   /* r, theta, phi */
+    HSLAB_RELATIVISTIC /* x1, x2, x3, with a metric that is not known: no volumes or distances */
+};
+
 struct hslab_block {
     struct hslab_box box; /* in cells of its level, without ghosts */
     size_t level;
     const char *file; /* that stores its values; NULL in all blocks if the mesh is one file */
+    bool averaged;    /* its stored fields are the means, by volume, of the blocks that cover it */
 };
 
 struct hslab_level {
@@ -96,6 +114,9 @@ struct hslab_field {
     struct hslab_producer producer; /* all zero for a stored field */
     struct hslab_deposit_note deposit;
 
+    /* Where in a cell its values sit: at the centre, but on the lower face if bit `axis` is set. */
+    unsigned lower_faces;
+
     /* What the fields of computed.h are computed from: a column, or for a mask its tests. */
     const struct hslab_column *column;
     unsigned tests;
@@ -104,6 +125,11 @@ struct hslab_field {
     bool prepared;
     struct hslab_block_cache *cache;
 };
+
+static inline bool hslab_field_is_on_faces(const struct hslab_field *field, size_t axis)
+{
+    return (field->lower_faces >> axis) & 1;
+}
 
 /* Where a file keeps one field of one block. The values are in the mesh's order of axes. */
 struct hslab_storage {
@@ -121,6 +147,8 @@ struct hslab_mesh {
     size_t dimensions;        /* 1 to 3 */
     double left[3], right[3]; /* its lower and upper corners */
     bool periodic[3];
+    enum hslab_geometry geometry;
+    struct hslab_mesh_axis axis[3];
 
     /* The levels and the blocks. */
     struct hslab_level levels[HSLAB_MAX_LEVELS];
@@ -130,6 +158,7 @@ struct hslab_mesh {
     int64_t tile[3];    /* in an array, the shape of the blocks, which are in C order; else 0 */
     size_t axes[3];     /* the order of a block's values, from the slowest axis to the fastest */
     size_t ghost_width; /* how many layers of its neighbours' cells each block has around it */
+    bool default_walls; /* its ghost cells beyond the walls follow no rule that the user gave */
     bool partial;       /* it was made from a selection, so its levels may have holes */
 
     /* The fields. */
@@ -179,6 +208,11 @@ HSLAB_NODISCARD enum hslab_status hslab_mesh_start(struct hslab_mesh *mesh, size
 /* Add a level that divides the cells of the last level by ratio. */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_refine(struct hslab_mesh *mesh, int64_t ratio,
                                                     struct hslab_error *err);
+
+/* The same with a ratio for each of the mesh's axes. Some of them may be 1. */
+HSLAB_NODISCARD enum hslab_status hslab_mesh_refine_axes(struct hslab_mesh *mesh,
+                                                         const int64_t *ratios,
+                                                         struct hslab_error *err);
 
 /* Append blocks of at most shape cells that cover a box of a level, in C order. */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_tile(struct hslab_mesh *mesh, size_t level,

@@ -25,15 +25,10 @@ enum hslab_status hslab_array_create_over(struct hslab_pool *pool, struct hslab_
     memcpy(part->units, mesh->units, sizeof part->units);
     memcpy(part->labels, mesh->labels, sizeof part->labels);
 
+    part->geometry = mesh->geometry;
     for (size_t axis = 0; axis < 3; axis++) {
-        if (shape[axis] == 0 || shape[axis] == (size_t)mesh->levels[level].cells[axis]) {
-            part->left[axis] = mesh->left[axis];
-            part->right[axis] = mesh->right[axis];
-            part->periodic[axis] = mesh->periodic[axis];
-        } else {
-            part->left[axis] = hslab_mesh_face(mesh, level, axis, box->low[axis]);
-            part->right[axis] = hslab_mesh_face(mesh, level, axis, box->high[axis]);
-        }
+        if (hslab_mesh_take_axis(part, axis, mesh, level, axis, box->low[axis], err))
+            return HSLAB_FAILED;
     }
     *array = part;
     return HSLAB_OK;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "mesh/derived.h"
+#include "mesh/space/system.h"
 #include "table/expr/expression.h"
 
 #define NO_PIECE SIZE_MAX
@@ -165,7 +166,8 @@ static enum hslab_status add_field_columns(struct hslab_mesh *mesh, struct hslab
         const struct hslab_field *field = &mesh->fields[f];
         struct hslab_column column = hslab_column(field->name, field->type, 1);
         column.meaning = field->meaning;
-        column.derived = mesh->partial && strcmp(field->name, HSLAB_STORED_MASK) == 0;
+        column.derived = mesh->partial && (strcmp(field->name, HSLAB_STORED_MASK) == 0 ||
+                                           strcmp(field->name, HSLAB_INTERPOLATED_MASK) == 0);
         if (hslab_table_add(mesh->table, column, err))
             return HSLAB_FAILED;
     }
@@ -224,4 +226,15 @@ enum hslab_status hslab_mesh_as_table(struct hslab_mesh *mesh, bool ghosts, stru
         return HSLAB_OK;
     const char *filter = ghosts ? "`" HSLAB_STORED_MASK "` || ghost" : "`" HSLAB_STORED_MASK "`";
     return hslab_table_where(table, filter, err);
+}
+
+const char *hslab_mesh_usual_weight(const struct hslab_mesh *mesh)
+{
+    bool alike = mesh->level_count == 1 && mesh->geometry != HSLAB_RELATIVISTIC;
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        if (mesh->axis[axis].centres)
+            return NULL;
+        alike = alike && hslab_mesh_measure_is_even(mesh, axis);
+    }
+    return alike ? NULL : "cell_volume";
 }

@@ -14,10 +14,8 @@ HSLAB_NODISCARD enum hslab_status hslab_mesh_as_table(struct hslab_mesh *mesh, b
                                                       struct hslab_error *err);
 
 /*
- * The column by which a mean of the rows has to be weighed so that refinement does not change it,
- * or NULL if all the cells are alike.
+ * The column by which a mean of the rows has to be weighed so that the sizes of the cells do not
+ * change it. NULL if all the cells are alike, or if the values are samples at an array's
+ * coordinates.
  */
-static inline const char *hslab_mesh_usual_weight(const struct hslab_mesh *mesh)
-{
-    return mesh->level_count > 1 ? "cell_volume" : NULL;
-}
+const char *hslab_mesh_usual_weight(const struct hslab_mesh *mesh);

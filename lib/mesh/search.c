@@ -75,12 +75,12 @@ size_t hslab_mesh_block_at(const struct hslab_mesh *mesh, const int64_t *cell)
         return tile_number(mesh, tile);
     }
 
+    const size_t finest = mesh->level_count - 1;
     size_t block = mesh->block_count;
     for (size_t level = 0; level < mesh->level_count; level++) {
-        const int64_t scale = hslab_mesh_scale(mesh, level, mesh->level_count - 1);
         struct hslab_box box;
         for (size_t axis = 0; axis < 3; axis++) {
-            box.low[axis] = cell[axis] / scale;
+            box.low[axis] = cell[axis] / hslab_mesh_scale_along(mesh, level, finest, axis);
             box.high[axis] = box.low[axis] + 1;
         }
 
@@ -180,6 +180,10 @@ enum hslab_status hslab_mesh_index(struct hslab_mesh *mesh, struct hslab_error *
         const double right = mesh->right[axis];
         if (!(left < right && isfinite(right - left)))
             return hslab_fail(err, "%s: its domain runs from %g to %g", mesh->name, left, right);
+        if (hslab_axis_is_uneven(&mesh->axis[axis]) &&
+            !hslab_axis_is_valid(&mesh->axis[axis], mesh->levels[0].cells[axis], left, right))
+            return hslab_fail(err, "%s: the faces along %s do not rise from one wall to the other",
+                              mesh->name, hslab_mesh_axis_name(mesh, axis));
     }
     if (is_array(mesh))
         return HSLAB_OK;

@@ -72,14 +72,18 @@ static enum hslab_status read_levels(struct hslab_mesh *mesh, struct hslab_file 
     if (level_count == 0 || !order || !valid_width)
         return hslab_fail(err, "%s: its levels, order or halo are damaged", file->name);
     mesh->ghost_width = (size_t)ghost_width;
+    mesh->default_walls = H5Aexists(id, "hslab_walls") > 0;
 
     const bool x_fastest = order[0] == 'F';
     if (hslab_mesh_start(mesh, dimensions, (const size_t *)cells, x_fastest, err))
         return HSLAB_FAILED;
     for (size_t level = 1; level < level_count; level++) {
-        const int64_t coarse_cells = mesh->levels[level - 1].cells[0];
-        const int64_t ratio = coarse_cells == 0 ? 0 : cells[level * dimensions] / coarse_cells;
-        if (hslab_mesh_refine(mesh, ratio, err))
+        int64_t ratios[3] = {0};
+        for (size_t axis = 0; axis < dimensions; axis++) {
+            const int64_t coarse_cells = mesh->levels[level - 1].cells[axis];
+            ratios[axis] = coarse_cells == 0 ? 0 : cells[level * dimensions + axis] / coarse_cells;
+        }
+        if (hslab_mesh_refine_axes(mesh, ratios, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -133,7 +137,7 @@ static enum hslab_status add_field(struct hslab_mesh *mesh, struct hslab_file *f
     return hslab_mesh_add_field(mesh, name, dataset->type, dataset->meaning, err);
 }
 
-/* Add the datasets in /fields, and then the mask of a mesh that was saved from a selection. */
+/* Add the datasets in /fields, and then the masks of a mesh that was saved from a selection. */
 static enum hslab_status read_fields(struct hslab_mesh *mesh, struct hslab_file *file,
                                      struct hslab_error *err)
 {
@@ -143,7 +147,7 @@ static enum hslab_status read_fields(struct hslab_mesh *mesh, struct hslab_file 
     if (hslab_file_hdf5(file, &id, err) ||
         hslab_h5_members(mesh->pool, &members, id, "/fields", file->name, err))
         return HSLAB_FAILED;
-    reader->datasets = hslab_alloc(mesh->pool, members.count + 1, sizeof(void *), err);
+    reader->datasets = hslab_alloc(mesh->pool, members.count + 2, sizeof(void *), err);
     if (!reader->datasets)
         return HSLAB_FAILED;
     mesh->partial = H5Lexists(id, "/selected", H5P_DEFAULT) > 0;
@@ -156,8 +160,12 @@ static enum hslab_status read_fields(struct hslab_mesh *mesh, struct hslab_file 
         if (add_field(mesh, file, path, name, err))
             return HSLAB_FAILED;
     }
-    if (mesh->partial)
-        return add_field(mesh, file, "/selected", HSLAB_STORED_MASK, err);
+    if (!mesh->partial)
+        return HSLAB_OK;
+    if (add_field(mesh, file, "/selected", HSLAB_STORED_MASK, err))
+        return HSLAB_FAILED;
+    if (H5Lexists(id, "/interpolated", H5P_DEFAULT) > 0)
+        return add_field(mesh, file, "/interpolated", HSLAB_INTERPOLATED_MASK, err);
     return HSLAB_OK;
 }
 

@@ -3,7 +3,17 @@
 
 #include "mesh/mesh.h"
 
-/* Set the domain, periodicity, units and axis labels of a mesh whose dimensions are known. */
+/* For printf(), with the number of an axis and a word such as "name" or "faces". */
+#define HSLAB_AXIS_ATTRIBUTE "hslab_axis%zu_%s"
+#define HSLAB_AXIS_TABLE "/hslab_axes/axis%zu_%s"
+
+#define HSLAB_PLACEMENT_ATTRIBUTE "on_lower_faces"
+
+/* Set the domain, periodicity, geometry, axes and units of a mesh whose dimensions are known. */
 HSLAB_NODISCARD enum hslab_status hslab_mesh_read_geometry(struct hslab_mesh *mesh,
                                                            struct hslab_file *file,
                                                            struct hslab_error *err);
+
+/* Set where each field sits in a cell, if its attributes say so, and remove that attribute. */
+HSLAB_NODISCARD enum hslab_status hslab_mesh_read_placements(struct hslab_mesh *mesh,
+                                                             struct hslab_error *err);

@@ -7,6 +7,7 @@
 #include "format/native/array_write.h"
 #include "format/native/deposit_note.h"
 #include "format/native/facts_io.h"
+#include "format/native/geometry_write.h"
 #include "mesh/result.h"
 #include "par/blocks.h"
 #include "pipe/output.h"
@@ -24,30 +25,13 @@ struct writer {
     struct hslab_range mine; /* the blocks that this rank writes */
     struct hslab_buffer values;
 
-    /* The numbers of the fields to write: the chosen ones, and then a partial mesh's mask. */
+    /* The numbers of the fields to write: the chosen ones, and then a partial mesh's masks. */
     size_t *fields;
     size_t field_count;
 
     struct hslab_region_writer regions; /* for an array */
     size_t *offsets; /* for blocks: the value at which each block starts, and then the total */
 };
-
-static enum hslab_status declare_geometry(struct hslab_skeleton *skeleton,
-                                          const struct hslab_mesh *mesh, struct hslab_error *err)
-{
-    const size_t n = mesh->dimensions;
-    const int32_t periodic[] = {mesh->periodic[0], mesh->periodic[1], mesh->periodic[2]};
-    if (hslab_skeleton_attribute(skeleton, "/", "domain_left", HSLAB_F64, n, mesh->left, err) ||
-        hslab_skeleton_attribute(skeleton, "/", "domain_right", HSLAB_F64, n, mesh->right, err) ||
-        hslab_skeleton_attribute(skeleton, "/", "periodic", HSLAB_I32, n, periodic, err))
-        return HSLAB_FAILED;
-    if (mesh->labels[0] && hslab_skeleton_text(skeleton, "/", "axes", mesh->labels, err))
-        return HSLAB_FAILED;
-    if (mesh->units[HSLAB_LENGTH_UNIT] == 0)
-        return HSLAB_OK;
-    return hslab_skeleton_attribute(skeleton, "/", "cgs_units", HSLAB_F64, HSLAB_UNITS, mesh->units,
-                                    err);
-}
 
 /* Declare a dataset in a group for each chosen field. */
 static enum hslab_status declare_fields(const struct writer *writer, const char *group, size_t rank,
@@ -65,7 +49,8 @@ static enum hslab_status declare_fields(const struct writer *writer, const char 
             return HSLAB_FAILED;
         if (hslab_skeleton_meaningful(skeleton, path, field->type, &field->meaning, rank, shape,
                                       err) ||
-            hslab_write_deposit_note(skeleton, path, field, err))
+            hslab_write_deposit_note(skeleton, path, field, err) ||
+            hslab_declare_placement(skeleton, path, field, mesh->dimensions, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -117,6 +102,19 @@ static enum hslab_status declare_index(struct hslab_skeleton *skeleton,
            hslab_skeleton_dataset(skeleton, "/blocks/offset", HSLAB_I64, 1, blocks, err);
 }
 
+/* Declare the dataset of one of a partial mesh's masks, if it has that mask. */
+static enum hslab_status declare_mask(struct writer *writer, const char *name, const char *path,
+                                      struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = writer->mesh;
+    const size_t mask = HSLAB_INDEX_OF(name, mesh->fields, mesh->field_count);
+    if (mask == mesh->field_count)
+        return HSLAB_OK;
+    writer->fields[writer->field_count++] = mask;
+    const size_t cells = writer->offsets[mesh->block_count];
+    return hslab_skeleton_dataset(writer->skeleton, path, mesh->fields[mask].type, 1, &cells, err);
+}
+
 static enum hslab_status declare_blocks(struct writer *writer, struct hslab_error *err)
 {
     const struct hslab_mesh *mesh = writer->mesh;
@@ -124,6 +122,8 @@ static enum hslab_status declare_blocks(struct writer *writer, struct hslab_erro
     const char *order = mesh->axes[2] == mesh->dimensions - 1 ? "C" : "F";
     if (hslab_skeleton_attribute(skeleton, "/", "halo", HSLAB_I64, 0, &mesh->ghost_width, err) ||
         hslab_skeleton_text(skeleton, "/", "order", order, err))
+        return HSLAB_FAILED;
+    if (mesh->default_walls && hslab_skeleton_text(skeleton, "/", "hslab_walls", "default", err))
         return HSLAB_FAILED;
     if (find_offsets(writer, err) || declare_index(skeleton, mesh, err))
         return HSLAB_FAILED;
@@ -133,9 +133,8 @@ static enum hslab_status declare_blocks(struct writer *writer, struct hslab_erro
         return HSLAB_FAILED;
     if (!mesh->partial)
         return HSLAB_OK;
-    const size_t mask = HSLAB_INDEX_OF(HSLAB_STORED_MASK, mesh->fields, mesh->field_count);
-    writer->fields[writer->field_count++] = mask;
-    return hslab_skeleton_dataset(skeleton, "/selected", mesh->fields[mask].type, 1, &cells, err);
+    return declare_mask(writer, HSLAB_STORED_MASK, "/selected", err) ||
+           declare_mask(writer, HSLAB_INTERPOLATED_MASK, "/interpolated", err);
 }
 
 /* Begin the output, declare all its datasets, and list the fields that go in them. */
@@ -143,7 +142,7 @@ static enum hslab_status declare(struct writer *writer, struct hslab_output *out
                                  struct hslab_error *err)
 {
     const struct hslab_mesh *mesh = writer->mesh;
-    if (HSLAB_NEW(writer->pool, writer->fields, mesh->chosen_count + 1, err))
+    if (HSLAB_NEW(writer->pool, writer->fields, mesh->chosen_count + 2, err))
         return HSLAB_FAILED;
     for (size_t c = 0; c < mesh->chosen_count; c++)
         writer->fields[writer->field_count++] = mesh->chosen[c];
@@ -151,10 +150,22 @@ static enum hslab_status declare(struct writer *writer, struct hslab_output *out
     if (hslab_output_begin(out, HSLAB_MESH, mesh->saves_as_array ? "array" : "blocks", err))
         return HSLAB_FAILED;
     writer->skeleton = out->skeleton;
-    if (declare_geometry(writer->skeleton, mesh, err) ||
+    if (hslab_declare_geometry(writer->skeleton, mesh, err) ||
         hslab_declare_facts(writer->skeleton, &mesh->facts, err))
         return HSLAB_FAILED;
-    return mesh->saves_as_array ? declare_array(writer, err) : declare_blocks(writer, err);
+    const enum hslab_status status =
+        mesh->saves_as_array ? declare_array(writer, err) : declare_blocks(writer, err);
+    return status || hslab_declare_faces(writer->skeleton, mesh, err);
+}
+
+/* Rank 0 writes the faces of uneven axes, whose datasets follow those of the fields. */
+static enum hslab_status write_faces(const struct writer *writer, struct hslab_error *err)
+{
+    if (writer->world->rank != 0)
+        return HSLAB_OK;
+    const size_t first_field = writer->mesh->saves_as_array ? 0 : FIRST_FIELD;
+    return hslab_write_faces(writer->skeleton, writer->mesh, first_field + writer->field_count,
+                             err);
 }
 
 /* Write where this rank's blocks are. Rank 0 also writes the levels. */
@@ -325,11 +336,11 @@ static enum hslab_status write_mesh(struct hslab_output *out, void *data, struct
     if (hslab_skeleton_fill(out->skeleton, err))
         return HSLAB_FAILED;
 
-    if (!mesh->saves_as_array) {
+    status = write_faces(&writer, err);
+    if (status == HSLAB_OK && !mesh->saves_as_array)
         status = write_index(&writer, err);
-        if (hslab_agree(out->world, status, err))
-            return HSLAB_FAILED;
-    }
+    if (hslab_agree(out->world, status, err))
+        return HSLAB_FAILED;
     return write_fields(&writer, err);
 }
 

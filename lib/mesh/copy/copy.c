@@ -38,6 +38,8 @@ static void copy_geometry(struct hslab_mesh *mesh, const struct hslab_mesh *sour
     memcpy(mesh->left, source->left, sizeof mesh->left);
     memcpy(mesh->right, source->right, sizeof mesh->right);
     memcpy(mesh->periodic, source->periodic, sizeof mesh->periodic);
+    mesh->geometry = source->geometry;
+    memcpy(mesh->axis, source->axis, sizeof mesh->axis);
     memcpy(mesh->axes, source->axes, sizeof mesh->axes);
     memcpy(mesh->units, source->units, sizeof mesh->units);
     memcpy(mesh->labels, source->labels, sizeof mesh->labels);
@@ -83,7 +85,8 @@ static enum hslab_status add_chosen_fields(struct hslab_mesh_copy *copy, struct 
 {
     const struct hslab_mesh *source = copy->source;
     struct hslab_mesh *mesh = copy->mesh;
-    if (HSLAB_NEW(mesh->pool, copy->source_fields, mesh->field_count + source->chosen_count, err))
+    const size_t most_fields = mesh->field_count + source->chosen_count + 1; /* for keep_ghosts() */
+    if (HSLAB_NEW(mesh->pool, copy->source_fields, most_fields, err))
         return HSLAB_FAILED;
 
     for (size_t c = 0; c < source->chosen_count; c++) {
@@ -93,6 +96,7 @@ static enum hslab_status add_chosen_fields(struct hslab_mesh_copy *copy, struct 
             .type = original->type,
             .meaning = original->meaning,
             .deposit = original->deposit,
+            .lower_faces = original->lower_faces,
             .producer = {.fill = copy_values, .context = copy},
         };
         copy->source_fields[mesh->field_count] = source->chosen[c];
@@ -164,13 +168,32 @@ void hslab_copy_allow_cache(const struct hslab_mesh_copy *copy, size_t bytes)
     copy->source->cache_bytes = bytes / hslab_max(copy->mesh->chosen_count, 1);
 }
 
+/* For a copy that has the source's ghost cells: keep what the source knows of them. */
+static enum hslab_status keep_ghosts(struct hslab_mesh_copy *copy, struct hslab_error *err)
+{
+    const struct hslab_mesh *source = copy->source;
+    copy->mesh->default_walls = source->default_walls;
+    const size_t f = HSLAB_INDEX_OF(HSLAB_INTERPOLATED_MASK, source->fields, source->field_count);
+    if (!source->partial || f == source->field_count)
+        return HSLAB_OK;
+
+    const struct hslab_field mask = {
+        .name = HSLAB_INTERPOLATED_MASK,
+        .type = source->fields[f].type,
+        .producer = {.fill = copy_values, .context = copy},
+    };
+    copy->source_fields[copy->mesh->field_count] = f;
+    return hslab_mesh_append_field(copy->mesh, mask, err);
+}
+
 enum hslab_status hslab_copy_selection(struct hslab_pool *pool, struct hslab_mesh **result,
                                        const struct hslab_world *world, struct hslab_mesh *mesh,
                                        size_t memory, struct hslab_error *err)
 {
     struct hslab_mesh_copy *copy;
-    const enum hslab_status status =
-        hslab_mesh_choose(mesh, err) || create_copy(pool, &copy, mesh, mesh->ghost_width, err);
+    const enum hslab_status status = hslab_mesh_choose(mesh, err) ||
+                                     create_copy(pool, &copy, mesh, mesh->ghost_width, err) ||
+                                     keep_ghosts(copy, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 

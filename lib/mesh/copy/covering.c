@@ -160,6 +160,7 @@ static enum hslab_status add_fields(struct covering *covering, struct hslab_mesh
         if (hslab_mesh_add_computed(grid, field->name, field->type, meaning, producer, err))
             return HSLAB_FAILED;
         grid->fields[c].deposit = field->deposit;
+        grid->fields[c].lower_faces = field->lower_faces;
     }
     return HSLAB_OK;
 }

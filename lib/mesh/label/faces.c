@@ -178,13 +178,13 @@ static enum hslab_status add_edge(struct hslab_blob_graph *graph, uint64_t from,
     return HSLAB_OK;
 }
 
-/* The node of a local block under a cell of a level that is finer by a factor of scale. */
+/* The node of a local block under a cell of a level that is finer by a factor along each axis. */
 static inline uint64_t node_under(const struct hslab_blob_graph *graph, size_t local,
-                                  const int64_t *cell, int64_t scale)
+                                  const int64_t *cell, const int64_t *scale)
 {
-    if (scale == 1)
+    if (scale[0] == 1 && scale[1] == 1 && scale[2] == 1)
         return node_at(graph, local, cell); /* the usual case, without the divisions */
-    const int64_t coarse[] = {cell[0] / scale, cell[1] / scale, cell[2] / scale};
+    const int64_t coarse[] = {cell[0] / scale[0], cell[1] / scale[1], cell[2] / scale[2]};
     return node_at(graph, local, coarse);
 }
 
@@ -196,7 +196,9 @@ static enum hslab_status receive_face(struct hslab_blob_graph *graph,
     const struct hslab_box box = face->box;
     const size_t local = message->destination - graph->owners.local.begin;
     const size_t level = hslab_graph_block(graph, message->destination).level;
-    const int64_t scale = hslab_mesh_scale(graph->copy->mesh, level, face->level);
+    int64_t scale[3];
+    for (size_t axis = 0; axis < 3; axis++)
+        scale[axis] = hslab_mesh_scale_along(graph->copy->mesh, level, face->level, axis);
 
     const uint64_t *next = face->nodes;
     int64_t cell[3];

@@ -214,10 +214,10 @@ static void mask_sphere(const struct hslab_shape *sphere, const struct hslab_mes
 bool hslab_ray_crosses(const struct hslab_shape *ray, const struct hslab_mesh *mesh, size_t level,
                        const struct hslab_box *box, double *enter, double *leave)
 {
-    const double scale = (double)hslab_mesh_scale(mesh, level, ray->level);
     *enter = 0;
     *leave = 1;
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        const double scale = (double)hslab_mesh_scale_along(mesh, level, ray->level, axis);
         const double from = ray->from[axis];
         const double length = ray->to[axis] - from;
         const double low = (double)box->low[axis] * scale;
@@ -248,9 +248,9 @@ static void clip_to_ray(const struct hslab_shape *ray, const struct hslab_mesh *
         return;
     }
 
-    const double scale = (double)hslab_mesh_scale(mesh, level, ray->level);
     struct hslab_box around = {.high = {1, 1, 1}};
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        const double scale = (double)hslab_mesh_scale_along(mesh, level, ray->level, axis);
         const double length = ray->to[axis] - ray->from[axis];
         const double start = ray->from[axis] + enter * length;
         const double end = ray->from[axis] + leave * length;

@@ -57,7 +57,7 @@ static void span_point(struct hslab_box *spans, const struct hslab_mesh *mesh, s
     for (size_t level = 0; level <= finest; level++) {
         struct hslab_box *span = &spans[level];
         if (in_domain) {
-            span->low[axis] = finest_cell / hslab_mesh_scale(mesh, level, finest);
+            span->low[axis] = finest_cell / hslab_mesh_scale_along(mesh, level, finest, axis);
             span->high[axis] = span->low[axis] + 1;
         } else {
             span->low[axis] = 0;

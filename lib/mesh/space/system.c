@@ -1,0 +1,110 @@
+#include "mesh/space/system.h"
+
+/* What an axis stands for. */
+enum role { LENGTH, CYLINDER_RADIUS, SPHERE_RADIUS, COLATITUDE, AZIMUTH };
+
+static const struct {
+    const char *name;
+    const char *axis_names[3];
+    enum role roles[3];
+} systems[] = {
+    [HSLAB_CARTESIAN] = {"cartesian", {NULL, NULL, NULL}, {LENGTH, LENGTH, LENGTH}},
+    [HSLAB_CYLINDRICAL] = {"cylindrical", {"r", "z", "phi"}, {CYLINDER_RADIUS, LENGTH, AZIMUTH}},
+    [HSLAB_POLAR] = {"polar", {"r", "phi", "z"}, {CYLINDER_RADIUS, AZIMUTH, LENGTH}},
+    [HSLAB_SPHERICAL] = {"spherical", {"r", "theta", "phi"}, {SPHERE_RADIUS, COLATITUDE, AZIMUTH}},
+    [HSLAB_RELATIVISTIC] = {"relativistic", {"x1", "x2", "x3"}, {LENGTH, LENGTH, LENGTH}},
+};
+
+static enum role role_of(const struct hslab_mesh *mesh, size_t axis)
+{
+    return systems[mesh->geometry].roles[axis];
+}
+
+unsigned hslab_mesh_traits(const struct hslab_mesh *mesh)
+{
+    unsigned traits = mesh->geometry == HSLAB_CARTESIAN ? 0 : HSLAB_CURVED;
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        if (hslab_axis_is_uneven(&mesh->axis[axis]))
+            traits |= HSLAB_STRETCHED;
+        for (size_t level = 1; level < mesh->level_count; level++) {
+            if (hslab_mesh_ratio_along(mesh, level, axis) != hslab_mesh_ratio_along(mesh, level, 0))
+                traits |= HSLAB_UNEQUAL_RATIOS;
+        }
+    }
+    return traits;
+}
+
+enum hslab_status hslab_mesh_allow_traits(const struct hslab_mesh *mesh, unsigned allowed,
+                                          const char *user, struct hslab_error *err)
+{
+    const unsigned refused = hslab_mesh_traits(mesh) & ~allowed;
+    if (refused & HSLAB_CURVED)
+        return hslab_fail(err, "%s: its geometry is %s, but %s needs Cartesian cells", mesh->name,
+                          hslab_geometry_name(mesh->geometry), user);
+    if (refused & HSLAB_STRETCHED)
+        return hslab_fail(err, "%s: has a stretched axis, but %s needs even cells", mesh->name,
+                          user);
+    if (refused & HSLAB_UNEQUAL_RATIOS)
+        return hslab_fail(err,
+                          "%s: its axes have different refinement ratios, but %s needs one ratio; "
+                          "save a --level first",
+                          mesh->name, user);
+    return HSLAB_OK;
+}
+
+const char *hslab_geometry_name(enum hslab_geometry geometry)
+{
+    return systems[geometry].name;
+}
+
+bool hslab_geometry_from_name(const char *name, enum hslab_geometry *geometry)
+{
+    const size_t index = HSLAB_INDEX_OF(name, systems, HSLAB_LENGTH(systems));
+    if (index == HSLAB_LENGTH(systems))
+        return false;
+    *geometry = (enum hslab_geometry)index;
+    return true;
+}
+
+void hslab_mesh_set_geometry(struct hslab_mesh *mesh, enum hslab_geometry geometry)
+{
+    mesh->geometry = geometry;
+    for (size_t axis = 0; axis < 3; axis++) {
+        mesh->axis[axis].name = systems[geometry].axis_names[axis];
+        if (axis >= mesh->dimensions && hslab_axis_is_angle(mesh, axis)) {
+            mesh->left[axis] = 0;
+            mesh->right[axis] = role_of(mesh, axis) == COLATITUDE ? M_PI : 2 * M_PI;
+        }
+    }
+}
+
+bool hslab_axis_is_angle(const struct hslab_mesh *mesh, size_t axis)
+{
+    const enum role role = role_of(mesh, axis);
+    return role == COLATITUDE || role == AZIMUTH;
+}
+
+double hslab_mesh_measure(const struct hslab_mesh *mesh, size_t level, size_t axis, int64_t cell)
+{
+    const enum role role = role_of(mesh, axis);
+    const double width = hslab_mesh_cell_width(mesh, level, axis, cell);
+    if (role == LENGTH || role == AZIMUTH)
+        return width;
+
+    /* The differences of powers and of cosines are factored, so that a thin cell loses no digits.
+     */
+    const double middle = hslab_mesh_face(mesh, level, axis, cell) + width / 2;
+    if (role == CYLINDER_RADIUS)
+        return fabs(middle) * width;
+    if (role == SPHERE_RADIUS)
+        return (middle * middle + width * width / 12) * width;
+    return 2 * fabs(sin(middle)) * sin(width / 2);
+}
+
+bool hslab_mesh_measure_is_even(const struct hslab_mesh *mesh, size_t axis)
+{
+    if (axis >= mesh->dimensions)
+        return true;
+    const enum role role = role_of(mesh, axis);
+    return (role == LENGTH || role == AZIMUTH) && !hslab_axis_is_uneven(&mesh->axis[axis]);
+}
