@@ -47,6 +47,8 @@ struct hslab_meaning {
     const char *unit; /* of the values as they are, as the file spells it, or NULL */
     double to_cgs;    /* the factor that gives physical cgs values, or 0 if none is recorded */
 
+    const char *quantity; /* such as "D_l", where the name and unit leave it open; or NULL */
+
     enum hslab_role role;
     size_t role_axis; /* for a position or velocity that has a column for each axis */
 
@@ -59,7 +61,7 @@ struct hslab_meaning hslab_meaning_as_doubles(struct hslab_meaning meaning);
 
 /*
  * The meaning of other float64 values of the same quantity, such as sums, means or differences. It
- * has only the unit, the factor to cgs and has_missing.
+ * has only the unit, the quantity, the factor to cgs and has_missing.
  */
 struct hslab_meaning hslab_meaning_same_unit(struct hslab_meaning meaning);
 

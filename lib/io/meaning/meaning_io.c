@@ -105,6 +105,8 @@ static bool attach_meaning(hid_t dataset, struct hslab_type type,
         return false;
     if (meaning->unit && !attach_unit(dataset, meaning))
         return false;
+    if (meaning->quantity && !hslab_attach_text(dataset, "hslab_quantity", meaning->quantity))
+        return false;
     if (meaning->role != HSLAB_NO_ROLE && !attach_role(dataset, meaning))
         return false;
     if (meaning->to_cgs == 0)
@@ -143,6 +145,7 @@ enum hslab_status hslab_meaning_load(struct hslab_pool *pool, struct hslab_meani
     if (hslab_attributes_load(pool, &meaning->attributes, location, path, where, err))
         return HSLAB_FAILED;
     meaning->unit = find_unit(meaning->attributes);
+    meaning->quantity = hslab_attributes_text(meaning->attributes, "hslab_quantity");
     read_role(meaning);
 
     double to_cgs = 0;
