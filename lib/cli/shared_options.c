@@ -35,6 +35,8 @@ static const struct hslab_option sky_options[] = {
 static const struct hslab_option selection_options[] = {
     {"index", HSLAB_OPTION_EACH, "I,J,K", SHARED(steps),
      "part of an array, as in numpy: 0:10,::2,-1"},
+    {"sel", HSLAB_OPTION_EACH, "AXIS=AT", SHARED(steps),
+     "part of an array, by coordinate or date: lat=-20:20"},
     {"define", HSLAB_OPTION_EACH, "NAME=EXPR", SHARED(steps), "add a computed field"},
     {"where", HSLAB_OPTION_EACH, "EXPR", SHARED(steps), "select where this is true"},
     {"max-level", HSLAB_OPTION_EACH, "L", SHARED(steps), "ignore the levels above L"},
@@ -150,6 +152,7 @@ enum hslab_status hslab_shared_add_groups(struct hslab_pool *pool,
                                           const struct hslab_command *command,
                                           struct hslab_error *err)
 {
+    shared->groups = groups;
     const struct hslab_option *format_options;
     if (gather_format_options(pool, &format_options, command->reads, err))
         return HSLAB_FAILED;
@@ -213,10 +216,58 @@ static enum hslab_status add_format_option(struct hslab_pool *pool, struct hslab
     return hslab_add_format_option(pool, view, name, use->option->value ? use->value : "true", err);
 }
 
+static enum hslab_status add_given(struct hslab_pool *pool, struct hslab_view *view,
+                                   const char *name, const char *value, struct hslab_error *err)
+{
+    if (HSLAB_GROW(pool, view->given, view->given_count, err))
+        return HSLAB_FAILED;
+    view->given[view->given_count++] =
+        (struct hslab_step){.name = name, .value = value ? value : ""};
+    return HSLAB_OK;
+}
+
+/* Add each use of an option to view->given, if it has text or is a flag. */
+static enum hslab_status list_uses(struct hslab_pool *pool, struct hslab_view *view,
+                                   const struct hslab_option *option, const void *setting,
+                                   struct hslab_error *err)
+{
+    if (option->type == HSLAB_OPTION_FLAG && *(const bool *)setting)
+        return add_given(pool, view, option->name, NULL, err);
+    if (option->type == HSLAB_OPTION_TEXT && *(const char *const *)setting)
+        return add_given(pool, view, option->name, *(const char *const *)setting, err);
+    if (option->type != HSLAB_OPTION_EACH)
+        return HSLAB_OK;
+
+    const struct hslab_mentions *uses = setting;
+    for (size_t i = 0; i < uses->count; i++) {
+        if (uses->items[i].option != option)
+            continue;
+        if (add_given(pool, view, option->name, uses->items[i].value, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status list_given(struct hslab_pool *pool, struct hslab_shared_settings *shared,
+                                    struct hslab_error *err)
+{
+    for (size_t g = 0; g < shared->groups->count; g++) {
+        const struct hslab_option_group group = shared->groups->items[g];
+        for (const struct hslab_option *option = group.options; option->name; option++) {
+            const char *setting = (const char *)group.settings + option->offset;
+            if (list_uses(pool, &shared->view, option, setting, err))
+                return HSLAB_FAILED;
+        }
+    }
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_shared_complete_view(struct hslab_pool *pool,
                                              struct hslab_shared_settings *shared,
                                              struct hslab_error *err)
 {
+    if (list_given(pool, shared, err))
+        return HSLAB_FAILED;
     for (size_t i = 0; i < shared->format_options.count; i++)
         if (add_format_option(pool, &shared->view, &shared->format_options.items[i], err))
             return HSLAB_FAILED;

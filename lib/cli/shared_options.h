@@ -19,6 +19,8 @@ struct hslab_shared_settings {
     struct hslab_view view;
     struct hslab_mentions steps;
     struct hslab_mentions format_options;
+
+    const struct hslab_option_groups *groups; /* every option that the tool takes */
 };
 
 /* Add to groups the shared options that a command takes. They will fill in *shared. */

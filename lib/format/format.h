@@ -13,6 +13,12 @@
     (HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE) | HSLAB_READS(HSLAB_SPECTRA))
 #define HSLAB_READS_ANY (HSLAB_READS(HSLAB_KINDS) - 1)
 
+/*
+ * A further bit, for a tool that does not need its cells to be in space. An array with coordinates
+ * is then opened as the array that it is, and not as a mesh; see array/array.h.
+ */
+#define HSLAB_READS_ARRAYS HSLAB_READS(HSLAB_KINDS)
+
 /* What a format is shown when it is asked whether a file is its own. */
 struct hslab_evidence {
     struct hslab_file *file;
@@ -137,6 +143,9 @@ struct hslab_format {
      * part together, and open_part() is collective over request->world.
      */
     bool opens_together;
+
+    /* Beside open_mesh or in its place: the arrays may have named axes; see netcdf/open.h. */
+    bool has_axes;
 
     bool has_ghost_rows; /* its tables can end in copies of rows, which --ghosts shows */
 

@@ -136,6 +136,9 @@ static enum hslab_status check_view(const struct hslab_view *view,
 static enum hslab_status finish_mesh(struct hslab_mesh *mesh, const struct hslab_view *view,
                                      struct hslab_error *err)
 {
+    if (hslab_view_has(view, "sel"))
+        return hslab_fail(err, "%s: --sel is for arrays with coordinates; use --box or --slice",
+                          mesh->name);
     const bool is_array = mesh->tile[0] != 0;
     if (!is_array) {
         if (view->block || hslab_view_has(view, "index"))
@@ -303,7 +306,7 @@ enum hslab_status hslab_input_open(struct hslab_pool *pool, const struct hslab_w
                                    struct hslab_input *input, unsigned kinds,
                                    struct hslab_error *err)
 {
-    if (open_input(pool, world, input, kinds, err) == HSLAB_OK)
+    if (open_input(pool, world, input, kinds & HSLAB_READS_ANY, err) == HSLAB_OK)
         return HSLAB_OK;
     for (size_t i = 0; i < input->manifest.source_count; i++)
         hslab_call_it_standard_input(err, input->manifest.sources[i].name);

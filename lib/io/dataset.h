@@ -15,6 +15,13 @@
 
 #define HSLAB_MAX_RANK 8
 
+/* A box of an array, with a step along each axis. */
+struct hslab_hyperslab {
+    size_t start[HSLAB_MAX_RANK];
+    size_t step[HSLAB_MAX_RANK];
+    size_t count[HSLAB_MAX_RANK];
+};
+
 struct hslab_dataset {
     struct hslab_file *file;
     const char *path; /* inside the file; NULL if the file is one bare array */
@@ -39,17 +46,21 @@ struct hslab_dataset {
                               const size_t *count, void *out, struct hslab_error *err);
     void *read_context;
 
+    /* For a format that lays values out in a way of its own. This too uses read_context. */
+    enum hslab_status (*read_slab)(struct hslab_dataset *dataset,
+                                   const struct hslab_hyperslab *slab, void *out,
+                                   struct hslab_error *err);
+
+    /*
+     * Set by a user whose reads are large, and seldom need a chunk again: the number of threads on
+     * which to decode. No chunk is then cached. 0 for any other user.
+     */
+    size_t threads;
+
     /* It holds strings of any length, and type is S1 until hslab_dataset_measure() is called. */
     bool unmeasured;
 
     struct hslab_values *values; /* private to lib/io; see stored/values.h */
-};
-
-/* A box of an array, with a step along each axis. */
-struct hslab_hyperslab {
-    size_t start[HSLAB_MAX_RANK];
-    size_t step[HSLAB_MAX_RANK];
-    size_t count[HSLAB_MAX_RANK];
 };
 
 /* Properties, in dataset.c. */

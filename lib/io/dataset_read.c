@@ -53,6 +53,8 @@ enum hslab_status hslab_dataset_read_slab(struct hslab_dataset *dataset,
         copy_mapped(dataset, 0, dataset->mapped, slab, out);
         return HSLAB_OK;
     }
+    if (dataset->read_slab)
+        return dataset->read_slab(dataset, slab, out, err);
     return hslab_values_read(dataset, slab, out, err);
 }
 

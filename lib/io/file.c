@@ -77,6 +77,13 @@ void hslab_file_drop_pages(const struct hslab_file *file)
     hslab_file_drop_range(file, 0, file->size);
 }
 
+void hslab_file_put_aside(struct hslab_file *file)
+{
+    hslab_handle_drop(&file->id);
+    hslab_file_unmap_if_many(file);
+    hslab_file_drop_pages(file);
+}
+
 void hslab_files_drop_pages(void)
 {
     for (const struct hslab_file *file = newest_mapped; file; file = file->older)

@@ -50,6 +50,12 @@ bool hslab_file_will_last(const struct hslab_file *file);
 /* Unless it lasts, close and unmap a file into which nothing points. It can be mapped again. */
 void hslab_file_unmap_if_many(struct hslab_file *file);
 
+/*
+ * Give back what looking into a file has taken: HDF5's memory for it, and the pages that were
+ * touched. Nothing may point into the file. It is opened again if it is needed.
+ */
+void hslab_file_put_aside(struct hslab_file *file);
+
 /* Fail unless a descriptor that a library has opened by name is of the file that was mapped. */
 HSLAB_NODISCARD enum hslab_status hslab_file_check(const struct hslab_file *file, int descriptor,
                                                    struct hslab_error *err);

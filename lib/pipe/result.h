@@ -15,6 +15,7 @@ enum hslab_content {
     HSLAB_RESULT_MANIFEST,
     HSLAB_RESULT_TABLE, /* data is a struct hslab_table */
     HSLAB_RESULT_MESH,  /* data is a struct hslab_mesh */
+    HSLAB_RESULT_ARRAY, /* data is a struct hslab_array */
     HSLAB_RESULT_POWER,
     HSLAB_RESULT_SPECTRA, /* for these last two, write() heeds the name of a FITS file itself */
     HSLAB_RESULT_SKY

@@ -73,6 +73,8 @@ enum hslab_status hslab_view_update(struct hslab_pool *pool, struct hslab_view *
             hslab_member_set_text(view, setting, text);
     }
     view->ghosts = changes->ghosts;
+    view->given = changes->given;
+    view->given_count = changes->given_count;
 
     for (size_t i = 0; i < changes->option_count; i++) {
         const struct hslab_step *option = &changes->options[i];

@@ -31,6 +31,13 @@ struct hslab_view {
      */
     const char *naming_line;
 
+    /*
+     * The options of the job's command line that have text or are flags. They say which of a file's
+     * variables the job uses, and are never written into a manifest.
+     */
+    struct hslab_step *given;
+    size_t given_count;
+
     /* The options that belong to formats, each at most once; see format/format.h. */
     struct hslab_step *options;
     size_t option_count;
