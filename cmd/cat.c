@@ -26,6 +26,7 @@ int main(int argc, char **argv)
         .summary = "Print rows as tab-separated text.",
         .example = "hslab cat run.h5:/rec.me.trkkalman --events 11981:7:1911",
         .reads = HSLAB_READS_ROWS,
+        .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_PRINTS,
         .takes = HSLAB_TAKES_GHOSTS,
         .options = options,

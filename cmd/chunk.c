@@ -8,6 +8,7 @@ int main(int argc, char **argv)
         .summary = "Describe a file lazily, reading none of its data.",
         .example = "hslab chunk DD0010 --sphere 0.75,0.75,0.75,0.1 | hslab stats --sum cell_mass",
         .reads = HSLAB_READS_ROWS,
+        .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_PASSES,
         .takes = HSLAB_TAKES_CHUNKING,
     };

@@ -58,6 +58,7 @@ int main(int argc, char **argv)
         .example =
             "mpiexec -n 4 hslab sort snap_001.0.hdf5:/PartType1 --key ParticleIDs -o sorted.h5",
         .reads = HSLAB_READS_ROWS,
+        .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_WRITES,
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,

@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 #include "format/format.h"
+#include "mesh/space/system.h"
 
 struct hslab_job;
 struct hslab_request;
@@ -30,6 +31,7 @@ struct hslab_command {
 
     const char *verbs;    /* the choices for a first operand, as a|b|c, or NULL */
     unsigned reads;       /* the kinds of input, as HSLAB_READS() bits, or 0 */
+    unsigned traits;      /* of the unusual meshes that it is right on; see mesh/space/system.h */
     const char *operands; /* for a tool with no input: what --help calls its operands, or NULL */
 
     /* If not NULL, gives those of the kinds above that one command line reads. */
@@ -43,6 +45,9 @@ struct hslab_command {
      */
     bool drops_text;
     const char *keeps_text_with; /* the name of an option, or NULL */
+
+    /* The name of an option with which run() opens the operands itself, one by one; or NULL. */
+    const char *opens_operands_with;
 
     unsigned takes;                     /* HSLAB_TAKES_ bits */
     const struct hslab_option *options; /* the tool's own, or NULL */

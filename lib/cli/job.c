@@ -97,13 +97,25 @@ static bool uses_only_named_text(const struct hslab_request *request)
     return command->drops_text || hslab_request_delivery(request) == HSLAB_PASSES;
 }
 
-/* Collective. */
-static enum hslab_status open_input(struct hslab_job *job, struct hslab_error *err)
+/* A tool is given an unusual mesh only if it says that it is right on one. Collective. */
+static enum hslab_status open_suitable(struct hslab_job *job, struct hslab_input *input,
+                                       unsigned kinds, struct hslab_error *err)
+{
+    if (hslab_input_open(job->pool, job->world, input, kinds, err))
+        return HSLAB_FAILED;
+    if (!input->mesh)
+        return HSLAB_OK;
+    const unsigned traits = job->request->command->traits;
+    return hslab_agree(job->world, hslab_mesh_allow_traits(input->mesh, traits, "this tool", err),
+                       err);
+}
+
+enum hslab_status hslab_job_open_input(struct hslab_job *job, struct hslab_error *err)
 {
     const struct hslab_request *request = job->request;
-    if (find_input(job, err))
-        return HSLAB_FAILED;
     struct hslab_manifest *manifest = &job->input.manifest;
+    if (manifest->source_count == 0 && find_input(job, err))
+        return HSLAB_FAILED;
     const struct hslab_shared_settings *shared = &request->shared;
     struct hslab_names extras = {0};
     const enum hslab_status status =
@@ -120,7 +132,18 @@ static enum hslab_status open_input(struct hslab_job *job, struct hslab_error *e
         view->naming_line = request->line;
     const struct hslab_command *command = request->command;
     const unsigned kinds = command->choose_reads ? command->choose_reads(request) : command->reads;
-    return hslab_input_open(job->pool, job->world, &job->input, kinds, err);
+    return open_suitable(job, &job->input, kinds, err);
+}
+
+/* Open the input, unless run() is going to open the operands one by one. Collective. */
+static enum hslab_status prepare_input(struct hslab_job *job, struct hslab_error *err)
+{
+    const char *option = job->request->command->opens_operands_with;
+    if (!option || !hslab_job_given(job, option))
+        return hslab_job_open_input(job, err);
+    if (job->operands.count > 1)
+        return HSLAB_OK;
+    return find_input(job, err); /* a manifest can stand for several operands */
 }
 
 /* Fail if an input has changed while the job was reading it. Collective. */
@@ -290,7 +313,7 @@ static enum hslab_status work(struct hslab_job *job, struct hslab_world *world,
     const struct hslab_request *request = job->request;
     hslab_choose_scratch_directory(world, request->shared.output);
     if (request->command->reads) {
-        const enum hslab_status opened = open_input(job, err);
+        const enum hslab_status opened = prepare_input(job, err);
         if (opened != HSLAB_OK && request->command->run_unopened)
             return request->command->run_unopened(job, err);
         if (opened != HSLAB_OK)
@@ -365,7 +388,7 @@ enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *inpu
     *input = (struct hslab_input){0};
     if (find_operands(job, &input->manifest, operands, &no_options, err))
         return HSLAB_FAILED;
-    if (hslab_input_open(job->pool, job->world, input, kinds, err))
+    if (open_suitable(job, input, kinds, err))
         return HSLAB_FAILED;
 
     enum hslab_status status = mark_scratch(job, &input->manifest, err) ||

@@ -41,6 +41,14 @@ HSLAB_NODISCARD enum hslab_status hslab_job_run(const struct hslab_request *requ
                                                 struct hslab_names operands, bool *differs,
                                                 struct hslab_error *err);
 
+/*
+ * Open job->input, from its manifest if that has sources, and otherwise from the job's operands or
+ * standard input. hslab_job_run() does this itself; see reduce/each.h for the exception.
+ * Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_job_open_input(struct hslab_job *job,
+                                                       struct hslab_error *err);
+
 /* The rest is for a tool's run(). */
 
 /* Open a further input that an option names, and protect it from the output. Collective. */

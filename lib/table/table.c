@@ -216,7 +216,8 @@ enum hslab_status hslab_table_find(const struct hslab_table *table, const char *
         return hslab_table_need_readable(table, column, err);
     }
 
-    if (table->numbered_read && strcmp(name, "row") == 0) {
+    /* In a mesh, only expressions have "row": any other column has to be one of its fields. */
+    if (table->numbered_read && !table->piece_end && strcmp(name, "row") == 0) {
         *column = hslab_table_column_at(table, HSLAB_ROW_INDEX);
         return HSLAB_OK;
     }

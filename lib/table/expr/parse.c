@@ -225,6 +225,10 @@ static struct hslab_node *parse_variable(struct parser *parser, const char *name
         return hslab_node_column(parser->table, &column, parser->err);
     if (hslab_is_builtin(name) && !hslab_table_has(parser->table, name))
         return hslab_term_builtin(parser->table, name, parser->err);
+    if (strcmp(name, "row") == 0 && !hslab_table_has(parser->table, name)) {
+        column = hslab_table_column_at(parser->table, HSLAB_ROW_INDEX);
+        return hslab_node_column(parser->table, &column, parser->err);
+    }
 
     suggest_quoting(parser, name);
     return NULL;
