@@ -27,7 +27,7 @@ static const struct hslab_option table_options[] = {
 
 static const struct hslab_option sky_options[] = {
     {"list", HSLAB_OPTION_TEXT, "FILE", SHARED(list),
-     "a table of inputs: map, and name, fields, mask, mask_pol, beam"},
+     "a table of maps: map, name, group, fields, mask, mask_pol, beam"},
     {0},
 };
 

@@ -35,6 +35,8 @@ static enum hslab_status refuse_kind(const char *name, enum hslab_kind kind, uns
         hint = "; name a product, as in FILE:/PRODUCT";
     if (kind == HSLAB_TABLE && kinds == HSLAB_READS(HSLAB_MESH))
         hint = "; name an array as FILE:/DATASET";
+    if (kind == HSLAB_TABLE && kinds == (HSLAB_READS(HSLAB_SKY) | HSLAB_READS(HSLAB_MESH)))
+        hint = "; to deposit particles on a grid, give --size";
     return hslab_fail(err, "%s: holds %s, but this tool reads %s%s", name, kind_phrases[kind],
                       phrase_for_kinds(kinds), hint);
 }

@@ -23,7 +23,8 @@ struct hslab_source {
     const char *stamp;       /* its size and time of last change; see sources.h */
     struct hslab_file *file; /* once opened */
 
-    const char *label, *mask, *mask_pol, *beam, *fields; /* what a list of maps adds, or NULL */
+    const char *label, *group, *mask, *mask_pol, *beam,
+        *fields; /* what a list of maps adds, or NULL */
 };
 
 struct hslab_manifest {

@@ -4,6 +4,7 @@
 #include "format/cf.h"
 #include "format/native/geometry_read.h"
 #include "io/cut.h"
+#include "mesh/space/cut.h"
 #include "mesh/view.h"
 #include "table/region.h"
 
@@ -58,38 +59,6 @@ static enum hslab_status parse_indices(struct hslab_cut *cuts, size_t rank, cons
     return HSLAB_OK;
 }
 
-/*
- * Set an axis of the mesh's domain, for what a cut takes from an axis of the whole array. Each cell
- * stays centred where it was, and is as wide as the cut's step. An array of more than three axes
- * has no domain of its own; whole then has 0 dimensions, and cells are 1 wide.
- */
-static void set_axis(struct hslab_mesh *mesh, size_t axis, const struct hslab_mesh *whole,
-                     size_t whole_axis, const struct hslab_cut *cut)
-{
-    const bool has_domain = whole_axis < whole->dimensions;
-    const double origin = has_domain ? whole->left[whole_axis] : 0;
-    const double width = has_domain && cut->count > 0 ? hslab_mesh_width(whole, 0, whole_axis) : 1;
-
-    /* These count cells of the whole array. */
-    const double step = fabs((double)cut->step);
-    const double count = (double)hslab_max(cut->count, 1);
-    double lowest_cell = (double)cut->first;
-    if (cut->step < 0)
-        lowest_cell -= (count - 1) * step;
-    const double low_face = lowest_cell + (1 - step) / 2;
-
-    mesh->left[axis] = origin + low_face * width;
-    mesh->right[axis] = origin + (low_face + count * step) * width;
-    if (!has_domain)
-        return;
-
-    mesh->labels[axis] = whole->labels[whole_axis];
-    if (cut->count == (size_t)whole->levels[0].cells[whole_axis]) {
-        mesh->right[axis] = whole->right[whole_axis]; /* exactly, with no rounding */
-        mesh->periodic[axis] = whole->periodic[whole_axis];
-    }
-}
-
 /* Start the mesh as the part of the whole array that cuts take. */
 static enum hslab_status start_part(struct hslab_mesh *mesh, const struct hslab_mesh *whole,
                                     const struct hslab_array_set *arrays,
@@ -115,17 +84,9 @@ static enum hslab_status start_part(struct hslab_mesh *mesh, const struct hslab_
         return HSLAB_FAILED;
     memcpy(mesh->units, whole->units, sizeof mesh->units);
     for (size_t axis = 0; axis < mesh->dimensions; axis++)
-        set_axis(mesh, axis, whole, kept_axes[axis], &cuts[kept_axes[axis]]);
+        if (hslab_mesh_cut_axis(mesh, axis, whole, kept_axes[axis], &cuts[kept_axes[axis]], err))
+            return HSLAB_FAILED;
     return HSLAB_OK;
-}
-
-static bool have_same_domain(const struct hslab_mesh *a, const struct hslab_mesh *b)
-{
-    for (size_t axis = 0; axis < a->dimensions; axis++)
-        if (a->left[axis] != b->left[axis] || a->right[axis] != b->right[axis] ||
-            a->periodic[axis] != b->periodic[axis])
-            return false;
-    return true;
 }
 
 /* Give the whole array the geometry that its files record. Where they differ, --domain decides. */
@@ -148,7 +109,7 @@ static enum hslab_status read_geometry(struct hslab_mesh *whole,
         if (hslab_mesh_read_geometry(&other, files[i], err) ||
             hslab_mesh_apply_view(&other, view, err))
             return HSLAB_FAILED;
-        if (!have_same_domain(&first, &other))
+        if (!hslab_mesh_same_domain(&first, &other))
             return hslab_fail(err,
                               "%s and %s are not in the same domain; give --domain and --periodic",
                               files[0]->name, files[i]->name);
