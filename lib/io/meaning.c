@@ -22,7 +22,11 @@ struct hslab_meaning hslab_meaning_as_doubles(struct hslab_meaning meaning)
 struct hslab_meaning hslab_meaning_same_unit(struct hslab_meaning meaning)
 {
     return (struct hslab_meaning){
-        .has_missing = meaning.has_missing, .unit = meaning.unit, .to_cgs = meaning.to_cgs};
+        .has_missing = meaning.has_missing,
+        .unit = meaning.unit,
+        .to_cgs = meaning.to_cgs,
+        .quantity = meaning.quantity,
+    };
 }
 
 bool hslab_is_missing(const struct hslab_meaning *meaning, struct hslab_type type,
