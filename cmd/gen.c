@@ -1,4 +1,5 @@
 /* hslab gen: make seeded synthetic data. */
+#include "base/number.h"
 #include "cli/main.h"
 #include "events/generate.h"
 #include "format/events/write.h"
@@ -6,6 +7,7 @@
 #include "format/healpix/theory.h"
 #include "format/native/mesh_write.h"
 #include "format/native/table_write.h"
+#include "format/sky/reader.h"
 #include "mesh/generate.h"
 #include "particle/generate.h"
 #include "sky/generate.h"
@@ -23,6 +25,8 @@ struct settings {
     struct hslab_sky_recipe sky;
     const char *spectrum;
     bool dl;
+    const char *noise;
+    size_t noise_seed;
 };
 
 static const struct settings defaults = {
@@ -33,6 +37,7 @@ static const struct settings defaults = {
     .events.tables = 2,
     .sky.nside = 64,
     .sky.lmax = SIZE_MAX,
+    .sky.smoothing.reader = &hslab_sky_files,
 };
 
 static const struct hslab_option options[] = {
@@ -62,6 +67,14 @@ static const struct hslab_option options[] = {
      "sky: a table of C_l: TT, or TT EE BB TE", .verbs = "sky"},
     {"dl", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(dl),
      "sky: that table has l (l + 1) C_l / 2 pi, as CAMB's do", .verbs = "sky"},
+    {"beam", HSLAB_OPTION_TEXT, "ARCMIN|FILE", HSLAB_SETTING(sky.smoothing.beam),
+     "sky: smooth by a Gaussian of this FWHM, or by b_l", .verbs = "sky"},
+    {"pixwin", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(sky.smoothing.pixel_window),
+     "sky: smooth by the window of the pixels", .verbs = "sky"},
+    {"noise", HSLAB_OPTION_TEXT, "SIGMA[,POL]", HSLAB_SETTING(noise),
+     "sky: add white noise of this deviation to each pixel", .verbs = "sky"},
+    {"noise-seed", HSLAB_OPTION_COUNT, "N", HSLAB_SETTING(noise_seed),
+     "sky: chooses the noise (--seed)", .verbs = "sky"},
     {0},
 };
 
@@ -118,6 +131,29 @@ static enum hslab_status make_events(struct hslab_job *job, struct hslab_error *
     return HSLAB_OK;
 }
 
+/* --noise is one deviation for all of I, Q and U, or one for I and one for Q and U. */
+static enum hslab_status choose_noise(struct hslab_job *job, struct hslab_sky_recipe *recipe,
+                                      struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    if (!settings->noise)
+        return hslab_job_refuse(job, "noise-seed", "needs --noise", err);
+    recipe->noise_seed = hslab_job_given(job, "noise-seed") ? settings->noise_seed : settings->seed;
+
+    struct hslab_names words = {0};
+    if (hslab_names_split(job->pool, &words, settings->noise, ',', err))
+        return HSLAB_FAILED;
+    for (size_t part = 0; part < HSLAB_PARTS; part++) {
+        double *deviation = &recipe->noise[part];
+        const bool is_number = words.count >= 1 && words.count <= HSLAB_PARTS &&
+                               hslab_parse_real(words.items[part % words.count], deviation);
+        if (!is_number || !isfinite(*deviation) || *deviation < 0)
+            return hslab_misuse(err, "--noise takes one or two numbers from 0 up, not '%s'",
+                                settings->noise);
+    }
+    return HSLAB_OK;
+}
+
 static enum hslab_status make_sky(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
@@ -130,10 +166,12 @@ static enum hslab_status make_sky(struct hslab_job *job, struct hslab_error *err
     if (settings->dl && !settings->spectrum)
         return hslab_misuse(err, "--dl needs --spectrum");
 
-    if (hslab_job_watch(job, &settings->spectrum, 1, err))
+    const char *const files[] = {settings->spectrum, recipe.smoothing.beam};
+    if (hslab_job_watch(job, files, HSLAB_LENGTH(files), err))
         return HSLAB_FAILED;
     struct hslab_theory theory;
-    enum hslab_status status = hslab_map_check_output(hslab_job_output_name(job), err);
+    enum hslab_status status =
+        hslab_map_check_output(hslab_job_output_name(job), err) || choose_noise(job, &recipe, err);
     if (status == HSLAB_OK && settings->spectrum)
         status = hslab_read_theory(job->pool, &theory, settings->spectrum, settings->dl, err);
     if (hslab_agree(job->world, status, err))

@@ -44,9 +44,9 @@ enum hslab_status hslab_layout_by_m(struct hslab_pool *pool, struct hslab_alm_la
     return HSLAB_OK;
 }
 
-/* Divide a buffer into a span for each rank, to receive that rank's m of this rank's rows. */
-static void plan_receives(struct hslab_span *in, struct hslab_complex *buffer,
-                          const struct hslab_alm_layout *by_l, const struct hslab_world *world)
+/* Divide a buffer into a span for each rank, which holds that rank's m of this rank's rows. */
+static void divide_by_order(struct hslab_span *in, struct hslab_complex *buffer,
+                            const struct hslab_alm_layout *by_l, const struct hslab_world *world)
 {
     for (size_t sender = 0; sender < world->size; sender++) {
         size_t count = 0;
@@ -58,8 +58,8 @@ static void plan_receives(struct hslab_span *in, struct hslab_complex *buffer,
 }
 
 /* Point a span at each rank's group of rows. The group of rank r starts with the row l = r. */
-static void plan_sends(struct hslab_span *out, struct hslab_complex *component,
-                       const struct hslab_alm_layout *by_m, size_t ranks)
+static void divide_by_degree(struct hslab_span *out, struct hslab_complex *component,
+                             const struct hslab_alm_layout *by_m, size_t ranks)
 {
     const size_t groups = hslab_min(ranks, by_m->lmax + 1);
     for (size_t r = 0; r < groups; r++) {
@@ -101,15 +101,63 @@ enum hslab_status hslab_alm_transpose(const struct hslab_world *world, size_t co
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
-    plan_receives(in, received, by_l, world);
+    divide_by_order(in, received, by_l, world);
     for (size_t c = 0; c < count; c++) {
-        plan_sends(out, from[c], by_m, world->size);
+        divide_by_degree(out, from[c], by_m, world->size);
         hslab_exchange_spans(world, out, in);
         for (size_t sender = 0; sender < world->size; sender++) {
             /* The exchange does not copy what a rank sends to itself. */
             const struct hslab_span *span = sender == world->rank ? &out[sender] : &in[sender];
             interleave(to[c], by_l, world, sender, span->data);
         }
+    }
+    return HSLAB_OK;
+}
+
+/* Collect one rank's m from this rank's rows. This undoes interleave(). */
+static void pick_orders(struct hslab_complex *values, const struct hslab_alm_layout *layout,
+                        const struct hslab_world *world, size_t receiver, const size_t *rows,
+                        const struct hslab_complex *component)
+{
+    for (size_t l = world->rank; l <= layout->lmax; l += world->size) {
+        const size_t n = orders_on_rank(layout, l, receiver, world->size);
+        if (n == 0)
+            continue;
+        hslab_copy_strided(values, VALUE_BYTES, component + rows[l] + receiver,
+                           world->size * VALUE_BYTES, n, VALUE_BYTES);
+        values += n;
+    }
+}
+
+enum hslab_status hslab_alm_transpose_back(const struct hslab_world *world, size_t count,
+                                           const struct hslab_alm_layout *by_m,
+                                           struct hslab_complex *const *to, const size_t *rows,
+                                           const struct hslab_complex *const *from,
+                                           struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_alm_layout by_l;
+    struct hslab_span *out = NULL;
+    struct hslab_span *in = NULL;
+    struct hslab_complex *sent = NULL;
+    enum hslab_status status = hslab_layout_by_l(&local, &by_l, world, by_m->lmax, by_m->mmax, err);
+    if (status == HSLAB_OK)
+        status = HSLAB_NEW(&local, out, world->size, err) ||
+                 HSLAB_NEW(&local, in, world->size, err) ||
+                 HSLAB_BULK(&local, sent, by_l.count, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    divide_by_order(out, sent, &by_l, world);
+    for (size_t c = 0; c < count; c++) {
+        divide_by_degree(in, to[c], by_m, world->size);
+        for (size_t receiver = 0; receiver < world->size; receiver++) {
+            /* The exchange does not copy what a rank sends to itself. */
+            const struct hslab_span *span =
+                receiver == world->rank ? &in[receiver] : &out[receiver];
+            pick_orders(span->data, &by_l, world, receiver, rows, from[c]);
+        }
+        hslab_exchange_spans(world, out, in);
     }
     return HSLAB_OK;
 }

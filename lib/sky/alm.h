@@ -67,3 +67,9 @@ HSLAB_NODISCARD enum hslab_status hslab_alm_transpose(const struct hslab_world *
                                                       const struct hslab_alm_layout *by_m,
                                                       struct hslab_complex *const *from,
                                                       struct hslab_error *err);
+
+/* The same the other way. rows says where each of this rank's l starts in from. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_alm_transpose_back(
+    const struct hslab_world *world, size_t count, const struct hslab_alm_layout *by_m,
+    struct hslab_complex *const *to, const size_t *rows, const struct hslab_complex *const *from,
+    struct hslab_error *err);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/random.h"
-#include "sky/transform/transform.h"
+#include "par/threads.h"
 
 /* TE^2 may pass TT EE by this factor: a full correlation does, when printed with few digits. */
 #define CORRELATION_SLACK 1.001
@@ -12,18 +12,11 @@ enum { TT = HSLAB_THEORY_TT, EE, BB, TE, SPECTRA };
 enum { T, E, B }; /* the components */
 
 struct generator {
-    struct hslab_map map;
+    struct hslab_synthesis synthesis;
     const struct hslab_world *world;
-    uint64_t seed;
+    struct hslab_sky_recipe recipe;
     size_t lmax;
     struct hslab_theory theory;
-    struct hslab_transform *transform;
-    struct hslab_batch batch; /* has the coefficients, by m */
-
-    /* While the map is streamed: where its rings go, and the first failure to take one. */
-    struct hslab_map_sink sink;
-    enum hslab_status sink_status;
-    struct hslab_error *sink_error;
 };
 
 static enum hslab_status make_power_laws(struct hslab_pool *pool, struct hslab_theory *theory,
@@ -104,91 +97,53 @@ static struct hslab_complex scaled(double factor, struct hslab_complex value)
 }
 
 /* Draw every component's coefficient for one l and m, and store it at index place. */
-static void draw_coefficients(struct generator *generator, size_t place, size_t l, size_t m)
+static void draw_coefficients(const struct generator *generator, size_t place, size_t l, size_t m)
 {
     double *const *cl = generator->theory.spectra;
-    struct hslab_complex *const *alm = generator->batch.alm;
+    struct hslab_complex *const *alm = generator->synthesis.batch.alm;
     const double t_deviation = sqrt(cl[TT][l]);
-    const struct hslab_complex t = draw_unit(generator->seed, T, l, m);
+    const struct hslab_complex t = draw_unit(generator->recipe.seed, T, l, m);
     alm[T][place] = scaled(t_deviation, t);
-    if (generator->batch.count == 1)
+    if (generator->synthesis.batch.count == 1)
         return;
 
     /* E is a multiple of T's draw, which gives TE, plus a draw of its own for the rest of EE. */
     const double shared = t_deviation > 0 ? cl[TE][l] / t_deviation : 0;
     const double own = sqrt(fmax(cl[EE][l] - shared * shared, 0));
-    const struct hslab_complex e = draw_unit(generator->seed, E, l, m);
+    const struct hslab_complex e = draw_unit(generator->recipe.seed, E, l, m);
     alm[E][place] = (struct hslab_complex){
         .re = shared * t.re + own * e.re,
         .im = shared * t.im + own * e.im,
     };
-    alm[B][place] = scaled(sqrt(cl[BB][l]), draw_unit(generator->seed, B, l, m));
+    alm[B][place] = scaled(sqrt(cl[BB][l]), draw_unit(generator->recipe.seed, B, l, m));
 }
 
-/* Pass a synthesised pair of rings to the sink. The transform calls this on any thread. */
-static void put_rings(void *context, struct hslab_ring *ring)
+/* Draw this rank's coefficients of one l. */
+static enum hslab_status draw_row(void *context, size_t l, size_t thread, struct hslab_error *err)
 {
-    struct generator *generator = context;
-    const size_t n = ring->geometry.pixels;
-    const size_t components = generator->batch.count;
-    for (size_t side = 0; side < ring->geometry.rings; side++) {
-        for (size_t j = 0; j < n; j++) {
-            for (size_t c = 0; c < components; c++) {
-                const struct hslab_complex *both = &ring->pixels[c][j];
-                ring->scratch[j * components + c] = side == 0 ? both->re : both->im;
-            }
-        }
-#pragma omp critical
-        if (generator->sink_status == HSLAB_OK)
-            generator->sink_status =
-                generator->sink.put(generator->sink.context, ring->geometry.first[side], n,
-                                    ring->scratch, generator->sink_error);
-    }
-}
-
-/* Collective. */
-static void flush_rings(void *context)
-{
-    struct generator *generator = context;
-    generator->sink_status = generator->sink.flush(generator->sink.context, generator->sink_status,
-                                                   generator->sink_error);
-}
-
-/* Collective. */
-static enum hslab_status stream_map(struct hslab_map *map, struct hslab_map_sink sink,
-                                    struct hslab_error *err)
-{
-    struct generator *generator = map->state;
+    (void)thread;
+    (void)err;
+    const struct generator *generator = context;
     const struct hslab_world *world = generator->world;
-    const struct hslab_alm_layout *by_m = hslab_transform_layout(generator->transform);
-    for (size_t l = 0; l <= generator->lmax; l++) {
-        for (size_t m = world->rank; m <= l; m += world->size)
-            draw_coefficients(generator, by_m->rows[l] + m / world->size, l, m);
-    }
-
-    generator->sink = sink;
-    generator->sink_error = err;
-    if (hslab_synthesise(generator->transform, &generator->batch, err))
-        return HSLAB_FAILED;
-    return hslab_agree(world, generator->sink_status, err);
+    const struct hslab_alm_layout *by_m = hslab_transform_layout(generator->synthesis.transform);
+    for (size_t m = world->rank; m <= l; m += world->size)
+        draw_coefficients(generator, by_m->rows[l] + m / world->size, l, m);
+    return HSLAB_OK;
 }
 
-static enum hslab_status allocate_batch(struct hslab_pool *pool, struct generator *generator,
-                                        struct hslab_error *err)
+/* The streams of noise follow those of the coefficients, so one seed can serve for both. */
+static void add_noise(void *context, const struct hslab_sky_ring *ring, size_t component,
+                      size_t thread, double *values)
 {
-    generator->batch = (struct hslab_batch){
-        .count = generator->theory.polarised ? HSLAB_SKY_COMPONENTS : 1,
-        .roles = {HSLAB_SCALAR, HSLAB_Q, HSLAB_U},
-        .visit = put_rings,
-        .end_band = flush_rings,
-        .context = generator,
-    };
-    const size_t coefficients = hslab_transform_layout(generator->transform)->count;
-    for (size_t c = 0; c < generator->batch.count; c++) {
-        if (HSLAB_BULK(pool, generator->batch.alm[c], coefficients, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
+    (void)thread;
+    const struct generator *generator = context;
+    const struct hslab_sky_recipe *recipe = &generator->recipe;
+    const double deviation = recipe->noise[component == T ? HSLAB_T : HSLAB_P];
+    if (deviation == 0)
+        return;
+    const uint64_t stream = hslab_random(recipe->noise_seed, HSLAB_SKY_COMPONENTS + component);
+    for (size_t j = 0; j < ring->pixels; j++)
+        values[j] += deviation * hslab_random_normal(stream, ring->first + j);
 }
 
 enum hslab_status hslab_random_sky(struct hslab_pool *pool, struct hslab_map **map,
@@ -202,26 +157,22 @@ enum hslab_status hslab_random_sky(struct hslab_pool *pool, struct hslab_map **m
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
     generator->world = world;
-    generator->seed = recipe->seed;
-
-    const struct hslab_transform_params params = {
-        .nside = recipe->nside,
+    generator->recipe = *recipe;
+    generator->synthesis = (struct hslab_synthesis){
+        .map.name = "the random sky",
+        .map.nside = recipe->nside,
+        .map.components = generator->theory.polarised ? HSLAB_SKY_COMPONENTS : 1,
         .lmax = generator->lmax,
         .mmax = generator->lmax,
+        .smoothing = recipe->smoothing,
+        .finish_ring = add_noise,
+        .context = generator,
     };
-    if (hslab_transform_create(pool, &generator->transform, world, &params, err))
+    if (hslab_synthesis_start(pool, &generator->synthesis, world, err))
         return HSLAB_FAILED;
-    status = allocate_batch(pool, generator, err);
-    if (hslab_agree(world, status, err))
-        return HSLAB_FAILED;
+    *map = &generator->synthesis.map;
 
-    generator->map = (struct hslab_map){
-        .name = "the random sky",
-        .nside = recipe->nside,
-        .components = generator->batch.count,
-        .stream = stream_map,
-        .state = generator,
-    };
-    *map = &generator->map;
-    return HSLAB_OK;
+    const size_t threads = hslab_thread_count(world);
+    status = hslab_parallel_for(threads, generator->lmax + 1, draw_row, generator, err);
+    return hslab_agree(world, status, err);
 }

@@ -4,14 +4,16 @@
  */
 #pragma once
 
-#include "par/world.h"
-#include "sky/map.h"
+#include "sky/maps/synthesis.h"
 #include "sky/theory.h"
 
 struct hslab_sky_recipe {
     size_t nside;
     size_t lmax; /* or SIZE_MAX for 2 nside, or the spectra's end if that is lower */
     uint64_t seed;
+    struct hslab_smoothing smoothing;
+    double noise[HSLAB_PARTS]; /* the standard deviation in each pixel of I, and of Q and U */
+    uint64_t noise_seed;
 };
 
 /*

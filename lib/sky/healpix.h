@@ -32,3 +32,48 @@ struct hslab_ring_pair hslab_ring_pair(size_t nside, size_t pair);
 
 /* The NESTED index of pixel j on one side of a pair. nside is a power of 2. */
 size_t hslab_nested_index(size_t nside, size_t pair, size_t side, size_t j);
+
+/* One ring, where the rings are numbered from 0 in the north, as RING order has them. */
+struct hslab_sky_ring {
+    size_t number;
+    size_t pair, side;
+    size_t first, pixels; /* the RING index of its first pixel, and how many it has */
+    double shift;         /* from longitude 0 to the first pixel's centre: 0 or 0.5 pixels */
+    double z, radius;     /* the sine and the cosine of its latitude */
+};
+
+static inline size_t hslab_ring_count(size_t nside)
+{
+    return 4 * nside - 1;
+}
+
+struct hslab_sky_ring hslab_sky_ring(size_t nside, size_t number);
+
+/* The ring that has the pixel with a RING index. */
+struct hslab_sky_ring hslab_ring_of_pixel(size_t nside, size_t pixel);
+
+/* A ring's latitude, in degrees. */
+double hslab_ring_latitude(const struct hslab_sky_ring *ring);
+
+/* The longitude of pixel j of a ring, in degrees from 0 to 360. */
+static inline double hslab_pixel_longitude(const struct hslab_sky_ring *ring, size_t j)
+{
+    return ((double)j + ring->shift) * 360 / (double)ring->pixels;
+}
+
+/* A pixel, by the number of its ring and its place along that. */
+struct hslab_ring_place {
+    size_t ring, j;
+};
+
+/* The pixel of a lower nside that contains pixel j of a ring. Both nsides are powers of 2. */
+struct hslab_ring_place hslab_parent_pixel(size_t nside, const struct hslab_sky_ring *ring,
+                                           size_t j, size_t lower_nside);
+
+/* The RING index of the pixel at a point. z is the sine of its latitude; turns is in [0, 1). */
+size_t hslab_pixel_at(size_t nside, double z, double turns);
+
+static inline bool hslab_can_be_nested(size_t nside)
+{
+    return (nside & (nside - 1)) == 0;
+}

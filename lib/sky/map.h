@@ -24,11 +24,24 @@ struct hslab_map_sink {
     void *context;
 };
 
+/* What a file calls a component. With no name it is a Stokes parameter. The unit may be NULL. */
+struct hslab_map_label {
+    const char *name, *unit;
+};
+
+struct hslab_map;
+
+/* Puts every pixel of a map into the sink once, on some rank. Bad pixels are NaN. Collective. */
+typedef enum hslab_status hslab_map_streamer(struct hslab_map *map, struct hslab_map_sink sink,
+                                             struct hslab_error *err);
+
 struct hslab_map {
     const char *name; /* for messages */
     size_t nside;
-    size_t components;
-    char coordinates; /* G, C or E, or 0 if not known */
+    size_t components; /* as above, except in a map that is only being copied or resized */
+    char coordinates;  /* G, C or E, or 0 if not known */
+    const struct hslab_map_label *labels; /* by component, or NULL for Stokes parameters */
+    bool says_polarised;                  /* it has Q and U, whatever their names */
 
     /*
      * Copy one component on one side of a pair of rings into out. Bad pixels are NaN, and the sign
@@ -37,12 +50,19 @@ struct hslab_map {
     void (*read_ring)(const struct hslab_map *map, size_t component, size_t pair, size_t side,
                       double *out);
 
-    /*
-     * A map that ranks compute together has this in place of read_ring(). It puts every pixel into
-     * the sink once, on some rank. It can be called only once, and is collective.
-     */
-    enum hslab_status (*stream)(struct hslab_map *map, struct hslab_map_sink sink,
-                                struct hslab_error *err);
+    /* A map that ranks compute together has this in place of read_ring(). Call it only once. */
+    hslab_map_streamer *stream;
 
     void *state; /* for those two functions */
 };
+
+/* A streamed map with the shape and the labels of another. */
+static inline struct hslab_map hslab_streamed_like(const struct hslab_map *model,
+                                                   hslab_map_streamer *stream, void *state)
+{
+    struct hslab_map map = *model;
+    map.read_ring = NULL;
+    map.stream = stream;
+    map.state = state;
+    return map;
+}

@@ -18,8 +18,7 @@ static bool is_scaled(const struct hslab_fits_column *stored)
     return stored->scale != 1 || stored->zero != 0;
 }
 
-/* Set a column's type, and which of its values are missing. */
-static void choose_type(struct hslab_column *column, const struct hslab_fits_column *stored)
+void hslab_fits_choose_type(struct hslab_column *column, const struct hslab_fits_column *stored)
 {
     struct hslab_meaning *meaning = &column->meaning;
     column->type = is_scaled(stored) ? HSLAB_F64 : stored->type;
@@ -96,7 +95,7 @@ enum hslab_status hslab_fits_describe_cells(struct hslab_column *column,
         column->unreadable = stored->repeat == 0 ? "has no values" : "has arrays of varying length";
         return HSLAB_OK;
     }
-    choose_type(column, stored);
+    hslab_fits_choose_type(column, stored);
     if (stored->unit.text[0] != '\0')
         column->meaning.unit = stored->unit.text;
 

@@ -4,6 +4,9 @@
 #include "format/fits/column.h"
 #include "table/table.h"
 
+/* Set a column's type from a FITS column's, and which of its values are missing. */
+void hslab_fits_choose_type(struct hslab_column *column, const struct hslab_fits_column *stored);
+
 /*
  * Give a table's column the type, the shape and the meaning of a FITS column, which has to last as
  * long as it does. Its name is left NULL.

@@ -222,6 +222,24 @@ static void interpret(const struct hslab_fits_column *column, double *values, si
         values[i] = values[i] == null ? NAN : values[i] * column->scale + column->zero;
 }
 
+void hslab_fits_read_places(const struct hslab_fits_column *column, const size_t *places, size_t n,
+                            double *out)
+{
+    const size_t size = column->type.size;
+    const bool big_endian = true;
+    uint64_t gathered[GATHERED];
+    for (size_t done = 0; done < n; done += GATHERED) {
+        const size_t count = hslab_min(n - done, GATHERED);
+        for (size_t i = 0; i < count; i++) {
+            const size_t place = places[done + i];
+            const char *cell = hslab_fits_cell(column, place / column->repeat);
+            memcpy((char *)gathered + i * size, cell + place % column->repeat * size, size);
+        }
+        hslab_kernels->widen(out + done, gathered, count, column->type, big_endian);
+    }
+    interpret(column, out, n);
+}
+
 void hslab_fits_read(const struct hslab_fits_column *column, size_t first, size_t n, double *out)
 {
     const size_t size = column->type.size;

@@ -65,3 +65,7 @@ HSLAB_NODISCARD enum hslab_status hslab_fits_need_numbers(const struct hslab_fit
  * its values [first, first + n) to doubles. Missing ones become NaN.
  */
 void hslab_fits_read(const struct hslab_fits_column *column, size_t first, size_t n, double *out);
+
+/* The same for the values at n places in that list. */
+void hslab_fits_read_places(const struct hslab_fits_column *column, const size_t *places, size_t n,
+                            double *out);

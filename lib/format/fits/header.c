@@ -96,7 +96,7 @@ bool hslab_fits_is_structural(const char *key)
         "TFIELDS",  "THEAP",    "TTYPE",   "TFORM",   "TBCOL",   "TUNIT",    "TDIM",     "TDISP",
         "TNULL",    "TSCAL",    "TZERO",   "BSCALE",  "BZERO",   "BLANK",    "EXTNAME",  "EXTVER",
         "EXTLEVEL", "CHECKSUM", "DATASUM", "COMMENT", "HISTORY", "CONTINUE", "HIERARCH", "END",
-        "TROLE",    "TAXIS",    "TCGS",    "HSLLOW",  "HSLWRAP",
+        "TROLE",    "TQTY",     "TAXIS",   "TCGS",    "HSLLOW",  "HSLWRAP",
     };
     for (size_t i = 0; i < HSLAB_LENGTH(roots); i++) {
         const size_t length = strlen(roots[i]);

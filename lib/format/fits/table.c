@@ -34,8 +34,9 @@ static double number_or_zero(const struct hslab_fits *fits, const char *root, si
 }
 
 /* Read what hslab records of a column beyond the standard. */
-static void read_own_keywords(struct hslab_meaning *meaning, const struct hslab_fits *fits,
-                              size_t index)
+static enum hslab_status read_own_keywords(struct hslab_meaning *meaning,
+                                           const struct hslab_fits *fits, size_t index,
+                                           struct hslab_error *err)
 {
     const struct hslab_keyword name = hslab_fits_numbered_value(&fits->header, "TROLE", index);
     for (enum hslab_role role = HSLAB_POSITION; role <= HSLAB_ID; role++) {
@@ -46,6 +47,11 @@ static void read_own_keywords(struct hslab_meaning *meaning, const struct hslab_
     if (axis == 1 || axis == 2)
         meaning->role_axis = (size_t)axis;
     meaning->to_cgs = number_or_zero(fits, "TCGS", index);
+
+    const struct hslab_keyword quantity = hslab_fits_numbered_value(&fits->header, "TQTY", index);
+    if (quantity.text[0] == '\0')
+        return HSLAB_OK;
+    return HSLAB_FORMAT(fits->pool, meaning->quantity, err, "%s", quantity.text);
 }
 
 /* A column with no name, or with that of an earlier one, is told apart by its number. */
@@ -65,8 +71,8 @@ static enum hslab_status name_column(struct hslab_table *table, struct hslab_col
     return HSLAB_OK;
 }
 
-/* Add a header's numbers to a table's constants, unless it has them already. */
-static enum hslab_status add_constants(struct hslab_table *table,
+/* Add a header's numbers to the constants, unless they are there already. */
+static enum hslab_status add_constants(struct hslab_pool *pool, struct hslab_facts *facts,
                                        const struct hslab_fits_header *header,
                                        struct hslab_error *err)
 {
@@ -83,11 +89,18 @@ static enum hslab_status add_constants(struct hslab_table *table,
             name = "time";
         if (strcmp(name, "REDSHIFT") == 0)
             name = "redshift";
-        if (hslab_add_constant(table->pool, &table->facts, name, value, err) ||
-            hslab_add_constant(table->pool, &table->facts, card.key.text, value, err))
+        if (hslab_add_constant(pool, facts, name, value, err) ||
+            hslab_add_constant(pool, facts, card.key.text, value, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
+}
+
+enum hslab_status hslab_fits_add_constants(struct hslab_pool *pool, struct hslab_facts *facts,
+                                           const struct hslab_fits *fits, struct hslab_error *err)
+{
+    return add_constants(pool, facts, &fits->header, err) ||
+           add_constants(pool, facts, &fits->primary, err);
 }
 
 static enum hslab_status add_facts(struct hslab_table *table, const struct hslab_fits *fits,
@@ -97,7 +110,7 @@ static enum hslab_status add_facts(struct hslab_table *table, const struct hslab
         table->box_low[axis] = number_or_zero(fits, "HSLLOW", axis);
         table->period[axis] = fmax(number_or_zero(fits, "HSLWRAP", axis), 0);
     }
-    if (add_constants(table, &fits->header, err) || add_constants(table, &fits->primary, err))
+    if (hslab_fits_add_constants(table->pool, &table->facts, fits, err))
         return HSLAB_FAILED;
     if (fits->chosen)
         return HSLAB_OK;
@@ -130,8 +143,8 @@ enum hslab_status hslab_fits_as_table(struct hslab_table *table, struct hslab_fi
         if (hslab_fits_describe_cells(column, &reader->stored[c], err) ||
             name_column(table, column, &reader->stored[c], err))
             return HSLAB_FAILED;
-        read_own_keywords(&column->meaning, fits, c);
-        if (hslab_table_add(table, *column, err))
+        if (read_own_keywords(&column->meaning, fits, c, err) ||
+            hslab_table_add(table, *column, err))
             return HSLAB_FAILED;
     }
     return add_facts(table, fits, err);

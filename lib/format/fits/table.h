@@ -9,3 +9,9 @@
 HSLAB_NODISCARD enum hslab_status hslab_fits_as_table(struct hslab_table *table,
                                                       struct hslab_fits *fits,
                                                       struct hslab_error *err);
+
+/* Add the numbers in the current table's header, and in the primary one, as constants. */
+HSLAB_NODISCARD enum hslab_status hslab_fits_add_constants(struct hslab_pool *pool,
+                                                           struct hslab_facts *facts,
+                                                           const struct hslab_fits *fits,
+                                                           struct hslab_error *err);

@@ -13,6 +13,7 @@
 struct table_writer {
     struct hslab_fits_writer fits;
     struct hslab_table *table;
+    const struct hslab_fits_extras *extras;
     size_t has_missing[MOST_COLUMNS];      /* by chosen column: 0 or 1 */
     struct hslab_fits_encoding *encodings; /* likewise */
     size_t row_bytes;
@@ -42,11 +43,10 @@ enum hslab_status hslab_fits_table_check(const struct hslab_table *table, const 
     return HSLAB_OK;
 }
 
-/* Set *found if a column has a missing value among some rows. */
-static enum hslab_status look_for_missing(struct hslab_table *table,
-                                          const struct hslab_column *column,
-                                          struct hslab_range range, size_t *found,
-                                          struct hslab_error *err)
+enum hslab_status hslab_look_for_missing(struct hslab_table *table,
+                                         const struct hslab_column *column,
+                                         struct hslab_range range, size_t *found,
+                                         struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_rows rows = {.pool = &local};
@@ -76,7 +76,7 @@ static enum hslab_status find_missing(struct table_writer *writer, const struct 
             continue;
         if (column->type.kind != HSLAB_UINT && column->meaning.logical != HSLAB_BOOL)
             writer->has_missing[c] = 1;
-        else if (look_for_missing(table, column, mine, &writer->has_missing[c], err))
+        else if (hslab_look_for_missing(table, column, mine, &writer->has_missing[c], err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -126,6 +126,8 @@ static enum hslab_status declare_meaning(struct hslab_fits_writer *fits, size_t 
                                          struct hslab_error *err)
 {
     if (hslab_fits_unit(fits, c, meaning->unit, err))
+        return HSLAB_FAILED;
+    if (meaning->quantity && hslab_fits_column_text(fits, "TQTY", c, meaning->quantity, err))
         return HSLAB_FAILED;
     if (meaning->to_cgs != 0 && add_real(fits, "TCGS", c, meaning->to_cgs, err))
         return HSLAB_FAILED;
@@ -202,13 +204,16 @@ static enum hslab_status declare(struct hslab_pool *pool, struct table_writer *w
     }
 
     struct hslab_fits_writer *fits = &writer->fits;
-    if (hslab_fits_begin(fits, out, HSLAB_TABLE, err) ||
+    if (hslab_fits_begin(fits, out, writer->extras->kind, err) ||
         hslab_fits_start_table(fits, table->chosen_count, writer->row_bytes, table->rows, err))
         return HSLAB_FAILED;
     for (size_t c = 0; c < table->chosen_count; c++) {
         if (declare_column(fits, c, &writer->encodings[c], err))
             return HSLAB_FAILED;
     }
+    const struct hslab_fits_extras *extras = writer->extras;
+    if (extras->add_keywords && extras->add_keywords(fits, extras->context, err))
+        return HSLAB_FAILED;
     return declare_facts(fits, table, err);
 }
 
@@ -246,12 +251,13 @@ static enum hslab_status write_share(struct table_writer *writer, const struct h
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_fits_table_write(struct hslab_output *out, struct hslab_table *table,
-                                         struct hslab_error *err)
+enum hslab_status hslab_fits_table_write_with(struct hslab_output *out, struct hslab_table *table,
+                                              const struct hslab_fits_extras *extras,
+                                              struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = out->world;
-    struct table_writer writer = {.table = table};
+    struct table_writer writer = {.table = table, .extras = extras};
     const enum hslab_status status =
         hslab_fits_table_check(table, out->name, err) || find_missing(&writer, world, err);
     if (hslab_agree(world, status, err))
@@ -265,4 +271,11 @@ enum hslab_status hslab_fits_table_write(struct hslab_output *out, struct hslab_
     if (hslab_agree(world, write_share(&writer, world, err), err))
         return HSLAB_FAILED;
     return hslab_fits_close(&writer.fits, err);
+}
+
+enum hslab_status hslab_fits_table_write(struct hslab_output *out, struct hslab_table *table,
+                                         struct hslab_error *err)
+{
+    const struct hslab_fits_extras none = {.kind = HSLAB_TABLE};
+    return hslab_fits_table_write_with(out, table, &none, err);
 }

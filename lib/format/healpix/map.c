@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/number.h"
+#include "format/columns/group.h"
 #include "format/healpix/map_columns.h"
 #include "format/healpix/words.h"
 
@@ -20,13 +21,28 @@ static bool keyword_is(const struct hslab_fits *fits, const char *key, const cha
     return strcmp(hslab_fits_keyword(fits, key).text, wanted) == 0;
 }
 
+/* A catalogue may state an NSIDE too, so this checks it against the first column. */
+static bool is_as_long_as_nside(const struct hslab_fits *fits)
+{
+    size_t nside;
+    struct hslab_fits_column *columns;
+    struct hslab_error ignored;
+    if (!hslab_fits_count_of(&fits->header, "NSIDE", &nside) || nside > HSLAB_MAX_NSIDE)
+        return false;
+    if (nside == 0 || hslab_fits_columns(fits, &columns, &ignored))
+        return false;
+    return columns[0].length == hslab_pixel_count(nside);
+}
+
 bool hslab_says_it_is_map(const struct hslab_fits *fits)
 {
     const struct hslab_keyword ordering = hslab_fits_value(&fits->header, "ORDERING");
     const struct hslab_keyword type = hslab_fits_value(&fits->header, "PIXTYPE");
-    if (ordering.text[0] == '\0')
+    if (ordering.text[0] != '\0')
+        return hslab_name_spells(ordering.text, "RING|NEST|NESTED");
+    if (type.text[0] != '\0')
         return hslab_name_spells(type.text, "HEALPIX");
-    return hslab_name_spells(ordering.text, "RING|NEST|NESTED");
+    return is_as_long_as_nside(fits);
 }
 
 char hslab_fits_coordinates(const struct hslab_fits *fits)
@@ -141,6 +157,7 @@ static struct hslab_stored_component component_of(const struct map_table *table,
                                                   bool is_u)
 {
     return (struct hslab_stored_component){
+        .name = table->candidates.items[column].name.text,
         .values = &table->candidates.items[column],
         .pixels = table->pixels,
         .negated = is_u && table->iau,
@@ -152,8 +169,7 @@ static bool is_valid_nside(size_t nside, bool nested)
 {
     if (nside < 1 || nside > HSLAB_MAX_NSIDE)
         return false;
-    const bool is_power_of_2 = (nside & (nside - 1)) == 0;
-    return !nested || is_power_of_2;
+    return !nested || hslab_can_be_nested(nside);
 }
 
 /* Set nside from the header or, failing that, from the length of the first component. */
@@ -201,7 +217,11 @@ static enum hslab_status start_map(struct hslab_stored_map *map, struct map_tabl
                                    struct hslab_fits *fits, struct hslab_error *err)
 {
     *map = (struct hslab_stored_map){.fits = fits, .coordinates = hslab_fits_coordinates(fits)};
-    return read_ordering(map, err) || read_table(table, fits, err);
+    map->extensions = 1;
+    if (read_ordering(map, err) || read_table(table, fits, err))
+        return HSLAB_FAILED;
+    const size_t most = hslab_max(table->candidates.count, HSLAB_SKY_COMPONENTS);
+    return HSLAB_NEW(fits->pool, map->components, most, err);
 }
 
 /* The parameter that the current table holds, by its own name or that of its one component. */
@@ -263,9 +283,11 @@ static enum hslab_status join_tables(struct hslab_stored_map *map, struct map_ta
 
     map->component_count = 0;
     for (size_t stokes = 0; stokes < HSLAB_SKY_COMPONENTS; stokes++) {
+        by_stokes[stokes].name = hslab_stokes_names[stokes]; /* their own are often all the same */
         if (by_stokes[stokes].values)
             map->components[map->component_count++] = by_stokes[stokes];
     }
+    map->extensions = map->component_count;
     return infer(map, "components", "an extension each", "path", err);
 }
 
@@ -300,23 +322,24 @@ static enum hslab_status find_unit(struct hslab_stored_map *map, struct hslab_er
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_describe_map(struct hslab_stored_map *map, struct hslab_fits *fits,
-                                     const char *fields, struct hslab_error *err)
+/* Give a started map its I, Q and U. */
+static enum hslab_status choose_components(struct hslab_stored_map *map, struct map_table table,
+                                           const char *fields, struct hslab_error *err)
 {
-    struct map_table table;
-    if (start_map(map, &table, fits, err))
-        return HSLAB_FAILED;
+    struct hslab_fits *fits = map->fits;
+    const bool says_polarised = keyword_is(fits, "POLAR", "T");
     if (!fits->chosen &&
         infer(map, "extension", hslab_fits_extension_name(fits->pool, fits, err), "path", err))
         return HSLAB_FAILED;
 
     struct hslab_map_columns chosen;
     if (!fields)
-        chosen = hslab_guess_map_columns(table.candidates, keyword_is(fits, "POLAR", "T"));
+        chosen = hslab_guess_map_columns(table.candidates, says_polarised);
     else if (hslab_find_map_columns(&chosen, table.candidates, fields, err))
         return HSLAB_FAILED;
     HSLAB_ASSUME(chosen.count >= 1 && chosen.count <= HSLAB_SKY_COMPONENTS);
     map->component_count = chosen.count;
+    map->says_polarised = says_polarised && chosen.count == HSLAB_SKY_COMPONENTS;
     for (size_t c = 0; c < chosen.count; c++)
         map->components[c] = component_of(&table, chosen.items[c], c > 0 && c + 1 == chosen.count);
     if (find_nside(map, err))
@@ -329,6 +352,69 @@ enum hslab_status hslab_describe_map(struct hslab_stored_map *map, struct hslab_
             return HSLAB_FAILED;
     }
     return check_lengths(map, err) || find_unit(map, err);
+}
+
+enum hslab_status hslab_describe_map(struct hslab_stored_map *map, struct hslab_fits *fits,
+                                     const char *fields, struct hslab_error *err)
+{
+    struct map_table table;
+    return start_map(map, &table, fits, err) || choose_components(map, table, fields, err);
+}
+
+/* Whether a column changes sign with the convention for U, as its covariances with I and Q do. */
+static bool changes_sign_with_u(const char *name)
+{
+    if (hslab_name_has_word(name, "IU|TU|QU|UI|UT|UQ") &&
+        hslab_name_has_word(name, "COV|COVARIANCE"))
+        return true;
+    return hslab_stokes_named(name) == HSLAB_STOKES_U && !hslab_name_is_auxiliary(name);
+}
+
+/* Append a column as a component, or else record that it is left out. u is the map's U, or NULL. */
+static enum hslab_status add_column(struct hslab_stored_map *map, const struct map_table *table,
+                                    size_t column, const struct hslab_fits_column *u,
+                                    struct hslab_error *err)
+{
+    const struct hslab_fits_column *values = &table->candidates.items[column];
+    const char *name = values->name.text;
+    const size_t length = table->pixels ? table->pixels->length : hslab_pixel_count(map->nside);
+    struct hslab_error ignored;
+    if (values->length != length || hslab_fits_need_numbers(values, &ignored)) {
+        const char *reason =
+            hslab_format(map->fits->pool, err, "%s, which is not one number for each pixel", name);
+        return infer(map, HSLAB_LEFT_OUT, reason, NULL, err);
+    }
+    const bool is_u = values == u || changes_sign_with_u(name);
+    map->components[map->component_count++] = component_of(table, column, is_u);
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_describe_map_columns(struct hslab_stored_map *map, struct hslab_fits *fits,
+                                             const char *fields, struct hslab_error *err)
+{
+    struct map_table table;
+    if (start_map(map, &table, fits, err) || choose_components(map, table, NULL, err))
+        return HSLAB_FAILED;
+    if (map->extensions > 1 && !fields)
+        return HSLAB_OK;
+
+    const size_t guessed = map->component_count;
+    const struct hslab_fits_column *u = guessed > 1 ? map->components[guessed - 1].values : NULL;
+    struct hslab_map_columns named = {0};
+    if (fields && hslab_find_map_columns(&named, table.candidates, fields, err))
+        return HSLAB_FAILED;
+    const size_t count = fields ? named.count : table.candidates.count;
+    map->component_count = 0;
+    for (size_t c = 0; c < count; c++) {
+        if (add_column(map, &table, fields ? named.items[c] : c, u, err))
+            return HSLAB_FAILED;
+    }
+    if (fields && map->component_count < count)
+        return hslab_fail(err, "%s: not every column of %s has one number for each pixel",
+                          fits->name, fields);
+    if (fields && (count < HSLAB_SKY_COMPONENTS || map->components[count - 1].values != u))
+        map->says_polarised = false;
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_describe_mask(struct hslab_stored_map *mask, struct hslab_fits *fits,

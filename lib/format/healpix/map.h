@@ -12,6 +12,7 @@
 #define HSLAB_UNSEEN (-1.6375e30)
 
 struct hslab_stored_component {
+    const char *name;
     const struct hslab_fits_column *values;
     const struct hslab_fits_column *pixels; /* the pixel of each value, or NULL if it has all */
     bool negated; /* it is U with the IAU's sign, which is the opposite of HEALPix's */
@@ -25,7 +26,9 @@ struct hslab_stored_map {
     char coordinates; /* G, C or E, or 0 if not known */
     const char *unit; /* or NULL if not known */
     size_t component_count;
-    struct hslab_stored_component components[HSLAB_SKY_COMPONENTS];
+    struct hslab_stored_component *components;
+    size_t extensions;        /* that the components are in */
+    bool says_polarised;      /* its header says so, and the components include I, Q and U */
     struct hslab_facts facts; /* what the headers do not state */
 };
 
@@ -45,6 +48,15 @@ const char *hslab_known_unit(const struct hslab_fits_column *column);
 HSLAB_NODISCARD enum hslab_status hslab_describe_map(struct hslab_stored_map *map,
                                                      struct hslab_fits *fits, const char *fields,
                                                      struct hslab_error *err);
+
+/*
+ * The same with every column that has a number for each pixel, whatever it stands for. fields lists
+ * some of them, or is NULL.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_describe_map_columns(struct hslab_stored_map *map,
+                                                             struct hslab_fits *fits,
+                                                             const char *fields,
+                                                             struct hslab_error *err);
 
 /* The same for a mask, whose two components are the weights for each part of a set. */
 HSLAB_NODISCARD enum hslab_status hslab_describe_mask(struct hslab_stored_map *mask,

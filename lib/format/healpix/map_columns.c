@@ -10,6 +10,8 @@
 #define POLARISATION_WORDS "P|POL|POLARISATION|POLARIZATION"
 #define STOKES_AFFIXES "STOKES|POL|POLARISATION|POLARIZATION|MAP"
 
+const char *const hslab_stokes_names[] = {"I_STOKES", "Q_STOKES", "U_STOKES"};
+
 enum hslab_stokes hslab_stokes_named(const char *name)
 {
     /* Q and U go first, since T_Q is more likely the temperature of Q than the Q of T. */

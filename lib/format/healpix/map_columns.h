@@ -18,6 +18,9 @@ struct hslab_map_columns {
 
 enum hslab_stokes { HSLAB_STOKES_I, HSLAB_STOKES_Q, HSLAB_STOKES_U, HSLAB_NOT_STOKES };
 
+/* The names that hslab gives their columns. */
+extern const char *const hslab_stokes_names[HSLAB_SKY_COMPONENTS];
+
 /* The Stokes parameter that a column or an extension is named for. */
 enum hslab_stokes hslab_stokes_named(const char *name);
 

@@ -14,50 +14,79 @@ struct fits_map {
     struct hslab_stored_map stored;
 
     /* For a partial component, by pixel: 1 + its row, or 0 if it has none. Otherwise NULL. */
-    const uint32_t *rows[HSLAB_SKY_COMPONENTS];
+    const uint32_t **rows;
 };
 
-/* Read a ring whose pixels do not lie together in the file. Those that it lacks become NaN. */
-static void read_scattered(const struct fits_map *map, size_t component, size_t pair, size_t side,
+/*
+ * Read up to INDEX_BATCH pixels of a ring, from pixel j on, that do not lie together in the file.
+ * Those that it lacks become NaN.
+ */
+static void read_scattered(const struct fits_map *map, size_t component,
+                           const struct hslab_sky_ring *ring, size_t j, size_t n, double *out)
+{
+    const uint32_t *rows = map->rows[component];
+    size_t places[INDEX_BATCH];
+    size_t offsets[INDEX_BATCH];
+    size_t found = 0;
+    for (size_t i = 0; i < n; i++) {
+        size_t pixel = ring->first + j + i;
+        if (map->stored.nested)
+            pixel = hslab_nested_index(map->stored.nside, ring->pair, ring->side, j + i);
+        out[i] = NAN;
+        if (rows && rows[pixel] == 0)
+            continue;
+        places[found] = rows ? rows[pixel] - 1 : pixel;
+        offsets[found++] = i;
+    }
+    if (found == 0)
+        return;
+
+    double values[INDEX_BATCH];
+    hslab_fits_read_places(map->stored.components[component].values, places, found, values);
+    for (size_t i = 0; i < found; i++)
+        out[offsets[i]] = values[i];
+}
+
+/* Put NaN in place of bad values, and give U its sign. */
+static void interpret(const struct hslab_stored_component *stored, size_t n, double *values)
+{
+    const double sign = stored->negated ? -1 : 1;
+    const double bad = stored->bad;
+    const bool is_exact = hslab_is_integer(stored->values->type) && stored->values->scale == 1;
+    const double tolerance = is_exact ? 0 : fabs(bad) * BAD_TOLERANCE;
+    for (size_t i = 0; i < n; i++) {
+        const double value = values[i];
+        const bool is_bad = !isfinite(value) ||
+                            fabs(value - HSLAB_UNSEEN) <= -HSLAB_UNSEEN * BAD_TOLERANCE ||
+                            fabs(value - bad) <= tolerance;
+        values[i] = is_bad ? NAN : sign * value;
+    }
+}
+
+void hslab_map_read_pixels(const struct hslab_map *map, size_t component, size_t first, size_t n,
                            double *out)
 {
-    const size_t nside = map->stored.nside;
-    const struct hslab_fits_column *column = map->stored.components[component].values;
-    const uint32_t *rows = map->rows[component];
-    const struct hslab_ring_pair ring = hslab_ring_pair(nside, pair);
-    for (size_t j = 0; j < ring.pixels; j++) {
-        const size_t pixel =
-            map->stored.nested ? hslab_nested_index(nside, pair, side, j) : ring.first[side] + j;
-        if (!rows)
-            hslab_fits_read(column, pixel, 1, &out[j]);
-        else if (rows[pixel] > 0)
-            hslab_fits_read(column, rows[pixel] - 1, 1, &out[j]);
-        else
-            out[j] = NAN;
+    const struct fits_map *state = map->state;
+    const struct hslab_stored_component *stored = &state->stored.components[component];
+    if (state->stored.nested || stored->pixels) {
+        for (size_t done = 0; done < n;) {
+            const struct hslab_sky_ring ring = hslab_ring_of_pixel(map->nside, first + done);
+            const size_t j = first + done - ring.first;
+            const size_t count = hslab_min(hslab_min(n - done, ring.pixels - j), INDEX_BATCH);
+            read_scattered(state, component, &ring, j, count, out + done);
+            done += count;
+        }
+    } else {
+        hslab_fits_read(stored->values, first, n, out);
     }
+    interpret(stored, n, out);
 }
 
 static void read_ring(const struct hslab_map *map, size_t component, size_t pair, size_t side,
                       double *out)
 {
-    const struct fits_map *state = map->state;
-    const struct hslab_stored_component *stored = &state->stored.components[component];
     const struct hslab_ring_pair ring = hslab_ring_pair(map->nside, pair);
-    if (state->stored.nested || stored->pixels)
-        read_scattered(state, component, pair, side, out);
-    else
-        hslab_fits_read(stored->values, ring.first[side], ring.pixels, out);
-
-    const double sign = stored->negated ? -1 : 1;
-    const double bad = stored->bad;
-    const double tolerance = fabs(bad) * BAD_TOLERANCE;
-    for (size_t j = 0; j < ring.pixels; j++) {
-        const double value = out[j];
-        const bool is_bad = !isfinite(value) ||
-                            fabs(value - HSLAB_UNSEEN) <= -HSLAB_UNSEEN * BAD_TOLERANCE ||
-                            fabs(value - bad) <= tolerance;
-        out[j] = is_bad ? NAN : sign * value;
-    }
+    hslab_map_read_pixels(map, component, ring.first[side], ring.pixels, out);
 }
 
 /* Find the row of each pixel of a partial component. */
@@ -98,8 +127,14 @@ enum hslab_status hslab_map_load(struct hslab_map *map, const struct hslab_store
     if (HSLAB_NEW(fits->pool, state, 1, err) || hslab_fits_load(fits, memory, err))
         return HSLAB_FAILED;
     state->stored = *stored;
+    struct hslab_map_label *labels;
+    if (HSLAB_NEW(fits->pool, labels, stored->component_count, err) ||
+        HSLAB_NEW(fits->pool, state->rows, stored->component_count, err))
+        return HSLAB_FAILED;
 
     for (size_t c = 0; c < stored->component_count; c++) {
+        labels[c].name = stored->components[c].name;
+        labels[c].unit = hslab_known_unit(stored->components[c].values);
         const struct hslab_fits_column *pixels = stored->components[c].pixels;
         if (c > 0 && pixels == stored->components[c - 1].pixels)
             state->rows[c] = state->rows[c - 1];
@@ -112,6 +147,8 @@ enum hslab_status hslab_map_load(struct hslab_map *map, const struct hslab_store
         .nside = stored->nside,
         .components = stored->component_count,
         .coordinates = stored->coordinates,
+        .labels = labels,
+        .says_polarised = stored->says_polarised,
         .read_ring = read_ring,
         .state = state,
     };

@@ -10,3 +10,7 @@
 HSLAB_NODISCARD enum hslab_status hslab_map_load(struct hslab_map *map,
                                                  const struct hslab_stored_map *stored,
                                                  size_t memory, struct hslab_error *err);
+
+/* Like read_ring() of a map that was loaded so, for n pixels from RING index first on. */
+void hslab_map_read_pixels(const struct hslab_map *map, size_t component, size_t first, size_t n,
+                           double *out);
