@@ -1,6 +1,6 @@
 /* hslab deposit: put particles on a periodic mesh. */
 #include "particle/deposit/deposit.h"
-#include "cli/main.h"
+#include "cli/grid/power_options.h"
 #include "format/native/mesh_write.h"
 
 struct settings {
@@ -12,12 +12,7 @@ static const struct settings defaults = {.params.scheme = HSLAB_CIC};
 static const struct hslab_option options[] = {
     {"size", HSLAB_OPTION_POSITIVE, "N", HSLAB_SETTING(params.size), "cells along each side",
      .required = true},
-    {"scheme", HSLAB_OPTION_CHOICE, "ngp|cic|tsc", HSLAB_SETTING(params.scheme),
-     "how a particle is spread (cic)"},
-    {"weight", HSLAB_OPTION_TEXT, "COLUMN", HSLAB_SETTING(params.weight),
-     "what each particle brings, or 1 (its mass)"},
-    {"interlace", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.interlace),
-     "add a mesh shifted by half a cell"},
+    HSLAB_DEPOSIT_OPTIONS(params),
     {0},
 };
 

@@ -84,3 +84,11 @@ __int128_t hslab_sum_integer(const struct hslab_sum *sum)
     value |= (uint64_t)absolute.digits[units_digit] >> fraction_bits;
     return (__int128_t)(negative ? -value : value);
 }
+
+void hslab_sum_merge(struct hslab_sum *sum, const struct hslab_sum *other)
+{
+    sum->specials |= other->specials;
+    for (size_t i = 0; i < HSLAB_SUM_DIGITS; i++)
+        sum->digits[i] += other->digits[i];
+    carry(sum->digits, HSLAB_SUM_DIGITS);
+}

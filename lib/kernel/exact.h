@@ -28,6 +28,9 @@ struct hslab_sum {
 /* Add n values. They may include NaN and infinities, which have their usual effect. */
 void hslab_sum_add(struct hslab_sum *sum, const double *values, size_t n);
 
+/* Add the terms of another sum, such as that of one thread. */
+void hslab_sum_merge(struct hslab_sum *sum, const struct hslab_sum *other);
+
 /* The sum, rounded once to the nearest double. */
 double hslab_sum_value(const struct hslab_sum *sum);
 

@@ -3,6 +3,7 @@
 #include <fftw3.h>
 #include <limits.h>
 
+#include "par/blocks.h"
 #include "par/threads.h"
 #include "pipe/paged.h"
 
@@ -286,7 +287,7 @@ static enum hslab_status read_plane(struct hslab_fourier *fourier, size_t field,
 
 /*
  * Transform this rank's planes, in threads. Only one thread at a time may read the mesh. Each takes
- * the next plane when its turn comes, so a slab that has to be computed is computed only once.
+ * the next plane when its turn comes, so the mesh is read in order.
  */
 static enum hslab_status transform_planes(struct hslab_fourier *fourier, size_t field,
                                           struct hslab_sum *sizes, struct hslab_error *err)
@@ -317,6 +318,67 @@ static enum hslab_status transform_planes(struct hslab_fourier *fourier, size_t 
 
     hslab_files_drop_pages();
     return status;
+}
+
+/* What the threads share while they transform the slabs of a mesh whose blocks have owners. */
+struct slab_work {
+    const struct hslab_fourier *fourier;
+    size_t field;
+    double **values;         /* by thread: room for a slab */
+    struct hslab_sum *sizes; /* by thread */
+};
+
+/* A task: compute one of this rank's slabs, and transform its planes while they are in the cache.
+ */
+static enum hslab_status transform_slab(void *context, size_t item, size_t thread,
+                                        struct hslab_error *err)
+{
+    const struct slab_work *work = context;
+    const struct hslab_fourier *fourier = work->fourier;
+    struct hslab_mesh *mesh = fourier->mesh;
+    const size_t slab = mesh->owners->local.begin + item;
+    const struct hslab_box *box = &mesh->blocks[slab].box;
+    double *values = work->values[thread];
+    const struct hslab_patch patch = hslab_patch_over(values, box, mesh->axes, sizeof *values);
+    if (hslab_mesh_read_into(mesh, work->field, slab, &patch, err))
+        return HSLAB_FAILED;
+
+    const size_t cells = fourier->size[1] * fourier->size[2];
+    const size_t first = (size_t)box->low[fourier->axes[0]];
+    for (size_t p = 0; p < hslab_box_extent(box, fourier->axes[0]); p++) {
+        double *plane = values + p * cells;
+        if ((uintptr_t)plane % PLAN_ALIGNMENT != 0)
+            plane = memcpy(fourier->real_planes[thread], plane, cells * sizeof *plane);
+        const double plane_sizes = transform_plane(fourier, plane, first + p, thread);
+        hslab_sum_add(&work->sizes[thread], &plane_sizes, 1);
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status transform_slabs(const struct hslab_fourier *fourier, size_t field,
+                                         struct hslab_sum *sizes, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_mesh *mesh = fourier->mesh;
+    const size_t slabs = hslab_blocks_held(mesh->owners);
+    const size_t threads = hslab_min(fourier->threads, slabs);
+    size_t most_cells = 0;
+    for (size_t slab = mesh->owners->local.begin; slab < mesh->owners->local.end; slab++)
+        most_cells = hslab_max(most_cells, hslab_box_volume(&mesh->blocks[slab].box));
+
+    struct slab_work work = {.fourier = fourier, .field = field};
+    if (HSLAB_NEW(&local, work.values, threads, err) || HSLAB_NEW(&local, work.sizes, threads, err))
+        return HSLAB_FAILED;
+    for (size_t t = 0; t < threads; t++) {
+        if (HSLAB_BULK(&local, work.values[t], most_cells, err))
+            return HSLAB_FAILED;
+    }
+
+    if (hslab_parallel_for(threads, slabs, transform_slab, &work, err))
+        return HSLAB_FAILED;
+    for (size_t t = 0; t < threads; t++)
+        hslab_sum_merge(sizes, &work.sizes[t]);
+    return HSLAB_OK;
 }
 
 /* Read this rank's blocks of a line into their places in the memory for the whole line. */
@@ -375,6 +437,8 @@ enum hslab_status hslab_fourier_begin(struct hslab_fourier *fourier,
     partial->sizes = (struct hslab_sum){0};
     if (is_divided_line(fourier->mesh))
         status = transform_divided_line(fourier, field, &partial->sizes, err);
+    else if (fourier->mesh->owners)
+        status = transform_slabs(fourier, field, &partial->sizes, err);
     else
         status = transform_planes(fourier, field, &partial->sizes, err);
     if (hslab_agree(world, status, err))

@@ -44,8 +44,8 @@ struct hslab_partial_transform {
 
 /*
  * Get ready to transform the fields of a mesh. If its blocks have owners, they must be slabs of
- * whole planes of i, in order, or else the mesh must have one dimension. Modes that need more than
- * memory are kept in scratch files. Not collective.
+ * whole planes of i, in order, which threads can compute at once; or else the mesh must have one
+ * dimension. Modes that need more than memory are kept in scratch files. Not collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_fourier_start(struct hslab_pool *pool,
                                                       struct hslab_fourier *fourier,

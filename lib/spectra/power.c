@@ -1,5 +1,6 @@
 #include "spectra/power.h"
 
+#include "base/number.h"
 #include "mesh/computed.h"
 #include "spectra/shells.h"
 
@@ -10,12 +11,16 @@
 #define MOST_CANCELLED 0.5
 #define LEAST_SIGNIFICANCE 5
 
+#define MOST_BINS ((size_t)1 << 16)
+
 struct analysis {
     struct hslab_pool *pool; /* for working memory, not for the result */
     struct hslab_mesh *mesh;
     struct hslab_power_params params;
     struct hslab_mode_set *sets;
     size_t set_count;
+    struct hslab_bins bins;
+    struct hslab_shell_plan plan;
     struct hslab_fourier fourier;
     struct hslab_shells shells;
 };
@@ -91,6 +96,57 @@ static enum hslab_status list_sets(struct analysis *analysis, struct hslab_error
     return HSLAB_OK;
 }
 
+static enum hslab_status parse_bins(struct analysis *analysis, struct hslab_error *err)
+{
+    const char *text = analysis->params.bins;
+    if (!text)
+        return HSLAB_OK;
+    const struct hslab_column key = hslab_column("k", HSLAB_F64, 1);
+    if (hslab_bins_parse(analysis->pool, &analysis->bins, text, &key,
+                         2 * MOST_BINS * sizeof(double), err))
+        return HSLAB_FAILED;
+    if (analysis->bins.count > MOST_BINS)
+        return hslab_misuse(err, "--bins %s: a spectrum can have at most %zu bins", text,
+                            MOST_BINS);
+    analysis->plan.bins = &analysis->bins;
+    return HSLAB_OK;
+}
+
+/* List the orders of the multipoles, ascending and each once, in the result's pool. */
+static enum hslab_status parse_multipoles(struct hslab_pool *pool, struct analysis *analysis,
+                                          struct hslab_error *err)
+{
+    const char *text = analysis->params.multipoles;
+    if (!text)
+        return HSLAB_OK;
+    if (analysis->mesh->dimensions != 3)
+        return hslab_fail(err, "%s: --multipoles needs three dimensions, not %zu",
+                          analysis->mesh->name, analysis->mesh->dimensions);
+
+    struct hslab_shell_plan *plan = &analysis->plan;
+    struct hslab_names items = {0};
+    if (hslab_names_split(analysis->pool, &items, text, ',', err) ||
+        HSLAB_NEW(pool, plan->orders, items.count, err))
+        return HSLAB_FAILED;
+    bool asked[HSLAB_MOST_ORDER + 1] = {false};
+    for (size_t i = 0; i < items.count; i++) {
+        size_t order;
+        if (!hslab_parse_count(items.items[i], &order) || order % 2 != 0 ||
+            order > HSLAB_MOST_ORDER)
+            return hslab_misuse(err,
+                                "--multipoles needs even orders up to %d, as in 0,2,4, not '%s'",
+                                HSLAB_MOST_ORDER, text);
+        asked[order] = true;
+    }
+
+    for (size_t order = 0; order <= HSLAB_MOST_ORDER; order++) {
+        if (asked[order])
+            plan->orders[plan->order_count++] = order;
+    }
+    plan->axis = analysis->params.axis;
+    return HSLAB_OK;
+}
+
 static enum hslab_status start_analysis(struct analysis *analysis, const struct hslab_world *world,
                                         size_t memory, struct hslab_error *err)
 {
@@ -98,7 +154,7 @@ static enum hslab_status start_analysis(struct analysis *analysis, const struct 
         hslab_fourier_start(analysis->pool, &analysis->fourier, world, analysis->mesh, memory, err))
         return HSLAB_FAILED;
     return hslab_shells_start(analysis->pool, &analysis->shells, &analysis->fourier, analysis->sets,
-                              analysis->set_count, err);
+                              analysis->set_count, &analysis->plan, err);
 }
 
 /* Collective. */
@@ -163,13 +219,15 @@ static enum hslab_status check_means(const struct analysis *analysis, struct hsl
     return HSLAB_OK;
 }
 
-/* Make a bin of each shell that has modes. shell_of gets each bin's shell. */
+/* Keep each of the user's bins, or else each shell that has modes. shell_of gets each bin's shell.
+ */
 static enum hslab_status list_bins(struct hslab_pool *pool, struct hslab_power *power,
                                    const struct hslab_shells *shells, size_t *shell_of,
                                    struct hslab_error *err)
 {
     for (size_t shell = 0; shell < shells->count; shell++) {
-        if (hslab_shell_sum(shells, HSLAB_SHELL_MODES, shell) > 0)
+        const bool has_modes = hslab_shell_sum(shells, HSLAB_SHELL_MODES, shell) > 0;
+        if (shells->plan.bins ? shell < shells->plan.bins->count : has_modes)
             shell_of[power->bin_count++] = shell;
     }
     if (HSLAB_NEW(pool, power->k, power->bin_count, err) ||
@@ -181,7 +239,7 @@ static enum hslab_status list_bins(struct hslab_pool *pool, struct hslab_power *
         const double modes = hslab_shell_sum(shells, HSLAB_SHELL_MODES, shell_of[bin]);
         const double wavenumbers = hslab_shell_sum(shells, HSLAB_SHELL_WAVENUMBERS, shell_of[bin]);
         power->modes[bin] = (int64_t)modes;
-        power->k[bin] = wavenumbers / modes * fundamental;
+        power->k[bin] = modes > 0 ? wavenumbers / modes * fundamental : NAN;
     }
     return HSLAB_OK;
 }
@@ -200,7 +258,22 @@ static double shot_noise(const struct analysis *analysis, size_t set)
     return analysis->params.raw ? note->squares / analysis->shells.volume : note->shot_noise;
 }
 
-/* Append the spectrum of the sets s and t. */
+/* Set each bin of a spectrum to the mean of a quantity, for the sets s and t. */
+static void average(double *spectrum, const struct hslab_power *power,
+                    const struct analysis *analysis, const size_t *shell_of, size_t quantity,
+                    size_t s, size_t t)
+{
+    const struct hslab_shells *shells = &analysis->shells;
+    const double first_divisor = divisor(analysis, s);
+    const double second_divisor = divisor(analysis, t);
+    for (size_t bin = 0; bin < power->bin_count; bin++) {
+        const double sum = hslab_shell_sum(shells, quantity, shell_of[bin]);
+        const double mean = power->modes[bin] > 0 ? sum / (double)power->modes[bin] : NAN;
+        spectrum[bin] = mean / first_divisor / second_divisor * shells->volume;
+    }
+}
+
+/* Append the spectrum of the sets s and t, and its multipoles. */
 static void add_pair(struct hslab_power *power, const struct analysis *analysis,
                      const size_t *shell_of, size_t s, size_t t)
 {
@@ -210,13 +283,14 @@ static void add_pair(struct hslab_power *power, const struct analysis *analysis,
     power->second[pair] = (int64_t)t;
     power->shot_noise[pair] = s == t ? shot_noise(analysis, s) : 0;
 
-    const double first_divisor = divisor(analysis, s);
-    const double second_divisor = divisor(analysis, t);
-    double *spectrum = power->power + pair * power->bin_count;
-    for (size_t bin = 0; bin < power->bin_count; bin++) {
-        const double sum = hslab_shell_sum(shells, HSLAB_SHELL_FIRST_PAIR + pair, shell_of[bin]);
-        const double mean = sum / (double)power->modes[bin];
-        spectrum[bin] = mean / first_divisor / second_divisor * shells->volume;
+    size_t quantity = HSLAB_SHELL_FIRST_PAIR + pair;
+    average(power->power + pair * power->bin_count, power, analysis, shell_of, quantity, s, t);
+    for (size_t m = 0; m < power->order_count; m++) {
+        double *multipole = power->multipoles + (m * shells->pair_count + pair) * power->bin_count;
+        quantity += shells->pair_count;
+        average(multipole, power, analysis, shell_of, quantity, s, t);
+        for (size_t bin = 0; bin < power->bin_count; bin++)
+            multipole[bin] *= (double)(2 * power->orders[m] + 1);
     }
 }
 
@@ -237,6 +311,11 @@ static enum hslab_status make_result(struct hslab_pool *pool, struct hslab_power
         HSLAB_NEW(pool, power->power, pairs * power->bin_count, err))
         return HSLAB_FAILED;
 
+    power->orders = analysis->plan.orders;
+    power->order_count = analysis->plan.order_count;
+    if (HSLAB_NEW(pool, power->multipoles, power->order_count * pairs * power->bin_count, err))
+        return HSLAB_FAILED;
+
     power->set_count = analysis->set_count;
     for (size_t s = 0; s < power->set_count; s++) {
         power->names[s] = analysis->sets[s].name;
@@ -255,7 +334,9 @@ enum hslab_status hslab_measure_power(struct hslab_pool *pool, struct hslab_powe
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t cache_bytes = memory / 4;
     struct analysis analysis = {.pool = &local, .mesh = mesh, .params = *params};
-    enum hslab_status status = start_analysis(&analysis, world, memory - cache_bytes, err);
+    enum hslab_status status = parse_bins(&analysis, err) ||
+                               parse_multipoles(pool, &analysis, err) ||
+                               start_analysis(&analysis, world, memory - cache_bytes, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 

@@ -13,6 +13,8 @@ struct hslab_shell_workspace {
     double *sums;                 /* by quantity and shell */
     double *wavenumbers;          /* by k, along the current row */
     uint32_t *shell_of;           /* the same */
+    double *lengths;              /* the same: the wavenumbers in radians per length */
+    double *legendre;             /* by multipole, and then by k */
 };
 
 /* How many values a plane of modes takes, with the padding of its rows. */
@@ -24,7 +26,8 @@ static size_t plane_length(const struct hslab_fourier *fourier)
 /* How many sums there are for all quantities and shells. */
 static size_t sum_count(const struct hslab_shells *shells)
 {
-    return (HSLAB_SHELL_FIRST_PAIR + shells->pair_count) * shells->count;
+    const size_t products = shells->pair_count * (1 + shells->plan.order_count);
+    return (HSLAB_SHELL_FIRST_PAIR + products) * shells->count;
 }
 
 /* The signed number of waves across the box that an index of a transform stands for. */
@@ -75,6 +78,9 @@ static enum hslab_status allocate_sums(struct hslab_pool *pool, struct hslab_she
         if (HSLAB_BULK(pool, work->wavenumbers, fourier->modes, err) ||
             HSLAB_BULK(pool, work->shell_of, fourier->modes, err))
             return HSLAB_FAILED;
+        if (HSLAB_BULK(pool, work->lengths, fourier->modes, err) ||
+            HSLAB_BULK(pool, work->legendre, shells->plan.order_count * fourier->modes, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
@@ -82,10 +88,11 @@ static enum hslab_status allocate_sums(struct hslab_pool *pool, struct hslab_she
 enum hslab_status hslab_shells_start(struct hslab_pool *pool, struct hslab_shells *shells,
                                      const struct hslab_fourier *fourier,
                                      struct hslab_mode_set *sets, size_t set_count,
-                                     struct hslab_error *err)
+                                     const struct hslab_shell_plan *plan, struct hslab_error *err)
 {
     const struct hslab_mesh *mesh = fourier->mesh;
     *shells = (struct hslab_shells){
+        .plan = *plan,
         .fourier = fourier,
         .sets = sets,
         .set_count = set_count,
@@ -108,8 +115,13 @@ enum hslab_status hslab_shells_start(struct hslab_pool *pool, struct hslab_shell
             return HSLAB_FAILED;
         largest_square += shells->squares[a][fourier->size[a] / 2];
     }
+    if (plan->bins) {
+        shells->count = plan->bins->count + 1;
+        return allocate_sums(pool, shells, err);
+    }
     if (!(largest_square < MOST_SQUARED_WAVENUMBER))
-        return hslab_fail(err, "%s: its sides are too unlike for bins of the fundamental",
+        return hslab_fail(err,
+                          "%s: its sides are too unlike for bins of the fundamental; give --bins",
                           mesh->name);
     shells->count = (size_t)sqrt(largest_square) + 2; /* one more, for SHELL_TOLERANCE */
     return allocate_sums(pool, shells, err);
@@ -194,16 +206,85 @@ static inline double real_product(struct hslab_complex a, struct hslab_complex b
     return a.re * b.re + a.im * b.im;
 }
 
-/* Add the products of two sets' modes in a pair of rows to sums, which is by shell. */
+/*
+ * Add the products of two sets' modes in a pair of rows to sums, which is by shell. factors, which
+ * is by k, may be NULL.
+ */
 static void add_products(double *sums, const uint32_t *shell_of, const struct row_pair *rows,
-                         const struct hslab_complex *first, const struct hslab_complex *second)
+                         const struct hslab_complex *first, const struct hslab_complex *second,
+                         const double *factors)
 {
     for (size_t k = rows->counted.begin; k < rows->counted.end; k++) {
         const size_t own = rows->start + k;
         const size_t mirror = rows->mirror_start + k;
         const double mirror_product =
             is_mirrored(rows, k) ? real_product(first[mirror], second[mirror]) : 0;
-        sums[shell_of[k]] += real_product(first[own], second[own]) + mirror_product;
+        const double product = real_product(first[own], second[own]) + mirror_product;
+        sums[shell_of[k]] += factors ? factors[k] * product : product;
+    }
+}
+
+/* Set the workspace's wavenumbers and shells to those of the row (i, j). */
+static void find_shells(const struct hslab_shells *shells, const struct hslab_shell_workspace *work,
+                        size_t i, size_t j)
+{
+    const size_t modes = shells->fourier->modes;
+    const double row_square = shells->squares[0][i] + shells->squares[1][j];
+    hslab_kernels->distances(work->wavenumbers, shells->squares[2], row_square, 0, modes);
+    if (!shells->plan.bins) {
+        for (size_t k = 0; k < modes; k++)
+            work->shell_of[k] = (uint32_t)(work->wavenumbers[k] * (1 + SHELL_TOLERANCE));
+        return;
+    }
+
+    const double fundamental = 2 * M_PI / shells->longest_side;
+    for (size_t k = 0; k < modes; k++)
+        work->lengths[k] = work->wavenumbers[k] * fundamental;
+    hslab_bins_find(shells->plan.bins, work->shell_of, work->lengths, modes);
+}
+
+/* Work out the multipoles' Legendre polynomials for some modes of the row (i, j). */
+static void find_legendre(const struct hslab_shells *shells,
+                          const struct hslab_shell_workspace *work, size_t i, size_t j,
+                          struct hslab_range counted)
+{
+    const struct hslab_shell_plan *plan = &shells->plan;
+    const struct hslab_fourier *fourier = shells->fourier;
+    size_t sight = 0;
+    while (fourier->axes[sight] != plan->axis)
+        sight++;
+
+    for (size_t k = counted.begin; k < counted.end; k++) {
+        const size_t index[] = {i, j, k};
+        const double mu = sqrt(shells->squares[sight][index[sight]]) / work->wavenumbers[k];
+
+        /* Bonnet's recurrence, from the order 0 up. */
+        double previous = 0;
+        double current = 1;
+        size_t order = 0;
+        for (size_t m = 0; m < plan->order_count; m++) {
+            for (; order < plan->orders[m]; order++) {
+                const double n = (double)order;
+                const double next = ((2 * n + 1) * mu * current - n * previous) / (n + 1);
+                previous = current;
+                current = next;
+            }
+            work->legendre[m * fourier->modes + k] = current;
+        }
+    }
+}
+
+/* Add a pair of rows to the sums of every pair of sets, which start at sums. */
+static void add_pairs(const struct hslab_shells *shells, const struct hslab_shell_workspace *work,
+                      const struct row_pair *rows, const double *factors, double *sums)
+{
+    const size_t length = plane_length(shells->fourier);
+    for (size_t s = 0; s < shells->set_count; s++) {
+        for (size_t t = s; t < shells->set_count; t++) {
+            add_products(sums, work->shell_of, rows, work->planes + s * length,
+                         work->planes + t * length, factors);
+            sums += shells->count;
+        }
     }
 }
 
@@ -221,27 +302,22 @@ static void add_rows(const struct hslab_shells *shells, const struct hslab_shell
     if (mirror != i)
         rows.mirrored = counted_modes(fourier, mirror, j);
 
-    const double row_square = shells->squares[0][i] + shells->squares[1][j];
     double *mode_sums = work->sums + HSLAB_SHELL_MODES * shells->count;
     double *wavenumber_sums = work->sums + HSLAB_SHELL_WAVENUMBERS * shells->count;
-    hslab_kernels->distances(work->wavenumbers, shells->squares[2], row_square, 0, fourier->modes);
+    find_shells(shells, work, i, j);
     for (size_t k = rows.counted.begin; k < rows.counted.end; k++) {
         const double modes = is_mirrored(&rows, k) ? 2 : 1;
-        const double wavenumber = work->wavenumbers[k];
-        const uint32_t shell = (uint32_t)(wavenumber * (1 + SHELL_TOLERANCE));
-        work->shell_of[k] = shell;
-        mode_sums[shell] += modes;
-        wavenumber_sums[shell] += modes * wavenumber;
+        mode_sums[work->shell_of[k]] += modes;
+        wavenumber_sums[work->shell_of[k]] += modes * work->wavenumbers[k];
     }
 
-    const size_t length = plane_length(fourier);
-    double *pair_sums = work->sums + HSLAB_SHELL_FIRST_PAIR * shells->count;
-    for (size_t s = 0; s < shells->set_count; s++) {
-        for (size_t t = s; t < shells->set_count; t++) {
-            add_products(pair_sums, work->shell_of, &rows, work->planes + s * length,
-                         work->planes + t * length);
-            pair_sums += shells->count;
-        }
+    double *sums = work->sums + HSLAB_SHELL_FIRST_PAIR * shells->count;
+    add_pairs(shells, work, &rows, NULL, sums);
+    if (shells->plan.order_count > 0)
+        find_legendre(shells, work, i, j, rows.counted);
+    for (size_t m = 0; m < shells->plan.order_count; m++) {
+        sums += shells->pair_count * shells->count;
+        add_pairs(shells, work, &rows, work->legendre + m * fourier->modes, sums);
     }
 }
 

@@ -1,7 +1,8 @@
 /*
  * Sums over the Fourier modes of some fields, in spherical shells. Wavenumbers are in units of the
  * fundamental, which is 2 pi over the box's longest side, and shell n has those from n up to n + 1.
- * A mode and its conjugate count once.
+ * Or else the shells are the user's bins, and a last one has the modes outside them. A mode and its
+ * conjugate count once.
  *
  * Each plane of modes is summed by itself, and the planes' sums are then added exactly. So the bits
  * depend on neither ranks nor threads.
@@ -10,6 +11,7 @@
 
 #include "kernel/exact.h"
 #include "spectra/fourier.h"
+#include "table/reduce/bins.h"
 
 /* What a spectrum is taken of: one field, or an interlaced pair of fields. */
 struct hslab_mode_set {
@@ -25,11 +27,21 @@ struct hslab_mode_set {
 /*
  * What is summed in each shell: the number of modes, their wavenumbers, and then for each pair of
  * sets the real part of one's modes times the other's conjugates. The pairs are in the order
- * (0, 0), (0, 1) ... (1, 1), (1, 2) ...
+ * (0, 0), (0, 1) ... (1, 1), (1, 2) ... Then come the same products once more for each multipole,
+ * times its Legendre polynomial.
  */
 enum { HSLAB_SHELL_MODES, HSLAB_SHELL_WAVENUMBERS, HSLAB_SHELL_FIRST_PAIR };
 
+/* How the modes are to be summed. */
+struct hslab_shell_plan {
+    const struct hslab_bins *bins; /* of k in radians per length, or NULL */
+    size_t *orders;                /* of the multipoles, which are even and ascending */
+    size_t order_count;
+    size_t axis; /* the line of sight, as an axis of the mesh */
+};
+
 struct hslab_shells {
+    struct hslab_shell_plan plan;
     const struct hslab_fourier *fourier;
     struct hslab_mode_set *sets;
     size_t set_count;
@@ -50,6 +62,7 @@ HSLAB_NODISCARD enum hslab_status hslab_shells_start(struct hslab_pool *pool,
                                                      struct hslab_shells *shells,
                                                      const struct hslab_fourier *fourier,
                                                      struct hslab_mode_set *sets, size_t set_count,
+                                                     const struct hslab_shell_plan *plan,
                                                      struct hslab_error *err);
 
 /* Finish the sets' transforms and sum them. Every rank gets the sums. Collective. */

@@ -101,7 +101,7 @@ static struct hslab_mesh *copy_in_memory(struct hslab_mesh *grid)
 
 /* Stands between a grid and its producer, to count the slabs that are computed. */
 static struct hslab_producer real_producer;
-static size_t slabs_computed;
+static _Atomic size_t slabs_computed;
 
 static enum hslab_status fill_and_count(void *context, size_t field, size_t block,
                                         const struct hslab_patch *patch, struct hslab_error *error)

@@ -1,7 +1,7 @@
 #include "format/native/power_write.h"
 
 /* The datasets, in the order in which they are declared. */
-enum { FIRST, SECOND, K, MODES, POWER, SHOT_NOISE, NAMES };
+enum { FIRST, SECOND, K, MODES, POWER, SHOT_NOISE, NAMES, FIRST_MULTIPOLE };
 
 /* The width of the dataset of names, which is that of the longest. */
 static size_t name_width(const struct hslab_power *power)
@@ -39,6 +39,12 @@ static enum hslab_status declare(struct hslab_output *out, const struct hslab_po
                                    datasets[d].rank, datasets[d].shape, err))
             return HSLAB_FAILED;
     }
+    for (size_t m = 0; m < power->order_count; m++) {
+        const char *path;
+        if (HSLAB_FORMAT(out->pool, path, err, "/P%zu", power->orders[m]) ||
+            hslab_skeleton_dataset(out->skeleton, path, HSLAB_F64, 2, datasets[POWER].shape, err))
+            return HSLAB_FAILED;
+    }
     return HSLAB_OK;
 }
 
@@ -65,6 +71,11 @@ static enum hslab_status write_values(struct hslab_skeleton *skeleton,
     if (hslab_skeleton_write(skeleton, K, 0, power->bin_count, power->k, err) ||
         hslab_skeleton_write(skeleton, MODES, 0, power->bin_count, power->modes, err))
         return HSLAB_FAILED;
+    for (size_t m = 0; m < power->order_count; m++) {
+        const double *values = power->multipoles + m * pairs * power->bin_count;
+        if (hslab_skeleton_write(skeleton, FIRST_MULTIPOLE + m, 0, pairs, values, err))
+            return HSLAB_FAILED;
+    }
     return hslab_skeleton_write(skeleton, POWER, 0, pairs, power->power, err) ||
            hslab_skeleton_write(skeleton, SHOT_NOISE, 0, pairs, power->shot_noise, err) ||
            write_names(skeleton, power, err);

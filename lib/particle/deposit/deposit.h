@@ -25,7 +25,8 @@ struct hslab_deposit_params {
 /*
  * Return an array whose field density is weight per volume, with its deposit note. The array's
  * blocks are slabs along x, and have owners. Preparing a field sends the particles to those ranks,
- * and a slab is computed when it is read, so the grid is never whole in memory. Collective.
+ * and a slab is computed when it is read, so the grid is never whole in memory. The threads of
+ * hslab_parallel_for() may compute slabs at once, with hslab_mesh_read_into(). Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_deposit(struct hslab_pool *pool, struct hslab_mesh **result,
                                                 const struct hslab_world *world,

@@ -204,6 +204,18 @@ size_t hslab_task_of_slab(const struct hslab_deposit_tasks *tasks, size_t slab)
     return tasks->blocks.local.begin + (slab - tasks->slabs->local.begin);
 }
 
+void hslab_add_arrivals(const struct hslab_deposit_arrivals *arrivals, size_t task,
+                        const struct hslab_spreading *spreading, struct hslab_grid_particle *room,
+                        int64_t *cells, size_t first_plane)
+{
+    for (size_t r = 0; r < arrivals->count; r++) {
+        const struct hslab_routing *routing = arrivals->routings[r];
+        hslab_routing_take(routing, task, room);
+        hslab_add_to_slab(spreading, room, hslab_routing_arrivals(routing, task), cells,
+                          first_plane);
+    }
+}
+
 /* List the cells that are not 0 as contributions to a slab, and set them to 0 again. */
 static enum hslab_status collect_cells(struct hslab_pool *pool, struct contributions *list,
                                        int64_t *cells, size_t cell_count, size_t slab,
@@ -224,7 +236,7 @@ static enum hslab_status collect_cells(struct hslab_pool *pool, struct contribut
 
 static enum hslab_status add_up_pieces(struct hslab_pool *pool, struct contributions *list,
                                        const struct hslab_deposit_tasks *tasks,
-                                       const struct hslab_routing *routing,
+                                       const struct hslab_deposit_arrivals *arrivals,
                                        const struct hslab_spreading *spreading,
                                        struct hslab_grid_particle *room, struct hslab_error *err)
 {
@@ -242,9 +254,7 @@ static enum hslab_status add_up_pieces(struct hslab_pool *pool, struct contribut
 
     for (size_t task = first_piece; task < tasks->blocks.local.end; task++) {
         const size_t slab = tasks->piece_slabs[task - first_piece];
-        hslab_routing_take(routing, task, room);
-        hslab_add_to_slab(spreading, room, hslab_routing_arrivals(routing, task), cells,
-                          slab * spreading->slab_planes);
+        hslab_add_arrivals(arrivals, task, spreading, room, cells, slab * spreading->slab_planes);
         if (collect_cells(pool, list, cells, cell_count, slab, err))
             return HSLAB_FAILED;
     }
@@ -252,7 +262,7 @@ static enum hslab_status add_up_pieces(struct hslab_pool *pool, struct contribut
 }
 
 enum hslab_status hslab_help_slabs(struct hslab_deposit_tasks *tasks,
-                                   const struct hslab_routing *routing,
+                                   const struct hslab_deposit_arrivals *arrivals,
                                    const struct hslab_spreading *spreading,
                                    struct hslab_grid_particle *room, struct hslab_error *err)
 {
@@ -261,7 +271,7 @@ enum hslab_status hslab_help_slabs(struct hslab_deposit_tasks *tasks,
         return HSLAB_OK;
     struct contributions list = {0};
     const enum hslab_status status =
-        add_up_pieces(&local, &list, tasks, routing, spreading, room, err);
+        add_up_pieces(&local, &list, tasks, arrivals, spreading, room, err);
     if (hslab_agree(tasks->slabs->world, status, err))
         return HSLAB_FAILED;
 

@@ -22,6 +22,18 @@ struct hslab_deposit_tasks {
     struct hslab_routing *help; /* takes the sums of the pieces to their slabs */
 };
 
+/* The particles that have come to this rank's tasks, through several routings. */
+struct hslab_deposit_arrivals {
+    struct hslab_routing **routings;
+    size_t count;
+    size_t most; /* particles that one routing has brought to one task */
+};
+
+/* Add a task's particles to the sums of its slab. room can hold arrivals->most particles. */
+void hslab_add_arrivals(const struct hslab_deposit_arrivals *arrivals, size_t task,
+                        const struct hslab_spreading *spreading, struct hslab_grid_particle *room,
+                        int64_t *cells, size_t first_plane);
+
 /*
  * Turn the slabs of n particles into addresses, which also say in which band along y each one is.
  * Pieces are made of neighbouring bands, so that they have few cells in common.
@@ -31,7 +43,7 @@ void hslab_add_bands(const struct hslab_spreading *spreading,
 
 /*
  * Make the tasks, and replace the destination of each of n particles by its task. On one rank the
- * destinations are slabs, and on several they are addresses. Collective.
+ * destinations are slabs, and are not looked at; on several they are addresses. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_plan_tasks(struct hslab_pool *pool,
                                                    struct hslab_deposit_tasks *tasks,
@@ -43,11 +55,11 @@ HSLAB_NODISCARD enum hslab_status hslab_plan_tasks(struct hslab_pool *pool,
 size_t hslab_task_of_slab(const struct hslab_deposit_tasks *tasks, size_t slab);
 
 /*
- * Add up the particles that a routing has brought to this rank's pieces, and send the sums to the
- * slabs. room can hold the particles of any task. Collective.
+ * Add up the particles that have come to this rank's pieces, and send the sums to the
+ * slabs. room can hold arrivals->most particles. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_help_slabs(struct hslab_deposit_tasks *tasks,
-                                                   const struct hslab_routing *routing,
+                                                   const struct hslab_deposit_arrivals *arrivals,
                                                    const struct hslab_spreading *spreading,
                                                    struct hslab_grid_particle *room,
                                                    struct hslab_error *err);
