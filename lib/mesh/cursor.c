@@ -5,6 +5,7 @@
 #include "mesh/cursor.h"
 
 #include "mesh/derived.h"
+#include "mesh/space/system.h"
 #include "table/expr/evaluate.h"
 #include "table/expr/expression.h"
 
@@ -51,7 +52,8 @@ static void move_to(struct hslab_cursor *cursor, size_t block, struct hslab_box 
 {
     cursor->block = block;
     cursor->box = box;
-    cursor->squares[0] = NULL;
+    cursor->distances.mesh = NULL;
+    cursor->measures[0] = NULL;
     cursor->run_count = 0;
     cursor->table.rows = 0;
     if (tests & HSLAB_IN_SHAPES)
@@ -71,12 +73,10 @@ static bool shapes_cut_box(const struct hslab_cursor *cursor, unsigned tests)
     return false;
 }
 
-/* Make room for hslab_squares() over the cursor's box. */
-static enum hslab_status reserve_squares(struct hslab_cursor *cursor, struct hslab_error *err)
+static enum hslab_status reserve_distances(struct hslab_cursor *cursor, struct hslab_error *err)
 {
-    const struct hslab_box *box = &cursor->box;
-    const size_t n = hslab_box_extent(box, 0) + hslab_box_extent(box, 1) + hslab_box_extent(box, 2);
-    return hslab_reserve(cursor->mesh->pool, &cursor->square_memory, n * sizeof(double), err);
+    const size_t bytes = hslab_distances_room(&cursor->box);
+    return hslab_reserve(cursor->mesh->pool, &cursor->distance_memory, bytes, err);
 }
 
 /* Make a mask over the cursor's box, with value in every cell. */
@@ -107,11 +107,11 @@ static enum hslab_status mask_by_place(struct hslab_cursor *cursor, struct hslab
         return HSLAB_FAILED;
 
     if (cut) {
-        if (reserve_squares(cursor, err))
+        if (reserve_distances(cursor, err))
             return HSLAB_FAILED;
         for (size_t s = 0; s < mesh->selection->shape_count; s++)
             hslab_shape_mask(&mesh->selection->shapes[s], mesh, level_of(cursor), mask, mesh->axes,
-                             cursor->square_memory.data);
+                             cursor->distance_memory.data);
     }
     while (covered) {
         hslab_patch_set(mask, &part, mesh->axes, 0);
@@ -302,6 +302,27 @@ static enum hslab_status read_field(struct hslab_cursor *cursor, size_t field,
     return HSLAB_OK;
 }
 
+/* Make the tables that a derived column needs, unless the cursor has them. */
+static enum hslab_status make_tables(struct hslab_cursor *cursor, enum hslab_derived_needs needs,
+                                     struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = cursor->mesh;
+    if (needs == HSLAB_NEEDS_DISTANCES && !cursor->distances.mesh) {
+        if (reserve_distances(cursor, err))
+            return HSLAB_FAILED;
+        hslab_distances_start(&cursor->distances, cursor->distance_memory.data, mesh,
+                              level_of(cursor), &cursor->box, mesh->selection->centre);
+    }
+    if (needs == HSLAB_NEEDS_MEASURES && !cursor->measures[0]) {
+        const size_t bytes = hslab_measures_count(&cursor->box) * sizeof(double);
+        if (hslab_reserve(mesh->pool, &cursor->measure_memory, bytes, err))
+            return HSLAB_FAILED;
+        hslab_tabulate_measures(cursor->measures, cursor->measure_memory.data, mesh,
+                                level_of(cursor), &cursor->box);
+    }
+    return HSLAB_OK;
+}
+
 static enum hslab_status compute_derived(struct hslab_cursor *cursor,
                                          const struct hslab_derived *derived,
                                          struct hslab_range rows, char *out, size_t row_bytes,
@@ -312,12 +333,8 @@ static enum hslab_status compute_derived(struct hslab_cursor *cursor,
         derived->compute(out, &all, derived->axis);
         return HSLAB_OK;
     }
-    if (derived->needs == HSLAB_NEEDS_SQUARES && !cursor->squares[0]) {
-        if (reserve_squares(cursor, err))
-            return HSLAB_FAILED;
-        hslab_squares(cursor->squares, cursor->square_memory.data, cursor->mesh, level_of(cursor),
-                      &cursor->box, cursor->mesh->selection->centre);
-    }
+    if (make_tables(cursor, derived->needs, err))
+        return HSLAB_FAILED;
 
     size_t row = rows.begin;
     for (size_t r = hslab_find_interval(cursor->starts, cursor->run_count, row); row < rows.end;

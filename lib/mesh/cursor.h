@@ -30,11 +30,12 @@ struct hslab_cursor {
     const struct hslab_cell *runs; /* the first cell of each run */
     const size_t *starts;          /* the first row of each run, and then the number of rows */
 
-    /* For the column radius: see hslab_squares(). They are NULL until it is read. */
-    const double *squares[3];
+    /* Tables over the box. Each is made when a column first needs it. */
+    struct hslab_distances distances; /* for radius */
+    const double *measures[3];        /* for cell_volume; see hslab_tabulate_measures() */
 
     /* Private. */
-    struct hslab_buffer run_memory, start_memory, mask_memory, square_memory;
+    struct hslab_buffer run_memory, start_memory, mask_memory, distance_memory, measure_memory;
 };
 
 /* Start a cursor, which must not move afterwards. It takes memory from the mesh's pool. */

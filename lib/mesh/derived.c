@@ -1,7 +1,7 @@
 #include "mesh/derived.h"
 
-#include "kernel/kernel.h"
 #include "kernel/move.h"
+#include "mesh/space/system.h"
 #include "table/expr/expression.h"
 
 static const struct hslab_mesh *mesh_of(const struct hslab_cell_run *run)
@@ -38,11 +38,31 @@ static void repeat(void *out, const struct hslab_cell_run *run, const void *valu
     hslab_copy_strided(out, bytes, value, 0, run->count, bytes);
 }
 
-/* Set out[i * stride] to the coordinate that is a fraction of the way through cell i along an axis.
+/* The same as put_coordinates(), for an axis that has tables. */
+static void put_from_tables(double *out, size_t stride, const struct hslab_cell_run *run,
+                            size_t axis, double fraction)
+{
+    const struct hslab_mesh *mesh = mesh_of(run);
+    for (size_t i = 0; i < run->count; i++) {
+        const int64_t cell = index_of(run, i, axis);
+        if (i > 0 && axis != mesh->axes[2])
+            out[i * stride] = out[0];
+        else if (fraction == 0.5)
+            out[i * stride] = hslab_mesh_centre(mesh, level_of(run), axis, cell);
+        else
+            out[i * stride] = hslab_mesh_face(mesh, level_of(run), axis, cell + (int64_t)fraction);
+    }
+}
+
+/* Set out[i * stride] to the coordinate that is 0, 0.5 or 1 of the way through cell i on an axis.
  */
 static void put_coordinates(double *out, size_t stride, const struct hslab_cell_run *run,
                             size_t axis, double fraction)
 {
+    if (mesh_of(run)->axis[axis].faces || mesh_of(run)->axis[axis].centres) {
+        put_from_tables(out, stride, run, axis, fraction);
+        return;
+    }
     const double left = mesh_of(run)->left[axis];
     const double width = hslab_mesh_width(mesh_of(run), level_of(run), axis);
     const int64_t first = index_of(run, 0, axis);
@@ -54,6 +74,30 @@ static void put_coordinates(double *out, size_t stride, const struct hslab_cell_
 static void compute_coordinate(void *out, const struct hslab_cell_run *run, size_t axis)
 {
     put_coordinates(out, 1, run, axis, 0.5);
+}
+
+/* Multiply out[i] by a function of the angle that cell i has along an axis. */
+static void multiply_by(double *out, const struct hslab_cell_run *run, double (*function)(double),
+                        size_t axis)
+{
+    const struct hslab_mesh *mesh = mesh_of(run);
+    double factor = 0;
+    for (size_t i = 0; i < run->count; i++) {
+        if (i == 0 || axis == mesh->axes[2])
+            factor = function(hslab_mesh_centre(mesh, level_of(run), axis, index_of(run, i, axis)));
+        out[i] *= factor;
+    }
+}
+
+/* x, y or z in a curved geometry. A cylinder has a z of its own. */
+static void compute_cartesian(void *out, const struct hslab_cell_run *run, size_t axis)
+{
+    const enum hslab_geometry geometry = mesh_of(run)->geometry;
+    put_coordinates(out, 1, run, 0, 0.5);
+    if (geometry == HSLAB_SPHERICAL)
+        multiply_by(out, run, axis == 2 ? cos : sin, 1);
+    if (axis < 2)
+        multiply_by(out, run, axis == 0 ? cos : sin, geometry == HSLAB_POLAR ? 1 : 2);
 }
 
 static void compute_centre(void *out, const struct hslab_cell_run *run, size_t unused)
@@ -96,6 +140,28 @@ static void compute_widths(void *out, const struct hslab_cell_run *run, size_t u
     for (size_t axis = 0; axis < 3; axis++)
         widths[axis] = hslab_mesh_width(mesh_of(run), level_of(run), axis);
     repeat(out, run, widths, mesh_of(run)->dimensions * sizeof *widths);
+}
+
+static void compute_uneven_widths(void *out, const struct hslab_cell_run *run, size_t unused)
+{
+    (void)unused;
+    const struct hslab_mesh *mesh = mesh_of(run);
+    double *next = out;
+    for (size_t i = 0; i < run->count; i++) {
+        for (size_t axis = 0; axis < mesh->dimensions; axis++)
+            *next++ = hslab_mesh_cell_width(mesh, level_of(run), axis, index_of(run, i, axis));
+    }
+}
+
+static void compute_uneven_volume(void *out, const struct hslab_cell_run *run, size_t unused)
+{
+    (void)unused;
+    const struct hslab_cursor *cursor = run->cursor;
+    const size_t fast = cursor->mesh->axes[2];
+    struct hslab_cell cell = run->first;
+    double *volumes = out;
+    for (size_t i = 0; i < run->count; i++, cell.index[fast]++)
+        volumes[i] = hslab_tabulated_volume(cursor->measures, &cursor->box, cell.index);
 }
 
 static void compute_volume(void *out, const struct hslab_cell_run *run, size_t unused)
@@ -144,12 +210,7 @@ static void compute_ghost(void *out, const struct hslab_cell_run *run, size_t un
 static void compute_radius(void *out, const struct hslab_cell_run *run, size_t unused)
 {
     (void)unused;
-    const struct hslab_cursor *cursor = run->cursor;
-    const size_t fast = cursor->mesh->axes[2];
-    const double *along = cursor->squares[fast] + (run->first.index[fast] - cursor->box.low[fast]);
-    double across[2];
-    hslab_row_terms(across, cursor->squares, &cursor->box, run->first.index, fast);
-    hslab_kernels->distances(out, along, across[0], across[1], run->count);
+    hslab_distances_row(&run->cursor->distances, run->first.index, run->count, out);
 }
 
 /* Whether the ray crosses cell i of a run, and where it enters and leaves. */
@@ -184,14 +245,13 @@ static void compute_ray_length(void *out, const struct hslab_cell_run *run, size
 
 /* Each row has the name, kind, compute, needs, shape, axis and quantity. */
 static const struct hslab_derived derived_columns[] = {
-    {"x", HSLAB_FLOAT, compute_coordinate, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 0, HSLAB_A_LENGTH},
-    {"y", HSLAB_FLOAT, compute_coordinate, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 1, HSLAB_A_LENGTH},
-    {"z", HSLAB_FLOAT, compute_coordinate, HSLAB_NEEDS_CELL, HSLAB_SCALAR, 2, HSLAB_A_LENGTH},
-    {"radius", HSLAB_FLOAT, compute_radius, HSLAB_NEEDS_SQUARES, HSLAB_SCALAR, 0, HSLAB_A_LENGTH},
-    {"fcoords", HSLAB_FLOAT, compute_centre, HSLAB_NEEDS_CELL, HSLAB_PER_AXIS, 0, HSLAB_A_LENGTH},
+    {"radius", HSLAB_FLOAT, compute_radius, HSLAB_NEEDS_DISTANCES, HSLAB_SCALAR, 0, HSLAB_A_LENGTH},
+    {"fcoords", HSLAB_FLOAT, compute_centre, HSLAB_NEEDS_CELL, HSLAB_PER_AXIS, 0,
+     HSLAB_COORDINATES},
     {"fcoords_vertex", HSLAB_FLOAT, compute_corners, HSLAB_NEEDS_CELL, HSLAB_PER_CORNER, 0,
-     HSLAB_A_LENGTH},
-    {"fwidth", HSLAB_FLOAT, compute_widths, HSLAB_NEEDS_BLOCK, HSLAB_PER_AXIS, 0, HSLAB_A_LENGTH},
+     HSLAB_COORDINATES},
+    {"fwidth", HSLAB_FLOAT, compute_widths, HSLAB_NEEDS_BLOCK, HSLAB_PER_AXIS, 0,
+     HSLAB_COORDINATES},
     {"icoords", HSLAB_INT, compute_indices, HSLAB_NEEDS_CELL, HSLAB_PER_AXIS, 0, HSLAB_A_NUMBER},
     {"ires", HSLAB_INT, compute_level, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0, HSLAB_A_NUMBER},
     {"level", HSLAB_INT, compute_level, HSLAB_NEEDS_BLOCK, HSLAB_SCALAR, 0, HSLAB_A_NUMBER},
@@ -204,13 +264,34 @@ static const struct hslab_derived derived_columns[] = {
      HSLAB_A_VOLUME},
 };
 
-static bool applies_to(const struct hslab_derived *derived, const struct hslab_mesh *mesh)
+/* The coordinates come before the columns above: one for each axis's name, and x, y and z. */
+#define MOST_COORDINATES 6
+
+/* A column as it is in this mesh, in which widths and volumes may differ within a block. */
+static struct hslab_derived adapt(struct hslab_derived derived, const struct hslab_mesh *mesh)
 {
-    if (derived->axis >= mesh->dimensions)
+    const unsigned traits = hslab_mesh_traits(mesh);
+    if (derived.compute == compute_widths && (traits & HSLAB_STRETCHED)) {
+        derived.compute = compute_uneven_widths;
+        derived.needs = HSLAB_NEEDS_CELL;
+    }
+    if (derived.compute == compute_volume && (traits & (HSLAB_STRETCHED | HSLAB_CURVED))) {
+        derived.compute = compute_uneven_volume;
+        derived.needs = HSLAB_NEEDS_MEASURES;
+    }
+    return derived;
+}
+
+/* Whether the cells have an x, a y or a z. A ring has no x, since it lacks phi. */
+static bool has_cartesian(const struct hslab_mesh *mesh, size_t axis)
+{
+    if (mesh->geometry == HSLAB_CARTESIAN)
+        return axis < mesh->dimensions;
+    if (mesh->geometry == HSLAB_RELATIVISTIC)
         return false;
-    if (derived->needs == HSLAB_NEEDS_RAY && !mesh->selection->ray)
-        return false;
-    return !hslab_table_has(mesh->table, derived->name);
+    if (axis == 2)
+        return mesh->geometry == HSLAB_SPHERICAL && mesh->dimensions >= 2;
+    return mesh->dimensions >= (mesh->geometry == HSLAB_POLAR ? 2 : 3);
 }
 
 static struct hslab_column describe_column(const struct hslab_derived *derived, size_t dimensions)
@@ -237,6 +318,8 @@ static double cgs_factor(const struct hslab_derived *derived, const struct hslab
         return 0;
     if (derived->quantity == HSLAB_A_LENGTH)
         return length;
+    if (derived->quantity == HSLAB_COORDINATES)
+        return mesh->geometry == HSLAB_CARTESIAN ? length : 0;
 
     /* An axis that a simulation lacks is one unit wide, but a projection's pixels are areas. */
     const bool projected = mesh->labels[0] != '\0' && mesh->dimensions < 3;
@@ -245,11 +328,23 @@ static double cgs_factor(const struct hslab_derived *derived, const struct hslab
     return length * length * length;
 }
 
+/* The name of the table's density of mass, or NULL. Beside an electric field, rho is charge. */
+static const char *find_density(const struct hslab_table *table)
+{
+    static const char *const names[] = {"Density", "density", "dens"};
+    for (size_t i = 0; i < HSLAB_LENGTH(names); i++) {
+        if (hslab_table_has(table, names[i]))
+            return names[i];
+    }
+    const bool is_plasma = hslab_table_has(table, "Ex") || hslab_table_has(table, "Ez");
+    return hslab_table_has(table, "rho") && !is_plasma ? "rho" : NULL;
+}
+
 /* Define cell_mass, if the table has a density and lacks it. */
 static enum hslab_status add_cell_mass(struct hslab_table *table, struct hslab_error *err)
 {
-    const char *name = hslab_table_has(table, "Density") ? "Density" : "density";
-    if (!hslab_table_has(table, name) || hslab_table_has(table, "cell_mass"))
+    const char *name = find_density(table);
+    if (!name || hslab_table_has(table, "cell_mass"))
         return HSLAB_OK;
 
     struct hslab_column density, volume;
@@ -267,24 +362,69 @@ static enum hslab_status add_cell_mass(struct hslab_table *table, struct hslab_e
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_add_derived(struct hslab_mesh *mesh, struct hslab_error *err)
+/* Add a column, unless its name is taken. */
+static enum hslab_status add_column(struct hslab_mesh *mesh, struct hslab_derived derived,
+                                    struct hslab_meaning meaning, struct hslab_error *err)
 {
     struct hslab_table *table = mesh->table;
-    const size_t most_columns = table->column_count + HSLAB_LENGTH(derived_columns);
+    if (hslab_table_has(table, derived.name))
+        return HSLAB_OK;
+    struct hslab_derived *lasting;
+    if (HSLAB_NEW(mesh->pool, lasting, 1, err))
+        return HSLAB_FAILED;
+    *lasting = derived;
+
+    struct hslab_column column = describe_column(&derived, mesh->dimensions);
+    column.derived = true;
+    column.meaning = meaning;
+    column.meaning.to_cgs = cgs_factor(&derived, mesh);
+    const bool needs_metric =
+        derived.needs == HSLAB_NEEDS_DISTANCES || derived.needs == HSLAB_NEEDS_MEASURES;
+    if (needs_metric && mesh->geometry == HSLAB_RELATIVISTIC)
+        column.unreadable = "needs a metric, which the file lacks; for a mean, give --weight";
+    mesh->derived[table->column_count] = lasting;
+    return hslab_table_add(table, column, err);
+}
+
+static enum hslab_status add_coordinates(struct hslab_mesh *mesh, struct hslab_error *err)
+{
+    struct hslab_derived derived = {.kind = HSLAB_FLOAT, .compute = compute_coordinate};
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        derived.name = hslab_mesh_axis_name(mesh, axis);
+        derived.axis = axis;
+        derived.quantity = hslab_axis_is_angle(mesh, axis) ? HSLAB_A_NUMBER : HSLAB_A_LENGTH;
+        if (add_column(mesh, derived, mesh->axis[axis].meaning, err))
+            return HSLAB_FAILED;
+    }
+
+    static const char *const names[] = {"x", "y", "z"};
+    if (mesh->geometry != HSLAB_CARTESIAN)
+        derived.compute = compute_cartesian;
+    derived.quantity = HSLAB_A_LENGTH;
+    for (size_t axis = 0; axis < 3; axis++) {
+        derived.name = names[axis];
+        derived.axis = axis;
+        if (has_cartesian(mesh, axis) && add_column(mesh, derived, (struct hslab_meaning){0}, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_add_derived(struct hslab_mesh *mesh, struct hslab_error *err)
+{
+    const size_t most_columns =
+        mesh->table->column_count + MOST_COORDINATES + HSLAB_LENGTH(derived_columns);
     mesh->derived = hslab_alloc(mesh->pool, most_columns, sizeof(void *), err);
-    if (!mesh->derived)
+    if (!mesh->derived || add_coordinates(mesh, err))
         return HSLAB_FAILED;
 
     for (size_t i = 0; i < HSLAB_LENGTH(derived_columns); i++) {
-        const struct hslab_derived *derived = &derived_columns[i];
-        if (!applies_to(derived, mesh))
+        if (derived_columns[i].needs == HSLAB_NEEDS_RAY && !mesh->selection->ray)
             continue;
-        struct hslab_column column = describe_column(derived, mesh->dimensions);
-        column.derived = true;
-        column.meaning.to_cgs = cgs_factor(derived, mesh);
-        mesh->derived[table->column_count] = derived;
-        if (hslab_table_add(table, column, err))
+        if (add_column(mesh, adapt(derived_columns[i], mesh), (struct hslab_meaning){0}, err))
             return HSLAB_FAILED;
     }
-    return add_cell_mass(table, err);
+    if (mesh->geometry == HSLAB_RELATIVISTIC)
+        return HSLAB_OK;
+    return add_cell_mass(mesh->table, err);
 }

@@ -12,11 +12,11 @@ struct hslab_cell_run {
 
 /* What a derived column is computed from. */
 enum hslab_derived_needs {
-    HSLAB_NEEDS_CELL,    /* each cell's indices */
-    HSLAB_NEEDS_BLOCK,   /* only the block, so it is the same in all its rows and ignores run->first
-                          */
-    HSLAB_NEEDS_SQUARES, /* the cursor's squares too */
-    HSLAB_NEEDS_RAY      /* the selected ray too; without a ray there is no such column */
+    HSLAB_NEEDS_CELL,      /* each cell's indices */
+    HSLAB_NEEDS_BLOCK,     /* only the block, so it is the same in all its rows */
+    HSLAB_NEEDS_DISTANCES, /* the cursor's distances too */
+    HSLAB_NEEDS_MEASURES,  /* the cursor's measures too */
+    HSLAB_NEEDS_RAY        /* the selected ray too; without a ray there is no such column */
 };
 
 /* How many values a derived column has in a row. */
@@ -27,7 +27,12 @@ enum hslab_derived_shape {
 };
 
 /* What a derived column measures, which decides its unit. */
-enum hslab_derived_quantity { HSLAB_A_NUMBER, HSLAB_A_LENGTH, HSLAB_A_VOLUME };
+enum hslab_derived_quantity {
+    HSLAB_A_NUMBER,
+    HSLAB_A_LENGTH,
+    HSLAB_A_VOLUME,
+    HSLAB_COORDINATES /* lengths, unless some of the axes are angles */
+};
 
 struct hslab_derived {
     const char *name;
@@ -37,7 +42,7 @@ struct hslab_derived {
     void (*compute)(void *out, const struct hslab_cell_run *run, size_t axis);
     enum hslab_derived_needs needs;
     enum hslab_derived_shape shape;
-    size_t axis; /* for x, y and z, which exist only in a mesh that has the axis; else 0 */
+    size_t axis; /* for a coordinate; else 0 */
     enum hslab_derived_quantity quantity;
 };
 

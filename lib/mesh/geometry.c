@@ -1,5 +1,7 @@
 #include "mesh/geometry.h"
 
+#include <stdio.h>
+
 struct hslab_box hslab_mesh_domain(const struct hslab_mesh *mesh, size_t level)
 {
     const int64_t *cells = mesh->levels[level].cells;
@@ -124,6 +126,19 @@ const char *hslab_mesh_axis_name(const struct hslab_mesh *mesh, size_t axis)
     return mesh->axis[axis].name ? mesh->axis[axis].name : usual[axis];
 }
 
+struct hslab_axis_list hslab_mesh_axis_list(const struct hslab_mesh *mesh, const bool *flags)
+{
+    struct hslab_axis_list list = {""};
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        if (flags && !flags[axis])
+            continue;
+        const size_t used = strlen(list.text);
+        snprintf(list.text + used, sizeof list.text - used, "%s%s", used > 0 ? "," : "",
+                 hslab_mesh_axis_name(mesh, axis));
+    }
+    return list;
+}
+
 size_t hslab_mesh_find_axis(const struct hslab_mesh *mesh, const char *text, size_t length)
 {
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
@@ -131,6 +146,8 @@ size_t hslab_mesh_find_axis(const struct hslab_mesh *mesh, const char *text, siz
         if (strlen(name) == length && strncmp(name, text, length) == 0)
             return axis;
     }
+    if (mesh->geometry == HSLAB_CARTESIAN && length == 1 && text[0] >= 'x' && text[0] <= 'z')
+        return hslab_min((size_t)(text[0] - 'x'), mesh->dimensions);
     return mesh->dimensions;
 }
 
@@ -140,7 +157,8 @@ enum hslab_status hslab_mesh_take_axis(struct hslab_mesh *array, size_t array_ax
 {
     const struct hslab_mesh_axis *from = &mesh->axis[axis];
     struct hslab_mesh_axis *to = &array->axis[array_axis];
-    *to = (struct hslab_mesh_axis){.name = from->name, .meaning = from->meaning};
+    *to = (struct hslab_mesh_axis){
+        .name = from->name, .meaning = from->meaning, .falling = from->falling};
 
     /* An array with no cells keeps the whole domain. */
     const int64_t count = array->levels[0].cells[array_axis];

@@ -95,7 +95,18 @@ static inline double hslab_mesh_cell_width(const struct hslab_mesh *mesh, size_t
 /* The name of an axis, which is that of its column and the one that options take. */
 const char *hslab_mesh_axis_name(const struct hslab_mesh *mesh, size_t axis);
 
-/* The axis that the first length characters of text name, or mesh->dimensions if there is none. */
+/* Returned by value, so that a list can be an argument of printf. */
+struct hslab_axis_list {
+    char text[128];
+};
+
+/* The names of the axes whose flags are set, or of all if flags is NULL, with commas between. */
+struct hslab_axis_list hslab_mesh_axis_list(const struct hslab_mesh *mesh, const bool *flags);
+
+/*
+ * The axis that the first length characters of text name, or mesh->dimensions if there is none.
+ * Cartesian axes answer to x, y and z too, unless another axis has that name.
+ */
 size_t hslab_mesh_find_axis(const struct hslab_mesh *mesh, const char *text, size_t length);
 
 /*

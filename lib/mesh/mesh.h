@@ -135,7 +135,7 @@ static inline bool hslab_field_is_on_faces(const struct hslab_field *field, size
 struct hslab_storage {
     struct hslab_dataset *dataset;
     struct hslab_box box; /* the cells that the dataset holds: at least the block and its ghosts */
-    bool flat;            /* the dataset has one axis, and those cells are a stretch of it */
+    bool flat;            /* those cells are a stretch of it: part of its one axis, or whole axes */
     size_t offset;        /* the value at which that stretch starts */
 };
 

@@ -181,14 +181,15 @@ static void show_ghost_column(struct hslab_table *table)
         table->columns[c].derived = false;
 }
 
-/* The cells' positions wrap where the mesh does. */
+/* The cells' positions wrap where the mesh does. Of a cylinder's axes, only z is a position. */
 static void set_box(struct hslab_table *table, const struct hslab_mesh *mesh)
 {
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        if (!mesh->periodic[axis])
+        if (!mesh->periodic[axis] || hslab_axis_is_angle(mesh, axis))
             continue;
-        table->box_low[axis] = mesh->left[axis];
-        table->period[axis] = mesh->right[axis] - mesh->left[axis];
+        const size_t position = mesh->geometry == HSLAB_CYLINDRICAL ? 2 : axis;
+        table->box_low[position] = mesh->left[axis];
+        table->period[position] = mesh->right[axis] - mesh->left[axis];
     }
 }
 

@@ -1,5 +1,7 @@
 #include "mesh/search.h"
 
+#include "mesh/space/system.h"
+
 static const size_t c_order[3] = {0, 1, 2};
 
 static bool is_array(const struct hslab_mesh *mesh)
@@ -185,6 +187,8 @@ enum hslab_status hslab_mesh_index(struct hslab_mesh *mesh, struct hslab_error *
             return hslab_fail(err, "%s: the faces along %s do not rise from one wall to the other",
                               mesh->name, hslab_mesh_axis_name(mesh, axis));
     }
+    if (hslab_mesh_check_geometry(mesh, err))
+        return HSLAB_FAILED;
     if (is_array(mesh))
         return HSLAB_OK;
 

@@ -8,6 +8,7 @@
 #include "format/events/load.h"
 #include "format/sky/open.h"
 #include "mesh/select/selection.h"
+#include "mesh/space/system.h"
 
 static void describe_table(const struct hslab_table *table)
 {
@@ -29,15 +30,63 @@ static void describe_geometry(const struct hslab_mesh *mesh)
         hslab_print_real(":", mesh->right[axis]);
     }
 
-    char periodic[4] = "";
-    size_t count = 0;
+    putchar('\n');
+
+    const bool named = mesh->axis[0].name != NULL;
+    char letters[4] = "";
     for (size_t axis = 0; axis < mesh->dimensions; axis++)
         if (mesh->periodic[axis])
-            periodic[count++] = "xyz"[axis];
-    printf("\nperiodic: %s\n", count > 0 ? periodic : "none");
+            letters[strlen(letters)] = "xyz"[axis];
+    const struct hslab_axis_list names = hslab_mesh_axis_list(mesh, mesh->periodic);
+    printf("periodic: %s\n", letters[0] == '\0' ? "none" : named ? names.text : letters);
 
-    if (mesh->labels[0] != '\0')
+    if (named)
+        printf("axes: %s\n", hslab_mesh_axis_list(mesh, NULL).text);
+    else if (mesh->labels[0] != '\0')
         printf("axes: %s\n", mesh->labels);
+}
+
+/* Only the lines that say how a mesh is unusual. */
+static void describe_traits(const struct hslab_mesh *mesh)
+{
+    const unsigned traits = hslab_mesh_traits(mesh);
+    if (traits & HSLAB_CURVED)
+        printf("geometry: %s\n", hslab_geometry_name(mesh->geometry));
+
+    if (traits & HSLAB_STRETCHED) {
+        bool uneven[3];
+        for (size_t axis = 0; axis < 3; axis++)
+            uneven[axis] = hslab_axis_is_uneven(&mesh->axis[axis]);
+        printf("uneven: %s\n", hslab_mesh_axis_list(mesh, uneven).text);
+    }
+
+    if (traits & HSLAB_UNEQUAL_RATIOS) {
+        printf("ratios:");
+        for (size_t level = 1; level < mesh->level_count; level++)
+            for (size_t axis = 0; axis < mesh->dimensions; axis++)
+                printf("%s%" PRId64, axis == 0 ? " " : ",",
+                       hslab_mesh_ratio_along(mesh, level, axis));
+        putchar('\n');
+    }
+}
+
+/* Name the fields that sit on faces, each with the axes along which it does. */
+static void describe_placements(const struct hslab_mesh *mesh)
+{
+    bool any = false;
+    for (size_t f = 0; f < mesh->field_count; f++) {
+        const struct hslab_field *field = &mesh->fields[f];
+        if (field->lower_faces == 0)
+            continue;
+        bool on_faces[3];
+        for (size_t axis = 0; axis < 3; axis++)
+            on_faces[axis] = hslab_field_is_on_faces(field, axis);
+        printf("%s %s (%s)", any ? "," : "on lower faces:", field->name,
+               hslab_mesh_axis_list(mesh, on_faces).text);
+        any = true;
+    }
+    if (any)
+        putchar('\n');
 }
 
 static void describe_units(const struct hslab_mesh *mesh)
@@ -65,6 +114,7 @@ static size_t count_chunks(const struct hslab_selection *selection)
 static void describe_mesh(const struct hslab_mesh *mesh, const struct hslab_table *cells)
 {
     describe_geometry(mesh);
+    describe_traits(mesh);
     describe_units(mesh);
     printf("levels: %zu\n", mesh->level_count);
     printf("blocks: %zu\n", mesh->selection->count);
@@ -77,6 +127,7 @@ static void describe_mesh(const struct hslab_mesh *mesh, const struct hslab_tabl
 
     hslab_print_facts(&cells->facts);
     hslab_print_columns(cells, "fields");
+    describe_placements(mesh);
     printf("derived:");
     for (size_t c = mesh->field_count; c < cells->column_count; c++)
         if (cells->columns[c].derived)

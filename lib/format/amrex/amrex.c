@@ -4,6 +4,7 @@
  *     Header                  text: the fields, the domain and the levels (index.c)
  *     Level_N/Cell_H          text: the blocks of level N, and where each is stored (index.c)
  *     Level_N/Cell_D_00000    data files, each with the FABs of some blocks (fab.c)
+ *     job_info                text, from some programs: which axes are periodic (job_info.c)
  *
  * This file is the pattern for a format of meshes, which has three parts:
  *
@@ -17,7 +18,9 @@
  */
 #include "format/amrex/fab.h"
 #include "format/amrex/index.h"
+#include "format/amrex/job_info.h"
 #include "format/format.h"
+#include "io/transcript.h"
 
 #define MAIN_FILE "Header"
 
@@ -118,7 +121,9 @@ static enum hslab_status open_plotfile(struct hslab_mesh *mesh, struct hslab_man
     mesh->locate = locate;
 
     const struct hslab_file *header = manifest->sources[0].file;
-    if (hslab_amrex_read_index(mesh, &reader->index, &manifest->dependencies, header, err))
+    const bool replaying = hslab_transcript_find(header->name) != NULL;
+    if (hslab_amrex_read_index(mesh, &reader->index, &manifest->dependencies, header, err) ||
+        hslab_amrex_read_job_info(mesh, &manifest->dependencies, header->name, replaying, err))
         return HSLAB_FAILED;
 
     reader->files = hslab_alloc(mesh->pool, manifest->dependencies.count, sizeof(void *), err);

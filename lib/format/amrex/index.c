@@ -26,9 +26,9 @@
 #include "format/amrex/index.h"
 
 #include "format/amrex/lines.h"
+#include "mesh/space/system.h"
 
 #define LEVEL_VERSION 1 /* the version of Cell_H whose FABs start with a line of text */
-#define CARTESIAN 0
 
 /* What parsing fills in. */
 struct parser {
@@ -197,8 +197,10 @@ static enum hslab_status add_level(struct hslab_mesh *mesh, size_t level, size_t
         const bool x_fastest = true;
         return hslab_mesh_start(mesh, dimensions, cells, x_fastest, err);
     }
-    const int64_t ratio = (int64_t)cells[0] / mesh->levels[level - 1].cells[0];
-    return hslab_mesh_refine(mesh, ratio, err);
+    int64_t ratios[3];
+    for (size_t axis = 0; axis < 3; axis++)
+        ratios[axis] = (int64_t)cells[axis] / mesh->levels[level - 1].cells[axis];
+    return hslab_mesh_refine_axes(mesh, ratios, err);
 }
 
 /* The line of ratios can be blank or too long, so the ratios come from each level's domain. */
@@ -229,7 +231,7 @@ static enum hslab_status read_domains(struct parser *parser, struct hslab_amrex_
         for (size_t axis = 0; axis < 3; axis++)
             if ((int64_t)cells[axis] != mesh->levels[level].cells[axis])
                 return hslab_amrex_expected(
-                    lines, "levels refined by one whole ratio along every axis", err);
+                    lines, "levels refined by a whole ratio along every axis", err);
     }
     return HSLAB_OK;
 }
@@ -287,8 +289,11 @@ static enum hslab_status read_geometry(struct parser *parser, struct hslab_amrex
     size_t coordinates;
     if (hslab_amrex_next_count(lines, "a system of coordinates", &coordinates, err))
         return HSLAB_FAILED;
-    if (coordinates != CARTESIAN)
-        return hslab_amrex_expected(lines, "0, for Cartesian coordinates", err);
+    static const enum hslab_geometry systems[] = {HSLAB_CARTESIAN, HSLAB_CYLINDRICAL,
+                                                  HSLAB_SPHERICAL};
+    if (coordinates >= HSLAB_LENGTH(systems))
+        return hslab_amrex_expected(lines, "0, 1 or 2, for the system of coordinates", err);
+    hslab_mesh_set_geometry(mesh, systems[coordinates]);
     hslab_amrex_skip_lines(lines, 1); /* the width of the boundary */
     return HSLAB_OK;
 }

@@ -91,6 +91,8 @@ static enum hslab_status read_axis(struct hslab_mesh *mesh, size_t a, struct hsl
     snprintf(name, sizeof name, HSLAB_AXIS_ATTRIBUTE, a, "unit");
     if (hslab_h5_text(mesh->pool, &mesh->axis[a].meaning.unit, id, "/", name, file->name, err))
         return HSLAB_FAILED;
+    snprintf(name, sizeof name, HSLAB_AXIS_ATTRIBUTE, a, "order");
+    mesh->axis[a].falling = H5Aexists(id, name) > 0;
     return read_centres(mesh, a, file, id, err) || read_faces(mesh, a, file, err);
 }
 

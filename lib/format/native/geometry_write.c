@@ -33,6 +33,8 @@ static enum hslab_status declare_axes(struct hslab_skeleton *skeleton,
         if (declare_axis_text(skeleton, axis, "name", mesh->axis[axis].name, err) ||
             declare_axis_text(skeleton, axis, "unit", mesh->axis[axis].meaning.unit, err))
             return HSLAB_FAILED;
+        if (mesh->axis[axis].falling && declare_axis_text(skeleton, axis, "order", "falling", err))
+            return HSLAB_FAILED;
     }
 
     /* An axis that the mesh lacks still counts in volumes. */

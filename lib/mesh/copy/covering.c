@@ -75,11 +75,9 @@ static enum hslab_status make_mask(struct covering *covering, size_t block,
 
     const struct hslab_mesh *source = covering->source;
     struct hslab_patch *mask = &covering->mask;
-    const size_t sides =
-        hslab_box_extent(box, 0) + hslab_box_extent(box, 1) + hslab_box_extent(box, 2);
     if (hslab_patch_reserve(covering->pool, mask, &covering->mask_memory, box, source->axes, 1,
                             err) ||
-        hslab_reserve(covering->pool, &covering->squares, sides * sizeof(double), err))
+        hslab_reserve(covering->pool, &covering->squares, hslab_distances_room(box), err))
         return HSLAB_FAILED;
     memset(mask->data, 1, hslab_box_volume(box));
 
@@ -218,7 +216,7 @@ enum hslab_status hslab_covering_create(struct hslab_pool *pool, struct hslab_me
         .masked_block = NO_BLOCK,
     };
     if (hslab_mesh_is_narrowed(mesh))
-        covering->box = hslab_selection_bounds(mesh, params->level);
+        covering->box = hslab_selection_unwrapped_bounds(mesh, params->level);
 
     if (find_holes(covering, err) ||
         hslab_array_create_over(pool, result, mesh, params->level, &covering->box, err))

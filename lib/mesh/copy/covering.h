@@ -2,6 +2,7 @@
  * A covering grid: one array with the cells of a single level, over the box around a mesh's
  * selection. Where the level has no block, the values come from coarser levels, as those of ghost
  * cells do. Cells of the box that are not selected are NaN, and integer fields then become float64.
+ * A selection that runs through a periodic wall stays in one piece.
  */
 #pragma once
 

@@ -68,6 +68,35 @@ struct hslab_box hslab_selection_bounds(const struct hslab_mesh *mesh, size_t le
     return bounds;
 }
 
+/* Move one axis of a box to a span that runs through a periodic wall, if that makes it shorter. */
+static void unwrap(struct hslab_box *box, const struct hslab_box *span, int64_t period, size_t axis)
+{
+    const int64_t length = span->high[axis] - span->low[axis];
+    const int64_t start = span->low[axis] - hslab_floor_div(span->low[axis], period) * period;
+    if (start + length > period && length < box->high[axis] - box->low[axis]) {
+        box->low[axis] = span->low[axis];
+        box->high[axis] = span->high[axis];
+    }
+}
+
+struct hslab_box hslab_selection_unwrapped_bounds(const struct hslab_mesh *mesh, size_t level)
+{
+    const struct hslab_selection *selection = mesh->selection;
+    struct hslab_box bounds = hslab_selection_bounds(mesh, level);
+    if (selection->ray || selection->picked || hslab_box_volume(&bounds) == 0)
+        return bounds; /* rays and chunks have no periodic images */
+
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        if (!mesh->periodic[axis])
+            continue;
+        for (size_t s = 0; s < selection->shape_count; s++)
+            unwrap(&bounds, &selection->shapes[s].spans[level], mesh->levels[level].cells[axis],
+                   axis);
+    }
+    hslab_selection_clip(mesh, level, &bounds);
+    return bounds;
+}
+
 bool hslab_mesh_is_narrowed(const struct hslab_mesh *mesh)
 {
     const struct hslab_selection *selection = mesh->selection;
@@ -286,21 +315,27 @@ static enum hslab_status apply_step(struct selector *selector, struct hslab_step
     return HSLAB_OK; /* the step is for the reader, or for the mesh's table */
 }
 
-/* The centre is that of --center, or else of the last sphere, or else of the domain. */
+/* The centre is that of --center, or else of the last sphere, or else of the domain, at r = 0. */
 static enum hslab_status choose_centre(const struct hslab_mesh *mesh, const char *text,
                                        struct hslab_error *err)
 {
     struct hslab_selection *selection = mesh->selection;
     for (size_t axis = 0; axis < 3; axis++)
         selection->centre[axis] = mesh->left[axis] / 2 + mesh->right[axis] / 2;
+    if (mesh->geometry != HSLAB_CARTESIAN)
+        selection->centre[0] = 0;
     for (size_t s = 0; s < selection->shape_count; s++)
         if (selection->shapes[s].kind == HSLAB_SPHERE)
             memcpy(selection->centre, selection->shapes[s].centre, sizeof selection->centre);
 
     if (!text)
         return HSLAB_OK;
-    return hslab_parse_coordinates("--center", text, selection->centre, mesh->dimensions, false,
-                                   err);
+    if (hslab_parse_coordinates("--center", text, selection->centre, mesh->dimensions, false, err))
+        return HSLAB_FAILED;
+    const char *fault = hslab_distance_fault(mesh, selection->centre);
+    if (fault)
+        return hslab_fail(err, "--center %s %s", text, fault);
+    return HSLAB_OK;
 }
 
 /* Narrow mesh->selection, which starts with every block. */

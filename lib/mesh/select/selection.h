@@ -35,5 +35,8 @@ void hslab_selection_clip(const struct hslab_mesh *mesh, size_t level, struct hs
 /* A box, in cells of a level, around all that the shapes and the chunks select. It can be empty. */
 struct hslab_box hslab_selection_bounds(const struct hslab_mesh *mesh, size_t level);
 
+/* The same, but a shape that runs through a periodic wall stays in one piece, beyond that wall. */
+struct hslab_box hslab_selection_unwrapped_bounds(const struct hslab_mesh *mesh, size_t level);
+
 /* Whether shapes, chunks or a filter may leave out any leaf cell. */
 bool hslab_mesh_is_narrowed(const struct hslab_mesh *mesh);

@@ -3,15 +3,6 @@
 /* A ray that only clips a corner, to within rounding, misses the cell. */
 #define SHORTEST_CROSSING (4 * DBL_EPSILON)
 
-/* The centre and its antipode alternate every half period, so this many cover any box. */
-#define TURNING_POINTS 5
-
-/* The least and the greatest of some squared distances. */
-struct extremes {
-    double least;
-    double greatest;
-};
-
 /* Spans and boxes. */
 
 /*
@@ -92,79 +83,11 @@ static void mask_span(const struct hslab_box *span, const struct hslab_mesh *mes
 
 /* Spheres. */
 
-/* The squared offset along an axis of a cell's centre from the nearest image of a point. */
-static double squared_offset(const struct hslab_mesh *mesh, size_t level, size_t axis, int64_t cell,
-                             const double *point)
-{
-    if (axis >= mesh->dimensions)
-        return 0;
-    const double length = mesh->right[axis] - mesh->left[axis];
-    double offset = hslab_mesh_centre(mesh, level, axis, cell) - point[axis];
-    if (mesh->periodic[axis] && fabs(offset) > length / 2)
-        offset -= length * rint(offset / length);
-    return offset * offset;
-}
-
-void hslab_squares(const double **squares, double *room, const struct hslab_mesh *mesh,
-                   size_t level, const struct hslab_box *box, const double *centre)
-{
-    for (size_t axis = 0; axis < 3; axis++) {
-        squares[axis] = room;
-        for (int64_t cell = box->low[axis]; cell < box->high[axis]; cell++)
-            *room++ = squared_offset(mesh, level, axis, cell, centre);
-    }
-}
-
-/*
- * The extremes of squared_offset() over a box's cells along one axis. They lie at the ends of the
- * box, or beside a turning point: an image of the centre, or the point half a period from it.
- */
-static struct extremes extremes_along(const double *centre, const struct hslab_mesh *mesh,
-                                      size_t level, const struct hslab_box *box, size_t axis)
-{
-    const double first = (double)box->low[axis];
-    const double last = (double)box->high[axis] - 1;
-    const double half_period = (double)mesh->levels[level].cells[axis] / 2;
-    double turning_point = hslab_mesh_in_cells(mesh, level, axis, centre[axis], 0.5);
-    if (mesh->periodic[axis]) /* start from the last one at or before the box */
-        turning_point += half_period * floor((first - turning_point) / half_period);
-
-    double candidates[2 + 2 * TURNING_POINTS] = {first, last};
-    for (size_t k = 0; k < TURNING_POINTS; k++) {
-        const double below = floor(turning_point + (double)k * half_period);
-        candidates[2 + 2 * k] = below;
-        candidates[3 + 2 * k] = below + 1;
-    }
-
-    struct extremes extremes = {.least = INFINITY, .greatest = 0};
-    for (size_t i = 0; i < HSLAB_LENGTH(candidates); i++) {
-        const int64_t cell = (int64_t)fmin(fmax(candidates[i], first), last);
-        const double square = squared_offset(mesh, level, axis, cell, centre);
-        extremes.least = fmin(extremes.least, square);
-        extremes.greatest = fmax(extremes.greatest, square);
-    }
-    return extremes;
-}
-
-/* The extremes of the squared distances of a box's cells from a sphere's centre. */
-static struct extremes squared_distances(const struct hslab_shape *sphere,
-                                         const struct hslab_mesh *mesh, size_t level,
-                                         const struct hslab_box *box)
-{
-    struct extremes total = {0};
-    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        const struct extremes along = extremes_along(sphere->centre, mesh, level, box, axis);
-        total.least += along.least;
-        total.greatest += along.greatest;
-    }
-    return total;
-}
-
 static void clip_to_sphere(const struct hslab_shape *sphere, const struct hslab_mesh *mesh,
                            size_t level, struct hslab_box *box)
 {
     /* If all the cells are too far away, only the one that holds the centre can remain. */
-    if (squared_distances(sphere, mesh, level, box).least > sphere->radius_squared)
+    if (hslab_distance_bounds(mesh, level, box, sphere->centre).least > sphere->radius_squared)
         clip_to_span(&sphere->centre_cells[level], mesh, level, box);
 }
 
@@ -174,20 +97,14 @@ static void mask_by_distance(const struct hslab_shape *sphere, const struct hsla
                              double *room)
 {
     const struct hslab_box *box = &mask->box;
-    const double *squares[3];
-    hslab_squares(squares, room, mesh, level, box, sphere->centre);
+    struct hslab_distances distances;
+    hslab_distances_start(&distances, room, mesh, level, box, sphere->centre);
 
-    const double limit = sphere->radius_squared;
-    const double *along = squares[axes[2]];
     const size_t n = hslab_box_extent(box, axes[2]);
     int64_t cell[3] = {box->low[0], box->low[1], box->low[2]};
     do {
-        char *row = hslab_patch_at(mask, cell);
-        double terms[2];
-        hslab_row_terms(terms, squares, box, cell, axes[2]);
-        /* This runs for every cell near a sphere's surface, so it has no branch. */
-        for (size_t i = 0; i < n; i++)
-            row[i] = (char)(row[i] & (along[i] + terms[0] + terms[1] <= limit));
+        hslab_distances_mask_row(&distances, cell, n, sphere->radius_squared,
+                                 hslab_patch_at(mask, cell));
     } while (hslab_next_row(cell, box, axes));
 }
 
@@ -211,17 +128,35 @@ static void mask_sphere(const struct hslab_shape *sphere, const struct hslab_mes
 
 /* Rays. */
 
+/* Where a cell's lower face is, in the measure that a ray's ends have along the axis. */
+static double face_for_ray(const struct hslab_shape *ray, const struct hslab_mesh *mesh,
+                           size_t level, size_t axis, int64_t cell)
+{
+    if (hslab_axis_is_uneven(&mesh->axis[axis]))
+        return hslab_mesh_face(mesh, level, axis, cell);
+    return (double)cell * (double)hslab_mesh_scale_along(mesh, level, ray->level, axis);
+}
+
+/* The cell of a level that holds the point at a fraction of a ray's length, along an axis. */
+static int64_t cell_on_ray(const struct hslab_shape *ray, const struct hslab_mesh *mesh,
+                           size_t level, size_t axis, double fraction)
+{
+    const double place = ray->from[axis] + fraction * (ray->to[axis] - ray->from[axis]);
+    if (hslab_axis_is_uneven(&mesh->axis[axis]))
+        return (int64_t)floor(hslab_mesh_in_cells(mesh, level, axis, place, 0));
+    return (int64_t)floor(place / (double)hslab_mesh_scale_along(mesh, level, ray->level, axis));
+}
+
 bool hslab_ray_crosses(const struct hslab_shape *ray, const struct hslab_mesh *mesh, size_t level,
                        const struct hslab_box *box, double *enter, double *leave)
 {
     *enter = 0;
     *leave = 1;
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        const double scale = (double)hslab_mesh_scale_along(mesh, level, ray->level, axis);
         const double from = ray->from[axis];
         const double length = ray->to[axis] - from;
-        const double low = (double)box->low[axis] * scale;
-        const double high = (double)box->high[axis] * scale;
+        const double low = face_for_ray(ray, mesh, level, axis, box->low[axis]);
+        const double high = face_for_ray(ray, mesh, level, axis, box->high[axis]);
         if (length == 0) {
             /* A ray that lies in a face belongs to the upper cell, except at the upper wall. */
             const bool ends_at_wall = box->high[axis] == mesh->levels[level].cells[axis];
@@ -250,12 +185,10 @@ static void clip_to_ray(const struct hslab_shape *ray, const struct hslab_mesh *
 
     struct hslab_box around = {.high = {1, 1, 1}};
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        const double scale = (double)hslab_mesh_scale_along(mesh, level, ray->level, axis);
-        const double length = ray->to[axis] - ray->from[axis];
-        const double start = ray->from[axis] + enter * length;
-        const double end = ray->from[axis] + leave * length;
-        around.low[axis] = (int64_t)floor(fmin(start, end) / scale) - 1;
-        around.high[axis] = (int64_t)floor(fmax(start, end) / scale) + 2;
+        const int64_t start = cell_on_ray(ray, mesh, level, axis, enter);
+        const int64_t end = cell_on_ray(ray, mesh, level, axis, leave);
+        around.low[axis] = (start < end ? start : end) - 1;
+        around.high[axis] = (start < end ? end : start) + 2;
     }
     *box = hslab_box_intersect(box, &around);
 }
@@ -309,17 +242,18 @@ bool hslab_shape_fills(const struct hslab_shape *shape, const struct hslab_mesh 
     if (shape->kind == HSLAB_BOX)
         return span_fills(&shape->spans[level], mesh, level, box);
     if (shape->kind == HSLAB_SPHERE)
-        return squared_distances(shape, mesh, level, box).greatest <= shape->radius_squared;
+        return hslab_distance_bounds(mesh, level, box, shape->centre).greatest <=
+               shape->radius_squared;
     return false;
 }
 
 void hslab_shape_mask(const struct hslab_shape *shape, const struct hslab_mesh *mesh, size_t level,
-                      const struct hslab_patch *mask, const size_t *axes, double *squares)
+                      const struct hslab_patch *mask, const size_t *axes, double *room)
 {
     if (shape->kind == HSLAB_BOX)
         mask_span(&shape->spans[level], mesh, level, mask, axes);
     else if (shape->kind == HSLAB_SPHERE)
-        mask_sphere(shape, mesh, level, mask, axes, squares);
+        mask_sphere(shape, mesh, level, mask, axes, room);
     else
         mask_ray(shape, mesh, level, mask, axes, mask->box);
 }

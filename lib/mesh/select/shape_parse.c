@@ -5,6 +5,7 @@
 #include "mesh/select/shape_parse.h"
 
 #include "base/number.h"
+#include "mesh/space/system.h"
 #include "table/region.h"
 
 #define FAR_AWAY 0x1p60 /* cells: beyond any mesh, but safe to add and subtract as integers */
@@ -14,7 +15,14 @@
 static int64_t first_centre_from(const struct hslab_mesh *mesh, size_t level, size_t axis, double x)
 {
     const double index = ceil(hslab_mesh_in_cells(mesh, level, axis, x, 0.5));
-    return (int64_t)fmax(fmin(index, FAR_AWAY), -FAR_AWAY);
+    const int64_t cell = (int64_t)fmax(fmin(index, FAR_AWAY), -FAR_AWAY);
+    if (!mesh->axis[axis].centres)
+        return cell;
+
+    /* An array's coordinates are even only to within their own rounding. */
+    if (hslab_mesh_centre(mesh, level, axis, cell) < x)
+        return cell + 1;
+    return hslab_mesh_centre(mesh, level, axis, cell - 1) >= x ? cell - 1 : cell;
 }
 
 /* Set one axis of a span, cut to the domain or, if the axis is periodic, to at most one period. */
@@ -76,6 +84,9 @@ static enum hslab_status parse_sphere(struct hslab_shape *shape, const struct hs
     if (hslab_parse_coordinates("--sphere", text, numbers, mesh->dimensions, true, err))
         return HSLAB_FAILED;
     const double radius = numbers[mesh->dimensions];
+    const char *fault = hslab_distance_fault(mesh, numbers);
+    if (fault)
+        return hslab_fail(err, "--sphere %s %s; use --box or --where", text, fault);
 
     shape->kind = HSLAB_SPHERE;
     shape->radius_squared = hslab_square_within(radius);
@@ -83,7 +94,9 @@ static enum hslab_status parse_sphere(struct hslab_shape *shape, const struct hs
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
         const double centre = numbers[axis];
         shape->centre[axis] = centre;
-        span_interval(shape->spans, mesh, axis, centre - radius, centre + radius, SPHERE_MARGIN);
+        if (!hslab_axis_is_angle(mesh, axis))
+            span_interval(shape->spans, mesh, axis, centre - radius, centre + radius,
+                          SPHERE_MARGIN);
         span_point(shape->centre_cells, mesh, axis, centre);
     }
     return HSLAB_OK;
@@ -103,8 +116,8 @@ static enum hslab_status parse_box(struct hslab_shape *shape, const struct hslab
         double high = highs[axis];
         if (low > high) {
             if (!mesh->periodic[axis])
-                return hslab_fail(err, "--box %s runs backwards along %c, which is not periodic",
-                                  text, "xyz"[axis]);
+                return hslab_fail(err, "--box %s runs backwards along %s, which is not periodic",
+                                  text, hslab_mesh_axis_name(mesh, axis));
             high += mesh->right[axis] - mesh->left[axis]; /* it wraps through the wall */
         }
         if (isinf(low))
@@ -116,19 +129,31 @@ static enum hslab_status parse_box(struct hslab_shape *shape, const struct hslab
     return HSLAB_OK;
 }
 
-/* x=X, y=Y or z=Z */
+/* Fail for a slice along an axis that the mesh lacks. */
+static enum hslab_status refuse_slice(const struct hslab_mesh *mesh, const char *text,
+                                      struct hslab_error *err)
+{
+    if (mesh->axis[0].name)
+        return hslab_fail(err, "has no axis for --slice %s; its axes are %s", text,
+                          hslab_mesh_axis_list(mesh, NULL).text);
+    if (text[0] < 'x' || text[0] > 'z' || text[1] != '=')
+        return hslab_misuse(err, "--slice needs an axis and a place, as in z=0.5, not '%s'", text);
+    return hslab_fail(err, "has %zu dimensions, and so no axis for --slice %s", mesh->dimensions,
+                      text);
+}
+
+/* AXIS=PLACE */
 static enum hslab_status parse_slice(struct hslab_shape *shape, const struct hslab_mesh *mesh,
                                      const char *text, struct hslab_error *err)
 {
-    const bool names_axis = text[0] >= 'x' && text[0] <= 'z' && text[1] == '=';
+    const char *equals = strrchr(text, '=');
     double place;
-    if (!names_axis || !hslab_parse_real(text + 2, &place) || !isfinite(place))
+    if (!equals || !hslab_parse_real(equals + 1, &place) || !isfinite(place))
         return hslab_misuse(err, "--slice needs an axis and a place, as in z=0.5, not '%s'", text);
 
-    const size_t axis = (size_t)(text[0] - 'x');
-    if (axis >= mesh->dimensions)
-        return hslab_fail(err, "has %zu dimensions, and so no axis for --slice %s",
-                          mesh->dimensions, text);
+    const size_t axis = hslab_mesh_find_axis(mesh, text, (size_t)(equals - text));
+    if (axis == mesh->dimensions)
+        return refuse_slice(mesh, text, err);
     span_point(shape->spans, mesh, axis, place);
     return HSLAB_OK;
 }
@@ -162,6 +187,10 @@ static enum hslab_status parse_ray(struct hslab_shape *shape, const struct hslab
         hslab_parse_coordinates("--ray", ends.items[1], to, mesh->dimensions, false, err))
         return HSLAB_FAILED;
 
+    if (mesh->geometry != HSLAB_CARTESIAN)
+        return hslab_fail(err, "its geometry is %s, but --ray needs Cartesian cells; use --slice",
+                          hslab_geometry_name(mesh->geometry));
+
     shape->kind = HSLAB_RAY;
     shape->level = mesh->level_count - 1;
     bool has_length = false;
@@ -171,6 +200,10 @@ static enum hslab_status parse_ray(struct hslab_shape *shape, const struct hslab
         const bool is_near = fabs(shape->from[axis]) < FAR_AWAY && fabs(shape->to[axis]) < FAR_AWAY;
         if (!is_near)
             return hslab_misuse(err, "--ray %s: an end is too far from the mesh", text);
+        if (hslab_axis_is_uneven(&mesh->axis[axis])) {
+            shape->from[axis] = from[axis];
+            shape->to[axis] = to[axis];
+        }
         if (shape->from[axis] != shape->to[axis])
             has_length = true;
     }

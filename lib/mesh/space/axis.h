@@ -8,6 +8,7 @@ struct hslab_mesh_axis {
     const char *name; /* of its column, and in options; NULL for x, y or z */
 
     struct hslab_meaning meaning; /* of its coordinate; its attributes need centres to be stored */
+    bool falling;                 /* its file has it backwards, and so will an array's output */
 
     /*
      * An uneven axis has a table of faces, which rise from the mesh's left to its right. It lists

@@ -1,5 +1,8 @@
 #include "mesh/space/system.h"
 
+/* How far an angle may pass its limit. Input decks often give pi to only five or six digits. */
+#define ANGLE_SLACK 1e-4
+
 /* What an axis stands for. */
 enum role { LENGTH, CYLINDER_RADIUS, SPHERE_RADIUS, COLATITUDE, AZIMUTH };
 
@@ -8,7 +11,7 @@ static const struct {
     const char *axis_names[3];
     enum role roles[3];
 } systems[] = {
-    [HSLAB_CARTESIAN] = {"cartesian", {NULL, NULL, NULL}, {LENGTH, LENGTH, LENGTH}},
+    [HSLAB_CARTESIAN] = {"cartesian", {"x", "y", "z"}, {LENGTH, LENGTH, LENGTH}},
     [HSLAB_CYLINDRICAL] = {"cylindrical", {"r", "z", "phi"}, {CYLINDER_RADIUS, LENGTH, AZIMUTH}},
     [HSLAB_POLAR] = {"polar", {"r", "phi", "z"}, {CYLINDER_RADIUS, AZIMUTH, LENGTH}},
     [HSLAB_SPHERICAL] = {"spherical", {"r", "theta", "phi"}, {SPHERE_RADIUS, COLATITUDE, AZIMUTH}},
@@ -57,6 +60,11 @@ const char *hslab_geometry_name(enum hslab_geometry geometry)
     return systems[geometry].name;
 }
 
+const char *hslab_geometry_axis_name(enum hslab_geometry geometry, size_t axis)
+{
+    return systems[geometry].axis_names[axis];
+}
+
 bool hslab_geometry_from_name(const char *name, enum hslab_geometry *geometry)
 {
     const size_t index = HSLAB_INDEX_OF(name, systems, HSLAB_LENGTH(systems));
@@ -70,7 +78,9 @@ void hslab_mesh_set_geometry(struct hslab_mesh *mesh, enum hslab_geometry geomet
 {
     mesh->geometry = geometry;
     for (size_t axis = 0; axis < 3; axis++) {
-        mesh->axis[axis].name = systems[geometry].axis_names[axis];
+        if (geometry != HSLAB_CARTESIAN)
+            mesh->axis[axis].name = systems[geometry].axis_names[axis];
+        mesh->periodic[axis] = mesh->periodic[axis] && hslab_axis_can_wrap(mesh, axis);
         if (axis >= mesh->dimensions && hslab_axis_is_angle(mesh, axis)) {
             mesh->left[axis] = 0;
             mesh->right[axis] = role_of(mesh, axis) == COLATITUDE ? M_PI : 2 * M_PI;
@@ -82,6 +92,39 @@ bool hslab_axis_is_angle(const struct hslab_mesh *mesh, size_t axis)
 {
     const enum role role = role_of(mesh, axis);
     return role == COLATITUDE || role == AZIMUTH;
+}
+
+bool hslab_axis_can_wrap(const struct hslab_mesh *mesh, size_t axis)
+{
+    const enum role role = role_of(mesh, axis);
+    return role == LENGTH || role == AZIMUTH;
+}
+
+bool hslab_axis_is_whole_turn(const struct hslab_mesh *mesh, size_t axis)
+{
+    const double length = mesh->right[axis] - mesh->left[axis];
+    return role_of(mesh, axis) == AZIMUTH && fabs(length - 2 * M_PI) <= 8 * FLT_EPSILON;
+}
+
+static bool is_possible(enum role role, double left, double right)
+{
+    if (role == CYLINDER_RADIUS || role == SPHERE_RADIUS)
+        return left >= 0;
+    if (role == COLATITUDE)
+        return left >= -ANGLE_SLACK && right <= M_PI + ANGLE_SLACK;
+    return role == LENGTH || right - left <= 2 * (M_PI + ANGLE_SLACK);
+}
+
+enum hslab_status hslab_mesh_check_geometry(const struct hslab_mesh *mesh, struct hslab_error *err)
+{
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (!is_possible(role_of(mesh, axis), mesh->left[axis], mesh->right[axis]))
+            return hslab_fail(
+                err, "%s: its %s runs from %g to %g, which no %s mesh has; give --domain",
+                mesh->name, systems[mesh->geometry].axis_names[axis], mesh->left[axis],
+                mesh->right[axis], hslab_geometry_name(mesh->geometry));
+    }
+    return HSLAB_OK;
 }
 
 double hslab_mesh_measure(const struct hslab_mesh *mesh, size_t level, size_t axis, int64_t cell)
@@ -107,4 +150,14 @@ bool hslab_mesh_measure_is_even(const struct hslab_mesh *mesh, size_t axis)
         return true;
     const enum role role = role_of(mesh, axis);
     return (role == LENGTH || role == AZIMUTH) && !hslab_axis_is_uneven(&mesh->axis[axis]);
+}
+
+void hslab_tabulate_measures(const double **measures, double *room, const struct hslab_mesh *mesh,
+                             size_t level, const struct hslab_box *box)
+{
+    for (size_t axis = 0; axis < 3; axis++) {
+        measures[axis] = room;
+        for (int64_t cell = box->low[axis]; cell < box->high[axis]; cell++)
+            *room++ = hslab_mesh_measure(mesh, level, axis, cell);
+    }
 }

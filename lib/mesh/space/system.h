@@ -27,16 +27,29 @@ HSLAB_NODISCARD enum hslab_status hslab_mesh_allow_traits(const struct hslab_mes
 /* "cartesian", "cylindrical" and so on, as files and info spell it. */
 const char *hslab_geometry_name(enum hslab_geometry geometry);
 
-/* Set *geometry from such a name. Returns false if there is none. */
+/* What a geometry calls an axis: x, r, phi and so on. */
+const char *hslab_geometry_axis_name(enum hslab_geometry geometry, size_t axis);
+
+/* Set *geometry from its name. Returns false if there is none. */
 bool hslab_geometry_from_name(const char *name, enum hslab_geometry *geometry);
 
 /*
  * Give a started mesh a geometry, and its axes their usual names. The angles that it lacks go all
- * the way round.
+ * the way round. Only a length or phi stays periodic.
  */
 void hslab_mesh_set_geometry(struct hslab_mesh *mesh, enum hslab_geometry geometry);
 
 bool hslab_axis_is_angle(const struct hslab_mesh *mesh, size_t axis);
+
+/* Whether an axis is a length or phi, and not r or theta, whose two ends never meet. */
+bool hslab_axis_can_wrap(const struct hslab_mesh *mesh, size_t axis);
+
+/* Whether an axis is a phi that spans 2 pi, to the rounding of float32. */
+bool hslab_axis_is_whole_turn(const struct hslab_mesh *mesh, size_t axis);
+
+/* Fail if the domain has a radius below 0, or angles that no cylinder or sphere has. */
+HSLAB_NODISCARD enum hslab_status hslab_mesh_check_geometry(const struct hslab_mesh *mesh,
+                                                            struct hslab_error *err);
 
 /*
  * An axis's share in the volume of a cell, which is the product of the three shares. It is the
@@ -46,3 +59,21 @@ double hslab_mesh_measure(const struct hslab_mesh *mesh, size_t level, size_t ax
 
 /* Whether that share is the same for all the cells of a level. */
 bool hslab_mesh_measure_is_even(const struct hslab_mesh *mesh, size_t axis);
+
+/* How many shares a box has along its three axes together. */
+static inline size_t hslab_measures_count(const struct hslab_box *box)
+{
+    return hslab_box_extent(box, 0) + hslab_box_extent(box, 1) + hslab_box_extent(box, 2);
+}
+
+/* Put those shares in room, and make measures[axis][i] that of the box's i-th cell on an axis. */
+void hslab_tabulate_measures(const double **measures, double *room, const struct hslab_mesh *mesh,
+                             size_t level, const struct hslab_box *box);
+
+/* The volume of a cell of the box. */
+static inline double hslab_tabulated_volume(const double *const *measures,
+                                            const struct hslab_box *box, const int64_t *cell)
+{
+    return measures[0][cell[0] - box->low[0]] * measures[1][cell[1] - box->low[1]] *
+           measures[2][cell[2] - box->low[2]];
+}
