@@ -34,6 +34,10 @@ static enum hslab_status label_rows(struct hslab_job *job, struct hslab_error *e
     const struct settings *settings = job->settings;
     struct hslab_label_params params = settings->params;
     params.fof.relative = hslab_job_given(job, "fof") != NULL;
+    const unsigned flat = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS;
+    if (job->input.mesh && !params.unique &&
+        hslab_mesh_allow_traits(job->input.mesh, flat, "linking points", err))
+        return HSLAB_FAILED;
 
     struct hslab_table *labelled;
     if (hslab_label_rows(job->pool, &labelled, job->world, job->input.table, &params, job->memory,
@@ -91,6 +95,7 @@ int main(int argc, char **argv)
         .summary = "Number connected regions, friends of friends, or equal rows.",
         .example = "hslab label snap_001.0.hdf5:/PartType1 --fof 0.2 --min-size 32 | hslab halos",
         .reads = HSLAB_READS_ROWS,
+        .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_WRITES,
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,

@@ -1,5 +1,8 @@
 #include "mesh/computed.h"
 
+#include "table/expr/function.h"
+#include "table/expr/node.h"
+
 /* The producer of a field that has a column: read the patch's cells as rows of the table. */
 static enum hslab_status fill_from_column(void *context, size_t index, size_t block,
                                           const struct hslab_patch *patch, struct hslab_error *err)
@@ -25,6 +28,49 @@ static enum hslab_status fill_from_column(void *context, size_t index, size_t bl
     return HSLAB_OK;
 }
 
+/* A search through an expression for where the columns that it reads sit in a cell. */
+struct placement_search {
+    const struct hslab_mesh *mesh;
+    const void **seen; /* nodes, which can be reached along very many paths */
+    size_t seen_count;
+    size_t columns;
+    unsigned lower_faces; /* that all those columns have, or 0 if they differ */
+};
+
+static void search_placement(struct placement_search *search, const struct hslab_node *node)
+{
+    for (size_t i = 0; i < search->seen_count; i++) {
+        if (search->seen[i] == node)
+            return;
+    }
+    search->seen[search->seen_count++] = node;
+
+    if (node->code == HSLAB_COLUMN_NODE) {
+        const struct hslab_mesh *mesh = search->mesh;
+        const size_t index = node->column.index;
+        const bool is_field = !node->column.numbers_rows && !mesh->derived[index];
+        const unsigned faces = is_field ? mesh->fields[index].lower_faces : 0;
+        search->lower_faces = search->columns == 0 || faces == search->lower_faces ? faces : 0;
+        search->columns++;
+    }
+    for (size_t i = 0; i < HSLAB_MOST_ARGUMENTS && node->in[i]; i++)
+        search_placement(search, node->in[i]);
+}
+
+/* An expression sits on faces if all the columns that it reads sit on the same ones. */
+static enum hslab_status place_expression(const struct hslab_mesh *mesh, struct hslab_field *field,
+                                          struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct placement_search search = {.mesh = mesh};
+    search.seen = hslab_alloc(&local, mesh->table->graph->nodes, sizeof(void *), err);
+    if (!search.seen)
+        return HSLAB_FAILED;
+    search_placement(&search, field->column->expression);
+    field->lower_faces = search.lower_faces;
+    return HSLAB_OK;
+}
+
 /* Append a field with the values of a column, which must last as long as the mesh. */
 static enum hslab_status add_column(struct hslab_mesh *mesh, const char *name,
                                     const struct hslab_column *column, struct hslab_type type,
@@ -43,6 +89,8 @@ static enum hslab_status add_column(struct hslab_mesh *mesh, const char *name,
         field.deposit = mesh->fields[column->index].deposit;
         field.lower_faces = mesh->fields[column->index].lower_faces;
     }
+    if (column->expression && place_expression(mesh, &field, err))
+        return HSLAB_FAILED;
     return hslab_mesh_append_field(mesh, field, err);
 }
 

@@ -51,7 +51,7 @@ static void describe_traits(const struct hslab_mesh *mesh)
 {
     const unsigned traits = hslab_mesh_traits(mesh);
     if (traits & HSLAB_CURVED)
-        printf("geometry: %s\n", hslab_geometry_name(mesh->geometry));
+        printf("geometry: %s\n", hslab_geometry_title(mesh->geometry));
 
     if (traits & HSLAB_STRETCHED) {
         bool uneven[3];
@@ -192,6 +192,8 @@ static bool leaves_objects_out(const struct hslab_input *input)
     const struct hslab_source *source = &input->manifest.sources[0];
     if (!input->table || source->path || !hslab_has_contents(&input->manifest))
         return false;
+    if (input->mesh && input->mesh->tile[0] == 0)
+        return false; /* a simulation's other datasets say where its blocks are */
 
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_error ignored;

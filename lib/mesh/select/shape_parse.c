@@ -189,7 +189,7 @@ static enum hslab_status parse_ray(struct hslab_shape *shape, const struct hslab
 
     if (mesh->geometry != HSLAB_CARTESIAN)
         return hslab_fail(err, "its geometry is %s, but --ray needs Cartesian cells; use --slice",
-                          hslab_geometry_name(mesh->geometry));
+                          hslab_geometry_title(mesh->geometry));
 
     shape->kind = HSLAB_RAY;
     shape->level = mesh->level_count - 1;

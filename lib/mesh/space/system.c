@@ -43,7 +43,7 @@ enum hslab_status hslab_mesh_allow_traits(const struct hslab_mesh *mesh, unsigne
     const unsigned refused = hslab_mesh_traits(mesh) & ~allowed;
     if (refused & HSLAB_CURVED)
         return hslab_fail(err, "%s: its geometry is %s, but %s needs Cartesian cells", mesh->name,
-                          hslab_geometry_name(mesh->geometry), user);
+                          hslab_geometry_title(mesh->geometry), user);
     if (refused & HSLAB_STRETCHED)
         return hslab_fail(err, "%s: has a stretched axis, but %s needs even cells", mesh->name,
                           user);
@@ -58,6 +58,11 @@ enum hslab_status hslab_mesh_allow_traits(const struct hslab_mesh *mesh, unsigne
 const char *hslab_geometry_name(enum hslab_geometry geometry)
 {
     return systems[geometry].name;
+}
+
+const char *hslab_geometry_title(enum hslab_geometry geometry)
+{
+    return hslab_geometry_name(geometry == HSLAB_POLAR ? HSLAB_CYLINDRICAL : geometry);
 }
 
 const char *hslab_geometry_axis_name(enum hslab_geometry geometry, size_t axis)
@@ -122,7 +127,7 @@ enum hslab_status hslab_mesh_check_geometry(const struct hslab_mesh *mesh, struc
             return hslab_fail(
                 err, "%s: its %s runs from %g to %g, which no %s mesh has; give --domain",
                 mesh->name, systems[mesh->geometry].axis_names[axis], mesh->left[axis],
-                mesh->right[axis], hslab_geometry_name(mesh->geometry));
+                mesh->right[axis], hslab_geometry_title(mesh->geometry));
     }
     return HSLAB_OK;
 }

@@ -24,8 +24,11 @@ HSLAB_NODISCARD enum hslab_status hslab_mesh_allow_traits(const struct hslab_mes
                                                           unsigned allowed, const char *user,
                                                           struct hslab_error *err);
 
-/* "cartesian", "cylindrical" and so on, as files and info spell it. */
+/* "cartesian", "cylindrical" and so on, as files spell it. */
 const char *hslab_geometry_name(enum hslab_geometry geometry);
+
+/* The same for people, to whom a cylinder is cylindrical whatever the order of its axes. */
+const char *hslab_geometry_title(enum hslab_geometry geometry);
 
 /* What a geometry calls an axis: x, r, phi and so on. */
 const char *hslab_geometry_axis_name(enum hslab_geometry geometry, size_t axis);
