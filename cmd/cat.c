@@ -25,7 +25,7 @@ int main(int argc, char **argv)
         .name = "cat",
         .summary = "Print rows as tab-separated text.",
         .example = "hslab cat run.h5:/rec.me.trkkalman --events 11981:7:1911",
-        .reads = HSLAB_READS_ROWS,
+        .reads = HSLAB_READS_ROWS | HSLAB_READS_ARRAYS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_PRINTS,
         .takes = HSLAB_TAKES_GHOSTS,

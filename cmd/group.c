@@ -93,7 +93,7 @@ int main(int argc, char **argv)
         .name = "group",
         .summary = "Compute aggregates for each key or bin, or keep a point for each voxel.",
         .example = "hslab group DD0010 --by radius --bins 0:0.1:16 --mean Density | hslab cat",
-        .reads = HSLAB_READS_ROWS,
+        .reads = HSLAB_READS_ROWS | HSLAB_READS_ARRAYS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_WRITES,
         .drops_text = true,

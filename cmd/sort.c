@@ -57,7 +57,7 @@ int main(int argc, char **argv)
         .summary = "Sort a table stably by key.",
         .example =
             "mpiexec -n 4 hslab sort snap_001.0.hdf5:/PartType1 --key ParticleIDs -o sorted.h5",
-        .reads = HSLAB_READS_ROWS,
+        .reads = HSLAB_READS_ROWS | HSLAB_READS_ARRAYS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_WRITES,
         .takes = HSLAB_TAKES_MEMORY,

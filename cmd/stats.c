@@ -47,7 +47,7 @@ int main(int argc, char **argv)
         .name = "stats",
         .summary = "Print counts, exact sums, means, deviations and extremes.",
         .example = "hslab stats DD0010/moving7_0010 --count --sum cell_mass --max Density",
-        .reads = HSLAB_READS_ROWS,
+        .reads = HSLAB_READS_ROWS | HSLAB_READS_ARRAYS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_PRINTS,
         .drops_text = true,

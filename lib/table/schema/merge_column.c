@@ -174,22 +174,29 @@ static enum hslab_status unite_enumerations(const struct merging *merging, size_
     return HSLAB_OK;
 }
 
-/* Parts that name a unit must name the same. It holds for the whole only if all name it. */
-static enum hslab_status merge_units(const struct merging *merging)
+/*
+ * Merge a text such as the unit, which lies at the offset member in a meaning. Parts that have one
+ * must have the same, and it holds for the whole only if all have it. verb introduces it in a
+ * conflict.
+ */
+static enum hslab_status merge_labels(const struct merging *merging, size_t member,
+                                      const char *verb)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
+    const char **merged = (const char **)((char *)&merging->merged->meaning + member);
     const char *known = NULL;
     size_t named_in = 0;
     for (size_t p = 0; p < merging->count; p++) {
-        const char *unit = merging->parts[p].column->meaning.unit;
-        if (!unit) {
-            merging->merged->meaning.unit = NULL;
+        const char *meaning = (const char *)&merging->parts[p].column->meaning;
+        const char *label = *(const char *const *)(meaning + member);
+        if (!label) {
+            *merged = NULL;
         } else if (!known) {
-            known = unit;
+            known = label;
             named_in = p;
-        } else if (strcmp(unit, known) != 0) {
+        } else if (strcmp(label, known) != 0) {
             const char *in_own;
-            return HSLAB_FORMAT(&local, in_own, merging->err, "has the unit %s", unit) ||
+            return HSLAB_FORMAT(&local, in_own, merging->err, "%s %s", verb, label) ||
                    conflict(merging, p, in_own, named_in, known);
         }
     }
@@ -289,5 +296,7 @@ enum hslab_status hslab_merge_column(struct hslab_pool *pool, struct hslab_colum
     merged->type = widest_type(&merging);
     if (hslab_is_masked_integer(&merged->meaning, merged->type))
         choose_missing_integer(&merging);
-    return merge_units(&merging) || merge_factors(&merging);
+    return merge_labels(&merging, offsetof(struct hslab_meaning, unit), "has the unit") ||
+           merge_labels(&merging, offsetof(struct hslab_meaning, quantity), "holds") ||
+           merge_factors(&merging);
 }

@@ -86,6 +86,7 @@ static void pack_meaning(struct hslab_packer *packer, const struct hslab_meaning
     HSLAB_PACK(packer, meaning->has_missing);
     HSLAB_PACK(packer, meaning->missing_integer);
     hslab_pack_text(packer, meaning->unit);
+    hslab_pack_text(packer, meaning->quantity);
     HSLAB_PACK(packer, meaning->to_cgs);
     HSLAB_PACK(packer, meaning->role);
     HSLAB_PACK(packer, meaning->role_axis);
@@ -102,6 +103,7 @@ static enum hslab_status unpack_meaning(struct hslab_pool *pool, struct hslab_un
     HSLAB_UNPACK(unpacker, meaning->has_missing);
     HSLAB_UNPACK(unpacker, meaning->missing_integer);
     meaning->unit = hslab_unpack_text(unpacker);
+    meaning->quantity = hslab_unpack_text(unpacker);
     HSLAB_UNPACK(unpacker, meaning->to_cgs);
     HSLAB_UNPACK(unpacker, meaning->role);
     HSLAB_UNPACK(unpacker, meaning->role_axis);

@@ -22,6 +22,25 @@ enum hslab_status hslab_ordering_start(struct hslab_ordering *ordering, struct h
     return HSLAB_OK;
 }
 
+enum hslab_status hslab_ordering_start_with(struct hslab_ordering *ordering,
+                                            struct hslab_table *table,
+                                            const struct hslab_column *columns, size_t count,
+                                            struct hslab_error *err)
+{
+    struct hslab_key *key = &ordering->key;
+    if (hslab_ordering_start(ordering, table, NULL, false, err) ||
+        HSLAB_NEW(table->pool, key->columns, count, err) ||
+        HSLAB_NEW(table->pool, key->descending, count, err))
+        return HSLAB_FAILED;
+
+    for (; key->count < count; key->count++) {
+        key->columns[key->count] = columns[key->count];
+        key->words += hslab_key_words(columns[key->count].type);
+    }
+    ordering->words = key->words;
+    return HSLAB_OK;
+}
+
 /*
  * Find the positions and the box around them, and put the grid's origin at its corner. Collective.
  */

@@ -35,6 +35,12 @@ HSLAB_NODISCARD enum hslab_status hslab_ordering_start(struct hslab_ordering *or
                                                        struct hslab_table *table, const char *list,
                                                        bool directed, struct hslab_error *err);
 
+/* The same with some of the table's columns, all ascending. The array is copied. */
+HSLAB_NODISCARD enum hslab_status hslab_ordering_start_with(struct hslab_ordering *ordering,
+                                                            struct hslab_table *table,
+                                                            const struct hslab_column *columns,
+                                                            size_t count, struct hslab_error *err);
+
 /*
  * Add a word: the place along a curve that fills a cube around the positions. Rows whose position
  * is not finite come last. position is the list for hslab_positions_find(). Collective.
