@@ -103,6 +103,7 @@ int main(int argc, char **argv)
         .summary = "Summarise any input.",
         .example = "hslab info DD0010/moving7_0010",
         .reads = HSLAB_READS_ANY,
+        .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_PRINTS,
         .drops_text = true,
         .takes = HSLAB_TAKES_CHUNKING,

@@ -1,4 +1,5 @@
 /* hslab save: write a lazy view as a file. */
+#include "format/maps/save.h"
 #include "cli/main.h"
 #include "format/columns/group.h"
 #include "format/native/mesh_write.h"
@@ -19,7 +20,7 @@ static const struct hslab_option options[] = {
     {"interp", HSLAB_OPTION_CHOICE, "constant|linear", HSLAB_SETTING(covering.interpolation),
      "how coarser cells fill it (constant)"},
     {"rows", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(rows),
-     "write a table with a row for each cell"},
+     "write a table with a row for each cell or pixel"},
     {0},
 };
 
@@ -58,6 +59,11 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
     if (hslab_job_refuse(job, "interp", "needs --level", err))
         return HSLAB_FAILED;
 
+    if (!settings->rows && hslab_saves_as_map(job->input.table, job->request->shared.output)) {
+        note_left_out(job);
+        job->result = hslab_map_rows_result(job->input.table);
+        return HSLAB_OK;
+    }
     if (settings->rows || !job->input.mesh) {
         note_left_out(job);
         job->result = hslab_table_result(job->input.table);
@@ -77,6 +83,7 @@ int main(int argc, char **argv)
         .summary = "Write a lazy view as a file: blocks, one array, or a table.",
         .example = "hslab save DD0010 -f Density --level 2 -o cube.h5",
         .reads = HSLAB_READS_ROWS,
+        .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_WRITES,
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,

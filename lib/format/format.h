@@ -112,6 +112,16 @@ struct hslab_format {
                                      struct hslab_manifest *manifest, struct hslab_error *err);
 
     /*
+     * For a file whose rows refer to those of another table, its base. find_base() gives the base's
+     * manifest, which is then opened and passed to open_over(). Both are called like open_table().
+     */
+    enum hslab_status (*find_base)(struct hslab_pool *pool, struct hslab_manifest *base,
+                                   const struct hslab_manifest *manifest, struct hslab_error *err);
+    enum hslab_status (*open_over)(const struct hslab_world *world, struct hslab_table *table,
+                                   struct hslab_table *base, const struct hslab_manifest *manifest,
+                                   struct hslab_error *err);
+
+    /*
      * Most formats of tables have this, which applies the format's convention to one part and
      * knows of no other. It may be called on any rank, and more than once, and must give the same
      * columns, rows and facts each time. The parts are then merged; see parts/parts.h.

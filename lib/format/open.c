@@ -126,6 +126,11 @@ static enum hslab_status check_view(const struct hslab_view *view,
         return hslab_fail(err, "%s: --%s needs one product, as in FILE:/PRODUCT", name,
                           view->fields ? "fields" : view->steps[0].name);
 
+    const bool selects = hslab_view_has(view, "define") || hslab_view_has(view, "where");
+    if (format->kind == HSLAB_SKY && selects)
+        return hslab_fail(
+            err, "%s: to use --define or --where on a map here, pipe it through hslab save", name);
+
     const bool has_rows = format->kind != HSLAB_SKY;
     const char *option = hslab_view_mesh_option(view, has_rows);
     if (option)
@@ -165,6 +170,31 @@ static enum hslab_status check_formats(const struct hslab_world *world,
         const struct hslab_format *own;
         status = hslab_recognise_further(&own, manifest, i, format, kinds, err);
         hslab_file_unmap_if_many(manifest->sources[i].file);
+    }
+    return hslab_agree(world, status, err);
+}
+
+/* Open the table that an input refers to, and then the input. stamps gets its files. Collective. */
+static enum hslab_status open_with_base(const struct hslab_world *world, struct hslab_input *input,
+                                        const struct hslab_format *format,
+                                        struct hslab_stamps *stamps, struct hslab_error *err)
+{
+    struct hslab_pool *pool = input->table->pool;
+    if (input->is_base)
+        return hslab_fail(err, "%s: refers to another table in its turn", input->table->name);
+    struct hslab_input *base;
+    enum hslab_status status = HSLAB_NEW(pool, base, 1, err) ||
+                               format->find_base(pool, &base->manifest, &input->manifest, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    base->is_base = true;
+    if (hslab_input_open(pool, world, base, HSLAB_READS(HSLAB_TABLE), err))
+        return HSLAB_FAILED;
+
+    status = format->open_over(world, input->table, base->table, &input->manifest, err);
+    for (size_t i = 0; i < base->stamps.count && status == HSLAB_OK; i++) {
+        const struct hslab_stamped_name *file = &base->stamps.items[i];
+        status = hslab_stamps_add(pool, stamps, file->name, file->stamp, err);
     }
     return hslab_agree(world, status, err);
 }
@@ -241,7 +271,9 @@ static enum hslab_status prepare(struct hslab_pool *pool, struct hslab_input *in
         check_view(&manifest->view, format, name, err))
         return HSLAB_FAILED;
 
-    if (!format->open_mesh && !format->open_table && !format->open_part && !format->open_shared)
+    const bool opens_rows =
+        format->open_table || format->open_part || format->open_shared || format->open_over;
+    if (!format->open_mesh && !opens_rows)
         return HSLAB_OK;
     if (HSLAB_NEW(pool, input->table, 1, err))
         return HSLAB_FAILED;
@@ -291,7 +323,8 @@ static enum hslab_status open_input(struct hslab_pool *pool, const struct hslab_
         return HSLAB_FAILED;
     if (hslab_agree(world, prepare(pool, input, format, err), err))
         return HSLAB_FAILED;
-    if (call_reader(world, input, format, kinds, err))
+    if (format->open_over ? open_with_base(world, input, format, &source_stamps, err)
+                          : call_reader(world, input, format, kinds, err))
         return HSLAB_FAILED;
 
     enum hslab_status status = HSLAB_OK;

@@ -9,6 +9,7 @@ struct hslab_input {
     struct hslab_array *array;      /* in place of the mesh; see HSLAB_READS_ARRAYS */
     struct hslab_table *table;      /* its rows; NULL for sky data and for whole sets of events */
     struct hslab_stamps stamps;     /* of every file that it is read from */
+    bool is_base;                   /* another input refers to its rows; see format.h */
 };
 
 /*
