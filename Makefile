@@ -31,12 +31,14 @@ TARGET_v3 = -march=x86-64-v3
 TARGET_v4 = -march=x86-64-v4 -mprefer-vector-width=512
 
 VECTOR_SOURCES := $(wildcard lib/kernel/vector/*.c)
+DEVICE_SOURCES := $(wildcard lib/kernel/device/*.c)
+DEVICE_OBJECTS := $(DEVICE_SOURCES:%.c=$(BUILD)/obj/%.o)
 LIB_SOURCES := $(filter-out $(VECTOR_SOURCES),$(wildcard lib/*/*.c lib/*/*/*.c))
 CXX_SOURCES := $(wildcard lib/*/*.cc)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) $(CXX_SOURCES:%.cc=$(BUILD)/obj/%.o) \
     $(foreach target,$(VECTOR_TARGETS),$(VECTOR_SOURCES:%.c=$(BUILD)/obj/%-$(target).o))
 LIBRARY := $(BUILD)/libhslab-internal.a
-SHARED := libhslab.so.0
+SHARED := libhslab.so.1
 PUBLIC := $(shell grep -E '^HSLAB_(API|CHECKED) ' lib/hslab.h | grep -oE 'hslab_[a-z_]+[()]' | tr -d '()')
 
 TOOLS := $(filter-out hslab,$(basename $(notdir $(wildcard cmd/*.c))))
@@ -61,6 +63,15 @@ $(BUILD)/obj/%.o: %.cc config.mk Makefile
 	@mkdir -p $(@D)
 	$(COMPILE_CXX) -c $< -o $@
 
+# Only lib/kernel/device is compiled for devices. clang finds no device code in an archive, so those
+# objects are also named whenever the archive is linked.
+ifneq ($(OFFLOAD),)
+$(DEVICE_OBJECTS): COMPILE += $(OFFLOAD) -DHSLAB_OFFLOAD
+LIBRARIES := $(DEVICE_OBJECTS) $(LIBRARY)
+else
+LIBRARIES := $(LIBRARY)
+endif
+
 define vector_rule
 $$(BUILD)/obj/%-$(1).o: %.c config.mk Makefile
 	@mkdir -p $$(@D)
@@ -73,9 +84,9 @@ $(LIBRARY): $(LIB_OBJECTS)
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/$(SHARED): $(LIBRARY)
+$(BUILD)/$(SHARED): $(LIBRARIES)
 	$(LINK) -shared -Wl,-soname,$(SHARED) $(PUBLIC:%=-u %) -Wl,--version-script=lib/hslab.map \
-	    $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
+	    $(OPENMP) $(OFFLOAD) $^ $(DEPENDENCY_LIBS) -o $@
 
 $(BUILD)/bin/hslab: $(BUILD)/obj/cmd/hslab.o
 	@mkdir -p $(@D)
@@ -87,13 +98,13 @@ WRAPPERS := $(BUILD)/obj/test/allocate.o
 WRAP := $(foreach name,malloc calloc realloc posix_memalign,-Xlinker --wrap=$(name))
 endif
 
-$(BUILD)/bin/hslab-%: $(BUILD)/obj/cmd/%.o $(WRAPPERS) $(LIBRARY)
+$(BUILD)/bin/hslab-%: $(BUILD)/obj/cmd/%.o $(WRAPPERS) $(LIBRARIES)
 	@mkdir -p $(@D)
-	$(LINK) $(WRAP) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
+	$(LINK) $(WRAP) $(OPENMP) $(OFFLOAD) $^ $(DEPENDENCY_LIBS) -o $@
 
-$(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $(LIBRARY)
+$(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $(LIBRARIES)
 	@mkdir -p $(@D)
-	$(LINK) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
+	$(LINK) $(OPENMP) $(OFFLOAD) $^ $(DEPENDENCY_LIBS) -o $@
 
 # These are also preloaded into programs that have no sanitizer.
 $(BUILD)/test/%.so: test/shims/%.c config.mk Makefile
@@ -109,11 +120,11 @@ $(BUILD)/obj/%-fuzz.o: %.c config.mk Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -fsanitize=fuzzer-no-link -c $< -o $@
 
-$(BUILD)/fuzz: $(PARSERS:%=$(BUILD)/obj/%-fuzz.o) $(LIBRARY)
-	$(LINK) -fsanitize=fuzzer $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
+$(BUILD)/fuzz: $(PARSERS:%=$(BUILD)/obj/%-fuzz.o) $(LIBRARIES)
+	$(LINK) -fsanitize=fuzzer $(OPENMP) $(OFFLOAD) $^ $(DEPENDENCY_LIBS) -o $@
 
-$(BUILD)/bench-%: $(BUILD)/obj/scripts/benchmarks/%.o $(LIBRARY)
-	$(LINK) $(OPENMP) $^ $(DEPENDENCY_LIBS) -o $@
+$(BUILD)/bench-%: $(BUILD)/obj/scripts/benchmarks/%.o $(LIBRARIES)
+	$(LINK) $(OPENMP) $(OFFLOAD) $^ $(DEPENDENCY_LIBS) -o $@
 
 check: all unit-tests shims
 	MPIEXEC='$(MPIEXEC)' test/run '$(BUILD)'

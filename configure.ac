@@ -23,6 +23,27 @@ AC_PROG_CC
 AC_OPENMP
 AS_IF([test "x$ac_cv_prog_c_openmp" = xunsupported],
       [AC_MSG_ERROR([$CC has no OpenMP; for clang, install libomp-dev])])
+
+AC_ARG_WITH([offload],
+    [AS_HELP_STRING([--with-offload=FLAGS],
+                    [use devices, with the compiler's FLAGS for OpenMP offloading; see hslab_devices(3)])],
+    [], [with_offload=no])
+AS_CASE([$with_offload],
+    [no], [OFFLOAD=],
+    [yes], [AC_MSG_ERROR([--with-offload needs the compiler's flags, such as -foffload=nvptx-none])],
+    [OFFLOAD=$with_offload
+     hslab_saved=$CFLAGS
+     CFLAGS="$CFLAGS $OPENMP_CFLAGS $OFFLOAD"
+     AC_MSG_CHECKING([whether $CC offloads with $OFFLOAD])
+     AC_LINK_IFELSE([AC_LANG_PROGRAM([], [[int x = 1;
+#pragma omp target map(x)
+         x = 0;
+         return x;]])],
+         [AC_MSG_RESULT([yes])],
+         [AC_MSG_ERROR([$CC cannot link a target region with $OFFLOAD; see config.log])])
+     CFLAGS=$hslab_saved])
+AC_SUBST([OFFLOAD])
+
 AC_PATH_TOOL([PKG_CONFIG], [pkg-config])
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config not found: install pkg-config])])
 export PKG_CONFIG_PATH

@@ -2,13 +2,15 @@
 #include "mesh/stencil/stencil.h"
 #include "cli/main.h"
 #include "format/native/mesh_write.h"
+#include "mesh/diffusion/diffuse.h"
 #include "mesh/ghost/ghost.h"
-#include "mesh/stencil/diffuse.h"
+#include "par/devices/choose.h"
 
 struct settings {
     struct hslab_stencil_params params;
     struct hslab_diffusion diffusion;
     const char *boundary;
+    const char *device;
 };
 
 static const struct settings defaults = {.params.ghosts.interpolation = HSLAB_LINEAR,
@@ -24,6 +26,8 @@ static const struct hslab_option options[] = {
     {"diffuse", HSLAB_OPTION_REAL, "ALPHA", HSLAB_SETTING(diffusion.alpha),
      "instead, add ALPHA times the second differences"},
     {"steps", HSLAB_OPTION_COUNT, "N", HSLAB_SETTING(diffusion.steps), "so many times (1)"},
+    {"device", HSLAB_OPTION_TEXT, "auto|N", HSLAB_SETTING(device),
+     "take those steps on this node's GPUs, or on number N"},
     {"boundary", HSLAB_OPTION_TEXT, "RULE", HSLAB_SETTING(boundary),
      "periodic, edge, reflect, extrapolate or a number"},
     HSLAB_BARE_OPTION(params.bare),
@@ -36,6 +40,8 @@ static enum hslab_status differentiate(struct hslab_job *job, struct hslab_mesh 
 {
     const struct settings *settings = job->settings;
     struct hslab_stencil_params params = settings->params;
+    if (hslab_job_refuse(job, "device", "needs --diffuse", err))
+        return HSLAB_FAILED;
     if (settings->boundary && hslab_parse_boundary(&params.ghosts, settings->boundary, err))
         return HSLAB_FAILED;
     return hslab_add_derivatives(job->pool, result, job->world, job->input.mesh, &params,
@@ -51,6 +57,9 @@ static enum hslab_status diffuse(struct hslab_job *job, struct hslab_mesh **resu
     params.block = job->input.manifest.view.block;
     params.memory = job->memory;
     if (settings->boundary && hslab_parse_boundary(&params.walls, settings->boundary, err))
+        return HSLAB_FAILED;
+    if (settings->device &&
+        hslab_choose_devices(job->world, settings->device, &params.devices, err))
         return HSLAB_FAILED;
     return hslab_diffuse(job->pool, result, job->world, mesh, &params, err);
 }

@@ -70,18 +70,38 @@ struct hslab_type {
 #define HSLAB_F64 HSLAB_TYPE(HSLAB_FLOAT, 8)
 #define HSLAB_RAW(size) HSLAB_TYPE(HSLAB_STRING, size) /* any structure or vector */
 
+/* Where memory is: HSLAB_HOST, which is 0, or HSLAB_DEVICE(n) for OpenMP's device number n. */
+typedef unsigned hslab_device;
+#define HSLAB_HOST 0U
+#define HSLAB_DEVICE(n) ((hslab_device)(n) + 1U)
+
 /* count values of one type. The structure does not own the data. */
 struct hslab_array {
     void *data;
     size_t count;
     struct hslab_type type;
-    const char *name; /* or NULL */
+    const char *name;    /* or NULL */
+    hslab_device device; /* whose memory data points into */
 };
 
 /* The indices [begin, end). */
 struct hslab_range {
     size_t begin, end;
 };
+
+/* Memory on devices: hslab_devices(3). */
+
+/* How many devices this process can use. Always 0 unless hslab was configured --with-offload. */
+HSLAB_API size_t hslab_device_count(void);
+
+/* Allocate count items of size bytes, which are not zeroed. NULL means failure. */
+HSLAB_API HSLAB_NODISCARD void *hslab_device_alloc(struct hslab_pool *pool, hslab_device device,
+                                                   size_t count, size_t size,
+                                                   struct hslab_error *err);
+
+/* Copy bytes within a device, between two, or between one and the host. */
+HSLAB_CHECKED hslab_device_copy(void *to, hslab_device to_device, const void *from,
+                                hslab_device from_device, size_t bytes, struct hslab_error *err);
 
 /* Worlds, blocks and collectives: hslab_blocks(3). */
 
@@ -91,6 +111,12 @@ struct hslab_world;
  */
 HSLAB_CHECKED hslab_world_create(struct hslab_pool *pool, const struct hslab_world **world,
                                  MPI_Comm comm, struct hslab_error *err);
+
+/* The same, for an MPI that can read and write the memory of devices. Collective. */
+HSLAB_CHECKED hslab_world_create_gpu_aware(struct hslab_pool *pool,
+                                           const struct hslab_world **world, MPI_Comm comm,
+                                           struct hslab_error *err);
+
 HSLAB_API size_t hslab_world_rank(const struct hslab_world *world);
 HSLAB_API size_t hslab_world_size(const struct hslab_world *world);
 
@@ -104,12 +130,20 @@ struct hslab_blocks {
     size_t count;             /* of the blocks on all ranks together */
     struct hslab_range local; /* this rank's ids */
     const size_t *starts;     /* each rank's first id, then count */
+
+    /* By id, if the blocks are from hslab_blocks_create_on(). NULL if all are on the host. */
+    const hslab_device *devices;
 };
 
 /* Number the blocks of every rank, this one having local_count. Collective. */
 HSLAB_CHECKED hslab_blocks_create(struct hslab_pool *pool, struct hslab_blocks *blocks,
                                   const struct hslab_world *world, size_t local_count,
                                   struct hslab_error *err);
+
+/* The same, with the host or a device for each local block. Collective. */
+HSLAB_CHECKED hslab_blocks_create_on(struct hslab_pool *pool, struct hslab_blocks *blocks,
+                                     const struct hslab_world *world, size_t local_count,
+                                     const hslab_device *devices, struct hslab_error *err);
 
 /* The rank that holds a block. */
 HSLAB_API size_t hslab_blocks_rank_of(const struct hslab_blocks *blocks, size_t id);
@@ -158,8 +192,8 @@ HSLAB_CHECKED hslab_messages_add(struct hslab_pool *pool, struct hslab_messages 
 
 /*
  * Deliver messages to blocks that do not know they are coming. *in is ordered by destination, then
- * source, then sending order. A message within a rank is not copied: its data must outlive *in.
- * Data from other ranks is aligned to 8 bytes. Collective.
+ * source, then sending order. Each array arrives on its destination's device. One that is there
+ * already is not copied, so its data must outlive *in. Copies are aligned to 8 bytes. Collective.
  */
 HSLAB_CHECKED hslab_exchange(struct hslab_pool *pool, const struct hslab_blocks *blocks,
                              struct hslab_messages out, struct hslab_messages *in,
@@ -232,7 +266,7 @@ HSLAB_CHECKED hslab_plan_create(struct hslab_pool *pool, struct hslab_plan **pla
 
 /*
  * Carry out the transfers on n arrays of each local block. arrays has the n of the first local
- * block, then those of the next, and so on. Collective.
+ * block, then those of the next, and so on, each on its block's device. Collective.
  */
 HSLAB_CHECKED hslab_plan_run(struct hslab_plan *plan, const struct hslab_array *arrays, size_t n,
                              struct hslab_error *err);
@@ -293,6 +327,23 @@ HSLAB_API void hslab_routing_answer(struct hslab_routing *routing, size_t block,
 HSLAB_API void hslab_routing_reply(struct hslab_routing *routing, void *answers,
                                    const void *missing);
 
+/*
+ * Send an array with a value for each row, from the host or a device. Set arrived[i] to what has
+ * come to local block number i, on its device. Collective.
+ */
+HSLAB_CHECKED hslab_routing_send_array(struct hslab_pool *pool, struct hslab_routing *routing,
+                                       const struct hslab_array *rows, struct hslab_array *arrived,
+                                       struct hslab_error *err);
+
+/*
+ * answers[i] has a value for each row that came to local block number i. Bring them back into
+ * replies, as hslab_routing_reply() does. Each array may be on the host or a device. Collective.
+ */
+HSLAB_CHECKED hslab_routing_reply_array(struct hslab_routing *routing,
+                                        const struct hslab_array *answers,
+                                        const struct hslab_array *replies, const void *missing,
+                                        struct hslab_error *err);
+
 /* Sorting: hslab_sort_by_key(3). */
 
 enum hslab_ties {
@@ -321,6 +372,21 @@ struct hslab_sorted {
 
 /* A local block's part of the array last carried, in order. */
 HSLAB_API struct hslab_sorted hslab_sort_take(struct hslab_sort *sort, size_t block);
+
+/*
+ * Carry an array from the host or a device. Set sorted[i] to the part of local block number i, in
+ * order and on its device. Collective.
+ */
+HSLAB_CHECKED hslab_sort_carry_array(struct hslab_pool *pool, struct hslab_sort *sort,
+                                     const struct hslab_array *rows, struct hslab_array *sorted,
+                                     struct hslab_error *err);
+
+/*
+ * answers[i] has a value for each sorted row of local block number i. Bring them back into replies,
+ * in the order that this rank's rows had before the sort. Collective.
+ */
+HSLAB_CHECKED hslab_sort_reply(struct hslab_sort *sort, const struct hslab_array *answers,
+                               const struct hslab_array *replies, struct hslab_error *err);
 
 /* Spectra: hslab_all_spectra(3). */
 

@@ -52,6 +52,8 @@ tools() {
             -Wl,-rpath,"$PWD/usr/lib" -o "$2"
     }
     example hslab_blocks blocks && example hslab_plan plan && example hslab_sort_by_key keys
+    example hslab_devices devices
+    prints 'block 0 got 50' ranks 3 ./devices
     for n in 1 2 3 4 5 6 7; do
         prints "$(awk -v blocks=$((2 * n)) 'BEGIN {
             for (g = 0; g < blocks; g++) { start = count; for (i = 0; i < g + 3; i++) { count++; sum += 10 * g + i } }

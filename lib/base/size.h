@@ -87,3 +87,11 @@ static inline int hslab_compare_doubles(const void *a, const void *b)
         return -1;
     return first > second ? 1 : 0;
 }
+
+/* For qsort(): negative if a is less than b, 0 if they are equal, and otherwise positive. */
+static inline int hslab_compare_sizes(size_t a, size_t b)
+{
+    if (a < b)
+        return -1;
+    return a > b ? 1 : 0;
+}

@@ -1,5 +1,7 @@
 #include "par/blocks.h"
 
+#include "kernel/device/memory.h"
+
 enum hslab_status hslab_blocks_create(struct hslab_pool *pool, struct hslab_blocks *blocks,
                                       const struct hslab_world *world, size_t local_count,
                                       struct hslab_error *err)
@@ -21,6 +23,29 @@ enum hslab_status hslab_blocks_create(struct hslab_pool *pool, struct hslab_bloc
         .local = {.begin = starts[world->rank], .end = starts[world->rank + 1]},
         .starts = starts,
     };
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_blocks_create_on(struct hslab_pool *pool, struct hslab_blocks *blocks,
+                                         const struct hslab_world *world, size_t local_count,
+                                         const hslab_device *devices, struct hslab_error *err)
+{
+    enum hslab_status status = HSLAB_OK;
+    for (size_t i = 0; i < local_count && status == HSLAB_OK; i++) {
+        if (i == 0 || devices[i] != devices[i - 1])
+            status = hslab_device_check(devices[i], err);
+    }
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    if (hslab_blocks_create(pool, blocks, world, local_count, err))
+        return HSLAB_FAILED;
+
+    const struct hslab_span mine = {.data = (void *)devices,
+                                    .bytes = local_count * sizeof *devices};
+    struct hslab_span all;
+    if (hslab_all_gather(pool, world, mine, &all, err))
+        return HSLAB_FAILED;
+    blocks->devices = all.data;
     return HSLAB_OK;
 }
 

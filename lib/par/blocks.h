@@ -43,3 +43,16 @@ static inline bool hslab_blocks_holds(const struct hslab_blocks *blocks, size_t 
     /* An id below local.begin wraps around to a huge number, so one comparison tests both ends. */
     return id - blocks->local.begin < hslab_blocks_held(blocks);
 }
+
+/* The device of any block, among those of the rank that holds it. */
+static inline hslab_device hslab_blocks_device_of(const struct hslab_blocks *blocks, size_t id)
+{
+    return blocks->devices ? blocks->devices[id] : HSLAB_HOST;
+}
+
+/* hslab_exchange() for arrays that are on the host, and stay there wherever the blocks are. */
+HSLAB_NODISCARD enum hslab_status hslab_exchange_on_host(struct hslab_pool *pool,
+                                                         const struct hslab_blocks *blocks,
+                                                         struct hslab_messages out,
+                                                         struct hslab_messages *in,
+                                                         struct hslab_error *err);

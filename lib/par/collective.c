@@ -4,21 +4,13 @@
 
 #include "par/transport.h"
 
-enum { SPAN_TAG = 1, COUNT_TAG };
-
-/* The size of the piece of some data that starts at an offset. */
-static int piece_size(size_t bytes, size_t offset)
-{
-    return (int)hslab_min(bytes - offset, HSLAB_PIECE);
-}
-
 static void broadcast_from(const struct hslab_world *world, size_t root, void *data, size_t bytes)
 {
     if (!world->transport)
         return;
     for (size_t offset = 0; offset < bytes; offset += HSLAB_PIECE) {
         MPI_Request request;
-        MPI_Ibcast((char *)data + offset, piece_size(bytes, offset), MPI_BYTE, (int)root,
+        MPI_Ibcast((char *)data + offset, hslab_piece_size(bytes, offset), MPI_BYTE, (int)root,
                    world->transport->comm, &request);
         hslab_wait(&request, 1);
     }
@@ -99,6 +91,14 @@ void hslab_all_reduce(const struct hslab_world *world, void *words, size_t n,
     flip_sign_bits(words, n);
     reduce_in_place(world, words, n, MPI_INT64_T, operation == HSLAB_MIN ? MPI_MIN : MPI_MAX);
     flip_sign_bits(words, n);
+}
+
+bool hslab_all_equal(const struct hslab_world *world, uint64_t value)
+{
+    /* The greatest complement is the complement of the least value, so one call finds both ends. */
+    uint64_t greatest[] = {value, ~value};
+    hslab_all_reduce(world, greatest, HSLAB_LENGTH(greatest), HSLAB_MAX);
+    return greatest[0] == ~greatest[1];
 }
 
 void hslab_all_least(const struct hslab_world *world, void *doubles, size_t n)
@@ -186,11 +186,11 @@ static size_t start_pieces(const struct hslab_world *world, const struct hslab_s
         const size_t from = (world->rank + world->size - step) % world->size;
         const size_t to = (world->rank + step) % world->size;
         if (in[from].bytes > offset)
-            MPI_Irecv((char *)in[from].data + offset, piece_size(in[from].bytes, offset), MPI_BYTE,
-                      (int)from, SPAN_TAG, comm, &requests[count++]);
+            MPI_Irecv((char *)in[from].data + offset, hslab_piece_size(in[from].bytes, offset),
+                      MPI_BYTE, (int)from, HSLAB_SPAN_TAG, comm, &requests[count++]);
         if (out[to].bytes > offset)
-            MPI_Isend((char *)out[to].data + offset, piece_size(out[to].bytes, offset), MPI_BYTE,
-                      (int)to, SPAN_TAG, comm, &requests[count++]);
+            MPI_Isend((char *)out[to].data + offset, hslab_piece_size(out[to].bytes, offset),
+                      MPI_BYTE, (int)to, HSLAB_SPAN_TAG, comm, &requests[count++]);
     }
     return count;
 }
@@ -215,10 +215,10 @@ static void receive_counts_until(MPI_Request *request, MPI_Comm comm, size_t *in
     for (;;) {
         MPI_Status status;
         int arrived;
-        MPI_Iprobe(MPI_ANY_SOURCE, COUNT_TAG, comm, &arrived, &status);
+        MPI_Iprobe(MPI_ANY_SOURCE, HSLAB_COUNT_TAG, comm, &arrived, &status);
         if (arrived)
-            MPI_Recv(&in[status.MPI_SOURCE], 1, MPI_UINT64_T, status.MPI_SOURCE, COUNT_TAG, comm,
-                     MPI_STATUS_IGNORE);
+            MPI_Recv(&in[status.MPI_SOURCE], 1, MPI_UINT64_T, status.MPI_SOURCE, HSLAB_COUNT_TAG,
+                     comm, MPI_STATUS_IGNORE);
 
         int done;
         MPI_Test(request, &done, MPI_STATUS_IGNORE);
@@ -249,7 +249,7 @@ void hslab_exchange_counts(const struct hslab_world *world, const size_t *out, s
     size_t send_count = 0;
     for (size_t rank = 0; rank < world->size; rank++) {
         if (rank != world->rank && out[rank] != 0)
-            MPI_Issend(&out[rank], 1, MPI_UINT64_T, (int)rank, COUNT_TAG, comm,
+            MPI_Issend(&out[rank], 1, MPI_UINT64_T, (int)rank, HSLAB_COUNT_TAG, comm,
                        &sends[send_count++]);
     }
 

@@ -1,5 +1,6 @@
 #include "par/sort.h"
 
+#include "kernel/device/memory.h"
 #include "kernel/move.h"
 #include "kernel/radix.h"
 #include "par/blocks/routing.h"
@@ -30,13 +31,15 @@ static enum hslab_status make_keys(struct hslab_pool *pool, struct hslab_keys *k
 {
     const uint64_t **words = NULL;
     for (size_t i = 0; i < count; i++) {
-        const struct hslab_array *array = &arrays[i];
-        for (size_t word = 0; word < hslab_key_words(array->type); word++) {
-            if (array->count != arrays[0].count)
-                return hslab_misuse(err, "keys of %zu and of %zu rows cannot be sorted together",
-                                    arrays[0].count, array->count);
+        struct hslab_array array = arrays[i];
+        if (array.count != arrays[0].count)
+            return hslab_misuse(err, "keys of %zu and of %zu rows cannot be sorted together",
+                                arrays[0].count, array.count);
+        if (hslab_array_move(pool, &array, HSLAB_HOST, err))
+            return HSLAB_FAILED;
+        for (size_t word = 0; word < hslab_key_words(array.type); word++) {
             if (HSLAB_GROW(pool, words, keys->word_count, err) ||
-                make_word(pool, &words[keys->word_count], array, word, err))
+                make_word(pool, &words[keys->word_count], &array, word, err))
                 return HSLAB_FAILED;
             keys->word_count++;
         }
@@ -48,15 +51,6 @@ static enum hslab_status make_keys(struct hslab_pool *pool, struct hslab_keys *k
     return HSLAB_OK;
 }
 
-/* Whether every rank has the same value. Collective. */
-static bool same_on_all_ranks(const struct hslab_world *world, size_t value)
-{
-    /* The greatest complement is the complement of the least value, so one call finds both ends. */
-    size_t greatest[] = {value, ~value};
-    hslab_all_reduce(world, greatest, HSLAB_LENGTH(greatest), HSLAB_MAX);
-    return greatest[0] == ~greatest[1];
-}
-
 /* Choose each row's bucket, and plan sort->routing to take it there. Collective. */
 static enum hslab_status assign_buckets(struct hslab_sort *sort, struct hslab_keys *keys,
                                         struct hslab_error *err)
@@ -65,7 +59,7 @@ static enum hslab_status assign_buckets(struct hslab_sort *sort, struct hslab_ke
     const struct hslab_world *world = sort->buckets.world;
     size_t total_rows;
     keys->first_row = hslab_rank_range(world, keys->n, &total_rows).begin;
-    if (!same_on_all_ranks(world, keys->word_count))
+    if (!hslab_all_equal(world, keys->word_count))
         return hslab_misuse(err, "the ranks' sort keys are of different types");
     if (total_rows > 0 && sort->buckets.count == 0)
         return hslab_misuse(err, "%zu rows cannot be sorted onto no blocks", total_rows);

@@ -8,6 +8,15 @@
 /* MPI counts are ints, so longer data goes in pieces of this many bytes. */
 #define HSLAB_PIECE HSLAB_GIB
 
+/* The size of the piece of some data that starts at an offset. */
+static inline int hslab_piece_size(size_t bytes, size_t offset)
+{
+    return (int)hslab_min(bytes - offset, HSLAB_PIECE);
+}
+
+/* One tag for each kind of message between two ranks, so that kinds never meet. */
+enum { HSLAB_SPAN_TAG = 1, HSLAB_COUNT_TAG, HSLAB_SHIPMENT_TAG };
+
 /* The MPI side of a world. */
 struct hslab_transport {
     MPI_Comm comm;

@@ -82,9 +82,11 @@ static enum hslab_status select_kernels(const struct hslab_world *world, struct 
 static void examine_node(struct hslab_world *world, MPI_Comm comm)
 {
     MPI_Comm node;
-    int size;
+    int rank, size;
     MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_rank(node, &rank);
     MPI_Comm_size(node, &size);
+    world->node_rank = (size_t)rank;
     world->node_size = (size_t)size;
 
     /* The set stays empty if OpenMP has been told to bind threads, and so has narrowed it. */
@@ -122,8 +124,9 @@ static enum hslab_status set_up_world(struct hslab_pool *pool, struct hslab_worl
     return select_kernels(world, err);
 }
 
-enum hslab_status hslab_world_create(struct hslab_pool *pool, const struct hslab_world **world,
-                                     MPI_Comm comm, struct hslab_error *err)
+/* Collective. */
+static enum hslab_status create_world(struct hslab_pool *pool, const struct hslab_world **world,
+                                      MPI_Comm comm, bool gpu_aware, struct hslab_error *err)
 {
     /* The world starts on the stack, so that the ranks can agree on whether it can be allocated. */
     struct hslab_world on_stack;
@@ -135,8 +138,22 @@ enum hslab_status hslab_world_create(struct hslab_pool *pool, const struct hslab
     if (hslab_agree(&on_stack, status, err))
         return HSLAB_FAILED;
     *in_pool = on_stack;
+    in_pool->gpu_aware = gpu_aware;
     *world = in_pool;
     return HSLAB_OK;
+}
+
+enum hslab_status hslab_world_create(struct hslab_pool *pool, const struct hslab_world **world,
+                                     MPI_Comm comm, struct hslab_error *err)
+{
+    return create_world(pool, world, comm, false, err);
+}
+
+enum hslab_status hslab_world_create_gpu_aware(struct hslab_pool *pool,
+                                               const struct hslab_world **world, MPI_Comm comm,
+                                               struct hslab_error *err)
+{
+    return create_world(pool, world, comm, true, err);
 }
 
 size_t hslab_world_rank(const struct hslab_world *world)
@@ -186,10 +203,7 @@ enum hslab_status hslab_world_check_command(const struct hslab_world *world, con
     for (int i = 1; i < argc; i++)
         hash = hash_text(hash, argv[i]);
 
-    /* The greatest of the complements is the complement of the least. */
-    uint64_t extremes[] = {hash, ~hash};
-    hslab_all_reduce(world, extremes, 2, HSLAB_MAX);
-    if (extremes[0] == ~extremes[1])
+    if (hslab_all_equal(world, hash))
         return HSLAB_OK;
     return hslab_fail(err,
                       "the ranks were given different commands: set HSLAB_SERIAL=1 if each is to "

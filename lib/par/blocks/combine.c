@@ -139,13 +139,18 @@ enum hslab_status hslab_blocks_gather(struct hslab_pool *pool, const struct hsla
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t held = hslab_blocks_held(blocks);
     size_t bytes = 0;
-    for (size_t i = 0; i < held; i++)
+    enum hslab_status status = HSLAB_OK;
+    for (size_t i = 0; i < held; i++) {
         bytes += hslab_parcel_size_of(&mine[i]);
+        if (mine[i].device != HSLAB_HOST)
+            status = hslab_misuse(err, "only arrays on the host can be gathered");
+    }
 
     char *memory = NULL;
     struct hslab_array *arrays = NULL;
-    const enum hslab_status status =
-        HSLAB_NEW(&local, memory, bytes, err) || HSLAB_NEW(pool, arrays, blocks->count, err);
+    if (status == HSLAB_OK)
+        status =
+            HSLAB_NEW(&local, memory, bytes, err) || HSLAB_NEW(pool, arrays, blocks->count, err);
     if (hslab_agree(blocks->world, status, err))
         return HSLAB_FAILED;
 

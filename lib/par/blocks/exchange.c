@@ -1,5 +1,5 @@
 /*
- * Messages between blocks: hslab_exchange() and its helpers, which hslab.h declares. All the
+ * Messages between blocks on the host; par/devices/exchange.c adds devices. All the
  * messages for one rank travel as one parcel. The ranks first tell each other the sizes of their
  * parcels, and then send them. Messages between blocks of the same rank are never packed.
  */
@@ -43,6 +43,9 @@ static enum hslab_status pack_messages(struct hslab_pool *pool, struct parcels *
         if (message->destination >= blocks->count)
             return hslab_fail(err, "a message is addressed to block %zu of %zu",
                               message->destination, blocks->count);
+        if (message->array.device != HSLAB_HOST)
+            return hslab_misuse(err, "a message from a device needs blocks from "
+                                     "hslab_blocks_create_on()");
         const size_t rank = hslab_blocks_rank_of(blocks, message->destination);
         if (rank != world->rank)
             parcels->out_bytes[rank] += hslab_parcel_size_of(&message->array);
@@ -150,9 +153,9 @@ static enum hslab_status sort_messages(struct hslab_pool *pool, struct hslab_mes
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_exchange(struct hslab_pool *pool, const struct hslab_blocks *blocks,
-                                 struct hslab_messages out, struct hslab_messages *in,
-                                 struct hslab_error *err)
+enum hslab_status hslab_exchange_on_host(struct hslab_pool *pool, const struct hslab_blocks *blocks,
+                                         struct hslab_messages out, struct hslab_messages *in,
+                                         struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = blocks->world;

@@ -1,47 +1,7 @@
-/*
- * A counting sort puts the rows in order of destination block. That also groups them by rank, so
- * each rank sends each other rank one span. Answers come back in the same layout, and running the
- * counters again restores the original order, so no row has to carry its origin.
- *
- * The sorted rows of this rank are its "departures", and the rows that other ranks send here are
- * its "arrivals". Rows for this rank's own blocks stay among the departures.
- */
 #include "par/blocks/routing.h"
 
 #include "kernel/move.h"
-#include "par/blocks.h"
-
-/* The rows that one rank sends to one local block. */
-struct piece {
-    bool own;     /* whether that rank is this one, so that the rows are among the departures */
-    size_t first; /* the place of the first row among the departures or the arrivals */
-    size_t count;
-};
-
-/* Memory for one kind of row, in the layout of the plan. */
-struct row_buffers {
-    struct hslab_buffer departures, arrivals;
-    size_t width; /* bytes in a row */
-};
-
-struct hslab_routing {
-    const struct hslab_blocks *blocks;
-    struct hslab_pool *pool;      /* holds the buffers */
-    struct hslab_pool *plan_pool; /* holds the pieces, and is released for each new plan */
-
-    /* The plan. Rows that are not sent have the destination blocks->count, and so sort last. */
-    const uint32_t *destinations; /* by row */
-    size_t rows;
-    size_t *departure_starts; /* by destination, then the total: its first row in the departures */
-    size_t *arrival_starts;   /* by rank, then the total: its first row in the arrivals */
-    struct piece *pieces;     /* in order of local block, and then of sending rank */
-    size_t *first_piece;      /* by local block, then the total */
-
-    /* The transfer in progress. */
-    size_t *next;                            /* by destination: the counters of the counting sort */
-    struct hslab_span *departing, *arriving; /* by rank: its part of each buffer */
-    struct row_buffers sent, answers;
-};
+#include "par/blocks/routing_layout.h"
 
 static enum hslab_status allocate_routing(struct hslab_pool *pool, struct hslab_routing **out,
                                           const struct hslab_blocks *blocks,
@@ -144,7 +104,8 @@ static enum hslab_status place_arrivals(struct hslab_routing *routing,
     memset(routing->first_piece, 0, (held + 1) * sizeof *routing->first_piece);
     for (size_t i = 0; i < notices.count; i++) {
         const struct hslab_message *notice = &notices.items[i];
-        struct piece *piece = &routing->pieces[i];
+        struct hslab_routing_piece *piece = &routing->pieces[i];
+        piece->rank = notice->source;
         piece->own = notice->source == world->rank;
         piece->count = *(const size_t *)notice->array.data;
         if (piece->own) {
@@ -183,29 +144,30 @@ enum hslab_status hslab_routing_plan(struct hslab_routing *routing, const uint32
         return HSLAB_FAILED;
 
     struct hslab_messages arrived;
-    if (hslab_exchange(&local, routing->blocks, notices, &arrived, err))
+    if (hslab_exchange_on_host(&local, routing->blocks, notices, &arrived, err))
         return HSLAB_FAILED;
     status = place_arrivals(routing, arrived, err);
     return hslab_agree(world, status, err);
 }
 
-/* The indices of the pieces that come to a local block. */
-static struct hslab_range pieces_of(const struct hslab_routing *routing, size_t block)
-{
-    const size_t index = block - routing->blocks->local.begin;
-    return (struct hslab_range){
-        .begin = routing->first_piece[index],
-        .end = routing->first_piece[index + 1],
-    };
-}
-
 size_t hslab_routing_arrivals(const struct hslab_routing *routing, size_t block)
 {
-    const struct hslab_range pieces = pieces_of(routing, block);
+    const struct hslab_range pieces = hslab_routing_pieces_of(routing, block);
     size_t count = 0;
     for (size_t i = pieces.begin; i < pieces.end; i++)
         count += routing->pieces[i].count;
     return count;
+}
+
+enum hslab_status hslab_routing_check_answers(const struct hslab_routing *routing, size_t block,
+                                              const struct hslab_array *answers, size_t width,
+                                              struct hslab_error *err)
+{
+    const size_t arrivals = hslab_routing_arrivals(routing, block);
+    if (answers->count == arrivals && answers->type.size == width)
+        return HSLAB_OK;
+    return hslab_misuse(err, "block %zu gives %zu answers of %zu bytes, for %zu rows of %zu", block,
+                        answers->count, answers->type.size, arrivals, width);
 }
 
 size_t hslab_routing_most_arrivals(const struct hslab_routing *routing)
@@ -218,8 +180,9 @@ size_t hslab_routing_most_arrivals(const struct hslab_routing *routing)
 }
 
 /* Make room for width bytes for each row that departs or arrives. Collective. */
-static enum hslab_status reserve_rows(struct hslab_routing *routing, struct row_buffers *buffers,
-                                      size_t width, struct hslab_error *err)
+static enum hslab_status reserve_rows(struct hslab_routing *routing,
+                                      struct hslab_row_buffers *buffers, size_t width,
+                                      struct hslab_error *err)
 {
     const struct hslab_world *world = routing->blocks->world;
     const size_t departing_bytes = hslab_saturating_product(routing->rows, width);
@@ -242,14 +205,15 @@ static struct hslab_span span_of_rows(const struct hslab_buffer *buffer, size_t 
     };
 }
 
-static struct hslab_span span_of_piece(const struct row_buffers *buffers, const struct piece *piece)
+static struct hslab_span span_of_piece(const struct hslab_row_buffers *buffers,
+                                       const struct hslab_routing_piece *piece)
 {
     const struct hslab_buffer *buffer = piece->own ? &buffers->departures : &buffers->arrivals;
     return span_of_rows(buffer, piece->first, piece->first + piece->count, buffers->width);
 }
 
 /* Point the spans at each rank's rows in the buffers, and set the counters to their starts. */
-static void begin_transfer(struct hslab_routing *routing, const struct row_buffers *buffers)
+static void begin_transfer(struct hslab_routing *routing, const struct hslab_row_buffers *buffers)
 {
     const struct hslab_blocks *blocks = routing->blocks;
     const size_t *arrival_starts = routing->arrival_starts;
@@ -297,7 +261,7 @@ enum hslab_status hslab_routing_send(struct hslab_routing *routing, const void *
 
 void hslab_routing_take(const struct hslab_routing *routing, size_t block, void *rows)
 {
-    const struct hslab_range pieces = pieces_of(routing, block);
+    const struct hslab_range pieces = hslab_routing_pieces_of(routing, block);
     char *next = rows;
     for (size_t i = pieces.begin; i < pieces.end; i++) {
         const struct hslab_span span = span_of_piece(&routing->sent, &routing->pieces[i]);
@@ -314,7 +278,7 @@ enum hslab_status hslab_routing_expect(struct hslab_routing *routing, size_t wid
 
 void hslab_routing_answer(struct hslab_routing *routing, size_t block, const void *answers)
 {
-    const struct hslab_range pieces = pieces_of(routing, block);
+    const struct hslab_range pieces = hslab_routing_pieces_of(routing, block);
     const char *next = answers;
     for (size_t i = pieces.begin; i < pieces.end; i++) {
         const struct hslab_span span = span_of_piece(&routing->answers, &routing->pieces[i]);

@@ -9,6 +9,13 @@
 /* The largest number of rows that come to any one local block. */
 size_t hslab_routing_most_arrivals(const struct hslab_routing *routing);
 
+/* Fail unless an array has a value of width bytes for each row that comes to a local block. */
+HSLAB_NODISCARD enum hslab_status hslab_routing_check_answers(const struct hslab_routing *routing,
+                                                              size_t block,
+                                                              const struct hslab_array *answers,
+                                                              size_t width,
+                                                              struct hslab_error *err);
+
 /* The next three do the work of hslab_routing_send() for rows that are made a batch at a time. */
 
 /* Get ready to send width bytes for each row. Collective. */

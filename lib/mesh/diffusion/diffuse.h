@@ -6,10 +6,10 @@
 struct hslab_diffusion {
     double alpha; /* a step adds this times the sum of the second differences, in units of cells */
     size_t steps;
-    const char
-        *block;    /* the shape of the tiles that ranks share, as typed after --block, or NULL */
-    size_t memory; /* a rank whose tiles need more keeps them in a scratch file */
+    const char *block;               /* the shape of the tiles, as typed after --block, or NULL */
+    size_t memory;                   /* a rank whose tiles need more keeps them in a scratch file */
     struct hslab_ghost_params walls; /* only the boundary rule and its value are used */
+    struct hslab_range devices;      /* the numbers of this rank's devices; none, for the host */
 };
 
 /*
