@@ -12,6 +12,7 @@
 struct settings {
     struct hslab_analysis_params params;
     enum hslab_spectra_choice choice;
+    enum hslab_pair_choice pairs;
     bool schedule;
     struct hslab_power_params grid;
 };
@@ -23,6 +24,8 @@ static const struct hslab_option options[] = {
     HSLAB_ANALYSIS_OPTIONS(params),
     {"spectra", HSLAB_OPTION_CHOICE, "same|te|all", HSLAB_SETTING(choice),
      "TT EE BB; those with TE ET; or all nine (all)"},
+    {"pairs", HSLAB_OPTION_CHOICE, "all|auto|within", HSLAB_SETTING(pairs),
+     "every pair; each set with itself; or those in a group (all)"},
     {"schedule", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(schedule),
      "only print which gang would take each pair"},
     {"raw", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(grid.raw),
@@ -32,9 +35,10 @@ static const struct hslab_option options[] = {
     {0},
 };
 
-static enum hslab_status print_schedule(struct hslab_pool *pool, size_t sets, size_t gangs,
+static enum hslab_status print_schedule(struct hslab_pool *pool, const struct hslab_pairs *wanted, size_t gangs,
                                         struct hslab_error *err)
 {
+    const size_t sets = wanted->set_count;
     size_t *first_set;
     if (hslab_share_sets(pool, &first_set, sets, gangs, err))
         return HSLAB_FAILED;
@@ -44,12 +48,25 @@ static enum hslab_status print_schedule(struct hslab_pool *pool, size_t sets, si
     for (size_t gang = 0; gang < gangs_with_sets; gang++) {
         struct hslab_pair *pairs;
         size_t count;
-        if (hslab_schedule(pool, &pairs, &count, first_set, gangs, gang, err))
+        if (hslab_schedule(pool, &pairs, &count, wanted, first_set, gangs, gang, err))
             return HSLAB_FAILED;
         for (size_t p = 0; p < count; p++)
             printf("%zu\t%zu\t%zu\n", gang, pairs[p].first, pairs[p].second);
     }
     return HSLAB_OK;
+}
+
+static enum hslab_status list_pairs(struct hslab_pool *pool, struct hslab_pairs **pairs,
+                                    enum hslab_pair_choice choice, const struct hslab_sky *sky,
+                                    struct hslab_error *err)
+{
+    bool has_groups = false;
+    for (size_t s = 0; s < sky->count; s++)
+        has_groups = has_groups || sky->sets[s].group;
+    if (choice == HSLAB_PAIRS_WITHIN && !has_groups)
+        return hslab_fail(err, "--pairs within needs groups; give --list a column 'group'");
+    return HSLAB_NEW(pool, *pairs, 1, err) ||
+           hslab_pairs_create(pool, *pairs, choice, sky->sets, sky->count, err);
 }
 
 static enum hslab_status run_on_sky(struct hslab_job *job, struct hslab_error *err)
@@ -65,11 +82,14 @@ static enum hslab_status run_on_sky(struct hslab_job *job, struct hslab_error *e
         return HSLAB_FAILED;
     if (hslab_job_watch(job, &settings->params.mask, 1, err))
         return HSLAB_FAILED;
+    struct hslab_pairs *pairs = NULL;
+    enum hslab_status status = list_pairs(job->pool, &pairs, settings->pairs, &input, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
 
     if (settings->schedule) {
-        enum hslab_status status = HSLAB_OK;
         if (world->rank == 0)
-            status = print_schedule(job->pool, input.count, settings->params.gangs, err);
+            status = print_schedule(job->pool, pairs, settings->params.gangs, err);
         return hslab_agree(world, status, err);
     }
 
@@ -78,7 +98,7 @@ static enum hslab_status run_on_sky(struct hslab_job *job, struct hslab_error *e
                             err))
         return HSLAB_FAILED;
     struct hslab_spectra *spectra;
-    if (hslab_xspec(job->pool, &spectra, world, analysed, settings->choice, job->memory, err))
+    if (hslab_xspec(job->pool, &spectra, world, analysed, pairs, settings->choice, job->memory, err))
         return HSLAB_FAILED;
     job->result = hslab_spectra_result(spectra);
     return HSLAB_OK;

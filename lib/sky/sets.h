@@ -48,6 +48,7 @@ enum hslab_set_form { HSLAB_MAP, HSLAB_COEFFICIENTS };
 struct hslab_set {
     const char *name; /* as results show it */
     const char *file; /* FILE or FILE:/PATH */
+    const char *group; /* that a list of maps put it in, or NULL */
     enum hslab_set_form form;
     size_t components;
     size_t nside;              /* or 0 if not known */
@@ -56,6 +57,7 @@ struct hslab_set {
     const char *unit;          /* or NULL if not known */
     size_t masks[HSLAB_PARTS]; /* indices into the sky's masks, or one of the two values above */
     bool beam_lost;            /* it had a beam, which its file did not keep */
+    bool pure_b;               /* its B is purified; see analysis/pure.h */
     struct hslab_stored_place stored;
     struct hslab_facts facts; /* has what was inferred, for info to show */
 
@@ -81,10 +83,15 @@ struct hslab_set {
  */
 struct hslab_mask {
     size_t lmax;
+    size_t iterations;        /* of the analysis that gave its coefficients */
     size_t set;               /* the first set that uses it, whose gang holds its coefficients */
     enum hslab_sky_part part; /* the part of that set's map that it comes from, if not stored */
     struct hslab_stored_place stored;
     struct hslab_coefficients alm;
+
+    /* Errors need products of masks, which only their pixels give. */
+    size_t nside;         /* or 0 if the pixels are not kept */
+    const double *pixels; /* in RING order; a stored mask has them once it is loaded */
 };
 
 struct hslab_sky {

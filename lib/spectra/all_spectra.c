@@ -222,13 +222,14 @@ static enum hslab_status redistribute(struct call *call, struct hslab_error *err
 }
 
 /* The arrays become the caller's, so they come from calloc() and not from a pool. */
-static enum hslab_status allocate_result(const struct call *call, struct hslab_spectrum_list kinds,
+static enum hslab_status allocate_result(const struct call *call, const struct hslab_pair_job *job,
                                          struct hslab_error *err)
 {
     const struct hslab_gang *gang = &call->gang;
+    const struct hslab_spectrum_list kinds = job->kinds;
     struct hslab_pair *pairs;
     size_t pair_count;
-    if (hslab_schedule(call->pool, &pairs, &pair_count, call->first_set, gang->count, gang->index,
+    if (hslab_schedule(call->pool, &pairs, &pair_count, job->pairs, call->first_set, gang->count, gang->index,
                        err))
         return HSLAB_FAILED;
 
@@ -262,7 +263,7 @@ static enum hslab_status append_pairs(void *context, const struct hslab_spectra_
         result->second[place] = batch->pairs[p].second;
         for (size_t k = 0; k < result->spectra; k++)
             memcpy(result->cl + (place * result->spectra + k) * length,
-                   batch->values + (k * batch->count + p) * length, length * sizeof *result->cl);
+                   batch->series[HSLAB_SERIES_VALUE] + (k * batch->count + p) * length, length * sizeof *result->cl);
     }
     return HSLAB_OK;
 }
@@ -274,23 +275,27 @@ static enum hslab_status compute(struct call *call, MPI_Comm comm, struct hslab_
         return HSLAB_FAILED;
     if (number_sets(call, err))
         return HSLAB_FAILED;
-    enum hslab_status status = redistribute(call, err);
+    const struct hslab_spectra_request *request = call->request;
+    const size_t set_count = call->first_set[request->gangs];
+    struct hslab_pairs pairs = {0};
+    enum hslab_status status =
+        redistribute(call, err) ||
+        hslab_pairs_create(call->pool, &pairs, HSLAB_PAIRS_ALL, call->sets, set_count, err);
     if (hslab_agree(&call->world, status, err))
         return HSLAB_FAILED;
 
-    const struct hslab_spectra_request *request = call->request;
-    const size_t set_count = call->first_set[request->gangs];
     const struct hslab_pair_job job = {
         .gang = &call->gang,
         .first_set = call->first_set,
         .sets = call->sets,
+        .pairs = &pairs,
         .lmax = request->lmax,
         .mmax = request->mmax,
-        .kinds = hslab_choose_spectra(request->spectra, call->sets, set_count),
+        .kinds = hslab_choose_spectra(request->spectra, call->sets, &pairs),
         .memory = request->memory > 0 ? request->memory : SIZE_MAX,
         .result_memory = SIZE_MAX,
     };
-    status = allocate_result(call, job.kinds, err);
+    status = allocate_result(call, &job, err);
     if (hslab_agree(&call->world, status, err))
         return HSLAB_FAILED;
 

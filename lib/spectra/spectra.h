@@ -1,10 +1,10 @@
 /*
- * The angular spectra of all pairs of a sky's sets. A pair has up to nine: TE, for example, is T of
+ * The angular spectra of pairs of a sky's sets. A pair has up to nine: TE, for example, is T of
  * its first set with E of its second.
  */
 #pragma once
 
-#include "sky/sets.h"
+#include "spectra/pair_list.h"
 
 enum hslab_spectrum {
     HSLAB_TT,
@@ -28,9 +28,25 @@ struct hslab_spectrum_list {
     size_t count;
 };
 
-/* The kinds in a choice that at least one pair of the sets has. */
+/* The kinds in a choice that at least one of the pairs has. */
 struct hslab_spectrum_list hslab_choose_spectra(enum hslab_spectra_choice choice,
-                                                const struct hslab_set *sets, size_t count);
+                                                const struct hslab_set *sets,
+                                                const struct hslab_pairs *pairs);
+
+/* The place of a kind in a list, or the list's count if it is not there. */
+size_t hslab_spectrum_place(const struct hslab_spectrum_list *list, enum hslab_spectrum kind);
+
+/* The spectrum of a field 'T', 'E' or 'B' of a first set with a field of a second. */
+enum hslab_spectrum hslab_spectrum_of(char first, char second);
+
+/* The same spectrum with the two sets swapped: ET for TE. */
+static inline enum hslab_spectrum hslab_spectrum_swapped(enum hslab_spectrum kind)
+{
+    return hslab_spectrum_of(hslab_spectrum_names[kind][1], hslab_spectrum_names[kind][0]);
+}
+
+/* The kind that masks mix with this one: BB for EE, and BE for EB. Any with T is its own. */
+enum hslab_spectrum hslab_spectrum_partner(enum hslab_spectrum kind);
 
 #define HSLAB_NO_COMPONENT SIZE_MAX
 
@@ -44,32 +60,13 @@ static inline size_t hslab_component_of(const struct hslab_set *set, char field)
     return field == 'E' ? set->components - 2 : set->components - 1;
 }
 
-/* Two sets, by their indices, with first <= second. */
-struct hslab_pair {
-    size_t first, second;
-};
-
-/* The number of pairs of some sets, counting each set with itself. */
-static inline size_t hslab_pair_count(size_t sets)
+/* Whether the sets of a pair have the fields that a kind of spectrum needs. */
+static inline bool hslab_pair_has(const struct hslab_set *sets, struct hslab_pair pair,
+                                  enum hslab_spectrum kind)
 {
-    return sets * (sets + 1) / 2;
-}
-
-/* The place of a pair in the order (0,0), (0,1) ... (1,1), (1,2) ... */
-static inline size_t hslab_pair_number(struct hslab_pair pair, size_t sets)
-{
-    return pair.first * (2 * sets - pair.first - 1) / 2 + pair.second;
-}
-
-/* The pair at a place in that order. */
-struct hslab_pair hslab_pair_at(size_t number, size_t sets);
-
-/* The pair that follows another in that order. */
-static inline struct hslab_pair hslab_next_pair(struct hslab_pair pair, size_t sets)
-{
-    if (pair.second + 1 < sets)
-        return (struct hslab_pair){.first = pair.first, .second = pair.second + 1};
-    return (struct hslab_pair){.first = pair.first + 1, .second = pair.first + 1};
+    const char *fields = hslab_spectrum_names[kind];
+    return hslab_component_of(&sets[pair.first], fields[0]) != HSLAB_NO_COMPONENT &&
+           hslab_component_of(&sets[pair.second], fields[1]) != HSLAB_NO_COMPONENT;
 }
 
 /* Set *unit to that of the spectra of two sets, such as uK^2, or to NULL if either set's is. */
@@ -84,27 +81,66 @@ static inline size_t hslab_pairs_per_batch(size_t length)
     return hslab_ceil_div(512 * HSLAB_KIB, length * sizeof(double));
 }
 
+/* What can be known of each spectrum at each l or bin. Only bandpowers have more than values. */
+enum hslab_series { HSLAB_SERIES_VALUE, HSLAB_SERIES_SIGMA, HSLAB_SERIES_THEORY, HSLAB_SERIES };
+
+/* The names of the datasets and columns, such as sigma_TT: by series, then kind. */
+extern const char *const hslab_series_names[HSLAB_SERIES][HSLAB_SPECTRUM_KINDS];
+
+/* A window function: how much each l of one true spectrum adds to the bandpowers of a kind. */
+struct hslab_band_window {
+    enum hslab_spectrum to, from;
+};
+
+/* The windows that need not be 0: each kind's from itself, and then from any partner. */
+struct hslab_band_windows {
+    struct hslab_band_window items[2 * HSLAB_SPECTRUM_KINDS];
+    size_t count;
+};
+
+struct hslab_band_windows hslab_list_windows(const struct hslab_spectrum_list *kinds);
+
 /* The spectra of a few pairs. */
 struct hslab_spectra_batch {
     const struct hslab_pair *pairs;
     size_t count;
-    const double *values; /* by kind as listed, pair, and l or bin; NaN if a pair lacks the kind */
+
+    /*
+     * By series, or NULL for one that the spectra lack. Then by kind as listed, pair, and l or bin;
+     * NaN if a pair lacks the kind.
+     */
+    const double *series[HSLAB_SERIES];
 };
 
-/* Receives the values of streamed spectra. */
+/* Receives the values of streamed spectra, which are only borrowed. Nothing here is collective. */
 struct hslab_spectra_sink {
-    /* Take a batch, which is only borrowed. Not collective. */
     enum hslab_status (*put)(void *context, const struct hslab_spectra_batch *batch,
                              struct hslab_error *err);
+
+    /* Take the windows of the pair with a number: by window as listed, bin, and l. */
+    enum hslab_status (*put_windows)(void *context, size_t pair, const double *values,
+                                     struct hslab_error *err);
+
+    /*
+     * Take the covariance of two pairs, with the numbers first <= second. It has a row for each
+     * kind and bin of the first, and a column for each of the second.
+     */
+    enum hslab_status (*put_covariance)(void *context, size_t first, size_t second,
+                                        const double *values, struct hslab_error *err);
     void *context;
 };
 
 struct hslab_spectra {
     const char *name;            /* for messages */
     const struct hslab_sky *sky; /* the sets, with their beams and masks */
+    const struct hslab_pairs *pairs;
     struct hslab_spectrum_list kinds;
-    size_t length;       /* of each spectrum */
-    const size_t *edges; /* for bandpowers, the length + 1 edges of the bins; NULL for every l */
+    size_t length; /* of each spectrum */
+
+    /* For bandpowers. */
+    const size_t *edges; /* the length + 1 edges of the bins; NULL if there is every l */
+    bool dl;             /* they are of D_l, and not of C_l */
+    bool has_sigma, has_theory, has_windows, has_covariance;
 
     /* Point *values at one spectrum of one pair, until the next call. Not collective. */
     enum hslab_status (*read)(const struct hslab_spectra *spectra, struct hslab_pair pair,
@@ -121,6 +157,19 @@ struct hslab_spectra {
 
     void *state; /* for those two functions */
 };
+
+static inline bool hslab_has_series(const struct hslab_spectra *spectra, enum hslab_series series)
+{
+    if (series == HSLAB_SERIES_VALUE)
+        return true;
+    return series == HSLAB_SERIES_SIGMA ? spectra->has_sigma : spectra->has_theory;
+}
+
+/* What the values are, as the meaning of a column records it. */
+static inline const char *hslab_spectra_quantity(bool dl)
+{
+    return dl ? "D_l" : "C_l";
+}
 
 /* The mean l of one bin of bandpowers. */
 static inline double hslab_bin_middle(const struct hslab_spectra *spectra, size_t bin)

@@ -17,7 +17,7 @@ static enum hslab_status stream_pairs(struct hslab_spectra *spectra, struct hsla
 }
 
 enum hslab_status hslab_xspec(struct hslab_pool *pool, struct hslab_spectra **result,
-                              const struct hslab_world *world, const struct hslab_sky *sky,
+                              const struct hslab_world *world, const struct hslab_sky *sky, const struct hslab_pairs *pairs,
                               enum hslab_spectra_choice choice, size_t memory,
                               struct hslab_error *err)
 {
@@ -29,11 +29,12 @@ enum hslab_status hslab_xspec(struct hslab_pool *pool, struct hslab_spectra **re
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
-    const struct hslab_spectrum_list kinds = hslab_choose_spectra(choice, sky->sets, sky->count);
+    const struct hslab_spectrum_list kinds = hslab_choose_spectra(choice, sky->sets, pairs);
     xspec->job = (struct hslab_pair_job){
         .gang = &sky->gang,
         .first_set = first_set,
         .sets = sky->sets,
+        .pairs = pairs,
         .lmax = sky->lmax,
         .mmax = sky->mmax,
         .kinds = kinds,
@@ -44,6 +45,7 @@ enum hslab_status hslab_xspec(struct hslab_pool *pool, struct hslab_spectra **re
     xspec->spectra = (struct hslab_spectra){
         .name = "the spectra",
         .sky = sky,
+        .pairs = pairs,
         .kinds = kinds,
         .length = sky->lmax + 1,
         .stream = stream_pairs,

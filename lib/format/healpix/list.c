@@ -7,9 +7,9 @@
 #include "io/operand.h"
 #include "par/pack.h"
 
-enum column { MAP, NAME, FIELDS, MASK, MASK_POL, BEAM, COLUMNS };
+enum column { MAP, NAME, GROUP, FIELDS, MASK, MASK_POL, BEAM, COLUMNS };
 
-static const char *const column_names[COLUMNS] = {"map",  "name",     "fields",
+static const char *const column_names[COLUMNS] = {"map",  "name", "group", "fields",
                                                   "mask", "mask_pol", "beam"};
 
 #define ABSENT SIZE_MAX
@@ -42,7 +42,7 @@ static enum hslab_status find_columns(struct map_list *list, struct hslab_error 
         if (column == COLUMNS)
             return hslab_fail(err,
                               "%s: has a column '%s'; its header needs map and, at most, name, "
-                              "fields, mask, mask_pol and beam",
+                              "group, fields, mask, mask_pol and beam",
                               list->name, headings.items[place]);
         if (list->places[column] != ABSENT)
             return hslab_fail(err, "%s: has two columns '%s'", list->name, column_names[column]);
@@ -90,7 +90,7 @@ static enum hslab_status pack_row(struct hslab_packer *packer, const struct map_
     const char *cells[COLUMNS];
     for (enum column column = MAP; column < COLUMNS; column++) {
         cells[column] = value_of(list, row, column);
-        const bool names_file = column != NAME && column != FIELDS;
+        const bool names_file = column != NAME && column != GROUP && column != FIELDS;
         if (names_file && look_beside_list(&local, &cells[column], list, err))
             return HSLAB_FAILED;
     }
@@ -115,6 +115,7 @@ static struct hslab_source unpack_row(struct hslab_unpacker *unpacker)
         .name = cells[MAP],
         .path = hslab_unpack_text(unpacker),
         .label = cells[NAME],
+        .group = cells[GROUP],
         .fields = cells[FIELDS],
         .mask = cells[MASK],
         .mask_pol = cells[MASK_POL],

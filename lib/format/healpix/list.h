@@ -1,6 +1,6 @@
 /*
  * The file of --list: a text table with a row for each map. It has the column map and, optionally,
- * name, fields, mask, mask_pol and beam. An empty cell, or "-", gives no value.
+ * name, group, fields, mask, mask_pol and beam. An empty cell, or "-", gives no value.
  */
 #pragma once
 

@@ -5,10 +5,13 @@
  */
 #include "format/format.h"
 #include "io/meaning/meaning_io.h"
+#include "pipe/manifest.h"
 #include "spectra/spectra.h"
 
-/* first, second, ell, unit and every kind of spectrum; P(k) has fewer. */
-#define MOST_COLUMNS (4 + HSLAB_SPECTRUM_KINDS)
+/* first, second, ell, unit, two names and every series of every kind; P(k) has fewer. */
+#define MOST_COLUMNS (6 + HSLAB_SERIES * HSLAB_SPECTRUM_KINDS)
+
+enum { FIRST_COLUMN, SECOND_COLUMN };
 
 /* The axes of a dataset. */
 enum axes { BY_PAIR, BY_BIN, BY_PAIR_AND_BIN };
@@ -17,18 +20,19 @@ struct stored_column {
     const char *values;
     size_t size; /* of a value */
     enum axes axes;
+    const size_t *sets; /* by pair, for a column whose values are by set; otherwise NULL */
 };
 
 struct reader {
     struct hslab_file *file;
     size_t pairs, bins; /* HSLAB_ANY until a dataset shows how many there are */
+    size_t sets;
     struct stored_column columns[MOST_COLUMNS];
 };
 
 static enum hslab_status read_rows(struct hslab_table *table, size_t index, size_t first, size_t n,
                                    void *buffer, const void **values, struct hslab_error *err)
 {
-    (void)err;
     const struct reader *reader = table->reader;
     const struct stored_column *column = &reader->columns[index];
     if (column->axes == BY_PAIR_AND_BIN) {
@@ -39,7 +43,12 @@ static enum hslab_status read_rows(struct hslab_table *table, size_t index, size
     char *repeated = buffer;
     for (size_t i = 0; i < n; i++) {
         const size_t row = first + i;
-        const size_t place = column->axes == BY_BIN ? row % reader->bins : row / reader->bins;
+        size_t place = column->axes == BY_BIN ? row % reader->bins : row / reader->bins;
+        if (column->sets) {
+            place = column->sets[place];
+            if (place >= reader->sets)
+                return hslab_fail(err, "%s: a pair has a set with no name", table->name);
+        }
         memcpy(repeated + i * column->size, column->values + place * column->size, column->size);
     }
     *values = repeated;
@@ -89,6 +98,36 @@ static enum hslab_status start_table(struct hslab_table *table, struct hslab_fil
            add_column(table, "second", HSLAB_I64, BY_PAIR, err);
 }
 
+/* Add the names of each pair's sets. If they are hidden, they are shown only when asked for. */
+static enum hslab_status add_names(struct hslab_table *table, bool hidden, struct hslab_error *err)
+{
+    static const char *const titles[] = {[FIRST_COLUMN] = "first_name",
+                                         [SECOND_COLUMN] = "second_name"};
+    struct reader *reader = table->reader;
+    const struct hslab_type text = {.kind = HSLAB_STRING};
+    const size_t shape[] = {HSLAB_ANY};
+    struct hslab_dataset *dataset;
+    const void *names;
+    if (hslab_dataset_expect(table->pool, &dataset, reader->file, "names", text, 1, shape, err) ||
+        hslab_dataset_load(table->pool, &names, dataset, err))
+        return HSLAB_FAILED;
+    reader->sets = dataset->shape[0];
+
+    for (size_t c = FIRST_COLUMN; c <= SECOND_COLUMN; c++) {
+        reader->columns[table->column_count] = (struct stored_column){
+            .values = names,
+            .size = dataset->type.size,
+            .axes = BY_PAIR,
+            .sets = (const void *)reader->columns[c].values,
+        };
+        struct hslab_column column = hslab_column(titles[c], dataset->type, 1);
+        column.derived = hidden;
+        if (hslab_table_add(table, column, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
 static enum hslab_status find_dataset(struct hslab_file *file, const char *name, bool *exists,
                                       struct hslab_error *err)
 {
@@ -120,6 +159,36 @@ static enum hslab_status add_units(struct hslab_table *table, struct hslab_error
     return HSLAB_OK;
 }
 
+/* Older files do not record whether they hold D_l, but the command that wrote them shows it. */
+static enum hslab_status infer_quantity(const char **quantity, struct hslab_file *file,
+                                        struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_manifest embedded;
+    if (hslab_manifest_embedded(&local, &embedded, file, err))
+        return HSLAB_FAILED;
+    const struct hslab_names history = embedded.history;
+    const char *command = history.count > 0 ? history.items[history.count - 1] : "";
+    *quantity = hslab_spectra_quantity(strstr(command, " --dl ") || hslab_ends_with(command, " --dl"));
+    return HSLAB_OK;
+}
+
+/* Add a column of spectra, errors or theory, if the file has it. */
+static enum hslab_status add_series(struct hslab_table *table, const char *name,
+                                    struct hslab_error *err)
+{
+    const struct reader *reader = table->reader;
+    bool exists;
+    if (find_dataset(reader->file, name, &exists, err))
+        return HSLAB_FAILED;
+    if (!exists)
+        return HSLAB_OK;
+    if (add_column(table, name, HSLAB_F64, BY_PAIR_AND_BIN, err))
+        return HSLAB_FAILED;
+    struct hslab_meaning *meaning = &table->columns[table->column_count - 1].meaning;
+    return meaning->quantity ? HSLAB_OK : infer_quantity(&meaning->quantity, reader->file, err);
+}
+
 static enum hslab_status open_spectra(struct hslab_table *table,
                                       const struct hslab_part_request *request,
                                       struct hslab_error *err)
@@ -131,15 +200,13 @@ static enum hslab_status open_spectra(struct hslab_table *table,
     if (add_column(table, "ell", has_bands ? HSLAB_F64 : HSLAB_I64, BY_BIN, err))
         return HSLAB_FAILED;
 
-    for (size_t kind = 0; kind < HSLAB_SPECTRUM_KINDS; kind++) {
-        const char *name = hslab_spectrum_names[kind];
-        bool exists;
-        if (find_dataset(file, name, &exists, err))
-            return HSLAB_FAILED;
-        if (exists && add_column(table, name, HSLAB_F64, BY_PAIR_AND_BIN, err))
-            return HSLAB_FAILED;
+    for (size_t series = 0; series < HSLAB_SERIES; series++) {
+        for (size_t kind = 0; kind < HSLAB_SPECTRUM_KINDS; kind++) {
+            if (add_series(table, hslab_series_names[series][kind], err))
+                return HSLAB_FAILED;
+        }
     }
-    return add_units(table, err);
+    return add_units(table, err) || add_names(table, false, err);
 }
 
 static enum hslab_match recognise_spectra(const struct hslab_evidence *evidence)
@@ -165,7 +232,8 @@ static enum hslab_status open_power(struct hslab_table *table,
         add_column(table, "modes", HSLAB_I64, BY_BIN, err))
         return HSLAB_FAILED;
     return add_column(table, "P", HSLAB_F64, BY_PAIR_AND_BIN, err) ||
-           add_column(table, "shot_noise", HSLAB_F64, BY_PAIR, err);
+           add_column(table, "shot_noise", HSLAB_F64, BY_PAIR, err) ||
+           add_names(table, true, err);
 }
 
 static enum hslab_match recognise_power(const struct hslab_evidence *evidence)

@@ -64,6 +64,7 @@ static void pack_set(struct hslab_packer *packer, const struct hslab_set *set)
     const bool is_stored = set->stored.file != NULL;
     hslab_pack_text(packer, set->name);
     hslab_pack_text(packer, set->file);
+    hslab_pack_text(packer, set->group);
     hslab_pack_text(packer, set->unit);
     HSLAB_PACK(packer, set->form);
     HSLAB_PACK(packer, set->components);
@@ -73,6 +74,7 @@ static void pack_set(struct hslab_packer *packer, const struct hslab_set *set)
     HSLAB_PACK(packer, set->coordinates);
     HSLAB_PACK(packer, set->masks);
     HSLAB_PACK(packer, set->beam_lost);
+    HSLAB_PACK(packer, set->pure_b);
     HSLAB_PACK(packer, is_stored);
     hslab_pack_facts(packer, &set->facts);
 }
@@ -85,6 +87,7 @@ static enum hslab_status unpack_set(struct hslab_pool *pool, struct hslab_unpack
     bool is_stored;
     set->name = hslab_unpack_text(unpacker);
     set->file = hslab_unpack_text(unpacker);
+    set->group = hslab_unpack_text(unpacker);
     set->unit = hslab_unpack_text(unpacker);
     HSLAB_UNPACK(unpacker, set->form);
     HSLAB_UNPACK(unpacker, set->components);
@@ -94,6 +97,7 @@ static enum hslab_status unpack_set(struct hslab_pool *pool, struct hslab_unpack
     HSLAB_UNPACK(unpacker, set->coordinates);
     HSLAB_UNPACK(unpacker, set->masks);
     HSLAB_UNPACK(unpacker, set->beam_lost);
+    HSLAB_UNPACK(unpacker, set->pure_b);
     HSLAB_UNPACK(unpacker, is_stored);
     if (is_stored)
         set->stored = place;
@@ -124,8 +128,11 @@ static enum hslab_status examine(struct hslab_packer *packer, const struct hslab
         return hslab_fail(err, "%s: holds coefficients, which have no fields", source->name);
 
     HSLAB_PACK(packer, sky.mask_count);
-    for (size_t k = 0; k < sky.mask_count; k++)
+    for (size_t k = 0; k < sky.mask_count; k++) {
         HSLAB_PACK(packer, sky.masks[k].lmax);
+        HSLAB_PACK(packer, sky.masks[k].iterations);
+        HSLAB_PACK(packer, sky.masks[k].nside);
+    }
     HSLAB_PACK(packer, sky.count);
     for (size_t s = 0; s < sky.count; s++)
         pack_set(packer, &sky.sets[s]);
@@ -141,13 +148,15 @@ static enum hslab_status add_masks(struct hslab_sky *sky, struct hslab_unpacker 
     for (size_t k = 0; k < count; k++) {
         struct hslab_mask mask = {.set = sky->count, .stored = {.file = file, .number = k}};
         HSLAB_UNPACK(unpacker, mask.lmax);
+        HSLAB_UNPACK(unpacker, mask.iterations);
+        HSLAB_UNPACK(unpacker, mask.nside);
         if (hslab_sky_add_mask(sky, mask, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-/* Append a source's masks and sets, with the fields, masks, beam and name that --list gave it. */
+/* Append a source's masks and sets, with what --list says of them. */
 static enum hslab_status add_source(struct hslab_sky *sky, struct hslab_unpacker *unpacker,
                                     const struct hslab_manifest *manifest,
                                     const struct hslab_source *source, struct hslab_error *err)
@@ -172,6 +181,8 @@ static enum hslab_status add_source(struct hslab_sky *sky, struct hslab_unpacker
                 set.masks[part] += first_mask;
         }
 
+        if (source->group)
+            set.group = source->group;
         if (source->label && count == 1)
             set.name = source->label;
         else if (source->label)

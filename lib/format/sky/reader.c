@@ -8,6 +8,7 @@
 #include "format/healpix/map_read.h"
 #include "format/healpix/weights.h"
 #include "format/sky/alm_dataset.h"
+#include "format/sky/mask_pixels.h"
 #include "format/sky/set_table.h"
 #include "io/operand.h"
 #include "par/pack.h"
@@ -127,7 +128,8 @@ static enum hslab_status load_mask(struct hslab_pool *pool, struct hslab_mask *m
     const char *path;
     return HSLAB_FORMAT(pool, path, err, HSLAB_MASK_PATH, mask->stored.number) ||
            hslab_alm_dataset_load(pool, &mask->alm, mask->stored.file, path, 1, mask->lmax,
-                                  mask->lmax, err);
+                                  mask->lmax, err) ||
+           hslab_mask_pixels_load(pool, mask, err);
 }
 
 const struct hslab_sky_reader hslab_sky_files = {

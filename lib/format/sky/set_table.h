@@ -1,6 +1,6 @@
 /*
  * What hslab's HDF5 files of coefficients and of spectra both record about their sets: lmax and
- * mmax, a few datasets with a row for each set, and the coefficients of the masks. See
+ * mmax, a few datasets with a row for each set, and the masks. See
  * hslab-formats(5). set_table_write.c writes the table, and set_table_read.c reads it.
  */
 #pragma once
@@ -16,6 +16,8 @@ enum hslab_set_column {
     HSLAB_SET_COORDINATES,
     HSLAB_SET_MASK,
     HSLAB_SET_UNIT,
+    HSLAB_SET_GROUP,
+    HSLAB_SET_PURE_B,
     HSLAB_SET_BEAM,
     HSLAB_SET_MEAN_POWER,
     HSLAB_SET_COLUMNS

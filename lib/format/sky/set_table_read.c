@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "format/sky/alm_dataset.h"
+#include "format/sky/mask_pixels.h"
 #include "format/sky/set_table.h"
 
 /* The table of a file that is being read, but for what is by l. */
@@ -44,8 +45,9 @@ static enum hslab_status add_masks(struct hslab_sky *sky, struct hslab_file *fil
         struct hslab_mask mask = {.stored = {.file = file, .number = k}};
         const char *path;
         if (HSLAB_FORMAT(&local, path, err, HSLAB_MASK_PATH, k) ||
-            read_limit(file, path, "lmax", HSLAB_MAX_L, &mask.lmax, err) ||
-            hslab_sky_add_mask(sky, mask, err))
+            read_limit(file, path, "lmax", HSLAB_MAX_L, &mask.lmax, err))
+            return HSLAB_FAILED;
+        if (hslab_mask_pixels_describe(&mask, err) || hslab_sky_add_mask(sky, mask, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -107,11 +109,13 @@ static enum hslab_status add_set(struct hslab_sky *sky, const struct stored_tabl
     const size_t *nsides = table->values[HSLAB_SET_NSIDE];
     const char *coordinates = table->values[HSLAB_SET_COORDINATES];
     const size_t *masks = table->values[HSLAB_SET_MASK];
+    const size_t *pure_b = table->values[HSLAB_SET_PURE_B];
     HSLAB_ASSUME(components && nsides && coordinates && masks);
 
     struct hslab_set set = {
         .name = copy_text(sky->pool, table, HSLAB_SET_NAME, row, err),
         .file = table->file->name,
+        .group = copy_text(sky->pool, table, HSLAB_SET_GROUP, row, err),
         .form = HSLAB_COEFFICIENTS,
         .components = components[row],
         .nside = nsides[row],
@@ -119,12 +123,15 @@ static enum hslab_status add_set(struct hslab_sky *sky, const struct stored_tabl
         .mmax = table->mmax,
         .coordinates = coordinates[row],
         .unit = copy_text(sky->pool, table, HSLAB_SET_UNIT, row, err),
+        .pure_b = pure_b && pure_b[row] != 0,
         .stored = {.file = table->file, .number = row},
     };
-    if (!set.name || !set.unit)
+    if (!set.name || !set.unit || !set.group)
         return HSLAB_FAILED;
     if (set.unit[0] == '\0')
         set.unit = NULL;
+    if (set.group[0] == '\0')
+        set.group = NULL;
 
     bool damaged = set.components < 1 || set.components > HSLAB_SKY_COMPONENTS;
     for (size_t part = 0; part < HSLAB_PARTS; part++) {

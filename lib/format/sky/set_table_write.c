@@ -1,5 +1,6 @@
-/* Column c of the table is dataset c of the file, and the masks are numbered after the columns. */
+/* Column c of the table is dataset c of the file. The masks follow, and then their pixels. */
 #include "format/sky/alm_dataset.h"
+#include "format/sky/mask_pixels.h"
 #include "format/sky/set_table.h"
 
 #define WRITE_BYTES (2 * HSLAB_MIB) /* of rows, which are put together and written at a time */
@@ -8,7 +9,8 @@ static const char *text_of(const struct hslab_set *set, enum hslab_set_column co
 {
     if (column == HSLAB_SET_NAME)
         return set->name;
-    return set->unit ? set->unit : "";
+    const char *text = column == HSLAB_SET_GROUP ? set->group : set->unit;
+    return text ? text : "";
 }
 
 /* A column's dataset, with the width of any text filled in. */
@@ -56,7 +58,7 @@ enum hslab_status hslab_set_table_declare(struct hslab_skeleton *skeleton,
         if (declare_mask(skeleton, k, sky->masks[k].lmax, err))
             return HSLAB_FAILED;
     }
-    return HSLAB_OK;
+    return hslab_mask_pixels_declare(skeleton, sky, next, err);
 }
 
 /* Copy a function of l or, if that is NULL, a constant. */
@@ -72,6 +74,7 @@ static void fill_row(void *row, size_t bytes, const struct hslab_set *set,
 {
     double *by_l = row;
     const size_t length = bytes / sizeof *by_l;
+    const size_t pure_b = set->pure_b ? 1 : 0;
     switch (column) {
     case HSLAB_SET_COMPONENTS:
         memcpy(row, &set->components, bytes);
@@ -84,6 +87,9 @@ static void fill_row(void *row, size_t bytes, const struct hslab_set *set,
         break;
     case HSLAB_SET_MASK:
         memcpy(row, set->masks, bytes); /* HSLAB_FULL_SKY is then -1, and HSLAB_LOST_MASK -2 */
+        break;
+    case HSLAB_SET_PURE_B:
+        memcpy(row, &pure_b, bytes);
         break;
     case HSLAB_SET_BEAM:
         copy_by_l(by_l, set->beams[HSLAB_T], 1, length / HSLAB_PARTS);
@@ -142,5 +148,5 @@ enum hslab_status hslab_set_table_write(struct hslab_skeleton *skeleton,
         if (rank == 0 && write_column(skeleton, sky, c, by_l ? gang->sets : all_sets, err))
             return HSLAB_FAILED;
     }
-    return HSLAB_OK;
+    return hslab_mask_pixels_write(skeleton, sky, HSLAB_SET_COLUMNS + sky->mask_count, err);
 }

@@ -2,12 +2,14 @@
 
 #include "format/sky/reader.h"
 #include "format/sky/set_table.h"
+#include "io/meaning/attribute_io.h"
 
 #define AXIS_COLUMN 2 /* ell or k, after the two sets of the pair */
 
 struct stored_spectra {
     struct hslab_spectra spectra;
     struct hslab_sky sky;
+    struct hslab_pairs pairs;
     struct hslab_table *table; /* has a row for each pair, then l */
     struct hslab_rows rows;    /* the spectrum that was read last */
 };
@@ -17,7 +19,7 @@ static enum hslab_status read_spectrum(const struct hslab_spectra *spectra, stru
                                        struct hslab_error *err)
 {
     struct stored_spectra *stored = spectra->state;
-    const size_t first_row = hslab_pair_number(pair, stored->sky.count) * spectra->length;
+    const size_t first_row = hslab_pair_number(&stored->pairs, pair) * spectra->length;
     struct hslab_column column;
     if (hslab_table_find(stored->table, hslab_spectrum_names[kind], &column, err) ||
         hslab_table_read(stored->table, &column, first_row, spectra->length, &stored->rows, err))
@@ -26,9 +28,9 @@ static enum hslab_status read_spectrum(const struct hslab_spectra *spectra, stru
     return HSLAB_OK;
 }
 
-/* Fail unless a table has every l of every pair of the sky's sets. */
+/* Fail unless a table has every l of every pair in the list. */
 static enum hslab_status check_complete(const struct hslab_table *table,
-                                        const struct hslab_sky *sky, struct hslab_error *err)
+                                        const struct stored_spectra *stored, struct hslab_error *err)
 {
     struct hslab_column ell;
     if (hslab_table_find(table, "ell", &ell, err))
@@ -38,9 +40,28 @@ static enum hslab_status check_complete(const struct hslab_table *table,
     if (table->filter)
         return hslab_fail(err, "%s: decoupling needs every pair and multipole; select afterwards",
                           table->name);
-    if (table->rows != hslab_pair_count(sky->count) * (sky->lmax + 1))
+    if (table->rows != stored->pairs.count * (stored->sky.lmax + 1))
         return hslab_fail(err, "%s: its spectra do not fit its sets", table->name);
     return HSLAB_OK;
+}
+
+/* A file that does not say which pairs it has, has all. */
+static enum hslab_status list_pairs(struct hslab_pool *pool, struct stored_spectra *stored,
+                                    struct hslab_file *file, struct hslab_error *err)
+{
+    hid_t id;
+    struct hslab_attributes attributes;
+    if (hslab_file_hdf5(file, &id, err) ||
+        hslab_attributes_load(pool, &attributes, id, "/first", file->name, err))
+        return HSLAB_FAILED;
+
+    const char *name = hslab_attributes_text(attributes, "pairs");
+    const size_t choice =
+        name ? HSLAB_INDEX_OF(name, hslab_pair_choice_names, HSLAB_PAIR_CHOICES) : HSLAB_PAIRS_ALL;
+    if (choice == HSLAB_PAIR_CHOICES)
+        return hslab_fail(err, "%s: its list of pairs is damaged", file->name);
+    return hslab_pairs_create(pool, &stored->pairs, (enum hslab_pair_choice)choice,
+                              stored->sky.sets, stored->sky.count, err);
 }
 
 static struct hslab_spectrum_list kinds_in(const struct hslab_table *table)
@@ -75,12 +96,13 @@ enum hslab_status hslab_pseudo_spectra_open(struct hslab_pool *pool, struct hsla
         return HSLAB_FAILED;
     sky->lmax = sky->sets[0].lmax; /* all the sets of a file have the same limits */
     sky->mmax = sky->sets[0].mmax;
-    if (check_complete(table, sky, err))
+    if (list_pairs(pool, stored, file, err) || check_complete(table, stored, err))
         return HSLAB_FAILED;
 
     stored->spectra = (struct hslab_spectra){
         .name = table->name,
         .sky = sky,
+        .pairs = &stored->pairs,
         .kinds = kinds_in(table),
         .length = sky->lmax + 1,
         .read = read_spectrum,

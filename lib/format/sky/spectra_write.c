@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "format/healpix/spectra_write.h"
+#include "format/sky/matrices_write.h"
 #include "format/sky/set_table.h"
 
 #define PAIRS_PER_WRITE ((size_t)1 << 16) /* of what is by pair alone */
@@ -15,6 +16,7 @@ struct writer {
     const struct hslab_spectra *spectra;
     size_t first_axis;     /* the number of the dataset FIRST */
     size_t first_spectrum; /* the number of the dataset of the first kind of spectrum */
+    struct hslab_matrix_writer matrices;
     size_t unit_width;     /* enough for the unit of any pair */
 };
 
@@ -45,11 +47,14 @@ static enum hslab_status declare_axes(struct writer *writer, struct hslab_error 
 {
     struct hslab_skeleton *skeleton = writer->skeleton;
     const struct hslab_spectra *spectra = writer->spectra;
-    const size_t pairs = hslab_pair_count(spectra->sky->count);
+    const size_t pairs = spectra->pairs->count;
     const struct hslab_type text = {.kind = HSLAB_STRING, .size = writer->unit_width};
     if (hslab_skeleton_dataset(skeleton, "/first", HSLAB_I64, 1, &pairs, err) ||
         hslab_skeleton_dataset(skeleton, "/second", HSLAB_I64, 1, &pairs, err) ||
         hslab_skeleton_dataset(skeleton, "/unit", text, 1, &pairs, err))
+        return HSLAB_FAILED;
+    const char *choice = hslab_pair_choice_names[spectra->pairs->choice];
+    if (hslab_skeleton_text(skeleton, "/first", "pairs", choice, err))
         return HSLAB_FAILED;
 
     if (!spectra->edges) {
@@ -73,16 +78,22 @@ static enum hslab_status declare(struct writer *writer, struct hslab_output *out
         declare_axes(writer, err))
         return HSLAB_FAILED;
 
-    struct hslab_meaning meaning = {0};
+    struct hslab_meaning meaning = {.quantity = hslab_spectra_quantity(spectra->dl)};
     if (find_common_unit(out->pool, &meaning.unit, spectra->sky, err))
         return HSLAB_FAILED;
-    const size_t shape[] = {hslab_pair_count(spectra->sky->count), spectra->length};
-    for (size_t k = 0; k < spectra->kinds.count; k++) {
-        const char *name = hslab_spectrum_names[spectra->kinds.items[k]];
-        if (hslab_skeleton_meaningful(writer->skeleton, name, HSLAB_F64, &meaning, 2, shape, err))
-            return HSLAB_FAILED;
+    const size_t shape[] = {spectra->pairs->count, spectra->length};
+    size_t next = writer->first_spectrum;
+    for (enum hslab_series series = HSLAB_SERIES_VALUE; series < HSLAB_SERIES; series++) {
+        if (!hslab_has_series(spectra, series))
+            continue;
+        for (size_t k = 0; k < spectra->kinds.count; k++) {
+            const char *name = hslab_series_names[series][spectra->kinds.items[k]];
+            if (hslab_skeleton_meaningful(out->skeleton, name, HSLAB_F64, &meaning, 2, shape, err))
+                return HSLAB_FAILED;
+        }
+        next += spectra->kinds.count;
     }
-    return HSLAB_OK;
+    return hslab_matrices_declare(out->pool, &writer->matrices, out->skeleton, spectra, next, err);
 }
 
 /* Write /first, /second and /unit for n pairs, from a row on. */
@@ -98,9 +109,9 @@ static enum hslab_status write_pairs(const struct writer *writer, size_t row, si
         HSLAB_NEW(&local, units, n * writer->unit_width + 1, err))
         return HSLAB_FAILED;
 
-    struct hslab_pair pair = hslab_pair_at(row, sky->count);
     for (size_t i = 0; i < n; i++) {
         HSLAB_SCOPED struct hslab_pool of_pair = {0};
+        const struct hslab_pair pair = hslab_pair_at(writer->spectra->pairs, row + i);
         const char *unit;
         if (hslab_product_unit(&of_pair, &unit, sky->sets[pair.first].unit,
                                sky->sets[pair.second].unit, err))
@@ -109,7 +120,6 @@ static enum hslab_status write_pairs(const struct writer *writer, size_t row, si
             snprintf(units + i * writer->unit_width, writer->unit_width + 1, "%s", unit);
         firsts[i] = pair.first;
         seconds[i] = pair.second;
-        pair = hslab_next_pair(pair, sky->count);
     }
 
     const size_t axis = writer->first_axis;
@@ -155,8 +165,7 @@ static enum hslab_status write_description(const struct writer *writer,
     if (hslab_set_table_write(writer->skeleton, writer->spectra->sky, err))
         return HSLAB_FAILED;
 
-    const size_t pairs = hslab_pair_count(writer->spectra->sky->count);
-    const struct hslab_range mine = hslab_my_share(world, pairs);
+    const struct hslab_range mine = hslab_my_share(world, writer->spectra->pairs->count);
     for (size_t row = mine.begin; row < mine.end; row += PAIRS_PER_WRITE) {
         if (write_pairs(writer, row, hslab_min(PAIRS_PER_WRITE, mine.end - row), err))
             return HSLAB_FAILED;
@@ -173,14 +182,33 @@ static enum hslab_status write_batch(void *context, const struct hslab_spectra_b
 {
     const struct writer *writer = context;
     const struct hslab_spectra *spectra = writer->spectra;
-    const size_t row = hslab_pair_number(batch->pairs[0], spectra->sky->count);
-    for (size_t k = 0; k < spectra->kinds.count; k++) {
-        const double *values = batch->values + k * batch->count * spectra->length;
-        if (hslab_skeleton_write(writer->skeleton, writer->first_spectrum + k, row, batch->count,
-                                 values, err))
-            return HSLAB_FAILED;
+    const size_t row = hslab_pair_number(spectra->pairs, batch->pairs[0]);
+    size_t dataset = writer->first_spectrum;
+    for (enum hslab_series series = HSLAB_SERIES_VALUE; series < HSLAB_SERIES; series++) {
+        if (!hslab_has_series(spectra, series))
+            continue;
+        for (size_t k = 0; k < spectra->kinds.count; k++) {
+            const double *values = batch->series[series] + k * batch->count * spectra->length;
+            if (hslab_skeleton_write(writer->skeleton, dataset + k, row, batch->count, values, err))
+                return HSLAB_FAILED;
+        }
+        dataset += spectra->kinds.count;
     }
     return HSLAB_OK;
+}
+
+static enum hslab_status write_windows(void *context, size_t pair, const double *values,
+                                       struct hslab_error *err)
+{
+    const struct writer *writer = context;
+    return hslab_windows_write(&writer->matrices, pair, values, err);
+}
+
+static enum hslab_status write_covariance(void *context, size_t first, size_t second,
+                                          const double *values, struct hslab_error *err)
+{
+    const struct writer *writer = context;
+    return hslab_covariance_write(&writer->matrices, first, second, values, err);
 }
 
 /* Collective. */
@@ -198,7 +226,12 @@ static enum hslab_status write_hdf5(struct hslab_output *out, struct hslab_spect
     if (hslab_agree(out->world, status, err))
         return HSLAB_FAILED;
 
-    const struct hslab_spectra_sink sink = {.put = write_batch, .context = &writer};
+    const struct hslab_spectra_sink sink = {
+        .put = write_batch,
+        .put_windows = write_windows,
+        .put_covariance = write_covariance,
+        .context = &writer,
+    };
     return spectra->stream(spectra, sink, err);
 }
 

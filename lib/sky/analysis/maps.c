@@ -96,7 +96,13 @@ static enum hslab_status identify_mask(const struct hslab_analysis *analysis, si
     }
 
     set->masks[part] = sky->mask_count;
-    const struct hslab_mask mask = {.lmax = analysis->transform.lmax, .set = s, .part = part};
+    const struct hslab_mask mask = {
+        .lmax = analysis->transform.lmax,
+        .iterations = analysis->params->iterations,
+        .set = s,
+        .part = part,
+        .nside = set->nside,
+    };
     return hslab_sky_add_mask(sky, mask, err);
 }
 

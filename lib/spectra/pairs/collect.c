@@ -45,11 +45,6 @@ struct collector {
     double *received;
 };
 
-static size_t set_count(const struct hslab_pair_job *job)
-{
-    return job->first_set[job->gang->count];
-}
-
 /* The places that a rank gathers in a round. */
 static struct hslab_range places_of(const struct collector *collector, size_t rank, size_t round)
 {
@@ -85,7 +80,7 @@ static void order_computed(struct collector *collector)
     const struct hslab_pair_results *results = collector->results;
     for (size_t p = 0; p < results->pair_count; p++) {
         const size_t place =
-            job->in_order ? hslab_pair_number(results->pairs[p], set_count(job)) : p;
+            job->in_order ? hslab_pair_number(job->pairs, results->pairs[p]) : p;
         collector->computed[p] = (struct computed_pair){.place = place, .index = p};
     }
     qsort(collector->computed, results->pair_count, sizeof *collector->computed, compare_places);
@@ -168,12 +163,10 @@ static void list_pairs(struct collector *collector, struct hslab_range places)
     memset(collector->counts, 0, job->gang->count * sizeof *collector->counts);
     for (size_t p = 0; p < places.end - places.begin; p++) {
         struct hslab_pair *pair = &collector->pairs[p];
-        if (!job->in_order)
-            *pair = collector->results->pairs[places.begin + p];
-        else if (p == 0)
-            *pair = hslab_pair_at(places.begin, set_count(job));
+        if (job->in_order)
+            *pair = hslab_pair_at(job->pairs, places.begin + p);
         else
-            *pair = hslab_next_pair(collector->pairs[p - 1], set_count(job));
+            *pair = collector->results->pairs[places.begin + p];
 
         const size_t gang = hslab_gang_of_pair(job->first_set, job->gang->count, *pair);
         collector->sources[p] = (struct pair_source){.gang = gang, .slot = collector->counts[gang]};
@@ -233,7 +226,7 @@ static enum hslab_status collect_round(struct collector *collector, size_t round
     const struct hslab_spectra_batch batch = {
         .pairs = collector->pairs,
         .count = mine.end - mine.begin,
-        .values = collector->spectra,
+        .series = {[HSLAB_SERIES_VALUE] = collector->spectra},
     };
     if (hslab_agree(world, pack_sends(collector, round, err), err))
         return HSLAB_FAILED;
@@ -271,7 +264,7 @@ enum hslab_status hslab_collect_pairs(const struct hslab_pair_job *job,
         .job = job,
         .results = results,
         .world = job->in_order ? job->gang->all : &job->gang->world,
-        .places = job->in_order ? hslab_pair_count(set_count(job)) : results->pair_count,
+        .places = job->in_order ? job->pairs->count : results->pair_count,
         .kinds = job->kinds.count,
         .length = job->lmax + 1,
     };

@@ -1,4 +1,4 @@
-/* What the files of this folder are asked to compute: the spectra of all pairs of some sets. */
+/* What the files of this folder are asked to compute: the spectra of pairs of some sets. */
 #pragma once
 
 #include "spectra/spectra.h"
@@ -7,6 +7,7 @@ struct hslab_pair_job {
     const struct hslab_gang *gang;
     const size_t *first_set;      /* by gang, then the number of sets; see schedule.h */
     const struct hslab_set *sets; /* all have their components; this gang's have alm, by l */
+    const struct hslab_pairs *pairs;
     size_t lmax, mmax;
     struct hslab_spectrum_list kinds;
     size_t memory; /* for visiting coefficients on each rank, those sent and those received */

@@ -12,17 +12,25 @@
 /* In place of the index of a product: the pair lacks that kind of spectrum. */
 #define NO_PRODUCT UINT32_MAX
 
-/* With at most this many components in a gang, the index of any product fits 32 bits. */
-#define MOST_GANG_COMPONENTS (UINT16_MAX - HSLAB_LANES)
+/* With at most this many components on a side of a tile, the index of any product fits 32 bits. */
+#define MOST_TILE_COMPONENTS (UINT16_MAX - HSLAB_LANES)
 
 struct work {
     const struct hslab_pair_job *job;
     struct hslab_pair_results *results;
     size_t *first_component; /* by set, numbering the components of all sets; then their total */
-    uint32_t *product_index; /* by pair, then kind: where its step's products have the spectrum */
+    size_t *member_component; /* the same by place among the members of groups */
+    size_t most_in_tile;      /* the most components of one group in one gang */
+    uint32_t *product_index; /* by pair, then kind: where its tile's products have the spectrum */
     size_t threads;
     struct hslab_gram *grams; /* by thread */
     struct hslab_visits visits;
+
+    /* The current step. */
+    struct hslab_gang_step step;
+    struct hslab_pair_tile *tiles;
+    size_t tile_count;
+    struct hslab_range pairs; /* among those of the gang */
 };
 
 static size_t first_component_of(const struct work *work, size_t gang)
@@ -44,19 +52,43 @@ static size_t most_components(const struct work *work)
     return most;
 }
 
+static size_t components_at(const struct work *work, struct hslab_range places)
+{
+    return work->member_component[places.end] - work->member_component[places.begin];
+}
+
+/* The most components that any gang has of one group, and at least 1. */
+static size_t most_components_in_tile(const struct work *work)
+{
+    const struct hslab_pair_job *job = work->job;
+    size_t most = 1;
+    for (size_t g = 0; g < job->gang->count; g++) {
+        const struct hslab_gang_step step = hslab_schedule_step(job->gang->count, g, 0);
+        const size_t count = hslab_list_tiles(work->tiles, job->pairs, job->first_set, g, &step);
+        for (size_t t = 0; t < count; t++)
+            most = hslab_max(most, components_at(work, work->tiles[t].own));
+    }
+    return most;
+}
+
 static enum hslab_status number_components(struct hslab_pool *pool, struct work *work,
                                            struct hslab_error *err)
 {
     const struct hslab_pair_job *job = work->job;
-    const size_t sets = job->first_set[job->gang->count];
-    if (HSLAB_NEW(pool, work->first_component, sets + 1, err))
+    const size_t sets = job->pairs->set_count;
+    if (HSLAB_NEW(pool, work->first_component, sets + 1, err) ||
+        HSLAB_NEW(pool, work->member_component, sets + 1, err) ||
+        HSLAB_NEW(pool, work->tiles, sets, err))
         return HSLAB_FAILED;
-    for (size_t s = 0; s < sets; s++)
+    for (size_t s = 0; s < sets; s++) {
+        const struct hslab_set *member = &job->sets[job->pairs->members[s]];
         work->first_component[s + 1] = work->first_component[s] + job->sets[s].components;
+        work->member_component[s + 1] = work->member_component[s] + member->components;
+    }
 
-    const size_t most = most_components(work);
-    if (most > MOST_GANG_COMPONENTS)
-        return hslab_fail(err, "%zu components are too many for one gang", most);
+    work->most_in_tile = most_components_in_tile(work);
+    if (work->most_in_tile > MOST_TILE_COMPONENTS)
+        return hslab_fail(err, "%zu components are too many for one gang", work->most_in_tile);
     return HSLAB_OK;
 }
 
@@ -66,7 +98,7 @@ static enum hslab_status allocate_results(struct hslab_pool *pool,
                                           const struct hslab_pair_job *job, struct hslab_error *err)
 {
     const struct hslab_gang *gang = job->gang;
-    if (hslab_schedule(pool, &results->pairs, &results->pair_count, job->first_set, gang->count,
+    if (hslab_schedule(pool, &results->pairs, &results->pair_count, job->pairs, job->first_set, gang->count,
                        gang->index, err))
         return HSLAB_FAILED;
 
@@ -91,14 +123,14 @@ static enum hslab_status allocate_workspace(struct hslab_pool *pool, struct work
         return HSLAB_FAILED;
 
     for (size_t t = 0; t < work->threads; t++) {
-        if (hslab_gram_create(pool, &work->grams[t], own_components, most_components(work), err))
+        if (hslab_gram_create(pool, &work->grams[t], work->most_in_tile, work->most_in_tile, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-/* Where the products of a step have one spectrum of one of its pairs, or NO_PRODUCT. */
-static uint32_t find_product(const struct work *work, const struct hslab_gang_step *step,
+/* Where the products of a tile have one spectrum of one of its pairs, or NO_PRODUCT. */
+static uint32_t find_product(const struct work *work, const struct hslab_pair_tile *tile,
                              struct hslab_pair pair, enum hslab_spectrum kind)
 {
     const struct hslab_pair_job *job = work->job;
@@ -109,78 +141,103 @@ static uint32_t find_product(const struct work *work, const struct hslab_gang_st
         return NO_PRODUCT;
 
     /* The lower component is the lower gang's. At step 0, it is the row of the upper triangle. */
-    const size_t a = work->first_component[pair.first] + in_first;
-    const size_t b = work->first_component[pair.second] + in_second;
-    const bool own_is_lower = job->gang->index <= step->visitor;
+    const size_t a = work->member_component[job->pairs->place[pair.first]] + in_first;
+    const size_t b = work->member_component[job->pairs->place[pair.second]] + in_second;
+    const bool own_is_lower = job->gang->index <= work->step.visitor;
     const size_t own = own_is_lower ? hslab_min(a, b) : hslab_max(a, b);
     const size_t visiting = own_is_lower ? hslab_max(a, b) : hslab_min(a, b);
 
-    const size_t row = own - first_component_of(work, job->gang->index);
-    const size_t column = visiting - first_component_of(work, step->visitor);
-    const size_t row_length = hslab_round_up(components_of(work, step->visitor), HSLAB_LANES);
+    const size_t row = own - work->member_component[tile->own.begin];
+    const size_t column = visiting - work->member_component[tile->visiting.begin];
+    const size_t row_length = hslab_round_up(components_at(work, tile->visiting), HSLAB_LANES);
     return (uint32_t)(row * row_length + column);
 }
 
-/* Point a thread's panels at the rows of l: this gang's, and after step 0 the visitor's. */
-static void load_panels(const struct work *work, const struct hslab_gang_step *step,
+/* Move on to a step: list its tiles, and find the products of its pairs. */
+static void start_step(struct work *work, size_t number)
+{
+    const struct hslab_pair_job *job = work->job;
+    const struct hslab_gang *gang = job->gang;
+    work->step = hslab_schedule_step(gang->count, gang->index, number);
+    work->tile_count =
+        hslab_list_tiles(work->tiles, job->pairs, job->first_set, gang->index, &work->step);
+
+    work->pairs.begin = work->pairs.end;
+    for (size_t t = 0; t < work->tile_count; t++) {
+        const size_t first = work->pairs.end;
+        work->pairs.end += work->tiles[t].pair_count;
+        for (size_t p = first; p < work->pairs.end; p++) {
+            for (size_t k = 0; k < job->kinds.count; k++)
+                work->product_index[p * job->kinds.count + k] = find_product(
+                    work, &work->tiles[t], work->results->pairs[p], job->kinds.items[k]);
+        }
+    }
+}
+
+/* Point a thread's panels at a tile's rows of l: this gang's, and after step 0 the visitor's. */
+static void load_panels(const struct work *work, const struct hslab_pair_tile *tile,
                         struct hslab_gram *gram, size_t l)
 {
     const struct hslab_pair_job *job = work->job;
+    hslab_panel_resize(&gram->own, components_at(work, tile->own));
     size_t next = 0;
-    for (size_t s = job->gang->sets.begin; s < job->gang->sets.end; s++) {
-        const struct hslab_set *set = &job->sets[s];
+    for (size_t place = tile->own.begin; place < tile->own.end; place++) {
+        const struct hslab_set *set = &job->sets[job->pairs->members[place]];
         for (size_t c = 0; c < set->components; c++)
             gram->own.rows[next++] = set->alm.components[c] + set->alm.rows[l];
     }
-    if (step->number == 0)
+    if (work->step.number == 0)
         return;
 
-    hslab_panel_resize(&gram->other, components_of(work, step->visitor));
-    for (size_t c = 0; c < gram->other.count; c++)
-        gram->other.rows[c] = work->visits.rows[l] + c * hslab_pair_row_length(job, l);
+    hslab_panel_resize(&gram->other, components_at(work, tile->visiting));
+    const size_t length = hslab_pair_row_length(job, l);
+    next = 0;
+    for (size_t place = tile->visiting.begin; place < tile->visiting.end; place++) {
+        const size_t s = job->pairs->members[place];
+        const size_t first = work->first_component[s] - first_component_of(work, work->step.visitor);
+        for (size_t c = 0; c < job->sets[s].components; c++)
+            gram->other.rows[next++] = work->visits.rows[l] + (first + c) * length;
+    }
 }
 
-/* Compute C_l at one l, for every spectrum of a step's pairs. */
-static void compute_l(const struct work *work, const struct hslab_gang_step *step,
-                      struct hslab_range pairs, struct hslab_gram *gram, size_t l)
+/* Compute C_l at one l, for every spectrum of the step's pairs. */
+static void compute_l(const struct work *work, struct hslab_gram *gram, size_t l)
 {
-    const struct hslab_pair_job *job = work->job;
-    load_panels(work, step, gram, l);
-    hslab_gram(gram, hslab_pair_row_length(job, l), step->number == 0);
-
     /* C_l is the mean over 2 l + 1 values of m, and a product is half their sum. */
     const double factor = 2 / (double)(2 * l + 1);
+    const struct hslab_pair_job *job = work->job;
     const size_t kinds = job->kinds.count;
     const size_t own_l_index = l / job->gang->world.size;
     double *values = work->results->values + own_l_index * work->results->pair_count * kinds;
-    for (size_t i = pairs.begin * kinds; i < pairs.end * kinds; i++) {
-        const uint32_t index = work->product_index[i];
-        values[i] = index == NO_PRODUCT ? NAN : factor * gram->products[index];
+
+    size_t first = work->pairs.begin * kinds;
+    for (size_t t = 0; t < work->tile_count; t++) {
+        load_panels(work, &work->tiles[t], gram, l);
+        hslab_gram(gram, hslab_pair_row_length(job, l), work->step.number == 0);
+        const size_t end = first + work->tiles[t].pair_count * kinds;
+        for (size_t i = first; i < end; i++) {
+            const uint32_t index = work->product_index[i];
+            values[i] = index == NO_PRODUCT ? NAN : factor * gram->products[index];
+        }
+        first = end;
     }
 }
 
 /* Compute this rank's l in a window, on all its threads. */
-static void compute_window(const struct work *work, const struct hslab_gang_step *step,
-                           struct hslab_range pairs, struct hslab_range window)
+static void compute_window(const struct work *work, struct hslab_range window)
 {
     const struct hslab_world *gang = &work->job->gang->world;
     const size_t first_l = hslab_first_own_l(gang, window.begin);
 #pragma omp parallel for num_threads((int)work->threads) schedule(dynamic, 4)
     for (size_t l = first_l; l < window.end; l += gang->size)
-        compute_l(work, step, pairs, &work->grams[hslab_thread()], l);
+        compute_l(work, &work->grams[hslab_thread()], l);
 }
 
-/* Compute a range of the gang's pairs, in windows of width l. Collective over all gangs. */
-static enum hslab_status run_step(struct work *work, const struct hslab_gang_step *step,
-                                  struct hslab_range pairs, size_t width, struct hslab_error *err)
+/* Compute the step's pairs, in windows of width l. Collective over all gangs. */
+static enum hslab_status run_step(struct work *work, size_t width, struct hslab_error *err)
 {
     const struct hslab_pair_job *job = work->job;
-    for (size_t p = pairs.begin; p < pairs.end; p++) {
-        for (size_t k = 0; k < job->kinds.count; k++)
-            work->product_index[p * job->kinds.count + k] =
-                find_product(work, step, work->results->pairs[p], job->kinds.items[k]);
-    }
-
+    const struct hslab_gang_step *step = &work->step;
     const size_t visitor_components = components_of(work, step->visitor);
     const size_t length = job->lmax + 1;
     for (size_t begin = 0; begin < length; begin += width) {
@@ -189,14 +246,24 @@ static enum hslab_status run_step(struct work *work, const struct hslab_gang_ste
             if (hslab_visits_exchange(&work->visits, step, visitor_components, window, err))
                 return HSLAB_FAILED;
         }
-        if (pairs.begin < pairs.end)
-            compute_window(work, step, pairs, window);
+        if (work->tile_count > 0)
+            compute_window(work, window);
 
         hslab_paged_drop(&work->results->room);
         for (size_t s = job->gang->sets.begin; s < job->gang->sets.end; s++)
             hslab_paged_drop(&job->sets[s].alm.room);
     }
     return HSLAB_OK;
+}
+
+/* Whether no gang has a pair at this step, so that nothing need be sent. Collective over all. */
+static bool step_is_idle(const struct work *work)
+{
+    if (work->job->pairs->group_count == 1)
+        return false;
+    size_t tiles = work->tile_count;
+    hslab_all_reduce(work->job->gang->all, &tiles, 1, HSLAB_MAX);
+    return tiles == 0;
 }
 
 /* How many l can visit at a time, within every rank's memory. Collective over all gangs. */
@@ -230,17 +297,16 @@ static enum hslab_status run_schedule(struct work *work, struct hslab_error *err
     const size_t steps = hslab_schedule_steps(gang->count);
     const size_t visiting_width = window_width(work);
 
-    struct hslab_range pairs = {0};
     for (size_t number = 0; number < steps; number++) {
-        const struct hslab_gang_step step = hslab_schedule_step(gang->count, gang->index, number);
-        pairs.begin = pairs.end;
-        pairs.end += hslab_pairs_in_step(job->first_set, gang->index, &step);
+        start_step(work, number);
+        if (step_is_idle(work))
+            continue;
 
         /* Nothing is sent at step 0, so one window takes every l, if all is in memory. */
         const size_t width =
             number == 0 && !uses_scratch_files(work) ? job->lmax + 1 : visiting_width;
         hslab_report_progress(gang->all, "pairing", number, steps);
-        if (run_step(work, &step, pairs, width, err))
+        if (run_step(work, width, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

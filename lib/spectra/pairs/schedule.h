@@ -36,12 +36,21 @@ HSLAB_NODISCARD enum hslab_status hslab_share_sets(struct hslab_pool *pool, size
                                                    size_t sets, size_t gangs,
                                                    struct hslab_error *err);
 
-/* List a gang's pairs: by step, then by its own set, then by the visiting set. */
-HSLAB_NODISCARD enum hslab_status hslab_schedule(struct hslab_pool *pool, struct hslab_pair **pairs,
-                                                 size_t *count, const size_t *first_set,
-                                                 size_t gangs, size_t gang,
-                                                 struct hslab_error *err);
+/*
+ * What a gang pairs of one group at one step: each of some own sets with each of some visiting
+ * sets. At step 0 those are the same, and each pair is taken once.
+ */
+struct hslab_pair_tile {
+    struct hslab_range own, visiting; /* places among the members of the list of pairs */
+    size_t pair_count;
+};
 
-/* How many of those pairs belong to one step. */
-size_t hslab_pairs_in_step(const size_t *first_set, size_t gang,
-                           const struct hslab_gang_step *step);
+/* List a gang's tiles at a step. tiles has room for one for each of its sets. Returns the count. */
+size_t hslab_list_tiles(struct hslab_pair_tile *tiles, const struct hslab_pairs *pairs,
+                        const size_t *first_set, size_t gang, const struct hslab_gang_step *step);
+
+/* List a gang's pairs: by step, then by tile, then by its own set, then by the visiting set. */
+HSLAB_NODISCARD enum hslab_status hslab_schedule(struct hslab_pool *pool, struct hslab_pair **list,
+                                                 size_t *count, const struct hslab_pairs *pairs,
+                                                 const size_t *first_set, size_t gangs, size_t gang,
+                                                 struct hslab_error *err);
