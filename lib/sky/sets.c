@@ -38,6 +38,14 @@ enum hslab_status hslab_sky_make_room(struct hslab_sky *sky, struct hslab_coeffi
     return HSLAB_OK;
 }
 
+size_t hslab_highest_mask_l(const struct hslab_sky *sky)
+{
+    size_t lmax = 0;
+    for (size_t k = 0; k < sky->mask_count; k++)
+        lmax = hslab_max(lmax, sky->masks[k].lmax);
+    return lmax;
+}
+
 enum hslab_status hslab_sky_copy(struct hslab_pool *pool, struct hslab_sky **copy,
                                  const struct hslab_sky *sky, struct hslab_error *err)
 {

@@ -119,6 +119,9 @@ HSLAB_NODISCARD enum hslab_status hslab_sky_make_room(
     struct hslab_sky *sky, struct hslab_coefficients *alm, struct hslab_complex **components,
     size_t count, const struct hslab_alm_layout *layout, struct hslab_error *err);
 
+/* The highest lmax of any of a sky's masks, or 0 if it has none. */
+size_t hslab_highest_mask_l(const struct hslab_sky *sky);
+
 /* Copy a sky and its lists of sets and masks. Names, beams and coefficients are shared. */
 HSLAB_NODISCARD enum hslab_status hslab_sky_copy(struct hslab_pool *pool, struct hslab_sky **copy,
                                                  const struct hslab_sky *sky,

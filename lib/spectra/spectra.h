@@ -36,6 +36,12 @@ struct hslab_spectrum_list hslab_choose_spectra(enum hslab_spectra_choice choice
 /* The place of a kind in a list, or the list's count if it is not there. */
 size_t hslab_spectrum_place(const struct hslab_spectrum_list *list, enum hslab_spectrum kind);
 
+static inline bool hslab_spectrum_listed(const struct hslab_spectrum_list *list,
+                                         enum hslab_spectrum kind)
+{
+    return hslab_spectrum_place(list, kind) < list->count;
+}
+
 /* The spectrum of a field 'T', 'E' or 'B' of a first set with a field of a second. */
 enum hslab_spectrum hslab_spectrum_of(char first, char second);
 
@@ -58,6 +64,12 @@ static inline size_t hslab_component_of(const struct hslab_set *set, char field)
     if (!hslab_has_part(set->components, HSLAB_P))
         return HSLAB_NO_COMPONENT;
     return field == 'E' ? set->components - 2 : set->components - 1;
+}
+
+/* The part of a set that has the field 'T', 'E' or 'B'. */
+static inline enum hslab_sky_part hslab_part_of(char field)
+{
+    return field == 'T' ? HSLAB_T : HSLAB_P;
 }
 
 /* Whether the sets of a pair have the fields that a kind of spectrum needs. */

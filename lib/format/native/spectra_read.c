@@ -222,6 +222,21 @@ const struct hslab_format hslab_spectra_format = {
     .open_part = open_spectra,
 };
 
+/* Add those of the multipoles of P(k) that the file has. */
+static enum hslab_status add_multipoles(struct hslab_table *table, struct hslab_error *err)
+{
+    static const char *const names[] = {"P0", "P2", "P4", "P6", "P8", "P10", "P12", "P14", "P16"};
+    const struct reader *reader = table->reader;
+    for (size_t i = 0; i < HSLAB_LENGTH(names); i++) {
+        bool exists;
+        if (find_dataset(reader->file, names[i], &exists, err))
+            return HSLAB_FAILED;
+        if (exists && add_column(table, names[i], HSLAB_F64, BY_PAIR_AND_BIN, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
 static enum hslab_status open_power(struct hslab_table *table,
                                     const struct hslab_part_request *request,
                                     struct hslab_error *err)
@@ -231,8 +246,9 @@ static enum hslab_status open_power(struct hslab_table *table,
     if (add_column(table, "k", HSLAB_F64, BY_BIN, err) ||
         add_column(table, "modes", HSLAB_I64, BY_BIN, err))
         return HSLAB_FAILED;
-    return add_column(table, "P", HSLAB_F64, BY_PAIR_AND_BIN, err) ||
-           add_column(table, "shot_noise", HSLAB_F64, BY_PAIR, err) ||
+    if (add_column(table, "P", HSLAB_F64, BY_PAIR_AND_BIN, err) || add_multipoles(table, err))
+        return HSLAB_FAILED;
+    return add_column(table, "shot_noise", HSLAB_F64, BY_PAIR, err) ||
            add_names(table, true, err);
 }
 

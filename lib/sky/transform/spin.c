@@ -1,7 +1,5 @@
 #include "sky/transform/spin.h"
 
-#include <math.h>
-
 void hslab_spin_taps(struct hslab_spin_taps *taps, const double *e, size_t m, size_t lmax)
 {
     const double order = (double)m;
@@ -10,7 +8,7 @@ void hslab_spin_taps(struct hslab_spin_taps *taps, const double *e, size_t m, si
         const double below = e[i];     /* couples l to l - 1 */
         const double above = e[i + 1]; /* couples l to l + 1 */
         /* Spin 2 has no harmonics below l = 2. */
-        const double norm = l < 2 ? 0 : 1 / sqrt((l + 2) * (l + 1) * l * (l - 1));
+        const double norm = l < 2 ? 0 : 1 / hslab_spin_two_factor(m + i);
         taps[i] = (struct hslab_spin_taps){
             .w_down = i < 2 ? 0 : norm * (l + 1) * (l + 2) * below * e[i - 1],
             .w_same = norm * (2 * order * order - l * (l + 1) + l * (l - 1) * above * above +

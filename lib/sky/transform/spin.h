@@ -11,7 +11,16 @@
  */
 #pragma once
 
+#include <math.h>
+
 #include "kernel/kernel.h"
+
+/* What differentiating a scalar harmonic twice, to give it spin 2, multiplies it by. */
+static inline double hslab_spin_two_factor(size_t degree)
+{
+    const double l = (double)degree;
+    return degree < 2 ? 0 : sqrt((l + 2) * (l + 1) * l * (l - 1));
+}
 
 /* How far in l the coupling reaches. */
 #define HSLAB_SPIN_REACH 2

@@ -51,7 +51,7 @@ static enum hslab_status decouple(const struct leak *leak, double *values, struc
 {
     double *binned[HSLAB_SPECTRUM_KINDS] = {[HSLAB_TT] = values};
     const struct hslab_pair pair = {.first = leak->set, .second = leak->set};
-    return hslab_decouple(leak->decoupler, pair, binned, err);
+    return hslab_decouple(leak->decoupler, pair, binned, 1, err);
 }
 
 /* The least error that a bandpower has: that of a flat spectrum, with no other bin leaking in. */

@@ -1,4 +1,4 @@
-#include "spectra/bandpower/bins.h"
+#include "spectra/coupling/bins.h"
 
 #include "base/names.h"
 #include "base/number.h"

@@ -24,6 +24,11 @@ HSLAB_NODISCARD enum hslab_status hslab_bands_choose(struct hslab_pool *pool,
                                                      size_t width, const char *edge_list,
                                                      struct hslab_error *err);
 
+static inline size_t hslab_shown_bins(const struct hslab_bands *bins)
+{
+    return bins->shown.end - bins->shown.begin;
+}
+
 /* The factor that turns C_l into what is averaged. */
 static inline double hslab_band_scale(const struct hslab_bands *bins, size_t l)
 {
