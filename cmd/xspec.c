@@ -1,24 +1,22 @@
-/* hslab xspec: all auto- and cross-spectra of sky maps, harmonic coefficients or periodic grids. */
+/* hslab xspec: auto- and cross-spectra of sky maps, coefficients, periodic grids or particles. */
 #include "spectra/xspec.h"
+#include "cli/grid/power_options.h"
 #include "cli/sky_options.h"
-#include "format/native/deposit_note.h"
-#include "format/native/power_write.h"
 #include "format/sky/open.h"
 #include "format/sky/spectra_write.h"
 #include "sky/analysis/harmonics.h"
 #include "spectra/pairs/schedule.h"
-#include "spectra/power.h"
 
 struct settings {
     struct hslab_analysis_params params;
     enum hslab_spectra_choice choice;
     enum hslab_pair_choice pairs;
     bool schedule;
-    struct hslab_power_params grid;
+    struct hslab_power_settings grid;
 };
 
-static const struct settings defaults = {.params = HSLAB_ANALYSIS_DEFAULTS,
-                                         .choice = HSLAB_SPECTRA_ALL};
+static const struct settings defaults = {
+    .params = HSLAB_ANALYSIS_DEFAULTS, .choice = HSLAB_SPECTRA_ALL, .grid = HSLAB_POWER_DEFAULTS};
 
 static const struct hslab_option options[] = {
     HSLAB_ANALYSIS_OPTIONS(params),
@@ -28,15 +26,12 @@ static const struct hslab_option options[] = {
      "every pair; each set with itself; or those in a group (all)"},
     {"schedule", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(schedule),
      "only print which gang would take each pair"},
-    {"raw", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(grid.raw),
-     "take a grid as it is, not as a contrast"},
-    {"window", HSLAB_OPTION_CHOICE, "auto|none|ngp|cic|tsc", HSLAB_SETTING(grid.window),
-     "the deposit's window to undo (auto)"},
+    HSLAB_POWER_OPTIONS(grid),
     {0},
 };
 
-static enum hslab_status print_schedule(struct hslab_pool *pool, const struct hslab_pairs *wanted, size_t gangs,
-                                        struct hslab_error *err)
+static enum hslab_status print_schedule(struct hslab_pool *pool, const struct hslab_pairs *wanted,
+                                        size_t gangs, struct hslab_error *err)
 {
     const size_t sets = wanted->set_count;
     size_t *first_set;
@@ -73,7 +68,7 @@ static enum hslab_status run_on_sky(struct hslab_job *job, struct hslab_error *e
 {
     const struct settings *settings = job->settings;
     const struct hslab_world *world = job->world;
-    if (hslab_job_refuse(job, "raw|window", "is for grids, and not for the sky", err))
+    if (hslab_job_refuse(job, HSLAB_POWER_OPTION_NAMES, "is for grids, and not for the sky", err))
         return HSLAB_FAILED;
     if (hslab_job_expect(job, HSLAB_RESULT_SPECTRA, err))
         return HSLAB_FAILED;
@@ -98,7 +93,8 @@ static enum hslab_status run_on_sky(struct hslab_job *job, struct hslab_error *e
                             err))
         return HSLAB_FAILED;
     struct hslab_spectra *spectra;
-    if (hslab_xspec(job->pool, &spectra, world, analysed, pairs, settings->choice, job->memory, err))
+    if (hslab_xspec(job->pool, &spectra, world, analysed, pairs, settings->choice, job->memory,
+                    err))
         return HSLAB_FAILED;
     job->result = hslab_spectra_result(spectra);
     return HSLAB_OK;
@@ -107,25 +103,20 @@ static enum hslab_status run_on_sky(struct hslab_job *job, struct hslab_error *e
 static enum hslab_status run_on_grid(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    struct hslab_mesh *grid = job->input.mesh;
+    const char *name = job->input.table->name;
 
     /* The options for the sky are those before --raw. */
     for (const struct hslab_option *option = options; strcmp(option->name, "raw") != 0; option++) {
         if (hslab_job_given(job, option->name))
-            return hslab_fail(err, "%s: is a grid; --%s is for the sky", grid->name, option->name);
+            return hslab_fail(err, "%s: is %s; --%s is for the sky", name,
+                              job->input.mesh ? "a grid" : "a table", option->name);
     }
-    hslab_read_deposit_notes(grid);
-
-    struct hslab_power *power;
-    if (hslab_measure_power(job->pool, &power, job->world, grid, &settings->grid, job->memory, err))
-        return HSLAB_FAILED;
-    job->result = hslab_power_result(power);
-    return HSLAB_OK;
+    return hslab_run_power(job, &settings->grid, err);
 }
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
-    return job->input.mesh ? run_on_grid(job, err) : run_on_sky(job, err);
+    return job->input.table ? run_on_grid(job, err) : run_on_sky(job, err);
 }
 
 static enum hslab_delivery choose_delivery(const struct hslab_request *request)
@@ -137,9 +128,10 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "xspec",
-        .summary = "All auto- and cross-spectra of sky maps, coefficients or periodic grids.",
+        .summary = "Auto- and cross-spectra of sky maps, coefficients, grids or particles.",
         .example = "mpiexec -n 4 hslab xspec maps/*.fits --mask mask.fits --remove dipole -o cl.h5",
-        .reads = HSLAB_READS(HSLAB_SKY) | HSLAB_READS(HSLAB_MESH),
+        .reads = HSLAB_READS(HSLAB_SKY) | HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE),
+        .choose_reads = hslab_power_choose_reads,
         .delivery = HSLAB_WRITES,
         .takes = HSLAB_TAKES_MEMORY,
         .choose_delivery = choose_delivery,

@@ -46,8 +46,8 @@ struct hslab_stored_place {
 enum hslab_set_form { HSLAB_MAP, HSLAB_COEFFICIENTS };
 
 struct hslab_set {
-    const char *name; /* as results show it */
-    const char *file; /* FILE or FILE:/PATH */
+    const char *name;  /* as results show it */
+    const char *file;  /* FILE or FILE:/PATH */
     const char *group; /* that a list of maps put it in, or NULL */
     enum hslab_set_form form;
     size_t components;

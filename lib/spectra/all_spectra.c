@@ -229,8 +229,8 @@ static enum hslab_status allocate_result(const struct call *call, const struct h
     const struct hslab_spectrum_list kinds = job->kinds;
     struct hslab_pair *pairs;
     size_t pair_count;
-    if (hslab_schedule(call->pool, &pairs, &pair_count, job->pairs, call->first_set, gang->count, gang->index,
-                       err))
+    if (hslab_schedule(call->pool, &pairs, &pair_count, job->pairs, call->first_set, gang->count,
+                       gang->index, err))
         return HSLAB_FAILED;
 
     struct hslab_spectra_result *result = call->result;
@@ -263,7 +263,8 @@ static enum hslab_status append_pairs(void *context, const struct hslab_spectra_
         result->second[place] = batch->pairs[p].second;
         for (size_t k = 0; k < result->spectra; k++)
             memcpy(result->cl + (place * result->spectra + k) * length,
-                   batch->series[HSLAB_SERIES_VALUE] + (k * batch->count + p) * length, length * sizeof *result->cl);
+                   batch->series[HSLAB_SERIES_VALUE] + (k * batch->count + p) * length,
+                   length * sizeof *result->cl);
     }
     return HSLAB_OK;
 }

@@ -17,9 +17,9 @@ static enum hslab_status stream_pairs(struct hslab_spectra *spectra, struct hsla
 }
 
 enum hslab_status hslab_xspec(struct hslab_pool *pool, struct hslab_spectra **result,
-                              const struct hslab_world *world, const struct hslab_sky *sky, const struct hslab_pairs *pairs,
-                              enum hslab_spectra_choice choice, size_t memory,
-                              struct hslab_error *err)
+                              const struct hslab_world *world, const struct hslab_sky *sky,
+                              const struct hslab_pairs *pairs, enum hslab_spectra_choice choice,
+                              size_t memory, struct hslab_error *err)
 {
     struct xspec *xspec;
     size_t *first_set = NULL;

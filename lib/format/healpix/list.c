@@ -9,7 +9,7 @@
 
 enum column { MAP, NAME, GROUP, FIELDS, MASK, MASK_POL, BEAM, COLUMNS };
 
-static const char *const column_names[COLUMNS] = {"map",  "name", "group", "fields",
+static const char *const column_names[COLUMNS] = {"map",  "name",     "group", "fields",
                                                   "mask", "mask_pol", "beam"};
 
 #define ABSENT SIZE_MAX

@@ -101,8 +101,8 @@ static enum hslab_status start_table(struct hslab_table *table, struct hslab_fil
 /* Add the names of each pair's sets. If they are hidden, they are shown only when asked for. */
 static enum hslab_status add_names(struct hslab_table *table, bool hidden, struct hslab_error *err)
 {
-    static const char *const titles[] = {[FIRST_COLUMN] = "first_name",
-                                         [SECOND_COLUMN] = "second_name"};
+    static const char *const titles[] = {
+        [FIRST_COLUMN] = "first_name", [SECOND_COLUMN] = "second_name"};
     struct reader *reader = table->reader;
     const struct hslab_type text = {.kind = HSLAB_STRING};
     const size_t shape[] = {HSLAB_ANY};
@@ -169,7 +169,8 @@ static enum hslab_status infer_quantity(const char **quantity, struct hslab_file
         return HSLAB_FAILED;
     const struct hslab_names history = embedded.history;
     const char *command = history.count > 0 ? history.items[history.count - 1] : "";
-    *quantity = hslab_spectra_quantity(strstr(command, " --dl ") || hslab_ends_with(command, " --dl"));
+    *quantity =
+        hslab_spectra_quantity(strstr(command, " --dl ") || hslab_ends_with(command, " --dl"));
     return HSLAB_OK;
 }
 
@@ -248,8 +249,7 @@ static enum hslab_status open_power(struct hslab_table *table,
         return HSLAB_FAILED;
     if (add_column(table, "P", HSLAB_F64, BY_PAIR_AND_BIN, err) || add_multipoles(table, err))
         return HSLAB_FAILED;
-    return add_column(table, "shot_noise", HSLAB_F64, BY_PAIR, err) ||
-           add_names(table, true, err);
+    return add_column(table, "shot_noise", HSLAB_F64, BY_PAIR, err) || add_names(table, true, err);
 }
 
 static enum hslab_match recognise_power(const struct hslab_evidence *evidence)

@@ -181,7 +181,8 @@ enum hslab_status hslab_mask_pixels_write(struct hslab_skeleton *skeleton,
         const struct hslab_mask *mask = &sky->masks[k];
         if (mask->nside == 0)
             continue;
-        if (hslab_gang_holds(&sky->gang, mask->set) && write_share(skeleton, dataset, sky, mask, err))
+        if (hslab_gang_holds(&sky->gang, mask->set) &&
+            write_share(skeleton, dataset, sky, mask, err))
             return HSLAB_FAILED;
         dataset++;
     }

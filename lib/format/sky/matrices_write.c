@@ -85,7 +85,8 @@ static enum hslab_status write_row(const struct hslab_matrix_writer *writer, siz
     const size_t size = block_size(writer->spectra);
     const size_t side = writer->spectra->pairs->count * size;
     const size_t start = (row_pair * size + i) * side + column_pair * size;
-    return hslab_skeleton_write_flat(writer->skeleton, writer->covariance, start, size, values, err);
+    return hslab_skeleton_write_flat(writer->skeleton, writer->covariance, start, size, values,
+                                     err);
 }
 
 enum hslab_status hslab_covariance_write(const struct hslab_matrix_writer *writer, size_t first,

@@ -30,14 +30,15 @@ static enum hslab_status read_spectrum(const struct hslab_spectra *spectra, stru
 
 /* Fail unless a table has every l of every pair in the list. */
 static enum hslab_status check_complete(const struct hslab_table *table,
-                                        const struct stored_spectra *stored, struct hslab_error *err)
+                                        const struct stored_spectra *stored,
+                                        struct hslab_error *err)
 {
     struct hslab_column ell;
     if (hslab_table_find(table, "ell", &ell, err))
         return HSLAB_FAILED;
     if (ell.type.kind == HSLAB_FLOAT)
         return hslab_fail(err, "%s: holds bandpowers already", table->name);
-    if (table->filter)
+    if (table->filter || table->selects_rows)
         return hslab_fail(err, "%s: decoupling needs every pair and multipole; select afterwards",
                           table->name);
     if (table->rows != stored->pairs.count * (stored->sky.lmax + 1))

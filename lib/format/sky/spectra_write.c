@@ -17,7 +17,7 @@ struct writer {
     size_t first_axis;     /* the number of the dataset FIRST */
     size_t first_spectrum; /* the number of the dataset of the first kind of spectrum */
     struct hslab_matrix_writer matrices;
-    size_t unit_width;     /* enough for the unit of any pair */
+    size_t unit_width; /* enough for the unit of any pair */
 };
 
 /* Two units, each in parentheses, and the sign between them. */

@@ -126,7 +126,8 @@ static enum hslab_status check_leaks(const struct bandpowers *state, struct hsla
             continue;
         const double *spectrum;
         if (input->read(input, own, HSLAB_TT, &spectrum, err) ||
-            hslab_check_leak(state->estimator.decoupler, state->sky, &state->bins, s, spectrum, err))
+            hslab_check_leak(state->estimator.decoupler, state->sky, &state->bins, s, spectrum,
+                             err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

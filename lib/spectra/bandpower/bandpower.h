@@ -26,5 +26,5 @@ HSLAB_NODISCARD enum hslab_status hslab_bandpower(struct hslab_pool *pool,
                                                   struct hslab_spectra **result,
                                                   const struct hslab_world *world,
                                                   const struct hslab_spectra *input,
-                                                  const struct hslab_bandpower_params *params, size_t memory,
-                                                  struct hslab_error *err);
+                                                  const struct hslab_bandpower_params *params,
+                                                  size_t memory, struct hslab_error *err);

@@ -8,7 +8,7 @@
 struct hslab_covariance {
     const struct hslab_estimator *estimator;
     struct hslab_decoupler *other_decoupler; /* for a second pair that is unlike the first */
-    double *u, *v;         /* by l, times the weight in its bin */
+    double *u, *v;                           /* by l, times the weight in its bin */
     double *blocks[MOST_MIXED][MOST_MIXED];  /* by kind of row and of column: bins by bins */
 };
 
@@ -168,7 +168,8 @@ static enum hslab_status add_term(const struct hslab_covariance *covariance, dou
         return HSLAB_FAILED;
     if (means == 0)
         return HSLAB_OK; /* masks that do not overlap share no modes */
-    if (read_input(estimator, covariance->u, u, err) || read_input(estimator, covariance->v, v, err))
+    if (read_input(estimator, covariance->u, u, err) ||
+        read_input(estimator, covariance->v, v, err))
         return HSLAB_FAILED;
 
     const struct hslab_bands *bins = coupler->bins;

@@ -1,7 +1,7 @@
 /*
  * The Gaussian covariance of bandpowers, in the improved narrow-kernel approximation (Nicola et al.
- * 2021). For fields X, Y, Z and V of the sets a, b, c and d, the observed spectra XY of ab and ZV of
- * cd have the covariance
+ * 2021). For fields X, Y, Z and V of the sets a, b, c and d, the observed spectra XY of ab and ZV
+ * of cd have the covariance
  *
  *     T(aX cZ, bY dV) + T(aX dV, bY cZ).
  *
@@ -13,7 +13,8 @@
  *     K20 {u, v}                    if one does, and otherwise
  *     K+ {u, v} - K- {u*, v*},      where K+ and K- are (K22 +- K2-2) / 2,
  *
- * EE* and BB* are BE - EB, and EB* and -BE* are EE + BB. That is binned, and decoupled on both sides.
+ * EE* and BB* are BE - EB, and EB* and -BE* are EE + BB. That is binned, and decoupled on both
+ * sides.
  */
 #pragma once
 

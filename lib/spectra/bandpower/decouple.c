@@ -291,7 +291,8 @@ enum hslab_status hslab_respond(struct hslab_decoupler *decoupler, struct hslab_
     if (observe(decoupler, subject, own_coupling(sky, subject), spectra, 1, own, err))
         return HSLAB_FAILED;
     if (takes_leak(sky, other)) {
-        if (observe(decoupler, other, HSLAB_COUPLE_LEAKED, spectra, sign_of_leak(kind), partner, err))
+        if (observe(decoupler, other, HSLAB_COUPLE_LEAKED, spectra, sign_of_leak(kind), partner,
+                    err))
             return HSLAB_FAILED;
     } else if (other.kind != kind) {
         memset(partner, 0, decoupler->bins->count * spectra->count * sizeof *partner);

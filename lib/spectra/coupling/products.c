@@ -18,7 +18,7 @@ struct kept_product {
 struct hslab_products {
     struct hslab_pool *pool;
     const struct hslab_sky *sky;
-    struct hslab_world alone;     /* with this rank's share of the node's cores */
+    struct hslab_world alone;      /* with this rank's share of the node's cores */
     struct hslab_alm_layout whole; /* its rows suit any lmax up to the masks' highest */
     struct hslab_complex full_sky; /* its only coefficient */
     struct kept_product *kept;
@@ -77,7 +77,8 @@ static struct factors factors_of(const struct hslab_sky *sky, struct hslab_mask_
     return factors;
 }
 
-/* The index of the pixel of some nside that holds the centre of pixel j on a side of other rings. */
+/* The index of the pixel of some nside that holds the centre of pixel j on a side of other rings.
+ */
 static size_t pixel_around(size_t nside, const struct hslab_ring_pair *rings, size_t side, size_t j)
 {
     const double n = (double)nside;

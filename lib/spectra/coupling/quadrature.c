@@ -5,10 +5,10 @@
 #include "kernel/kernel.h"
 #include "par/threads.h"
 
-#define NEWTON_STEPS 4         /* from Tricomi's estimate of a node, enough for every digit */
-#define CHUNK ((size_t)64)     /* the nodes on which a thread runs the recurrence at a time */
-#define TILE ((size_t)48)      /* the rows and columns of a product that a thread takes */
-#define TILE_DEPTH 128         /* few enough nodes that the operands of a product stay in cache */
+#define NEWTON_STEPS 4          /* from Tricomi's estimate of a node, enough for every digit */
+#define CHUNK ((size_t)64)      /* the nodes on which a thread runs the recurrence at a time */
+#define TILE ((size_t)48)       /* the rows and columns of a product that a thread takes */
+#define TILE_DEPTH 128          /* few enough nodes that the operands of a product stay in cache */
 #define LEAST_THREADED_LMAX 128 /* smaller problems are over before threads have started */
 
 /* One step of the recurrence: d^(l+1) = (scale x - shift) d^l - back d^(l-1). */
@@ -358,7 +358,8 @@ enum hslab_status hslab_quadrature_add(struct hslab_quadrature *quadrature, doub
         return HSLAB_FAILED;
 
     const size_t threads = quadrature->threads;
-    const size_t tiles = hslab_ceil_div(addition.rows, TILE) * hslab_ceil_div(addition.columns, TILE);
+    const size_t tiles =
+        hslab_ceil_div(addition.rows, TILE) * hslab_ceil_div(addition.columns, TILE);
     return hslab_parallel_for(threads, quadrature->count / CHUNK, sum_over_bins, &addition, err) ||
            hslab_parallel_for(threads, tiles, sum_over_nodes, &addition, err);
 }

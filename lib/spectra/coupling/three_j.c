@@ -18,7 +18,8 @@ struct work {
     double *scratch; /* by thread: two arrays of lmax + 1 */
 };
 
-/* Add weight times K(l, l') to reversed[lmax - l'], for every l'. pairs is room for l + 1 values. */
+/* Add weight times K(l, l') to reversed[lmax - l'], for every l'. pairs is room for l + 1 values.
+ */
 static void add_row(const struct work *work, double *reversed, double *pairs, size_t l,
                     double weight)
 {

@@ -79,8 +79,7 @@ static void order_computed(struct collector *collector)
     const struct hslab_pair_job *job = collector->job;
     const struct hslab_pair_results *results = collector->results;
     for (size_t p = 0; p < results->pair_count; p++) {
-        const size_t place =
-            job->in_order ? hslab_pair_number(job->pairs, results->pairs[p]) : p;
+        const size_t place = job->in_order ? hslab_pair_number(job->pairs, results->pairs[p]) : p;
         collector->computed[p] = (struct computed_pair){.place = place, .index = p};
     }
     qsort(collector->computed, results->pair_count, sizeof *collector->computed, compare_places);

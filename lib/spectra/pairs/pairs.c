@@ -18,10 +18,10 @@
 struct work {
     const struct hslab_pair_job *job;
     struct hslab_pair_results *results;
-    size_t *first_component; /* by set, numbering the components of all sets; then their total */
+    size_t *first_component;  /* by set, numbering the components of all sets; then their total */
     size_t *member_component; /* the same by place among the members of groups */
     size_t most_in_tile;      /* the most components of one group in one gang */
-    uint32_t *product_index; /* by pair, then kind: where its tile's products have the spectrum */
+    uint32_t *product_index;  /* by pair, then kind: where its tile's products have the spectrum */
     size_t threads;
     struct hslab_gram *grams; /* by thread */
     struct hslab_visits visits;
@@ -98,8 +98,8 @@ static enum hslab_status allocate_results(struct hslab_pool *pool,
                                           const struct hslab_pair_job *job, struct hslab_error *err)
 {
     const struct hslab_gang *gang = job->gang;
-    if (hslab_schedule(pool, &results->pairs, &results->pair_count, job->pairs, job->first_set, gang->count,
-                       gang->index, err))
+    if (hslab_schedule(pool, &results->pairs, &results->pair_count, job->pairs, job->first_set,
+                       gang->count, gang->index, err))
         return HSLAB_FAILED;
 
     const size_t own_l_count =
@@ -194,7 +194,8 @@ static void load_panels(const struct work *work, const struct hslab_pair_tile *t
     next = 0;
     for (size_t place = tile->visiting.begin; place < tile->visiting.end; place++) {
         const size_t s = job->pairs->members[place];
-        const size_t first = work->first_component[s] - first_component_of(work, work->step.visitor);
+        const size_t first =
+            work->first_component[s] - first_component_of(work, work->step.visitor);
         for (size_t c = 0; c < job->sets[s].components; c++)
             gram->other.rows[next++] = work->visits.rows[l] + (first + c) * length;
     }
