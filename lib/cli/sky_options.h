@@ -18,6 +18,8 @@
          "what to fit and subtract from I (none)"},                                                \
         {"mask", HSLAB_OPTION_TEXT, "FILE", HSLAB_SETTING(params.mask),                            \
          "multiply maps by this one"},                                                             \
+        {"pure-b", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(params.pure_b),                          \
+         "keep E from leaking into B; needs a smooth mask"},                                       \
     {                                                                                              \
         "gangs", HSLAB_OPTION_POSITIVE, "G", HSLAB_SETTING(params.gangs),                          \
             "divide ranks and sets into G gangs (1)"                                               \

@@ -4,6 +4,7 @@
 
 #include "format/healpix/multipoles.h"
 #include "format/healpix/words.h"
+#include "spectra/tt_shape.h"
 
 #define C_AFFIXES "C|CL|CELL"
 #define D_AFFIXES "D|DL|DELL"
@@ -158,9 +159,51 @@ static bool speaks_of_dl(const char *preamble)
     return hslab_name_has_word(preamble, "DL|DLS");
 }
 
-/* Set *dl if the names of the spectra say so. Fail if only the comments do. */
+/* Whether a line of the comments is CAMB's header: L and TT, padded to the width of the columns. */
+static bool has_camb_header(const char *preamble)
+{
+    for (const char *hash = strchr(preamble, '#'); hash; hash = strchr(hash + 1, '#')) {
+        const char *first = hash + 1 + strspn(hash + 1, " ");
+        if (!hslab_starts_with(first, "L "))
+            continue;
+        const char *second = first + 1 + strspn(first + 1, " ");
+        if (hslab_starts_with(second, "TT  "))
+            return true;
+    }
+    return false;
+}
+
+/* Set *dl to whether a file holds D_l, if neither the user nor the names of its columns say. */
+static enum hslab_status infer_dl(bool *dl, const struct hslab_multipole_file *file,
+                                  const struct hslab_theory *theory, struct hslab_error *err)
+{
+    const enum hslab_tt_shape shape =
+        hslab_tt_shape(theory->spectra[HSLAB_THEORY_TT], file->first_l, file->length);
+    const bool from_camb = has_camb_header(file->preamble);
+    const bool spoken_of = speaks_of_dl(file->preamble);
+    *dl = shape == HSLAB_TT_PEAKED || (shape == HSLAB_TT_PLATEAU && (from_camb || spoken_of));
+    if (*dl)
+        return HSLAB_OK;
+
+    const char *sign = NULL;
+    if (spoken_of)
+        sign = "its comments speak of";
+    else if (from_camb && shape != HSLAB_TT_FALLING)
+        sign = "it has the header of CAMB, which writes";
+    else if (shape == HSLAB_TT_PLATEAU)
+        sign = "its TT has the shape of the CMB's";
+    if (!sign)
+        return HSLAB_OK;
+    return hslab_fail(err,
+                      "%s: %s D_l = l(l+1)C_l/2pi; give --dl (to bandpower, --theory-dl) if it "
+                      "holds that, or else call a column Cl_TT",
+                      file->table.name, sign);
+}
+
+/* Set *dl to whether the columns whose names do not say C_l hold D_l. */
 static enum hslab_status find_dl(bool *dl, const struct hslab_multipole_file *file,
-                                 const size_t *places, struct hslab_error *err)
+                                 const size_t *places, const struct hslab_theory *theory,
+                                 struct hslab_error *err)
 {
     bool any_says_cl = false;
     for (size_t s = 0; s < HSLAB_THEORY_SPECTRA; s++) {
@@ -170,12 +213,26 @@ static enum hslab_status find_dl(bool *dl, const struct hslab_multipole_file *fi
         *dl |= says_dl(name);
         any_says_cl |= says_cl(name);
     }
-    if (*dl || any_says_cl || !speaks_of_dl(file->preamble))
+    if (*dl || any_says_cl)
         return HSLAB_OK;
-    return hslab_fail(err,
-                      "%s: its comments speak of D_l = l(l+1)C_l/2pi; give --dl if it holds that, "
-                      "or else call a column Cl_TT",
-                      file->table.name);
+    return infer_dl(dl, file, theory, err);
+}
+
+/* Older CAMB wrote TT, EE and TE with no header. A third column that changes sign is not BB. */
+static enum hslab_status check_unnamed_bb(const struct hslab_multipole_file *file, size_t place,
+                                          const struct hslab_theory *theory,
+                                          struct hslab_error *err)
+{
+    if (place == file->count || spectrum_named(file->columns[place].name) != NO_SPECTRUM)
+        return HSLAB_OK;
+    for (size_t l = 0; l < file->length; l++) {
+        if (theory->spectra[HSLAB_THEORY_BB][l] < 0)
+            return hslab_fail(err,
+                              "%s: its third spectrum is negative at l = %zu, and so is not BB; "
+                              "add a header with one name for each column",
+                              file->table.name, l);
+    }
+    return HSLAB_OK;
 }
 
 static void dl_to_cl(double *spectrum, size_t length)
@@ -194,9 +251,6 @@ enum hslab_status hslab_read_theory(struct hslab_pool *pool, struct hslab_theory
         return HSLAB_FAILED;
     size_t places[HSLAB_THEORY_SPECTRA];
     find_columns(places, &file);
-    bool holds_dl = dl;
-    if (find_dl(&holds_dl, &file, places, err))
-        return HSLAB_FAILED;
 
     *theory = (struct hslab_theory){.name = name, .length = file.length};
     for (size_t s = 0; s < HSLAB_THEORY_SPECTRA; s++) {
@@ -207,13 +261,20 @@ enum hslab_status hslab_read_theory(struct hslab_pool *pool, struct hslab_theory
         }
         if (hslab_multipoles_read(pool, &theory->spectra[s], &file, places[s], err))
             return HSLAB_FAILED;
-        if (dl || (holds_dl && !says_cl(file.columns[places[s]].name)))
-            dl_to_cl(theory->spectra[s], file.length);
         if (s != HSLAB_THEORY_TT)
             theory->polarised = true;
     }
 
     if (places[HSLAB_THEORY_TT] == file.count && !theory->polarised)
         return hslab_fail(err, "%s: has none of the columns TT, EE, BB and TE", name);
+
+    bool holds_dl = dl;
+    if (check_unnamed_bb(&file, places[HSLAB_THEORY_BB], theory, err) ||
+        find_dl(&holds_dl, &file, places, theory, err))
+        return HSLAB_FAILED;
+    for (size_t s = 0; holds_dl && s < HSLAB_THEORY_SPECTRA; s++) {
+        if (places[s] < file.count && (dl || !says_cl(file.columns[places[s]].name)))
+            dl_to_cl(theory->spectra[s], file.length);
+    }
     return HSLAB_OK;
 }

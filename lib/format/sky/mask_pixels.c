@@ -78,7 +78,7 @@ enum hslab_status hslab_mask_pixels_declare(struct hslab_skeleton *skeleton,
     return HSLAB_OK;
 }
 
-/* Consecutive rings of an effective mask. Rings are numbered from the north pole to the south. */
+/* Consecutive rings of an effective mask. */
 struct stretch {
     const struct hslab_mask *mask;
     struct hslab_prepared prepared;
@@ -87,22 +87,12 @@ struct stretch {
     double *scratch; /* by thread: as a struct hslab_ring has it */
 };
 
-static size_t side_of(size_t nside, size_t ring)
-{
-    return ring < 2 * nside ? 0 : 1;
-}
-
-static size_t pair_of(size_t nside, size_t ring)
-{
-    return ring < 2 * nside ? ring : 4 * nside - 2 - ring;
-}
-
 /* The index of a ring's first pixel or, for the ring after the last, the number of pixels. */
 static size_t first_pixel(size_t nside, size_t ring)
 {
-    if (ring == 4 * nside - 1)
+    if (ring == hslab_ring_count(nside))
         return hslab_pixel_count(nside);
-    return hslab_ring_pair(nside, pair_of(nside, ring)).first[side_of(nside, ring)];
+    return hslab_sky_ring(nside, ring).first;
 }
 
 static size_t scratch_length(size_t nside)
@@ -117,16 +107,16 @@ static enum hslab_status read_ring(void *context, size_t item, size_t thread,
     (void)err;
     const struct stretch *stretch = context;
     const size_t nside = stretch->mask->nside;
-    const size_t number = stretch->first_ring + item;
+    const struct hslab_sky_ring place = hslab_sky_ring(nside, stretch->first_ring + item);
     const struct hslab_ring ring = {
-        .pair = pair_of(nside, number),
-        .geometry = hslab_ring_pair(nside, pair_of(nside, number)),
+        .pair = place.pair,
+        .geometry = hslab_ring_pair(nside, place.pair),
         .scratch = stretch->scratch + thread * scratch_length(nside),
     };
     const struct hslab_ring_values values =
-        hslab_prepared_read(&stretch->prepared, &ring, stretch->mask->part, side_of(nside, number));
-    const size_t start = first_pixel(nside, number) - first_pixel(nside, stretch->first_ring);
-    memcpy(stretch->pixels + start, values.weights, ring.geometry.pixels * sizeof(double));
+        hslab_prepared_read(&stretch->prepared, &ring, stretch->mask->part, place.side);
+    const size_t start = place.first - first_pixel(nside, stretch->first_ring);
+    memcpy(stretch->pixels + start, values.weights, place.pixels * sizeof(double));
     return HSLAB_OK;
 }
 
@@ -162,7 +152,8 @@ static enum hslab_status write_share(struct hslab_skeleton *skeleton, size_t dat
                                      const struct hslab_sky *sky, const struct hslab_mask *mask,
                                      struct hslab_error *err)
 {
-    const struct hslab_range rings = hslab_my_share(&sky->gang.world, 4 * mask->nside - 1);
+    const struct hslab_range rings =
+        hslab_my_share(&sky->gang.world, hslab_ring_count(mask->nside));
     if (rings.begin == rings.end)
         return HSLAB_OK;
     if (!mask->stored.file)

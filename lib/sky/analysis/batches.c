@@ -141,10 +141,9 @@ static enum hslab_status analyse_batch(struct workspace *work, struct batch *bat
                                hslab_transform_layout(work->transform), batch->components.alm, err);
 }
 
-/* How many components every rank has memory for at once; perhaps 0. Collective over the gang. */
-static size_t components_that_fit(const struct hslab_analysis *analysis,
-                                  const struct hslab_world *gang)
+size_t hslab_components_that_fit(const struct hslab_analysis *analysis)
 {
+    const struct hslab_world *gang = &analysis->sky->gang.world;
     const size_t each = hslab_transform_bytes(&analysis->transform, gang->size);
     const size_t memory = analysis->memory - analysis->memory / HSLAB_FILES_SHARE;
     size_t count = hslab_min(memory / each, HSLAB_MOST_COMPONENTS);
@@ -174,7 +173,7 @@ enum hslab_status hslab_analyse_items(const struct hslab_analysis *analysis, con
     if (analysis->item_count == 0)
         return HSLAB_OK;
 
-    const size_t most_components = components_that_fit(analysis, gang);
+    const size_t most_components = hslab_components_that_fit(analysis);
     struct workspace work = {.pool = &local, .analysis = analysis, .gang = gang};
     if (hslab_transform_create(&local, &work.transform, gang, limits, err))
         return HSLAB_FAILED;

@@ -37,6 +37,9 @@ static inline size_t hslab_memory_per_file(const struct hslab_analysis *analysis
     return analysis->memory / HSLAB_FILES_SHARE / HSLAB_MOST_COMPONENTS;
 }
 
+/* How many components every rank has memory for at once; perhaps 0. Collective over the gang. */
+size_t hslab_components_that_fit(const struct hslab_analysis *analysis);
+
 /* Give each item its coefficients, by l. Progress shows activity. Collective over the gang. */
 HSLAB_NODISCARD enum hslab_status hslab_analyse_items(const struct hslab_analysis *analysis,
                                                       const char *activity,

@@ -65,6 +65,28 @@ static enum hslab_status assign_masks(struct hslab_sky *sky,
     return HSLAB_OK;
 }
 
+/* Mark the polarised maps as purified. Masked coefficients can no longer be. */
+static enum hslab_status choose_pure(struct hslab_sky *sky, struct hslab_error *err)
+{
+    bool any_polarised = false;
+    for (size_t s = 0; s < sky->count; s++) {
+        struct hslab_set *set = &sky->sets[s];
+        if (!hslab_has_part(set->components, HSLAB_P))
+            continue;
+        any_polarised = true;
+        if (set->form != HSLAB_MAP && !set->pure_b && set->masks[HSLAB_P] != HSLAB_FULL_SKY)
+            return hslab_fail(err,
+                              "%s holds masked coefficients; give --pure-b where its maps are "
+                              "analysed",
+                              set->file);
+        set->pure_b = true;
+    }
+    if (!any_polarised)
+        return hslab_fail(err, "--pure-b needs Q and U, but %s has only a temperature",
+                          sky->sets[0].file);
+    return HSLAB_OK;
+}
+
 /* The user's word on what to remove also holds for coefficients whose mean was not removed. */
 static void accept_means(struct hslab_sky *sky, const struct hslab_analysis_params *params)
 {
@@ -149,6 +171,8 @@ static enum hslab_status describe_result(struct hslab_pool *pool, struct hslab_s
     if (check_sets_agree(input, err) || hslab_sky_copy(pool, result, input, err))
         return HSLAB_FAILED;
     struct hslab_sky *sky = *result;
+    if (params->pure_b && choose_pure(sky, err))
+        return HSLAB_FAILED;
     return assign_masks(sky, params, err) || choose_limits(sky, params, err);
 }
 

@@ -2,6 +2,7 @@
 
 #include "sky/analysis/batches.h"
 #include "sky/analysis/mean.h"
+#include "sky/analysis/pure.h"
 
 /* The nside that all maps have, or 0 if no set is a map. */
 static size_t common_nside(const struct hslab_sky *sky)
@@ -195,5 +196,7 @@ enum hslab_status hslab_analyse_maps(struct hslab_sky *sky,
     status = hslab_analyse_items(&analysis, "analysing masks", err);
     if (status == HSLAB_OK && params->removal == HSLAB_REMOVAL_UNSAID)
         status = hslab_measure_means(sky, err);
+    if (status == HSLAB_OK && params->pure_b)
+        status = hslab_purify(&analysis, err);
     return hslab_agree(all, status, err);
 }

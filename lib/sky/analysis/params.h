@@ -27,6 +27,7 @@ struct hslab_analysis_params {
     bool ring_weights; /* use HEALPix's quadrature weights */
     enum hslab_removal removal;
     const char *mask; /* a file, for maps that have no mask of their own; or NULL */
+    bool pure_b;      /* purify the B of maps; see pure.h */
     size_t gangs;
 };
 

@@ -58,6 +58,38 @@ static void clear_scalar(struct hslab_complex *scalar, size_t count)
     memset(scalar - HSLAB_SPIN_REACH, 0, count * sizeof *scalar);
 }
 
+/* Whether a component is the second of two that go together. */
+static bool is_second(enum hslab_component_role role)
+{
+    return role == HSLAB_U || role == HSLAB_PHI;
+}
+
+/* From the scalar coefficients of two components, the second of which has a role, to E and B. */
+static void to_modes(struct hslab_degrees *degrees, enum hslab_component_role role)
+{
+    const struct hslab_order *order = degrees->order;
+    const size_t lmax = degrees->layout->lmax;
+    if (role == HSLAB_U)
+        hslab_spin_analyse(degrees->e_mode, degrees->b_mode, degrees->scalar, degrees->scalar_u,
+                           degrees->taps, lmax - order->m + 1);
+    else
+        hslab_vector_analyse(degrees->e_mode, degrees->b_mode, degrees->scalar, degrees->scalar_u,
+                             order->e, order->m, lmax);
+}
+
+/* The adjoint, for two components of which the first has a role. */
+static void from_modes(struct hslab_degrees *degrees, enum hslab_component_role role)
+{
+    const struct hslab_order *order = degrees->order;
+    const size_t lmax = degrees->layout->lmax;
+    if (role == HSLAB_Q)
+        hslab_spin_synthesise(degrees->scalar, degrees->scalar_u, degrees->e_mode, degrees->b_mode,
+                              degrees->taps, lmax - order->m + 1);
+    else
+        hslab_vector_synthesise(degrees->scalar, degrees->scalar_u, degrees->e_mode,
+                                degrees->b_mode, order->e, order->m, lmax);
+}
+
 void hslab_degrees_store(struct hslab_degrees *degrees, const struct hslab_batch *batch,
                          const double *sums, size_t columns, bool add)
 {
@@ -67,16 +99,15 @@ void hslab_degrees_store(struct hslab_degrees *degrees, const struct hslab_batch
 
     for (size_t c = 0; c < batch->count; c++) {
         const enum hslab_component_role role = batch->roles[c];
-        struct hslab_complex *scalar = role == HSLAB_U ? degrees->scalar_u : degrees->scalar;
+        struct hslab_complex *scalar = is_second(role) ? degrees->scalar_u : degrees->scalar;
         clear_scalar(scalar, HSLAB_SPIN_REACH);
         hslab_order_to_degrees(order, scalar, sums + HSLAB_COLUMNS_PER_COMPONENT * c, columns);
 
-        /* The coefficients of a Q wait in degrees->scalar for those of its U. */
+        /* The coefficients of the first of two wait in degrees->scalar for the second. */
         if (role == HSLAB_SCALAR) {
             scatter(degrees, batch->alm[c], scalar, add);
-        } else if (role == HSLAB_U) {
-            hslab_spin_analyse(degrees->e_mode, degrees->b_mode, degrees->scalar, degrees->scalar_u,
-                               degrees->taps, lmax - order->m + 1);
+        } else if (is_second(role)) {
+            to_modes(degrees, role);
             scatter(degrees, batch->alm[c - 1], degrees->e_mode, add);
             scatter(degrees, batch->alm[c], degrees->b_mode, add);
         }
@@ -98,16 +129,15 @@ void hslab_degrees_load(struct hslab_degrees *degrees, const struct hslab_batch 
         if (role == HSLAB_SCALAR) {
             clear_scalar(degrees->scalar, length);
             gather(degrees, degrees->scalar, batch->alm[c]);
-        } else if (role == HSLAB_Q) {
-            /* This also makes the coefficients of the U that comes next. */
+        } else if (!is_second(role)) {
+            /* This also makes the coefficients of the component that comes next. */
             clear_scalar(degrees->scalar, length);
             clear_scalar(degrees->scalar_u, length);
             gather(degrees, degrees->e_mode, batch->alm[c]);
             gather(degrees, degrees->b_mode, batch->alm[c + 1]);
-            hslab_spin_synthesise(degrees->scalar, degrees->scalar_u, degrees->e_mode,
-                                  degrees->b_mode, degrees->taps, lmax - order->m + 1);
+            from_modes(degrees, role);
         }
-        const struct hslab_complex *scalar = role == HSLAB_U ? degrees->scalar_u : degrees->scalar;
+        const struct hslab_complex *scalar = is_second(role) ? degrees->scalar_u : degrees->scalar;
         hslab_order_from_degrees(order, terms + HSLAB_COLUMNS_PER_COMPONENT * c, columns, scalar);
     }
 }

@@ -1,5 +1,7 @@
 #include "sky/transform/phases.h"
 
+#include <math.h>
+
 /* The indices that belong to an m. They are stepped from one m to the next, to avoid divisions. */
 struct order_indices {
     size_t bin;    /* m mod n: on a short ring of n pixels, high orders alias to low ones */
@@ -33,7 +35,7 @@ static inline void step_to_next_order(struct order_indices *at,
 }
 
 /* What the components are multiplied by at one m: a real factor times exp(-i m phi_0). */
-enum { FOR_SCALAR, FOR_POLARISED, ROTATIONS };
+enum { FOR_SCALAR, FOR_POLARISED, FOR_VECTOR, ROTATIONS };
 
 static inline void set_rotations(struct hslab_complex *rotations, struct hslab_complex root,
                                  const double *factors)
@@ -45,7 +47,8 @@ static inline void set_rotations(struct hslab_complex *rotations, struct hslab_c
 
 static inline size_t rotation_for(enum hslab_component_role role)
 {
-    return role == HSLAB_SCALAR ? FOR_SCALAR : FOR_POLARISED;
+    /* The roles after a scalar's come in twos, in the order of the rotations. */
+    return ((size_t)role + 1) / 2;
 }
 
 void hslab_phases_from_spectra(const struct hslab_ring_phases *phases, double weight)
@@ -55,6 +58,7 @@ void hslab_phases_from_spectra(const struct hslab_ring_phases *phases, double we
     const double factors[ROTATIONS] = {
         [FOR_SCALAR] = weight / 2,
         [FOR_POLARISED] = weight / 2 / ring->geometry.sin_squared,
+        [FOR_VECTOR] = weight / 2 / sqrt(ring->geometry.sin_squared),
     };
     const size_t count = phases->batch->count;
     struct order_indices at = {0};
@@ -95,6 +99,7 @@ void hslab_phases_to_spectra(const struct hslab_ring_phases *phases, double fact
     const double factors[ROTATIONS] = {
         [FOR_SCALAR] = factor,
         [FOR_POLARISED] = factor / ring->geometry.sin_squared,
+        [FOR_VECTOR] = factor / sqrt(ring->geometry.sin_squared),
     };
     const double south_weight = ring->geometry.rings == 2 ? 1 : 0; /* the equator has no partner */
     struct order_indices at = {0};

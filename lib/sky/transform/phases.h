@@ -4,7 +4,8 @@
  * The two real rings are transformed as one complex ring, north + i south. For each m, the two are
  * taken apart again by symmetry, and are rotated by exp(-i m phi_0) for the longitude phi_0 of the
  * first pixel. The phases are then north + south, which is even about the equator, and
- * z (north - south) for the odd part. Those of Q and U are also divided by sin^2; see spin.h.
+ * z (north - south) for the odd part. Those of Q and U are also divided by sin^2, and
+ * those of a vector by sin; see spin.h.
  */
 #pragma once
 

@@ -52,12 +52,12 @@ static void add_times(struct hslab_complex *sum, double factor, struct hslab_com
 static void apply_row_adjoint(const struct hslab_spin_taps *row, struct hslab_complex *x,
                               struct hslab_complex *y, double sign, struct hslab_complex value)
 {
-    const struct hslab_complex times_i = {.re = -sign * value.im, .im = sign * value.re};
+    const struct hslab_complex turned = {.re = -sign * value.im, .im = sign * value.re};
     add_times(x - 2, -row->w_down, value);
     add_times(x, -row->w_same, value);
     add_times(x + 2, -row->w_up, value);
-    add_times(y - 1, row->v_down, times_i);
-    add_times(y + 1, row->v_up, times_i);
+    add_times(y - 1, row->v_down, turned);
+    add_times(y + 1, row->v_up, turned);
 }
 
 void hslab_spin_synthesise(struct hslab_complex *q, struct hslab_complex *u,
@@ -67,5 +67,70 @@ void hslab_spin_synthesise(struct hslab_complex *q, struct hslab_complex *u,
     for (size_t i = 0; i < n; i++) {
         apply_row_adjoint(&taps[i], q + i, u + i, -1, e[i]);
         apply_row_adjoint(&taps[i], u + i, q + i, 1, b[i]);
+    }
+}
+
+/* For a vector, one row of D and the order m, both over sqrt(l (l + 1)). */
+struct vector_taps {
+    double down, up; /* at l - 1 and l + 1 */
+    double order;
+};
+
+static struct vector_taps vector_taps(const double *e, size_t m, size_t i)
+{
+    const double l = (double)(m + i);
+    const double norm = m + i == 0 ? 0 : 1 / sqrt(l * (l + 1));
+    return (struct vector_taps){
+        .down = -norm * (l + 1) * e[i],
+        .up = norm * l * e[i + 1],
+        .order = norm * (double)m,
+    };
+}
+
+static struct hslab_complex times_i(struct hslab_complex value)
+{
+    return (struct hslab_complex){.re = -value.im, .im = value.re};
+}
+
+/* D x + sign i m y at one l. x and y point to their elements of that l. */
+static struct hslab_complex apply_vector_row(struct vector_taps row, const struct hslab_complex *x,
+                                             const struct hslab_complex *y, double sign)
+{
+    struct hslab_complex sum = {0};
+    add_times(&sum, row.down, x[-1]);
+    add_times(&sum, row.up, x[1]);
+    add_times(&sum, sign * row.order, times_i(y[0]));
+    return sum;
+}
+
+void hslab_vector_analyse(struct hslab_complex *e_mode, struct hslab_complex *b_mode,
+                          const struct hslab_complex *q, const struct hslab_complex *u,
+                          const double *e, size_t m, size_t lmax)
+{
+    for (size_t i = 0; i <= lmax - m; i++) {
+        const struct vector_taps row = vector_taps(e, m, i);
+        e_mode[i] = apply_vector_row(row, q + i, u + i, -1);
+        b_mode[i] = apply_vector_row(row, u + i, q + i, 1);
+    }
+}
+
+/* The adjoint of apply_vector_row(): add the contributions of one value to x and y. */
+static void apply_vector_row_adjoint(struct vector_taps row, struct hslab_complex *x,
+                                     struct hslab_complex *y, double sign,
+                                     struct hslab_complex value)
+{
+    add_times(x - 1, row.down, value);
+    add_times(x + 1, row.up, value);
+    add_times(y, -sign * row.order, times_i(value));
+}
+
+void hslab_vector_synthesise(struct hslab_complex *q, struct hslab_complex *u,
+                             const struct hslab_complex *e_mode, const struct hslab_complex *b_mode,
+                             const double *e, size_t m, size_t lmax)
+{
+    for (size_t i = 0; i <= lmax - m; i++) {
+        const struct vector_taps row = vector_taps(e, m, i);
+        apply_vector_row_adjoint(row, q + i, u + i, -1, e_mode[i]);
+        apply_vector_row_adjoint(row, u + i, q + i, 1, b_mode[i]);
     }
 }

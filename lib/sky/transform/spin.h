@@ -8,6 +8,13 @@
  * where, for each m, W and V are banded matrices: W couples l to l and l +- 2, and V to l +- 1.
  * This takes 12 flops for each (l, m, ring pair) of I, Q and U, where spin-weighted recurrences
  * take 20 or more.
+ *
+ * A vector goes the same way. Let q and u be the scalar coefficients of its components over sin,
+ * and D what sin(theta) d/dtheta does to the harmonics, which couples l to l +- 1. Then
+ *
+ *     E = (D q - i m u) / sqrt(l (l + 1))    and    B = (D u + i m q) / sqrt(l (l + 1)),
+ *
+ * so that the gradient of f has E = sqrt(l (l + 1)) f.
  */
 #pragma once
 
@@ -48,3 +55,11 @@ void hslab_spin_analyse(struct hslab_complex *e, struct hslab_complex *b,
 void hslab_spin_synthesise(struct hslab_complex *q, struct hslab_complex *u,
                            const struct hslab_complex *e, const struct hslab_complex *b,
                            const struct hslab_spin_taps *taps, size_t n);
+
+/* The same two for a vector. e is as above, and the l go from m to lmax. */
+void hslab_vector_analyse(struct hslab_complex *e_mode, struct hslab_complex *b_mode,
+                          const struct hslab_complex *q, const struct hslab_complex *u,
+                          const double *e, size_t m, size_t lmax);
+void hslab_vector_synthesise(struct hslab_complex *q, struct hslab_complex *u,
+                             const struct hslab_complex *e_mode, const struct hslab_complex *b_mode,
+                             const double *e, size_t m, size_t lmax);

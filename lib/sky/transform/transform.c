@@ -148,6 +148,11 @@ const struct hslab_alm_layout *hslab_transform_layout(const struct hslab_transfo
     return &transform->layout;
 }
 
+bool hslab_transform_visits(const struct hslab_transform *transform, size_t pair)
+{
+    return pair % transform->band.most_pairs % transform->world->size == transform->world->rank;
+}
+
 /* Reserve the memory for a batch, whose passes will do what needs says. Collective. */
 static enum hslab_status start_batch(struct hslab_transform *transform,
                                      const struct hslab_batch *batch, struct pass needs,

@@ -26,8 +26,8 @@
 #include "sky/transform/ring_fft.h"
 
 /*
- * A component is one real map: a scalar, or the Q or the U of polarisation. A batch has up to this
- * many, which is enough that computing the P_lm costs little beside using them.
+ * A component is one real map: a scalar, or half of a polarisation or a vector. A batch has up to
+ * this many, which is enough that computing the P_lm costs little beside using them.
  */
 #define HSLAB_MOST_COMPONENTS ((size_t)12)
 
@@ -42,15 +42,21 @@ struct hslab_ring {
     double *scratch; /* for the visitor's own use; it has room for four of the longest rings */
 };
 
-/* What a component is. A U comes directly after its Q. */
-enum hslab_component_role { HSLAB_SCALAR, HSLAB_Q, HSLAB_U };
+/*
+ * What a component is. A U comes directly after its Q. Likewise, a vector has a component along
+ * theta and then one along phi.
+ */
+enum hslab_component_role { HSLAB_SCALAR, HSLAB_Q, HSLAB_U, HSLAB_THETA, HSLAB_PHI };
 
 /* The components that are transformed together. */
 struct hslab_batch {
     size_t count;
     enum hslab_component_role roles[HSLAB_MOST_COMPONENTS];
 
-    /* The caller's coefficients, as hslab_transform_layout() says. Q's are E, and U's are B. */
+    /*
+     * The caller's coefficients, as hslab_transform_layout() says. Those of a Q or a theta are E,
+     * and those of a U or a phi are B.
+     */
     struct hslab_complex *alm[HSLAB_MOST_COMPONENTS];
 
     /*
@@ -79,6 +85,9 @@ HSLAB_NODISCARD enum hslab_status hslab_transform_create(
 
 /* Where this rank keeps its coefficients, which are those of its own m. */
 const struct hslab_alm_layout *hslab_transform_layout(const struct hslab_transform *transform);
+
+/* Whether analysis and synthesis visit a pair of rings on this rank. */
+bool hslab_transform_visits(const struct hslab_transform *transform, size_t pair);
 
 /*
  * Set batch->alm from the maps. The quadrature is not exact, so each iteration then synthesises

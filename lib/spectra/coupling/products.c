@@ -77,30 +77,6 @@ static struct factors factors_of(const struct hslab_sky *sky, struct hslab_mask_
     return factors;
 }
 
-/* The index of the pixel of some nside that holds the centre of pixel j on a side of other rings.
- */
-static size_t pixel_around(size_t nside, const struct hslab_ring_pair *rings, size_t side, size_t j)
-{
-    const double n = (double)nside;
-    const double quarters = 4 * ((double)j + (rings->shifted ? 0.5 : 0)) / (double)rings->pixels;
-
-    /* The edges of pixels are two families of lines. Count those that lie before the point. */
-    size_t pair;
-    size_t place;
-    if (rings->z <= 2.0 / 3) {
-        const size_t rising = (size_t)(n * (0.5 + quarters - 0.75 * rings->z));
-        const size_t falling = (size_t)(n * (0.5 + quarters + 0.75 * rings->z));
-        pair = 2 * nside - 1 - (falling - rising);
-        place = (rising + falling + 1 - nside) / 2 % (4 * nside);
-    } else {
-        const double width = n * sqrt(3 * (1 - rings->z)); /* of a face, in pixels */
-        const double across = quarters - floor(quarters);
-        pair = (size_t)(across * width) + (size_t)((1 - across) * width);
-        place = (size_t)(quarters * (double)(pair + 1));
-    }
-    return hslab_ring_pair(nside, pair).first[side] + place;
-}
-
 /* A mask's weight at pixel j on one side of a pair of rings, which belong to the given nside. */
 static double weight_at(const struct hslab_mask *mask, size_t nside,
                         const struct hslab_ring_pair *rings, size_t side, size_t j)
@@ -109,7 +85,9 @@ static double weight_at(const struct hslab_mask *mask, size_t nside,
         return 1;
     if (mask->nside == nside)
         return mask->pixels[rings->first[side] + j];
-    return mask->pixels[pixel_around(mask->nside, rings, side, j)];
+    const double z = side == 0 ? rings->z : -rings->z;
+    const double turns = ((double)j + (rings->shifted ? 0.5 : 0)) / (double)rings->pixels;
+    return mask->pixels[hslab_pixel_at(mask->nside, z, turns)];
 }
 
 static double product_at(const struct factors *factors, const struct hslab_ring_pair *rings,
