@@ -79,6 +79,27 @@ struct hslab_source_mass {
     double moments[6]; /* a clump's second moments about x: xx, yy, zz, xy, xz, yz */
 };
 
+/* The most columns that one call of smooth() works out. */
+#define HSLAB_DISC_COLUMNS ((size_t)2048)
+
+/* The argument of smooth(): a particle, and the rectangle of an image that it is added to. */
+struct hslab_disc {
+    double steps[2];         /* the sides of a pixel, over the particle's radius */
+    double centre_row;       /* where its centre is, in pixels from the lower edge of row 0 */
+    struct hslab_range rows; /* of the image */
+
+    double left_edge;         /* of the columns to work out, in pixels from its centre */
+    size_t count;             /* of those columns */
+    bool scaled;              /* they span the disc, and each row is to get its exact mass */
+    struct hslab_range shown; /* those of them to add to the image */
+    size_t first_column;      /* of the image, which the first shown column is added to */
+
+    size_t channels;   /* 1 or 2 */
+    double amounts[2]; /* by channel, what the whole particle adds */
+    double *sums[2];   /* by channel, the first of the rows; each has HSLAB_LANES spare pixels */
+    size_t stride;     /* doubles from one row to the next */
+};
+
 /*
  * The operations of operate(), on elements a, b and c of up to three arrays. A result that is true
  * or false is 1 or 0, and any operand but 0 counts as true.
@@ -163,6 +184,9 @@ struct hslab_kernels {
      */
     void (*attract)(double *sums, const struct hslab_targets *targets,
                     const struct hslab_source_mass *sources, size_t n, bool extended);
+
+    /* Add a particle that is smoothed by the cubic spline to an image. */
+    void (*smooth)(const struct hslab_disc *disc);
 
     /* out[i] = a[i] b[i], conjugated if conjugate is true. out may be a. n is a multiple of 4. */
     void (*modulate)(struct hslab_complex *out, const struct hslab_complex *a,

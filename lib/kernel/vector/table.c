@@ -21,6 +21,7 @@ const struct hslab_kernels KERNEL(kernels) = {
     .exceed = KERNEL(exceed),
     .diffuse = KERNEL(diffuse),
     .attract = KERNEL(attract),
+    .smooth = KERNEL(smooth),
     .modulate = KERNEL(modulate),
     .multiply = KERNEL(multiply),
     .recur = KERNEL(recur),

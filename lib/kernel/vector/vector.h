@@ -116,6 +116,7 @@ void KERNEL(diffuse)(double *out, const double *in, const ptrdiff_t *steps, size
                      double alpha, size_t n);
 void KERNEL(attract)(double *sums, const struct hslab_targets *targets,
                      const struct hslab_source_mass *sources, size_t n, bool extended);
+void KERNEL(smooth)(const struct hslab_disc *given);
 void KERNEL(modulate)(struct hslab_complex *out, const struct hslab_complex *a,
                       const struct hslab_complex *b, size_t n, bool conjugate);
 void KERNEL(multiply)(const struct hslab_matrix_product *product);
