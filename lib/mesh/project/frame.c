@@ -16,7 +16,42 @@ static struct span span_of(const struct hslab_frame *frame, size_t side, size_t 
     const size_t axis = frame->across[side];
     const double start = hslab_mesh_in_cells(frame->mesh, level, axis, frame->image.left[side], 0);
     const double end = hslab_mesh_in_cells(frame->mesh, level, axis, frame->image.right[side], 0);
-    return (struct span){.start = start, .length = end - start};
+    const double shift = (double)frame->copy[side] * (double)frame->mesh->levels[level].cells[axis];
+    return (struct span){.start = start - shift, .length = end - start};
+}
+
+/* Check the extent along a side, and find the copies of the domain that it shows. */
+static enum hslab_status find_copies(struct hslab_frame *frame, size_t side, const char *extent,
+                                     struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = frame->mesh;
+    const size_t axis = frame->across[side];
+    const struct span span = span_of(frame, side, 0);
+    const double cells = (double)mesh->levels[0].cells[axis];
+    const double first = floor(span.start / cells);
+    const double last = ceil((span.start + span.length) / cells) - 1;
+    const double most = mesh->periodic[axis] ? HSLAB_MOST_COPIES : 0;
+    if (!(span.length > 0 && first >= -most && last <= most))
+        return hslab_fail(err, "%s: --extent %s is not within its domain, where %s is %g:%g",
+                          mesh->name, extent, hslab_mesh_axis_name(mesh, axis), mesh->left[axis],
+                          mesh->right[axis]);
+
+    frame->image.periodic[side] = mesh->periodic[axis] && span.length == cells;
+    frame->first_copy[side] = frame->copy[side] = (int64_t)first;
+    frame->last_copy[side] = (int64_t)last;
+    return HSLAB_OK;
+}
+
+bool hslab_frame_next_copy(struct hslab_frame *frame)
+{
+    for (size_t side = 0; side < 2; side++) {
+        if (frame->copy[side] < frame->last_copy[side]) {
+            frame->copy[side]++;
+            return true;
+        }
+        frame->copy[side] = frame->first_copy[side];
+    }
+    return false;
 }
 
 /* Set the domain of an image that has so many dimensions. */
@@ -43,14 +78,8 @@ static enum hslab_status set_extent(struct hslab_frame *frame, size_t dimensions
         const double right = hslab_mesh_face(mesh, finest, axis, box.high[axis]);
         frame->image.left[side] = isinf(low[side]) ? left : low[side];
         frame->image.right[side] = isinf(high[side]) ? right : high[side];
-
-        const struct span span = span_of(frame, side, 0);
-        const double cells = (double)mesh->levels[0].cells[axis];
-        const bool within = span.length > 0 && span.start >= 0 && span.start + span.length <= cells;
-        if (!within)
-            return hslab_fail(err, "%s: --extent %s is not within its domain, where %c is %g:%g",
-                              mesh->name, params->extent, "xyz"[axis], left, right);
-        frame->image.periodic[side] = mesh->periodic[axis] && span.length == cells;
+        if (find_copies(frame, side, params->extent, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
@@ -61,13 +90,18 @@ static bool shows_too_many_cells(const struct hslab_frame *frame, size_t level)
            span_of(frame, 1, level).length > DEFAULT_MOST_PIXELS;
 }
 
-/* By default there is a pixel for each cell of the finest selected level with not too many. */
-static void default_size(const struct hslab_frame *frame, size_t most, size_t *size)
+size_t hslab_finest_selected_level(const struct hslab_mesh *mesh)
 {
-    const struct hslab_mesh *mesh = frame->mesh;
     size_t level = 0;
     for (size_t i = 0; i < mesh->selection->count; i++)
         level = hslab_max(level, mesh->blocks[mesh->selection->blocks[i]].level);
+    return level;
+}
+
+/* By default there is a pixel for each cell of the finest selected level with not too many. */
+static void default_size(const struct hslab_frame *frame, size_t most, size_t *size)
+{
+    size_t level = hslab_finest_selected_level(frame->mesh);
     while (level > 0 && shows_too_many_cells(frame, level))
         level--;
 
@@ -78,8 +112,7 @@ static void default_size(const struct hslab_frame *frame, size_t most, size_t *s
     }
 }
 
-/* Parse --size, in which one number serves both sides. */
-static enum hslab_status parse_size(const char *text, size_t dimensions, size_t *size,
+enum hslab_status hslab_parse_image_size(const char *text, size_t dimensions, size_t *size,
                                     struct hslab_error *err)
 {
     size_t given;
@@ -117,7 +150,7 @@ enum hslab_status hslab_frame_start(struct hslab_frame *frame, const struct hsla
     size_t size[2] = {0};
     if (!params->size)
         default_size(frame, params->most, size);
-    else if (parse_size(params->size, dimensions, size, err))
+    else if (hslab_parse_image_size(params->size, dimensions, size, err))
         return HSLAB_FAILED;
 
     /* Starting a mesh resets the upper corner of its domain. */
@@ -130,9 +163,31 @@ enum hslab_status hslab_frame_start(struct hslab_frame *frame, const struct hsla
     image->facts = mesh->facts;
     memcpy(image->units, mesh->units, sizeof mesh->units);
     HSLAB_ASSUME(dimensions <= 2);
-    for (size_t side = 0; side < dimensions; side++)
+    for (size_t side = 0; side < dimensions; side++) {
+        const struct hslab_mesh_axis *axis = &mesh->axis[frame->across[side]];
         image->labels[side] = hslab_mesh_label(mesh, frame->across[side]);
+        image->axis[side].name = axis->name;
+        image->axis[side].meaning.unit = axis->meaning.unit;
+    }
     return HSLAB_OK;
+}
+
+static bool is_uneven(const struct hslab_frame *frame, size_t side)
+{
+    return hslab_axis_is_uneven(&frame->mesh->axis[frame->across[side]]);
+}
+
+/* The coordinate in the domain itself at which the image starts, in the current copy. */
+static double left_in_copy(const struct hslab_frame *frame, size_t side)
+{
+    const size_t axis = frame->across[side];
+    const double period = frame->mesh->right[axis] - frame->mesh->left[axis];
+    return frame->image.left[side] - (double)frame->copy[side] * period;
+}
+
+static double pixel_width(const struct hslab_frame *frame, size_t side)
+{
+    return hslab_mesh_width(&frame->image, 0, side);
 }
 
 void hslab_frame_faces(const struct hslab_frame *frame, size_t side, size_t level, int64_t first,
@@ -141,13 +196,29 @@ void hslab_frame_faces(const struct hslab_frame *frame, size_t side, size_t leve
     const struct span span = span_of(frame, side, level);
     const double pixels = (double)hslab_frame_size(frame, side);
     for (size_t i = 0; i < n; i++) {
-        double face = ((double)(first + (int64_t)i) - span.start) * pixels / span.length;
+        const int64_t cell = first + (int64_t)i;
+        double face = ((double)cell - span.start) * pixels / span.length;
+        if (is_uneven(frame, side)) {
+            const double x = hslab_mesh_face(frame->mesh, level, frame->across[side], cell);
+            face = (x - left_in_copy(frame, side)) / pixel_width(frame, side);
+        }
         if (face < 0)
             face = 0;
         if (face > pixels)
             face = pixels;
         faces[i] = face;
     }
+}
+
+/* Where the lower edge of a pixel is, counted in cells of a level. */
+static double edge_in_cells(const struct hslab_frame *frame, size_t side, size_t level, size_t pixel)
+{
+    if (is_uneven(frame, side)) {
+        const double x = left_in_copy(frame, side) + (double)pixel * pixel_width(frame, side);
+        return hslab_mesh_in_cells(frame->mesh, level, frame->across[side], x, 0);
+    }
+    const struct span span = span_of(frame, side, level);
+    return span.start + (double)pixel * (span.length / (double)hslab_frame_size(frame, side));
 }
 
 struct hslab_box hslab_frame_cells(const struct hslab_frame *frame, size_t level,
@@ -158,12 +229,10 @@ struct hslab_box hslab_frame_cells(const struct hslab_frame *frame, size_t level
     struct hslab_box box = domain;
     for (size_t side = 0; side < 2; side++) {
         const size_t axis = frame->across[side];
-        const struct span span = span_of(frame, side, level);
-        const double per_pixel = span.length / (double)hslab_frame_size(frame, side);
 
         /* Take one more cell at each end, for rounding. */
-        box.low[axis] = (int64_t)floor(span.start + (double)pixels[side].begin * per_pixel) - 1;
-        box.high[axis] = (int64_t)ceil(span.start + (double)pixels[side].end * per_pixel) + 1;
+        box.low[axis] = (int64_t)floor(edge_in_cells(frame, side, level, pixels[side].begin)) - 1;
+        box.high[axis] = (int64_t)ceil(edge_in_cells(frame, side, level, pixels[side].end)) + 1;
     }
     return hslab_box_intersect(&box, &domain);
 }

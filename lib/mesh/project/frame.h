@@ -8,6 +8,8 @@
 
 #include "mesh/mesh.h"
 
+#define HSLAB_MOST_COPIES 1024 /* of a periodic box, along a side of an image */
+
 struct hslab_frame_params {
     size_t axis;        /* the line of sight */
     const char *size;   /* the text of --size, or NULL */
@@ -21,6 +23,13 @@ struct hslab_frame {
     size_t across[2];        /* by side, the mesh's axis */
     size_t along;            /* the mesh's axis that is the line of sight */
     struct hslab_mesh image; /* has a cell for each pixel, and at first no blocks or fields */
+
+    /*
+     * An image may reach through a periodic wall, and then shows several copies of the domain. By
+     * side, these are the first and the last, and the one that the functions below work on. Each is
+     * counted in periods from the domain itself.
+     */
+    int64_t first_copy[2], last_copy[2], copy[2];
 };
 
 /* Fill in a frame for a mesh that has a selection. */
@@ -28,6 +37,15 @@ HSLAB_NODISCARD enum hslab_status hslab_frame_start(struct hslab_frame *frame,
                                                     const struct hslab_mesh *mesh,
                                                     const struct hslab_frame_params *params,
                                                     struct hslab_error *err);
+
+/* Move on to the next copy of the domain. After the last, return to the first and give false. */
+bool hslab_frame_next_copy(struct hslab_frame *frame);
+
+/* Parse --size for an image with so many axes. One number serves both sides. */
+HSLAB_NODISCARD enum hslab_status hslab_parse_image_size(const char *text, size_t dimensions,
+                                                         size_t *size, struct hslab_error *err);
+
+size_t hslab_finest_selected_level(const struct hslab_mesh *mesh);
 
 /* The number of pixels along a side. */
 static inline size_t hslab_frame_size(const struct hslab_frame *frame, size_t side)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "mesh/project/extremes.h"
 #include "mesh/project/pixels.h"
 #include "mesh/project/shares.h"
 #include "mesh/result.h"
@@ -46,7 +47,7 @@ enum hslab_status hslab_projection_start(struct hslab_projection *projection,
                                          const struct hslab_project_params *params,
                                          struct hslab_error *err)
 {
-    *projection = (struct hslab_projection){.mean = params->mean || params->weight};
+    *projection = (struct hslab_projection){.mean = params->mean || params->weight, .extreme = params->extreme};
     hslab_cursor_start(&projection->cursor, mesh);
     if (hslab_frame_start(&projection->frame, mesh, &params->frame, err))
         return HSLAB_FAILED;
@@ -138,6 +139,28 @@ static void add_run_across(double *restrict sums, const double *restrict terms, 
         sums[i] += terms[i];
 }
 
+/*
+ * Along an uneven line of sight, put the terms of n cells of a run, each times its cell's length, in
+ * scaled, which may be terms. The first of those cells is offset cells into the run.
+ */
+static void scale_by_lengths(const struct strip *strip, size_t run, size_t offset, size_t n,
+                             const double *terms, double *scaled)
+{
+    const struct hslab_cursor *cursor = &strip->projection->cursor;
+    const struct hslab_mesh *mesh = cursor->mesh;
+    const size_t along = strip->tree.along;
+    const size_t channels = strip->tree.channels;
+    const size_t level = mesh->blocks[cursor->block].level;
+    const int64_t start = cursor->runs[run].index[along];
+    double length = hslab_mesh_cell_width(mesh, level, along, start);
+    for (size_t i = 0; i < n; i++) {
+        if (along == mesh->axes[2])
+            length = hslab_mesh_cell_width(mesh, level, along, start + (int64_t)(offset + i));
+        for (size_t k = i * channels; k < (i + 1) * channels; k++)
+            scaled[k] = terms[k] * length;
+    }
+}
+
 /* Add all the cursor's cells to a patch of sums, whose stride along the line of sight is 0. */
 static enum hslab_status add_runs(struct strip *strip, const struct hslab_patch *sums,
                                   struct hslab_error *err)
@@ -160,6 +183,11 @@ static enum hslab_status add_runs(struct strip *strip, const struct hslab_patch 
             const int64_t offset = (int64_t)(row - cursor->starts[run]) * sums->stride[fast];
             double *to = (double *)(hslab_patch_at(sums, cursor->runs[run].index) + offset);
             const double *from = terms + (row - first) * channels;
+            if (hslab_axis_is_uneven(&cursor->mesh->axis[strip->tree.along])) {
+                double *scaled = strip->terms + (row - first) * channels;
+                scale_by_lengths(strip, run, row - cursor->starts[run], n, from, scaled);
+                from = scaled;
+            }
             if (fast == strip->tree.along)
                 add_run_along(to, from, n, channels);
             else
@@ -222,14 +250,17 @@ static enum hslab_status fill_tree(struct strip *strip, const struct hslab_windo
     return HSLAB_OK;
 }
 
-/* Fill out with the pixels of one strip. */
-static enum hslab_status make_strip(struct hslab_projection *projection,
-                                    const struct hslab_column *column,
-                                    const struct hslab_window *window, double *out,
+/* Paint the integrals or means of the frame's current copy of the domain. */
+static enum hslab_status paint_sums(struct hslab_projection *projection,
+                                    const struct hslab_column *column, struct hslab_canvas *canvas,
                                     struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_frame *frame = &projection->frame;
+    const struct hslab_box shown = hslab_frame_cells(frame, 0, &canvas->window);
+    if (hslab_box_volume(&shown) == 0)
+        return HSLAB_OK;
+
     struct strip strip = {
         .pool = &local,
         .projection = projection,
@@ -244,20 +275,66 @@ static enum hslab_status make_strip(struct hslab_projection *projection,
         .along = frame->along,
         .channels = projection->mean ? 2 : 1,
     };
+    if (HSLAB_BULK(&local, strip.terms, HSLAB_BATCH * strip.tree.channels, err) ||
+        fill_tree(&strip, &canvas->window, err))
+        return HSLAB_FAILED;
+    hslab_quadtree_visit(&strip.tree, hslab_canvas_paint, canvas);
+    return HSLAB_OK;
+}
 
+/* The same for the least or greatest values. */
+static enum hslab_status paint_extremes(struct hslab_projection *projection,
+                                        const struct hslab_column *column,
+                                        const struct hslab_canvas *canvas, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_cursor *cursor = &projection->cursor;
+    struct hslab_extremes extremes = {
+        .pool = &local,
+        .frame = canvas->frame,
+        .window = canvas->window,
+        .column = column,
+        .greatest = projection->extreme == HSLAB_PROJECT_GREATEST,
+        .pixels = canvas->values,
+    };
+    for (size_t i = 0; i < cursor->mesh->selection->count; i++) {
+        const struct hslab_block_part *part = &projection->parts[i];
+        const struct hslab_box shown = hslab_frame_cells(canvas->frame, part->level, &canvas->window);
+        const struct hslab_box box = hslab_box_intersect(&part->box, &shown);
+        if (hslab_box_volume(&box) == 0)
+            continue;
+        if (hslab_cursor_select(cursor, part->block, box, HSLAB_SELECTED, err))
+            return HSLAB_FAILED;
+        if (cursor->table.rows > 0 && hslab_extremes_add(&extremes, cursor, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Fill out with the pixels of one strip. */
+static enum hslab_status make_strip(struct hslab_projection *projection,
+                                    const struct hslab_column *column,
+                                    const struct hslab_window *window, double *out,
+                                    struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t width = hslab_window_size(window, 1);
     const size_t pixels = hslab_window_size(window, 0) * width;
-    struct hslab_canvas canvas = {.frame = frame, .window = *window, .values = out};
-    if (HSLAB_BULK(&local, strip.terms, HSLAB_BATCH * strip.tree.channels, err) ||
-        HSLAB_BULK(&local, canvas.lines, 2 * width, err))
+    struct hslab_canvas canvas = {.frame = &projection->frame, .window = *window, .values = out};
+    if (HSLAB_BULK(&local, canvas.lines, 2 * width, err))
         return HSLAB_FAILED;
     if (projection->mean && HSLAB_NEW(&local, canvas.areas, pixels, err))
         return HSLAB_FAILED;
 
-    if (fill_tree(&strip, window, err))
-        return HSLAB_FAILED;
-    memset(out, 0, pixels * sizeof *out);
-    hslab_quadtree_visit(&strip.tree, hslab_canvas_paint, &canvas);
+    const bool sums = projection->extreme == HSLAB_NO_EXTREME;
+    for (size_t i = 0; i < pixels; i++)
+        out[i] = sums ? 0 : NAN;
+    do {
+        const enum hslab_status status = sums ? paint_sums(projection, column, &canvas, err)
+                                              : paint_extremes(projection, column, &canvas, err);
+        if (status)
+            return HSLAB_FAILED;
+    } while (hslab_frame_next_copy(&projection->frame));
 
     if (canvas.areas) {
         for (size_t i = 0; i < pixels; i++)
@@ -267,18 +344,21 @@ static enum hslab_status make_strip(struct hslab_projection *projection,
 }
 
 /* The rows that go in a strip which is so many pixels wide. */
-static size_t rows_per_strip(const struct hslab_projection *projection, size_t width)
+static size_t rows_per_strip(struct hslab_projection *projection, size_t width)
 {
-    const struct hslab_frame *frame = &projection->frame;
+    struct hslab_frame *frame = &projection->frame;
     const size_t rows = hslab_frame_size(frame, 0);
     const struct hslab_window window = {{{.end = rows}, {.end = width}}};
-    const struct hslab_box shown = hslab_frame_cells(frame, 0, &window);
 
     /* The columns of level 0 that the tree holds for one row of pixels. A mean has two sums. */
-    const size_t tall = hslab_ceil_div(hslab_box_extent(&shown, frame->across[0]), rows);
-    const size_t wide = hslab_round_up(hslab_box_extent(&shown, frame->across[1]), HSLAB_TILE);
-    const size_t size = projection->mean ? STRIP_SIZE / 2 : STRIP_SIZE;
-    return hslab_ceil_div(size, hslab_max(tall * wide, width));
+    size_t most = width;
+    do {
+        const struct hslab_box shown = hslab_frame_cells(frame, 0, &window);
+        const size_t tall = hslab_ceil_div(hslab_box_extent(&shown, frame->across[0]), rows);
+        const size_t wide = hslab_round_up(hslab_box_extent(&shown, frame->across[1]), HSLAB_TILE);
+        most = hslab_max(most, tall * wide);
+    } while (hslab_frame_next_copy(frame));
+    return hslab_ceil_div(projection->mean ? STRIP_SIZE / 2 : STRIP_SIZE, most);
 }
 
 enum hslab_status hslab_projection_rows(struct hslab_projection *projection,
@@ -311,22 +391,21 @@ static enum hslab_status fill_strip(void *context, size_t field, size_t block,
     return make_strip(projection, column, &window, (double *)patch->data, err);
 }
 
-/* A mean has the unit of its column. An integral has that times a length, if both are known. */
-static enum hslab_status find_meaning(const struct hslab_projection *projection,
-                                      const struct hslab_column *column,
-                                      struct hslab_meaning *meaning, struct hslab_error *err)
+enum hslab_status hslab_projected_meaning(struct hslab_pool *pool, const struct hslab_mesh *mesh,
+                                          const struct hslab_column *column, bool mean,
+                                          struct hslab_meaning *meaning, struct hslab_error *err)
 {
-    if (projection->mean) {
+    if (mean) {
         *meaning = hslab_meaning_same_unit(column->meaning);
         meaning->has_missing = true; /* no weight gives NaN */
         return HSLAB_OK;
     }
 
-    const double length = projection->frame.mesh->units[HSLAB_LENGTH_UNIT];
+    const double length = mesh->units[HSLAB_LENGTH_UNIT];
     *meaning = (struct hslab_meaning){.to_cgs = column->meaning.to_cgs * length};
     if (!column->meaning.unit || length == 0)
         return HSLAB_OK;
-    return HSLAB_FORMAT(projection->frame.image.pool, meaning->unit, err, "(%s) (%g cm)",
+    return HSLAB_FORMAT(pool, meaning->unit, err, "(%s) (%g cm)",
                         column->meaning.unit, length);
 }
 
@@ -334,11 +413,12 @@ static enum hslab_status add_fields(struct hslab_projection *projection, struct 
 {
     const struct hslab_table *table = projection->frame.mesh->table;
     const struct hslab_producer producer = {.fill = fill_strip, .context = projection};
+    const bool same_unit = projection->mean || projection->extreme != HSLAB_NO_EXTREME;
     for (size_t c = 0; c < table->chosen_count; c++) {
         const struct hslab_column *column = &table->chosen[c];
         struct hslab_meaning meaning;
         if (hslab_table_need_number(table, column, err) ||
-            find_meaning(projection, column, &meaning, err) ||
+            hslab_projected_meaning(projection->frame.image.pool, projection->frame.mesh, column, same_unit, &meaning, err) ||
             hslab_mesh_add_computed(&projection->frame.image, column->name, HSLAB_F64, meaning,
                                     producer, err))
             return HSLAB_FAILED;

@@ -11,10 +11,14 @@
 #include "mesh/cursor.h"
 #include "mesh/project/frame.h"
 
+/* Whether an image is of the least or the greatest values, and not an integral or a mean. */
+enum hslab_extreme { HSLAB_NO_EXTREME, HSLAB_PROJECT_LEAST, HSLAB_PROJECT_GREATEST };
+
 struct hslab_project_params {
     struct hslab_frame_params frame;
     const char *weight; /* a column by which to weight a mean, or NULL */
     bool mean;          /* give a mean even with no such column, with a weight of 1 */
+    enum hslab_extreme extreme;
 };
 
 /*
@@ -28,6 +32,16 @@ HSLAB_NODISCARD enum hslab_status hslab_project(struct hslab_pool *pool, struct 
                                                 const struct hslab_project_params *params,
                                                 struct hslab_error *err);
 
+/*
+ * The meaning of the image of a column. A mean has the column's unit, and an integral has that
+ * times a length, if both are known.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_projected_meaning(struct hslab_pool *pool,
+                                                          const struct hslab_mesh *mesh,
+                                                          const struct hslab_column *column,
+                                                          bool mean, struct hslab_meaning *meaning,
+                                                          struct hslab_error *err);
+
 /* The rest lets one rank make any rows by itself, as for a plot. */
 
 struct hslab_projection {
@@ -36,6 +50,7 @@ struct hslab_projection {
     /* Private. */
     struct hslab_cursor cursor;
     bool mean;
+    enum hslab_extreme extreme;
     struct hslab_column weight;     /* its name is NULL if there is none */
     struct hslab_block_part *parts; /* one for each selected block, from front to back */
 };

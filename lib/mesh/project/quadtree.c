@@ -10,9 +10,7 @@ enum direction { TO_PATCH, TO_TREE };
 /* How many columns of the level fine span one of the level coarse, along a side. */
 static int64_t scale(const struct hslab_quadtree *tree, size_t side, size_t coarse, size_t fine)
 {
-    if (tree->across[side] >= tree->mesh->dimensions)
-        return 1; /* an axis that the mesh lacks is not refined */
-    return hslab_mesh_scale(tree->mesh, coarse, fine);
+    return hslab_mesh_scale_along(tree->mesh, coarse, fine, tree->across[side]);
 }
 
 static size_t roots_along(const struct hslab_quadtree *tree, size_t side)
@@ -196,7 +194,8 @@ static void inherit_integrals(const struct hslab_quadtree *tree, struct hslab_le
 static void add_own_level(const struct hslab_quadtree *tree, const struct hslab_tile *tile,
                           struct hslab_leaf *node)
 {
-    const double length = hslab_mesh_width(tree->mesh, node->level, tree->along);
+    const bool even = !hslab_axis_is_uneven(&tree->mesh->axis[tree->along]);
+    const double length = even ? hslab_mesh_width(tree->mesh, node->level, tree->along) : 1;
     for (size_t c = 0; c < tree->channels; c++)
         for (size_t i = 0; i < HSLAB_TILE; i++)
             for (size_t j = 0; j < HSLAB_TILE; j++)

@@ -54,7 +54,7 @@ struct hslab_leaf {
 
     /*
      * By channel and column, the integral through all levels: the total of each level's sum times
-     * the length of that level's cells.
+     * the length of that level's cells. Along an uneven axis, the sums have to include the lengths.
      */
     double integrals[2][HSLAB_TILE][HSLAB_TILE];
 };

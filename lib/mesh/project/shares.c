@@ -9,17 +9,11 @@ struct bands {
     size_t rows; /* in each but the last */
 };
 
-/* Set (*totals)[band] to the work in the bands before it, up to and including their number. */
-static enum hslab_status estimate_work(struct hslab_pool *pool, const struct hslab_frame *frame,
-                                       struct bands bands, size_t **totals, struct hslab_error *err)
+/* Add the cells in the frame's current copy of the domain to the changes in the work. */
+static void count_cells(const struct hslab_frame *frame, struct bands bands, size_t *changes)
 {
     const struct hslab_mesh *mesh = frame->mesh;
     const size_t axis = frame->across[0];
-    size_t *changes; /* in the work, from the band before; a decrease wraps around */
-    if (HSLAB_NEW(pool, *totals, bands.count + 1, err) ||
-        HSLAB_NEW(pool, changes, bands.count + 1, err))
-        return HSLAB_FAILED;
-
     for (size_t i = 0; i < mesh->selection->count; i++) {
         struct hslab_block block = mesh->blocks[mesh->selection->blocks[i]];
         hslab_selection_clip(mesh, block.level, &block.box);
@@ -34,6 +28,19 @@ static enum hslab_status estimate_work(struct hslab_pool *pool, const struct hsl
         changes[begin] += cells_per_band;
         changes[end] -= cells_per_band;
     }
+}
+
+/* Set (*totals)[band] to the work in the bands before it, up to and including their number. */
+static enum hslab_status estimate_work(struct hslab_pool *pool, const struct hslab_frame *frame,
+                                       struct bands bands, size_t **totals, struct hslab_error *err)
+{
+    size_t *changes; /* in the work, from the band before; a decrease wraps around */
+    if (HSLAB_NEW(pool, *totals, bands.count + 1, err) ||
+        HSLAB_NEW(pool, changes, bands.count + 1, err))
+        return HSLAB_FAILED;
+    struct hslab_frame moved = *frame;
+    for (; moved.copy[0] <= moved.last_copy[0]; moved.copy[0]++)
+        count_cells(&moved, bands, changes);
 
     size_t work = bands.rows * hslab_frame_size(frame, 1);
     for (size_t band = 0; band < bands.count; band++) {

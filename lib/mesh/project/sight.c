@@ -4,6 +4,8 @@
 
 #define LEAST_SINE 1e-9 /* of the angle between --axis and --up */
 
+static const char *const letters[] = {"x", "y", "z"};
+
 struct hslab_sight hslab_sight_along(size_t axis)
 {
     struct hslab_sight sight = {.axis = axis};
@@ -45,7 +47,6 @@ static void cross(double *product, const double *a, const double *b)
 static enum hslab_status parse_direction(const char *option, const char *text, double *direction,
                                          struct hslab_error *err)
 {
-    static const char *const letters[] = {"x", "y", "z"};
     const size_t axis = HSLAB_INDEX_OF(text, letters, 3);
     if (axis < 3) {
         memcpy(direction, hslab_sight_along(axis).along, 3 * sizeof *direction);
@@ -95,10 +96,33 @@ enum hslab_status hslab_parse_sight(struct hslab_sight *sight, const char *axis,
     normalise(sight->sides[1]);
 
     sight->axis = axis_of(sight->along);
+    sight->is_vector = true;
     sight->tilted = true;
     if (sight->axis < 3) {
         const struct hslab_sight straight = hslab_sight_along(sight->axis);
         sight->tilted = !same_sides(sight, &straight);
     }
     return HSLAB_OK;
+}
+
+enum hslab_status hslab_parse_mesh_sight(struct hslab_sight *sight, const struct hslab_mesh *mesh,
+                                         const char *axis, const char *up, struct hslab_error *err)
+{
+    if (!axis || hslab_count_items(axis) > 1)
+        return hslab_parse_sight(sight, axis, up, err);
+    const size_t named = hslab_mesh_find_axis(mesh, axis, strlen(axis));
+    if (named < mesh->dimensions)
+        return hslab_parse_sight(sight, letters[named], up, err);
+
+    /* Otherwise a letter counts the axes, unless that axis has another letter for its name. */
+    const size_t counted = HSLAB_INDEX_OF(axis, letters, 3);
+    bool known = counted < 3;
+    if (counted < mesh->dimensions) {
+        const char *name = hslab_mesh_axis_name(mesh, counted);
+        known = HSLAB_INDEX_OF(name, letters, 3) == 3;
+    }
+    if (!known)
+        return hslab_misuse(err, "%s: has no axis '%s'; --axis needs a name such as %s, or X,Y,Z",
+                            mesh->name, axis, hslab_mesh_axis_name(mesh, 0));
+    return hslab_parse_sight(sight, axis, up, err);
 }

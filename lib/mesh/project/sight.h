@@ -1,7 +1,7 @@
 /* The line of sight of an image, and the directions in space of the image's two sides. */
 #pragma once
 
-#include "base/pool.h"
+#include "mesh/mesh.h"
 
 struct hslab_sight {
     double along[3];    /* a unit vector */
@@ -10,6 +10,8 @@ struct hslab_sight {
     /* Unless the sight is tilted, it is an axis, and the sides are the other two in their order. */
     bool tilted;
     size_t axis;
+
+    bool is_vector; /* the user gave a vector or --up, and not just the name of an axis */
 };
 
 /* The sight along one of the three axes. */
@@ -24,6 +26,12 @@ size_t hslab_sight_side_axis(const struct hslab_sight *sight, size_t side);
  */
 HSLAB_NODISCARD enum hslab_status hslab_parse_sight(struct hslab_sight *sight, const char *axis,
                                                     const char *up, struct hslab_error *err);
+
+/* The same for a mesh, whose axes may also be given by their names. */
+HSLAB_NODISCARD enum hslab_status hslab_parse_mesh_sight(struct hslab_sight *sight,
+                                                         const struct hslab_mesh *mesh,
+                                                         const char *axis, const char *up,
+                                                         struct hslab_error *err);
 
 static inline double hslab_dot(const double *a, const double *b)
 {

@@ -5,8 +5,6 @@
 #include "mesh/project/frame.h"
 #include "table/region.h"
 
-#define MOST_REPEATS 1024 /* of a periodic box along a side */
-
 void hslab_camera_centre(struct hslab_camera *camera, const double *centre)
 {
     for (size_t axis = 0; axis < 3; axis++)
@@ -75,8 +73,8 @@ static enum hslab_status close_side(struct hslab_camera *camera, size_t side, do
     if (!(length > 0) || !isnormal(length))
         return hslab_fail(err, "the image would span %g:%g; give another --extent",
                           camera->left[side], camera->right[side]);
-    if (camera->repeat[side] > 0 && length > MOST_REPEATS * camera->repeat[side])
-        return hslab_fail(err, "--extent spans the periodic box more than %d times", MOST_REPEATS);
+    if (camera->repeat[side] > 0 && length > HSLAB_MOST_COPIES * camera->repeat[side])
+        return hslab_fail(err, "--extent spans the periodic box more than %d times", HSLAB_MOST_COPIES);
     return HSLAB_OK;
 }
 

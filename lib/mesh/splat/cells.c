@@ -5,6 +5,7 @@
  */
 #include "mesh/splat/cells.h"
 
+#include "mesh/space/system.h"
 #include "mesh/splat/footprint.h"
 #include "mesh/splat/prism.h"
 #include "mesh/splat/splat.h"
@@ -237,6 +238,8 @@ static enum hslab_status start_cells(struct cells *cells,
     if (mesh->dimensions < 3)
         return hslab_fail(err, "%s: has %zu dimensions, and a tilted --axis or --up needs 3",
                           mesh->name, mesh->dimensions);
+    if (hslab_mesh_allow_traits(mesh, HSLAB_UNEQUAL_RATIOS, "a tilted --axis or --up", err))
+        return HSLAB_FAILED;
     if (hslab_box_volume(&domain) == 0)
         return hslab_fail(err, "%s: has no cells to make an image of", mesh->name);
 

@@ -196,7 +196,8 @@ static enum hslab_status start_image(struct splatter *splatter, struct hslab_err
         image->right[side] = camera->right[side];
         image->periodic[side] = camera->repeat_pixels[side] == (double)camera->size[side];
         const size_t axis = hslab_sight_side_axis(&camera->sight, side);
-        image->labels[side] = camera->sight.tilted ? "uv"[side] : "xyz"[axis];
+        const bool turned = camera->sight.tilted || hslab_dot(camera->origin, camera->origin) > 0;
+        image->labels[side] = turned ? "uv"[side] : "xyz"[axis];
     }
     return HSLAB_OK;
 }

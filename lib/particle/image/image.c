@@ -53,7 +53,7 @@ static enum hslab_status centre_camera(struct hslab_camera *camera, const struct
                                        struct hslab_error *err)
 {
     if (view->center) {
-        if (hslab_parse_coordinates("--center", view->center, camera->origin, 3, false, err))
+        if (hslab_parse_coordinates("--center", view->center, camera->origin, camera->dimensions, false, err))
             return HSLAB_FAILED;
         hslab_camera_centre(camera, camera->origin);
         return HSLAB_OK;
@@ -87,7 +87,8 @@ static enum hslab_status aim_camera(struct particles *particles, struct hslab_er
     if (camera->sight.tilted && camera->dimensions < 3)
         return hslab_fail(err, "%s: has %zu dimensions, and a tilted --axis or --up needs 3",
                           table->name, camera->dimensions);
-    if (camera->sight.tilted && centre_camera(camera, params->view, err))
+    const bool centred = camera->sight.is_vector && params->view->center;
+    if ((camera->sight.tilted || centred) && centre_camera(camera, params->view, err))
         return HSLAB_FAILED;
     return hslab_camera_aim(camera, params->extent, err);
 }
