@@ -8,6 +8,7 @@
 #include "mesh/result.h"
 #include "mesh/splat/canvas.h"
 #include "par/blocks/routing.h"
+#include "par/collective.h"
 #include "par/threads.h"
 
 #define ROUND_ROWS ((size_t)1 << 18)
