@@ -12,9 +12,9 @@
 #define TERMS 9
 
 static const double value_terms[TERMS] = {
-    0.7437173510382045,  -12.421978843719454, 113.22252241923205,
-    -509.2116462659212,  1343.8271416861642,  -2144.3540646226706,
-    2035.0555330715986,  -1054.0909558540027, 229.139328710381,
+    0.7437173510382045, -12.421978843719454, 113.22252241923205,
+    -509.2116462659212, 1343.8271416861642,  -2144.3540646226706,
+    2035.0555330715986, -1054.0909558540027, 229.139328710381,
 };
 
 static const double laplacian_terms[TERMS] = {
@@ -111,7 +111,8 @@ INLINE void add_values(const double *values, size_t stride, const struct row_gro
         const double sum = sum_lanes(group->sums[i]);
         if (sum == 0)
             continue;
-        const double scale = disc->scaled ? group->masses[i] / sum : disc->steps[0] * disc->steps[1];
+        const double scale =
+            disc->scaled ? group->masses[i] / sum : disc->steps[0] * disc->steps[1];
         const double *from = &values[i * stride + disc->shown.begin];
         const size_t start = (first + i - disc->rows.begin) * disc->stride + disc->first_column;
         for (size_t channel = 0; channel < disc->channels; channel++) {

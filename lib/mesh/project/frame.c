@@ -113,7 +113,7 @@ static void default_size(const struct hslab_frame *frame, size_t most, size_t *s
 }
 
 enum hslab_status hslab_parse_image_size(const char *text, size_t dimensions, size_t *size,
-                                    struct hslab_error *err)
+                                         struct hslab_error *err)
 {
     size_t given;
     if (hslab_parse_shape("--size", text, 2, size, &given, err))
@@ -211,7 +211,8 @@ void hslab_frame_faces(const struct hslab_frame *frame, size_t side, size_t leve
 }
 
 /* Where the lower edge of a pixel is, counted in cells of a level. */
-static double edge_in_cells(const struct hslab_frame *frame, size_t side, size_t level, size_t pixel)
+static double edge_in_cells(const struct hslab_frame *frame, size_t side, size_t level,
+                            size_t pixel)
 {
     if (is_uneven(frame, side)) {
         const double x = left_in_copy(frame, side) + (double)pixel * pixel_width(frame, side);

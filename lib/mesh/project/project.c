@@ -47,7 +47,8 @@ enum hslab_status hslab_projection_start(struct hslab_projection *projection,
                                          const struct hslab_project_params *params,
                                          struct hslab_error *err)
 {
-    *projection = (struct hslab_projection){.mean = params->mean || params->weight, .extreme = params->extreme};
+    *projection = (struct hslab_projection){.mean = params->mean || params->weight,
+                                            .extreme = params->extreme};
     hslab_cursor_start(&projection->cursor, mesh);
     if (hslab_frame_start(&projection->frame, mesh, &params->frame, err))
         return HSLAB_FAILED;
@@ -140,8 +141,8 @@ static void add_run_across(double *restrict sums, const double *restrict terms, 
 }
 
 /*
- * Along an uneven line of sight, put the terms of n cells of a run, each times its cell's length, in
- * scaled, which may be terms. The first of those cells is offset cells into the run.
+ * Along an uneven line of sight, put the terms of n cells of a run, each times its cell's length,
+ * in scaled, which may be terms. The first of those cells is offset cells into the run.
  */
 static void scale_by_lengths(const struct strip *strip, size_t run, size_t offset, size_t n,
                              const double *terms, double *scaled)
@@ -299,7 +300,8 @@ static enum hslab_status paint_extremes(struct hslab_projection *projection,
     };
     for (size_t i = 0; i < cursor->mesh->selection->count; i++) {
         const struct hslab_block_part *part = &projection->parts[i];
-        const struct hslab_box shown = hslab_frame_cells(canvas->frame, part->level, &canvas->window);
+        const struct hslab_box shown =
+            hslab_frame_cells(canvas->frame, part->level, &canvas->window);
         const struct hslab_box box = hslab_box_intersect(&part->box, &shown);
         if (hslab_box_volume(&box) == 0)
             continue;
@@ -405,8 +407,7 @@ enum hslab_status hslab_projected_meaning(struct hslab_pool *pool, const struct 
     *meaning = (struct hslab_meaning){.to_cgs = column->meaning.to_cgs * length};
     if (!column->meaning.unit || length == 0)
         return HSLAB_OK;
-    return HSLAB_FORMAT(pool, meaning->unit, err, "(%s) (%g cm)",
-                        column->meaning.unit, length);
+    return HSLAB_FORMAT(pool, meaning->unit, err, "(%s) (%g cm)", column->meaning.unit, length);
 }
 
 static enum hslab_status add_fields(struct hslab_projection *projection, struct hslab_error *err)
@@ -418,7 +419,8 @@ static enum hslab_status add_fields(struct hslab_projection *projection, struct 
         const struct hslab_column *column = &table->chosen[c];
         struct hslab_meaning meaning;
         if (hslab_table_need_number(table, column, err) ||
-            hslab_projected_meaning(projection->frame.image.pool, projection->frame.mesh, column, same_unit, &meaning, err) ||
+            hslab_projected_meaning(projection->frame.image.pool, projection->frame.mesh, column,
+                                    same_unit, &meaning, err) ||
             hslab_mesh_add_computed(&projection->frame.image, column->name, HSLAB_F64, meaning,
                                     producer, err))
             return HSLAB_FAILED;

@@ -74,7 +74,8 @@ static enum hslab_status close_side(struct hslab_camera *camera, size_t side, do
         return hslab_fail(err, "the image would span %g:%g; give another --extent",
                           camera->left[side], camera->right[side]);
     if (camera->repeat[side] > 0 && length > HSLAB_MOST_COPIES * camera->repeat[side])
-        return hslab_fail(err, "--extent spans the periodic box more than %d times", HSLAB_MOST_COPIES);
+        return hslab_fail(err, "--extent spans the periodic box more than %d times",
+                          HSLAB_MOST_COPIES);
     return HSLAB_OK;
 }
 
@@ -87,7 +88,8 @@ enum hslab_status hslab_camera_close(struct hslab_camera *camera, const double *
     return HSLAB_OK;
 }
 
-/* The period in pixels. It is exact where the extent is the box, so that no mass is lost or doubled. */
+/* The period in pixels. It is exact where the extent is the box, so that no mass is lost or
+ * doubled. */
 static double count_repeat_pixels(const struct hslab_camera *camera, size_t side)
 {
     const double left = camera->left[side];

@@ -192,8 +192,7 @@ static enum hslab_status set_camera(struct cells *cells, const struct hslab_fram
 
     double low[2], high[2];
     find_outline(cells, centre, low, high);
-    if (hslab_camera_aim(camera, params->extent, err) ||
-        hslab_camera_close(camera, low, high, err))
+    if (hslab_camera_aim(camera, params->extent, err) || hslab_camera_close(camera, low, high, err))
         return HSLAB_FAILED;
     return hslab_camera_cut(camera, params->size, usual_size(cells), err);
 }
@@ -208,7 +207,8 @@ static enum hslab_status find_columns(struct cells *cells, const char *weight,
     if (cells->mesh->level_count > 1) {
         const size_t levels = hslab_table_index_of(table, "ires");
         if (levels == table->column_count || !cells->mesh->derived[levels])
-            return hslab_fail(err, "%s: its field 'ires' hides the levels of its cells", table->name);
+            return hslab_fail(err, "%s: its field 'ires' hides the levels of its cells",
+                              table->name);
         subject->sizes = table->columns[levels];
     }
     if (weight && hslab_table_find_number(table, weight, &subject->weights, err))
@@ -228,8 +228,7 @@ static enum hslab_status find_columns(struct cells *cells, const char *weight,
     return HSLAB_OK;
 }
 
-static enum hslab_status start_cells(struct cells *cells,
-                                     const struct hslab_project_params *params,
+static enum hslab_status start_cells(struct cells *cells, const struct hslab_project_params *params,
                                      const struct hslab_sight *sight, bool centred,
                                      struct hslab_error *err)
 {

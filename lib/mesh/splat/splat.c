@@ -33,8 +33,8 @@ struct splatter {
     struct hslab_routing *routing;
     struct hslab_buffer copies, destinations;
     size_t copy_count;
-    size_t spot;     /* the spot that is being copied */
-    size_t *latest;  /* by rank, 1 more than the last spot that was copied for it */
+    size_t spot;    /* the spot that is being copied */
+    size_t *latest; /* by rank, 1 more than the last spot that was copied for it */
 };
 
 /* A task: turn some of the round's rows into spots. */
@@ -45,7 +45,8 @@ static enum hslab_status make_spots(void *context, size_t item, size_t thread,
     const struct splatter *splatter = context;
     const size_t end = hslab_min((item + 1) * TASK_ROWS, splatter->rows.count);
     const struct hslab_range range = {.begin = item * TASK_ROWS, .end = end};
-    return hslab_subject_spots(splatter->subject, &splatter->rows, range, splatter->spots.data, err);
+    return hslab_subject_spots(splatter->subject, &splatter->rows, range, splatter->spots.data,
+                               err);
 }
 
 /* The rows of a round that this rank reads. */
@@ -162,7 +163,8 @@ static enum hslab_status fill_strip(void *context, size_t field, size_t block,
     (void)err;
     const struct splatter *splatter = context;
     const struct hslab_camera *camera = &splatter->subject->camera;
-    const struct hslab_strip *strip = &splatter->canvas.strips[block - splatter->owners.local.begin];
+    const struct hslab_strip *strip =
+        &splatter->canvas.strips[block - splatter->owners.local.begin];
     double per_area = 1;
     for (size_t side = 0; side < hslab_camera_sides(camera); side++)
         per_area *= camera->pixels_per_length[side];

@@ -12,7 +12,8 @@ struct hslab_spot {
 /* The doubles that follow each row of a strip. Vector loops may add zeros to them. */
 #define HSLAB_STRIP_PADDING 8
 
-/* Some whole rows of an image. An integral has one channel, and a mean has the weights in another. */
+/* Some whole rows of an image. An integral has one channel, and a mean has the weights in another.
+ */
 struct hslab_strip {
     struct hslab_range rows;
     size_t width;

@@ -2,7 +2,7 @@
 
 #include "par/collective.h"
 
-#define MOST_PERIODS 32  /* that a spot may reach across */
+#define MOST_PERIODS 32 /* that a spot may reach across */
 
 static enum hslab_status read_optional(struct hslab_table *table, const struct hslab_column *column,
                                        struct hslab_range range, struct hslab_pool *pool,

@@ -53,7 +53,8 @@ static enum hslab_status centre_camera(struct hslab_camera *camera, const struct
                                        struct hslab_error *err)
 {
     if (view->center) {
-        if (hslab_parse_coordinates("--center", view->center, camera->origin, camera->dimensions, false, err))
+        if (hslab_parse_coordinates("--center", view->center, camera->origin, camera->dimensions,
+                                    false, err))
             return HSLAB_FAILED;
         hslab_camera_centre(camera, camera->origin);
         return HSLAB_OK;

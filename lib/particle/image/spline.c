@@ -8,7 +8,7 @@
 
 #include "kernel/kernel.h"
 
-#define LEAST_KERNEL_REACH 4.0 /* in pixels */
+#define LEAST_KERNEL_REACH 4.0     /* in pixels */
 #define LEAST_UNSCALED_REACH 256.0 /* from here, shares add up to 1 within 1e-11 by themselves */
 
 /* The kernel takes pixels for squares. This bounds the difference in their squared sides. */
@@ -37,7 +37,8 @@ void hslab_spline_tabulate(struct hslab_footprint *footprint)
             if ((i + 1) * (i + 1) + (j + 1) * (j + 1) > half * half)
                 break; /* nothing may lie beyond the radius */
             const double distance = width * hypot((double)i + 0.5, (double)j + 0.5);
-            const double depth = 2 * integrate_cube(1, distance) - 8 * integrate_cube(0.5, distance);
+            const double depth =
+                2 * integrate_cube(1, distance) - 8 * integrate_cube(0.5, distance);
             const double mass = 8 / M_PI * depth * width * width;
             footprint->below[half + 1 + i][half + 1 + j] = mass;
             footprint->below[half + 1 + i][half - j] = mass;
@@ -106,7 +107,8 @@ void hslab_spline_paint(const void *footprint, const struct hslab_spot *spot, co
     };
     for (size_t channel = 0; channel < strip->channels; channel++) {
         disc.amounts[channel] = spot->amounts[channel];
-        disc.sums[channel] = strip->sums[channel] + (rows.begin - strip->rows.begin) * strip->stride;
+        disc.sums[channel] =
+            strip->sums[channel] + (rows.begin - strip->rows.begin) * strip->stride;
     }
     if (unscaled)
         paint_unscaled(&disc, spot->place[1], columns);

@@ -1,6 +1,6 @@
 /*
- * Painting a particle that is smoothed by the cubic spline, which at the fraction q of its radius is
- * in proportion to 2 (1 - q)^3 - 8 (1/2 - q)^3, where a negative bracket counts as 0.
+ * Painting a particle that is smoothed by the cubic spline, which at the fraction q of its radius
+ * is in proportion to 2 (1 - q)^3 - 8 (1/2 - q)^3, where a negative bracket counts as 0.
  */
 #pragma once
 
