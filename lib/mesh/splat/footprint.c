@@ -3,9 +3,10 @@
 #include <math.h>
 
 #define CELLS HSLAB_FOOTPRINT_CELLS
-#define UNITS 0x1p50 /* in the whole mass. Entries are whole numbers of units, so sums are exact. \
-                      */
-#define NOISE 2.0    /* the units that rounding can leave in a pixel that has no share */
+
+/* The units in the whole mass. Entries are whole numbers of units, so their sums are exact. */
+#define UNITS 0x1p50
+#define NOISE 2.0 /* the units that rounding can leave in a pixel that has no share */
 #define MOST_COLUMNS ((size_t)64) /* that are painted together */
 
 void hslab_footprint_finish(struct hslab_footprint *footprint)
