@@ -1,6 +1,7 @@
 /* hslab advect: carry points along a mesh's velocity field. */
 #include "particle/advect.h"
 #include "cli/main.h"
+#include "mesh/space/system.h"
 #include "format/native/table_write.h"
 
 struct settings {
@@ -47,6 +48,7 @@ int main(int argc, char **argv)
         .summary = "Carry points along a mesh's velocity field.",
         .example = "hslab advect flow.h5 --points seeds.csv --velocity u,v,w --dt 0.01 --steps 100",
         .reads = HSLAB_READS(HSLAB_MESH),
+        .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,

@@ -1,6 +1,7 @@
 /* hslab ghost: give each block a layer of its neighbours' cells, or copies of their points. */
 #include "mesh/ghost/ghost.h"
 #include "cli/main.h"
+#include "mesh/space/system.h"
 #include "format/native/mesh_write.h"
 #include "format/native/table_write.h"
 #include "particle/ghost_points.h"
@@ -32,6 +33,11 @@ static enum hslab_status add_ghost_points(struct hslab_job *job, struct hslab_er
     const struct settings *settings = job->settings;
     if (hslab_job_refuse(job, "width|interp|boundary", "is for cells, and --radius is for points",
                          err))
+        return HSLAB_FAILED;
+
+    const struct hslab_mesh *mesh = job->input.mesh;
+    const unsigned flat = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS;
+    if (mesh && hslab_mesh_allow_traits(mesh, flat, "--radius", err))
         return HSLAB_FAILED;
 
     struct hslab_table *result;
@@ -80,6 +86,7 @@ int main(int argc, char **argv)
         .summary = "Give each block copies of its neighbours' cells or points.",
         .example = "hslab ghost cube.h5:/density --block 64 --periodic xyz --width 2 -o padded.h5",
         .reads = HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE),
+        .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_WRITES,
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,

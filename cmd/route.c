@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "cli/main.h"
+#include "mesh/space/system.h"
 #include "format/native/table_write.h"
 #include "mesh/sample/probe.h"
 
@@ -49,6 +50,7 @@ int main(int argc, char **argv)
         .summary = "Send points to the blocks that hold them, and bring field values back.",
         .example = "hslab route DD0010/moving7_0010 -f Density --points probes.csv | hslab cat",
         .reads = HSLAB_READS(HSLAB_MESH),
+        .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,

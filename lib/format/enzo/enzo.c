@@ -6,6 +6,11 @@
 #include "format/format.h"
 #include "io/meaning/meaning_io.h"
 
+#define ZEUS 2 /* the HydroMethod that keeps each velocity on the cells' lower faces */
+
+/* Enzo writes this field only for grids that have particles. In the others it is 0. */
+#define DARK_MATTER "Dark_Matter_Density"
+
 /* What mesh->reader points at. */
 struct reader {
     struct hslab_enzo enzo;
@@ -38,6 +43,42 @@ static bool covers_block(const struct hslab_enzo *enzo, size_t block,
     return true;
 }
 
+/* The read() of a dataset that is all 0. */
+static enum hslab_status read_zeros(struct hslab_dataset *dataset, const size_t *start,
+                                    const size_t *count, void *out, struct hslab_error *err)
+{
+    (void)start;
+    (void)err;
+    size_t bytes = dataset->type.size;
+    for (size_t axis = 0; axis < dataset->rank; axis++)
+        bytes *= count[axis];
+    memset(out, 0, bytes);
+    return HSLAB_OK;
+}
+
+static enum hslab_status open_field(struct hslab_enzo *enzo, const struct hslab_field *field,
+                                    size_t block, struct hslab_dataset **dataset,
+                                    struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = enzo->mesh;
+    bool stored = true;
+    if (strcmp(field->name, DARK_MATTER) == 0 && enzo->index.grids[block].particles == 0) {
+        struct hslab_names names;
+        if (hslab_enzo_list_datasets(enzo, block, &names, err))
+            return HSLAB_FAILED;
+        stored = HSLAB_INDEX_OF(DARK_MATTER, names.items, names.count) < names.count;
+    }
+    if (stored)
+        return hslab_enzo_open_dataset(enzo, block, field->name, dataset, err);
+
+    if (HSLAB_NEW(mesh->pool, *dataset, 1, err))
+        return HSLAB_FAILED;
+    **dataset = (struct hslab_dataset){.type = field->type, .rank = mesh->dimensions, .read = read_zeros};
+    for (size_t axis = 0; axis < mesh->dimensions; axis++)
+        (*dataset)->shape[mesh->dimensions - 1 - axis] = hslab_box_extent(&mesh->blocks[block].box, axis);
+    return HSLAB_OK;
+}
+
 static enum hslab_status locate(struct hslab_mesh *mesh, size_t field, size_t block,
                                 struct hslab_storage *storage, struct hslab_error *err)
 {
@@ -45,7 +86,7 @@ static enum hslab_status locate(struct hslab_mesh *mesh, size_t field, size_t bl
     const size_t slot = field * mesh->block_count + block;
     struct hslab_dataset *dataset = reader->datasets[slot];
     if (!dataset) {
-        if (hslab_enzo_open_dataset(&reader->enzo, block, mesh->fields[field].name, &dataset, err))
+        if (open_field(&reader->enzo, &mesh->fields[field], block, &dataset, err))
             return HSLAB_FAILED;
         reader->datasets[slot] = dataset;
     }
@@ -71,16 +112,28 @@ static enum hslab_status load_attributes(struct hslab_pool *pool, struct hslab_m
            hslab_meaning_load(pool, meaning, id, dataset->path, dataset->file->name, err);
 }
 
+/* The axes along which a field sits on lower faces, as bits. */
+static unsigned faces_of(const struct hslab_mesh *mesh, const char *name)
+{
+    static const char *const velocities[] = {"x-velocity", "y-velocity", "z-velocity"};
+    const struct hslab_constant *method = hslab_find_constant(&mesh->facts, "HydroMethod");
+    const size_t axis = HSLAB_INDEX_OF(name, velocities, 3);
+    return method && method->value == ZEUS && axis < mesh->dimensions ? 1U << axis : 0;
+}
+
 static enum hslab_status add_field(struct hslab_mesh *mesh, const char *name,
                                    struct hslab_type type, struct hslab_meaning meaning,
                                    struct hslab_error *err)
 {
-    return hslab_enzo_give_unit(mesh->pool, &meaning, name, mesh, err) ||
-           hslab_mesh_add_field(mesh, name, type, meaning, err);
+    if (hslab_enzo_give_unit(mesh->pool, &meaning, name, mesh, err) ||
+        hslab_mesh_add_field(mesh, name, type, meaning, err))
+        return HSLAB_FAILED;
+    mesh->fields[mesh->field_count - 1].lower_faces = faces_of(mesh, name);
+    return HSLAB_OK;
 }
 
-/* Add a field for each of a grid's datasets that has the grid's shape. */
-static enum hslab_status add_fields_of_grid(struct hslab_enzo *enzo, size_t block,
+/* Add a field for each of a grid's datasets that has the grid's shape, or only for one name. */
+static enum hslab_status add_fields_of_grid(struct hslab_enzo *enzo, size_t block, const char *only,
                                             struct hslab_error *err)
 {
     struct hslab_mesh *mesh = enzo->mesh;
@@ -90,7 +143,7 @@ static enum hslab_status add_fields_of_grid(struct hslab_enzo *enzo, size_t bloc
 
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        if (hslab_enzo_is_particle_name(name))
+        if (hslab_enzo_is_particle_name(name) || (only && strcmp(name, only) != 0))
             continue;
         struct hslab_dataset *dataset;
         if (hslab_enzo_open_dataset(enzo, block, name, &dataset, err))
@@ -111,6 +164,22 @@ static enum hslab_status add_fields_of_grid(struct hslab_enzo *enzo, size_t bloc
     return HSLAB_OK;
 }
 
+/* If the grid that gave the fields has no particles, look for their density in one that has. */
+static enum hslab_status add_dark_matter(struct hslab_enzo *enzo, size_t seen, struct hslab_error *err)
+{
+    const struct hslab_mesh *mesh = enzo->mesh;
+    const struct hslab_enzo_grid *grids = enzo->index.grids;
+    const size_t field = HSLAB_INDEX_OF(DARK_MATTER, mesh->fields, mesh->field_count);
+    if (grids[seen].particles > 0 || field < mesh->field_count)
+        return HSLAB_OK;
+    for (size_t block = seen + 1; block < mesh->block_count; block++) {
+        const bool has_particles = grids[block].particles > 0 && enzo->files[block];
+        if (has_particles && access(mesh->blocks[block].file, F_OK) == 0)
+            return add_fields_of_grid(enzo, block, DARK_MATTER, err);
+    }
+    return HSLAB_OK;
+}
+
 /*
  * The fields are those of the first grid whose data file exists. If none does, as when only the
  * text files were copied, they are those that the parameters name.
@@ -127,7 +196,7 @@ static enum hslab_status add_fields(struct hslab_enzo *enzo, struct hslab_error 
             continue;
         const bool exists = access(mesh->blocks[block].file, F_OK) == 0;
         if (exists || labels->count == 0) /* with no labels, a missing file is an error */
-            return add_fields_of_grid(enzo, block, err);
+            return add_fields_of_grid(enzo, block, NULL, err) || add_dark_matter(enzo, block, err);
     }
 
     const struct hslab_meaning unknown = {0};

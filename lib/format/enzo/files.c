@@ -17,7 +17,7 @@ struct hslab_enzo_file {
 
 /* The HDF5 group that has a grid's datasets. */
 struct group {
-    char path[32];
+    char path[256];
 };
 
 bool hslab_is_enzo(const struct hslab_evidence *evidence)
@@ -129,6 +129,24 @@ static enum hslab_status open_data_file(struct hslab_pool *pool, struct hslab_en
     return HSLAB_OK;
 }
 
+/* Go from a grid's group to that of a type of its particles, which versions name differently. */
+static enum hslab_status enter_type(struct group *group, struct hslab_file *file, const char *type,
+                                    struct hslab_error *err)
+{
+    static const char *const parents[] = {"Active Particles", "Particles"};
+    hid_t id;
+    if (hslab_file_hdf5(file, &id, err))
+        return HSLAB_FAILED;
+    const struct group grid = *group;
+    const int length = strcmp(grid.path, "/") == 0 ? 0 : (int)strnlen(grid.path, 32);
+    for (size_t i = 0; i < HSLAB_LENGTH(parents); i++) {
+        snprintf(group->path, sizeof group->path, "%.*s/%s/%.128s", length, grid.path, parents[i], type);
+        if (hslab_h5_object_type(id, group->path) == H5I_GROUP)
+            return HSLAB_OK;
+    }
+    return hslab_fail(err, "%s:%s: lacks its particles of type %s", file->name, grid.path, type);
+}
+
 /* Make sure that a block's data file is open, and give the group of its datasets. */
 static enum hslab_status find_group(struct hslab_enzo *enzo, size_t block, struct group *group,
                                     struct hslab_error *err)
@@ -143,7 +161,7 @@ static enum hslab_status find_group(struct hslab_enzo *enzo, size_t block, struc
         return HSLAB_FAILED;
     if (!data->packed)
         snprintf(group->path, sizeof group->path, "/");
-    return HSLAB_OK;
+    return enzo->active_type ? enter_type(group, data->file, enzo->active_type, err) : HSLAB_OK;
 }
 
 static enum hslab_status list_hdf5_datasets(struct hslab_pool *pool, struct hslab_names *names,

@@ -13,6 +13,9 @@ struct hslab_enzo {
     struct hslab_mesh *mesh; /* has a block for each grid */
     struct hslab_enzo_index index;
     struct hslab_enzo_file **files; /* by block; NULL if it has neither fields nor particles */
+
+    /* If not NULL, the datasets below are those of the active particles of this type. */
+    const char *active_type;
 };
 
 /* Whether a file is Enzo's parameter file. */

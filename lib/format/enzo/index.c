@@ -51,6 +51,7 @@ struct parser {
 
     size_t grid_line; /* the line on which the current grid starts, or 0 if there is none */
     struct hslab_enzo_numbers properties[PROPERTY_COUNT]; /* of the current grid */
+    char *types; /* the words of its line PresentParticleTypes, until their counts follow */
 };
 
 /*
@@ -127,6 +128,7 @@ static enum hslab_status start_grid(struct parser *parser, struct hslab_error *e
     };
 
     memset(parser->properties, 0, sizeof parser->properties);
+    parser->types = NULL;
     parser->grid_line = lines->number;
     return HSLAB_OK;
 }
@@ -172,6 +174,63 @@ static enum hslab_status read_file_name(struct parser *parser, struct hslab_erro
     return HSLAB_FORMAT(mesh->pool, block->file, err, "%s", hslab_base_name(parser->lines.values));
 }
 
+/* Record how many active particles of a type the current grid has. */
+static enum hslab_status add_active(struct parser *parser, const char *type, size_t count,
+                                    struct hslab_error *err)
+{
+    struct hslab_pool *pool = parser->mesh->pool;
+    struct hslab_names *known = &parser->index->active;
+    const size_t number = HSLAB_INDEX_OF(type, known->items, known->count);
+    if (number == known->count) {
+        const char *name;
+        if (HSLAB_FORMAT(pool, name, err, "%s", type) || hslab_names_add(pool, known, name, err))
+            return HSLAB_FAILED;
+    }
+
+    struct hslab_enzo_grid *grid = &parser->index->grids[parser->mesh->block_count - 1];
+    for (; grid->active_types <= number; grid->active_types++)
+        if (HSLAB_GROW(pool, grid->active, grid->active_types, err))
+            return HSLAB_FAILED;
+    grid->active[number] = count;
+    return HSLAB_OK;
+}
+
+/* ParticleTypeCounts has a number for each present type. DarkMatter means the ordinary particles. */
+static enum hslab_status read_type_counts(struct parser *parser, struct hslab_error *err)
+{
+    const struct hslab_enzo_lines *lines = &parser->lines;
+    if (parser->grid_line == 0 || !parser->types)
+        return HSLAB_OK;
+    char *types_state, *counts_state;
+    const char *type = strtok_r(parser->types, " \t", &types_state);
+    const char *word = strtok_r(lines->values, " \t", &counts_state);
+    parser->types = NULL;
+    while (type) {
+        size_t count;
+        if (!word || !hslab_parse_count(word, &count))
+            return hslab_fail(err, "%s: line %zu: no count of the particles of type %s", lines->file,
+                              lines->number, type);
+        if (count > 0 && strcmp(type, "DarkMatter") != 0 && add_active(parser, type, count, err))
+            return HSLAB_FAILED;
+        type = strtok_r(NULL, " \t", &types_state);
+        word = strtok_r(NULL, " \t", &counts_state);
+    }
+    return HSLAB_OK;
+}
+
+/* Have info show the tables of active particles. */
+static enum hslab_status note_active(struct hslab_mesh *mesh, const struct hslab_enzo_index *index,
+                                     struct hslab_error *err)
+{
+    for (size_t type = 0; type < index->active.count; type++) {
+        struct hslab_inference table = {.name = "table of active particles"};
+        if (HSLAB_FORMAT(mesh->pool, table.value, err, "/%s", index->active.items[type]) ||
+            hslab_add_inference(mesh->pool, &mesh->facts, table, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
 static enum hslab_status read_line(struct parser *parser, struct hslab_error *err)
 {
     const char *key = parser->lines.key;
@@ -181,6 +240,10 @@ static enum hslab_status read_line(struct parser *parser, struct hslab_error *er
         return read_pointer(parser, err);
     if (strcmp(key, "BaryonFileName") == 0 || strcmp(key, "ParticleFileName") == 0)
         return read_file_name(parser, err);
+    if (strcmp(key, "PresentParticleTypes") == 0)
+        parser->types = parser->lines.values;
+    if (strcmp(key, "ParticleTypeCounts") == 0)
+        return read_type_counts(parser, err);
     return hslab_enzo_parse_numbers(&parser->lines, keys, parser->properties, PROPERTY_COUNT, err);
 }
 
@@ -208,5 +271,5 @@ enum hslab_status hslab_enzo_read_index(struct hslab_mesh *mesh, struct hslab_en
         parser.pointer_count != POINTERS_PER_GRID * mesh->block_count)
         return hslab_fail(err, "%s: is cut short at line %zu", hierarchy->name,
                           parser.lines.number);
-    return finish_grid(&parser, err);
+    return finish_grid(&parser, err) || note_active(mesh, index, err);
 }

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "format/enzo/lines.h"
 #include "format/enzo/units.h"
+#include "mesh/space/system.h"
 
 #define PERIODIC_FACE 3 /* Enzo's number for the boundary condition */
 #define FACTOR_KEY "#DataCGSConversionFactor["
@@ -32,6 +33,7 @@ enum parameter {
     BOX_SIZE,
     INITIAL_REDSHIFT,
     REDSHIFT,
+    COORDINATE,
     PARAMETER_COUNT
 };
 
@@ -51,6 +53,7 @@ static const struct hslab_enzo_key keys[PARAMETER_COUNT] = {
     [BOX_SIZE] = {.name = "CosmologyComovingBoxSize"},
     [INITIAL_REDSHIFT] = {.name = "CosmologyInitialRedshift"},
     [REDSHIFT] = {.name = "CosmologyCurrentRedshift"},
+    [COORDINATE] = {.name = "Coordinate", .integer = true},
 };
 
 static double value_or_one(const struct hslab_enzo_numbers *numbers)
@@ -190,6 +193,16 @@ static enum hslab_status add_usual_constants(struct hslab_mesh *mesh,
     return hslab_add_constant(mesh->pool, &mesh->facts, "redshift", found[REDSHIFT].values[0], err);
 }
 
+static enum hslab_status set_geometry(struct hslab_mesh *mesh, double coordinate, const char *file,
+                                      struct hslab_error *err)
+{
+    if (coordinate > 2)
+        return hslab_fail(err, "%s: Coordinate = %g is no geometry that hslab knows", file, coordinate);
+    if (coordinate > 0)
+        hslab_mesh_set_geometry(mesh, coordinate == 1 ? HSLAB_SPHERICAL : HSLAB_CYLINDRICAL);
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_enzo_read_parameters(struct hslab_mesh *mesh, int64_t *ratio,
                                              struct hslab_names *labels,
                                              const struct hslab_file *file, struct hslab_error *err)
@@ -220,5 +233,6 @@ enum hslab_status hslab_enzo_read_parameters(struct hslab_mesh *mesh, int64_t *r
     }
     set_units(mesh->units, found);
     *ratio = (int64_t)found[RATIO].values[0];
-    return HSLAB_OK;
+    return set_geometry(mesh, found[COORDINATE].values[0], file->name, err) ||
+           hslab_enzo_note_velocity_unit(mesh, err);
 }

@@ -1,4 +1,7 @@
-/* The particles of an Enzo output, as the table FILE:/particles. Its rows go grid by grid. */
+/*
+ * The particles of an Enzo output, as the table FILE:/particles. Each type of active particle has
+ * columns of its own, and so is a table of its own, such as FILE:/SmartStar. Rows go grid by grid.
+ */
 #include "format/enzo/files.h"
 #include "format/enzo/units.h"
 #include "format/format.h"
@@ -112,6 +115,8 @@ static enum hslab_status read_particles(struct hslab_table *table, size_t index,
 static bool is_column(const struct reader *reader, size_t grid, const char *name,
                       const struct hslab_dataset *dataset)
 {
+    if (reader->enzo.active_type)
+        return has_value_per_particle(reader, grid, dataset);
     if (hslab_enzo_is_particle_name(name))
         return true;
     return reader->mesh.dimensions > 1 && has_value_per_particle(reader, grid, dataset);
@@ -197,14 +202,26 @@ static enum hslab_status describe_run(struct hslab_table *table, const struct hs
     return HSLAB_OK;
 }
 
-/* Fill in reader->starts from the hierarchy. */
-static enum hslab_status count_particles(struct reader *reader, struct hslab_error *err)
+/* Find which particles a path names, and fill in reader->starts from the hierarchy. */
+static enum hslab_status count_particles(struct reader *reader, const char *path,
+                                         struct hslab_error *err)
 {
+    const struct hslab_names *active = &reader->enzo.index.active;
+    const size_t type = HSLAB_INDEX_OF(path + (path[0] == '/' ? 1 : 0), active->items, active->count);
+    if (type < active->count)
+        reader->enzo.active_type = active->items[type];
+    else if (strcmp(path, "/particles") != 0)
+        return hslab_fail(err, "%s: no object '%s'; it has /particles, and -f picks its fields",
+                          reader->mesh.name, path);
+
     const size_t grid_count = reader->mesh.block_count;
     if (HSLAB_NEW(reader->mesh.pool, reader->starts, grid_count + 1, err))
         return HSLAB_FAILED;
     for (size_t grid = 0; grid < grid_count; grid++) {
-        const size_t particles = reader->enzo.index.grids[grid].particles;
+        const struct hslab_enzo_grid *counts = &reader->enzo.index.grids[grid];
+        size_t particles = counts->particles;
+        if (reader->enzo.active_type)
+            particles = type < counts->active_types ? counts->active[type] : 0;
         reader->starts[grid + 1] = hslab_saturating_sum(reader->starts[grid], particles);
     }
     return HSLAB_OK;
@@ -214,18 +231,17 @@ static enum hslab_status open_particles(struct hslab_table *table, struct hslab_
                                         struct hslab_error *err)
 {
     const struct hslab_source *source = &manifest->sources[0];
-    if (strcmp(source->path, "/particles") != 0)
-        return hslab_fail(err, "%s: no object '%s'; it has /particles, and -f picks its fields",
-                          source->name, source->path);
-
     struct reader *reader;
     if (HSLAB_NEW(table->pool, reader, 1, err))
         return HSLAB_FAILED;
     reader->mesh = (struct hslab_mesh){.pool = table->pool, .name = source->name};
     reader->enzo.mesh = &reader->mesh;
     reader->mass_column = NO_COLUMN;
-    if (hslab_enzo_open(&reader->enzo, manifest, err) || count_particles(reader, err))
+    if (hslab_enzo_open(&reader->enzo, manifest, err) || count_particles(reader, source->path, err))
         return HSLAB_FAILED;
+    if (reader->mesh.geometry != HSLAB_CARTESIAN)
+        return hslab_fail(err, "%s: its Coordinate is not Cartesian, and Enzo's particles know no other",
+                          source->name);
 
     const size_t grid_count = reader->mesh.block_count;
     table->rows = reader->starts[grid_count];

@@ -117,3 +117,13 @@ enum hslab_status hslab_enzo_give_unit(struct hslab_pool *pool, struct hslab_mea
         return HSLAB_OK;
     return HSLAB_FORMAT(pool, meaning->unit, err, "%g %s", factor, cgs_units[quantity]);
 }
+
+enum hslab_status hslab_enzo_note_velocity_unit(struct hslab_mesh *mesh, struct hslab_error *err)
+{
+    const double factor = factor_of(mesh, VELOCITY);
+    if (parameter(mesh, "ComovingCoordinates") == 0 || !(factor > 0 && isfinite(factor)))
+        return HSLAB_OK;
+    struct hslab_inference unit = {.name = "velocity unit"};
+    return HSLAB_FORMAT(mesh->pool, unit.value, err, "%.10g cm/s", factor) ||
+           hslab_add_inference(mesh->pool, &mesh->facts, unit, err);
+}

@@ -15,3 +15,7 @@ HSLAB_NODISCARD enum hslab_status hslab_enzo_give_unit(struct hslab_pool *pool,
                                                        const char *name,
                                                        const struct hslab_mesh *mesh,
                                                        struct hslab_error *err);
+
+/* A comoving run's unit of velocity is not its length over its time, so have info show it. */
+HSLAB_NODISCARD enum hslab_status hslab_enzo_note_velocity_unit(struct hslab_mesh *mesh,
+                                                                struct hslab_error *err);

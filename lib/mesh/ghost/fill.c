@@ -33,53 +33,97 @@ static struct hslab_box images_of(const struct hslab_mesh *mesh, size_t level,
     return images;
 }
 
-/* What visit_level() does for the part of its region in one periodic image. */
-static enum hslab_status visit_image(const struct target *target, const struct hslab_box *region,
-                                     const int64_t *image, size_t *count, struct hslab_error *err)
-{
-    struct hslab_mesh *mesh = target->filler->mesh;
-
-    /* Move the region and the patch by whole periods, so that the image becomes the domain. */
-    struct hslab_box wanted = *region;
-    struct hslab_patch to = target->patch;
-    for (size_t axis = 0; axis < 3; axis++) {
-        const int64_t shift = -image[axis] * mesh->levels[target->level].cells[axis];
-        wanted.low[axis] += shift;
-        wanted.high[axis] += shift;
-        hslab_patch_shift(&to, axis, shift);
-    }
-
+/* Goes through the blocks of a level that overlap a region, in each periodic image of the domain. */
+struct overlaps {
+    const struct hslab_mesh *mesh;
+    size_t level;
+    struct hslab_box region;
+    struct hslab_box images;
+    int64_t image[3];
     struct hslab_block_search search;
+
+    /* The current overlap. */
     size_t block;
-    hslab_mesh_search(&search, mesh, target->level, &wanted);
-    while (hslab_mesh_next(&search, &block)) {
-        const struct hslab_box overlap = hslab_box_intersect(&wanted, &mesh->blocks[block].box);
-        if (count) {
-            *count += hslab_box_volume(&overlap);
-            continue;
-        }
-        struct hslab_patch from;
-        if (hslab_mesh_read(mesh, target->field, block, &from, err))
-            return HSLAB_FAILED;
-        hslab_patch_copy(&to, &from, &overlap, mesh->axes);
+    int64_t shift[3];       /* the cells by which the block is moved into the image */
+    struct hslab_box cells; /* of the region */
+};
+
+static void search_image(struct overlaps *overlaps)
+{
+    struct hslab_box wanted = overlaps->region;
+    for (size_t axis = 0; axis < 3; axis++) {
+        const int64_t period = overlaps->mesh->levels[overlaps->level].cells[axis];
+        overlaps->shift[axis] = overlaps->image[axis] * period;
+        wanted.low[axis] -= overlaps->shift[axis];
+        wanted.high[axis] -= overlaps->shift[axis];
     }
-    return HSLAB_OK;
+    hslab_mesh_search(&overlaps->search, overlaps->mesh, overlaps->level, &wanted);
 }
 
-/*
- * Find the cells of a region that the blocks of the target's level have. If count is NULL, copy
- * them into the target. Otherwise only add their number to *count.
- */
-static enum hslab_status visit_level(const struct target *target, const struct hslab_box *region,
-                                     size_t *count, struct hslab_error *err)
+static void start_overlaps(struct overlaps *overlaps, const struct hslab_mesh *mesh, size_t level,
+                           const struct hslab_box *region)
 {
-    const struct hslab_box images = images_of(target->filler->mesh, target->level, region);
-    int64_t image[3];
-    for (image[0] = images.low[0]; image[0] < images.high[0]; image[0]++)
-        for (image[1] = images.low[1]; image[1] < images.high[1]; image[1]++)
-            for (image[2] = images.low[2]; image[2] < images.high[2]; image[2]++)
-                if (visit_image(target, region, image, count, err))
-                    return HSLAB_FAILED;
+    overlaps->mesh = mesh;
+    overlaps->level = level;
+    overlaps->region = *region;
+    overlaps->images = images_of(mesh, level, region);
+    memcpy(overlaps->image, overlaps->images.low, sizeof overlaps->image);
+    search_image(overlaps);
+}
+
+static bool next_image(struct overlaps *overlaps)
+{
+    for (size_t axis = 0; axis < 3; axis++) {
+        overlaps->image[axis]++;
+        if (overlaps->image[axis] < overlaps->images.high[axis])
+            return true;
+        overlaps->image[axis] = overlaps->images.low[axis];
+    }
+    return false;
+}
+
+static bool next_overlap(struct overlaps *overlaps)
+{
+    while (!hslab_mesh_next(&overlaps->search, &overlaps->block)) {
+        if (!next_image(overlaps))
+            return false;
+        search_image(overlaps);
+    }
+    struct hslab_box moved = overlaps->mesh->blocks[overlaps->block].box;
+    for (size_t axis = 0; axis < 3; axis++) {
+        moved.low[axis] += overlaps->shift[axis];
+        moved.high[axis] += overlaps->shift[axis];
+    }
+    overlaps->cells = hslab_box_intersect(&overlaps->region, &moved);
+    return true;
+}
+
+/* How many cells of a region the blocks of the target's level have. */
+static size_t count_own_cells(const struct target *target, const struct hslab_box *region)
+{
+    size_t count = 0;
+    struct overlaps overlaps;
+    start_overlaps(&overlaps, target->filler->mesh, target->level, region);
+    while (next_overlap(&overlaps))
+        count += hslab_box_volume(&overlaps.cells);
+    return count;
+}
+
+/* Copy those cells into the target. */
+static enum hslab_status copy_own_cells(const struct target *target, const struct hslab_box *region,
+                                        struct hslab_error *err)
+{
+    struct hslab_mesh *mesh = target->filler->mesh;
+    struct overlaps overlaps;
+    start_overlaps(&overlaps, mesh, target->level, region);
+    while (next_overlap(&overlaps)) {
+        struct hslab_patch from;
+        if (hslab_mesh_read(mesh, target->field, overlaps.block, &from, err))
+            return HSLAB_FAILED;
+        for (size_t axis = 0; axis < 3; axis++)
+            hslab_patch_shift(&from, axis, overlaps.shift[axis]);
+        hslab_patch_copy(&target->patch, &from, &overlaps.cells, mesh->axes);
+    }
     return HSLAB_OK;
 }
 
@@ -114,7 +158,8 @@ static enum hslab_status interpolate_from_below(const struct target *target,
 {
     struct hslab_ghost_filler *filler = target->filler;
     const struct hslab_mesh *mesh = filler->mesh;
-    const struct hslab_box box = hslab_interpolation_support(mesh, target->level, region);
+    const struct hslab_field *field = &mesh->fields[target->field];
+    const struct hslab_box box = hslab_interpolation_support(mesh, target->level, field, region);
     struct hslab_patch coarse;
     if (read_coarse(target, &box, &coarse, err))
         return HSLAB_FAILED;
@@ -127,7 +172,6 @@ static enum hslab_status interpolate_from_below(const struct target *target,
                             sizeof(double), err))
         return HSLAB_FAILED;
 
-    const struct hslab_field *field = &mesh->fields[target->field];
     hslab_field_load(field, coarse.data, hslab_box_volume(&box), filler->widened.data);
     hslab_interpolate_coarse(mesh, target->level, region, &target->patch, field, &widened,
                              filler->row.data);
@@ -139,12 +183,7 @@ static enum hslab_status fill_from_below(const struct target *target,
                                          const struct hslab_box *region, struct hslab_error *err)
 {
     const size_t volume = hslab_box_volume(region);
-    if (volume == 0)
-        return HSLAB_OK;
-    size_t covered = 0;
-    if (visit_level(target, region, &covered, err))
-        return HSLAB_FAILED;
-    if (covered == volume)
+    if (volume == 0 || count_own_cells(target, region) == volume)
         return HSLAB_OK;
 
     if (target->filler->params.interpolation == HSLAB_LINEAR)
@@ -178,19 +217,31 @@ static bool wraps(const struct hslab_ghost_filler *filler, size_t axis)
     return boundary == HSLAB_PERIODIC;
 }
 
-/* The part of the target that lies in the domain, or in a periodic image of the domain. */
-static struct hslab_box part_within_walls(const struct target *target)
+struct hslab_box hslab_within_walls(const struct hslab_ghost_filler *filler, size_t level,
+                                    const struct hslab_box *box)
 {
-    const struct hslab_box *all = &target->patch.box;
-    const struct hslab_box domain = hslab_mesh_domain(target->filler->mesh, target->level);
-    struct hslab_box part = hslab_box_intersect(all, &domain);
+    const struct hslab_box domain = hslab_mesh_domain(filler->mesh, level);
+    struct hslab_box part = hslab_box_intersect(box, &domain);
     for (size_t axis = 0; axis < 3; axis++) {
-        if (wraps(target->filler, axis)) {
-            part.low[axis] = all->low[axis];
-            part.high[axis] = all->high[axis];
+        if (wraps(filler, axis)) {
+            part.low[axis] = box->low[axis];
+            part.high[axis] = box->high[axis];
         }
     }
     return part;
+}
+
+void hslab_mark_coarse_cells(const struct hslab_ghost_filler *filler, size_t level,
+                             const struct hslab_patch *marks)
+{
+    const struct hslab_mesh *mesh = filler->mesh;
+    const struct hslab_box inside = hslab_within_walls(filler, level, &marks->box);
+    hslab_patch_set(marks, &marks->box, mesh->axes, 0);
+    hslab_patch_set(marks, &inside, mesh->axes, 1);
+    struct overlaps overlaps;
+    start_overlaps(&overlaps, mesh, level, &inside);
+    while (next_overlap(&overlaps))
+        hslab_patch_set(marks, &overlaps.cells, mesh->axes, 0);
 }
 
 /*
@@ -203,7 +254,7 @@ static enum hslab_status fill(const struct target *target, const struct hslab_bo
 {
     const struct hslab_mesh *mesh = target->filler->mesh;
     const struct hslab_patch *patch = &target->patch;
-    const struct hslab_box inside = part_within_walls(target);
+    const struct hslab_box inside = hslab_within_walls(target->filler, target->level, &patch->box);
 
     if (target->level > 0) {
         enum hslab_status status;
@@ -217,7 +268,7 @@ static enum hslab_status fill(const struct target *target, const struct hslab_bo
         memset(patch->data, 0, hslab_box_volume(&patch->box) * patch->size);
     }
 
-    if (visit_level(target, &inside, NULL, err))
+    if (copy_own_cells(target, &inside, err))
         return HSLAB_FAILED;
     const struct hslab_field *field = &mesh->fields[target->field];
     const struct hslab_ghost_params *params = &target->filler->params;

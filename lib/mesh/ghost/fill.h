@@ -14,7 +14,7 @@
 /* How cells come from the level below. */
 enum hslab_interpolation {
     HSLAB_CONSTANT, /* each takes the value of the coarse cell that it lies in */
-    HSLAB_LINEAR    /* multilinearly between the centres of coarse cells */
+    HSLAB_LINEAR    /* multilinearly between where the coarse values sit */
 };
 
 /* What lies beyond the domain. Only the two natural rules heed which axes are periodic. */
@@ -65,3 +65,11 @@ HSLAB_NODISCARD enum hslab_status hslab_fill_block(struct hslab_ghost_filler *fi
 HSLAB_NODISCARD enum hslab_status hslab_fill_patch(struct hslab_ghost_filler *filler, size_t field,
                                                    size_t level, const struct hslab_patch *patch,
                                                    struct hslab_error *err);
+
+/* The part of a box of a level that lies in the domain, or in an image of it that the rule wraps. */
+struct hslab_box hslab_within_walls(const struct hslab_ghost_filler *filler, size_t level,
+                                    const struct hslab_box *box);
+
+/* Set a patch of bytes to 1 in the cells that would be filled from a coarser level, else to 0. */
+void hslab_mark_coarse_cells(const struct hslab_ghost_filler *filler, size_t level,
+                             const struct hslab_patch *marks);

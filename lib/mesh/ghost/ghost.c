@@ -47,6 +47,17 @@ static enum hslab_status fill_block(void *context, size_t field, size_t block,
                             copy->source_blocks[block], patch->data, err);
 }
 
+/* The producer of a partial result's record of which ghost cells came from a coarser level. */
+static enum hslab_status mark_block(void *context, size_t field, size_t block,
+                                    const struct hslab_patch *patch, struct hslab_error *err)
+{
+    (void)field;
+    (void)err;
+    const struct ghosted_mesh *ghosted = context;
+    hslab_mark_coarse_cells(&ghosted->filler, ghosted->copy->mesh->blocks[block].level, patch);
+    return HSLAB_OK;
+}
+
 /* Make a field of the result, in a type that has the value which lies beyond the walls. */
 static enum hslab_status add_ghosts_to_field(struct ghosted_mesh *ghosted, size_t field,
                                              struct hslab_error *err)
@@ -92,8 +103,17 @@ static enum hslab_status create_result(struct hslab_pool *pool, struct hslab_mes
         for (size_t axis = 0; axis < mesh->dimensions; axis++)
             mesh->periodic[axis] = true;
     }
+    mesh->default_walls = params->boundary == HSLAB_NATURAL || params->boundary == HSLAB_PERIODIC;
     *result = mesh;
-    return HSLAB_OK;
+    if (!mesh->partial || mesh->level_count == 1 || params->width == 0)
+        return HSLAB_OK;
+
+    const struct hslab_field marks = {
+        .name = HSLAB_INTERPOLATED_MASK,
+        .type = HSLAB_MASK_TYPE,
+        .producer = {.fill = mark_block, .context = ghosted},
+    };
+    return hslab_mesh_append_field(mesh, marks, err);
 }
 
 enum hslab_status hslab_add_ghosts(struct hslab_pool *pool, struct hslab_mesh **result,

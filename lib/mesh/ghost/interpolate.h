@@ -28,6 +28,16 @@ static inline double hslab_multilinear(double *corners, const double *t, size_t 
     return corners[0];
 }
 
+/* Along an axis, where a field's value for a cell sits: at its centre, or on its lower face. */
+static inline double hslab_value_coordinate(const struct hslab_mesh *mesh,
+                                            const struct hslab_field *field, size_t level,
+                                            size_t axis, int64_t cell)
+{
+    if (hslab_field_is_on_faces(field, axis))
+        return hslab_mesh_face(mesh, level, axis, cell);
+    return hslab_mesh_centre(mesh, level, axis, cell);
+}
+
 /*
  * In the rest, region is a box of a level above 0, and is not empty. fine is a patch of that level,
  * and coarse a patch of the level below. Both are in the mesh's order of axes.
@@ -39,11 +49,11 @@ void hslab_repeat_coarse(const struct hslab_mesh *mesh, size_t level,
                          const struct hslab_patch *coarse);
 
 /* The coarse cells that hslab_interpolate_coarse() needs. They may reach beyond the domain. */
-struct hslab_box hslab_interpolation_support(const struct hslab_mesh *mesh, size_t level,
+struct hslab_box hslab_interpolation_support(const struct hslab_mesh *mesh, size_t level, const struct hslab_field *field,
                                              const struct hslab_box *region);
 
 /*
- * Fill region by interpolating between the centres of coarse cells. coarse holds doubles, and fine
+ * Fill region by interpolating between the values of coarse cells. coarse holds doubles, and fine
  * holds the field's values. row is work space for a double for each cell in a row of region.
  */
 void hslab_interpolate_coarse(const struct hslab_mesh *mesh, size_t level,

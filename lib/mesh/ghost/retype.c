@@ -53,6 +53,7 @@ static enum hslab_status add_retyped(struct hslab_mesh *mesh, size_t *field, str
         .type = type,
         .meaning = meaning,
         .deposit = original->deposit,
+        .lower_faces = original->lower_faces,
         .producer = {.fill = fill_retyped, .context = retyping},
     };
     *field = mesh->field_count;

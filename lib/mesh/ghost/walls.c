@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 
+#include "mesh/ghost/interpolate.h"
 #include "mesh/ghost/retype.h"
 
 /* A patch that is being padded along one axis. */
 struct padding {
+    const struct hslab_mesh *mesh;
+    size_t level;
     const struct hslab_patch *patch;
     const struct hslab_field *field;
     const size_t *order; /* the patch's axes, from the slowest to the fastest */
@@ -25,7 +28,28 @@ static int64_t mirror_index(const struct padding *padding, int64_t index)
 {
     const int64_t period = 2 * padding->cells;
     const int64_t folded = index - hslab_floor_div(index, period) * period;
-    return folded < padding->cells ? folded : period - 1 - folded;
+    if (folded < padding->cells)
+        return folded;
+    if (!hslab_field_is_on_faces(padding->field, padding->axis))
+        return period - 1 - folded;
+
+    /* The walls are faces themselves. The upper one is not stored, and repeats the last that is. */
+    return folded == padding->cells ? folded - 1 : period - folded;
+}
+
+/* How far an index is beyond the last value of the domain, in units of the last two values' gap. */
+static double distance_beyond(const struct padding *padding, int64_t index)
+{
+    const struct hslab_mesh *mesh = padding->mesh;
+    const int64_t edge = edge_index(padding, index);
+    if (!hslab_axis_is_uneven(&mesh->axis[padding->axis]) || padding->cells == 1)
+        return (double)llabs(edge - index);
+
+    const int64_t indices[] = {index, edge, index < 0 ? edge + 1 : edge - 1};
+    double x[3];
+    for (size_t i = 0; i < 3; i++)
+        x[i] = hslab_value_coordinate(mesh, padding->field, padding->level, padding->axis, indices[i]);
+    return (x[0] - x[1]) / (x[1] - x[2]);
 }
 
 /* In the rest, a plane is a box outside the domain that is one cell thick along the axis. */
@@ -60,7 +84,7 @@ static bool extrapolate_plane(const struct padding *padding, const struct hslab_
     const int64_t stride = patch->stride[padding->axis];
     const int64_t index = plane->low[padding->axis];
     const int64_t cells_to_edge = edge_index(padding, index) - index;
-    const double distance = (double)llabs(cells_to_edge);
+    const double distance = distance_beyond(padding, index);
 
     /* The bytes from a cell of the plane to each of those two cells. */
     const int64_t to_edge = cells_to_edge * stride;
@@ -119,7 +143,7 @@ bool hslab_fill_beyond_walls(const struct hslab_mesh *mesh, size_t level,
 {
     const struct hslab_box *all = &patch->box;
     struct padding padding = {
-        .patch = patch, .field = field, .order = mesh->axes, .params = params};
+        .mesh = mesh, .level = level, .patch = patch, .field = field, .order = mesh->axes, .params = params};
     bool fits = true;
     for (size_t axis = 0; axis < 3; axis++) {
         padding.axis = axis;

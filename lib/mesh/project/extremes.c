@@ -9,7 +9,7 @@ static inline void keep_extreme(double *kept, double value, bool greatest)
 }
 
 /* Reduce the cursor's cells into a patch whose stride along the line of sight is 0. */
-static enum hslab_status reduce_columns(struct hslab_extremes *extremes,
+static enum hslab_status reduce_columns(struct hslab_extreme_window *extremes,
                                         struct hslab_cursor *cursor,
                                         const struct hslab_patch *columns, struct hslab_error *err)
 {
@@ -33,7 +33,7 @@ static enum hslab_status reduce_columns(struct hslab_extremes *extremes,
 }
 
 /* The pixels of the window that a cell of a level shows in, along a side. */
-static struct hslab_range pixels_of(const struct hslab_extremes *extremes, size_t side,
+static struct hslab_range pixels_of(const struct hslab_extreme_window *extremes, size_t side,
                                     size_t level, int64_t cell)
 {
     double faces[2];
@@ -46,7 +46,7 @@ static struct hslab_range pixels_of(const struct hslab_extremes *extremes, size_
                                 .end = hslab_min((size_t)(faces[1] - margin) + 1, window.end)};
 }
 
-static void paint_columns(const struct hslab_extremes *extremes, size_t level,
+static void paint_columns(const struct hslab_extreme_window *extremes, size_t level,
                           const struct hslab_patch *columns)
 {
     const struct hslab_range *window = extremes->window.sides;
@@ -69,7 +69,7 @@ static void paint_columns(const struct hslab_extremes *extremes, size_t level,
     }
 }
 
-enum hslab_status hslab_extremes_add(struct hslab_extremes *extremes, struct hslab_cursor *cursor,
+enum hslab_status hslab_extremes_add(struct hslab_extreme_window *extremes, struct hslab_cursor *cursor,
                                      struct hslab_error *err)
 {
     const size_t along = extremes->frame->along;

@@ -5,7 +5,7 @@
 #include "mesh/project/frame.h"
 
 /* A window of such an image. Set all but the last members, and zero those. */
-struct hslab_extremes {
+struct hslab_extreme_window {
     struct hslab_pool *pool;
     const struct hslab_frame *frame;
     struct hslab_window window;
@@ -19,6 +19,6 @@ struct hslab_extremes {
 };
 
 /* Take in the cells that a cursor has selected. NaN is passed over. */
-HSLAB_NODISCARD enum hslab_status hslab_extremes_add(struct hslab_extremes *extremes,
+HSLAB_NODISCARD enum hslab_status hslab_extremes_add(struct hslab_extreme_window *extremes,
                                                      struct hslab_cursor *cursor,
                                                      struct hslab_error *err);

@@ -70,7 +70,7 @@ static enum hslab_status set_extent(struct hslab_frame *frame, size_t dimensions
     const size_t finest = mesh->level_count - 1;
     struct hslab_box box = hslab_mesh_domain(mesh, finest);
     if (params->fit && !params->extent && mesh->selection->count > 0)
-        box = hslab_selection_bounds(mesh, finest);
+        box = hslab_selection_unwrapped_bounds(mesh, finest);
 
     for (size_t side = 0; side < 2; side++) {
         const size_t axis = frame->across[side];

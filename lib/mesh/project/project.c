@@ -290,7 +290,7 @@ static enum hslab_status paint_extremes(struct hslab_projection *projection,
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_cursor *cursor = &projection->cursor;
-    struct hslab_extremes extremes = {
+    struct hslab_extreme_window extremes = {
         .pool = &local,
         .frame = canvas->frame,
         .window = canvas->window,

@@ -3,8 +3,15 @@
 #include "base/inline.h"
 #include "mesh/ghost/interpolate.h"
 #include "mesh/select/selection.h"
+#include "mesh/space/system.h"
 
 #define MOST_CORNERS 8
+#define TIE 1e-9 /* of a cell: a point this near its centre is as near one face as the other */
+
+static bool is_stretched(const struct hslab_mesh *mesh)
+{
+    return (hslab_mesh_traits(mesh) & HSLAB_STRETCHED) != 0;
+}
 
 /* What place_in_array() needs to know of a 3-d array, by axis. */
 struct array_geometry {
@@ -69,7 +76,7 @@ static size_t place_point(const struct hslab_mesh *mesh, double *point)
 void hslab_mesh_place(const struct hslab_mesh *mesh, double *points, size_t n, uint32_t *blocks)
 {
     /* Measuring the array does not pay for a single point. */
-    const bool fast = n > 1 && mesh->tile[0] != 0 && mesh->dimensions == 3;
+    const bool fast = n > 1 && mesh->tile[0] != 0 && mesh->dimensions == 3 && !is_stretched(mesh);
     struct array_geometry array = {0};
     if (fast)
         array = measure_array(mesh);
@@ -96,11 +103,21 @@ enum hslab_status hslab_lookup_open(struct hslab_lookup *lookup, struct hslab_gh
     *lookup = (struct hslab_lookup){
         .type = mesh->fields[field].type,
         .box = &mesh->blocks[block].box,
-        .scale = hslab_mesh_scale(mesh, mesh->blocks[block].level, mesh->level_count - 1),
         .dimensions = mesh->dimensions,
         .linear = sampling == HSLAB_SAMPLE_LINEAR && !is_mask,
+        .stretched = is_stretched(mesh) ? mesh : NULL,
+        .field = &mesh->fields[field],
+        .level = mesh->blocks[block].level,
     };
-    const size_t ghost_width = lookup->linear ? 1 : 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        lookup->scales[axis] = hslab_mesh_scale_along(mesh, lookup->level, mesh->level_count - 1, axis);
+        lookup->offsets[axis] = hslab_field_is_on_faces(lookup->field, axis) ? 0 : 0.5;
+    }
+
+    /* The nearest face may be a neighbour's, but a part of a mesh has to do without those. */
+    const bool has_neighbours = !mesh->partial || mesh->ghost_width > 0;
+    const bool reaches_faces = lookup->field->lower_faces != 0 && has_neighbours;
+    const size_t ghost_width = lookup->linear || reaches_faces ? 1 : 0;
     const struct hslab_box box = hslab_box_grow(lookup->box, ghost_width, mesh->dimensions);
     const size_t size = lookup->type.size;
 
@@ -142,9 +159,13 @@ static const char *nearest_value(const struct hslab_lookup *lookup, const double
     int64_t cell[3] = {0};
     HSLAB_ASSUME(lookup->dimensions <= 3);
     for (size_t axis = 0; axis < lookup->dimensions; axis++) {
-        cell[axis] = (int64_t)place[axis] / lookup->scale;
+        cell[axis] = (int64_t)place[axis] / lookup->scales[axis];
         if (cell[axis] == lookup->box->high[axis])
             cell[axis]--; /* the upper wall belongs to the last cell */
+        if (lookup->offsets[axis] != 0 || cell[axis] + 1 == lookup->patch.box.high[axis])
+            continue;
+        if (place[axis] / (double)lookup->scales[axis] - (double)cell[axis] > 0.5 + TIE)
+            cell[axis]++; /* its upper face is the nearer */
     }
     return hslab_patch_at(&lookup->patch, cell);
 }
@@ -180,22 +201,50 @@ INLINE void blend_halves(double *corners, size_t half, double fraction)
         corners[k] += fraction * (corners[k + half] - corners[k]);
 }
 
-/* type and dimensions are the lookup's. Where they are constants, the loops are unrolled. */
-INLINE double sample_linear(const struct hslab_lookup *lookup, const double *place,
-                            struct hslab_type type, size_t dimensions)
+/* The coordinate of a place along an uneven axis; the inverse of hslab_mesh_in_cells(). */
+static double coordinate_of(const struct hslab_mesh *mesh, size_t axis, double place)
 {
-    int64_t below[3] = {0}; /* the last cell whose centre is at or below the place */
+    const size_t finest = mesh->level_count - 1;
+    const int64_t cell = (int64_t)place;
+    const double from_centre = 2 * (place - (double)cell) - 1;
+    const double face = hslab_mesh_face(mesh, finest, axis, from_centre < 0 ? cell : cell + 1);
+    return hslab_lerp(hslab_mesh_centre(mesh, finest, axis, cell), face, fabs(from_centre));
+}
+
+/* Along uneven axes, replace the fractions of the way between values by those of the distance. */
+static void stretch_fractions(const struct hslab_lookup *lookup, const double *place,
+                              const int64_t *below, double *fractions)
+{
+    const struct hslab_mesh *mesh = lookup->stretched;
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        if (!hslab_axis_is_uneven(&mesh->axis[axis]))
+            continue;
+        const struct hslab_field *field = lookup->field;
+        const double low = hslab_value_coordinate(mesh, field, lookup->level, axis, below[axis]);
+        const double high = hslab_value_coordinate(mesh, field, lookup->level, axis, below[axis] + 1);
+        fractions[axis] = (coordinate_of(mesh, axis, place[axis]) - low) / (high - low);
+    }
+}
+
+/* The last three arguments are the lookup's. Where they are constants, the loops are unrolled. */
+INLINE double sample_linear(const struct hslab_lookup *lookup, const double *place,
+                            struct hslab_type type, size_t dimensions, bool stretched)
+{
+    int64_t below[3] = {0}; /* the last cell whose value sits at or below the place */
     double fractions[3] = {0};
     HSLAB_ASSUME(dimensions <= 3);
 #pragma GCC unroll 3
     for (size_t axis = 0; axis < dimensions; axis++) {
-        const double cells = lookup->scale == 1 ? place[axis] : place[axis] / (double)lookup->scale;
-        const double centres = cells - 0.5;
-        below[axis] = (int64_t)(centres + 1) - 1; /* a fast floor(), since centres > -1 */
+        const int64_t scale = lookup->scales[axis];
+        const double cells = scale == 1 ? place[axis] : place[axis] / (double)scale;
+        const double values = cells - lookup->offsets[axis];
+        below[axis] = (int64_t)(values + 1) - 1; /* a fast floor(), since values > -1 */
         if (below[axis] == lookup->box->high[axis])
-            below[axis]--; /* rounding must not lead beyond the ghost cells */
-        fractions[axis] = centres - (double)below[axis];
+            below[axis]--; /* neither rounding nor the upper wall may lead beyond the ghost cells */
+        fractions[axis] = values - (double)below[axis];
     }
+    if (stretched)
+        stretch_fractions(lookup, place, below, fractions);
     const char *lowest = hslab_patch_at(&lookup->patch, below);
 
     double corners[MOST_CORNERS] = {0};
@@ -219,7 +268,8 @@ void hslab_lookup_sample(const struct hslab_lookup *lookup, const double *places
 {
     const struct hslab_lookup copy = *lookup; /* which stores to out cannot change */
     const size_t dimensions = copy.dimensions;
-    const bool floats_in_3d = dimensions == 3 && copy.type.kind == HSLAB_FLOAT;
+    const bool stretched = copy.stretched != NULL;
+    const bool floats_in_3d = dimensions == 3 && copy.type.kind == HSLAB_FLOAT && !stretched;
 
     /* The two commonest linear cases are compiled with constant types and dimensions. */
     if (!copy.linear) {
@@ -227,12 +277,12 @@ void hslab_lookup_sample(const struct hslab_lookup *lookup, const double *places
             out[i * stride] = load_double(nearest_value(&copy, places + i * dimensions), copy.type);
     } else if (floats_in_3d && copy.type.size == sizeof(double)) {
         for (size_t i = 0; i < n; i++)
-            out[i * stride] = sample_linear(&copy, places + i * 3, HSLAB_F64, 3);
+            out[i * stride] = sample_linear(&copy, places + i * 3, HSLAB_F64, 3, false);
     } else if (floats_in_3d && copy.type.size == sizeof(float)) {
         for (size_t i = 0; i < n; i++)
-            out[i * stride] = sample_linear(&copy, places + i * 3, HSLAB_F32, 3);
+            out[i * stride] = sample_linear(&copy, places + i * 3, HSLAB_F32, 3, false);
     } else {
         for (size_t i = 0; i < n; i++)
-            out[i * stride] = sample_linear(&copy, places + i * dimensions, copy.type, dimensions);
+            out[i * stride] = sample_linear(lookup, places + i * dimensions, copy.type, dimensions, stretched);
     }
 }

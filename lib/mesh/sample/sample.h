@@ -10,8 +10,8 @@
 #include "mesh/ghost/fill.h"
 
 enum hslab_sampling {
-    HSLAB_SAMPLE_NEAREST, /* the value of the cell that holds the point */
-    HSLAB_SAMPLE_LINEAR   /* multilinear between the centres of the cells around it */
+    HSLAB_SAMPLE_NEAREST, /* the value of the cell that holds the point, or of its nearer face */
+    HSLAB_SAMPLE_LINEAR   /* multilinear between the values around it, where they sit */
 };
 
 /*
@@ -22,12 +22,18 @@ void hslab_mesh_place(const struct hslab_mesh *mesh, double *points, size_t n, u
 
 /* One field of one block, ready for sampling. */
 struct hslab_lookup {
-    struct hslab_patch patch; /* the block's values and, if linear, a layer of ghost cells */
+    struct hslab_patch patch; /* the block's values, and the ghost cells that are needed */
     struct hslab_type type;
     const struct hslab_box *box; /* the block's own cells */
-    int64_t scale;               /* how many cells of the finest level span one of those */
+    int64_t scales[3];           /* how many cells of the finest level span one of those */
+    double offsets[3];           /* where in a cell its value sits, from 0 to 1 */
     size_t dimensions;
     bool linear;
+
+    /* If the mesh is stretched, what gives the coordinates of the values. Otherwise NULL. */
+    const struct hslab_mesh *stretched;
+    const struct hslab_field *field;
+    size_t level;
 };
 
 /*

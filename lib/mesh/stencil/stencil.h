@@ -1,4 +1,4 @@
-/* Derivatives of a mesh's fields, by central differences over one cell on each side. */
+/* Derivatives of a mesh's fields, at the centres of its cells; see differences.h and surroundings.h. */
 #pragma once
 
 #include "mesh/ghost/fill.h"
@@ -10,7 +10,7 @@ struct hslab_stencil_params {
     const char *prefix; /* for the names of the added fields, or NULL */
     bool bare;          /* return only the added fields */
 
-    /* How the cells around each block are filled. The width is ignored. */
+    /* What lies beyond the walls. The width and the interpolation are ignored. */
     struct hslab_ghost_params ghosts;
 };
 
