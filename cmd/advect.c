@@ -1,8 +1,8 @@
 /* hslab advect: carry points along a mesh's velocity field. */
 #include "particle/advect.h"
 #include "cli/main.h"
-#include "mesh/space/system.h"
 #include "format/native/table_write.h"
+#include "mesh/space/system.h"
 
 struct settings {
     struct hslab_advect_params params;

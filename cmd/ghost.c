@@ -1,9 +1,9 @@
 /* hslab ghost: give each block a layer of its neighbours' cells, or copies of their points. */
 #include "mesh/ghost/ghost.h"
 #include "cli/main.h"
-#include "mesh/space/system.h"
 #include "format/native/mesh_write.h"
 #include "format/native/table_write.h"
+#include "mesh/space/system.h"
 #include "particle/ghost_points.h"
 
 struct settings {

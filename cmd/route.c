@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "cli/main.h"
-#include "mesh/space/system.h"
 #include "format/native/table_write.h"
 #include "mesh/sample/probe.h"
+#include "mesh/space/system.h"
 
 struct settings {
     struct hslab_probe_params params;

@@ -73,9 +73,11 @@ static enum hslab_status open_field(struct hslab_enzo *enzo, const struct hslab_
 
     if (HSLAB_NEW(mesh->pool, *dataset, 1, err))
         return HSLAB_FAILED;
-    **dataset = (struct hslab_dataset){.type = field->type, .rank = mesh->dimensions, .read = read_zeros};
+    **dataset =
+        (struct hslab_dataset){.type = field->type, .rank = mesh->dimensions, .read = read_zeros};
     for (size_t axis = 0; axis < mesh->dimensions; axis++)
-        (*dataset)->shape[mesh->dimensions - 1 - axis] = hslab_box_extent(&mesh->blocks[block].box, axis);
+        (*dataset)->shape[mesh->dimensions - 1 - axis] =
+            hslab_box_extent(&mesh->blocks[block].box, axis);
     return HSLAB_OK;
 }
 
@@ -165,7 +167,8 @@ static enum hslab_status add_fields_of_grid(struct hslab_enzo *enzo, size_t bloc
 }
 
 /* If the grid that gave the fields has no particles, look for their density in one that has. */
-static enum hslab_status add_dark_matter(struct hslab_enzo *enzo, size_t seen, struct hslab_error *err)
+static enum hslab_status add_dark_matter(struct hslab_enzo *enzo, size_t seen,
+                                         struct hslab_error *err)
 {
     const struct hslab_mesh *mesh = enzo->mesh;
     const struct hslab_enzo_grid *grids = enzo->index.grids;

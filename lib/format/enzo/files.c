@@ -140,7 +140,8 @@ static enum hslab_status enter_type(struct group *group, struct hslab_file *file
     const struct group grid = *group;
     const int length = strcmp(grid.path, "/") == 0 ? 0 : (int)strnlen(grid.path, 32);
     for (size_t i = 0; i < HSLAB_LENGTH(parents); i++) {
-        snprintf(group->path, sizeof group->path, "%.*s/%s/%.128s", length, grid.path, parents[i], type);
+        snprintf(group->path, sizeof group->path, "%.*s/%s/%.128s", length, grid.path, parents[i],
+                 type);
         if (hslab_h5_object_type(id, group->path) == H5I_GROUP)
             return HSLAB_OK;
     }

@@ -195,7 +195,8 @@ static enum hslab_status add_active(struct parser *parser, const char *type, siz
     return HSLAB_OK;
 }
 
-/* ParticleTypeCounts has a number for each present type. DarkMatter means the ordinary particles. */
+/* ParticleTypeCounts has a number for each present type. DarkMatter means the ordinary particles.
+ */
 static enum hslab_status read_type_counts(struct parser *parser, struct hslab_error *err)
 {
     const struct hslab_enzo_lines *lines = &parser->lines;
@@ -208,8 +209,8 @@ static enum hslab_status read_type_counts(struct parser *parser, struct hslab_er
     while (type) {
         size_t count;
         if (!word || !hslab_parse_count(word, &count))
-            return hslab_fail(err, "%s: line %zu: no count of the particles of type %s", lines->file,
-                              lines->number, type);
+            return hslab_fail(err, "%s: line %zu: no count of the particles of type %s",
+                              lines->file, lines->number, type);
         if (count > 0 && strcmp(type, "DarkMatter") != 0 && add_active(parser, type, count, err))
             return HSLAB_FAILED;
         type = strtok_r(NULL, " \t", &types_state);

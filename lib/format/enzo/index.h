@@ -8,7 +8,8 @@ struct hslab_enzo_grid {
     size_t ghost_zones[3]; /* cells at each end of an axis, which the data files may leave out */
     size_t particles;      /* ordinary ones */
 
-    /* By type of active particle, how many it has. It has none of the types from active_types on. */
+    /* By type of active particle, how many it has. It has none of the types from active_types on.
+     */
     size_t *active;
     size_t active_types;
 };

@@ -197,7 +197,8 @@ static enum hslab_status set_geometry(struct hslab_mesh *mesh, double coordinate
                                       struct hslab_error *err)
 {
     if (coordinate > 2)
-        return hslab_fail(err, "%s: Coordinate = %g is no geometry that hslab knows", file, coordinate);
+        return hslab_fail(err, "%s: Coordinate = %g is no geometry that hslab knows", file,
+                          coordinate);
     if (coordinate > 0)
         hslab_mesh_set_geometry(mesh, coordinate == 1 ? HSLAB_SPHERICAL : HSLAB_CYLINDRICAL);
     return HSLAB_OK;

@@ -207,7 +207,8 @@ static enum hslab_status count_particles(struct reader *reader, const char *path
                                          struct hslab_error *err)
 {
     const struct hslab_names *active = &reader->enzo.index.active;
-    const size_t type = HSLAB_INDEX_OF(path + (path[0] == '/' ? 1 : 0), active->items, active->count);
+    const size_t type =
+        HSLAB_INDEX_OF(path + (path[0] == '/' ? 1 : 0), active->items, active->count);
     if (type < active->count)
         reader->enzo.active_type = active->items[type];
     else if (strcmp(path, "/particles") != 0)
@@ -240,7 +241,8 @@ static enum hslab_status open_particles(struct hslab_table *table, struct hslab_
     if (hslab_enzo_open(&reader->enzo, manifest, err) || count_particles(reader, source->path, err))
         return HSLAB_FAILED;
     if (reader->mesh.geometry != HSLAB_CARTESIAN)
-        return hslab_fail(err, "%s: its Coordinate is not Cartesian, and Enzo's particles know no other",
+        return hslab_fail(err,
+                          "%s: its Coordinate is not Cartesian, and Enzo's particles know no other",
                           source->name);
 
     const size_t grid_count = reader->mesh.block_count;

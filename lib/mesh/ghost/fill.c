@@ -33,7 +33,8 @@ static struct hslab_box images_of(const struct hslab_mesh *mesh, size_t level,
     return images;
 }
 
-/* Goes through the blocks of a level that overlap a region, in each periodic image of the domain. */
+/* Goes through the blocks of a level that overlap a region, in each periodic image of the domain.
+ */
 struct overlaps {
     const struct hslab_mesh *mesh;
     size_t level;

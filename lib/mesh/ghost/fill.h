@@ -66,7 +66,8 @@ HSLAB_NODISCARD enum hslab_status hslab_fill_patch(struct hslab_ghost_filler *fi
                                                    size_t level, const struct hslab_patch *patch,
                                                    struct hslab_error *err);
 
-/* The part of a box of a level that lies in the domain, or in an image of it that the rule wraps. */
+/* The part of a box of a level that lies in the domain, or in an image of it that the rule wraps.
+ */
 struct hslab_box hslab_within_walls(const struct hslab_ghost_filler *filler, size_t level,
                                     const struct hslab_box *box);
 

@@ -53,7 +53,8 @@ struct refinement {
 };
 
 static struct refinement refinement_along(const struct hslab_mesh *mesh,
-                                          const struct hslab_field *field, size_t level, size_t axis)
+                                          const struct hslab_field *field, size_t level,
+                                          size_t axis)
 {
     const int64_t ratio = hslab_mesh_ratio_along(mesh, level, axis);
     return (struct refinement){

@@ -49,7 +49,8 @@ void hslab_repeat_coarse(const struct hslab_mesh *mesh, size_t level,
                          const struct hslab_patch *coarse);
 
 /* The coarse cells that hslab_interpolate_coarse() needs. They may reach beyond the domain. */
-struct hslab_box hslab_interpolation_support(const struct hslab_mesh *mesh, size_t level, const struct hslab_field *field,
+struct hslab_box hslab_interpolation_support(const struct hslab_mesh *mesh, size_t level,
+                                             const struct hslab_field *field,
                                              const struct hslab_box *region);
 
 /*

@@ -48,7 +48,8 @@ static double distance_beyond(const struct padding *padding, int64_t index)
     const int64_t indices[] = {index, edge, index < 0 ? edge + 1 : edge - 1};
     double x[3];
     for (size_t i = 0; i < 3; i++)
-        x[i] = hslab_value_coordinate(mesh, padding->field, padding->level, padding->axis, indices[i]);
+        x[i] =
+            hslab_value_coordinate(mesh, padding->field, padding->level, padding->axis, indices[i]);
     return (x[0] - x[1]) / (x[1] - x[2]);
 }
 
@@ -142,8 +143,12 @@ bool hslab_fill_beyond_walls(const struct hslab_mesh *mesh, size_t level,
                              struct hslab_box filled, const struct hslab_ghost_params *params)
 {
     const struct hslab_box *all = &patch->box;
-    struct padding padding = {
-        .mesh = mesh, .level = level, .patch = patch, .field = field, .order = mesh->axes, .params = params};
+    struct padding padding = {.mesh = mesh,
+                              .level = level,
+                              .patch = patch,
+                              .field = field,
+                              .order = mesh->axes,
+                              .params = params};
     bool fits = true;
     for (size_t axis = 0; axis < 3; axis++) {
         padding.axis = axis;

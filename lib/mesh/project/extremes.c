@@ -69,8 +69,8 @@ static void paint_columns(const struct hslab_extreme_window *extremes, size_t le
     }
 }
 
-enum hslab_status hslab_extremes_add(struct hslab_extreme_window *extremes, struct hslab_cursor *cursor,
-                                     struct hslab_error *err)
+enum hslab_status hslab_extremes_add(struct hslab_extreme_window *extremes,
+                                     struct hslab_cursor *cursor, struct hslab_error *err)
 {
     const size_t along = extremes->frame->along;
     struct hslab_box footprint = cursor->box;

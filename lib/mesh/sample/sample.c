@@ -110,7 +110,8 @@ enum hslab_status hslab_lookup_open(struct hslab_lookup *lookup, struct hslab_gh
         .level = mesh->blocks[block].level,
     };
     for (size_t axis = 0; axis < 3; axis++) {
-        lookup->scales[axis] = hslab_mesh_scale_along(mesh, lookup->level, mesh->level_count - 1, axis);
+        lookup->scales[axis] =
+            hslab_mesh_scale_along(mesh, lookup->level, mesh->level_count - 1, axis);
         lookup->offsets[axis] = hslab_field_is_on_faces(lookup->field, axis) ? 0 : 0.5;
     }
 
@@ -221,7 +222,8 @@ static void stretch_fractions(const struct hslab_lookup *lookup, const double *p
             continue;
         const struct hslab_field *field = lookup->field;
         const double low = hslab_value_coordinate(mesh, field, lookup->level, axis, below[axis]);
-        const double high = hslab_value_coordinate(mesh, field, lookup->level, axis, below[axis] + 1);
+        const double high =
+            hslab_value_coordinate(mesh, field, lookup->level, axis, below[axis] + 1);
         fractions[axis] = (coordinate_of(mesh, axis, place[axis]) - low) / (high - low);
     }
 }
@@ -283,6 +285,7 @@ void hslab_lookup_sample(const struct hslab_lookup *lookup, const double *places
             out[i * stride] = sample_linear(&copy, places + i * 3, HSLAB_F32, 3, false);
     } else {
         for (size_t i = 0; i < n; i++)
-            out[i * stride] = sample_linear(lookup, places + i * dimensions, copy.type, dimensions, stretched);
+            out[i * stride] =
+                sample_linear(lookup, places + i * dimensions, copy.type, dimensions, stretched);
     }
 }

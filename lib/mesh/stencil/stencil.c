@@ -40,15 +40,17 @@ struct derivative {
 };
 
 /* Load an input around a block of the result, which has the cells box. */
-static enum hslab_status load_input(const struct stencil *stencil, struct input *input, size_t block,
-                                    const struct hslab_box *box, struct hslab_error *err)
+static enum hslab_status load_input(const struct stencil *stencil, struct input *input,
+                                    size_t block, const struct hslab_box *box,
+                                    struct hslab_error *err)
 {
     if (input->block == block)
         return HSLAB_OK;
     input->block = block;
     if (stencil->copy->mesh->saves_as_array)
         return hslab_surroundings_of_box(&input->surroundings, box, err);
-    return hslab_surroundings_of_block(&input->surroundings, stencil->copy->source_blocks[block], err);
+    return hslab_surroundings_of_block(&input->surroundings, stencil->copy->source_blocks[block],
+                                       err);
 }
 
 /* The producer of an added field. */
@@ -93,7 +95,9 @@ static enum hslab_status add_inputs(struct stencil *stencil, const struct hslab_
         struct input *input = &stencil->inputs[stencil->input_count++];
         *input = (struct input){
             .name = names->items[i],
-            .surroundings = {.filler = &stencil->filler, .order = order, .walls = stencil->params.ghosts},
+            .surroundings = {.filler = &stencil->filler,
+                             .order = order,
+                             .walls = stencil->params.ghosts},
             .block = NO_BLOCK,
         };
         if (hslab_mesh_real_field(stencil->source, input->name, &input->surroundings.field, err) ||
@@ -105,8 +109,8 @@ static enum hslab_status add_inputs(struct stencil *stencil, const struct hslab_
 
 /* The same for a list as it was typed, which may be NULL. */
 static enum hslab_status add_scalar_inputs(struct stencil *stencil, const char *list,
-                                           enum hslab_derivative_order order, struct hslab_range *added,
-                                           struct hslab_error *err)
+                                           enum hslab_derivative_order order,
+                                           struct hslab_range *added, struct hslab_error *err)
 {
     struct hslab_names names = {0};
     if (list && hslab_names_split(stencil->pool, &names, list, ',', err))
@@ -258,7 +262,8 @@ static enum hslab_status create_result(struct hslab_pool *pool, struct hslab_mes
         .source = source,
         .filler = {.pool = pool, .mesh = source},
     };
-    if (hslab_mesh_allow_traits(source, HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS, "a derivative", err))
+    if (hslab_mesh_allow_traits(source, HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS, "a derivative",
+                                err))
         return HSLAB_FAILED;
 
     if (params->bare)

@@ -1,4 +1,5 @@
-/* Derivatives of a mesh's fields, at the centres of its cells; see differences.h and surroundings.h. */
+/* Derivatives of a mesh's fields, at the centres of its cells; see differences.h and
+ * surroundings.h. */
 #pragma once
 
 #include "mesh/ghost/fill.h"

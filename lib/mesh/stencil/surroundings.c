@@ -52,7 +52,7 @@ static bool uses_stored_ghosts(const struct hslab_surroundings *surroundings)
 }
 
 enum hslab_status hslab_surroundings_check(const struct hslab_surroundings *surroundings,
-                                         struct hslab_error *err)
+                                           struct hslab_error *err)
 {
     const struct hslab_mesh *mesh = surroundings->filler->mesh;
     if (!uses_stored_ghosts(surroundings))
@@ -92,7 +92,8 @@ static void extrapolate(const struct loading *loading, const int64_t *cell, size
 
     /* Lagrange's formula, on the differences from the nearest value so that a constant is exact. */
     double *value = value_at(loading, cell);
-    const int64_t step = inward * loading->surroundings->patch.stride[axis] / (int64_t)sizeof *value;
+    const int64_t step =
+        inward * loading->surroundings->patch.stride[axis] / (int64_t)sizeof *value;
     double sum = value[step];
     for (int64_t k = 2; k <= count; k++) {
         double above = 1;
@@ -141,7 +142,8 @@ static enum hslab_status parent_curvature(struct loading *loading, const int64_t
         mesh, loading->field, loading->level - 1, axis, parent[axis], HSLAB_SECOND_DERIVATIVE);
     const struct hslab_patch *patch = &loading->parents->patch;
     const double *value = (const double *)hslab_patch_at(patch, parent);
-    *curvature = hslab_apply_difference(difference, value, patch->stride[axis] / (int64_t)sizeof *value);
+    *curvature =
+        hslab_apply_difference(difference, value, patch->stride[axis] / (int64_t)sizeof *value);
     return HSLAB_OK;
 }
 
@@ -161,7 +163,8 @@ static enum hslab_status borrow_curvature(struct loading *loading, const int64_t
     const struct hslab_difference difference = hslab_difference_at(
         loading->mesh, loading->field, loading->level, axis, next[axis], HSLAB_SECOND_DERIVATIVE);
     const double *middle = value_at(loading, next);
-    const int64_t step = inward * loading->surroundings->patch.stride[axis] / (int64_t)sizeof *middle;
+    const int64_t step =
+        inward * loading->surroundings->patch.stride[axis] / (int64_t)sizeof *middle;
     const double outer_weight = inward > 0 ? difference.below : difference.above;
     const double inner_weight = inward > 0 ? difference.above : difference.below;
     const double rest = curvature - inner_weight * (middle[step] - *middle);
@@ -180,7 +183,8 @@ static enum hslab_status replace_cell(struct loading *loading, const int64_t *ce
     int64_t far[3] = {cell[0], cell[1], cell[2]};
     far[axis] = inward > 0 ? box->high[axis] : box->low[axis] - 1;
     int64_t count = (far[axis] - cell[axis]) * inward - 1;
-    const bool inside = far[axis] >= loading->inside.low[axis] && far[axis] < loading->inside.high[axis];
+    const bool inside =
+        far[axis] >= loading->inside.low[axis] && far[axis] < loading->inside.high[axis];
     if (inside && !is_coarse(loading, far))
         count++;
 
@@ -193,7 +197,8 @@ static enum hslab_status replace_cell(struct loading *loading, const int64_t *ce
     return HSLAB_OK;
 }
 
-/* Replace the coarse cells in the plane at an index of an axis, as far as the box `done` reaches. */
+/* Replace the coarse cells in the plane at an index of an axis, as far as the box `done` reaches.
+ */
 static enum hslab_status replace_plane(struct loading *loading, struct hslab_box done, size_t axis,
                                        int64_t index, struct hslab_error *err)
 {
@@ -264,8 +269,10 @@ static enum hslab_status fill_values(struct loading *loading, bool stored, struc
     if (stored)
         return copy_stored(loading, surroundings->field, patch, err);
     if (loading->block == NO_BLOCK)
-        return hslab_fill_patch(surroundings->filler, surroundings->field, loading->level, patch, err);
-    return hslab_fill_block(surroundings->filler, surroundings->field, loading->block, patch->data, err);
+        return hslab_fill_patch(surroundings->filler, surroundings->field, loading->level, patch,
+                                err);
+    return hslab_fill_block(surroundings->filler, surroundings->field, loading->block, patch->data,
+                            err);
 }
 
 static enum hslab_status load(struct hslab_surroundings *surroundings, struct hslab_pool *pool,
@@ -305,7 +312,8 @@ static enum hslab_status load(struct hslab_surroundings *surroundings, struct hs
     const struct hslab_box domain = hslab_mesh_domain(mesh, level);
     loading.inside = keeps_walls ? hslab_box_intersect(&grown, &domain)
                                  : hslab_within_walls(filler, level, &grown);
-    if (level > 0 && (mark_coarse_cells(&loading, pool, err) || replace_coarse_cells(&loading, err)))
+    if (level > 0 &&
+        (mark_coarse_cells(&loading, pool, err) || replace_coarse_cells(&loading, err)))
         return HSLAB_FAILED;
     if (!keeps_walls)
         hslab_fill_beyond_walls(mesh, level, &surroundings->patch, loading.field, loading.inside,
@@ -314,14 +322,14 @@ static enum hslab_status load(struct hslab_surroundings *surroundings, struct hs
 }
 
 enum hslab_status hslab_surroundings_of_block(struct hslab_surroundings *surroundings, size_t block,
-                                            struct hslab_error *err)
+                                              struct hslab_error *err)
 {
     const struct hslab_block *own = &surroundings->filler->mesh->blocks[block];
     return load(surroundings, surroundings->filler->pool, own->level, &own->box, block, err);
 }
 
 enum hslab_status hslab_surroundings_of_box(struct hslab_surroundings *surroundings,
-                                          const struct hslab_box *box, struct hslab_error *err)
+                                            const struct hslab_box *box, struct hslab_error *err)
 {
     return load(surroundings, surroundings->filler->pool, 0, box, NO_BLOCK, err);
 }

@@ -25,14 +25,14 @@ struct hslab_surroundings {
 };
 
 /* Fail if the mesh lacks the cells that will be needed. */
-HSLAB_NODISCARD enum hslab_status hslab_surroundings_check(const struct hslab_surroundings *surroundings,
-                                                         struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_surroundings_check(
+    const struct hslab_surroundings *surroundings, struct hslab_error *err);
 
 /* Load the values in and around a block. */
-HSLAB_NODISCARD enum hslab_status hslab_surroundings_of_block(struct hslab_surroundings *surroundings,
-                                                            size_t block, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_surroundings_of_block(
+    struct hslab_surroundings *surroundings, size_t block, struct hslab_error *err);
 
 /* The same for any box of an array. */
 HSLAB_NODISCARD enum hslab_status hslab_surroundings_of_box(struct hslab_surroundings *surroundings,
-                                                          const struct hslab_box *box,
-                                                          struct hslab_error *err);
+                                                            const struct hslab_box *box,
+                                                            struct hslab_error *err);
