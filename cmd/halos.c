@@ -1,10 +1,12 @@
-/* hslab halos: give the mass, centre, motion and size of each labelled group. */
+/* hslab halos: measure each labelled group, or the spherical overdensity around each point. */
 #include "particle/groups/halos.h"
 #include "cli/main.h"
 #include "format/native/table_write.h"
+#include "particle/groups/overdensity.h"
 
 struct settings {
     struct hslab_halo_params params;
+    struct hslab_overdensity_params spheres;
 };
 
 static const struct settings defaults = {0};
@@ -19,12 +21,38 @@ static const struct hslab_option options[] = {
     {"mass", HSLAB_OPTION_TEXT, "COLUMN", HSLAB_SETTING(params.columns.mass),
      "the column of masses"},
     {"id", HSLAB_OPTION_TEXT, "COLUMN", HSLAB_SETTING(params.columns.id), "the column of ids"},
+    {"overdensity", HSLAB_OPTION_TEXT, "DENSITY", HSLAB_SETTING(spheres.density),
+     "instead, the spheres of this mean density"},
+    {"prefix", HSLAB_OPTION_TEXT, "TEXT", HSLAB_SETTING(spheres.prefix),
+     "the prefix that hslab near was given"},
     {0},
 };
+
+/* Collective. */
+static enum hslab_status measure_spheres(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    if (hslab_job_refuse(job, "softening|label|velocity|id",
+                         "is for labelled groups, and not for --overdensity", err))
+        return HSLAB_FAILED;
+    struct hslab_overdensity_params params = settings->spheres;
+    params.mass = settings->params.columns.mass;
+
+    struct hslab_table *spheres;
+    if (hslab_overdensity(job->pool, &spheres, job->world, job->input.table, &params, err))
+        return HSLAB_FAILED;
+    job->result = hslab_table_result(spheres);
+    return HSLAB_OK;
+}
 
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
+    if (settings->spheres.density)
+        return measure_spheres(job, err);
+    if (hslab_job_refuse(job, "prefix", "needs --overdensity", err))
+        return HSLAB_FAILED;
+
     struct hslab_table *halos;
     if (hslab_halos(job->pool, &halos, job->world, job->input.table, &settings->params, err))
         return HSLAB_FAILED;
@@ -36,7 +64,7 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "halos",
-        .summary = "Give the mass, centre, motion and size of each labelled group.",
+        .summary = "Measure each labelled group, or the spherical overdensity around each point.",
         .example = "hslab label snap_001.0.hdf5:/PartType1 --fof 0.2 | hslab halos -o halos.h5",
         .reads = HSLAB_READS_ROWS,
         .delivery = HSLAB_WRITES,

@@ -11,7 +11,7 @@
 #include "table/points/uncut.h"
 #include "table/scan.h"
 
-enum { LABEL, COUNT, MASS, POSITION, VELOCITY, DISPERSION, RADIUS, MOST_BOUND, COLUMNS };
+enum { LABEL, COUNT, MASS, POSITION, VELOCITY, DISPERSION, RADIUS, MOST_BOUND, DEEPEST, COLUMNS };
 
 /* The result. Each rank holds the rows of the halos that it measured. */
 struct catalogue {
@@ -29,6 +29,7 @@ struct halo {
     double dispersion;
     double radius;
     uint64_t most_bound; /* the id of that member */
+    double deepest[3];   /* and its position */
 };
 
 struct measurer {
@@ -154,6 +155,8 @@ static enum hslab_status measure_halo(struct measurer *measurer, struct halo *ha
     if (hslab_most_bound(&deepest, points, masses, n, measurer->softening, err))
         return HSLAB_FAILED;
     halo->most_bound = members[deepest].id;
+    for (size_t axis = 0; axis < 3; axis++)
+        halo->deepest[axis] = hslab_wrap_into_box(table, axis, members[deepest].x[axis]);
     return HSLAB_OK;
 }
 
@@ -190,6 +193,7 @@ static void describe_columns(struct hslab_column *columns, const struct hslab_me
     columns[VELOCITY].meaning = in_unit_of(v, HSLAB_VELOCITY);
     columns[DISPERSION].meaning = in_unit_of(v, HSLAB_NO_ROLE);
     columns[RADIUS].meaning = in_unit_of(x, HSLAB_NO_ROLE);
+    columns[DEEPEST].meaning = in_unit_of(x, HSLAB_NO_ROLE);
     columns[MOST_BOUND].meaning.has_missing = input->id.meaning.has_missing;
     columns[MOST_BOUND].meaning.missing_integer = input->id.meaning.missing_integer;
 }
@@ -208,6 +212,7 @@ static enum hslab_status start_catalogue(struct hslab_pool *pool, struct catalog
         [DISPERSION] = hslab_column("dispersion", HSLAB_F64, 1),
         [RADIUS] = hslab_column("radius", HSLAB_F64, 1),
         [MOST_BOUND] = hslab_column("most_bound", input->id.type, 1),
+        [DEEPEST] = hslab_column("most_bound_position", HSLAB_F64, input->positions.dimensions),
     };
     describe_columns(columns, input);
 
@@ -240,6 +245,7 @@ static void store_halo(struct catalogue *catalogue, size_t row, const struct hal
         [MASS] = &halo->mass,        [POSITION] = halo->centre,
         [VELOCITY] = halo->velocity, [DISPERSION] = &halo->dispersion,
         [RADIUS] = &halo->radius,    [MOST_BOUND] = &halo->most_bound,
+        [DEEPEST] = halo->deepest,
     };
     for (size_t c = 0; c < COLUMNS; c++) {
         const size_t bytes = hslab_column_bytes(&catalogue->table.columns[c]);

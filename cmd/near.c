@@ -1,0 +1,87 @@
+/* hslab near: list the particles or cells that are near each of some points. */
+#include "particle/near/near.h"
+#include "cli/main.h"
+#include "format/native/table_write.h"
+#include "table/points/roles.h"
+
+struct settings {
+    struct hslab_near_params params;
+    const char *points_file;
+    bool bare;
+};
+
+static const struct settings defaults = {0};
+
+static const struct hslab_option options[] = {
+    {"points", HSLAB_OPTION_TEXT, "TABLE", HSLAB_SETTING(points_file),
+     "the points to search around", .required = true},
+    {"points-position", HSLAB_OPTION_TEXT, "X,Y,Z", HSLAB_SETTING(params.points_position),
+     "the columns of their positions"},
+    {"radius", HSLAB_OPTION_TEXT, "R|COLUMN", HSLAB_SETTING(params.radius),
+     "how far each point reaches"},
+    {"nearest", HSLAB_OPTION_POSITIVE, "K", HSLAB_SETTING(params.nearest),
+     "instead, take the K nearest"},
+    HSLAB_BARE_OPTION(bare),
+    HSLAB_PREFIX_OPTION(params.prefix),
+    {0},
+};
+
+/* A cell's mass is derived, and so is not among its fields. But it cannot be worked out later. */
+static enum hslab_status include_cell_mass(struct hslab_table *cells, struct hslab_error *err)
+{
+    const char *name = hslab_role_names(cells, HSLAB_MASS).items[0];
+    if (!name)
+        return HSLAB_OK;
+    const struct hslab_column *mass = &cells->columns[hslab_table_index_of(cells, name)];
+    if (mass->unreadable || mass->conflict)
+        return HSLAB_OK;
+    return hslab_table_include(cells, mass, err);
+}
+
+static enum hslab_status choose_columns(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    if (settings->bare)
+        job->input.table->chosen_count = 0;
+    else if (job->input.mesh && !job->input.manifest.view.fields)
+        return include_cell_mass(job->input.table, err);
+    return HSLAB_OK;
+}
+
+static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    if (!hslab_job_given(job, "radius|nearest"))
+        return hslab_misuse(err, "--radius or --nearest is required");
+    if (settings->params.radius &&
+        hslab_job_refuse(job, "nearest", "takes the place of --radius; give only one", err))
+        return HSLAB_FAILED;
+    if (hslab_agree(job->world, choose_columns(job, err), err))
+        return HSLAB_FAILED;
+    struct hslab_input points;
+    if (hslab_job_open(job, &points, settings->points_file, HSLAB_READS_ROWS, err))
+        return HSLAB_FAILED;
+
+    struct hslab_table *pairs;
+    if (hslab_near(job->pool, &pairs, job->world, job->input.table, points.table, &settings->params,
+                   job->memory, err))
+        return HSLAB_FAILED;
+    job->result = hslab_table_result(pairs);
+    return HSLAB_OK;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct hslab_command command = {
+        .name = "near",
+        .summary = "List the particles or cells that are near each of some points.",
+        .example = "hslab near snap.0.hdf5:/PartType1 --points halos.h5 --radius 3 -o near.h5",
+        .reads = HSLAB_READS_ROWS,
+        .delivery = HSLAB_WRITES,
+        .takes = HSLAB_TAKES_MEMORY,
+        .options = options,
+        HSLAB_DEFAULT_SETTINGS(defaults),
+        .run = run,
+    };
+    return hslab_main(&command, argc, argv);
+}

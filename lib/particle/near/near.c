@@ -1,0 +1,168 @@
+/*
+ * A search finds only which rows each point has: within.c for a radius, and nearest.c for a number.
+ * rows.c then fetches their values as the result is written.
+ */
+#include "particle/near/near.h"
+
+#include "base/number.h"
+#include "par/threads.h"
+#include "particle/near/nearest.h"
+#include "particle/near/rows.h"
+#include "particle/near/within.h"
+#include "table/points/roles.h"
+#include "table/points/uncut.h"
+#include "table/scan.h"
+
+struct near {
+    struct hslab_search search;
+    struct hslab_pairs pairs;
+};
+
+/* The result's stream(). Collective. */
+static enum hslab_status stream_near(struct hslab_table *table, struct hslab_sink sink,
+                                     struct hslab_error *err)
+{
+    struct near *near = table->reader;
+    return hslab_stream_pairs(&near->search, &near->pairs, sink, err);
+}
+
+static enum hslab_status find_positions(struct hslab_search *search, struct hslab_table *table,
+                                        struct hslab_table *points, const char *list,
+                                        struct hslab_error *err)
+{
+    if (hslab_positions_find(&search->particles, table, NULL, 0, err) ||
+        hslab_table_need_box(table, err))
+        return HSLAB_FAILED;
+    search->space = hslab_space_of(&search->particles);
+
+    /* The first columns of text with no header are its positions, whatever follows them. */
+    const size_t dimensions = search->space.dimensions;
+    if (hslab_positions_find(&search->points, points, list, points->unnamed ? dimensions : 0,
+                             err)) {
+        if (list)
+            return hslab_fail_within(err, "--points-position %s", list);
+        return hslab_fail(
+            err, "%s: has no positions by the usual names; name them with --points-position",
+            points->name);
+    }
+    if (search->points.dimensions != dimensions)
+        return hslab_fail(
+            err,
+            "%s: its positions have %zu axes, but those of %s have %zu; name the columns with "
+            "--points-position or --position",
+            points->name, search->points.dimensions, table->name, dimensions);
+    return HSLAB_OK;
+}
+
+static enum hslab_status find_radius(struct hslab_search *search, const char *text,
+                                     struct hslab_error *err)
+{
+    if (!text)
+        return HSLAB_OK;
+    if (!hslab_parse_real(text, &search->radius)) {
+        search->radius = 0;
+        if (hslab_table_find_number(search->points.table, text, &search->radii, err))
+            return hslab_fail_within(err, "--radius is a length or a column of the points");
+        return HSLAB_OK;
+    }
+    if (!isfinite(search->radius) || search->radius < 0)
+        return hslab_misuse(err, "--radius needs a length, not %s", text);
+    return HSLAB_OK;
+}
+
+static enum hslab_status add_columns(struct hslab_table *result, const struct hslab_search *search,
+                                     const char *prefix, struct hslab_error *err)
+{
+    struct hslab_column columns[HSLAB_PAIR_COLUMNS] = {
+        [HSLAB_PAIR_POINT] = hslab_column("point", HSLAB_I64, 1),
+        [HSLAB_PAIR_RADIUS] = hslab_column("radius", HSLAB_F64, 1),
+        [HSLAB_PAIR_OFFSET] = hslab_column("offset", HSLAB_F64, search->space.dimensions),
+        [HSLAB_PAIR_REACH] = hslab_column(HSLAB_SEARCH_RADIUS, HSLAB_F64, 1),
+    };
+    for (size_t c = 0; c < hslab_pair_column_count(search); c++) {
+        struct hslab_column *column = &columns[c];
+        if (c != HSLAB_PAIR_POINT) {
+            column->meaning.unit = search->particles.axes[0].meaning.unit;
+            column->meaning.to_cgs = search->particles.axes[0].meaning.to_cgs;
+        }
+        if (prefix && HSLAB_FORMAT(result->pool, column->name, err, "%s%s", prefix, column->name))
+            return HSLAB_FAILED;
+        if (hslab_table_has(result, column->name))
+            return hslab_fail(err,
+                              "%s: already has a column '%s'; give a --prefix for the new ones",
+                              result->name, column->name);
+        if (hslab_table_add(result, *column, err))
+            return HSLAB_FAILED;
+    }
+    return hslab_table_choose(result, NULL, err);
+}
+
+static enum hslab_status add_constants(struct hslab_table *result,
+                                       const struct hslab_search *search, struct hslab_error *err)
+{
+    const struct hslab_table *table = search->particles.table;
+    const char *masses = hslab_role_names(table, HSLAB_MASS).items[0];
+    const bool left_out = masses && !hslab_table_has(result, masses);
+    const struct hslab_constant constants[] = {
+        {HSLAB_SEARCH_POINTS, (double)search->points.table->rows},
+        {HSLAB_SEARCH_RADIUS, search->radius},
+        {HSLAB_SEARCH_DIMENSIONS, (double)search->space.dimensions},
+        {HSLAB_MASSES_LEFT_OUT, left_out ? 1 : 0},
+    };
+    hslab_table_inherit_facts(result, table);
+    for (size_t c = 0; c < HSLAB_LENGTH(constants); c++) {
+        if (hslab_set_constant(result->pool, &result->facts, constants[c].name, constants[c].value,
+                               err))
+            return HSLAB_FAILED;
+    }
+    return hslab_forget_uncut_rows(result, err);
+}
+
+/* Make the result, but for its number of rows. */
+static enum hslab_status describe(struct hslab_pool *pool, struct hslab_table **result,
+                                  struct near *near, const char *prefix, struct hslab_error *err)
+{
+    const struct hslab_search *search = &near->search;
+    const struct hslab_table *table = search->particles.table;
+    for (size_t c = 0; c < table->chosen_count; c++) {
+        if (hslab_table_need_readable(table, &table->chosen[c], err))
+            return HSLAB_FAILED;
+    }
+    if (hslab_table_new(pool, result, table->name, 0, table->chosen, table->chosen_count, err))
+        return HSLAB_FAILED;
+    (*result)->stream = stream_near;
+    (*result)->reader = near;
+    return add_columns(*result, search, prefix, err) || add_constants(*result, search, err);
+}
+
+enum hslab_status hslab_near(struct hslab_pool *pool, struct hslab_table **result,
+                             const struct hslab_world *world, struct hslab_table *table,
+                             struct hslab_table *points, const struct hslab_near_params *params,
+                             size_t memory, struct hslab_error *err)
+{
+    if (hslab_table_apply_filter(world, table, err))
+        return HSLAB_FAILED;
+    if (hslab_table_apply_filter(world, points, err))
+        return HSLAB_FAILED;
+    struct near *near;
+    if (hslab_agree(world, HSLAB_NEW(pool, near, 1, err), err))
+        return HSLAB_FAILED;
+
+    struct hslab_search *search = &near->search;
+    *search = (struct hslab_search){
+        .world = world, .threads = hslab_thread_count(world), .memory = memory};
+    near->pairs.memory_left = memory / 4;
+    enum hslab_status status =
+        find_positions(search, table, points, params->points_position, err) ||
+        find_radius(search, params->radius, err) ||
+        describe(pool, result, near, params->prefix, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+
+    if (params->radius)
+        status = hslab_find_within(pool, &near->pairs, search, err);
+    else
+        status = hslab_find_nearest(pool, &near->pairs, search, params->nearest, err);
+    (*result)->rows = near->pairs.total;
+    return status;
+}

@@ -1,0 +1,29 @@
+/* The particles that are near some points, with a row for each pair of a point and a particle. */
+#pragma once
+
+#include "table/table.h"
+
+/* Constants of the result, which tell a later tool what its rows cannot. */
+#define HSLAB_SEARCH_POINTS "search_points"         /* how many points there were */
+#define HSLAB_SEARCH_RADIUS "search_radius"         /* if all had the same, and otherwise 0 */
+#define HSLAB_SEARCH_DIMENSIONS "search_dimensions" /* of the positions */
+#define HSLAB_MASSES_LEFT_OUT                                           \
+    "masses_left_out" /* 1 if the input had masses that were not chosen \
+                       */
+
+struct hslab_near_params {
+    const char *radius;          /* a length, or a column of the points; NULL if nearest is set */
+    size_t nearest;              /* how many particles each point takes, or 0 */
+    const char *points_position; /* the points' columns, as hslab_positions_find() takes them */
+    const char *prefix;          /* for the added columns, or NULL */
+};
+
+/*
+ * Return a streamed table, whose columns hslab-near(1) defines. Any rank has to be able to read any
+ * row of points. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_near(struct hslab_pool *pool, struct hslab_table **result,
+                                             const struct hslab_world *world,
+                                             struct hslab_table *table, struct hslab_table *points,
+                                             const struct hslab_near_params *params, size_t memory,
+                                             struct hslab_error *err);

@@ -1,0 +1,36 @@
+/*
+ * Picking rows of a column in any order. The column is read a page at a time, when one of the rows
+ * in the page is first wanted. Pages that lie in a file's mapping stay there, and others are
+ * copied.
+ */
+#pragma once
+
+#include "pipe/paged.h"
+#include "table/table.h"
+
+/* To start, call hslab_picker_start(). */
+struct hslab_picker {
+    struct hslab_column column;
+
+    /* Private. */
+    struct hslab_pool *pool;
+    struct hslab_table *table;
+    struct hslab_range rows; /* that can be picked */
+    const char **pages;      /* NULL for one that has not been read */
+    size_t pages_left;       /* that have not been read */
+    struct hslab_rows read;
+    struct hslab_paged copies;
+    size_t memory; /* for the copies, beyond which they go into a scratch file */
+};
+
+HSLAB_NODISCARD enum hslab_status hslab_picker_start(struct hslab_pool *pool,
+                                                     struct hslab_picker *picker,
+                                                     struct hslab_table *table,
+                                                     const struct hslab_column *column,
+                                                     struct hslab_range rows, size_t memory,
+                                                     struct hslab_error *err);
+
+/* Set out[i] to the value in row rows[i], for each of n rows. */
+HSLAB_NODISCARD enum hslab_status hslab_pick(struct hslab_picker *picker, const size_t *rows,
+                                             size_t n, void *out, size_t threads,
+                                             struct hslab_error *err);
