@@ -1,5 +1,6 @@
 /* hslab deposit: put particles on a periodic mesh. */
 #include "particle/deposit/deposit.h"
+#include "cli/grid/cell_masses.h"
 #include "cli/grid/power_options.h"
 #include "format/native/mesh_write.h"
 
@@ -21,6 +22,8 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
     const struct settings *settings = job->settings;
     if (hslab_job_expect(job, HSLAB_RESULT_MESH, err))
         return HSLAB_FAILED;
+    if (hslab_need_cell_masses(job, "weight", err))
+        return HSLAB_FAILED;
     struct hslab_mesh *grid;
     if (hslab_deposit(job->pool, &grid, job->world, job->input.table, &settings->params, err))
         return HSLAB_FAILED;
@@ -35,6 +38,7 @@ int main(int argc, char **argv)
         .summary = "Put particles on a periodic mesh.",
         .example = "hslab deposit snap_001.0.hdf5:/PartType1 --size 256 | hslab xspec | hslab cat",
         .reads = HSLAB_READS_ROWS,
+        .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),

@@ -1,6 +1,6 @@
 /* hslab halos: measure each labelled group, or the spherical overdensity around each point. */
 #include "particle/groups/halos.h"
-#include "cli/main.h"
+#include "cli/grid/cell_masses.h"
 #include "format/native/table_write.h"
 #include "particle/groups/overdensity.h"
 
@@ -50,7 +50,8 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
     const struct settings *settings = job->settings;
     if (settings->spheres.density)
         return measure_spheres(job, err);
-    if (hslab_job_refuse(job, "prefix", "needs --overdensity", err))
+    if (hslab_job_refuse(job, "prefix", "needs --overdensity", err) ||
+        hslab_need_cell_masses(job, "mass", err))
         return HSLAB_FAILED;
 
     struct hslab_table *halos;
@@ -67,6 +68,7 @@ int main(int argc, char **argv)
         .summary = "Measure each labelled group, or the spherical overdensity around each point.",
         .example = "hslab label snap_001.0.hdf5:/PartType1 --fof 0.2 | hslab halos -o halos.h5",
         .reads = HSLAB_READS_ROWS,
+        .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),

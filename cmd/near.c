@@ -1,6 +1,6 @@
 /* hslab near: list the particles or cells that are near each of some points. */
 #include "particle/near/near.h"
-#include "cli/main.h"
+#include "cli/grid/cell_masses.h"
 #include "format/native/table_write.h"
 #include "table/points/roles.h"
 
@@ -62,8 +62,10 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
     if (hslab_job_open(job, &points, settings->points_file, HSLAB_READS_ROWS, err))
         return HSLAB_FAILED;
 
+    struct hslab_near_params params = settings->params;
+    params.needs_masses = hslab_cells_differ(job);
     struct hslab_table *pairs;
-    if (hslab_near(job->pool, &pairs, job->world, job->input.table, points.table, &settings->params,
+    if (hslab_near(job->pool, &pairs, job->world, job->input.table, points.table, &params,
                    job->memory, err))
         return HSLAB_FAILED;
     job->result = hslab_table_result(pairs);
@@ -77,6 +79,7 @@ int main(int argc, char **argv)
         .summary = "List the particles or cells that are near each of some points.",
         .example = "hslab near snap.0.hdf5:/PartType1 --points halos.h5 --radius 3 -o near.h5",
         .reads = HSLAB_READS_ROWS,
+        .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,

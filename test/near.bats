@@ -119,3 +119,12 @@ make_line() {
     printf 'x,y,label,id\n9,1,0,7\n-0.25,1,0,8\n0.25,1,0,9\n' >p.csv
     hslab halos p.csv --box-size 10 | prints '8\t9.75\t1' hslab cat -f most_bound,most_bound_position --no-header
 }
+
+@test "cells of several sizes are not counted alike where they have no masses" {
+    hslab gen amr --levels 2 | hslab save -f Linear --define 'label=Linear*0 > 1' -o mesh.h5
+    printf 'x,y,z\n0.5,0.5,0.5\n' >c.csv
+    hslab near mesh.h5 --points c.csv --radius 0.2 -o near.h5
+    fails "--mass cell_volume" hslab halos mesh.h5
+    fails "--weight cell_volume" hslab deposit mesh.h5 --size 4 --box-size 1
+    fails "no masses" hslab halos near.h5 --overdensity 1
+}

@@ -1,5 +1,6 @@
 #include "cli/grid/power_options.h"
 
+#include "cli/grid/cell_masses.h"
 #include "format/native/deposit_note.h"
 #include "format/native/power_write.h"
 #include "mesh/result.h"
@@ -23,6 +24,8 @@ static enum hslab_status find_grid(struct hslab_job *job, const struct hslab_dep
         return HSLAB_OK;
     }
 
+    if (hslab_need_cell_masses(job, "weight", err))
+        return HSLAB_FAILED;
     if (hslab_deposit(job->pool, grid, job->world, job->input.table, params, err))
         return HSLAB_FAILED;
     return hslab_agree(job->world, hslab_mesh_open_result(*grid, err), err);

@@ -37,8 +37,8 @@ static enum hslab_status find_masses(struct hslab_surroundings *surroundings, co
         return HSLAB_FAILED;
     if (!surroundings->mass.name && constant_or_0(table, HSLAB_MASSES_LEFT_OUT) > 0)
         return hslab_fail(err,
-                          "%s: hslab near left the masses out; name them in its -f, or count the "
-                          "members with --mass 1",
+                          "%s: hslab near passed on no masses; name them in its -f and in --mass, "
+                          "or count the members with --mass 1",
                           table->name);
     return HSLAB_OK;
 }

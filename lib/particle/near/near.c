@@ -98,11 +98,13 @@ static enum hslab_status add_columns(struct hslab_table *result, const struct hs
 }
 
 static enum hslab_status add_constants(struct hslab_table *result,
-                                       const struct hslab_search *search, struct hslab_error *err)
+                                       const struct hslab_search *search,
+                                       const struct hslab_near_params *params,
+                                       struct hslab_error *err)
 {
     const struct hslab_table *table = search->particles.table;
     const char *masses = hslab_role_names(table, HSLAB_MASS).items[0];
-    const bool left_out = masses && !hslab_table_has(result, masses);
+    const bool left_out = masses ? !hslab_table_has(result, masses) : params->needs_masses;
     const struct hslab_constant constants[] = {
         {HSLAB_SEARCH_POINTS, (double)search->points.table->rows},
         {HSLAB_SEARCH_RADIUS, search->radius},
@@ -120,7 +122,8 @@ static enum hslab_status add_constants(struct hslab_table *result,
 
 /* Make the result, but for its number of rows. */
 static enum hslab_status describe(struct hslab_pool *pool, struct hslab_table **result,
-                                  struct near *near, const char *prefix, struct hslab_error *err)
+                                  struct near *near, const struct hslab_near_params *params,
+                                  struct hslab_error *err)
 {
     const struct hslab_search *search = &near->search;
     const struct hslab_table *table = search->particles.table;
@@ -132,7 +135,8 @@ static enum hslab_status describe(struct hslab_pool *pool, struct hslab_table **
         return HSLAB_FAILED;
     (*result)->stream = stream_near;
     (*result)->reader = near;
-    return add_columns(*result, search, prefix, err) || add_constants(*result, search, err);
+    return add_columns(*result, search, params->prefix, err) ||
+           add_constants(*result, search, params, err);
 }
 
 enum hslab_status hslab_near(struct hslab_pool *pool, struct hslab_table **result,
@@ -154,8 +158,7 @@ enum hslab_status hslab_near(struct hslab_pool *pool, struct hslab_table **resul
     near->pairs.memory_left = memory / 4;
     enum hslab_status status =
         find_positions(search, table, points, params->points_position, err) ||
-        find_radius(search, params->radius, err) ||
-        describe(pool, result, near, params->prefix, err);
+        find_radius(search, params->radius, err) || describe(pool, result, near, params, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 

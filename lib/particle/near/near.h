@@ -16,6 +16,7 @@ struct hslab_near_params {
     size_t nearest;              /* how many particles each point takes, or 0 */
     const char *points_position; /* the points' columns, as hslab_positions_find() takes them */
     const char *prefix;          /* for the added columns, or NULL */
+    bool needs_masses;           /* the rows are not alike, even if the table has no masses */
 };
 
 /*
