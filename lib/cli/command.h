@@ -44,7 +44,7 @@ struct hslab_command {
     /* Whether its result has no column of text but those that its options name, and an exception.
      */
     bool drops_text;
-    const char *keeps_text_with; /* the name of an option, or NULL */
+    const char *keeps_text_with; /* the names of options, as a|b, or NULL */
 
     /* The name of an option with which run() opens the operands itself, one by one; or NULL. */
     const char *opens_operands_with;

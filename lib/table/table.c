@@ -370,11 +370,25 @@ static bool cut_direction(const struct hslab_table *table, char *name)
     return descending;
 }
 
+enum hslab_status hslab_table_find_key(const struct hslab_table *table, const char *name,
+                                       struct hslab_column *column, struct hslab_error *err)
+{
+    if (hslab_table_find(table, name, column, err))
+        return HSLAB_FAILED;
+
+    /* Text can be a key, but not a vector, nor text that was probably meant as numbers. */
+    if (column->suspect || column->components != 1)
+        return hslab_table_need_number(table, column, err);
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_table_key(const struct hslab_table *table, const char *list, bool directed,
                                   struct hslab_key *key, struct hslab_error *err)
 {
     struct hslab_names names = {0};
     *key = (struct hslab_key){0};
+    if (!list)
+        return HSLAB_OK;
     if (hslab_names_split(table->pool, &names, list, ',', err) ||
         HSLAB_NEW(table->pool, key->columns, names.count, err) ||
         HSLAB_NEW(table->pool, key->descending, names.count, err))
@@ -384,14 +398,8 @@ enum hslab_status hslab_table_key(const struct hslab_table *table, const char *l
         struct hslab_column *column = &key->columns[k];
         if (directed)
             key->descending[k] = cut_direction(table, (char *)names.items[k]);
-        if (hslab_table_find(table, names.items[k], column, err))
+        if (hslab_table_find_key(table, names.items[k], column, err))
             return HSLAB_FAILED;
-
-        /* Text can be a key, but not a vector, nor text that was probably meant as numbers. */
-        const bool unusable = column->suspect || column->components != 1;
-        if (unusable && hslab_table_need_number(table, column, err))
-            return HSLAB_FAILED;
-
         key->words += hslab_key_words(column->type);
         key->count++;
     }

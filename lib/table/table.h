@@ -294,7 +294,16 @@ struct hslab_key {
     size_t words; /* the 64-bit words that the columns' sort keys take together; see radix.h */
 };
 
-/* Find the columns in a comma-separated list. If directed, each can end in :asc or :desc. */
+/* Find a column that can be a key: one that holds a number or a text in each row. */
+HSLAB_NODISCARD enum hslab_status hslab_table_find_key(const struct hslab_table *table,
+                                                       const char *name,
+                                                       struct hslab_column *column,
+                                                       struct hslab_error *err);
+
+/*
+ * Find the columns in a comma-separated list, or none if it is NULL. If directed, each can end in
+ * :asc or :desc.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_table_key(const struct hslab_table *table, const char *list,
                                                   bool directed, struct hslab_key *key,
                                                   struct hslab_error *err);

@@ -83,17 +83,6 @@ static enum hslab_status choose_comparison(struct hslab_key_pair *pair,
     return HSLAB_OK;
 }
 
-/* Text can be a key, but not a vector, nor text that was probably meant as numbers. */
-static enum hslab_status find_key(const struct hslab_table *table, const char *name,
-                                  struct hslab_column *column, struct hslab_error *err)
-{
-    if (hslab_table_find(table, name, column, err))
-        return HSLAB_FAILED;
-    if (column->suspect || column->components != 1)
-        return hslab_table_need_number(table, column, err);
-    return HSLAB_OK;
-}
-
 /* An item is cut at its equals sign, unless a column really has the whole name. */
 static enum hslab_status find_pair(struct hslab_key_pair *pair, const struct hslab_table *left,
                                    const struct hslab_table *right, char *item,
@@ -105,8 +94,8 @@ static enum hslab_status find_pair(struct hslab_key_pair *pair, const struct hsl
         *equals = '\0';
         right_name = equals + 1;
     }
-    return find_key(left, item, &pair->columns[HSLAB_LEFT], err) ||
-           find_key(right, right_name, &pair->columns[HSLAB_RIGHT], err) ||
+    return hslab_table_find_key(left, item, &pair->columns[HSLAB_LEFT], err) ||
+           hslab_table_find_key(right, right_name, &pair->columns[HSLAB_RIGHT], err) ||
            choose_comparison(pair, left, right, err);
 }
 

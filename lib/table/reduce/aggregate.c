@@ -1,38 +1,106 @@
 #include "table/reduce/aggregate.h"
 
+#include "base/number.h"
+
 static const char *const name_prefixes[] = {
-    [HSLAB_COUNT] = "count",    [HSLAB_TOTAL] = "sum_", [HSLAB_MEAN] = "mean_",
-    [HSLAB_DEVIATION] = "std_", [HSLAB_LEAST] = "min_", [HSLAB_GREATEST] = "max_",
+    [HSLAB_COUNT] = "count",    [HSLAB_TOTAL] = "sum_",         [HSLAB_MEAN] = "mean_",
+    [HSLAB_DEVIATION] = "std_", [HSLAB_LEAST] = "min_",         [HSLAB_GREATEST] = "max_",
+    [HSLAB_MEDIAN] = "median_", [HSLAB_QUANTILE] = "quantile_",
 };
+
+static enum hslab_status append(struct hslab_pool *pool, struct hslab_aggregates *aggregates,
+                                struct hslab_aggregate aggregate, struct hslab_error *err)
+{
+    if (HSLAB_GROW(pool, aggregates->items, aggregates->count, err))
+        return HSLAB_FAILED;
+    aggregates->items[aggregates->count++] = aggregate;
+    return HSLAB_OK;
+}
 
 static enum hslab_status add_aggregate(struct hslab_pool *pool, struct hslab_aggregates *aggregates,
                                        enum hslab_statistic statistic, const char *field,
                                        struct hslab_error *err)
 {
-    const char *name;
-    if (HSLAB_FORMAT(pool, name, err, "%s%s", name_prefixes[statistic], field ? field : "") ||
-        HSLAB_GROW(pool, aggregates->items, aggregates->count, err))
+    struct hslab_aggregate aggregate = {.statistic = statistic, .field = field};
+    if (HSLAB_FORMAT(pool, aggregate.name, err, "%s%s", name_prefixes[statistic],
+                     field ? field : ""))
         return HSLAB_FAILED;
-    aggregates->items[aggregates->count++] =
-        (struct hslab_aggregate){.name = name, .statistic = statistic, .field = field};
+    return append(pool, aggregates, aggregate, err);
+}
+
+/* Fill in an aggregate's field, name and fraction from FIELD or, for a quantile, FIELD:Q. */
+static enum hslab_status parse_item(struct hslab_pool *pool, struct hslab_aggregate *aggregate,
+                                    char *item, struct hslab_error *err)
+{
+    const char *prefix = name_prefixes[aggregate->statistic];
+    aggregate->field = item;
+    aggregate->fraction = 0.5;
+    if (aggregate->statistic != HSLAB_QUANTILE)
+        return HSLAB_FORMAT(pool, aggregate->name, err, "%s%s", prefix, item);
+
+    char *colon = strrchr(item, ':');
+    const bool is_number = colon && hslab_parse_real(colon + 1, &aggregate->fraction);
+    if (!is_number || !(aggregate->fraction >= 0 && aggregate->fraction <= 1))
+        return hslab_misuse(err, "--quantile needs FIELD:Q, with Q from 0 to 1, not '%s'", item);
+    *colon = '\0';
+    return HSLAB_FORMAT(pool, aggregate->name, err, "%s%s_%s", prefix, colon + 1, item);
+}
+
+/* Append an aggregate or, if its field is a vector, one for each component. */
+static enum hslab_status append_components(struct hslab_pool *pool,
+                                           struct hslab_aggregates *aggregates,
+                                           struct hslab_aggregate whole,
+                                           const struct hslab_table *table, struct hslab_error *err)
+{
+    const size_t c = hslab_table_index_of(table, whole.field);
+    if (c == table->column_count || table->columns[c].components <= 1)
+        return append(pool, aggregates, whole, err);
+
+    struct hslab_column *vector;
+    if (HSLAB_NEW(pool, vector, 1, err))
+        return HSLAB_FAILED;
+    *vector = table->columns[c];
+    vector->name = whole.name;
+    for (size_t i = 0; i < vector->components; i++) {
+        struct hslab_aggregate part = whole;
+        part.vector = vector;
+        part.component = i;
+        if (HSLAB_FORMAT(pool, part.name, err, "%s[%zu]", whole.name, i) ||
+            HSLAB_FORMAT(pool, part.field, err, "%s[%zu]", whole.field, i) ||
+            append(pool, aggregates, part, err))
+            return HSLAB_FAILED;
+    }
     return HSLAB_OK;
 }
 
 enum hslab_status hslab_aggregates_add(struct hslab_pool *pool, struct hslab_aggregates *aggregates,
+                                       const struct hslab_table *table,
                                        enum hslab_statistic statistic, const char *fields,
                                        struct hslab_error *err)
 {
     if (statistic == HSLAB_COUNT)
         return add_aggregate(pool, aggregates, statistic, NULL, err);
 
-    struct hslab_names names = {0};
-    if (hslab_names_split(pool, &names, fields, ',', err))
+    struct hslab_names items = {0};
+    if (hslab_names_split(pool, &items, fields, ',', err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < names.count; i++) {
-        if (add_aggregate(pool, aggregates, statistic, names.items[i], err))
+    for (size_t i = 0; i < items.count; i++) {
+        struct hslab_aggregate aggregate = {.statistic = statistic};
+        if (parse_item(pool, &aggregate, (char *)items.items[i], err) ||
+            append_components(pool, aggregates, aggregate, table, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
+}
+
+bool hslab_is_first_quantile(const struct hslab_aggregates *aggregates, size_t a)
+{
+    if (!hslab_is_quantile(aggregates->items[a].statistic))
+        return false;
+    for (size_t earlier = 0; earlier < a; earlier++)
+        if (hslab_is_quantile_of(&aggregates->items[earlier], aggregates->items[a].field))
+            return false;
+    return true;
 }
 
 /*

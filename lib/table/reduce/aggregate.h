@@ -9,7 +9,9 @@ enum hslab_statistic {
     HSLAB_MEAN,
     HSLAB_DEVIATION,
     HSLAB_LEAST,
-    HSLAB_GREATEST
+    HSLAB_GREATEST,
+    HSLAB_MEDIAN,
+    HSLAB_QUANTILE
 };
 
 static inline bool hslab_is_extreme(enum hslab_statistic statistic)
@@ -22,12 +24,30 @@ static inline bool hslab_is_weighed(enum hslab_statistic statistic)
     return statistic == HSLAB_MEAN || statistic == HSLAB_DEVIATION;
 }
 
-/* One statistic of one field. */
+static inline bool hslab_is_quantile(enum hslab_statistic statistic)
+{
+    return statistic == HSLAB_MEDIAN || statistic == HSLAB_QUANTILE;
+}
+
+/* One statistic of one number in each row: of a field, or of one component of a vector. */
 struct hslab_aggregate {
-    const char *name; /* of its column in the result: count, sum_FIELD and so on */
+    const char *name; /* count, sum_FIELD, sum_FIELD[0] and so on */
     enum hslab_statistic statistic;
     const char *field; /* NULL for the count */
+    double fraction;   /* of the values that lie below a quantile */
+
+    /*
+     * If a whole vector was asked for, its components follow one another, and make one column of a
+     * result. vector has the name and the shape of that column. Otherwise it is NULL.
+     */
+    const struct hslab_column *vector;
+    size_t component;
 };
+
+static inline bool hslab_is_quantile_of(const struct hslab_aggregate *aggregate, const char *field)
+{
+    return hslab_is_quantile(aggregate->statistic) && strcmp(aggregate->field, field) == 0;
+}
 
 struct hslab_aggregates {
     struct hslab_aggregate *items;
@@ -46,11 +66,18 @@ struct hslab_value {
     bool truth;        /* whether whole stands for false or true */
 };
 
-/* Add a statistic of each field in a comma-separated list. The count ignores the list. */
+/*
+ * Add a statistic of each field in a comma-separated list. For quantiles, its items are FIELD:Q.
+ * The count ignores the list.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_aggregates_add(struct hslab_pool *pool,
                                                        struct hslab_aggregates *aggregates,
+                                                       const struct hslab_table *table,
                                                        enum hslab_statistic statistic,
                                                        const char *fields, struct hslab_error *err);
+
+/* Whether aggregate a is a median or a quantile, and the first of those that its field has. */
+bool hslab_is_first_quantile(const struct hslab_aggregates *aggregates, size_t a);
 
 /* Add the count, and the minimum, mean and maximum of every chosen column of numbers. */
 HSLAB_NODISCARD enum hslab_status hslab_aggregates_summary(struct hslab_pool *pool,

@@ -7,9 +7,10 @@
 #include "table/expr/precision.h"
 
 #define MOST_BINS ((size_t)1 << 26)
-#define LARGE_INTEGER 0x1p40   /* below this, a double tells an edge from an integer near it */
-#define DECIMAL_DIGITS 15      /* any decimal of so many digits has a double of its own */
-#define EXACT_POWERS_OF_TEN 22 /* that are doubles */
+#define LARGE_INTEGER 0x1p40    /* below this, a double tells an edge from an integer near it */
+#define BEYOND_INTEGERS 0x1p90L /* far above any key, and yet easily held in 128 bits */
+#define DECIMAL_DIGITS 15       /* any decimal of so many digits has a double of its own */
+#define EXACT_POWERS_OF_TEN 22  /* that are doubles */
 
 /* How far arithmetic in long double can put an edge out, in units of the last of those digits. */
 #define LINEAR_ERROR 1e-3L
@@ -71,6 +72,8 @@ static double linear_place(const struct hslab_bins *bins, size_t halves)
 
 static double edge_at(const struct hslab_bins *bins, size_t i)
 {
+    if (bins->edges)
+        return (double)bins->edges[i];
     if (i == 0 || i == bins->count)
         return (double)(i == 0 ? bins->low : bins->high);
     if (!bins->logarithmic)
@@ -93,18 +96,25 @@ static inline double limit_at(const struct hslab_bins *bins, size_t i)
     return bins->limits ? bins->limits[i] : work_out_limit(bins, i);
 }
 
-/* Whether the bins are linear, between two integers. */
+/* Whether the bins are linear between two integers, or all their listed edges are integers. */
 static bool has_integer_ends(const struct hslab_bins *bins)
 {
+    for (size_t i = 0; bins->edges && i <= bins->count; i++)
+        if (bins->edges[i] != floorl(bins->edges[i]) || isinf(bins->edges[i]))
+            return false;
     return !bins->logarithmic && bins->low == floorl(bins->low) && bins->high == floorl(bins->high);
 }
 
 /*
  * The least integer that is not below an edge; but for the last edge, the greatest that is not
- * above it. Only bins with integer ends can be asked for the edges between.
+ * above it. Only bins with listed edges or integer ends can be asked for the edges between.
  */
 static __int128_t whole_limit_at(const struct hslab_bins *bins, size_t i)
 {
+    if (bins->edges) {
+        const long double edge = fminl(fmaxl(bins->edges[i], -BEYOND_INTEGERS), BEYOND_INTEGERS);
+        return (__int128_t)(i == bins->count ? floorl(edge) : ceill(edge));
+    }
     if (i == bins->count)
         return (__int128_t)floorl(bins->high);
     if (i == 0)
@@ -142,6 +152,13 @@ static bool parse_parts(struct hslab_bins *bins, struct hslab_names parts)
     return bins->low < bins->high && isfinite((double)(bins->high - bins->low));
 }
 
+bool hslab_bins_lack_range(const char *text)
+{
+    const size_t digits = strspn(text, "0123456789");
+    const bool is_count = digits > 0 && strspn(text, "0") < digits;
+    return is_count && (text[digits] == '\0' || strcmp(text + digits, ":log") == 0);
+}
+
 static long double largest_end(const struct hslab_bins *bins)
 {
     return fmaxl(fabsl(bins->low), fabsl(bins->high));
@@ -161,10 +178,57 @@ static void choose_comparison(struct hslab_bins *bins)
 {
     const struct hslab_column *key = &bins->key;
     const bool wide_key = hslab_is_integer(key->type) && key->type.size == sizeof(uint64_t);
-    bins->whole = wide_key && largest_end(bins) >= LARGE_INTEGER && largest_end(bins) <= 0x1p90;
+    bins->whole =
+        wide_key && largest_end(bins) >= LARGE_INTEGER && largest_end(bins) <= BEYOND_INTEGERS;
 
     const int bits = key->meaning.logical == HSLAB_HALF ? 10 : 23;
     bins->short_floats = hslab_has_short_floats(key) && edges_differ_in(bins, bits);
+}
+
+/* Whether the nearest values that a key of short floats has to the listed edges all differ. */
+static bool listed_edges_differ(const struct hslab_bins *bins)
+{
+    for (size_t i = 0; i < bins->count; i++) {
+        const double low = hslab_nearest_value(&bins->key, (double)bins->edges[i]);
+        if (low == hslab_nearest_value(&bins->key, (double)bins->edges[i + 1]))
+            return false;
+    }
+    return true;
+}
+
+static enum hslab_status keep_limits(struct hslab_pool *pool, struct hslab_bins *bins,
+                                     struct hslab_error *err)
+{
+    if (HSLAB_NEW(pool, bins->limits, bins->count + 1, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i <= bins->count; i++)
+        bins->limits[i] = work_out_limit(bins, i);
+    return HSLAB_OK;
+}
+
+/* Parse E0/E1/E2..., of which the first and the last may be infinite. */
+static enum hslab_status parse_edges(struct hslab_pool *pool, struct hslab_bins *bins,
+                                     const char *text, struct hslab_error *err)
+{
+    struct hslab_names parts = {0};
+    if (hslab_names_split(pool, &parts, text, '/', err) ||
+        HSLAB_NEW(pool, bins->edges, parts.count, err))
+        return HSLAB_FAILED;
+    bool rising = parts.count > 1;
+    for (size_t i = 0; i < parts.count && rising; i++)
+        rising = parse_end(parts.items[i], &bins->edges[i]) &&
+                 (i == 0 || bins->edges[i] > bins->edges[i - 1]);
+    if (!rising)
+        return hslab_misuse(err, "--bins needs edges that rise, as in 0/1/2.5, not '%s'", text);
+
+    const struct hslab_column *key = &bins->key;
+    bins->count = parts.count - 1;
+    bins->low = bins->edges[0];
+    bins->high = bins->edges[bins->count];
+    const bool wide_key = hslab_is_integer(key->type) && key->type.size == sizeof(uint64_t);
+    bins->whole = wide_key && largest_end(bins) >= LARGE_INTEGER;
+    bins->short_floats = hslab_has_short_floats(key) && listed_edges_differ(bins);
+    return keep_limits(pool, bins, err);
 }
 
 enum hslab_status hslab_bins_parse(struct hslab_pool *pool, struct hslab_bins *bins,
@@ -172,11 +236,15 @@ enum hslab_status hslab_bins_parse(struct hslab_pool *pool, struct hslab_bins *b
                                    struct hslab_error *err)
 {
     *bins = (struct hslab_bins){.key = *key};
+    if (strchr(text, '/'))
+        return parse_edges(pool, bins, text, err);
     struct hslab_names parts = {0};
     if (hslab_names_split(pool, &parts, text, ':', err))
         return HSLAB_FAILED;
     if (!parse_parts(bins, parts))
-        return hslab_misuse(err, "--bins needs LO:HI:N or LO:HI:N:log, with LO below HI, not '%s'",
+        return hslab_misuse(err,
+                            "--bins needs LO:HI:N or LO:HI:N:log, with LO below HI, or edges as in "
+                            "0/1/2.5, not '%s'",
                             text);
     if (bins->count > MOST_BINS)
         return hslab_misuse(err, "--bins %s: too many bins; a key can have at most %zu", text,
@@ -191,12 +259,7 @@ enum hslab_status hslab_bins_parse(struct hslab_pool *pool, struct hslab_bins *b
         return hslab_misuse(err, "--bins %s: the bins are too narrow for float64", text);
     if (exact || bins->count > memory / sizeof *bins->limits)
         return HSLAB_OK;
-
-    if (HSLAB_NEW(pool, bins->limits, bins->count + 1, err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; i <= bins->count; i++)
-        bins->limits[i] = work_out_limit(bins, i);
-    return HSLAB_OK;
+    return keep_limits(pool, bins, err);
 }
 
 /*
@@ -248,6 +311,19 @@ static void find_by_limits(const struct hslab_bins *bins, uint32_t *out, const d
     }
 }
 
+static void find_between_edges(const struct hslab_bins *bins, uint32_t *out, const double *values,
+                               size_t n)
+{
+    const double *limits = bins->limits;
+    for (size_t i = 0; i < n; i++) {
+        size_t bin = 0;
+        for (size_t left = bins->count; left > 1; left -= left / 2)
+            bin += values[i] >= limits[bin + left / 2] ? left / 2 : 0;
+        const bool inside = values[i] >= limits[0] && values[i] <= limits[bins->count];
+        out[i] = (uint32_t)(inside ? bin : bins->count);
+    }
+}
+
 /* The bin of a value that is in one, where the bins are too many for their limits to be kept. */
 static size_t find_among_many(const struct hslab_bins *bins, double value)
 {
@@ -274,14 +350,16 @@ static void find_without_limits(const struct hslab_bins *bins, uint32_t *out, co
     }
 }
 
-/* The bin of an integer that is in one, where the edges are doubles. */
+/* The bin of an integer that is in one, where the edges are listed or are doubles. */
 static size_t search_limits(const struct hslab_bins *bins, __int128_t value)
 {
     size_t low = 0;
     size_t high = bins->count;
     while (high - low > 1) {
         const size_t middle = (low + high) / 2;
-        if (value >= (__int128_t)ceil(limit_at(bins, middle)))
+        const __int128_t limit =
+            bins->edges ? whole_limit_at(bins, middle) : (__int128_t)ceil(limit_at(bins, middle));
+        if (value >= limit)
             low = middle;
         else
             high = middle;
@@ -294,7 +372,7 @@ static void find_integers(const struct hslab_bins *bins, uint32_t *out, const ui
 {
     const struct hslab_meaning *meaning = &bins->key.meaning;
     const bool is_signed = bins->key.type.kind == HSLAB_INT;
-    const bool exact = has_integer_ends(bins);
+    const bool exact = !bins->edges && has_integer_ends(bins);
     const size_t count = bins->count;
     const __int128_t low = whole_limit_at(bins, 0);
     const __int128_t high = whole_limit_at(bins, count);
@@ -317,6 +395,8 @@ void hslab_bins_find(const struct hslab_bins *bins, uint32_t *out, const void *v
 {
     if (bins->whole)
         find_integers(bins, out, values, n);
+    else if (bins->edges)
+        find_between_edges(bins, out, values, n);
     else if (bins->limits)
         find_by_limits(bins, out, values, n);
     else
@@ -336,6 +416,11 @@ static double real_value(const struct hslab_bins *bins, size_t bin, size_t colum
 {
     if (column != HSLAB_BIN_CENTRE)
         return edge_at(bins, column == HSLAB_BIN_LOW ? bin : bin + 1);
+    if (bins->edges) {
+        const long double middle = (bins->edges[bin] + bins->edges[bin + 1]) / 2;
+        const long double size = fmaxl(fabsl(bins->edges[bin]), fabsl(bins->edges[bin + 1]));
+        return isinf(size) ? (double)middle : round_edge(middle, decimals_for(size), LINEAR_ERROR);
+    }
     if (!bins->logarithmic)
         return linear_place(bins, 2 * bin + 1);
     return sqrt(edge_at(bins, bin)) * sqrt(edge_at(bins, bin + 1)); /* which cannot overflow */

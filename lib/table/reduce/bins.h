@@ -1,6 +1,6 @@
 /*
- * Bins along one key, of equal width on a linear or a logarithmic scale. A bin holds its low edge,
- * and the last holds its high one too, as in numpy.
+ * Bins along one key: of equal width on a linear or a logarithmic scale, or between edges that are
+ * listed. A bin holds its low edge, and the last holds its high one too, as in numpy.
  *
  * An edge is the number that a person would work out from those typed: the fourth edge of 0:1:10 is
  * the same double as a 0.3 in a file, and not 3 times 0.1.
@@ -16,10 +16,11 @@ struct hslab_bins {
 
     /* Private. A long double holds every integer of 64 bits. */
     long double low, high;
-    int decimals;      /* how many decimal places a linear edge is tried with */
-    bool whole;        /* the key is compared as integers, since doubles would round it */
-    bool short_floats; /* the key is compared with the nearest values of its own type */
-    double *limits;    /* what the key is compared with at each edge, or NULL if they are many */
+    long double *edges; /* if they were listed, and otherwise NULL */
+    int decimals;       /* how many decimal places a linear edge is tried with */
+    bool whole;         /* the key is compared as integers, since doubles would round it */
+    bool short_floats;  /* the key is compared with the nearest values of its own type */
+    double *limits;     /* what the key is compared with at each edge, or NULL if they are many */
 };
 
 /* The columns that stand for a binned key in a table: KEY, KEY_low and KEY_high, in this order. */
@@ -28,9 +29,12 @@ enum { HSLAB_BIN_CENTRE, HSLAB_BIN_LOW, HSLAB_BIN_HIGH, HSLAB_BIN_COLUMNS };
 /* What one of those columns has after the name of the key. */
 const char *hslab_bin_suffix(size_t column);
 
+/* Whether a text is N or N:log, which leaves the range to be taken from the data. */
+bool hslab_bins_lack_range(const char *text);
+
 /*
- * Parse LO:HI:N or LO:HI:N:log, for a key that is a column of numbers. The limits are kept if they
- * fit in memory bytes, and are otherwise worked out each time.
+ * Parse LO:HI:N, LO:HI:N:log or E0/E1/E2..., for a key that is a column of numbers. The limits of
+ * even bins are kept if they fit in memory bytes, and are otherwise worked out each time.
  */
 HSLAB_NODISCARD enum hslab_status hslab_bins_parse(struct hslab_pool *pool, struct hslab_bins *bins,
                                                    const char *text, const struct hslab_column *key,

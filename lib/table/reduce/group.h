@@ -4,8 +4,8 @@
 #include "table/reduce/grouping.h"
 
 struct hslab_group_params {
-    const char *by;   /* comma-separated columns, which make up the key */
-    const char *bins; /* comma-separated LO:HI:N[:log] for each of them, or NULL */
+    const char *by;   /* comma-separated columns, which make up the key, or NULL for one group */
+    const char *bins; /* as for hslab_binning_create(), or NULL */
     struct hslab_aggregates aggregates;
 };
 

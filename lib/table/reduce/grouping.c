@@ -1,18 +1,7 @@
 #include "table/reduce/grouping.h"
 
 #include "kernel/kernel.h"
-#include "kernel/radix.h"
 #include "table/sort/keys.h"
-
-/* Write the value that one of the key's columns has in a group. */
-static void get_key(const struct hslab_grouping *grouping, size_t column, size_t group, void *out)
-{
-    const struct hslab_key *key = &grouping->key;
-    const uint64_t *words = grouping->distinct.keys + group * key->words;
-    for (size_t k = 0; k < column; k++)
-        words += hslab_key_words(key->columns[k].type);
-    hslab_column_key_value(out, words, &key->columns[column]);
-}
 
 /* The group that a row of the result shows. */
 static size_t group_of_row(const struct hslab_grouping *grouping, size_t row)
@@ -63,31 +52,40 @@ static enum hslab_status store_value(const struct hslab_value *value,
     return HSLAB_OK;
 }
 
+/* Write what one of the result's columns of aggregates has for a group. */
+static enum hslab_status store_aggregates(const struct hslab_grouping *grouping, size_t index,
+                                          size_t group, char *out, struct hslab_error *err)
+{
+    const struct hslab_column *column = &grouping->result.columns[index];
+    const size_t first = grouping->aggregate_of[index - grouping->key_columns];
+    for (size_t i = 0; i < column->components; i++) {
+        const struct hslab_value value = hslab_tallies_value(&grouping->tallies, first + i, group);
+        if (store_value(&value, column, out + i * column->type.size, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
 /* The result's read(). */
 static enum hslab_status read_groups(struct hslab_table *result, size_t index, size_t first,
                                      size_t n, void *buffer, const void **values,
                                      struct hslab_error *err)
 {
     const struct hslab_grouping *grouping = result->reader;
-    const struct hslab_binning *binning = grouping->plan.binning;
-    const struct hslab_column *column = &result->columns[index];
-    const size_t key_columns = grouping->key.count * (binning ? HSLAB_BIN_COLUMNS : 1);
+    const struct hslab_key *key = &grouping->key;
+    const bool is_key = index < grouping->key_columns;
 
     *values = buffer;
-    if (binning && index < key_columns) {
-        hslab_binning_read(binning, index, first, n, buffer);
+    if (is_key && grouping->plan.binning) {
+        hslab_binning_read(grouping->plan.binning, key, index, first, n, buffer);
         return HSLAB_OK;
     }
     for (size_t i = 0; i < n; i++) {
         const size_t group = group_of_row(grouping, first + i);
-        char *out = (char *)buffer + i * column->type.size;
-        if (index < key_columns) {
-            get_key(grouping, index, group, out);
-            continue;
-        }
-        const struct hslab_value value =
-            hslab_tallies_value(&grouping->tallies, index - key_columns, group);
-        if (store_value(&value, column, out, err))
+        char *out = (char *)buffer + i * hslab_column_bytes(&result->columns[index]);
+        if (is_key)
+            hslab_key_column_value(out, grouping->distinct.keys + group * key->words, key, index);
+        else if (store_aggregates(grouping, index, group, out, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -130,23 +128,53 @@ static enum hslab_status add_bin_columns(struct hslab_table *result, const struc
     return HSLAB_OK;
 }
 
+/* The bins of key k, or NULL if it has none. */
+static const struct hslab_bins *bins_of_key(const struct hslab_binning *binning, size_t k)
+{
+    for (size_t a = 0; binning && a < binning->axis_count; a++)
+        if (binning->axes[a].keys.begin == k)
+            return binning->axes[a].bins;
+    return NULL;
+}
+
+/* Add the column of an aggregate or, if that is the first component of a vector, of the vector. */
+static enum hslab_status add_aggregate_column(struct hslab_grouping *grouping, size_t a,
+                                              struct hslab_error *err)
+{
+    struct hslab_table *result = &grouping->result;
+    const bool can_be_empty = grouping->plan.binning != NULL;
+    struct hslab_column column = hslab_tallies_column(&grouping->tallies, a, can_be_empty);
+    const struct hslab_column *vector = grouping->plan.aggregates.items[a].vector;
+    if (vector) {
+        column.name = vector->name;
+        column.rank = vector->rank;
+        column.components = vector->components;
+        memcpy(column.shape, vector->shape, sizeof column.shape);
+    }
+    grouping->aggregate_of[result->column_count - grouping->key_columns] = a;
+    return add_column(result, column, err);
+}
+
 static enum hslab_status add_result_columns(struct hslab_grouping *grouping,
                                             struct hslab_error *err)
 {
-    const struct hslab_binning *binning = grouping->plan.binning;
     struct hslab_table *result = &grouping->result;
     for (size_t k = 0; k < grouping->key.count; k++) {
+        const struct hslab_bins *bins = bins_of_key(grouping->plan.binning, k);
         const enum hslab_status status =
-            binning ? add_bin_columns(result, &binning->bins[k], err)
-                    : add_key_column(result, &grouping->key.columns[k], err);
+            bins ? add_bin_columns(result, bins, err)
+                 : add_key_column(result, &grouping->key.columns[k], err);
         if (status)
             return HSLAB_FAILED;
     }
+    grouping->key_columns = result->column_count;
 
-    for (size_t a = 0; a < grouping->plan.aggregates.count; a++) {
-        if (add_column(result, hslab_tallies_column(&grouping->tallies, a, binning != NULL), err))
+    const struct hslab_aggregates *aggregates = &grouping->plan.aggregates;
+    if (HSLAB_NEW(grouping->pool, grouping->aggregate_of, aggregates->count, err))
+        return HSLAB_FAILED;
+    for (size_t a = 0; a < aggregates->count; a++)
+        if (aggregates->items[a].component == 0 && add_aggregate_column(grouping, a, err))
             return HSLAB_FAILED;
-    }
     return hslab_table_choose(result, NULL, err);
 }
 
@@ -195,19 +223,9 @@ static enum hslab_status group_by_bins(struct hslab_grouping *grouping,
 static enum hslab_status group_by_keys(struct hslab_grouping *grouping,
                                        const struct hslab_scan *scan, struct hslab_error *err)
 {
-    uint64_t *words = grouping->key_words;
-    for (size_t k = 0; k < grouping->key.count; k++) {
-        const struct hslab_column *column = &grouping->key.columns[k];
-        if (hslab_scan_read(scan, column, false, &grouping->rows, err))
-            return HSLAB_FAILED;
-        for (size_t w = 0; w < hslab_key_words(column->type); w++) {
-            hslab_column_keys(words, w, column, false, grouping->rows.values, scan->count);
-            words += scan->count;
-        }
-    }
-
     struct hslab_keyset *distinct = &grouping->distinct;
-    if (hslab_keyset_number(distinct, grouping->groups, grouping->key_words, scan->count, err))
+    if (hslab_scan_keys(scan, &grouping->key, &grouping->rows, grouping->key_words, err) ||
+        hslab_keyset_number(distinct, grouping->groups, grouping->key_words, scan->count, err))
         return HSLAB_FAILED;
     if (distinct->count <= grouping->tallies.group_capacity)
         return HSLAB_OK;
@@ -228,10 +246,11 @@ enum hslab_status hslab_grouping_add(struct hslab_grouping *grouping,
                                      struct hslab_error *err)
 {
     /* A row's key is there as values and as words, beside the values that are tallied. */
-    const size_t row_words = 2 * grouping->key.words + grouping->tallies.count;
-    const size_t batch_rows = hslab_batch_rows(row_words * sizeof(uint64_t));
+    const size_t key_words = hslab_max(grouping->key.words, 1);
+    const size_t batch_rows = hslab_batch_rows(2 * key_words * sizeof(uint64_t) +
+                                               hslab_tallies_row_bytes(&grouping->tallies));
     if (HSLAB_BULK(grouping->pool, grouping->groups, batch_rows, err) ||
-        HSLAB_BULK(grouping->pool, grouping->key_words, batch_rows * grouping->key.words, err))
+        HSLAB_BULK(grouping->pool, grouping->key_words, batch_rows * key_words, err))
         return HSLAB_FAILED;
 
     struct hslab_scan scan = {.table = table, .left = rows, .most_rows = batch_rows};

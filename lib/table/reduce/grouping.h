@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "table/reduce/binning.h"
+#include "table/binning/binning.h"
 #include "table/reduce/tally.h"
 #include "table/sort/keyset.h"
 
@@ -40,6 +40,10 @@ struct hslab_grouping {
      * Otherwise the caller sets the number of rows, and row r shows the group r - result.own.begin.
      */
     struct hslab_table result;
+
+    /* Private. */
+    size_t key_columns;   /* of the result */
+    size_t *aggregate_of; /* for each later column: its aggregate, or its first component's */
 
     /* Private: working memory for a batch. */
     struct hslab_rows rows;

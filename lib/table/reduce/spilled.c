@@ -5,6 +5,7 @@
  */
 #include "table/reduce/spilled.h"
 
+#include "table/binning/order.h"
 #include "table/sort/partition.h"
 
 #define PIECE_BYTES (2 * HSLAB_MIB) /* of a column, that are put into a sink at a time */
@@ -119,79 +120,6 @@ static enum hslab_status choose_used_columns(struct hslab_table *table,
     return hslab_table_include(table, &tallies->weight, err);
 }
 
-/*
- * The reader of a table that has an input's chosen columns, and then the number of each row's bin.
- */
-struct bin_reader {
-    struct hslab_table *input;
-    const struct hslab_grouping *grouping;
-    struct hslab_rows rows;
-    struct hslab_scan scan;
-    bool descending; /* false, for the ordering by bin */
-};
-
-static enum hslab_status read_with_bins(struct hslab_table *table, size_t index, size_t first,
-                                        size_t n, void *buffer, const void **values,
-                                        struct hslab_error *err)
-{
-    (void)values;
-    struct bin_reader *reader = table->reader;
-    struct hslab_table *input = reader->input;
-    if (index < input->chosen_count) {
-        if (hslab_table_read(input, &input->chosen[index], first, n, &reader->rows, err))
-            return HSLAB_FAILED;
-        memcpy(buffer, reader->rows.values, n * hslab_column_bytes(&input->chosen[index]));
-        return HSLAB_OK;
-    }
-
-    const struct hslab_grouping *grouping = reader->grouping;
-    struct hslab_scan *scan = &reader->scan;
-    scan->left = (struct hslab_range){.begin = first, .end = first + n};
-    while (scan->left.begin < scan->left.end) {
-        uint32_t *out = (uint32_t *)buffer + (scan->left.begin - first);
-        if (hslab_scan_next(scan, err) || hslab_binning_find(grouping->plan.binning, &grouping->key,
-                                                             scan, &reader->rows, out, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
-/* Start an ordering of a table's chosen columns by the bins of a grouping. */
-static enum hslab_status order_by_bin(struct hslab_pool *pool, struct hslab_ordering *ordering,
-                                      struct hslab_table *input,
-                                      const struct hslab_grouping *grouping,
-                                      struct hslab_error *err)
-{
-    struct bin_reader *reader;
-    struct hslab_table *table;
-    const struct hslab_type type = {.kind = HSLAB_UINT, .size = sizeof(uint32_t)};
-    if (HSLAB_NEW(pool, reader, 1, err) ||
-        hslab_table_new(pool, &table, input->name, input->rows, input->chosen, input->chosen_count,
-                        err) ||
-        hslab_table_add(table, hslab_column("", type, 1), err))
-        return HSLAB_FAILED;
-    reader->input = input;
-    reader->grouping = grouping;
-    reader->rows.pool = pool;
-    reader->scan.table = input;
-
-    table->divided = input->divided;
-    table->own = input->own;
-    table->read = read_with_bins;
-    table->reader = reader;
-
-    if (hslab_ordering_start(ordering, table, NULL, false, err))
-        return HSLAB_FAILED;
-    ordering->words = 1;
-    ordering->key = (struct hslab_key){
-        .columns = &table->columns[input->chosen_count],
-        .descending = &reader->descending,
-        .count = 1,
-        .words = 1,
-    };
-    return HSLAB_OK;
-}
-
 /* Describe the result, choose the input's columns, and start the ordering of its rows. */
 static enum hslab_status start_spilled(struct hslab_pool *pool, struct spilled **started,
                                        struct hslab_ordering *ordering, struct hslab_table *table,
@@ -211,9 +139,13 @@ static enum hslab_status start_spilled(struct hslab_pool *pool, struct spilled *
 
     if (choose_used_columns(table, spilled->empty, err))
         return HSLAB_FAILED;
-    if (plan->binning)
-        return order_by_bin(pool, ordering, table, spilled->empty, err);
-    return hslab_ordering_start(ordering, table, plan->by, false, err);
+    const struct hslab_group_order order = {
+        .by = plan->by,
+        .binning = plan->binning,
+        .carried = table->chosen,
+        .carried_count = table->chosen_count,
+    };
+    return hslab_order_by_group(pool, ordering, table, &order, err);
 }
 
 /* Find the lowest bin of this rank's rows, and count those that are in none. */

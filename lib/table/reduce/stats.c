@@ -1,6 +1,7 @@
 #include "table/reduce/stats.h"
 
 #include "table/hold.h"
+#include "table/ordered/select.h"
 #include "table/reduce/tally.h"
 
 /* Add this rank's share of the rows to group 0. */
@@ -14,7 +15,8 @@ static enum hslab_status tally_share(const struct hslab_world *world, struct hsl
         return HSLAB_OK; /* there is nothing to read */
     }
 
-    struct hslab_scan scan = {.table = table, .left = mine};
+    const size_t batch_rows = hslab_batch_rows(hslab_tallies_row_bytes(tallies));
+    struct hslab_scan scan = {.table = table, .left = mine, .most_rows = batch_rows};
     while (scan.left.begin < scan.left.end) {
         if (hslab_scan_next(&scan, err) || hslab_tallies_add(tallies, &scan, NULL, err))
             return HSLAB_FAILED;
@@ -42,5 +44,5 @@ enum hslab_status hslab_table_stats(const struct hslab_world *world, struct hsla
         return HSLAB_FAILED;
     for (size_t a = 0; a < aggregates->count; a++)
         values[a] = hslab_tallies_value(&tallies, a, 0);
-    return HSLAB_OK;
+    return hslab_select_quantiles(world, table, aggregates, values, err);
 }

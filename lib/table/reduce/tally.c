@@ -16,6 +16,9 @@ static void keep_parts(const struct hslab_tallies *tallies, struct hslab_tally *
     if (tally->column.meaning.has_missing)
         tally->has_words[HSLAB_TALLY_ROWS] = true;
 
+    if (hslab_is_quantile(statistic))
+        return;
+
     if (hslab_is_extreme(statistic)) {
         tally->has_words[HSLAB_TALLY_LOW] = true;
         tally->has_words[HSLAB_TALLY_HIGH] = true;
@@ -142,4 +145,14 @@ size_t hslab_tallies_most_bytes(const struct hslab_tallies *tallies)
         }
     }
     return words * sizeof(uint64_t);
+}
+
+size_t hslab_tallies_row_bytes(const struct hslab_tallies *tallies)
+{
+    size_t widest = sizeof(uint64_t);
+    for (size_t t = 1; t < tallies->count; t++) {
+        const struct hslab_column *column = &tallies->items[t].column;
+        widest = hslab_max(widest, column->stored_components * column->type.size);
+    }
+    return widest;
 }

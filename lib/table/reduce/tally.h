@@ -91,6 +91,9 @@ HSLAB_NODISCARD enum hslab_status hslab_tallies_reserve(struct hslab_tallies *ta
 /* The most bytes that a group can ever take, whatever its values. */
 size_t hslab_tallies_most_bytes(const struct hslab_tallies *tallies);
 
+/* About the bytes that a row takes while a batch is added, which limit the rows of a batch. */
+size_t hslab_tallies_row_bytes(const struct hslab_tallies *tallies);
+
 /* Add a scan's batch: row i to groups[i] or, if groups is NULL, every row to group 0. */
 HSLAB_NODISCARD enum hslab_status hslab_tallies_add(struct hslab_tallies *tallies,
                                                     const struct hslab_scan *scan,
@@ -127,6 +130,9 @@ HSLAB_NODISCARD enum hslab_status hslab_tallies_regroup(struct hslab_tallies *ta
 struct hslab_column hslab_tallies_column(const struct hslab_tallies *tallies, size_t aggregate,
                                          bool can_be_empty);
 
-/* An aggregate of one group. With no values, a count or a sum is 0, and any other is NaN. */
+/*
+ * An aggregate of one group. With no values, a count or a sum is 0, and any other is NaN. For a
+ * median or a quantile this is only the number of values, from which table/ordered/ goes on.
+ */
 struct hslab_value hslab_tallies_value(const struct hslab_tallies *tallies, size_t aggregate,
                                        size_t group);

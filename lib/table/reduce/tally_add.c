@@ -8,6 +8,7 @@
 #include "kernel/kernel.h"
 #include "kernel/move.h"
 #include "kernel/radix.h"
+#include "table/read/stored.h"
 #include "table/reduce/tally_work.h"
 
 #define SIGN_BIT ((uint64_t)1 << 63)
@@ -17,8 +18,10 @@
 struct hslab_tally_work {
     struct hslab_rows values;
     struct hslab_rows weights;
+    struct hslab_rows vectors; /* whole, while the tallies of their components follow each other */
     struct hslab_stretches stretches;
     uint32_t group_zero[HSLAB_BATCH];  /* the groups of rows that are all in group 0 */
+    uint64_t component[HSLAB_BATCH];   /* one component of those vectors */
     uint64_t keys[HSLAB_BATCH];        /* the sort keys of the values */
     double known_weights[HSLAB_BATCH]; /* the weights, with 0 for those that are missing */
 
@@ -231,15 +234,44 @@ static enum hslab_status add_floats(struct hslab_tally *tally, struct hslab_tall
     return hslab_add_terms(&tally->sums[HSLAB_TALLY_SUM], reals->stretches, reals->values, err);
 }
 
-/* weights may be NULL. */
+static bool is_same_vector(const struct hslab_column *a, const struct hslab_column *b)
+{
+    return a->stored_components > 0 && b->stored_components > 0 && a->index == b->index;
+}
+
+/* Put the values of tally t in work->values: floats as doubles, and integers as they are. */
+static enum hslab_status read_values(const struct hslab_tallies *tallies, size_t t,
+                                     const struct hslab_scan *scan, struct hslab_error *err)
+{
+    struct hslab_tally_work *work = tallies->work;
+    const struct hslab_column *column = &tallies->items[t].column;
+    const bool is_float = column->type.kind == HSLAB_FLOAT;
+    const bool is_read = is_same_vector(column, &tallies->items[t - 1].column);
+    const bool is_shared =
+        t + 1 < tallies->count && is_same_vector(column, &tallies->items[t + 1].column);
+    if (!is_read && !is_shared)
+        return hslab_scan_read(scan, column, is_float, &work->values, err);
+
+    struct hslab_column vector = *column;
+    vector.components = column->stored_components;
+    vector.stored_components = 0;
+    if (!is_read && hslab_scan_read(scan, &vector, false, &work->vectors, err))
+        return HSLAB_FAILED;
+
+    const size_t size = column->type.size;
+    const char *components = (const char *)work->vectors.values + column->component * size;
+    hslab_copy_strided(work->component, size, components, hslab_column_bytes(&vector), scan->count,
+                       size);
+    work->values.values = work->component;
+    return is_float ? hslab_rows_to_doubles(&work->values, column, scan->count, err) : HSLAB_OK;
+}
+
+/* Add the values in work->values. weights may be NULL. */
 static enum hslab_status add_column(struct hslab_tally *tally, struct hslab_tally_work *work,
                                     const struct hslab_scan *scan, const double *weights,
                                     struct hslab_error *err)
 {
     const bool is_float = tally->column.type.kind == HSLAB_FLOAT;
-    if (hslab_scan_read(scan, &tally->column, is_float, &work->values, err))
-        return HSLAB_FAILED;
-
     struct hslab_reals reals = {
         .stretches = &work->stretches,
         .weights = tally->has_sums[HSLAB_TALLY_WEIGHT] ? weights : NULL,
@@ -283,6 +315,7 @@ enum hslab_status hslab_tallies_add(struct hslab_tallies *tallies, const struct 
             return HSLAB_FAILED;
         tallies->work->values.pool = tallies->pool;
         tallies->work->weights.pool = tallies->pool;
+        tallies->work->vectors.pool = tallies->pool;
     }
     struct hslab_tally_work *work = tallies->work;
     if (groups)
@@ -290,12 +323,15 @@ enum hslab_status hslab_tallies_add(struct hslab_tallies *tallies, const struct 
     else
         hslab_stretches_single(&work->stretches, work->group_zero, scan->count);
     count_rows(&tallies->items[0], &work->stretches);
+    if (scan->count == 0)
+        return HSLAB_OK;
 
     const double *weights = NULL;
     if (tallies->weight.name && read_weights(tallies, scan, &weights, err))
         return HSLAB_FAILED;
     for (size_t t = 1; t < tallies->count; t++) {
-        if (add_column(&tallies->items[t], work, scan, weights, err))
+        if (read_values(tallies, t, scan, err) ||
+            add_column(&tallies->items[t], work, scan, weights, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

@@ -54,7 +54,8 @@ struct hslab_column hslab_tallies_column(const struct hslab_tallies *tallies, si
     struct hslab_column column = hslab_column(name, is_sum ? widened(input->type) : HSLAB_F64, 1);
 
     /* The mean of some dates is a date, but their sum and their deviation are not. */
-    if (statistic == HSLAB_MEAN || !counts_from_date(input->meaning.unit))
+    if (statistic == HSLAB_MEAN || hslab_is_quantile(statistic) ||
+        !counts_from_date(input->meaning.unit))
         column.meaning = hslab_meaning_same_unit(input->meaning);
     const bool weights_can_lack = tallies->weight.meaning.has_missing;
     const bool can_lack = can_be_empty || input->meaning.has_missing || weights_can_lack;
@@ -150,6 +151,8 @@ struct hslab_value hslab_tallies_value(const struct hslab_tallies *tallies, size
 
     if (statistic == HSLAB_COUNT)
         return integer_value(rows);
+    if (hslab_is_quantile(statistic))
+        return real_value((double)rows);
     if (statistic == HSLAB_TOTAL)
         return total(tally, group, rows);
     if (rows == 0)

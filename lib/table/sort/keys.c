@@ -64,3 +64,54 @@ void hslab_column_key_value(void *value, const uint64_t *key, const struct hslab
         hslab_key_value(value, key, column->type);
     }
 }
+
+void hslab_key_column_value(void *value, const uint64_t *words, const struct hslab_key *key,
+                            size_t column)
+{
+    for (size_t k = 0; k < column; k++)
+        words += hslab_key_words(key->columns[k].type);
+    hslab_column_key_value(value, words, &key->columns[column]);
+}
+
+struct hslab_key hslab_key_part(const struct hslab_key *key, struct hslab_range columns)
+{
+    struct hslab_key part = {
+        .columns = key->columns + columns.begin,
+        .descending = key->descending + columns.begin,
+        .count = columns.end - columns.begin,
+    };
+    for (size_t k = 0; k < part.count; k++)
+        part.words += hslab_key_words(part.columns[k].type);
+    return part;
+}
+
+enum hslab_status hslab_scan_keys(const struct hslab_scan *scan, const struct hslab_key *key,
+                                  struct hslab_rows *rows, uint64_t *words, struct hslab_error *err)
+{
+    for (size_t k = 0; k < key->count && scan->count > 0; k++) {
+        const struct hslab_column *column = &key->columns[k];
+        if (hslab_scan_read(scan, column, false, rows, err))
+            return HSLAB_FAILED;
+        for (size_t w = 0; w < hslab_key_words(column->type); w++) {
+            hslab_column_keys(words, w, column, false, rows->values, scan->count);
+            words += scan->count;
+        }
+    }
+    return HSLAB_OK;
+}
+
+long double hslab_load_number(struct hslab_type type, const void *value)
+{
+    if (type.kind == HSLAB_INT)
+        return (int64_t)hslab_load_integer(type, value);
+    if (type.kind == HSLAB_UINT)
+        return hslab_load_integer(type, value);
+    if (type.size == sizeof(float)) {
+        float single;
+        memcpy(&single, value, sizeof single);
+        return single;
+    }
+    double real;
+    memcpy(&real, value, sizeof real);
+    return real;
+}

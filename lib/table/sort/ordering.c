@@ -16,7 +16,7 @@ enum hslab_status hslab_ordering_start(struct hslab_ordering *ordering, struct h
 {
     *ordering =
         (struct hslab_ordering){.table = table, .curve = HSLAB_NO_CURVE, .rows.pool = table->pool};
-    if (list && hslab_table_key(table, list, directed, &ordering->key, err))
+    if (hslab_table_key(table, list, directed, &ordering->key, err))
         return HSLAB_FAILED;
     ordering->words = ordering->key.words;
     return HSLAB_OK;

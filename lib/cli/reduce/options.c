@@ -1,0 +1,42 @@
+#include "cli/reduce/options.h"
+
+#include "mesh/rows.h"
+
+enum hslab_status hslab_aggregates_asked(struct hslab_aggregates *aggregates,
+                                         const struct hslab_job *job,
+                                         const struct hslab_aggregate_options *asked, bool summary,
+                                         struct hslab_error *err)
+{
+    const struct hslab_table *table = job->input.table;
+    *aggregates = (struct hslab_aggregates){0};
+    for (size_t i = 0; i < asked->mentions.count; i++) {
+        const struct hslab_mention *mention = &asked->mentions.items[i];
+        unsigned statistic;
+        hslab_parse_choice(HSLAB_STATISTIC_NAMES, mention->option->name, &statistic);
+        if (hslab_aggregates_add(job->pool, aggregates, table, statistic, mention->value, err))
+            return HSLAB_FAILED;
+    }
+
+    enum hslab_status status = HSLAB_OK;
+    if (aggregates->count == 0 && summary)
+        status = hslab_aggregates_summary(job->pool, aggregates, table, err);
+    else if (aggregates->count == 0)
+        status = hslab_aggregates_add(job->pool, aggregates, table, HSLAB_COUNT, NULL, err);
+    if (status)
+        return HSLAB_FAILED;
+
+    const char *usual = job->input.mesh ? hslab_mesh_usual_weight(job->input.mesh) : NULL;
+    return hslab_aggregates_weigh(aggregates, table, asked->weight, usual, err);
+}
+
+enum hslab_status hslab_refuse_mixed_times(const struct hslab_job *job, struct hslab_error *err)
+{
+    const char *difference = job->input.table->facts.mixed_times;
+    if (!difference)
+        return HSLAB_OK;
+    if (hslab_job_given(job, "each"))
+        return hslab_fail(err, "%s; name them as operands, and not through one manifest",
+                          difference);
+    return hslab_fail(err, "snapshots of different times are not pooled, and %s; give --each",
+                      difference);
+}
