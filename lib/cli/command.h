@@ -34,6 +34,8 @@ struct hslab_command {
     unsigned traits;      /* of the unusual meshes that it is right on; see mesh/space/system.h */
     const char *operands; /* for a tool with no input: what --help calls its operands, or NULL */
 
+    bool runs_program; /* what follows "--" is another program's command line, not operands */
+
     /* If not NULL, gives those of the kinds above that one command line reads. */
     unsigned (*choose_reads)(const struct hslab_request *request);
 

@@ -56,13 +56,27 @@ static enum hslab_status take_verb(struct hslab_request *request, struct hslab_e
     return check_verb_options(request, verb, err);
 }
 
+/* Set request->program, if the tool runs one, and return how many arguments come before it. */
+static int take_program(struct hslab_request *request, int argc, char **argv)
+{
+    for (int i = 1; i < argc && request->command->runs_program; i++) {
+        if (strcmp(argv[i], "--") != 0)
+            continue;
+        request->program.items = (const char **)argv + i + 1;
+        request->program.count = (size_t)(argc - i - 1);
+        return i;
+    }
+    return argc;
+}
+
 enum hslab_status hslab_request_parse(struct hslab_pool *pool, struct hslab_request *request,
                                       int argc, char **argv, struct hslab_error *err)
 {
     const struct hslab_command *command = request->command;
     if (list_options(pool, request, err))
         return HSLAB_FAILED;
-    const enum hslab_status status = hslab_parse_options(pool, request->groups, argc, argv,
+    const int own = take_program(request, argc, argv);
+    const enum hslab_status status = hslab_parse_options(pool, request->groups, own, argv,
                                                          &request->operands, &request->given, err);
     if (request->shared.help || request->shared.version)
         return HSLAB_OK;
@@ -73,6 +87,8 @@ enum hslab_status hslab_request_parse(struct hslab_pool *pool, struct hslab_requ
     if (status)
         return HSLAB_FAILED;
 
+    if (command->runs_program && request->program.count == 0)
+        return hslab_misuse(err, "give the command after --, as in -- python script.py {in} {out}");
     if (take_verb(request, err))
         return HSLAB_FAILED;
     if (request->operands.count > 0 && !command->reads && !command->operands)

@@ -14,6 +14,7 @@ struct hslab_request {
 
     unsigned verb;               /* its place among the command's verbs */
     struct hslab_names operands; /* after the verb */
+    struct hslab_names program;  /* the words after "--", for a tool that runs a program */
     bool reads_standard_input;   /* the tool needs an input, and none was named */
     const char *line;            /* the whole command line, for the history */
 };
