@@ -1,13 +1,16 @@
 /* hslab near: list the particles or cells that are near each of some points. */
 #include "particle/near/near.h"
 #include "cli/grid/cell_masses.h"
+#include "cli/redirection.h"
+#include "format/native/pairs.h"
 #include "format/native/table_write.h"
+#include "particle/near/referring.h"
+#include "pipe/scratch.h"
 #include "table/points/roles.h"
 
 struct settings {
     struct hslab_near_params params;
     const char *points_file;
-    bool bare;
 };
 
 static const struct settings defaults = {0};
@@ -21,7 +24,7 @@ static const struct hslab_option options[] = {
      "how far each point reaches"},
     {"nearest", HSLAB_OPTION_POSITIVE, "K", HSLAB_SETTING(params.nearest),
      "instead, take the K nearest"},
-    HSLAB_BARE_OPTION(bare),
+    HSLAB_BARE_OPTION(params.bare),
     HSLAB_PREFIX_OPTION(params.prefix),
     {0},
 };
@@ -38,13 +41,36 @@ static enum hslab_status include_cell_mass(struct hslab_table *cells, struct hsl
     return hslab_table_include(cells, mass, err);
 }
 
-static enum hslab_status choose_columns(struct hslab_job *job, struct hslab_error *err)
+/* Whether the result goes to the next stage only, and the input will still be there for it. */
+static bool can_refer_to_input(const struct hslab_job *job)
 {
-    const struct settings *settings = job->settings;
-    if (settings->bare)
-        job->input.table->chosen_count = 0;
-    else if (job->input.mesh && !job->input.manifest.view.fields)
-        return include_cell_mass(job->input.table, err);
+    const struct hslab_manifest *manifest = &job->input.manifest;
+    if (job->input.mesh || manifest->kind != HSLAB_TABLE || job->request->shared.output ||
+        hslab_output_is_file())
+        return false;
+    for (size_t i = 0; i < manifest->source_count; i++) {
+        if (hslab_has_scratch_name(manifest->sources[i].name))
+            return false;
+    }
+    return true;
+}
+
+static enum hslab_status choose_form(struct hslab_job *job, struct hslab_near *near,
+                                     struct hslab_error *err)
+{
+    bool suits;
+    if (hslab_near_suits_short_form(near, &suits, err))
+        return HSLAB_FAILED;
+    if (!suits || !can_refer_to_input(job)) {
+        job->result = hslab_table_result(&near->table);
+        return HSLAB_OK;
+    }
+
+    struct hslab_pairs_and_base *pairs;
+    if (HSLAB_NEW(job->pool, pairs, 1, err))
+        return HSLAB_FAILED;
+    *pairs = (struct hslab_pairs_and_base){.near = near, .base = &job->input.manifest};
+    job->result = hslab_short_pairs_result(pairs);
     return HSLAB_OK;
 }
 
@@ -56,7 +82,8 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
     if (settings->params.radius &&
         hslab_job_refuse(job, "nearest", "takes the place of --radius; give only one", err))
         return HSLAB_FAILED;
-    if (hslab_agree(job->world, choose_columns(job, err), err))
+    const bool has_all_fields = job->input.mesh && !job->input.manifest.view.fields;
+    if (has_all_fields && hslab_agree(job->world, include_cell_mass(job->input.table, err), err))
         return HSLAB_FAILED;
     struct hslab_input points;
     if (hslab_job_open(job, &points, settings->points_file, HSLAB_READS_ROWS, err))
@@ -64,12 +91,11 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 
     struct hslab_near_params params = settings->params;
     params.needs_masses = hslab_cells_differ(job);
-    struct hslab_table *pairs;
-    if (hslab_near(job->pool, &pairs, job->world, job->input.table, points.table, &params,
+    struct hslab_near *near;
+    if (hslab_near(job->pool, &near, job->world, job->input.table, points.table, &params,
                    job->memory, err))
         return HSLAB_FAILED;
-    job->result = hslab_table_result(pairs);
-    return HSLAB_OK;
+    return choose_form(job, near, err);
 }
 
 int main(int argc, char **argv)

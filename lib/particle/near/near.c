@@ -13,17 +13,13 @@
 #include "table/points/uncut.h"
 #include "table/scan.h"
 
-struct near {
-    struct hslab_search search;
-    struct hslab_pairs pairs;
-};
-
 /* The result's stream(). Collective. */
 static enum hslab_status stream_near(struct hslab_table *table, struct hslab_sink sink,
                                      struct hslab_error *err)
 {
-    struct near *near = table->reader;
-    return hslab_stream_pairs(&near->search, &near->pairs, sink, err);
+    struct hslab_near *near = table->reader;
+    const size_t chosen_count = near->layout.bare ? 0 : near->search.particles.table->chosen_count;
+    return hslab_stream_pairs(&near->search, &near->pairs, chosen_count, sink, err);
 }
 
 static enum hslab_status find_positions(struct hslab_search *search, struct hslab_table *table,
@@ -70,20 +66,35 @@ static enum hslab_status find_radius(struct hslab_search *search, const char *te
     return HSLAB_OK;
 }
 
-static enum hslab_status add_columns(struct hslab_table *result, const struct hslab_search *search,
-                                     const char *prefix, struct hslab_error *err)
+static enum hslab_status add_own_columns(struct hslab_table *result,
+                                         const struct hslab_table *input, struct hslab_error *err)
+{
+    for (size_t c = 0; c < input->chosen_count; c++) {
+        if (hslab_table_need_readable(input, &input->chosen[c], err) ||
+            hslab_table_add(result, hslab_column_plain(&input->chosen[c]), err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status add_pair_columns(struct hslab_table *result,
+                                          const struct hslab_positions *particles,
+                                          const struct hslab_near_layout *layout,
+                                          struct hslab_error *err)
 {
     struct hslab_column columns[HSLAB_PAIR_COLUMNS] = {
         [HSLAB_PAIR_POINT] = hslab_column("point", HSLAB_I64, 1),
         [HSLAB_PAIR_RADIUS] = hslab_column("radius", HSLAB_F64, 1),
-        [HSLAB_PAIR_OFFSET] = hslab_column("offset", HSLAB_F64, search->space.dimensions),
+        [HSLAB_PAIR_OFFSET] = hslab_column("offset", HSLAB_F64, particles->dimensions),
         [HSLAB_PAIR_REACH] = hslab_column(HSLAB_SEARCH_RADIUS, HSLAB_F64, 1),
     };
-    for (size_t c = 0; c < hslab_pair_column_count(search); c++) {
+    const char *prefix = layout->prefix;
+    const size_t count = layout->has_radii ? HSLAB_PAIR_COLUMNS : HSLAB_PAIR_REACH;
+    for (size_t c = 0; c < count; c++) {
         struct hslab_column *column = &columns[c];
         if (c != HSLAB_PAIR_POINT) {
-            column->meaning.unit = search->particles.axes[0].meaning.unit;
-            column->meaning.to_cgs = search->particles.axes[0].meaning.to_cgs;
+            column->meaning.unit = particles->axes[0].meaning.unit;
+            column->meaning.to_cgs = particles->axes[0].meaning.to_cgs;
         }
         if (prefix && HSLAB_FORMAT(result->pool, column->name, err, "%s%s", prefix, column->name))
             return HSLAB_FAILED;
@@ -98,20 +109,19 @@ static enum hslab_status add_columns(struct hslab_table *result, const struct hs
 }
 
 static enum hslab_status add_constants(struct hslab_table *result,
-                                       const struct hslab_search *search,
-                                       const struct hslab_near_params *params,
+                                       const struct hslab_positions *particles,
+                                       const struct hslab_near_layout *layout,
                                        struct hslab_error *err)
 {
-    const struct hslab_table *table = search->particles.table;
-    const char *masses = hslab_role_names(table, HSLAB_MASS).items[0];
-    const bool left_out = masses ? !hslab_table_has(result, masses) : params->needs_masses;
+    const char *masses = hslab_role_names(particles->table, HSLAB_MASS).items[0];
+    const bool left_out = masses ? !hslab_table_has(result, masses) : layout->needs_masses;
     const struct hslab_constant constants[] = {
-        {HSLAB_SEARCH_POINTS, (double)search->points.table->rows},
-        {HSLAB_SEARCH_RADIUS, search->radius},
-        {HSLAB_SEARCH_DIMENSIONS, (double)search->space.dimensions},
+        {HSLAB_SEARCH_POINTS, (double)layout->point_count},
+        {HSLAB_SEARCH_RADIUS, layout->radius},
+        {HSLAB_SEARCH_DIMENSIONS, (double)particles->dimensions},
         {HSLAB_MASSES_LEFT_OUT, left_out ? 1 : 0},
     };
-    hslab_table_inherit_facts(result, table);
+    hslab_table_inherit_facts(result, particles->table);
     for (size_t c = 0; c < HSLAB_LENGTH(constants); c++) {
         if (hslab_set_constant(result->pool, &result->facts, constants[c].name, constants[c].value,
                                err))
@@ -120,26 +130,38 @@ static enum hslab_status add_constants(struct hslab_table *result,
     return hslab_forget_uncut_rows(result, err);
 }
 
-/* Make the result, but for its number of rows. */
-static enum hslab_status describe(struct hslab_pool *pool, struct hslab_table **result,
-                                  struct near *near, const struct hslab_near_params *params,
-                                  struct hslab_error *err)
+enum hslab_status hslab_describe_pairs(struct hslab_table *result,
+                                       const struct hslab_positions *particles,
+                                       const struct hslab_near_layout *layout,
+                                       struct hslab_error *err)
 {
-    const struct hslab_search *search = &near->search;
-    const struct hslab_table *table = search->particles.table;
-    for (size_t c = 0; c < table->chosen_count; c++) {
-        if (hslab_table_need_readable(table, &table->chosen[c], err))
-            return HSLAB_FAILED;
-    }
-    if (hslab_table_new(pool, result, table->name, 0, table->chosen, table->chosen_count, err))
+    if (!layout->bare && add_own_columns(result, particles->table, err))
         return HSLAB_FAILED;
-    (*result)->stream = stream_near;
-    (*result)->reader = near;
-    return add_columns(*result, search, params->prefix, err) ||
-           add_constants(*result, search, params, err);
+    return add_pair_columns(result, particles, layout, err) ||
+           add_constants(result, particles, layout, err);
 }
 
-enum hslab_status hslab_near(struct hslab_pool *pool, struct hslab_table **result,
+/* Fill in all but the pairs, and their number. */
+static enum hslab_status start_near(struct hslab_near *near, struct hslab_table *table,
+                                    struct hslab_table *points,
+                                    const struct hslab_near_params *params, struct hslab_error *err)
+{
+    struct hslab_search *search = &near->search;
+    if (find_positions(search, table, points, params->points_position, err) ||
+        find_radius(search, params->radius, err))
+        return HSLAB_FAILED;
+    near->layout = (struct hslab_near_layout){
+        .prefix = params->prefix,
+        .bare = params->bare,
+        .needs_masses = params->needs_masses,
+        .point_count = points->rows,
+        .has_radii = search->radii.name != NULL,
+        .radius = search->radius,
+    };
+    return hslab_describe_pairs(&near->table, &search->particles, &near->layout, err);
+}
+
+enum hslab_status hslab_near(struct hslab_pool *pool, struct hslab_near **result,
                              const struct hslab_world *world, struct hslab_table *table,
                              struct hslab_table *points, const struct hslab_near_params *params,
                              size_t memory, struct hslab_error *err)
@@ -148,24 +170,23 @@ enum hslab_status hslab_near(struct hslab_pool *pool, struct hslab_table **resul
         return HSLAB_FAILED;
     if (hslab_table_apply_filter(world, points, err))
         return HSLAB_FAILED;
-    struct near *near;
-    if (hslab_agree(world, HSLAB_NEW(pool, near, 1, err), err))
+    if (hslab_agree(world, HSLAB_NEW(pool, *result, 1, err), err))
         return HSLAB_FAILED;
 
-    struct hslab_search *search = &near->search;
-    *search = (struct hslab_search){
-        .world = world, .threads = hslab_thread_count(world), .memory = memory};
-    near->pairs.memory_left = memory / 4;
-    enum hslab_status status =
-        find_positions(search, table, points, params->points_position, err) ||
-        find_radius(search, params->radius, err) || describe(pool, result, near, params, err);
-    if (hslab_agree(world, status, err))
+    struct hslab_near *near = *result;
+    *near = (struct hslab_near){
+        .table = {.pool = pool, .name = table->name, .stream = stream_near, .reader = near},
+        .search = {.world = world, .threads = hslab_thread_count(world), .memory = memory},
+        .pairs.memory_left = memory / 4,
+    };
+    if (hslab_agree(world, start_near(near, table, points, params, err), err))
         return HSLAB_FAILED;
 
+    enum hslab_status status;
     if (params->radius)
-        status = hslab_find_within(pool, &near->pairs, search, err);
+        status = hslab_find_within(pool, &near->pairs, &near->search, err);
     else
-        status = hslab_find_nearest(pool, &near->pairs, search, params->nearest, err);
-    (*result)->rows = near->pairs.total;
+        status = hslab_find_nearest(pool, &near->pairs, &near->search, params->nearest, err);
+    near->table.rows = near->pairs.total;
     return status;
 }

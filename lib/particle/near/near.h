@@ -1,7 +1,7 @@
 /* The particles that are near some points, with a row for each pair of a point and a particle. */
 #pragma once
 
-#include "table/table.h"
+#include "particle/near/search.h"
 
 /* Constants of the result, which tell a later tool what its rows cannot. */
 #define HSLAB_SEARCH_POINTS "search_points"         /* how many points there were */
@@ -16,15 +16,36 @@ struct hslab_near_params {
     size_t nearest;              /* how many particles each point takes, or 0 */
     const char *points_position; /* the points' columns, as hslab_positions_find() takes them */
     const char *prefix;          /* for the added columns, or NULL */
+    bool bare;                   /* leave out the particles' own columns */
     bool needs_masses;           /* the rows are not alike, even if the table has no masses */
 };
 
-/*
- * Return a streamed table, whose columns hslab-near(1) defines. Any rank has to be able to read any
- * row of points. Collective.
- */
-HSLAB_NODISCARD enum hslab_status hslab_near(struct hslab_pool *pool, struct hslab_table **result,
+/* What decides the columns and constants of the result, besides the particles. */
+struct hslab_near_layout {
+    const char *prefix;
+    bool bare, needs_masses;
+    size_t point_count;
+    bool has_radii; /* each point has its own */
+    double radius;  /* that of all the points, or 0 */
+};
+
+struct hslab_near {
+    struct hslab_table
+        table; /* the result: a streamed table, whose columns hslab-near(1) defines */
+    struct hslab_near_layout layout;
+    struct hslab_search search;
+    struct hslab_pairs pairs;
+};
+
+/* Find the pairs. Any rank has to be able to read any row of points. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_near(struct hslab_pool *pool, struct hslab_near **result,
                                              const struct hslab_world *world,
                                              struct hslab_table *table, struct hslab_table *points,
                                              const struct hslab_near_params *params, size_t memory,
                                              struct hslab_error *err);
+
+/* Give a table, which has only its pool and name, the result's columns, box and facts. */
+HSLAB_NODISCARD enum hslab_status hslab_describe_pairs(struct hslab_table *result,
+                                                       const struct hslab_positions *particles,
+                                                       const struct hslab_near_layout *layout,
+                                                       struct hslab_error *err);

@@ -156,15 +156,6 @@ static enum hslab_status ask_other_blocks(struct finder *finder, struct hslab_er
     return HSLAB_OK;
 }
 
-static int compare_rows(const void *a, const void *b)
-{
-    const size_t first = *(const size_t *)a;
-    const size_t second = *(const size_t *)b;
-    if (first < second)
-        return -1;
-    return first > second ? 1 : 0;
-}
-
 /* A task: list the rows in some of the heaps, in order. */
 static enum hslab_status list_rows(void *context, size_t task, size_t thread,
                                    struct hslab_error *err)
@@ -178,7 +169,7 @@ static enum hslab_status list_rows(void *context, size_t task, size_t thread,
         size_t *rows = finder->rows + p * k;
         for (size_t i = 0; i < k; i++)
             rows[i] = finder->heaps[p * k + i].row;
-        qsort(rows, k, sizeof *rows, compare_rows);
+        qsort(rows, k, sizeof *rows, hslab_compare_rows);
     }
     return HSLAB_OK;
 }

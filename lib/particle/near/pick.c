@@ -1,7 +1,10 @@
 #include "particle/near/pick.h"
 
+#include <stdlib.h>
+
 #include "base/inline.h"
 #include "par/threads.h"
+#include "particle/near/search.h"
 
 #define PAGE_ROWS ((size_t)8192)
 #define TASK_ROWS ((size_t)4096)
@@ -32,10 +35,24 @@ enum hslab_status hslab_picker_start(struct hslab_pool *pool, struct hslab_picke
     return HSLAB_NEW(pool, picker->pages, picker->pages_left, err);
 }
 
-/* Whether the values that have been read are in memory that lasts as long as the table. */
-static bool lasts(const struct hslab_rows *read)
+/* If the whole page that has been read needs no place among the copies, point *page at its values.
+ */
+static enum hslab_status find_elsewhere(struct hslab_picker *picker, size_t bytes,
+                                        const char **page, struct hslab_error *err)
 {
-    return read->values != read->stored.data && read->values != read->picked.data;
+    if (hslab_rows_last(&picker->read)) {
+        *page = picker->read.values;
+        return HSLAB_OK;
+    }
+    if (!picker->first_copy) {
+        if (HSLAB_NEW(picker->pool, picker->first_copy,
+                      PAGE_ROWS * hslab_column_bytes(&picker->column), err))
+            return HSLAB_FAILED;
+        memcpy(picker->first_copy, picker->read.values, bytes);
+    }
+    if (memcmp(picker->first_copy, picker->read.values, bytes) == 0)
+        *page = picker->first_copy;
+    return HSLAB_OK;
 }
 
 static enum hslab_status read_page(struct hslab_picker *picker, size_t page,
@@ -47,16 +64,17 @@ static enum hslab_status read_page(struct hslab_picker *picker, size_t page,
     const size_t end = hslab_min(begin + PAGE_ROWS, row_count);
     const size_t step = hslab_batch_rows(bytes);
     picker->pages_left--;
+    picker->pages[page] = NULL;
 
     for (size_t first = begin; first < end; first += step) {
         const size_t n = hslab_min(end - first, step);
         if (hslab_table_read(picker->table, &picker->column, picker->rows.begin + first, n,
                              &picker->read, err))
             return HSLAB_FAILED;
-        if (n == end - begin && lasts(&picker->read)) {
-            picker->pages[page] = picker->read.values;
+        if (n == end - begin && find_elsewhere(picker, n * bytes, &picker->pages[page], err))
+            return HSLAB_FAILED;
+        if (picker->pages[page])
             return HSLAB_OK;
-        }
 
         if (!picker->copies.data && hslab_paged_create(picker->pool, &picker->copies,
                                                        row_count * bytes, picker->memory, err))
@@ -64,7 +82,6 @@ static enum hslab_status read_page(struct hslab_picker *picker, size_t page,
         memcpy((char *)picker->copies.data + first * bytes, picker->read.values, n * bytes);
     }
     picker->pages[page] = (char *)picker->copies.data + begin * bytes;
-    hslab_paged_drop(&picker->copies);
     return HSLAB_OK;
 }
 
@@ -73,15 +90,22 @@ static enum hslab_status read_pages(struct hslab_picker *picker, const size_t *r
                                     struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const size_t page_count = hslab_ceil_div(picker->rows.end - picker->rows.begin, PAGE_ROWS);
-    bool *needed;
-    if (HSLAB_NEW(&local, needed, page_count, err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; i < n; i++)
-        needed[(rows[i] - picker->rows.begin) / PAGE_ROWS] = true;
+    size_t *needed = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < n; i++) {
+        const size_t page = (rows[i] - picker->rows.begin) / PAGE_ROWS;
+        if (picker->pages[page])
+            continue;
+        if (HSLAB_GROW(&local, needed, count, err))
+            return HSLAB_FAILED;
+        needed[count++] = page;
+        picker->pages[page] = ""; /* so that it is listed only once */
+    }
 
-    for (size_t page = 0; page < page_count; page++) {
-        if (needed[page] && !picker->pages[page] && read_page(picker, page, err))
+    if (needed)
+        qsort(needed, count, sizeof *needed, hslab_compare_rows);
+    for (size_t i = 0; i < count; i++) {
+        if (read_page(picker, needed[i], err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -132,8 +156,5 @@ enum hslab_status hslab_pick(struct hslab_picker *picker, const size_t *rows, si
     if (picker->pages_left > 0 && read_pages(picker, rows, n, err))
         return HSLAB_FAILED;
     struct picking picking = {.picker = picker, .rows = rows, .n = n, .out = out};
-    if (hslab_parallel_for(threads, hslab_ceil_div(n, TASK_ROWS), pick_some, &picking, err))
-        return HSLAB_FAILED;
-    hslab_paged_drop(&picker->copies);
-    return HSLAB_OK;
+    return hslab_parallel_for(threads, hslab_ceil_div(n, TASK_ROWS), pick_some, &picking, err);
 }

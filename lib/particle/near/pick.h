@@ -8,6 +8,12 @@
 #include "pipe/paged.h"
 #include "table/table.h"
 
+/* Whether the values that have been read are in memory that lasts as long as the table. */
+static inline bool hslab_rows_last(const struct hslab_rows *read)
+{
+    return read->values != read->stored.data && read->values != read->picked.data;
+}
+
 /* To start, call hslab_picker_start(). */
 struct hslab_picker {
     struct hslab_column column;
@@ -18,6 +24,7 @@ struct hslab_picker {
     struct hslab_range rows; /* that can be picked */
     const char **pages;      /* NULL for one that has not been read */
     size_t pages_left;       /* that have not been read */
+    char *first_copy; /* a whole page, which also stands for any that equal it, as in a constant */
     struct hslab_rows read;
     struct hslab_paged copies;
     size_t memory; /* for the copies, beyond which they go into a scratch file */

@@ -14,7 +14,7 @@ struct streamer {
 
     /* The columns to fetch: the chosen ones, and then any others that hold the positions. */
     struct hslab_column *columns;
-    size_t column_count;
+    size_t column_count, chosen_count;
     struct hslab_column position_columns[3];
     const void *position_values[3];
     size_t position_count;
@@ -35,9 +35,9 @@ static enum hslab_status list_columns(struct hslab_pool *pool, struct streamer *
 {
     const struct hslab_positions *particles = &streamer->search->particles;
     const struct hslab_table *table = particles->table;
-    if (HSLAB_NEW(pool, streamer->columns, table->chosen_count + 3, err))
+    if (HSLAB_NEW(pool, streamer->columns, streamer->chosen_count + 3, err))
         return HSLAB_FAILED;
-    for (size_t c = 0; c < table->chosen_count; c++)
+    for (size_t c = 0; c < streamer->chosen_count; c++)
         streamer->columns[streamer->column_count++] = table->chosen[c];
 
     streamer->position_count = hslab_position_columns(particles, streamer->position_columns);
@@ -159,7 +159,7 @@ static enum hslab_status put_round(struct streamer *streamer, struct hslab_error
                            streamer, err))
         return HSLAB_FAILED;
 
-    const size_t chosen_count = search->particles.table->chosen_count;
+    const size_t chosen_count = streamer->chosen_count;
     for (size_t c = 0; c < chosen_count; c++) {
         if (sink.put(sink.context, c, first, n, streamer->values[c], err))
             return HSLAB_FAILED;
@@ -171,7 +171,8 @@ static enum hslab_status put_round(struct streamer *streamer, struct hslab_error
         [HSLAB_PAIR_OFFSET] = streamer->offsets,
         [HSLAB_PAIR_REACH] = streamer->reaches,
     };
-    for (size_t c = 0; c < hslab_pair_column_count(search); c++) {
+    const size_t added_count = search->radii.name ? HSLAB_PAIR_COLUMNS : HSLAB_PAIR_REACH;
+    for (size_t c = 0; c < added_count; c++) {
         if (sink.put(sink.context, chosen_count + c, first, n, added[c], err))
             return HSLAB_FAILED;
     }
@@ -198,11 +199,12 @@ static enum hslab_status stream_round(struct streamer *streamer, const struct hs
 }
 
 enum hslab_status hslab_stream_pairs(struct hslab_search *search, const struct hslab_pairs *pairs,
-                                     struct hslab_sink sink, struct hslab_error *err)
+                                     size_t chosen_count, struct hslab_sink sink,
+                                     struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = search->world;
-    struct streamer streamer = {.search = search, .sink = sink};
+    struct streamer streamer = {.search = search, .sink = sink, .chosen_count = chosen_count};
     if (hslab_agree(world, start_streamer(&local, &streamer, err), err))
         return HSLAB_FAILED;
     if (hslab_fetcher_start(&local, &streamer.fetcher, world, search->particles.table,

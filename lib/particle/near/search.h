@@ -16,6 +16,16 @@ struct hslab_search {
     size_t memory;
 };
 
+/* The columns that are added to a particle's own. The last is there only if the points have radii.
+ */
+enum {
+    HSLAB_PAIR_POINT,
+    HSLAB_PAIR_RADIUS,
+    HSLAB_PAIR_OFFSET,
+    HSLAB_PAIR_REACH,
+    HSLAB_PAIR_COLUMNS
+};
+
 /* A point, and how far it reaches. */
 struct hslab_centre {
     double x[3];   /* within the box */
@@ -50,6 +60,16 @@ HSLAB_NODISCARD enum hslab_status hslab_pairs_add_run(struct hslab_pool *pool,
                                                       struct hslab_range places,
                                                       struct hslab_range points,
                                                       struct hslab_error *err);
+
+/* Ascending order of size_t, for qsort(). */
+static inline int hslab_compare_rows(const void *a, const void *b)
+{
+    const size_t first = *(const size_t *)a;
+    const size_t second = *(const size_t *)b;
+    if (first < second)
+        return -1;
+    return first > second ? 1 : 0;
+}
 
 /* Whether any rank has more to do, in work that takes each its own number of rounds. Collective. */
 static inline bool hslab_any_rank_has_more(const struct hslab_world *world, bool has_more)
