@@ -128,3 +128,26 @@ make_line() {
     fails "--weight cell_volume" hslab deposit mesh.h5 --size 4 --box-size 1
     fails "no masses" hslab halos near.h5 --overdensity 1
 }
+
+# bats test_tags=slow
+@test "a million pairs go through a pipe as row numbers, and read as the whole table does" {
+    hslab gen particles --rows 50000 -o p.h5
+    hslab gen particles --rows 400 --seed 2 | hslab save --define 'r=ParticleIDs / 9' -o c.h5
+    for options in '--radius r --define mass=2 --define v=-Velocities[1]' '--nearest 2600 --bare --prefix n_' \
+        '--radius 25 -f ParticleIDs --position Coordinates[2],Coordinates[0],Coordinates[1] --memory 1M'; do
+        read -ra options <<<"$options"
+        hslab near p.h5 --points c.h5 "${options[@]}" -o whole.h5
+        hslab near p.h5 --points c.h5 "${options[@]}" | tee manifest | ranks 3 hslab save -o piped.h5
+        [ "$(jq -r .format manifest)" = pairs ]
+        oracle neighbours check_same whole.h5 piped.h5
+    done
+
+    hslab near p.h5 --points c.h5 --radius r >manifest
+    [ "$(jq -r .format manifest)" = columns ]
+    hslab save p.h5 | hslab near --points c.h5 --radius r | hslab stats --sum ParticleIDs >expected
+    hslab near p.h5 --points c.h5 --radius r | hslab chunk -o pairs.json
+    hslab stats pairs.json --sum ParticleIDs | diff expected -
+    fails "p.h5" hslab save pairs.json -o p.h5
+    hslab gen particles --rows 50000 --seed 3 -o p.h5
+    fails "has changed" hslab stats pairs.json --sum ParticleIDs
+}

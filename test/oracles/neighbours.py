@@ -108,6 +108,16 @@ def check_scenes(*settings):
                 assert all(other[name].tobytes() == results[0][name].tobytes() for name in other)
 
 
+def check_same(first, second):
+    with h5py.File(first) as one, h5py.File(second) as other:
+        assert list(one) == list(other)
+        for name in one:
+            assert one[name].dtype == other[name].dtype
+            assert one[name][:].tobytes() == other[name][:].tobytes()
+        for name in set(one.attrs) - {"hslab"}:
+            np.testing.assert_equal(one.attrs[name], other.attrs[name], name)
+
+
 def check_against_scipy(name, box):
     """Every particle of a file is a point too."""
     particles = read(name)["Coordinates"].astype(float)
