@@ -132,9 +132,9 @@ make_line() {
 # bats test_tags=slow
 @test "a million pairs go through a pipe as row numbers, and read as the whole table does" {
     hslab gen particles --rows 50000 -o p.h5
-    hslab gen particles --rows 400 --seed 2 | hslab save --define 'r=ParticleIDs / 9' -o c.h5
+    hslab gen particles --rows 400 --seed 2 | hslab save --define 'r=ParticleIDs / 11' -o c.h5
     for options in '--radius r --define mass=2 --define v=-Velocities[1]' '--nearest 2600 --bare --prefix n_' \
-        '--radius 25 -f ParticleIDs --position Coordinates[2],Coordinates[0],Coordinates[1] --memory 1M'; do
+        '--radius 26 -f ParticleIDs --box-size 90,0,100 --memory 1M'; do
         read -ra options <<<"$options"
         hslab near p.h5 --points c.h5 "${options[@]}" -o whole.h5
         hslab near p.h5 --points c.h5 "${options[@]}" | tee manifest | ranks 3 hslab save -o piped.h5
