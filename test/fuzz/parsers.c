@@ -11,7 +11,7 @@
 #include "format/open.h"
 #include "table/scan.h"
 
-static const char *const names[] = {"data", "data.hierarchy", "cells_H", "fab"};
+static const char *const names[] = {"data", "data.hierarchy", "cells_H", "fab", "job_info"};
 
 static void read_rows(struct hslab_pool *pool, struct hslab_table *table, size_t first)
 {
