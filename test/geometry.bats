@@ -70,7 +70,7 @@ load helpers
 @test "what cannot be right in a curved or stretched mesh is refused" {
     oracle geometries make athena-globe athena-stretched flash-rz
     fails "its geometry is spherical" hslab stencil athena-globe --gradient rho
-    fails "its geometry is spherical" hslab project athena-globe -f rho --axis theta
+    fails "its geometry is spherical" hslab project athena-globe -f rho
     fails "its geometry is spherical" hslab label athena-globe --link 0.1
     fails "its geometry is spherical" hslab deposit athena-globe --box-size 8
     fails "its geometry is spherical" hslab cat athena-globe --ray 1,1,1:2,2,2

@@ -260,9 +260,9 @@ def check_parents():
 
 
 def check_rays(*names):
-    random = np.random.default_rng(14)
     for leaves in map(write, names):
-        start, end = random.uniform(*domain(leaves), (2, 3))
+        left, right = domain(leaves)
+        start, end = left + (right - left) * np.array([[0.97, 0.03, 0.11], [-0.1, 0.93, 0.96]])
         crossings = (np.array([leaves.low, leaves.high]) - start) / (end - start)
         enter = crossings.min(axis=0).max(axis=1).clip(0, 1)
         length = crossings.max(axis=0).min(axis=1).clip(0, 1) - enter
