@@ -72,7 +72,7 @@ load helpers
     fails "its geometry is spherical" hslab stencil athena-globe --gradient rho
     fails "its geometry is spherical" hslab project athena-globe -f rho
     fails "its geometry is spherical" hslab label athena-globe --link 0.1
-    fails "its geometry is spherical" hslab deposit athena-globe --box-size 8
+    fails "its geometry is spherical" hslab deposit athena-globe --size 8
     fails "its geometry is spherical" hslab cat athena-globe --ray 1,1,1:2,2,2
     fails "needs a centre on the axis of symmetry" hslab cat flash-rz --sphere 1,0,0.5
     fails "needs a centre on the axis of symmetry" hslab cat flash-rz --center 1,0 -f radius
