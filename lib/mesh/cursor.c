@@ -5,7 +5,6 @@
 #include "mesh/cursor.h"
 
 #include "mesh/derived.h"
-#include "mesh/space/system.h"
 #include "table/expr/evaluate.h"
 #include "table/expr/expression.h"
 
@@ -53,7 +52,7 @@ static void move_to(struct hslab_cursor *cursor, size_t block, struct hslab_box 
     cursor->block = block;
     cursor->box = box;
     cursor->distances.mesh = NULL;
-    cursor->measures[0] = NULL;
+    cursor->tables.centres[0] = NULL;
     cursor->run_count = 0;
     cursor->table.rows = 0;
     if (tests & HSLAB_IN_SHAPES)
@@ -313,12 +312,12 @@ static enum hslab_status make_tables(struct hslab_cursor *cursor, enum hslab_der
         hslab_distances_start(&cursor->distances, cursor->distance_memory.data, mesh,
                               level_of(cursor), &cursor->box, mesh->selection->centre);
     }
-    if (needs == HSLAB_NEEDS_MEASURES && !cursor->measures[0]) {
-        const size_t bytes = hslab_measures_count(&cursor->box) * sizeof(double);
-        if (hslab_reserve(mesh->pool, &cursor->measure_memory, bytes, err))
+    if (needs == HSLAB_NEEDS_TABLES && !cursor->tables.centres[0]) {
+        const size_t bytes = hslab_cell_tables_room(&cursor->box);
+        if (hslab_reserve(mesh->pool, &cursor->table_memory, bytes, err))
             return HSLAB_FAILED;
-        hslab_tabulate_measures(cursor->measures, cursor->measure_memory.data, mesh,
-                                level_of(cursor), &cursor->box);
+        hslab_tabulate_cells(&cursor->tables, cursor->table_memory.data, mesh, level_of(cursor),
+                             &cursor->box);
     }
     return HSLAB_OK;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "mesh/select/selection.h"
+#include "mesh/space/system.h"
 
 /* The tests, as bits. With none of them, every cell counts. */
 enum {
@@ -32,10 +33,10 @@ struct hslab_cursor {
 
     /* Tables over the box. Each is made when a column first needs it. */
     struct hslab_distances distances; /* for radius */
-    const double *measures[3];        /* for cell_volume; see hslab_tabulate_measures() */
+    struct hslab_cell_tables tables;  /* for the columns of space/columns.h */
 
     /* Private. */
-    struct hslab_buffer run_memory, start_memory, mask_memory, distance_memory, measure_memory;
+    struct hslab_buffer run_memory, start_memory, mask_memory, distance_memory, table_memory;
 };
 
 /* Start a cursor, which must not move afterwards. It takes memory from the mesh's pool. */

@@ -1,7 +1,7 @@
 #include "mesh/derived.h"
 
 #include "kernel/move.h"
-#include "mesh/space/system.h"
+#include "mesh/space/columns.h"
 #include "table/expr/expression.h"
 
 static const struct hslab_mesh *mesh_of(const struct hslab_cell_run *run)
@@ -38,66 +38,42 @@ static void repeat(void *out, const struct hslab_cell_run *run, const void *valu
     hslab_copy_strided(out, bytes, value, 0, run->count, bytes);
 }
 
-/* The same as put_coordinates(), for an axis that has tables. */
-static void put_from_tables(double *out, size_t stride, const struct hslab_cell_run *run,
-                            size_t axis, double fraction)
+/* Set out[i * stride] to the coordinate that is 0, 0.5 or 1 of the way through cell i on an even
+ * axis. */
+static inline void put_coordinates(double *out, size_t stride, const struct hslab_cell_run *run,
+                                   size_t axis, double fraction)
 {
-    const struct hslab_mesh *mesh = mesh_of(run);
-    for (size_t i = 0; i < run->count; i++) {
-        const int64_t cell = index_of(run, i, axis);
-        if (i > 0 && axis != mesh->axes[2])
-            out[i * stride] = out[0];
-        else if (fraction == 0.5)
-            out[i * stride] = hslab_mesh_centre(mesh, level_of(run), axis, cell);
-        else
-            out[i * stride] = hslab_mesh_face(mesh, level_of(run), axis, cell + (int64_t)fraction);
-    }
-}
-
-/* Set out[i * stride] to the coordinate that is 0, 0.5 or 1 of the way through cell i on an axis.
- */
-static void put_coordinates(double *out, size_t stride, const struct hslab_cell_run *run,
-                            size_t axis, double fraction)
-{
-    if (mesh_of(run)->axis[axis].faces || mesh_of(run)->axis[axis].centres) {
-        put_from_tables(out, stride, run, axis, fraction);
-        return;
-    }
     const double left = mesh_of(run)->left[axis];
     const double width = hslab_mesh_width(mesh_of(run), level_of(run), axis);
-    const int64_t first = index_of(run, 0, axis);
-    const int64_t step = index_of(run, 1, axis) - first;
+    const int64_t first = run->first.index[axis];
+    if (axis == mesh_of(run)->axes[2]) {
+        for (size_t i = 0; i < run->count; i++)
+            out[i * stride] = left + ((double)(first + (int64_t)i) + fraction) * width;
+        return;
+    }
+    const double coordinate = left + ((double)first + fraction) * width;
     for (size_t i = 0; i < run->count; i++)
-        out[i * stride] = left + ((double)(first + (int64_t)i * step) + fraction) * width;
+        out[i * stride] = coordinate;
+}
+
+/* Set out[i * stride] to the lower face of cell i on any axis, or to the upper if side is 1. */
+static void put_faces(double *out, size_t stride, const struct hslab_cell_run *run, size_t axis,
+                      size_t side)
+{
+    const struct hslab_mesh *mesh = mesh_of(run);
+    if (!hslab_axis_is_uneven(&mesh->axis[axis])) {
+        put_coordinates(out, stride, run, axis, (double)side);
+        return;
+    }
+    for (size_t i = 0; i < run->count; i++) {
+        const int64_t face = index_of(run, i, axis) + (int64_t)side;
+        out[i * stride] = hslab_mesh_face(mesh, level_of(run), axis, face);
+    }
 }
 
 static void compute_coordinate(void *out, const struct hslab_cell_run *run, size_t axis)
 {
     put_coordinates(out, 1, run, axis, 0.5);
-}
-
-/* Multiply out[i] by a function of the angle that cell i has along an axis. */
-static void multiply_by(double *out, const struct hslab_cell_run *run, double (*function)(double),
-                        size_t axis)
-{
-    const struct hslab_mesh *mesh = mesh_of(run);
-    double factor = 0;
-    for (size_t i = 0; i < run->count; i++) {
-        if (i == 0 || axis == mesh->axes[2])
-            factor = function(hslab_mesh_centre(mesh, level_of(run), axis, index_of(run, i, axis)));
-        out[i] *= factor;
-    }
-}
-
-/* x, y or z in a curved geometry. A cylinder has a z of its own. */
-static void compute_cartesian(void *out, const struct hslab_cell_run *run, size_t axis)
-{
-    const enum hslab_geometry geometry = mesh_of(run)->geometry;
-    put_coordinates(out, 1, run, 0, 0.5);
-    if (geometry == HSLAB_SPHERICAL)
-        multiply_by(out, run, axis == 2 ? cos : sin, 1);
-    if (axis < 2)
-        multiply_by(out, run, axis == 0 ? cos : sin, geometry == HSLAB_POLAR ? 1 : 2);
 }
 
 static void compute_centre(void *out, const struct hslab_cell_run *run, size_t unused)
@@ -118,7 +94,7 @@ static void compute_corners(void *out, const struct hslab_cell_run *run, size_t 
         for (size_t axis = 0; axis < dimensions; axis++) {
             const size_t side = (corner >> (dimensions - 1 - axis)) & 1;
             double *first = (double *)out + corner * dimensions + axis;
-            put_coordinates(first, corners * dimensions, run, axis, (double)side);
+            put_faces(first, corners * dimensions, run, axis, side);
         }
     }
 }
@@ -140,28 +116,6 @@ static void compute_widths(void *out, const struct hslab_cell_run *run, size_t u
     for (size_t axis = 0; axis < 3; axis++)
         widths[axis] = hslab_mesh_width(mesh_of(run), level_of(run), axis);
     repeat(out, run, widths, mesh_of(run)->dimensions * sizeof *widths);
-}
-
-static void compute_uneven_widths(void *out, const struct hslab_cell_run *run, size_t unused)
-{
-    (void)unused;
-    const struct hslab_mesh *mesh = mesh_of(run);
-    double *next = out;
-    for (size_t i = 0; i < run->count; i++) {
-        for (size_t axis = 0; axis < mesh->dimensions; axis++)
-            *next++ = hslab_mesh_cell_width(mesh, level_of(run), axis, index_of(run, i, axis));
-    }
-}
-
-static void compute_uneven_volume(void *out, const struct hslab_cell_run *run, size_t unused)
-{
-    (void)unused;
-    const struct hslab_cursor *cursor = run->cursor;
-    const size_t fast = cursor->mesh->axes[2];
-    struct hslab_cell cell = run->first;
-    double *volumes = out;
-    for (size_t i = 0; i < run->count; i++, cell.index[fast]++)
-        volumes[i] = hslab_tabulated_volume(cursor->measures, &cursor->box, cell.index);
 }
 
 static void compute_volume(void *out, const struct hslab_cell_run *run, size_t unused)
@@ -267,19 +221,31 @@ static const struct hslab_derived derived_columns[] = {
 /* The coordinates come before the columns above: one for each axis's name, and x, y and z. */
 #define MOST_COORDINATES 6
 
-/* A column as it is in this mesh, in which widths and volumes may differ within a block. */
-static struct hslab_derived adapt(struct hslab_derived derived, const struct hslab_mesh *mesh)
+static bool has_plain_cells(const struct hslab_mesh *mesh)
 {
-    const unsigned traits = hslab_mesh_traits(mesh);
-    if (derived.compute == compute_widths && (traits & HSLAB_STRETCHED)) {
-        derived.compute = compute_uneven_widths;
-        derived.needs = HSLAB_NEEDS_CELL;
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        if (mesh->axis[axis].faces || mesh->axis[axis].centres)
+            return false;
     }
-    if (derived.compute == compute_volume && (traits & (HSLAB_STRETCHED | HSLAB_CURVED))) {
-        derived.compute = compute_uneven_volume;
-        derived.needs = HSLAB_NEEDS_MEASURES;
-    }
-    return derived;
+    return mesh->geometry == HSLAB_CARTESIAN;
+}
+
+/* Unless the cells are even and Cartesian, their places and sizes come from the cursor's tables. */
+static void adapt(struct hslab_derived *derived, const struct hslab_mesh *mesh)
+{
+    if (has_plain_cells(mesh))
+        return;
+    if (derived->compute == compute_coordinate)
+        derived->compute = hslab_compute_tabled_coordinate;
+    else if (derived->compute == compute_centre)
+        derived->compute = hslab_compute_tabled_centre;
+    else if (derived->compute == compute_widths)
+        derived->compute = hslab_compute_tabled_widths;
+    else if (derived->compute == compute_volume)
+        derived->compute = hslab_compute_tabled_volume;
+    else
+        return;
+    derived->needs = HSLAB_NEEDS_TABLES;
 }
 
 /* Whether the cells have an x, a y or a z. A ring has no x, since it lacks phi. */
@@ -373,13 +339,14 @@ static enum hslab_status add_column(struct hslab_mesh *mesh, struct hslab_derive
     if (HSLAB_NEW(mesh->pool, lasting, 1, err))
         return HSLAB_FAILED;
     *lasting = derived;
+    adapt(lasting, mesh);
 
     struct hslab_column column = describe_column(&derived, mesh->dimensions);
     column.derived = true;
     column.meaning = meaning;
     column.meaning.to_cgs = cgs_factor(&derived, mesh);
     const bool needs_metric =
-        derived.needs == HSLAB_NEEDS_DISTANCES || derived.needs == HSLAB_NEEDS_MEASURES;
+        derived.needs == HSLAB_NEEDS_DISTANCES || derived.quantity == HSLAB_A_VOLUME;
     if (needs_metric && mesh->geometry == HSLAB_RELATIVISTIC)
         column.unreadable = "needs a metric, which the file lacks; for a mean, give --weight";
     mesh->derived[table->column_count] = lasting;
@@ -398,8 +365,10 @@ static enum hslab_status add_coordinates(struct hslab_mesh *mesh, struct hslab_e
     }
 
     static const char *const names[] = {"x", "y", "z"};
-    if (mesh->geometry != HSLAB_CARTESIAN)
-        derived.compute = compute_cartesian;
+    if (mesh->geometry != HSLAB_CARTESIAN) {
+        derived.compute = hslab_compute_cartesian;
+        derived.needs = HSLAB_NEEDS_TABLES;
+    }
     derived.quantity = HSLAB_A_LENGTH;
     for (size_t axis = 0; axis < 3; axis++) {
         derived.name = names[axis];
@@ -421,7 +390,7 @@ enum hslab_status hslab_add_derived(struct hslab_mesh *mesh, struct hslab_error 
     for (size_t i = 0; i < HSLAB_LENGTH(derived_columns); i++) {
         if (derived_columns[i].needs == HSLAB_NEEDS_RAY && !mesh->selection->ray)
             continue;
-        if (add_column(mesh, adapt(derived_columns[i], mesh), (struct hslab_meaning){0}, err))
+        if (add_column(mesh, derived_columns[i], (struct hslab_meaning){0}, err))
             return HSLAB_FAILED;
     }
     if (mesh->geometry == HSLAB_RELATIVISTIC)

@@ -15,7 +15,7 @@ enum hslab_derived_needs {
     HSLAB_NEEDS_CELL,      /* each cell's indices */
     HSLAB_NEEDS_BLOCK,     /* only the block, so it is the same in all its rows */
     HSLAB_NEEDS_DISTANCES, /* the cursor's distances too */
-    HSLAB_NEEDS_MEASURES,  /* the cursor's measures too */
+    HSLAB_NEEDS_TABLES,    /* the cursor's tables too */
     HSLAB_NEEDS_RAY        /* the selected ray too; without a ray there is no such column */
 };
 

@@ -137,8 +137,8 @@ static double curved_square_at(const struct hslab_distances *distances, const in
  * i-th cell is terms[i] + across[0] + across[1]. That sum rounds as (x + y) + z does whichever axis
  * the row has, so the order of storage changes no result.
  */
-static const double *row_terms(const struct hslab_distances *distances, const int64_t *first,
-                               double *across)
+static inline const double *row_terms(const struct hslab_distances *distances, const int64_t *first,
+                                      double *across)
 {
     const size_t along = distances->mesh->axes[2];
     across[0] = *term_at(distances, along == 0 ? 1 : 0, first);

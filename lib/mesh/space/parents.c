@@ -109,17 +109,20 @@ enum hslab_status hslab_add_child(struct hslab_pool *pool, const struct hslab_pa
     const size_t fast = mesh->axes[2];
     const size_t n = hslab_box_extent(box, fast);
     double *row, *room;
-    if (HSLAB_NEW(pool, row, n, err) || HSLAB_NEW(pool, room, hslab_measures_count(box), err))
+    if (HSLAB_NEW(pool, row, n, err) ||
+        HSLAB_NEW(pool, room, hslab_cell_tables_room(box) / sizeof *room, err))
         return HSLAB_FAILED;
-    const double *measures[3];
-    hslab_tabulate_measures(measures, room, mesh, child->level, box);
+    struct hslab_cell_tables tables;
+    hslab_tabulate_cells(&tables, room, mesh, child->level, box);
 
     int64_t first[3] = {box->low[0], box->low[1], box->low[2]};
     do {
         hslab_kernels->widen(row, hslab_patch_at(values, first), n, type, false);
         int64_t cell[3] = {first[0], first[1], first[2]};
         for (size_t i = 0; i < n; i++, cell[fast]++) {
-            const double volume = hslab_tabulated_volume(measures, box, cell);
+            double volume = 1;
+            for (size_t axis = 0; axis < 3; axis++)
+                volume *= tables.measures[axis][cell[axis] - box->low[axis]];
             const int64_t coarse[] = {cell[0] / 2, cell[1] / 2, cell[2] / 2};
             *(double *)hslab_patch_at(&sums->values, coarse) += row[i] * volume;
             *(double *)hslab_patch_at(&sums->volumes, coarse) += volume;

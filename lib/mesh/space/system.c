@@ -157,12 +157,30 @@ bool hslab_mesh_measure_is_even(const struct hslab_mesh *mesh, size_t axis)
     return (role == LENGTH || role == AZIMUTH) && !hslab_axis_is_uneven(&mesh->axis[axis]);
 }
 
-void hslab_tabulate_measures(const double **measures, double *room, const struct hslab_mesh *mesh,
-                             size_t level, const struct hslab_box *box)
+size_t hslab_cell_tables_room(const struct hslab_box *box)
+{
+    const size_t cells =
+        hslab_box_extent(box, 0) + hslab_box_extent(box, 1) + hslab_box_extent(box, 2);
+    return 3 * cells * sizeof(double);
+}
+
+void hslab_tabulate_cells(struct hslab_cell_tables *tables, double *room,
+                          const struct hslab_mesh *mesh, size_t level, const struct hslab_box *box)
 {
     for (size_t axis = 0; axis < 3; axis++) {
-        measures[axis] = room;
-        for (int64_t cell = box->low[axis]; cell < box->high[axis]; cell++)
-            *room++ = hslab_mesh_measure(mesh, level, axis, cell);
+        const size_t n = hslab_box_extent(box, axis);
+        double *centres = room;
+        double *widths = room + n;
+        double *measures = room + 2 * n;
+        room += 3 * n;
+        for (size_t i = 0; i < n; i++) {
+            const int64_t cell = box->low[axis] + (int64_t)i;
+            centres[i] = hslab_mesh_centre(mesh, level, axis, cell);
+            widths[i] = hslab_mesh_cell_width(mesh, level, axis, cell);
+            measures[i] = hslab_mesh_measure(mesh, level, axis, cell);
+        }
+        tables->centres[axis] = centres;
+        tables->widths[axis] = widths;
+        tables->measures[axis] = measures;
     }
 }

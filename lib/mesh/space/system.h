@@ -63,20 +63,16 @@ double hslab_mesh_measure(const struct hslab_mesh *mesh, size_t level, size_t ax
 /* Whether that share is the same for all the cells of a level. */
 bool hslab_mesh_measure_is_even(const struct hslab_mesh *mesh, size_t axis);
 
-/* How many shares a box has along its three axes together. */
-static inline size_t hslab_measures_count(const struct hslab_box *box)
-{
-    return hslab_box_extent(box, 0) + hslab_box_extent(box, 1) + hslab_box_extent(box, 2);
-}
+/* By axis, and then by cell of a box along that axis. */
+struct hslab_cell_tables {
+    const double *centres[3];
+    const double *widths[3];
+    const double *measures[3];
+};
 
-/* Put those shares in room, and make measures[axis][i] that of the box's i-th cell on an axis. */
-void hslab_tabulate_measures(const double **measures, double *room, const struct hslab_mesh *mesh,
-                             size_t level, const struct hslab_box *box);
+/* The bytes that the tables of a box take. */
+size_t hslab_cell_tables_room(const struct hslab_box *box);
 
-/* The volume of a cell of the box. */
-static inline double hslab_tabulated_volume(const double *const *measures,
-                                            const struct hslab_box *box, const int64_t *cell)
-{
-    return measures[0][cell[0] - box->low[0]] * measures[1][cell[1] - box->low[1]] *
-           measures[2][cell[2] - box->low[2]];
-}
+/* Make the tables of a box of a level, in room. */
+void hslab_tabulate_cells(struct hslab_cell_tables *tables, double *room,
+                          const struct hslab_mesh *mesh, size_t level, const struct hslab_box *box);
