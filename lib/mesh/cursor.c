@@ -271,10 +271,15 @@ static inline struct hslab_cell_run part_of_run(const struct hslab_cursor *curso
 {
     struct hslab_cell_run run = {
         .cursor = cursor,
-        .first = cursor->runs[r],
         .count = hslab_min(cursor->starts[r + 1], end) - first,
     };
-    run.first.index[cursor->mesh->axes[2]] += (int64_t)(first - cursor->starts[r]);
+    /* Adding to one index in memory would stall the copy of all three that follows. */
+    const int64_t skipped = (int64_t)(first - cursor->starts[r]);
+    const size_t fast = cursor->mesh->axes[2];
+    const int64_t *index = cursor->runs[r].index;
+    run.first.index[0] = index[0] + (fast == 0 ? skipped : 0);
+    run.first.index[1] = index[1] + (fast == 1 ? skipped : 0);
+    run.first.index[2] = index[2] + (fast == 2 ? skipped : 0);
     return run;
 }
 

@@ -31,17 +31,6 @@ static inline int64_t hslab_mesh_ratio_along(const struct hslab_mesh *mesh, size
     return hslab_mesh_scale_along(mesh, level - 1, level, axis);
 }
 
-/* The same two, for a mesh whose axes have the same ratios. */
-static inline int64_t hslab_mesh_scale(const struct hslab_mesh *mesh, size_t coarse, size_t fine)
-{
-    return hslab_mesh_scale_along(mesh, coarse, fine, 0);
-}
-
-static inline int64_t hslab_mesh_ratio(const struct hslab_mesh *mesh, size_t level)
-{
-    return hslab_mesh_ratio_along(mesh, level, 0);
-}
-
 /* The cells of level - 1 that lie under a box of level, wholly or in part. */
 struct hslab_box hslab_mesh_coarser(const struct hslab_mesh *mesh, size_t level,
                                     const struct hslab_box *box);

@@ -150,12 +150,19 @@ static inline const double *row_terms(const struct hslab_distances *distances, c
     return term_at(distances, along, first);
 }
 
+/* The rows of a curved mesh are apart, so that the short rows of a Cartesian one pay nothing. */
+__attribute__((noinline)) static void curved_row(const struct hslab_distances *distances,
+                                                 const int64_t *first, size_t n, double *out)
+{
+    for (size_t i = 0; i < n; i++)
+        out[i] = sqrt(curved_square_at(distances, first, i));
+}
+
 void hslab_distances_row(const struct hslab_distances *distances, const int64_t *first, size_t n,
                          double *out)
 {
     if (distances->mesh->geometry != HSLAB_CARTESIAN) {
-        for (size_t i = 0; i < n; i++)
-            out[i] = sqrt(curved_square_at(distances, first, i));
+        curved_row(distances, first, n, out);
         return;
     }
     double across[2];
