@@ -102,7 +102,7 @@ int main(int argc, char **argv)
         .name = "info",
         .summary = "Summarise any input.",
         .example = "hslab info DD0010/moving7_0010",
-        .reads = HSLAB_READS_ANY,
+        .reads = HSLAB_READS_ANY | HSLAB_READS_ARRAYS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_PRINTS,
         .drops_text = true,

@@ -1,7 +1,10 @@
 /* hslab save: write a lazy view as a file. */
 #include "format/maps/save.h"
+#include "array/from_keys.h"
+#include "array/rows.h"
 #include "cli/main.h"
 #include "format/columns/group.h"
+#include "format/native/axes_write.h"
 #include "format/native/mesh_write.h"
 #include "format/native/table_write.h"
 #include "mesh/copy/copy.h"
@@ -10,6 +13,7 @@
 struct settings {
     struct hslab_covering_params covering;
     bool rows;
+    const char *axes;
 };
 
 static const struct settings defaults = {.covering.interpolation = HSLAB_CONSTANT};
@@ -21,6 +25,8 @@ static const struct hslab_option options[] = {
      "how coarser cells fill it (constant)"},
     {"rows", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(rows),
      "write a table with a row for each cell or pixel"},
+    {"axes", HSLAB_OPTION_TEXT, "A,B", HSLAB_SETTING(axes),
+     "write an array, whose coordinates are these columns"},
     {0},
 };
 
@@ -51,14 +57,49 @@ static void note_left_out(struct hslab_job *job)
             hslab_job_note(job, "left out %s", facts->inferences[i].value);
 }
 
+static enum hslab_status save_by_keys(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    if (hslab_job_refuse(job, "level|interp|rows", "does not go with --axes", err) ||
+        hslab_job_expect(job, HSLAB_RESULT_ARRAY, err))
+        return HSLAB_FAILED;
+    struct hslab_ndarray *array;
+    if (hslab_array_from_keys(job->pool, &array, job->world, job->input.table, settings->axes,
+                              job->memory, err))
+        return HSLAB_FAILED;
+    job->result = hslab_array_result(array);
+    return HSLAB_OK;
+}
+
+static enum hslab_status save_array(struct hslab_job *job, struct hslab_error *err)
+{
+    struct hslab_ndarray *copy;
+    if (hslab_agree(job->world, hslab_array_of_chosen(job->pool, &copy, job->input.array, err),
+                    err))
+        return HSLAB_FAILED;
+    note_left_out(job);
+    job->result = hslab_array_result(copy);
+    return HSLAB_OK;
+}
+
+/* Only a mesh has levels. */
+static unsigned choose_reads(const struct hslab_request *request)
+{
+    return hslab_request_given(request, "level") ? HSLAB_READS_ROWS : request->command->reads;
+}
+
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
+    if (settings->axes)
+        return save_by_keys(job, err);
     if (hslab_job_given(job, "level"))
         return save_level(job, err);
     if (hslab_job_refuse(job, "interp", "needs --level", err))
         return HSLAB_FAILED;
 
+    if (!settings->rows && job->input.array)
+        return save_array(job, err);
     if (!settings->rows && hslab_saves_as_map(job->input.table, job->request->shared.output)) {
         note_left_out(job);
         job->result = hslab_map_rows_result(job->input.table);
@@ -82,7 +123,8 @@ int main(int argc, char **argv)
         .name = "save",
         .summary = "Write a lazy view as a file: blocks, one array, or a table.",
         .example = "hslab save DD0010 -f Density --level 2 -o cube.h5",
-        .reads = HSLAB_READS_ROWS,
+        .reads = HSLAB_READS_ROWS | HSLAB_READS_ARRAYS,
+        .choose_reads = choose_reads,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_WRITES,
         .takes = HSLAB_TAKES_MEMORY,

@@ -3,7 +3,7 @@
 
 load helpers
 
-LAYERS=(base kernel par io pipe table mesh particle sky spectra events format plot cli)
+LAYERS=(base kernel par io pipe table array mesh particle sky spectra events format plot cli)
 
 # A line "CALLER CALLEE" for each source file that uses a function or a variable of another.
 calls() {
@@ -49,7 +49,7 @@ calls() {
 
 @test "algorithms and tools return their results, and write no output" {
     cd "$ROOT"
-    run -1 grep -rE 'hslab_(output|skeleton)' cmd lib/{table,mesh,particle,sky,spectra,events,plot} \
+    run -1 grep -rE 'hslab_(output|skeleton)' cmd lib/{table,array,mesh,particle,sky,spectra,events,plot} \
         --exclude-dir=hdf5 --exclude-dir=layouts
 }
 

@@ -22,6 +22,8 @@ static const struct {
     [HSLAB_RESULT_TABLE] = {TYPES_OF_ROWS, "a table", ADVICE_FOR_ROWS},
     [HSLAB_RESULT_MESH] = {TYPE(HDF5) | TYPE(NPY), "a mesh",
                            ".h5 or .npy, or make a table of it with save --rows"},
+    [HSLAB_RESULT_ARRAY] = {TYPE(HDF5) | TYPE(NPY), "an array",
+                            ".nc, .h5 or .npy, or make a table of it with save --rows"},
     [HSLAB_RESULT_POWER] = {TYPES_OF_ROWS, "spectra", ADVICE_FOR_ROWS},
     [HSLAB_RESULT_SPECTRA] = {TYPES_OF_ROWS, "spectra", ADVICE_FOR_ROWS},
     [HSLAB_RESULT_SKY] = {TYPE(HDF5) | TYPE(FITS), "sky data", ".fits, or .h5 for coefficients"},
@@ -73,7 +75,7 @@ static enum hslab_status check_mesh(const struct hslab_output *out, const struct
                           "%s: .npy holds one array, and this result is blocks; use save --level "
                           "or save --rows, or end the name in .h5",
                           out->name);
-    return hslab_check_npy_array(mesh, out->name, err);
+    return hslab_check_npy_array(mesh->chosen_count, out->name, err);
 }
 
 /* Fail, before its values are computed, if a format other than HDF5 cannot hold a result. */
@@ -86,6 +88,10 @@ static enum hslab_status check_result(const struct hslab_output *out, struct hsl
         return check_table(out, result.data, err);
     if (result.content == HSLAB_RESULT_MESH)
         return check_mesh(out, result.data, err);
+    if (result.content == HSLAB_RESULT_ARRAY) {
+        const struct hslab_ndarray *array = result.data;
+        return hslab_check_npy_array(array->field_count, out->name, err);
+    }
     return HSLAB_OK;
 }
 
@@ -125,8 +131,10 @@ static enum hslab_status export_through_file(struct hslab_output *out, struct hs
     if (hslab_agree(world, HSLAB_NEW(out->pool, input, 1, err), err))
         return HSLAB_FAILED;
     input->manifest = work->manifest;
-    if (hslab_input_open(out->pool, world, input, HSLAB_READS_ROWS, err))
+    if (hslab_input_open(out->pool, world, input, HSLAB_READS_ROWS | HSLAB_READS_ARRAYS, err))
         return HSLAB_FAILED;
+    if (input->array)
+        return hslab_write_npy_cells(out, input->array, err);
     if (input->mesh)
         return hslab_write_npy_array(out, input->mesh, err);
     return export_table(out, input->table, err);

@@ -34,7 +34,7 @@ static const struct hslab_option sky_options[] = {
 /* The next three tables hold the steps. On one command line, steps take effect in this order. */
 static const struct hslab_option selection_options[] = {
     {"index", HSLAB_OPTION_EACH, "I,J,K", SHARED(steps),
-     "part of an array, as in numpy: 0:10,::2,-1"},
+     "part of an array or a table, as in numpy: 0:10,::2,-1"},
     {"sel", HSLAB_OPTION_EACH, "AXIS=AT", SHARED(steps),
      "part of an array, by coordinate or date: lat=-20:20"},
     {"define", HSLAB_OPTION_EACH, "NAME=EXPR", SHARED(steps), "add a computed field"},

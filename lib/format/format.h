@@ -154,7 +154,7 @@ struct hslab_format {
      */
     bool opens_together;
 
-    /* Beside open_mesh or in its place: the arrays may have named axes; see netcdf/open.h. */
+    /* Beside open_mesh: the arrays may have named axes; see join/open.h. */
     bool has_axes;
 
     bool has_ghost_rows; /* its tables can end in copies of rows, which --ghosts shows */

@@ -1,5 +1,7 @@
 #include "format/open.h"
 
+#include "format/join/as_mesh.h"
+#include "format/join/open.h"
 #include "format/parts/links.h"
 #include "format/parts/parts.h"
 #include "format/recognise.h"
@@ -143,19 +145,22 @@ static enum hslab_status check_view(const struct hslab_view *view,
 static enum hslab_status finish_mesh(struct hslab_mesh *mesh, const struct hslab_view *view,
                                      struct hslab_error *err)
 {
-    if (hslab_view_has(view, "sel"))
-        return hslab_fail(err, "%s: --sel is for arrays with coordinates; use --box or --slice",
-                          mesh->name);
     const bool is_array = mesh->tile[0] != 0;
     if (!is_array) {
+        if (hslab_view_has(view, "sel"))
+            return hslab_fail(err, "%s: --sel is for arrays; use --box or --slice", mesh->name);
         if (view->block || hslab_view_has(view, "index"))
             return hslab_fail(err, "%s: has blocks of its own; --%s is for arrays", mesh->name,
                               view->block ? "block" : "index");
         if (hslab_mesh_apply_view(mesh, view, err))
             return HSLAB_FAILED;
     }
-    return hslab_mesh_index(mesh, err) || hslab_mesh_select(mesh, view, err) ||
-           hslab_mesh_as_table(mesh, view->ghosts, err);
+    if (hslab_mesh_add_dates(mesh, view, err) || hslab_mesh_index(mesh, err))
+        return HSLAB_FAILED;
+    if (hslab_mesh_select(mesh, view, err) || hslab_mesh_as_table(mesh, view->ghosts, err))
+        return HSLAB_FAILED;
+    hslab_mesh_hide_coordinates(mesh);
+    return HSLAB_OK;
 }
 
 /* Collective. */
@@ -199,11 +204,12 @@ static enum hslab_status open_with_base(const struct hslab_world *world, struct 
     return hslab_agree(world, status, err);
 }
 
-/* Collective. */
+/* wanted is the kinds of data that the tool reads, and perhaps HSLAB_READS_ARRAYS. Collective. */
 static enum hslab_status call_reader(const struct hslab_world *world, struct hslab_input *input,
-                                     const struct hslab_format *format, unsigned kinds,
+                                     const struct hslab_format *format, unsigned wanted,
                                      struct hslab_error *err)
 {
+    const unsigned kinds = wanted & HSLAB_READS_ANY;
     struct hslab_manifest *manifest = &input->manifest;
     if (format->open_part)
         return hslab_table_open_parts(world, input->table, manifest, format, kinds, &input->stamps,
@@ -213,11 +219,13 @@ static enum hslab_status call_reader(const struct hslab_world *world, struct hsl
     if (format->kind == HSLAB_EVENTS)
         return HSLAB_OK; /* the tool loads the sources, and checks them then */
 
-    if (check_formats(world, manifest, format, kinds, err))
+    bool opened = false;
+    if (format->has_axes ? hslab_open_arrays(world, input, format, wanted, &opened, err)
+                         : check_formats(world, manifest, format, kinds, err))
         return HSLAB_FAILED;
-    if (!format->open_mesh && !format->open_table)
-        return HSLAB_OK;
-    if (hslab_open_whole(world, input->mesh, input->table, manifest, format, err))
+    const bool has_reader = format->open_mesh || format->open_table;
+    if (!opened && has_reader &&
+        hslab_open_whole(world, input->mesh, input->table, manifest, format, err))
         return HSLAB_FAILED;
     if (!input->mesh)
         return HSLAB_OK;
@@ -319,7 +327,7 @@ static enum hslab_status open_input(struct hslab_pool *pool, const struct hslab_
     if (stamp_sources(pool, world, &input->manifest, &source_stamps, err))
         return HSLAB_FAILED;
     const struct hslab_format *format;
-    if (choose_format(pool, world, &input->manifest, kinds, &format, err))
+    if (choose_format(pool, world, &input->manifest, kinds & HSLAB_READS_ANY, &format, err))
         return HSLAB_FAILED;
     if (hslab_agree(world, prepare(pool, input, format, err), err))
         return HSLAB_FAILED;
@@ -327,12 +335,9 @@ static enum hslab_status open_input(struct hslab_pool *pool, const struct hslab_
                           : call_reader(world, input, format, kinds, err))
         return HSLAB_FAILED;
 
-    enum hslab_status status = HSLAB_OK;
-    if (input->table) {
-        const bool apply_regions = !input->mesh; /* a mesh's selection has applied them */
-        status = hslab_table_apply_view(input->table, &input->manifest.view, apply_regions, err);
-    }
-    if (hslab_agree(world, status, err))
+    const struct hslab_view *view = &input->manifest.view;
+    const bool apply_regions = !input->mesh && !input->array; /* those have applied them */
+    if (input->table && hslab_table_use_view(world, input->table, view, apply_regions, err))
         return HSLAB_FAILED;
     return stamp_dependencies(pool, world, input, &source_stamps, err);
 }
@@ -341,7 +346,7 @@ enum hslab_status hslab_input_open(struct hslab_pool *pool, const struct hslab_w
                                    struct hslab_input *input, unsigned kinds,
                                    struct hslab_error *err)
 {
-    if (open_input(pool, world, input, kinds & HSLAB_READS_ANY, err) == HSLAB_OK)
+    if (open_input(pool, world, input, kinds, err) == HSLAB_OK)
         return HSLAB_OK;
     for (size_t i = 0; i < input->manifest.source_count; i++)
         hslab_call_it_standard_input(err, input->manifest.sources[i].name);

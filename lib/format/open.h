@@ -6,7 +6,7 @@
 struct hslab_input {
     struct hslab_manifest manifest; /* its sources have files, which need not be mapped */
     struct hslab_mesh *mesh;        /* NULL unless the input is a mesh */
-    struct hslab_array *array;      /* in place of the mesh; see HSLAB_READS_ARRAYS */
+    struct hslab_ndarray *array;    /* in place of the mesh; see HSLAB_READS_ARRAYS */
     struct hslab_table *table;      /* its rows; NULL for sky data and for whole sets of events */
     struct hslab_stamps stamps;     /* of every file that it is read from */
     bool is_base;                   /* another input refers to its rows; see format.h */

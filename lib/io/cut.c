@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "io/stored/strided.h"
+
 /* Larger numbers are clipped to this, which avoids overflow. A slice would clip them anyway. */
 #define HUGE_INDEX ((int64_t)1 << 62)
 
@@ -131,29 +133,6 @@ struct slice_source {
     struct hslab_cut cuts[HSLAB_MAX_RANK]; /* by axis of the whole */
 };
 
-static void swap_bytes(char *a, char *b, size_t bytes)
-{
-    for (size_t i = 0; i < bytes; i++) {
-        const char saved = a[i];
-        a[i] = b[i];
-        b[i] = saved;
-    }
-}
-
-/* Reverse the middle axis of an array of bytes with the shape (rows, n, item_bytes). */
-static void reverse_axis(char *data, size_t rows, size_t n, size_t item_bytes)
-{
-    for (size_t row = 0; row < rows; row++) {
-        char *low = data + row * n * item_bytes;
-        char *high = low + (n - 1) * item_bytes;
-        while (low < high) {
-            swap_bytes(low, high, item_bytes);
-            low += item_bytes;
-            high -= item_bytes;
-        }
-    }
-}
-
 /* The hyperslab of the whole dataset that holds a box of the slice. Its steps all go forwards. */
 static struct hslab_hyperslab slab_of_box(const struct slice_source *source, const size_t *start,
                                           const size_t *count)
@@ -197,7 +176,7 @@ static enum hslab_status read_slice(struct hslab_dataset *slice, const size_t *s
     for (size_t axis = 0; axis < rank; axis++) {
         item_bytes /= slab.count[axis];
         if (source->cuts[axis].step < 0)
-            reverse_axis(out, rows, slab.count[axis], item_bytes);
+            hslab_reverse_axis(out, rows, slab.count[axis], item_bytes);
         rows *= slab.count[axis];
     }
     return HSLAB_OK;
@@ -240,6 +219,7 @@ enum hslab_status hslab_dataset_cut(struct hslab_pool *pool, struct hslab_datase
         .type = whole->type,
         .meaning = whole->meaning,
         .shape = {1},
+        .threads = whole->threads,
         .mapped = find_mapped_slice(whole, cuts),
     };
     for (size_t axis = 0; axis < whole->rank; axis++) {

@@ -52,6 +52,11 @@ enum hslab_file_type hslab_file_type_of(const char *name)
     return HSLAB_TO_HDF5;
 }
 
+bool hslab_promises_netcdf(const char *name)
+{
+    return name && is_listed(hslab_suffix(name), ".nc .nc4 ");
+}
+
 bool hslab_promises_hdf5(const char *name)
 {
     return name && is_listed(hslab_suffix(name), suffixes[HSLAB_TO_HDF5]);

@@ -24,3 +24,6 @@ bool hslab_promises_hdf5(const char *name);
 
 /* The last dot of a file's own name and what follows it, or "" if there is none. */
 const char *hslab_suffix(const char *name);
+
+/* Whether a name, which may be NULL, ends as that of a NetCDF file does. */
+bool hslab_promises_netcdf(const char *name);

@@ -62,13 +62,15 @@ static enum hslab_status parse_indices(struct hslab_cut *cuts, size_t rank, cons
 /* Start the mesh as the part of the whole array that cuts take. */
 static enum hslab_status start_part(struct hslab_mesh *mesh, const struct hslab_mesh *whole,
                                     const struct hslab_array_set *arrays,
-                                    const struct hslab_cut *cuts, struct hslab_error *err)
+                                    const struct hslab_array_shape *part, struct hslab_error *err)
 {
+    const struct hslab_cut *cuts = part->cuts;
+
     /* If every axis is dropped, these initial values make a mesh of one cell. */
     size_t shape[HSLAB_MAX_RANK] = {1};
     size_t kept_axes[HSLAB_MAX_RANK] = {0};
     size_t kept_count = 0;
-    for (size_t axis = 0; axis < arrays->list.items[0]->rank; axis++) {
+    for (size_t axis = 0; axis < part->rank; axis++) {
         if (cuts[axis].dropped)
             continue;
         kept_axes[kept_count] = axis;
@@ -123,21 +125,17 @@ static enum hslab_status read_geometry(struct hslab_mesh *whole,
     return HSLAB_OK;
 }
 
-/* Give the mesh its dimensions, cells and domain, and give what --index takes from each axis. */
-static enum hslab_status start_mesh(struct hslab_mesh *mesh, const struct hslab_array_set *arrays,
-                                    struct hslab_cut *cuts, const struct hslab_view *view,
-                                    struct hslab_error *err)
+enum hslab_status hslab_array_start_mesh(struct hslab_mesh *mesh,
+                                         const struct hslab_array_set *arrays,
+                                         const struct hslab_array_shape *shape,
+                                         const struct hslab_view *view, struct hslab_error *err)
 {
-    const size_t rank = arrays->list.items[0]->rank;
-    size_t shape[HSLAB_MAX_RANK] = {0};
-    for (size_t axis = 0; axis < rank; axis++)
-        shape[axis] = arrays->list.items[0]->shape[stored_axis(arrays, axis)];
-    if (parse_indices(cuts, rank, shape, view, err))
-        return hslab_fail_within(err, "%s", mesh->name);
+    const size_t rank = shape->rank;
 
     /* whole holds only the geometry of the array before --index. */
     struct hslab_mesh whole = {.pool = mesh->pool, .name = mesh->name};
-    if (rank <= 3 && hslab_mesh_start(&whole, rank, shape, false, err))
+    const bool is_mesh = rank >= 1 && rank <= 3;
+    if (is_mesh && hslab_mesh_start(&whole, rank, shape->cells, false, err))
         return HSLAB_FAILED;
 
     /* --domain and --periodic describe the whole array if they can, and otherwise the part. */
@@ -145,10 +143,10 @@ static enum hslab_status start_mesh(struct hslab_mesh *mesh, const struct hslab_
     const struct hslab_view no_view = {0};
     if (read_geometry(&whole, arrays, domain_fits_whole ? view : &no_view, err))
         return HSLAB_FAILED;
-    if (rank <= 3 && domain_fits_whole)
+    if (is_mesh && domain_fits_whole)
         return hslab_mesh_apply_view(&whole, view, err) ||
-               start_part(mesh, &whole, arrays, cuts, err);
-    return start_part(mesh, &whole, arrays, cuts, err) || hslab_mesh_apply_view(mesh, view, err);
+               start_part(mesh, &whole, arrays, shape, err);
+    return start_part(mesh, &whole, arrays, shape, err) || hslab_mesh_apply_view(mesh, view, err);
 }
 
 static enum hslab_status find_repeated_name(const struct hslab_array_set *arrays, bool *repeated,
@@ -258,29 +256,42 @@ static enum hslab_status locate(struct hslab_mesh *mesh, size_t field, size_t bl
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_arrays_as_mesh(struct hslab_mesh *mesh,
-                                       const struct hslab_array_set *arrays,
-                                       const struct hslab_view *view, struct hslab_error *err)
+enum hslab_status hslab_array_cut_blocks(struct hslab_mesh *mesh, struct hslab_dataset **datasets,
+                                         const struct hslab_view *view, struct hslab_error *err)
 {
-    for (size_t i = 0; i < arrays->list.count; i++)
-        if (check_array(arrays->list.items[i], arrays->list.items[0], err))
-            return HSLAB_FAILED;
-
-    struct hslab_cut cuts[HSLAB_MAX_RANK];
-    size_t block_shape[3];
-    if (start_mesh(mesh, arrays, cuts, view, err) ||
-        hslab_block_shape(mesh, view->block, block_shape, err))
-        return HSLAB_FAILED;
-
-    if (add_fields(mesh, arrays, hslab_view_has(view, "index") ? cuts : NULL, err))
-        return HSLAB_FAILED;
     mesh->locate = locate;
-    mesh->reader = arrays->list.items;
+    mesh->reader = datasets;
 
+    size_t block_shape[3];
+    if (hslab_block_shape(mesh, view->block, block_shape, err))
+        return HSLAB_FAILED;
     if (!view->block)
-        fit_blocks(mesh, arrays->list.items[0]->chunk, block_shape);
+        fit_blocks(mesh, datasets[0]->chunk, block_shape);
     for (size_t axis = 0; axis < 3; axis++)
         mesh->tile[axis] = (int64_t)block_shape[axis];
     const struct hslab_box domain = hslab_mesh_domain(mesh, 0);
     return hslab_mesh_tile(mesh, 0, &domain, block_shape, err);
+}
+
+enum hslab_status hslab_arrays_as_mesh(struct hslab_mesh *mesh,
+                                       const struct hslab_array_set *arrays,
+                                       const struct hslab_view *view, struct hslab_error *err)
+{
+    const struct hslab_dataset *first = arrays->list.items[0];
+    for (size_t i = 0; i < arrays->list.count; i++)
+        if (check_array(arrays->list.items[i], first, err))
+            return HSLAB_FAILED;
+    if (hslab_view_has(view, "sel"))
+        return hslab_fail(err, "%s: has no coordinates for --sel; use --index, --box or --slice",
+                          mesh->name);
+
+    struct hslab_array_shape shape = {.rank = first->rank};
+    for (size_t axis = 0; axis < shape.rank; axis++)
+        shape.cells[axis] = first->shape[stored_axis(arrays, axis)];
+    if (parse_indices(shape.cuts, shape.rank, shape.cells, view, err))
+        return hslab_fail_within(err, "%s", mesh->name);
+    if (hslab_array_start_mesh(mesh, arrays, &shape, view, err) ||
+        add_fields(mesh, arrays, hslab_view_has(view, "index") ? shape.cuts : NULL, err))
+        return HSLAB_FAILED;
+    return hslab_array_cut_blocks(mesh, arrays->list.items, view, err);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "io/cut.h"
 #include "mesh/mesh.h"
 #include "pipe/manifest.h"
 #include "table/hdf5/groups.h"
@@ -28,3 +29,24 @@ HSLAB_NODISCARD enum hslab_status hslab_arrays_as_mesh(struct hslab_mesh *mesh,
                                                        const struct hslab_array_set *arrays,
                                                        const struct hslab_view *view,
                                                        struct hslab_error *err);
+
+/* The two steps of that for a reader that makes the fields itself, between them. */
+
+struct hslab_array_shape {
+    size_t rank;
+    size_t cells[HSLAB_MAX_RANK];
+    struct hslab_cut cuts[HSLAB_MAX_RANK]; /* what the mesh takes from each axis */
+};
+
+/* Give a mesh its dimensions, cells and domain. This does not use the list of datasets. */
+HSLAB_NODISCARD enum hslab_status hslab_array_start_mesh(struct hslab_mesh *mesh,
+                                                         const struct hslab_array_set *arrays,
+                                                         const struct hslab_array_shape *shape,
+                                                         const struct hslab_view *view,
+                                                         struct hslab_error *err);
+
+/* Cut it into blocks, which are read from a dataset for each field. The list has to last. */
+HSLAB_NODISCARD enum hslab_status hslab_array_cut_blocks(struct hslab_mesh *mesh,
+                                                         struct hslab_dataset **datasets,
+                                                         const struct hslab_view *view,
+                                                         struct hslab_error *err);

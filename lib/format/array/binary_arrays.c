@@ -44,6 +44,7 @@ const struct hslab_format hslab_raw_format = {
     .kind = HSLAB_MESH,
     .recognise = recognise_raw,
     .open_mesh = open_binary,
+    .has_axes = true,
     .options = raw_options,
 };
 
@@ -52,4 +53,5 @@ const struct hslab_format hslab_npy_format = {
     .kind = HSLAB_MESH,
     .recognise = recognise_npy,
     .open_mesh = open_binary,
+    .has_axes = true,
 };

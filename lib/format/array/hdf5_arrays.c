@@ -1,10 +1,13 @@
 /*
- * The format array: datasets of HDF5 and NetCDF-4 files, read as a mesh with a field for each. An
- * operand names one dataset as FILE:/DATASET, or names a file and stands for its largest arrays.
+ * The format array: datasets of HDF5 and NetCDF files. An operand names one dataset as
+ * FILE:/DATASET, or names a file and stands for its largest arrays. Those with named axes are
+ * opened by format/join. This file reads the others, as a mesh with a field for each.
  */
 #include "format/array/array.h"
 #include "format/format.h"
 #include "format/native/facts_io.h"
+#include "format/netcdf/classic_header.h"
+#include "format/netcdf/hdf5.h"
 #include "table/schema/merge_facts.h"
 
 #define FORMAT_NAME "array"
@@ -24,14 +27,10 @@ static enum hslab_status add_if_array(struct hslab_pool *pool, struct hslab_arra
                                       struct hslab_error *err)
 {
     hid_t id;
-    const char *note;
-    if (hslab_file_hdf5(file, &id, err) ||
-        hslab_h5_text(pool, &note, id, path, "NAME", file->name, err))
+    if (hslab_file_hdf5(file, &id, err))
         return HSLAB_FAILED;
-    if (hslab_h5_object_type(id, path) == H5I_GROUP)
+    if (hslab_h5_object_type(id, path) == H5I_GROUP || hslab_is_scale(id, path))
         return HSLAB_OK;
-    if (note && hslab_starts_with(note, "This is a netCDF dimension"))
-        return HSLAB_OK; /* a placeholder, with no values */
 
     struct hslab_dataset *dataset;
     if (hslab_dataset_open_meaningful(pool, &dataset, file, path, err))
@@ -106,11 +105,7 @@ static enum hslab_status read_facts(struct hslab_mesh *mesh, const struct hslab_
 
     for (size_t i = 0; i < count; i++) {
         const struct hslab_source *source = &manifest->sources[i];
-        struct hslab_origin group = {.file = source->file, .path = "/"};
-        const int length = source->path ? (int)(hslab_base_name(source->path) - source->path) : 0;
-        if (length > 0 && HSLAB_FORMAT(&local, group.path, err, "%.*s", length, source->path))
-            return HSLAB_FAILED;
-        if (hslab_read_facts(mesh->pool, &facts[i], group, err))
+        if (hslab_read_group_facts(mesh->pool, &facts[i], source->file, source->path, err))
             return HSLAB_FAILED;
         operands[i] = (struct hslab_named_facts){.name = source->name, .facts = &facts[i]};
     }
@@ -163,10 +158,12 @@ static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
     if (strcmp(evidence->written, FORMAT_NAME) == 0)
         return HSLAB_MATCH_WRITTEN;
+    if (hslab_is_classic_netcdf(evidence->file))
+        return HSLAB_MATCH_SIGNATURE;
     if (evidence->object == H5I_DATASET)
         return HSLAB_MATCH_GENERIC;
-    const bool is_netcdf = evidence->id >= 0 && H5Aexists(evidence->id, "_NCProperties") > 0;
-    return is_netcdf && !evidence->path ? HSLAB_MATCH_SIGNATURE : HSLAB_NO_MATCH;
+    const bool is_netcdf = evidence->id >= 0 && !evidence->path && hslab_is_netcdf4(evidence->id);
+    return is_netcdf ? HSLAB_MATCH_SIGNATURE : HSLAB_NO_MATCH;
 }
 
 const struct hslab_format hslab_array_format = {
@@ -174,4 +171,5 @@ const struct hslab_format hslab_array_format = {
     .kind = HSLAB_MESH,
     .recognise = recognise,
     .open_mesh = open_arrays,
+    .has_axes = true,
 };

@@ -216,14 +216,13 @@ static enum hslab_status read_cells(struct hslab_table *table, size_t index, siz
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_check_npy_array(const struct hslab_mesh *mesh, const char *name,
-                                        struct hslab_error *err)
+enum hslab_status hslab_check_npy_array(size_t fields, const char *name, struct hslab_error *err)
 {
-    if (mesh->chosen_count == 1)
+    if (fields == 1)
         return HSLAB_OK;
     return hslab_fail(err,
                       "%s: .npy holds one field, not %zu; choose one with -f in save, or write .h5",
-                      name, mesh->chosen_count);
+                      name, fields);
 }
 
 static enum hslab_status list_cells(struct hslab_pool *pool, struct hslab_table **table,
@@ -248,12 +247,21 @@ enum hslab_status hslab_write_npy_array(struct hslab_output *out, struct hslab_m
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_table *table = NULL;
-    const enum hslab_status status =
-        hslab_check_npy_array(mesh, out->name, err) || list_cells(&local, &table, mesh, err);
+    const enum hslab_status status = hslab_check_npy_array(mesh->chosen_count, out->name, err) ||
+                                     list_cells(&local, &table, mesh, err);
     if (hslab_agree(out->world, status, err))
         return HSLAB_FAILED;
     out->manifest.kind = HSLAB_MESH;
     out->manifest.format = "npy";
     const struct hslab_dataset *dataset = table->reader;
     return write_npy(out, table, false, dataset->shape, dataset->rank, err);
+}
+
+enum hslab_status hslab_write_npy_cells(struct hslab_output *out, const struct hslab_ndarray *array,
+                                        struct hslab_error *err)
+{
+    const struct hslab_array_box whole = hslab_array_whole(array);
+    out->manifest.kind = HSLAB_MESH;
+    out->manifest.format = "npy";
+    return write_npy(out, array->table, false, whole.count, array->rank, err);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "array/array.h"
 #include "mesh/mesh.h"
 #include "pipe/output.h"
 
@@ -18,6 +19,11 @@ HSLAB_NODISCARD enum hslab_status hslab_write_npy_array(struct hslab_output *out
                                                         struct hslab_mesh *mesh,
                                                         struct hslab_error *err);
 
-/* Fail unless a mesh has one field. name is the output's. Not collective. */
-HSLAB_NODISCARD enum hslab_status hslab_check_npy_array(const struct hslab_mesh *mesh,
-                                                        const char *name, struct hslab_error *err);
+/* The one chosen column of the table of an array that has been opened, with no filter. */
+HSLAB_NODISCARD enum hslab_status hslab_write_npy_cells(struct hslab_output *out,
+                                                        const struct hslab_ndarray *array,
+                                                        struct hslab_error *err);
+
+/* Fail unless an array's number of fields is 1. name is the output's. Not collective. */
+HSLAB_NODISCARD enum hslab_status hslab_check_npy_array(size_t fields, const char *name,
+                                                        struct hslab_error *err);

@@ -1,5 +1,6 @@
 #include "format/native/array_write.h"
 
+#include "io/stored/strided.h"
 #include "kernel/move.h"
 
 #define LARGE_WRITE (256 * HSLAB_KIB)
@@ -29,10 +30,37 @@ static void copy_into_order(const struct hslab_patch *to, const struct hslab_pat
         transpose(to, from, region, axes[2]);
 }
 
-/* Point *values at the cells of a region in C order, copying them only if the patch differs. */
+static bool has_falling_axis(const struct hslab_mesh *array)
+{
+    return array->axis[0].falling || array->axis[1].falling || array->axis[2].falling;
+}
+
+/* Turn a region, and its values in C order, round along each axis that is written backwards. */
+static void mirror(const struct hslab_mesh *array, struct hslab_box *region, char *values,
+                   size_t size)
+{
+    size_t rows = 1;
+    size_t item_bytes = hslab_box_volume(region) * size;
+    for (size_t axis = 0; axis < array->dimensions; axis++) {
+        const size_t extent = hslab_box_extent(region, axis);
+        HSLAB_ASSUME(extent > 0);
+        item_bytes /= extent;
+        if (array->axis[axis].falling) {
+            hslab_reverse_axis(values, rows, extent, item_bytes);
+            region->low[axis] = array->levels[0].cells[axis] - region->high[axis];
+            region->high[axis] = region->low[axis] + (int64_t)extent;
+        }
+        rows *= extent;
+    }
+}
+
+/*
+ * Point *values at the cells of a region in the file's order, copying them only if the patch
+ * differs. The region becomes their place in the file.
+ */
 static enum hslab_status put_in_order(struct hslab_region_writer *writer, const char **values,
-                                      const struct hslab_patch *patch,
-                                      const struct hslab_box *region, struct hslab_error *err)
+                                      const struct hslab_patch *patch, struct hslab_box *region,
+                                      struct hslab_error *err)
 {
     const size_t dimensions = writer->array->dimensions;
     size_t axes[3];
@@ -42,11 +70,12 @@ static enum hslab_status put_in_order(struct hslab_region_writer *writer, const 
     const bool same_box = memcmp(&patch->box, region, sizeof *region) == 0;
     const bool same_order =
         memcmp(patch->stride, ordered.stride, dimensions * sizeof *ordered.stride) == 0;
-    if (!same_box || !same_order) {
+    if (!same_box || !same_order || has_falling_axis(writer->array)) {
         if (hslab_patch_reserve(writer->pool, &ordered, &writer->reordered, region, axes,
                                 patch->size, err))
             return HSLAB_FAILED;
         copy_into_order(&ordered, patch, region, axes);
+        mirror(writer->array, region, ordered.data, patch->size);
     }
     *values = ordered.data;
     return HSLAB_OK;
@@ -81,14 +110,15 @@ static enum hslab_status write_now(struct hslab_region_writer *writer, size_t da
                                    struct hslab_error *err)
 {
     const char *values;
-    if (put_in_order(writer, &values, patch, region, err))
+    struct hslab_box place = *region;
+    if (put_in_order(writer, &values, patch, &place, err))
         return HSLAB_FAILED;
 
     const int64_t *shape = writer->array->levels[0].cells;
     const size_t volume = hslab_box_volume(region);
-    const size_t step = consecutive_cells(region, shape);
+    const size_t step = consecutive_cells(&place, shape);
     for (size_t done = 0; done < volume; done += step) {
-        const size_t first = place_in_array(region, shape, done);
+        const size_t first = place_in_array(&place, shape, done);
         if (writer->write(writer->context, dataset, first, step, values + done * patch->size, err))
             return HSLAB_FAILED;
     }

@@ -118,6 +118,26 @@ enum hslab_status hslab_read_facts(struct hslab_pool *pool, struct hslab_facts *
            add_alias(pool, facts, "Redshift", "redshift", err);
 }
 
+enum hslab_status hslab_read_group_facts(struct hslab_pool *pool, struct hslab_facts *facts,
+                                         struct hslab_file *file, const char *path,
+                                         struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_origin group = {.file = file, .path = "/"};
+    const int length = path ? (int)(hslab_base_name(path) - path) : 0;
+    if (length > 0 && HSLAB_FORMAT(&local, group.path, err, "%.*s", length, path))
+        return HSLAB_FAILED;
+    return hslab_read_facts(pool, facts, group, err);
+}
+
+enum hslab_status hslab_facts_of_attributes(struct hslab_pool *pool, struct hslab_facts *facts,
+                                            struct hslab_attributes list, struct hslab_error *err)
+{
+    facts->attributes = list;
+    return hslab_attributes_remove(pool, &facts->attributes, describes_layout, err) ||
+           add_attribute_constants(pool, facts, facts->attributes, err);
+}
+
 static enum hslab_status declare_constants(struct hslab_skeleton *skeleton,
                                            const struct hslab_facts *facts, struct hslab_error *err)
 {

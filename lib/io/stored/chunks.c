@@ -2,9 +2,12 @@
 
 #include "io/stored/cache.h"
 #include "io/stored/filters.h"
+#include "par/threads.h"
 
 #define MOST_LOCATED_CHUNKS 32
 #define LARGEST_PLAIN_CHUNK (4 * HSLAB_MIB) /* of larger ones, HDF5 reads only the part needed */
+#define MOST_QUEUED_PARTS 1024
+#define BYTES_WORTH_A_SEARCH 256 /* HDF5 copies so many in the time that it passes over a chunk */
 #define LEAST_HDF5_CACHE (4 * HSLAB_MIB)
 
 /* The reader of a chunked dataset. Its chunks are numbered in C order. */
@@ -15,6 +18,8 @@ struct chunks {
     struct hslab_filters filters;
     struct hslab_encoded_chunk *located; /* NULL, or by chunk: its place in the mapping, or zeros */
     struct hslab_shelf *shelf;
+    const struct hslab_file *home; /* the file that has the chunks */
+    bool has_addresses;            /* HDF5 can say where they are in its mapping */
 };
 
 /* The part of a fetch that is in one chunk. */
@@ -25,9 +30,40 @@ struct part {
     struct hslab_hyperslab results; /* where those go in the result of the fetch */
 };
 
+/* The parts of a fetch that are waiting for threads to decode them. */
+struct queue {
+    struct hslab_stored *stored;
+    const struct hslab_fetch *fetch;
+    void *out;
+    struct hslab_pool *pool; /* for chunks that HDF5 has copied from the file */
+    size_t count;
+    struct queued_part {
+        struct part part;
+        struct hslab_encoded_chunk chunk;
+        bool done;
+    } * items;
+};
+
+/* Ask HDF5 where a chunk is in the mapping. It finds that by going through all the chunks. */
+static struct hslab_encoded_chunk find_chunk(const struct hslab_stored *stored, const size_t *start)
+{
+    const struct chunks *chunks = stored->reader;
+    hsize_t corner[HSLAB_MAX_RANK];
+    for (size_t axis = 0; axis < stored->rank; axis++)
+        corner[axis] = start[axis];
+    unsigned skipped = 0;
+    haddr_t address;
+    hsize_t size;
+    if (H5Dget_chunk_info_by_coord(stored->id, corner, &skipped, &address, &size) < 0 ||
+        size == 0 || hslab_saturating_sum(address, size) > chunks->home->size)
+        return (struct hslab_encoded_chunk){0};
+    return (struct hslab_encoded_chunk){
+        .data = chunks->home->data + address, .size = size, .skipped = skipped};
+}
+
 /*
- * Have HDF5 give a chunk as it is stored: in pool or, if it needs no decoding, in out. chunk->data
- * stays NULL if the file has no such chunk.
+ * Have HDF5 give a chunk as it is stored: in pool or, if it needs no decoding and out is not NULL,
+ * in out. chunk->data stays NULL if the file has no such chunk.
  */
 static enum hslab_status load_encoded(struct hslab_pool *pool, struct hslab_encoded_chunk *chunk,
                                       struct hslab_stored *stored, const struct part *part,
@@ -45,7 +81,7 @@ static enum hslab_status load_encoded(struct hslab_pool *pool, struct hslab_enco
     const struct chunks *chunks = stored->reader;
     const bool is_plain = chunks->filters.count == 0 && size == chunks->bytes;
     char *data = out;
-    if (!is_plain && HSLAB_BULK(pool, data, size, err))
+    if ((!is_plain || !out) && HSLAB_BULK(pool, data, size, err))
         return HSLAB_FAILED;
     chunk->size = size;
 #if H5_VERSION_GE(2, 0, 0)
@@ -117,6 +153,15 @@ static void copy_part(const struct hslab_stored *stored, const struct hslab_fetc
     hslab_copy_box(to, &from, stored->rank, part->wanted.count, fetch->size);
 }
 
+/* Whether a part is all of its chunk, and goes into the result as it is. */
+static bool fits_whole(const struct hslab_stored *stored, const struct hslab_fetch *fetch,
+                       const struct part *part, const struct hslab_strided *to)
+{
+    const struct chunks *chunks = stored->reader;
+    return hslab_slab_size(&part->wanted, stored->rank) * fetch->size == chunks->bytes &&
+           hslab_is_gapless(to, stored->rank, part->wanted.count, fetch->size);
+}
+
 static enum hslab_status read_part(struct hslab_stored *stored, const struct hslab_fetch *fetch,
                                    const struct part *part, void *out, struct hslab_error *err)
 {
@@ -132,8 +177,7 @@ static enum hslab_status read_part(struct hslab_stored *stored, const struct hsl
 
     char *elements = hslab_shelf_find(chunks->shelf, part->number);
     if (!elements) {
-        const bool is_whole = hslab_slab_size(&part->wanted, rank) * fetch->size == chunks->bytes;
-        const bool fits = is_whole && hslab_is_gapless(&to, rank, part->wanted.count, fetch->size);
+        const bool fits = fits_whole(stored, fetch, part, &to);
         if (hslab_shelf_admit(chunks->shelf, part->number, fits, &elements, err))
             return HSLAB_FAILED;
         if (!elements)
@@ -148,13 +192,90 @@ static enum hslab_status read_part(struct hslab_stored *stored, const struct hsl
     return HSLAB_OK;
 }
 
-/* Read from each chunk that a fetch meets along an axis. part is set for the earlier axes. */
-static enum hslab_status read_along(struct hslab_stored *stored, const struct hslab_fetch *fetch,
-                                    size_t axis, struct part *part, void *out,
+/* A thread's task. A chunk that is absent, damaged or unusual is left to read_part(). */
+static enum hslab_status decode_queued(void *context, size_t item, size_t thread,
+                                       struct hslab_error *err)
+{
+    (void)thread;
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct queue *queue = context;
+    const struct hslab_stored *stored = queue->stored;
+    const struct hslab_fetch *fetch = queue->fetch;
+    const struct chunks *chunks = stored->reader;
+    struct queued_part *queued = &queue->items[item];
+    if (!queued->chunk.data)
+        return HSLAB_OK;
+
+    const struct hslab_strided to = hslab_find_slab(queue->out, stored->rank, fetch->slab.count,
+                                                    fetch->size, &queued->part.results);
+    if (chunks->filters.count == 0 && queued->chunk.size == chunks->bytes) {
+        copy_part(stored, fetch, &queued->part, queued->chunk.data, &to);
+        queued->done = true;
+        return HSLAB_OK;
+    }
+
+    char *elements = to.first;
+    const bool fits = fits_whole(stored, fetch, &queued->part, &to);
+    if (!fits && HSLAB_BULK(&local, elements, chunks->bytes, err))
+        return HSLAB_FAILED;
+    size_t size;
+    if (hslab_filters_undo(&chunks->filters, queued->chunk, elements, chunks->bytes, &size, err))
+        return HSLAB_FAILED;
+    queued->done = size == chunks->bytes;
+    if (queued->done && !fits)
+        copy_part(stored, fetch, &queued->part, elements, &to);
+    return HSLAB_OK;
+}
+
+static enum hslab_status empty_queue(struct queue *queue, struct hslab_error *err)
+{
+    if (hslab_parallel_for(queue->fetch->threads, queue->count, decode_queued, queue, err))
+        return HSLAB_FAILED;
+    hslab_pool_release(queue->pool);
+    for (size_t i = 0; i < queue->count; i++) {
+        const struct queued_part *queued = &queue->items[i];
+        if (!queued->done && read_part(queue->stored, queue->fetch, &queued->part, queue->out, err))
+            return HSLAB_FAILED;
+    }
+    queue->count = 0;
+    return HSLAB_OK;
+}
+
+/* Threads may not call HDF5, so each part's chunk is found before it joins the queue. */
+static enum hslab_status enqueue(struct queue *queue, const struct part *part,
+                                 struct hslab_error *err)
+{
+    struct hslab_stored *stored = queue->stored;
+    const struct chunks *chunks = stored->reader;
+    if (queue->count == MOST_QUEUED_PARTS && empty_queue(queue, err))
+        return HSLAB_FAILED;
+    struct queued_part *queued = &queue->items[queue->count++];
+    *queued = (struct queued_part){.part = *part};
+    if (chunks->located) {
+        queued->chunk = chunks->located[part->number];
+        return HSLAB_OK;
+    }
+    if (!chunks->has_addresses || chunks->count > chunks->bytes / BYTES_WORTH_A_SEARCH)
+        return load_encoded(queue->pool, &queued->chunk, stored, part, NULL, err);
+    if (hslab_stored_reopen(stored, err))
+        return HSLAB_FAILED;
+    queued->chunk = find_chunk(stored, part->chunk.start);
+    return HSLAB_OK;
+}
+
+/*
+ * Read from each chunk that a fetch meets along an axis, at once if the queue has no room for
+ * items. part is set for the earlier axes.
+ */
+static enum hslab_status read_along(struct queue *queue, size_t axis, struct part *part,
                                     struct hslab_error *err)
 {
+    struct hslab_stored *stored = queue->stored;
+    const struct hslab_fetch *fetch = queue->fetch;
+    if (axis == stored->rank && queue->items)
+        return enqueue(queue, part, err);
     if (axis == stored->rank)
-        return read_part(stored, fetch, part, out, err);
+        return read_part(stored, fetch, part, queue->out, err);
 
     const struct chunks *chunks = stored->reader;
     const struct hslab_hyperslab *slab = &fetch->slab;
@@ -175,7 +296,7 @@ static enum hslab_status read_along(struct hslab_stored *stored, const struct hs
         part->wanted.count[axis] = n;
         part->results.start[axis] = done;
         part->results.step[axis] = 1;
-        if (read_along(stored, fetch, axis + 1, part, out, err))
+        if (read_along(queue, axis + 1, part, err))
             return HSLAB_FAILED;
         done += n;
     }
@@ -204,41 +325,46 @@ static enum hslab_status read_chunks(struct hslab_stored *stored, const struct h
         return hslab_read_with_hdf5(stored, fetch, out, err);
     }
 
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    HSLAB_SCOPED struct hslab_pool copies = {0};
     struct part part = {0};
-    return read_along(stored, fetch, 0, &part, out, err);
+    struct queue queue = {.stored = stored, .fetch = fetch, .out = out, .pool = &copies};
+    if (fetch->threads == 0 || chunks->filters.need_hdf5)
+        return read_along(&queue, 0, &part, err);
+    return HSLAB_BULK(&local, queue.items, MOST_QUEUED_PARTS, err) ||
+           read_along(&queue, 0, &part, err) || empty_queue(&queue, err);
 }
 
-/*
- * Whether to note where the chunks are, so that reading them need not open the file and the dataset
- * again. That is only for a few chunks, since HDF5 finds each by going through them all.
- */
-static bool should_locate(const struct hslab_stored *stored, const struct hslab_file *home)
+/* Whether HDF5 gives the right places in the mapping for the chunks. */
+static bool has_addresses(const struct hslab_stored *stored)
 {
     const struct chunks *chunks = stored->reader;
     if (stored->variable || chunks->filters.need_hdf5)
         return false;
-    if (chunks->count == 0 || chunks->count > MOST_LOCATED_CHUNKS)
+
+    /* Some versions mistake chunks that lie side by side in the newer sorts of index. */
+    H5D_chunk_index_t index = H5D_CHUNK_IDX_BTREE;
+    if (chunks->count != chunks->across[0] && H5Dget_chunk_index_type(stored->id, &index) < 0)
         return false;
-    /* Some versions of HDF5 mistake chunks that lie side by side, or leave out a user block. */
-    return chunks->count == chunks->across[0] && hslab_file_starts_with(home, HSLAB_HDF5_SIGNATURE);
+    /* Some leave out a user block. */
+    return index == H5D_CHUNK_IDX_BTREE &&
+           hslab_file_starts_with(chunks->home, HSLAB_HDF5_SIGNATURE);
 }
 
+/* Note where a few chunks are, so that reading them need not open the file and the dataset again.
+ */
 static enum hslab_status locate_chunks(struct hslab_pool *pool, const struct hslab_stored *stored,
-                                       const struct hslab_file *home, struct hslab_error *err)
+                                       struct hslab_error *err)
 {
     struct chunks *chunks = stored->reader;
+    if (!chunks->has_addresses || chunks->count > MOST_LOCATED_CHUNKS ||
+        chunks->count != chunks->across[0])
+        return HSLAB_OK;
     if (HSLAB_NEW(pool, chunks->located, chunks->count, err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < chunks->count; i++) {
-        const hsize_t corner[HSLAB_MAX_RANK] = {i * stored->chunk[0]};
-        unsigned skipped = 0;
-        haddr_t address;
-        hsize_t size;
-        if (H5Dget_chunk_info_by_coord(stored->id, corner, &skipped, &address, &size) < 0)
-            continue;
-        if (size > 0 && hslab_saturating_sum(address, size) <= home->size)
-            chunks->located[i] = (struct hslab_encoded_chunk){
-                .data = home->data + address, .size = size, .skipped = skipped};
+        const size_t corner[HSLAB_MAX_RANK] = {i * stored->chunk[0]};
+        chunks->located[i] = find_chunk(stored, corner);
     }
     return HSLAB_OK;
 }
@@ -278,5 +404,7 @@ enum hslab_status hslab_chunks_open(struct hslab_pool *pool, struct hslab_stored
     chunks->shelf = hslab_shelf_new(pool, chunks->count, chunks->bytes, err);
     if (!chunks->shelf)
         return HSLAB_FAILED;
-    return should_locate(stored, home) ? locate_chunks(pool, stored, home, err) : HSLAB_OK;
+    chunks->home = home;
+    chunks->has_addresses = has_addresses(stored);
+    return locate_chunks(pool, stored, err);
 }

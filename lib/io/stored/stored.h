@@ -22,6 +22,8 @@ struct hslab_fetch {
      * transfer properties. That is the only way to fetch elements that point into their file.
      */
     hid_t type, transfer;
+
+    size_t threads; /* as a struct hslab_dataset has it */
 };
 
 struct hslab_stored;

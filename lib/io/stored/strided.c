@@ -91,3 +91,23 @@ void hslab_copy_box(const struct hslab_strided *to, const struct hslab_strided *
                               .width = width};
     copy_axis(&copy, 0, to->first, from->first);
 }
+
+static void swap_bytes(char *a, char *b, size_t bytes)
+{
+    char saved[256];
+    for (size_t done = 0; done < bytes; done += sizeof saved) {
+        const size_t n = hslab_min(bytes - done, sizeof saved);
+        memcpy(saved, a + done, n);
+        memcpy(a + done, b + done, n);
+        memcpy(b + done, saved, n);
+    }
+}
+
+void hslab_reverse_axis(char *data, size_t rows, size_t n, size_t item_bytes)
+{
+    for (size_t row = 0; row < rows; row++) {
+        char *items = data + row * n * item_bytes;
+        for (size_t i = 0; i < n / 2; i++)
+            swap_bytes(items + i * item_bytes, items + (n - 1 - i) * item_bytes, item_bytes);
+    }
+}

@@ -1,4 +1,4 @@
-/* Copying boxes of items between arrays in memory. Private to lib/io. */
+/* Copying boxes of items between arrays in memory. */
 #pragma once
 
 #include "io/dataset.h"
@@ -30,3 +30,6 @@ bool hslab_is_gapless(const struct hslab_strided *box, size_t rank, const size_t
 /* Copy width bytes from each item of a box. Strides of 0 in from repeat one item. */
 void hslab_copy_box(const struct hslab_strided *to, const struct hslab_strided *from, size_t rank,
                     const size_t *count, size_t width);
+
+/* Reverse the middle axis of an array of bytes with the shape (rows, n, item_bytes). */
+void hslab_reverse_axis(char *data, size_t rows, size_t n, size_t item_bytes);

@@ -25,6 +25,7 @@ static enum hslab_status fetch_values(const struct hslab_dataset *dataset,
         .size = hslab_dataset_size(dataset, outer_rank(dataset)) * values->stored_size,
         .type = values->fetch_type,
         .transfer = transfer,
+        .threads = dataset->threads,
     };
     if (values->stored->scalar)
         fetch.slab = hslab_whole_slab(1, values->stored->shape);
