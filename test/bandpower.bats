@@ -27,7 +27,7 @@ load helpers
     hslab alm a.h5 b.h5 maps/c.fits -o all.h5
     rm maps/*.fits
     hslab xspec all.h5 | hslab bandpower --bins 2,5,9,16,24 --dl --beam 90.5,maps/beam.txt,0 | hslab cat |
-        cmp <(hslab cat out.h5) -
+        cut -f -12 | cmp <(hslab cat out.h5 | cut -f -12) -
 }
 
 @test "bins and beams that do not fit are errors" {
@@ -102,8 +102,8 @@ load helpers
     hslab alm --list list.csv -o beamed.fits
     hslab xspec beamed.fits -o cl.h5
     fails "beamed.fits has a beam, but" hslab bandpower cl.h5 --bin-width 8
-    cmp <(hslab bandpower cl.h5 --bin-width 8 --beam 60 | hslab cat) \
-        <(hslab xspec --list list.csv | hslab bandpower --bin-width 8 | hslab cat)
+    cmp <(hslab bandpower cl.h5 --bin-width 8 --beam 60 | hslab cat -f TT,EE) \
+        <(hslab xspec --list list.csv | hslab bandpower --bin-width 8 | hslab cat -f TT,EE)
 }
 
 @test "several files of spectra are read together as rows, but are not decoupled together" {

@@ -7,8 +7,11 @@ load helpers
 @test "tables, meshes and spectra of every format version open whole" {
     for version in "$ROOT"/test/fixtures/*; do
         cd "$version"
-        for name in table array selected deposit power spectra bandpowers; do
+        for name in table array selected deposit power; do
             hslab cat $name.h5 | cmp - $name.tsv
+        done
+        for name in spectra bandpowers; do # their rows now end with the names of two sets
+            hslab cat $name.h5 | sed -E 's/(\t[^\t]*){2}$//' | cmp - $name.tsv
         done
         hslab cat --ghosts blocks.h5 | cmp - blocks.tsv
         hslab cat --ghosts near.h5 | cmp - near.tsv

@@ -87,7 +87,7 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
 # bats test_tags=slow
 @test "--spectra chooses the spectra, and FITS output opens in healpy" {
     oracle skies make_mixed
-    names() { hslab xspec "$@" | hslab cat | sed -n 1p | cut -f4-; }
+    names() { hslab xspec "$@" | hslab cat | sed -n 's/\tfirst_name.*//p' | cut -f4-; }
     prints 'TT\tEE\tBB' names iqu0.fits --spectra same
     prints 'TT\tEE\tBB\tTE\tET' names iqu0.fits --spectra te
     prints 'TT' names iqu0.fits -f 1
@@ -107,7 +107,7 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
 @test "NESTED, IAU, partial and gzipped copies, and rubbish under the mask, change nothing" {
     oracle skies make_copies
     gzip -k ring.fits
-    spectra() { hslab xspec "$1" --mask mask.fits --remove dipole | hslab cat; }
+    spectra() { hslab xspec "$1" --mask mask.fits --remove dipole | hslab cat | cut -f -12; }
     spectra ring.fits >expected
     for copy in nested.fits iau.fits partial.fits ring.fits.gz nan.fits huge.fits; do
         spectra "$copy" | cmp expected -

@@ -12,8 +12,9 @@ inputs() {
     cp "$BATS_FILE_TMPDIR"/made/* .
 }
 
+# The rows of some spectra, without the names of the sets.
 spectra() {
-    hslab xspec "$@" | hslab cat
+    hslab xspec "$@" | hslab cat | sed -E 's/(\t[^\t]*){2}$//'
 }
 
 # bats test_tags=slow

@@ -23,7 +23,7 @@ def make_gaussian_beams(*widths):
 
 def check_wmap(result, expected):
     ours, theirs = (np.genfromtxt(name, names=True) for name in (result, expected))
-    assert ours.dtype.names == theirs.dtype.names
+    assert ours.dtype.names == (*theirs.dtype.names, "first_name", "second_name")
     np.testing.assert_array_equal(
         ours[["first", "second", "ell"]], theirs[["first", "second", "ell"]]
     )
