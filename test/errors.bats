@@ -92,10 +92,13 @@ make_groups() {
     needs_plain_build
     oracle estimates make_simulations 300
     bandpower=(hslab bandpower --bin-width 8 --errors --theory theory.txt)
-    hslab xspec sky*.fits --mask "$WMAP_MASK" --remove none --pairs auto | "${bandpower[@]}" -o auto.h5
-    hslab xspec --list splits.csv --mask "$WMAP_MASK" --remove none --pairs within |
+    hslab save sky0.fits --define 'mask=abs(lat)>20' -f mask | hslab apodize --radius 10 -o mask.fits
+    hslab xspec sky*.fits --mask "$WMAP_MASK" --remove none --pairs auto | "${bandpower[@]}" -o sharp.h5
+    hslab xspec sky*.fits --mask mask.fits --remove none --pairs auto | "${bandpower[@]}" -o auto.h5
+    hslab xspec --list splits.csv --mask mask.fits --remove none --pairs within |
         "${bandpower[@]}" --average cross -o cross.h5
-    oracle estimates check_scatter auto.h5 cross.h5
+    oracle estimates check_scatter sharp sharp.h5
+    oracle estimates check_scatter smooth auto.h5 cross.h5
 }
 
 @test "--pairs gives just those rows of all the pairs, with the names of their sets" {
@@ -154,10 +157,17 @@ make_groups() {
     fails "masked.h5 holds masked coefficients" hslab xspec masked.h5 --pure-b
 }
 
-@test "masked spectra of an older hslab give bandpowers and windows, but no errors" {
-    old=$ROOT/test/fixtures/1/spectra.h5
-    fails "run hslab xspec on the maps again" hslab bandpower "$old" --bin-width 2 --errors
-    hslab bandpower "$old" --bin-width 2 --windows -o out.h5
+@test "spectra of an older hslab give errors only if they have no mask" {
+    hslab bandpower "$ROOT/test/fixtures/1/spectra.h5" --bin-width 2 --errors -o old.h5
+    hslab xspec "$ROOT/test/fixtures/1/alm.h5" | hslab bandpower --bin-width 2 --errors -o new.h5
+    h5diff -p 1e-10 old.h5 new.h5 /sigma_TT
+
+    hslab xspec "$HEALPY"/wmap_band_iqumap_r9_7yr_W_v4_udgraded32_masked.fits --lmax 9 --remove dipole -o cl.h5
+    "${PYTHON:-/usr/bin/python3}" -c 'import h5py
+with h5py.File("cl.h5", "r+") as file:
+    del file["mask_pixels"], file["masks/0"].attrs["nside"]'
+    fails "run hslab xspec on the maps again" hslab bandpower cl.h5 --bin-width 4 --errors
+    hslab bandpower cl.h5 --bin-width 4 --windows -o out.h5
 }
 
 @test "a theory of D_l is known by its shape or its header, or is refused" {

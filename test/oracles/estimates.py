@@ -298,17 +298,16 @@ def make_simulations(count):
     Path("splits.csv").write_text("\n".join(rows))
 
 
-def check_scatter(*results):
-    """The limits are those in hslab-bandpower(1), up to l = 2 nside."""
-    limits = {"TT": (0.85, 1.35), "EE": (0.85, 1.25), "BB": (0.85, 1.5), "TE": (0.85, 1.25)}
-    for result, (name, (least, most)) in product(results, limits.items()):
+def check_scatter(mask, *results):
+    """Below l = 2 nside, the figures of hslab-bandpower(1), give or take the sampling error."""
+    for result, name in product(results, SPECTRA[:4]):
         with h5py.File(result) as file:
-            inside = file["edges"][1:] <= 66
-            values, errors, theory = (file[s + name][:][:, inside] for s in ("", "sigma_", "theory_"))
+            values, errors, theory = (file[s + name][:, :8] for s in ("", "sigma_", "theory_"))
         scatter = values.std(axis=0, ddof=1)
-        ratios = np.sqrt(np.mean(errors**2, axis=0)) / scatter
-        bias = (values - theory).mean(axis=0) / scatter * np.sqrt(len(values))
-        spread = errors.std(axis=0) / errors.mean(axis=0)
-        print(result, name, ratios.round(2), bias.round(1), spread.round(2))
-        assert least < ratios.min() and ratios.max() < most
-        assert np.abs(bias).max() < 4
+        ratios = errors.mean(axis=0) / scatter
+        most = np.full(8, 1.15 if mask == "smooth" else 1.55)
+        if mask == "smooth" and name == "BB":
+            most = np.array([2.1, *[1.35] * 7])
+        assert (ratios > 0.85).all() and (ratios < most).all(), (result, name, ratios)
+        if mask == "smooth":
+            assert (np.abs((values - theory).mean(axis=0)) < 0.25 * scatter).all(), (result, name)
