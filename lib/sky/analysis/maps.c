@@ -143,7 +143,7 @@ static void add_mask_item(struct hslab_analysis *analysis, size_t s, enum hslab_
     };
 }
 
-/* Make the items be the masks that this gang holds, and those that it needs for the maps' means. */
+/* Make the items be the masks that this gang holds, and those that it needs for means or pure B. */
 static void list_masks(struct hslab_analysis *analysis)
 {
     const struct hslab_sky *sky = analysis->sky;
@@ -154,7 +154,8 @@ static void list_masks(struct hslab_analysis *analysis)
         for (enum hslab_sky_part part = HSLAB_T; part < HSLAB_PARTS; part++) {
             if (set->form != HSLAB_MAP || set->masks[part] == HSLAB_FULL_SKY)
                 continue;
-            if (sky->masks[set->masks[part]].set == s || (measures_means && part == HSLAB_T))
+            const bool needed = part == HSLAB_T ? measures_means : set->pure_b;
+            if (needed || sky->masks[set->masks[part]].set == s)
                 add_mask_item(analysis, s, part);
         }
     }

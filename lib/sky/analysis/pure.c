@@ -39,13 +39,7 @@ static struct hslab_complex *derivatives_on(const struct derivatives *derivative
     return all + derivatives->starts[ring->pair] + component * ring->geometry.pixels;
 }
 
-/* The transforms call the next three functions on any thread. */
-
-static void fill_mask(void *prepared, struct hslab_ring *ring)
-{
-    hslab_prepared_mask(prepared, HSLAB_P, ring, 0);
-}
-
+/* The transform calls this on any thread. */
 static void keep_derivatives(void *derivatives, struct hslab_ring *ring)
 {
     for (size_t c = 0; c < DERIVATIVES; c++)
@@ -74,6 +68,7 @@ static void multiply_side(const struct batch *batch, size_t i, struct hslab_ring
     }
 }
 
+/* The transform calls this on any thread. */
 static void fill_terms(void *context, struct hslab_ring *ring)
 {
     const struct batch *batch = context;
@@ -139,10 +134,10 @@ static enum hslab_status allocate_derivatives(struct hslab_pool *pool,
                               analysis->sky->spare_memory, err);
 }
 
-/* Find the derivatives, in pool, of the mask of a set's polarisation. Collective over the gang. */
+/* Find the derivatives, in pool, of a mask. Collective over the gang. */
 static enum hslab_status find_derivatives(struct hslab_pool *pool, struct derivatives *derivatives,
                                           const struct hslab_analysis *analysis,
-                                          const struct hslab_set *set, struct hslab_error *err)
+                                          const struct hslab_mask *mask, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *gang = &analysis->sky->gang.world;
@@ -151,24 +146,13 @@ static enum hslab_status find_derivatives(struct hslab_pool *pool, struct deriva
         return HSLAB_FAILED;
 
     const struct hslab_alm_layout *layout = hslab_transform_layout(transform);
-    struct hslab_open_masks open = {.pool = &local, .memory = hslab_memory_per_file(analysis)};
-    struct hslab_prepared prepared;
     struct hslab_complex *alm = NULL;
     const enum hslab_status status =
-        hslab_prepare(&open, &prepared, analysis->sky, set, err) ||
         HSLAB_NEW(&local, alm, DERIVATIVES * layout->count, err) ||
         allocate_derivatives(pool, derivatives, analysis, transform, err);
     if (hslab_agree(gang, status, err))
         return HSLAB_FAILED;
-
-    const struct hslab_batch mask = {
-        .count = 1,
-        .roles = {HSLAB_SCALAR},
-        .alm = {alm},
-        .visit = fill_mask,
-        .context = &prepared,
-    };
-    if (hslab_analyse(transform, &mask, analysis->params->iterations, err))
+    if (hslab_alm_transpose_back(gang, 1, layout, &alm, mask->alm.rows, mask->alm.components, err))
         return HSLAB_FAILED;
 
     struct hslab_batch batch = {
@@ -282,7 +266,7 @@ static enum hslab_status purify_mask(const struct hslab_analysis *of_masks, size
     if (s == end)
         return HSLAB_OK;
     struct derivatives derivatives = {0};
-    if (find_derivatives(&local, &derivatives, of_masks, &sky->sets[s], err))
+    if (find_derivatives(&local, &derivatives, of_masks, &sky->masks[mask], err))
         return HSLAB_FAILED;
 
     struct hslab_analysis of_maps = *of_masks;

@@ -15,7 +15,7 @@
 
 /*
  * Add the last two terms to the B of this gang's masked maps, which have their coefficients and
- * masks. analysis->transform has the limits of the masks. Collective over the gang.
+ * those of their masks. analysis->transform has the limits of the masks. Collective over the gang.
  */
 HSLAB_NODISCARD enum hslab_status hslab_purify(const struct hslab_analysis *analysis,
                                                struct hslab_error *err);

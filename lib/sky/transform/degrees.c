@@ -1,5 +1,7 @@
 #include "sky/transform/degrees.h"
 
+#define ROWS_AHEAD 16 /* the coefficients of an m are far apart, so they are fetched this early */
+
 /* The length of an array of scalar coefficients for an m, with the zeros at both ends. */
 static size_t padded_length(const struct hslab_order *order, size_t m)
 {
@@ -22,6 +24,14 @@ enum hslab_status hslab_degrees_create(struct hslab_pool *pool, struct hslab_deg
            HSLAB_NEW(pool, degrees->taps, layout->lmax + 1, err);
 }
 
+/* Start to fetch the coefficient that is ROWS_AHEAD beyond l. */
+static inline void fetch_ahead(const struct hslab_alm_layout *layout,
+                               const struct hslab_complex *alm, size_t l, size_t place_in_row)
+{
+    if (l + ROWS_AHEAD <= layout->lmax)
+        __builtin_prefetch(&alm[layout->rows[l + ROWS_AHEAD] + place_in_row]);
+}
+
 /* Copy or add the values of the current m, which go by l - m, to their places in alm. */
 static void scatter(const struct hslab_degrees *degrees, struct hslab_complex *alm,
                     const struct hslab_complex *values, bool add)
@@ -30,6 +40,7 @@ static void scatter(const struct hslab_degrees *degrees, struct hslab_complex *a
     const size_t m = degrees->order->m;
     const size_t place_in_row = m / degrees->ranks;
     for (size_t l = m; l <= layout->lmax; l++) {
+        fetch_ahead(layout, alm, l, place_in_row);
         const struct hslab_complex value = values[l - m];
         struct hslab_complex *target = &alm[layout->rows[l] + place_in_row];
         if (add) {
@@ -48,8 +59,10 @@ static void gather(const struct hslab_degrees *degrees, struct hslab_complex *va
     const struct hslab_alm_layout *layout = degrees->layout;
     const size_t m = degrees->order->m;
     const size_t place_in_row = m / degrees->ranks;
-    for (size_t l = m; l <= layout->lmax; l++)
+    for (size_t l = m; l <= layout->lmax; l++) {
+        fetch_ahead(layout, alm, l, place_in_row);
         values[l - m] = alm[layout->rows[l] + place_in_row];
+    }
 }
 
 /* Zero count scalar coefficients, starting with the padding before the first degree. */
