@@ -67,11 +67,13 @@ def gas_image(rows: int = 2**22) -> None:
     peer = shlex.join([sys.executable, "-B", __file__, "peer.npy", name])
     compare("gas_image", [f"{stage} -o out.h5"], "out.h5", {"yt": peer}, "peer.npy")
 
-    # yt samples each pixel at its centre, which is rough where particles are small.
     with h5py.File("out.h5") as file:
         ours = file["Masses"][:]
     require("gas_image", abs(ours.mean() * BOX**2 / rows - 1), 1e-12)
-    require("gas_image", float(np.median(np.abs(np.load("peer.npy") / ours - 1))), 5e-3)
+
+    # yt samples each pixel at its centre, which is rough for small particles, so compare squares.
+    ours, theirs = (x.reshape(64, 16, 64, 16).sum((1, 3)) for x in (ours, np.load("peer.npy")))
+    require("gas_image", np.abs(theirs / ours - 1).max(), 0.01)
 
 
 CASES = [gas_image]

@@ -217,11 +217,17 @@ static enum hslab_status paint_strip(void *context, size_t strip, size_t thread,
     const struct painting *painting = context;
     const struct hslab_splat_canvas *canvas = painting->canvas;
     const uint64_t *marks = &painting->marks[strip * painting->words];
-    for (size_t word = 0; word < painting->words; word++) {
-        for (uint64_t bits = marks[word]; bits != 0; bits &= bits - 1) {
-            const size_t spot = word * WORD_BITS + (size_t)__builtin_ctzll(bits);
-            paint_spot(canvas->subject, painting->spots[spot], &canvas->strips[strip]);
-        }
+
+    /* The spots are far apart in memory. Copying some at a time lets their loads overlap. */
+    struct hslab_spot spots[2 * WORD_BITS];
+    size_t word = 0;
+    while (word < painting->words) {
+        size_t count = 0;
+        for (; word < painting->words && count <= WORD_BITS; word++)
+            for (uint64_t bits = marks[word]; bits != 0; bits &= bits - 1)
+                spots[count++] = painting->spots[word * WORD_BITS + (size_t)__builtin_ctzll(bits)];
+        for (size_t i = 0; i < count; i++)
+            paint_spot(canvas->subject, spots[i], &canvas->strips[strip]);
     }
     return HSLAB_OK;
 }

@@ -108,6 +108,7 @@ static enum hslab_status make_footprint(struct cells *cells, struct shape *shape
         };
         hslab_prism_paint(&prism, &spot, &strip);
     }
+    footprint->cells = HSLAB_FOOTPRINT_CELLS;
     hslab_footprint_finish(footprint);
     shape->footprint = footprint;
     return HSLAB_OK;

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define CELLS HSLAB_FOOTPRINT_CELLS
-
 /* The units in the whole mass. Entries are whole numbers of units, so their sums are exact. */
 #define UNITS 0x1p50
 #define NOISE 2.0 /* the units that rounding can leave in a pixel that has no share */
@@ -11,14 +9,15 @@
 
 void hslab_footprint_finish(struct hslab_footprint *footprint)
 {
-    for (size_t i = 1; i <= CELLS; i++) {
+    const size_t cells = footprint->cells;
+    for (size_t i = 1; i <= cells; i++) {
         double in_row = 0;
-        for (size_t j = 1; j <= CELLS; j++) {
+        for (size_t j = 1; j <= cells; j++) {
             in_row += rint(fmax(footprint->below[i][j], 0) * UNITS);
             footprint->below[i][j] = footprint->below[i - 1][j] + in_row;
         }
     }
-    footprint->total = footprint->below[CELLS][CELLS];
+    footprint->total = footprint->below[cells][cells];
 }
 
 /* Where the edge of a pixel is in the table: a fraction of the way through a cell. */
@@ -31,12 +30,13 @@ struct edge {
 struct side {
     double low, high; /* in pixels */
     double cells_per_pixel;
+    int64_t cells;
 };
 
-static struct side measure_side(double place, double reach)
+static struct side measure_side(double place, double reach, size_t cells)
 {
-    const double cells_per_pixel = reach > 1e-100 ? (double)CELLS / (2 * reach) : 0;
-    return (struct side){place - reach, place + reach, cells_per_pixel};
+    const double cells_per_pixel = reach > 1e-100 ? (double)(int64_t)cells / (2 * reach) : 0;
+    return (struct side){place - reach, place + reach, cells_per_pixel, (int64_t)cells};
 }
 
 static inline struct edge find_edge(const struct side *side, size_t pixel)
@@ -45,8 +45,8 @@ static inline struct edge find_edge(const struct side *side, size_t pixel)
     if (x <= side->low)
         return (struct edge){.cell = 0, .fraction = 0};
     const double cells = (x - side->low) * side->cells_per_pixel;
-    if (x >= side->high || cells >= (double)CELLS)
-        return (struct edge){.cell = CELLS - 1, .fraction = 1};
+    if (x >= side->high || cells >= (double)side->cells)
+        return (struct edge){.cell = (size_t)side->cells - 1, .fraction = 1};
     const int64_t cell = (int64_t)cells;
     return (struct edge){.cell = (size_t)cell, .fraction = cells - (double)cell};
 }
@@ -78,16 +78,18 @@ static void paint_columns(const struct hslab_footprint *footprint, const struct 
         columns[j] = find_edge(&sides[1], first + j);
 
     const double per_unit = 1 / footprint->total;
-    double before[MOST_COLUMNS];
-    double after[MOST_COLUMNS];
+    double masses[2][MOST_COLUMNS];
+    double *before = masses[0];
+    double *after = masses[1];
     find_masses(footprint, find_edge(&sides[0], rows.begin), columns, count, before);
     for (size_t row = rows.begin; row < rows.end; row++) {
         find_masses(footprint, find_edge(&sides[0], row + 1), columns, count, after);
         for (size_t j = 0; j < count; j++) {
             const double units = after[j] - before[j];
-            before[j] = after[j];
             hslab_strip_add(strip, row, first + j, spot, units > NOISE ? units * per_unit : 0);
         }
+        before = after;
+        after = masses[(row - rows.begin) % 2];
     }
 }
 
@@ -97,8 +99,8 @@ void hslab_footprint_paint(const struct hslab_footprint *footprint, const struct
     const struct hslab_range all_columns = {.end = strip->width};
     const struct hslab_range rows = hslab_pixels_reached(spot->place[0], reach[0], strip->rows);
     const struct hslab_range columns = hslab_pixels_reached(spot->place[1], reach[1], all_columns);
-    const struct side sides[] = {measure_side(spot->place[0], reach[0]),
-                                 measure_side(spot->place[1], reach[1])};
+    const struct side sides[] = {measure_side(spot->place[0], reach[0], footprint->cells),
+                                 measure_side(spot->place[1], reach[1], footprint->cells)};
     for (size_t first = columns.begin; first < columns.end; first += MOST_COLUMNS) {
         const size_t count = hslab_min(columns.end - first, MOST_COLUMNS);
         paint_columns(footprint, spot, sides, rows, first, count, strip);

@@ -7,16 +7,17 @@
 
 #include "mesh/splat/spot.h"
 
-#define HSLAB_FOOTPRINT_CELLS ((size_t)256) /* along each side of the rectangle */
+#define HSLAB_FOOTPRINT_CELLS ((size_t)256) /* the most along a side of the rectangle */
 
 struct hslab_footprint {
+    size_t cells; /* along each side */
     double total;
     double below[HSLAB_FOOTPRINT_CELLS + 1][HSLAB_FOOTPRINT_CELLS + 1];
 };
 
 /*
- * Make the table. Before the call, below[i + 1][j + 1] has the mass in cell (i, j), and the rest
- * are 0. The masses add up to about 1.
+ * Make the table. Before the call, set cells, and below[i + 1][j + 1] to the mass in cell (i, j).
+ * The rest are 0. The masses add up to about 1.
  */
 void hslab_footprint_finish(struct hslab_footprint *footprint);
 

@@ -40,11 +40,11 @@ static enum hslab_status start_smoothing(struct particles *particles, const char
         return hslab_misuse(err, "--smooth needs a column or a length, not '%s'", smooth);
     }
 
-    struct hslab_footprint *footprint;
-    if (HSLAB_NEW(particles->pool, footprint, 1, err))
+    struct hslab_spline *spline;
+    if (HSLAB_NEW(particles->pool, spline, 1, err))
         return HSLAB_FAILED;
-    hslab_spline_tabulate(footprint);
-    subject->brush.context = footprint;
+    hslab_spline_tabulate(spline);
+    subject->brush.context = spline;
     return HSLAB_OK;
 }
 

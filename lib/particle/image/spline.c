@@ -8,6 +8,7 @@
 
 #include "kernel/kernel.h"
 
+#define COARSE_CELLS 96
 #define LEAST_KERNEL_REACH 4.0     /* in pixels */
 #define LEAST_UNSCALED_REACH 256.0 /* from here, shares add up to 1 within 1e-11 by themselves */
 
@@ -28,9 +29,9 @@ static double integrate_cube(double radius, double distance)
            3 * square * logarithm * (4 * radius * radius + square) / 4;
 }
 
-void hslab_spline_tabulate(struct hslab_footprint *footprint)
+static void tabulate(struct hslab_footprint *footprint, size_t cells)
 {
-    const size_t half = HSLAB_FOOTPRINT_CELLS / 2;
+    const size_t half = cells / 2;
     const double width = 1 / (double)half;
     for (size_t i = 0; i < half; i++) {
         for (size_t j = 0; j < half; j++) {
@@ -46,7 +47,14 @@ void hslab_spline_tabulate(struct hslab_footprint *footprint)
             footprint->below[half - i][half - j] = mass;
         }
     }
+    footprint->cells = cells;
     hslab_footprint_finish(footprint);
+}
+
+void hslab_spline_tabulate(struct hslab_spline *spline)
+{
+    tabulate(&spline->coarse, COARSE_CELLS);
+    tabulate(&spline->fine, HSLAB_FOOTPRINT_CELLS);
 }
 
 /* Paint the columns of a disc that a strip has, at most HSLAB_DISC_COLUMNS at a time. */
@@ -80,18 +88,20 @@ static void paint_scaled(struct hslab_disc *disc, double place, double reach,
     hslab_kernels->smooth(disc);
 }
 
-void hslab_spline_paint(const void *footprint, const struct hslab_spot *spot, const double *reach,
+void hslab_spline_paint(const void *context, const struct hslab_spot *spot, const double *reach,
                         const struct hslab_strip *strip)
 {
-    if (reach[0] < LEAST_KERNEL_REACH || reach[1] < LEAST_KERNEL_REACH) {
-        hslab_footprint_paint(footprint, spot, reach, strip);
+    const struct hslab_spline *spline = context;
+    const bool narrow[] = {reach[0] < LEAST_KERNEL_REACH, reach[1] < LEAST_KERNEL_REACH};
+    if (narrow[0] || narrow[1]) {
+        hslab_footprint_paint(narrow[0] && narrow[1] ? &spline->coarse : &spline->fine, spot, reach, strip);
         return;
     }
     const double steps[] = {1 / reach[0], 1 / reach[1]};
     const bool unscaled = reach[0] > LEAST_UNSCALED_REACH && reach[1] > LEAST_UNSCALED_REACH;
     const bool too_wide = !unscaled && 2 * reach[1] + 2 > HSLAB_DISC_COLUMNS;
     if (too_wide || fabs(steps[0] * steps[0] - steps[1] * steps[1]) > MOST_OBLONGNESS) {
-        hslab_footprint_paint(footprint, spot, reach, strip);
+        hslab_footprint_paint(&spline->fine, spot, reach, strip);
         return;
     }
 

@@ -6,9 +6,14 @@
 
 #include "mesh/splat/footprint.h"
 
-/* Make the table of the spline's image. footprint is all zero. */
-void hslab_spline_tabulate(struct hslab_footprint *footprint);
+/* Tables of the spline's image. The coarse one serves small particles, and stays in the cache. */
+struct hslab_spline {
+    struct hslab_footprint coarse, fine;
+};
+
+/* Fill in a spline that is all zero. */
+void hslab_spline_tabulate(struct hslab_spline *spline);
 
 /* Paint a spot whose radius is reach[side] pixels along each side. This is a brush's paint(). */
-void hslab_spline_paint(const void *footprint, const struct hslab_spot *spot, const double *reach,
+void hslab_spline_paint(const void *context, const struct hslab_spot *spot, const double *reach,
                         const struct hslab_strip *strip);

@@ -1,0 +1,68 @@
+#!/usr/bin/env bats
+# Derivatives and samples where levels meet, and of fields on faces. Enzo's rarer outputs.
+
+load helpers
+
+VELOCITY=x-velocity,y-velocity,z-velocity
+
+@test "every derivative is of second order where levels meet, on faces too" {
+    oracle derivatives check_order
+}
+
+@test "a grid that is two cells thick has the right Laplacian" {
+    oracle derivatives check_thin_grids
+    hslab ghost run --box .5:.6,.2:.3,.2:.3 -o part.h5
+    fails "too thin for a Laplacian" hslab stencil part.h5 --laplacian Density -o out.h5
+}
+
+@test "derivatives are the same with and without a ghost stage" {
+    oracle derivatives make_nested
+    all=(--bare --gradient "Density,x-velocity" --laplacian "Density,z-velocity" --curl "$VELOCITY")
+    for view in "" "--periodic none" "--periodic y --sphere .3,.6,.3,.1" "--box 0:.2,0:1,0:1"; do
+        read -ra words <<<"$view"
+        hslab stencil run "${words[@]}" "${all[@]}" | hslab cat >direct
+        hslab ghost run "${words[@]}" --width 2 --interp constant | hslab stencil "${all[@]}" | hslab cat | cmp direct -
+    done
+    hslab stencil run --boundary 3 --gradient Density | hslab cat >direct
+    hslab ghost run --boundary 3 | hslab stencil --gradient Density | hslab cat | cmp direct -
+    same_on_ranks out.h5 hslab stencil run "${all[@]}"
+
+    hslab ghost run --sphere .3,.6,.3,.1 -o part.h5
+    fails "needs ghost --width 2" hslab stencil part.h5 --laplacian z-velocity -o out.h5
+}
+
+@test "a field stays on its faces when it is saved or scaled" {
+    oracle derivatives make_nested
+    hslab stencil run --gradient x-velocity | hslab cat -f x-velocity_dx --no-header >direct
+    # shellcheck disable=SC2016 # the backquotes are hslab's
+    hslab save run --define 'u=1*`x-velocity`' -f u -o u.h5
+    hslab stencil u.h5 --gradient u | hslab cat -f u_dx --no-header | cmp direct -
+}
+
+@test "fields on faces are sampled and advected where they sit" {
+    oracle derivatives check_staggered_samples
+}
+
+@test "Enzo's active particles are tables, and dark matter is 0 in grids that have none" {
+    oracle derivatives make_odd_enzo
+    hslab info run | grep -q /SmartStar
+    prints '1\n2\n3' hslab cat run:/SmartStar -f particle_mass --no-header
+    prints 4 ranks 2 hslab cat run:/CenOstriker -f particle_mass --no-header
+    prints 1 hslab cat run:/particles -f particle_mass --no-header
+    prints '120\t192' hslab stats run --count --sum Dark_Matter_Density --no-header
+}
+
+@test "Enzo's geometry and comoving unit of velocity follow from its parameters" {
+    oracle derivatives make_nested
+    cp run flat
+    echo "Coordinate = 2" >>run
+    hslab stats run --sum cell_volume --no-header | awk '{ exit !($1 > 0.499999 && $1 < 0.500001) }'
+    fails "cylindrical" hslab stencil run --gradient Density -o out.h5
+    echo "Coordinate = 3" >>run
+    fails "is no geometry" hslab info run
+
+    # A velocity is in units of sqrt(3/2 Omega (1 + initial redshift)) times 100 km/s for each Mpc/h.
+    printf '%s\n' "ComovingCoordinates = 1" CosmologyHubbleConstantNow=0.7 CosmologyOmegaMatterNow=0.25 \
+        CosmologyComovingBoxSize=10 CosmologyInitialRedshift=23 CosmologyCurrentRedshift=2 | cat flat - >run
+    hslab info run | awk '/velocity unit/ { ok = $3 > 2.9999e8 && $3 < 3.0001e8 } END { exit !ok }'
+}
