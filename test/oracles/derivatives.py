@@ -111,7 +111,7 @@ def make_nested():
 def check_staggered_samples():
     """A velocity that is linear in space is sampled exactly, and carries points as it should."""
     matrix = np.array([[0.2, -1, 0], [1, 0.3, 0], [0, 0.5, -0.4], [1, 1, 1]])
-    write_enzo("run", 8, 2, NESTED[1:], lambda field, points: (points - 0.5) @ matrix[field])
+    write_enzo("run", 8, 2, [(1, [0.25] * 3, [0.5, 0.75, 0.5])], lambda field, points: (points - 0.5) @ matrix[field])
     points = np.random.default_rng(1).uniform(0.22, 0.78, (400, 3))
     np.savetxt("points.csv", points, delimiter=",", header="x,y,z", comments="")
     run("hslab route run --points points.csv --sample linear -o s.h5")

@@ -94,7 +94,8 @@ void hslab_spline_paint(const void *context, const struct hslab_spot *spot, cons
     const struct hslab_spline *spline = context;
     const bool narrow[] = {reach[0] < LEAST_KERNEL_REACH, reach[1] < LEAST_KERNEL_REACH};
     if (narrow[0] || narrow[1]) {
-        hslab_footprint_paint(narrow[0] && narrow[1] ? &spline->coarse : &spline->fine, spot, reach, strip);
+        hslab_footprint_paint(narrow[0] && narrow[1] ? &spline->coarse : &spline->fine, spot, reach,
+                              strip);
         return;
     }
     const double steps[] = {1 / reach[0], 1 / reach[1]};
