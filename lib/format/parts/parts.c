@@ -4,6 +4,7 @@
 #include "format/parts/descriptions.h"
 #include "format/parts/links.h"
 #include "format/parts/list.h"
+#include "format/parts/masks.h"
 #include "format/recognise.h"
 #include "table/schema/concatenate.h"
 #include "table/text_width.h"
@@ -71,7 +72,9 @@ static enum hslab_status open_part(const struct opening *opening, size_t p,
         .world = world,
         .part_count = opening->list.count,
     };
-    return opening->list.parts[p].format->open_part(table, &request, err);
+    if (opening->list.parts[p].format->open_part(table, &request, err))
+        return HSLAB_FAILED;
+    return hslab_table_apply_masks(table, err);
 }
 
 static enum hslab_status reopen_part(void *context, struct hslab_table *table,
