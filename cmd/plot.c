@@ -4,6 +4,8 @@
 
 #include "base/number.h"
 #include "cli/main.h"
+#include "format/maps/rows.h"
+#include "pipe/file_type.h"
 #include "plot/render.h"
 #include "plot/subjects.h"
 
@@ -11,7 +13,9 @@ enum { MOST_TEXT_COLUMNS = 120, MOST_TEXT_LINES = 48, PROMPT_LINES = 2 };
 
 struct settings {
     struct hslab_plot_params params;
+    struct hslab_mentions labels;
     const char *size;
+    bool script;
 };
 
 static const struct settings defaults = {0};
@@ -26,6 +30,16 @@ static const struct hslab_option options[] = {
     {"range", HSLAB_OPTION_TEXT, "LOW:HIGH", HSLAB_SETTING(params.range),
      "the ends of the values' scale"},
     {"title", HSLAB_OPTION_TEXT, "TEXT", HSLAB_SETTING(params.title), "a line above the picture"},
+    {"label", HSLAB_OPTION_EACH, "TEXT", HSLAB_SETTING(labels),
+     "the label of the values; repeat it for each panel"},
+    {"label-x", HSLAB_OPTION_TEXT, "TEXT", HSLAB_SETTING(params.x_label),
+     "that of the horizontal axis"},
+    {"label-y", HSLAB_OPTION_TEXT, "TEXT", HSLAB_SETTING(params.y_label),
+     "that of the vertical axis"},
+    {"colormap", HSLAB_OPTION_TEXT, "NAME", HSLAB_SETTING(params.colour_map),
+     "an image's colours: magma, gray, RdBu_r ... (viridis)"},
+    {"script", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(script),
+     "write gnuplot's source and data, as with -o figure.gp"},
     {"size", HSLAB_OPTION_TEXT, "N[,M]", HSLAB_SETTING(size),
      "width and height, in pixels or characters"},
     {0},
@@ -50,7 +64,9 @@ static enum hslab_status choose_medium(const struct hslab_job *job, struct hslab
 {
     const struct settings *settings = job->settings;
     const char *file = hslab_job_output_name(job);
-    *medium = file ? (struct hslab_medium){0} : text_medium();
+    *medium = (struct hslab_medium){.format = HSLAB_SCRIPT, .name = file};
+    if (!file && !settings->script)
+        *medium = text_medium();
     if (settings->size) {
         size_t given;
         if (hslab_parse_shape("--size", settings->size, 2, medium->size, &given, err))
@@ -58,44 +74,46 @@ static enum hslab_status choose_medium(const struct hslab_job *job, struct hslab
         if (given == 1)
             medium->size[1] = medium->size[0];
     }
-    if (file)
-        return hslab_medium_of(medium, file, err);
+    if (!file)
+        return HSLAB_OK;
+    if (!settings->script)
+        return hslab_medium_from_name(medium, err);
+
+    const enum hslab_file_type type = hslab_file_type_of(file);
+    if (type != HSLAB_TO_TEXT && (type != HSLAB_TO_HDF5 || hslab_promises_hdf5(file)))
+        return hslab_misuse(err, "%s: --script writes gnuplot's source; end the name in .gp", file);
     return HSLAB_OK;
 }
 
-static enum hslab_status fill_figure(const struct hslab_job *job, struct hslab_figure *figure,
+static enum hslab_status fill_figure(const struct hslab_input *input, struct hslab_figure *figure,
+                                     const struct hslab_plot_params *params,
                                      struct hslab_error *err)
 {
-    const struct settings *settings = job->settings;
-    const struct hslab_input *input = &job->input;
-    struct hslab_plot_params params = settings->params;
-    params.named = input->manifest.view.fields != NULL;
-
     if (input->mesh)
-        return hslab_plot_mesh(figure, input->mesh, &params, err);
-    if (input->manifest.kind != HSLAB_SPECTRA)
-        return hslab_plot_table(figure, input->table, &params, err);
-
-    /* Each file of spectra numbers its own sets. */
-    if (hslab_sources_single(&input->manifest, err))
-        return HSLAB_FAILED;
-    return hslab_plot_spectra(figure, input->table, input->manifest.sources[0].file, &params, err);
+        return hslab_plot_mesh(figure, input->mesh, params, err);
+    if (!params->x && hslab_is_map_rows(input->table))
+        return hslab_plot_sky(figure, input->table, params, err);
+    if (!params->x && hslab_are_spectra(input->table))
+        return hslab_plot_spectra(figure, input->table, params, err);
+    return hslab_plot_table(figure, input->table, params, err);
 }
 
 static enum hslab_status draw(struct hslab_job *job, struct hslab_span *picture,
                               struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    struct hslab_figure figure = {
-        .pool = job->pool,
-        .name = job->input.table->name,
-        .title = settings->params.title,
-    };
+    struct hslab_plot_params params = settings->params;
+    params.named = job->input.manifest.view.fields != NULL;
+    for (size_t i = 0; i < settings->labels.count; i++) {
+        if (hslab_names_add(job->pool, &params.labels, settings->labels.items[i].value, err))
+            return HSLAB_FAILED;
+    }
+
+    struct hslab_figure figure = {.pool = job->pool, .name = job->input.table->name};
     struct hslab_medium medium;
-    if (choose_medium(job, &medium, err) || fill_figure(job, &figure, err))
+    if (choose_medium(job, &medium, err) || fill_figure(&job->input, &figure, &params, err))
         return HSLAB_FAILED;
-    if (hslab_figure_scale(&figure, settings->params.range, err) ||
-        hslab_render(&figure, medium, picture, err))
+    if (hslab_figure_finish(&figure, &params, err) || hslab_render(&figure, medium, picture, err))
         return HSLAB_FAILED;
 
     if (figure.thinning > 1)
@@ -122,9 +140,10 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "plot",
-        .summary = "Draw an image, columns or spectra, as PNG, SVG, PDF or text.",
+        .summary = "Draw an image, a sky, columns or spectra, as PNG, SVG, PDF or text.",
         .example = "hslab plot DD0010 --slice z=0.5 -f Density --log -o slice.png",
         .reads = HSLAB_READS_ROWS,
+        .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_DRAWS,
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),

@@ -25,7 +25,9 @@ load helpers
     printf '%s\t%s\n' name "$text" "$text" 1 other 2 >t.tsv
     hslab plot t.tsv --title "$text" -o t.svg
     grep -v '<title>' t.svg | prints 3 grep -cF "$text"
-    only_files t.svg t.tsv
+    hslab plot t.tsv --title "$text" --label "$text" --script -o '|touch e.gp'
+    gnuplot './|touch e.gp'
+    only_files t.svg t.tsv '|touch e.gp' '|touch e.png'
 }
 
 @test "profiles, phase diagrams, rays and spectra are labelled with what they show" {
@@ -61,4 +63,64 @@ load helpers
     for name in a.png a.svg a.pdf; do
         fails "File size limit" bash -c "ulimit -f 4; hslab plot t.h5 -o $name"
     done
+}
+
+# bats test_tags=slow
+@test "a sky is Mollweide's, with longitude rising to the left and bad pixels grey" {
+    hslab gen sky --nside 256 --lmax 2 -o sky.fits
+    hslab plot sky.fits --where 'abs(lat) > 5 || lon < 180' --define 'a=lon' -f a,lat --script -o sky.gp
+    hslab plot sky.fits --where 'lon < 180' -f lat --colormap magma_r -o sky.png
+    oracle pictures check_sky sky.gp sky.png
+}
+
+@test "images show their cells where they are, with no blank rim, and lengths to one scale" {
+    hslab gen amr --shape 8,8,8 --levels 4 --periodic xyz -o m.h5
+    slice=(hslab plot m.h5 --slice z=0.51 --define 'a=Linear' --script)
+    "${slice[@]}" --box 0.08:0.92,0.2:0.55,0:1 -f a -o zoom.gp
+    "${slice[@]}" --box -0.25:0.25,0:1,0:1 -f x -o wall.gp
+    hslab gen array --shape 80,8 --domain 0:20,0:1 | hslab plot --script --size 900 -o strip.gp
+    hslab gen table | hslab group --by x,y --bins 0:1:5,0:0.4:9 | hslab plot --script -o bins.gp
+    oracle pictures check_planes
+}
+
+# bats test_tags=slow
+@test "a cylinder's plane has its true shape" {
+    needs_data
+    hslab plot "$DATA"/athena/*.athdf --define 'a=r*sin(phi)' -f a --script -o disc.gp
+    oracle pictures check_disc disc.gp
+}
+
+# bats test_tags=slow
+@test "labels never overprint or leave the picture, and margins are narrow" {
+    hslab gen array --shape 8,8 --domain 1000.001:1000.002,-3e-9:3e-9 -o a.h5
+    hslab plot a.h5 --define 'b=value*1e-30' -f value,b --title 'Two panels' -o two.svg
+    hslab plot a.h5 --define 'b=value*1e-30' -f value,b --size 500,260 --log -o small.svg
+    hslab gen array --shape 90,3 --domain 0:30,0:1 | hslab plot -o strip.svg
+    for i in $(seq 40); do echo "the category $i,$((i * i))e7"; done | hslab plot - --size 700,500 -o bars.svg
+    hslab plot a.h5 --define 'b=value*1e-30' -f value,b -o two.png
+    hslab gen sky --nside 2 | hslab plot -o sky.png
+    oracle pictures check_layout two.svg small.svg strip.svg bars.svg two.png sky.png
+}
+
+@test "errors are bars and a theory is a line, and the script draws what plot does" {
+    printf '%s\n' first,second,ell,TT,sigma_TT,theory_TT,EE 0,0,5,10,1,11,1 0,0,15,20,30,19,2 >cl.csv
+    hslab plot cl.csv -f TT --label 'power' --label-x 'l' --script -o cl.gp
+    prints '5 11 0\n15 19 0\n5 10 1\n15 20 30' grep '^[0-9]' cl.gp
+    grep -q 'data1 .*with lines' cl.gp
+    grep -q 'data2 .*with yerrorbars' cl.gp
+    grep -qF 'set yrange [-12.4' cl.gp
+    grep -qF 'set label "power"' cl.gp
+    gnuplot cl.gp
+    hslab plot cl.csv -f TT --label 'power' --label-x 'l' -o direct.png
+    cmp cl.png direct.png
+
+    hslab plot cl.csv --log --label one --label two -o cl.svg
+    prints '>one<\n>two<' grep -oE '>(one|two|sigma_TT|theory_TT)<' cl.svg
+    hslab plot cl.csv -x ell -f TT --script | grep -q 'with yerrorbars'
+
+    misused "--script writes gnuplot's source; end the name in .gp" hslab plot cl.csv --script -o a.png
+    misused "--colormap is for images" hslab plot cl.csv --colormap magma
+    misused "there is no panel 3" hslab plot cl.csv --label a --label b --label c
+    hslab gen array --shape 2,2 -o a.h5
+    misused "--colormap is viridis, magma" hslab plot a.h5 --colormap jet
 }

@@ -1,11 +1,14 @@
 #include "plot/figure.h"
 
+#include <float.h>
 #include <math.h>
 
+#include "plot/colours.h"
 #include "table/region.h"
 
 #define MARGIN 0.04    /* around curves, as a part of the axis */
 #define BAR_MARGIN 0.6 /* from the middle of the outermost category to the edge */
+#define THINNEST 60.0  /* the aspect beyond which a frame would be too thin to show anything */
 
 struct hslab_panel *hslab_figure_add(struct hslab_figure *figure, struct hslab_error *err)
 {
@@ -20,6 +23,45 @@ struct hslab_curve *hslab_panel_add(struct hslab_figure *figure, struct hslab_pa
     if (HSLAB_GROW(figure->pool, panel->curves, panel->curve_count, err))
         return NULL;
     return &panel->curves[panel->curve_count++];
+}
+
+double hslab_panel_aspect(const struct hslab_panel *panel)
+{
+    return (panel->x.high - panel->x.low) / (panel->y.high - panel->y.low);
+}
+
+size_t hslab_key_entries(const struct hslab_figure *figure)
+{
+    const struct hslab_panel *panel = &figure->panels[0];
+    size_t entries = 0;
+    for (size_t c = 0; c < panel->curve_count; c++) {
+        if (panel->curves[c].colour >= HSLAB_CURVE_COLOURS)
+            return 0;
+        if (panel->curves[c].name)
+            entries++;
+    }
+    return entries > 1 ? entries : 0;
+}
+
+/* The height is the sine of an angle t, for which 2 t + sin(2 t) = pi sin(latitude). */
+double hslab_mollweide_sine(double height)
+{
+    const double angle = asin(height);
+    return (2 * angle + sin(2 * angle)) / M_PI;
+}
+
+double hslab_mollweide_height(double latitude)
+{
+    double low = -1;
+    double high = 1;
+    while (high - low > 1e-9) {
+        const double middle = (low + high) / 2;
+        if (hslab_mollweide_sine(middle) < sin(latitude))
+            low = middle;
+        else
+            high = middle;
+    }
+    return (low + high) / 2;
 }
 
 static bool can_show(const struct hslab_axis *axis, double value)
@@ -58,7 +100,7 @@ static void widen(struct hslab_axis *axis, double margin)
     const bool one_value = axis->high - axis->low <= 1e-12 * magnitude;
     if (axis->log) {
         const double factor = one_value ? 2 : exp((log(axis->high) - log(axis->low)) * margin);
-        axis->low /= factor;
+        axis->low = fmax(axis->low / factor, DBL_MIN);
         axis->high *= factor;
         return;
     }
@@ -87,13 +129,18 @@ static bool scale_image(struct hslab_panel *panel)
 static void extend_to_curve(struct hslab_panel *panel, struct hslab_curve *curve)
 {
     for (size_t i = 0; i < curve->count; i++) {
-        double *point = curve->points[i];
-        if (!can_show(&panel->x, point[0]) || !can_show(&panel->y, point[1])) {
-            point[0] = NAN;
-            point[1] = NAN;
+        struct hslab_point *point = &curve->points[i];
+        if (!can_show(&panel->x, point->x) || !can_show(&panel->y, point->y)) {
+            point->x = NAN;
+            point->y = NAN;
         }
-        extend(&panel->x, point[0]);
-        extend(&panel->y, point[1]);
+        extend(&panel->x, point->x + curve->shift);
+        extend(&panel->y, point->y);
+        extend(&panel->y, point->y + point->error);
+
+        /* On a logarithmic scale, a bar that nearly reaches 0 would take up all the room. */
+        if (!panel->y.log || point->error < 0.9 * point->y)
+            extend(&panel->y, point->y - point->error);
     }
 }
 
@@ -136,18 +183,71 @@ static enum hslab_status apply_range(struct hslab_axis *axis, const char *range,
                       range, axis->low, axis->high, axis->log ? " from above 0" : "");
 }
 
-enum hslab_status hslab_figure_scale(struct hslab_figure *figure, const char *range,
-                                     struct hslab_error *err)
+static void apply_labels(struct hslab_figure *figure, size_t p,
+                         const struct hslab_plot_params *params)
 {
+    struct hslab_panel *panel = &figure->panels[p];
+    struct hslab_axis *values = panel->pixels ? &panel->colour : &panel->y;
+    if (params->x_label)
+        panel->x.label = params->x_label;
+    if (params->y_label)
+        panel->y.label = params->y_label;
+    if (params->labels.count > 0)
+        values->label = params->labels.items[hslab_min(p, params->labels.count - 1)];
+}
+
+/* Put 0 at the neutral middle of a colour map, if the values lie on both sides of it. */
+static void centre_on_zero(struct hslab_axis *axis)
+{
+    if (axis->low >= 0 || axis->high <= 0)
+        return;
+    axis->high = fmax(axis->high, -axis->low);
+    axis->low = -axis->high;
+}
+
+static enum hslab_status check_options(struct hslab_figure *figure,
+                                       const struct hslab_plot_params *params,
+                                       struct hslab_error *err)
+{
+    if (figure->panel_count == 0)
+        return hslab_fail(err, "%s: has no column of numbers to draw; name some with -f",
+                          figure->name);
+    if (params->colour_map && !figure->panels[0].pixels)
+        return hslab_misuse(err, "--colormap is for images, but %s makes curves", figure->name);
+    if (params->labels.count > figure->panel_count)
+        return hslab_misuse(err, "--label is given %zu times, but there is no panel %zu",
+                            params->labels.count, params->labels.count);
+    return hslab_find_colour_map(&figure->colour_map, &figure->reversed, params->colour_map, err);
+}
+
+enum hslab_status hslab_figure_finish(struct hslab_figure *figure,
+                                      const struct hslab_plot_params *params,
+                                      struct hslab_error *err)
+{
+    if (check_options(figure, params, err))
+        return HSLAB_FAILED;
+    figure->title = params->title;
+
     bool visible = false;
     bool logarithmic = false;
     for (size_t p = 0; p < figure->panel_count; p++) {
         struct hslab_panel *panel = &figure->panels[p];
         struct hslab_axis *values = panel->pixels ? &panel->colour : &panel->y;
+        apply_labels(figure, p, params);
         visible |= panel->pixels ? scale_image(panel) : scale_curves(panel);
         logarithmic |= values->log || panel->x.log;
-        if (range && apply_range(values, range, err))
+        if (figure->colour_map->diverges)
+            centre_on_zero(values);
+        if (params->range && apply_range(values, params->range, err))
             return HSLAB_FAILED;
+        if (!isfinite(values->low) || !isfinite(values->high) ||
+            !isfinite(panel->x.high - panel->x.low))
+            return hslab_fail(err, "%s: has values that are too large to draw", figure->name);
+
+        const double aspect = hslab_panel_aspect(panel);
+        const double thinnest = panel->pixels ? THINNEST : 5;
+        if (aspect > thinnest || aspect < 1 / thinnest)
+            panel->square = false;
     }
     if (!visible)
         return hslab_fail(err, "%s: has no %s values to draw", figure->name,

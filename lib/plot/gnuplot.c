@@ -1,6 +1,7 @@
 #include "plot/gnuplot.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -8,6 +9,10 @@
 #include <unistd.h>
 
 #include "base/names.h"
+#include "base/number.h"
+
+/* What a script that is run calls its data. */
+#define DATA "/dev/fd/3"
 
 enum { STREAMS = 4 };
 
@@ -37,28 +42,85 @@ static enum hslab_status open_stream(struct hslab_pool *pool, FILE **stream,
 }
 
 enum hslab_status hslab_gnuplot_start(struct hslab_pool *pool, struct hslab_gnuplot *gnuplot,
-                                      struct hslab_error *err)
+                                      bool for_user, struct hslab_error *err)
 {
+    *gnuplot = (struct hslab_gnuplot){.for_user = for_user};
     FILE **const streams[STREAMS] = {&gnuplot->script, &gnuplot->output, &gnuplot->errors,
                                      &gnuplot->data};
     for (size_t i = 0; i < STREAMS; i++) {
         if (open_stream(pool, streams[i], err))
             return HSLAB_FAILED;
     }
+    if (for_user)
+        fputs("# Run this with gnuplot. The commands are at the end, after the data.\n"
+              "# A curve's columns are x, y and the error of y. An image's rows go upwards.\n\n",
+              gnuplot->data);
     return HSLAB_OK;
 }
 
-/* gnuplot expands macros and backquotes before it reads escapes, so every byte is escaped. */
+/* gnuplot expands macros and backquotes before it reads escapes, so those are given in octal. */
 void hslab_gnuplot_quote(const struct hslab_gnuplot *gnuplot, const char *text, bool format)
 {
-    fputc('"', gnuplot->script);
+    FILE *script = gnuplot->script;
+    fputc('"', script);
     for (size_t i = 0; text && text[i] != '\0'; i++) {
         const unsigned char byte = (unsigned char)text[i];
-        fprintf(gnuplot->script, "\\%03o", byte < ' ' ? ' ' : byte);
-        if (format && byte == '%')
-            fprintf(gnuplot->script, "\\%03o", byte); /* doubled, it stands for itself */
+        if (byte == '`' || byte == '@' || byte == '\\')
+            fprintf(script, "\\%03o", byte);
+        else if (byte == '"')
+            fputs("\\\"", script);
+        else if (byte == '%' && format)
+            fputs("%%", script);
+        else
+            fputc(byte < ' ' ? ' ' : byte, script);
     }
-    fputc('"', gnuplot->script);
+    fputc('"', script);
+}
+
+/* Write rows as a named block of text, and write its name into the script. */
+static void put_text_block(struct hslab_gnuplot *gnuplot, const double *values, size_t rows,
+                           size_t columns)
+{
+    gnuplot->data_blocks++;
+    fprintf(gnuplot->script, "$data%zu ", gnuplot->data_blocks);
+    fprintf(gnuplot->data, "$data%zu << END\n", gnuplot->data_blocks);
+    for (size_t i = 0; i < rows * columns; i++) {
+        char digits[HSLAB_NUMBER_TEXT] = "NaN";
+        if (!isnan(values[i]))
+            hslab_print_number(digits, HSLAB_F64, &values[i]);
+        fputs(digits, gnuplot->data);
+        fputc((i + 1) % columns == 0 ? '\n' : ' ', gnuplot->data);
+    }
+    fputs("END\n\n", gnuplot->data);
+}
+
+void hslab_gnuplot_rows(struct hslab_gnuplot *gnuplot, const double *values, size_t rows,
+                        size_t columns)
+{
+    if (gnuplot->for_user) {
+        put_text_block(gnuplot, values, rows, columns);
+        return;
+    }
+    fprintf(gnuplot->script, "'" DATA "' binary skip=%ld record=%zu format='%%%zufloat64' ",
+            ftell(gnuplot->data), rows, columns);
+    fwrite(values, columns * sizeof *values, rows, gnuplot->data);
+}
+
+void hslab_gnuplot_grid(struct hslab_gnuplot *gnuplot, const double *values, const size_t *size,
+                        const double *origin, const double *step)
+{
+    FILE *script = gnuplot->script;
+    if (gnuplot->for_user) {
+        put_text_block(gnuplot, values, size[1], size[0]);
+        fprintf(script, "matrix using (%.17g + $1 * %.17g):(%.17g + $2 * %.17g):3 ", origin[0],
+                step[0], origin[1], step[1]);
+        return;
+    }
+    fprintf(script, "'" DATA "' binary skip=%ld array=(%zu,%zu) format='%%float64' ",
+            ftell(gnuplot->data), size[0], size[1]);
+    fprintf(script, "dx=%.17g dy=%.17g origin=(%.17g,%.17g) ", step[0], step[1], origin[0],
+            origin[1]);
+    fwrite(values, sizeof *values, size[0] * size[1], gnuplot->data);
 }
 
 /* Read all that a stream holds. A zero follows the content. */
@@ -72,6 +134,20 @@ static enum hslab_status read_stream(struct hslab_pool *pool, FILE *stream,
     if (pread(fileno(stream), content->data, content->bytes, 0) != (ssize_t)content->bytes)
         return hslab_fail_errno(err, "gnuplot's output");
     return HSLAB_OK;
+}
+
+enum hslab_status hslab_gnuplot_source(struct hslab_pool *pool, const struct hslab_gnuplot *gnuplot,
+                                       struct hslab_span *source, struct hslab_error *err)
+{
+    struct hslab_span script;
+    if (fflush(gnuplot->script) != 0 || ferror(gnuplot->script))
+        return hslab_fail_errno(err, "the script");
+    if (read_stream(pool, gnuplot->script, &script, err))
+        return HSLAB_FAILED;
+    fwrite(script.data, 1, script.bytes, gnuplot->data);
+    if (fflush(gnuplot->data) != 0 || ferror(gnuplot->data))
+        return hslab_fail_errno(err, "the script");
+    return read_stream(pool, gnuplot->data, source, err);
 }
 
 /* Make the streams the child's first descriptors. Returns 0 or an error number. */

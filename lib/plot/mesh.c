@@ -1,59 +1,105 @@
 /* Meshes as images and curves. */
 #include <stdlib.h>
+#include <strings.h>
 
-#include "mesh/project/project.h"
+#include "mesh/geometry.h"
+#include "mesh/select/selection.h"
+#include "mesh/space/system.h"
+#include "plot/plane.h"
 #include "plot/subjects.h"
 
-#define MOST_PIXELS 2048 /* along a side; more cells are averaged */
+/* Axes that only count cells are to one scale up to this aspect. */
+#define THINNEST_FOR_INDICES 5.0
 
-/* Give a panel the size, the extent and the axes' names of a projection's image. */
-static enum hslab_status frame_panel(struct hslab_figure *figure, struct hslab_panel *panel,
-                                     const struct hslab_frame *frame, struct hslab_error *err)
+/* Make *label the name of an axis and, if it has one, its unit. */
+static enum hslab_status label_axis(struct hslab_pool *pool, const char **label,
+                                    const struct hslab_mesh *mesh, size_t axis,
+                                    struct hslab_error *err)
 {
-    const struct hslab_mesh *image = &frame->image;
-    struct hslab_axis *const axes[] = {&panel->x, &panel->y};
-    for (size_t side = 0; side < 2; side++) {
-        axes[side]->low = image->left[side];
-        axes[side]->high = image->right[side];
-        panel->size[side] = hslab_frame_size(frame, side);
-        if (HSLAB_FORMAT(figure->pool, axes[side]->label, err, "%c", image->labels[side]))
-            return HSLAB_FAILED;
-    }
-    const double aspect = (panel->x.high - panel->x.low) / (panel->y.high - panel->y.low);
-    panel->square = aspect >= 0.2 && aspect <= 5; /* a thinner strip would not show */
-    return HSLAB_OK;
+    struct hslab_column column = {.name = mesh->axis[axis].name,
+                                  .meaning = mesh->axis[axis].meaning};
+    if (!column.name && HSLAB_FORMAT(pool, column.name, err, "%c", hslab_mesh_label(mesh, axis)))
+        return HSLAB_FAILED;
+    return hslab_plot_label(pool, label, &column, err);
 }
 
-/* Add a panel for each field that the user named, or else for the first field. */
+/* Whether an axis of an array with coordinates is one that people expect to run across. */
+static bool runs_across(const struct hslab_mesh_axis *axis)
+{
+    const char *name = axis->name ? axis->name : "x";
+    const char *unit = axis->meaning.unit ? axis->meaning.unit : "";
+    return strcasecmp(name, "x") == 0 || strncasecmp(name, "lon", strlen("lon")) == 0 ||
+           hslab_ends_with(unit, "east");
+}
+
+/* The first axis runs across, except that an array with coordinates is shown as xarray shows it. */
+static bool is_transposed(const struct hslab_mesh *mesh, const size_t *across)
+{
+    if (mesh->geometry != HSLAB_CARTESIAN)
+        return mesh->geometry == HSLAB_SPHERICAL && across[0] == 1; /* phi goes across */
+    const struct hslab_mesh_axis *first = &mesh->axis[across[0]];
+    return (first->centres || mesh->axis[across[1]].centres) && !runs_across(first);
+}
+
+static bool counts_cells(const struct hslab_mesh *mesh, size_t axis)
+{
+    const double length = mesh->right[axis] - mesh->left[axis];
+    return mesh->level_count == 1 && length == (double)mesh->levels[0].cells[axis];
+}
+
+/* Whether two axes measure the same thing, and so should be to one scale. */
+static bool are_alike(const struct hslab_mesh *mesh, const size_t *across, double aspect)
+{
+    if (mesh->geometry == HSLAB_RELATIVISTIC)
+        return false;
+    if (mesh->geometry != HSLAB_CARTESIAN)
+        return hslab_axis_is_angle(mesh, across[0]) == hslab_axis_is_angle(mesh, across[1]);
+
+    const struct hslab_mesh_axis *x = &mesh->axis[across[0]];
+    const struct hslab_mesh_axis *y = &mesh->axis[across[1]];
+    if (x->meaning.unit || y->meaning.unit)
+        return hslab_units_are_alike(x->meaning.unit, y->meaning.unit);
+    const bool may_be_anything = x->centres || y->centres ||
+                                 (counts_cells(mesh, across[0]) && counts_cells(mesh, across[1]));
+    return !may_be_anything || fmax(aspect, 1 / aspect) <= THINNEST_FOR_INDICES;
+}
+
+/* A plane of a radius and an angle is drawn in its true shape. */
+static enum hslab_status bend(struct hslab_pool *pool, struct hslab_panel *panel,
+                              const struct hslab_mesh *mesh, const size_t *across,
+                              struct hslab_error *err)
+{
+    const char *radius = hslab_mesh_axis_name(mesh, across[0]);
+    const char *angle = hslab_mesh_axis_name(mesh, across[1]);
+    const bool from_top = mesh->geometry == HSLAB_SPHERICAL && across[1] == 1;
+    panel->square = true;
+    return hslab_bend_plane(pool, panel, from_top, err) ||
+           HSLAB_FORMAT(pool, panel->x.label, err, "%s %s %s", radius, from_top ? "sin" : "cos",
+                        angle) ||
+           HSLAB_FORMAT(pool, panel->y.label, err, "%s %s %s", radius, from_top ? "cos" : "sin",
+                        angle);
+}
+
 static enum hslab_status draw_plane(struct hslab_figure *figure, struct hslab_mesh *mesh,
                                     size_t flat_axis, const struct hslab_plot_params *params,
                                     struct hslab_error *err)
 {
-    if (params->log_x)
-        return hslab_misuse(err, "--log-x is for curves, but %s makes an image", mesh->name);
-
-    const struct hslab_project_params how = {{flat_axis, .fit = true, .most = MOST_PIXELS},
-                                             .mean = true};
-    struct hslab_projection projection;
-    if (hslab_projection_start(&projection, mesh, &how, err))
-        return HSLAB_FAILED;
+    const size_t across[] = {flat_axis == 0 ? 1 : 0, flat_axis == 2 ? 1 : 2};
+    const bool is_sector = across[0] == 0 && hslab_axis_is_angle(mesh, across[1]);
 
     const struct hslab_table *cells = mesh->table;
-    const size_t panels = params->named ? cells->chosen_count : hslab_min(cells->chosen_count, 1);
-    for (size_t c = 0; c < panels; c++) {
+    for (size_t c = 0; c < hslab_image_count(cells->chosen_count, params); c++) {
         const struct hslab_column *field = &cells->chosen[c];
-        struct hslab_panel *panel = hslab_figure_add(figure, err);
-        if (!panel)
+        struct hslab_panel *panel = hslab_add_image(figure, cells, field, params, err);
+        if (!panel || hslab_paint_plane(figure->pool, panel, mesh, flat_axis, field, err))
             return HSLAB_FAILED;
-        panel->colour.log = params->log;
-        if (hslab_plot_label(figure->pool, &panel->colour.label, field, err) ||
-            frame_panel(figure, panel, &projection.frame, err) ||
-            hslab_table_need_number(cells, field, err))
+        if (label_axis(figure->pool, &panel->x.label, mesh, across[0], err) ||
+            label_axis(figure->pool, &panel->y.label, mesh, across[1], err))
             return HSLAB_FAILED;
-
-        const struct hslab_range rows = {0, panel->size[0]};
-        if (HSLAB_BULK(figure->pool, panel->pixels, panel->size[0] * panel->size[1], err) ||
-            hslab_projection_rows(&projection, field, rows, panel->pixels, err))
+        panel->square = are_alike(mesh, across, hslab_panel_aspect(panel));
+        if (is_sector && bend(figure->pool, panel, mesh, across, err))
+            return HSLAB_FAILED;
+        if (is_transposed(mesh, across) && hslab_transpose_plane(figure->pool, panel, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -64,8 +110,7 @@ static enum hslab_status draw_line(struct hslab_figure *figure, struct hslab_mes
                                    size_t axis, struct hslab_plot_params params,
                                    struct hslab_error *err)
 {
-    static const char *const coordinates[] = {"x", "y", "z"};
-    params.x = mesh->selection->ray ? "tcoords" : coordinates[axis];
+    params.x = mesh->selection->ray ? "tcoords" : hslab_mesh_axis_name(mesh, axis);
     if (hslab_plot_table(figure, mesh->table, &params, err))
         return HSLAB_FAILED;
 
@@ -74,11 +119,13 @@ static enum hslab_status draw_line(struct hslab_figure *figure, struct hslab_mes
     for (size_t c = 0; c < panel->curve_count; c++) {
         struct hslab_curve *curve = &panel->curves[c];
         qsort(curve->points, curve->count, sizeof *curve->points, hslab_compare_doubles);
-        curve->style = HSLAB_LINE;
+        if (curve->style == HSLAB_POINTS)
+            curve->style = HSLAB_LINE;
     }
+    panel->square = false;
     if (mesh->selection->ray)
         return HSLAB_OK;
-    return HSLAB_FORMAT(figure->pool, panel->x.label, err, "%c", hslab_mesh_label(mesh, axis));
+    return label_axis(figure->pool, &panel->x.label, mesh, axis, err);
 }
 
 enum hslab_status hslab_plot_mesh(struct hslab_figure *figure, struct hslab_mesh *mesh,

@@ -11,7 +11,6 @@ enum { CENTRE, LOW, HIGH, PER_KEY };
 
 struct subject {
     struct hslab_figure *figure;
-    struct hslab_panel *panel;
     struct hslab_table *table;
     const struct hslab_plot_params *params;
     size_t binned_keys;
@@ -19,39 +18,6 @@ struct subject {
     struct hslab_column *shown; /* the columns that are drawn against x */
     size_t shown_count;
 };
-
-enum hslab_status hslab_plot_column(struct hslab_pool *pool, double **values,
-                                    struct hslab_table *table, const struct hslab_column *column,
-                                    size_t step, struct hslab_error *err)
-{
-    if (hslab_table_need_number(table, column, err) ||
-        HSLAB_BULK(pool, *values, hslab_ceil_div(table->rows, step), err))
-        return HSLAB_FAILED;
-
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_rows rows = {.pool = &local};
-    const size_t batch = step < HSLAB_BATCH ? HSLAB_BATCH : 1;
-    size_t row = 0;
-    while (row < table->rows) {
-        const size_t first = row;
-        const size_t n = hslab_min(table->rows - first, batch);
-        if (hslab_table_read_doubles(table, column, first, n, &rows, err))
-            return HSLAB_FAILED;
-        const double *batch_values = rows.values;
-        for (; row < first + n; row += step)
-            (*values)[row / step] = batch_values[row - first];
-    }
-    return HSLAB_OK;
-}
-
-enum hslab_status hslab_plot_label(struct hslab_pool *pool, const char **label,
-                                   const struct hslab_column *column, struct hslab_error *err)
-{
-    *label = column->name;
-    if (!column->meaning.unit)
-        return HSLAB_OK;
-    return HSLAB_FORMAT(pool, *label, err, "%s [%s]", column->name, column->meaning.unit);
-}
 
 static bool is_name_with_suffix(const char *text, const char *name, const char *suffix)
 {
@@ -138,8 +104,8 @@ static enum hslab_status read_bins(const struct subject *subject, size_t key, st
 }
 
 /* Make key 0 or 1 an axis of the image. *pixels gets each row's pixel along that axis. */
-static enum hslab_status place_bins(const struct subject *subject, size_t key, double **pixels,
-                                    struct hslab_error *err)
+static enum hslab_status place_bins(const struct subject *subject, struct hslab_panel *panel,
+                                    size_t key, double **pixels, struct hslab_error *err)
 {
     const struct hslab_table *table = subject->table;
     struct bins bins;
@@ -148,9 +114,9 @@ static enum hslab_status place_bins(const struct subject *subject, size_t key, d
     double *low = bins.columns[LOW];
     double *high = bins.columns[HIGH];
 
-    struct hslab_axis *axis = key == 0 ? &subject->panel->x : &subject->panel->y;
+    struct hslab_axis *axis = key == 0 ? &panel->x : &panel->y;
     *axis = (struct hslab_axis){
-        .powers = bins.logarithmic,
+        .marks = bins.logarithmic ? HSLAB_MARK_POWERS : HSLAB_MARK_NUMBERS,
         .low = INFINITY,
         .high = -INFINITY,
     };
@@ -176,24 +142,48 @@ static enum hslab_status place_bins(const struct subject *subject, size_t key, d
     if (!even)
         return hslab_fail(err, "%s: the bins of %s are not evenly spaced", table->name,
                           axis->label);
-    subject->panel->size[key] = (size_t)count;
+    panel->size[key] = (size_t)count;
     return HSLAB_OK;
 }
 
-/* Draw the first shown column as an image over two binned keys. */
-static enum hslab_status draw_bins(const struct subject *subject, struct hslab_error *err)
+/* Whether a column is a position, or a component of one, by its role or by its name. */
+static bool is_position(const struct hslab_column *column)
+{
+    static const char *const names[] = {"x", "y", "z", "X", "Y", "Z"};
+    if (column->meaning.role == HSLAB_POSITION)
+        return true;
+    return HSLAB_INDEX_OF(column->name, names, HSLAB_LENGTH(names)) < HSLAB_LENGTH(names);
+}
+
+/* Whether two columns measure the same thing, and so should be to one scale. */
+static bool are_alike(const struct hslab_column *a, const struct hslab_column *b)
+{
+    if (a->meaning.unit || b->meaning.unit)
+        return hslab_units_are_alike(a->meaning.unit, b->meaning.unit);
+    const size_t stem = strcspn(a->name, "[");
+    const bool share_vector = a->name[stem] == '[' && strncmp(a->name, b->name, stem + 1) == 0;
+    return share_vector || (is_position(a) && is_position(b));
+}
+
+/* Draw a column as an image over two binned keys. */
+static enum hslab_status draw_bins(const struct subject *subject, const struct hslab_column *column,
+                                   struct hslab_error *err)
 {
     struct hslab_pool *pool = subject->figure->pool;
-    struct hslab_panel *panel = subject->panel;
-    const struct hslab_column *column = &subject->shown[0];
-    panel->colour.log = subject->params->log;
-    if (hslab_plot_label(pool, &panel->colour.label, column, err))
+    const struct hslab_table *table = subject->table;
+    struct hslab_panel *panel =
+        hslab_add_image(subject->figure, table, column, subject->params, err);
+    if (!panel)
         return HSLAB_FAILED;
 
     double *across;
     double *up;
-    if (place_bins(subject, 0, &across, err) || place_bins(subject, 1, &up, err))
+    if (place_bins(subject, panel, 0, &across, err) || place_bins(subject, panel, 1, &up, err))
         return HSLAB_FAILED;
+    const bool is_linear =
+        panel->x.marks == HSLAB_MARK_NUMBERS && panel->y.marks == HSLAB_MARK_NUMBERS;
+    panel->square = is_linear && are_alike(&table->columns[0], &table->columns[PER_KEY]);
+
     const size_t pixel_count = panel->size[0] * panel->size[1];
     double *values;
     if (hslab_plot_column(pool, &values, subject->table, column, 1, err) ||
@@ -208,7 +198,8 @@ static enum hslab_status draw_bins(const struct subject *subject, struct hslab_e
 }
 
 /* Make the texts in column x the categories of the horizontal axis. */
-static enum hslab_status name_bars(const struct subject *subject, struct hslab_error *err)
+static enum hslab_status name_bars(const struct subject *subject, struct hslab_axis *axis,
+                                   struct hslab_error *err)
 {
     struct hslab_table *table = subject->table;
     const struct hslab_column *x = &subject->x;
@@ -219,13 +210,14 @@ static enum hslab_status name_bars(const struct subject *subject, struct hslab_e
 
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_rows rows = {.pool = &local};
+    axis->marks = HSLAB_MARK_CATEGORIES;
     if (hslab_table_read(table, x, 0, table->rows, &rows, err))
         return HSLAB_FAILED;
     for (size_t row = 0; row < table->rows; row++) {
         const char *padded = (const char *)rows.values + row * hslab_column_bytes(x);
         const char *name;
         if (HSLAB_FORMAT(&local, name, err, "%.*s", (int)x->type.size, padded) ||
-            hslab_names_add(subject->figure->pool, &subject->panel->x.categories, name, err))
+            hslab_names_add(subject->figure->pool, &axis->categories, name, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -243,10 +235,9 @@ static bool is_monotonic(const double *x, size_t count)
 }
 
 /* Set up the horizontal axis. *x gets the place of every row that is drawn, or stays NULL. */
-static enum hslab_status place_rows(const struct subject *subject, double **x,
-                                    struct hslab_error *err)
+static enum hslab_status place_rows(const struct subject *subject, struct hslab_axis *axis,
+                                    double **x, struct hslab_error *err)
 {
-    struct hslab_axis *axis = &subject->panel->x;
     axis->label = "row";
     if (subject->x.name && hslab_plot_label(subject->figure->pool, &axis->label, &subject->x, err))
         return HSLAB_FAILED;
@@ -257,7 +248,7 @@ static enum hslab_status place_rows(const struct subject *subject, double **x,
         axis->log = bins.logarithmic;
     }
     if (subject->x.name && subject->x.type.kind == HSLAB_STRING && !subject->x.suspect)
-        return name_bars(subject, err);
+        return name_bars(subject, axis, err);
 
     axis->log |= subject->params->log_x;
     if (!subject->x.name)
@@ -266,42 +257,76 @@ static enum hslab_status place_rows(const struct subject *subject, double **x,
                              subject->figure->thinning, err);
 }
 
-static enum hslab_status draw_curves(const struct subject *subject, struct hslab_error *err)
+/* Append a curve like a model, of a column with errors that may be NULL. */
+static enum hslab_status add_curve(const struct subject *subject, struct hslab_curve model,
+                                   const double *x, const struct hslab_column *y,
+                                   const struct hslab_column *sigma, struct hslab_error *err)
 {
     struct hslab_figure *figure = subject->figure;
-    struct hslab_panel *panel = subject->panel;
-    figure->thinning = hslab_ceil_div(subject->table->rows, MOST_POINTS);
-    const size_t count = hslab_ceil_div(subject->table->rows, figure->thinning);
-    panel->y.log = subject->params->log;
-
-    double *x = NULL;
-    if (place_rows(subject, &x, err))
+    struct hslab_curve *curve = hslab_panel_add(figure, &figure->panels[0], err);
+    if (!curve)
         return HSLAB_FAILED;
-    enum hslab_curve_style style = HSLAB_LINE;
-    if (panel->x.categories.count > 0)
-        style = HSLAB_BARS;
-    else if (x && !is_monotonic(x, count))
-        style = HSLAB_POINTS;
+    *curve = model;
+    curve->has_errors = sigma != NULL;
+    return hslab_plot_label(figure->pool, &curve->name, y, err) ||
+           hslab_plot_points(figure->pool, &curve->points, subject->table, x, y, sigma,
+                             figure->thinning, err);
+}
 
+/* Append the curve of a column, with any errors, and that of any theory. */
+static enum hslab_status add_with_companions(const struct subject *subject,
+                                             struct hslab_curve model, const double *x,
+                                             const struct hslab_column *column,
+                                             struct hslab_error *err)
+{
+    const struct hslab_column *sigma = hslab_find_companion(subject->table, column, HSLAB_SIGMA);
+    const struct hslab_column *theory = hslab_find_companion(subject->table, column, HSLAB_MODEL);
+    if (!theory)
+        return add_curve(subject, model, x, column, sigma, err);
+    struct hslab_curve line = model;
+    line.style = HSLAB_THEORY;
+    model.style = HSLAB_POINTS;
+    return add_curve(subject, model, x, column, sigma, err) ||
+           add_curve(subject, line, x, theory, NULL, err);
+}
+
+static enum hslab_status draw_curves(struct subject *subject, struct hslab_error *err)
+{
+    struct hslab_figure *figure = subject->figure;
+    struct hslab_panel *panel = hslab_figure_add(figure, err);
+    if (!panel)
+        return HSLAB_FAILED;
+    figure->thinning = hslab_ceil_div(subject->table->rows, MOST_POINTS);
+    panel->y.log = subject->params->log;
+    double *x = NULL;
+    if (place_rows(subject, &panel->x, &x, err))
+        return HSLAB_FAILED;
+
+    struct hslab_curve model = {.count = hslab_ceil_div(subject->table->rows, figure->thinning)};
+    if (panel->x.marks == HSLAB_MARK_CATEGORIES)
+        model.style = HSLAB_BARS;
+    else if (x && !is_monotonic(x, model.count))
+        model.style = HSLAB_POINTS;
+
+    /* Errors and theories go with their columns only along a line. */
+    const bool has_companions = model.style == HSLAB_LINE;
+    size_t drawn = 0;
     for (size_t c = 0; c < subject->shown_count; c++) {
         const struct hslab_column *column = &subject->shown[c];
-        struct hslab_curve *curve = hslab_panel_add(figure, panel, err);
-        if (!curve)
+        if (has_companions && hslab_is_companion(column, subject->shown, subject->shown_count))
+            continue;
+        model.colour = drawn++;
+        if (has_companions ? add_with_companions(subject, model, x, column, err)
+                           : add_curve(subject, model, x, column, NULL, err))
             return HSLAB_FAILED;
-        *curve = (struct hslab_curve){.style = style, .count = count};
-        if (hslab_plot_label(figure->pool, &curve->name, column, err))
-            return HSLAB_FAILED;
-        double *y;
-        if (hslab_plot_column(figure->pool, &y, subject->table, column, figure->thinning, err) ||
-            HSLAB_BULK(figure->pool, curve->points, count, err))
-            return HSLAB_FAILED;
-        for (size_t i = 0; i < count; i++) {
-            curve->points[i][0] = x ? x[i] : (double)(i * figure->thinning);
-            curve->points[i][1] = y[i];
-        }
     }
-    if (panel->curve_count == 1)
-        panel->y.label = panel->curves[0].name;
+    if (drawn > 1)
+        return HSLAB_OK;
+
+    panel->y.label = panel->curves[0].name;
+    const bool is_linear = !panel->x.log && !panel->y.log;
+    panel->square = model.style == HSLAB_POINTS && is_linear && is_position(&subject->x) &&
+                    are_alike(&subject->x, &subject->shown[0]);
     return HSLAB_OK;
 }
 
@@ -309,15 +334,16 @@ enum hslab_status hslab_plot_table(struct hslab_figure *figure, struct hslab_tab
                                    const struct hslab_plot_params *params, struct hslab_error *err)
 {
     struct subject subject = {.figure = figure, .table = table, .params = params};
-    subject.panel = hslab_figure_add(figure, err);
-    if (!subject.panel)
-        return HSLAB_FAILED;
     if (hslab_table_apply_filter(&HSLAB_ALONE, table, err) || choose_columns(&subject, err))
         return HSLAB_FAILED;
     if (table->rows == 0)
         return hslab_fail(err, "%s: has no rows to draw", table->name);
+    if (subject.binned_keys != 2 || params->x)
+        return draw_curves(&subject, err);
 
-    if (subject.binned_keys == 2 && !params->x)
-        return draw_bins(&subject, err);
-    return draw_curves(&subject, err);
+    for (size_t c = 0; c < hslab_image_count(subject.shown_count, params); c++) {
+        if (draw_bins(&subject, &subject.shown[c], err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
 }
