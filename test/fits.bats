@@ -55,12 +55,12 @@ inputs() {
     fails "has no extension 'x'; its tables are: 2 (Catalogue), 3, 4 (LAST)" hslab cat all.fits:/x
 }
 
-@test "coefficients are a table too, a map is not, and a damaged table is refused" {
+@test "coefficients and maps are tables too, and a damaged table is refused" {
     inputs
     hslab gen sky --nside 2 -o map.fits
     hslab alm map.fits -o alm.fits
     prints 21 hslab stats alm.fits:/B --count --no-header
-    fails "map.fits: holds sky data" hslab stats map.fits
+    prints 48 hslab stats map.fits --count --no-header
 
     head -c 5764 more.fits >short.fits
     fails "short.fits: truncated" hslab cat short.fits

@@ -351,14 +351,16 @@ static enum hslab_status choose_components(struct hslab_stored_map *map, struct 
         if (record_fields(map, err))
             return HSLAB_FAILED;
     }
-    return check_lengths(map, err) || find_unit(map, err);
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_describe_map(struct hslab_stored_map *map, struct hslab_fits *fits,
                                      const char *fields, struct hslab_error *err)
 {
     struct map_table table;
-    return start_map(map, &table, fits, err) || choose_components(map, table, fields, err);
+    if (start_map(map, &table, fits, err) || choose_components(map, table, fields, err))
+        return HSLAB_FAILED;
+    return check_lengths(map, err) || find_unit(map, err);
 }
 
 /* Whether a column changes sign with the convention for U, as its covariances with I and Q do. */
@@ -396,7 +398,7 @@ enum hslab_status hslab_describe_map_columns(struct hslab_stored_map *map, struc
     if (start_map(map, &table, fits, err) || choose_components(map, table, NULL, err))
         return HSLAB_FAILED;
     if (map->extensions > 1 && !fields)
-        return HSLAB_OK;
+        return check_lengths(map, err);
 
     const size_t guessed = map->component_count;
     const struct hslab_fits_column *u = guessed > 1 ? map->components[guessed - 1].values : NULL;
@@ -409,6 +411,9 @@ enum hslab_status hslab_describe_map_columns(struct hslab_stored_map *map, struc
         if (add_column(map, &table, fields ? named.items[c] : c, u, err))
             return HSLAB_FAILED;
     }
+    if (map->component_count == 0)
+        return hslab_fail(err, "%s: has no column with a number for each pixel of nside %zu",
+                          fits->name, map->nside);
     if (fields && map->component_count < count)
         return hslab_fail(err, "%s: not every column of %s has one number for each pixel",
                           fits->name, fields);
