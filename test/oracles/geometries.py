@@ -190,16 +190,15 @@ def check_cells(leaves, source, random):
     """Every cell's place, size, level and value, and its distance from a point."""
     n = leaves.dimensions
     point = random_centre(leaves, random)
-    names = [*AXES[leaves.geometry][:n], "fwidth", "cell_volume", "level", leaves.field, "radius"]
+    names = [*AXES[leaves.geometry][:n], "fwidth", "cell_volume", "level", "widened", "radius"]
     columns = [centres(leaves)[:, :n], (leaves.high - leaves.low)[:, :n], volumes(leaves)]
     columns += [leaves.level, leaves.value, distances(leaves, point)]
     if n == 3 and leaves.geometry != "cartesian":
-        names += ["X", "Y", "Z"]
-        source += " --define X=x --define Y=y --define Z=z"
+        names += ["x", "y", "height"]
+        source += " --define height=z"  # a cylinder's z is among the names already
         columns += [cartesian(leaves.geometry, centres(leaves))]
-    got = rows(
-        f"cat {source} --center {listed(point)} --define V={leaves.field}+0 -f {','.join(names).replace(leaves.field, 'V')}"
-    )
+    source += f" --center {listed(point)} --define widened={leaves.field}+0"
+    got = rows(f"cat {source} -f {','.join(names)}")
     expected = np.column_stack(columns)
     ordered = [table[np.lexsort(table[:, :n].round(9).T)] for table in (got, expected)]
     np.testing.assert_allclose(*ordered, 1e-11, 1e-13, err_msg=source)
@@ -301,6 +300,7 @@ def make_particles():
     write("flash-box")
     with h5py.File("run_hdf5_part_0001", "w") as file:
         write_flash_run(file, "cartesian", [(0, 2), (0, 1)], (2, 1), 4, (0,), 2)
+        file["unknown names"] = np.array([[b"dens"]])
         add_flash_particles(file)
 
 

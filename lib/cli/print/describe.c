@@ -38,7 +38,8 @@ static void describe_geometry(const struct hslab_mesh *mesh)
         if (mesh->periodic[axis])
             letters[strlen(letters)] = "xyz"[axis];
     const struct hslab_axis_list names = hslab_mesh_axis_list(mesh, mesh->periodic);
-    printf("periodic: %s\n", letters[0] == '\0' ? "none" : named ? names.text : letters);
+    const char *periodic = named ? names.text : letters;
+    printf("periodic: %s\n", periodic[0] != '\0' ? periodic : "none");
 
     if (named)
         printf("axes: %s\n", hslab_mesh_axis_list(mesh, NULL).text);

@@ -1,6 +1,6 @@
 /*
- * Athena++'s .athdf files. The attributes DatasetNames and NumVariables divide VariableNames among
- * datasets, each of which is shaped (variables, blocks, nx3, nx2, nx1). grid.c places the blocks.
+ * Athena++'s .athdf files. The fields of VariableNames are divided, in order, among the datasets of
+ * DatasetNames, each shaped (variables, blocks, nx3, nx2, nx1). grid.c places the blocks.
  */
 #include "format/athena/grid.h"
 #include "format/format.h"

@@ -130,9 +130,8 @@ static enum hslab_status open_flash(struct hslab_mesh *mesh, struct hslab_manife
 
 static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
-    if (evidence->path || !hslab_flash_has(evidence, HSLAB_FLASH_FIELD_NAMES))
-        return HSLAB_NO_MATCH;
-    return hslab_flash_has(evidence, "/refine level") ? HSLAB_MATCH_SIGNATURE : HSLAB_NO_MATCH;
+    return !evidence->path && hslab_flash_has_mesh(evidence) ? HSLAB_MATCH_SIGNATURE
+                                                             : HSLAB_NO_MATCH;
 }
 
 const struct hslab_format hslab_flash_format = {

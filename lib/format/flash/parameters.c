@@ -23,6 +23,12 @@ bool hslab_flash_has(const struct hslab_evidence *evidence, const char *path)
     return hslab_h5_object_type(evidence->id, "/simulation parameters") == H5I_BADID;
 }
 
+bool hslab_flash_has_mesh(const struct hslab_evidence *evidence)
+{
+    return hslab_flash_has(evidence, HSLAB_FLASH_FIELD_NAMES) &&
+           hslab_flash_has(evidence, HSLAB_FLASH_LEVELS);
+}
+
 double hslab_flash_number(const struct hslab_facts *facts, const char *name)
 {
     const struct hslab_constant *constant = hslab_find_constant(facts, name);
@@ -32,8 +38,11 @@ double hslab_flash_number(const struct hslab_facts *facts, const char *name)
 /* Lower the case of a text, and turn its quotes into blanks. */
 static void normalise(char *text)
 {
-    for (; *text; text++)
-        *text = *text == '"' || *text == '\'' ? ' ' : (char)tolower((unsigned char)*text);
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\'')
+            *text = ' ';
+        *text = (char)tolower((unsigned char)*text);
+    }
 }
 
 static enum hslab_status append_strings(struct hslab_pool *pool, struct hslab_names *names,

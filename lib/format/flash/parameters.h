@@ -4,6 +4,7 @@
 #include "format/format.h"
 
 #define HSLAB_FLASH_FIELD_NAMES "/unknown names"
+#define HSLAB_FLASH_LEVELS "/refine level"
 #define HSLAB_FLASH_PARTICLES "/tracer particles"
 
 struct hslab_flash_run {
@@ -15,6 +16,10 @@ struct hslab_flash_run {
 
 /* Whether a file has an object, and is not of FLASH 2, which format/foreign.c refuses. */
 bool hslab_flash_has(const struct hslab_evidence *evidence, const char *path);
+
+/* Whether it is a plotfile or a checkpoint. A particle file may name fields too, but has no blocks.
+ */
+bool hslab_flash_has_mesh(const struct hslab_evidence *evidence);
 
 /* Read the parameters, and add those that are numbers to facts. Refuses a piece of an output. */
 HSLAB_NODISCARD enum hslab_status hslab_flash_read_run(struct hslab_pool *pool,

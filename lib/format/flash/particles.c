@@ -131,7 +131,7 @@ static enum hslab_match recognise(const struct hslab_evidence *evidence)
 {
     if (evidence->path && strcmp(evidence->path, PATH) != 0)
         return HSLAB_NO_MATCH;
-    if (hslab_flash_has(evidence, HSLAB_FLASH_FIELD_NAMES))
+    if (hslab_flash_has_mesh(evidence))
         return evidence->path ? HSLAB_MATCH_SIGNATURE : HSLAB_NO_MATCH;
     return hslab_flash_has(evidence, NAMES) ? HSLAB_MATCH_SIGNATURE : HSLAB_NO_MATCH;
 }

@@ -36,7 +36,7 @@ static enum hslab_status refuse_damage(const struct tree *tree, const char *what
 
 static enum hslab_status load(struct hslab_pool *pool, struct tree *tree, struct hslab_error *err)
 {
-    if (hslab_load_numbers(pool, &tree->levels, tree->file, "/refine level", HSLAB_ANY, err))
+    if (hslab_load_numbers(pool, &tree->levels, tree->file, HSLAB_FLASH_LEVELS, HSLAB_ANY, err))
         return HSLAB_FAILED;
     tree->count = tree->levels.rows;
     if (hslab_load_numbers(pool, &tree->types, tree->file, "/node type", tree->count, err) ||
