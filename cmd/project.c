@@ -1,11 +1,14 @@
 /* hslab project: make an image of a mesh or of particles, or reduce an array along an axis. */
 #include "mesh/project/project.h"
+#include "array/reduce.h"
 #include "cli/main.h"
+#include "format/native/axes_write.h"
 #include "format/native/mesh_write.h"
 #include "mesh/space/system.h"
 #include "mesh/splat/cells.h"
 #include "particle/image/image.h"
 #include "table/reduce/aggregate.h"
+#include "table/region.h"
 
 struct settings {
     const char *axis, *up;
@@ -89,15 +92,42 @@ static enum hslab_status project_mesh(struct hslab_job *job, struct hslab_mesh *
     return hslab_project_tilted(job->pool, image, job->world, mesh, &params, &sight, centred, err);
 }
 
+static enum hslab_status reduce_array(struct hslab_job *job, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    struct hslab_reduction how = {.axis = settings->axis, .weight = settings->weight};
+    how.kind = settings->mean ? HSLAB_REDUCE_MEAN : HSLAB_REDUCE_INTEGRAL;
+    if (settings->min || settings->max)
+        how.kind = settings->min ? HSLAB_REDUCE_MIN : HSLAB_REDUCE_MAX;
+    struct hslab_ndarray *reduced;
+    if (hslab_array_reduce(job->pool, &reduced, job->world, job->input.array, &how, err))
+        return HSLAB_FAILED;
+    job->result = hslab_array_result(reduced);
+    return HSLAB_OK;
+}
+
+/* An array with coordinates keeps its other axes, unless an image in space is asked for. */
+static unsigned choose_reads(const struct hslab_request *request)
+{
+    const struct settings *settings = request->settings;
+    const unsigned in_space = HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE);
+    const bool is_vector = settings->axis && hslab_count_items(settings->axis) > 1;
+    if (is_vector || hslab_request_given(request, "up|size|extent"))
+        return in_space;
+    return in_space | HSLAB_READS_ARRAYS;
+}
+
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
     const bool averages = settings->mean || settings->weight;
     if ((settings->min && settings->max) || (averages && (settings->min || settings->max)))
         return hslab_misuse(err, "give only one of --min, --max, and --mean or --weight");
-    const bool is_table = job->input.table && !job->input.mesh;
+    const bool is_table = !job->input.mesh && !job->input.array;
     if (!is_table && hslab_job_refuse(job, "smooth", "is for a table of particles", err))
         return HSLAB_FAILED;
+    if (job->input.array)
+        return reduce_array(job, err);
 
     if (hslab_job_expect(job, HSLAB_RESULT_MESH, err))
         return HSLAB_FAILED;
@@ -116,7 +146,8 @@ int main(int argc, char **argv)
         .name = "project",
         .summary = "Make an image of a mesh or of particles, or reduce an array along an axis.",
         .example = "hslab project DD0010 -f Density --size 1024 | hslab plot --log -o density.png",
-        .reads = HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE),
+        .reads = HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE) | HSLAB_READS_ARRAYS,
+        .choose_reads = choose_reads,
         .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,
         .options = options,

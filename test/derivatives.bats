@@ -43,6 +43,11 @@ VELOCITY=x-velocity,y-velocity,z-velocity
     oracle derivatives check_staggered_samples
 }
 
+@test "ghosts, samples, derivatives and images are right on stretched axes and with ratios by axis" {
+    oracle derivatives check_uneven_cells athena-stretched
+    oracle derivatives check_uneven_cells amrex-ratios
+}
+
 @test "Enzo's active particles are tables, and dark matter is 0 in grids that have none" {
     oracle derivatives make_odd_enzo
     hslab info run | grep -q /SmartStar

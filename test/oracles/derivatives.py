@@ -5,7 +5,9 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from leaves import table
+from geometries import centres, write
+from images import project
+from leaves import overlaps, table
 
 VELOCITY = "x-velocity,y-velocity,z-velocity"
 WAVES = 2 * np.pi * np.array([[1, 1, -1], [1, -1, 1], [-1, 1, 1], [1, 1, 1]])
@@ -28,7 +30,8 @@ def parabola(field, points):
 def write_enzo(name, root, ratio, grids, function, extra="HydroMethod = 2\n", means=False):
     """A periodic unit box. Each grid after the root is (parent, low, high), as fractions."""
     Path(name).write_text(
-        f"TopGridRank = 3\nTopGridDimensions = {root} {root} {root}\nRefineBy = {ratio}\n"
+        f"TopGridRank = 3\nTopGridDimensions = {root} {root} {root}\n"
+        f"RefineBy = {' '.join(map(str, np.atleast_1d(ratio)))}\n"
         f"DomainLeftEdge = 0 0 0\nDomainRightEdge = 1 1 1\nLeftFaceBoundaryCondition = 3 3 3\n{extra}"
     )
     text, levels, youngest, pointers = "", {0: -1}, {}, set()
@@ -40,7 +43,7 @@ def write_enzo(name, root, ratio, grids, function, extra="HydroMethod = 2\n", me
                 text += f"Pointer: Grid[{pointer[0]}]->NextGrid{pointer[1]}Level = {number}\n"
                 pointers.add(pointer)
             youngest[parent] = number
-            cells = root * ratio ** levels[number]
+            cells = root * np.broadcast_to(ratio, 3) ** levels[number]
             size = np.rint(np.subtract(high, low) * cells).astype(int)
             text += f"\nGrid = {number}\nGridStartIndex = 3 3 3\nBaryonFileName = {name}.cpu0000\n"
             for key, values in ("EndIndex", size + 2), ("LeftEdge", low), ("RightEdge", high):
@@ -49,7 +52,7 @@ def write_enzo(name, root, ratio, grids, function, extra="HydroMethod = 2\n", me
             for field, label in enumerate(NAMES):
                 values = function(field, centres - (np.arange(3) == field) / (2 * cells))
                 if means and label == "Density":
-                    values *= np.sinc(1 / cells) ** 3
+                    values *= np.sinc(1 / cells).prod()
                 file[f"Grid{number:08d}/{label}"] = values.T
     for number in range(1, len(levels)):
         for kind in "This", "Next":
@@ -85,7 +88,7 @@ def wave_errors(name):
 
 def check_order():
     """Halving the cells quarters every error, for point values and for the means of cells."""
-    for ratio, means, roots in (2, False, (16, 32)), (2, True, (16, 32)), (3, False, (8, 16)):
+    for ratio, means, roots in (2, False, (16, 32)), (2, True, (16, 32)), ((3, 4, 2), False, (8, 16)):
         errors = []
         for root in roots:
             write_enzo("run", root, ratio, NESTED, wave, means=means)
@@ -129,6 +132,39 @@ def check_staggered_samples():
     run(f"hslab advect run --points points.csv --velocity {VELOCITY} --dt .01 --steps 10 -o a.h5")
     ends = 0.5 + (points - 0.5) @ expm(0.1 * matrix[:3]).T
     np.testing.assert_allclose(table("cat", "a.h5", "-f", "position"), ends, rtol=0, atol=1e-10)
+
+
+def check_uneven_cells(name):
+    """Linear fields are interpolated exactly, and parabolas differenced exactly, away from walls."""
+    leaves = write(name)
+    middle = centres(leaves)
+    source = f"{name} --periodic none --define f=x+2*y-3*z --define g=x*x+x*y-3*z*z"
+    run(f"hslab ghost {source} -f f --boundary extrapolate --width 2 -o g.h5")
+    rows = table("cat", "g.h5", "--ghosts", "-f", "x,y,z,f")
+    np.testing.assert_allclose(rows[:, 3], rows[:, :3] @ [1, 2, -3], rtol=0, atol=1e-12)
+
+    coarsest = middle[leaves.level == 0]
+    low, high = coarsest.min(axis=0), coarsest.max(axis=0)
+    points = np.random.default_rng(2).uniform(low, high, (300, 3))
+    np.savetxt("points.csv", points, delimiter=",", header="x,y,z", comments="")
+    run(f"hslab route {source} -f f --points points.csv --sample linear -o s.h5")
+    np.testing.assert_allclose(table("cat", "s.h5", "-f", "f")[:, 0], points @ [1, 2, -3], atol=1e-12)
+
+    run(f"hslab stencil {source} --gradient f,g --laplacian g -o d.h5")
+    rows = table("cat", "d.h5", "-f", "x,y,z,f_dx,f_dy,f_dz,g_dx,g_laplacian")
+    np.testing.assert_allclose(rows[:, 3:6], np.tile([1, 2, -3], (len(rows), 1)), rtol=1e-10)
+    rows = rows[((rows[:, :3] > low + 1e-9) & (rows[:, :3] < high - 1e-9)).all(axis=1)]
+    np.testing.assert_allclose(rows[:, 6], 2 * rows[:, 0] + rows[:, 1], rtol=0, atol=1e-10)
+    np.testing.assert_allclose(rows[:, 7], -4, rtol=1e-8)
+
+    for axis, across in enumerate([(1, 2), (0, 2), (0, 1)]):
+        ours, edges = project(name, "-f", leaves.field, "--axis", "xyz"[axis], "--size", "9,31")
+        shares = [
+            np.hstack([overlaps(np.array(ends), side) for ends in zip(leaves.low[:, a], leaves.high[:, a])])
+            for a, side in zip(across, edges)
+        ]
+        columns = leaves.value * (leaves.high - leaves.low)[:, axis]
+        np.testing.assert_allclose(ours[leaves.field], shares[0] * columns @ shares[1].T, rtol=1e-5)
 
 
 def make_odd_enzo():

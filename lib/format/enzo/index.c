@@ -43,7 +43,7 @@ struct parser {
     struct hslab_mesh *mesh;
     struct hslab_enzo_index *index;
     struct hslab_enzo_lines lines;
-    int64_t ratio;
+    int64_t ratios[3];
 
     size_t pointer_count;
     size_t next_grid;  /* the grid that the latest pointer leads to, counting from 1 */
@@ -64,7 +64,7 @@ static double face_at_edge(const struct parser *parser, size_t level, size_t axi
     const double offset = edge - mesh->left[axis];
     if (level == 0)
         return round(offset / hslab_mesh_width(mesh, 0, axis));
-    return round(offset / hslab_mesh_width(mesh, level - 1, axis)) * (double)parser->ratio;
+    return round(offset / hslab_mesh_width(mesh, level - 1, axis)) * (double)parser->ratios[axis];
 }
 
 /* Turn the properties of the current grid, if there is one, into its box. */
@@ -116,7 +116,7 @@ static enum hslab_status start_grid(struct parser *parser, struct hslab_error *e
                           lines->number, lines->values);
 
     const bool is_new_level = parser->next_level == mesh->level_count;
-    if (is_new_level && hslab_mesh_refine(mesh, parser->ratio, err))
+    if (is_new_level && hslab_mesh_refine_axes(mesh, parser->ratios, err))
         return HSLAB_FAILED;
     if (HSLAB_GROW(mesh->pool, mesh->blocks, mesh->block_count, err) ||
         HSLAB_GROW(mesh->pool, parser->index->grids, mesh->block_count, err))
@@ -259,7 +259,7 @@ enum hslab_status hslab_enzo_read_index(struct hslab_mesh *mesh, struct hslab_en
         .lines = {.file = hierarchy->name},
         .next_grid = 1, /* no pointer leads to the first grid */
     };
-    if (hslab_enzo_read_parameters(mesh, &parser.ratio, &index->labels, parameters, err) ||
+    if (hslab_enzo_read_parameters(mesh, parser.ratios, &index->labels, parameters, err) ||
         hslab_file_text(&local, &parser.lines.rest, hierarchy, err))
         return HSLAB_FAILED;
 

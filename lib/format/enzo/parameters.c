@@ -204,7 +204,7 @@ static enum hslab_status set_geometry(struct hslab_mesh *mesh, double coordinate
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_enzo_read_parameters(struct hslab_mesh *mesh, int64_t *ratio,
+enum hslab_status hslab_enzo_read_parameters(struct hslab_mesh *mesh, int64_t *ratios,
                                              struct hslab_names *labels,
                                              const struct hslab_file *file, struct hslab_error *err)
 {
@@ -214,7 +214,7 @@ enum hslab_status hslab_enzo_read_parameters(struct hslab_mesh *mesh, int64_t *r
 
     const size_t dimensions = (size_t)found[RANK].values[0];
     for (size_t k = 0; k < FIRST_OPTIONAL; k++) {
-        const bool is_scalar = k == RANK || k == RATIO;
+        const bool is_scalar = k == RANK || (k == RATIO && found[k].count == 1);
         const size_t needed = is_scalar ? 1 : hslab_min(dimensions, 3);
         if (found[k].count < needed)
             return hslab_fail(err, "%s: %s is missing or incomplete", file->name, keys[k].name);
@@ -231,9 +231,9 @@ enum hslab_status hslab_enzo_read_parameters(struct hslab_mesh *mesh, int64_t *r
         mesh->left[axis] = found[LEFT_EDGE].values[axis];
         mesh->right[axis] = found[RIGHT_EDGE].values[axis];
         mesh->periodic[axis] = found[BOUNDARY].values[axis] == PERIODIC_FACE;
+        ratios[axis] = (int64_t)found[RATIO].values[found[RATIO].count == 1 ? 0 : axis];
     }
     set_units(mesh->units, found);
-    *ratio = (int64_t)found[RATIO].values[0];
     return set_geometry(mesh, found[COORDINATE].values[0], file->name, err) ||
            hslab_enzo_note_velocity_unit(mesh, err);
 }
