@@ -132,7 +132,7 @@ make_line() {
 # bats test_tags=slow
 @test "a million pairs go through a pipe as row numbers, and read as the whole table does" {
     hslab gen particles --rows 50000 -o p.h5
-    hslab gen particles --rows 400 --seed 2 | hslab save --define 'r=ParticleIDs / 11' -o c.h5
+    hslab gen particles --rows 400 --seed 2 | hslab save --define 'r=ParticleIDs / 10' -o c.h5
     for options in '--radius r --define mass=2 --define v=-Velocities[1]' '--nearest 2600 --bare --prefix n_' \
         '--radius 26 -f ParticleIDs --box-size 90,0,100 --memory 1M'; do
         read -ra options <<<"$options"

@@ -5,7 +5,7 @@
 #include "particle/near/fetch.h"
 
 #define FEWEST_PAIRS ((size_t)1024)    /* in a round */
-#define THREAD_PAIRS ((size_t)1 << 16) /* in a round, for each thread, if the memory allows */
+#define THREAD_PAIRS ((size_t)1 << 15) /* in a round, for each thread, if the memory allows */
 
 struct streamer {
     struct hslab_search *search;
@@ -142,7 +142,8 @@ static enum hslab_status measure_pairs(void *context, size_t batch, size_t threa
         }
         streamer->point_numbers[i] = streamer->points.begin + p;
         streamer->radii[i] = sqrt(square);
-        streamer->reaches[i] = centre->radius;
+        if (streamer->search->radii.name)
+            streamer->reaches[i] = centre->radius;
     }
     return HSLAB_OK;
 }

@@ -7,6 +7,7 @@
 #include "particle/lanes.h"
 
 #define MOST_CANDIDATES ((size_t)2048) /* that are tested together */
+#define AHEAD ((size_t)16)             /* how many positions early a list is asked of the memory */
 
 /* Pairs of a sphere and a position that have yet to be tested. */
 struct candidates {
@@ -44,7 +45,6 @@ static void find_lists(const struct hslab_spheres *index, const double *points, 
         while (cell.count == HSLAB_FINER_GRID)
             cell = index->cells[cell_of(&index->grids[cell.first], points + 3 * i)];
         lists[i] = cell;
-        __builtin_prefetch(&index->entries[cell.first]);
     }
 }
 
@@ -54,15 +54,19 @@ static void test_candidates(const struct hslab_spheres *index, const double *poi
 {
     const struct hslab_space space = index->space;
     const struct hslab_sphere *spheres = index->spheres;
+    bool inside[HSLAB_LENGTH(candidates->spheres)];
+    for (size_t c = 0; c < n; c++) {
+        const struct hslab_sphere *sphere = &spheres[candidates->spheres[c]];
+        const double *x = points + 3 * (size_t)candidates->positions[c];
+        inside[c] = hslab_squared_distance(&space, x, sphere->x) <= sphere->limit;
+    }
+
+    /* Every candidate is listed, and the next one overwrites it if it is outside. */
     struct hslab_hit hits[HSLAB_LENGTH(candidates->spheres)];
     size_t count = 0;
     for (size_t c = 0; c < n; c++) {
-        /* Every candidate is listed, and the next one overwrites it if it is outside. */
-        const struct hslab_hit hit = {candidates->spheres[c], candidates->positions[c]};
-        const struct hslab_sphere *sphere = &spheres[hit.sphere];
-        const double *x = points + 3 * (size_t)hit.position;
-        hits[count] = hit;
-        count += hslab_squared_distance(&space, x, sphere->x) <= sphere->limit ? 1 : 0;
+        hits[count] = (struct hslab_hit){candidates->spheres[c], candidates->positions[c]};
+        count += inside[c] ? 1 : 0;
     }
     if (count > 0)
         take(context, hits, count);
@@ -79,6 +83,10 @@ void hslab_spheres_find(const struct hslab_spheres *index, const double *points,
     struct candidates candidates;
     size_t count = 0;
     for (uint32_t i = 0; i < n; i++) {
+        const uint32_t *coming = index->entries + lists[hslab_min(i + AHEAD, n - 1)].first;
+        __builtin_prefetch(coming);
+        __builtin_prefetch(coming + HSLAB_SPARE_ENTRIES - 1);
+
         /* A fixed number of entries is copied at a time, and only those in the list are kept. */
         const uint32_t *entries = index->entries + lists[i].first;
         size_t left = lists[i].count;
