@@ -61,7 +61,8 @@ static enum hslab_status answer_some(void *context, size_t task, size_t thread,
         struct hslab_candidate *heap =
             (struct hslab_candidate *)finder->answers.data + q * finder->k;
         for (size_t i = 0; i < finder->k; i++)
-            heap[i] = (struct hslab_candidate){.square = questions[q].limit, .row = HSLAB_NO_ROW};
+            heap[i] =
+                (struct hslab_candidate){.square = questions[q].limit, .row = HSLAB_NO_PARTICLE};
         hslab_tree_search(&finder->regions.tree, questions[q].x, heap, finder->k);
     }
     return HSLAB_OK;

@@ -80,7 +80,7 @@ static struct node enclose(const struct hslab_tree_particle *particles, struct h
 {
     struct node node = {
         .box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}},
-        .least_row = HSLAB_NO_ROW,
+        .least_row = HSLAB_NO_PARTICLE,
     };
     for (size_t i = range.begin; i < range.end; i++) {
         for (size_t axis = 0; axis < 3; axis++) {

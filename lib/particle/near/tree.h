@@ -29,11 +29,11 @@ HSLAB_NODISCARD enum hslab_status hslab_tree_build(struct hslab_pool *pool, stru
 /* The box around the particles, which is empty if there are none. */
 struct hslab_bounds hslab_tree_bounds(const struct hslab_tree *tree);
 
-#define HSLAB_NO_ROW SIZE_MAX
+#define HSLAB_NO_PARTICLE SIZE_MAX
 
 struct hslab_candidate {
     double square; /* of its distance */
-    size_t row;    /* or HSLAB_NO_ROW for a place that is still to be filled */
+    size_t row;    /* or HSLAB_NO_PARTICLE for a place that is still to be filled */
 };
 
 /* heap has the k nearest so far, with the farthest first. Put a candidate in, if it is nearer. */
