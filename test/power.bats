@@ -9,7 +9,17 @@ load helpers
     OMP_NUM_THREADS=1 hslab deposit p.h5 "${deposit[@]}" | hslab xspec --multipoles 2 | hslab cat >expected
     OMP_NUM_THREADS=5 hslab xspec p.h5 "${deposit[@]}" --multipoles 2 | hslab cat | diff expected -
     OMP_NUM_THREADS=2 ranks 3 hslab xspec p.h5 "${deposit[@]}" --multipoles 2 | hslab cat | diff expected -
+    hslab xspec p.h5 "${deposit[@]}" --multipoles 2 --memory 64K | hslab cat | diff expected -
     [ "$(head -1 expected)" = $'first\tsecond\tk\tmodes\tP\tP2\tshot_noise' ]
+}
+
+# bats test_tags=slow
+@test "xspec keeps particles that exceed its memory in scratch files" {
+    needs_plain_build
+    hslab gen particles --rows 2500000 -o p.h5
+    OMP_NUM_THREADS=2 ranks 3 hslab xspec p.h5 --size 64 | hslab cat >expected
+    (ulimit -d 70000 && hslab xspec p.h5 --size 64 --memory 16M -o out.h5)
+    hslab cat out.h5 | diff expected -
 }
 
 @test "multipoles in given bins are numpy's, along each axis" {

@@ -4,8 +4,7 @@
 #include "kernel/move.h"
 #include "par/threads.h"
 
-#define STEP_ROWS (64 * HSLAB_LANE_BATCH) /* of each lane, that are read together */
-#define FEWEST_ROWS ((size_t)4096)        /* that are worth a lane of their own */
+#define FEWEST_ROWS ((size_t)4096) /* that are worth a lane of their own */
 
 /* What the threads of one step share. */
 struct step {
@@ -88,7 +87,7 @@ static struct hslab_range rows_of_step(const struct hslab_lane *lane, size_t don
     if (lane->closed)
         return (struct hslab_range){0};
     const size_t begin = hslab_min(lane->rows.begin + done, lane->rows.end);
-    const size_t end = hslab_min(begin + STEP_ROWS, lane->rows.end);
+    const size_t end = hslab_min(begin + HSLAB_LANE_STEP, lane->rows.end);
     return (struct hslab_range){.begin = begin, .end = end};
 }
 
@@ -138,7 +137,7 @@ enum hslab_status hslab_lanes_step(struct hslab_lanes *lanes, size_t *done,
     }
 
     struct step step = {.lanes = lanes, .done = *done, .visit = visit, .context = context};
-    *done = hslab_min(*done + STEP_ROWS, hslab_lane_length(lanes));
+    *done = hslab_min(*done + HSLAB_LANE_STEP, hslab_lane_length(lanes));
     return hslab_parallel_for(lanes->count, lanes->count, visit_lane, &step, err);
 }
 

@@ -7,7 +7,8 @@
 
 #include "table/positions.h"
 
-#define HSLAB_LANE_BATCH ((size_t)1024) /* the most rows in one visit */
+#define HSLAB_LANE_BATCH ((size_t)1024)         /* the most rows in one visit */
+#define HSLAB_LANE_STEP (64 * HSLAB_LANE_BATCH) /* the most rows of a lane in one step */
 
 /* List the columns that hold some positions, which are one vector or up to 3, and count them. */
 size_t hslab_position_columns(const struct hslab_positions *positions,

@@ -26,7 +26,9 @@ static enum hslab_status find_grid(struct hslab_job *job, const struct hslab_dep
 
     if (hslab_need_cell_masses(job, "weight", err))
         return HSLAB_FAILED;
-    if (hslab_deposit(job->pool, grid, job->world, job->input.table, params, err))
+    struct hslab_deposit_params bounded = *params;
+    bounded.memory = hslab_max(job->memory / 4, 1);
+    if (hslab_deposit(job->pool, grid, job->world, job->input.table, &bounded, err))
         return HSLAB_FAILED;
     return hslab_agree(job->world, hslab_mesh_open_result(*grid, err), err);
 }

@@ -26,7 +26,6 @@ struct depositor {
     const struct hslab_world *world;
     struct hslab_table *table;
     struct hslab_spreading spreading;
-    size_t threads;
 
     /* Sending the particles. */
     struct hslab_positions positions;
@@ -37,8 +36,7 @@ struct depositor {
 
     /* Adding them up. */
     struct hslab_mesh grid;
-    struct hslab_pool *field_pool;    /* holds what is needed for the prepared field alone */
-    struct hslab_grid_particle *room; /* for each thread, the most that arrive together */
+    struct hslab_pool *field_pool; /* holds what is needed for the prepared field alone */
 };
 
 /* The producer's prepare(): send every particle to the slabs that it reaches. Collective. */
@@ -55,13 +53,7 @@ static enum hslab_status send_particles(void *context, size_t field, struct hsla
     depositor->addressed_field = NO_FIELD;
     if (hslab_sender_send(pool, sender, &depositor->slabs, err))
         return HSLAB_FAILED;
-
-    const enum hslab_status status =
-        HSLAB_BULK(pool, depositor->room, depositor->threads * sender->arrivals.most, err);
-    if (hslab_agree(depositor->world, status, err))
-        return HSLAB_FAILED;
-    return hslab_help_slabs(&sender->tasks, &sender->arrivals, &depositor->spreading,
-                            depositor->room, err);
+    return hslab_help_slabs(&sender->tasks, &sender->arrivals, &depositor->spreading, err);
 }
 
 /* The producer's fill(). The patch holds the integer sums first, and then their densities. */
@@ -75,7 +67,6 @@ static enum hslab_status fill_slab(void *context, size_t field, size_t slab,
     const size_t first_plane = (size_t)patch->box.low[0];
     const struct hslab_particle_sender *sender = &depositor->sender;
     const size_t task = hslab_task_of_slab(&sender->tasks, slab);
-    struct hslab_grid_particle *room = depositor->room + hslab_thread() * sender->arrivals.most;
     union cell {
         int64_t sum;
         double density;
@@ -83,8 +74,7 @@ static enum hslab_status fill_slab(void *context, size_t field, size_t slab,
     union cell *cells = (union cell *)patch->data;
 
     memset(cells, 0, cell_count * sizeof *cells);
-    hslab_add_arrivals(&sender->arrivals, task, &depositor->spreading, room, &cells->sum,
-                       first_plane);
+    hslab_add_arrivals(&sender->arrivals, task, &depositor->spreading, &cells->sum, first_plane);
     if (hslab_add_help(&sender->tasks, slab, &cells->sum, err))
         return HSLAB_FAILED;
 
@@ -200,7 +190,6 @@ static enum hslab_status create_depositor(struct hslab_pool *pool, struct deposi
         .world = world,
         .table = table,
         .spreading = {.size = params->size, .reach = (size_t)params->scheme + 1},
-        .threads = threads,
         .addressed_field = DENSITY,
         .grid = {.pool = pool, .name = table->name, .activity = "depositing"},
     };
@@ -218,8 +207,9 @@ static enum hslab_status create_depositor(struct hslab_pool *pool, struct deposi
     depositor->field_pool = hslab_subpool(pool, err);
     if (!depositor->field_pool)
         return HSLAB_FAILED;
+    const size_t memory = params->memory > 0 ? params->memory : SIZE_MAX;
     return hslab_sender_start(pool, &depositor->sender, world, &depositor->positions,
-                              &depositor->weight, &depositor->spreading, threads, err);
+                              &depositor->weight, &depositor->spreading, threads, memory, err);
 }
 
 /* From the sums of the weights, choose the unit and give each field its note. */

@@ -20,13 +20,14 @@ struct hslab_deposit_params {
     bool interlace;       /* add a second field, with the particles shifted by half a cell */
     const char *weight;   /* a column, "1", or NULL for the masses if there are any */
     const char *position; /* the columns, as hslab_positions_find() takes them */
+    size_t memory; /* for the particles, beyond which they go into scratch files; 0 for no limit */
 };
 
 /*
  * Return an array whose field density is weight per volume, with its deposit note. The array's
  * blocks are slabs along x, and have owners. Preparing a field sends the particles to those ranks,
- * and a slab is computed when it is read, so the grid is never whole in memory. The threads of
- * hslab_parallel_for() may compute slabs at once, with hslab_mesh_read_into(). Collective.
+ * and a slab is computed when it is read, so the grid is never whole in memory. Several threads
+ * may compute slabs at once, with hslab_mesh_read_into(). Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_deposit(struct hslab_pool *pool, struct hslab_mesh **result,
                                                 const struct hslab_world *world,

@@ -205,15 +205,12 @@ size_t hslab_task_of_slab(const struct hslab_deposit_tasks *tasks, size_t slab)
 }
 
 void hslab_add_arrivals(const struct hslab_deposit_arrivals *arrivals, size_t task,
-                        const struct hslab_spreading *spreading, struct hslab_grid_particle *room,
-                        int64_t *cells, size_t first_plane)
+                        const struct hslab_spreading *spreading, int64_t *cells, size_t first_plane)
 {
-    for (size_t r = 0; r < arrivals->count; r++) {
-        const struct hslab_routing *routing = arrivals->routings[r];
-        hslab_routing_take(routing, task, room);
-        hslab_add_to_slab(spreading, room, hslab_routing_arrivals(routing, task), cells,
-                          first_plane);
-    }
+    const struct hslab_grid_particle *particles = arrivals->particles.data;
+    const size_t *start = arrivals->starts + (task - arrivals->first_task);
+    hslab_add_to_slab(spreading, particles + start[0], start[1] - start[0], cells, first_plane);
+    hslab_paged_drop(&arrivals->particles);
 }
 
 /* List the cells that are not 0 as contributions to a slab, and set them to 0 again. */
@@ -238,7 +235,7 @@ static enum hslab_status add_up_pieces(struct hslab_pool *pool, struct contribut
                                        const struct hslab_deposit_tasks *tasks,
                                        const struct hslab_deposit_arrivals *arrivals,
                                        const struct hslab_spreading *spreading,
-                                       struct hslab_grid_particle *room, struct hslab_error *err)
+                                       struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t first_piece = tasks->blocks.local.begin + hslab_blocks_held(tasks->slabs);
@@ -254,7 +251,7 @@ static enum hslab_status add_up_pieces(struct hslab_pool *pool, struct contribut
 
     for (size_t task = first_piece; task < tasks->blocks.local.end; task++) {
         const size_t slab = tasks->piece_slabs[task - first_piece];
-        hslab_add_arrivals(arrivals, task, spreading, room, cells, slab * spreading->slab_planes);
+        hslab_add_arrivals(arrivals, task, spreading, cells, slab * spreading->slab_planes);
         if (collect_cells(pool, list, cells, cell_count, slab, err))
             return HSLAB_FAILED;
     }
@@ -263,15 +260,13 @@ static enum hslab_status add_up_pieces(struct hslab_pool *pool, struct contribut
 
 enum hslab_status hslab_help_slabs(struct hslab_deposit_tasks *tasks,
                                    const struct hslab_deposit_arrivals *arrivals,
-                                   const struct hslab_spreading *spreading,
-                                   struct hslab_grid_particle *room, struct hslab_error *err)
+                                   const struct hslab_spreading *spreading, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     if (!tasks->has_pieces)
         return HSLAB_OK;
     struct contributions list = {0};
-    const enum hslab_status status =
-        add_up_pieces(&local, &list, tasks, arrivals, spreading, room, err);
+    const enum hslab_status status = add_up_pieces(&local, &list, tasks, arrivals, spreading, err);
     if (hslab_agree(tasks->slabs->world, status, err))
         return HSLAB_FAILED;
 

@@ -10,6 +10,7 @@
 
 #include "par/blocks.h"
 #include "particle/deposit/spread.h"
+#include "pipe/paged.h"
 
 struct hslab_deposit_tasks {
     struct hslab_blocks blocks;
@@ -22,17 +23,17 @@ struct hslab_deposit_tasks {
     struct hslab_routing *help; /* takes the sums of the pieces to their slabs */
 };
 
-/* The particles that have come to this rank's tasks, through several routings. */
+/* The particles that have come to this rank's tasks. */
 struct hslab_deposit_arrivals {
-    struct hslab_routing **routings;
-    size_t count;
-    size_t most; /* particles that one routing has brought to one task */
+    struct hslab_paged particles; /* of struct hslab_grid_particle, in order of task */
+    size_t first_task;
+    size_t *starts; /* by local task: its first particle; then their end */
 };
 
-/* Add a task's particles to the sums of its slab. room can hold arrivals->most particles. */
+/* Add a task's particles to the sums of its slab. */
 void hslab_add_arrivals(const struct hslab_deposit_arrivals *arrivals, size_t task,
-                        const struct hslab_spreading *spreading, struct hslab_grid_particle *room,
-                        int64_t *cells, size_t first_plane);
+                        const struct hslab_spreading *spreading, int64_t *cells,
+                        size_t first_plane);
 
 /*
  * Turn the slabs of n particles into addresses, which also say in which band along y each one is.
@@ -56,12 +57,11 @@ size_t hslab_task_of_slab(const struct hslab_deposit_tasks *tasks, size_t slab);
 
 /*
  * Add up the particles that have come to this rank's pieces, and send the sums to the
- * slabs. room can hold arrivals->most particles. Collective.
+ * slabs. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_help_slabs(struct hslab_deposit_tasks *tasks,
                                                    const struct hslab_deposit_arrivals *arrivals,
                                                    const struct hslab_spreading *spreading,
-                                                   struct hslab_grid_particle *room,
                                                    struct hslab_error *err);
 
 /* Add the sums that have been sent for one of this rank's slabs to its cells. */

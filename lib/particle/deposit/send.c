@@ -1,16 +1,19 @@
 #include "particle/deposit/send.h"
 
 #include "par/blocks/routing.h"
-
-/* A batch's particles, and then a copy of a particle for each further slab that it reaches. */
-#define MOST_COPIES (HSLAB_MOST_REACH * HSLAB_LANE_BATCH)
+#include "par/threads.h"
 
 struct hslab_sending_lane {
     uint32_t *destinations; /* of each particle and copy, for all the lane's batches */
     size_t count;           /* of those */
-    size_t packed;          /* how many of them the routing has been given */
+    size_t sent;            /* how many of them have gone in earlier steps */
     struct hslab_sum sums[HSLAB_WEIGHT_SUMS];
-    struct hslab_grid_particle particles[MOST_COPIES];
+    struct hslab_routing *routing;
+
+    /* For each batch of a step: its particles, and a copy for each further slab that one reaches.
+     */
+    struct hslab_grid_particle *particles;
+    size_t packed;
 };
 
 enum hslab_status hslab_sender_start(struct hslab_pool *pool, struct hslab_particle_sender *sender,
@@ -18,18 +21,30 @@ enum hslab_status hslab_sender_start(struct hslab_pool *pool, struct hslab_parti
                                      const struct hslab_positions *positions,
                                      const struct hslab_column *weight,
                                      const struct hslab_spreading *spreading, size_t threads,
-                                     struct hslab_error *err)
+                                     size_t memory, struct hslab_error *err)
 {
     const struct hslab_range rows = hslab_table_share(world, positions->table);
-    const size_t lanes = hslab_lane_count(positions->table->rows / world->size, threads);
+    const size_t fitting = memory / (4 * HSLAB_LANE_STEP * sizeof(struct hslab_grid_particle));
+    const size_t lanes =
+        hslab_lane_count(positions->table->rows / world->size, hslab_min(threads, fitting));
     *sender = (struct hslab_particle_sender){
         .world = world,
         .positions = positions,
         .spreading = spreading,
+        .memory = memory,
     };
-    return hslab_lanes_start(pool, &sender->lanes, positions, weight, rows, lanes, err) ||
-           HSLAB_NEW(pool, sender->sending, lanes, err) ||
-           HSLAB_BULK(pool, sender->destinations, HSLAB_MOST_REACH * (rows.end - rows.begin), err);
+    const size_t bytes = spreading->reach * (rows.end - rows.begin) * sizeof(uint32_t);
+    if (hslab_lanes_start(pool, &sender->lanes, positions, weight, rows, lanes, err) ||
+        HSLAB_NEW(pool, sender->sending, lanes, err) ||
+        hslab_paged_create(pool, &sender->destinations, bytes, memory / 4, err))
+        return HSLAB_FAILED;
+
+    const size_t step_rows = hslab_min(hslab_lane_length(&sender->lanes), HSLAB_LANE_STEP);
+    for (size_t l = 0; l < lanes; l++) {
+        if (HSLAB_BULK(pool, sender->sending[l].particles, spreading->reach * step_rows, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
 }
 
 /* Work out where the rows of a batch are on the grid. */
@@ -111,11 +126,12 @@ enum hslab_status hslab_sender_address(struct hslab_particle_sender *sender, str
                                        struct hslab_error *err)
 {
     struct hslab_lanes *lanes = &sender->lanes;
+    uint32_t *room = sender->destinations.data;
     for (size_t l = 0; l < lanes->count; l++) {
         const size_t earlier_rows = lanes->items[l].rows.begin - lanes->items[0].rows.begin;
-        sender->sending[l].destinations = sender->destinations + HSLAB_MOST_REACH * earlier_rows;
+        sender->sending[l].destinations = room + sender->spreading->reach * earlier_rows;
         sender->sending[l].count = 0;
-        sender->sending[l].packed = 0;
+        sender->sending[l].sent = 0;
     }
     sender->summing = sums != NULL;
     if (hslab_agree(sender->world, hslab_lanes_visit(lanes, address_batch, sender, err), err))
@@ -138,7 +154,7 @@ static size_t join_destinations(struct hslab_particle_sender *sender)
     size_t total = 0;
     for (size_t l = 0; l < sender->lanes.count; l++) {
         struct hslab_sending_lane *lane = &sender->sending[l];
-        uint32_t *place = sender->destinations + total;
+        uint32_t *place = (uint32_t *)sender->destinations.data + total;
         if (place != lane->destinations)
             memmove(place, lane->destinations, lane->count * sizeof *place);
         lane->destinations = place;
@@ -147,60 +163,129 @@ static size_t join_destinations(struct hslab_particle_sender *sender)
     return total;
 }
 
-/* Choose the task of each particle, and plan each lane's routing. Collective. */
-static enum hslab_status plan_routings(struct hslab_pool *pool,
-                                       struct hslab_particle_sender *sender,
-                                       const struct hslab_blocks *slabs, struct hslab_error *err)
+/* Make room for the particles that will come to this rank's tasks. Collective. */
+static enum hslab_status lay_out_arrivals(struct hslab_pool *pool,
+                                          struct hslab_particle_sender *sender,
+                                          struct hslab_error *err)
 {
-    const size_t shared_out = sender->world->size > 1 ? join_destinations(sender) : 0;
-    if (hslab_plan_tasks(pool, &sender->tasks, slabs, sender->destinations, shared_out, err))
-        return HSLAB_FAILED;
-
+    const struct hslab_blocks *tasks = &sender->tasks.blocks;
+    const size_t held = hslab_blocks_held(tasks);
     struct hslab_deposit_arrivals *arrivals = &sender->arrivals;
-    *arrivals = (struct hslab_deposit_arrivals){.count = sender->lanes.count};
-    arrivals->routings = hslab_alloc(pool, arrivals->count, sizeof(void *), err);
-    if (hslab_agree(sender->world, HSLAB_CHECK_POINTER(arrivals->routings), err))
+    size_t *counts;
+    enum hslab_status status = HSLAB_NEW(pool, counts, tasks->count, err) ||
+                               HSLAB_NEW(pool, arrivals->starts, held + 1, err) ||
+                               HSLAB_NEW(pool, sender->next, held, err);
+    if (hslab_agree(sender->world, status, err))
         return HSLAB_FAILED;
-
-    for (size_t l = 0; l < arrivals->count; l++) {
-        const struct hslab_sending_lane *lane = &sender->sending[l];
-        if (hslab_routing_create(pool, &arrivals->routings[l], &sender->tasks.blocks, err))
-            return HSLAB_FAILED;
-        struct hslab_routing *routing = arrivals->routings[l];
-        if (hslab_routing_plan(routing, lane->destinations, lane->count, err))
-            return HSLAB_FAILED;
-        if (hslab_routing_start(routing, sizeof(struct hslab_grid_particle), err))
-            return HSLAB_FAILED;
-        arrivals->most = hslab_max(arrivals->most, hslab_routing_most_arrivals(routing));
+    for (size_t l = 0; l < sender->lanes.count; l++) {
+        const uint32_t *destinations = sender->sending[l].destinations;
+        const size_t n = sender->sending[l].count;
+        for (size_t i = 0; i < n; i++)
+            counts[destinations[i]]++;
     }
-    return HSLAB_OK;
+    hslab_all_reduce(sender->world, counts, tasks->count, HSLAB_SUM);
+
+    arrivals->first_task = tasks->local.begin;
+    for (size_t t = 0; t < held; t++) {
+        sender->next[t] = arrivals->starts[t];
+        arrivals->starts[t + 1] = arrivals->starts[t] + counts[arrivals->first_task + t];
+    }
+    const size_t bytes = arrivals->starts[held] * sizeof(struct hslab_grid_particle);
+    status = hslab_paged_create(pool, &arrivals->particles, bytes, sender->memory, err);
+    return hslab_agree(sender->world, status, err);
 }
 
-/* The visitor of the second pass: hand the particles and copies over in the order of the first. */
+/* The visitor of the second pass, which makes the particles and copies in the order of the first.
+ */
 static enum hslab_status pack_batch(void *context, const struct hslab_lane_batch *batch,
                                     struct hslab_error *err)
 {
     const struct hslab_particle_sender *sender = context;
     struct hslab_sending_lane *lane = &sender->sending[batch->lane];
-    if (place_particles(sender, batch, lane->particles, err))
+    struct hslab_grid_particle *particles = lane->particles + lane->packed;
+    if (place_particles(sender, batch, particles, err))
         return HSLAB_FAILED;
 
-    uint32_t unused[MOST_COPIES]; /* the routing has the destinations already */
-    const size_t count = hslab_find_slabs(sender->spreading, lane->particles, batch->count, unused);
-    hslab_routing_add(sender->arrivals.routings[batch->lane], lane->particles, lane->packed, count);
-    lane->packed += count;
+    uint32_t unused[HSLAB_MOST_REACH * HSLAB_LANE_BATCH]; /* the destinations are known already */
+    lane->packed += hslab_find_slabs(sender->spreading, particles, batch->count, unused);
     return HSLAB_OK;
+}
+
+/* A task: hand what a lane has packed to its routing. */
+static enum hslab_status hand_over(void *context, size_t l, size_t thread, struct hslab_error *err)
+{
+    (void)thread;
+    (void)err;
+    const struct hslab_particle_sender *sender = context;
+    struct hslab_sending_lane *lane = &sender->sending[l];
+    hslab_routing_add(lane->routing, lane->particles, 0, lane->packed);
+    lane->sent += lane->packed;
+    lane->packed = 0;
+    return HSLAB_OK;
+}
+
+/* A task: add what the routings have brought for one local task to its arrivals. */
+static enum hslab_status take_in(void *context, size_t t, size_t thread, struct hslab_error *err)
+{
+    (void)thread;
+    (void)err;
+    const struct hslab_particle_sender *sender = context;
+    struct hslab_grid_particle *particles = sender->arrivals.particles.data;
+    const size_t task = sender->arrivals.first_task + t;
+    for (size_t l = 0; l < sender->lanes.count; l++) {
+        const struct hslab_routing *routing = sender->sending[l].routing;
+        hslab_routing_take(routing, task, particles + sender->next[t]);
+        sender->next[t] += hslab_routing_arrivals(routing, task);
+    }
+    return HSLAB_OK;
+}
+
+/* Send what the lanes have packed. Collective. */
+static enum hslab_status send_packed(struct hslab_particle_sender *sender, struct hslab_error *err)
+{
+    const size_t lanes = sender->lanes.count;
+    for (size_t l = 0; l < lanes; l++) {
+        const struct hslab_sending_lane *lane = &sender->sending[l];
+        if (hslab_routing_plan(lane->routing, lane->destinations + lane->sent, lane->packed, err))
+            return HSLAB_FAILED;
+        if (hslab_routing_start(lane->routing, sizeof *lane->particles, err))
+            return HSLAB_FAILED;
+    }
+    if (hslab_agree(sender->world, hslab_parallel_for(lanes, lanes, hand_over, sender, err), err))
+        return HSLAB_FAILED;
+    for (size_t l = 0; l < lanes; l++)
+        hslab_routing_finish(sender->sending[l].routing);
+
+    const size_t tasks = hslab_blocks_held(&sender->tasks.blocks);
+    return hslab_agree(sender->world, hslab_parallel_for(lanes, tasks, take_in, sender, err), err);
 }
 
 enum hslab_status hslab_sender_send(struct hslab_pool *pool, struct hslab_particle_sender *sender,
                                     const struct hslab_blocks *slabs, struct hslab_error *err)
 {
-    if (plan_routings(pool, sender, slabs, err))
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_world *world = sender->world;
+    const size_t shared_out = world->size > 1 ? join_destinations(sender) : 0;
+    if (hslab_plan_tasks(pool, &sender->tasks, slabs, sender->destinations.data, shared_out, err))
         return HSLAB_FAILED;
-    const enum hslab_status status = hslab_lanes_visit(&sender->lanes, pack_batch, sender, err);
-    if (hslab_agree(sender->world, status, err))
+    if (lay_out_arrivals(pool, sender, err))
         return HSLAB_FAILED;
-    for (size_t l = 0; l < sender->arrivals.count; l++)
-        hslab_routing_finish(sender->arrivals.routings[l]);
+    for (size_t l = 0; l < sender->lanes.count; l++) {
+        if (hslab_routing_create(&local, &sender->sending[l].routing, &sender->tasks.blocks, err))
+            return HSLAB_FAILED;
+    }
+
+    size_t steps = hslab_ceil_div(hslab_lane_length(&sender->lanes), HSLAB_LANE_STEP);
+    hslab_all_reduce(world, &steps, 1, HSLAB_MAX);
+    size_t done = 0;
+    for (size_t step = 0; step < steps; step++) {
+        if (hslab_agree(world, hslab_lanes_step(&sender->lanes, &done, pack_batch, sender, err),
+                        err))
+            return HSLAB_FAILED;
+        if (send_packed(sender, err))
+            return HSLAB_FAILED;
+        hslab_paged_drop(&sender->destinations);
+        hslab_paged_drop(&sender->arrivals.particles);
+    }
     return HSLAB_OK;
 }

@@ -1,7 +1,8 @@
 /*
  * Sending particles to the slabs that they reach. The table is read twice, which is cheaper than
  * holding it: first to find the slabs, so that the routing can be planned, and then to send the
- * particles. Each lane of the table has a thread and a routing of its own.
+ * particles. They go a step at a time, and each lane of the table has a thread and a routing of its
+ * own.
  */
 #pragma once
 
@@ -22,18 +23,22 @@ struct hslab_particle_sender {
     const struct hslab_spreading *spreading;
     struct hslab_lanes lanes;
     struct hslab_sending_lane *sending; /* by lane */
-    uint32_t *destinations;             /* room for those of all the lanes */
-    bool summing;                       /* whether the first pass adds up the weights */
+    struct hslab_paged destinations;    /* room for those of all the lanes */
+    size_t *next; /* by local task: where its next particles go among the arrivals */
+    size_t memory;
+    bool summing; /* whether the first pass adds up the weights */
 };
 
 /*
  * Get ready to send this rank's share of a table. weight has no name if every weight is 1. The
- * positions and the spreading have to last as long as the sender.
+ * particles that exceed memory go into scratch files. The positions and the spreading have to last
+ * as long as the sender.
  */
 HSLAB_NODISCARD enum hslab_status hslab_sender_start(
     struct hslab_pool *pool, struct hslab_particle_sender *sender, const struct hslab_world *world,
     const struct hslab_positions *positions, const struct hslab_column *weight,
-    const struct hslab_spreading *spreading, size_t threads, struct hslab_error *err);
+    const struct hslab_spreading *spreading, size_t threads, size_t memory,
+    struct hslab_error *err);
 
 /*
  * The first pass. Unless sums is NULL, its HSLAB_WEIGHT_SUMS items get the sums over all the ranks.

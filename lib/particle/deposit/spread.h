@@ -25,7 +25,7 @@ struct hslab_spreading {
 /*
  * Set destinations[i] to the first slab that each of a batch's n particles reaches. For every
  * further slab, append a copy of the particle and its destination, and return the new length. Both
- * arrays need room for HSLAB_MOST_REACH * n items.
+ * arrays need room for reach * n items.
  */
 size_t hslab_find_slabs(const struct hslab_spreading *spreading, struct hslab_grid_particle *batch,
                         size_t n, uint32_t *destinations);
