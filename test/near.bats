@@ -149,5 +149,5 @@ make_line() {
     hslab stats pairs.json --sum ParticleIDs | diff expected -
     fails "p.h5" hslab save pairs.json -o p.h5
     hslab gen particles --rows 50000 --seed 3 -o p.h5
-    fails "has changed" hslab stats pairs.json --sum ParticleIDs
+    fails "changed since" hslab stats pairs.json --sum ParticleIDs
 }

@@ -11,10 +11,11 @@
 #include "particle/near/share_out.h"
 #include "particle/near/spheres.h"
 
-#define FEWEST_POINTS ((size_t)1024)  /* that are indexed together */
-#define MOST_POINTS ((size_t)1 << 24) /* likewise */
-#define KEPT_PER_ROW ((size_t)16)     /* the most hits that are kept, for each particle */
-#define PREFETCH_ROWS 8               /* a cache line */
+#define FEWEST_POINTS ((size_t)1024)   /* that are indexed together */
+#define MOST_POINTS ((size_t)1 << 24)  /* likewise */
+#define KEPT_PER_ROW ((size_t)16)      /* the most hits that are kept, for each particle */
+#define LEAST_RESIDENT (4 * HSLAB_MIB) /* of rows in a scratch file, before they are given back */
+#define PREFETCH_ROWS 8                /* a cache line */
 
 /* The hits of one lane of particles. */
 struct lane_hits {
@@ -79,7 +80,8 @@ static void place_hits(void *context, const struct hslab_hit *hits, size_t n)
     }
 
     lane->placed += n;
-    if (lane->placed * sizeof *rows * pass->lanes.count > pass->search->memory / 8) {
+    const size_t most_bytes = hslab_max(pass->search->memory / 8, LEAST_RESIDENT);
+    if (lane->placed * sizeof *rows * pass->lanes.count > most_bytes) {
         hslab_paged_drop(&pass->rows);
         lane->placed = 0;
     }
