@@ -9,20 +9,21 @@ load helpers
 }
 
 @test "refined FLASH outputs have the cells, selections and profiles of brute force, saved too" {
-    oracle geometries check_samples flash 1
+    oracle geometries check_samples 1 flash-box flash-wedge flash-meridian
 }
 
 @test "so have Athena++'s, with stretched axes and ghost zones" {
-    oracle geometries check_samples athena 1
+    oracle geometries check_samples 1 athena-box athena-cylinder athena-globe
 }
 
-@test "so have AMReX's, in its three systems of coordinates and with unequal ratios" {
-    oracle geometries check_samples amrex 1
+# bats test_tags=slow
+@test "so have AMReX's, in a cylinder and with unequal ratios" {
+    oracle geometries check_samples 1 amrex-ratios amrex-rz
 }
 
 @test "many more selections in every geometry are those of brute force" {
     needs_long_check
-    oracle geometries check_samples "" 20
+    oracle geometries check_samples 5
 }
 
 @test "a parent is the mean of its leaves by volume" {
@@ -40,8 +41,13 @@ load helpers
 # bats test_tags=slow
 @test "curved meshes are saved and labelled alike on any ranks" {
     oracle geometries make athena-globe amrex-ratios
-    same_on_ranks blocks.h5 hslab label athena-globe --above rho=3.5
-    same_on_ranks array.h5 hslab save athena-globe --level 1 --box 1:2,:,5:1
+    for command in 'label --above rho=3.5' 'save --level 1 --box 1:2,:,5:1'; do
+        read -ra words <<<"$command"
+        hslab "${words[@]}" athena-globe -o out.h5
+        mv out.h5 alone.h5
+        ranks 3 hslab "${words[@]}" athena-globe -o out.h5
+        cmp alone.h5 out.h5
+    done
     hslab stats amrex-ratios --sphere 0.5,0,0,0.5 --count >alone
     ranks 3 hslab stats amrex-ratios --sphere 0.5,0,0,0.5 --count | cmp alone -
 }

@@ -229,11 +229,10 @@ def check_levels(leaves):
     same(f"save {leaves.name} --level {finest // 2} | hslab stats {asked}", expected, 1e-7)
 
 
-def check_samples(prefix, rounds):
+def check_samples(rounds, *names):
+    """With no names, check them all."""
     random = np.random.default_rng(14)
-    names = [name for name in SAMPLES if name.startswith(prefix)]
-    assert names
-    for name in names:
+    for name in names or SAMPLES:
         leaves = write(name)
         hslab(f"save {name} -o {name}.h5")
         check_cells(leaves, name, random)

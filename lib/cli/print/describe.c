@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "cli/print/array.h"
 #include "cli/print/contents.h"
 #include "cli/print/schema.h"
 #include "format/events/load.h"
@@ -193,6 +194,8 @@ static bool leaves_objects_out(const struct hslab_input *input)
     const struct hslab_source *source = &input->manifest.sources[0];
     if (!input->table || source->path || !hslab_has_contents(&input->manifest))
         return false;
+    if (input->array)
+        return false; /* it lists its own */
     if (input->mesh && input->mesh->tile[0] == 0)
         return false; /* a simulation's other datasets say where its blocks are */
 
@@ -234,6 +237,8 @@ enum hslab_status hslab_describe(struct hslab_pool *pool, struct hslab_input *in
         describe_sky(&sky);
     else if (manifest->kind == HSLAB_EVENTS)
         describe_events(&events);
+    else if (input->array)
+        hslab_print_array(input->array);
     else if (input->mesh)
         describe_mesh(input->mesh, input->table);
     else

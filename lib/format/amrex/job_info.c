@@ -66,7 +66,7 @@ static struct evidence read_notes(char *text, bool trusts_walls)
     struct evidence fields = {0};
     struct evidence walls = {0};
     while (text) {
-        char *line = hslab_trim(strsep(&text, "\n"));
+        char *line = hslab_trim(strsep(&text, "\r\n"));
         line += strspn(line, "[*] "); /* marks a parameter that is not at its default */
         read_words(&parameter, after_key(line, "geometry.is_periodic"), "1");
         read_words(&fields, after_key(line, "boundary.field_lo"), "periodic");

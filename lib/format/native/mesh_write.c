@@ -8,6 +8,7 @@
 #include "format/native/deposit_note.h"
 #include "format/native/facts_io.h"
 #include "format/native/geometry_write.h"
+#include "format/native/scales.h"
 #include "mesh/result.h"
 #include "par/blocks.h"
 #include "pipe/output.h"
@@ -155,7 +156,9 @@ static enum hslab_status declare(struct writer *writer, struct hslab_output *out
         return HSLAB_FAILED;
     const enum hslab_status status =
         mesh->saves_as_array ? declare_array(writer, err) : declare_blocks(writer, err);
-    return status || hslab_declare_faces(writer->skeleton, mesh, err);
+    if (status || hslab_declare_faces(writer->skeleton, mesh, err))
+        return HSLAB_FAILED;
+    return mesh->saves_as_array ? hslab_declare_mesh_scales(out, mesh, err) : HSLAB_OK;
 }
 
 /* Rank 0 writes the faces of uneven axes, whose datasets follow those of the fields. */
