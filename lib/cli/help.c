@@ -26,6 +26,8 @@ void hslab_print_help(const struct hslab_request *request)
         printf(" [FILE[:/PATH]...]");
     else if (command->operands)
         printf(" [%s...]", command->operands);
+    if (command->runs_program)
+        printf(" -- COMMAND...");
 
     printf("\n%s\n\nOptions:\n", command->summary);
     for (size_t g = 0; g < request->groups.count; g++) {

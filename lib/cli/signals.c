@@ -31,6 +31,7 @@ static const char *tool_name;
 static int delay_milliseconds;  /* before this rank prints its line */
 static pid_t open_mpi_launcher; /* 0 under any other launcher */
 static atomic_bool silenced;
+static _Atomic pid_t running_child;
 static bool was_ignored[HSLAB_LENGTH(fatal_signals)]; /* from the start, as under nohup */
 
 static sigset_t fatal_set(void)
@@ -84,6 +85,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
     if (atomic_flag_test_and_set(&handling))
         return; /* another thread is ending the process */
 
+    const pid_t child = running_child;
+    if (child != 0)
+        kill(child, SIGTERM);
     hslab_delete_listed_files();
     poll(NULL, 0, delay_milliseconds);
     hslab_delete_listed_files(); /* other ranks may have made the files meanwhile */
@@ -130,6 +134,11 @@ void hslab_signals_handle(const char *tool, size_t rank)
     sigaction(SIGPIPE, &ignore, NULL);
     sigaction(SIGXFSZ, &ignore, NULL);
     pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+}
+
+void hslab_signals_pass_to(pid_t child)
+{
+    running_child = child;
 }
 
 void hslab_signals_silence(void)

@@ -176,11 +176,10 @@ enum hslab_status hslab_output_add_companions(struct hslab_output *out, struct h
     return hslab_agree(out->world, status, err);
 }
 
-enum hslab_status hslab_output_begin(struct hslab_output *out, enum hslab_kind kind,
-                                     const char *format, struct hslab_error *err)
+enum hslab_status hslab_output_manifest_text(const struct hslab_output *out, const char **text,
+                                             enum hslab_kind kind, const char *format,
+                                             struct hslab_error *err)
 {
-    out->manifest.kind = kind;
-    out->manifest.format = format;
     const struct hslab_manifest embedded = {
         .kind = kind,
         .format = format,
@@ -188,8 +187,16 @@ enum hslab_status hslab_output_begin(struct hslab_output *out, enum hslab_kind k
         .scratch_name = out->manifest.scratch ? hslab_base_name(out->path) : NULL,
         .companions = out->companions ? hslab_base_name(out->companions) : NULL,
     };
+    return hslab_manifest_text(out->pool, text, &embedded, err);
+}
+
+enum hslab_status hslab_output_begin(struct hslab_output *out, enum hslab_kind kind,
+                                     const char *format, struct hslab_error *err)
+{
+    out->manifest.kind = kind;
+    out->manifest.format = format;
     const char *text;
-    if (hslab_manifest_text(out->pool, &text, &embedded, err))
+    if (hslab_output_manifest_text(out, &text, kind, format, err))
         return HSLAB_FAILED;
     if (hslab_skeleton_create(out->pool, &out->skeleton, out->world, out->temporary, out->name,
                               err))

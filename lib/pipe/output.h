@@ -38,6 +38,12 @@ HSLAB_NODISCARD enum hslab_status hslab_output_create(struct hslab_pool *pool,
 HSLAB_NODISCARD enum hslab_status hslab_output_add_companions(struct hslab_output *out,
                                                               struct hslab_error *err);
 
+/* The manifest that the output is to carry, in the attribute "hslab" of its root. */
+HSLAB_NODISCARD enum hslab_status hslab_output_manifest_text(const struct hslab_output *out,
+                                                             const char **text, enum hslab_kind kind,
+                                                             const char *format,
+                                                             struct hslab_error *err);
+
 /* Start out->skeleton: an HDF5 file that carries its manifest. Not collective. */
 HSLAB_NODISCARD enum hslab_status hslab_output_begin(struct hslab_output *out, enum hslab_kind kind,
                                                      const char *format, struct hslab_error *err);
