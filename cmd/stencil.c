@@ -13,8 +13,7 @@ struct settings {
     const char *device;
 };
 
-static const struct settings defaults = {.params.ghosts.interpolation = HSLAB_LINEAR,
-                                         .diffusion.steps = 1};
+static const struct settings defaults = {.diffusion.steps = 1};
 
 static const struct hslab_option options[] = {
     {"gradient", HSLAB_OPTION_TEXT, "A,B", HSLAB_SETTING(params.gradient),
@@ -93,6 +92,7 @@ int main(int argc, char **argv)
         .example =
             "hslab stencil DD0010 -f Density --gradient Density | hslab stats --max Density_dx",
         .reads = HSLAB_READS(HSLAB_MESH),
+        .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,

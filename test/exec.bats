@@ -74,7 +74,6 @@ END
     fails "is empty" hslab exec t.csv -- touch '{in}' '{out}'
     fails "cannot run no-such-program" hslab exec t.csv -- no-such-program '{in}'
     misused "give the command after --" hslab exec t.csv
-    misused "needs {in}" hslab exec t.csv -- touch '{out}'
     misused "takes no -o" hslab exec t.csv -o new.h5 -- true '{in}'
     run -1 sh -c 'hslab sort t.csv -k id | hslab exec -- false {in} {out} | hslab cat'
     only_files t.csv out.h5

@@ -9,10 +9,9 @@
 #include "cli/saving/as_it_is.h"
 #include "pipe/scratch.h"
 
-/* What the placeholders stand for. */
+/* What the placeholders stand for. Each is NULL if the command does not have it. */
 struct paths {
-    const char *in;
-    const char *out; /* NULL if the program is to write nothing */
+    const char *in, *out;
 };
 
 bool hslab_exec_mentions(const struct hslab_request *request, const char *placeholder)
@@ -147,10 +146,8 @@ static enum hslab_status take_result(struct hslab_job *job, const char *path,
 
 enum hslab_status hslab_exec(struct hslab_job *job, struct hslab_error *err)
 {
-    if (!hslab_exec_mentions(job->request, HSLAB_IN))
-        return hslab_misuse(err, "the command needs " HSLAB_IN ", for the file that it reads");
     struct paths paths = {0};
-    if (save_input(job, &paths.in, err))
+    if (hslab_exec_mentions(job->request, HSLAB_IN) && save_input(job, &paths.in, err))
         return HSLAB_FAILED;
     if (job->output && choose_out(job, &paths.out, err))
         return HSLAB_FAILED;

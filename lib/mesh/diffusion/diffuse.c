@@ -127,6 +127,8 @@ static enum hslab_status create_grid(struct solver *solver, size_t slabs, struct
         return hslab_fail(
             err, "%s: diffusion needs all of one level; pipe it through hslab save --level",
             source->name);
+    if (hslab_mesh_allow_traits(source, 0, "diffusion", err))
+        return HSLAB_FAILED;
 
     const struct hslab_box domain = hslab_mesh_domain(source, 0);
     size_t shape[3];
