@@ -46,6 +46,7 @@ PROGRAMS := $(BUILD)/bin/hslab $(TOOLS:%=$(BUILD)/bin/hslab-%)
 UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*.c))
 SHIMS := $(patsubst test/shims/%.c,$(BUILD)/test/%.so,$(wildcard test/shims/*.c))
 PAGES := $(wildcard man/*.[1-9])
+FUNCTIONS_IN := sed -nE '/^\.Sh SYNOPSIS/,/^\.Sh DESC/s/^\.F[no] ([a-z_]+).*/\1/p'
 BATCH_SCRIPTS := $(wildcard scripts/slurm/*)
 RELEASE := hslab-$(VERSION)
 
@@ -143,6 +144,11 @@ install: all
 	for page in $(PAGES); do \
 	    install -D -m 644 $$page '$(DESTDIR)$(mandir)'/man$${page##*.}/$${page##*/} || exit; \
 	done
+	for page in $(wildcard man/*.3); do \
+	    for name in $$($(FUNCTIONS_IN) $$page); do \
+	        [ man/$$name.3 = $$page ] || ln -sf $${page##*/} '$(DESTDIR)$(mandir)'/man3/$$name.3 || exit; \
+	    done; \
+	done
 
 uninstall:
 	rm -f '$(DESTDIR)$(includedir)/hslab.h' '$(DESTDIR)$(libdir)/pkgconfig/hslab.pc' \
@@ -151,6 +157,7 @@ uninstall:
 	rm -f $(foreach script,$(BATCH_SCRIPTS),'$(DESTDIR)$(examplesdir)/$(notdir $(script))')
 	rm -f $(foreach program,$(PROGRAMS),'$(DESTDIR)$(bindir)/$(notdir $(program))')
 	for page in $(PAGES); do rm -f '$(DESTDIR)$(mandir)'/man$${page##*.}/$${page##*/}; done
+	for name in $$($(FUNCTIONS_IN) man/*.3); do rm -f '$(DESTDIR)$(mandir)'/man3/$$name.3; done
 
 dist:
 	rm -rf '$(BUILD)/$(RELEASE)'

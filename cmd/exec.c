@@ -12,7 +12,8 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "exec",
-        .summary = "Run a program on the input, saved as {in}, and pass on what it writes to {out}.",
+        .summary =
+            "Run a program on the input, saved as {in}, and pass on what it writes to {out}.",
         .example = "hslab sort a.h5 -k id | hslab exec -- python fit.py {in} {out} | hslab cat",
         .reads = HSLAB_READS_ROWS,
         .traits = HSLAB_ANY_TRAITS,

@@ -1,5 +1,5 @@
 /*
- * The public interface of libhslab. See hslab_blocks(3) and hslab_all_spectra(3).
+ * The public interface of libhslab. Start with hslab_stage(3) or hslab_blocks(3).
  *
  * A function that can fail returns a status, and describes a failure in its last argument. One that
  * takes a pool puts its results there. One that is marked "Collective" must be called by every rank
@@ -387,6 +387,132 @@ HSLAB_CHECKED hslab_sort_carry_array(struct hslab_pool *pool, struct hslab_sort 
  */
 HSLAB_CHECKED hslab_sort_reply(struct hslab_sort *sort, const struct hslab_array *answers,
                                const struct hslab_array *replies, struct hslab_error *err);
+
+/* A stage of one's own: hslab_stage(3). */
+
+/* One run of a stage. */
+struct hslab_stage {
+    struct hslab_pool *pool; /* lasts until the output has been written */
+    const struct hslab_world *world;
+    void *context; /* the definition's */
+};
+
+enum hslab_stage_input {
+    HSLAB_STAGE_ROWS,   /* anything that has rows, a mesh too */
+    HSLAB_STAGE_PIECES, /* a mesh or an array, of even Cartesian cells */
+    HSLAB_STAGE_NOTHING
+};
+
+/* An option --name VALUE. */
+struct hslab_stage_option {
+    const char *name, *value, *help;
+};
+
+struct hslab_stage_definition {
+    const char *name;    /* with which its messages start */
+    const char *summary; /* a sentence for --help */
+    enum hslab_stage_input input;
+    bool writes; /* it adds columns or fields; if not, it prints or keeps its answer */
+    const struct hslab_stage_option *options; /* ending with a row of zeros, or NULL */
+
+    /* Called on every rank, once the input is open. */
+    enum hslab_status (*run)(struct hslab_stage *stage, struct hslab_error *err);
+    void *context;
+};
+
+/* Be a tool, in place of all of main(), and return the exit status. It starts MPI if launched. */
+HSLAB_API int hslab_stage_main(const struct hslab_stage_definition *definition, int argc,
+                               char **argv);
+
+/* Run a stage on a command line, inside a program that has a world of its own. Collective. */
+HSLAB_CHECKED hslab_stage_run(const struct hslab_stage_definition *definition,
+                              const struct hslab_world *world, int argc, char **argv,
+                              struct hslab_error *err);
+
+/* The value of one of the definition's options, or NULL if it was not given. */
+HSLAB_API const char *hslab_stage_option(const struct hslab_stage *stage, const char *name);
+
+/* A column of a table, or a field of a mesh. */
+struct hslab_stage_variable {
+    const char *name;
+    struct hslab_type type;
+    size_t components;    /* values in each row; 0 is taken for 1 */
+    const char *unit;     /* or NULL */
+    const void *missing;  /* the value that stands for a missing one, or NULL if none does */
+    unsigned lower_faces; /* bit a is set if a field sits on its cells' lower faces along axis a */
+};
+
+struct hslab_stage_variables {
+    const struct hslab_stage_variable *items;
+    size_t count;
+};
+
+/* The input as rows: those that its selection leaves. */
+struct hslab_stage_rows {
+    size_t count;            /* on all ranks together */
+    struct hslab_range mine; /* this rank's share */
+    struct hslab_stage_variables columns;
+    double box_low[3], period[3]; /* positions wrap along each axis whose period is not 0 */
+};
+
+/* Collective. */
+HSLAB_CHECKED hslab_stage_get_rows(struct hslab_stage *stage, struct hslab_stage_rows *rows,
+                                   struct hslab_error *err);
+
+/* Fill an array with a column's values, from row first on, in its own type or as HSLAB_F64. */
+HSLAB_CHECKED hslab_stage_read_column(struct hslab_stage *stage, const char *name, size_t first,
+                                      const struct hslab_array *values, struct hslab_error *err);
+
+/* Make the output a new table, with so many rows on this rank, not the input's rows. Collective. */
+HSLAB_CHECKED hslab_stage_new_table(struct hslab_stage *stage, size_t rows,
+                                    struct hslab_error *err);
+
+/* Add a column to the output, and set *values to room for this rank's rows of it. Collective. */
+HSLAB_CHECKED hslab_stage_add_column(struct hslab_stage *stage,
+                                     const struct hslab_stage_variable *column,
+                                     struct hslab_array *values, struct hslab_error *err);
+
+/* A box of cells of one level. An axis that the mesh lacks has one cell. */
+struct hslab_stage_piece {
+    size_t level;
+    int64_t low[3];             /* the index of its first cell, among all those of the level */
+    size_t cells[3];            /* along each axis, without ghosts */
+    struct hslab_bounds bounds; /* of those cells; bounds.low is the piece's origin */
+    double width[3];            /* of a cell */
+
+    /* Cell (i, j, k) is value first + i * steps[0] + j * steps[1] + k * steps[2] of an array. */
+    size_t count; /* of values, with the ghosts, whose indices go below 0 and beyond cells[] */
+    ptrdiff_t first, steps[3];
+};
+
+/* The input as pieces: the blocks that its selection touches. */
+struct hslab_stage_pieces {
+    struct hslab_blocks blocks;            /* a block for each piece */
+    const struct hslab_stage_piece *items; /* this rank's, in order of id */
+    size_t dimensions;
+    struct hslab_bounds domain;
+    double period[3]; /* 0 for an axis that does not wrap */
+    struct hslab_stage_variables fields;
+};
+
+/* Share out the pieces, each with so many layers of ghost cells. Call it once. Collective. */
+HSLAB_CHECKED hslab_stage_get_pieces(struct hslab_stage *stage, size_t ghosts,
+                                     struct hslab_stage_pieces *pieces, struct hslab_error *err);
+
+/* Set *values to a field of a piece and its ghosts, in pool, in its own type or as HSLAB_F64. */
+HSLAB_CHECKED hslab_stage_read_field(struct hslab_pool *pool, struct hslab_stage *stage,
+                                     const char *name, size_t block, struct hslab_type type,
+                                     struct hslab_array *values, struct hslab_error *err);
+
+/* The same for bytes that are 1 in the cells that count: selected, and under no finer piece. */
+HSLAB_CHECKED hslab_stage_read_mask(struct hslab_pool *pool, struct hslab_stage *stage,
+                                    size_t block, struct hslab_array *mask,
+                                    struct hslab_error *err);
+
+/* Add a field to the output, and point *values at room for each local piece. Collective. */
+HSLAB_CHECKED hslab_stage_add_field(struct hslab_stage *stage,
+                                    const struct hslab_stage_variable *field,
+                                    const struct hslab_array **values, struct hslab_error *err);
 
 /* Spectra: hslab_all_spectra(3). */
 

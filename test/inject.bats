@@ -27,7 +27,8 @@ inject() {
     # Clang's OpenMP loads a race detector, which aborts if its allocation is the one that fails.
     local -x OMP_TOOL=disabled
     oracle faults check "$1" "$LD_PRELOAD faults.so" "$2" "$tries" "${writers[@]}" 'out - gen amr' \
-        'out events.h5 h5layout convert --to tree --events 1:1:0-1:1:9' 'out - gen sky --nside 4'
+        'out events.h5 h5layout convert --to tree --events 1:1:0-1:1:9' 'out - gen sky --nside 4' \
+        'out points.h5 exec -- env INPUT={in} cp points.h5 {out}'
 }
 
 @test "a failed allocation, read, write, close or rename, alone" {

@@ -42,8 +42,12 @@ tools() {
     [ -f usr/share/man/man5/hslab-formats.5 ]
     [ -f usr/share/bash-completion/completions/hslab ]
     [ -f usr/share/hslab/slurm/array.sh ]
-    diff <(grep -ohE '\bhslab_[a-z_]+\b' usr/share/man/man3/* | sort -u | grep -Fxf <(grep -oP 'hslab_\w+(?=\((?!3))' usr/include/hslab.h) | grep -vx hslab_claim) \
-        <(nm -D --defined-only -j usr/lib/libhslab.so | sort)
+    # Every function that the library exports has a page under its own name.
+    nm -D --defined-only -j usr/lib/libhslab.so | sort >exported
+    while read -r name; do
+        grep -qw "^\.F[no] $name" "usr/share/man/man3/$name.3"
+    done <exported
+    sed -nE 's/^\.F[no] (hslab_\w+).*/\1/p' usr/share/man/man3/* | sort -u | diff exported -
 
     example() {
         sed -e '1,/^\.Sh EXAMPLES/d' -e '1,/^\.Bd/d' -e '/^\.Ed/,$d' -e 's/\\e/\\/g' "usr/share/man/man3/$1.3" >example.c
@@ -68,6 +72,17 @@ tools() {
     for n in 2 3 7; do
         ranks "$n" ./example | sort | diff <(sort alone) -
     done
+
+    example hslab_stage smooth
+    hslab gen amr -o mesh.h5
+    for n in 1 2 3 4 5 6 7; do
+        hslab chunk mesh.h5 --sphere 0.5,0.5,0.5,0.3 | ranks "$n" ./smooth --field Density |
+            hslab stats --count --sum smooth --max smooth >"on-$n"
+        cmp on-1 "on-$n"
+    done
+    # The mean of a line's values on either side of a cell is the cell's own.
+    hslab chunk mesh.h5 --sphere 0.5,0.5,0.5,0.3 | ./smooth --field Linear |
+        prints 0 hslab stats --where 'abs(smooth - Linear) > 1e-12' --count --no-header
 
     make -s -C "$ROOT" uninstall prefix="$PWD/usr"
     [ -z "$(find usr ! -type d)" ]

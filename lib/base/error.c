@@ -39,6 +39,11 @@ void hslab_faults_watch(void)
     fault_state = WATCHING;
 }
 
+void hslab_faults_ignore(void)
+{
+    fault_state = NOT_WATCHING;
+}
+
 void hslab_fault_note(const struct hslab_error *fault)
 {
     int expected = WATCHING;

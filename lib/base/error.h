@@ -73,6 +73,9 @@ HSLAB_PRINTF(2, 3) void hslab_error_prefix(struct hslab_error *err, const char *
  */
 void hslab_faults_watch(void);
 
+/* Forget any recorded fault, and record no more. For the end of a job in another's program. */
+void hslab_faults_ignore(void);
+
 /* Record a failed read or allocation, unless an earlier one is on record. Any thread may call. */
 void hslab_fault_note(const struct hslab_error *fault);
 

@@ -38,5 +38,6 @@ void hslab_print_help(const struct hslab_request *request)
 
     if (command->reads)
         puts("\nWith no FILE, the input is the manifest on standard input.");
-    printf("\nExample:\n  %s\n\nSee hslab-%s(1).\n", command->example, command->name);
+    if (command->example)
+        printf("\nExample:\n  %s\n\nSee hslab-%s(1).\n", command->example, command->name);
 }

@@ -95,8 +95,14 @@ static int failure_status(const struct process *process, enum hslab_cause cause)
 
 int hslab_main(const struct hslab_command *command, int argc, char **argv)
 {
-    struct process process = {0};
-    hslab_request_start(&process.request, command);
+    struct hslab_request request;
+    hslab_request_start(&request, command);
+    return hslab_main_for(&request, argc, argv);
+}
+
+int hslab_main_for(const struct hslab_request *request, int argc, char **argv)
+{
+    struct process process = {.request = *request};
     hslab_faults_watch();
     hslab_h5_start();
     /* Reuse freed memory: fresh pages cost more than most of the work that is done in them. */

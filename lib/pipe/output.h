@@ -40,7 +40,8 @@ HSLAB_NODISCARD enum hslab_status hslab_output_add_companions(struct hslab_outpu
 
 /* The manifest that the output is to carry, in the attribute "hslab" of its root. */
 HSLAB_NODISCARD enum hslab_status hslab_output_manifest_text(const struct hslab_output *out,
-                                                             const char **text, enum hslab_kind kind,
+                                                             const char **text,
+                                                             enum hslab_kind kind,
                                                              const char *format,
                                                              struct hslab_error *err);
 

@@ -25,7 +25,9 @@ class Job:
         launcher = [os.environ.get("MPIEXEC", "mpiexec"), "-n", ranks] if ranks != "1" else []
         preload = ["env", f"LD_PRELOAD={shim}"]
         sources = [] if source == "-" else [source]
-        self.command = [*launcher, *preload, "hslab", *words, *sources, "-q", "-o", self.out]
+        end = words.index("--") if "--" in words else len(words)
+        words[end:end] = [*sources, "-q", "-o", self.out]
+        self.command = [*launcher, *preload, "hslab", *words]
         self.home = Path(f"job-{number}").resolve()
         self.count = self.home.with_suffix(".count")
         self.counts = {}

@@ -101,7 +101,8 @@ static enum hslab_status sync_file(const char *path, const char *name, struct hs
     const int descriptor = hslab_open_for_reading(path);
     if (descriptor < 0)
         return hslab_fail_errno(err, name);
-    const enum hslab_status status = fsync(descriptor) == 0 ? HSLAB_OK : hslab_fail_errno(err, name);
+    const enum hslab_status status =
+        fsync(descriptor) == 0 ? HSLAB_OK : hslab_fail_errno(err, name);
     close(descriptor);
     return status;
 }

@@ -7,7 +7,8 @@
 #include "cli/signals.h"
 
 /* With these, a program that uses MPI would try to join ranks that have started without it. */
-static const char *const launcher_prefixes[] = {"PMI_", "PMIX_", "OMPI_COMM_WORLD_", "HSLAB_SERIAL="};
+static const char *const launcher_prefixes[] = {"PMI_", "PMIX_", "OMPI_COMM_WORLD_",
+                                                "HSLAB_SERIAL="};
 
 static bool is_of_launcher(const char *variable)
 {

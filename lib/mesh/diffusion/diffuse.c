@@ -6,6 +6,7 @@
 #include "mesh/diffusion/on_device.h"
 #include "mesh/diffusion/on_host.h"
 #include "mesh/result.h"
+#include "mesh/space/system.h"
 #include "mesh/view.h"
 #include "par/devices/choose.h"
 
