@@ -26,6 +26,10 @@ load helpers
     oracle geometries check_samples 5
 }
 
+@test "spheres take whole blocks of a cylinder or a globe only if all their cells are inside" {
+    oracle geometries check_spheres flash-cylinder athena-cylinder athena-globe
+}
+
 @test "a parent is the mean of its leaves by volume" {
     oracle geometries check_parents
 }

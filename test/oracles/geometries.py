@@ -246,6 +246,16 @@ def check_samples(rounds, *names):
             same(f"save {name}.h5 {option} | hslab stats {totals(leaves)}", expected, 1e-11)
 
 
+def check_spheres(*names):
+    """Spheres of many sizes, so that whole blocks lie inside some and outside others."""
+    random = np.random.default_rng(14)
+    for leaves in map(write, names):
+        for radius in np.linspace(0.8, 3, 12):
+            point = random_centre(leaves, random)
+            inside = (distances(leaves, point) <= radius).sum()
+            same(f"stats {leaves.name} --sphere {listed([*point, radius])} --count", inside)
+
+
 def check_parents():
     """Each cell of level 0 is the mean, by volume, of the leaves in it."""
     leaves = write("athena-globe")

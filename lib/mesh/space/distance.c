@@ -249,8 +249,9 @@ static struct hslab_extremes curved_bounds(const struct hslab_mesh *mesh, size_t
 
     const struct hslab_extremes second = term_extremes(mesh, level, box, 1, point);
     const struct hslab_extremes third = term_extremes(mesh, level, box, 2, point);
-    struct hslab_extremes sines = {.least = 1, .greatest = -1};
+    struct hslab_extremes sines = {0};
     if (mesh->geometry == HSLAB_SPHERICAL) {
+        sines = (struct hslab_extremes){.least = 1, .greatest = -1};
         for (int64_t cell = box->low[1]; cell < box->high[1]; cell++)
             include(&sines, sines_of(mesh, level, cell, point));
     }
