@@ -81,6 +81,7 @@ SNAPSHOTS=(a.hdf5 b.hdf5 c.0.hdf5 --path /PartType0)
 
     fails "b.csv: is an input" ranks 2 hslab group --each a.csv b.json --by x -o b.csv
     fails "already has a column 'file'; give a --prefix" hslab group --each a.csv b.csv --by file
+    fails "; give --each" hslab stats m.h5 m.h5
     fails "a.csv and n.h5 have different columns" hslab stats --each a.csv n.h5
     fails "n.h5: no field 'file'" ranks 2 hslab group --each a.csv n.h5 --by file
 }

@@ -67,7 +67,7 @@ load helpers
     run -2 hslab cat a.hdf5:/PartType0 --define 'g=cgs(2*Masses)'
     [[ $output == *"the one field that cgs() takes"* ]]
     fails "no constant 'tyme'; nearest: " hslab cat a.hdf5:/PartType0 --where '@tyme > 0'
-    prints 0.5 hslab stats a.hdf5 b.hdf5 --path /PartType0 --define 'h=@HubbleParam' --max h --no-header
+    hslab save a.hdf5 b.hdf5 --path /PartType0 --define 'h=@HubbleParam' -f h | prints 0.5 hslab stats --max h --no-header
     fails "b.hdf5" hslab stats a.hdf5 b.hdf5 --path /PartType0 --define 't=@time' --max t
 }
 

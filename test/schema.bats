@@ -152,7 +152,7 @@ END
 
 @test "what operands disagree on is an error only when it is used, also after saving" {
     oracle schemas make_operands
-    prints 1.4 hslab stats more.h5 less.h5 --define 'a=v*@h' --max a --no-header
+    hslab save more.h5 less.h5 --define 'a=v*@h' -f a | prints 1.4 hslab stats --max a --no-header
     fails "@time is not the same in more.h5 and less.h5" hslab stats more.h5 less.h5 --where 'v < @time' --count
     hslab save more.h5 less.h5 -f v -o both.h5
     oracle schemas check_merged_attributes both.h5

@@ -139,11 +139,18 @@ enum hslab_status hslab_job_open_input(struct hslab_job *job, struct hslab_error
 static enum hslab_status prepare_input(struct hslab_job *job, struct hslab_error *err)
 {
     const char *option = job->request->command->opens_operands_with;
-    if (!option || !hslab_job_given(job, option))
-        return hslab_job_open_input(job, err);
-    if (job->operands.count > 1)
+    if (option && hslab_job_given(job, option)) {
+        if (job->operands.count > 1)
+            return HSLAB_OK;
+        return find_input(job, err); /* a manifest can stand for several operands */
+    }
+
+    if (hslab_job_open_input(job, err) == HSLAB_OK)
         return HSLAB_OK;
-    return find_input(job, err); /* a manifest can stand for several operands */
+    if (!option || !strstr(err->text, "cannot be read together"))
+        return HSLAB_FAILED;
+    const struct hslab_error cause = *err;
+    return hslab_fail(err, "%s; give --%s", cause.text, option);
 }
 
 /* Fail if an input has changed while the job was reading it. Collective. */

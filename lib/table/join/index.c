@@ -310,7 +310,8 @@ static inline struct hslab_match_list search_slot(const uint64_t *all_entries, s
     size_t equal = 0;
     if (slot.count <= SHORT_SLOT) {
         for (size_t i = 0; i < SHORT_SLOT; i++) {
-            const uint64_t own = i < slot.count ? entries[i] >> bits : UINT64_MAX;
+            const uint64_t beyond = -(uint64_t)(i >= slot.count); /* all ones, or 0 */
+            const uint64_t own = entries[i] >> bits | beyond;
             below += own < wanted ? 1 : 0;
             equal += own == wanted ? 1 : 0;
         }
