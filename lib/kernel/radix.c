@@ -63,6 +63,11 @@ void hslab_make_keys(uint64_t *keys, size_t word, const void *values, size_t str
     } else if (type.size == WORD_BYTES) {
         for (size_t i = 0; i < n; i++)
             keys[i] = *(const uint64_t *)(first + i * stride) ^ flip;
+    } else if (type.size == sizeof(uint32_t)) {
+        const struct hslab_type known =
+            HSLAB_TYPE(type.kind, sizeof(uint32_t)); /* a constant size */
+        for (size_t i = 0; i < n; i++)
+            keys[i] = hslab_load_integer(known, first + i * stride) ^ flip;
     } else {
         for (size_t i = 0; i < n; i++)
             keys[i] = hslab_load_integer(type, first + i * stride) ^ flip;

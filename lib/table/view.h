@@ -24,11 +24,3 @@ HSLAB_NODISCARD enum hslab_status hslab_table_use_view(const struct hslab_world 
                                                        struct hslab_table *table,
                                                        const struct hslab_view *view,
                                                        bool apply_regions, struct hslab_error *err);
-
-/* The same for one process alone. */
-HSLAB_NODISCARD static inline enum hslab_status hslab_table_apply_view(
-    struct hslab_table *table, const struct hslab_view *view, bool apply_regions,
-    struct hslab_error *err)
-{
-    return hslab_table_use_view(&HSLAB_ALONE, table, view, apply_regions, err);
-}

@@ -149,7 +149,7 @@ def check_bins(memory, ranks):
     edges = np.geomspace(min(positive), max(positive), 12)
     compare(group("x", "11:log"), "x", *np.histogram(positive, edges))
 
-    # Every bin has a row for each value of the unbinned keys, and neighbours among those go together.
+    # Every bin has a row for each value of the unbinned keys, of which neighbours go together.
     bins = bin_numbers(table["u"], np.arange(5) / 8)
     pairs = list(zip(table["gappy"], table["ties"]))
     sums = defaultdict(int)
@@ -171,7 +171,12 @@ def check_all(memory, ranks):
 
 def make_snapshots():
     """Three times, the last in two files; the masses of time t are t, 2t ... and differ in type."""
-    for name, time, rows, files in ("a", 1, 4, 1), ("b", 2, 6, 1), ("c.0", 3, 2, 2), ("c.1", 3, 3, 2):
+    for name, time, rows, files in (
+        ("a", 1, 4, 1),
+        ("b", 2, 6, 1),
+        ("c.0", 3, 2, 2),
+        ("c.1", 3, 3, 2),
+    ):
         with h5py.File(f"{name}.hdf5", "w") as file:
             counts = np.array([rows, 0, 0, 0, 0, 0])
             total = counts if files == 1 else np.array([5, 0, 0, 0, 0, 0])
@@ -214,9 +219,9 @@ def check_hash():
 def check_index():
     make("20000")
     table = read("t.h5")
-    places = np.arange(20000)
     for text in "3:9000", "-1", "::-1", "19000:100:-8193", "5:5", "-7::3":
-        rows = np.atleast_1d(eval(f"places[{text}]")).tolist()
+        parts = [int(part) if part else None for part in text.split(":")]
+        rows = table["place"][slice(*parts)] if ":" in text else [table["place"][int(text)]]
         result = hslab("save", "t.h5", f"--index={text}", "--define", "r=row", "-f", "r,row,tag,v")
         assert result.pop("r") == result.pop("row") == rows, text
         assert result == {name: [table[name][r] for r in rows] for name in ("tag", "v")}, text

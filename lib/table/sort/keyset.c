@@ -3,6 +3,8 @@
 
 #include "base/random.h"
 
+#define FEWEST_GUESSED 256 /* among fewer keys, a guess is right by chance too often to predict */
+
 /* Whether the key with a number equals another, whose word w is key[w * stride]. */
 static inline bool is_same_key(const struct hslab_keyset *set, size_t number, const uint64_t *key,
                                size_t stride)
@@ -65,6 +67,21 @@ static enum hslab_status append_key(struct hslab_keyset *set, const uint64_t *ke
     return HSLAB_OK;
 }
 
+/*
+ * Keys often repeat in runs, or come round again in the order in which they were first seen, as the
+ * cells of a grid do. If key i goes on as the two before it did, number it with no search.
+ */
+static inline bool continues_pattern(const struct hslab_keyset *set, uint32_t *numbers,
+                                     const uint64_t *keys, size_t i, size_t n)
+{
+    const uint32_t step = numbers[i - 1] - numbers[i - 2];
+    const uint32_t guess = numbers[i - 1] + step;
+    if (step > 1 || guess >= set->count || !is_same_key(set, guess, keys + i, n))
+        return false;
+    numbers[i] = guess;
+    return true;
+}
+
 enum hslab_status hslab_keyset_number(struct hslab_keyset *set, uint32_t *numbers,
                                       const uint64_t *keys, size_t n, struct hslab_error *err)
 {
@@ -72,6 +89,8 @@ enum hslab_status hslab_keyset_number(struct hslab_keyset *set, uint32_t *number
         return HSLAB_FAILED;
 
     for (size_t i = 0; i < n; i++) {
+        if (i >= 2 && set->count >= FEWEST_GUESSED && continues_pattern(set, numbers, keys, i, n))
+            continue;
         uint32_t *slot = find_slot(set, keys + i, n);
         if (*slot == 0) {
             if (append_key(set, keys + i, n, err))
