@@ -68,7 +68,8 @@ static enum hslab_status run_on_sky(struct hslab_job *job, struct hslab_error *e
 {
     const struct settings *settings = job->settings;
     const struct hslab_world *world = job->world;
-    if (hslab_job_refuse(job, HSLAB_POWER_OPTION_NAMES, "is for grids, and not for the sky", err))
+    if (hslab_job_refuse(job, HSLAB_POWER_OPTION_NAMES "|box-size|position",
+                         "is for grids and particles, and not for the sky", err))
         return HSLAB_FAILED;
     if (hslab_job_expect(job, HSLAB_RESULT_SPECTRA, err))
         return HSLAB_FAILED;

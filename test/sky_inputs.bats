@@ -58,12 +58,12 @@ spectra() {
     hslab xspec cmb.fits | hslab bandpower --bin-width 4 | hslab info | grep 'TT.*uK_CMB^2'
     cmp <(spectra i.fits --mask north.fits) <(spectra i.fits --mask logical.fits)
 
-    spectra iqu.fits --mask plain-masks.fits | cmp <(hslab cat masked.h5) -
+    spectra iqu.fits --mask plain-masks.fits | cmp <(hslab cat masked.h5 | cut -f -12) -
 
     mkdir elsewhere
     for fields in '"i,q,u"' 'i q u' '"5, 4, 2"' -; do
         printf 'map,fields,mask_pol,mask\niqu-turned.fits:/1,%s,masks.fits:/2,north.fits\n' "$fields" >list.csv
-        (cd elsewhere && spectra --list ../list.csv) | cmp <(hslab cat masked.h5) -
+        (cd elsewhere && spectra --list ../list.csv) | cmp <(hslab cat masked.h5 | cut -f -12) -
     done
     printf 'map fields mask_pol\niqu.fits 1 -\niqu.fits - east.fits\n' >list.txt
     ranks 2 hslab xspec --list list.txt --mask north.fits --gangs 2 | hslab cat --where 'first == 1' -f TT,EE |

@@ -159,7 +159,7 @@ static enum hslab_status add_units(struct hslab_table *table, struct hslab_error
     return HSLAB_OK;
 }
 
-/* Older files do not record whether they hold D_l, but the command that wrote them shows it. */
+/* Unmarked spectra are C_l, unless they are from an older hslab and their command shows D_l. */
 static enum hslab_status infer_quantity(const char **quantity, struct hslab_file *file,
                                         struct hslab_error *err)
 {

@@ -78,7 +78,9 @@ static enum hslab_status declare(struct writer *writer, struct hslab_output *out
         declare_axes(writer, err))
         return HSLAB_FAILED;
 
-    struct hslab_meaning meaning = {.quantity = hslab_spectra_quantity(spectra->dl)};
+    struct hslab_meaning meaning = {0};
+    if (spectra->dl) /* the reader takes any other spectra for C_l */
+        meaning.quantity = hslab_spectra_quantity(true);
     if (find_common_unit(out->pool, &meaning.unit, spectra->sky, err))
         return HSLAB_FAILED;
     const size_t shape[] = {spectra->pairs->count, spectra->length};
