@@ -25,7 +25,9 @@ def main(task: str, output: str, mask_file: str, *maps: str) -> None:
     for name in maps:
         pixels = hp.read_map(name, field=None)
         temperature = nmt.NmtField(mask, pixels[:1], n_iter=3)
-        sets.append([temperature, nmt.NmtField(mask, pixels[1:], n_iter=3, purify_b=task == "pure")])
+        sets.append(
+            [temperature, nmt.NmtField(mask, pixels[1:], n_iter=3, purify_b=task == "pure")]
+        )
 
     couplings, covariances = {}, {}
     for parts in combinations_with_replacement(range(2), 2):

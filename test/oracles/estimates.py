@@ -200,7 +200,9 @@ def check_file(name, estimates, pure=()):
         def between(first, second):
             return np.mean([covariance(*p, *q) for p, q in product(first, second)], 0)
 
-        expected = np.block([[between(first, second) for second in estimates] for first in estimates])
+        expected = np.block(
+            [[between(first, second) for second in estimates] for first in estimates]
+        )
         ours = file["covariance"][:]
         scale = np.sqrt(np.diag(expected))
         assert np.abs((ours - expected) / np.outer(scale, scale)).max() < 1e-9
@@ -276,7 +278,11 @@ def make_e_only():
     np.random.seed(0)
     ell = np.arange(96)
     spectrum = (ell > 1) * (ell < 48) / (ell + 1) ** 2
-    write("e.fits", hp.synfast([0 * ell, spectrum, 0 * ell, 0 * ell], 32, new=True)[1:], column_names=["Q", "U"])
+    write(
+        "e.fits",
+        hp.synfast([0 * ell, spectrum, 0 * ell, 0 * ell], 32, new=True)[1:],
+        column_names=["Q", "U"],
+    )
     height = np.abs(hp.pix2vec(32, np.arange(12288))[2])
     write("smooth.fits", np.sin(np.pi / 2 * np.clip(3 * (height - 0.2), 0, 1)) ** 2)
 
