@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+# Arrays with named axes: NetCDF, coordinates, joins of files, and reductions along an axis.
+
+load helpers
+
+@test "NetCDF-4 and classic files are unpacked and masked as netCDF4 does it" {
+    oracle netcdf check_conventions
+}
+
+# bats test_tags=slow
+@test "every variable of the real NetCDF files reads as netCDF4 reads it" {
+    needs_data
+    for file in "$DATA"/arrays/*.nc; do
+        oracle netcdf check_file "$file"
+    done
+}
+
+@test "years, months and days are cftime's, in every calendar" {
+    oracle netcdf check_calendars
+}
+
+@test "files join and align by their coordinates, or are refused" {
+    oracle netcdf check_joins
+}
+
+@test "--sel, --box and --slice select by coordinates and dates" {
+    oracle netcdf check_selections
+}
+
+@test "project gives numpy's means and extremes along any axis" {
+    oracle netcdf check_reductions
+}
+
+@test "save --axes turns a table of keys into an array" {
+    oracle netcdf check_keys
+}
+
+@test "an array with coordinates is a mesh in those coordinates" {
+    oracle netcdf check_meshes
+}
+
+# bats test_tags=slow
+@test "results of arrays have the same bytes on any ranks and threads" {
+    oracle netcdf make_years
+    same_on_ranks mean.nc hslab project ta_?.nc --axis time --mean
+    OMP_NUM_THREADS=5 hslab project ta_?.nc --axis time --mean -o mean.nc
+    cmp mean.nc "$BATS_TEST_TMPDIR/previous"
+    hslab group ta_?.nc --by month,lat,lon --mean ta -o months.h5
+    same_on_ranks months.nc hslab save months.h5 --axes lon,month,lat --memory 64K
+}
