@@ -19,6 +19,7 @@ setup_file() {
     head -c 800000 /dev/zero >foo.bin
     hslab gen array --shape 128,64,64 | hslab save --define rho=value -f rho -o cube.h5
     oracle arrays make_cube cube.npy
+    oracle netcdf make_examples
     hslab xspec W.fits V.fits | hslab bandpower --bin-width 8 -o bandpowers.h5
 }
 

@@ -167,6 +167,17 @@ def make_years():
     return np.ma.masked_invalid(ta[:, ::-1].astype("f8")), area
 
 
+def make_examples():
+    """The files that the manual speaks of."""
+    for year in 2000, 2001:
+        time = (np.arange(12) * 30 + 15.0, {"units": f"days since {year}-01-01"})
+        ta = np.full((12, 3, 6, 5), 280, "f4")
+        grid = {"lat": LATS, "lon": LONS}
+        write(f"ta_{year}.nc", {"time": time, "level": LEVELS, **grid}, {"ta": (AXES, ta, {})})
+        surface = (("time", "lat", "lon"), ta[:, 0], {})
+        write(f"tas_{year}.nc", {"time": time, **grid}, {"tas": surface})
+
+
 def check_joins():
     ta, area = make_years()
     files = "ta_0.nc ta_2.nc ta_1.nc"

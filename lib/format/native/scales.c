@@ -46,9 +46,12 @@ static enum hslab_status write_coordinates(const struct hslab_output *out, const
         meaning.logical = HSLAB_PLAIN; /* as they are in memory */
     const hsize_t length = axis->count;
     HSLAB_H5 type = hslab_stored_type(axis->type, &meaning);
+    HSLAB_H5 stored = H5Tcopy(type);
+    if (axis->type.kind == HSLAB_STRING && axis->type.size == 1)
+        H5Tset_size(stored, 2); /* NetCDF would take them for the characters of one text */
     HSLAB_H5 space = H5Screate_simple(rank, &length, NULL);
     HSLAB_H5 creation = hslab_h5_creation_properties(H5P_DATASET_CREATE);
-    HSLAB_H5 dataset = H5Dcreate2(hslab_skeleton_file(out->skeleton), path, type, space,
+    HSLAB_H5 dataset = H5Dcreate2(hslab_skeleton_file(out->skeleton), path, stored, space,
                                   H5P_DEFAULT, creation, H5P_DEFAULT);
     if (dataset < 0)
         return hslab_fail_h5(err, out->name, path);
