@@ -6,8 +6,12 @@
 #include "par/threads.h"
 
 #define BATCH 512          /* values that are worked on together, in a core's first cache */
+#define STEPS_AT_ONCE 8    /* few enough that the processor sees where each one's values go on */
 #define TASK_VALUES 131072 /* about as many as a thread takes at a time */
 
+typedef float four_floats __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int32_t four_counts __attribute__((vector_size(16)));
+typedef double four_doubles __attribute__((vector_size(32), aligned(8), may_alias));
 typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
 typedef int64_t pair_of_masks __attribute__((vector_size(16)));
 
@@ -34,7 +38,7 @@ static void load(double *out, const struct hslab_column *column, const void *val
     hslab_missing_to_nan(&column->meaning, column->type, first, batch->n, out);
 }
 
-/* The usual case, two results at a time. Returns how many it has done. */
+/* Add a step of values with no weight, two results at a time. Returns how many it has done. */
 static size_t add_unweighted(double *totals, double *counts, const double *values, size_t n)
 {
     const pair one = {1, 1};
@@ -130,6 +134,39 @@ static void fold_batch(const struct work *work, const struct batch *batch)
         compare_floats(work, batch);
 }
 
+/*
+ * The usual case: add some steps of float32 with no weight, whose values start inner apart, to n
+ * results. n is a multiple of 4. The bits are those that add_batch() gives.
+ */
+static void add_floats(double *totals, double *counts, const float *values, size_t n, size_t steps,
+                       size_t inner)
+{
+    for (size_t i = 0; i < n; i += 4) {
+        pair low = *(pair *)&totals[i];
+        pair high = *(pair *)&totals[i + 2];
+        four_counts count = {0};
+        for (size_t step = 0; step < steps; step++) {
+            const four_floats value = *(const four_floats *)&values[step * inner + i];
+            const four_counts present = value >= -INFINITY; /* -1 or 0 */
+            const four_floats term = (four_floats)((four_counts)value & present);
+            const four_doubles wide = __builtin_convertvector(term, four_doubles);
+            low += (pair){wide[0], wide[1]};
+            high += (pair){wide[2], wide[3]};
+            count -= present;
+        }
+        *(pair *)&totals[i] = low;
+        *(pair *)&totals[i + 2] = high;
+        *(four_doubles *)&counts[i] += __builtin_convertvector(count, four_doubles);
+    }
+}
+
+static bool adds_plain_floats(const struct work *work)
+{
+    const struct hslab_fold *fold = work->fold;
+    return fold->kind == HSLAB_REDUCE_MEAN && !fold->weight &&
+           hslab_same_type(fold->field->type, HSLAB_F32);
+}
+
 static void fold_unit(const struct work *work, size_t unit)
 {
     const size_t inner = work->fold->inner;
@@ -141,8 +178,15 @@ static void fold_unit(const struct work *work, size_t unit)
     while (batch.step < depth) {
         batch.first = (row * depth + batch.step) * inner + column;
         batch.n = hslab_min(batch.along ? depth - batch.step : inner - column, BATCH);
-        fold_batch(work, &batch);
-        batch.step += batch.along ? batch.n : 1;
+        if (batch.along || batch.n % 4 != 0 || !adds_plain_floats(work)) {
+            fold_batch(work, &batch);
+            batch.step += batch.along ? batch.n : 1;
+            continue;
+        }
+        const size_t steps = hslab_min(depth - batch.step, STEPS_AT_ONCE);
+        add_floats(work->fold->totals + batch.result, work->fold->weights + batch.result,
+                   (const float *)work->stretch->values + batch.first, batch.n, steps, inner);
+        batch.step += steps;
     }
 }
 

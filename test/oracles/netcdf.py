@@ -257,8 +257,10 @@ def check_reductions():
             assert axes["ta"] == AXES[:axis] + AXES[axis + 1 :]
     values, _ = written("project ta_?.nc -f ta --sel level=850 --axis time --mean")
     same(values["ta"], ta[:, 1].mean(0))
-    same(written("project out.nc --axis lon --max | project --axis lat --min")[0]["ta"],
-         ta[:, 1].mean(0).max(1).min())
+    chain = "project ta_0.nc --sel level=850 --axis time --mean | project --axis lon --max"
+    same(written(chain + " | project --axis lat --min")[0]["ta"], ta[:12, 1].mean(0).max(1).min())
+    values, _ = written("project ta_0.nc --index :,:,:,:4 --axis time --mean")
+    same(values["ta"], ta[:12, ::-1, :, :4].mean(0))
     summer = np.isin(np.arange(36) % 12, (5, 6, 7))
     values, _ = written("project ta_?.nc --where '6<=month<=8' --define c=ta-273 --axis time --mean")
     same(values["c"], (ta[summer] - 273).mean(0))

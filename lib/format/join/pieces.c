@@ -1,14 +1,14 @@
 #include "format/join/pieces.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "format/netcdf/stored.h"
 #include "io/stored/strided.h"
 #include "table/schema/convert.h"
 
-#define OPEN_PIECES                                                               \
-    2 /* of each field, since a read often ends in the file where the next begins \
-       */
+/* For each field. Small reads go to and fro where two files meet; large ones need only one. */
+#define OPEN_PIECES 2
 
 struct open_piece {
     const struct hslab_piece *piece; /* NULL if none is open */
@@ -58,7 +58,8 @@ static enum hslab_status open_piece(struct hslab_ndarray *array, struct field_re
     }
 
     const struct reader *reader = array->reader;
-    field->latest = (field->latest + 1) % OPEN_PIECES;
+    if (reader->threads == 0)
+        field->latest = (field->latest + 1) % OPEN_PIECES;
     struct open_piece *open = &field->open[field->latest];
     open->piece = NULL;
     if (!open->pool)
@@ -66,6 +67,7 @@ static enum hslab_status open_piece(struct hslab_ndarray *array, struct field_re
     if (!open->pool)
         return HSLAB_FAILED;
     hslab_pool_release(open->pool);
+    malloc_trim(0); /* or the heap would grow with each file, in pieces that fit no buffer */
 
     const struct hslab_file *source = piece->file->source->file;
     struct hslab_variable_request request = {.variables = piece->file,

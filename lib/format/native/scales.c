@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "array/dates.h"
 #include "io/meaning/meaning_io.h"
 
 /* An item of a scale's attribute REFERENCE_LIST: a dataset that it is attached to. */
@@ -36,26 +37,46 @@ static bool mark_as_scale(hid_t dataset, const struct hslab_axis *axis,
     return hslab_attach(dataset, "REFERENCE_LIST", type, count, attachments);
 }
 
+/* Point *values at a string for each coordinate of an axis of text. */
+static enum hslab_status list_texts(struct hslab_pool *pool, const void **values,
+                                    const struct hslab_axis *axis, struct hslab_error *err)
+{
+    const char **texts;
+    if (HSLAB_NEW(pool, texts, axis->count, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < axis->count; i++) {
+        texts[i] = hslab_coordinate_text(pool, axis, i, err);
+        if (!texts[i])
+            return HSLAB_FAILED;
+    }
+    *values = (const void *)texts;
+    return HSLAB_OK;
+}
+
 /* Write an axis's coordinates, if it has any, as a dataset with one axis or none. */
 static enum hslab_status write_coordinates(const struct hslab_output *out, const char *path,
                                            const struct hslab_axis *axis, int rank,
                                            struct hslab_error *err)
 {
+    HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_meaning meaning = axis->meaning;
     if (meaning.logical == HSLAB_HALF)
         meaning.logical = HSLAB_PLAIN; /* as they are in memory */
     const hsize_t length = axis->count;
+    const bool is_text = axis->type.kind == HSLAB_STRING;
+    const void *values = axis->values;
+    if (is_text && list_texts(&local, &values, axis, err))
+        return HSLAB_FAILED;
     HSLAB_H5 type = hslab_stored_type(axis->type, &meaning);
-    HSLAB_H5 stored = H5Tcopy(type);
-    if (axis->type.kind == HSLAB_STRING && axis->type.size == 1)
-        H5Tset_size(stored, 2); /* NetCDF would take them for the characters of one text */
+    if (is_text)
+        H5Tset_size(type, H5T_VARIABLE); /* NetCDF's own sort of string */
     HSLAB_H5 space = H5Screate_simple(rank, &length, NULL);
     HSLAB_H5 creation = hslab_h5_creation_properties(H5P_DATASET_CREATE);
-    HSLAB_H5 dataset = H5Dcreate2(hslab_skeleton_file(out->skeleton), path, stored, space,
+    HSLAB_H5 dataset = H5Dcreate2(hslab_skeleton_file(out->skeleton), path, type, space,
                                   H5P_DEFAULT, creation, H5P_DEFAULT);
     if (dataset < 0)
         return hslab_fail_h5(err, out->name, path);
-    if (axis->values && H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, axis->values) < 0)
+    if (values && H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0)
         return hslab_fail_h5(err, out->name, path);
     return hslab_meaning_store(dataset, axis->type, &meaning, out->name, err);
 }

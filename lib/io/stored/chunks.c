@@ -10,6 +10,11 @@
 #define BYTES_WORTH_A_SEARCH 256 /* HDF5 copies so many in the time that it passes over a chunk */
 #define LEAST_HDF5_CACHE (4 * HSLAB_MIB)
 
+/* The memory that one thread decodes with. */
+struct room {
+    struct hslab_buffer elements, spare;
+};
+
 /* The reader of a chunked dataset. Its chunks are numbered in C order. */
 struct chunks {
     size_t across[HSLAB_MAX_RANK]; /* the number of chunks along each axis */
@@ -18,6 +23,8 @@ struct chunks {
     struct hslab_filters filters;
     struct hslab_encoded_chunk *located; /* NULL, or by chunk: its place in the mapping, or zeros */
     struct hslab_shelf *shelf;
+    struct hslab_pool *pool;
+    struct room *rooms;            /* by thread; NULL until threads first decode */
     const struct hslab_file *home; /* the file that has the chunks */
     bool has_addresses;            /* HDF5 can say where they are in its mapping */
 };
@@ -109,7 +116,8 @@ static enum hslab_status decode_chunk(struct hslab_stored *stored, const struct 
     }
 
     size_t size = 0;
-    if (chunk.data && hslab_filters_undo(&chunks->filters, chunk, out, chunks->bytes, &size, err))
+    if (chunk.data &&
+        hslab_filters_undo(&chunks->filters, chunk, out, chunks->bytes, NULL, &size, err))
         return HSLAB_FAILED;
     if (size == chunks->bytes)
         return HSLAB_OK;
@@ -196,8 +204,6 @@ static enum hslab_status read_part(struct hslab_stored *stored, const struct hsl
 static enum hslab_status decode_queued(void *context, size_t item, size_t thread,
                                        struct hslab_error *err)
 {
-    (void)thread;
-    HSLAB_SCOPED struct hslab_pool local = {0};
     const struct queue *queue = context;
     const struct hslab_stored *stored = queue->stored;
     const struct hslab_fetch *fetch = queue->fetch;
@@ -214,12 +220,14 @@ static enum hslab_status decode_queued(void *context, size_t item, size_t thread
         return HSLAB_OK;
     }
 
-    char *elements = to.first;
+    struct room *room = &chunks->rooms[thread];
     const bool fits = fits_whole(stored, fetch, &queued->part, &to);
-    if (!fits && HSLAB_BULK(&local, elements, chunks->bytes, err))
+    if (!fits && hslab_reserve(NULL, &room->elements, chunks->bytes, err))
         return HSLAB_FAILED;
+    char *elements = fits ? to.first : room->elements.data;
     size_t size;
-    if (hslab_filters_undo(&chunks->filters, queued->chunk, elements, chunks->bytes, &size, err))
+    if (hslab_filters_undo(&chunks->filters, queued->chunk, elements, chunks->bytes, &room->spare,
+                           &size, err))
         return HSLAB_FAILED;
     queued->done = size == chunks->bytes;
     if (queued->done && !fits)
@@ -227,8 +235,27 @@ static enum hslab_status decode_queued(void *context, size_t item, size_t thread
     return HSLAB_OK;
 }
 
+/* Each buffer gets a pool of its own now, since threads cannot share one. */
+static enum hslab_status make_rooms(struct chunks *chunks, size_t threads, struct hslab_error *err)
+{
+    struct room *rooms;
+    if (HSLAB_NEW(chunks->pool, rooms, threads, err))
+        return HSLAB_FAILED;
+    for (size_t thread = 0; thread < threads; thread++) {
+        rooms[thread].elements.pool = hslab_subpool(chunks->pool, err);
+        rooms[thread].spare.pool = hslab_subpool(chunks->pool, err);
+        if (!rooms[thread].elements.pool || !rooms[thread].spare.pool)
+            return HSLAB_FAILED;
+    }
+    chunks->rooms = rooms;
+    return HSLAB_OK;
+}
+
 static enum hslab_status empty_queue(struct queue *queue, struct hslab_error *err)
 {
+    struct chunks *chunks = queue->stored->reader;
+    if (!chunks->rooms && make_rooms(chunks, queue->fetch->threads, err))
+        return HSLAB_FAILED;
     if (hslab_parallel_for(queue->fetch->threads, queue->count, decode_queued, queue, err))
         return HSLAB_FAILED;
     hslab_pool_release(queue->pool);
@@ -386,6 +413,7 @@ enum hslab_status hslab_chunks_open(struct hslab_pool *pool, struct hslab_stored
     if (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS)
         chunks->filters.need_hdf5 = true;
 
+    chunks->pool = pool;
     chunks->count = 1;
     chunks->bytes = stored->element_size;
     for (size_t axis = 0; axis < stored->rank; axis++) {

@@ -125,9 +125,12 @@ static bool was_applied(struct hslab_encoded_chunk chunk, size_t filter)
 
 enum hslab_status hslab_filters_undo(const struct hslab_filters *filters,
                                      struct hslab_encoded_chunk chunk, char *out, size_t size,
-                                     size_t *decoded, struct hslab_error *err)
+                                     struct hslab_buffer *spare, size_t *decoded,
+                                     struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_buffer own[2] = {0};
+    struct hslab_buffer *between = spare ? spare : &own[0]; /* for the next filter's result */
     *decoded = 0;
     size_t first_applied = 0;
     while (first_applied < filters->count && !was_applied(chunk, first_applied))
@@ -146,8 +149,10 @@ enum hslab_status hslab_filters_undo(const struct hslab_filters *filters,
         struct step step = {.in = chunk.data, .in_size = chunk.size, .out = out, .capacity = size};
         if (f != first_applied) {
             step.capacity += CHECKSUM_BYTES;
-            if (HSLAB_BULK(&local, step.out, step.capacity, err))
+            if (hslab_reserve(&local, between, step.capacity, err))
                 return HSLAB_FAILED;
+            step.out = between->data;
+            between = between == &own[0] ? &own[1] : &own[0];
         }
         chunk.data = step.out;
         chunk.size = undo_filter(filters->items[f], step);

@@ -35,9 +35,10 @@ struct hslab_encoded_chunk {
 /*
  * Decode a chunk into out, which has size bytes, and give the number of bytes that it turned out to
  * have. That is 0 if the chunk is damaged or unusual; HDF5 should then read it, and will say what
- * is wrong. This fails only if memory runs out.
+ * is wrong. This fails only if memory runs out. spare is NULL, or a buffer that has its pool, and
+ * saves allocating memory for each chunk.
  */
 HSLAB_NODISCARD enum hslab_status hslab_filters_undo(const struct hslab_filters *filters,
                                                      struct hslab_encoded_chunk chunk, char *out,
-                                                     size_t size, size_t *decoded,
-                                                     struct hslab_error *err);
+                                                     size_t size, struct hslab_buffer *spare,
+                                                     size_t *decoded, struct hslab_error *err);
