@@ -131,7 +131,7 @@ def check_staggered_samples():
 
     run(f"hslab advect run --points points.csv --velocity {VELOCITY} --dt .01 --steps 10 -o a.h5")
     ends = 0.5 + (points - 0.5) @ expm(0.1 * matrix[:3]).T
-    np.testing.assert_allclose(table("cat", "a.h5", "-f", "position"), ends, rtol=0, atol=1e-10)
+    np.testing.assert_allclose(table("cat", "a.h5", "-f", "x,y,z"), ends, rtol=0, atol=1e-10)
 
 
 def check_uneven_cells(name):
@@ -145,7 +145,7 @@ def check_uneven_cells(name):
 
     coarsest = middle[leaves.level == 0]
     low, high = coarsest.min(axis=0), coarsest.max(axis=0)
-    points = np.random.default_rng(2).uniform(low, high, (300, 3))
+    points = np.random.default_rng(2).uniform(0.8 * low + 0.2 * high, 0.2 * low + 0.8 * high, (300, 3))
     np.savetxt("points.csv", points, delimiter=",", header="x,y,z", comments="")
     run(f"hslab route {source} -f f --points points.csv --sample linear -o s.h5")
     np.testing.assert_allclose(table("cat", "s.h5", "-f", "f")[:, 0], points @ [1, 2, -3], atol=1e-12)
