@@ -16,6 +16,7 @@ load helpers
 
 @test "sums and means of particles are what brute force gives, along any direction" {
     oracle images check_gas
+    oracle images check_fitted_slant
 }
 
 @test "particles with no size make a histogram" {

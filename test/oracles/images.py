@@ -131,6 +131,16 @@ def check_gas():
     assert_close(ours["Masses"], smoothed(offsets @ sides[:2].T, h, mass, edges), 1e-3)
 
 
+def check_fitted_slant():
+    """Along a slanting line, the image fits the particles, and holds them all."""
+    x, mass, _, h = make_gas()
+    for box, smooth in itertools.product([10, 1000], [0, "h"]):
+        write("clump.h5", Coordinates=x + 5, Masses=mass, h=h)
+        ours, edges = project("clump.h5", "--box-size", box, "--axis", "1,1,0", "--smooth", smooth)
+        assert edges[1][-1] - edges[1][0] <= min(box, 17)
+        np.testing.assert_allclose(total(ours["Masses"], edges), mass.sum(), rtol=1e-11)
+
+
 def check_points():
     """Points make numpy's histogram, those on edges too."""
     rng = np.random.default_rng(6)

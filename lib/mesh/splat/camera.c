@@ -11,7 +11,10 @@ void hslab_camera_centre(struct hslab_camera *camera, const double *centre)
         camera->box_low[axis] = centre[axis] - camera->period[axis] / 2;
 }
 
-/* If a side runs along a periodic axis, it repeats, and by default shows the box once. */
+/*
+ * If a side runs along a periodic axis, it repeats. By default it shows the box once, unless the
+ * other side is fitted to what there is to see.
+ */
 static void heed_period(struct hslab_camera *camera, size_t side, size_t axis)
 {
     const double period = camera->period[axis];
@@ -21,6 +24,9 @@ static void heed_period(struct hslab_camera *camera, size_t side, size_t axis)
 
     const double low = camera->box_low[axis] - camera->origin[axis];
     const double start = camera->sight.sides[side][axis] > 0 ? low : 0 - (low + period);
+    camera->box_start[side] = start;
+    if (hslab_sight_side_axis(&camera->sight, 1 - side) == 3)
+        return;
     if (isinf(camera->left[side]))
         camera->left[side] = start;
     if (isinf(camera->right[side]))
@@ -63,6 +69,13 @@ static enum hslab_status close_side(struct hslab_camera *camera, size_t side, do
         const double margin = fmax(0.5, fabs(low) * 1e-6);
         low -= margin;
         high += margin;
+    }
+    const double start = camera->box_start[side];
+    if (camera->repeat[side] > 0 && (low < start || high >= start + camera->repeat[side])) {
+        low = start;
+        high = start + camera->repeat[side];
+    } else {
+        camera->fitted[side] = isinf(camera->right[side]);
     }
     if (isinf(camera->left[side]))
         camera->left[side] = low;
@@ -137,7 +150,8 @@ double hslab_camera_place_point(const struct hslab_camera *camera, size_t side, 
     const double edge = rint(place);
     if (fabs(place - edge) <= 2 * DBL_EPSILON * (fabs(x) + fabs(left)) * scale)
         place = edge;
-    if (camera->repeat[side] == 0 && place == (double)camera->size[side])
+    const bool wraps = camera->repeat[side] > 0 && !camera->fitted[side];
+    if (!wraps && place == (double)camera->size[side])
         return place - 0.5;
     return hslab_wrapped(place, camera->repeat_pixels[side]);
 }

@@ -18,7 +18,9 @@ struct hslab_camera {
     /* The rest is by side. A side along an axis that space lacks is absent, and has one pixel. */
     bool absent[2];
     double repeat[2];         /* the length after which the image repeats, or 0 */
+    double box_start[2];      /* where the periodic box begins, if it repeats */
     double left[2], right[2]; /* the extent; an end that is still to be chosen is infinite */
+    bool fitted[2]; /* its upper end is that of the last thing that there is to see */
     size_t size[2];           /* in pixels */
     double pixels_per_length[2];
     double repeat_pixels[2];
@@ -79,6 +81,6 @@ static inline double hslab_camera_place(const struct hslab_camera *camera, size_
 
 /*
  * The same for a thing of no size, for which the edges of pixels matter. An edge belongs to the
- * pixel above it, except at the upper end of a side that does not repeat.
+ * pixel above it, except at the upper end of a side that is fitted or does not repeat.
  */
 double hslab_camera_place_point(const struct hslab_camera *camera, size_t side, double x);

@@ -202,8 +202,5 @@ enum hslab_status hslab_project_particles(struct hslab_pool *pool, struct hslab_
         hslab_camera_cut(camera, params->size, USUAL_SIZE, err))
         return HSLAB_FAILED; /* on every rank, since they have the same numbers */
 
-    if (hslab_splat(pool, result, world, subject, particles->fields, particles->field_count, err))
-        return HSLAB_FAILED;
-    (*result)->units[HSLAB_LENGTH_UNIT] = subject->positions.axes[0].meaning.to_cgs;
-    return HSLAB_OK;
+    return hslab_splat(pool, result, world, subject, particles->fields, particles->field_count, err);
 }
