@@ -20,7 +20,7 @@ struct hslab_camera {
     double repeat[2];         /* the length after which the image repeats, or 0 */
     double box_start[2];      /* where the periodic box begins, if it repeats */
     double left[2], right[2]; /* the extent; an end that is still to be chosen is infinite */
-    bool fitted[2]; /* its upper end is that of the last thing that there is to see */
+    bool fitted[2];           /* its upper end is that of the last thing that there is to see */
     size_t size[2];           /* in pixels */
     double pixels_per_length[2];
     double repeat_pixels[2];

@@ -9,7 +9,7 @@
 
 enum { DEPTH = 2, FACES = 6, MOST_CORNERS = 12 };
 
-#define NOISE 1e-13 /* a volume below this fraction of its terms is only their rounding */
+#define NOISE 1e-13 /* a volume below this fraction of its terms, or of the usual, is rounding */
 
 /* A convex polygon in space. Its corners are measured from the centre of the box. */
 struct polygon {
@@ -128,6 +128,7 @@ void hslab_prism_paint(const struct hslab_prism *prism, const struct hslab_spot 
     for (size_t side = 0; side < 2; side++)
         for (size_t edge = 0; edge < 3; edge++)
             reach[side] += fabs(prism->edges[edge][side]) / 2;
+    const double least_share = NOISE / (1 + 4 * reach[0] * reach[1]);
     const double *place = spot->place;
     const struct hslab_range all_columns = {.end = strip->width};
     const struct hslab_range rows = hslab_pixels_reached(place[0], reach[0], strip->rows);
@@ -141,7 +142,7 @@ void hslab_prism_paint(const struct hslab_prism *prism, const struct hslab_spot 
             const double low = (double)column - place[1];
             const double high = (double)(column + 1) - place[1];
             const double share = volume_behind(bands, low, high) / whole;
-            if (share > 0)
+            if (share > least_share)
                 hslab_strip_add(strip, row, column, spot, share);
         }
     }

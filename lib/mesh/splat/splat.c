@@ -198,7 +198,8 @@ static enum hslab_status start_image(struct splatter *splatter, struct hslab_err
         image->left[side] = camera->left[side];
         image->right[side] = camera->right[side];
         image->periodic[side] = camera->repeat_pixels[side] == (double)camera->size[side];
-        image->axis[side].meaning = hslab_meaning_same_unit(splatter->subject->positions.axes[0].meaning);
+        image->axis[side].meaning =
+            hslab_meaning_same_unit(splatter->subject->positions.axes[0].meaning);
         const size_t axis = hslab_sight_side_axis(&camera->sight, side);
         const bool turned = camera->sight.tilted || hslab_dot(camera->origin, camera->origin) > 0;
         image->labels[side] = turned ? "uv"[side] : "xyz"[axis];

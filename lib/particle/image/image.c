@@ -202,5 +202,6 @@ enum hslab_status hslab_project_particles(struct hslab_pool *pool, struct hslab_
         hslab_camera_cut(camera, params->size, USUAL_SIZE, err))
         return HSLAB_FAILED; /* on every rank, since they have the same numbers */
 
-    return hslab_splat(pool, result, world, subject, particles->fields, particles->field_count, err);
+    return hslab_splat(pool, result, world, subject, particles->fields, particles->field_count,
+                       err);
 }
