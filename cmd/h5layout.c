@@ -2,8 +2,10 @@
 #include "cli/main.h"
 #include "events/diff.h"
 #include "events/index/build.h"
+#include "events/index/flaws.h"
 #include "events/layouts/write.h"
 #include "events/readers/verify.h"
+#include "events/skim.h"
 #include "format/events/bench.h"
 #include "format/events/load.h"
 #include "format/operands.h"
@@ -18,9 +20,14 @@ struct settings {
     const char *keys;
     const char *products;
     struct hslab_mentions events;
+    const char *events_from;
+    const char *whole;
+    struct hslab_mentions follows;
+    enum hslab_repeats repeats;
 };
 
-static const struct settings defaults = {.params.layout = HSLAB_NO_LAYOUT};
+static const struct settings defaults = {.params.layout = HSLAB_NO_LAYOUT,
+                                         .repeats = HSLAB_JUDGE_REPEATS};
 
 static const struct hslab_option options[] = {
     {"to", HSLAB_OPTION_CHOICE, HSLAB_LAYOUT_CHOICES, HSLAB_SETTING(params.layout),
@@ -41,6 +48,14 @@ static const struct hslab_option options[] = {
      "take only these products or modules"},
     {"events", HSLAB_OPTION_EACH, "KEYS", HSLAB_SETTING(events),
      "take only RUN[:SUBRUN[:EVENT]], or a range A-B"},
+    {"events-from", HSLAB_OPTION_TEXT, "TABLE", HSLAB_SETTING(events_from),
+     "take only the events whose keys are in this table"},
+    {"whole", HSLAB_OPTION_TEXT, "A,B", HSLAB_SETTING(whole),
+     "keep all the rows of these products in a skim"},
+    {"follow", HSLAB_OPTION_EACH, "TABLE=LEADER", HSLAB_SETTING(follows),
+     "a table with no keys has the rows of this one"},
+    {"repeated", HSLAB_OPTION_CHOICE, "once|each", HSLAB_SETTING(repeats),
+     "how to keep rows of a subrun, run or file that inputs repeat"},
     {0},
 };
 
@@ -66,6 +81,15 @@ static enum hslab_status check_options(const struct hslab_job *job, struct hslab
     return HSLAB_OK;
 }
 
+static enum hslab_status list_values(struct hslab_pool *pool, struct hslab_names *values,
+                                     struct hslab_mentions mentions, struct hslab_error *err)
+{
+    for (size_t i = 0; i < mentions.count; i++)
+        if (hslab_names_add(pool, values, mentions.items[i].value, err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
+}
+
 /* Give events the options that say which of them to take. */
 static enum hslab_status select_events(struct hslab_events *events, const struct settings *settings,
                                        struct hslab_error *err)
@@ -79,12 +103,31 @@ static enum hslab_status select_events(struct hslab_events *events, const struct
     events->event_range = hslab_view_option(&view, "events");
     events->key_list = settings->keys;
     events->product_list = settings->products;
-    return HSLAB_OK;
+    events->whole_list = settings->whole;
+    events->repeats = settings->repeats;
+    return list_values(events->pool, &events->follows, settings->follows, err);
 }
 
-/* Load count operands, from the one numbered first, as one set, and index it. Collective. */
+/* Open the table of --events-from, unless it is open, and keep only its events. Collective. */
+static enum hslab_status skim(struct hslab_job *job, struct hslab_events *events,
+                              struct hslab_input *table, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    if (!settings->events_from)
+        return HSLAB_OK;
+    if (!table->table &&
+        hslab_job_open(job, table, settings->events_from, HSLAB_READS(HSLAB_TABLE), err))
+        return HSLAB_FAILED;
+    return hslab_skim_events(events, table->table, err);
+}
+
+/*
+ * Load count operands, from the one numbered first, as one set, and index it. skim_table is zeroed
+ * before the job's first call. Collective.
+ */
 static enum hslab_status index_operands(struct hslab_job *job, struct hslab_event_index **index,
-                                        size_t first, size_t count, struct hslab_error *err)
+                                        size_t first, size_t count, struct hslab_input *skim_table,
+                                        struct hslab_error *err)
 {
     struct hslab_events *events = NULL;
     const enum hslab_status status =
@@ -103,7 +146,17 @@ static enum hslab_status index_operands(struct hslab_job *job, struct hslab_even
         return HSLAB_FAILED;
     if (hslab_input_watch(job->pool, job->world, &job->input, events->companion_paths, err))
         return HSLAB_FAILED;
+    if (skim(job, events, skim_table, err))
+        return HSLAB_FAILED;
     return hslab_index_events(job->pool, *index, job->world, events, job->memory, err);
+}
+
+/* The same for all the operands. Collective. */
+static enum hslab_status index_all(struct hslab_job *job, struct hslab_event_index **index,
+                                   struct hslab_error *err)
+{
+    struct hslab_input skim_table = {0};
+    return index_operands(job, index, 0, job->input.manifest.source_count, &skim_table, err);
 }
 
 /* Gather the options that say how to write a set. */
@@ -114,10 +167,23 @@ static enum hslab_status get_params(struct hslab_job *job, struct hslab_layout_p
     *params = settings->params;
     if (params->shards == 0)
         params->shards = default_shards;
-    for (size_t i = 0; i < settings->sequences.count; i++) {
-        if (hslab_names_add(job->pool, &params->sequences, settings->sequences.items[i].value, err))
-            return HSLAB_FAILED;
-    }
+    return list_values(job->pool, &params->sequences, settings->sequences, err);
+}
+
+/* Tell of signs that an input is broken, which lose nothing in a merge. Collective. */
+static enum hslab_status note_flaws(struct hslab_job *job, const struct hslab_event_index *index,
+                                    struct hslab_error *err)
+{
+    const char *flaws[2];
+    if (hslab_find_missing_table(job->pool, &flaws[0], index, err))
+        return HSLAB_FAILED;
+    const enum hslab_status status =
+        hslab_find_event_listed_twice(job->pool, &flaws[1], index, err);
+    if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < HSLAB_LENGTH(flaws); i++)
+        if (flaws[i])
+            hslab_job_note(job, "%s", flaws[i]);
     return HSLAB_OK;
 }
 
@@ -130,7 +196,9 @@ static enum hslab_status convert(struct hslab_job *job, struct hslab_error *err)
         HSLAB_NEW(job->pool, set, 1, err) || get_params(job, &set->params, 1, err);
     if (hslab_agree(job->world, status, err))
         return HSLAB_FAILED;
-    if (index_operands(job, &set->index, 0, job->input.manifest.source_count, err))
+    if (index_all(job, &set->index, err))
+        return HSLAB_FAILED;
+    if (note_flaws(job, set->index, err))
         return HSLAB_FAILED;
 
     job->result = hslab_events_result(set);
@@ -140,13 +208,15 @@ static enum hslab_status convert(struct hslab_job *job, struct hslab_error *err)
 static enum hslab_status verify(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    if (settings->events.count > 0)
-        return hslab_misuse(err, "verify takes no --events");
+    if (settings->events.count > 0 || settings->events_from)
+        return hslab_misuse(err, "verify takes no --events or --events-from");
 
     struct hslab_event_index *index;
-    if (index_operands(job, &index, 0, job->input.manifest.source_count, err))
+    if (index_all(job, &index, err))
         return HSLAB_FAILED;
     if (hslab_verify_events(job->world, index, err))
+        return HSLAB_FAILED;
+    if (note_flaws(job, index, err))
         return HSLAB_FAILED;
 
     if (job->world->rank == 0)
@@ -163,9 +233,10 @@ static enum hslab_status diff(struct hslab_job *job, struct hslab_error *err)
 
     struct hslab_event_index *first;
     struct hslab_event_index *others;
-    if (index_operands(job, &first, 0, 1, err))
+    struct hslab_input skim_table = {0};
+    if (index_operands(job, &first, 0, 1, &skim_table, err))
         return HSLAB_FAILED;
-    if (index_operands(job, &others, 1, operands - 1, err))
+    if (index_operands(job, &others, 1, operands - 1, &skim_table, err))
         return HSLAB_FAILED;
     struct hslab_span lines;
     if (hslab_diff_events(job->pool, &lines, job->world, first, others, err))
@@ -189,7 +260,7 @@ static enum hslab_status bench(struct hslab_job *job, struct hslab_error *err)
         return HSLAB_FAILED;
 
     struct hslab_event_index *index;
-    if (index_operands(job, &index, 0, job->input.manifest.source_count, err))
+    if (index_all(job, &index, err))
         return HSLAB_FAILED;
     const char *text;
     if (hslab_bench_layouts(job->pool, &text, job->world, index, &params, err))

@@ -33,6 +33,7 @@ convert() {
         oracle layouts check_layouts 'tree sharded flat' "$@"
     }
     check event "$DATA"/events/next/pmaps_{1,0}.h5
+    check evt_number "$DATA"/events/next-raw/raw_{0,1}.h5
     check Run,Event "$DATA"/events/antares.h5
     check group_id "$DATA"/events/mupage.h5
     check evid "$DATA"/events/larnd.h5
@@ -154,7 +155,7 @@ convert() {
     misused "one to three columns" convert 1 flat odd.h5 --keys a,b,c,d -o run.h5
 }
 
-@test "a repeated event, a changed or short column, and what would be lost are each named" {
+@test "a repeated event, and a changed or short column are each named" {
     hslab gen events -o a.h5
     cp a.h5 b.h5
     oracle events make_mismatched
@@ -163,7 +164,6 @@ convert() {
     fails "charge" convert 2 flat plain.h5 real.h5 -o run.h5
     fails "charge" convert 1 flat plain.h5 wide.h5 -o run.h5
     fails "charge" convert 1 flat short.h5 -o run.h5
-    fails "scalar.h5:/hits/threshold is not a column" convert 1 flat scalar.h5 -o run.h5
 }
 
 # bats test_tags=slow

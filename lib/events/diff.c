@@ -15,7 +15,39 @@ struct comparison {
 struct column_pair {
     struct hslab_table *tables[2];
     const struct hslab_column *columns[2];
+    hid_t type; /* from hslab_type_to_hash(), if the values cannot be compared as bytes; else 0 */
 };
+
+/* Read n rows of both columns into the buffers. */
+static enum hslab_status read_pair(struct comparison *comparison, const struct column_pair *pair,
+                                   size_t first, size_t n, struct hslab_error *err)
+{
+    for (size_t s = 0; s < 2; s++)
+        if (hslab_table_read(pair->tables[s], pair->columns[s], first, n, &comparison->buffers[s],
+                             err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
+}
+
+/* The first of the n rows in the buffers that differs, or n. */
+static size_t first_unequal(const struct comparison *comparison, const struct column_pair *pair,
+                            size_t n)
+{
+    const struct hslab_column *column = pair->columns[0];
+    const size_t width = hslab_column_bytes(column);
+    const char *a = comparison->buffers[0].values;
+    const char *b = comparison->buffers[1].values;
+    if (pair->type <= 0 && memcmp(a, b, n * width) == 0)
+        return n;
+    for (size_t i = 0; i < n; i++, a += width, b += width) {
+        const bool same = pair->type <= 0 ? memcmp(a, b, width) == 0
+                                          : hslab_hash_row(0, column, pair->type, a) ==
+                                                hslab_hash_row(0, column, pair->type, b);
+        if (!same)
+            return i;
+    }
+    return n;
+}
 
 /* Set *found to the first of some rows in which two columns differ, or to rows.end. */
 static enum hslab_status find_difference(struct comparison *comparison,
@@ -25,23 +57,16 @@ static enum hslab_status find_difference(struct comparison *comparison,
     const size_t width = hslab_column_bytes(pair->columns[0]);
     const size_t step = hslab_ceil_div(BATCH_BYTES, hslab_max(width, 1));
 
-    for (size_t first = rows.begin; first < rows.end; first += step) {
-        const size_t n = hslab_min(rows.end - first, step);
-        for (size_t s = 0; s < 2; s++) {
-            if (hslab_table_read(pair->tables[s], pair->columns[s], first, n,
-                                 &comparison->buffers[s], err))
-                return HSLAB_FAILED;
-        }
-
-        const char *a = comparison->buffers[0].values;
-        const char *b = comparison->buffers[1].values;
-        if (memcmp(a, b, n * width) == 0)
-            continue;
-        size_t i = 0;
-        while (memcmp(a + i * width, b + i * width, width) == 0)
-            i++;
-        *found = first + i;
-        return HSLAB_OK;
+    for (size_t first = rows.begin, n = 0; first < rows.end; first += n) {
+        size_t most = step;
+        for (size_t s = 0; s < 2 && pair->type > 0; s++)
+            most = hslab_min(most, hslab_heap_next_batch(comparison->sets[s]->events->heap, n));
+        n = hslab_min(rows.end - first, most);
+        if (read_pair(comparison, pair, first, n, err))
+            return HSLAB_FAILED;
+        *found = first + first_unequal(comparison, pair, n);
+        if (*found < first + n)
+            return HSLAB_OK;
     }
     *found = rows.end;
     return HSLAB_OK;
@@ -127,6 +152,83 @@ static enum hslab_status compare_schemas(struct comparison *comparison, const ch
     return HSLAB_OK;
 }
 
+/* A set records its process, and a user's file need not. */
+static bool is_added_by_sets(const struct hslab_attribute *attribute)
+{
+    return strcmp(attribute->name, "process") == 0;
+}
+
+/* Report the first attribute in which two objects differ, if *same is true until then. */
+static enum hslab_status compare_attributes(struct comparison *comparison, const char *label,
+                                            const char *column, struct hslab_attributes a,
+                                            struct hslab_attributes b, bool *same,
+                                            struct hslab_error *err)
+{
+    const struct hslab_attributes lists[2] = {a, b};
+    const char *of = column ? " of " : "";
+    for (size_t s = 0; s < 2 && *same; s++) {
+        struct hslab_attribute own = {0};
+        while (hslab_attributes_next(lists[s], &own)) {
+            struct hslab_attribute other;
+            const bool in_both = hslab_attributes_find(lists[1 - s], own.name, &other);
+            if (in_both ? hslab_attribute_equals(&own, &other) : is_added_by_sets(&own))
+                continue;
+            *same = false;
+            return HSLAB_FORMAT(
+                comparison->pool, comparison->lines, err, "%s%s: the attribute %s%s%s %s%s\n",
+                comparison->lines, label, own.name, of, column ? column : "",
+                in_both ? "differs" : "is only in ", in_both ? "" : comparison->names[s]);
+        }
+    }
+    return HSLAB_OK;
+}
+
+static bool have_same_names(const struct hslab_enumeration *a, const struct hslab_enumeration *b)
+{
+    for (size_t i = 0; i < a->count; i++) {
+        const size_t j = HSLAB_INDEX_OF(a->names[i], b->names, b->count);
+        if (j == b->count || a->values[i] != b->values[j])
+            return false;
+    }
+    return a->count == b->count;
+}
+
+/* Whether two columns, which have the same type in memory, stand for the same type. */
+static bool mean_the_same(const struct hslab_indexed_product *a,
+                          const struct hslab_indexed_product *b, const struct hslab_column *own,
+                          const struct hslab_column *other)
+{
+    if (own->meaning.logical != other->meaning.logical)
+        return false;
+    if (own->meaning.logical == HSLAB_ENUM)
+        return have_same_names(own->meaning.enumeration, other->meaning.enumeration);
+    return hslab_same_special(hslab_form_special(&a->product->form, own->name),
+                              hslab_form_special(&b->product->form, own->name));
+}
+
+/* The products have columns of the same names. Set *same if their meanings are too. */
+static enum hslab_status compare_meanings(struct comparison *comparison,
+                                          const struct hslab_indexed_product *a,
+                                          const struct hslab_indexed_product *b, bool *same,
+                                          struct hslab_error *err)
+{
+    const char *label = a->product->name;
+    for (size_t c = 0; c < a->rows.column_count && *same; c++) {
+        const struct hslab_column *own = &a->rows.columns[c];
+        const struct hslab_column *other = find_column(&b->rows, own->name);
+        *same = mean_the_same(a, b, own, other);
+        if (!*same)
+            return HSLAB_FORMAT(comparison->pool, comparison->lines, err,
+                                "%s%s: %s has another type in %s\n", comparison->lines, label,
+                                own->name, comparison->names[1]);
+        if (compare_attributes(comparison, label, own->name, own->meaning.attributes,
+                               other->meaning.attributes, same, err))
+            return HSLAB_FAILED;
+    }
+    return compare_attributes(comparison, label, NULL, a->rows.facts.attributes,
+                              b->rows.facts.attributes, same, err);
+}
+
 /* Report a value that differs, by its key and its place among the rows of that key. */
 static enum hslab_status report_value(struct comparison *comparison,
                                       const struct hslab_indexed_product *indexed,
@@ -156,7 +258,9 @@ static enum hslab_status compare_values(struct comparison *comparison,
                                          .end = hslab_min(first + step, table->rows)};
         for (size_t c = 0; c < table->column_count; c++) {
             const struct hslab_column *column = &table->columns[c];
+            HSLAB_H5 type = hslab_type_to_hash(&a->product->form, column->name);
             const struct column_pair pair = {
+                .type = type,
                 .tables = {table, &b->rows},
                 .columns = {column, find_column(&b->rows, column->name)},
             };
@@ -183,6 +287,8 @@ static enum hslab_status compare_products(struct comparison *comparison,
         return HSLAB_OK;
 
     if (compare_lists(comparison, name, &a->extents, &b->extents, &same, err))
+        return HSLAB_FAILED;
+    if (same && compare_meanings(comparison, a, b, &same, err))
         return HSLAB_FAILED;
     if (!same)
         return HSLAB_OK;
@@ -233,6 +339,10 @@ static enum hslab_status compare_my_share(struct comparison *comparison,
     if (world->rank == 0) {
         bool same;
         if (compare_lists(comparison, "events", &first->keys, &second->keys, &same, err))
+            return HSLAB_FAILED;
+        same = true;
+        if (compare_attributes(comparison, "/", NULL, first->attributes, second->attributes, &same,
+                               err))
             return HSLAB_FAILED;
     }
 

@@ -9,7 +9,8 @@
 
 /*
  * Give every rank a text, in pool, with one line for the first difference in the lists of events,
- * and one for the first difference in each product. The text is empty if there is none. Collective.
+ * one for the attributes of the roots, and one for the first difference in each product. The text
+ * is empty if there is none. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_diff_events(
     struct hslab_pool *pool, struct hslab_span *lines, const struct hslab_world *world,

@@ -1,6 +1,8 @@
 #include "events/events.h"
 
-#include "table/hdf5/groups.h"
+#include <stdio.h>
+
+#include "io/hdf5/reference.h"
 #include "table/schema/concatenate.h"
 
 struct hslab_product *hslab_events_find(struct hslab_events *events, const char *name)
@@ -14,6 +16,48 @@ struct hslab_product *hslab_events_find(struct hslab_events *events, const char 
         }
     }
     return NULL;
+}
+
+struct hslab_product *hslab_product_at(struct hslab_events *events, const char *reference)
+{
+    if (reference[0] != '/')
+        return NULL;
+    char name[HSLAB_LONGEST_OBJECT_PATH];
+    snprintf(name, sizeof name, "%.*s", (int)hslab_reference_path_length(reference) - 1,
+             reference + 1);
+    struct hslab_product *product = hslab_events_find(events, name);
+    char *slash = strrchr(name, '/');
+    if (product || !slash)
+        return product;
+
+    *slash = '\0'; /* it may be a column */
+    product = hslab_events_find(events, name);
+    return product && hslab_table_has(&product->table, slash + 1) ? product : NULL;
+}
+
+const struct hslab_part *hslab_part_of_source(const struct hslab_product *product,
+                                              const struct hslab_event_source *source)
+{
+    const struct hslab_part *low = product->parts;
+    for (size_t count = product->part_count; count > 1; count -= count / 2)
+        if (low[count / 2].source <= source)
+            low += count / 2;
+    return low->source == source ? low : NULL;
+}
+
+const struct hslab_part *hslab_part_of_row(const struct hslab_product *product, size_t row)
+{
+    const struct hslab_part *low = product->parts;
+    for (size_t count = product->part_count; count > 1; count -= count / 2)
+        if (low[count / 2].rows.begin <= row)
+            low += count / 2;
+    return low;
+}
+
+bool hslab_in_same_group(const struct hslab_product *a, const struct hslab_product *b)
+{
+    const size_t length = (size_t)(hslab_base_name(a->name) - a->name);
+    return strncmp(a->name, b->name, length) == 0 && hslab_base_name(b->name) == b->name + length;
 }
 
 /* Whether a wanted name is the product's own, or that of a module or group that contains it. */
@@ -40,6 +84,34 @@ bool hslab_events_want(const struct hslab_events *events, const char *name)
             return true;
     }
     return false;
+}
+
+bool hslab_events_want_inside(const struct hslab_events *events, const char *name)
+{
+    for (size_t i = 0; i < events->wanted.count; i++)
+        if (name_covers(name, events->wanted.items[i]))
+            return true;
+    return false;
+}
+
+enum hslab_status hslab_events_mark_whole(struct hslab_events *events, struct hslab_error *err)
+{
+    struct hslab_names names = {0};
+    if (events->whole_list && hslab_names_split(events->pool, &names, events->whole_list, ',', err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < names.count; i++) {
+        bool found = false;
+        for (size_t p = 0; p < events->product_count; p++) {
+            if (name_covers(names.items[i], events->products[p].name)) {
+                events->products[p].whole = true;
+                found = true;
+            }
+        }
+        if (!found)
+            return hslab_fail_unknown(err, "--whole", "product", names.items[i], events->products,
+                                      events->product_count);
+    }
+    return HSLAB_OK;
 }
 
 static bool covers_some_product(const struct hslab_events *events, const char *wanted)
@@ -98,24 +170,6 @@ struct hslab_part *hslab_events_add_part(struct hslab_events *events,
     return part;
 }
 
-enum hslab_status hslab_events_add_attributes(struct hslab_events *events,
-                                              struct hslab_attributes root, struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_attributes all = events->attributes;
-    if (hslab_attributes_unite(&local, &all, root, err))
-        return HSLAB_FAILED;
-    if (all.bytes == events->attributes.bytes)
-        return HSLAB_OK;
-
-    char *copy;
-    if (HSLAB_NEW(events->pool, copy, all.bytes, err))
-        return HSLAB_FAILED;
-    memcpy(copy, all.data, all.bytes);
-    events->attributes = (struct hslab_attributes){.data = copy, .bytes = all.bytes};
-    return HSLAB_OK;
-}
-
 void hslab_event_source_rest(struct hslab_event_source *source)
 {
     if (source->reader_pool)
@@ -124,6 +178,40 @@ void hslab_event_source_rest(struct hslab_event_source *source)
     hslab_file_unmap_if_many(source->file);
     for (size_t i = 0; i < source->companion_count; i++)
         hslab_file_unmap_if_many(source->companions[i].file);
+}
+
+/* The form comes from the parts that give the table its columns, and its indices from any. */
+static enum hslab_status merge_forms(struct hslab_pool *pool, struct hslab_product *product,
+                                     struct hslab_error *err)
+{
+    const struct hslab_part *first = &product->parts[0];
+    for (size_t i = 0; i < product->part_count && first->table->rows == 0; i++) {
+        const struct hslab_table *table = product->parts[i].table;
+        if (table->rows > 0 || table->column_count > first->table->column_count)
+            first = &product->parts[i];
+    }
+
+    struct hslab_form *form = &product->form;
+    *form = first->form;
+    for (size_t i = 0; i < product->part_count; i++) {
+        const struct hslab_part *part = &product->parts[i];
+        if (!form->counts)
+            form->counts = part->form.counts;
+        if (!form->indexed)
+            form->indexed = part->form.indexed;
+        if (part == first || part->table->rows == 0)
+            continue;
+        const enum hslab_status status =
+            hslab_form_merge(pool, form, first->table->name, &part->form, part->table->name, err);
+        if (status && product->wanted)
+            return HSLAB_FAILED;
+    }
+
+    /* Sets of format 1 have PyTables' tables as groups, which still say what they were. */
+    const char *class = hslab_attributes_text(first->table->facts.attributes, "CLASS");
+    if (class && strcmp(class, "TABLE") == 0 && first->table->column_count > 0)
+        form->storage = HSLAB_RECORDS;
+    return HSLAB_OK;
 }
 
 static enum hslab_status join_parts(struct hslab_pool *pool, struct hslab_product *product,
@@ -142,8 +230,11 @@ static enum hslab_status join_parts(struct hslab_pool *pool, struct hslab_produc
     }
 
     product->table = (struct hslab_table){.pool = pool, .name = product->parts[0].table->name};
-    if (hslab_table_concatenate(&product->table, tables, product->part_count, true, err))
+    if (merge_forms(pool, product, err) ||
+        hslab_table_concatenate(&product->table, tables, product->part_count, product->wanted, err))
         return HSLAB_FAILED;
+    if (!product->wanted)
+        return HSLAB_OK;
     return hslab_table_choose(&product->table, NULL, err);
 }
 
@@ -168,7 +259,9 @@ static enum hslab_status apply_key_list(struct hslab_events *events, const char 
 
     for (size_t p = 0; p < events->product_count; p++) {
         struct hslab_product *product = &events->products[p];
-        hslab_find_key_columns(&product->keys, &product->table, events->key_names, any_name);
+        product->keys = (struct hslab_key_columns){.count = events->key_names.count};
+        if (product->form.storage != HSLAB_SCALAR)
+            hslab_find_key_columns(&product->keys, &product->table, events->key_names, any_name);
     }
     return HSLAB_OK;
 }
@@ -182,6 +275,27 @@ static bool some_product_has_all_keys(const struct hslab_events *events)
     return false;
 }
 
+/* If the key is one column, and every table with it has a run too, make the run part of the key. */
+static enum hslab_status add_run_to_key(struct hslab_events *events, struct hslab_error *err)
+{
+    const char *event_column = events->key_list;
+    for (size_t i = 0; hslab_strict_key_lists[i]; i++) {
+        const char *list = hslab_strict_key_lists[i];
+        if (strcmp(strchr(list, ',') + 1, event_column) != 0)
+            continue;
+        if (apply_key_list(events, list, false, err))
+            return HSLAB_FAILED;
+        bool fits = true;
+        for (size_t p = 0; p < events->product_count; p++)
+            fits = fits && !hslab_lacks_leading_keys(&events->products[p].keys);
+        if (fits) {
+            events->key_list = list;
+            break;
+        }
+    }
+    return HSLAB_OK;
+}
+
 /* Set events->key_list to the first usual list that fits. With no products, any list fits. */
 static enum hslab_status guess_key_list(struct hslab_events *events, struct hslab_error *err)
 {
@@ -190,7 +304,7 @@ static enum hslab_status guess_key_list(struct hslab_events *events, struct hsla
             return HSLAB_FAILED;
         if (events->product_count == 0 || some_product_has_all_keys(events)) {
             events->key_list = hslab_usual_key_lists[i];
-            return HSLAB_OK;
+            return add_run_to_key(events, err);
         }
     }
     return hslab_fail(err,

@@ -14,8 +14,10 @@
  */
 #pragma once
 
+#include "events/form.h"
 #include "events/key_columns.h"
 #include "events/layouts/layout.h"
+#include "io/hdf5/variable.h"
 #include "pipe/manifest.h"
 
 /* A table of this name only lists the events of its file, and is never a product to be kept. */
@@ -37,6 +39,7 @@ struct hslab_extent_visitor {
 
 struct hslab_events;
 struct hslab_part;
+struct hslab_pointer;
 struct hslab_product;
 
 /* A further file that holds some of a source's data. */
@@ -55,8 +58,9 @@ struct hslab_event_source {
 
     const char *database; /* the path of the companion that has its extents, or NULL */
 
-    double event_count;   /* as the file records it, or -1 if it does not */
-    const char *key_list; /* likewise, or NULL */
+    double event_count;                 /* as the file records it, or -1 if it does not */
+    const char *key_list;               /* likewise, or NULL */
+    struct hslab_attributes attributes; /* of its root, with hslab's own */
 
     /* Whether its tables are known to be in order of their key columns, and to need no index. */
     bool sorted_by_key_columns;
@@ -73,12 +77,17 @@ struct hslab_event_source {
                                        struct hslab_error *err);
     void *reader;
     struct hslab_pool *reader_pool;
+
+    /* The lowest and highest events that this rank has met in it, if it has met any. */
+    bool has_events;
+    struct hslab_event_key lowest, highest;
 };
 
 /* The rows that one source gives to one product. */
 struct hslab_part {
     struct hslab_event_source *source;
     struct hslab_table *table;
+    struct hslab_form form;
     struct hslab_range rows;     /* where they are in the product's table */
     struct hslab_origin extents; /* the HDF5 object that stores their extents, if there is one */
 
@@ -88,15 +97,36 @@ struct hslab_part {
     size_t *shard_rows; /* if there are several, all with just the table's columns; else NULL */
 };
 
+/* Where a product's keys come from in users' files, if it has none; see relations/owners.h. */
+struct hslab_relations {
+    size_t step; /* in which they were found, from 1; or 0 if it has no relations */
+
+    struct hslab_product *referrer; /* whose region references lead to its rows, or NULL */
+    const char *references;         /* the name of that column */
+
+    const struct hslab_pointer **pointers; /* that may lead to its rows */
+    size_t pointer_count;
+    const struct hslab_pointer *to_events; /* its own, into the list of events, or NULL */
+
+    struct hslab_product **leaders; /* with its lengths; if there are several, they have to agree */
+    size_t leader_count;
+};
+
 struct hslab_product {
     const char *name;
     /* A product that is not wanted only says what events there are, or where their rows are. */
     bool wanted;
+    bool whole;               /* no skim cuts it */
     struct hslab_table table; /* the parts, end to end */
+    struct hslab_form form;
     struct hslab_key_columns keys;
+    struct hslab_relations relations;
     struct hslab_part *parts; /* in order of source; an empty part may be left out */
     size_t part_count;
 };
+
+/* What to do with rows of a subrun, a run or the file that several sources have; see repeats.h. */
+enum hslab_repeats { HSLAB_REPEATS_ONCE, HSLAB_REPEATS_EACH, HSLAB_JUDGE_REPEATS };
 
 struct hslab_events {
     /* Set these before loading, and zero the rest. */
@@ -104,9 +134,12 @@ struct hslab_events {
     const struct hslab_world *world;     /* the ranks that load it together, or NULL if alone */
     const struct hslab_source *operands; /* one for each source, with its file */
     size_t source_count;
-    const char *key_list;     /* --keys, or NULL; loading sets it to the list that is used */
-    const char *product_list; /* --products, or NULL */
-    const char *event_range;  /* --events, or NULL */
+    const char *key_list;       /* --keys, or NULL; loading sets it to the list that is used */
+    const char *product_list;   /* --products, or NULL */
+    const char *event_range;    /* --events, or NULL */
+    const char *whole_list;     /* --whole, or NULL */
+    struct hslab_names follows; /* each --follow */
+    enum hslab_repeats repeats; /* matters only to an index */
     /*
      * Set to look up events in a product, rather than to go through whole files. Wanted names then
      * have to match exactly, and the file's own rows are outside every range of events.
@@ -119,17 +152,52 @@ struct hslab_events {
     struct hslab_names key_names;       /* key_list, split up */
     struct hslab_names wanted;          /* product_list, split up; empty if all are wanted */
     struct hslab_names companion_paths; /* of all the sources */
-    struct hslab_attributes attributes; /* of the sources' roots; of namesakes, the first */
-    struct hslab_event_key low, high;   /* the range of events, which includes both */
+    struct hslab_pointer *pointers;     /* see relations/pointers.h */
+    size_t pointer_count;
+    struct hslab_heap *heap;          /* for the values of all the special columns */
+    struct hslab_event_key low, high; /* the range of events, which includes both */
 
-    size_t last_found; /* private: where hslab_events_find() starts to look */
+    /* The keys that a skim keeps, and how many of their parts count, or 0; see skim.h. */
+    struct hslab_key_set skim;
+    size_t skim_level;
+
+    /* Private. */
+    bool opens_all;       /* tables that are not wanted are opened too, for their keys */
+    size_t relation_step; /* the current one */
+    size_t last_found;    /* where hslab_events_find() starts to look */
 };
 
 /* The product with a name, or NULL. The pointer is valid until another product is added. */
 struct hslab_product *hslab_events_find(struct hslab_events *events, const char *name);
 
+/* The product with the dataset at a path, which may be followed by a region; or NULL. */
+struct hslab_product *hslab_product_at(struct hslab_events *events, const char *reference);
+
+/* The part that a source gives to a product, or NULL. */
+const struct hslab_part *hslab_part_of_source(const struct hslab_product *product,
+                                              const struct hslab_event_source *source);
+
+/* The part that has a row of a product's table. */
+const struct hslab_part *hslab_part_of_row(const struct hslab_product *product, size_t row);
+
+bool hslab_in_same_group(const struct hslab_product *a, const struct hslab_product *b);
+
+/* Whether a product has a leader, and nothing else that could give it keys. */
+static inline bool hslab_only_follows(const struct hslab_product *product)
+{
+    const struct hslab_relations *relations = &product->relations;
+    return relations->leader_count > 0 && relations->pointer_count == 0 && !relations->to_events;
+}
+
 /* Whether the user wants the product with a name. */
 bool hslab_events_want(const struct hslab_events *events, const char *name);
+
+/* Whether a wanted name is that of something inside the group of a product. */
+bool hslab_events_want_inside(const struct hslab_events *events, const char *name);
+
+/* Mark the products that events->whole_list names. */
+HSLAB_NODISCARD enum hslab_status hslab_events_mark_whole(struct hslab_events *events,
+                                                          struct hslab_error *err);
 
 /* The first of the wanted names that matches no product, or NULL if all of them match. */
 const char *hslab_events_unmatched_name(const struct hslab_events *events);
@@ -142,10 +210,16 @@ HSLAB_NODISCARD struct hslab_part *hslab_events_add_part(struct hslab_events *ev
                                                          struct hslab_event_source *source,
                                                          const char *name, struct hslab_error *err);
 
-/* Add a copy of those attributes of a source's root whose names are new. */
-HSLAB_NODISCARD enum hslab_status hslab_events_add_attributes(struct hslab_events *events,
-                                                              struct hslab_attributes root,
-                                                              struct hslab_error *err);
+/* Record that a source has an event. */
+static inline void hslab_event_source_meet(struct hslab_event_source *source,
+                                           const struct hslab_event_key *key)
+{
+    if (!source->has_events || hslab_event_key_compare(key, &source->lowest) < 0)
+        source->lowest = *key;
+    if (!source->has_events || hslab_event_key_compare(key, &source->highest) > 0)
+        source->highest = *key;
+    source->has_events = true;
+}
 
 /* Close what need not stay open of a source that is done with for now. */
 void hslab_event_source_rest(struct hslab_event_source *source);
@@ -170,6 +244,22 @@ static inline bool hslab_events_include(const struct hslab_events *events,
         return !events->seeking;
     return hslab_event_key_compare_parts(key, &events->low, level) >= 0 &&
            hslab_event_key_compare_parts(key, &events->high, level) <= 0;
+}
+
+static inline bool hslab_events_are_cut(const struct hslab_events *events)
+{
+    return events->event_range || events->skim_level > 0;
+}
+
+/* As hslab_events_include(), and whether the key passes any skim. */
+static inline bool hslab_events_keep(struct hslab_events *events, const struct hslab_event_key *key)
+{
+    if (!hslab_events_include(events, key))
+        return false;
+    if (events->skim_level == 0)
+        return true;
+    const size_t parts = hslab_min(hslab_key_level(key), events->skim_level);
+    return parts == 0 || hslab_key_set_has(&events->skim, key, parts);
 }
 
 enum hslab_event_bound { HSLAB_START_OF_EVENTS, HSLAB_END_OF_EVENTS };

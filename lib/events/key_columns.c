@@ -14,8 +14,42 @@ const char *const hslab_usual_key_lists[] = {
     "evid",
     "event_id",
     "evt",
+    "eventNumber",
+    "event_number",
+    "EventNumber",
     NULL,
 };
+
+const char *const hslab_strict_key_lists[] = {
+    "obs_id,event_id",
+    "run_id,event_id",
+    "run,event_id",
+    "run_number,evt_number",
+    "run_number,event_number",
+    "runNumber,eventNumber",
+    "RunNumber,EventNumber",
+    "run_id,event",
+    NULL,
+};
+
+static bool list_has(const char *list, const char *name)
+{
+    const size_t length = strlen(name);
+    for (const char *item = list; item; item = strchr(item, ',')) {
+        item += *item == ',' ? 1 : 0;
+        if (strncmp(item, name, length) == 0 && strchr(",[", item[length]))
+            return true;
+    }
+    return false;
+}
+
+bool hslab_is_key_name(const char *name, const char *list)
+{
+    for (size_t i = 0; hslab_usual_key_lists[i]; i++)
+        if (list_has(hslab_usual_key_lists[i], name))
+            return true;
+    return list_has(list, name);
+}
 
 /* Whether a table has a column, or a component NAME[i] of a column. If so, *column is set. */
 static bool find_column(const struct hslab_table *table, const char *name,
@@ -48,14 +82,14 @@ void hslab_find_key_columns(struct hslab_key_columns *keys, const struct hslab_t
 {
     *keys = (struct hslab_key_columns){.count = hslab_min(names.count, HSLAB_KEY_PARTS)};
     for (size_t k = 0; k < keys->count; k++) {
-        if (!find_column(table, names.items[k], &keys->columns[k]))
-            break;
-        keys->found++;
+        keys->present[k] = find_column(table, names.items[k], &keys->columns[k]);
+        if (keys->present[k] && keys->found == k)
+            keys->found++;
     }
 
     if (any_name && keys->count == 1 && keys->found == 0) {
-        if (find_usual_single_key(table, &keys->columns[0]))
-            keys->found = 1;
+        keys->present[0] = find_usual_single_key(table, &keys->columns[0]);
+        keys->found = keys->present[0] ? 1 : 0;
     }
 }
 

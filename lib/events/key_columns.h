@@ -9,18 +9,39 @@
 extern const char *const hslab_usual_key_lists[];
 
 /*
+ * Further lists of a run and an event, which ends with NULL. Files have these names with other
+ * meanings too, so one counts only if every table with its event has its run.
+ */
+extern const char *const hslab_strict_key_lists[];
+
+/* Whether a column's name is in one of the usual lists, or in a further list, which may be NULL. */
+bool hslab_is_key_name(const char *name, const char *list);
+
+/*
  * The key columns of one table. A table of events has them all. A table of subruns or runs has only
  * the leading ones, and any other table has none.
  */
 struct hslab_key_columns {
     struct hslab_column columns[HSLAB_KEY_PARTS];
-    size_t found; /* how many of the columns this table has */
+    bool present[HSLAB_KEY_PARTS];
+    size_t found; /* how many of the leading columns this table has */
     size_t count; /* how many columns an event's key has */
 };
 
 static inline bool hslab_has_all_key_columns(const struct hslab_key_columns *keys)
 {
     return keys->found == keys->count;
+}
+
+static inline bool hslab_has_event_column(const struct hslab_key_columns *keys)
+{
+    return keys->count > 0 && keys->present[keys->count - 1];
+}
+
+/* Whether a table has the event's number, but not its run or its subrun. */
+static inline bool hslab_lacks_leading_keys(const struct hslab_key_columns *keys)
+{
+    return hslab_has_event_column(keys) && !hslab_has_all_key_columns(keys);
 }
 
 /*

@@ -4,9 +4,76 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "par/collective.h"
+
 int hslab_event_key_order(const void *a, const void *b)
 {
     return hslab_event_key_compare(a, b);
+}
+
+enum hslab_status hslab_key_set_add(struct hslab_pool *pool, struct hslab_key_set *set,
+                                    const struct hslab_event_key *keys, size_t n,
+                                    struct hslab_error *err)
+{
+    for (size_t i = 0; i < n; i++) {
+        if (set->count > 0 && hslab_event_key_compare(&keys[i], &set->keys[set->count - 1]) == 0)
+            continue;
+        if (HSLAB_GROW(pool, set->keys, set->count, err))
+            return HSLAB_FAILED;
+        set->keys[set->count++] = keys[i];
+    }
+    return HSLAB_OK;
+}
+
+void hslab_key_set_sort(struct hslab_key_set *set)
+{
+    if (set->count == 0)
+        return;
+    qsort(set->keys, set->count, sizeof *set->keys, hslab_event_key_order);
+    size_t kept = 1;
+    for (size_t i = 1; i < set->count; i++)
+        if (hslab_event_key_compare(&set->keys[i], &set->keys[kept - 1]) != 0)
+            set->keys[kept++] = set->keys[i];
+    set->count = kept;
+}
+
+enum hslab_status hslab_key_set_gather(struct hslab_pool *pool, const struct hslab_world *world,
+                                       struct hslab_key_set *set, struct hslab_error *err)
+{
+    const struct hslab_span mine = {.data = set->keys, .bytes = set->count * sizeof *set->keys};
+    struct hslab_span all;
+    if (hslab_all_gather(pool, world, mine, &all, err))
+        return HSLAB_FAILED;
+    *set = (struct hslab_key_set){.keys = all.data, .count = all.bytes / sizeof *set->keys};
+    hslab_key_set_sort(set);
+    return HSLAB_OK;
+}
+
+static bool is_lower(const struct hslab_key_set *set, size_t i, const struct hslab_event_key *key,
+                     size_t parts)
+{
+    return i < set->count && hslab_event_key_compare_parts(&set->keys[i], key, parts) < 0;
+}
+
+bool hslab_key_set_has(struct hslab_key_set *set, const struct hslab_event_key *key, size_t parts)
+{
+    /* Find the first key that is not lower. It is usually the last one found, or the next. */
+    size_t low = 0;
+    size_t high = set->count;
+    const size_t last = set->last_found;
+    if (last > 0 && is_lower(set, last - 1, key, parts))
+        low = last;
+    if (last + 1 < high && !is_lower(set, last + 1, key, parts))
+        high = last + 1;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (is_lower(set, middle, key, parts))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    set->last_found = low;
+    return low < set->count && hslab_event_key_compare_parts(&set->keys[low], key, parts) == 0;
 }
 
 struct hslab_key_text hslab_key_text(const struct hslab_event_key *key)

@@ -7,7 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/pool.h"
+#include "par/world.h"
 
 #define HSLAB_KEY_PARTS 3
 
@@ -67,6 +68,31 @@ static inline size_t hslab_key_part(size_t k, size_t count)
 {
     return k + 1 == count ? HSLAB_KEY_PARTS - 1 : k;
 }
+
+/* Keys in memory. Zero it to start. */
+struct hslab_key_set {
+    struct hslab_event_key *keys;
+    size_t count;
+    size_t last_found; /* private: where a search starts */
+};
+
+/* Append n keys, but for those that repeat the one before them. */
+HSLAB_NODISCARD enum hslab_status hslab_key_set_add(struct hslab_pool *pool,
+                                                    struct hslab_key_set *set,
+                                                    const struct hslab_event_key *keys, size_t n,
+                                                    struct hslab_error *err);
+
+/* Put the keys in order, and keep each once. */
+void hslab_key_set_sort(struct hslab_key_set *set);
+
+/* Give every rank the keys of all the ranks, sorted, in pool. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_key_set_gather(struct hslab_pool *pool,
+                                                       const struct hslab_world *world,
+                                                       struct hslab_key_set *set,
+                                                       struct hslab_error *err);
+
+/* Whether a sorted set has a key with the same first few parts. It is fastest for rising keys. */
+bool hslab_key_set_has(struct hslab_key_set *set, const struct hslab_event_key *key, size_t parts);
 
 /* A key as users see it: 11981:7:1911, 11981:7, 11981 or "file". */
 struct hslab_key_text {

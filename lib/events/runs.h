@@ -3,15 +3,15 @@
  * with one key. (These are runs of rows, and not the runs that group a detector's events.)
  *
  * The keys come from the extents that the source stores, or else from the table's key columns, or
- * else from another table that points to its rows; see pointers.h.
+ * else from another table of its file; see relations/owners.h.
  */
 #pragma once
 
 #include "events/events.h"
 
 /*
- * Visit those runs of a part that are in the range of events. None is empty, and their rows count
- * from the part's first. In a user's file the keys may be in any order, and may recur.
+ * Visit those runs of a part that the range of events and any skim keep. None is empty, and their
+ * rows count from the part's first. In a user's file the keys may be in any order, and may recur.
  */
 HSLAB_NODISCARD enum hslab_status hslab_visit_runs(struct hslab_events *events,
                                                    struct hslab_product *product,

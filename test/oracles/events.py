@@ -50,8 +50,6 @@ def make_mismatched():
             add_table(file, "hits", [(len(name), ord(name[0]), e) for e in (0, 1)], charge=charge)
     with h5py.File("odd.h5", "w") as file:
         file["hits/spill"], file["hits/charge"] = [3, 1, 3], [1, 2, 3]
-    with h5py.File("scalar.h5", "w") as file:
-        add_table(file, "hits", [(1, 1, 1)], threshold=5)
 
 
 def make_vector_keys():

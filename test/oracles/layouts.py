@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from bisect import bisect
 from collections import defaultdict
 from pathlib import Path
 from urllib.parse import unquote
@@ -10,7 +11,8 @@ import h5py
 import numpy as np
 
 MISSING = -(2**63)
-INDEX = re.compile(r"_index|_indices|_i_.*|.*\.seq(_cnt)?")
+FOLLOWERS = "RD", "Run/runInfo"
+INDEX = re.compile(r"(.*\.)?_index|_i_.*|.*\.seq(_cnt)?")
 
 
 def as_key(parts):
@@ -84,6 +86,9 @@ def pointed_keys(name, table, columns):
         index = file["MC/extents"][:]
         counts = np.diff(index[f"last_{name[3:-1]}"].astype(int), prepend=-1)
         return [(0, 0, e) for e in np.repeat(index["evt_number"], counts).tolist()]
+    if name in FOLLOWERS or name.endswith("/_indices"):
+        leader = columns_of(file["Run/events" if name in FOLLOWERS else "event_info"])
+        return keys_of(leader, ["evt_number" if name in FOLLOWERS else "group_id"])
     if "evt_number" in columns:
         return keys_of(columns, ["evt_number"])
     if len(columns.get("event_ref", [])):
@@ -110,9 +115,19 @@ def read_inputs(key_names, names):
         yield product, columns, sorted(keys), tables
 
 
+def renumber_last_rows(products):
+    """NEXT's extents have the last row of each event in the merged tables."""
+    if "MC/extents" in products:
+        columns, keys, _ = products["MC/extents"]
+        for name in "hit", "particle":
+            last = [bisect(products[f"MC/{name}s"][1], key) - 1 for key in keys]
+            columns[f"last_{name}"] = np.array(last, columns[f"last_{name}"].dtype)
+
+
 def referred_rows(group, reference):
     column = group.file[reference]
-    assert column == group.parent[next(iter(group.parent))]
+    beside = group.name.removesuffix("._index")
+    assert column == (group.parent[next(iter(group.parent))] if beside == group.name else group.file[beside])
     (low, *_), (high, *_) = h5py.h5r.get_region(reference, group.file.id).get_select_bounds()
     np.testing.assert_array_equal(column[reference].ravel(), column[low : high + 1].ravel())
     return low, high + 1
@@ -140,7 +155,8 @@ def read_extents(main, name, entry, refers):
         return sorted(extents)
     extents = [(as_key(row[:3]), *row[3:]) for row in stored[:].tolist()]
     if refers:
-        index = next(entry[link] for link in entry if link != "extents")["_index"]
+        shard = next(entry[link] for link in entry if link != "extents")
+        index = shard["_index"] if isinstance(shard, h5py.Group) else stored.parent
         step = 1 + len(extents) // 300
         assert extents[::step] == [
             (as_key(record.tolist()[:3]), *referred_rows(index, record["ref"]))
@@ -176,8 +192,19 @@ def read_catalogued(main, layout):
         yield name, columns, [key for key, a, b in extents for _ in range(a, b)], shards[-1]
 
 
+def keys_of_records(main, name, key_names):
+    extents = main.get(f"_index/products/{name.replace('/', '%2F')}/extents")
+    if extents:
+        return [as_key(key) for *key, begin, end in extents[:].tolist() for _ in range(begin, end)]
+    columns = columns_of(main[name])
+    return keys_of(columns, ["evt_number"] if "evt_number" in columns else key_names)
+
+
 def read_flat(main, key_names, events):
     for name, table in tables_of(main):
+        if isinstance(table, h5py.Dataset):
+            yield name, columns_of(table), keys_of_records(main, name, key_names), table
+            continue
         stored = {c: table[c][:] for c in table if isinstance(table[c], h5py.Dataset)}
         keys = keys_of(stored, ["evt_number"] if "evt_number" in stored else key_names)
         if any(len(key) == 3 for key in keys):
@@ -190,13 +217,16 @@ def read_flat(main, key_names, events):
 
 def keeps_attributes(result, source):
     for name, value in source.attrs.items():
-        if not name.startswith("hslab") and not isinstance(value, h5py.Empty):
+        if name == "NROWS":
+            assert result.attrs[name] == len(result)
+        elif not name.startswith("hslab") and not isinstance(value, h5py.Empty):
             np.testing.assert_equal(result.attrs[name], value)
 
 
 def compare(name, layout, key_names, inputs, products):
     main = h5py.File(name)
     expected = {product: rest for product, *rest in products}
+    renumber_last_rows(expected)
     events = sorted({key for _, keys, _ in expected.values() for key in keys if len(key) == 3})
     assert main.attrs["hslab_events"] == len(events)
     if layout != "flat":
@@ -211,6 +241,9 @@ def compare(name, layout, key_names, inputs, products):
         assert keys == wanted_keys, product
         assert list(columns) == list(wanted), product
         keeps_attributes(group, tables[0])
+        assert type(group) is type(tables[0]), product
+        if isinstance(group, h5py.Dataset) and (layout == "flat" or not group.dtype.hasobject):
+            assert group.dtype == tables[0].dtype, product
         for column, values in columns.items():
             assert (values.dtype == wanted[column].dtype) or not len(values), (product, column)
             np.testing.assert_array_equal(values, wanted[column], f"{product} {column}")

@@ -1,5 +1,9 @@
 #include "events/index/build.h"
 
+#include "events/index/attributes.h"
+#include "events/index/flaws.h"
+#include "events/index/renumber.h"
+#include "events/index/repeats.h"
 #include "events/index/survey.h"
 #include "events/index/tables.h"
 #include "kernel/radix.h"
@@ -14,15 +18,19 @@ struct product_counts {
     size_t extents;
     size_t stretches;
     size_t rows;
+    size_t repeats; /* runs that are dropped */
 };
+
+/* The first is needed only if the ranges of some sources overlap. */
+enum pass { FINDING_SHARED_EVENTS, COUNTING, WRITING };
 
 struct builder {
     struct hslab_event_index *index;
     struct hslab_partition partition;
-    bool writing; /* false in the pass that only counts */
+    enum pass pass;
 
     /*
-     * What the buckets so far have added. The first pass starts these at 0. The second starts them
+     * What the buckets so far have added. Counting starts these at 0. Writing starts them
      * at the totals of the lower ranks, so that they say where the next item goes.
      */
     struct product_counts *counts; /* for each product of the index */
@@ -39,6 +47,10 @@ struct bucket {
     uint32_t *by_key;             /* indices into runs, in order of key */
     struct hslab_event_key *keys; /* keys[i] is the key of runs[by_key[i]] */
     uint32_t *by_product;         /* indices into by_key and keys, in order of product, then key */
+
+    /* Room for the runs of one key in one product, and for which of those are dropped. */
+    struct hslab_row_run *rivals;
+    bool *dropped;
 
     /* Room for what the bucket adds to the index. */
     struct hslab_event_key *events;
@@ -87,14 +99,34 @@ static void decode_keys(struct bucket *bucket)
     }
 }
 
-/* Add the bucket's distinct events to the index, and check that each has only one source. */
+/* Record each two sources that have the same event in the bucket. */
+static enum hslab_status find_shared_events(struct hslab_kinship *kinship,
+                                            const struct bucket *bucket, struct hslab_error *err)
+{
+    size_t first = 0; /* of those with the current key */
+    for (size_t i = 1; i < bucket->count; i++) {
+        const struct hslab_event_key *key = &bucket->keys[i];
+        if (hslab_event_key_compare(key, &bucket->keys[first]) != 0)
+            first = i;
+        const size_t source = bucket->runs[bucket->by_key[i]].source;
+        if (!hslab_key_has_event(key) || source == bucket->runs[bucket->by_key[i - 1]].source)
+            continue;
+        for (size_t earlier = first; earlier < i; earlier++) {
+            const size_t other = bucket->runs[bucket->by_key[earlier]].source;
+            if (other != source && hslab_kinship_share_event(kinship, other, source, key, err))
+                return HSLAB_FAILED;
+        }
+    }
+    return HSLAB_OK;
+}
+
+/* Add the bucket's distinct events to the index. */
 static enum hslab_status add_events(struct builder *builder, const struct bucket *bucket,
                                     struct hslab_error *err)
 {
     const struct hslab_event_index *index = builder->index;
     const uint32_t only_listed = hslab_mention_code(index, HSLAB_EVENT_IS_LISTED);
     size_t found = 0;
-    size_t source = 0;     /* of the latest event */
     bool has_rows = false; /* whether the latest event has any */
 
     for (size_t i = 0; i < bucket->count; i++) {
@@ -105,14 +137,7 @@ static enum hslab_status add_events(struct builder *builder, const struct bucket
 
         if (found == 0 || hslab_event_key_compare(key, &bucket->events[found - 1]) != 0) {
             bucket->events[found++] = *key;
-            source = run->source;
             has_rows = false;
-        }
-        if (run->source != source) {
-            const struct hslab_source *operands = index->events->operands;
-            return hslab_fail(err, "event %s is in both %s and %s", hslab_key_text(key).text,
-                              operands[hslab_min(source, run->source)].name,
-                              operands[hslab_max(source, run->source)].name);
         }
         if (!has_rows && run->product != only_listed) {
             has_rows = true;
@@ -122,7 +147,7 @@ static enum hslab_status add_events(struct builder *builder, const struct bucket
 
     const size_t first = builder->events;
     builder->events += found;
-    if (!builder->writing)
+    if (builder->pass != WRITING)
         return HSLAB_OK;
     return write_items(builder, index->keys_offset, first, bucket->events, found,
                        sizeof *bucket->events, err);
@@ -132,6 +157,29 @@ static enum hslab_status add_events(struct builder *builder, const struct bucket
 static const struct hslab_row_run *run_by_product(const struct bucket *bucket, size_t i)
 {
     return &bucket->runs[bucket->by_key[bucket->by_product[i]]];
+}
+
+/*
+ * Find where the runs with the key and the product of the one at place first end. If they come from
+ * several sources, mark those that only repeat others.
+ */
+static enum hslab_status judge_key(struct builder *builder, const struct bucket *bucket,
+                                   size_t first, size_t *end, struct hslab_error *err)
+{
+    const struct hslab_row_run *run = run_by_product(bucket, first);
+    const struct hslab_event_key *key = &bucket->keys[bucket->by_product[first]];
+    size_t i = first;
+    for (; i < bucket->count && run_by_product(bucket, i)->product == run->product; i++) {
+        if (hslab_event_key_compare(key, &bucket->keys[bucket->by_product[i]]) != 0)
+            break;
+        bucket->rivals[i - first] = *run_by_product(bucket, i);
+        bucket->dropped[i] = false;
+    }
+    *end = i;
+    if (run_by_product(bucket, i - 1)->source == run->source)
+        return HSLAB_OK;
+    return hslab_drop_repeats(&builder->index->products[run->product], key, bucket->rivals,
+                              i - first, builder->pass == WRITING, &bucket->dropped[first], err);
 }
 
 /*
@@ -147,12 +195,19 @@ static enum hslab_status add_product_runs(struct builder *builder, const struct 
     size_t row = counts->rows; /* the next sorted row */
     size_t previous_end = SIZE_MAX;
 
+    size_t key_end = *next;
     size_t i;
     for (i = *next; i < bucket->count; i++) {
         const struct hslab_row_run *run = run_by_product(bucket, i);
         if (run->product != p)
             break;
         const struct hslab_event_key *key = &bucket->keys[bucket->by_product[i]];
+        if (i == key_end && judge_key(builder, bucket, i, &key_end, err))
+            return HSLAB_FAILED;
+        if (bucket->dropped[i]) {
+            counts->repeats++;
+            continue;
+        }
 
         if (run->rows.begin != previous_end)
             bucket->stretches[stretches++] =
@@ -166,7 +221,7 @@ static enum hslab_status add_product_runs(struct builder *builder, const struct 
     }
     *next = i;
 
-    if (builder->writing) {
+    if (builder->pass == WRITING) {
         const struct hslab_indexed_product *indexed = &builder->index->products[p];
         if (write_items(builder, indexed->segments[0].offset, counts->extents, bucket->extents,
                         extents, sizeof *bucket->extents, err) ||
@@ -195,6 +250,9 @@ static enum hslab_status load_bucket(struct hslab_pool *pool, struct bucket *buc
     if (HSLAB_BULK(pool, bucket->extents, n, err) || HSLAB_BULK(pool, bucket->stretches, n, err))
         return HSLAB_FAILED;
 
+    if (HSLAB_BULK(pool, bucket->rivals, n, err) || HSLAB_BULK(pool, bucket->dropped, n, err))
+        return HSLAB_FAILED;
+
     struct hslab_table *table = &partition->table;
     struct hslab_rows runs = {.pool = pool};
     if (hslab_partition_keys(partition, rows.begin, n, bucket->words, err) ||
@@ -216,6 +274,8 @@ static enum hslab_status add_bucket(struct builder *builder, struct hslab_range 
 
     hslab_radix_order(radix, bucket.by_key, bucket.words, HSLAB_KEY_PARTS, bucket.count);
     decode_keys(&bucket);
+    if (builder->pass == FINDING_SHARED_EVENTS)
+        return find_shared_events(&builder->index->kinship, &bucket, err);
     if (add_events(builder, &bucket, err))
         return HSLAB_FAILED;
 
@@ -257,6 +317,7 @@ static enum hslab_status place_sorted_products(struct hslab_event_index *index,
             continue; /* the survey found it in order */
         indexed->rows.rows = totals[p].rows;
         indexed->extents.rows = totals[p].extents;
+        indexed->has_repeats = totals[p].repeats > 0;
 
         if (HSLAB_NEW(index->pool, indexed->segments, 2, err))
             return HSLAB_FAILED;
@@ -293,7 +354,7 @@ static enum hslab_status prepare_to_write(struct builder *builder, struct hslab_
     hslab_all_reduce(world, totals, bytes / sizeof(size_t), HSLAB_SUM);
     hslab_exclusive_scan(world, (size_t *)builder->counts, bytes / sizeof(size_t));
 
-    builder->writing = true;
+    builder->pass = WRITING;
     status = place_sorted_products(index, totals, err);
     return hslab_agree(world, status, err);
 }
@@ -329,6 +390,16 @@ enum hslab_status hslab_index_events(struct hslab_pool *pool, struct hslab_event
     if (partition_runs(&local, &builder, memory / 2, err))
         return HSLAB_FAILED;
 
+    if (hslab_kinship_start(pool, &index->kinship, events, err))
+        return HSLAB_FAILED;
+    if (index->kinship.may_share_events) {
+        if (add_my_buckets(&builder, err))
+            return HSLAB_FAILED;
+        if (hslab_kinship_finish(&index->kinship, err))
+            return HSLAB_FAILED;
+    }
+
+    builder.pass = COUNTING;
     if (add_my_buckets(&builder, err))
         return HSLAB_FAILED;
     if (prepare_to_write(&builder, err))
@@ -338,6 +409,9 @@ enum hslab_status hslab_index_events(struct hslab_pool *pool, struct hslab_event
 
     if (hslab_spill_seal(&index->spill, err))
         return HSLAB_FAILED;
-    status = hslab_index_open_tables(index, err);
-    return hslab_agree(world, status, err);
+    status = hslab_index_open_tables(index, err) || hslab_check_followers(index, err) ||
+             hslab_merge_event_attributes(index, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    return hslab_renumber_pointers(index, err);
 }

@@ -13,7 +13,8 @@
 
 /*
  * Index the wanted products of loaded events. The events are the distinct keys in all the products,
- * and those that the sources list. It is an error if two sources have the same event. Neither
+ * and those that the sources list. Two sources may have the same event only if they differ in
+ * their products; see kinship.h. Neither
  * *index nor *events may move afterwards. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_index_events(struct hslab_pool *pool,

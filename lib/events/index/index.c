@@ -128,6 +128,67 @@ enum hslab_status hslab_index_read_stretches(const struct hslab_indexed_product 
                             count * sizeof *stretches, err);
 }
 
+enum hslab_status hslab_visit_stretches(const struct hslab_indexed_product *indexed, size_t first,
+                                        size_t n, hslab_stretch_visitor *visit, void *context,
+                                        struct hslab_error *err)
+{
+    struct hslab_stretch stretches[HSLAB_INDEX_BATCH + 1] = {0};
+    size_t next = HSLAB_INDEX_BATCH; /* none is loaded yet */
+
+    /* A visit is put off for as long as each stretch continues the one before it in the source. */
+    struct hslab_stretch pending = {.row = first};
+    size_t row = first;
+    while (row < first + n) {
+        if (next == HSLAB_INDEX_BATCH) {
+            if (hslab_index_read_stretches(indexed, row, stretches, err))
+                return HSLAB_FAILED;
+            next = 0;
+        }
+
+        const size_t source_row = stretches[next].source_row + (row - stretches[next].row);
+        if (source_row != pending.source_row + (row - pending.row)) {
+            if (row > pending.row && visit(context, pending, row - pending.row, err))
+                return HSLAB_FAILED;
+            pending = (struct hslab_stretch){.row = row, .source_row = source_row};
+        }
+
+        next++;
+        row = stretches[next].row;
+    }
+    return n > 0 ? visit(context, pending, first + n - pending.row, err) : HSLAB_OK;
+}
+
+/* A call of hslab_visit_part_rows(). */
+struct piece_request {
+    const struct hslab_product *product;
+    hslab_part_visitor *visit;
+    void *context;
+};
+
+static enum hslab_status cut_stretch(void *context, struct hslab_stretch stretch, size_t n,
+                                     struct hslab_error *err)
+{
+    const struct piece_request *request = context;
+    while (n > 0) {
+        const struct hslab_part *part = hslab_part_of_row(request->product, stretch.source_row);
+        const size_t count = hslab_min(n, part->rows.end - stretch.source_row);
+        if (request->visit(request->context, part, stretch, count, err))
+            return HSLAB_FAILED;
+        stretch.row += count;
+        stretch.source_row += count;
+        n -= count;
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_visit_part_rows(const struct hslab_indexed_product *indexed, size_t first,
+                                        size_t n, hslab_part_visitor *visit, void *context,
+                                        struct hslab_error *err)
+{
+    struct piece_request request = {indexed->product, visit, context};
+    return hslab_visit_stretches(indexed, first, n, cut_stretch, &request, err);
+}
+
 enum hslab_status hslab_extent_seek(struct hslab_extent_cursor *cursor, size_t row,
                                     struct hslab_error *err)
 {

@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "events/events.h"
+#include "events/index/kinship.h"
 #include "pipe/spill.h"
 
 /* Consecutive extents of a product that also lie together in the scratch file. */
@@ -35,6 +35,7 @@ struct hslab_indexed_product {
     struct hslab_table rows;    /* sorted by key; rows with equal keys keep their order */
     struct hslab_table extents; /* one column, with a struct hslab_extent for each key with rows */
     bool has_event_rows;        /* as opposed to only rows of subruns, runs and the file */
+    bool has_repeats;           /* some rows are left out, as copies of another source's */
 
     /*
      * The rest is private to this folder. After the segments comes one more, which has the totals.
@@ -47,6 +48,10 @@ struct hslab_indexed_product {
     size_t segment_count;
     size_t stretches_offset;
     size_t stretch_count;
+
+    /* The stretches in order of source row, once a pointer has needed them; see moves.h. */
+    struct hslab_move *moves;
+    size_t move_count;
 };
 
 struct hslab_event_index {
@@ -56,6 +61,8 @@ struct hslab_event_index {
     size_t empty_events;     /* how many events have no rows in any wanted product */
     struct hslab_indexed_product *products;
     size_t product_count;
+    struct hslab_kinship kinship;
+    struct hslab_attributes attributes; /* of the root; see attributes.h */
 
     /* Private to this folder. */
     struct hslab_spill spill;
@@ -85,6 +92,25 @@ HSLAB_NODISCARD enum hslab_status hslab_index_read_extents(
 HSLAB_NODISCARD enum hslab_status hslab_index_read_stretches(
     const struct hslab_indexed_product *indexed, size_t row,
     struct hslab_stretch stretches[HSLAB_INDEX_BATCH + 1], struct hslab_error *err);
+
+/* Called for n sorted rows that are consecutive source rows. */
+typedef enum hslab_status hslab_stretch_visitor(void *context, struct hslab_stretch stretch,
+                                                size_t n, struct hslab_error *err);
+
+/* Visit sorted rows [first, first + n), in as few stretches as they make. */
+HSLAB_NODISCARD enum hslab_status hslab_visit_stretches(const struct hslab_indexed_product *indexed,
+                                                        size_t first, size_t n,
+                                                        hslab_stretch_visitor *visit, void *context,
+                                                        struct hslab_error *err);
+
+/* The same, with each stretch cut into pieces that lie in one part. */
+typedef enum hslab_status hslab_part_visitor(void *context, const struct hslab_part *part,
+                                             struct hslab_stretch piece, size_t n,
+                                             struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_visit_part_rows(const struct hslab_indexed_product *indexed,
+                                                        size_t first, size_t n,
+                                                        hslab_part_visitor *visit, void *context,
+                                                        struct hslab_error *err);
 
 /* Goes through a product's extents. To start at the first, set indexed and zero the rest. */
 struct hslab_extent_cursor {

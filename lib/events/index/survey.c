@@ -97,6 +97,7 @@ static enum hslab_status mention_event(struct survey *survey, const struct hslab
         .source_plus_one = survey->source + 1,
         .code = survey->code,
     };
+    hslab_event_source_meet(&survey->index->events->sources[survey->source], key);
     const struct hslab_extent no_rows = {.key = *key};
     return keep_for_sorting(survey, no_rows, err);
 }
@@ -165,7 +166,7 @@ static enum hslab_status mention_listed_events(struct survey *survey,
             return HSLAB_FAILED;
 
         for (size_t i = 0; i < n; i++) {
-            if (!hslab_events_include(survey->index->events, &keys[i]))
+            if (!hslab_events_keep(survey->index->events, &keys[i]))
                 continue;
             if (mention_event(survey, &keys[i], err))
                 return HSLAB_FAILED;

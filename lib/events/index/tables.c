@@ -26,15 +26,10 @@ struct row_request {
     const void **values;
 };
 
-/* Read the sorted rows from the start of a stretch up to end, which may be none. */
-static enum hslab_status read_stretch(const struct row_request *request,
-                                      struct hslab_stretch stretch, size_t end,
+static enum hslab_status read_stretch(void *context, struct hslab_stretch stretch, size_t n,
                                       struct hslab_error *err)
 {
-    const size_t n = end - stretch.row;
-    if (n == 0)
-        return HSLAB_OK;
-
+    const struct row_request *request = context;
     struct hslab_table *source = request->source;
     const size_t width = hslab_column_bytes(request->column);
     char *out = request->buffer + (stretch.row - request->first) * width;
@@ -54,7 +49,7 @@ static enum hslab_status read_sorted_rows(struct hslab_table *table, size_t colu
                                           struct hslab_error *err)
 {
     const struct hslab_indexed_product *indexed = table->reader;
-    const struct row_request request = {
+    struct row_request request = {
         .source = &indexed->product->table,
         .column = &indexed->product->table.chosen[column],
         .first = first,
@@ -62,30 +57,7 @@ static enum hslab_status read_sorted_rows(struct hslab_table *table, size_t colu
         .buffer = buffer,
         .values = values,
     };
-    struct hslab_stretch stretches[HSLAB_INDEX_BATCH + 1] = {0};
-    size_t next = HSLAB_INDEX_BATCH; /* none is loaded yet */
-
-    /* Reading is put off for as long as each stretch continues the one before it in the source. */
-    struct hslab_stretch unread = {.row = first};
-    size_t row = first;
-    while (row < first + n) {
-        if (next == HSLAB_INDEX_BATCH) {
-            if (hslab_index_read_stretches(indexed, row, stretches, err))
-                return HSLAB_FAILED;
-            next = 0;
-        }
-
-        const size_t source_row = stretches[next].source_row + (row - stretches[next].row);
-        if (source_row != unread.source_row + (row - unread.row)) {
-            if (read_stretch(&request, unread, row, err))
-                return HSLAB_FAILED;
-            unread = (struct hslab_stretch){.row = row, .source_row = source_row};
-        }
-
-        next++;
-        row = stretches[next].row;
-    }
-    return read_stretch(&request, unread, first + n, err);
+    return hslab_visit_stretches(indexed, first, n, read_stretch, &request, err);
 }
 
 /* Give a table copies of some columns, and choose them all. */

@@ -6,7 +6,6 @@
 #include "io/hdf5/deflate.h"
 #include "par/blocks.h"
 #include "par/threads.h"
-#include "table/hdf5/write.h"
 
 #define TASK_BYTES HSLAB_MIB /* a task is the fewest whole chunks that have this much */
 #define BYTES_PER_PAGE_DROP (16 * TASK_BYTES) /* limits the mapped input that stays resident */
@@ -15,14 +14,12 @@
 #define LEAST_BYTES_FOR_THREAD 1024 /* a smaller chunk is not worth handing to another thread */
 
 /*
- * The unit of work: some rows of one column. Tasks go band by band, item by item, and column by
- * column. A band is the same share of the rows of every item.
+ * The unit of work: some rows of one column. Tasks go band by band, and item by item. A band is the
+ * same share of the rows of every item.
  */
 struct task {
     size_t band;
-    size_t item;
-    size_t column;           /* among the chosen columns of the item's table */
-    size_t dataset;          /* the skeleton's number for that column */
+    size_t item;             /* which is also the skeleton's number for its dataset */
     struct hslab_range rows; /* in the dataset */
     size_t chunk_rows;       /* of the dataset */
     size_t bytes;
@@ -50,38 +47,57 @@ struct compressor {
     size_t message_count;
 };
 
-enum hslab_status hslab_bundle_add_rows(struct hslab_bundle *bundle, const char *group,
-                                        struct hslab_table *table, struct hslab_range rows,
-                                        struct hslab_error *err)
+enum hslab_status hslab_bundle_add_declared(struct hslab_bundle *bundle, struct hslab_table *table,
+                                            const struct hslab_column *column,
+                                            struct hslab_range rows, struct hslab_error *err)
 {
-    for (size_t c = 0; c < table->chosen_count; c++) {
-        const struct hslab_column *column = &table->chosen[c];
-        if (column->unreadable)
-            return hslab_fail(err, "%s: column '%s' %s", table->name, column->name,
-                              column->unreadable);
-    }
-
     if (HSLAB_GROW(bundle->pool, bundle->items, bundle->count, err))
         return HSLAB_FAILED;
-    bundle->items[bundle->count++] = (struct hslab_bundle_item){.table = table, .rows = rows};
+    bundle->items[bundle->count++] = (struct hslab_bundle_item){table, column, rows};
+    return HSLAB_OK;
+}
 
-    return hslab_skeleton_group(bundle->skeleton, group, err) ||
-           hslab_skeleton_attributes(bundle->skeleton, group, table->facts.attributes, err) ||
-           hslab_declare_columns(bundle->skeleton, group, table->chosen, table->chosen_count,
-                                 rows.end - rows.begin, err);
+enum hslab_status hslab_bundle_add_column(struct hslab_bundle *bundle, const char *path,
+                                          struct hslab_table *table,
+                                          const struct hslab_column *column,
+                                          struct hslab_range rows, struct hslab_error *err)
+{
+    size_t shape[HSLAB_MAX_RANK];
+    memcpy(shape, column->shape, sizeof shape);
+    shape[0] = rows.end - rows.begin;
+    return hslab_table_need_readable(table, column, err) ||
+           hslab_skeleton_meaningful(bundle->skeleton, path, column->type, &column->meaning,
+                                     column->rank, shape, err) ||
+           hslab_bundle_add_declared(bundle, table, column, rows, err);
 }
 
 enum hslab_status hslab_bundle_add(struct hslab_bundle *bundle, const char *group,
                                    struct hslab_table *table, struct hslab_error *err)
 {
     const struct hslab_range all = {.end = table->rows};
-    return hslab_bundle_add_rows(bundle, group, table, all, err);
+    if (hslab_skeleton_group(bundle->skeleton, group, err))
+        return HSLAB_FAILED;
+    for (size_t c = 0; c < table->chosen_count; c++) {
+        const char *path = hslab_h5_member_path(bundle->pool, group, table->chosen[c].name, err);
+        if (!path || hslab_bundle_add_column(bundle, path, table, &table->chosen[c], all, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_bundle_add_step(struct hslab_bundle *bundle, hslab_bundle_writer *write,
+                                        void *context, struct hslab_error *err)
+{
+    if (HSLAB_GROW(bundle->pool, bundle->steps, bundle->step_count, err))
+        return HSLAB_FAILED;
+    bundle->steps[bundle->step_count++] = (struct hslab_bundle_step){write, context};
+    return HSLAB_OK;
 }
 
 static const struct hslab_column *task_column(const struct hslab_bundle *bundle,
                                               const struct task *task)
 {
-    return &bundle->items[task->item].table->chosen[task->column];
+    return bundle->items[task->item].column;
 }
 
 /* Chunks are written whole and in order, so chunked datasets make one band. */
@@ -99,19 +115,12 @@ static bool next_task_in_band(const struct hslab_bundle *bundle, struct task *ta
 {
     while (task->item < bundle->count) {
         const struct hslab_bundle_item *item = &bundle->items[task->item];
-        if (task->column == item->table->chosen_count) {
-            task->item++;
-            task->column = 0;
-            continue;
-        }
-
         const size_t width = hslab_column_bytes(task_column(bundle, task));
         const size_t length = item->rows.end - item->rows.begin;
         const struct hslab_range band = hslab_share(length, task->band, band_count);
         task->rows.begin = hslab_max(task->rows.end, band.begin);
         if (width == 0 || task->rows.begin == band.end) {
-            task->column++;
-            task->dataset++;
+            task->item++;
             task->rows.end = 0;
             continue;
         }
@@ -181,7 +190,7 @@ static enum hslab_status copy_my_tasks(const struct hslab_bundle *bundle, struct
         if (task.bytes_before < mine.begin)
             continue;
         if (read_task(bundle, &task, &rows, err) ||
-            hslab_skeleton_write(bundle->skeleton, task.dataset, task.rows.begin,
+            hslab_skeleton_write(bundle->skeleton, task.item, task.rows.begin,
                                  task.rows.end - task.rows.begin, rows.values, err))
             return HSLAB_FAILED;
 
@@ -270,7 +279,7 @@ static enum hslab_status start_compressing(struct hslab_pool *pool, struct compr
     const size_t task_bytes = (task->rows.end - task->rows.begin) * row_bytes;
     const size_t chunk_bytes = task->chunk_rows * row_bytes;
     const size_t shuffle_bytes =
-        hslab_skeleton_shuffles(bundle->skeleton, column->type) ? value_bytes : 1;
+        hslab_skeleton_shuffles(bundle->skeleton, task->item) ? value_bytes : 1;
     for (size_t k = 0; k * chunk_bytes < task_bytes; k++) {
         struct hslab_message *message = add_message(pool, compressor, chunk_bytes, err);
         if (!message)
@@ -280,7 +289,7 @@ static enum hslab_status start_compressing(struct hslab_pool *pool, struct compr
         struct chunk *chunk = message->array.data;
         chunk->first_row = task->rows.begin + k * task->chunk_rows;
         memcpy(chunk->data, (const char *)values + k * chunk_bytes, bytes);
-        message->source = task->dataset;
+        message->source = task->item;
         message->array.count = sizeof *chunk + bytes;
 
 #pragma omp task if (chunk_bytes >= LEAST_BYTES_FOR_THREAD)
@@ -400,9 +409,20 @@ static enum hslab_status compress_and_write(const struct hslab_bundle *bundle, i
     return HSLAB_OK;
 }
 
+static enum hslab_status take_steps(const struct hslab_bundle *bundle, struct hslab_error *err)
+{
+    const hid_t file = hslab_skeleton_file(bundle->skeleton);
+    for (size_t s = 0; s < bundle->step_count && file >= 0; s++)
+        if (bundle->steps[s].write(bundle->steps[s].context, file, err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_bundle_write(const struct hslab_bundle *bundle, struct hslab_error *err)
 {
-    /* Chunks go through HDF5, so they come before the filling, which closes the HDF5 file. */
+    /* Steps and chunks go through HDF5, so they come before the filling, which closes its file. */
+    if (bundle->step_count > 0 && hslab_agree(bundle->world, take_steps(bundle, err), err))
+        return HSLAB_FAILED;
     const struct hslab_storage_style *style = hslab_skeleton_style(bundle->skeleton);
     if (style->chunked) {
         if (compress_and_write(bundle, style->level, err))

@@ -92,7 +92,7 @@ static const char *choose_process(const struct hslab_set_writer *writer)
 {
     if (writer->params->process)
         return writer->params->process;
-    const char *recorded = hslab_attributes_text(writer->index->events->attributes, "process");
+    const char *recorded = hslab_attributes_text(writer->index->attributes, "process");
     return recorded ? recorded : "hslab";
 }
 
@@ -108,7 +108,12 @@ static enum hslab_status declare_root(struct hslab_set_writer *writer, struct hs
                                  err))
         return HSLAB_FAILED;
 
-    return hslab_skeleton_attributes(skeleton, "/", events->attributes, err);
+    const struct hslab_key_set *origins = &index->kinship.origins;
+    if (origins->count > 0 &&
+        hslab_skeleton_attribute(skeleton, "/", HSLAB_ORIGINS_ATTRIBUTE, HSLAB_I64,
+                                 origins->count * HSLAB_KEY_PARTS, origins->keys, err))
+        return HSLAB_FAILED;
+    return hslab_skeleton_attributes(skeleton, "/", index->attributes, err);
 }
 
 /* Declare product p's entry. Each layout later adds the links from it to the product's data. */

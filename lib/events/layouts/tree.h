@@ -6,11 +6,7 @@
 #pragma once
 
 #include "events/keys.h"
-#include "table/table.h"
-
-/* The HDF5 type of a record: the table's columns in order, with no padding. The caller closes it.
- */
-hid_t hslab_tree_record_type(const struct hslab_table *table);
+#include "io/hdf5/paths.h"
 
 /* The path of the dataset with a product's rows for a key, in pool. Returns NULL on failure. */
 HSLAB_NODISCARD const char *hslab_tree_path(struct hslab_pool *pool,

@@ -4,6 +4,7 @@
  */
 #include "events/layouts/write.h"
 
+#include "events/hdf5/product.h"
 #include "events/layouts/write_companions.h"
 #include "events/layouts/write_database.h"
 #include "events/layouts/write_flat.h"
@@ -38,12 +39,14 @@ static enum hslab_status declare_in_module(struct hslab_set_writer *writer, size
 
     if (writer->params->layout == HSLAB_SHARED) {
         const char *extents;
-        if (HSLAB_FORMAT(writer->pool, extents, err, "%s/" HSLAB_INDEX_GROUP "/extents", group) ||
+        if (HSLAB_FORMAT(writer->pool, extents, err, "%s%s/extents", group,
+                         hslab_own_index_suffix(indexed)) ||
             hslab_declare_with_references(&writer->main_file, group, indexed,
                                           HSLAB_EXTENTS_IN_DATASETS, err) ||
             link_from_entry(writer, p, "extents", extents, err))
             return HSLAB_FAILED;
-    } else if (hslab_bundle_add(&writer->main_file, group, &indexed->rows, err)) {
+    } else if (hslab_declare_product(&writer->main_file, group, indexed, hslab_all_rows(indexed),
+                                     HSLAB_AT_OTHER_PATHS, err)) {
         return HSLAB_FAILED;
     }
     return link_from_entry(writer, p, HSLAB_COMPANION_PREFIX "0", group, err);

@@ -1,5 +1,6 @@
 #include "events/layouts/write_companions.h"
 
+#include "events/hdf5/product.h"
 #include "events/layouts/write_references.h"
 #include "par/collective.h"
 #include "pipe/scratch.h"
@@ -137,11 +138,12 @@ static enum hslab_status link_extents(struct hslab_pool *pool,
                                       struct link_target target, struct hslab_error *err)
 {
     const bool in_attributes = writer->params->extents == HSLAB_EXTENTS_IN_ATTRIBUTES;
-    const char *object = in_attributes ? HSLAB_INDEX_GROUP : HSLAB_INDEX_GROUP "/extents";
+    const char *suffix = hslab_own_index_suffix(&writer->index->products[p]);
     const char *link;
     const char *path;
     if (HSLAB_FORMAT(pool, link, err, "%s/extents", writer->entries[p]) ||
-        HSLAB_FORMAT(pool, path, err, "%s/%s", target.group, object))
+        HSLAB_FORMAT(pool, path, err, "%s%s%s", target.group, suffix,
+                     in_attributes ? "" : "/extents"))
         return HSLAB_FAILED;
     return hslab_skeleton_link(writer->main_file.skeleton, link, target.file, path, err);
 }
@@ -244,7 +246,7 @@ static enum hslab_status declare_products(const struct plan *plan, struct hslab_
             status = hslab_declare_with_references(bundle, group, indexed,
                                                    plan->writer->params->extents, err);
         else
-            status = hslab_bundle_add_rows(bundle, group, &indexed->rows, rows, err);
+            status = hslab_declare_product(bundle, group, indexed, rows, HSLAB_AT_OTHER_PATHS, err);
         if (status)
             return HSLAB_FAILED;
     }

@@ -1,5 +1,9 @@
 #include "events/layouts/write_flat.h"
 
+#include "events/hdf5/product.h"
+#include "events/hdf5/pytables.h"
+#include "io/meaning/attribute_references.h"
+
 /* In place of a part of the key: the column holds the event's number. */
 #define EVENT_NUMBER HSLAB_KEY_PARTS
 
@@ -95,30 +99,29 @@ static enum hslab_status add_column(struct added_columns *added, const char *key
     return hslab_table_add(&added->table, column, err);
 }
 
-/* How many of the key columns are written with a product's own columns. indexed may be NULL. */
-static size_t count_own_keys(const struct hslab_indexed_product *indexed)
+/* Whether key column k is written with a product's own columns. indexed may be NULL. */
+static bool has_own_key(const struct hslab_indexed_product *indexed, size_t k)
 {
-    if (!indexed)
-        return 0;
     /* Key columns that were added to a flat source count as derived, and are not copied. */
-    const struct hslab_key_columns *keys = &indexed->product->keys;
-    return keys->columns[0].derived ? 0 : keys->found;
+    return indexed && indexed->product->keys.present[k] &&
+           !indexed->product->keys.columns[k].derived;
 }
 
 /* Add the key columns that are missing. */
 static enum hslab_status add_key_columns(struct added_columns *added, struct hslab_error *err)
 {
     const struct hslab_names names = added->index->events->key_names;
-    const size_t own = count_own_keys(added->indexed);
 
     /* A key such as event_id[0],event_id[1],event_id[2] is one column of vectors. */
     if (names.count == HSLAB_KEY_PARTS && strchr(names.items[0], '[')) {
-        if (own > 0)
+        if (has_own_key(added->indexed, 0))
             return HSLAB_OK;
         return add_column(added, names.items[0], "", 0, HSLAB_KEY_PARTS, err);
     }
 
-    for (size_t k = own; k < names.count; k++) {
+    for (size_t k = 0; k < names.count; k++) {
+        if (has_own_key(added->indexed, k))
+            continue;
         if (add_column(added, names.items[k], "", hslab_key_part(k, names.count), 1, err))
             return HSLAB_FAILED;
     }
@@ -167,25 +170,118 @@ static enum hslab_status declare_added_columns(struct hslab_set_writer *writer, 
     return HSLAB_OK;
 }
 
+/* The rows of KEY.seq_cnt: for each extent, its event's number and how many rows it has. */
+static enum hslab_status read_counts(struct hslab_table *table, size_t column, size_t first,
+                                     size_t n, void *buffer, const void **values,
+                                     struct hslab_error *err)
+{
+    (void)column;
+    (void)values;
+    const struct hslab_indexed_product *indexed = table->reader;
+    struct hslab_extent_cursor extents = {.indexed = indexed, .next = first};
+    struct hslab_event_cursor events = {.index = indexed->index};
+    int64_t *out = buffer;
+    for (size_t i = 0; i < n; i++) {
+        struct hslab_extent extent;
+        if (hslab_extent_next(&extents, &extent, err) ||
+            hslab_event_number(&events, &extent.key, &out[2 * i], err))
+            return HSLAB_FAILED;
+        out[2 * i + 1] = (int64_t)(extent.rows.end - extent.rows.begin);
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status declare_counts(struct hslab_set_writer *writer, const char *group,
+                                        struct hslab_indexed_product *indexed,
+                                        struct hslab_error *err)
+{
+    const struct hslab_column column = hslab_column(indexed->product->form.counts, HSLAB_I64, 2);
+    struct hslab_table *table;
+    if (hslab_table_new(writer->pool, &table, group, indexed->extents.rows, &column, 1, err))
+        return HSLAB_FAILED;
+    table->read = read_counts;
+    table->reader = indexed;
+    return hslab_bundle_add(&writer->main_file, group, table, err);
+}
+
+static bool has_all_own_keys(const struct hslab_indexed_product *indexed)
+{
+    for (size_t k = 0; k < indexed->product->keys.count; k++)
+        if (!has_own_key(indexed, k))
+            return false;
+    return true;
+}
+
+static enum hslab_status declare_with_indices(struct hslab_set_writer *writer, const char *path,
+                                              struct hslab_indexed_product *indexed,
+                                              struct hslab_error *err)
+{
+    struct hslab_bundle *bundle = &writer->main_file;
+    const struct hslab_product *product = indexed->product;
+    if (hslab_declare_product(bundle, path, indexed, hslab_all_rows(indexed), HSLAB_AT_OWN_PATHS,
+                              err))
+        return HSLAB_FAILED;
+    if (indexed->has_event_rows && !has_all_own_keys(indexed)) {
+        const char *entry =
+            hslab_h5_member_path(writer->pool, HSLAB_CATALOGUE_ENTRIES, product->name, err);
+        if (!entry || hslab_bundle_add(bundle, entry, &indexed->extents, err))
+            return HSLAB_FAILED;
+    }
+    if (product->form.storage != HSLAB_GROUP)
+        return hslab_declare_pytables_indices(bundle, path, indexed, err);
+
+    /* A product with all the key columns is a table of events even when it is empty. */
+    const bool of_events = indexed->has_event_rows || has_all_own_keys(indexed);
+    if (of_events && declare_added_columns(writer, path, indexed, err))
+        return HSLAB_FAILED;
+    return product->form.counts ? declare_counts(writer, path, indexed, err) : HSLAB_OK;
+}
+
+static enum hslab_status restore_in_product(hid_t file, const struct hslab_indexed_product *indexed,
+                                            const char *where, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_table *table = &indexed->rows;
+    const char *product = indexed->product->name;
+    if (hslab_attributes_restore_references(file, product, table->facts.attributes, where, err))
+        return HSLAB_FAILED;
+    for (size_t c = 0; c < table->column_count; c++) {
+        const struct hslab_column *column = &table->columns[c];
+        const char *path = product;
+        if (indexed->product->form.storage == HSLAB_GROUP)
+            path = hslab_h5_member_path(&local, product, column->name, err);
+        if (!path ||
+            hslab_attributes_restore_references(file, path, column->meaning.attributes, where, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Every object is now at the path that it had, so attributes can refer to it again. */
+static enum hslab_status restore_references(const struct hslab_set_writer *writer,
+                                            struct hslab_error *err)
+{
+    const struct hslab_event_index *index = writer->index;
+    const hid_t file = hslab_skeleton_file(writer->main_file.skeleton);
+    if (file < 0)
+        return HSLAB_OK;
+    for (size_t p = 0; p < index->product_count; p++)
+        if (restore_in_product(file, &index->products[p], writer->out->name, err))
+            return HSLAB_FAILED;
+    return hslab_attributes_restore_references(file, "/", index->attributes, writer->out->name,
+                                               err);
+}
+
 enum hslab_status hslab_declare_flat(struct hslab_set_writer *writer, struct hslab_error *err)
 {
     struct hslab_event_index *index = writer->index;
     for (size_t p = 0; p < index->product_count; p++) {
         struct hslab_indexed_product *indexed = &index->products[p];
-        const char *group = hslab_h5_join(writer->pool, "/", indexed->product->name, err);
-        if (!group)
-            return HSLAB_FAILED;
-        if (hslab_bundle_add(&writer->main_file, group, &indexed->rows, err))
-            return HSLAB_FAILED;
-
-        /* A product with all the key columns is a table of events even when it is empty. */
-        const bool of_events =
-            indexed->has_event_rows || hslab_has_all_key_columns(&indexed->product->keys);
-        if (of_events && declare_added_columns(writer, group, indexed, err))
+        const char *path = hslab_h5_join(writer->pool, "/", indexed->product->name, err);
+        if (!path || declare_with_indices(writer, path, indexed, err))
             return HSLAB_FAILED;
     }
-
-    if (index->empty_events == 0)
-        return HSLAB_OK;
-    return declare_added_columns(writer, "/" HSLAB_EVENT_LIST, NULL, err);
+    if (index->empty_events > 0 && declare_added_columns(writer, "/" HSLAB_EVENT_LIST, NULL, err))
+        return HSLAB_FAILED;
+    return restore_references(writer, err);
 }

@@ -1,7 +1,8 @@
 /*
- * Writing the flat layout, which is that of ph5concat: a group for each product, and no catalogue.
- * Instead every row has its key, and the number of its event in a column KEY.seq. A product that
- * lacks key columns is given them. If some events have no rows, a further table lists all events.
+ * Writing the flat layout, which is that of ph5concat: each product at its own path, and no
+ * catalogue. In a group every row has its key, and the number of its event in a column KEY.seq. A
+ * product that lacks key columns has its extents where a catalogue would, and a group is given the
+ * columns too. If some events have no rows, a further table lists all events.
  */
 #pragma once
 

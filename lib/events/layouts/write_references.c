@@ -1,5 +1,6 @@
 #include "events/layouts/write_references.h"
 
+#include "events/hdf5/product.h"
 #include "events/layouts/references.h"
 
 #define RECORDS_PER_WRITE ((size_t)256)
@@ -22,10 +23,11 @@ static bool make_reference(const struct record_maker *maker, struct hslab_refere
     const struct hslab_range rows = record->extent.rows;
     const hsize_t start[HSLAB_MAX_RANK] = {rows.begin};
     hsize_t count[HSLAB_MAX_RANK];
-    H5Sget_simple_extent_dims(maker->space, count, NULL);
+    const bool is_scalar = H5Sget_simple_extent_dims(maker->space, count, NULL) == 0;
     count[0] = rows.end - rows.begin;
 
-    if (H5Sselect_hyperslab(maker->space, H5S_SELECT_SET, start, NULL, count, NULL) < 0)
+    if (!is_scalar &&
+        H5Sselect_hyperslab(maker->space, H5S_SELECT_SET, start, NULL, count, NULL) < 0)
         return false;
     return H5Rcreate(&record->reference, maker->column, ".", H5R_DATASET_REGION, maker->space) >= 0;
 }
@@ -92,10 +94,11 @@ enum hslab_status hslab_declare_with_references(struct hslab_bundle *bundle, con
                                                 enum hslab_extent_storage storage,
                                                 struct hslab_error *err)
 {
-    const char *index_path = hslab_h5_join(bundle->pool, group, HSLAB_INDEX_GROUP, err);
-    if (!index_path)
+    const char *index_path;
+    if (HSLAB_FORMAT(bundle->pool, index_path, err, "%s%s", group, hslab_own_index_suffix(indexed)))
         return HSLAB_FAILED;
-    if (hslab_bundle_add(bundle, group, &indexed->rows, err))
+    if (hslab_declare_product(bundle, group, indexed, hslab_all_rows(indexed), HSLAB_AT_OTHER_PATHS,
+                              err))
         return HSLAB_FAILED;
     if (storage == HSLAB_EXTENTS_IN_ATTRIBUTES) {
         if (hslab_skeleton_group(bundle->skeleton, index_path, err))
@@ -108,8 +111,9 @@ enum hslab_status hslab_declare_with_references(struct hslab_bundle *bundle, con
     const hid_t file = hslab_skeleton_file(bundle->skeleton);
     if (file < 0 || indexed->rows.column_count == 0)
         return HSLAB_OK;
-    const char *column_path =
-        hslab_h5_member_path(bundle->pool, group, indexed->rows.columns[0].name, err);
+    const char *column_path = group;
+    if (indexed->product->form.storage == HSLAB_GROUP)
+        column_path = hslab_h5_member_path(bundle->pool, group, indexed->rows.columns[0].name, err);
     if (!column_path)
         return HSLAB_FAILED;
 

@@ -1,7 +1,8 @@
 #include "events/layouts/write_tree.h"
 
+#include "events/hdf5/encoder.h"
+#include "events/hdf5/product.h"
 #include "events/layouts/tree.h"
-#include "kernel/move.h"
 #include "par/collective.h"
 #include "pipe/scratch.h"
 
@@ -13,9 +14,7 @@ struct product_writer {
     struct hslab_pool *pool;
     const struct hslab_set_writer *set;
     struct hslab_indexed_product *indexed;
-    hid_t record_type;
-    size_t record_bytes;
-    struct hslab_rows column; /* working memory */
+    struct hslab_encoder *encoder;
     struct hslab_buffer records;
     struct hslab_range packed; /* the rows that are in records */
 };
@@ -24,20 +23,16 @@ struct product_writer {
 static enum hslab_status pack_records(struct product_writer *writer, size_t first,
                                       struct hslab_error *err)
 {
-    struct hslab_table *table = &writer->indexed->rows;
-    const size_t n =
-        hslab_min(hslab_ceil_div(BATCH_BYTES, writer->record_bytes), table->rows - first);
-    if (hslab_reserve(writer->pool, &writer->records, n * writer->record_bytes, err))
-        return HSLAB_FAILED;
-
-    char *member = writer->records.data;
-    for (size_t c = 0; c < table->column_count; c++) {
-        if (hslab_table_read(table, &table->columns[c], first, n, &writer->column, err))
-            return HSLAB_FAILED;
-        const size_t width = hslab_column_bytes(&table->columns[c]);
-        hslab_copy_strided(member, writer->record_bytes, writer->column.values, width, n, width);
-        member += width;
+    const struct hslab_encoder *encoder = writer->encoder;
+    size_t n =
+        hslab_min(hslab_ceil_div(BATCH_BYTES, encoder->row_bytes), encoder->table->rows - first);
+    if (encoder->needs_hdf5) {
+        const size_t last_rows = writer->packed.end - writer->packed.begin;
+        n = hslab_min(n, hslab_heap_next_batch(writer->indexed->index->events->heap, last_rows));
     }
+    if (hslab_reserve(writer->pool, &writer->records, n * encoder->row_bytes, err) ||
+        hslab_encode_rows(encoder, first, n, writer->records.data, H5I_INVALID_HID, err))
+        return HSLAB_FAILED;
 
     writer->packed = (struct hslab_range){.begin = first, .end = first + n};
     hslab_files_drop_pages();
@@ -55,9 +50,9 @@ static enum hslab_status write_records(struct product_writer *writer, hid_t data
             return HSLAB_FAILED;
 
         const size_t n = hslab_min(rows.end, writer->packed.end) - row;
-        char *records =
-            (char *)writer->records.data + (row - writer->packed.begin) * writer->record_bytes;
-        if (!hslab_h5_transfer(dataset, writer->record_type, row - rows.begin, n, records, true))
+        char *records = (char *)writer->records.data +
+                        (row - writer->packed.begin) * writer->encoder->row_bytes;
+        if (!hslab_h5_transfer(dataset, writer->encoder->type, row - rows.begin, n, records, true))
             return hslab_fail_h5(err, writer->set->out->name, path);
         row += n;
     }
@@ -69,15 +64,15 @@ static hid_t create_dataset(const struct product_writer *writer, const char *pat
 {
     const size_t compression = writer->set->params->compression;
     HSLAB_H5 creation = hslab_h5_creation_properties(H5P_DATASET_CREATE);
-    if (compression > 0 && rows * writer->record_bytes >= SMALLEST_COMPRESSED) {
-        const hsize_t chunk_rows = hslab_chunk_rows(writer->record_bytes, rows);
+    if (compression > 0 && rows * writer->encoder->row_bytes >= SMALLEST_COMPRESSED) {
+        const hsize_t chunk_rows = hslab_chunk_rows(writer->encoder->row_bytes, rows);
         H5Pset_chunk(creation, 1, &chunk_rows);
         H5Pset_deflate(creation, (unsigned)compression);
     }
 
     const hid_t file = hslab_skeleton_file(writer->set->main_file.skeleton);
     HSLAB_H5 space = H5Screate_simple(1, &rows, NULL);
-    return H5Dcreate2(file, path, writer->record_type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    return H5Dcreate2(file, path, writer->encoder->type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
 }
 
 static enum hslab_status write_extent(struct product_writer *writer, struct hslab_extent extent,
@@ -108,18 +103,16 @@ static enum hslab_status write_product(const struct hslab_set_writer *set,
                                        struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_table *table = &indexed->rows;
-    HSLAB_H5 record_type = hslab_tree_record_type(table);
-    struct product_writer writer = {
-        .pool = &local,
-        .set = set,
-        .indexed = indexed,
-        .record_type = record_type,
-        .record_bytes = hslab_row_bytes(table->columns, table->column_count),
-        .column.pool = &local,
-    };
-    if (writer.record_bytes == 0)
+    struct hslab_encoder *encoder;
+    if (HSLAB_NEW(&local, encoder, 1, err))
+        return HSLAB_FAILED;
+    *encoder = (struct hslab_encoder){.table = &indexed->rows, .form = &indexed->product->form};
+    if (hslab_encode_records(&local, encoder, err))
+        return HSLAB_FAILED;
+    if (encoder->row_bytes == 0)
         return HSLAB_OK;
+    struct product_writer writer = {
+        .pool = &local, .set = set, .indexed = indexed, .encoder = encoder};
 
     struct hslab_extent_cursor cursor = {.indexed = indexed};
     for (size_t i = 0; i < indexed->extents.rows; i++) {
@@ -140,8 +133,8 @@ static enum hslab_status declare_empty_columns(struct hslab_set_writer *writer, 
     if (!group)
         return HSLAB_FAILED;
     const struct hslab_range no_rows = {0};
-    return hslab_bundle_add_rows(&writer->main_file, group, &writer->index->products[p].rows,
-                                 no_rows, err);
+    return hslab_declare_product(&writer->main_file, group, &writer->index->products[p], no_rows,
+                                 HSLAB_AT_OTHER_PATHS, err);
 }
 
 enum hslab_status hslab_write_tree(struct hslab_set_writer *writer, struct hslab_error *err)

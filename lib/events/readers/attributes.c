@@ -24,14 +24,14 @@ static enum hslab_status fail_not_extent(const struct hslab_part *part, const ch
                       part->extents.path, name);
 }
 
-/* Add the extent in the named attribute, if its key is in the range of events. */
+/* Add the extent in the named attribute, unless other events are being looked up. */
 static enum hslab_status collect(struct collection *collection, const char *name,
                                  struct hslab_error *err)
 {
     struct hslab_event_key key;
     if (!hslab_parse_key(name, &key))
         return fail_not_extent(collection->part, name, err);
-    if (!hslab_events_include(collection->events, &key))
+    if (collection->events->seeking && !hslab_events_include(collection->events, &key))
         return HSLAB_OK;
 
     HSLAB_H5 attribute = H5Aopen(collection->group, name, H5P_DEFAULT);

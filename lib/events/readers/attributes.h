@@ -9,7 +9,7 @@
 /* Whether to check that each attribute's region reference agrees with its integer extent. */
 enum hslab_reference_checking { HSLAB_IGNORE_REFERENCES, HSLAB_CHECK_REFERENCES };
 
-/* Visit, in order of key, those extents of a part that are in the range of events. */
+/* Visit, in order of key, the extents of a part, as a source's visit_extents() does. */
 HSLAB_NODISCARD enum hslab_status hslab_visit_attribute_extents(
     const struct hslab_events *events, const struct hslab_part *part,
     enum hslab_reference_checking checking, struct hslab_extent_visitor visitor,

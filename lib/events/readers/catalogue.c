@@ -5,10 +5,9 @@
 
 #include "events/readers/database.h"
 #include "events/readers/extents.h"
+#include "events/readers/objects.h"
 #include "events/readers/tree.h"
 #include "pipe/scratch.h"
-#include "table/hdf5/groups.h"
-#include "table/schema/concatenate.h"
 #include "table/schema/convert.h"
 
 struct catalogue {
@@ -85,7 +84,7 @@ static enum hslab_status follow_link(const struct catalogue *catalogue, const ch
 
 /* What the catalogue says about one product. */
 struct entry {
-    struct hslab_origin *shards; /* groups of columns, whose rows follow one another */
+    struct hslab_origin *shards; /* objects whose rows follow one another */
     size_t shard_count;
     struct hslab_origin extents; /* its file is NULL if the entry has none */
     double rows;                 /* or -1 if the entry does not say */
@@ -132,18 +131,21 @@ static bool has_same_columns(const struct hslab_table *shard, const struct hslab
 }
 
 /* Fill in the table of a part from its shards, and list their rows if they are all alike. */
-static enum hslab_status open_shards(struct hslab_part *part, struct hslab_error *err)
+static enum hslab_status open_shards(const struct hslab_events *events, struct hslab_part *part,
+                                     const char *product, struct hslab_error *err)
 {
     struct hslab_table *table = part->table;
     const size_t count = part->shard_count;
-    if (count == 1)
-        return hslab_table_from_groups(table, part->shards, 1, HSLAB_WITHOUT_INDICES, err);
-
+    struct hslab_opening opening = hslab_part_opening(events, product, part);
     struct hslab_table **shards;
+    if (hslab_open_objects(table, &shards, &opening, part->shards, count, err))
+        return HSLAB_FAILED;
+    part->form = opening.form;
+    if (count == 1)
+        return HSLAB_OK;
+
     size_t *rows;
-    if (hslab_tables_of_groups(&shards, table, part->shards, count, HSLAB_WITHOUT_INDICES, err) ||
-        hslab_table_concatenate(table, shards, count, true, err) ||
-        HSLAB_NEW(table->pool, rows, count, err))
+    if (HSLAB_NEW(table->pool, rows, count, err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < count; i++) {
         rows[i] = shards[i]->rows;
@@ -175,9 +177,10 @@ static enum hslab_status add_part(const struct catalogue *catalogue, const char 
     part->extents = entry.extents;
     part->shards = entry.shards;
     part->shard_count = entry.shard_count;
-    if (open_shards(part, err))
+    if (open_shards(catalogue->events, part, name, err))
         return HSLAB_FAILED;
-    if (catalogue->source->layout == HSLAB_TREE && hslab_tree_open_part(part, name, err))
+    if (catalogue->source->layout == HSLAB_TREE &&
+        hslab_tree_open_part(catalogue->events, part, name, err))
         return HSLAB_FAILED;
 
     if ((double)part->table->rows != entry.rows)

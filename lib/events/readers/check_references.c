@@ -19,13 +19,16 @@ enum hslab_status hslab_check_reference(const struct hslab_part *part, hid_t loc
         hslab_reference_text(&local, location, &record->reference, part->extents.file->name, err);
     if (!text)
         return HSLAB_FAILED;
-    const char *column = "";
-    if (table->column_count > 0)
-        column = hslab_h5_escape(&local, table->columns[0].name, err);
-    if (!column)
+    const char *dataset = hslab_base_name(part->shards[0].path);
+    if (part->form.storage == HSLAB_GROUP && table->column_count > 0)
+        dataset = hslab_h5_escape(&local, table->columns[0].name, err);
+    else if (part->shards[0].file == part->source->file)
+        dataset = ""; /* the path is that of the catalogue's link */
+    if (!dataset)
         return HSLAB_FAILED;
     const char *expected_end;
-    if (HSLAB_FORMAT(&local, expected_end, err, "/%s %zu:%zu", column, rows.begin, rows.end))
+    if (HSLAB_FORMAT(&local, expected_end, err, "%s%s %zu:%zu", *dataset ? "/" : "", dataset,
+                     rows.begin, rows.end))
         return HSLAB_FAILED;
 
     if (!hslab_ends_with(text, expected_end))

@@ -7,5 +7,6 @@
 #include "events/events.h"
 
 /* Give a part's table its rows. It already has the columns, from the catalogue. */
-HSLAB_NODISCARD enum hslab_status hslab_tree_open_part(struct hslab_part *part, const char *product,
+HSLAB_NODISCARD enum hslab_status hslab_tree_open_part(const struct hslab_events *events,
+                                                       struct hslab_part *part, const char *product,
                                                        struct hslab_error *err);

@@ -1,5 +1,6 @@
 #include "events/readers/verify.h"
 
+#include "events/index/flaws.h"
 #include "events/layouts/layout.h"
 #include "events/readers/attributes.h"
 #include "events/readers/catalogue.h"
@@ -64,7 +65,7 @@ static enum hslab_status check_extent(void *context, struct hslab_extent extent,
                           hslab_key_text(&checker->previous_key).text);
     checker->previous_key = extent.key;
 
-    if (checker->product->keys.found == 0)
+    if (checker->product->keys.found == 0 || hslab_lacks_leading_keys(&checker->product->keys))
         return HSLAB_OK;
     return check_key_columns(checker, &extent, err);
 }
@@ -161,16 +162,50 @@ static enum hslab_status check_event_numbers(const struct hslab_indexed_product 
     return HSLAB_OK;
 }
 
-/* This finds damaged chunks and missing datasets. */
-static enum hslab_status read_all_values(struct hslab_table *table, struct hslab_error *err)
+/* KEY.seq_cnt has a row for each extent: its event's number, and how many rows it has. */
+static enum hslab_status check_counts(const struct hslab_indexed_product *indexed,
+                                      struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_product *product = indexed->product;
+    struct hslab_file *file = indexed->index->events->sources[0].file;
+    const size_t shape[] = {indexed->extents.rows, 2};
+    struct hslab_dataset *dataset;
+    const char *path;
+    if (HSLAB_FORMAT(&local, path, err, "/%s/%s", product->name, product->form.counts) ||
+        hslab_dataset_expect(&local, &dataset, file, path, HSLAB_I64, 2, shape, err))
+        return HSLAB_FAILED;
+
+    struct hslab_extent_cursor extents = {.indexed = indexed};
+    struct hslab_event_cursor events = {.index = indexed->index};
+    for (size_t row = 0; row < indexed->extents.rows; row++) {
+        struct hslab_extent extent;
+        int64_t number;
+        int64_t stored[2];
+        if (hslab_extent_next(&extents, &extent, err) ||
+            hslab_event_number(&events, &extent.key, &number, err) ||
+            hslab_dataset_rows(dataset, row, 1, stored, err))
+            return HSLAB_FAILED;
+        if (stored[0] != number || (size_t)stored[1] != extent.rows.end - extent.rows.begin)
+            return hslab_fail(err, "%s:%s: row %zu does not agree with the rows of %s", file->name,
+                              path, row, hslab_key_text(&extent.key).text);
+    }
+    return HSLAB_OK;
+}
+
+/* This finds damaged chunks and missing datasets. */
+static enum hslab_status read_all_values(struct hslab_product *product, struct hslab_heap *heap,
+                                         struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_table *table = &product->table;
     struct hslab_rows rows = {.pool = &local};
     const size_t width = hslab_row_bytes(table->chosen, table->chosen_count);
     const size_t step = hslab_ceil_div(BATCH_BYTES, width + 1); /* the width may be 0 */
 
-    for (size_t first = 0; first < table->rows; first += step) {
-        const size_t n = hslab_min(table->rows - first, step);
+    for (size_t first = 0, n = 0; first < table->rows; first += n) {
+        const size_t most = product->form.special_count > 0 ? hslab_heap_next_batch(heap, n) : step;
+        n = hslab_min(table->rows - first, hslab_min(step, most));
         for (size_t c = 0; c < table->chosen_count; c++) {
             if (hslab_table_read(table, &table->chosen[c], first, n, &rows, err))
                 return HSLAB_FAILED;
@@ -191,15 +226,17 @@ static enum hslab_status check_product(const struct hslab_indexed_product *index
         if (events->source_count > 1)
             hslab_event_source_rest(product->parts[i].source);
     }
-    if (read_all_values(&product->table, err))
+    if (read_all_values(product, events->heap, err))
         return HSLAB_FAILED;
 
     /* A file numbers its own events, so the index has the same numbers only if it has one source.
      */
     const bool is_flat = events->sources[0].layout == HSLAB_FLAT;
-    if (is_flat && events->source_count == 1 && indexed->has_event_rows)
-        return check_event_numbers(indexed, err);
-    return HSLAB_OK;
+    if (!is_flat || events->source_count > 1 || product->form.storage != HSLAB_GROUP)
+        return HSLAB_OK;
+    if (indexed->has_event_rows && check_event_numbers(indexed, err))
+        return HSLAB_FAILED;
+    return product->form.counts ? check_counts(indexed, err) : HSLAB_OK;
 }
 
 /* The index has each event that is listed or has rows, so a correct list is equal to the index's.
@@ -237,6 +274,19 @@ static enum hslab_status check_event_list(const struct hslab_event_source *sourc
     return HSLAB_OK;
 }
 
+static enum hslab_status check_lists(struct hslab_event_index *index, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const char *flaw;
+    if (hslab_find_event_listed_twice(&local, &flaw, index, err))
+        return HSLAB_FAILED;
+    if (flaw)
+        return hslab_fail(err, "%s", flaw);
+    if (index->events->source_count > 1)
+        return HSLAB_OK;
+    return check_event_list(&index->events->sources[0], &index->keys, err);
+}
+
 enum hslab_status hslab_verify_events(const struct hslab_world *world,
                                       struct hslab_event_index *index, struct hslab_error *err)
 {
@@ -249,7 +299,7 @@ enum hslab_status hslab_verify_events(const struct hslab_world *world,
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
-    if (world->rank == 0 && index->events->source_count == 1)
-        status = check_event_list(&index->events->sources[0], &index->keys, err);
+    if (world->rank == 0)
+        status = check_lists(index, err);
     return hslab_agree(world, status, err);
 }

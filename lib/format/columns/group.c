@@ -238,7 +238,7 @@ enum hslab_status hslab_open_group(struct hslab_table *table, struct hslab_origi
 {
     struct opening opening = {.table = table, .group.origin = origin};
     struct hslab_group *group = &opening.group;
-    if (hslab_group_open(table->pool, group, HSLAB_AS_STORED, err) ||
+    if (hslab_group_open(table->pool, group, err) ||
         hslab_read_facts(table->pool, &table->facts, origin, err))
         return HSLAB_FAILED;
     if (group->subgroups.count > 0 && add_nested_columns(&opening, err))

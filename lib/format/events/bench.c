@@ -21,6 +21,7 @@ struct figures {
 
 struct reader {
     struct hslab_table *table;
+    struct hslab_heap *heap;
     struct hslab_rows rows;
 };
 
@@ -45,6 +46,7 @@ static enum hslab_status read_rows(struct reader *reader, struct hslab_range row
     struct hslab_table *table = reader->table;
     for (size_t first = rows.begin; first < rows.end; first += HSLAB_BATCH) {
         const size_t n = hslab_min(rows.end - first, HSLAB_BATCH);
+        hslab_heap_next_batch(reader->heap, n);
         for (size_t c = 0; c < table->chosen_count; c++) {
             if (hslab_table_read(table, &table->chosen[c], first, n, &reader->rows, err))
                 return HSLAB_FAILED;
@@ -75,7 +77,7 @@ static enum hslab_status read_longest_product(struct hslab_events *copy,
     struct hslab_product *product = hslab_events_find(copy, longest->product->name);
     if (!product)
         return HSLAB_OK;
-    struct reader reader = {.table = &product->table, .rows.pool = copy->pool};
+    struct reader reader = {.table = &product->table, .heap = copy->heap, .rows.pool = copy->pool};
     const struct hslab_range all = {.end = product->table.rows};
     return read_rows(&reader, all, err);
 }
@@ -87,7 +89,7 @@ static enum hslab_status read_sampled_events(struct hslab_events *copy,
 {
     if (index->keys.rows == 0)
         return HSLAB_OK;
-    struct reader reader = {.rows.pool = copy->pool};
+    struct reader reader = {.heap = copy->heap, .rows.pool = copy->pool};
     const struct hslab_extent_visitor visitor = {.visit = read_run, .context = &reader};
     copy->seeking = true;
 

@@ -1,5 +1,6 @@
 #include "format/events/conventions.h"
 
+#include "events/readers/special.h"
 #include "format/cf.h"
 
 static const char *const conventions[] = {"_FillValue", "missing_value", "scale_factor",
@@ -114,7 +115,8 @@ enum hslab_status hslab_events_apply_conventions(struct hslab_events *events,
     for (size_t p = 0; p < events->product_count; p++) {
         const struct hslab_product *product = &events->products[p];
         for (size_t i = 0; product->wanted && i < product->part_count; i++)
-            if (unpack_part(&product->parts[i], err))
+            if (hslab_pad_special_text(events, &product->parts[i], err) ||
+                unpack_part(&product->parts[i], err))
                 return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -129,12 +131,7 @@ static bool agree_on(const char *name, const struct hslab_column *a, const struc
     const bool b_has_it = hslab_attributes_find(b->meaning.attributes, name, &in_b);
     if (!a_has_it || !b_has_it)
         return a_has_it == b_has_it;
-
-    const size_t bytes = in_a.head.bytes[HSLAB_ATTRIBUTE_NUMBERS];
-    if (in_a.count != in_b.count || bytes != in_b.head.bytes[HSLAB_ATTRIBUTE_NUMBERS])
-        return false;
-    return memcmp(in_a.parts[HSLAB_ATTRIBUTE_NUMBERS], in_b.parts[HSLAB_ATTRIBUTE_NUMBERS],
-                  bytes) == 0;
+    return hslab_attribute_equals(&in_a, &in_b);
 }
 
 /* Compare the columns of two parts that have rows, and so have chosen them in the same order. */
@@ -152,9 +149,10 @@ static enum hslab_status compare_parts(const struct hslab_table *first,
     return HSLAB_OK;
 }
 
-static enum hslab_status keep_in_product(struct hslab_product *product, struct hslab_error *err)
+static enum hslab_status compare_in_product(const struct hslab_product *product,
+                                            struct hslab_error *err)
 {
-    struct hslab_table *table = &product->table;
+    const struct hslab_table *table = &product->table;
     const struct hslab_table *first = NULL;
     for (size_t i = 0; i < product->part_count; i++) {
         const struct hslab_table *part = product->parts[i].table;
@@ -165,26 +163,15 @@ static enum hslab_status keep_in_product(struct hslab_product *product, struct h
         if (compare_parts(first, part, table->column_count, err))
             return HSLAB_FAILED;
     }
-    if (!first)
-        return HSLAB_OK;
-
-    /* Joining has dropped the attributes that differ, be it only in width. */
-    if (hslab_attributes_unite(table->pool, &table->facts.attributes, first->facts.attributes, err))
-        return HSLAB_FAILED;
-    for (size_t c = 0; c < table->column_count; c++) {
-        const struct hslab_attributes own = first->chosen[c].meaning.attributes;
-        if (hslab_attributes_unite(table->pool, &table->columns[c].meaning.attributes, own, err))
-            return HSLAB_FAILED;
-    }
-    return hslab_table_choose(table, NULL, err);
+    return HSLAB_OK;
 }
 
-enum hslab_status hslab_events_keep_conventions(struct hslab_events *events,
-                                                struct hslab_error *err)
+enum hslab_status hslab_events_compare_conventions(struct hslab_events *events,
+                                                   struct hslab_error *err)
 {
     for (size_t p = 0; p < events->product_count; p++) {
         struct hslab_product *product = &events->products[p];
-        if (product->wanted && product->part_count > 1 && keep_in_product(product, err))
+        if (product->wanted && product->part_count > 1 && compare_in_product(product, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

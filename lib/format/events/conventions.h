@@ -11,9 +11,6 @@
 HSLAB_NODISCARD enum hslab_status hslab_events_apply_conventions(struct hslab_events *events,
                                                                  struct hslab_error *err);
 
-/*
- * After the parts are joined: fail unless all the parts of each wanted product agree on those
- * attributes. The product gets all the attributes of its first part that has rows.
- */
-HSLAB_NODISCARD enum hslab_status hslab_events_keep_conventions(struct hslab_events *events,
-                                                                struct hslab_error *err);
+/* After they are joined: fail unless all the parts of each wanted product agree on those. */
+HSLAB_NODISCARD enum hslab_status hslab_events_compare_conventions(struct hslab_events *events,
+                                                                   struct hslab_error *err);

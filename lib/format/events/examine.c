@@ -1,8 +1,8 @@
 #include "format/events/examine.h"
 
 #include "events/readers/catalogue.h"
+#include "events/readers/objects.h"
 #include "format/events/walk.h"
-#include "io/meaning/attribute_io.h"
 
 static enum hslab_status read_layout(struct hslab_event_source *source, struct hslab_error *err)
 {
@@ -16,21 +16,27 @@ static enum hslab_status read_layout(struct hslab_event_source *source, struct h
     return HSLAB_OK;
 }
 
+/* It has the whole history, and is of no use to the other ranks. */
+static bool is_manifest(const struct hslab_attribute *attribute)
+{
+    return strcmp(attribute->name, "hslab") == 0;
+}
+
 /* hslab records the keys and the number of events in the files that it writes. */
 static enum hslab_status read_root(struct hslab_events *events, struct hslab_event_source *source,
                                    struct hslab_error *err)
 {
-    struct hslab_attributes root;
+    struct hslab_attributes *list = &source->attributes;
     hid_t id;
-    if (hslab_file_hdf5(source->file, &id, err) ||
-        hslab_attributes_load(source->pool, &root, id, "/", source->file->name, err))
+    if (hslab_file_hdf5(source->file, &id, err))
         return HSLAB_FAILED;
-    source->key_list = hslab_attributes_text(root, "hslab_keys");
+    HSLAB_H5 root = H5Gopen2(id, "/", H5P_DEFAULT);
+    if (hslab_load_event_attributes(source->pool, list, events, root, source->file->name, err))
+        return HSLAB_FAILED;
+    source->key_list = hslab_attributes_text(*list, "hslab_keys");
     source->event_count = -1;
-    hslab_attributes_numbers(root, "hslab_events", &source->event_count, 1);
-
-    return hslab_attributes_remove(source->pool, &root, hslab_is_own_attribute, err) ||
-           hslab_events_add_attributes(events, root, err);
+    hslab_attributes_numbers(*list, "hslab_events", &source->event_count, 1);
+    return hslab_attributes_remove(source->pool, list, is_manifest, err);
 }
 
 enum hslab_status hslab_examine_event_source(struct hslab_events *events,

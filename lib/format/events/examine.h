@@ -6,10 +6,7 @@
 
 #include "events/events.h"
 
-/*
- * Fill in a source, which has only its pool and file, and add its parts to events. Its root's
- * attributes are added to those of events.
- */
+/* Fill in a source, which has only its pool and file, and add its parts to events. */
 HSLAB_NODISCARD enum hslab_status hslab_examine_event_source(struct hslab_events *events,
                                                              struct hslab_event_source *source,
                                                              struct hslab_error *err);

@@ -1,6 +1,7 @@
 #include "format/events/share.h"
 
 #include "events/readers/catalogue.h"
+#include "events/readers/special.h"
 #include "format/events/examine.h"
 #include "format/events/reopen.h"
 #include "format/parts/descriptions.h"
@@ -62,6 +63,7 @@ static enum hslab_status pack_part(struct sharing *sharing, struct hslab_packer 
     if (hslab_pack_description(sharing->descriptions, packer, part->table, source->file, err))
         return HSLAB_FAILED;
 
+    hslab_pack_form(packer, &part->form);
     pack_origin(packer, source, part->extents);
     HSLAB_PACK(packer, part->shard_count);
     for (size_t i = 0; i < part->shard_count; i++)
@@ -84,6 +86,8 @@ static enum hslab_status unpack_part(const struct sharing *sharing, struct hslab
     if (hslab_unpack_description(sharing->descriptions, unpacker, part->table, source->file, err))
         return HSLAB_FAILED;
 
+    if (hslab_unpack_form(pool, unpacker, &part->form, err))
+        return HSLAB_FAILED;
     part->extents = unpack_origin(unpacker, source);
     size_t count;
     HSLAB_UNPACK(unpacker, count);
@@ -122,10 +126,12 @@ static enum hslab_status pack_parts(struct sharing *sharing, struct hslab_packer
 {
     for (size_t p = 0; p < sharing->found.product_count; p++) {
         const struct hslab_product *product = &sharing->found.products[p];
-        const struct hslab_part *part = &product->parts[product->part_count - 1];
+        struct hslab_part *part = &product->parts[product->part_count - 1];
         if (part->source != source)
             continue;
-        if (pack_part(sharing, packer, product->name, part, err))
+        const bool as_table = sharing->found.seeking && product->wanted;
+        if (hslab_measure_specials(&sharing->found, part, as_table, err) ||
+            pack_part(sharing, packer, product->name, part, err))
             return HSLAB_FAILED;
 
         sharing->opened =
@@ -152,7 +158,8 @@ static enum hslab_status unpack_parts(struct sharing *sharing, struct hslab_unpa
         struct hslab_table *opened = is_mine ? sharing->opened[sharing->next_opened++] : NULL;
 
         /* A rank skips empty parts of products that it knows, so leave out all such alike. */
-        const bool adds_nothing = table.rows == 0 && !source->visit_extents;
+        const bool adds_nothing =
+            table.rows == 0 && !source->visit_extents && table.facts.attributes.bytes == 0;
         if (adds_nothing && hslab_events_find(events, product))
             continue;
 
@@ -163,7 +170,7 @@ static enum hslab_status unpack_parts(struct sharing *sharing, struct hslab_unpa
         found.table = part->table;
         *found.table = table;
         *part = found;
-        if (hslab_defer_event_part(part, product, sharing->turns, opened, err))
+        if (hslab_defer_event_part(events, part, product, sharing->turns, opened, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -176,6 +183,7 @@ static void pack_source(struct hslab_packer *packer, const struct hslab_event_so
     HSLAB_PACK(packer, source->sorted_by_key_columns);
     hslab_pack_text(packer, source->key_list);
     hslab_pack_text(packer, source->database);
+    hslab_pack_attributes(packer, source->attributes);
     HSLAB_PACK(packer, source->companion_count);
     for (size_t i = 0; i < source->companion_count; i++) {
         hslab_pack_text(packer, source->companions[i].name);
@@ -221,6 +229,7 @@ static enum hslab_status unpack_source(struct sharing *sharing, struct hslab_unp
     HSLAB_UNPACK(unpacker, source->sorted_by_key_columns);
     source->key_list = hslab_unpack_text(unpacker);
     source->database = hslab_unpack_text(unpacker);
+    source->attributes = hslab_unpack_attributes(unpacker);
     source->layout_name = hslab_layout_name(source->layout);
     hslab_use_catalogue(source);
     if (!events->key_list)
@@ -260,23 +269,6 @@ static enum hslab_status examine_source(struct sharing *sharing, struct hslab_pa
     return HSLAB_OK;
 }
 
-/* Give events the attributes that the ranks have found at the roots of the sources. Collective. */
-static enum hslab_status share_attributes(const struct sharing *sharing, struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_events *events = sharing->events;
-    struct hslab_packer packer = {.pool = &local};
-    hslab_pack_attributes(&packer, sharing->found.attributes);
-    struct hslab_unpacker all;
-    if (hslab_pack_gather(&local, events->world, HSLAB_OK, &packer, &all, err))
-        return HSLAB_FAILED;
-
-    enum hslab_status status = HSLAB_OK;
-    while (all.next < all.end && status == HSLAB_OK)
-        status = hslab_events_add_attributes(events, hslab_unpack_attributes(&all), err);
-    return hslab_agree(events->world, status, err);
-}
-
 static enum hslab_status start_sharing(struct sharing *sharing, struct hslab_events *events,
                                        struct hslab_error *err)
 {
@@ -313,7 +305,5 @@ enum hslab_status hslab_share_event_sources(struct hslab_events *events, struct 
         return HSLAB_FAILED;
     for (size_t s = 0; s < events->source_count && status == HSLAB_OK; s++)
         status = unpack_source(&sharing, &all, s, err);
-    if (hslab_agree(world, status, err))
-        return HSLAB_FAILED;
-    return share_attributes(&sharing, err);
+    return hslab_agree(world, status, err);
 }

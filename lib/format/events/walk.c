@@ -3,15 +3,15 @@
 #include <limits.h>
 
 #include "events/layouts/layout.h"
+#include "events/readers/objects.h"
 #include "io/hdf5/object_header.h"
-#include "table/hdf5/groups.h"
 
 #define MAX_DEPTH 32
 
 struct walk {
     struct hslab_events *events;
     struct hslab_event_source *source;
-    bool is_flat; /* the file is in hslab's flat layout */
+    bool has_extents; /* it is a flat file, and some of its products have extents */
 };
 
 enum member_kind {
@@ -21,7 +21,8 @@ enum member_kind {
     GROUP,
     EMPTY_TABLE, /* a group that is known to have only empty columns */
     BROKEN_LINK,
-    OTHER
+    SCALAR,
+    NAMED_TYPE /* which the datasets that use it carry along */
 };
 
 struct member {
@@ -33,8 +34,9 @@ struct member {
 struct listing {
     struct hslab_pool *pool;
     const struct hslab_file *file; /* or NULL if an external link has led to another */
-    struct member *members;        /* without indices and empty columns */
+    struct member *members;        /* without indices, and without a table's empty columns */
     size_t count;
+    bool is_root;
     bool has_column;
     bool has_empty_column;
     struct hslab_error *err; /* for HDF5's callback */
@@ -49,13 +51,13 @@ static enum member_kind classify_by_opening(hid_t group, const char *name)
     if (object_type == H5I_GROUP)
         return GROUP;
     if (object_type != H5I_DATASET)
-        return OTHER;
+        return NAMED_TYPE;
 
     HSLAB_H5 type = H5Dget_type(object);
     HSLAB_H5 creation = H5Dget_create_plist(object);
     HSLAB_H5 space = hslab_h5_written_space(object, creation);
     if (H5Sget_simple_extent_ndims(space) < 1)
-        return OTHER;
+        return SCALAR;
     return H5Tget_class(type) == H5T_COMPOUND ? RECORDS : COLUMN;
 }
 
@@ -83,7 +85,7 @@ static enum member_kind classify(const struct hslab_file *file, hid_t group, con
 static enum hslab_status add_member(struct listing *listing, const char *name,
                                     enum member_kind kind, struct hslab_error *err)
 {
-    if (kind == EMPTY_COLUMN) {
+    if (kind == EMPTY_COLUMN && !listing->is_root) {
         listing->has_empty_column = true;
         return HSLAB_OK;
     }
@@ -115,7 +117,7 @@ static enum hslab_status list_group(struct hslab_pool *pool, struct listing *lis
     HSLAB_H5 group = H5Gopen2(id, path, H5P_DEFAULT);
     if (group < 0 || H5Fget_name(group, home, sizeof home) < 0)
         return hslab_fail_h5(err, file->name, path);
-    *listing = (struct listing){.pool = pool, .err = err};
+    *listing = (struct listing){.pool = pool, .is_root = strcmp(path, "/") == 0, .err = err};
     if (strcmp(home, file->name) == 0)
         listing->file = file;
 
@@ -125,45 +127,28 @@ static enum hslab_status list_group(struct hslab_pool *pool, struct listing *lis
     return outcome > 0 ? HSLAB_FAILED : HSLAB_OK;
 }
 
-/* Mark the key columns that the flat layout added as derived, so that they are not chosen. */
-static enum hslab_status hide_added_keys(struct hslab_table *table, struct hslab_error *err)
-{
-    hid_t id;
-    if (hslab_file_hdf5(table->origin.file, &id, err))
-        return HSLAB_FAILED;
-    for (size_t c = 0; c < table->column_count; c++) {
-        struct hslab_column *column = &table->columns[c];
-        column->derived = H5Aexists_by_name(id, column->meaning.origin.path, HSLAB_ADDED_ATTRIBUTE,
-                                            H5P_DEFAULT) > 0;
-    }
-    return HSLAB_OK;
-}
-
 /* The name of the product at a path is the path without its first slash. */
 static const char *product_name(const char *path)
 {
     return path + 1;
 }
 
-/* Add the group of columns, or the dataset of records, at a path as a part. */
-static enum hslab_status add_table(const struct walk *walk, const char *path,
-                                   struct hslab_error *err)
+/* In a flat file, a product that lacks key columns has extents. */
+static enum hslab_status find_extents(const struct walk *walk, struct hslab_part *part,
+                                      const char *name, struct hslab_error *err)
 {
-    const struct hslab_part *part =
-        hslab_events_add_part(walk->events, walk->source, product_name(path), err);
-    if (!part)
+    struct hslab_pool *pool = walk->source->pool;
+    const char *entry = hslab_h5_member_path(pool, HSLAB_CATALOGUE_ENTRIES, name, err);
+    hid_t id;
+    if (!entry || hslab_file_hdf5(walk->source->file, &id, err))
         return HSLAB_FAILED;
-
-    struct hslab_origin origin = {.file = walk->source->file};
-    if (HSLAB_FORMAT(walk->events->pool, origin.path, err, "%s", path) ||
-        hslab_table_from_groups(part->table, &origin, 1, HSLAB_WITHOUT_INDICES, err))
-        return HSLAB_FAILED;
-    if (walk->is_flat)
-        return hide_added_keys(part->table, err);
-    return HSLAB_OK;
+    if (H5Lexists(id, entry, H5P_DEFAULT) <= 0)
+        return HSLAB_OK;
+    part->extents.file = walk->source->file;
+    return HSLAB_FORMAT(pool, part->extents.path, err, "%s/extents", entry);
 }
 
-/* Whether the group of columns at a path is wanted, or else tells what events there are. */
+/* Whether the object at a path is wanted, or else tells what events there are. */
 static bool is_needed(const struct hslab_events *events, const char *path)
 {
     const char *name = product_name(path);
@@ -175,20 +160,56 @@ static bool is_needed(const struct hslab_events *events, const char *path)
     return strcmp(name, HSLAB_EVENT_LIST) == 0 || strcmp(name, "spill") == 0;
 }
 
+/* Add the object at a path as a part, and so too the datasets in it that are not its columns. */
+static enum hslab_status add_object(const struct walk *walk, const char *path,
+                                    struct hslab_error *err)
+{
+    struct hslab_pool *pool = walk->source->pool;
+    const char *name = product_name(path);
+    struct hslab_table table = {.pool = pool};
+    struct hslab_part found = {.source = walk->source};
+    struct hslab_origin origin = {.file = walk->source->file};
+    if (HSLAB_FORMAT(walk->events->pool, origin.path, err, "%s", path))
+        return HSLAB_FAILED;
+    if (walk->has_extents && find_extents(walk, &found, name, err))
+        return HSLAB_FAILED;
+
+    /* A table that is opened only in case it can lend its keys may be as broken as it likes. */
+    struct hslab_opening opening = hslab_part_opening(walk->events, name, &found);
+    if (hslab_open_object(&table, &opening, origin, err))
+        return is_needed(walk->events, path) ? HSLAB_FAILED : HSLAB_OK;
+
+    struct hslab_part *part = hslab_events_add_part(walk->events, walk->source, name, err);
+    if (!part)
+        return HSLAB_FAILED;
+    table.name = part->table->name;
+    *part->table = table;
+    part->form = opening.form;
+    part->extents = found.extents;
+    for (size_t i = 0; i < opening.arrays.count; i++)
+        if (add_object(walk, opening.arrays.items[i], err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
+}
+
+static bool should_open(const struct hslab_events *events, const char *path)
+{
+    return events->opens_all || is_needed(events, path) ||
+           hslab_events_want_inside(events, product_name(path));
+}
+
 /* Whether a group other than the root should be a part. id is its file. */
 static bool group_is_part(const struct walk *walk, hid_t id, const char *path,
                           const struct listing *listing)
 {
-    if (!listing->has_column) {
-        /* A part with no rows would add nothing to a product that an earlier file has. */
-        if (hslab_events_find(walk->events, product_name(path)))
-            return false;
-        /* A group of other tables is a product, with no columns, only to keep its attributes. */
-        const bool holds_only_tables = !listing->has_empty_column && listing->count > 0;
-        if (holds_only_tables && !hslab_h5_has_attributes(id, path))
-            return false;
-    }
-    return is_needed(walk->events, path);
+    if (!should_open(walk->events, path))
+        return false;
+    if (listing->has_column || hslab_h5_has_attributes(id, path))
+        return true;
+
+    /* A part with no rows would add nothing to a product that an earlier file has. */
+    const bool holds_only_tables = !listing->has_empty_column && listing->count > 0;
+    return !holds_only_tables && !hslab_events_find(walk->events, product_name(path));
 }
 
 static enum hslab_status walk_group(const struct walk *walk, const char *path, size_t depth,
@@ -201,7 +222,7 @@ static enum hslab_status walk_member(const struct walk *walk, const char *path,
     switch (kind) {
     case RECORDS:
         /* Even records that are not wanted may be the index of a table that is. */
-        return add_table(walk, path, err);
+        return add_object(walk, path, err);
     case GROUP:
         return walk_group(walk, path, depth + 1, err);
     case EMPTY_TABLE:
@@ -210,11 +231,12 @@ static enum hslab_status walk_member(const struct walk *walk, const char *path,
         return walk_group(walk, path, depth + 1, err);
     case BROKEN_LINK:
         return hslab_fail_no_object(walk->source->file, path, err);
+    case NAMED_TYPE:
+        return HSLAB_OK;
     default:
         if (kind == COLUMN && depth > 0)
-            return HSLAB_OK; /* it belongs to its group's table */
-        return hslab_fail(err, "%s:%s is not %s, and a conversion would lose it",
-                          walk->source->file->name, path, depth > 0 ? "a column" : "a table");
+            return HSLAB_OK; /* it belongs to its group */
+        return should_open(walk->events, path) ? add_object(walk, path, err) : HSLAB_OK;
     }
 }
 
@@ -232,7 +254,7 @@ static enum hslab_status walk_group(const struct walk *walk, const char *path, s
         return HSLAB_FAILED;
 
     if (depth > 0 && group_is_part(walk, id, path, &listing)) {
-        if (add_table(walk, path, err))
+        if (add_object(walk, path, err))
             return HSLAB_FAILED;
     }
 
@@ -257,19 +279,23 @@ enum hslab_status hslab_read_user_events(struct hslab_events *events,
 enum hslab_status hslab_read_flat_events(struct hslab_events *events,
                                          struct hslab_event_source *source, struct hslab_error *err)
 {
-    const struct walk walk = {.events = events, .source = source, .is_flat = true};
+    hid_t id;
+    if (hslab_file_hdf5(source->file, &id, err))
+        return HSLAB_FAILED;
+    const struct walk walk = {
+        .events = events,
+        .source = source,
+        .has_extents = H5Lexists(id, HSLAB_INDEX_GROUP, H5P_DEFAULT) > 0,
+    };
     source->sorted_by_key_columns = true;
     if (!events->seeking)
         return walk_group(&walk, "/", 0, err);
 
-    /* Every row of a flat file has its key, so a product can be read without any other. */
+    /* Each product has its keys or its extents, and so can be read without any other. */
     const char *path = hslab_h5_join(events->pool, "/", events->wanted.items[0], err);
     if (!path)
         return HSLAB_FAILED;
-    hid_t id;
-    if (hslab_file_hdf5(source->file, &id, err))
-        return HSLAB_FAILED;
-    if (hslab_h5_object_type(id, path) != H5I_GROUP || !is_needed(events, path))
+    if (hslab_h5_object_type(id, path) == H5I_BADID || !is_needed(events, path))
         return HSLAB_OK;
-    return add_table(&walk, path, err);
+    return add_object(&walk, path, err);
 }

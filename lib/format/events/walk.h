@@ -1,6 +1,7 @@
 /*
  * Finding the products of an event file that has no catalogue, by walking through its groups. At
- * any depth, a group of columns is a product, and so is a dataset of records. Its name is its path.
+ * any depth, a group of columns is a product, and so is any dataset that is not one of those
+ * columns. Its name is its path.
  */
 #pragma once
 

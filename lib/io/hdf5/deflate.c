@@ -29,6 +29,14 @@ enum hslab_status hslab_deflater_start(struct hslab_pool *pool, struct hslab_def
            HSLAB_BULK(pool, deflater->packed, deflater->capacity, err);
 }
 
+/* The kernel's shuffle, for values wider than any number: byte b of record i goes to plane b. */
+static void shuffle_records(char *out, size_t plane_bytes, const char *in, size_t n, size_t size)
+{
+    for (size_t b = 0; b < size; b++)
+        for (size_t i = 0; i < n; i++)
+            out[b * plane_bytes + i] = in[i * size + b];
+}
+
 size_t hslab_deflate(const struct hslab_deflater *deflater, const void *values, size_t used_bytes,
                      size_t chunk_bytes, size_t value_size)
 {
@@ -37,6 +45,9 @@ size_t hslab_deflate(const struct hslab_deflater *deflater, const void *values, 
         memset(chunk, 0, chunk_bytes);
     if (value_size == 1)
         memcpy(chunk, values, used_bytes);
+    else if (value_size > sizeof(uint64_t))
+        shuffle_records(chunk, chunk_bytes / value_size, values, used_bytes / value_size,
+                        value_size);
     else
         hslab_kernels->shuffle(chunk, chunk_bytes / value_size, values, used_bytes / value_size,
                                value_size);

@@ -20,6 +20,14 @@ hid_t hslab_h5_type(struct hslab_type type)
     return H5Tcopy(integers[type.kind][log2_size]);
 }
 
+hid_t hslab_h5_variable_text_type(void)
+{
+    const hid_t text = H5Tcopy(H5T_C_S1);
+    H5Tset_size(text, H5T_VARIABLE);
+    H5Tset_cset(text, H5T_CSET_UTF8);
+    return text;
+}
+
 H5I_type_t hslab_h5_object_type(hid_t location, const char *path)
 {
     HSLAB_H5 object = H5Oopen(location, path, H5P_DEFAULT);
@@ -78,13 +86,24 @@ hid_t hslab_h5_creation_properties(hid_t kind)
     return properties;
 }
 
+hid_t hslab_h5_select_rows(hid_t space, size_t first, size_t n)
+{
+    const hsize_t start[H5S_MAX_RANK] = {first};
+    hsize_t count[H5S_MAX_RANK];
+    const int rank = H5Sget_simple_extent_dims(space, count, NULL);
+    if (rank <= 0)
+        return rank == 0 ? H5Screate(H5S_SCALAR) : H5I_INVALID_HID;
+    count[0] = n;
+    if (H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL) < 0)
+        return H5I_INVALID_HID;
+    return H5Screate_simple(rank, count, NULL);
+}
+
 bool hslab_h5_transfer(hid_t dataset, hid_t type, size_t first, size_t n, void *data, bool writes)
 {
-    const hsize_t start = first;
-    const hsize_t count = n;
     HSLAB_H5 space = H5Dget_space(dataset);
-    HSLAB_H5 memory = H5Screate_simple(1, &count, NULL);
-    if (H5Sselect_hyperslab(space, H5S_SELECT_SET, &start, NULL, &count, NULL) < 0)
+    HSLAB_H5 memory = hslab_h5_select_rows(space, first, n);
+    if (memory < 0)
         return false;
     if (writes)
         return H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, data) >= 0;

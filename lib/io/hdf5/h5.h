@@ -12,8 +12,15 @@
 #include "io/hdf5/errors.h"
 #include "io/hdf5/paths.h"
 
+#if !H5_VERSION_GE(1, 12, 0)
+#define H5Treclaim H5Dvlen_reclaim
+#endif
+
 /* A new HDF5 type for values in memory. The caller closes it. */
 hid_t hslab_h5_type(struct hslab_type type);
+
+/* A new type for UTF-8 strings of variable length. The caller closes it. */
+hid_t hslab_h5_variable_text_type(void);
 
 /* H5I_GROUP, H5I_DATASET or, where there is no such object, H5I_BADID. */
 H5I_type_t hslab_h5_object_type(hid_t location, const char *path);
@@ -37,5 +44,11 @@ HSLAB_NODISCARD enum hslab_status hslab_h5_members(struct hslab_pool *pool,
  */
 hid_t hslab_h5_creation_properties(hid_t kind);
 
-/* Read or write n elements of a dataset with one axis. Returns false on failure. */
+/*
+ * Select n whole rows of a dataset's space, or all of a scalar's. Returns a space for them in
+ * memory, which the caller closes, or an invalid one on failure.
+ */
+hid_t hslab_h5_select_rows(hid_t space, size_t first, size_t n);
+
+/* Read or write n whole rows of a dataset. Returns false on failure. */
 bool hslab_h5_transfer(hid_t dataset, hid_t type, size_t first, size_t n, void *data, bool writes);

@@ -5,7 +5,14 @@
 #define ADDRESS_BYTES 8
 
 /* The types of the header messages that are read here. */
-enum { DATASPACE_MESSAGE = 1, DATATYPE_MESSAGE = 3, LAYOUT_MESSAGE = 8, SYMBOL_TABLE_MESSAGE = 17 };
+enum {
+    DATASPACE_MESSAGE = 1,
+    DATATYPE_MESSAGE = 3,
+    LAYOUT_MESSAGE = 8,
+    ATTRIBUTE_MESSAGE = 12,
+    CONTINUATION_MESSAGE = 16,
+    SYMBOL_TABLE_MESSAGE = 17
+};
 
 #define MESSAGE_IS_SHARED 0x02 /* a flag of a message whose body is stored elsewhere */
 #define SHORTEST_BODY 16       /* messages with fewer bytes left in their block are not examined */
@@ -151,11 +158,17 @@ static bool lists_only_empty_columns(const struct hslab_file *file, size_t list)
     return true;
 }
 
+static bool may_have_attributes(const struct hslab_file *file, size_t address)
+{
+    return find_message(file, address, ATTRIBUTE_MESSAGE) != 0 ||
+           find_message(file, address, CONTINUATION_MESSAGE) != 0;
+}
+
 /* This recognises only a group in the original format whose B-tree is a single node. */
 static bool is_empty_table(const struct hslab_file *file, size_t address)
 {
     const size_t symbol_table = find_message(file, address, SYMBOL_TABLE_MESSAGE);
-    if (symbol_table == 0)
+    if (symbol_table == 0 || may_have_attributes(file, address))
         return false;
     const size_t tree = read_number(file, symbol_table, ADDRESS_BYTES);
     if (!has_signature(file, tree, "TREE"))

@@ -13,7 +13,7 @@ enum hslab_object_class {
     HSLAB_UNKNOWN_OBJECT, /* the header does not tell, so HDF5 has to be asked */
     HSLAB_EMPTY_COLUMN,   /* a column with no rows */
     HSLAB_COLUMN,         /* a column that may have rows */
-    HSLAB_EMPTY_TABLE     /* a group that holds nothing but empty columns */
+    HSLAB_EMPTY_TABLE     /* a group that has only empty columns, and no attributes */
 };
 
 /* Classify the object whose header is at an address, as a hard link in that same file gives it. */

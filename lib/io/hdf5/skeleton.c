@@ -17,6 +17,7 @@ struct extent {
     size_t offset;      /* in bytes; only rank 0 knows it until filling starts */
     size_t value_bytes; /* in the file */
     bool halves;        /* the file has float16 where memory has float32 */
+    bool shuffled;      /* its chunks go through the shuffle filter */
     size_t row_values;
     size_t values;
 };
@@ -139,21 +140,21 @@ hid_t hslab_skeleton_file(const struct hslab_skeleton *skeleton)
     return skeleton->file;
 }
 
-bool hslab_skeleton_shuffles(const struct hslab_skeleton *skeleton, struct hslab_type type)
+bool hslab_skeleton_shuffles(const struct hslab_skeleton *skeleton, size_t dataset)
 {
-    return skeleton->style.level != 0 && type.kind != HSLAB_STRING && type.size > 1;
+    return skeleton->extents[dataset].shuffled;
 }
 
 /* Add the style's chunks and filters to the creation properties of a dataset. */
 static void set_chunking(const struct hslab_skeleton *skeleton, hid_t creation,
-                         struct hslab_type type, size_t rank, const hsize_t *shape,
-                         size_t row_values)
+                         const struct hslab_declaration *declared, const struct extent *extent)
 {
     hsize_t chunk[HSLAB_MAX_RANK];
-    memcpy(chunk, shape, sizeof chunk);
-    chunk[0] = hslab_chunk_rows(row_values * type.size, shape[0]);
-    H5Pset_chunk(creation, (int)rank, chunk);
-    if (hslab_skeleton_shuffles(skeleton, type))
+    chunk[0] = hslab_chunk_rows(extent->row_values * declared->type.size, declared->shape[0]);
+    for (size_t axis = 1; axis < declared->rank; axis++)
+        chunk[axis] = declared->shape[axis];
+    H5Pset_chunk(creation, (int)declared->rank, chunk);
+    if (extent->shuffled)
         H5Pset_shuffle(creation);
     if (skeleton->style.level != 0)
         H5Pset_deflate(creation, (unsigned)skeleton->style.level);
@@ -161,35 +162,74 @@ static void set_chunking(const struct hslab_skeleton *skeleton, hid_t creation,
 
 /* On rank 0: have HDF5 create a dataset, and set extent->offset. */
 static enum hslab_status create_dataset(struct hslab_skeleton *skeleton, struct extent *extent,
-                                        const char *path, struct hslab_type type,
-                                        const struct hslab_meaning *meaning, size_t rank,
-                                        const size_t *shape, struct hslab_error *err)
+                                        const struct hslab_declaration *declared,
+                                        struct hslab_error *err)
 {
     hsize_t current[HSLAB_MAX_RANK] = {0};
     hsize_t largest[HSLAB_MAX_RANK] = {0};
-    for (size_t axis = 0; axis < rank; axis++) {
-        current[axis] = shape[axis];
-        largest[axis] = shape[axis];
+    for (size_t axis = 0; axis < declared->rank; axis++) {
+        current[axis] = declared->shape[axis];
+        largest[axis] = declared->shape[axis];
     }
 
-    HSLAB_H5 stored = hslab_stored_type(type, meaning);
     HSLAB_H5 creation = hslab_h5_creation_properties(H5P_DATASET_CREATE);
-    if (skeleton->style.chunked && extent->row_values > 0) {
-        set_chunking(skeleton, creation, type, rank, current, extent->row_values);
+    if (skeleton->style.chunked && extent->row_values > 0 && declared->rank > 0) {
+        set_chunking(skeleton, creation, declared, extent);
         largest[0] = H5S_UNLIMITED;
-    } else {
+    } else if (!declared->by_hdf5) {
         /* Give the values their place in the file now, but write nothing there. */
         H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
         H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
     }
 
-    HSLAB_H5 space = H5Screate_simple((int)rank, current, largest);
-    HSLAB_H5 dataset =
-        H5Dcreate2(skeleton->file, path, stored, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    const bool is_null = declared->rank == 0 && declared->shape[0] == 0;
+    HSLAB_H5 space =
+        is_null ? H5Screate(H5S_NULL) : H5Screate_simple((int)declared->rank, current, largest);
+    HSLAB_H5 dataset = H5Dcreate2(skeleton->file, declared->path, declared->stored, space,
+                                  H5P_DEFAULT, creation, H5P_DEFAULT);
     if (dataset < 0)
-        return hslab_fail_h5(err, skeleton->name, path);
+        return hslab_fail_h5(err, skeleton->name, declared->path);
     extent->offset = H5Dget_offset(dataset);
-    return hslab_meaning_store(dataset, type, meaning, skeleton->name, err);
+    return hslab_meaning_store(dataset, declared->type, declared->meaning, skeleton->name, err);
+}
+
+static struct extent measure_extent(const struct hslab_skeleton *skeleton,
+                                    const struct hslab_declaration *declared)
+{
+    const struct hslab_type type = declared->type;
+    struct extent extent = {.row_values = 1};
+    extent.halves = hslab_logical_type(type, declared->meaning) == HSLAB_HALF;
+    extent.value_bytes = extent.halves ? sizeof(uint16_t) : type.size;
+    for (size_t axis = 1; axis < declared->rank; axis++)
+        extent.row_values = hslab_saturating_product(extent.row_values, declared->shape[axis]);
+    extent.values = hslab_saturating_product(declared->shape[0], extent.row_values);
+
+    const bool is_text = type.kind == HSLAB_STRING && !declared->holds_records;
+    extent.shuffled = skeleton->style.level != 0 && !is_text && type.size > 1;
+    return extent;
+}
+
+enum hslab_status hslab_skeleton_declare(struct hslab_skeleton *skeleton,
+                                         const struct hslab_declaration *declared,
+                                         struct hslab_error *err)
+{
+    const char *path = declared->path;
+    struct extent extent = measure_extent(skeleton, declared);
+    if (hslab_saturating_product(extent.values, declared->type.size) > PTRDIFF_MAX)
+        return hslab_fail(err, "%s:%s would be too large for a file", skeleton->name, path);
+    if (skeleton->file >= 0) {
+        if (make_parents(skeleton, path, err) || create_dataset(skeleton, &extent, declared, err))
+            return HSLAB_FAILED;
+    }
+    if (declared->by_hdf5)
+        return HSLAB_OK;
+
+    if (HSLAB_GROW(skeleton->pool, skeleton->extents, skeleton->dataset_count, err))
+        return HSLAB_FAILED;
+    skeleton->extents[skeleton->dataset_count++] = extent;
+    if (skeleton->file < 0 || !skeleton->style.chunked)
+        return HSLAB_OK;
+    return hslab_names_add(skeleton->pool, &skeleton->chunked_paths, path, err);
 }
 
 enum hslab_status hslab_skeleton_meaningful(struct hslab_skeleton *skeleton, const char *path,
@@ -197,26 +237,17 @@ enum hslab_status hslab_skeleton_meaningful(struct hslab_skeleton *skeleton, con
                                             const struct hslab_meaning *meaning, size_t rank,
                                             const size_t *shape, struct hslab_error *err)
 {
-    if (HSLAB_GROW(skeleton->pool, skeleton->extents, skeleton->dataset_count, err))
-        return HSLAB_FAILED;
-    struct extent *extent = &skeleton->extents[skeleton->dataset_count++];
-    extent->halves = hslab_logical_type(type, meaning) == HSLAB_HALF;
-    extent->value_bytes = extent->halves ? sizeof(uint16_t) : type.size;
-    extent->row_values = 1;
-    for (size_t axis = 1; axis < rank; axis++)
-        extent->row_values = hslab_saturating_product(extent->row_values, shape[axis]);
-    extent->values = hslab_saturating_product(shape[0], extent->row_values);
-    if (hslab_saturating_product(extent->values, type.size) > PTRDIFF_MAX)
-        return hslab_fail(err, "%s:%s would be too large for a file", skeleton->name, path);
-
-    if (skeleton->file < 0)
-        return HSLAB_OK;
-    if (make_parents(skeleton, path, err))
-        return HSLAB_FAILED;
-    if (skeleton->style.chunked &&
-        hslab_names_add(skeleton->pool, &skeleton->chunked_paths, path, err))
-        return HSLAB_FAILED;
-    return create_dataset(skeleton, extent, path, type, meaning, rank, shape, err);
+    HSLAB_H5 stored = skeleton->file >= 0 ? hslab_stored_type(type, meaning) : H5I_INVALID_HID;
+    const size_t one_value = 1;
+    const struct hslab_declaration declared = {
+        .path = path,
+        .type = type,
+        .meaning = meaning,
+        .stored = stored,
+        .rank = rank,
+        .shape = rank > 0 ? shape : &one_value,
+    };
+    return hslab_skeleton_declare(skeleton, &declared, err);
 }
 
 enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *skeleton, const char *path,

@@ -45,8 +45,8 @@ static inline size_t hslab_chunk_rows(size_t row_bytes, size_t rows)
     return hslab_max(hslab_min(fitting, rows), 1);
 }
 
-/* Whether chunks of this type go through the shuffle filter before they are compressed. */
-bool hslab_skeleton_shuffles(const struct hslab_skeleton *skeleton, struct hslab_type type);
+/* Whether a dataset's chunks go through the shuffle filter before they are compressed. */
+bool hslab_skeleton_shuffles(const struct hslab_skeleton *skeleton, size_t dataset);
 
 /* The open file, on rank 0 and until filling starts; otherwise invalid. */
 hid_t hslab_skeleton_file(const struct hslab_skeleton *skeleton);
@@ -74,6 +74,26 @@ HSLAB_NODISCARD enum hslab_status hslab_skeleton_dataset(struct hslab_skeleton *
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_meaningful(
     struct hslab_skeleton *skeleton, const char *path, struct hslab_type type,
     const struct hslab_meaning *meaning, size_t rank, const size_t *shape, struct hslab_error *err);
+
+/* A dataset of any HDF5 type. */
+struct hslab_declaration {
+    const char *path;
+    struct hslab_type type; /* of the values that are written; HSLAB_RAW() suits any stored type */
+    const struct hslab_meaning *meaning;
+    hid_t stored;
+    bool holds_records;
+    size_t rank;
+    const size_t *shape; /* with no axes, shape[0] is 1 for a scalar and 0 for no value */
+
+    /* Rank 0 writes it with HDF5 before filling starts, as it has to if the values hold pointers.
+     */
+    bool by_hdf5;
+};
+
+/* Declare such a dataset. It gets no number if it is written by HDF5. */
+HSLAB_NODISCARD enum hslab_status hslab_skeleton_declare(struct hslab_skeleton *skeleton,
+                                                         const struct hslab_declaration *declared,
+                                                         struct hslab_error *err);
 
 /* Attach count values, or a scalar if count is 0, to a declared object. */
 HSLAB_NODISCARD enum hslab_status hslab_skeleton_attribute(struct hslab_skeleton *skeleton,

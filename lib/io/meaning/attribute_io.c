@@ -7,10 +7,6 @@
 
 #include "io/hdf5/h5.h"
 
-#if !H5_VERSION_GE(1, 12, 0)
-#define H5Treclaim H5Dvlen_reclaim
-#endif
-
 /* A string of bytes that grows at its end. */
 struct bytes {
     struct hslab_pool *pool;
@@ -110,14 +106,21 @@ static enum hslab_status walk_sequence(struct walk *walk, hid_t type, char *valu
     return status;
 }
 
+/* This also clears the padding between the members, so that equal records have equal bytes. */
 static enum hslab_status walk_record(struct walk *walk, hid_t type, char *value)
 {
+    char *cleared;
+    if (HSLAB_NEW(walk->pool, cleared, H5Tget_size(type), walk->err))
+        return HSLAB_FAILED;
     const int count = H5Tget_nmembers(type);
     for (unsigned m = 0; (int)m < count; m++) {
         HSLAB_H5 member = H5Tget_member_type(type, m);
-        if (walk_values(walk, member, value + H5Tget_member_offset(type, m), 1))
+        const size_t offset = H5Tget_member_offset(type, m);
+        if (walk_values(walk, member, value + offset, 1))
             return HSLAB_FAILED;
+        memcpy(cleared + offset, value + offset, H5Tget_size(member));
     }
+    memcpy(value, cleared, H5Tget_size(type));
     return HSLAB_OK;
 }
 
@@ -147,9 +150,9 @@ static enum hslab_status walk_values(struct walk *walk, hid_t type, char *values
 /* An attribute that is being appended to a list. */
 struct loading {
     struct bytes *list;
-    hid_t attribute, type, space;
+    hid_t type, space;
     size_t count;
-    void *values; /* as HDF5 reads them in their own type */
+    const void *values; /* as HDF5 reads them in their own type */
     const char *where;
 };
 
@@ -160,7 +163,7 @@ static enum hslab_status append_text(const struct loading *loading, struct hslab
     const char *text = loading->values;
     size_t length;
     if (H5Tis_variable_str(loading->type) > 0) {
-        text = *(const char **)loading->values;
+        text = *(const char *const *)loading->values;
         length = text ? strlen(text) : 0;
     } else {
         length = strnlen(text, H5Tget_size(loading->type));
@@ -187,11 +190,14 @@ static enum hslab_status append_numbers(const struct loading *loading, struct hs
     const enum hslab_class kind = number_kind(loading->type);
     if (kind == HSLAB_STRING || loading->count == 0)
         return HSLAB_OK;
-    uint64_t *numbers;
-    if (HSLAB_NEW(loading->list->pool, numbers, loading->count, err))
+    const size_t size = H5Tget_size(loading->type);
+    uint64_t *numbers =
+        hslab_alloc(loading->list->pool, loading->count, hslab_max(size, sizeof *numbers), err);
+    if (!numbers)
         return HSLAB_FAILED;
+    memcpy(numbers, loading->values, loading->count * size);
     HSLAB_H5 wide = hslab_h5_type(HSLAB_TYPE(kind, sizeof *numbers));
-    if (H5Aread(loading->attribute, wide, numbers) < 0)
+    if (H5Tconvert(loading->type, wide, loading->count, numbers, NULL, H5P_DEFAULT) < 0)
         return hslab_fail_h5(err, loading->where, NULL);
     return append(loading->list, numbers, loading->count * sizeof *numbers, err);
 }
@@ -274,20 +280,35 @@ static enum hslab_status load_attribute(struct bytes *list, hid_t object, const 
     if (H5Tdetect_class(type, H5T_REFERENCE) > 0)
         return HSLAB_OK;
 
-    struct loading loading = {.list = list,
-                              .attribute = attribute,
-                              .type = type,
-                              .space = space,
-                              .count = (size_t)count,
-                              .where = where};
-    loading.values = hslab_alloc(list->pool, loading.count, H5Tget_size(type), err);
-    if (!loading.values)
+    void *values = hslab_alloc(list->pool, (size_t)count, H5Tget_size(type), err);
+    if (!values)
         return HSLAB_FAILED;
-    if (H5Aread(attribute, type, loading.values) < 0)
+    if (H5Aread(attribute, type, values) < 0)
         return hslab_fail_h5(err, where, NULL);
+    const struct loading loading = {list, type, space, (size_t)count, values, where};
     const enum hslab_status status = append_record(&loading, name, err);
-    H5Treclaim(type, space, H5P_DEFAULT, loading.values); /* frees any parts of variable length */
+    H5Treclaim(type, space, H5P_DEFAULT, values); /* frees any parts of variable length */
     return status;
+}
+
+enum hslab_status hslab_attributes_put(struct hslab_pool *pool, struct hslab_attributes *list,
+                                       const char *name, hid_t type, hid_t space,
+                                       const void *values, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct bytes record = {.pool = &local};
+    const hssize_t count = H5Sget_simple_extent_npoints(space);
+    if (type < 0 || count < 0)
+        return hslab_fail_h5(err, name, NULL);
+    const struct loading loading = {&record, type, space, (size_t)count, values, name};
+    if (append_record(&loading, name, err))
+        return HSLAB_FAILED;
+
+    struct hslab_attributes all = {.data = record.data, .bytes = record.size};
+    if (hslab_attributes_unite(&local, &all, *list, err))
+        return HSLAB_FAILED;
+    *list = (struct hslab_attributes){0};
+    return hslab_attributes_unite(pool, list, all, err);
 }
 
 /* The arguments of hslab_attributes_load(), for its callback. */
@@ -324,19 +345,39 @@ enum hslab_status hslab_attributes_load(struct hslab_pool *pool, struct hslab_at
     return hslab_attributes_unite(pool, list, loaded, err);
 }
 
+hid_t hslab_attribute_type(const struct hslab_attribute *attribute)
+{
+    return H5Tdecode(attribute->parts[HSLAB_ATTRIBUTE_TYPE]);
+}
+
+hid_t hslab_attribute_space(const struct hslab_attribute *attribute)
+{
+    return H5Sdecode(attribute->parts[HSLAB_ATTRIBUTE_SPACE]);
+}
+
+enum hslab_status hslab_attribute_values(struct hslab_pool *pool,
+                                         const struct hslab_attribute *attribute, void **values,
+                                         size_t *count, struct hslab_error *err)
+{
+    HSLAB_H5 type = hslab_attribute_type(attribute);
+    HSLAB_H5 space = hslab_attribute_space(attribute);
+    const hssize_t points = H5Sget_simple_extent_npoints(space);
+    if (type < 0 || points < 0)
+        return hslab_fail_h5(err, attribute->name, NULL);
+    *count = (size_t)points;
+    struct walk walk = {.pool = pool, .in = attribute->parts[HSLAB_ATTRIBUTE_VALUES], .err = err};
+    return restore(&walk, type, values, *count);
+}
+
 static enum hslab_status store_attribute(hid_t object, const struct hslab_attribute *attribute,
                                          const char *where, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    HSLAB_H5 type = H5Tdecode(attribute->parts[HSLAB_ATTRIBUTE_TYPE]);
-    HSLAB_H5 space = H5Sdecode(attribute->parts[HSLAB_ATTRIBUTE_SPACE]);
-    const hssize_t count = H5Sget_simple_extent_npoints(space);
-    if (type < 0 || count < 0)
-        return hslab_fail_h5(err, where, NULL);
-
-    struct walk walk = {.pool = &local, .in = attribute->parts[HSLAB_ATTRIBUTE_VALUES], .err = err};
+    HSLAB_H5 type = hslab_attribute_type(attribute);
+    HSLAB_H5 space = hslab_attribute_space(attribute);
     void *values;
-    if (restore(&walk, type, &values, (size_t)count))
+    size_t count;
+    if (hslab_attribute_values(&local, attribute, &values, &count, err))
         return HSLAB_FAILED;
     HSLAB_H5 copy = H5Acreate2(object, attribute->name, type, space, H5P_DEFAULT, H5P_DEFAULT);
     if (copy < 0 || H5Awrite(copy, type, values) < 0)

@@ -18,6 +18,22 @@ HSLAB_NODISCARD enum hslab_status hslab_attributes_store(hid_t object, struct hs
                                                          const char *where,
                                                          struct hslab_error *err);
 
+/* Add to a list an attribute with values as HDF5 has them in memory. It replaces any namesake. */
+HSLAB_NODISCARD enum hslab_status hslab_attributes_put(struct hslab_pool *pool,
+                                                       struct hslab_attributes *list,
+                                                       const char *name, hid_t type, hid_t space,
+                                                       const void *values, struct hslab_error *err);
+
+/* An attribute's type and space, which the caller closes. */
+hid_t hslab_attribute_type(const struct hslab_attribute *attribute);
+hid_t hslab_attribute_space(const struct hslab_attribute *attribute);
+
+/* Its values as HDF5 has them in memory, in pool. Their strings point into the list. */
+HSLAB_NODISCARD enum hslab_status hslab_attribute_values(struct hslab_pool *pool,
+                                                         const struct hslab_attribute *attribute,
+                                                         void **values, size_t *count,
+                                                         struct hslab_error *err);
+
 /* Attach count values, or a scalar if count is 0, of an HDF5 type. Returns false on failure. */
 bool hslab_attach(hid_t object, const char *name, hid_t type, size_t count, const void *values);
 

@@ -127,6 +127,28 @@ static bool same_bytes(const char *a, size_t a_bytes, const char *b, size_t b_by
     return a_bytes == b_bytes && (a == b || a_bytes == 0 || memcmp(a, b, a_bytes) == 0);
 }
 
+bool hslab_attribute_equals(const struct hslab_attribute *a, const struct hslab_attribute *b)
+{
+    if (a->text && b->text)
+        return strcmp(a->text, b->text) == 0;
+    if (a->count != b->count)
+        return false;
+
+    /* HDF5 has several encodings for one type, so only the values can be compared. */
+    if (a->count == 0)
+        return same_bytes(a->parts[HSLAB_ATTRIBUTE_VALUES], a->head.bytes[HSLAB_ATTRIBUTE_VALUES],
+                          b->parts[HSLAB_ATTRIBUTE_VALUES], b->head.bytes[HSLAB_ATTRIBUTE_VALUES]);
+
+    const size_t bytes = a->head.bytes[HSLAB_ATTRIBUTE_NUMBERS];
+    if (a->number_type.kind == b->number_type.kind)
+        return same_bytes(a->parts[HSLAB_ATTRIBUTE_NUMBERS], bytes,
+                          b->parts[HSLAB_ATTRIBUTE_NUMBERS], bytes);
+    for (size_t i = 0; i < a->count; i++)
+        if (hslab_attribute_number(a, i) != hslab_attribute_number(b, i))
+            return false;
+    return true;
+}
+
 /* Count the bytes of the attributes that two lists share. Append them too, if common has room. */
 static size_t find_common(struct builder *common, struct hslab_attributes a,
                           struct hslab_attributes b)

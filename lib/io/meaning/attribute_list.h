@@ -73,6 +73,9 @@ double hslab_attribute_number(const struct hslab_attribute *attribute, size_t i)
 bool hslab_attribute_integer(const struct hslab_attribute *attribute, size_t i,
                              struct hslab_type type, uint64_t *bits);
 
+/* Whether two attributes have the same text, or the same numbers, or else the same bytes. */
+bool hslab_attribute_equals(const struct hslab_attribute *a, const struct hslab_attribute *b);
+
 /* A test of an attribute, such as whether it is one to leave out. */
 typedef bool hslab_attribute_test(const struct hslab_attribute *attribute);
 

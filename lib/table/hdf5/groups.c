@@ -1,14 +1,11 @@
 #include "table/hdf5/groups.h"
 
 #include "io/meaning/meaning_io.h"
-#include "table/schema/concatenate.h"
-#include "table/text_width.h"
 
-bool hslab_is_index_name(const char *name)
+/* Event files keep indices among the columns, which have a row for each event. */
+static bool is_event_index(const char *name)
 {
-    return hslab_starts_with(name, "_i_") || strcmp(name, "_index") == 0 ||
-           strcmp(name, "_indices") == 0 || hslab_ends_with(name, ".seq") ||
-           hslab_ends_with(name, ".seq_cnt");
+    return strcmp(name, "_indices") == 0 || hslab_ends_with(name, ".seq_cnt");
 }
 
 enum hslab_status hslab_dataset_list_add(struct hslab_pool *pool, struct hslab_dataset_list *list,
@@ -46,8 +43,7 @@ static size_t rows_of(const struct hslab_group *group)
 
 /* Open a member of a group, and append it to the list in which it belongs. */
 static enum hslab_status open_member(struct hslab_pool *pool, struct hslab_group *group,
-                                     const char *path, enum hslab_group_reading reading,
-                                     struct hslab_error *err)
+                                     const char *path, struct hslab_error *err)
 {
     struct hslab_file *file = group->origin.file;
     hid_t id;
@@ -68,8 +64,6 @@ static enum hslab_status open_member(struct hslab_pool *pool, struct hslab_group
     struct hslab_dataset *dataset;
     if (hslab_dataset_describe(pool, &dataset, file, path, err))
         return HSLAB_FAILED;
-    if (reading == HSLAB_WITHOUT_INDICES && dataset->compound)
-        return HSLAB_OK; /* it is a table of its own */
     if (dataset->rank == 0)
         return hslab_dataset_list_add(pool, &group->scalars, dataset, err);
 
@@ -83,7 +77,7 @@ static enum hslab_status open_member(struct hslab_pool *pool, struct hslab_group
 }
 
 enum hslab_status hslab_group_open(struct hslab_pool *pool, struct hslab_group *group,
-                                   enum hslab_group_reading reading, struct hslab_error *err)
+                                   struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_file *file = group->origin.file;
@@ -99,12 +93,12 @@ enum hslab_status hslab_group_open(struct hslab_pool *pool, struct hslab_group *
     if (hslab_h5_members(&local, &members, id, path, file->name, err))
         return HSLAB_FAILED;
     for (size_t m = 0; m < members.count; m++) {
-        if (reading == HSLAB_WITHOUT_INDICES && hslab_is_index_name(members.items[m]))
+        if (is_event_index(members.items[m]))
             continue;
         const char *member_path = hslab_h5_join(&local, path, members.items[m], err);
         if (!member_path)
             return HSLAB_FAILED;
-        if (open_member(pool, group, member_path, reading, err))
+        if (open_member(pool, group, member_path, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -165,57 +159,4 @@ enum hslab_status hslab_table_from_group(struct hslab_table *table, const struct
         if (add_column(table, columns->items[c], err))
             return HSLAB_FAILED;
     return HSLAB_OK;
-}
-
-static enum hslab_status open_as_stored(struct hslab_table *table, struct hslab_origin origin,
-                                        enum hslab_group_reading reading, struct hslab_error *err)
-{
-    struct hslab_group group = {.origin = origin};
-    if (!origin.file)
-        return hslab_table_from_group(table, &group, err);
-
-    struct hslab_pool *pool = table->pool;
-    struct hslab_attributes *attributes = &table->facts.attributes;
-    hid_t id;
-    if (hslab_group_open(pool, &group, reading, err) || hslab_file_hdf5(origin.file, &id, err))
-        return HSLAB_FAILED;
-    if (hslab_attributes_load(pool, attributes, id, origin.path, origin.file->name, err) ||
-        hslab_attributes_remove(pool, attributes, hslab_is_own_attribute, err))
-        return HSLAB_FAILED;
-    return hslab_table_from_group(table, &group, err) || hslab_table_measure_text(table, NULL, err);
-}
-
-enum hslab_status hslab_tables_of_groups(struct hslab_table ***parts,
-                                         const struct hslab_table *whole,
-                                         const struct hslab_origin *groups, size_t count,
-                                         enum hslab_group_reading reading, struct hslab_error *err)
-{
-    struct hslab_pool *pool = whole->pool;
-    *parts = hslab_alloc(pool, count, sizeof(void *), err);
-    if (!*parts)
-        return HSLAB_FAILED;
-    for (size_t g = 0; g < count; g++) {
-        struct hslab_table *part;
-        if (HSLAB_NEW(pool, part, 1, err))
-            return HSLAB_FAILED;
-        (*parts)[g] = part;
-        *part = (struct hslab_table){.pool = pool, .name = whole->name};
-        if (groups[g].file &&
-            HSLAB_FORMAT(pool, part->name, err, "%s:%s", groups[g].file->name, groups[g].path))
-            return HSLAB_FAILED;
-        if (open_as_stored(part, groups[g], reading, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
-enum hslab_status hslab_table_from_groups(struct hslab_table *table,
-                                          const struct hslab_origin *groups, size_t count,
-                                          enum hslab_group_reading reading, struct hslab_error *err)
-{
-    if (count == 1)
-        return open_as_stored(table, groups[0], reading, err);
-    struct hslab_table **parts;
-    return hslab_tables_of_groups(&parts, table, groups, count, reading, err) ||
-           hslab_table_concatenate(table, parts, count, true, err);
 }

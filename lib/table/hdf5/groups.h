@@ -7,15 +7,6 @@
 
 #include "table/table.h"
 
-/* Which datasets of a group are columns. Scalars never are. */
-enum hslab_group_reading {
-    HSLAB_AS_STORED,      /* all */
-    HSLAB_WITHOUT_INDICES /* in an event file: all but indices and compound datasets */
-};
-
-/* Whether a member of a group in an event file is an index, which hslab would make anew. */
-bool hslab_is_index_name(const char *name);
-
 struct hslab_dataset_list {
     struct hslab_dataset **items;
     size_t count;
@@ -42,7 +33,6 @@ struct hslab_group {
 /* Open the members of a group that has only its origin. Its columns must have the same rows. */
 HSLAB_NODISCARD enum hslab_status hslab_group_open(struct hslab_pool *pool,
                                                    struct hslab_group *group,
-                                                   enum hslab_group_reading reading,
                                                    struct hslab_error *err);
 
 /*
@@ -53,19 +43,3 @@ HSLAB_NODISCARD enum hslab_status hslab_group_open(struct hslab_pool *pool,
 HSLAB_NODISCARD enum hslab_status hslab_table_from_group(struct hslab_table *table,
                                                          const struct hslab_group *group,
                                                          struct hslab_error *err);
-
-/*
- * Do both, for one or more groups whose rows follow one another. Those with rows must have the same
- * columns, whose types can differ only in width. A group whose file is NULL has no rows.
- */
-HSLAB_NODISCARD enum hslab_status hslab_table_from_groups(struct hslab_table *table,
-                                                          const struct hslab_origin *groups,
-                                                          size_t count,
-                                                          enum hslab_group_reading reading,
-                                                          struct hslab_error *err);
-
-/* The first half of that: a table for each group, in the pool of the whole that they are to make.
- */
-HSLAB_NODISCARD enum hslab_status hslab_tables_of_groups(
-    struct hslab_table ***parts, const struct hslab_table *whole, const struct hslab_origin *groups,
-    size_t count, enum hslab_group_reading reading, struct hslab_error *err);

@@ -1,0 +1,25 @@
+/*
+ * Attributes that refer to objects, as those of dimension scales do. A reference means nothing in
+ * another file, so a list holds such an attribute as NAME@paths, with a path for each reference.
+ */
+#pragma once
+
+#include "io/meaning/attribute_io.h"
+
+/* Add to a list those attributes of an open object that hold references. */
+HSLAB_NODISCARD enum hslab_status hslab_attributes_load_references(struct hslab_pool *pool,
+                                                                   struct hslab_attributes *list,
+                                                                   hid_t object, const char *where,
+                                                                   struct hslab_error *err);
+
+/*
+ * The object at a path has been given a list. Turn its attributes NAME@paths into references again,
+ * but for those with a path that the file lacks.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_attributes_restore_references(hid_t file, const char *path,
+                                                                      struct hslab_attributes list,
+                                                                      const char *where,
+                                                                      struct hslab_error *err);
+
+/* Whether an attribute is one of those. */
+bool hslab_attribute_holds_paths(const struct hslab_attribute *attribute);
