@@ -32,7 +32,8 @@ def write_enzo(name, root, ratio, grids, function, extra="HydroMethod = 2\n", me
     Path(name).write_text(
         f"TopGridRank = 3\nTopGridDimensions = {root} {root} {root}\n"
         f"RefineBy = {' '.join(map(str, np.atleast_1d(ratio)))}\n"
-        f"DomainLeftEdge = 0 0 0\nDomainRightEdge = 1 1 1\nLeftFaceBoundaryCondition = 3 3 3\n{extra}"
+        "DomainLeftEdge = 0 0 0\nDomainRightEdge = 1 1 1\n"
+        f"LeftFaceBoundaryCondition = 3 3 3\n{extra}"
     )
     text, levels, youngest, pointers = "", {0: -1}, {}, set()
     with h5py.File(f"{name}.cpu0000", "w") as file:
@@ -88,7 +89,11 @@ def wave_errors(name):
 
 def check_order():
     """Halving the cells quarters every error, for point values and for the means of cells."""
-    for ratio, means, roots in (2, False, (16, 32)), (2, True, (16, 32)), ((3, 4, 2), False, (8, 16)):
+    for ratio, means, roots in (
+        (2, False, (16, 32)),
+        (2, True, (16, 32)),
+        ((3, 4, 2), False, (8, 16)),
+    ):
         errors = []
         for root in roots:
             write_enzo("run", root, ratio, NESTED, wave, means=means)
@@ -103,7 +108,9 @@ def check_thin_grids():
     thin += [(2, [0.5, 0.25, 0.25], [0.5625, 0.3125, 0.375])]
     write_enzo("run", 8, 2, thin, parabola)
     run("hslab stencil run --laplacian Density,x-velocity -o d.h5")
-    rows = table("cat", "d.h5", "--where", "level > 0", "-f", "Density_laplacian,x-velocity_laplacian")
+    rows = table(
+        "cat", "d.h5", "--where", "level > 0", "-f", "Density_laplacian,x-velocity_laplacian"
+    )
     np.testing.assert_allclose(rows, np.tile([12, 6], (len(rows), 1)), rtol=1e-9)
 
 
@@ -114,7 +121,13 @@ def make_nested():
 def check_staggered_samples():
     """A velocity that is linear in space is sampled exactly, and carries points as it should."""
     matrix = np.array([[0.2, -1, 0], [1, 0.3, 0], [0, 0.5, -0.4], [1, 1, 1]])
-    write_enzo("run", 8, 2, [(1, [0.25] * 3, [0.5, 0.75, 0.5])], lambda field, points: (points - 0.5) @ matrix[field])
+    write_enzo(
+        "run",
+        8,
+        2,
+        [(1, [0.25] * 3, [0.5, 0.75, 0.5])],
+        lambda field, points: (points - 0.5) @ matrix[field],
+    )
     points = np.random.default_rng(1).uniform(0.22, 0.78, (400, 3))
     np.savetxt("points.csv", points, delimiter=",", header="x,y,z", comments="")
     run("hslab route run --points points.csv --sample linear -o s.h5")
@@ -135,7 +148,7 @@ def check_staggered_samples():
 
 
 def check_uneven_cells(name):
-    """Linear fields are interpolated exactly, and parabolas differenced exactly, away from walls."""
+    """Linear fields are interpolated, and parabolas differenced, exactly away from walls."""
     leaves = write(name)
     middle = centres(leaves)
     source = f"{name} --periodic none --define f=x+2*y-3*z --define g=x*x+x*y-3*z*z"
@@ -145,10 +158,14 @@ def check_uneven_cells(name):
 
     coarsest = middle[leaves.level == 0]
     low, high = coarsest.min(axis=0), coarsest.max(axis=0)
-    points = np.random.default_rng(2).uniform(0.8 * low + 0.2 * high, 0.2 * low + 0.8 * high, (300, 3))
+    points = np.random.default_rng(2).uniform(
+        0.8 * low + 0.2 * high, 0.2 * low + 0.8 * high, (300, 3)
+    )
     np.savetxt("points.csv", points, delimiter=",", header="x,y,z", comments="")
     run(f"hslab route {source} -f f --points points.csv --sample linear -o s.h5")
-    np.testing.assert_allclose(table("cat", "s.h5", "-f", "f")[:, 0], points @ [1, 2, -3], atol=1e-12)
+    np.testing.assert_allclose(
+        table("cat", "s.h5", "-f", "f")[:, 0], points @ [1, 2, -3], atol=1e-12
+    )
 
     run(f"hslab stencil {source} --gradient f,g --laplacian g -o d.h5")
     rows = table("cat", "d.h5", "-f", "x,y,z,f_dx,f_dy,f_dz,g_dx,g_laplacian")
@@ -160,7 +177,12 @@ def check_uneven_cells(name):
     for axis, across in enumerate([(1, 2), (0, 2), (0, 1)]):
         ours, edges = project(name, "-f", leaves.field, "--axis", "xyz"[axis], "--size", "9,31")
         shares = [
-            np.hstack([overlaps(np.array(ends), side) for ends in zip(leaves.low[:, a], leaves.high[:, a])])
+            np.hstack(
+                [
+                    overlaps(np.array(ends), side)
+                    for ends in zip(leaves.low[:, a], leaves.high[:, a])
+                ]
+            )
             for a, side in zip(across, edges)
         ]
         columns = leaves.value * (leaves.high - leaves.low)[:, axis]

@@ -126,7 +126,9 @@ def check_gas():
     assert_close(ours["Masses"], smoothed(x[kept] @ sides[:2].T, h[kept], mass[kept], edges), 1e-3)
     np.testing.assert_allclose(total(ours["Masses"], edges), mass[kept].sum(), rtol=1e-12)
 
-    ours, edges = project(*smooth, *tilt, "--box-size", 10, "--center", "9,1,5", "--extent=-4:4,-3:3")
+    ours, edges = project(
+        *smooth, *tilt, "--box-size", 10, "--center", "9,1,5", "--extent=-4:4,-3:3"
+    )
     offsets = (x - [9, 1, 5] + 5) % 10 - 5
     assert_close(ours["Masses"], smoothed(offsets @ sides[:2].T, h, mass, edges), 1e-3)
 
@@ -165,7 +167,8 @@ def through_cells(centres, widths, values, sides, edges, lines):
     for centre, width, value in zip(centres, widths, values):
         place, reach = sides[:2] @ centre, np.abs(sides[:2]) @ width / 2
         rows, columns = (
-            slice(*np.searchsorted(rays, [p - r, p + r])) for rays, p, r in zip((u, v), place, reach)
+            slice(*np.searchsorted(rays, [p - r, p + r]))
+            for rays, p, r in zip((u, v), place, reach)
         )
         starts = u[rows, None, None] * sides[0] + v[columns, None] * sides[1] - centre
         with np.errstate(divide="ignore"):
