@@ -44,6 +44,7 @@ WRITERS=(
     'spectra.h5 bandpower --bin-width 8 --covariance --windows'
     'sky.fits xspec --iter 0 --lmax 16 --mask mask.fits --pure-b'
     'mesh.h5 save --where Density>2'
+    'points.h5 save --index 0:20 -f x,y,z --axes x,y'
     'events.h5 h5layout convert --to sharded --writers 2'
     'events.h5 h5layout convert --to flat --compress 1'
     'events.h5 h5layout convert --to sqlite'
@@ -57,6 +58,7 @@ EXPORTERS=(
     'out.npy points.h5 save'
     'out.fits particles.h5 save'
     'out.npy grid.h5 save'
+    'out.nc grid.h5 save'
     'out.fits sky.fits alm --iter 0'
     'out.csv sky.fits xspec --iter 0 --lmax 16'
 )

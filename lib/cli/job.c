@@ -10,6 +10,7 @@
 #include "io/operand.h"
 #include "io/stored/cache.h"
 #include "par/host/limits.h"
+#include "par/threads.h"
 #include "pipe/guard/in_use.h"
 #include "pipe/handover.h"
 #include "pipe/scratch.h"
@@ -318,6 +319,7 @@ static enum hslab_status work(struct hslab_job *job, struct hslab_world *world,
                               struct hslab_error *err)
 {
     const struct hslab_request *request = job->request;
+    hslab_choose_threads(request->shared.threads);
     hslab_choose_scratch_directory(world, request->shared.output);
     if (request->command->reads) {
         const enum hslab_status opened = prepare_input(job, err);

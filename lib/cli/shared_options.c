@@ -94,6 +94,8 @@ static const struct hslab_option memory_options[] = {
 };
 
 static const struct hslab_option general_options[] = {
+    {"threads", HSLAB_OPTION_POSITIVE, "N", SHARED(threads),
+     "threads for each rank (its share of the cores)"},
     {"quiet", HSLAB_OPTION_FLAG, NULL, SHARED(quiet), "report no progress", 'q'},
     {"help", HSLAB_OPTION_FLAG, NULL, SHARED(help), "print this help", 'h'},
     {"version", HSLAB_OPTION_FLAG, NULL, SHARED(version), "print the version"},

@@ -13,7 +13,7 @@ struct hslab_shared_settings {
     const char *output;
     const char *path;
     const char *list;
-    size_t memory; /* 0 if it was not given */
+    size_t memory, threads; /* 0 if not given */
 
     /* Whole only after hslab_shared_complete_view(), which adds the next two members to it. */
     struct hslab_view view;

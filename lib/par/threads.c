@@ -4,8 +4,20 @@
 
 #include "par/host/limits.h"
 
+/* OpenMP ends the process if it cannot start a thread, so a slip of the finger must not ask. */
+#define MOST_THREADS 1024
+
+static size_t chosen_threads; /* for the whole process, as its threads are */
+
+void hslab_choose_threads(size_t threads)
+{
+    chosen_threads = hslab_min(threads, MOST_THREADS);
+}
+
 size_t hslab_thread_count(const struct hslab_world *world)
 {
+    if (chosen_threads > 0)
+        return hslab_min(chosen_threads, hslab_thread_limit());
     size_t threads = (size_t)omp_get_max_threads(); /* by default, the cores in this rank's set */
     if (getenv("OMP_NUM_THREADS"))
         return threads;

@@ -6,7 +6,10 @@
 
 #include "par/world.h"
 
-/* How many threads to use: $OMP_NUM_THREADS, or else this rank's share of the job's cores. */
+/* Set the number of threads, as --threads does, or with 0 go back to the default. */
+void hslab_choose_threads(size_t threads);
+
+/* How many threads to use. By default $OMP_NUM_THREADS, or this rank's share of the job's cores. */
 size_t hslab_thread_count(const struct hslab_world *world);
 
 /*
