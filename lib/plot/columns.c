@@ -36,6 +36,19 @@ enum hslab_status hslab_plot_label(struct hslab_pool *pool, const char **label,
     return HSLAB_FORMAT(pool, *label, err, "%s [%s]", column->name, column->meaning.unit);
 }
 
+enum hslab_status hslab_plot_axis(struct hslab_pool *pool, struct hslab_axis *axis,
+                                  const struct hslab_column *column, struct hslab_error *err)
+{
+    struct hslab_error no_dates;
+    const bool has_dates = !axis->log && axis->marks == HSLAB_MARK_NUMBERS && hslab_is_time(&column->meaning) &&
+                           hslab_clock_start(&axis->clock, &column->meaning, &no_dates) == HSLAB_OK;
+    if (!has_dates)
+        return hslab_plot_label(pool, &axis->label, column, err);
+    axis->marks = HSLAB_MARK_DATES;
+    axis->label = column->name;
+    return HSLAB_OK;
+}
+
 bool hslab_units_are_alike(const char *a, const char *b)
 {
     if (!a || !b)

@@ -1,6 +1,7 @@
 /* What a picture shows, apart from how it is drawn. */
 #pragma once
 
+#include "array/calendar.h"
 #include "base/names.h"
 
 /* How a place along an axis is labelled. */
@@ -8,6 +9,7 @@ enum hslab_axis_marks {
     HSLAB_MARK_NUMBERS,
     HSLAB_MARK_POWERS,     /* places are the logarithms of the values */
     HSLAB_MARK_CATEGORIES, /* which stand at 0, 1 ... */
+    HSLAB_MARK_DATES,
     HSLAB_MARK_LONGITUDES, /* those on the equator of Mollweide's projection, from -2 to 2 */
     HSLAB_MARK_LATITUDES   /* those of that projection, from -1 to 1 */
 };
@@ -18,6 +20,7 @@ struct hslab_axis {
     enum hslab_axis_marks marks;
     double low, high; /* set by an image, and otherwise by hslab_figure_finish() */
     struct hslab_names categories;
+    struct hslab_clock clock; /* for dates */
 };
 
 enum hslab_curve_style {

@@ -11,8 +11,8 @@
 /* Axes that only count cells are to one scale up to this aspect. */
 #define THINNEST_FOR_INDICES 5.0
 
-/* Make *label the name of an axis and, if it has one, its unit. */
-static enum hslab_status label_axis(struct hslab_pool *pool, const char **label,
+/* Label a panel's axis for one of the mesh's. */
+static enum hslab_status label_axis(struct hslab_pool *pool, struct hslab_axis *shown,
                                     const struct hslab_mesh *mesh, size_t axis,
                                     struct hslab_error *err)
 {
@@ -20,7 +20,7 @@ static enum hslab_status label_axis(struct hslab_pool *pool, const char **label,
                                   .meaning = mesh->axis[axis].meaning};
     if (!column.name && HSLAB_FORMAT(pool, column.name, err, "%c", hslab_mesh_label(mesh, axis)))
         return HSLAB_FAILED;
-    return hslab_plot_label(pool, label, &column, err);
+    return hslab_plot_axis(pool, shown, &column, err);
 }
 
 /* Whether an axis of an array with coordinates is one that people expect to run across. */
@@ -93,8 +93,8 @@ static enum hslab_status draw_plane(struct hslab_figure *figure, struct hslab_me
         struct hslab_panel *panel = hslab_add_image(figure, cells, field, params, err);
         if (!panel || hslab_paint_plane(figure->pool, panel, mesh, flat_axis, field, err))
             return HSLAB_FAILED;
-        if (label_axis(figure->pool, &panel->x.label, mesh, across[0], err) ||
-            label_axis(figure->pool, &panel->y.label, mesh, across[1], err))
+        if (label_axis(figure->pool, &panel->x, mesh, across[0], err) ||
+            label_axis(figure->pool, &panel->y, mesh, across[1], err))
             return HSLAB_FAILED;
         panel->square = are_alike(mesh, across, hslab_panel_aspect(panel));
         if (is_sector && bend(figure->pool, panel, mesh, across, err))
@@ -123,9 +123,9 @@ static enum hslab_status draw_line(struct hslab_figure *figure, struct hslab_mes
             curve->style = HSLAB_LINE;
     }
     panel->square = false;
-    if (mesh->selection->ray)
+    if (mesh->selection->ray || mesh->axis[axis].name)
         return HSLAB_OK;
-    return label_axis(figure->pool, &panel->x.label, mesh, axis, err);
+    return label_axis(figure->pool, &panel->x, mesh, axis, err);
 }
 
 enum hslab_status hslab_plot_mesh(struct hslab_figure *figure, struct hslab_mesh *mesh,

@@ -120,7 +120,7 @@ static enum hslab_status place_bins(const struct subject *subject, struct hslab_
         .low = INFINITY,
         .high = -INFINITY,
     };
-    if (hslab_plot_label(subject->figure->pool, &axis->label, &table->columns[key * PER_KEY], err))
+    if (hslab_plot_axis(subject->figure->pool, axis, &table->columns[key * PER_KEY], err))
         return HSLAB_FAILED;
     for (size_t row = 0; row < table->rows; row++) {
         if (bins.logarithmic) {
@@ -239,20 +239,20 @@ static enum hslab_status place_rows(const struct subject *subject, struct hslab_
                                     double **x, struct hslab_error *err)
 {
     axis->label = "row";
-    if (subject->x.name && hslab_plot_label(subject->figure->pool, &axis->label, &subject->x, err))
-        return HSLAB_FAILED;
     if (subject->binned_keys > 0 && !subject->params->x) {
         struct bins bins;
         if (read_bins(subject, 0, &bins, err))
             return HSLAB_FAILED;
         axis->log = bins.logarithmic;
     }
-    if (subject->x.name && subject->x.type.kind == HSLAB_STRING && !subject->x.suspect)
-        return name_bars(subject, axis, err);
-
-    axis->log |= subject->params->log_x;
+    const bool is_text = subject->x.name && subject->x.type.kind == HSLAB_STRING && !subject->x.suspect;
+    axis->log |= subject->params->log_x && !is_text;
     if (!subject->x.name)
         return HSLAB_OK;
+    if (hslab_plot_axis(subject->figure->pool, axis, &subject->x, err))
+        return HSLAB_FAILED;
+    if (is_text)
+        return name_bars(subject, axis, err);
     return hslab_plot_column(subject->figure->pool, x, subject->table, &subject->x,
                              subject->figure->thinning, err);
 }

@@ -12,6 +12,12 @@ static const char shades[] = ".:-=+*#%@";
 /* Characters around a frame, and the fewest within it. */
 enum { LEFT = 12, RIGHT = 5, TOP = 2, BOTTOM = 4, LEAST_WIDTH = 16, LEAST_HEIGHT = 4 };
 
+/* The key stands under the frame, with a line for each curve. */
+static size_t bottom_margin(const struct hslab_figure *figure)
+{
+    return BOTTOM + hslab_key_entries(figure);
+}
+
 /* Set frame to the characters within a panel's frame. */
 static void choose_frame(size_t *frame, const struct hslab_panel *panel, const size_t *size)
 {
@@ -64,17 +70,18 @@ static void set_labels(const struct hslab_gnuplot *gnuplot, const struct hslab_f
                        const struct hslab_panel *panel, const size_t *frame)
 {
     FILE *script = gnuplot->script;
+    const size_t top = bottom_margin(figure) + frame[1];
     fputs("unset label\nset xlabel ", script);
     hslab_gnuplot_quote(gnuplot, panel->x.label, false);
     fputs("\nset label ", script);
     hslab_gnuplot_quote(gnuplot, figure->title, false);
-    fprintf(script, " at graph 0.5, character %zu center\nset label ", BOTTOM + frame[1] + 2);
+    fprintf(script, " at graph 0.5, character %zu center\nset label ", top + 2);
     if (panel->heading) {
         hslab_gnuplot_quote(gnuplot, panel->heading, false);
         fputs(".' '.", script);
     }
     hslab_gnuplot_quote(gnuplot, panel->y.label, false);
-    fprintf(script, " at character 1, character %zu\n", BOTTOM + frame[1] + 1);
+    fprintf(script, " at character 1, character %zu\n", top + 1);
 }
 
 static enum hslab_status draw_panel(struct hslab_gnuplot *gnuplot,
@@ -95,7 +102,11 @@ static enum hslab_status draw_panel(struct hslab_gnuplot *gnuplot,
     if (panel->pixels)
         return draw_shades(gnuplot, panel, frame, err);
 
-    fputs(hslab_key_entries(figure) > 0 ? "set key\n" : "unset key\n", gnuplot->script);
+    const size_t entries = hslab_key_entries(figure);
+    if (entries > 0)
+        fprintf(gnuplot->script, "set key at graph 0, character %zu left top maxrows %zu\n", entries, entries);
+    else
+        fputs("unset key\n", gnuplot->script);
     hslab_script_curves(gnuplot, panel, true);
     return HSLAB_OK;
 }
@@ -109,11 +120,10 @@ enum hslab_status hslab_script_text(struct hslab_gnuplot *gnuplot,
     choose_frame(frame, &figure->panels[0], size);
     const size_t width = hslab_max(frame[0] + LEFT + RIGHT, size[0] > 0 ? size[0] : 80);
     const size_t top = TOP + (figure->title ? 1 : 0);
-    fprintf(script,
-            "set encoding utf8\nset terminal dumb size %zu,%zu nofeed noenhanced aspect 1 %s\n",
-            width, frame[1] + top + BOTTOM, coloured ? "ansirgb" : "mono");
+    fprintf(script, "set encoding utf8\nset terminal dumb size %zu,%zu nofeed noenhanced aspect 1 %s\n",
+            width, frame[1] + top + bottom_margin(figure), coloured ? "ansirgb" : "mono");
     fprintf(script, "set lmargin %d\nset rmargin %zu\n", LEFT, width - LEFT - frame[0]);
-    fprintf(script, "set tmargin %zu\nset bmargin %d\n", top, BOTTOM);
+    fprintf(script, "set tmargin %zu\nset bmargin %zu\n", top, bottom_margin(figure));
     fputs("set style fill solid noborder\nset tics out nomirror scale 0\n"
           "set key noenhanced Left reverse samplen 2\n",
           script);
@@ -122,6 +132,7 @@ enum hslab_status hslab_script_text(struct hslab_gnuplot *gnuplot,
     for (size_t p = 0; p < figure->panel_count; p++) {
         if (draw_panel(gnuplot, figure, &figure->panels[p], frame, err))
             return HSLAB_FAILED;
+        fputs("set print '-'\nprint ''\n", script); /* gnuplot does not end the last line */
     }
     return HSLAB_OK;
 }

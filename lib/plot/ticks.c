@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "plot/dates.h"
+
 #define MOST_LABELS 9
 #define GAP 2.0            /* between labels that stand side by side */
 #define LINE_SPACING 3.6   /* from one label to that above it */
@@ -28,6 +30,8 @@ double hslab_text_width(const char *text)
         const bool continues_character = ((unsigned char)*c & 0xc0) == 0x80;
         if (strchr(" .,:;'!|ijl", *c))
             width += 0.5;
+        else if (strchr("frt-()[]/", *c))
+            width += 0.65;
         else if (strchr("mwMW%@", *c))
             width += 1.5;
         else if (!continues_character)
@@ -109,6 +113,15 @@ static enum hslab_status list_multiples(const struct choice *choice, double step
     return HSLAB_OK;
 }
 
+/* If a step has left an axis with no tick, take the first that the step before gave it. */
+static void keep_one_tick(const struct choice *choice, struct hslab_ticks finer)
+{
+    if (choice->ticks->count > 0 || finer.count == 0)
+        return;
+    *choice->ticks = finer;
+    choice->ticks->count = 1;
+}
+
 /* Take the least round step that leaves room for the labels, in a length. */
 static enum hslab_status even_ticks(const struct choice *choice, double length,
                                     struct hslab_error *err)
@@ -125,12 +138,9 @@ static enum hslab_status even_ticks(const struct choice *choice, double length,
         const double step = multiples[i % 3] * pow(10, exponent);
         if (list_multiples(choice, step, exponent, err))
             return HSLAB_FAILED;
+        keep_one_tick(choice, finer);
         const size_t count = choice->ticks->count;
         const double spacing = length * (step / 2 / half_range);
-        if (count == 0 && finer.count > 0) {
-            *choice->ticks = finer;
-            choice->ticks->count = 1;
-        }
         if (count <= 1 || (count <= MOST_LABELS && spacing >= needed_spacing(choice)))
             return HSLAB_OK;
     }
@@ -204,6 +214,31 @@ static enum hslab_status logarithmic_ticks(const struct choice *choice, struct h
         if (decade_ticks(choice, step, decade, err))
             return HSLAB_FAILED;
         if (step * decade >= needed_spacing(choice) || step + 1 > decades)
+            return HSLAB_OK;
+    }
+}
+
+/* Take the least round step of the calendar that leaves room for the labels. */
+static enum hslab_status date_ticks(const struct choice *choice, const struct hslab_clock *clock,
+                                    struct hslab_error *err)
+{
+    const double seconds = (choice->high - choice->low) * clock->unit;
+    for (size_t i = 0;; i++) {
+        const struct hslab_date_step step = hslab_round_date_step(i);
+        if (seconds > step.seconds * (MOST_LABELS + 1))
+            continue;
+
+        const struct hslab_ticks finer = *choice->ticks;
+        *choice->ticks = (struct hslab_ticks){0};
+        double place = hslab_next_round_date(clock, step, choice->low, choice->high);
+        while (!isnan(place)) {
+            if (add_number(choice, place, hslab_date_label(choice->pool, clock, step, place, err), err))
+                return HSLAB_FAILED;
+            place = hslab_next_round_date(clock, step, place, choice->high);
+        }
+        keep_one_tick(choice, finer);
+        const double spacing = choice->room.length * step.seconds / seconds;
+        if (choice->ticks->count <= 1 || spacing >= needed_spacing(choice))
             return HSLAB_OK;
     }
 }
@@ -282,6 +317,8 @@ enum hslab_status hslab_choose_ticks(struct hslab_pool *pool, struct hslab_ticks
     *ticks = (struct hslab_ticks){0};
     if (axis->marks == HSLAB_MARK_CATEGORIES)
         return category_ticks(&choice, axis->categories, err);
+    if (axis->marks == HSLAB_MARK_DATES)
+        return date_ticks(&choice, &axis->clock, err);
     if (axis->marks == HSLAB_MARK_LONGITUDES)
         return longitude_ticks(&choice, err);
     if (axis->marks == HSLAB_MARK_LATITUDES)
