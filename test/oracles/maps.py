@@ -48,6 +48,7 @@ def sharp_masks(nside):
     x, _, z = hp.pix2vec(nside, np.arange(size))
     holes = np.where(np.abs(z - x / 3) < 0.2, 0, random.uniform(0.5, 2, size))
     holes[random.integers(0, size, 9)] = 0
+    holes[[17, 24, -19, -12]] = 0  # near the poles, where the rings have unequal lengths
     lone = np.ones(size)
     lone[hp.ang2pix(nside, 359, 70, lonlat=True)] = 0
     return np.array([holes, lone])

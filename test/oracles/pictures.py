@@ -33,9 +33,11 @@ def check_sky(script, picture):
 
     (x, y, lons, scales), (_, _, lats, _) = panels(script)
     assert abs(scales[0] / scales[1] - 1) < 0.01
-    lon, lat = np.reshape(MollweideProj().xy2ang(x.ravel(), y.ravel(), lonlat=True), (2, *x.shape))
-    lon %= 360
     radius = x**2 / 4 + y**2
+    lon, lat = np.zeros((2, *x.shape))
+    within = radius < 0.99
+    lon[within], lat[within] = MollweideProj().xy2ang(x[within], y[within], lonlat=True)
+    lon %= 360
     assert np.isnan(lats[radius > 1.01]).all()
     inner = (radius < 0.9) & (np.abs(lon - 180) < 178)
     assert np.isnan(lats[inner & (np.abs(lat) < 4.5) & (lon > 181)]).all()

@@ -113,7 +113,7 @@ static enum hslab_status survey_ring(void *context, size_t item, size_t thread,
 /* A ring that has zeros, as the pixels of another ring see it. */
 struct sighting {
     const struct gap *gaps;
-    double pixels;
+    int last; /* its last pixel */
     double step, start; /* pixel j of the other ring faces this one's j * step + start */
     double base;        /* the distance at the same longitude */
     double radii;       /* the product of the two rings' */
@@ -123,11 +123,10 @@ struct sighting {
 /* How many of the sighted ring's pixels lie between pixel j's longitude and the nearest zero. */
 static inline double pixels_to_zero(const struct sighting *sighting, size_t j)
 {
-    double place = (double)(int)j * sighting->step + sighting->start;
-    if (place < 0)
-        place += sighting->pixels;
-    const int whole = (int)place;
-    const double fraction = place - whole;
+    /* A place before the first pixel is less than one pixel before it, so it follows the last. */
+    const double place = (double)(int)j * sighting->step + sighting->start;
+    const int whole = place < 0 ? sighting->last : (int)place;
+    const double fraction = place < 0 ? place + 1 : place - whole;
     const struct gap gap = sighting->gaps[whole];
     const double back = gap.back + fraction;
     const double forward = gap.forward + 1 - fraction;
@@ -196,7 +195,7 @@ static bool look_at(const struct apodizer *apodizer, const struct hslab_sky_ring
     const double step = (double)source->pixels / (double)ring->pixels;
     const struct sighting sighting = {
         .gaps = gaps_of(apodizer, component, source),
-        .pixels = (double)source->pixels,
+        .last = (int)source->pixels - 1,
         .step = step,
         .start = ring->shift * step - source->shift,
         .base = base,
