@@ -61,6 +61,11 @@ static void put_error_bars(FILE *script, const struct hslab_panel *panel,
     fputs("with yerrorbars ", script);
 }
 
+static char text_symbol(const struct hslab_curve *curve)
+{
+    return "*ox+scvzun"[curve->colour % HSLAB_CURVE_COLOURS];
+}
+
 /* Write the "using" and "with" clauses for curve c of a panel. */
 static void put_style(FILE *script, const struct hslab_panel *panel, size_t c, bool as_text)
 {
@@ -70,18 +75,20 @@ static void put_style(FILE *script, const struct hslab_panel *panel, size_t c, b
         put_bars(script, panel, c);
     } else if (curve->has_errors) {
         put_error_bars(script, panel, curve);
-        if (!as_text)
-            fprintf(script, "pointtype 7 pointsize %g linewidth 1.2", 0.7 * crowd_size);
+        if (as_text)
+            fprintf(script, "pointtype '%c'", text_symbol(curve));
+        else
+            fprintf(script, "pointtype 7 pointsize %g * dot linewidth 1.2", 0.7 * crowd_size);
     } else if (curve->style == HSLAB_POINTS && as_text) {
-        fprintf(script, "using 1:2 with points%s", panel->curve_count > 1 ? "" : " pointtype '*'");
+        fprintf(script, "using 1:2 with points pointtype '%c'", text_symbol(curve));
     } else if (curve->style == HSLAB_POINTS) {
-        fprintf(script, "using 1:2 with points pointtype 7 pointsize %g", crowd_size);
+        fprintf(script, "using 1:2 with points pointtype 7 pointsize %g * dot", crowd_size);
     } else if (as_text || curve->style == HSLAB_THEORY) {
         fputs("using 1:2 with lines", script);
     } else if (curve->count > MOST_MARKED) {
         fputs("using 1:2 with lines linewidth 1.5", script);
     } else {
-        fputs("using 1:2 with linespoints pointtype 7 pointsize 0.7 linewidth 1.5", script);
+        fputs("using 1:2 with linespoints pointtype 7 pointsize 0.7 * dot linewidth 1.5", script);
     }
 }
 

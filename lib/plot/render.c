@@ -179,18 +179,17 @@ static void set_colour_bar(const struct drawing *drawing, const struct hslab_pan
 /* In Mollweide's projection the meridians are ellipses. Bad pixels show the grey behind them. */
 static void set_graticule(FILE *script)
 {
-    static const char line[] = "'#b0ffffff' linewidth 0.6";
+    static const char colour[] = "'#d8d8d8'";
     fputs("unset border\nset xtics scale 0\nset ytics scale 0\n"
           "set object ellipse at 0,0 size 4,2 back fillcolor '#b4b4b4'\n",
           script);
     for (int degrees = 0; degrees < 180; degrees += 60)
-        fprintf(script, "set object ellipse at 0,0 size %g,2 front fillstyle empty border rgb %s\n",
-                degrees / 45.0, line);
+        fprintf(script, "set object ellipse at 0,0 size %g,2 front linewidth 0.3 fillstyle empty border rgb %s\n",
+                degrees / 45.0, colour);
     for (int degrees = -60; degrees <= 60; degrees += 30) {
         const double y = hslab_mollweide_height(degrees * M_PI / 180);
         const double x = 2 * sqrt(1 - y * y);
-        fprintf(script, "set arrow from %g,%g to %g,%g nohead front linecolor %s\n", -x, y, x, y,
-                line);
+        fprintf(script, "set arrow from %g,%g to %g,%g nohead front linewidth 0.3 linecolor %s\n", -x, y, x, y, colour);
         fprintf(script, "set arrow from -2,%g to %g,%g nohead linecolor '#c8c8c8' linewidth 0.6\n",
                 y, -x, y);
     }
@@ -266,11 +265,17 @@ static void set_style(const struct drawing *drawing)
 {
     FILE *script = drawing->gnuplot->script;
     const struct hslab_panel *first = &drawing->figure->panels[0];
+    const bool is_svg = drawing->medium.format == HSLAB_SVG;
     fputs("set style fill solid noborder\nset tics out nomirror scale 0.6, 0.3\n", script);
     if (first->pixels)
         hslab_script_palette(drawing->gnuplot, drawing->figure);
     else
-        fputs("set grid linetype 1 linecolor '#e8e8e8'\nset errorbars 0\n", script);
+        fprintf(script, "set grid linetype 1 linecolor '#e8e8e8'\nset errorbars 0\n"
+                "set pointintervalbox 0\ndot = %g\n", is_svg ? 0.6 : 1);
+    if (is_svg) /* which leaves more room between lines than the others do */
+        fputs("set xtics offset 0, 0.3\n", script);
+    if (is_svg && drawing->layout.bar_below)
+        fputs("set cbtics offset 0, 0.3\n", script);
     if (hslab_panel_is_sky(first))
         set_graticule(script);
 }

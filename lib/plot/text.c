@@ -124,7 +124,7 @@ enum hslab_status hslab_script_text(struct hslab_gnuplot *gnuplot,
             width, frame[1] + top + bottom_margin(figure), coloured ? "ansirgb" : "mono");
     fprintf(script, "set lmargin %d\nset rmargin %zu\n", LEFT, width - LEFT - frame[0]);
     fprintf(script, "set tmargin %zu\nset bmargin %zu\n", top, bottom_margin(figure));
-    fputs("set style fill solid noborder\nset tics out nomirror scale 0\n"
+    fputs("set style fill solid noborder\nset tics out nomirror scale 0\nset errorbars 0\n"
           "set key noenhanced Left reverse samplen 2\n",
           script);
     hslab_script_palette(gnuplot, figure);
