@@ -124,3 +124,20 @@ load helpers
     hslab gen array --shape 2,2 -o a.h5
     misused "--colormap is viridis, magma" hslab plot a.h5 --colormap jet
 }
+
+@test "a few very faint pixels do not take up a logarithmic scale" {
+    hslab gen array --shape 10,10 -o a.h5
+    faint=(hslab plot a.h5 --define 'a=pow(10, -30*(x<1 && y<2))' -f a --log --script)
+    "${faint[@]}" | grep -E 'set cbrange \[(9\.9+[0-9]*e-07|1(\.0+[0-9]*)?e-06):1\]'
+    "${faint[@]}" --range 1e-31: | grep -E 'set cbrange \[1[.0-9]*e-31:1\]'
+}
+
+# bats test_tags=slow
+@test "an array's uneven and falling coordinates are its axes, and times are dates" {
+    oracle pictures make_climate t.nc
+    hslab plot t.nc --sel time=2000-02-30 --script -o map.gp
+    oracle pictures check_climate map.gp
+    hslab plot t.nc --sel lat=10 --sel lon=90 --script >line.gp
+    grep -E '^set xtics \("2000-01" [-0-9.e]+, "2000-03" (60|59\.9999+[0-9]*), "2000-05"' line.gp
+    fails "has three dimensions" hslab plot t.nc
+}

@@ -10,6 +10,11 @@
 #define BAR_MARGIN 0.6 /* from the middle of the outermost category to the edge */
 #define THINNEST 60.0  /* the aspect beyond which a frame would be too thin to show anything */
 
+/* A logarithmic colour scale of more decades than this leaves out its faintest pixels. */
+#define MOST_WHOLE_DECADES 6
+#define FAINTEST 0.05 /* the part of the pixels that may be left out */
+#define TAIL_BINS 256
+
 struct hslab_panel *hslab_figure_add(struct hslab_figure *figure, struct hslab_error *err)
 {
     if (HSLAB_GROW(figure->pool, figure->panels, figure->panel_count, err))
@@ -112,6 +117,35 @@ static void widen(struct hslab_axis *axis, double margin)
     axis->high += room;
 }
 
+/*
+ * The edge of a smoothed particle fades through many decades, which would take up most of the
+ * colours. So end the scale a decade below the faintest few pixels.
+ */
+static void cut_faint_tail(struct hslab_panel *panel)
+{
+    struct hslab_axis *colour = &panel->colour;
+    const double lowest = log10(colour->low);
+    const double decades = log10(colour->high) - lowest;
+    if (decades <= MOST_WHOLE_DECADES)
+        return;
+
+    size_t counts[TAIL_BINS + 1] = {0};
+    size_t total = 0;
+    for (size_t i = 0; i < panel->size[0] * panel->size[1]; i++) {
+        if (isnan(panel->pixels[i]))
+            continue;
+        counts[(size_t)((log10(panel->pixels[i]) - lowest) / decades * TAIL_BINS)]++;
+        total++;
+    }
+    size_t bin = 0;
+    size_t below = counts[0];
+    while ((double)below < FAINTEST * (double)total)
+        below += counts[++bin];
+    const double faint = lowest + decades * (double)bin / TAIL_BINS;
+    const double kept = fmin(faint - 1, lowest + decades - MOST_WHOLE_DECADES);
+    colour->low = fmax(colour->low, pow(10, kept));
+}
+
 /* Returns whether there is anything to see. */
 static bool scale_image(struct hslab_panel *panel)
 {
@@ -122,6 +156,8 @@ static bool scale_image(struct hslab_panel *panel)
         extend(&panel->colour, panel->pixels[i]);
     }
     const bool visible = !is_empty(&panel->colour);
+    if (visible && panel->colour.log)
+        cut_faint_tail(panel);
     widen(&panel->colour, 0);
     return visible;
 }

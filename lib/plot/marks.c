@@ -61,9 +61,12 @@ static void put_error_bars(FILE *script, const struct hslab_panel *panel,
     fputs("with yerrorbars ", script);
 }
 
-static char text_symbol(const struct hslab_curve *curve)
+/* Where there are several curves, gnuplot may use stars for a line. */
+static char text_symbol(const struct hslab_panel *panel, const struct hslab_curve *curve)
 {
-    return "*ox+scvzun"[curve->colour % HSLAB_CURVE_COLOURS];
+    if (panel->curve_count == 1)
+        return '*';
+    return "ox+scvzune"[curve->colour % HSLAB_CURVE_COLOURS];
 }
 
 /* Write the "using" and "with" clauses for curve c of a panel. */
@@ -76,11 +79,11 @@ static void put_style(FILE *script, const struct hslab_panel *panel, size_t c, b
     } else if (curve->has_errors) {
         put_error_bars(script, panel, curve);
         if (as_text)
-            fprintf(script, "pointtype '%c'", text_symbol(curve));
+            fprintf(script, "pointtype '%c'", text_symbol(panel, curve));
         else
             fprintf(script, "pointtype 7 pointsize %g * dot linewidth 1.2", 0.7 * crowd_size);
     } else if (curve->style == HSLAB_POINTS && as_text) {
-        fprintf(script, "using 1:2 with points pointtype '%c'", text_symbol(curve));
+        fprintf(script, "using 1:2 with points pointtype '%c'", text_symbol(panel, curve));
     } else if (curve->style == HSLAB_POINTS) {
         fprintf(script, "using 1:2 with points pointtype 7 pointsize %g * dot", crowd_size);
     } else if (as_text || curve->style == HSLAB_THEORY) {

@@ -76,6 +76,34 @@ def check_disc(script):
     assert (np.abs(values - y) < 0.1 + 0.03 * radius)[within].all()
 
 
+def make_climate(name):
+    from netCDF4 import Dataset
+
+    axes = {
+        "time": (np.arange(360.0), "days since 2000-01-01"),
+        "lat": (np.array([80.0, 30, 10, 0, -60]), "degrees_north"),
+        "lon": (np.arange(0.0, 360, 45), "degrees_east"),
+    }
+    with Dataset(name, "w") as file:
+        for axis, (values, unit) in axes.items():
+            file.createDimension(axis, len(values))
+            file.createVariable(axis, "f8", axis)[:] = values
+            file[axis].units = unit
+        file["time"].calendar = "360_day"
+        time, lat, lon = np.ix_(*(values for values, _ in axes.values()))
+        file.createVariable("tas", "f8", tuple(axes))[:] = 1e6 * time + 1000 * lat + lon
+
+
+def check_climate(script):
+    [(x, y, values, scales)] = panels(script)
+    assert abs(scales[0] / scales[1] - 1) < 0.01
+    lats = np.array([-60, 0, 10, 30, 80])
+    nearest = lats[np.abs(y[..., None] - lats).argmin(axis=-1)]
+    inside = np.abs(y[..., None] - (lats[1:] + lats[:-1]) / 2).min(axis=-1) > 0.2
+    assert np.allclose(values[inside], (59e6 + 1000 * nearest + x)[inside], rtol=1e-12)
+    assert '"lon [degrees_east]"' in Path(script).read_text()
+
+
 def outlines(root):
     """The outline of each text in an SVG, as DejaVu Sans draws it."""
     for group in root.iterfind(".//{*}g[@transform]"):

@@ -345,12 +345,8 @@ static enum hslab_status choose_components(struct hslab_stored_map *map, struct 
     if (find_nside(map, err))
         return HSLAB_FAILED;
 
-    if (!fields) {
-        if (chosen.count == 1 && !fits->chosen && join_tables(map, table, err))
-            return HSLAB_FAILED;
-        if (record_fields(map, err))
-            return HSLAB_FAILED;
-    }
+    if (!fields && chosen.count == 1 && !fits->chosen)
+        return join_tables(map, table, err);
     return HSLAB_OK;
 }
 
@@ -359,6 +355,8 @@ enum hslab_status hslab_describe_map(struct hslab_stored_map *map, struct hslab_
 {
     struct map_table table;
     if (start_map(map, &table, fits, err) || choose_components(map, table, fields, err))
+        return HSLAB_FAILED;
+    if (!fields && record_fields(map, err))
         return HSLAB_FAILED;
     return check_lengths(map, err) || find_unit(map, err);
 }
