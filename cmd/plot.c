@@ -92,8 +92,10 @@ static enum hslab_status fill_figure(const struct hslab_input *input, struct hsl
     if (input->mesh)
         return hslab_plot_mesh(figure, input->mesh, params, err);
     if (input->array && !params->x)
-        return hslab_fail(err, "%s: has more than three axes; drop some with --sel, or pipe it through hslab project",
-                          input->table->name);
+        return hslab_fail(
+            err,
+            "%s: has more than three axes; drop some with --sel, or pipe it through hslab project",
+            input->table->name);
     if (!params->x && hslab_is_map_rows(input->table))
         return hslab_plot_sky(figure, input->table, params, err);
     if (!params->x && hslab_are_spectra(input->table))

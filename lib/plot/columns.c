@@ -40,7 +40,8 @@ enum hslab_status hslab_plot_axis(struct hslab_pool *pool, struct hslab_axis *ax
                                   const struct hslab_column *column, struct hslab_error *err)
 {
     struct hslab_error no_dates;
-    const bool has_dates = !axis->log && axis->marks == HSLAB_MARK_NUMBERS && hslab_is_time(&column->meaning) &&
+    const bool has_dates = !axis->log && axis->marks == HSLAB_MARK_NUMBERS &&
+                           hslab_is_time(&column->meaning) &&
                            hslab_clock_start(&axis->clock, &column->meaning, &no_dates) == HSLAB_OK;
     if (!has_dates)
         return hslab_plot_label(pool, &axis->label, column, err);

@@ -8,11 +8,11 @@
 struct hslab_date_step hslab_round_date_step(size_t i)
 {
     static const struct hslab_date_step steps[] = {
-        {HSLAB_SECOND, 1, 1},      {HSLAB_SECOND, 5, 5},       {HSLAB_SECOND, 15, 15},
-        {HSLAB_MINUTE, 1, 60},     {HSLAB_MINUTE, 5, 300},     {HSLAB_MINUTE, 15, 900},
-        {HSLAB_HOUR, 1, 3600},     {HSLAB_HOUR, 3, DAY / 8},   {HSLAB_HOUR, 6, DAY / 4},
-        {HSLAB_HOUR, 12, DAY / 2}, {HSLAB_DAY, 1, DAY},        {HSLAB_DAY, 2, 2 * DAY},
-        {HSLAB_DAY, 7, 7 * DAY},   {HSLAB_DAY, 14, 14 * DAY},  {HSLAB_MONTH, 1, 28 * DAY},
+        {HSLAB_SECOND, 1, 1},       {HSLAB_SECOND, 5, 5},       {HSLAB_SECOND, 15, 15},
+        {HSLAB_MINUTE, 1, 60},      {HSLAB_MINUTE, 5, 300},     {HSLAB_MINUTE, 15, 900},
+        {HSLAB_HOUR, 1, 3600},      {HSLAB_HOUR, 3, DAY / 8},   {HSLAB_HOUR, 6, DAY / 4},
+        {HSLAB_HOUR, 12, DAY / 2},  {HSLAB_DAY, 1, DAY},        {HSLAB_DAY, 2, 2 * DAY},
+        {HSLAB_DAY, 7, 7 * DAY},    {HSLAB_DAY, 14, 14 * DAY},  {HSLAB_MONTH, 1, 28 * DAY},
         {HSLAB_MONTH, 2, 59 * DAY}, {HSLAB_MONTH, 3, 89 * DAY}, {HSLAB_MONTH, 6, 180 * DAY},
     };
     if (i < HSLAB_LENGTH(steps))
@@ -47,15 +47,16 @@ static bool is_same_step(struct hslab_date a, struct hslab_date b)
     return a.count == b.count && memcmp(a.parts, b.parts, a.count * sizeof *a.parts) == 0;
 }
 
-double hslab_next_round_date(const struct hslab_clock *clock, struct hslab_date_step step, double low,
-                             double high)
+double hslab_next_round_date(const struct hslab_clock *clock, struct hslab_date_step step,
+                             double low, double high)
 {
     const struct hslab_date start = round_down(clock, step, low);
     if (start.count == 0 || is_same_step(start, round_down(clock, step, high)))
         return NAN;
 
     /* The calendars' months and years are uneven, so halve the interval in which the step ends. */
-    for (double middle = low / 2 + high / 2; middle > low && middle < high; middle = low / 2 + high / 2) {
+    for (double middle = low / 2 + high / 2; middle > low && middle < high;
+         middle = low / 2 + high / 2) {
         if (is_same_step(start, round_down(clock, step, middle)))
             low = middle;
         else
@@ -65,7 +66,8 @@ double hslab_next_round_date(const struct hslab_clock *clock, struct hslab_date_
 }
 
 const char *hslab_date_label(struct hslab_pool *pool, const struct hslab_clock *clock,
-                             struct hslab_date_step step, double coordinate, struct hslab_error *err)
+                             struct hslab_date_step step, double coordinate,
+                             struct hslab_error *err)
 {
     static const char *const separators[] = {"", "-", "-", " ", ":", ":"};
     const struct hslab_date date = round_down(clock, step, coordinate);

@@ -18,6 +18,7 @@ double hslab_next_round_date(const struct hslab_clock *clock, struct hslab_date_
                              double low, double high);
 
 /* A date, down to the part that a step counts. NULL on failure. */
-HSLAB_NODISCARD const char *hslab_date_label(struct hslab_pool *pool, const struct hslab_clock *clock,
+HSLAB_NODISCARD const char *hslab_date_label(struct hslab_pool *pool,
+                                             const struct hslab_clock *clock,
                                              struct hslab_date_step step, double coordinate,
                                              struct hslab_error *err);

@@ -2,14 +2,13 @@
 
 #include <fcntl.h>
 #include <math.h>
-#include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/names.h"
 #include "base/number.h"
+#include "base/spawn.h"
 
 /* What a script that is run calls its data. */
 #define DATA "/dev/fd/3"
@@ -150,59 +149,19 @@ enum hslab_status hslab_gnuplot_source(struct hslab_pool *pool, const struct hsl
     return read_stream(pool, gnuplot->data, source, err);
 }
 
-/* Make the streams the child's first descriptors. Returns 0 or an error number. */
-static int hand_over_streams(const struct hslab_gnuplot *gnuplot,
-                             posix_spawn_file_actions_t *actions)
+/* Start gnuplot, with the streams as its first descriptors. Returns 0 or an error number. */
+static int spawn(const struct hslab_gnuplot *gnuplot, pid_t *child)
 {
     FILE *const streams[STREAMS] = {gnuplot->script, gnuplot->output, gnuplot->errors,
                                     gnuplot->data};
-    for (int i = 0; i < STREAMS; i++) {
+    int descriptors[STREAMS];
+    for (size_t i = 0; i < STREAMS; i++) {
         if (fflush(streams[i]) != 0 || ferror(streams[i]))
             return errno == EFBIG ? EFBIG : ENOMEM; /* the files are in memory */
-        const int problem = posix_spawn_file_actions_adddup2(actions, fileno(streams[i]), i);
-        if (problem != 0)
-            return problem;
+        descriptors[i] = fileno(streams[i]);
     }
-    return 0;
-}
-
-/*
- * gnuplot does not check its writes. If it inherited hslab's ignoring of SIGXFSZ, a limit on the
- * size of files would cut the picture short in silence. Returns 0 or an error number.
- */
-static int spawn(pid_t *child, const posix_spawn_file_actions_t *actions)
-{
-    posix_spawnattr_t attributes;
-    int problem = posix_spawnattr_init(&attributes);
-    if (problem != 0)
-        return problem;
-    sigset_t restored;
-    sigemptyset(&restored);
-    sigaddset(&restored, SIGXFSZ);
-    posix_spawnattr_setsigdefault(&attributes, &restored);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-
     char *const arguments[] = {"gnuplot", "--default-settings", "/dev/fd/0", NULL};
-    problem = posix_spawnp(child, arguments[0], actions, &attributes, arguments, environ);
-    posix_spawnattr_destroy(&attributes);
-    return problem;
-}
-
-static enum hslab_status start_child(const struct hslab_gnuplot *gnuplot, pid_t *child,
-                                     struct hslab_error *err)
-{
-    posix_spawn_file_actions_t actions;
-    int problem = posix_spawn_file_actions_init(&actions);
-    if (problem == 0) {
-        problem = hand_over_streams(gnuplot, &actions);
-        if (problem == 0)
-            problem = spawn(child, &actions);
-        posix_spawn_file_actions_destroy(&actions);
-    }
-    if (problem != 0)
-        return hslab_fail(err, "cannot run gnuplot: %s%s", strerror(problem),
-                          problem == ENOENT ? "; Debian has it as gnuplot-nox" : "");
-    return HSLAB_OK;
+    return hslab_spawn(child, arguments, environ, descriptors, STREAMS);
 }
 
 /* Fail with the last line that gnuplot printed on its standard error. */
@@ -222,8 +181,10 @@ enum hslab_status hslab_gnuplot_run(struct hslab_pool *pool, const struct hslab_
                                     struct hslab_span *output, struct hslab_error *err)
 {
     pid_t child = 0;
-    if (start_child(gnuplot, &child, err))
-        return HSLAB_FAILED;
+    const int problem = spawn(gnuplot, &child);
+    if (problem != 0)
+        return hslab_fail(err, "cannot run gnuplot: %s%s", strerror(problem),
+                          problem == ENOENT ? "; Debian has it as gnuplot-nox" : "");
     int outcome;
     if (waitpid(child, &outcome, 0) < 0)
         return hslab_fail_errno(err, "gnuplot");

@@ -11,7 +11,8 @@ void hslab_script_axis(const struct hslab_gnuplot *gnuplot, const char *name,
 /* Set the colours of a figure's images. */
 void hslab_script_palette(const struct hslab_gnuplot *gnuplot, const struct hslab_figure *figure);
 
-/* Write the command that plots a panel's curves. In a picture, gnuplot's variable dot scales points. */
+/* Write the command that plots a panel's curves. In a picture, gnuplot's variable dot scales
+ * points. */
 void hslab_script_curves(struct hslab_gnuplot *gnuplot, const struct hslab_panel *panel,
                          bool as_text);
 

@@ -184,12 +184,15 @@ static void set_graticule(FILE *script)
           "set object ellipse at 0,0 size 4,2 back fillcolor '#b4b4b4'\n",
           script);
     for (int degrees = 0; degrees < 180; degrees += 60)
-        fprintf(script, "set object ellipse at 0,0 size %g,2 front linewidth 0.3 fillstyle empty border rgb %s\n",
+        fprintf(script,
+                "set object ellipse at 0,0 size %g,2 front linewidth 0.3 fillstyle empty border "
+                "rgb %s\n",
                 degrees / 45.0, colour);
     for (int degrees = -60; degrees <= 60; degrees += 30) {
         const double y = hslab_mollweide_height(degrees * M_PI / 180);
         const double x = 2 * sqrt(1 - y * y);
-        fprintf(script, "set arrow from %g,%g to %g,%g nohead front linewidth 0.3 linecolor %s\n", -x, y, x, y, colour);
+        fprintf(script, "set arrow from %g,%g to %g,%g nohead front linewidth 0.3 linecolor %s\n",
+                -x, y, x, y, colour);
         fprintf(script, "set arrow from -2,%g to %g,%g nohead linecolor '#c8c8c8' linewidth 0.6\n",
                 y, -x, y);
     }
@@ -270,8 +273,10 @@ static void set_style(const struct drawing *drawing)
     if (first->pixels)
         hslab_script_palette(drawing->gnuplot, drawing->figure);
     else
-        fprintf(script, "set grid linetype 1 linecolor '#e8e8e8'\nset errorbars 0\n"
-                "set pointintervalbox 0\ndot = %g\n", is_svg ? 0.6 : 1);
+        fprintf(script,
+                "set grid linetype 1 linecolor '#e8e8e8'\nset errorbars 0\n"
+                "set pointintervalbox 0\ndot = %g\n",
+                is_svg ? 0.6 : 1);
     if (is_svg) /* which leaves more room between lines than the others do */
         fputs("set xtics offset 0, 0.3\n", script);
     if (is_svg && drawing->layout.bar_below)

@@ -40,7 +40,8 @@ HSLAB_NODISCARD enum hslab_status hslab_plot_label(struct hslab_pool *pool, cons
 
 /* Label an axis, whose scale is set, for a column. If that holds times, the axis shows dates. */
 HSLAB_NODISCARD enum hslab_status hslab_plot_axis(struct hslab_pool *pool, struct hslab_axis *axis,
-    const struct hslab_column *column, struct hslab_error *err);
+                                                  const struct hslab_column *column,
+                                                  struct hslab_error *err);
 
 /* Read a column of a table that has no filter, as doubles, taking one row in every step. */
 HSLAB_NODISCARD enum hslab_status hslab_plot_column(struct hslab_pool *pool, double **values,

@@ -245,7 +245,8 @@ static enum hslab_status place_rows(const struct subject *subject, struct hslab_
             return HSLAB_FAILED;
         axis->log = bins.logarithmic;
     }
-    const bool is_text = subject->x.name && subject->x.type.kind == HSLAB_STRING && !subject->x.suspect;
+    const bool is_text =
+        subject->x.name && subject->x.type.kind == HSLAB_STRING && !subject->x.suspect;
     axis->log |= subject->params->log_x && !is_text;
     if (!subject->x.name)
         return HSLAB_OK;

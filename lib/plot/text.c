@@ -104,7 +104,8 @@ static enum hslab_status draw_panel(struct hslab_gnuplot *gnuplot,
 
     const size_t entries = hslab_key_entries(figure);
     if (entries > 0)
-        fprintf(gnuplot->script, "set key at graph 0, character %zu left top maxrows %zu\n", entries, entries);
+        fprintf(gnuplot->script, "set key at graph 0, character %zu left top maxrows %zu\n",
+                entries, entries);
     else
         fputs("unset key\n", gnuplot->script);
     hslab_script_curves(gnuplot, panel, true);
@@ -120,7 +121,8 @@ enum hslab_status hslab_script_text(struct hslab_gnuplot *gnuplot,
     choose_frame(frame, &figure->panels[0], size);
     const size_t width = hslab_max(frame[0] + LEFT + RIGHT, size[0] > 0 ? size[0] : 80);
     const size_t top = TOP + (figure->title ? 1 : 0);
-    fprintf(script, "set encoding utf8\nset terminal dumb size %zu,%zu nofeed noenhanced aspect 1 %s\n",
+    fprintf(script,
+            "set encoding utf8\nset terminal dumb size %zu,%zu nofeed noenhanced aspect 1 %s\n",
             width, frame[1] + top + bottom_margin(figure), coloured ? "ansirgb" : "mono");
     fprintf(script, "set lmargin %d\nset rmargin %zu\n", LEFT, width - LEFT - frame[0]);
     fprintf(script, "set tmargin %zu\nset bmargin %zu\n", top, bottom_margin(figure));

@@ -232,7 +232,8 @@ static enum hslab_status date_ticks(const struct choice *choice, const struct hs
         *choice->ticks = (struct hslab_ticks){0};
         double place = hslab_next_round_date(clock, step, choice->low, choice->high);
         while (!isnan(place)) {
-            if (add_number(choice, place, hslab_date_label(choice->pool, clock, step, place, err), err))
+            if (add_number(choice, place, hslab_date_label(choice->pool, clock, step, place, err),
+                           err))
                 return HSLAB_FAILED;
             place = hslab_next_round_date(clock, step, place, choice->high);
         }

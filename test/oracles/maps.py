@@ -84,7 +84,12 @@ def make_inputs():
     partial.writeto("partial.fits")
 
     for nside in (16, 12):
-        write(f"sharp{nside}.fits", sharp_masks(nside), column_names=["TMASK", "PMASK"], fits_IDL=False)
+        write(
+            f"sharp{nside}.fits",
+            sharp_masks(nside),
+            column_names=["TMASK", "PMASK"],
+            fits_IDL=False,
+        )
     write("ones.fits", np.ones(48))
     hp.write_alm("alm.fits", list(coefficients()), lmax=40, mmax=30, mmax_in=30)
 

@@ -62,7 +62,9 @@ def check_planes():
     [(x, y, values, _)] = panels("zoom.gp")
     assert np.allclose([x.min(), x.max(), y.min(), y.max()], [0.08, 0.92, 0.2, 0.55], atol=1 / 64)
     assert np.abs(values - (1 + x + 2 * y + 3 * 0.51)).max() < 6 / 16
-    assert np.abs(values - (1 + x + 2 * y + 3 * 0.51))[np.hypot(x - 0.5, y - 0.5) < 0.05].max() < 0.02
+    assert (
+        np.abs(values - (1 + x + 2 * y + 3 * 0.51))[np.hypot(x - 0.5, y - 0.5) < 0.05].max() < 0.02
+    )
     [(x, _, values, _)] = panels("wall.gp")
     assert np.array_equal(values, (np.floor(x % 1 * 8) + 0.5) / 8) and x.min() < -0.24
 

@@ -113,7 +113,7 @@ static enum hslab_status survey_ring(void *context, size_t item, size_t thread,
 /* A ring that has zeros, as the pixels of another ring see it. */
 struct sighting {
     const struct gap *gaps;
-    int last; /* its last pixel */
+    int last;           /* its last pixel */
     double step, start; /* pixel j of the other ring faces this one's j * step + start */
     double base;        /* the distance at the same longitude */
     double radii;       /* the product of the two rings' */
