@@ -101,6 +101,7 @@ same_everywhere() {
 @test "smoothing a masked map matches HEALPix's Fortran" {
     local stem=$HEALPY/wmap_band_iqumap_r9_7yr_W_v4_udgraded32_masked
     hslab map "$stem.fits" --beam 600 --lmax 64 -o ours.fits
+    # shellcheck disable=SC2016 # the backquotes are hslab's
     hslab stats ours.fits "${stem}_smoothed10deg_fortran.fits" --no-header --count \
         --where 'abs(I_STOKES - TEMPERATURE) < 1e-7 && abs(U_STOKES - `U-POLARISATION`) < 1e-8' >close
     prints 7602 cat close

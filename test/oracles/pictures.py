@@ -13,7 +13,7 @@ from matplotlib.transforms import Affine2D
 
 
 def panels(name):
-    """Of each image in a script: x, y, the values by y and then x, and pixels for a unit of each."""
+    """Of each image in a script: x, y, the values by y and then x, and the two scales."""
     text = Path(name).read_text()
     blocks = re.findall(r"<< END\n(.*?)END\n", text, re.S)
     size = re.search(r"^set terminal pngcairo size (\d+),(\d+)", text, re.M).groups()

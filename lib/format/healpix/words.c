@@ -60,5 +60,6 @@ bool hslab_name_is_auxiliary(const char *name)
         "SIGMA|ERR|ERROR|ERRORS|SERROR|UNC|UNCERTAINTY|STD|STDDEV|"
         "RMS|VAR|VARIANCE|IVAR|COV|COVARIANCE|NOISE|WEIGHT|WEIGHTS|"
         "HIT|HITS|NHITS|HITMAP|NOBS|EXPOSURE|COVERAGE|MASK|TMASK|PMASK|FLAG|FLAGS";
-    return hslab_name_has_word(name, words) || hslab_name_spells(name, "NOBS|PIXEL|PIX|IPIX|LON|LAT");
+    return hslab_name_has_word(name, words) ||
+           hslab_name_spells(name, "NOBS|PIXEL|PIX|IPIX|LON|LAT");
 }
