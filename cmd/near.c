@@ -1,11 +1,7 @@
 /* hslab near: list the particles or cells that are near each of some points. */
 #include "particle/near/near.h"
 #include "cli/grid/cell_masses.h"
-#include "cli/redirection.h"
-#include "format/native/pairs.h"
-#include "format/native/table_write.h"
-#include "particle/near/referring.h"
-#include "pipe/scratch.h"
+#include "cli/near/result.h"
 #include "table/points/roles.h"
 
 struct settings {
@@ -41,39 +37,6 @@ static enum hslab_status include_cell_mass(struct hslab_table *cells, struct hsl
     return hslab_table_include(cells, mass, err);
 }
 
-/* Whether the result goes to the next stage only, and the input will still be there for it. */
-static bool can_refer_to_input(const struct hslab_job *job)
-{
-    const struct hslab_manifest *manifest = &job->input.manifest;
-    if (job->input.mesh || manifest->kind != HSLAB_TABLE || job->request->shared.output ||
-        hslab_output_is_file())
-        return false;
-    for (size_t i = 0; i < manifest->source_count; i++) {
-        if (hslab_has_scratch_name(manifest->sources[i].name))
-            return false;
-    }
-    return true;
-}
-
-static enum hslab_status choose_form(struct hslab_job *job, struct hslab_near *near,
-                                     struct hslab_error *err)
-{
-    bool suits;
-    if (hslab_near_suits_short_form(near, &suits, err))
-        return HSLAB_FAILED;
-    if (!suits || !can_refer_to_input(job)) {
-        job->result = hslab_table_result(&near->table);
-        return HSLAB_OK;
-    }
-
-    struct hslab_pairs_and_base *pairs;
-    if (HSLAB_NEW(job->pool, pairs, 1, err))
-        return HSLAB_FAILED;
-    *pairs = (struct hslab_pairs_and_base){.near = near, .base = &job->input.manifest};
-    job->result = hslab_short_pairs_result(pairs);
-    return HSLAB_OK;
-}
-
 static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
@@ -95,7 +58,7 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
     if (hslab_near(job->pool, &near, job->world, job->input.table, points.table, &params,
                    job->memory, err))
         return HSLAB_FAILED;
-    return choose_form(job, near, err);
+    return hslab_set_near_result(job, near, err);
 }
 
 int main(int argc, char **argv)
