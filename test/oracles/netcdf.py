@@ -110,6 +110,11 @@ def check_conventions():
         file.createDimension("record", None)
         file.createVariable("long", "f4", ("record",))[:] = np.arange(5)
         file.createVariable("short", "i4", ("record",))[:2] = [3, 4]
+        group = file.createGroup("inner")
+        group.createDimension("n", 2)
+        group.createVariable("n", "f4", ("n",))[:] = [10, 30]
+        group.createVariable("v", "f4", ("record", "n"))[:] = np.arange(10).reshape(5, 2)
+    same(rows("stats short.nc:/inner --sel n=30 --sum v"), [[25]])
     check_file("lone.nc")
     check_file("short.nc")
     with open("lone.nc", "r+b") as file:
@@ -155,13 +160,13 @@ def make_years():
             packed = np.nan_to_num((values - 250) * 4, nan=-999).astype("i2")
             packing = {"_FillValue": np.int16(-999), "scale_factor": 0.25, "add_offset": 250.0}
             variable = (AXES, packed, packing)
-        own_area = area
         if year == 2:
             coordinates["level"] = LEVELS[[1, 0, 2]]
-            variable = (("time", "lon", "lat", "level"), variable[1][:, [1, 0, 2]].swapaxes(1, 3), variable[2])
+            turned = variable[1][:, [1, 0, 2]].swapaxes(1, 3)
+            variable = (("time", "lon", "lat", "level"), turned, variable[2])
             storage = {"zlib": True, "chunksizes": (1, 5, 6, 3)}
         variable[2]["units"] = "K"
-        variables = {"ta": variable, "area": (("lat", "lon"), own_area, {})}
+        variables = {"ta": variable, "area": (("lat", "lon"), area, {})}
         write(f"ta_{year}.nc", coordinates, variables, form, **storage)
     # The third file's levels neither rise nor fall, so the joined axis rises.
     return np.ma.masked_invalid(ta[:, ::-1].astype("f8")), area

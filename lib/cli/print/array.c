@@ -23,7 +23,7 @@ static void print_axis(const struct hslab_axis *axis, size_t name_width)
     const char *calendar = hslab_attributes_text(axis->meaning.attributes, "calendar");
     if (calendar)
         printf(", calendar %s", calendar);
-    putchar('\n');
+    puts(axis->periodic ? ", periodic" : "");
 }
 
 static void print_axes(const char *heading, const struct hslab_axis *axes, size_t count)

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/number.h"
 #include "cli/pipe.h"
 #include "format/export/row_text.h"
 #include "par/blocks.h"
@@ -61,71 +60,4 @@ enum hslab_status hslab_print_table(const struct hslab_world *world, struct hsla
         first += printer.batch * world->size;
     } while (first < table->rows);
     return HSLAB_OK;
-}
-
-/* printf() stops at 64 bits. Write the digits at the end of room, and return where they start. */
-static const char *wide_integer_text(char room[HSLAB_NUMBER_TEXT], __int128_t value)
-{
-    char *digits = room + HSLAB_NUMBER_TEXT - 1;
-    *digits = '\0';
-    __int128_t rest = value;
-    do {
-        *--digits = (char)('0' + abs((int)(rest % 10)));
-        rest /= 10;
-    } while (rest != 0);
-    if (value < 0)
-        *--digits = '-';
-    return digits;
-}
-
-/* If there is no memory, the fault is on record, and so fails the job; see base/error.h. */
-static void print_string(const char *text, struct hslab_cell_style style)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_error recorded;
-    char *room;
-    if (HSLAB_NEW(&local, room, hslab_string_room(strlen(text), style.style), &recorded))
-        return;
-    const char *end = hslab_put_string(room, text, strlen(text), style);
-    fwrite(room, 1, (size_t)(end - room), stdout);
-}
-
-static void print_value(const struct hslab_value *value, struct hslab_cell_style style)
-{
-    char room[HSLAB_NUMBER_TEXT];
-    if (value->label) {
-        print_string(value->label, style);
-    } else if (value->truth) {
-        fputs(value->whole != 0 ? "true" : "false", stdout);
-    } else if (value->integer) {
-        fputs(wide_integer_text(room, value->whole), stdout);
-    } else {
-        const struct hslab_meaning plain = {0};
-        const char *end = hslab_put_value(room, HSLAB_F64, &plain, &value->real, style);
-        fwrite(room, 1, (size_t)(end - room), stdout);
-    }
-}
-
-void hslab_print_aggregates(const struct hslab_aggregates *aggregates,
-                            const struct hslab_value *values,
-                            const struct hslab_print_params *params)
-{
-    const struct hslab_cell_style style = {params->json ? HSLAB_STYLE_JSON : HSLAB_STYLE_TSV};
-    const bool has_header = !params->json && !params->no_header;
-    for (size_t a = 0; has_header && a < aggregates->count; a++) {
-        print_string(aggregates->items[a].name, style);
-        putchar(a + 1 < aggregates->count ? '\t' : '\n');
-    }
-
-    for (size_t a = 0; a < aggregates->count; a++) {
-        if (params->json) {
-            putchar(a == 0 ? '{' : ',');
-            print_string(aggregates->items[a].name, style);
-            putchar(':');
-        } else if (a > 0) {
-            putchar('\t');
-        }
-        print_value(&values[a], style);
-    }
-    puts(params->json ? "}" : "");
 }

@@ -1,7 +1,7 @@
-/* Rows and aggregates as text on standard output: TSV, or a JSON object on each line. */
+/* Rows as text on standard output: TSV, or a JSON object on each line. */
 #pragma once
 
-#include "table/reduce/tally.h"
+#include "table/table.h"
 
 struct hslab_print_params {
     bool no_header;
@@ -27,8 +27,3 @@ HSLAB_NODISCARD enum hslab_status hslab_print_table(const struct hslab_world *wo
                                                     struct hslab_table *table,
                                                     const struct hslab_print_params *params,
                                                     struct hslab_error *err);
-
-/* Print one row, with a value for each aggregate. */
-void hslab_print_aggregates(const struct hslab_aggregates *aggregates,
-                            const struct hslab_value *values,
-                            const struct hslab_print_params *params);

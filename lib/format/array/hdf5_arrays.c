@@ -162,8 +162,10 @@ static enum hslab_match recognise(const struct hslab_evidence *evidence)
         return HSLAB_MATCH_SIGNATURE;
     if (evidence->object == H5I_DATASET)
         return HSLAB_MATCH_GENERIC;
-    const bool is_netcdf = evidence->id >= 0 && !evidence->path && hslab_is_netcdf4(evidence->id);
-    return is_netcdf ? HSLAB_MATCH_SIGNATURE : HSLAB_NO_MATCH;
+    if (evidence->object != H5I_GROUP || !hslab_is_netcdf4(evidence->id))
+        return HSLAB_NO_MATCH;
+    const bool is_table = evidence->path && !hslab_group_has_arrays(evidence->id, evidence->path);
+    return is_table ? HSLAB_NO_MATCH : HSLAB_MATCH_SIGNATURE;
 }
 
 const struct hslab_format hslab_array_format = {

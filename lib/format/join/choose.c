@@ -88,9 +88,8 @@ static void mark_auxiliary(struct hslab_variables *variables)
 static bool is_eligible(const struct hslab_variables *variables,
                         const struct hslab_variable *variable)
 {
-    const char *path = variables->source->path;
-    if (path)
-        return strcmp(variable->path, path) == 0;
+    if (variables->is_one)
+        return strcmp(variable->path, variables->source->path) == 0;
     return variable->named || variable->column.type.kind != HSLAB_STRING;
 }
 
@@ -204,7 +203,7 @@ static enum hslab_status use_other(struct hslab_pool *pool, struct hslab_variabl
         *scalar = hslab_numbered_axis(name, 1);
         return load_coordinates(pool, scalar, variables, variable, view, err);
     }
-    if (variables->source->path)
+    if (variables->is_one)
         return HSLAB_OK;
     if (!variables->others) {
         variables->others = name;

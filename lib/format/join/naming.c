@@ -5,7 +5,7 @@
 /* Options whose text names no variable or axis. */
 #define PLAIN_TEXT                                                                                 \
     "output|path|list|index|box|sphere|point|ray|center|block|domain|periodic|dtype|order|prefix|" \
-    "title|xlabel|ylabel|label|points|boundary|size|extent|cmap"
+    "title|xlabel|ylabel|label|points|boundary|size|extent|cmap|with|with-fields|how"
 #define OF_AXES "axis|sel|slice"
 #define TOTALS "sum|std|quantile"
 #define REPORTS "fields|mean|min|max|median|" TOTALS

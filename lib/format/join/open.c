@@ -73,7 +73,7 @@ static enum hslab_status lay_out(struct opener *opener, struct hslab_error *err)
     struct hslab_layout *layout = &opener->layout;
     for (size_t f = 0; f < layout->file_count; f++) {
         const struct hslab_variables *file = &opener->files[f];
-        if (file->count == 0 && file->source->path)
+        if (file->count == 0 && file->is_one)
             return hslab_fail(err, "%s:%s is no array of numbers or text", file->source->name,
                               file->source->path);
         if (file->count == 0)
@@ -185,8 +185,8 @@ static bool uses_axis(const struct hslab_view *view, const struct hslab_axis *ax
 static bool wants_only_coordinates(const struct opener *opener)
 {
     const struct hslab_layout *layout = &opener->layout;
-    if (leader_of(layout->leading)->named || layout->leading->source->path ||
-        hslab_command_has(opener->view, "count|by|bin|bins|axis"))
+    if (leader_of(layout->leading)->named || layout->leading->is_one ||
+        hslab_command_has(opener->view, "count|by|bins|voxel|axis|axes"))
         return false;
     for (size_t axis = 0; axis < layout->rank; axis++)
         if (uses_axis(opener->view, &layout->axes[axis].axis, hslab_command_reports))

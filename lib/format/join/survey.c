@@ -122,6 +122,7 @@ static enum hslab_status unpack_variable(struct hslab_pool *pool, struct hslab_u
 static void pack_file(struct hslab_packer *packer, const struct hslab_variables *file,
                       const struct hslab_variables *before)
 {
+    HSLAB_PACK(packer, file->is_one);
     HSLAB_PACK(packer, file->has_names);
     HSLAB_PACK(packer, file->leader);
     HSLAB_PACK(packer, file->dimension_count);
@@ -141,6 +142,7 @@ static enum hslab_status unpack_file(struct hslab_pool *pool, struct hslab_unpac
                                      struct hslab_variables *file,
                                      const struct hslab_variables *before, struct hslab_error *err)
 {
+    HSLAB_UNPACK(unpacker, file->is_one);
     HSLAB_UNPACK(unpacker, file->has_names);
     HSLAB_UNPACK(unpacker, file->leader);
     HSLAB_UNPACK(unpacker, file->dimension_count);

@@ -170,6 +170,9 @@ static enum hslab_status list_centres(struct hslab_pool *pool, struct hslab_axis
     const struct hslab_mesh_axis *own = &mesh->axis[axis];
     const size_t count = (size_t)mesh->levels[0].cells[axis];
     *result = hslab_numbered_axis(hslab_mesh_axis_name(mesh, axis), count);
+    const char letter = mesh->labels[axis]; /* that it had before a projection */
+    if (!own->name && letter != '\0' && HSLAB_FORMAT(pool, result->name, err, "%c", letter))
+        return HSLAB_FAILED;
     const bool only_counts = mesh->left[axis] == 0 && mesh->right[axis] == (double)count;
     if (only_counts && own->name && !own->centres && !own->faces && has_coordinates(mesh))
         return HSLAB_OK;

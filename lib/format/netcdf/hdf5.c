@@ -67,6 +67,23 @@ bool hslab_is_netcdf4(hid_t file)
     return false;
 }
 
+/* For H5Literate(): stop at a dataset that has several axes. */
+static herr_t stop_at_array(hid_t group, const char *name, const H5L_info_t *link, void *unused)
+{
+    (void)unused;
+    if (link->type != H5L_TYPE_HARD || hslab_h5_object_type(group, name) != H5I_DATASET)
+        return H5_ITER_CONT;
+    HSLAB_H5 dataset = H5Dopen2(group, name, H5P_DEFAULT);
+    HSLAB_H5 space = H5Dget_space(dataset);
+    return H5Sget_simple_extent_ndims(space) > 1 ? H5_ITER_STOP : H5_ITER_CONT;
+}
+
+bool hslab_group_has_arrays(hid_t file, const char *path)
+{
+    HSLAB_H5 group = H5Gopen2(file, path, H5P_DEFAULT);
+    return H5Literate(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, stop_at_array, NULL) > 0;
+}
+
 /* Get a reference to the first scale of each axis of a dataset, or 0 where it has none. */
 static void read_dimension_list(hid_t file, const struct hslab_dataset *dataset, hobj_ref_t *scales)
 {
@@ -231,13 +248,14 @@ static enum hslab_status add_object(struct lister *lister, const char *path,
     return add_dataset(lister, dataset, dimensions, err);
 }
 
-static enum hslab_status add_root(struct lister *lister, hid_t id, struct hslab_error *err)
+static enum hslab_status add_group(struct lister *lister, hid_t id, const char *group,
+                                   struct hslab_error *err)
 {
     struct hslab_names members;
-    if (hslab_h5_members(lister->pool, &members, id, "/", lister->file->name, err))
+    if (hslab_h5_members(lister->pool, &members, id, group, lister->file->name, err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < members.count; i++) {
-        const char *path = hslab_h5_join(lister->pool, "/", members.items[i], err);
+        const char *path = hslab_h5_join(lister->pool, group, members.items[i], err);
         if (!path || add_object(lister, path, err))
             return HSLAB_FAILED;
     }
@@ -274,7 +292,9 @@ enum hslab_status hslab_hdf5_describe(struct hslab_pool *pool, struct hslab_vari
         .is_netcdf = hslab_is_netcdf4(id),
         .heeds_scales = H5Aexists(id, HSLAB_SCALES_OF_DOMAIN) <= 0,
     };
-    if (source->path ? add_object(&lister, source->path, err) : add_root(&lister, id, err))
+    const char *path = source->path ? source->path : "/";
+    variables->is_one = hslab_h5_object_type(id, path) != H5I_GROUP;
+    if (variables->is_one ? add_object(&lister, path, err) : add_group(&lister, id, path, err))
         return HSLAB_FAILED;
 
     /* A file of scalars has no dimensions to name. */
@@ -284,6 +304,10 @@ enum hslab_status hslab_hdf5_describe(struct hslab_pool *pool, struct hslab_vari
         if (hslab_file_hdf5(source->file, &id, err))
             return HSLAB_FAILED;
         read_periodic(variables, id);
+    }
+    if (!variables->is_one) {
+        const struct hslab_origin group = {.file = source->file, .path = path};
+        return hslab_read_facts(pool, &variables->facts, group, err);
     }
     return hslab_read_group_facts(pool, &variables->facts, source->file, source->path, err);
 }

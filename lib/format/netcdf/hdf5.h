@@ -7,8 +7,8 @@
 #include "format/netcdf/variables.h"
 
 /*
- * Fill in a description that has only its source. It gets the datasets of the root, or the one that
- * the source names, and the scales of those.
+ * Fill in a description that has only its source. It gets the dataset that the source names, or
+ * those of its group or root, and the scales of those.
  */
 HSLAB_NODISCARD enum hslab_status hslab_hdf5_describe(struct hslab_pool *pool,
                                                       struct hslab_variables *variables,
@@ -16,6 +16,9 @@ HSLAB_NODISCARD enum hslab_status hslab_hdf5_describe(struct hslab_pool *pool,
 
 /* Whether NetCDF's library wrote an open HDF5 file. */
 bool hslab_is_netcdf4(hid_t file);
+
+/* Whether the group at a path has a dataset of more than one axis. */
+bool hslab_group_has_arrays(hid_t file, const char *path);
 
 /* Whether the object at a path is a dimension scale. */
 bool hslab_is_scale(hid_t file, const char *path);

@@ -65,6 +65,7 @@ enum hslab_status hslab_describe_variables(struct hslab_pool *pool,
     struct hslab_file *file = variables->source->file;
     if (hslab_file_map(file, err))
         return HSLAB_FAILED;
+    variables->is_one = variables->source->path != NULL;
     enum hslab_status status;
     if (is_classic(file, view))
         status = hslab_classic_describe(pool, variables, err);

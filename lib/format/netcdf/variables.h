@@ -29,6 +29,7 @@ struct hslab_variable {
 
 struct hslab_variables {
     const struct hslab_source *source;
+    bool is_one;    /* the operand names one variable, and not a file or a group */
     bool has_names; /* the file names its dimensions */
 
     struct hslab_axis *dimensions;
