@@ -31,6 +31,11 @@ load helpers
     oracle netcdf check_reductions
 }
 
+# bats test_tags=slow
+@test "arrays that are read in several boxes give the same, however they are chunked" {
+    OMP_NUM_THREADS=2 oracle netcdf check_large
+}
+
 @test "save --axes turns a table of keys into an array" {
     oracle netcdf check_keys
 }

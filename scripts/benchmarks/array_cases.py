@@ -18,7 +18,7 @@ def weather(name: str, field: str, first_day: int, shape: tuple[int, ...]) -> st
     days, *levels, lats, lons = shape
     coordinates = {
         "time": first_day + np.arange(days) + 0.5,
-        **{"level": 1000 - 50.0 * np.arange(count) for count in levels},
+        **({"level": 1000 - 50.0 * np.arange(levels[0])} if levels else {}),
         "lat": (np.arange(lats) + 0.5) * 180 / lats - 90,
         "lon": np.arange(lons) * 360 / lons,
     }

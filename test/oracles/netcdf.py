@@ -22,7 +22,9 @@ def hslab(command, status=0):
 
 
 def rows(command):
-    return np.array([line.split("\t") for line in hslab(command + " --no-header").splitlines()], "f8")
+    return np.array(
+        [line.split("\t") for line in hslab(command + " --no-header").splitlines()], "f8"
+    )
 
 
 def refused(command, cause):
@@ -238,7 +240,9 @@ def check_selections():
     }
     for options, expected in selections.items():
         same(written(f"save ta_?.nc {options}")[0]["ta"], expected)
-    values, axes = written("chunk ta_?.nc --sel level=850 | save --sel time=1999-01 --where 'lat>0'")
+    values, axes = written(
+        "chunk ta_?.nc --sel level=850 | save --sel time=1999-01 --where 'lat>0'"
+    )
     same(values["ta"], np.ma.masked_where(np.outer(LATS <= 0, LONS), ta[0, 1]))
     assert (values["level"], axes["level"], axes["ta"]) == (850, (), ("lat", "lon"))
     refused("cat ta_?.nc --sel level=800", "has 500 and 850")
@@ -267,7 +271,9 @@ def check_reductions():
     values, _ = written("project ta_0.nc --index :,:,:,:4 --axis time --mean")
     same(values["ta"], ta[:12, ::-1, :, :4].mean(0))
     summer = np.isin(np.arange(36) % 12, (5, 6, 7))
-    values, _ = written("project ta_?.nc --where '6<=month<=8' --define c=ta-273 --axis time --mean")
+    values, _ = written(
+        "project ta_?.nc --where '6<=month<=8' --define c=ta-273 --axis time --mean"
+    )
     same(values["c"], (ta[summer] - 273).mean(0))
     values, _ = written("project ta_?.nc -f ta --axis lat --mean --weight area")
     same(values["ta"], np.ma.average(ta, 2, np.broadcast_to(area, ta.shape)))
@@ -281,6 +287,32 @@ def check_reductions():
     for source in "f.npy", "a.h5:/v":
         hslab(f"project {source} --axis dim_3 --max -o out.npy")
         np.testing.assert_array_equal(np.load("out.npy"), whole.max(3))
+
+
+def check_large():
+    """More cells than are read at once, in chunks that the selection cuts through."""
+    values = np.random.default_rng(4).integers(0, 99, (25, 330, 310)).astype("f4")
+    values[values == 0] = -1
+    coordinates = {"time": np.arange(25.0), "lat": -np.arange(330.0), "lon": np.arange(310.0)}
+    variables = {"v": (("time", "lat", "lon"), values, {"_FillValue": np.float32(-1)})}
+    part = np.ma.masked_less(values, 0).astype("f8")[1:, 3:]
+    for chunks in (1, 330, 310), (25, 40, 50), (4, 100, 310):
+        write("a.nc", coordinates, variables, zlib=True, complevel=1, chunksizes=chunks)
+        source = "a.nc --sel time=1: --sel lat=:-3"
+        same(written(f"save {source}")[0]["v"], part)
+        same(written(f"project {source} --axis time --mean")[0]["v"], part.mean(0))
+        doubled = written(f"project {source} --define w=2*v -f w --axis lat --max")[0]["w"]
+        same(doubled, 2 * part.max(1))
+        times, lats, lons = np.ogrid[1:25, 3:330, 0:310]
+        total = rows(f"stats {source} --define 'w=v*(time-lat*lon)' --sum w")
+        same(total, [[(part * (times + lats * lons)).sum()]])
+
+    with h5py.File("a.nc") as file:
+        place = file["v"].id.get_chunk_info(3).byte_offset
+    with open("a.nc", "r+b") as file:
+        file.seek(place + 50)
+        file.write(bytes(200))
+    refused("project a.nc --axis time --mean -o out.nc", "a.nc")
 
 
 def check_keys():
