@@ -115,6 +115,7 @@ $(BUILD)/test/%.so: test/shims/%.c config.mk Makefile
 # With clang. Only the parsers guide the fuzzer; their objects take the place of the archive's.
 PARSERS := $(basename $(wildcard $(addprefix lib/,base/number*.c base/names.c base/utf8.c io/cut*.c \
     pipe/manifest*.c pipe/view.c table/points.c table/region.c table/expr/*.c mesh/view.c mesh/select/*.c \
+    array/calendar.c array/select.c format/cf*.c format/netcdf/classic*.c \
     format/amrex*.c $(patsubst %,format/%/*.c,amrex array enzo fits lines snapshot text)))) test/fuzz/parsers
 
 $(BUILD)/obj/%-fuzz.o: %.c config.mk Makefile

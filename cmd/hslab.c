@@ -27,7 +27,7 @@ static const char help[] =
     "  bandpower  decouple the spectra of masked skies into bandpowers\n"
     "  h5layout   convert, verify, compare and measure event files\n"
     "  group      aggregates for each key or bin: profiles and phase diagrams\n"
-    "  project    integrate a mesh along an axis, into an image\n"
+    "  project    an image of a mesh or of particles, or a mean along an axis\n"
     "  stencil    derivatives and diffusion\n"
     "  advect     carry points along a velocity field\n"
     "  label      number regions, friends of friends, or equal rows\n"

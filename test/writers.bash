@@ -47,6 +47,7 @@ WRITERS=(
     'points.h5 save --index 0:20 -f x,y,z --axes x,y'
     'events.h5 h5layout convert --to sharded --writers 2'
     'events.h5 h5layout convert --to flat --compress 1'
+    'events.h5 h5layout convert --to flat --events-from events.h5:/rec.hits'
     'events.h5 h5layout convert --to sqlite'
     'events.h5 h5layout convert --to per-product'
 )

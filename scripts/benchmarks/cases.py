@@ -5,8 +5,14 @@ import subprocess
 import sys
 from collections.abc import Callable
 
+import array_cases
+import error_cases
 import event_cases
+import image_cases
+import join_cases
+import map_cases
 import mesh_cases
+import near_cases
 import sky_cases
 import table_cases
 from harness import generated, measure, print_row
@@ -24,9 +30,20 @@ def kernels() -> None:
 
 
 def main(directory: str, *names: str) -> None:
-    every: list[Callable[[], None]]
-    every = [*table_cases.CASES, *mesh_cases.CASES, *sky_cases.CASES, *event_cases.CASES]
-    every += [info, kernels]
+    every: list[Callable[[], None]] = [
+        *table_cases.CASES,
+        *join_cases.CASES,
+        *mesh_cases.CASES,
+        *array_cases.CASES,
+        *image_cases.CASES,
+        *near_cases.CASES,
+        *sky_cases.CASES,
+        *error_cases.CASES,
+        *map_cases.CASES,
+        *event_cases.CASES,
+        info,
+        kernels,
+    ]
     cases = {case.__name__: case for case in every}
     if not set(names) <= set(cases):
         for name, case in cases.items():
