@@ -30,6 +30,9 @@ try() {
     cp -R "$BATS_FILE_TMPDIR/files" "$1"
     [ "$1" != README ] || cp "$DATA"/events/nova/sample_* "$1"
     sed -i -E 's/\| head.*/| tail -n 1/' "$1.sh"
+    mkdir -p bin
+    ln -sf "${PYTHON:-/usr/bin/python3}" bin/python3 # one that has h5py
+    local -x PATH=$PWD/bin:$PATH
     echo "$1"
     (
         cd "$1" || exit
