@@ -288,6 +288,10 @@ enum hslab_status hslab_visit_runs(struct hslab_events *events, struct hslab_pro
     if (part->table->rows == 0)
         return HSLAB_OK;
     const struct run_filter filter = {
-        .events = events, .part = part, .keeps_all = product->whole, .visitor = visitor};
+        .events = events,
+        .part = part,
+        .keeps_all = product->whole || !(events->seeking || hslab_events_are_cut(events)),
+        .visitor = visitor,
+    };
     return visit_filtered(filter, product, err);
 }

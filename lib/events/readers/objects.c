@@ -52,7 +52,7 @@ static enum hslab_status load_table_attributes(struct builder *builder, hid_t ob
     struct hslab_pool *pool = builder->table->pool;
     struct hslab_attributes *list = &builder->table->facts.attributes;
     struct hslab_opening *opening = builder->opening;
-    if (!hslab_h5_has_attributes(object, "."))
+    if (H5Aget_num_attrs(object) == 0)
         return HSLAB_OK;
     if (hslab_load_event_attributes(pool, list, opening->events, object,
                                     builder->group.origin.file->name, err))
@@ -123,7 +123,7 @@ static enum hslab_status open_member(struct builder *builder, const char *stored
     if (dataset->compound || has_no_axes(dataset, object))
         return HSLAB_OK;
 
-    const bool has_attributes = hslab_h5_has_attributes(object, ".");
+    const bool has_attributes = H5Aget_num_attrs(object) != 0;
     const bool is_marked = has_attributes && H5Aexists(object, HSLAB_STORAGE_ATTRIBUTE) > 0;
     if (is_marked || builder->is_ragged_array || strcmp(name, "_indices") == 0)
         return hslab_names_add(pool, &opening->arrays, path, err);
