@@ -174,11 +174,12 @@ static enum hslab_status get_params(struct hslab_job *job, struct hslab_layout_p
 static enum hslab_status note_flaws(struct hslab_job *job, const struct hslab_event_index *index,
                                     struct hslab_error *err)
 {
-    const char *flaws[2];
+    const char *flaws[3];
     if (hslab_find_missing_table(job->pool, &flaws[0], index, err))
         return HSLAB_FAILED;
     const enum hslab_status status =
-        hslab_find_event_listed_twice(job->pool, &flaws[1], index, err);
+        hslab_find_event_listed_twice(job->pool, &flaws[1], index, err) ||
+        hslab_find_region_attribute(job->pool, &flaws[2], index, err);
     if (hslab_agree(job->world, status, err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < HSLAB_LENGTH(flaws); i++)

@@ -110,6 +110,9 @@ struct hslab_relations {
 
     struct hslab_product **leaders; /* with its lengths; if there are several, they have to agree */
     size_t leader_count;
+
+    const char
+        *conflict; /* if it follows a leader in only some files, the error to give; or NULL */
 };
 
 struct hslab_product {

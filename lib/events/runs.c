@@ -246,6 +246,8 @@ static enum hslab_status visit_relations(struct hslab_events *events, struct hsl
 
     if (relations->leader_count > 0)
         return visit_leader(events, product, part, visitor, err);
+    if (relations->conflict)
+        return hslab_fail(err, "%s", relations->conflict);
     const struct hslab_extent all = {.key = HSLAB_FILE_KEY, .rows.end = part->table->rows};
     return visitor.visit(visitor.context, all, err);
 }

@@ -223,6 +223,9 @@ def check_skims(launcher=""):
     np.savetxt("runs.csv", [2], "%d", header="run", comments="")
     write_events("kept.h5", sorted(LATE))
     assert_same(convert("set.h5 --events-from runs.csv"), "kept.h5")
+    for layout in "tree", "sharded --writers 2", "flat":
+        convert(convert("late.h5 --events 9", "none.h5", layout) + " early.h5")
+        assert_same("out.h5", "early.h5")
     np.savetxt("events.csv", [2], "%d", header="evt", comments="")
     refused("set.h5 --events-from events.csv", "has no column 'run'")
     refused("set.h5 --events 2 --whole mc/particles", "name both or neither with --whole")
@@ -305,6 +308,11 @@ def check_attributes():
     refused("mev.h5 gev.h5", "energy_unit")
 
     hslab("h5layout diff out.h5 a.h5 b.h5")
+    with h5py.File("mev.h5", "r+") as file:
+        file.attrs["best"] = file["hits/charge"].regionref[:1]
+    assert "best@regions is text" in hslab("h5layout convert --to flat mev.h5 -o out.h5")
+    with h5py.File("out.h5") as file:
+        assert file.attrs["best@regions"] == "/hits/charge 0:1"
     for path, line in (
         ("hits", "hits: the attribute new differs\n"),
         ("hits/charge", "hits: the attribute new of charge differs\n"),
@@ -363,6 +371,7 @@ def check_broken_inputs():
             if waveforms:
                 add_table(file, "hits", [(1, subrun, 1)] * 2)
                 file["raw/waveform"] = np.arange(waveforms)
+    hslab("info a.h5 short.h5")
     refused("a.h5 short.h5", "short.h5:/raw has no keys and 3 rows")
     assert len(read(convert("a.h5 short.h5 --whole raw"), "raw/waveform")) == 5
     refused("a.h5 killed.h5", "raw has no keys and follows spill")

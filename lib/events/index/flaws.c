@@ -1,6 +1,7 @@
 #include "events/index/flaws.h"
 
 #include "events/naming.h"
+#include "io/meaning/attribute_references.h"
 
 enum hslab_status hslab_check_followers(const struct hslab_event_index *index,
                                         struct hslab_error *err)
@@ -63,6 +64,35 @@ enum hslab_status hslab_find_event_listed_twice(struct hslab_pool *pool, const c
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
+}
+
+/* The name of the first attribute of a list that referred to a region, or else found. */
+static const char *find_regions(struct hslab_attributes list, const char *found)
+{
+    struct hslab_attribute attribute = {0};
+    while (!found && hslab_attributes_next(list, &attribute))
+        if (hslab_ends_with(attribute.name, HSLAB_REGIONS_SUFFIX))
+            found = attribute.name;
+    return found;
+}
+
+enum hslab_status hslab_find_region_attribute(struct hslab_pool *pool, const char **text,
+                                              const struct hslab_event_index *index,
+                                              struct hslab_error *err)
+{
+    const char *name = find_regions(index->attributes, NULL);
+    for (size_t p = 0; p < index->product_count; p++) {
+        const struct hslab_table *table = &index->products[p].rows;
+        name = find_regions(table->facts.attributes, name);
+        for (size_t c = 0; c < table->column_count; c++)
+            name = find_regions(table->columns[c].meaning.attributes, name);
+    }
+    *text = NULL;
+    if (!name)
+        return HSLAB_OK;
+    return HSLAB_FORMAT(
+        pool, *text, err,
+        "the attribute %s is text, and counts the rows of the file that it came from", name);
 }
 
 /* An empty table is often not listed as a part, so the file is asked. */

@@ -15,6 +15,12 @@ HSLAB_NODISCARD enum hslab_status hslab_find_event_listed_twice(
     struct hslab_pool *pool, const char **text, const struct hslab_event_index *index,
     struct hslab_error *err);
 
+/* The same for the first attribute that referred to a region, and is now only text. */
+HSLAB_NODISCARD enum hslab_status hslab_find_region_attribute(struct hslab_pool *pool,
+                                                              const char **text,
+                                                              const struct hslab_event_index *index,
+                                                              struct hslab_error *err);
+
 /*
  * The same for the first source that has events, and lacks a table of events that another has, as
  * when a job was killed. An empty table counts as there. Collective.

@@ -5,8 +5,8 @@
 /* The read_context of a special dataset. */
 struct special_reader {
     struct hslab_heap *heap;
-    hid_t dataset; /* invalid until it is read; see io/hdf5/handles.h */
-    hid_t type;    /* in which to read it */
+    const struct hslab_dataset *described;
+    hid_t type; /* in which to read it */
     bool converts_references;
     enum hslab_special_kind kind;
 };
@@ -14,7 +14,6 @@ struct special_reader {
 static void close_reader(void *context)
 {
     struct special_reader *reader = context;
-    hslab_handle_drop(&reader->dataset);
     hslab_h5_close(&reader->type);
 }
 
@@ -31,14 +30,17 @@ static enum hslab_status read_references(const struct hslab_dataset *dataset, si
     char *references = hslab_alloc(pool, count, size, err);
     if (!references)
         return HSLAB_FAILED;
-    if (!hslab_heap_read(reader->heap, reader->dataset, reader->type, first, n, references))
-        return hslab_fail_h5(err, where, dataset->path);
+    const struct hslab_range rows = {.begin = first, .end = first + n};
+    hid_t home;
+    if (hslab_heap_fetch(reader->heap, reader->described, reader->type, rows, references, &home,
+                         err))
+        return HSLAB_FAILED;
 
     for (size_t i = 0; i < count; i++) {
         const char *reference = references + i * size;
-        const char *text =
-            of_regions ? hslab_reference_text(pool, reader->dataset, reference, where, err)
-                       : hslab_object_reference_text(pool, reader->dataset, reference, where, err);
+        const char *text = of_regions
+                               ? hslab_reference_text(pool, home, reference, where, err)
+                               : hslab_object_reference_text(pool, home, reference, where, err);
         if (!text)
             return HSLAB_FAILED;
         reader->heap->bytes += strlen(text);
@@ -51,22 +53,11 @@ static enum hslab_status read_references(const struct hslab_dataset *dataset, si
 static enum hslab_status read_special(struct hslab_dataset *dataset, const size_t *start,
                                       const size_t *count, void *out, struct hslab_error *err)
 {
-    struct special_reader *reader = dataset->read_context;
-    if (reader->dataset < 0) {
-        hid_t file;
-        if (hslab_file_hdf5(dataset->file, &file, err))
-            return HSLAB_FAILED;
-        reader->dataset = H5Dopen2(file, dataset->path, H5P_DEFAULT);
-        if (reader->dataset < 0)
-            return hslab_fail_h5(err, dataset->file->name, dataset->path);
-        hslab_handle_hold(&reader->dataset, NULL);
-    }
-
+    const struct special_reader *reader = dataset->read_context;
     if (reader->converts_references)
         return read_references(dataset, start[0], count[0], out, err);
-    if (!hslab_heap_read(reader->heap, reader->dataset, reader->type, start[0], count[0], out))
-        return hslab_fail_h5(err, dataset->file->name, dataset->path);
-    return HSLAB_OK;
+    const struct hslab_range rows = {.begin = start[0], .end = start[0] + count[0]};
+    return hslab_heap_fetch(reader->heap, reader->described, reader->type, rows, out, NULL, err);
 }
 
 bool hslab_may_be_special(const struct hslab_dataset *dataset)
@@ -108,8 +99,7 @@ static bool classify(hid_t type, const struct hslab_dataset *dataset, bool is_sc
     if (H5Tdetect_class(type, H5T_REFERENCE) > 0) {
         const bool of_regions = H5Tequal(type, H5T_STD_REF_DSETREG) > 0;
         *kind = of_regions ? HSLAB_REGION_REFERENCES : HSLAB_OBJECT_REFERENCES;
-        const bool is_virtual = of_regions && dataset->unreadable;
-        return !is_virtual && (of_regions || H5Tequal(type, H5T_STD_REF_OBJ) > 0);
+        return of_regions || H5Tequal(type, H5T_STD_REF_OBJ) > 0;
     }
     if (hslab_h5_has_pointers(type)) {
         *kind = HSLAB_RAGGED;
@@ -187,7 +177,7 @@ enum hslab_status hslab_open_special(struct hslab_pool *pool, struct hslab_form 
 
     const struct special_reader state = {
         .heap = events->heap,
-        .dataset = H5I_INVALID_HID,
+        .described = *dataset,
         .converts_references = holds_references,
         .kind = special.kind,
     };

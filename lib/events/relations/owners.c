@@ -170,16 +170,16 @@ static enum hslab_status add_leader(struct hslab_events *events, struct hslab_pr
     return HSLAB_OK;
 }
 
-static enum hslab_status refuse_unequal(const struct hslab_product *product,
+static enum hslab_status record_unequal(struct hslab_pool *pool, struct hslab_product *product,
                                         const struct hslab_product *leader, struct hslab_error *err)
 {
     const struct hslab_part *part = compare_lengths(product, leader).unequal;
     const struct hslab_part *other = hslab_part_of_source(leader, part->source);
-    return hslab_fail(err,
-                      "%s has no keys and %zu rows, but %s, which it follows elsewhere, has %zu; "
-                      "if it belongs to no events, use --whole %s",
-                      part->table->name, part->table->rows, leader->name,
-                      other ? other->table->rows : 0, product->name);
+    return HSLAB_FORMAT(pool, product->relations.conflict, err,
+                        "%s has no keys and %zu rows, but %s, which it follows elsewhere, has %zu; "
+                        "if it belongs to no events, use --whole %s",
+                        part->table->name, part->table->rows, leader->name,
+                        other ? other->table->rows : 0, product->name);
 }
 
 /* Give a product all the leaders that are fittest. */
@@ -213,7 +213,7 @@ static enum hslab_status find_leaders(struct hslab_events *events, struct hslab_
             return HSLAB_FAILED;
     }
     if (best == NO_LEADER && nearly && product->wanted && product->relations.pointer_count == 0)
-        return refuse_unequal(product, nearly, err);
+        return record_unequal(events->pool, product, nearly, err);
     return HSLAB_OK;
 }
 

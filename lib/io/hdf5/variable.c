@@ -1,5 +1,6 @@
 #include "io/hdf5/variable.h"
 
+#include "io/stored/values.h"
 #include "par/pack.h"
 
 #define FIRST_BATCH_ROWS ((size_t)16)
@@ -33,24 +34,61 @@ static void leave_in_heap(void *memory, void *context)
     (void)context;
 }
 
+/* The properties for a read of some bytes, which the caller closes; or invalid ones on failure. */
+static hid_t transfer_properties(struct hslab_heap *heap, size_t bytes)
+{
+    const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+    if (H5Pset_vlen_mem_manager(transfer, allocate, heap, leave_in_heap, NULL) < 0) {
+        hslab_h5_close(&transfer);
+        return H5I_INVALID_HID;
+    }
+
+    /* HDF5 clears its buffers, of a megabyte, for every read. Values are larger in a file. */
+    const size_t room = 4 * bytes;
+    if (room < HSLAB_MIB)
+        H5Pset_buffer(transfer, room, NULL, NULL);
+    return transfer;
+}
+
 bool hslab_heap_read(struct hslab_heap *heap, hid_t dataset, hid_t type, size_t first, size_t n,
                      void *values)
 {
-    HSLAB_H5 transfer = H5Pcreate(H5P_DATASET_XFER);
+    HSLAB_H5 stored = H5Dget_type(dataset);
     HSLAB_H5 space = H5Dget_space(dataset);
     HSLAB_H5 memory = hslab_h5_select_rows(space, first, n);
-    if (memory < 0 || H5Pset_vlen_mem_manager(transfer, allocate, heap, leave_in_heap, NULL) < 0)
-        return false;
-
-    /* HDF5 clears as many bytes as its buffers have, a megabyte, for every read. */
-    const size_t bytes = (size_t)H5Sget_simple_extent_npoints(memory) * H5Tget_size(type);
-    HSLAB_H5 stored = H5Dget_type(dataset);
-    const size_t room = 4 * hslab_max(bytes, H5Tget_size(stored));
-    if (room < HSLAB_MIB)
-        H5Pset_buffer(transfer, room, NULL, NULL);
-
-    memset(values, 0, bytes); /* for what was never written */
+    HSLAB_H5 transfer = transfer_properties(heap, n * H5Tget_size(stored));
+    memset(values, 0, n * H5Tget_size(type));
     return H5Dread(dataset, type, memory, space, transfer, values) >= 0;
+}
+
+enum hslab_status hslab_heap_fetch(struct hslab_heap *heap, const struct hslab_dataset *dataset,
+                                   hid_t type, struct hslab_range rows, void *values, hid_t *home,
+                                   struct hslab_error *err)
+{
+    struct hslab_stored *stored = dataset->values->stored;
+    if (home && stored->is_virtual)
+        return hslab_fail(err, "%s:%s is virtual, and holds references into other files",
+                          dataset->file->name, dataset->path);
+    struct hslab_hyperslab slab = hslab_whole_slab(stored->rank, stored->shape);
+    slab.start[0] = rows.begin;
+    slab.count[0] = rows.end - rows.begin;
+
+    /* The sources of a virtual dataset may have larger elements than it has. */
+    const size_t bytes = hslab_slab_size(&slab, stored->rank) * stored->element_size;
+    HSLAB_H5 transfer = transfer_properties(heap, stored->is_virtual ? HSLAB_MIB : bytes);
+    const struct hslab_fetch fetch = {
+        .slab = slab,
+        .size = H5Tget_size(type),
+        .type = type,
+        .transfer = transfer,
+    };
+    if (hslab_stored_read(stored, &fetch, values, err))
+        return HSLAB_FAILED;
+    if (!home)
+        return HSLAB_OK;
+    const enum hslab_status status = hslab_stored_reopen(stored, err);
+    *home = stored->id;
+    return status;
 }
 
 enum hslab_status hslab_h5_encode_type(struct hslab_pool *pool, struct hslab_span *encoded,

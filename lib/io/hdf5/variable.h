@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "io/hdf5/h5.h"
+#include "io/dataset.h"
 #include "par/collective.h"
 
 struct hslab_heap {
@@ -21,9 +21,20 @@ struct hslab_heap {
 /* Empty the heap, which last_rows have filled, and give the rows that a batch should now have. */
 size_t hslab_heap_next_batch(struct hslab_heap *heap, size_t last_rows);
 
-/* Read n rows of a dataset as a type, with what they point at in the heap. False on failure. */
+/* Read n elements of an open list as a type, with what they point at in the heap. False on failure.
+ */
 bool hslab_heap_read(struct hslab_heap *heap, hid_t dataset, hid_t type, size_t first, size_t n,
                      void *values);
+
+/*
+ * The same for some rows of a described dataset, even one that is marked as unreadable. If they
+ * hold references, *home is set to an object of their file, which is valid until another is opened;
+ * else home is NULL.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_heap_fetch(struct hslab_heap *heap,
+                                                   const struct hslab_dataset *dataset, hid_t type,
+                                                   struct hslab_range rows, void *values,
+                                                   hid_t *home, struct hslab_error *err);
 
 /* A type as bytes in pool, for H5Tdecode(). */
 HSLAB_NODISCARD enum hslab_status hslab_h5_encode_type(struct hslab_pool *pool,

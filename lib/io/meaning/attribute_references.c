@@ -8,11 +8,6 @@
 
 _Static_assert(sizeof(hobj_ref_t) == sizeof(char *), "references are replaced in place");
 
-bool hslab_attribute_holds_paths(const struct hslab_attribute *attribute)
-{
-    return hslab_ends_with(attribute->name, PATHS_SUFFIX);
-}
-
 /* A copy of a type with another in place of each of its leaves of one class. The caller closes it.
  */
 static hid_t replace_leaves(hid_t type, H5T_class_t replaced, hid_t replacement)
@@ -71,6 +66,31 @@ static bool turn_into_paths(void *context, hid_t type, char *values, size_t coun
     return true;
 }
 
+static enum hslab_status load_regions(const struct loading *loading, hid_t attribute,
+                                      const char *name, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    HSLAB_H5 space = H5Aget_space(attribute);
+    const size_t count = (size_t)H5Sget_simple_extent_npoints(space);
+    hdset_reg_ref_t *references;
+    const char **texts;
+    const char *new_name;
+    if (HSLAB_NEW(&local, references, count, err) || HSLAB_NEW(&local, texts, count, err) ||
+        HSLAB_FORMAT(&local, new_name, err, "%s" HSLAB_REGIONS_SUFFIX, name))
+        return HSLAB_FAILED;
+    if (H5Aread(attribute, H5T_STD_REF_DSETREG, references) < 0)
+        return hslab_fail_h5(err, loading->where, NULL);
+    for (size_t i = 0; i < count; i++) {
+        texts[i] =
+            hslab_reference_text(&local, loading->object, &references[i], loading->where, err);
+        if (!texts[i])
+            return HSLAB_FAILED;
+    }
+    HSLAB_H5 type = hslab_h5_variable_text_type();
+    return hslab_attributes_put(loading->pool, loading->list, new_name, type, space,
+                                (const void *)texts, err);
+}
+
 static enum hslab_status load_as_paths(struct loading *loading, const char *name,
                                        struct hslab_error *err)
 {
@@ -79,13 +99,16 @@ static enum hslab_status load_as_paths(struct loading *loading, const char *name
     HSLAB_H5 type = H5Aget_type(attribute);
     if (H5Tdetect_class(type, H5T_REFERENCE) <= 0)
         return HSLAB_OK;
+    if (H5Tequal(type, H5T_STD_REF_DSETREG) > 0)
+        return load_regions(loading, attribute, name, err);
     HSLAB_H5 text = hslab_h5_variable_text_type();
     HSLAB_H5 with_paths = replace_leaves(type, H5T_REFERENCE, text);
     if (H5Tdetect_class(with_paths, H5T_REFERENCE) > 0) {
         char path[HSLAB_LONGEST_OBJECT_PATH] = "";
         H5Iget_name(loading->object, path, sizeof path);
-        return hslab_fail(err, "%s:%s: its attribute '%s' refers to a region, which cannot be kept",
-                          loading->where, path, name);
+        return hslab_fail(
+            err, "%s:%s: its attribute '%s' has regions inside other values, and cannot be kept",
+            loading->where, path, name);
     }
 
     HSLAB_H5 space = H5Aget_space(attribute);
@@ -175,7 +198,7 @@ enum hslab_status hslab_attributes_restore_references(hid_t file, const char *pa
 {
     struct hslab_attribute attribute = {0};
     while (hslab_attributes_next(list, &attribute)) {
-        if (!hslab_attribute_holds_paths(&attribute))
+        if (!hslab_ends_with(attribute.name, PATHS_SUFFIX))
             continue;
         if (restore_attribute(file, path, &attribute, where, err))
             return HSLAB_FAILED;

@@ -1,10 +1,13 @@
 /*
  * Attributes that refer to objects, as those of dimension scales do. A reference means nothing in
  * another file, so a list holds such an attribute as NAME@paths, with a path for each reference.
+ * One that refers to regions becomes NAME@regions, with their texts, and stays so.
  */
 #pragma once
 
 #include "io/meaning/attribute_io.h"
+
+#define HSLAB_REGIONS_SUFFIX "@regions"
 
 /* Add to a list those attributes of an open object that hold references. */
 HSLAB_NODISCARD enum hslab_status hslab_attributes_load_references(struct hslab_pool *pool,
@@ -20,6 +23,3 @@ HSLAB_NODISCARD enum hslab_status hslab_attributes_restore_references(hid_t file
                                                                       struct hslab_attributes list,
                                                                       const char *where,
                                                                       struct hslab_error *err);
-
-/* Whether an attribute is one of those. */
-bool hslab_attribute_holds_paths(const struct hslab_attribute *attribute);
