@@ -38,7 +38,7 @@ def main(task: str, output: str, mask_file: str, *maps: str) -> None:
 
     result = []
     for first, second in combinations_with_replacement(sets, 2):
-        spectra = {}
+        spectra: dict[str, np.ndarray] = {}
         for p, q in product(range(2), repeat=2):
             a, b = first[p], second[q]
             if p > q:  # ET is TE of the sets in the other order
