@@ -8,7 +8,7 @@
 #include <math.h>
 
 #define CHAINS 4 /* vectors that advance together, to hide the latency of a step */
-#define NEGLIGIBLE 0x1p-90
+#define NEGLIGIBLE 0x1p-60
 
 /*
  * Take the steps for a number of vectors, given by chains, that start at y[first]. Returns whether

@@ -10,12 +10,18 @@
 /* The sums in the normal equations: the rows of their matrix, and then their right-hand side. */
 #define MOMENTS (TERMS * (TERMS + 1))
 
+/* Of the values fitted on a pair of rings. */
+struct extremes {
+    bool has_values;
+    double low, high;
+};
+
 /* What this rank has measured. */
 struct fit {
     const struct hslab_prepared *prepared;
-    size_t pairs;     /* of rings */
-    double *moments;  /* by moment, then pair; 0 for the pairs of other ranks */
-    double low, high; /* the extremes of the values fitted */
+    size_t pairs;              /* of rings */
+    double *moments;           /* by moment, then pair; 0 for the pairs of other ranks */
+    struct extremes *extremes; /* by pair */
 };
 
 /* Sum the moments over one pair of rings. This is called on any thread. */
@@ -50,11 +56,8 @@ static void measure_rings(void *context, struct hslab_ring *ring)
 
     for (size_t k = 0; k < MOMENTS; k++)
         fit->moments[k * fit->pairs + ring->pair] = sums[k / TERMS][k % TERMS];
-#pragma omp critical
-    {
-        fit->low = fmin(fit->low, low);
-        fit->high = fmax(fit->high, high);
-    }
+    fit->extremes[ring->pair] =
+        (struct extremes){.has_values = low <= high, .low = low, .high = high};
 }
 
 /* The bits of a number, with both zeros alike. */
@@ -71,10 +74,13 @@ static bool is_constant(const struct fit *fit, const struct hslab_world *gang, d
 {
     /* One maximum finds both the highest bit pattern and the complement of the lowest. */
     uint64_t extremes[2] = {0};
-    const bool has_values = fit->low <= fit->high;
-    if (has_values) {
-        extremes[0] = hslab_max(bits_of(fit->low), bits_of(fit->high));
-        extremes[1] = ~hslab_min(bits_of(fit->low), bits_of(fit->high));
+    for (size_t pair = 0; pair < fit->pairs; pair++) {
+        if (!fit->extremes[pair].has_values)
+            continue;
+        const uint64_t low = bits_of(fit->extremes[pair].low);
+        const uint64_t high = bits_of(fit->extremes[pair].high);
+        extremes[0] = hslab_max(extremes[0], hslab_max(low, high));
+        extremes[1] = hslab_max(extremes[1], ~hslab_min(low, high));
     }
     hslab_all_reduce(gang, extremes, 2, HSLAB_MAX);
     memcpy(value, &extremes[0], sizeof *value);
@@ -108,13 +114,9 @@ enum hslab_status hslab_fit_removal(struct hslab_prepared *prepared, enum hslab_
     if (!hslab_removes_anything(removal) || !hslab_has_part(prepared->map.components, HSLAB_T))
         return HSLAB_OK;
 
-    struct fit fit = {
-        .prepared = prepared,
-        .pairs = 2 * prepared->map.nside,
-        .low = INFINITY,
-        .high = -INFINITY,
-    };
-    const enum hslab_status status = HSLAB_NEW(&local, fit.moments, MOMENTS * fit.pairs, err);
+    struct fit fit = {.prepared = prepared, .pairs = 2 * prepared->map.nside};
+    const enum hslab_status status = HSLAB_NEW(&local, fit.moments, MOMENTS * fit.pairs, err) ||
+                                     HSLAB_NEW(&local, fit.extremes, fit.pairs, err);
     if (hslab_agree(gang, status, err))
         return HSLAB_FAILED;
     hslab_visit_rings(transform, measure_rings, &fit);

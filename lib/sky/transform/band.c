@@ -1,15 +1,15 @@
 #include "sky/transform/band.h"
 
-#include "sky/transform/legendre.h"
+#include "sky/transform/zone.h"
 
 /* Every band streams all the sums through the cache once, so bands should not be thin. */
-#define FEWEST_BAND_PAIRS (4 * HSLAB_RING_BLOCK)
+#define FEWEST_BAND_PAIRS (2 * HSLAB_ZONE_PAIRS)
 #define FEWEST_PAIRS_PER_RANK 16
 
 size_t hslab_pairs_per_band(size_t nside, size_t ranks)
 {
     const size_t wanted = hslab_max(FEWEST_BAND_PAIRS, FEWEST_PAIRS_PER_RANK * ranks);
-    return hslab_min(hslab_round_up(wanted, HSLAB_RING_BLOCK), 2 * nside);
+    return hslab_min(hslab_round_up(wanted, HSLAB_ZONE_PAIRS), 2 * nside);
 }
 
 enum hslab_status hslab_band_create(struct hslab_pool *pool, struct hslab_band *band,

@@ -2,12 +2,13 @@
 
 #include <math.h>
 
+#include "par/threads.h"
 #include "sky/healpix.h"
 
 #define FINE_POWERS 64 /* sin^m is fine[m % FINE_POWERS] times coarse[m / FINE_POWERS] */
 
-/* Padded, so that a tile's rows fall in different cache sets. */
-#define TILE_STRIDE (HSLAB_RING_BLOCK + HSLAB_LANES)
+/* Where a zone is not resampled, the recurrence takes this many of its pairs at a time. */
+#define BLOCK_PAIRS (HSLAB_ZONE_PAIRS / 2)
 
 #define DOUBLES_PER_CACHE_LINE 8
 #define STATE_ARRAYS 3 /* previous, current and scale */
@@ -58,7 +59,8 @@ enum hslab_status hslab_legendre_create(struct hslab_pool *pool, struct hslab_le
         HSLAB_NEW(pool, legendre->norms, mmax + 1, err))
         return HSLAB_FAILED;
     if (HSLAB_BULK(pool, legendre->fine, FINE_POWERS * pairs, err) ||
-        HSLAB_BULK(pool, legendre->coarse, coarse_powers * pairs, err))
+        HSLAB_BULK(pool, legendre->coarse, coarse_powers * pairs, err) ||
+        HSLAB_NEW(pool, legendre->zones, hslab_ceil_div(pairs, HSLAB_ZONE_PAIRS), err))
         return HSLAB_FAILED;
 
     for (size_t pair = 0; pair < pairs; pair++) {
@@ -81,6 +83,46 @@ enum hslab_status hslab_legendre_create(struct hslab_pool *pool, struct hslab_le
     return HSLAB_OK;
 }
 
+struct resampling {
+    struct hslab_legendre *legendre;
+    struct hslab_pool **pools; /* by zone */
+};
+
+static enum hslab_status resample_zone(void *context, size_t i, size_t thread,
+                                       struct hslab_error *err)
+{
+    (void)thread;
+    const struct resampling *resampling = context;
+    struct hslab_legendre *legendre = resampling->legendre;
+    /* At the pole, dividing Q and U by sin^2 would magnify the error of the interpolation. */
+    if (i == 0)
+        return HSLAB_OK;
+    return hslab_zone_create(resampling->pools[i], &legendre->zones[i],
+                             legendre->z_squared + i * HSLAB_ZONE_PAIRS, legendre->top, err);
+}
+
+enum hslab_status hslab_legendre_resample(struct hslab_pool *pool, struct hslab_legendre *legendre,
+                                          size_t threads, struct hslab_error *err)
+{
+    const size_t whole_zones = legendre->pairs / HSLAB_ZONE_PAIRS;
+    struct resampling resampling = {.legendre = legendre};
+    resampling.pools = hslab_alloc(pool, whole_zones, sizeof(void *), err);
+    if (!resampling.pools)
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < whole_zones; i++) {
+        resampling.pools[i] = hslab_subpool(pool, err);
+        if (!resampling.pools[i])
+            return HSLAB_FAILED;
+    }
+    return hslab_parallel_for(threads, whole_zones, resample_zone, &resampling, err);
+}
+
+/* Of a tile of count pairs. It is padded, so that the rows fall in different cache sets. */
+static size_t tile_stride(size_t count)
+{
+    return count | HSLAB_LANES;
+}
+
 enum hslab_status hslab_order_create(struct hslab_pool *pool, struct hslab_order *order,
                                      const struct hslab_legendre *legendre, size_t most_columns,
                                      struct hslab_error *err)
@@ -91,9 +133,9 @@ enum hslab_status hslab_order_create(struct hslab_pool *pool, struct hslab_order
         return HSLAB_FAILED;
     if (HSLAB_BULK(pool, order->b, rows, err) || HSLAB_BULK(pool, order->alpha, rows + 1, err))
         return HSLAB_FAILED;
-    return HSLAB_BULK(pool, order->tile, HSLAB_RECUR_STEPS * TILE_STRIDE, err) ||
-           HSLAB_BULK(pool, order->state, STATE_ARRAYS * HSLAB_RING_BLOCK, err) ||
-           HSLAB_BULK(pool, order->block, HSLAB_RING_BLOCK * most_columns, err);
+    return HSLAB_BULK(pool, order->tile, HSLAB_RECUR_STEPS * tile_stride(HSLAB_ZONE_PAIRS), err) ||
+           HSLAB_BULK(pool, order->state, STATE_ARRAYS * HSLAB_ZONE_PAIRS, err) ||
+           HSLAB_BULK(pool, order->block, HSLAB_ZONE_PAIRS * most_columns, err);
 }
 
 /*
@@ -126,20 +168,37 @@ void hslab_order_select(struct hslab_order *order, size_t m)
     }
 }
 
-/* A block of pairs, and the recurrence over them. */
+/*
+ * A block of pairs, and the recurrence over them. If it is a resampled zone, the recurrence covers
+ * only the nodes, and order->block has its rows in the zone's order.
+ */
 struct block {
-    struct hslab_range active; /* the pairs on which this m is not negligible */
-    size_t first; /* the pair of the recurrence's first value: active.begin, down to a vector */
+    struct hslab_range pairs;
+    const struct hslab_zone *zone; /* or NULL */
+    size_t first; /* the first pair on which this m is not negligible, down to a vector */
+    size_t rows;  /* of order->block */
     struct hslab_recurrence recurrence;
 };
 
+static size_t pair_of_row(const struct block *block, size_t i)
+{
+    return block->first + (block->zone ? block->zone->pairs[i] : i);
+}
+
+/* Whether a pair is in the block, and has phases for this m. */
+static bool is_active(const struct block *block, const struct hslab_order *order, size_t pair)
+{
+    return pair < block->pairs.end && order->m <= order->legendre->last_m[pair];
+}
+
 /*
- * Set one pair's p_0 in the recurrence. Near the poles it is too small for a double, so it is
+ * Set p_0 for row i of a block. Near the poles it is too small for a double, so it is
  * multiplied by 2^HSLAB_RECUR_SCALE as often as needed, and the kernel undoes that as p_k grows.
  */
-static void set_first_value(struct block *block, const struct hslab_order *order, size_t pair)
+static void set_first_value(struct block *block, const struct hslab_order *order, size_t i)
 {
     const struct hslab_legendre *legendre = order->legendre;
+    const size_t pair = pair_of_row(block, i);
     const size_t m = order->m;
     const struct hslab_power fine = legendre->fine[(m % FINE_POWERS) * legendre->pairs + pair];
     const struct hslab_power coarse = legendre->coarse[(m / FINE_POWERS) * legendre->pairs + pair];
@@ -148,36 +207,52 @@ static void set_first_value(struct block *block, const struct hslab_order *order
 
     const int shortfall = -HSLAB_RECUR_FLOOR - exponent;
     const int scale = (shortfall + HSLAB_RECUR_SCALE - 1) / HSLAB_RECUR_SCALE;
-    const size_t i = pair - block->first;
     block->recurrence.current[i] = ldexp(mantissa, exponent + scale * HSLAB_RECUR_SCALE);
     block->recurrence.scale[i] = scale;
 }
 
-/* Start the block of pairs from begin, or as far as limit. Returns false if none is active. */
-static bool start_block(struct block *block, const struct hslab_order *order, size_t begin,
+/* The zone that starts at a pair, if resampling it saves time for this m. Otherwise NULL. */
+static const struct hslab_zone *zone_to_resample(const struct hslab_order *order, size_t pair)
+{
+    const struct hslab_legendre *legendre = order->legendre;
+    const struct hslab_zone *zone = &legendre->zones[pair / HSLAB_ZONE_PAIRS];
+    if (pair % HSLAB_ZONE_PAIRS != 0 || zone->nodes == 0 || legendre->last_m[pair] < order->m)
+        return NULL;
+
+    /* A pair that is left out costs a product for each node, and saves one for each two l. */
+    const double sine = sqrt(1 - legendre->z_squared[pair + HSLAB_ZONE_PAIRS / 2]);
+    const double first_significant_l = (double)order->m / sine;
+    return first_significant_l + (double)(2 * zone->nodes) < (double)legendre->top ? zone : NULL;
+}
+
+/* Start the block of pairs from begin, as far as limit at most. It has no rows if none is active. */
+static void start_block(struct block *block, const struct hslab_order *order, size_t begin,
                         size_t limit)
 {
     const struct hslab_legendre *legendre = order->legendre;
-    const size_t end = hslab_min(begin + HSLAB_RING_BLOCK, limit);
-    while (begin < end && legendre->last_m[begin] < order->m)
+    const struct hslab_zone *zone = zone_to_resample(order, begin);
+    const size_t end = hslab_min(begin + (zone ? HSLAB_ZONE_PAIRS : BLOCK_PAIRS), limit);
+    *block = (struct block){.pairs = {.begin = begin, .end = end}, .zone = zone};
+    while (begin < end && !is_active(block, order, begin))
         begin++;
     if (begin == end)
-        return false;
+        return;
 
-    block->active = (struct hslab_range){.begin = begin, .end = end};
     block->first = begin - begin % HSLAB_LANES;
-    const size_t count = hslab_round_up(end - block->first, HSLAB_LANES);
+    block->rows = hslab_round_up(end - block->first, HSLAB_LANES);
+    const size_t count = zone ? zone->nodes : block->rows;
     block->recurrence = (struct hslab_recurrence){
         .count = count,
-        .y = legendre->z_squared + block->first,
+        .y = zone ? zone->z_squared : legendre->z_squared + block->first,
         .previous = order->state,
         .current = order->state + count,
         .scale = order->state + 2 * count,
     };
     memset(order->state, 0, STATE_ARRAYS * count * sizeof *order->state);
-    for (size_t pair = begin; pair < end; pair++)
-        set_first_value(block, order, pair);
-    return true;
+    for (size_t i = 0; i < count; i++) {
+        if (is_active(block, order, pair_of_row(block, i)))
+            set_first_value(block, order, i);
+    }
 }
 
 /*
@@ -188,17 +263,18 @@ static bool start_block(struct block *block, const struct hslab_order *order, si
 static void prefetch_next_block(const struct hslab_order *order, const struct hslab_phases *phases,
                                 const struct block *block, size_t k, size_t rows)
 {
-    size_t next_block = block->active.end - phases->pairs.begin;
+    size_t next_block = block->pairs.end - phases->pairs.begin;
     size_t offset = phases->offset;
-    if (block->active.end == phases->pairs.end) {
+    if (block->pairs.end == phases->pairs.end) {
         next_block = 0;
         offset += phases->columns;
     }
 
     const size_t tile_end = hslab_min(k + HSLAB_RECUR_STEPS, rows);
     const size_t pairs = phases->pairs.end - phases->pairs.begin;
-    const size_t begin = next_block + k * HSLAB_RING_BLOCK / rows;
-    const size_t end = hslab_min(next_block + tile_end * HSLAB_RING_BLOCK / rows, pairs);
+    const size_t length = block->pairs.end - block->pairs.begin;
+    const size_t begin = next_block + k * length / rows;
+    const size_t end = hslab_min(next_block + tile_end * length / rows, pairs);
     for (size_t i = begin; i < end; i++) {
         if (order->legendre->last_m[phases->pairs.begin + i] < order->m)
             continue;
@@ -217,10 +293,11 @@ static void run_block(struct hslab_order *order, const struct hslab_phases *phas
 {
     const size_t rows = hslab_legendre_rows(order->legendre->top, order->m);
     const size_t columns = phases->columns;
+    const size_t stride = tile_stride(block->recurrence.count);
     for (size_t k = 0; k < rows; k += HSLAB_RECUR_STEPS) {
         const size_t steps = hslab_min(rows - k, HSLAB_RECUR_STEPS);
         /* On the pairs nearest the pole, the whole tile may still be negligible. */
-        const size_t skipped = hslab_kernels->recur(order->tile, TILE_STRIDE, &block->recurrence,
+        const size_t skipped = hslab_kernels->recur(order->tile, stride, &block->recurrence,
                                                     order->a + k, order->b + k, steps);
         prefetch_next_block(order, phases, block, k, rows);
         const size_t pairs = block->recurrence.count - skipped;
@@ -237,7 +314,7 @@ static void run_block(struct hslab_order *order, const struct hslab_phases *phas
         if (sums) {
             product.rows = steps;
             product.depth = pairs;
-            product.a_row = TILE_STRIDE;
+            product.a_row = stride;
             product.a_depth = 1;
             product.b = block_phases;
             product.c = sums + k * columns;
@@ -245,7 +322,7 @@ static void run_block(struct hslab_order *order, const struct hslab_phases *phas
             product.rows = pairs;
             product.depth = steps;
             product.a_row = 1;
-            product.a_depth = TILE_STRIDE;
+            product.a_depth = stride;
             product.b = terms + k * columns;
             product.c = block_phases;
         }
@@ -261,18 +338,21 @@ static double *phases_of_pair(const struct hslab_phases *phases, size_t pair)
 void hslab_order_analyse(struct hslab_order *order, double *sums, const struct hslab_phases *phases)
 {
     const size_t row_bytes = phases->columns * sizeof(double);
-    for (size_t begin = phases->pairs.begin; begin < phases->pairs.end; begin += HSLAB_RING_BLOCK) {
-        struct block block;
-        if (!start_block(&block, order, begin, phases->pairs.end))
+    struct block block;
+    for (size_t begin = phases->pairs.begin; begin < phases->pairs.end; begin = block.pairs.end) {
+        start_block(&block, order, begin, phases->pairs.end);
+        if (block.rows == 0)
             continue;
-        for (size_t i = 0; i < block.recurrence.count; i++) {
-            const size_t pair = block.first + i;
+        for (size_t i = 0; i < block.rows; i++) {
+            const size_t pair = pair_of_row(&block, i);
             double *row = order->block + i * phases->columns;
-            if (pair >= block.active.begin && pair < block.active.end)
+            if (is_active(&block, order, pair))
                 memcpy(row, phases_of_pair(phases, pair), row_bytes);
             else
                 memset(row, 0, row_bytes);
         }
+        if (block.zone)
+            hslab_zone_to_nodes(block.zone, order->block, phases->columns);
         run_block(order, phases, &block, sums, NULL);
     }
 }
@@ -281,15 +361,19 @@ void hslab_order_synthesise(struct hslab_order *order, const struct hslab_phases
                             const double *terms)
 {
     const size_t row_bytes = phases->columns * sizeof(double);
-    for (size_t begin = phases->pairs.begin; begin < phases->pairs.end; begin += HSLAB_RING_BLOCK) {
-        struct block block;
-        if (!start_block(&block, order, begin, phases->pairs.end))
+    struct block block;
+    for (size_t begin = phases->pairs.begin; begin < phases->pairs.end; begin = block.pairs.end) {
+        start_block(&block, order, begin, phases->pairs.end);
+        if (block.rows == 0)
             continue;
-        memset(order->block, 0, block.recurrence.count * row_bytes);
+        memset(order->block, 0, block.rows * row_bytes);
         run_block(order, phases, &block, NULL, terms);
-        for (size_t pair = block.active.begin; pair < block.active.end; pair++) {
-            const double *row = order->block + (pair - block.first) * phases->columns;
-            memcpy(phases_of_pair(phases, pair), row, row_bytes);
+        if (block.zone)
+            hslab_zone_from_nodes(block.zone, order->block, phases->columns);
+        for (size_t i = 0; i < block.rows; i++) {
+            const size_t pair = pair_of_row(&block, i);
+            if (is_active(&block, order, pair))
+                memcpy(phases_of_pair(phases, pair), order->block + i * phases->columns, row_bytes);
         }
     }
 }

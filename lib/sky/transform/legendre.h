@@ -17,11 +17,9 @@
 
 #include "base/pool.h"
 #include "kernel/kernel.h"
+#include "sky/transform/zone.h"
 
 #define HSLAB_COLUMNS_PER_COMPONENT ((size_t)4)
-
-/* The ring pairs in a block. A range of pairs has to start at a multiple of this. */
-#define HSLAB_RING_BLOCK ((size_t)128)
 
 /* The tables that all threads share. */
 struct hslab_legendre {
@@ -34,12 +32,18 @@ struct hslab_legendre {
     double *norms;              /* by m: p_0 is norm * sin(theta)^m */
     struct hslab_power *fine;   /* sin(theta)^i for small i, by i and pair */
     struct hslab_power *coarse; /* the powers at longer intervals; a product of two gives any */
+    struct hslab_zone *zones;   /* by pair / HSLAB_ZONE_PAIRS */
 };
 
 HSLAB_NODISCARD enum hslab_status hslab_legendre_create(struct hslab_pool *pool,
                                                         struct hslab_legendre *legendre,
                                                         size_t nside, size_t top, size_t mmax,
                                                         struct hslab_error *err);
+
+/* Have the transforms resample the zones where that saves time; see zone.h. */
+HSLAB_NODISCARD enum hslab_status hslab_legendre_resample(struct hslab_pool *pool,
+                                                          struct hslab_legendre *legendre,
+                                                          size_t threads, struct hslab_error *err);
 
 /* How many rows of sums or terms an m has: one for each k, and some for padding. */
 static inline size_t hslab_legendre_rows(size_t top, size_t m)
@@ -70,7 +74,7 @@ HSLAB_NODISCARD enum hslab_status hslab_order_create(struct hslab_pool *pool,
 void hslab_order_select(struct hslab_order *order, size_t m);
 
 /*
- * The phases of one m on a range of pairs. The columns of pair p start at
+ * The phases of one m on a range of pairs, which starts with a zone. The columns of pair p start at
  * by_pair[p - pairs.begin] + offset. They exist only if m is at most that pair's last_m.
  */
 struct hslab_phases {

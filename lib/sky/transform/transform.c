@@ -7,9 +7,14 @@
 #include "sky/transform/degrees.h"
 #include "sky/transform/phases.h"
 
-/* What a thread takes at a time. Neighbours in m share cache lines of coefficients. */
+/* The m that a thread takes at a time. Neighbours share cache lines of coefficients. */
 #define ORDERS_AT_ONCE 4
-#define PAIRS_AT_ONCE 4
+
+/* A thread takes one pair at a time, or enough to have about this many pixels on a side. */
+#define PIXELS_AT_ONCE 1024
+
+/* A thread is started for each so much of nside * lmax * mmax, and of the pixels. */
+#define WORK_PER_THREAD 65536
 
 /* One thread's working space. */
 struct worker {
@@ -42,6 +47,18 @@ struct hslab_transform {
 /* What one pass over the sphere does. Both together analyse the maps less their synthesis. */
 struct pass {
     bool synthesis, analysis;
+};
+
+/* A loop that the threads share, over this rank's m or over its pairs in a range. */
+struct loop {
+    const struct hslab_transform *transform;
+    void (*step)(const struct loop *loop, struct worker *worker, size_t i);
+    size_t count, at_once;
+    struct pass pass;
+
+    /* For hslab_visit_rings(). */
+    void (*visit)(void *context, struct hslab_ring *ring);
+    void *context;
 };
 
 size_t hslab_transform_bytes(const struct hslab_transform_params *params, size_t ranks)
@@ -109,6 +126,14 @@ static enum hslab_status index_rows(struct hslab_transform *transform, struct hs
     return HSLAB_OK;
 }
 
+static size_t count_threads(const struct hslab_world *world,
+                            const struct hslab_transform_params *params)
+{
+    const size_t work =
+        params->nside * (params->lmax + 1) * (params->mmax + 1) + hslab_pixel_count(params->nside);
+    return hslab_min(hslab_thread_count(world), hslab_ceil_div(work, WORK_PER_THREAD));
+}
+
 static enum hslab_status create_locally(struct hslab_pool *pool, struct hslab_transform **result,
                                         const struct hslab_world *world,
                                         const struct hslab_transform_params *params,
@@ -121,13 +146,14 @@ static enum hslab_status create_locally(struct hslab_pool *pool, struct hslab_tr
         .pool = pool,
         .world = world,
         .params = *params,
-        .threads = hslab_thread_count(world),
+        .threads = count_threads(world, params),
         .orders = hslab_round_robin_count(params->mmax + 1, world->rank, world->size),
     };
     if (hslab_layout_by_m(pool, &transform->layout, world, params->lmax, params->mmax, err))
         return HSLAB_FAILED;
     const size_t top = params->lmax + HSLAB_SPIN_REACH;
-    if (hslab_legendre_create(pool, &transform->legendre, params->nside, top, params->mmax, err))
+    if (hslab_legendre_create(pool, &transform->legendre, params->nside, top, params->mmax, err) ||
+        hslab_legendre_resample(pool, &transform->legendre, transform->threads, err))
         return HSLAB_FAILED;
     return hslab_band_create(pool, &transform->band, world, params->nside, err) ||
            index_rows(transform, err) || create_workers(transform, err);
@@ -224,10 +250,12 @@ static void analyse_pair(const struct hslab_transform *transform, struct worker 
     hslab_phases_from_spectra(phases, weight);
 }
 
-/* The Fourier step for pair i of the band. */
-static void transform_pair(const struct hslab_transform *transform, struct worker *worker, size_t i,
-                           struct pass pass)
+/* The Fourier step for this rank's pair number own in the band. */
+static void transform_pair(const struct loop *loop, struct worker *worker, size_t own)
 {
+    const struct hslab_transform *transform = loop->transform;
+    const struct pass pass = loop->pass;
+    const size_t i = transform->world->rank + own * transform->world->size;
     const size_t pair = transform->band.pairs.begin + i;
     select_pair(&worker->ring, transform->params.nside, pair);
     hslab_band_find_pair(&transform->band, i, worker->phases_by_rank);
@@ -259,9 +287,9 @@ static struct hslab_phases phases_of_order(const struct hslab_transform *transfo
 }
 
 /* The Legendre step of synthesis for this rank's m number i. The first band makes its terms. */
-static void synthesise_order(const struct hslab_transform *transform, struct worker *worker,
-                             size_t i)
+static void synthesise_order(const struct loop *loop, struct worker *worker, size_t i)
 {
+    const struct hslab_transform *transform = loop->transform;
     const size_t columns = transform->columns;
     double *terms = (double *)transform->terms.data + transform->first_row[i] * columns;
     hslab_order_select(&worker->order, own_order(transform, i));
@@ -275,9 +303,10 @@ static void synthesise_order(const struct hslab_transform *transform, struct wor
  * The Legendre step of analysis for this rank's m number i. After the last band, the sums replace
  * the coefficients or, for a residual, are added to them.
  */
-static void analyse_order(const struct hslab_transform *transform, struct worker *worker, size_t i,
-                          bool residual)
+static void analyse_order(const struct loop *loop, struct worker *worker, size_t i)
 {
+    const struct hslab_transform *transform = loop->transform;
+    const bool residual = loop->pass.synthesis;
     const size_t columns = transform->columns;
     const size_t rows = transform->first_row[i + 1] - transform->first_row[i];
     double *sums = (double *)transform->sums.data + transform->first_row[i] * columns;
@@ -290,28 +319,61 @@ static void analyse_order(const struct hslab_transform *transform, struct worker
         hslab_degrees_store(&worker->degrees, transform->batch, sums, columns, residual);
 }
 
+static enum hslab_status take_steps(void *context, size_t item, size_t thread,
+                                    struct hslab_error *err)
+{
+    (void)err;
+    const struct loop *loop = context;
+    const size_t end = hslab_min((item + 1) * loop->at_once, loop->count);
+    for (size_t i = item * loop->at_once; i < end; i++)
+        loop->step(loop, &loop->transform->workers[thread], i);
+    return HSLAB_OK;
+}
+
+static void run_loop(struct loop *loop)
+{
+    struct hslab_error unused; /* no step can fail */
+    const size_t items = hslab_ceil_div(loop->count, loop->at_once);
+    const enum hslab_status status =
+        hslab_parallel_for(loop->transform->threads, items, take_steps, loop, &unused);
+    (void)status;
+}
+
+/* Take the loop's step for each of this rank's m. */
+static void for_own_orders(struct loop loop)
+{
+    loop.count = loop.transform->orders;
+    loop.at_once = ORDERS_AT_ONCE;
+    run_loop(&loop);
+}
+
+/* Take the loop's step for each of this rank's pairs, out of a number that the ranks share. */
+static void for_own_pairs(struct loop loop, size_t pairs)
+{
+    const struct hslab_world *world = loop.transform->world;
+    loop.count = hslab_round_robin_count(pairs, world->rank, world->size);
+    loop.at_once = hslab_ceil_div(PIXELS_AT_ONCE, 4 * loop.transform->params.nside);
+    run_loop(&loop);
+}
+
 /* Collective. */
 static void run_band(struct hslab_transform *transform, struct pass pass)
 {
     const struct hslab_world *world = transform->world;
-    const size_t pairs = transform->band.pairs.end - transform->band.pairs.begin;
-
+    struct loop loop = {.transform = transform, .pass = pass};
     if (pass.synthesis) {
-#pragma omp parallel for num_threads((int)transform->threads) schedule(dynamic, ORDERS_AT_ONCE)
-        for (size_t i = 0; i < transform->orders; i++)
-            synthesise_order(transform, &transform->workers[hslab_thread()], i);
+        loop.step = synthesise_order;
+        for_own_orders(loop);
         hslab_exchange_spans(world, transform->band.order_spans, transform->band.pair_spans);
     }
 
-#pragma omp parallel for num_threads((int)transform->threads) schedule(dynamic, PAIRS_AT_ONCE)
-    for (size_t i = world->rank; i < pairs; i += world->size)
-        transform_pair(transform, &transform->workers[hslab_thread()], i, pass);
+    loop.step = transform_pair;
+    for_own_pairs(loop, transform->band.pairs.end - transform->band.pairs.begin);
 
     if (pass.analysis) {
         hslab_exchange_spans(world, transform->band.pair_spans, transform->band.order_spans);
-#pragma omp parallel for num_threads((int)transform->threads) schedule(dynamic, ORDERS_AT_ONCE)
-        for (size_t i = 0; i < transform->orders; i++)
-            analyse_order(transform, &transform->workers[hslab_thread()], i, pass.synthesis);
+        loop.step = analyse_order;
+        for_own_orders(loop);
     }
 }
 
@@ -351,14 +413,21 @@ enum hslab_status hslab_synthesise(struct hslab_transform *transform,
     return HSLAB_OK;
 }
 
+static void visit_pair(const struct loop *loop, struct worker *worker, size_t own)
+{
+    const struct hslab_world *world = loop->transform->world;
+    select_pair(&worker->ring, loop->transform->params.nside, world->rank + own * world->size);
+    loop->visit(loop->context, &worker->ring);
+}
+
 void hslab_visit_rings(struct hslab_transform *transform,
                        void (*visit)(void *context, struct hslab_ring *ring), void *context)
 {
-    const struct hslab_world *world = transform->world;
-#pragma omp parallel for num_threads((int)transform->threads) schedule(dynamic, PAIRS_AT_ONCE)
-    for (size_t pair = world->rank; pair < transform->legendre.pairs; pair += world->size) {
-        struct hslab_ring *ring = &transform->workers[hslab_thread()].ring;
-        select_pair(ring, transform->params.nside, pair);
-        visit(context, ring);
-    }
+    const struct loop loop = {
+        .transform = transform,
+        .step = visit_pair,
+        .visit = visit,
+        .context = context,
+    };
+    for_own_pairs(loop, transform->legendre.pairs);
 }
