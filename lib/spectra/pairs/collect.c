@@ -9,6 +9,9 @@
 #include "par/threads.h"
 #include "spectra/pairs/schedule.h"
 
+/* A thread takes pairs that have about this many values at a time. */
+#define VALUES_AT_ONCE 65536
+
 /* A pair that this rank's gang computed. */
 struct computed_pair {
     size_t place;
@@ -30,18 +33,22 @@ struct collector {
     size_t kinds;     /* the number of spectra of a pair */
     size_t length;    /* of a spectrum */
     size_t per_round; /* the most pairs that a rank gathers at a time */
+    size_t threads;
 
     struct computed_pair *computed; /* in order of place */
     size_t *next_computed;          /* by rank: the first of those that it has yet to be sent */
+    size_t *sent_counts;            /* by rank: how many of them it is sent in this round */
 
     /* Of the pairs that this rank gathers in a round. */
+    size_t pair_count;
     struct hslab_pair *pairs;
     struct pair_source *sources;
     size_t *counts;  /* by gang: how many of them it computed */
     double *spectra; /* as a batch has them */
 
-    struct hslab_span *out, *in; /* by rank: values by the sender's l, then pair, then kind */
-    struct hslab_buffer sent;    /* the memory of those spans */
+    /* By rank: values by the sender's l, then pair, then kind. A rank sends itself nothing. */
+    struct hslab_span *out, *in;
+    struct hslab_buffer sent; /* the memory of those spans */
     double *received;
 };
 
@@ -98,7 +105,8 @@ static enum hslab_status allocate(struct collector *collector, struct hslab_erro
     struct hslab_pool *pool = collector->pool;
     const size_t ranks = collector->world->size;
     if (HSLAB_NEW(pool, collector->out, ranks, err) || HSLAB_NEW(pool, collector->in, ranks, err) ||
-        HSLAB_NEW(pool, collector->next_computed, ranks, err))
+        HSLAB_NEW(pool, collector->next_computed, ranks, err) ||
+        HSLAB_NEW(pool, collector->sent_counts, ranks, err))
         return HSLAB_FAILED;
     if (HSLAB_NEW(pool, collector->computed, collector->results->pair_count, err) ||
         HSLAB_NEW(pool, collector->counts, collector->job->gang->count, err))
@@ -122,37 +130,59 @@ static size_t count_for(const struct collector *collector, size_t rank, size_t r
     return next - collector->next_computed[rank];
 }
 
-/* Fill the span for each rank with this rank's l of the pairs that it gathers. */
+/* This rank's results at one of its l: by pair of the gang, then kind. */
+static const double *results_at(const struct collector *collector, size_t own_l_index)
+{
+    const struct hslab_pair_results *results = collector->results;
+    return results->values + own_l_index * results->pair_count * collector->kinds;
+}
+
+/* Fill in one of this rank's l in the span for each other rank. */
+static enum hslab_status pack_l(void *context, size_t own_l_index, size_t thread,
+                                struct hslab_error *err)
+{
+    (void)thread;
+    (void)err;
+    const struct collector *collector = context;
+    const size_t kinds = collector->kinds;
+    const double *at_l = results_at(collector, own_l_index);
+    for (size_t r = 0; r < collector->world->size; r++) {
+        if (collector->out[r].bytes == 0)
+            continue;
+        const struct computed_pair *pairs = collector->computed + collector->next_computed[r];
+        const size_t count = collector->sent_counts[r];
+        double *out = (double *)collector->out[r].data + own_l_index * count * kinds;
+        for (size_t p = 0; p < count; p++)
+            memcpy(out + p * kinds, at_l + pairs[p].index * kinds, kinds * sizeof *out);
+    }
+    return HSLAB_OK;
+}
+
+/* Fill the span for each other rank with this rank's l of the pairs that it gathers. */
 static enum hslab_status pack_sends(struct collector *collector, size_t round,
                                     struct hslab_error *err)
 {
     const struct hslab_world *gang = &collector->job->gang->world;
-    const struct hslab_pair_results *results = collector->results;
-    const size_t kinds = collector->kinds;
     const size_t own_l_count = hslab_round_robin_count(collector->length, gang->rank, gang->size);
-    const size_t pair_bytes = own_l_count * kinds * sizeof(double);
-    size_t total = 0;
-    for (size_t r = 0; r < collector->world->size; r++)
-        total += count_for(collector, r, round);
-    if (hslab_reserve(collector->pool, &collector->sent, total * pair_bytes, err))
+    const size_t pair_bytes = own_l_count * collector->kinds * sizeof(double);
+    size_t bytes = 0;
+    for (size_t r = 0; r < collector->world->size; r++) {
+        collector->next_computed[r] += collector->sent_counts[r]; /* of the round before */
+        collector->sent_counts[r] = count_for(collector, r, round);
+        const size_t count = r == collector->world->rank ? 0 : collector->sent_counts[r];
+        collector->out[r].bytes = count * pair_bytes;
+        bytes += count * pair_bytes;
+    }
+    if (hslab_reserve(collector->pool, &collector->sent, bytes, err))
         return HSLAB_FAILED;
 
-    double *next = collector->sent.data;
+    char *next = collector->sent.data;
     for (size_t r = 0; r < collector->world->size; r++) {
-        const struct computed_pair *pairs = collector->computed + collector->next_computed[r];
-        const size_t count = count_for(collector, r, round);
-        collector->next_computed[r] += count;
-        collector->out[r] = (struct hslab_span){.data = next, .bytes = count * pair_bytes};
-        for (size_t i = 0; count > 0 && i < own_l_count; i++) {
-            const double *at_l = results->values + i * results->pair_count * kinds;
-            for (size_t p = 0; p < count; p++) {
-                memcpy(next, at_l + pairs[p].index * kinds, kinds * sizeof *next);
-                next += kinds;
-            }
-        }
+        collector->out[r].data = next;
+        next += collector->out[r].bytes;
     }
-    hslab_paged_drop(&results->room);
-    return HSLAB_OK;
+    const size_t threads = hslab_min(collector->threads, bytes / sizeof(double) / VALUES_AT_ONCE + 1);
+    return hslab_parallel_for(threads, own_l_count, pack_l, collector, err);
 }
 
 /* List the pairs at some places, and find the gangs that computed them. */
@@ -160,7 +190,8 @@ static void list_pairs(struct collector *collector, struct hslab_range places)
 {
     const struct hslab_pair_job *job = collector->job;
     memset(collector->counts, 0, job->gang->count * sizeof *collector->counts);
-    for (size_t p = 0; p < places.end - places.begin; p++) {
+    collector->pair_count = places.end - places.begin;
+    for (size_t p = 0; p < collector->pair_count; p++) {
         struct hslab_pair *pair = &collector->pairs[p];
         if (job->in_order)
             *pair = hslab_pair_at(job->pairs, places.begin + p);
@@ -173,7 +204,7 @@ static void list_pairs(struct collector *collector, struct hslab_range places)
     }
 }
 
-/* Make a span for each rank's l of the listed pairs. */
+/* Make a span for each other rank's l of the listed pairs. */
 static void plan_receives(struct collector *collector)
 {
     memset(collector->in, 0, collector->world->size * sizeof *collector->in);
@@ -183,6 +214,8 @@ static void plan_receives(struct collector *collector)
             continue;
         const struct hslab_range ranks = ranks_of(collector, gang);
         for (size_t r = ranks.begin; r < ranks.end; r++) {
+            if (r == collector->world->rank)
+                continue;
             const size_t l_count = hslab_round_robin_count(collector->length, r - ranks.begin,
                                                            ranks.end - ranks.begin);
             const size_t n = l_count * collector->counts[gang] * collector->kinds;
@@ -192,28 +225,48 @@ static void plan_receives(struct collector *collector)
     }
 }
 
-/* Rearrange the received values into whole spectra: by kind, then pair, then l. */
-static void assemble_spectra(const struct collector *collector, size_t pair_count)
+/* Put together the spectra of a listed pair, from the l of each rank of its gang. */
+static void assemble_pair(const struct collector *collector, size_t pair)
 {
     const size_t kinds = collector->kinds;
     const size_t length = collector->length;
-#pragma omp parallel for num_threads((int)hslab_thread_count(collector->job->gang->all))
-    for (size_t i = 0; i < pair_count * kinds; i++) {
-        const size_t pair = i / kinds;
-        const size_t kind = i % kinds;
-        const struct pair_source source = collector->sources[pair];
-        const struct hslab_range ranks = ranks_of(collector, source.gang);
-        const size_t values_per_l = collector->counts[source.gang] * kinds;
-        double *spectrum = collector->spectra + (kind * pair_count + pair) * length;
-        for (size_t r = ranks.begin; r < ranks.end; r++) {
-            const double *received = collector->in[r].data;
-            size_t index = source.slot * kinds + kind;
-            for (size_t l = r - ranks.begin; l < length; l += ranks.end - ranks.begin) {
-                spectrum[l] = received[index];
-                index += values_per_l;
+    const struct pair_source source = collector->sources[pair];
+    const struct hslab_range ranks = ranks_of(collector, source.gang);
+    for (size_t r = ranks.begin; r < ranks.end; r++) {
+        const double *values = collector->in[r].data;
+        size_t index = source.slot * kinds;
+        size_t values_per_l = collector->counts[source.gang] * kinds;
+        if (r == collector->world->rank) {
+            values = collector->results->values;
+            index = collector->computed[collector->next_computed[r] + source.slot].index * kinds;
+            values_per_l = collector->results->pair_count * kinds;
+        }
+        for (size_t l = r - ranks.begin; l < length; l += ranks.end - ranks.begin) {
+            for (size_t kind = 0; kind < kinds; kind++) {
+                double *spectrum = collector->spectra + (kind * collector->pair_count + pair) * length;
+                spectrum[l] = values[index + kind];
             }
+            index += values_per_l;
         }
     }
+}
+
+static size_t pairs_at_once(const struct collector *collector)
+{
+    return hslab_ceil_div(VALUES_AT_ONCE, hslab_max(collector->kinds * collector->length, 1));
+}
+
+static enum hslab_status assemble_pairs(void *context, size_t item, size_t thread,
+                                        struct hslab_error *err)
+{
+    (void)thread;
+    (void)err;
+    const struct collector *collector = context;
+    const size_t at_once = pairs_at_once(collector);
+    const size_t end = hslab_min((item + 1) * at_once, collector->pair_count);
+    for (size_t pair = item * at_once; pair < end; pair++)
+        assemble_pair(collector, pair);
+    return HSLAB_OK;
 }
 
 /* Collective. */
@@ -233,11 +286,12 @@ static enum hslab_status collect_round(struct collector *collector, size_t round
     list_pairs(collector, mine);
     plan_receives(collector);
     hslab_exchange_spans(world, collector->out, collector->in);
-    collector->in[world->rank] = collector->out[world->rank]; /* the exchange does not copy it */
-    assemble_spectra(collector, batch.count);
 
-    enum hslab_status status = HSLAB_OK;
-    if (batch.count > 0)
+    const size_t items = hslab_ceil_div(batch.count, pairs_at_once(collector));
+    enum hslab_status status =
+        hslab_parallel_for(collector->threads, items, assemble_pairs, collector, err);
+    hslab_paged_drop(&collector->results->room);
+    if (status == HSLAB_OK && batch.count > 0)
         status = sink.put(sink.context, &batch, err);
     return hslab_agree(world, status, err);
 }
@@ -266,6 +320,7 @@ enum hslab_status hslab_collect_pairs(const struct hslab_pair_job *job,
         .places = job->in_order ? job->pairs->count : results->pair_count,
         .kinds = job->kinds.count,
         .length = job->lmax + 1,
+        .threads = hslab_thread_count(job->gang->all),
     };
     collector.per_round = pairs_per_round(&collector);
     if (hslab_agree(collector.world, allocate(&collector, err), err))

@@ -7,6 +7,9 @@
 #include "spectra/pairs/gram.h"
 #include "spectra/pairs/visit.h"
 
+/* A thread is started for each so many products of two coefficients. */
+#define PRODUCTS_PER_THREAD 65536
+
 #define WINDOW_BYTES (64 * HSLAB_MIB) /* larger windows gain nothing */
 
 /* In place of the index of a product: the pair lacks that kind of spectrum. */
@@ -31,6 +34,7 @@ struct work {
     struct hslab_pair_tile *tiles;
     size_t tile_count;
     struct hslab_range pairs; /* among those of the gang */
+    size_t last_l;            /* the highest of this rank's in the current window */
 };
 
 static size_t first_component_of(const struct work *work, size_t gang)
@@ -117,7 +121,10 @@ static enum hslab_status allocate_workspace(struct hslab_pool *pool, struct work
 {
     const struct hslab_pair_job *job = work->job;
     const size_t own_components = components_of(work, job->gang->index);
-    if (HSLAB_BULK(pool, work->product_index, work->results->pair_count * job->kinds.count, err) ||
+    const size_t spectra = work->results->pair_count * job->kinds.count;
+    const size_t products = hslab_saturating_product(spectra, hslab_alm_count(job->lmax, job->mmax));
+    work->threads = hslab_min(hslab_thread_count(job->gang->all), products / PRODUCTS_PER_THREAD + 1);
+    if (HSLAB_BULK(pool, work->product_index, spectra, err) ||
         hslab_visits_create(pool, &work->visits, job, own_components, err) ||
         HSLAB_NEW(pool, work->grams, work->threads, err))
         return HSLAB_FAILED;
@@ -224,14 +231,27 @@ static void compute_l(const struct work *work, struct hslab_gram *gram, size_t l
     }
 }
 
+/* The longest rows go first, so that the threads finish together. */
+static enum hslab_status compute_item(void *context, size_t item, size_t thread,
+                                      struct hslab_error *err)
+{
+    (void)err;
+    const struct work *work = context;
+    compute_l(work, &work->grams[thread], work->last_l - item * work->job->gang->world.size);
+    return HSLAB_OK;
+}
+
 /* Compute this rank's l in a window, on all its threads. */
-static void compute_window(const struct work *work, struct hslab_range window)
+static enum hslab_status compute_window(struct work *work, struct hslab_range window,
+                                        struct hslab_error *err)
 {
     const struct hslab_world *gang = &work->job->gang->world;
     const size_t first_l = hslab_first_own_l(gang, window.begin);
-#pragma omp parallel for num_threads((int)work->threads) schedule(dynamic, 4)
-    for (size_t l = first_l; l < window.end; l += gang->size)
-        compute_l(work, &work->grams[hslab_thread()], l);
+    if (work->tile_count == 0 || first_l >= window.end)
+        return HSLAB_OK;
+    const size_t count = hslab_ceil_div(window.end - first_l, gang->size);
+    work->last_l = first_l + (count - 1) * gang->size;
+    return hslab_parallel_for(work->threads, count, compute_item, work, err);
 }
 
 /* Compute the step's pairs, in windows of width l. Collective over all gangs. */
@@ -247,8 +267,9 @@ static enum hslab_status run_step(struct work *work, size_t width, struct hslab_
             if (hslab_visits_exchange(&work->visits, step, visitor_components, window, err))
                 return HSLAB_FAILED;
         }
-        if (work->tile_count > 0)
-            compute_window(work, window);
+        const enum hslab_status status = compute_window(work, window, err);
+        if (hslab_agree(job->gang->all, status, err))
+            return HSLAB_FAILED;
 
         hslab_paged_drop(&work->results->room);
         for (size_t s = job->gang->sets.begin; s < job->gang->sets.end; s++)
@@ -319,7 +340,7 @@ static enum hslab_status compute_pairs(struct hslab_pool *pool, struct hslab_pai
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *all = job->gang->all;
-    struct work work = {.job = job, .results = results, .threads = hslab_thread_count(all)};
+    struct work work = {.job = job, .results = results};
     const enum hslab_status status = number_components(&local, &work, err) ||
                                      allocate_results(pool, results, job, err) ||
                                      allocate_workspace(&local, &work, err);
