@@ -60,6 +60,31 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
 }
 
 # bats test_tags=slow
+@test "rings that are resampled give healpy's coefficients, and the same bits on any ranks and threads" {
+    oracle skies make_noise 512
+    options=(--lmax 400 --iter 1)
+    hslab alm noise512.fits "${options[@]}" --threads 1 -o '512 400 400 1 best.fits'
+    oracle skies check_alm '512 400 400 1 best.fits'
+
+    hslab alm noise512.fits "${options[@]}" --threads 2 -o two.h5
+    hslab alm noise512.fits noise512.fits "${options[@]}" --threads 5 -o five.h5
+    ranks 3 hslab alm noise512.fits "${options[@]}" --threads 1 -o ranks.h5
+    h5diff two.h5 five.h5 /alm/0 /alm/1
+    h5diff two.h5 ranks.h5 /alm/0
+}
+
+@test "all pairs have the same bits on 1, 2 and 5 threads" {
+    hslab gen sky --nside 32 | hslab alm --lmax 95 --iter 0 -o set.h5
+    sets=(set.h5{,,,,,,,,,,,,,,,,,,})
+    for threads in 1 2 5; do
+        hslab xspec "${sets[@]}" --threads "$threads" -o "$threads.h5"
+        for kind in TT EB BE; do
+            h5diff 1.h5 "$threads.h5" "/$kind"
+        done
+    done
+}
+
+# bats test_tags=slow
 @test "any gangs give the same spectra as one, which are healpy's, for mixed kinds of set" {
     oracle skies make_mixed
     hslab alm iqu1.fits --lmax 20 -o stored.h5

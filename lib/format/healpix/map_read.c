@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "kernel/kernel.h"
 #include "pipe/paged.h"
 
 /* Relative. It covers a trip through float32, and the few digits of a header. */
@@ -47,6 +48,24 @@ static void read_scattered(const struct fits_map *map, size_t component,
         out[offsets[i]] = values[i];
 }
 
+/* Whether any value from low to high is within tolerance of a marker, which may be NaN. */
+static bool comes_near(double low, double high, double marker, double tolerance)
+{
+    return low - marker <= tolerance && marker - high <= tolerance;
+}
+
+/* A quick test that most stretches of most maps pass. */
+static bool surely_good(const double *values, size_t n, double bad, double tolerance)
+{
+    double low = INFINITY;
+    double high = -INFINITY;
+    const bool has_nan = hslab_kernels->extremes(&low, &high, values, n);
+    if (has_nan || isinf(low) || isinf(high))
+        return false;
+    return !comes_near(low, high, HSLAB_UNSEEN, -HSLAB_UNSEEN * BAD_TOLERANCE) &&
+           !comes_near(low, high, bad, tolerance);
+}
+
 /* Put NaN in place of bad values, and give U its sign. */
 static void interpret(const struct hslab_stored_component *stored, size_t n, double *values)
 {
@@ -54,6 +73,8 @@ static void interpret(const struct hslab_stored_component *stored, size_t n, dou
     const double bad = stored->bad;
     const bool is_exact = hslab_is_integer(stored->values->type) && stored->values->scale == 1;
     const double tolerance = is_exact ? 0 : fabs(bad) * BAD_TOLERANCE;
+    if (!stored->negated && surely_good(values, n, bad, tolerance))
+        return;
     for (size_t i = 0; i < n; i++) {
         const double value = values[i];
         const bool is_bad = !isfinite(value) ||

@@ -55,9 +55,10 @@ enum hslab_status hslab_prepare(struct hslab_open_masks *open, struct hslab_prep
            HSLAB_NEW(open->pool, prepared->coverage, 2 * map->nside, err);
 }
 
-struct hslab_ring_values hslab_prepared_read(const struct hslab_prepared *prepared,
-                                             const struct hslab_ring *ring,
-                                             enum hslab_sky_part part, size_t side)
+/* Read the values and the mask file's weights as they are. The coverage is not set. */
+static struct hslab_ring_values read_ring(const struct hslab_prepared *prepared,
+                                          const struct hslab_ring *ring, enum hslab_sky_part part,
+                                          size_t side)
 {
     const struct hslab_map *map = &prepared->map;
     const size_t n = ring->geometry.pixels;
@@ -65,19 +66,30 @@ struct hslab_ring_values hslab_prepared_read(const struct hslab_prepared *prepar
     const size_t first_component = part == HSLAB_T ? 0 : map->components - 2;
     const struct hslab_mask_file *mask = prepared->masks[part];
 
-    /* With one component, first and last are the same array, so one loop serves both parts. */
-    double *weights = ring->scratch;
-    double *first = ring->scratch + n;
-    double *last = ring->scratch + components * n;
+    /* With one component, both values are the same array, so one loop serves both parts. */
+    const struct hslab_ring_values read = {
+        .components = components,
+        .values = {ring->scratch + n, ring->scratch + components * n},
+        .weights = ring->scratch,
+    };
     if (mask)
-        mask->map.read_ring(&mask->map, part, ring->pair, side, weights);
+        mask->map.read_ring(&mask->map, part, ring->pair, side, read.weights);
     for (size_t c = 0; c < components; c++)
-        map->read_ring(map, first_component + c, ring->pair, side, first + c * n);
+        map->read_ring(map, first_component + c, ring->pair, side, read.values[c]);
+    return read;
+}
 
+/* Set the effective mask and the coverage of what has been read, and clear its bad pixels. */
+static void find_weights(struct hslab_ring_values *read, bool has_mask,
+                         const struct hslab_ring *ring, size_t side)
+{
+    double *weights = read->weights;
+    double *first = read->values[0];
+    double *last = read->values[1];
     struct hslab_coverage coverage = {0};
-    for (size_t j = 0; j < n; j++) {
+    for (size_t j = 0; j < ring->geometry.pixels; j++) {
         double weight = 1;
-        if (mask)
+        if (has_mask)
             weight = isnan(weights[j]) ? 0 : weights[j];
         if (isunordered(first[j], last[j])) { /* either is NaN */
             if (weight != 0)
@@ -90,13 +102,23 @@ struct hslab_ring_values hslab_prepared_read(const struct hslab_prepared *prepar
             coverage.used++;
         weights[j] = weight;
     }
+    read->coverage = coverage;
+}
 
-    return (struct hslab_ring_values){
-        .components = components,
-        .values = {first, last},
-        .weights = weights,
-        .coverage = coverage,
-    };
+struct hslab_ring_values hslab_prepared_read(const struct hslab_prepared *prepared,
+                                             const struct hslab_ring *ring,
+                                             enum hslab_sky_part part, size_t side)
+{
+    struct hslab_ring_values read = read_ring(prepared, ring, part, side);
+    find_weights(&read, prepared->masks[part] != NULL, ring, side);
+    return read;
+}
+
+static bool has_nan(const double *values, size_t n)
+{
+    double low = 0;
+    double high = 0;
+    return hslab_kernels->extremes(&low, &high, values, n);
 }
 
 static bool removes_anything(const struct hslab_prepared *prepared)
@@ -121,7 +143,7 @@ static void subtract_dipole(const double *removed, const struct hslab_ring *ring
 }
 
 /*
- * Store weights times values, or the weights alone if values is NULL, as one side of a component.
+ * Store values as one side of a component, times their weights unless those are NULL.
  * The transform takes the northern ring as real parts, and the southern as imaginary parts.
  */
 static void store_side(const struct hslab_ring *ring, size_t component, size_t side,
@@ -132,17 +154,31 @@ static void store_side(const struct hslab_ring *ring, size_t component, size_t s
         memset(ring->pixels[component], 0, n * sizeof(struct hslab_complex));
 
     double *out = (double *)ring->pixels[component] + side;
-    for (size_t j = 0; j < n; j++)
-        out[2 * j] = values ? weights[j] * values[j] : weights[j];
+    if (weights) {
+        for (size_t j = 0; j < n; j++)
+            out[2 * j] = weights[j] * values[j];
+    } else {
+#pragma GCC unroll 4
+        for (size_t j = 0; j < n; j++)
+            out[2 * j] = values[j];
+    }
 }
 
 /* Put one part of the map in ring->pixels, from index first on, and note its coverage. */
 static void store_part(const struct hslab_prepared *prepared, enum hslab_sky_part part,
                        struct hslab_ring *ring, size_t first)
 {
+    const size_t n = ring->geometry.pixels;
+    const bool has_mask = prepared->masks[part] != NULL;
     struct hslab_coverage coverage = {0};
     for (size_t side = 0; side < ring->geometry.rings; side++) {
-        const struct hslab_ring_values read = hslab_prepared_read(prepared, ring, part, side);
+        struct hslab_ring_values read = read_ring(prepared, ring, part, side);
+        if (has_mask || has_nan(read.values[0], read.components * n)) {
+            find_weights(&read, has_mask, ring, side);
+        } else {
+            read.weights = NULL; /* they are all 1 */
+            read.coverage.used = n;
+        }
         coverage.used += read.coverage.used;
         coverage.holes += read.coverage.holes;
 
@@ -169,6 +205,6 @@ void hslab_prepared_mask(const struct hslab_prepared *prepared, enum hslab_sky_p
 {
     for (size_t side = 0; side < ring->geometry.rings; side++) {
         const struct hslab_ring_values read = hslab_prepared_read(prepared, ring, part, side);
-        store_side(ring, index, side, read.weights, NULL);
+        store_side(ring, index, side, NULL, read.weights);
     }
 }

@@ -225,7 +225,7 @@ static const struct hslab_zone *zone_to_resample(const struct hslab_order *order
     return first_significant_l + (double)(2 * zone->nodes) < (double)legendre->top ? zone : NULL;
 }
 
-/* Start the block of pairs from begin, as far as limit at most. It has no rows if none is active. */
+/* Start the block from pair begin, as far as limit at most. It has no rows if none is active. */
 static void start_block(struct block *block, const struct hslab_order *order, size_t begin,
                         size_t limit)
 {

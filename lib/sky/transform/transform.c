@@ -19,7 +19,9 @@
 /* One thread's working space. */
 struct worker {
     struct hslab_ring ring;
-    struct hslab_complex *spectra[HSLAB_MOST_COMPONENTS]; /* the transforms of ring.pixels */
+
+    /* The transforms of ring.pixels. To spare the cache, each overwrites the pixels before it. */
+    struct hslab_complex *spectra[HSLAB_MOST_COMPONENTS];
     double **phases_by_rank; /* where the ring's phases for each rank's m are */
     struct hslab_order order;
     struct hslab_degrees degrees;
@@ -84,10 +86,14 @@ static enum hslab_status create_worker(struct hslab_transform *transform, struct
     struct hslab_pool *pool = transform->pool;
     const size_t ranks = transform->world->size;
     const size_t longest_ring = 4 * transform->params.nside;
-    for (size_t c = 0; c < HSLAB_MOST_COMPONENTS; c++)
-        if (HSLAB_BULK(pool, worker->ring.pixels[c], longest_ring, err) ||
-            HSLAB_BULK(pool, worker->spectra[c], longest_ring, err))
+    if (HSLAB_BULK(pool, worker->spectra[0], longest_ring, err))
+        return HSLAB_FAILED;
+    for (size_t c = 0; c < HSLAB_MOST_COMPONENTS; c++) {
+        if (HSLAB_BULK(pool, worker->ring.pixels[c], longest_ring, err))
             return HSLAB_FAILED;
+        if (c > 0)
+            worker->spectra[c] = worker->ring.pixels[c - 1];
+    }
     if (HSLAB_BULK(pool, worker->ring.scratch, 4 * longest_ring, err) ||
         HSLAB_NEW(pool, worker->phases_by_rank, ranks, err))
         return HSLAB_FAILED;
@@ -222,7 +228,8 @@ static void synthesise_pair(const struct hslab_batch *batch, struct worker *work
     hslab_phases_to_spectra(phases, 1);
 
     /* A backward transform is a forward one between two conjugations. */
-    for (size_t c = 0; c < batch->count; c++) {
+    for (size_t left = batch->count; left > 0; left--) {
+        const size_t c = left - 1; /* its pixels overwrite the spectrum after it */
         conjugate(worker->spectra[c], n);
         hslab_ring_fft(worker->ring.fft, worker->ring.pixels[c], worker->spectra[c]);
         conjugate(worker->ring.pixels[c], n);

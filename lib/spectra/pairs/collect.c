@@ -12,6 +12,9 @@
 /* A thread takes pairs that have about this many values at a time. */
 #define VALUES_AT_ONCE 65536
 
+/* The values of a pair at different l are far apart, so they are fetched this early. */
+#define L_AHEAD 12
+
 /* A pair that this rank's gang computed. */
 struct computed_pair {
     size_t place;
@@ -181,7 +184,8 @@ static enum hslab_status pack_sends(struct collector *collector, size_t round,
         collector->out[r].data = next;
         next += collector->out[r].bytes;
     }
-    const size_t threads = hslab_min(collector->threads, bytes / sizeof(double) / VALUES_AT_ONCE + 1);
+    const size_t threads =
+        hslab_min(collector->threads, bytes / sizeof(double) / VALUES_AT_ONCE + 1);
     return hslab_parallel_for(threads, own_l_count, pack_l, collector, err);
 }
 
@@ -241,9 +245,13 @@ static void assemble_pair(const struct collector *collector, size_t pair)
             index = collector->computed[collector->next_computed[r] + source.slot].index * kinds;
             values_per_l = collector->results->pair_count * kinds;
         }
-        for (size_t l = r - ranks.begin; l < length; l += ranks.end - ranks.begin) {
+        const size_t step = ranks.end - ranks.begin;
+        for (size_t l = r - ranks.begin; l < length; l += step) {
+            if (l + L_AHEAD * step < length)
+                __builtin_prefetch(values + index + L_AHEAD * values_per_l + kinds - 1);
             for (size_t kind = 0; kind < kinds; kind++) {
-                double *spectrum = collector->spectra + (kind * collector->pair_count + pair) * length;
+                double *spectrum =
+                    collector->spectra + (kind * collector->pair_count + pair) * length;
                 spectrum[l] = values[index + kind];
             }
             index += values_per_l;

@@ -83,7 +83,8 @@ static void fetch_rows(struct stretch *stretch, size_t count)
     const size_t end = hslab_min(stretch->fetched + count, total);
     const struct hslab_range orders = stretch->next_orders;
     for (size_t i = stretch->fetched; i < end; i++) {
-        const struct hslab_complex *row = i < own->count ? own->rows[i] : other->rows[i - own->count];
+        const struct hslab_complex *row =
+            i < own->count ? own->rows[i] : other->rows[i - own->count];
         for (size_t m = orders.begin; m < orders.end; m += ORDERS_PER_CACHE_LINE)
             __builtin_prefetch(row + m, 0, 2); /* to read, into the second level */
     }

@@ -122,8 +122,10 @@ static enum hslab_status allocate_workspace(struct hslab_pool *pool, struct work
     const struct hslab_pair_job *job = work->job;
     const size_t own_components = components_of(work, job->gang->index);
     const size_t spectra = work->results->pair_count * job->kinds.count;
-    const size_t products = hslab_saturating_product(spectra, hslab_alm_count(job->lmax, job->mmax));
-    work->threads = hslab_min(hslab_thread_count(job->gang->all), products / PRODUCTS_PER_THREAD + 1);
+    const size_t products =
+        hslab_saturating_product(spectra, hslab_alm_count(job->lmax, job->mmax));
+    work->threads =
+        hslab_min(hslab_thread_count(job->gang->all), products / PRODUCTS_PER_THREAD + 1);
     if (HSLAB_BULK(pool, work->product_index, spectra, err) ||
         hslab_visits_create(pool, &work->visits, job, own_components, err) ||
         HSLAB_NEW(pool, work->grams, work->threads, err))
@@ -241,7 +243,7 @@ static enum hslab_status compute_item(void *context, size_t item, size_t thread,
     return HSLAB_OK;
 }
 
-/* Compute this rank's l in a window, on all its threads. */
+/* Compute this rank's l in a window, on all its threads. No item fails. */
 static enum hslab_status compute_window(struct work *work, struct hslab_range window,
                                         struct hslab_error *err)
 {
@@ -267,8 +269,7 @@ static enum hslab_status run_step(struct work *work, size_t width, struct hslab_
             if (hslab_visits_exchange(&work->visits, step, visitor_components, window, err))
                 return HSLAB_FAILED;
         }
-        const enum hslab_status status = compute_window(work, window, err);
-        if (hslab_agree(job->gang->all, status, err))
+        if (compute_window(work, window, err))
             return HSLAB_FAILED;
 
         hslab_paged_drop(&work->results->room);
