@@ -296,6 +296,30 @@ static enum hslab_status add_run_to_key(struct hslab_events *events, struct hsla
     return HSLAB_OK;
 }
 
+/* Arrays that are in no table cannot make one key together, and the event's alone may not do. */
+static enum hslab_status refuse_loose_keys(const struct hslab_events *events,
+                                           struct hslab_error *err)
+{
+    const struct hslab_product *event = NULL;
+    const struct hslab_product *other = NULL;
+    for (size_t p = 0; p < events->product_count; p++) {
+        const struct hslab_product *product = &events->products[p];
+        if (product->form.storage != HSLAB_ARRAY)
+            continue;
+        if (hslab_has_all_key_columns(&product->keys))
+            event = product;
+        else if (hslab_is_key_name(hslab_base_name(product->name), NULL))
+            other = product;
+    }
+    if (!event || !other || !hslab_in_same_group(event, other))
+        return HSLAB_OK;
+    return hslab_fail(
+        err,
+        "%s: %s and %s look like keys, but are not columns of one group; if %s is enough, "
+        "name it with --keys",
+        events->operands[0].name, other->name, event->name, event->name);
+}
+
 /* Set events->key_list to the first usual list that fits. With no products, any list fits. */
 static enum hslab_status guess_key_list(struct hslab_events *events, struct hslab_error *err)
 {
@@ -304,7 +328,7 @@ static enum hslab_status guess_key_list(struct hslab_events *events, struct hsla
             return HSLAB_FAILED;
         if (events->product_count == 0 || some_product_has_all_keys(events)) {
             events->key_list = hslab_usual_key_lists[i];
-            return add_run_to_key(events, err);
+            return refuse_loose_keys(events, err) || add_run_to_key(events, err);
         }
     }
     return hslab_fail(err,

@@ -127,7 +127,9 @@ def renumber_last_rows(products):
 def referred_rows(group, reference):
     column = group.file[reference]
     beside = group.name.removesuffix("._index")
-    assert column == (group.parent[next(iter(group.parent))] if beside == group.name else group.file[beside])
+    assert column == (
+        group.parent[next(iter(group.parent))] if beside == group.name else group.file[beside]
+    )
     (low, *_), (high, *_) = h5py.h5r.get_region(reference, group.file.id).get_select_bounds()
     np.testing.assert_array_equal(column[reference].ravel(), column[low : high + 1].ravel())
     return low, high + 1

@@ -186,16 +186,12 @@ def check_flat():
     assert hslab("cat out.h5:/mc/particles --events 2:1:6 --no-header") == "6\n6.125\n"
     assert hslab("stats late.h5:/pulses --count --no-header") == "6\n"
 
-    assert_same(convert("late.h5 early.h5 --products raw,steps,muons,traces", "few.h5"), cut("few"))
-    convert("late.h5", "late_set.h5")
-    assert_same(convert("late_set.h5 early.h5"), "all.h5")
-
-
-def cut(name):
-    with h5py.File(f"{name}_expected.h5", "w") as file, h5py.File("all.h5") as whole:
+    with h5py.File("few.h5", "w") as file, h5py.File("all.h5") as whole:
         for product in "raw", "muons", "traces":
             whole.copy(product, file)
-    return f"{name}_expected.h5"
+    assert_same(convert("late.h5 early.h5 --products raw,muons,traces"), "few.h5")
+    convert("late.h5", "late_set.h5")
+    assert_same(convert("late_set.h5 early.h5"), "all.h5")
 
 
 def check_layouts(launcher):
@@ -253,6 +249,7 @@ def check_exposure():
     write_exposure("b.h5", 2, [1, 2], 5.0)
     assert exposures(convert("a.h5 b.h5")) == ([10, 10, 10], 20)
     assert len(read("out.h5", "settings/voltage")) == 1
+    hslab("h5layout diff out.h5 a.h5 b.h5")
 
     convert("a.h5 --events 1:1:1-1:1:2", "first.h5", "master")
     convert("a.h5 --events 1:1:3-1:1:4", "second.h5", "tree")
@@ -345,6 +342,11 @@ def check_keys():
         file["spill/evt"][1] = 5
     refused("partial.h5", "/cvn has no 'subrun', and row 1 fits no single event")
 
+    with h5py.File("loose.h5", "w") as file:
+        file["run"], file["evt"], file["energy"] = [1, 1], [2, 1], [20, 10]
+    refused("loose.h5", "run and evt look like keys")
+    assert read(convert("loose.h5 --keys evt"), "energy").tolist() == [10, 20]
+
     for run in 2, 1:
         with h5py.File(f"obs{run}.h5", "w") as file:
             file["trigger"] = np.array([(run, 100)], [("obs_id", "i4"), ("event_id", "i8")])
@@ -392,7 +394,9 @@ def check_pytables_index():
     size = 131072
     values = np.random.default_rng(1).integers(0, 1000, size + 3000)
     with h5py.File("a.h5", "w") as file:
-        file["hits"] = np.rec.fromarrays([np.arange(len(values))[::-1] // 9, values], names="event,q")
+        file["hits"] = np.rec.fromarrays(
+            [np.arange(len(values))[::-1] // 9, values], names="event,q"
+        )
         file.create_group("_i_hits/q")
     with h5py.File(convert("a.h5")) as file:
         column, index = file["hits"]["q"], file["_i_hits/q"]

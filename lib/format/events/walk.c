@@ -179,13 +179,18 @@ static enum hslab_status add_object(const struct walk *walk, const char *path,
     if (hslab_open_object(&table, &opening, origin, err))
         return is_needed(walk->events, path) ? HSLAB_FAILED : HSLAB_OK;
 
-    struct hslab_part *part = hslab_events_add_part(walk->events, walk->source, name, err);
-    if (!part)
-        return HSLAB_FAILED;
-    table.name = part->table->name;
-    *part->table = table;
-    part->form = opening.form;
-    part->extents = found.extents;
+    /* A group of such datasets is a product only to keep its attributes, as one of tables is. */
+    const bool is_folder =
+        opening.arrays.count > 0 && table.column_count == 0 && table.facts.attributes.bytes == 0;
+    if (!is_folder) {
+        struct hslab_part *part = hslab_events_add_part(walk->events, walk->source, name, err);
+        if (!part)
+            return HSLAB_FAILED;
+        table.name = part->table->name;
+        *part->table = table;
+        part->form = opening.form;
+        part->extents = found.extents;
+    }
     for (size_t i = 0; i < opening.arrays.count; i++)
         if (add_object(walk, opening.arrays.items[i], err))
             return HSLAB_FAILED;
