@@ -1,11 +1,13 @@
 /* hslab bandpower: decouple the spectra of masked skies into bandpowers. */
-#include "spectra/bandpower/bandpower.h"
+#include <math.h>
+
 #include "cli/main.h"
 #include "format/healpix/theory.h"
 #include "format/sky/spectra_open.h"
 #include "format/sky/spectra_write.h"
 #include "pipe/file_type.h"
 #include "pipe/sources.h"
+#include "spectra/bandpower/bandpower.h"
 
 struct settings {
     struct hslab_bandpower_params params;
@@ -35,6 +37,8 @@ static const struct hslab_option options[] = {
      "bin these spectra through the windows"},
     {"theory-dl", HSLAB_OPTION_FLAG, NULL, HSLAB_SETTING(theory_dl),
      "the theory holds l (l + 1) C_l / 2 pi"},
+    {"theory-scale", HSLAB_OPTION_REAL, "FACTOR", HSLAB_SETTING(params.theory_scale),
+     "multiply the theory by this, whatever the units"},
     {"average", HSLAB_OPTION_CHOICE, "none|cross", HSLAB_SETTING(params.average),
      "average the cross-spectra of each pair of groups (none)"},
     {0},
@@ -43,8 +47,12 @@ static const struct hslab_option options[] = {
 static enum hslab_status check_options(const struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
-    if (settings->theory_dl && !settings->theory)
-        return hslab_misuse(err, "--theory-dl needs --theory");
+    const char *of_theory = hslab_job_given(job, "theory-dl|theory-scale");
+    if (of_theory && !settings->theory)
+        return hslab_misuse(err, "--%s needs --theory", of_theory);
+    const double scale = settings->params.theory_scale;
+    if (hslab_job_given(job, "theory-scale") && !(scale > 0 && isfinite(scale)))
+        return hslab_misuse(err, "--theory-scale needs a number above 0");
     if (hslab_job_expect(job, HSLAB_RESULT_SPECTRA, err))
         return HSLAB_FAILED;
 

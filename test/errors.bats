@@ -194,6 +194,33 @@ with h5py.File("cl.h5", "r+") as file:
     fails "scalar.dat: its third spectrum is negative" hslab bandpower cl.h5 --bin-width 1 --theory scalar.dat
 }
 
+@test "a theory is converted to the unit of each pair of maps" {
+    "${PYTHON:-/usr/bin/python3}" -c 'import healpy, numpy
+units = dict(none=None, uK="uK_CMB", mK="mK, thermodynamic", K="Kcmb", dust="MJy/sr")
+for name, unit in units.items():
+    healpy.write_map(name + ".fits", numpy.arange(48.0), column_units=unit)'
+    hslab xspec uK.fits mK.fits K.fits -o three.h5
+    hslab xspec none.fits -o none.h5
+    hslab xspec dust.fits -o dust.h5
+    quadrupoles() {
+        hslab bandpower "$1" --bin-width 1 --dl --theory "${@:2}" | hslab cat -f ell,theory_TT --no-header |
+            awk '$1 == 2 { printf "%.5g\n", $2 }' | sort -gu | paste -s -d ' '
+    }
+    converted='1.7261e-09 1.7261e-06 0.0017261 1.7261 1726.1'
+
+    prints "$converted" quadrupoles three.h5 "$CMB"
+    awk '{ printf "%d %.17g\n", $1, $2 / 2.7255e6^2 }' "$CMB" >class.dat
+    prints "$converted" quadrupoles three.h5 class.dat
+    seq -f '%g 0.0017261' 2 9 >flat.dat
+    (echo '# in [mK]^2' && cat flat.dat) >stated.dat
+    prints "$converted" quadrupoles three.h5 stated.dat --theory-dl
+    fails "flat.dat: its unit is not known" hslab bandpower three.h5 --bin-width 1 --theory flat.dat
+
+    prints 1726.1 quadrupoles none.h5 "$CMB"
+    fails "in MJy/sr; give the factor with --theory-scale" hslab bandpower dust.h5 --bin-width 1 --theory "$CMB"
+    prints 17.261 quadrupoles dust.h5 "$CMB" --theory-scale 0.01
+}
+
 @test "bandpowers of C_l and of D_l are not read as one table" {
     hslab gen sky --nside 4 | hslab xspec -o cl.h5
     for suffix in h5 fits; do

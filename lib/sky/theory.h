@@ -10,4 +10,5 @@ struct hslab_theory {
     double *spectra[HSLAB_THEORY_SPECTRA]; /* C_l, by l from 0; zeros where the theory has none */
     size_t length;                         /* of each */
     bool polarised;                        /* whether it has more than TT */
+    double kelvins; /* in the unit whose square the spectra have, or 0 if not known */
 };

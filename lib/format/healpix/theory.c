@@ -4,10 +4,13 @@
 
 #include "format/healpix/multipoles.h"
 #include "format/healpix/words.h"
+#include "sky/units.h"
 #include "spectra/tt_shape.h"
 
 #define C_AFFIXES "C|CL|CELL"
 #define D_AFFIXES "D|DL|DELL"
+
+#define CMB_KELVINS 2.7255 /* the unit of dimensionless spectra, such as those of CLASS */
 
 /* In place of a spectrum of the theory: one that hslab does not use, or none at all. */
 enum { OTHER_SPECTRUM = HSLAB_THEORY_SPECTRA, NO_SPECTRUM };
@@ -242,6 +245,52 @@ static void dl_to_cl(double *spectrum, size_t length)
         spectrum[l] *= 2 * M_PI / (double)(l * (l + 1));
 }
 
+/* Set *kelvins to the unit in which a TT is as large as the CMB's, if it has that shape, or to 0.
+ */
+static enum hslab_status kelvins_by_size(double *kelvins, const struct hslab_multipole_file *file,
+                                         const double *tt, struct hslab_error *err)
+{
+    *kelvins = 0;
+    double *dl;
+    if (HSLAB_NEW(file->table.pool, dl, file->length, err))
+        return HSLAB_FAILED;
+    for (size_t l = 0; l < file->length; l++)
+        dl[l] = tt[l] * (double)(l * (l + 1)) / (2 * M_PI);
+    const enum hslab_tt_shape shape = hslab_tt_shape(dl, file->first_l, file->length);
+    if (shape != HSLAB_TT_PLATEAU && shape != HSLAB_TT_PEAKED)
+        return HSLAB_OK;
+
+    /* D_10 is about 1000 uK^2. The margins keep kelvins apart from the CMB's temperature. */
+    static const double units[] = {1e-6, 1e-3, 1, CMB_KELVINS};
+    for (size_t i = 0; i < HSLAB_LENGTH(units); i++) {
+        const double in_microkelvins = dl[10] * pow(units[i] / 1e-6, 2);
+        if (in_microkelvins > 400 && in_microkelvins < 2500)
+            *kelvins = units[i];
+    }
+    return HSLAB_OK;
+}
+
+/* Set theory->kelvins. The size of TT comes before comments, which outlast a change of unit. */
+static enum hslab_status find_unit(struct hslab_theory *theory,
+                                   const struct hslab_multipole_file *file, const size_t *places,
+                                   struct hslab_error *err)
+{
+    for (size_t s = 0; s < HSLAB_THEORY_SPECTRA && theory->kelvins == 0; s++) {
+        if (places[s] < file->count && file->columns[places[s]].meaning.unit)
+            theory->kelvins = hslab_kelvins_in_square(file->columns[places[s]].meaning.unit);
+    }
+    if (theory->kelvins > 0)
+        return HSLAB_OK;
+
+    if (kelvins_by_size(&theory->kelvins, file, theory->spectra[HSLAB_THEORY_TT], err))
+        return HSLAB_FAILED;
+    if (theory->kelvins == 0)
+        theory->kelvins = hslab_kelvins_in_square(file->preamble);
+    if (theory->kelvins == 0 && has_camb_header(file->preamble))
+        theory->kelvins = 1e-6;
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_read_theory(struct hslab_pool *pool, struct hslab_theory *theory,
                                     const char *name, bool dl, struct hslab_error *err)
 {
@@ -276,5 +325,5 @@ enum hslab_status hslab_read_theory(struct hslab_pool *pool, struct hslab_theory
         if (places[s] < file.count && (dl || !says_cl(file.columns[places[s]].name)))
             dl_to_cl(theory->spectra[s], file.length);
     }
-    return HSLAB_OK;
+    return find_unit(theory, &file, places, err);
 }

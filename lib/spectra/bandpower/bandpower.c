@@ -1,7 +1,10 @@
 #include "spectra/bandpower/bandpower.h"
 
+#include <math.h>
+
 #include "base/names.h"
 #include "sky/reader.h"
+#include "sky/units.h"
 #include "spectra/bandpower/covariance.h"
 #include "spectra/bandpower/leak.h"
 #include "spectra/bandpower/response.h"
@@ -18,6 +21,7 @@ struct bandpowers {
     /* Each is NULL unless the result needs it. */
     struct hslab_covariance *covariance;
     struct hslab_response *theory, *band_windows;
+    double *theory_factors; /* by set of the result: a pair's theory is multiplied by both of its */
 
     /* The current pair of the result, and the one that its covariance is taken with. */
     struct hslab_estimate estimate, other;
@@ -133,14 +137,26 @@ static enum hslab_status check_leaks(const struct bandpowers *state, struct hsla
     return HSLAB_OK;
 }
 
-/* Set state->values to one series of the current pair. */
-static enum hslab_status compute_series(struct bandpowers *state, enum hslab_series series,
+/* Set state->values to the theory of the current pair, in the pair's unit. */
+static enum hslab_status compute_theory(struct bandpowers *state, struct hslab_pair pair,
                                         struct hslab_error *err)
+{
+    if (hslab_estimate_theory(state->theory, &state->estimate, state->values, err))
+        return HSLAB_FAILED;
+    const double factor = state->theory_factors[pair.first] * state->theory_factors[pair.second];
+    for (size_t i = 0; i < state->spectra.kinds.count * state->spectra.length; i++)
+        state->values[i] *= factor;
+    return HSLAB_OK;
+}
+
+/* Set state->values to one series of the current pair. */
+static enum hslab_status compute_series(struct bandpowers *state, struct hslab_pair pair,
+                                        enum hslab_series series, struct hslab_error *err)
 {
     if (series == HSLAB_SERIES_SIGMA)
         return hslab_estimate_errors(state->covariance, &state->estimate, state->values, err);
     if (series == HSLAB_SERIES_THEORY)
-        return hslab_estimate_theory(state->theory, &state->estimate, state->values, err);
+        return compute_theory(state, pair, err);
     return hslab_estimate_bandpowers(&state->estimator, &state->estimate, state->values, err);
 }
 
@@ -152,7 +168,7 @@ static enum hslab_status add_to_batch(struct bandpowers *state, size_t p, size_t
     for (enum hslab_series series = HSLAB_SERIES_VALUE; series < HSLAB_SERIES; series++) {
         if (!state->batch_series[series])
             continue;
-        if (compute_series(state, series, err))
+        if (compute_series(state, state->batch_pairs[p], series, err))
             return HSLAB_FAILED;
         for (size_t k = 0; k < state->spectra.kinds.count; k++)
             memcpy(state->batch_series[series] + (k * count + p) * length,
@@ -273,6 +289,55 @@ static enum hslab_status check_request(const struct hslab_spectra *input,
     return HSLAB_OK;
 }
 
+/* Refuse sets in two units of temperature: a theory of unknown unit cannot suit both. */
+static enum hslab_status check_one_unit(const struct hslab_sky *sky,
+                                        const struct hslab_theory *theory, struct hslab_error *err)
+{
+    const char *first = NULL;
+    for (size_t s = 0; s < sky->count; s++) {
+        const char *unit = sky->sets[s].unit;
+        if (!unit || hslab_kelvins_in(unit) == 0)
+            continue;
+        if (!first)
+            first = unit;
+        if (hslab_kelvins_in(unit) != hslab_kelvins_in(first))
+            return hslab_fail(err,
+                              "%s: its unit is not known, and the maps are in both %s and %s; "
+                              "add a comment such as '# uK^2' above its numbers",
+                              theory->name, first, unit);
+    }
+    return HSLAB_OK;
+}
+
+/* Find what turns the theory into each set's unit. Where either is not known, they are the same. */
+static enum hslab_status find_theory_factors(struct hslab_pool *pool, struct bandpowers *state,
+                                             const struct hslab_bandpower_params *params,
+                                             struct hslab_error *err)
+{
+    const struct hslab_sky *sky = state->spectra.sky;
+    const struct hslab_theory *theory = params->theory;
+    const bool is_scaled = params->theory_scale > 0;
+    if (!is_scaled && theory->kelvins == 0 && check_one_unit(sky, theory, err))
+        return HSLAB_FAILED;
+    if (HSLAB_NEW(pool, state->theory_factors, sky->count, err))
+        return HSLAB_FAILED;
+
+    for (size_t s = 0; s < sky->count; s++) {
+        const struct hslab_set *set = &sky->sets[s];
+        state->theory_factors[s] = is_scaled ? sqrt(params->theory_scale) : 1;
+        if (is_scaled || theory->kelvins == 0 || !set->unit)
+            continue;
+        const double kelvins = hslab_kelvins_in(set->unit);
+        if (kelvins == 0)
+            return hslab_fail(err,
+                              "%s: is in units of (%g K)^2, which cannot be converted for %s, in "
+                              "%s; give the factor with --theory-scale",
+                              theory->name, theory->kelvins, set->name, set->unit);
+        state->theory_factors[s] = theory->kelvins / kelvins;
+    }
+    return HSLAB_OK;
+}
+
 /* Make room for a pair and a batch, and for whatever the result has beside its bandpowers. */
 static enum hslab_status allocate(struct hslab_pool *pool, struct bandpowers *state,
                                   const struct hslab_theory *theory, struct hslab_error *err)
@@ -349,6 +414,8 @@ static enum hslab_status set_up(struct hslab_pool *pool, struct bandpowers *stat
         .stream = stream_bandpowers,
         .state = state,
     };
+    if (params->theory && find_theory_factors(pool, state, params, err))
+        return HSLAB_FAILED;
     return allocate(pool, state, params->theory, err);
 }
 

@@ -15,6 +15,7 @@ struct hslab_bandpower_params {
     bool covariance; /* between all pairs, with the errors */
     bool windows;
     const struct hslab_theory *theory; /* to bin through the windows, or NULL */
+    double theory_scale; /* to multiply it by, or 0 to convert it to the unit of each pair */
 };
 
 /*
