@@ -69,6 +69,18 @@ make_line() {
 }
 
 # bats test_tags=slow
+@test "near refuses points in another unit, until they are converted" {
+    needs_data
+    near=(hslab near "$GADGET/snapdir_001/snapshot_001.0.hdf5:/PartType1" --nearest 1 --bare)
+    gas=$DATA/particles/tng_cutout.hdf5:/PartType0
+    fails "its positions are in 3.08568e+21 cm a h^-1, but those of" "${near[@]}" --points "$gas"
+    hslab save "$gas" --define 'a=Coordinates[0]/1000' --define 'b=Coordinates[1]/1000' \
+        --define 'c=Coordinates[2]/1000' -f a,b,c -o points.h5
+    "${near[@]}" --points points.h5 --points-position a,b,c | hslab cat --no-header | prints 100 wc -l
+    # EAGLE's unit is the same, at another time.
+    "${near[@]}" --points "$DATA/particles/eagle_cutout.hdf5:/PartType0" -o near.h5
+}
+
 @test "near keeps to its memory when pairs far outnumber particles, and a pile is no trouble" {
     needs_plain_build
     hslab gen particles --rows 200000 -o p.h5

@@ -4,6 +4,8 @@
  */
 #include "particle/near/near.h"
 
+#include <math.h>
+
 #include "base/number.h"
 #include "par/threads.h"
 #include "particle/near/nearest.h"
@@ -48,6 +50,25 @@ static enum hslab_status find_positions(struct hslab_search *search, struct hsla
             "--points-position or --position",
             points->name, search->points.dimensions, table->name, dimensions);
     return HSLAB_OK;
+}
+
+/* Refuse points in another unit. A comoving one has one name, but a factor that changes in time. */
+static enum hslab_status check_units(const struct hslab_search *search, struct hslab_error *err)
+{
+    const struct hslab_meaning *points = &search->points.axes[0].meaning;
+    const struct hslab_meaning *particles = &search->particles.axes[0].meaning;
+    if (!points->unit || !particles->unit || strcmp(points->unit, particles->unit) == 0)
+        return HSLAB_OK;
+    if (points->to_cgs == 0 || particles->to_cgs == 0)
+        return HSLAB_OK; /* the names may be two spellings of one unit */
+    const double factor = points->to_cgs / particles->to_cgs;
+    if (fabs(factor - 1) < 1e-3)
+        return HSLAB_OK; /* codes round their constants differently */
+    return hslab_fail(err,
+                      "%s: its positions are in %s, but those of %s are in %s; convert them with "
+                      "hslab save --define, and name the new columns with --points-position",
+                      search->points.table->name, points->unit, search->particles.table->name,
+                      particles->unit);
 }
 
 static enum hslab_status find_radius(struct hslab_search *search, const char *text,
@@ -148,7 +169,7 @@ static enum hslab_status start_near(struct hslab_near *near, struct hslab_table 
 {
     struct hslab_search *search = &near->search;
     if (find_positions(search, table, points, params->points_position, err) ||
-        find_radius(search, params->radius, err))
+        check_units(search, err) || find_radius(search, params->radius, err))
         return HSLAB_FAILED;
     near->layout = (struct hslab_near_layout){
         .prefix = params->prefix,
