@@ -1,13 +1,11 @@
 /* hslab save: write a lazy view as a file. */
-#include "format/maps/save.h"
 #include "array/from_keys.h"
-#include "array/rows.h"
 #include "cli/main.h"
+#include "cli/saving/as_it_is.h"
 #include "format/columns/group.h"
 #include "format/native/axes_write.h"
 #include "format/native/mesh_write.h"
 #include "format/native/table_write.h"
-#include "mesh/copy/copy.h"
 #include "mesh/copy/covering.h"
 
 struct settings {
@@ -71,17 +69,6 @@ static enum hslab_status save_by_keys(struct hslab_job *job, struct hslab_error 
     return HSLAB_OK;
 }
 
-static enum hslab_status save_array(struct hslab_job *job, struct hslab_error *err)
-{
-    struct hslab_ndarray *copy;
-    if (hslab_agree(job->world, hslab_array_of_chosen(job->pool, &copy, job->input.array, err),
-                    err))
-        return HSLAB_FAILED;
-    note_left_out(job);
-    job->result = hslab_array_result(copy);
-    return HSLAB_OK;
-}
-
 /* Only a mesh has levels. */
 static unsigned choose_reads(const struct hslab_request *request)
 {
@@ -98,22 +85,12 @@ static enum hslab_status run(struct hslab_job *job, struct hslab_error *err)
     if (hslab_job_refuse(job, "interp", "needs --level", err))
         return HSLAB_FAILED;
 
-    if (!settings->rows && job->input.array)
-        return save_array(job, err);
-    if (!settings->rows && hslab_saves_as_map(job->input.table, job->request->shared.output)) {
-        note_left_out(job);
-        job->result = hslab_map_rows_result(job->input.table);
-        return HSLAB_OK;
-    }
-    if (settings->rows || !job->input.mesh) {
-        note_left_out(job);
+    if (settings->rows)
         job->result = hslab_table_result(job->input.table);
-        return HSLAB_OK;
-    }
-    struct hslab_mesh *copy;
-    if (hslab_copy_selection(job->pool, &copy, job->world, job->input.mesh, job->memory, err))
+    else if (hslab_result_as_it_is(job, &job->result, &job->input, job->request->shared.output,
+                                   err))
         return HSLAB_FAILED;
-    job->result = hslab_mesh_result(copy);
+    note_left_out(job);
     return HSLAB_OK;
 }
 
