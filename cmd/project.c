@@ -1,9 +1,11 @@
 /* hslab project: make an image of a mesh or of particles, or reduce an array along an axis. */
-#include "mesh/project/project.h"
+#include <ctype.h>
+
 #include "array/reduce.h"
 #include "cli/main.h"
 #include "format/native/axes_write.h"
 #include "format/native/mesh_write.h"
+#include "mesh/project/project.h"
 #include "mesh/space/system.h"
 #include "mesh/splat/cells.h"
 #include "particle/image/image.h"
@@ -111,7 +113,8 @@ static unsigned choose_reads(const struct hslab_request *request)
 {
     const struct settings *settings = request->settings;
     const unsigned in_space = HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE);
-    const bool is_vector = settings->axis && hslab_count_items(settings->axis) > 1;
+    const char *axis = settings->axis;
+    const bool is_vector = axis && hslab_count_items(axis) > 1 && !isalpha((unsigned char)*axis);
     if (is_vector || hslab_request_given(request, "up|size|extent"))
         return in_space;
     return in_space | HSLAB_READS_ARRAYS;

@@ -23,6 +23,20 @@ load helpers
     oracle netcdf check_joins
 }
 
+@test "files join along an axis of text, and those with other axes are passed over" {
+    oracle netcdf check_mixed_files
+}
+
+@test "exec gives a program the array that save writes, and takes one back" {
+    oracle netcdf make_examples
+    hslab save ta_2000.nc ta_2001.nc --sel lat=0:30 -o saved.nc
+    hslab exec ta_2000.nc ta_2001.nc --sel lat=0:30 -- cp '{in}' given.nc
+    hslab cat saved.nc -f time,level,lat,lon,ta >expected
+    hslab cat given.nc -f time,level,lat,lon,ta | cmp expected -
+    hslab exec saved.nc -- ln -s "$PWD/given.nc" '{out}' | hslab cat -f time,level,lat,lon,ta |
+        cmp expected -
+}
+
 @test "--sel, --box and --slice select by coordinates and dates" {
     oracle netcdf check_selections
 }

@@ -154,7 +154,7 @@ static bool read_date(const char **text, struct hslab_date *date)
         int32_t least, most;
     } rules[] = {[HSLAB_MONTH] = {"-", 1, 12},
                  [HSLAB_DAY] = {"-", 1, 31},
-                 [HSLAB_HOUR] = {"T ", 0, 23},
+                 [HSLAB_HOUR] = {"T _", 0, 23},
                  [HSLAB_MINUTE] = {":", 0, 59},
                  [HSLAB_SECOND] = {":", 0, 59}};
 

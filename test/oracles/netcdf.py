@@ -130,7 +130,7 @@ def check_calendars():
         ("standard", "days since 1500-02-28 12:00:00", 1),
         ("gregorian", "hours since 1-1-1 00:00:0.0", 60),
         ("proleptic_gregorian", "seconds since 1582-10-04T06:00:00+06:00", 86400),
-        ("julian", "minutes since 0003-01-01", 1440),
+        ("julian", "minutes since 0003-01-01_06:00:00", 1440),
         ("noleap", "days since 0000-01-01", 1),
         ("all_leap", "days since 1999-02-29", 1),
         ("360_day", "months since 1850-02-30", 1 / 32),
@@ -221,6 +221,24 @@ def check_joins():
     with netCDF4.Dataset("ta_2.nc", "a") as file:
         file["time"].calendar = "noleap"
     refused(f"stats {files}", "calendars differ")
+
+
+def check_mixed_files():
+    """Text joins as numbers do, and files that the command has no use for are passed over."""
+    members = {"a.nc": ["r2", "r10i1"], "b.nc": ["r1"], "c.nc": ["r3", "r10"]}
+    for name, texts in members.items():
+        with netCDF4.Dataset(name, "w") as file:
+            file.createDimension("member", len(texts))
+            file.createVariable("member", str, ("member",))[:] = np.array(texts, object)
+            file.createVariable("v", "i4", ("member",))[:] = [int(text[1:3]) for text in texts]
+    joined = hslab("cat c.nc a.nc b.nc --no-header").split()
+    assert joined == ["1", "r1", "10", "r10", "10", "r10i1", "2", "r2", "3", "r3"], joined
+    refused("cat a.nc b.nc a.nc", "overlap")
+
+    make_examples()
+    same(rows("stats ta_*.nc a.nc tas_*.nc --count --sum tas"), [[720, 720 * 280]])
+    same(rows("stats tas_*.nc ta_*.nc --count --mean ta"), [[2160, 280]])
+    refused("save tas_*.nc ta_*.nc -o all.nc", "read them one at a time")
 
 
 def check_selections():
@@ -350,3 +368,10 @@ def check_meshes():
     assert axes["v"] == ("lat", "lon")
     same(rows("ghost a.nc | stats --where 'lat>=30 && month==2' --sum v"), [[-field[:2].sum()]])
     same(rows("cat a.nc --point 31,-20,4 -f lat,v,day"), [[-20, 56, 1]])
+    values, axes = written("save a.nc --sel time=2000-01-31 --sphere 0,0,10.1")
+    lat, lon = np.meshgrid(values["lat"], values["lon"], indexing="ij")
+    same(values["v"], np.where(np.hypot(lat, lon) < 10.1, 3 * lat + lon, np.nan))
+    assert np.ma.count(np.ma.masked_invalid(values["v"])) == 8
+
+    hslab("save a.nc --sel time=2000-01-31 -o day.nc")
+    same(rows("stats day.nc --where time==30 --count"), [[field.size]])

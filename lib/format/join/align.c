@@ -125,9 +125,6 @@ static enum hslab_status choose_model(struct aligner *aligner, const struct memb
     for (size_t m = 0; m < aligner->count; m++) {
         const struct member *member = &aligner->members[m];
         const struct hslab_axis *axis = member->axis;
-        if (axis->type.kind == HSLAB_STRING)
-            return refuse_pair(&aligner->members[0], &aligner->members[hslab_max(m, 1)],
-                               "its coordinates are text, and differ", err);
         if (hslab_is_time(&axis->meaning) != hslab_is_time(&(*model)->axis->meaning))
             return refuse_pair(*model, member, "only one gives dates", err);
         if (hslab_is_time(&axis->meaning))
@@ -319,6 +316,92 @@ static enum hslab_status align_by_coordinate(struct aligner *aligner, struct hsl
     return HSLAB_OK;
 }
 
+/* For qsort_r(): two texts of some size, which NULs fill. */
+static int compare_texts(const void *a, const void *b, void *size)
+{
+    return memcmp(a, b, *(size_t *)size);
+}
+
+/* Give the axis the distinct texts of all the files, in the order of their bytes. */
+static enum hslab_status unite_texts(const struct aligner *aligner, struct hslab_error *err)
+{
+    struct hslab_axis *axis = &aligner->result->axis;
+    size_t total = 0;
+    for (size_t m = 0; m < aligner->count; m++) {
+        const struct hslab_axis *own = aligner->members[m].axis;
+        if (own->type.size > axis->type.size)
+            axis->type = own->type;
+        total += own->count;
+    }
+    size_t size = axis->type.size;
+    char *texts = hslab_alloc(aligner->pool, total, size, err);
+    if (!texts)
+        return HSLAB_FAILED;
+    char *next = texts;
+    for (size_t m = 0; m < aligner->count; m++) {
+        const struct hslab_axis *own = aligner->members[m].axis;
+        for (size_t i = 0; i < own->count; i++, next += size)
+            strncpy(next, (const char *)own->values + i * own->type.size, own->type.size);
+    }
+    qsort_r(texts, total, size, compare_texts, &size);
+
+    axis->count = 0;
+    for (size_t i = 0; i < total; i++)
+        if (i == 0 || memcmp(texts + i * size, texts + (axis->count - 1) * size, size) != 0)
+            memmove(texts + axis->count++ * size, texts + i * size, size);
+    axis->values = texts;
+    return HSLAB_OK;
+}
+
+/* The place of one of a file's texts among those that unite_texts() has given an axis. */
+static size_t find_text(const struct hslab_axis *axis, const struct hslab_axis *own, size_t index)
+{
+    const char *text = (const char *)own->values + index * own->type.size;
+    struct hslab_range left = {.end = axis->count};
+    while (left.begin < left.end) {
+        const size_t middle = (left.begin + left.end) / 2;
+        const char *other = (const char *)axis->values + middle * axis->type.size;
+        if (strncmp(other, text, own->type.size) < 0)
+            left.begin = middle + 1;
+        else
+            left.end = middle;
+    }
+    return left.begin;
+}
+
+/* The key of a text is its place among the texts of all the files. */
+static enum hslab_status align_by_text(struct aligner *aligner, struct hslab_error *err)
+{
+    const struct hslab_axis *axis = &aligner->result->axis;
+    double *places;
+    if (unite_texts(aligner, err) || HSLAB_NEW(aligner->local, places, axis->count, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < axis->count; i++)
+        places[i] = (double)i;
+
+    for (size_t m = 0; m < aligner->count; m++) {
+        struct member *member = &aligner->members[m];
+        if (HSLAB_NEW(aligner->local, member->keys, member->axis->count, err))
+            return HSLAB_FAILED;
+        for (size_t i = 0; i < member->axis->count; i++)
+            member->keys[i] = (double)find_text(axis, member->axis, i);
+        if (find_runs(aligner, member, places, false, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* The files all have coordinates, and some differ. */
+static enum hslab_status align_differing(struct aligner *aligner, struct hslab_error *err)
+{
+    const struct member *first = &aligner->members[0];
+    const bool is_text = first->axis->type.kind == HSLAB_STRING;
+    for (size_t m = 1; m < aligner->count; m++)
+        if ((aligner->members[m].axis->type.kind == HSLAB_STRING) != is_text)
+            return refuse_pair(first, &aligner->members[m], "only one has text there", err);
+    return is_text ? align_by_text(aligner, err) : align_by_coordinate(aligner, err);
+}
+
 /* These say where a file's own coordinates begin and end. */
 static bool gives_extent(const struct hslab_attribute *attribute)
 {
@@ -360,7 +443,7 @@ enum hslab_status hslab_align(struct hslab_pool *pool, struct hslab_alignment *a
         if (bare)
             return refuse_pair(member, bare == member ? model : bare,
                                "it differs between the files, and one has no coordinates", err);
-        return align_by_coordinate(&aligner, err) ||
+        return align_differing(&aligner, err) ||
                hslab_attributes_remove(pool, &alignment->axis.meaning.attributes, gives_extent,
                                        err);
     }

@@ -14,7 +14,11 @@ static struct claim claim_of(const struct hslab_variables *variables,
                              const struct hslab_variable *variable, const struct hslab_view *view)
 {
     struct claim claim = {0};
-    claim.parts[NAMED_AXES] = variable->named ? variable->rank + 1 : 0;
+
+    /* A scalar coordinate stands for a dropped axis, and leads only if it is asked for. */
+    const bool is_dropped_axis = variable->auxiliary && variable->rank == 0 &&
+                                 !hslab_command_reports(view, variable->column.name);
+    claim.parts[NAMED_AXES] = variable->named && !is_dropped_axis ? variable->rank + 1 : 0;
     claim.parts[IS_DATA] = variable->auxiliary ? 0 : 2;
     if (hslab_is_coordinate_variable(variables, variable))
         claim.parts[IS_DATA] = 0;

@@ -67,6 +67,33 @@ static void adopt_names(struct hslab_variables *file, const struct hslab_variabl
             leading->dimensions[leader->dimensions[axis]].name;
 }
 
+/*
+ * When the command asks for a variable, pass over the files that have other axes and none of the
+ * variables that it names, as such variables are passed over within one file.
+ */
+static void pass_over_files(struct opener *opener)
+{
+    struct hslab_layout *layout = &opener->layout;
+    const struct hslab_variables leading = *layout->leading;
+    const struct hslab_variable *leader = leader_of(&leading);
+    if (!leader->named || !hslab_command_reports(opener->view, leader->column.name))
+        return;
+
+    size_t kept = 0;
+    for (size_t f = 0; f < layout->file_count; f++) {
+        const struct hslab_variables *file = &opener->files[f];
+        const struct hslab_variable *own = leader_of(file);
+        const bool has_same_axes =
+            own->rank == leader->rank && hslab_has_dimensions_of(&leading, leader, file, own);
+        if (file->has_names && !own->named && !has_same_axes)
+            continue;
+        if (file->source == leading.source)
+            layout->leading = &opener->files[kept];
+        opener->files[kept++] = *file;
+    }
+    layout->file_count = kept;
+}
+
 /* Choose the axes, and align the files along them. */
 static enum hslab_status lay_out(struct opener *opener, struct hslab_error *err)
 {
@@ -84,6 +111,7 @@ static enum hslab_status lay_out(struct opener *opener, struct hslab_error *err)
     }
     for (size_t f = 0; f < layout->file_count; f++)
         adopt_names(&opener->files[f], layout->leading);
+    pass_over_files(opener);
 
     struct hslab_axis axes[HSLAB_MAX_RANK];
     layout->rank = leader_of(layout->leading)->rank;
@@ -258,6 +286,20 @@ static enum hslab_status merge_facts(const struct opener *opener, struct hslab_n
     return hslab_add_inference(opener->pool, &array->facts, left_out, err);
 }
 
+/* A file with one axis is like a table, whose rows would lose their meaning without that axis. */
+static void show_only_axis(const struct opener *opener, const struct hslab_ndarray *array)
+{
+    const struct hslab_layout *layout = &opener->layout;
+    if (layout->rank != 1 || array->rank != 1 || !array->axes[0].values)
+        return;
+    if (layout->leading->source->path || hslab_command_has(opener->view, "axis"))
+        return;
+    struct hslab_table *table = array->table;
+    for (size_t c = array->field_count; c < table->column_count; c++)
+        if (strcmp(table->columns[c].name, array->axes[0].name) == 0)
+            table->columns[c].derived = false;
+}
+
 static enum hslab_status open_joined(struct opener *opener, const struct hslab_world *world,
                                      struct hslab_input *input, unsigned kinds,
                                      struct hslab_error *err)
@@ -286,7 +328,10 @@ static enum hslab_status open_joined(struct opener *opener, const struct hslab_w
         return hslab_array_as_mesh(input->mesh, array, &opener->layout, flipped, opener->view, err);
     input->mesh = NULL;
     input->array = array;
-    return hslab_array_as_table(array, input->table, err);
+    if (hslab_array_as_table(array, input->table, err))
+        return HSLAB_FAILED;
+    show_only_axis(opener, array);
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_open_arrays(const struct hslab_world *world, struct hslab_input *input,
