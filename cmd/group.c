@@ -56,7 +56,7 @@ static enum hslab_status pick_rows(struct hslab_job *job, struct hslab_grouped *
 {
     const struct settings *settings = job->settings;
     struct hslab_table *table = job->input.table;
-    const struct hslab_pick_params params = {
+    struct hslab_pick_params params = {
         .by = settings->by,
         .bins = settings->bins,
         .rule = settings->pick,
@@ -66,8 +66,8 @@ static enum hslab_status pick_rows(struct hslab_job *job, struct hslab_grouped *
     /* Unless the columns are named, a cell comes with its position. */
     struct hslab_positions positions;
     struct hslab_error ignored;
-    enum hslab_status status = HSLAB_OK;
-    if (job->input.mesh && params.shows_named &&
+    enum hslab_status status = hslab_spell_out_vectors(job, &params.by, err);
+    if (status == HSLAB_OK && job->input.mesh && params.shows_named &&
         hslab_positions_find(&positions, table, NULL, 0, &ignored) == HSLAB_OK)
         status = hslab_positions_include(&positions, err);
     if (hslab_agree(job->world, status, err))
@@ -82,6 +82,7 @@ static enum hslab_status group_by_key(struct hslab_job *job, struct hslab_groupe
     struct hslab_group_params params = {.by = settings->by, .bins = settings->bins};
     const bool summary = false;
     const enum hslab_status status =
+        hslab_spell_out_vectors(job, &params.by, err) ||
         hslab_aggregates_asked(&params.aggregates, job, &settings->asked, summary, err);
     if (hslab_agree(job->world, status, err))
         return HSLAB_FAILED;

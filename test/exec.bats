@@ -72,6 +72,7 @@ END
     fails "sh: Killed" hslab exec t.csv -- sh -c 'kill -KILL $$' '{in}' '{out}'
     fails "true made no file at {out}" hslab exec t.csv -- true '{in}' '{out}'
     fails "is empty" hslab exec t.csv -- touch '{in}' '{out}'
+    fails "sh failed" hslab exec t.csv -- sh -c 'mkdir -p "$1/a"; ln -s "$PWD" "${1%/*}/up"; exit 1' - '{out}'
     fails "cannot run no-such-program" hslab exec t.csv -- no-such-program '{in}'
     misused "give the command after --" hslab exec t.csv
     misused "takes no -o" hslab exec t.csv -o new.h5 -- true '{in}'

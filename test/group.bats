@@ -67,6 +67,12 @@ SNAPSHOTS=(a.hdf5 b.hdf5 c.0.hdf5 --path /PartType0)
     fails "@time is 1 in a.hdf5:/PartType0, but 2 in b.hdf5:/PartType0; give --each" hslab stats "${SNAPSHOTS[@]}"
     fails "give --each" hslab group "${SNAPSHOTS[@]}" --by Masses
     prints 5 hslab stats c.?.hdf5 --path /PartType0 --count --no-header
+
+    # The files of one snapshot count once, however they are named.
+    local all=(c.1.hdf5 a.hdf5 ./c.0.hdf5 b.hdf5 --path /PartType0)
+    prints 'c.1.hdf5\t3\t5\na.hdf5\t1\t4\nb.hdf5\t2\t6' ranks 2 hslab stats --each "${all[@]}" --count --no-header
+    hslab chunk "${all[@]}" | hslab group --each | prints '5\n4\n6' hslab cat -f count --no-header
+    hslab group --each "${all[@]}" --only-named | prints '3\n4\n2\n6' hslab cat -f count --no-header
 }
 
 @test "--each takes manifests with views, meshes and text, and guards them all" {

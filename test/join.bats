@@ -46,6 +46,22 @@ SLICE=run,subrun,evt,subevt
     fails "no added column 'm'" left --fill m=1
 }
 
+@test "a vector is a key for each of its components" {
+    oracle joins make_vectors
+    hslab join a.h5 --with b.h5 --key id | prints '1\t2\t5\t10\n1\t2\t7\t10' hslab cat --no-header
+    hslab group a.h5 --by id --sum x -o sums.h5
+    prints '1\t2\t12\n1\t3\t6' hslab cat sums.h5 --no-header
+    hslab join a.h5 --with sums.h5 --key id | prints '12\n6\n12' hslab cat -f sum_x --no-header
+    hslab group a.h5 --by id --pick last | prints '1\t2\t7\n1\t3\t6' hslab cat --no-header
+    prints 3 hslab stats a.h5 --where 'hash(id, x) == hash(id[0], id[1], x)' --count --no-header
+    fails "'id' has 2 components in a.h5, but 'y' has 1 in b.h5" hslab join a.h5 --with b.h5 --key id=y
+}
+
+@test "an empty cell in a column of text is a missing key" {
+    printf 'k,x\na,1\n,2\n' >a.csv
+    hslab join a.csv --with a.csv --key k --how anti | prints 2 hslab cat -f x --no-header
+}
+
 @test "enumerations match by their names" {
     oracle joins make_typed
     hslab join a.h5 --with b.h5 --key kind=type --how semi | prints '2\tstar' hslab cat --no-header

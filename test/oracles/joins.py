@@ -160,3 +160,8 @@ def make_typed():
         type=np.array([1], others),
         tag=np.array([b"ab"]),
     )
+
+
+def make_vectors():
+    write("a.h5", id=[[1, 2], [1, 3], [1, 2]], x=[5, 6, 7])
+    write("b.h5", id=np.array([[2, 1], [1, 2]], "u2"), y=[20, 10])

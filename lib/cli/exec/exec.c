@@ -1,6 +1,8 @@
 #include "cli/exec/exec.h"
 
+#include <ftw.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -40,14 +42,25 @@ static enum hslab_status save_input(struct hslab_job *job, const char **path,
     return hslab_output_commit(saved, err);
 }
 
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place)
+{
+    (void)info;
+    (void)type;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+/* The program may have left anything there. Links are removed, and not followed. */
 static void remove_directory(void *path)
 {
-    hslab_remove(path);
+    const int most_open = 16;
+    nftw(path, remove_entry, most_open, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 /*
  * Choose where the program writes: in a directory of its own beside the output, so that what it
- * leaves under similar names goes too. The directory is named as the output's companions would be,
+ * leaves beside its file goes too. The directory is named as the output's companions would be,
  * which is how hslab clean finds it after a kill. Collective.
  */
 static enum hslab_status choose_out(struct hslab_job *job, const char **path,

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "format/parts/list.h"
+#include "io/operand.h"
 #include "pipe/sources.h"
 #include "pipe/standard_input.h"
 
@@ -11,6 +13,7 @@ struct loop {
     hslab_operand_task *task;
     void *context;
     const char **typed;         /* the operands to open, or NULL if a manifest has the sources */
+    size_t *sources;            /* for each operand that counts, its number among them all */
     struct hslab_packer found;  /* of each operand: its time, and the files that were read for it */
     struct hslab_packer packed; /* by the tasks */
 };
@@ -23,7 +26,8 @@ static enum hslab_status list_operands(struct loop *loop, struct hslab_error *er
     const bool has_manifest = manifest->source_count > 0;
     const size_t count = has_manifest ? manifest->source_count : job->operands.count;
     if (HSLAB_NEW(job->pool, loop->each, 1, err) ||
-        HSLAB_NEW(job->pool, loop->each->operands, count, err))
+        HSLAB_NEW(job->pool, loop->each->operands, count, err) ||
+        HSLAB_NEW(job->pool, loop->sources, count, err))
         return HSLAB_FAILED;
     if (!has_manifest && HSLAB_NEW(job->pool, loop->typed, count, err))
         return HSLAB_FAILED;
@@ -56,6 +60,70 @@ static enum hslab_status copy_standard_input(struct loop *loop, struct hslab_err
         copied = true;
     }
     return HSLAB_OK;
+}
+
+/* Pack the identity of the snapshot that an operand is one file of, or else NULL. */
+static enum hslab_status pack_identity(const struct loop *loop, size_t i,
+                                       struct hslab_packer *packer, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_shared_settings *shared = &loop->job->request->shared;
+    const struct hslab_manifest *manifest = &loop->job->input.manifest;
+    struct hslab_view view = {0};
+    struct hslab_source source = {0};
+    if (!loop->typed)
+        source = manifest->sources[i];
+    else if (hslab_split_operand(&local, loop->typed[i], &source.name, &source.path, err))
+        return HSLAB_FAILED;
+    if (!source.path)
+        source.path = shared->path;
+    if (hslab_view_update(&local, &view, &manifest->view, err) ||
+        hslab_view_update(&local, &view, &shared->view, err))
+        return HSLAB_FAILED;
+
+    /* Whatever is wrong with an operand is reported when it is opened. */
+    const char *identity = NULL;
+    struct hslab_error ignored;
+    if (source.path && hslab_family_identity(&local, &identity, source, &view, &ignored))
+        identity = NULL;
+    hslab_pack_text(packer, identity);
+    return HSLAB_OK;
+}
+
+static enum hslab_status keep_first_files(struct loop *loop, struct hslab_unpacker *identities,
+                                          struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_each *each = loop->each;
+    struct hslab_name_index seen = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < each->count; i++) {
+        const char *identity = hslab_unpack_text(identities);
+        if (identity && hslab_name_index_find(&seen, identity) != HSLAB_NO_NAME)
+            continue;
+        if (identity && hslab_name_index_add(&local, &seen, identity, err))
+            return HSLAB_FAILED;
+        each->operands[kept] = each->operands[i];
+        loop->sources[kept++] = i;
+    }
+    each->count = kept;
+    return HSLAB_OK;
+}
+
+/* Any file of a snapshot stands for all, so only the first that is named counts. Collective. */
+static enum hslab_status drop_further_files(struct loop *loop, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_world *world = loop->job->world;
+    const struct hslab_range mine = hslab_my_share(world, loop->each->count);
+    struct hslab_packer packer = {.pool = &local};
+    enum hslab_status status = HSLAB_OK;
+    for (size_t i = mine.begin; i < mine.end && status == HSLAB_OK; i++)
+        status = pack_identity(loop, i, &packer, err);
+    struct hslab_unpacker identities;
+    if (hslab_pack_gather(&local, world, status, &packer, &identities, err))
+        return HSLAB_FAILED;
+    return hslab_agree(world, keep_first_files(loop, &identities, err), err);
 }
 
 /* Give a part a copy of the job's manifest, with just one source. */
@@ -172,6 +240,8 @@ enum hslab_status hslab_job_each(struct hslab_job *job, struct hslab_each **star
         return HSLAB_FAILED;
     if (copy_standard_input(&loop, err))
         return HSLAB_FAILED;
+    if (drop_further_files(&loop, err))
+        return HSLAB_FAILED;
 
     struct hslab_each *each = loop.each;
     const size_t gangs = hslab_min(each->count, world->size);
@@ -187,7 +257,7 @@ enum hslab_status hslab_job_each(struct hslab_job *job, struct hslab_each **star
     enum hslab_status status = HSLAB_OK;
     for (size_t done = 0; done < own_count && status == HSLAB_OK; done++) {
         hslab_report_progress(world, "reading", done, own_count);
-        status = work_on_operand(&loop, each->mine.begin + done, err);
+        status = work_on_operand(&loop, loop.sources[each->mine.begin + done], err);
     }
 
     struct hslab_unpacker found;

@@ -1,6 +1,9 @@
 #include "cli/reduce/options.h"
 
+#include <stdio.h>
+
 #include "mesh/rows.h"
+#include "par/pack.h"
 
 enum hslab_status hslab_aggregates_asked(struct hslab_aggregates *aggregates,
                                          const struct hslab_job *job,
@@ -27,6 +30,47 @@ enum hslab_status hslab_aggregates_asked(struct hslab_aggregates *aggregates,
 
     const char *usual = job->input.mesh ? hslab_mesh_usual_weight(job->input.mesh) : NULL;
     return hslab_aggregates_weigh(aggregates, table, asked->weight, usual, err);
+}
+
+/* Append a name and an ending to a list, so that hslab_names_split() gives them as one item. */
+static void append_item(struct hslab_packer *list, const char *name, const char *ending)
+{
+    if (list->bytes > 0)
+        hslab_pack(list, ",", 1);
+    for (const char *at = name; *at; at++) {
+        if (*at == ',' || *at == '\\')
+            hslab_pack(list, "\\", 1);
+        hslab_pack(list, at, 1);
+    }
+    hslab_pack(list, ending, strlen(ending));
+}
+
+enum hslab_status hslab_spell_out_vectors(const struct hslab_job *job, const char **keys,
+                                          struct hslab_error *err)
+{
+    const struct hslab_table *table = job->input.table;
+    struct hslab_names names = {0};
+    if (!*keys)
+        return HSLAB_OK;
+    if (hslab_names_split(job->pool, &names, *keys, ',', err))
+        return HSLAB_FAILED;
+
+    struct hslab_packer list = {.pool = job->pool};
+    for (size_t n = 0; n < names.count; n++) {
+        const size_t c = hslab_table_index_of(table, names.items[n]);
+        if (c == table->column_count || table->columns[c].components <= 1) {
+            append_item(&list, names.items[n], "");
+            continue;
+        }
+        for (size_t i = 0; i < table->columns[c].components; i++) {
+            char subscript[32];
+            snprintf(subscript, sizeof subscript, "[%zu]", i);
+            append_item(&list, names.items[n], subscript);
+        }
+    }
+    hslab_pack(&list, "", 1);
+    *keys = list.data;
+    return hslab_pack_status(&list, err);
 }
 
 enum hslab_status hslab_refuse_mixed_times(const struct hslab_job *job, struct hslab_error *err)

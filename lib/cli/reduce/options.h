@@ -53,3 +53,9 @@ HSLAB_NODISCARD enum hslab_status hslab_aggregates_asked(
 /* Fail if a job's input is made of snapshots of different times. */
 HSLAB_NODISCARD enum hslab_status hslab_refuse_mixed_times(const struct hslab_job *job,
                                                            struct hslab_error *err);
+
+/* In a list of keys of the job's input, which may be NULL, replace each vector by its components.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_spell_out_vectors(const struct hslab_job *job,
+                                                          const char **keys,
+                                                          struct hslab_error *err);

@@ -28,6 +28,28 @@ static const char *identify(struct hslab_pool *pool, const struct hslab_siblings
                         siblings->suffix, path ? path : "");
 }
 
+enum hslab_status hslab_family_identity(struct hslab_pool *pool, const char **identity,
+                                        struct hslab_source source, const struct hslab_view *view,
+                                        struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_manifest manifest = {.sources = &source, .source_count = 1, .view = *view};
+    const struct hslab_format *format;
+    struct hslab_names history;
+    struct hslab_siblings siblings = {0};
+    *identity = NULL;
+    if (hslab_file_open(&local, &source.file, source.name, err) ||
+        hslab_recognise_source(&local, &format, &history, &manifest, 0, HSLAB_READS(HSLAB_TABLE),
+                               err))
+        return HSLAB_FAILED;
+    if (format->find_siblings && format->find_siblings(&local, &siblings, &source, view, err))
+        return HSLAB_FAILED;
+    if (siblings.count == 0)
+        return HSLAB_OK;
+    *identity = identify(pool, &siblings, source.path, err);
+    return HSLAB_CHECK_POINTER(*identity);
+}
+
 /* Pack the format of an operand, and the numbered files that it stands for. */
 static enum hslab_status pack_operand(const struct hslab_manifest *manifest, size_t operand,
                                       const struct hslab_format *format,

@@ -27,6 +27,16 @@ struct hslab_part_list {
 };
 
 /*
+ * Set *identity, in pool, to that of the numbered files that an operand stands for, or to NULL if
+ * it stands alone. Not collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_family_identity(struct hslab_pool *pool,
+                                                        const char **identity,
+                                                        struct hslab_source source,
+                                                        const struct hslab_view *view,
+                                                        struct hslab_error *err);
+
+/*
  * List the parts of a manifest's sources. format and kinds are as for hslab_recognise_further().
  * Collective.
  */

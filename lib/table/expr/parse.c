@@ -143,13 +143,49 @@ static struct hslab_node *parse_number(struct parser *parser)
     return hslab_term_number(parser->table, start, end, real, parser->err);
 }
 
+/* If the next argument is just the name of a vector, pass over it and return that column. */
+static const struct hslab_column *accept_vector(struct parser *parser)
+{
+    struct hslab_error ignored;
+    struct parser ahead = *parser;
+    ahead.err = &ignored;
+    const char *name = parse_name(&ahead);
+    if (!name || !(is_next(&ahead, ",") || is_next(&ahead, ")")))
+        return NULL;
+    const struct hslab_table *table = parser->table;
+    const size_t c = hslab_table_index_of(table, name);
+    if (c == table->column_count || table->columns[c].components <= 1)
+        return NULL;
+    parser->at = ahead.at;
+    return &table->columns[c];
+}
+
+/* Mix the next argument, or each of its components, into a hash. */
+static struct hslab_node *parse_hashed(struct parser *parser, struct hslab_node *hash)
+{
+    struct hslab_table *table = parser->table;
+    const struct hslab_column *vector = accept_vector(parser);
+    if (!vector)
+        return hslab_node_hash(table, parse_level(parser, OR), hash, parser->err);
+    if (hslab_table_need_readable(table, vector, parser->err))
+        return NULL;
+
+    for (size_t i = 0; i < vector->components; i++) {
+        const struct hslab_column component = hslab_column_component(vector, i);
+        struct hslab_node *value = hslab_node_column(table, &component, parser->err);
+        hash = hslab_node_hash(table, value, hash, parser->err);
+        if (!hash)
+            return NULL;
+    }
+    return hash;
+}
+
 /* The one or more arguments of hash(), after its opening parenthesis. */
 static struct hslab_node *parse_hash(struct parser *parser)
 {
     struct hslab_node *hash = NULL;
     do {
-        struct hslab_node *value = parse_level(parser, OR);
-        hash = hslab_node_hash(parser->table, value, hash, parser->err);
+        hash = parse_hashed(parser, hash);
         if (!hash)
             return NULL;
     } while (accept(parser, ","));

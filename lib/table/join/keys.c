@@ -37,7 +37,7 @@ static bool can_equal_none(const struct hslab_key_pair *pair, enum hslab_side si
 {
     const struct hslab_column *own = &pair->columns[side];
     const struct hslab_type other = pair->columns[other_side(side)].type;
-    if (own->meaning.has_missing || own->type.kind == HSLAB_FLOAT)
+    if (own->meaning.has_missing || own->type.kind == HSLAB_FLOAT || is_text(own))
         return true;
     if (pair->comparison == HSLAB_AS_INTEGERS)
         return own->type.kind == HSLAB_INT && other.kind == HSLAB_UINT;
@@ -83,20 +83,62 @@ static enum hslab_status choose_comparison(struct hslab_key_pair *pair,
     return HSLAB_OK;
 }
 
-/* An item is cut at its equals sign, unless a column really has the whole name. */
-static enum hslab_status find_pair(struct hslab_key_pair *pair, const struct hslab_table *left,
-                                   const struct hslab_table *right, char *item,
-                                   struct hslab_error *err)
+/* The components of a table's column, or 0 if it has no column of that name. */
+static size_t components_of(const struct hslab_table *table, const char *name)
 {
-    const char *right_name = item;
+    const size_t c = hslab_table_index_of(table, name);
+    return c < table->column_count ? table->columns[c].components : 0;
+}
+
+static enum hslab_status add_pair(struct hslab_pool *pool, struct hslab_join_keys *keys,
+                                  const struct hslab_table *left, const char *left_name,
+                                  const struct hslab_table *right, const char *right_name,
+                                  struct hslab_error *err)
+{
+    struct hslab_key_pair pair = {0};
+    if (hslab_table_find_key(left, left_name, &pair.columns[HSLAB_LEFT], err) ||
+        hslab_table_find_key(right, right_name, &pair.columns[HSLAB_RIGHT], err) ||
+        choose_comparison(&pair, left, right, err) ||
+        HSLAB_GROW(pool, keys->pairs, keys->count, err))
+        return HSLAB_FAILED;
+    keys->pairs[keys->count++] = pair;
+    keys->words += pair.words;
+    return HSLAB_OK;
+}
+
+/*
+ * An item is cut at its equals sign, unless a column really has the whole name. A vector gives a
+ * pair for each component, and the other table may have those as columns, as group writes them.
+ */
+static enum hslab_status add_item(struct hslab_pool *pool, struct hslab_join_keys *keys,
+                                  const struct hslab_table *left, const struct hslab_table *right,
+                                  char *item, struct hslab_error *err)
+{
+    const char *right_item = item;
     char *equals = strchr(item, '=');
     if (equals && !hslab_table_has(left, item)) {
         *equals = '\0';
-        right_name = equals + 1;
+        right_item = equals + 1;
     }
-    return hslab_table_find_key(left, item, &pair->columns[HSLAB_LEFT], err) ||
-           hslab_table_find_key(right, right_name, &pair->columns[HSLAB_RIGHT], err) ||
-           choose_comparison(pair, left, right, err);
+
+    const size_t ours = components_of(left, item);
+    const size_t theirs = components_of(right, right_item);
+    const size_t components = hslab_max(ours, theirs);
+    if (components <= 1)
+        return add_pair(pool, keys, left, item, right, right_item, err);
+    if (ours != theirs && ours > 0 && theirs > 0)
+        return hslab_fail(err, "'%s' has %zu components in %s, but '%s' has %zu in %s", item, ours,
+                          left->name, right_item, theirs, right->name);
+
+    for (size_t i = 0; i < components; i++) {
+        const char *left_name;
+        const char *right_name;
+        if (HSLAB_FORMAT(pool, left_name, err, "%s[%zu]", item, i) ||
+            HSLAB_FORMAT(pool, right_name, err, "%s[%zu]", right_item, i) ||
+            add_pair(pool, keys, left, left_name, right, right_name, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_join_keys_find(struct hslab_pool *pool, struct hslab_join_keys *keys,
@@ -106,16 +148,11 @@ enum hslab_status hslab_join_keys_find(struct hslab_pool *pool, struct hslab_joi
 {
     struct hslab_names items = {0};
     *keys = (struct hslab_join_keys){0};
-    if (hslab_names_split(pool, &items, list, ',', err) ||
-        HSLAB_NEW(pool, keys->pairs, items.count, err))
+    if (hslab_names_split(pool, &items, list, ',', err))
         return HSLAB_FAILED;
-
-    for (; keys->count < items.count; keys->count++) {
-        struct hslab_key_pair *pair = &keys->pairs[keys->count];
-        if (find_pair(pair, left, right, (char *)items.items[keys->count], err))
+    for (size_t i = 0; i < items.count; i++)
+        if (add_item(pool, keys, left, right, (char *)items.items[i], err))
             return HSLAB_FAILED;
-        keys->words += pair->words;
-    }
     return HSLAB_OK;
 }
 
@@ -221,7 +258,7 @@ static bool equals_none(const struct hslab_key_pair *pair, enum hslab_side side,
     if (pair->comparison == HSLAB_NEVER_EQUAL || hslab_is_missing(&column->meaning, type, value))
         return true;
     if (pair->comparison == HSLAB_AS_TEXT)
-        return !is_text(column) && !name_of(column, value);
+        return is_text(column) ? *value == '\0' : !name_of(column, value);
     if (pair->comparison == HSLAB_AS_FLOATS)
         return isnan(load_real(type, value));
     if (type.kind == HSLAB_FLOAT)

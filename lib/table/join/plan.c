@@ -38,12 +38,18 @@ static enum hslab_status convert_added(void *context, size_t c, size_t first, si
     return HSLAB_OK;
 }
 
-static bool is_right_key(const struct hslab_join_keys *keys, const char *name)
+/* A vector is a key if all its components are. */
+static bool is_right_key(const struct hslab_join_keys *keys, const struct hslab_column *column)
 {
-    for (size_t k = 0; k < keys->count; k++)
-        if (strcmp(keys->pairs[k].columns[HSLAB_RIGHT].name, name) == 0)
+    size_t components = 0;
+    for (size_t k = 0; k < keys->count; k++) {
+        const struct hslab_column *key = &keys->pairs[k].columns[HSLAB_RIGHT];
+        if (strcmp(key->name, column->name) == 0)
             return true;
-    return false;
+        if (key->stored_components > 0 && key->index == column->index)
+            components++;
+    }
+    return components > 1 && components == column->components;
 }
 
 /* Choose the columns to add: those of a list, or else those that are chosen and are not keys. */
@@ -60,7 +66,7 @@ static enum hslab_status choose_added(struct hslab_pool *pool, struct additions 
 
     for (size_t c = 0; c < right->chosen_count; c++) {
         const struct hslab_column *column = &right->chosen[c];
-        if (!list && is_right_key(&plan->keys, column->name))
+        if (!list && is_right_key(&plan->keys, column))
             continue;
         if (column->conflict)
             return hslab_fail(err, "%s; leave it out with --with-fields", column->conflict);

@@ -270,9 +270,12 @@ static enum hslab_status choose_named(struct hslab_table *table,
     struct hslab_key key;
     if (hslab_table_key(table, order->by, false, &key, err))
         return HSLAB_FAILED;
-    for (size_t k = 0; k < key.count; k++)
-        if (hslab_table_include(table, &key.columns[k], err))
+    for (size_t k = 0; k < key.count; k++) {
+        const struct hslab_column *column = &key.columns[k];
+        const bool is_in_vector = column->stored_components > 0 && !column->derived;
+        if (!is_in_vector && hslab_table_include(table, column, err))
             return HSLAB_FAILED;
+    }
     if (!order->within || !*order->within->name)
         return HSLAB_OK;
     return hslab_table_include(table, order->within, err);
