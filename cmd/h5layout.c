@@ -1,4 +1,5 @@
 /* hslab h5layout: convert, verify, compare and measure event files in eight layouts. */
+#include "cli/events/experiment.h"
 #include "cli/main.h"
 #include "events/diff.h"
 #include "events/index/build.h"
@@ -17,6 +18,7 @@ enum { CONVERT, VERIFY, DIFF, BENCH };
 struct settings {
     struct hslab_layout_params params;
     struct hslab_mentions sequences;
+    const char *sequence_counts;
     const char *keys;
     const char *products;
     struct hslab_mentions events;
@@ -38,6 +40,8 @@ static const struct hslab_option options[] = {
      "per-product: how they are stored (references)"},
     {"sequence", HSLAB_OPTION_EACH, "NAME=A,B", HSLAB_SETTING(sequences),
      "group these products (by module)"},
+    {"sequences", HSLAB_OPTION_TEXT, "N,...", HSLAB_SETTING(sequence_counts),
+     "bench: time generators that feed N writers"},
     {"process", HSLAB_OPTION_TEXT, "NAME", HSLAB_SETTING(params.process),
      "the name of the process to record"},
     {"compress", HSLAB_OPTION_COUNT, "LEVEL", HSLAB_SETTING(params.compression),
@@ -63,7 +67,12 @@ static enum hslab_status check_options(const struct hslab_job *job, struct hslab
 {
     const struct settings *settings = job->settings;
     const struct hslab_layout_params *params = &settings->params;
-    if (job->request->verb == CONVERT) {
+    if (settings->sequence_counts) {
+        if (job->request->verb != BENCH)
+            return hslab_misuse(err, "--sequences is for bench");
+        if (hslab_job_refuse(job, "sequence|extents|process", "is not for bench --sequences", err))
+            return HSLAB_FAILED;
+    } else if (job->request->verb == CONVERT) {
         if (params->layout == HSLAB_NO_LAYOUT)
             return hslab_misuse(err, "--to is required");
         const bool stray_writers = params->shards > 0 && params->layout != HSLAB_SHARDED;
@@ -72,7 +81,7 @@ static enum hslab_status check_options(const struct hslab_job *job, struct hslab
         if (stray_writers || stray_extents)
             return hslab_misuse(err, "--writers is for sharded, and --extents for per-product");
     } else if (params->layout != HSLAB_NO_LAYOUT) {
-        return hslab_misuse(err, "--to is for convert");
+        return hslab_misuse(err, "--to is for convert, and for bench with --sequences");
     }
 
     if (params->compression > MAX_COMPRESSION || params->shards > HSLAB_MAX_SHARDS)
@@ -249,6 +258,25 @@ static enum hslab_status diff(struct hslab_job *job, struct hslab_error *err)
     return HSLAB_OK;
 }
 
+/* Time the layouts or, with --sequences, a program that writes them. Collective. */
+static enum hslab_status measure(struct hslab_job *job, const char **text,
+                                 struct hslab_event_index *index,
+                                 const struct hslab_layout_params *params, struct hslab_error *err)
+{
+    const struct settings *settings = job->settings;
+    if (!settings->sequence_counts)
+        return hslab_bench_layouts(job->pool, text, job->world, index, params, err);
+    const struct hslab_experiment experiment = {
+        .index = index,
+        .sequence_counts = settings->sequence_counts,
+        .layout = params->layout,
+        .shards = settings->params.shards,
+        .compression = params->compression,
+        .memory = job->memory,
+    };
+    return hslab_run_experiment(job->pool, text, job->world, &experiment, err);
+}
+
 static enum hslab_status bench(struct hslab_job *job, struct hslab_error *err)
 {
     if (hslab_job_expect(job, HSLAB_RESULT_REPORT, err))
@@ -264,7 +292,7 @@ static enum hslab_status bench(struct hslab_job *job, struct hslab_error *err)
     if (index_all(job, &index, err))
         return HSLAB_FAILED;
     const char *text;
-    if (hslab_bench_layouts(job->pool, &text, job->world, index, &params, err))
+    if (measure(job, &text, index, &params, err))
         return HSLAB_FAILED;
 
     if (job->request->shared.output) {

@@ -514,6 +514,57 @@ HSLAB_CHECKED hslab_stage_add_field(struct hslab_stage *stage,
                                     const struct hslab_stage_variable *field,
                                     const struct hslab_array **values, struct hslab_error *err);
 
+/* Writing events: hslab_events(3). */
+
+/* What rows belong to: an event or, if its last parts are HSLAB_WHOLE, a subrun, run or file. */
+struct hslab_event_id {
+    int64_t run, subrun, event;
+};
+
+#define HSLAB_WHOLE INT64_MIN
+
+struct hslab_events_product {
+    const char *name;
+    const struct hslab_stage_variable *columns;
+    size_t column_count;
+    const char *sequence; /* or NULL for that of its module */
+};
+
+/* It is the same on every rank. What follows product_count may be left as zeros. */
+struct hslab_events_definition {
+    const char *path;
+    const char *layout; /* a name from hslab-layouts(7) */
+    const struct hslab_events_product *products;
+    size_t product_count;
+
+    size_t writers;      /* how many of the last ranks are writers, which the others feed */
+    size_t shards;       /* for the sharded layout */
+    size_t compression;  /* deflate's level */
+    size_t memory;       /* bytes for each rank */
+    const char *keys;    /* the names of the key columns, if not "run,subrun,evt" */
+    const char *process; /* the name to record */
+};
+
+struct hslab_event_writer;
+
+/* Start a set of events. The definition is not needed afterwards. Collective. */
+HSLAB_CHECKED hslab_events_create(struct hslab_pool *pool, struct hslab_event_writer **writer,
+                                  const struct hslab_world *world,
+                                  const struct hslab_events_definition *definition,
+                                  struct hslab_error *err);
+
+/* Add rows to the product with a number. values[c] is copied, and has the rows of column c. */
+HSLAB_CHECKED hslab_events_append(struct hslab_event_writer *writer, struct hslab_event_id id,
+                                  size_t product, size_t rows, const void *const *values,
+                                  struct hslab_error *err);
+
+/*
+ * Put the set under its name, unless some rank has failed, in an append or by its own account.
+ * Writers call this at once, and do their work in it. Collective.
+ */
+HSLAB_CHECKED hslab_events_commit(struct hslab_event_writer *writer, bool failed,
+                                  struct hslab_error *err);
+
 /* Spectra: hslab_all_spectra(3). */
 
 enum hslab_spectra_choice {

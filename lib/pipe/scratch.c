@@ -25,7 +25,10 @@
 static struct {
     atomic_bool used; /* set after the path, so that a handler never sees half of one */
     char path[PATH_MAX];
+    size_t number; /* how many paths had been listed before it */
 } listed[MOST_LISTED];
+
+static size_t ever_listed;
 
 /* What serves the current job in place of a read-only current directory, or "". */
 static char substitute_directory[PATH_MAX];
@@ -85,6 +88,7 @@ enum hslab_status hslab_delete_on_exit(const char *path, struct hslab_error *err
         if (listed[i].used)
             continue;
         snprintf(listed[i].path, PATH_MAX, "%s", path);
+        listed[i].number = ever_listed++;
         listed[i].used = true;
         return HSLAB_OK;
     }
@@ -160,23 +164,39 @@ bool hslab_remove(const char *path)
     return remove_companions(path);
 }
 
-void hslab_delete_listed_files(void)
+static void delete_since(size_t mark)
 {
     /* Directories go first. After a kill, only the main file shows that they are leftovers. */
     for (size_t i = 0; i < MOST_LISTED; i++)
-        if (listed[i].used)
+        if (listed[i].used && listed[i].number >= mark)
             remove_companions(listed[i].path);
     for (size_t i = 0; i < MOST_LISTED; i++)
-        if (listed[i].used)
+        if (listed[i].used && listed[i].number >= mark)
             unlink(listed[i].path);
+}
+
+void hslab_delete_listed_files(void)
+{
+    delete_since(0);
+}
+
+size_t hslab_mark_list(void)
+{
+    return ever_listed;
+}
+
+void hslab_delete_listed_since(size_t mark)
+{
+    /* In this order, a handler that interrupts finds every file that still exists on the list. */
+    delete_since(mark);
+    for (size_t i = 0; i < MOST_LISTED; i++)
+        if (listed[i].number >= mark)
+            listed[i].used = false;
 }
 
 void hslab_delete_and_unlist_files(void)
 {
-    /* In this order, a handler that interrupts finds every file that still exists on the list. */
-    hslab_delete_listed_files();
-    for (size_t i = 0; i < MOST_LISTED; i++)
-        listed[i].used = false;
+    hslab_delete_listed_since(0);
 }
 
 /* Where the scratch name is in the first header of a FITS file, or NULL. */

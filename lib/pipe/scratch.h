@@ -55,6 +55,10 @@ void hslab_delete_listed_files(void);
 /* For the end of a job: delete everything on the list and empty it. Safe in a signal handler. */
 void hslab_delete_and_unlist_files(void);
 
+/* For work inside a job, or another's program: note the list, and later delete what was added. */
+size_t hslab_mark_list(void);
+void hslab_delete_listed_since(size_t mark);
+
 /* Whether a file is called as scratch files are. This does not look at the file. */
 bool hslab_has_scratch_name(const char *path);
 

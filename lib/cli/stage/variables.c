@@ -70,15 +70,12 @@ static enum hslab_status set_missing(struct hslab_column *column, const void *mi
     return HSLAB_OK;
 }
 
-static enum hslab_status convert(const struct hslab_stage_state *state, struct hslab_column *column,
-                                 const struct hslab_stage_variable *variable,
-                                 struct hslab_error *err)
+enum hslab_status hslab_describe_variable(struct hslab_pool *pool, struct hslab_column *column,
+                                          const struct hslab_stage_variable *variable,
+                                          struct hslab_error *err)
 {
-    struct hslab_pool *pool = state->job->pool;
-    if (!state->definition->writes)
-        return hslab_misuse(err, "a stage that adds to an output needs .writes in its definition");
     if (!variable->name || variable->name[0] == '\0' || !is_known_type(variable->type))
-        return hslab_misuse(err, "what a stage adds needs a name and a type");
+        return hslab_misuse(err, "a column or a field needs a name and a type");
 
     const char *name;
     if (HSLAB_FORMAT(pool, name, err, "%s", variable->name))
@@ -89,7 +86,7 @@ static enum hslab_status convert(const struct hslab_stage_state *state, struct h
     return variable->missing ? set_missing(column, variable->missing, err) : HSLAB_OK;
 }
 
-static uint64_t hash_of(const struct hslab_column *column)
+uint64_t hslab_hash_column(const struct hslab_column *column)
 {
     uint64_t hash = hslab_random(4 * column->type.size + column->type.kind, column->components);
     hash = hslab_random(hash, column->meaning.missing_integer);
@@ -102,9 +99,13 @@ enum hslab_status hslab_column_of_variable(const struct hslab_stage_state *state
                                            struct hslab_error *err)
 {
     const struct hslab_world *world = state->job->world;
-    if (hslab_agree(world, convert(state, column, variable, err), err))
+    if (!state->definition->writes)
+        return hslab_misuse(err, "a stage that adds to an output needs .writes in its definition");
+    const enum hslab_status status =
+        hslab_describe_variable(state->job->pool, column, variable, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    if (!hslab_all_equal(world, hash_of(column)))
+    if (!hslab_all_equal(world, hslab_hash_column(column)))
         return hslab_misuse(err, "the ranks add different variables to the output");
     return HSLAB_OK;
 }

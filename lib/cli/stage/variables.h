@@ -8,7 +8,15 @@ HSLAB_NODISCARD enum hslab_status hslab_list_variables(const struct hslab_stage_
                                                        struct hslab_stage_variables *variables,
                                                        struct hslab_error *err);
 
-/* Check a variable that is to be added, and describe it as a column. Collective. */
+/* Check a user's variable, and describe it as a column. */
+HSLAB_NODISCARD enum hslab_status hslab_describe_variable(
+    struct hslab_pool *pool, struct hslab_column *column,
+    const struct hslab_stage_variable *variable, struct hslab_error *err);
+
+/* A hash of such a column, by which ranks can tell whether they describe the same. */
+uint64_t hslab_hash_column(const struct hslab_column *column);
+
+/* Describe a variable that every rank is to add to a stage's output. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_column_of_variable(
     const struct hslab_stage_state *state, struct hslab_column *column,
     const struct hslab_stage_variable *variable, struct hslab_error *err);
