@@ -49,7 +49,7 @@ for_each_tool() {
     fails "points.h5: holds a table, but this tool reads sky data" hslab xspec points.h5
     fails "events.h5: holds events, but this tool reads a table; name a product" hslab cat events.h5
     fails "points.h5: holds neither maps nor" hslab xspec sky.fits points.h5
-    fails "sky.fits: not an HDF5 file" hslab cat points.h5 sky.fits
+    fails "sky.fits: cannot be read together with points.h5" hslab cat points.h5 sky.fits
 }
 
 @test "an output that cannot be created" {

@@ -37,7 +37,7 @@ WRITERS=(
     'sky.fits xspec --iter 1 --lmax 16'
     'sky.fits alm --iter 0'
     'sky.fits save --where lat>0'
-    'sky.fits apodize --radius 10'
+    'mask.fits apodize --radius 10'
     'sky.fits map --nside 8'
     'sky.fits map --beam 300 --iter 0'
     'spectra.h5 bandpower --bin-width 2'
