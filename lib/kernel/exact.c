@@ -26,47 +26,27 @@ void hslab_sum_add(struct hslab_sum *sum, const double *values, size_t n)
 }
 
 /* The sum times 2^shift, rounded to the nearest double. */
-static double round_scaled(struct hslab_sum sum, int shift)
+static double round_scaled(const struct hslab_sum *sum, int shift)
 {
-    if (sum.specials != 0)
-        return special_value(sum.specials);
-    const bool negative = make_absolute(sum.digits, HSLAB_SUM_DIGITS);
-
-    /* The three digits from the highest that is not 0 hold more bits than a double does. */
-    int highest = HSLAB_SUM_DIGITS - 1;
-    while (highest > 2 && sum.digits[highest] == 0)
-        highest--;
-    const int lowest = highest - 2;
-    __uint128_t head = 0;
-    for (int i = highest; i >= lowest; i--)
-        head = (head << DIGIT_BITS) | (uint64_t)sum.digits[i];
-
-    /* The digits below those can only break a tie, and a final 1 has the same effect. */
-    for (int i = 0; i < lowest; i++) {
-        if (sum.digits[i] != 0) {
-            head |= 1;
-            break;
-        }
-    }
-
-    const double value = ldexp((double)head, DIGIT_BITS * lowest + LOWEST_EXPONENT + shift);
-    return negative ? -value : value;
+    if (sum->specials != 0)
+        return special_value(sum->specials);
+    return round_digits(sum->digits, HSLAB_SUM_DIGITS, LOWEST_EXPONENT + shift);
 }
 
 double hslab_sum_value(const struct hslab_sum *sum)
 {
-    return round_scaled(*sum, 0);
+    return round_scaled(sum, 0);
 }
 
 double hslab_sum_over(const struct hslab_sum *sum, double divisor)
 {
-    const double total = round_scaled(*sum, 0);
+    const double total = round_scaled(sum, 0);
     if (!isinf(total))
         return total / divisor;
 
     /* The total may have overflowed, so divide a smaller number and scale the quotient back up. */
     const int shift = 64;
-    return ldexp(round_scaled(*sum, -shift) / divisor, shift);
+    return ldexp(round_scaled(sum, -shift) / divisor, shift);
 }
 
 __int128_t hslab_sum_integer(const struct hslab_sum *sum)

@@ -9,6 +9,7 @@
 
 #include <math.h>
 
+#include "kernel/exact.h"
 #include "kernel/kernel.h"
 
 #define DIGIT_BITS 32
@@ -114,4 +115,54 @@ static inline bool make_absolute(int64_t *digits, size_t count)
         digits[i] = -digits[i];
     carry(digits, count);
     return true;
+}
+
+/* value times 2^exponent. */
+static inline double scale_by(double value, int exponent)
+{
+    const int bias = EXPONENT_MASK / 2;
+    if (exponent <= -bias || exponent > bias)
+        return ldexp(value, exponent);
+    const uint64_t bits = (uint64_t)(exponent + bias) << FRACTION_BITS;
+    double power;
+    memcpy(&power, &bits, sizeof power);
+    return value * power;
+}
+
+/*
+ * Round a number to the nearest double. It has from 3 to HSLAB_SUM_DIGITS digits, which need not be
+ * carried, and its lowest bit is worth 2^exponent. This runs for every group of a table, so the
+ * sign, which cannot be predicted, is applied by multiplying.
+ */
+static inline double round_digits(const int64_t *digits, size_t count, int exponent)
+{
+    int64_t top = digits[0];
+    for (size_t i = 1; i < count; i++)
+        top = digits[i] + (top >> DIGIT_BITS);
+    const int64_t sign = (top >> SIGN_BIT) | 1;
+
+    uint64_t absolute[HSLAB_SUM_DIGITS];
+    top = sign * digits[0];
+    for (size_t i = 1; i < count; i++) {
+        absolute[i - 1] = (uint64_t)top & DIGIT_MASK;
+        top = sign * digits[i] + (top >> DIGIT_BITS);
+    }
+
+    /* The highest digit that is not 0, and the two below it, hold more bits than a double does. */
+    size_t highest = count - 1;
+    uint64_t head = (uint64_t)top;
+    while (head == 0 && highest > 0)
+        head = absolute[--highest];
+    if (head == 0)
+        return 0;
+    uint64_t tail = highest > 0 ? absolute[highest - 1] << DIGIT_BITS : 0;
+    tail |= highest > 1 ? absolute[highest - 2] : 0;
+
+    /* Keep 63 bits. Those below can only break a tie, and a final 1 has the same effect. */
+    const int shift = __builtin_clzl(head) - 1;
+    uint64_t dropped = tail << shift;
+    for (size_t i = 0; i + 2 < highest; i++)
+        dropped |= absolute[i];
+    const uint64_t kept = (head << shift) | (tail >> 1 >> (SIGN_BIT - shift)) | (dropped != 0);
+    return scale_by((double)(sign * (int64_t)kept), exponent + DIGIT_BITS * (int)highest - shift);
 }

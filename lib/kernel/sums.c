@@ -121,12 +121,45 @@ static inline enum hslab_status add_double(struct hslab_sums *sums, size_t which
     return HSLAB_OK;
 }
 
+/*
+ * Scatter values for as long as they are finite and fit the stored digits, and return how
+ * many did. Nearly all do, so this loop keeps the layout in registers and checks nothing else.
+ */
+static size_t scatter_fitting(struct hslab_sums *sums, const uint32_t *which, const double *values,
+                              size_t n)
+{
+    const size_t width = hslab_sums_width(sums);
+    if (stored_digits(sums) == 0 || sums->pending + n > CARRY_INTERVAL)
+        return 0;
+    const size_t last_digit = stored_digits(sums) - DIGITS_PER_TERM; /* that a term may start in */
+    const size_t lowest = sums->digits.begin;
+    int64_t *first_row = digits_of(sums, 0);
+
+    size_t i = 0;
+    for (; i < n; i++) {
+        size_t position;
+        const int64_t integer = to_fixed_point(values[i], &position);
+        const size_t digit = position / DIGIT_BITS + HSLAB_SUMS_LOW_DIGITS - lowest;
+        if (digit > last_digit || position == EXPONENT_MASK - 1) {
+            if (integer == 0)
+                continue;
+            break;
+        }
+        add_at(first_row + which[i] * width + digit, position, integer);
+    }
+    sums->pending += i;
+    return i;
+}
+
 enum hslab_status hslab_sums_scatter(struct hslab_sums *sums, const uint32_t *which,
                                      const double *values, size_t n, struct hslab_error *err)
 {
-    for (size_t i = 0; i < n; i++) {
-        if (add_double(sums, which[i], values[i], 0, err))
+    size_t done = 0;
+    while (done < n) {
+        done += scatter_fitting(sums, which + done, values + done, n - done);
+        if (done < n && add_double(sums, which[done], values[done], 0, err))
             return HSLAB_FAILED;
+        done++;
     }
     return HSLAB_OK;
 }
@@ -178,4 +211,50 @@ struct hslab_sum hslab_sums_get(const struct hslab_sums *sums, size_t which)
         memcpy(sum.digits + (sums->digits.begin - HSLAB_SUMS_LOW_DIGITS), digits_of(sums, which),
                stored_digits(sums) * sizeof *sum.digits);
     return sum;
+}
+
+double hslab_sums_value(const struct hslab_sums *sums, size_t which)
+{
+    if (*specials_of(sums, which) != 0)
+        return special_value(*specials_of(sums, which));
+    if (stored_digits(sums) == 0)
+        return 0;
+    const int lowest = (int)sums->digits.begin - HSLAB_SUMS_LOW_DIGITS;
+    return round_digits(digits_of(sums, which), stored_digits(sums),
+                        LOWEST_EXPONENT + DIGIT_BITS * lowest);
+}
+
+double hslab_sums_over(const struct hslab_sums *sums, size_t which, double divisor)
+{
+    const double total = hslab_sums_value(sums, which);
+    if (!isinf(total))
+        return total / divisor;
+    const struct hslab_sum sum = hslab_sums_get(sums, which);
+    return hslab_sum_over(&sum, divisor);
+}
+
+enum hslab_status hslab_sums_merge(struct hslab_sums *sums, const uint32_t *targets,
+                                   const struct hslab_sums *other, size_t count,
+                                   struct hslab_error *err)
+{
+    if (hslab_sums_reserve(sums, 0, other->digits, err))
+        return HSLAB_FAILED;
+    sums->pending = other->pending + 1;
+
+    const size_t offset = stored_digits(other) > 0 ? other->digits.begin - sums->digits.begin : 0;
+    for (size_t i = 0; i < count; i++) {
+        const size_t target = targets ? targets[i] : i;
+        *specials_of(sums, target) |= *specials_of(other, i);
+        int64_t *out = digits_of(sums, target) + offset;
+        const int64_t *in = digits_of(other, i);
+        for (size_t d = 0; d < stored_digits(other); d++)
+            out[d] += in[d];
+    }
+    return HSLAB_OK;
+}
+
+void hslab_sums_clear(struct hslab_sums *sums, size_t count)
+{
+    memset(sums->words.data, 0, count * hslab_sums_width(sums) * sizeof(int64_t));
+    sums->pending = 0;
 }

@@ -76,3 +76,15 @@ HSLAB_NODISCARD enum hslab_status hslab_sums_add_integer(struct hslab_sums *sums
 
 /* A copy of one sum, in an array that has been given no scaled terms. */
 struct hslab_sum hslab_sums_get(const struct hslab_sums *sums, size_t which);
+
+/* The next two are hslab_sum_value() and hslab_sum_over() for a sum of such an array. */
+double hslab_sums_value(const struct hslab_sums *sums, size_t which);
+double hslab_sums_over(const struct hslab_sums *sums, size_t which, double divisor);
+
+/* Add each of the first count sums of another array: i to targets[i], or to i if that is NULL. */
+HSLAB_NODISCARD enum hslab_status hslab_sums_merge(struct hslab_sums *sums, const uint32_t *targets,
+                                                   const struct hslab_sums *other, size_t count,
+                                                   struct hslab_error *err);
+
+/* Start again, in an array of which only the first count sums have been added to. */
+void hslab_sums_clear(struct hslab_sums *sums, size_t count);

@@ -5,21 +5,26 @@
 #include "table/expr/evaluate.h"
 #include "table/hold.h"
 
+struct hslab_range hslab_scan_cut(const struct hslab_table *table, struct hslab_range *left,
+                                  size_t most_rows)
+{
+    const size_t first = left->begin;
+    size_t end = hslab_min(left->end, first + most_rows);
+    if (table->piece_end)
+        end = hslab_min(end, table->piece_end(table, first));
+    left->begin = end;
+    return (struct hslab_range){.begin = first, .end = end};
+}
+
 enum hslab_status hslab_scan_next(struct hslab_scan *scan, struct hslab_error *err)
 {
     struct hslab_table *table = scan->table;
-    const size_t first = scan->left.begin;
     const size_t most_rows = scan->most_rows > 0 ? scan->most_rows : HSLAB_BATCH;
-    size_t end = hslab_min(scan->left.end, first + most_rows);
-    if (table->piece_end)
-        end = hslab_min(end, table->piece_end(table, first));
-
-    scan->batch = (struct hslab_range){.begin = first, .end = end};
-    scan->left.begin = end;
-    scan->count = end - first;
+    scan->batch = hslab_scan_cut(table, &scan->left, most_rows);
+    scan->count = scan->batch.end - scan->batch.begin;
     if (!table->filter)
         return HSLAB_OK;
-    return hslab_filter(table, first, end - first, scan->kept, &scan->count, err);
+    return hslab_filter(table, scan->batch.begin, scan->count, scan->kept, &scan->count, err);
 }
 
 enum hslab_status hslab_scan_read(const struct hslab_scan *scan, const struct hslab_column *column,

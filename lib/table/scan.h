@@ -26,6 +26,10 @@ struct hslab_scan {
     uint32_t kept[HSLAB_BATCH]; /* the offsets in the batch of the rows that pass */
 };
 
+/* Take the rows of the next batch off the start of *left. */
+struct hslab_range hslab_scan_cut(const struct hslab_table *table, struct hslab_range *left,
+                                  size_t most_rows);
+
 /* Move on to the next batch, in which there may be no row that passes. */
 HSLAB_NODISCARD enum hslab_status hslab_scan_next(struct hslab_scan *scan, struct hslab_error *err);
 

@@ -80,7 +80,7 @@ static enum hslab_status make_categories(const struct request *request,
     if (hslab_agree(request->world, HSLAB_NEW(request->pool, axis->categories, 1, err), err))
         return HSLAB_FAILED;
     const struct hslab_key part = hslab_key_part(&request->key, axis->keys);
-    struct hslab_keyset *values = &axis->categories->values;
+    struct hslab_keyset *values = axis->categories;
     if (hslab_survey_values(request->pool, values, request->world, request->table, &part, err))
         return HSLAB_FAILED;
     axis->count = values->count;
@@ -134,13 +134,12 @@ static enum hslab_status find_along(const struct hslab_binning_axis *axis,
         return HSLAB_OK;
     }
 
-    struct hslab_keyset *values = &axis->categories->values;
-    struct hslab_buffer *words = &axis->categories->words;
-    if (hslab_reserve(values->pool, words, scan->count * part.words * sizeof(uint64_t), err) ||
-        hslab_scan_keys(scan, &part, rows, words->data, err) ||
-        hslab_keyset_number(values, out, words->data, scan->count, err))
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    uint64_t *words;
+    if (HSLAB_BULK(&local, words, scan->count * part.words, err) ||
+        hslab_scan_keys(scan, &part, rows, words, err))
         return HSLAB_FAILED;
-    if (values->count != axis->count)
+    if (!hslab_keyset_find(axis->categories, out, words, scan->count))
         return hslab_fail(err, "%s: changed while it was being read", scan->table->name);
     return HSLAB_OK;
 }
@@ -199,7 +198,7 @@ void hslab_binning_read(const struct hslab_binning *binning, const struct hslab_
         if (axis->bins)
             hslab_bins_value(axis->bins, bin, column, value);
         else
-            hslab_key_column_value(value, axis->categories->values.keys + bin * part.words, &part,
+            hslab_key_column_value(value, axis->categories->keys + bin * part.words, &part,
                                    column);
         hslab_copy_strided(value + size, size, value, 0, count - 1, size);
         done += count;

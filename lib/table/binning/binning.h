@@ -10,19 +10,13 @@
 #include "table/scan.h"
 #include "table/sort/keyset.h"
 
-/* The distinct values of some keys, numbered in ascending order. Every rank has them all. */
-struct hslab_categories {
-    struct hslab_keyset values;
-    struct hslab_buffer words; /* working memory, for the keys of a batch */
-};
-
 struct hslab_binning_axis {
     struct hslab_range keys; /* their places among all the keys */
     size_t count;            /* of its bins */
 
     /* One of these is NULL. */
     const struct hslab_bins *bins;
-    struct hslab_categories *categories;
+    struct hslab_keyset *categories; /* all the distinct values, numbered in ascending order */
 };
 
 struct hslab_binning {

@@ -9,7 +9,9 @@
 
 #include "table/hold.h"
 #include "table/ordered/group_quantiles.h"
+#include "table/read/team.h"
 #include "table/reduce/spilled.h"
+#include "table/reduce/threaded.h"
 #include "table/sort/merge_keys.h"
 
 /* About the bytes that a word of a key takes as it is numbered, sorted, sent and merged. */
@@ -17,6 +19,9 @@
 
 /* Tallies may take this part of the memory, since they are copied as they grow and are merged. */
 #define TALLY_COPIES 3
+
+#define THREAD_BYTES (16 * HSLAB_MIB) /* of the memory, that it takes to start another thread */
+#define ROWS_PER_BIN 8 /* that a thread needs, to repay setting up and merging its own bins */
 
 #define EDGE_SHARE 8 /* the edges of bins may take one part in this many of the memory */
 
@@ -36,23 +41,26 @@ static enum hslab_status merge_by_key(struct hslab_grouping *grouping,
                                  err);
 }
 
-/* Tally this rank's share of the rows. Stop early, or fail, if they need too much memory. */
-static enum hslab_status tally_share(struct hslab_grouping *grouping,
-                                     const struct hslab_world *world, struct hslab_table *table,
-                                     size_t memory, struct hslab_error *err)
+static struct hslab_grouping_limits limits_for(const struct hslab_grouping *grouping,
+                                               size_t threads, size_t memory)
 {
-    const struct hslab_binning *binning = grouping->plan.binning;
-    struct hslab_allowance *allowance = grouping->tallies.allowance;
-    allowance->bytes_left = memory / TALLY_COPIES;
-    if (binning && hslab_tallies_reserve(&grouping->tallies, binning->count + 1, err))
-        return HSLAB_FAILED;
+    const size_t key_bytes = BYTES_PER_KEY_WORD * hslab_max(grouping->key.words, 1);
+    return (struct hslab_grouping_limits){
+        .threads = threads,
+        .tally_bytes = memory / TALLY_COPIES,
+        .keys = memory / key_bytes / threads,
+    };
+}
 
-    const size_t most_keys = memory / (BYTES_PER_KEY_WORD * hslab_max(grouping->key.words, 1));
+static size_t count_threads(const struct hslab_world *world, const struct hslab_table *table,
+                            const struct hslab_binning *binning, size_t memory)
+{
     const struct hslab_range mine = hslab_table_share(world, table);
-    if (hslab_grouping_add(grouping, world, table, mine, most_keys, err))
-        return HSLAB_FAILED;
-    allowance->exceeded = grouping->distinct.count > most_keys;
-    return HSLAB_OK;
+    const size_t rows = mine.end - mine.begin;
+    size_t threads = hslab_min(hslab_team_size(world, rows), memory / THREAD_BYTES);
+    if (binning)
+        threads = hslab_min(threads, rows / ROWS_PER_BIN / (binning->count + 1));
+    return hslab_max(threads, 1);
 }
 
 /* Agree on the status of a step, in which running out of memory is no failure. Collective. */
@@ -72,9 +80,9 @@ static enum hslab_status agree_on_fit(const struct hslab_world *world,
 /* Tally the rows, ready to be merged, and set *fits to whether every rank could. Collective. */
 static enum hslab_status tally_in_memory(struct hslab_grouping *grouping,
                                          const struct hslab_world *world, struct hslab_table *table,
-                                         size_t memory, bool *fits, struct hslab_error *err)
+                                         struct hslab_grouping_limits limits, bool *fits, struct hslab_error *err)
 {
-    enum hslab_status status = tally_share(grouping, world, table, memory, err);
+    enum hslab_status status = hslab_grouping_add_share(grouping, world, table, limits, err);
     if (agree_on_fit(world, grouping, status, fits, err))
         return HSLAB_FAILED;
     if (!*fits)
@@ -99,22 +107,50 @@ static enum hslab_status start_attempt(struct hslab_pool *pool, struct hslab_gro
     return hslab_grouping_start(attempt, grouping, table, plan, err);
 }
 
+/*
+ * Tally the rows in memory, or set *tallied to NULL if they do not fit. Each thread has its own copy
+ * of the groups, so if those are too many for that, try fewer threads. Collective.
+ */
+static enum hslab_status try_in_memory(struct hslab_pool *pool, struct hslab_grouping **tallied,
+                                       const struct hslab_world *world, struct hslab_table *table,
+                                       const struct hslab_grouping_plan *plan, size_t memory,
+                                       struct hslab_error *err)
+{
+    *tallied = NULL;
+    size_t threads = count_threads(world, table, plan->binning, memory);
+    for (;;) {
+        struct hslab_grouping *grouping = NULL;
+        if (hslab_agree(world, start_attempt(pool, &grouping, table, plan, err), err))
+            return HSLAB_FAILED;
+        const struct hslab_grouping_limits limits = limits_for(grouping, threads, memory);
+        bool fits;
+        if (tally_in_memory(grouping, world, table, limits, &fits, err))
+            return HSLAB_FAILED;
+        if (fits) {
+            *tallied = grouping;
+            return HSLAB_OK;
+        }
+        hslab_pool_release(grouping->pool);
+
+        size_t most_threads = threads;
+        hslab_all_reduce(world, &most_threads, 1, HSLAB_MAX);
+        if (most_threads == 1)
+            return HSLAB_OK;
+        threads = hslab_ceil_div(threads, 4);
+    }
+}
+
 /* Collective. */
 static enum hslab_status tally_groups(struct hslab_pool *pool, struct hslab_grouped *grouped,
                                       const struct hslab_world *world, struct hslab_table *table,
                                       const struct hslab_grouping_plan *plan, size_t memory,
                                       struct hslab_error *err)
 {
-    struct hslab_grouping *grouping = NULL;
-    if (hslab_agree(world, start_attempt(pool, &grouping, table, plan, err), err))
+    struct hslab_grouping *grouping;
+    if (try_in_memory(pool, &grouping, world, table, plan, memory, err))
         return HSLAB_FAILED;
-    bool fits;
-    if (tally_in_memory(grouping, world, table, memory, &fits, err))
-        return HSLAB_FAILED;
-    if (!fits) {
-        hslab_pool_release(grouping->pool);
+    if (!grouping)
         return hslab_group_through_scratch(pool, grouped, world, table, plan, memory, err);
-    }
 
     *grouped = (struct hslab_grouped){.table = &grouping->result};
     if (!plan->binning)

@@ -1,6 +1,7 @@
 #include "table/reduce/grouping.h"
 
 #include "kernel/kernel.h"
+#include "kernel/move.h"
 #include "table/sort/keys.h"
 
 /* The group that a row of the result shows. */
@@ -240,26 +241,86 @@ static enum hslab_status find_groups(struct hslab_grouping *grouping, const stru
     return group_by_keys(grouping, scan, err);
 }
 
-enum hslab_status hslab_grouping_add(struct hslab_grouping *grouping,
-                                     const struct hslab_world *world, struct hslab_table *table,
-                                     struct hslab_range rows, size_t most_keys,
-                                     struct hslab_error *err)
+size_t hslab_grouping_batch_rows(const struct hslab_grouping *grouping)
 {
     /* A row's key is there as values and as words, beside the values that are tallied. */
-    const size_t key_words = hslab_max(grouping->key.words, 1);
-    const size_t batch_rows = hslab_batch_rows(2 * key_words * sizeof(uint64_t) +
-                                               hslab_tallies_row_bytes(&grouping->tallies));
-    if (HSLAB_BULK(grouping->pool, grouping->groups, batch_rows, err) ||
-        HSLAB_BULK(grouping->pool, grouping->key_words, batch_rows * key_words, err))
-        return HSLAB_FAILED;
+    const size_t key_bytes = hslab_max(grouping->key.words, 1) * sizeof(uint64_t);
+    return hslab_batch_rows(2 * key_bytes + hslab_tallies_row_bytes(&grouping->tallies));
+}
 
+static enum hslab_status allocate_batch(struct hslab_grouping *grouping, struct hslab_error *err)
+{
+    if (grouping->key_words)
+        return HSLAB_OK;
+    const size_t rows = hslab_grouping_batch_rows(grouping);
+    const size_t words = rows * hslab_max(grouping->key.words, 1);
+    return HSLAB_BULK(grouping->pool, grouping->groups, rows, err) ||
+           HSLAB_BULK(grouping->pool, grouping->key_words, words, err);
+}
+
+enum hslab_status hslab_grouping_add_batch(struct hslab_grouping *grouping,
+                                           const struct hslab_scan *scan, struct hslab_error *err)
+{
+    return allocate_batch(grouping, err) || find_groups(grouping, scan, err) ||
+           hslab_tallies_add(&grouping->tallies, scan, grouping->groups, err);
+}
+
+enum hslab_status hslab_grouping_add(struct hslab_grouping *grouping, struct hslab_table *table,
+                                     struct hslab_range rows, struct hslab_error *err)
+{
+    const size_t batch_rows = hslab_grouping_batch_rows(grouping);
     struct hslab_scan scan = {.table = table, .left = rows, .most_rows = batch_rows};
-    while (scan.left.begin < scan.left.end && grouping->distinct.count <= most_keys) {
-        if (hslab_scan_next(&scan, err) || find_groups(grouping, &scan, err) ||
-            hslab_tallies_add(&grouping->tallies, &scan, grouping->groups, err))
+    while (scan.left.begin < scan.left.end) {
+        if (hslab_scan_next(&scan, err) || hslab_grouping_add_batch(grouping, &scan, err))
             return HSLAB_FAILED;
-        hslab_report_progress(world, "grouping", scan.left.begin - rows.begin,
-                              rows.end - rows.begin);
     }
+    return HSLAB_OK;
+}
+
+/* Set numbers[i] to the number that each key of another set has in a grouping. */
+static enum hslab_status adopt_keys(struct hslab_grouping *grouping, uint32_t *numbers,
+                                    const struct hslab_keyset *other, struct hslab_error *err)
+{
+    if (allocate_batch(grouping, err))
+        return HSLAB_FAILED;
+    const size_t step = hslab_grouping_batch_rows(grouping);
+    const size_t size = sizeof *other->keys;
+    for (size_t first = 0; first < other->count; first += step) {
+        const size_t n = hslab_min(other->count - first, step);
+        const uint64_t *keys = other->keys + first * other->words;
+        for (size_t w = 0; w < other->words; w++)
+            hslab_copy_strided(grouping->key_words + w * n, size, keys + w, other->words * size, n,
+                               size);
+        if (hslab_keyset_number(&grouping->distinct, numbers + first, grouping->key_words, n, err))
+            return HSLAB_FAILED;
+    }
+    return hslab_tallies_reserve(&grouping->tallies, grouping->distinct.count, err);
+}
+
+enum hslab_status hslab_grouping_merge(struct hslab_grouping *grouping,
+                                       const struct hslab_grouping *other, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_binning *binning = grouping->plan.binning;
+    const size_t count = binning ? binning->count + 1 : other->distinct.count;
+    uint32_t *targets = NULL;
+    if (!binning && (HSLAB_BULK(&local, targets, count, err) ||
+                     adopt_keys(grouping, targets, &other->distinct, err)))
+        return HSLAB_FAILED;
+    return hslab_tallies_merge(&grouping->tallies, targets, &other->tallies, count, err);
+}
+
+enum hslab_status hslab_grouping_choose_inputs(const struct hslab_grouping *grouping,
+                                               struct hslab_table *table, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_column *columns;
+    size_t count;
+    if (hslab_tallies_inputs(&local, &columns, &count, &grouping->tallies, &grouping->key, err))
+        return HSLAB_FAILED;
+    table->chosen_count = 0;
+    for (size_t c = 0; c < count; c++)
+        if (hslab_table_include(table, &columns[c], err))
+            return HSLAB_FAILED;
     return HSLAB_OK;
 }

@@ -61,12 +61,25 @@ HSLAB_NODISCARD enum hslab_status hslab_grouping_start(struct hslab_pool *pool,
                                                        const struct hslab_grouping_plan *plan,
                                                        struct hslab_error *err);
 
-/*
- * Tally those of a range of rows that pass the table's filter, but stop early once there are more
- * than most_keys distinct keys. The world is only for reporting progress.
- */
+/* The most rows that a batch may have. */
+size_t hslab_grouping_batch_rows(const struct hslab_grouping *grouping);
+
+/* Tally a scan's batch. */
+HSLAB_NODISCARD enum hslab_status hslab_grouping_add_batch(struct hslab_grouping *grouping,
+                                                           const struct hslab_scan *scan,
+                                                           struct hslab_error *err);
+
+/* Tally those of a range of rows that pass the table's filter. */
 HSLAB_NODISCARD enum hslab_status hslab_grouping_add(struct hslab_grouping *grouping,
-                                                     const struct hslab_world *world,
                                                      struct hslab_table *table,
-                                                     struct hslab_range rows, size_t most_keys,
+                                                     struct hslab_range rows,
                                                      struct hslab_error *err);
+
+/* Add the groups of another grouping with the same plan. Neither may be sparse. */
+HSLAB_NODISCARD enum hslab_status hslab_grouping_merge(struct hslab_grouping *grouping,
+                                                       const struct hslab_grouping *other,
+                                                       struct hslab_error *err);
+
+/* Make the columns that a grouping reads the only chosen ones of its table. */
+HSLAB_NODISCARD enum hslab_status hslab_grouping_choose_inputs(
+    const struct hslab_grouping *grouping, struct hslab_table *table, struct hslab_error *err);

@@ -60,7 +60,7 @@ static enum hslab_status group_bucket(struct spilled *spilled, size_t bucket,
         return HSLAB_FAILED;
     const size_t count = grouping->distinct.count;
     if (hslab_tallies_reserve(&grouping->tallies, count + 1, err) ||
-        hslab_grouping_add(grouping, &HSLAB_ALONE, &partition->table, rows, SIZE_MAX, err))
+        hslab_grouping_add(grouping, &partition->table, rows, err))
         return HSLAB_FAILED;
 
     struct hslab_range shown = {.end = count};
@@ -100,26 +100,6 @@ static enum hslab_status stream_groups(struct hslab_table *result, struct hslab_
                        err);
 }
 
-/* Choose just the columns that a grouping reads, so that no others go to the spill file. */
-static enum hslab_status choose_used_columns(struct hslab_table *table,
-                                             const struct hslab_grouping *grouping,
-                                             struct hslab_error *err)
-{
-    const struct hslab_tallies *tallies = &grouping->tallies;
-    table->chosen_count = 0;
-    for (size_t k = 0; k < grouping->key.count; k++) {
-        if (hslab_table_include(table, &grouping->key.columns[k], err))
-            return HSLAB_FAILED;
-    }
-    for (size_t t = 1; t < tallies->count; t++) {
-        if (hslab_table_include(table, &tallies->items[t].column, err))
-            return HSLAB_FAILED;
-    }
-    if (!tallies->weight.name)
-        return HSLAB_OK;
-    return hslab_table_include(table, &tallies->weight, err);
-}
-
 /* Describe the result, choose the input's columns, and start the ordering of its rows. */
 static enum hslab_status start_spilled(struct hslab_pool *pool, struct spilled **started,
                                        struct hslab_ordering *ordering, struct hslab_table *table,
@@ -137,7 +117,7 @@ static enum hslab_status start_spilled(struct hslab_pool *pool, struct spilled *
     spilled->result.reader = spilled;
     *started = spilled;
 
-    if (choose_used_columns(table, spilled->empty, err))
+    if (hslab_grouping_choose_inputs(spilled->empty, table, err))
         return HSLAB_FAILED;
     const struct hslab_group_order order = {
         .by = plan->by,

@@ -156,3 +156,33 @@ size_t hslab_tallies_row_bytes(const struct hslab_tallies *tallies)
     }
     return widest;
 }
+
+enum hslab_status hslab_tallies_inputs(struct hslab_pool *pool, struct hslab_column **columns,
+                                       size_t *count, const struct hslab_tallies *tallies,
+                                       const struct hslab_key *key, struct hslab_error *err)
+{
+    const size_t keys = key ? key->count : 0;
+    if (HSLAB_NEW(pool, *columns, keys + tallies->count, err))
+        return HSLAB_FAILED;
+    *count = 0;
+    for (size_t k = 0; k < keys; k++)
+        (*columns)[(*count)++] = key->columns[k];
+    for (size_t t = 1; t < tallies->count; t++)
+        (*columns)[(*count)++] = tallies->items[t].column;
+    if (tallies->weight.name)
+        (*columns)[(*count)++] = tallies->weight;
+    return HSLAB_OK;
+}
+
+void hslab_tallies_clear(struct hslab_tallies *tallies, size_t groups)
+{
+    for (size_t t = 0; t < tallies->count; t++) {
+        struct hslab_tally *tally = &tallies->items[t];
+        for (size_t part = 0; part < HSLAB_TALLY_WORDS; part++)
+            if (tally->has_words[part])
+                memset(hslab_tally_words(tally, part), 0, groups * sizeof(uint64_t));
+        for (size_t part = 0; part < HSLAB_TALLY_SUMS; part++)
+            if (tally->has_sums[part])
+                hslab_sums_clear(&tally->sums[part], groups);
+    }
+}

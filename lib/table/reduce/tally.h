@@ -4,7 +4,7 @@
  * results do not depend on how the rows were divided among batches or ranks.
  *
  * tally.c sets tallies up, tally_add.c and tally_moments.c add rows to them, tally_merge.c merges
- * those of the ranks, and tally_value.c gives the aggregates.
+ * those of threads and ranks, and tally_value.c gives the aggregates.
  */
 #pragma once
 
@@ -93,6 +93,25 @@ size_t hslab_tallies_most_bytes(const struct hslab_tallies *tallies);
 
 /* About the bytes that a row takes while a batch is added, which limit the rows of a batch. */
 size_t hslab_tallies_row_bytes(const struct hslab_tallies *tallies);
+
+/* List the columns of a key, which may be NULL, and those that tallies read. Some may repeat. */
+HSLAB_NODISCARD enum hslab_status hslab_tallies_inputs(struct hslab_pool *pool,
+                                                       struct hslab_column **columns, size_t *count,
+                                                       const struct hslab_tallies *tallies,
+                                                       const struct hslab_key *key,
+                                                       struct hslab_error *err);
+
+/* Start again, in tallies of which only the first few groups have rows. */
+void hslab_tallies_clear(struct hslab_tallies *tallies, size_t groups);
+
+/*
+ * Add the first count groups of other tallies with the same aggregates: group i to targets[i], or
+ * to group i if targets is NULL. There has to be room for them.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_tallies_merge(struct hslab_tallies *tallies,
+                                                      const uint32_t *targets,
+                                                      const struct hslab_tallies *other,
+                                                      size_t count, struct hslab_error *err);
 
 /* Add a scan's batch: row i to groups[i] or, if groups is NULL, every row to group 0. */
 HSLAB_NODISCARD enum hslab_status hslab_tallies_add(struct hslab_tallies *tallies,

@@ -1,6 +1,6 @@
 /*
- * Merging the tallies of ranks. Every part of a tally is an array of 64-bit words that merges word
- * by word, either by adding or by taking the maximum, so all parts are treated alike.
+ * Merging the tallies of threads and of ranks. Every part of a tally is an array of 64-bit words
+ * that merges word by word, either by adding or by taking the maximum, so all parts are treated alike.
  */
 #include "table/reduce/tally.h"
 
@@ -31,6 +31,34 @@ static struct part part_by_number(const struct hslab_tallies *tallies, size_t nu
         .width = hslab_sums_width(sums),
         .operation = HSLAB_SUM,
     };
+}
+
+static void merge_words(struct hslab_tally *tally, const uint32_t *targets,
+                        const struct hslab_tally *other, size_t part, size_t count)
+{
+    const uint64_t *in = hslab_tally_words(other, part);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t *out = hslab_tally_words(tally, part) + (targets ? targets[i] : i);
+        *out = part == HSLAB_TALLY_ROWS ? *out + in[i] : hslab_max(*out, in[i]);
+    }
+}
+
+enum hslab_status hslab_tallies_merge(struct hslab_tallies *tallies, const uint32_t *targets,
+                                      const struct hslab_tallies *other, size_t count,
+                                      struct hslab_error *err)
+{
+    for (size_t t = 0; t < tallies->count; t++) {
+        struct hslab_tally *tally = &tallies->items[t];
+        for (size_t part = 0; part < HSLAB_TALLY_WORDS; part++)
+            if (tally->has_words[part])
+                merge_words(tally, targets, &other->items[t], part, count);
+        for (size_t s = 0; s < HSLAB_TALLY_SUMS; s++) {
+            if (tally->has_sums[s] &&
+                hslab_sums_merge(&tally->sums[s], targets, &other->items[t].sums[s], count, err))
+                return HSLAB_FAILED;
+        }
+    }
+    return HSLAB_OK;
 }
 
 /* The range of digits that covers those of every rank. Collective. */

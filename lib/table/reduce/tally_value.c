@@ -127,8 +127,7 @@ static double mean(const struct hslab_tally *tally, size_t group, size_t rows)
     const struct hslab_sums *sums = tally->sums;
     if (tally->has_sums[HSLAB_TALLY_WEIGHT])
         return hslab_sums_ratio(&sums[HSLAB_TALLY_WEIGHTED], &sums[HSLAB_TALLY_WEIGHT], group);
-    const struct hslab_sum sum = hslab_sums_get(&sums[HSLAB_TALLY_SUM], group);
-    return hslab_sum_over(&sum, (double)rows);
+    return hslab_sums_over(&sums[HSLAB_TALLY_SUM], group, (double)rows);
 }
 
 static struct hslab_value total(const struct hslab_tally *tally, size_t group, size_t rows)
@@ -136,8 +135,10 @@ static struct hslab_value total(const struct hslab_tally *tally, size_t group, s
     const bool is_float = tally->column.type.kind == HSLAB_FLOAT;
     if (rows == 0)
         return is_float ? real_value(0) : integer_value(0);
+    if (is_float)
+        return real_value(hslab_sums_value(&tally->sums[HSLAB_TALLY_SUM], group));
     const struct hslab_sum sum = hslab_sums_get(&tally->sums[HSLAB_TALLY_SUM], group);
-    return is_float ? real_value(hslab_sum_value(&sum)) : integer_value(hslab_sum_integer(&sum));
+    return integer_value(hslab_sum_integer(&sum));
 }
 
 struct hslab_value hslab_tallies_value(const struct hslab_tallies *tallies, size_t aggregate,

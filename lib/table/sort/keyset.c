@@ -1,32 +1,36 @@
 /* The hash table has a power of two of slots, is at most half full, and is probed linearly. */
 #include "table/sort/keyset.h"
 
+#include "base/inline.h"
 #include "base/random.h"
 
 #define FEWEST_GUESSED 256 /* among fewer keys, a guess is right by chance too often to predict */
 
+/* Those functions that take words, which is set->words, are faster where it is a constant. */
+
 /* Whether the key with a number equals another, whose word w is key[w * stride]. */
-static inline bool is_same_key(const struct hslab_keyset *set, size_t number, const uint64_t *key,
-                               size_t stride)
+INLINE bool is_same_key(const struct hslab_keyset *set, size_t number, const uint64_t *key,
+                        size_t stride, size_t words)
 {
-    const uint64_t *known = set->keys + number * set->words;
-    for (size_t w = 0; w < set->words; w++)
+    const uint64_t *known = set->keys + number * words;
+    for (size_t w = 0; w < words; w++)
         if (known[w] != key[w * stride])
             return false;
     return true;
 }
 
 /* The slot that has a key, or else the empty slot where it belongs. */
-static uint32_t *find_slot(const struct hslab_keyset *set, const uint64_t *key, size_t stride)
+INLINE uint32_t *find_slot(const struct hslab_keyset *set, const uint64_t *key, size_t stride,
+                           size_t words)
 {
     uint64_t hash = 0;
-    for (size_t w = 0; w < set->words; w++)
+    for (size_t w = 0; w < words; w++)
         hash = hslab_random(hash, key[w * stride]);
 
     uint32_t *slots = set->slots.data;
     const size_t mask = set->slots.bytes / sizeof *slots - 1;
     size_t place = hash & mask;
-    while (slots[place] != 0 && !is_same_key(set, slots[place] - 1, key, stride))
+    while (slots[place] != 0 && !is_same_key(set, slots[place] - 1, key, stride, words))
         place = (place + 1) & mask;
     return &slots[place];
 }
@@ -47,7 +51,7 @@ static enum hslab_status make_room(struct hslab_keyset *set, size_t count, struc
         return HSLAB_FAILED;
     memset(set->slots.data, 0, bytes);
     for (size_t number = 0; number < set->count; number++) {
-        uint32_t *slot = find_slot(set, set->keys + number * set->words, 1);
+        uint32_t *slot = find_slot(set, set->keys + number * set->words, 1, set->words);
         *slot = (uint32_t)number + 1;
     }
     return HSLAB_OK;
@@ -71,27 +75,26 @@ static enum hslab_status append_key(struct hslab_keyset *set, const uint64_t *ke
  * Keys often repeat in runs, or come round again in the order in which they were first seen, as the
  * cells of a grid do. If key i goes on as the two before it did, number it with no search.
  */
-static inline bool continues_pattern(const struct hslab_keyset *set, uint32_t *numbers,
-                                     const uint64_t *keys, size_t i, size_t n)
+INLINE bool continues_pattern(const struct hslab_keyset *set, uint32_t *numbers,
+                              const uint64_t *keys, size_t i, size_t n, size_t words)
 {
     const uint32_t step = numbers[i - 1] - numbers[i - 2];
     const uint32_t guess = numbers[i - 1] + step;
-    if (step > 1 || guess >= set->count || !is_same_key(set, guess, keys + i, n))
+    if (step > 1 || guess >= set->count || !is_same_key(set, guess, keys + i, n, words))
         return false;
     numbers[i] = guess;
     return true;
 }
 
-enum hslab_status hslab_keyset_number(struct hslab_keyset *set, uint32_t *numbers,
-                                      const uint64_t *keys, size_t n, struct hslab_error *err)
+INLINE enum hslab_status number_keys(struct hslab_keyset *set, uint32_t *numbers,
+                                     const uint64_t *keys, size_t n, size_t words,
+                                     struct hslab_error *err)
 {
-    if (make_room(set, set->count + n, err))
-        return HSLAB_FAILED;
-
     for (size_t i = 0; i < n; i++) {
-        if (i >= 2 && set->count >= FEWEST_GUESSED && continues_pattern(set, numbers, keys, i, n))
+        const bool may_guess = i >= 2 && set->count >= FEWEST_GUESSED;
+        if (may_guess && continues_pattern(set, numbers, keys, i, n, words))
             continue;
-        uint32_t *slot = find_slot(set, keys + i, n);
+        uint32_t *slot = find_slot(set, keys + i, n, words);
         if (*slot == 0) {
             if (append_key(set, keys + i, n, err))
                 return HSLAB_FAILED;
@@ -100,4 +103,28 @@ enum hslab_status hslab_keyset_number(struct hslab_keyset *set, uint32_t *number
         numbers[i] = *slot - 1;
     }
     return HSLAB_OK;
+}
+
+enum hslab_status hslab_keyset_number(struct hslab_keyset *set, uint32_t *numbers,
+                                      const uint64_t *keys, size_t n, struct hslab_error *err)
+{
+    if (make_room(set, set->count + n, err))
+        return HSLAB_FAILED;
+    if (set->words == 1)
+        return number_keys(set, numbers, keys, n, 1, err);
+    return number_keys(set, numbers, keys, n, set->words, err);
+}
+
+bool hslab_keyset_find(const struct hslab_keyset *set, uint32_t *numbers, const uint64_t *keys,
+                       size_t n)
+{
+    if (set->count == 0)
+        return n == 0;
+    for (size_t i = 0; i < n; i++) {
+        const uint32_t slot = *find_slot(set, keys + i, n, set->words);
+        if (slot == 0)
+            return false;
+        numbers[i] = slot - 1;
+    }
+    return true;
 }

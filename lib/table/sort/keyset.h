@@ -21,3 +21,7 @@ struct hslab_keyset {
 HSLAB_NODISCARD enum hslab_status hslab_keyset_number(struct hslab_keyset *set, uint32_t *numbers,
                                                       const uint64_t *keys, size_t n,
                                                       struct hslab_error *err);
+
+/* The same, but it adds no key, so threads can share the set. Returns whether all were found. */
+bool hslab_keyset_find(const struct hslab_keyset *set, uint32_t *numbers, const uint64_t *keys,
+                       size_t n);
