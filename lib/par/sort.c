@@ -5,6 +5,10 @@
 #include "kernel/radix.h"
 #include "par/blocks/routing.h"
 #include "par/splitters.h"
+#include "par/threads.h"
+
+/* Each thread holds copies of a bucket, which with this many are small beside all the rows. */
+#define BUCKETS_PER_THREAD 4
 
 /* Make one word of the key of every value of an array. uint64 values are keys as they stand. */
 static enum hslab_status make_word(struct hslab_pool *pool, const uint64_t **keys,
@@ -71,13 +75,15 @@ static enum hslab_status assign_buckets(struct hslab_sort *sort, struct hslab_ke
         .word_count = keys->word_count,
     };
     uint32_t *destinations = NULL;
-    const enum hslab_status status = hslab_splitters_sample(&splitters, keys, err) ||
+    enum hslab_status status = hslab_splitters_sample(&splitters, keys, err) ||
                                      HSLAB_BULK(sort->pool, destinations, keys->n, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
     if (hslab_splitters_choose(&splitters, world, err))
         return HSLAB_FAILED;
-    hslab_splitters_classify(&splitters, keys, destinations);
+    status = hslab_splitters_classify(&splitters, keys, destinations, hslab_thread_count(world), err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
 
     if (hslab_routing_create(sort->pool, &sort->routing, &sort->buckets, err))
         return HSLAB_FAILED;
@@ -123,38 +129,79 @@ static void take_keys(const struct hslab_sort *sort, size_t bucket, size_t words
                            sizeof *rows);
 }
 
-/* Sort the keys that have come to each local bucket, and leave its size in sort->places. */
+/* One thread's working memory for a bucket of up to capacity rows. */
+struct workspace {
+    struct hslab_pool *pool;
+    size_t capacity;
+    struct hslab_radix *radix;
+    uint64_t *rows, *columns;
+};
+
+struct sorting {
+    struct hslab_sort *sort;
+    size_t words;
+    struct workspace *spaces; /* by thread */
+};
+
+static enum hslab_status make_space(struct workspace *space, size_t n, size_t words,
+                                    struct hslab_error *err)
+{
+    if (n <= space->capacity)
+        return HSLAB_OK;
+    hslab_pool_release(space->pool);
+    space->capacity = 0;
+    if (hslab_radix_create(space->pool, &space->radix, n, err) ||
+        HSLAB_BULK(space->pool, space->rows, n * words, err) ||
+        HSLAB_BULK(space->pool, space->columns, n * words, err))
+        return HSLAB_FAILED;
+    space->capacity = n;
+    return HSLAB_OK;
+}
+
+/* A task: find the order of the keys that have come to local bucket i. */
+static enum hslab_status sort_bucket(void *context, size_t i, size_t thread,
+                                     struct hslab_error *err)
+{
+    const struct sorting *sorting = context;
+    const struct hslab_sort *sort = sorting->sort;
+    struct workspace *space = &sorting->spaces[thread];
+    const size_t n = sort->places[i + 1] - sort->places[i];
+    if (n == 0)
+        return HSLAB_OK;
+    if (make_space(space, n, sorting->words, err))
+        return HSLAB_FAILED;
+    take_keys(sort, sort->buckets.local.begin + i, sorting->words, space->columns, space->rows);
+    hslab_radix_order(space->radix, sort->order + sort->places[i], space->columns, sorting->words, n);
+    return HSLAB_OK;
+}
+
+/* Sort the keys that have come to each local bucket. The places count from this rank's first. */
 static enum hslab_status sort_buckets(struct hslab_sort *sort, size_t words,
                                       struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t held = hslab_blocks_held(&sort->buckets);
-    const size_t first_bucket = sort->buckets.local.begin;
-    if (HSLAB_NEW(sort->pool, sort->places, held, err))
+    if (HSLAB_NEW(sort->pool, sort->places, held + 1, err))
         return HSLAB_FAILED;
-    size_t *sizes = sort->places;
     for (size_t i = 0; i < held; i++) {
-        sizes[i] = hslab_routing_arrivals(sort->routing, first_bucket + i);
-        sort->arrivals += sizes[i];
+        sort->arrivals += hslab_routing_arrivals(sort->routing, sort->buckets.local.begin + i);
+        sort->places[i + 1] = sort->arrivals;
     }
+    const size_t worth = hslab_min(held, sort->arrivals / HSLAB_BUCKET_ROWS) / BUCKETS_PER_THREAD;
+    sort->threads = worth > 1 ? hslab_min(worth, hslab_thread_count(sort->buckets.world)) : 1;
 
-    const size_t largest = hslab_routing_most_arrivals(sort->routing);
-    struct hslab_radix *radix;
-    uint64_t *rows, *columns;
-    if (hslab_radix_create(&local, &radix, largest, err) ||
-        HSLAB_BULK(&local, rows, largest * words, err) ||
-        HSLAB_BULK(&local, columns, largest * words, err))
+    struct sorting sorting = {.sort = sort, .words = words};
+    if (HSLAB_BULK(sort->pool, sort->order, sort->arrivals, err) ||
+        HSLAB_NEW(sort->pool, sort->unsorted, sort->threads, err) ||
+        HSLAB_NEW(&local, sorting.spaces, sort->threads, err))
         return HSLAB_FAILED;
-    if (HSLAB_BULK(sort->pool, sort->order, sort->arrivals, err))
-        return HSLAB_FAILED;
-
-    uint32_t *order = sort->order;
-    for (size_t i = 0; i < held; i++) {
-        take_keys(sort, first_bucket + i, words, columns, rows);
-        hslab_radix_order(radix, order, columns, words, sizes[i]);
-        order += sizes[i];
+    for (size_t thread = 0; thread < sort->threads; thread++) {
+        sorting.spaces[thread].pool = hslab_subpool(&local, err);
+        sort->unsorted[thread].pool = hslab_subpool(sort->pool, err);
+        if (!sorting.spaces[thread].pool || !sort->unsorted[thread].pool)
+            return HSLAB_FAILED;
     }
-    return HSLAB_OK;
+    return hslab_parallel_for(sort->threads, held, sort_bucket, &sorting, err);
 }
 
 enum hslab_status hslab_sort_by_key(struct hslab_pool *pool, struct hslab_sort **sort,
@@ -176,14 +223,18 @@ enum hslab_status hslab_sort_by_key(struct hslab_pool *pool, struct hslab_sort *
 
     if (assign_buckets(new_sort, &my_keys, err))
         return HSLAB_FAILED;
-    if (hslab_routing_send(new_sort->routing, key_rows, my_keys.word_count * sizeof *key_rows, err))
+    new_sort->width = my_keys.word_count * sizeof *key_rows;
+    if (hslab_routing_send(new_sort->routing, key_rows, new_sort->width, err))
         return HSLAB_FAILED;
     status = sort_buckets(new_sort, my_keys.word_count, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
-    /* Turn the size of each bucket into the place of its first row. */
-    return hslab_blocks_scan(&new_sort->buckets, HSLAB_U64, 1, new_sort->places, NULL, err);
+    size_t total_rows;
+    const size_t first = hslab_rank_range(world, new_sort->arrivals, &total_rows).begin;
+    for (size_t i = 0; i <= hslab_blocks_held(blocks); i++)
+        new_sort->places[i] += first;
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_sort_words(struct hslab_pool *pool, struct hslab_sort **sort,
@@ -215,14 +266,14 @@ enum hslab_status hslab_sort_places(struct hslab_sort *sort, uint64_t *places,
 {
     const struct hslab_blocks *buckets = &sort->buckets;
     const size_t bytes = hslab_routing_most_arrivals(sort->routing) * sizeof *places;
-    const enum hslab_status status = hslab_reserve(sort->pool, &sort->unsorted, bytes, err);
+    const enum hslab_status status = hslab_reserve(sort->pool, &sort->unsorted[0], bytes, err);
     if (hslab_agree(buckets->world, status, err))
         return HSLAB_FAILED;
     if (hslab_routing_expect(sort->routing, sizeof *places, err))
         return HSLAB_FAILED;
 
     /* Answer each row that came to a bucket with its place, and send the answers back. */
-    uint64_t *answers = sort->unsorted.data;
+    uint64_t *answers = sort->unsorted[0].data;
     const uint32_t *order = sort->order;
     for (size_t bucket = buckets->local.begin; bucket < buckets->local.end; bucket++) {
         const size_t first_place = sort->places[bucket - buckets->local.begin];
@@ -242,33 +293,65 @@ enum hslab_status hslab_sort_carry(struct hslab_sort *sort, const void *rows, si
     const size_t largest = hslab_routing_most_arrivals(sort->routing);
     const size_t bytes = hslab_saturating_product(largest, width);
     sort->width = width;
-    const enum hslab_status status = hslab_reserve(sort->pool, &sort->unsorted, bytes, err) ||
+    const enum hslab_status status = hslab_reserve(sort->pool, &sort->unsorted[0], bytes, err) ||
                                      hslab_reserve(sort->pool, &sort->sorted, bytes, err);
     if (hslab_agree(sort->buckets.world, status, err))
         return HSLAB_FAILED;
     return hslab_routing_send(sort->routing, rows, width, err);
 }
 
+/* Copy the rows of local bucket i to out, in order. The thread's buffer has room for them. */
+static void gather_bucket(const struct hslab_sort *sort, size_t i, size_t thread, void *out)
+{
+    const uint32_t *order = sort->order + (sort->places[i] - sort->places[0]);
+    void *unsorted = sort->unsorted[thread].data;
+    hslab_routing_take(sort->routing, sort->buckets.local.begin + i, unsorted);
+    hslab_gather(out, unsorted, order, sort->places[i + 1] - sort->places[i], sort->width);
+}
+
 struct hslab_sorted hslab_sort_take(struct hslab_sort *sort, size_t bucket)
 {
-    const size_t first = sort->places[bucket - sort->buckets.local.begin];
-    const size_t count = hslab_routing_arrivals(sort->routing, bucket);
-    const uint32_t *order = sort->order + (first - sort->places[0]);
-    hslab_routing_take(sort->routing, bucket, sort->unsorted.data);
-    hslab_gather(sort->sorted.data, sort->unsorted.data, order, count, sort->width);
-    return (struct hslab_sorted){.data = sort->sorted.data, .first = first, .count = count};
+    const size_t i = bucket - sort->buckets.local.begin;
+    gather_bucket(sort, i, 0, sort->sorted.data);
+    return (struct hslab_sorted){
+        .data = sort->sorted.data,
+        .first = sort->places[i],
+        .count = sort->places[i + 1] - sort->places[i],
+    };
+}
+
+enum hslab_status hslab_sort_copy(const struct hslab_sort *sort, size_t i, size_t thread, void *out,
+                                  struct hslab_error *err)
+{
+    /* The buffer has a pool of its own already, so the sort's is not touched. */
+    const size_t bytes = (sort->places[i + 1] - sort->places[i]) * sort->width;
+    if (hslab_reserve(sort->pool, &sort->unsorted[thread], bytes, err))
+        return HSLAB_FAILED;
+    gather_bucket(sort, i, thread, out);
+    return HSLAB_OK;
+}
+
+struct taking {
+    const struct hslab_sort *sort;
+    char *all;
+};
+
+/* A task: copy local bucket i to its place among all. */
+static enum hslab_status take_bucket(void *context, size_t i, size_t thread,
+                                     struct hslab_error *err)
+{
+    const struct taking *taking = context;
+    const struct hslab_sort *sort = taking->sort;
+    char *out = taking->all + (sort->places[i] - sort->places[0]) * sort->width;
+    return hslab_sort_copy(sort, i, thread, out, err);
 }
 
 void *hslab_sort_take_all(struct hslab_pool *pool, struct hslab_sort *sort, struct hslab_error *err)
 {
-    char *all = hslab_alloc_bulk(pool, sort->arrivals, sort->width, err);
-    if (!all)
+    struct taking taking = {.sort = sort};
+    taking.all = hslab_alloc_bulk(pool, sort->arrivals, sort->width, err);
+    const size_t held = hslab_blocks_held(&sort->buckets);
+    if (!taking.all || hslab_parallel_for(sort->threads, held, take_bucket, &taking, err))
         return NULL;
-
-    char *end = all;
-    for (size_t bucket = sort->buckets.local.begin; bucket < sort->buckets.local.end; bucket++) {
-        const struct hslab_sorted part = hslab_sort_take(sort, bucket);
-        end = mempcpy(end, part.data, part.count * sort->width);
-    }
-    return all;
+    return taking.all;
 }

@@ -19,13 +19,15 @@ struct hslab_sort {
     struct hslab_routing *routing; /* takes each row to its bucket */
     size_t rows;                   /* how many rows this rank gave */
     size_t arrivals;               /* how many rows are in this rank's buckets */
+    size_t *places; /* by local bucket, then the end: its first row in the whole order */
+    size_t threads; /* that suit this rank's buckets */
 
     /* Private. */
     struct hslab_pool *pool;
-    size_t *places;  /* by local bucket: its first row in the whole order */
     uint32_t *order; /* for each local bucket in turn: its rows in order, as indices of arrival */
-    struct hslab_buffer unsorted, sorted; /* each has room for the largest local bucket */
-    size_t width;                         /* bytes in a row of the array last carried */
+    struct hslab_buffer *unsorted; /* by thread: the rows of a bucket as they arrived */
+    struct hslab_buffer sorted;    /* what hslab_sort_take() gives */
+    size_t width;                  /* bytes in a row of the array last carried */
 };
 
 /*
@@ -43,8 +45,14 @@ HSLAB_NODISCARD enum hslab_status hslab_sort_places(struct hslab_sort *sort, uin
                                                     struct hslab_error *err);
 
 /*
- * The rows of all this rank's buckets, in order, from the array last given to hslab_sort_carry().
- * They are a copy in pool. NULL on failure.
+ * Copy the rows of this rank's i-th bucket to out, in order. They are those of the array last given
+ * to hslab_sort_carry(), or before that the words of the keys. A task can call this, with a thread
+ * below sort->threads.
  */
+HSLAB_NODISCARD enum hslab_status hslab_sort_copy(const struct hslab_sort *sort, size_t i,
+                                                  size_t thread, void *out,
+                                                  struct hslab_error *err);
+
+/* The same for all this rank's buckets, as a copy in pool. NULL on failure. */
 HSLAB_NODISCARD void *hslab_sort_take_all(struct hslab_pool *pool, struct hslab_sort *sort,
                                           struct hslab_error *err);

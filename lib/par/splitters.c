@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "kernel/move.h"
 #include "kernel/radix.h"
+#include "par/threads.h"
 
 /* Every rank holds all the samples, so with very many buckets each gets fewer than usual. */
 #define SAMPLES_PER_BUCKET 64
@@ -10,6 +11,7 @@
 #define USUAL_MOST_SAMPLES ((size_t)1 << 20)
 
 #define SEARCHES_AT_ONCE 16
+#define TASK_ROWS ((size_t)1 << 17)
 
 /* One word of a row's key. The word after the last is the one that breaks ties. */
 static uint64_t key_word(const struct hslab_keys *keys, size_t row, size_t word)
@@ -159,17 +161,30 @@ static size_t search_whole_keys(const struct hslab_splitters *splitters,
     return low;
 }
 
+struct classifying {
+    const struct hslab_splitters *splitters;
+    const struct hslab_keys *keys;
+    uint32_t *buckets;
+};
+
 /*
- * A row's bucket is the number of splitters that are not above its key. The first word nearly
+ * A task. A row's bucket is the number of splitters that are not above its key. The first word nearly
  * always decides that. The binary searches on first words use a mask in place of a branch, and run
  * several at a time so that their loads overlap.
  */
-void hslab_splitters_classify(const struct hslab_splitters *splitters,
-                              const struct hslab_keys *keys, uint32_t *buckets)
+static enum hslab_status classify_rows(void *context, size_t task, size_t thread,
+                                       struct hslab_error *err)
 {
+    (void)thread;
+    (void)err;
+    const struct classifying *classifying = context;
+    const struct hslab_splitters *splitters = classifying->splitters;
+    const struct hslab_keys *keys = classifying->keys;
+    uint32_t *buckets = classifying->buckets;
     const uint64_t *leading = splitters->leading;
-    for (size_t first = 0; first < keys->n; first += SEARCHES_AT_ONCE) {
-        const size_t n = hslab_min(keys->n - first, SEARCHES_AT_ONCE);
+    const size_t end = hslab_min((task + 1) * TASK_ROWS, keys->n);
+    for (size_t first = task * TASK_ROWS; first < end; first += SEARCHES_AT_ONCE) {
+        const size_t n = hslab_min(end - first, SEARCHES_AT_ONCE);
         uint64_t key[SEARCHES_AT_ONCE] = {0};
         size_t below[SEARCHES_AT_ONCE] = {0}; /* how many splitters have a lower first word */
         memcpy(key, keys->words[0] + first, n * sizeof *key);
@@ -188,4 +203,15 @@ void hslab_splitters_classify(const struct hslab_splitters *splitters,
             buckets[first + i] = (uint32_t)bucket;
         }
     }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_splitters_classify(const struct hslab_splitters *splitters,
+                                           const struct hslab_keys *keys, uint32_t *buckets,
+                                           size_t threads, struct hslab_error *err)
+{
+    struct classifying classifying = {.splitters = splitters, .keys = keys};
+    classifying.buckets = buckets;
+    return hslab_parallel_for(threads, hslab_ceil_div(keys->n, TASK_ROWS), classify_rows,
+                              &classifying, err);
 }

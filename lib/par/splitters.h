@@ -45,5 +45,7 @@ HSLAB_NODISCARD enum hslab_status hslab_splitters_choose(struct hslab_splitters 
                                                          struct hslab_error *err);
 
 /* Set buckets[i] to the bucket of each row i of keys. */
-void hslab_splitters_classify(const struct hslab_splitters *splitters,
-                              const struct hslab_keys *keys, uint32_t *buckets);
+HSLAB_NODISCARD enum hslab_status hslab_splitters_classify(const struct hslab_splitters *splitters,
+                                                           const struct hslab_keys *keys,
+                                                           uint32_t *buckets, size_t threads,
+                                                           struct hslab_error *err);

@@ -2,6 +2,10 @@
 
 #include "kernel/move.h"
 #include "par/blocks/routing_layout.h"
+#include "par/threads.h"
+
+#define LANE_ROWS ((size_t)1 << 17) /* the fewest that are worth a thread */
+#define ROWS_PER_COUNTER 32         /* the fewest that a lane has for each destination */
 
 static enum hslab_status allocate_routing(struct hslab_pool *pool, struct hslab_routing **out,
                                           const struct hslab_blocks *blocks,
@@ -39,20 +43,67 @@ enum hslab_status hslab_routing_create(struct hslab_pool *pool, struct hslab_rou
     return hslab_agree(blocks->world, status, err);
 }
 
-/* Count the rows for each destination in routing->next, and set departure_starts. */
-static enum hslab_status count_departures(struct hslab_routing *routing, struct hslab_error *err)
+/* A task: count the rows of a lane for each destination. */
+static enum hslab_status count_lane(void *context, size_t lane, size_t thread,
+                                    struct hslab_error *err)
 {
+    (void)thread;
+    const struct hslab_routing *routing = context;
     const size_t block_count = routing->blocks->count;
-    size_t *counts = routing->next;
+    const struct hslab_range rows = hslab_share(routing->rows, lane, routing->lanes);
+    size_t *counts = routing->lane_next + lane * (block_count + 1);
     memset(counts, 0, (block_count + 1) * sizeof *counts);
-    for (size_t row = 0; row < routing->rows; row++) {
+    for (size_t row = rows.begin; row < rows.end; row++) {
         const uint32_t destination = routing->destinations[row];
         if (destination > block_count)
             return hslab_fail(err, "a row is addressed to block %u of %zu", destination,
                               block_count);
         counts[destination]++;
     }
+    return HSLAB_OK;
+}
 
+/* From the counts of the lanes, set lane_starts, and put their totals in routing->next. */
+static void place_lanes(struct hslab_routing *routing)
+{
+    const size_t destinations = routing->blocks->count + 1;
+    size_t place = 0;
+    for (size_t destination = 0; destination < destinations; destination++) {
+        const size_t first = place;
+        for (size_t lane = 0; lane < routing->lanes; lane++) {
+            routing->lane_starts[lane * destinations + destination] = place;
+            place += routing->lane_next[lane * destinations + destination];
+        }
+        routing->next[destination] = place - first;
+    }
+}
+
+/* Cut the rows into lanes. A single lane uses the routing's own counters. */
+static enum hslab_status choose_lanes(struct hslab_routing *routing, struct hslab_error *err)
+{
+    const size_t destinations = routing->blocks->count + 1;
+    const size_t most = routing->rows / hslab_max(LANE_ROWS, ROWS_PER_COUNTER * destinations);
+    routing->lanes = most > 1 ? hslab_min(most, hslab_thread_count(routing->blocks->world)) : 1;
+    routing->lane_starts = routing->departure_starts;
+    routing->lane_next = routing->next;
+    if (routing->lanes == 1)
+        return HSLAB_OK;
+    const size_t counters = routing->lanes * destinations;
+    return HSLAB_BULK(routing->plan_pool, routing->lane_starts, counters, err) ||
+           HSLAB_BULK(routing->plan_pool, routing->lane_next, counters, err);
+}
+
+/* Count the rows for each destination in routing->next, and set departure_starts. */
+static enum hslab_status count_departures(struct hslab_routing *routing, struct hslab_error *err)
+{
+    if (choose_lanes(routing, err) ||
+        hslab_parallel_for(routing->lanes, routing->lanes, count_lane, routing, err))
+        return HSLAB_FAILED;
+    if (routing->lanes > 1)
+        place_lanes(routing);
+
+    const size_t block_count = routing->blocks->count;
+    const size_t *counts = routing->next;
     size_t *starts = routing->departure_starts;
     for (size_t destination = 0; destination <= block_count; destination++)
         starts[destination + 1] = starts[destination] + counts[destination];
@@ -249,14 +300,39 @@ void hslab_routing_finish(struct hslab_routing *routing)
     hslab_exchange_spans(routing->blocks->world, routing->departing, routing->arriving);
 }
 
+struct sending {
+    const struct hslab_routing *routing;
+    const char *rows;
+};
+
+/* A task: put the rows of a lane among the departures. */
+static enum hslab_status deal_lane(void *context, size_t lane, size_t thread,
+                                   struct hslab_error *err)
+{
+    (void)thread;
+    (void)err;
+    const struct sending *sending = context;
+    const struct hslab_routing *routing = sending->routing;
+    const struct hslab_range rows = hslab_share(routing->rows, lane, routing->lanes);
+    const size_t destinations = routing->blocks->count + 1;
+    const size_t width = routing->sent.width;
+    size_t *next = routing->lane_next + lane * destinations;
+    memcpy(next, routing->lane_starts + lane * destinations, destinations * sizeof *next);
+    hslab_deal(routing->sent.departures.data, sending->rows + rows.begin * width,
+               routing->destinations + rows.begin, next, rows.end - rows.begin, width);
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_routing_send(struct hslab_routing *routing, const void *rows, size_t width,
                                      struct hslab_error *err)
 {
     if (hslab_routing_start(routing, width, err))
         return HSLAB_FAILED;
-    hslab_routing_add(routing, rows, 0, routing->rows);
+    struct sending sending = {.routing = routing, .rows = rows};
+    const size_t lanes = routing->rows > 0 ? routing->lanes : 0;
+    const enum hslab_status status = hslab_parallel_for(lanes, lanes, deal_lane, &sending, err);
     hslab_routing_finish(routing);
-    return HSLAB_OK;
+    return status;
 }
 
 void hslab_routing_take(const struct hslab_routing *routing, size_t block, void *rows)

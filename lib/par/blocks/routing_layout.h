@@ -39,6 +39,11 @@ struct hslab_routing {
     struct hslab_routing_piece *pieces; /* in order of local block, and then of sending rank */
     size_t *first_piece;                /* by local block, then the total */
 
+    /* Many rows are cut into lanes, each of which one thread counts and sorts. */
+    size_t lanes;
+    size_t *lane_starts; /* by lane and destination: its first row in the departures */
+    size_t *lane_next;   /* the same, as counters */
+
     /* The transfer in progress. */
     size_t *next;                            /* by destination: the counters of the counting sort */
     struct hslab_span *departing, *arriving; /* by rank: its part of each buffer */

@@ -7,7 +7,8 @@
 #define FEWEST_ROWS ((size_t)1 << 17) /* that are worth a thread */
 #define STEP_BYTES (2 * HSLAB_MIB)    /* that a step fetches for each thread */
 #define MOST_BATCHES ((size_t)32)     /* in a step, for each thread */
-#define TASKS_PER_THREAD 4
+#define TASKS_PER_THREAD 8
+#define MAPPED_FACTOR 8 /* steps are this much longer while the values need no copying */
 
 /* Some rows, and what has been fetched of them. */
 struct batch {
@@ -41,7 +42,9 @@ struct hslab_team {
 
     /* The current step. */
     struct batch *batches;
-    size_t batch_count, most_batches;
+    size_t batch_count;
+    size_t usual_batches; /* the most in a step that copies values */
+    bool copied;          /* whether the last step did so, or there has been none */
     size_t task_batches;        /* how many make one task */
     bool most_pass;             /* whether most batches of the last step had rows that pass */
     hslab_batch_visitor *visit; /* or NULL, just to find which batches are wanted */
@@ -204,13 +207,13 @@ static size_t stored_row_bytes(const struct hslab_team *team)
 static enum hslab_status allocate_batches(struct hslab_team *team, struct hslab_error *err)
 {
     const size_t wanted = hslab_ceil_div(STEP_BYTES / HSLAB_BATCH, stored_row_bytes(team));
-    const size_t per_thread = hslab_min(wanted, MOST_BATCHES);
-    team->task_batches = hslab_ceil_div(per_thread, TASKS_PER_THREAD);
-    team->most_batches = team->threads * per_thread;
-    if (HSLAB_NEW(team->pool, team->batches, team->most_batches, err))
+    team->usual_batches = team->threads * hslab_min(wanted, MOST_BATCHES);
+    team->copied = true;
+    const size_t most_batches = MAPPED_FACTOR * team->usual_batches;
+    if (HSLAB_NEW(team->pool, team->batches, most_batches, err))
         return HSLAB_FAILED;
 
-    for (size_t b = 0; b < team->most_batches; b++) {
+    for (size_t b = 0; b < most_batches; b++) {
         struct batch *batch = &team->batches[b];
         if (HSLAB_NEW(team->pool, batch->stored, team->stored_count, err))
             return HSLAB_FAILED;
@@ -252,12 +255,15 @@ const struct hslab_table *hslab_team_table(const struct hslab_team *team, size_t
 static void cut_batches(struct hslab_team *team, struct hslab_range *left, size_t batch_rows)
 {
     const size_t most_rows = hslab_min(batch_rows, hslab_batch_rows(stored_row_bytes(team)));
+    const size_t most_batches = team->usual_batches * (team->copied ? 1 : MAPPED_FACTOR);
     team->batch_count = 0;
-    while (team->batch_count < team->most_batches && left->begin < left->end) {
+    while (team->batch_count < most_batches && left->begin < left->end) {
         struct batch *batch = &team->batches[team->batch_count++];
         batch->rows = hslab_scan_cut(team->table, left, most_rows);
         batch->wanted = true;
     }
+    team->task_batches = hslab_ceil_div(team->batch_count, team->threads * TASKS_PER_THREAD);
+    team->copied = false;
 }
 
 /* Fetch a range of the stored columns for each batch that is wanted. */
@@ -271,6 +277,8 @@ static enum hslab_status fetch(struct hslab_team *team, size_t begin, size_t end
             if (hslab_table_read_stored(team->table, &team->stored[c], batch->rows.begin, n,
                                         &batch->stored[c], err))
                 return HSLAB_FAILED;
+            if (batch->stored[c].values == batch->stored[c].stored.data)
+                team->copied = true;
         }
     }
     return HSLAB_OK;
@@ -347,6 +355,9 @@ enum hslab_status hslab_team_step(struct hslab_team *team, struct hslab_range *l
     }
     if (fetch(team, fetched, team->stored_count, err) || run_tasks(team, visit, err))
         return HSLAB_FAILED;
-    team->most_pass = 2 * count_wanted(team) > team->batch_count;
+    const size_t wanted = count_wanted(team);
+    team->most_pass = 2 * wanted > team->batch_count;
+    if (wanted == 0)
+        team->copied = true; /* nothing is known of the columns that were spared */
     return HSLAB_OK;
 }

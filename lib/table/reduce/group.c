@@ -2,14 +2,16 @@
  * Each rank tallies its share of the rows. Bins are the same on every rank, so they are then merged
  * by a reduction. Distinct keys are merged by a sort, which brings each key's tallies to one rank.
  *
- * If the groups outgrow any rank's memory, that work is thrown away, and the rows go through a
- * spill file instead; see spilled.h. Medians and quantiles are added afterwards.
+ * If the keys outgrow the cache, that work is thrown away and the rows are sorted instead, provided
+ * that they fit in memory; see sorted.h. If the groups outgrow any rank's memory, the rows go
+ * through a spill file; see spilled.h. Medians and quantiles are added afterwards.
  */
 #include "table/reduce/group.h"
 
 #include "table/hold.h"
 #include "table/ordered/group_quantiles.h"
 #include "table/read/team.h"
+#include "table/reduce/sorted.h"
 #include "table/reduce/spilled.h"
 #include "table/reduce/threaded.h"
 #include "table/sort/merge_keys.h"
@@ -20,6 +22,7 @@
 /* Tallies may take this part of the memory, since they are copied as they grow and are merged. */
 #define TALLY_COPIES 3
 
+#define CACHED_KEYS ((size_t)1 << 16) /* with more, sorting the rows is faster */
 #define THREAD_BYTES (16 * HSLAB_MIB) /* of the memory, that it takes to start another thread */
 #define ROWS_PER_BIN 8 /* that a thread needs, to repay setting up and merging its own bins */
 
@@ -107,37 +110,23 @@ static enum hslab_status start_attempt(struct hslab_pool *pool, struct hslab_gro
     return hslab_grouping_start(attempt, grouping, table, plan, err);
 }
 
-/*
- * Tally the rows in memory, or set *tallied to NULL if they do not fit. Each thread has its own copy
- * of the groups, so if those are too many for that, try fewer threads. Collective.
- */
-static enum hslab_status try_in_memory(struct hslab_pool *pool, struct hslab_grouping **tallied,
-                                       const struct hslab_world *world, struct hslab_table *table,
-                                       const struct hslab_grouping_plan *plan, size_t memory,
-                                       struct hslab_error *err)
+/* The same on all ranks. A key may be so common that one rank gets all the rows. Collective. */
+static bool can_sort(const struct hslab_world *world, const struct hslab_table *table,
+                     const struct hslab_grouping *grouping, size_t threads, size_t memory)
 {
-    *tallied = NULL;
-    size_t threads = count_threads(world, table, plan->binning, memory);
-    for (;;) {
-        struct hslab_grouping *grouping = NULL;
-        if (hslab_agree(world, start_attempt(pool, &grouping, table, plan, err), err))
-            return HSLAB_FAILED;
-        const struct hslab_grouping_limits limits = limits_for(grouping, threads, memory);
-        bool fits;
-        if (tally_in_memory(grouping, world, table, limits, &fits, err))
-            return HSLAB_FAILED;
-        if (fits) {
-            *tallied = grouping;
-            return HSLAB_OK;
-        }
-        hslab_pool_release(grouping->pool);
+    size_t fits = !grouping->plan.binning &&
+                  hslab_sorted_group_bytes(grouping, table->rows, threads) <= memory;
+    hslab_all_reduce(world, &fits, 1, HSLAB_MIN);
+    return fits != 0;
+}
 
-        size_t most_threads = threads;
-        hslab_all_reduce(world, &most_threads, 1, HSLAB_MAX);
-        if (most_threads == 1)
-            return HSLAB_OK;
-        threads = hslab_ceil_div(threads, 4);
-    }
+/* Divide the number of threads, and return whether any rank had more than one. Collective. */
+static bool take_fewer_threads(const struct hslab_world *world, size_t *threads)
+{
+    size_t most = *threads;
+    hslab_all_reduce(world, &most, 1, HSLAB_MAX);
+    *threads = hslab_ceil_div(*threads, 4);
+    return most > 1;
 }
 
 /* Collective. */
@@ -146,11 +135,28 @@ static enum hslab_status tally_groups(struct hslab_pool *pool, struct hslab_grou
                                       const struct hslab_grouping_plan *plan, size_t memory,
                                       struct hslab_error *err)
 {
-    struct hslab_grouping *grouping;
-    if (try_in_memory(pool, &grouping, world, table, plan, memory, err))
-        return HSLAB_FAILED;
-    if (!grouping)
-        return hslab_group_through_scratch(pool, grouped, world, table, plan, memory, err);
+    struct hslab_grouping *grouping = NULL;
+    size_t threads = count_threads(world, table, plan->binning, memory);
+    for (;;) {
+        if (hslab_agree(world, start_attempt(pool, &grouping, table, plan, err), err))
+            return HSLAB_FAILED;
+        const bool sortable = can_sort(world, table, grouping, threads, memory);
+        struct hslab_grouping_limits limits = limits_for(grouping, threads, memory);
+        if (sortable)
+            limits.keys = hslab_min(limits.keys, CACHED_KEYS);
+        bool fits;
+        if (tally_in_memory(grouping, world, table, limits, &fits, err))
+            return HSLAB_FAILED;
+        if (fits)
+            break;
+
+        /* Each thread has its own copy of the groups, so fewer threads may have the memory. */
+        hslab_pool_release(grouping->pool);
+        if (sortable)
+            return hslab_group_by_sorting(pool, grouped, world, table, plan, threads, err);
+        if (!take_fewer_threads(world, &threads))
+            return hslab_group_through_scratch(pool, grouped, world, table, plan, memory, err);
+    }
 
     *grouped = (struct hslab_grouped){.table = &grouping->result};
     if (!plan->binning)

@@ -11,7 +11,7 @@ struct hslab_group_params {
 
 /*
  * Group the rows that pass the table's filter, and give the groups in order of key. If a rank's
- * groups need more than memory bytes, the rows go through a spill file and the result is
+ * groups need more than memory bytes, the rows go through a spill file. The result may be
  * streamed. There has to be at least one aggregate, and their array has to last as long as the
  * result. Collective.
  */

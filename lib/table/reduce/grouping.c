@@ -67,29 +67,41 @@ static enum hslab_status store_aggregates(const struct hslab_grouping *grouping,
     return HSLAB_OK;
 }
 
-/* The result's read(). */
-static enum hslab_status read_groups(struct hslab_table *result, size_t index, size_t first,
-                                     size_t n, void *buffer, const void **values,
-                                     struct hslab_error *err)
+enum hslab_status hslab_grouping_read(const struct hslab_grouping *grouping, size_t index,
+                                      size_t first, size_t n, void *buffer, struct hslab_error *err)
 {
-    const struct hslab_grouping *grouping = result->reader;
     const struct hslab_key *key = &grouping->key;
+    const struct hslab_column *column = &grouping->result.columns[index];
     const bool is_key = index < grouping->key_columns;
-
-    *values = buffer;
     if (is_key && grouping->plan.binning) {
         hslab_binning_read(grouping->plan.binning, key, index, first, n, buffer);
         return HSLAB_OK;
     }
+    if (!is_key && !grouping->sparse && column->components == 1 &&
+        hslab_same_type(column->type, HSLAB_F64)) {
+        const size_t aggregate = grouping->aggregate_of[index - grouping->key_columns];
+        hslab_tallies_reals(&grouping->tallies, aggregate, group_of_row(grouping, first), n, buffer);
+        return HSLAB_OK;
+    }
+
     for (size_t i = 0; i < n; i++) {
         const size_t group = group_of_row(grouping, first + i);
-        char *out = (char *)buffer + i * hslab_column_bytes(&result->columns[index]);
+        char *out = (char *)buffer + i * hslab_column_bytes(column);
         if (is_key)
             hslab_key_column_value(out, grouping->distinct.keys + group * key->words, key, index);
         else if (store_aggregates(grouping, index, group, out, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
+}
+
+/* The result's read(). */
+static enum hslab_status read_groups(struct hslab_table *result, size_t index, size_t first,
+                                     size_t n, void *buffer, const void **values,
+                                     struct hslab_error *err)
+{
+    *values = buffer;
+    return hslab_grouping_read(result->reader, index, first, n, buffer, err);
 }
 
 static enum hslab_status add_column(struct hslab_table *result, struct hslab_column column,

@@ -83,3 +83,8 @@ HSLAB_NODISCARD enum hslab_status hslab_grouping_merge(struct hslab_grouping *gr
 /* Make the columns that a grouping reads the only chosen ones of its table. */
 HSLAB_NODISCARD enum hslab_status hslab_grouping_choose_inputs(
     const struct hslab_grouping *grouping, struct hslab_table *table, struct hslab_error *err);
+
+/* Copy n rows of one of the result's columns, from first on, into a buffer. */
+HSLAB_NODISCARD enum hslab_status hslab_grouping_read(const struct hslab_grouping *grouping,
+                                                      size_t index, size_t first, size_t n,
+                                                      void *buffer, struct hslab_error *err);

@@ -155,3 +155,7 @@ struct hslab_column hslab_tallies_column(const struct hslab_tallies *tallies, si
  */
 struct hslab_value hslab_tallies_value(const struct hslab_tallies *tallies, size_t aggregate,
                                        size_t group);
+
+/* The same as doubles, for n groups from first on. */
+void hslab_tallies_reals(const struct hslab_tallies *tallies, size_t aggregate, size_t first,
+                         size_t n, double *out);

@@ -141,14 +141,20 @@ static struct hslab_value total(const struct hslab_tally *tally, size_t group, s
     return integer_value(hslab_sum_integer(&sum));
 }
 
+/* How many rows of each group have a value. */
+static const uint64_t *counts_of(const struct hslab_tallies *tallies,
+                                 const struct hslab_tally *tally)
+{
+    const bool has_own = tally->column.meaning.has_missing;
+    return hslab_tally_words(has_own ? tally : &tallies->items[0], HSLAB_TALLY_ROWS);
+}
+
 struct hslab_value hslab_tallies_value(const struct hslab_tallies *tallies, size_t aggregate,
                                        size_t group)
 {
     const enum hslab_statistic statistic = tallies->aggregates->items[aggregate].statistic;
     const struct hslab_tally *tally = &tallies->items[tallies->of_aggregate[aggregate]];
-    size_t rows = hslab_tallies_rows(tallies, group);
-    if (tally->column.meaning.has_missing)
-        rows = hslab_tally_words(tally, HSLAB_TALLY_ROWS)[group]; /* only those with a value */
+    const size_t rows = counts_of(tallies, tally)[group];
 
     if (statistic == HSLAB_COUNT)
         return integer_value(rows);
@@ -163,4 +169,22 @@ struct hslab_value hslab_tallies_value(const struct hslab_tallies *tallies, size
     if (statistic == HSLAB_DEVIATION)
         return real_value(deviation(tally, group, rows));
     return real_value(mean(tally, group, rows));
+}
+
+void hslab_tallies_reals(const struct hslab_tallies *tallies, size_t aggregate, size_t first,
+                         size_t n, double *out)
+{
+    const enum hslab_statistic statistic = tallies->aggregates->items[aggregate].statistic;
+    const struct hslab_tally *tally = &tallies->items[tallies->of_aggregate[aggregate]];
+    const uint64_t *rows = counts_of(tallies, tally) + first;
+    if (statistic == HSLAB_TOTAL) {
+        for (size_t i = 0; i < n; i++)
+            out[i] = hslab_sums_value(&tally->sums[HSLAB_TALLY_SUM], first + i);
+    } else if (statistic == HSLAB_MEAN) {
+        for (size_t i = 0; i < n; i++)
+            out[i] = rows[i] > 0 ? mean(tally, first + i, rows[i]) : NAN;
+    } else {
+        for (size_t i = 0; i < n; i++)
+            out[i] = hslab_tallies_value(tallies, aggregate, first + i).real;
+    }
 }

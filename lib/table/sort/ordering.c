@@ -3,10 +3,16 @@
 #include "kernel/curve.h"
 #include "kernel/radix.h"
 #include "par/collective.h"
+#include "par/sort.h"
+#include "par/threads.h"
 #include "table/region.h"
 #include "table/sort/keys.h"
 
-#define POINTS_AT_ONCE ((size_t)2048) /* they are on the stack */
+/* What is read at a time for each thread. Threads that shared a huge page would queue for it. */
+#define THREAD_BYTES (2 * HSLAB_MIB)
+#define LONE_BYTES (64 * HSLAB_KIB) /* the same for a single thread */
+
+#define THREAD_ROWS ((size_t)1 << 17) /* the fewest that are worth a thread */
 
 /* Measured from further away than this many voxels, a position loses digits that place it. */
 #define FAR_VOXELS 0x1p32
@@ -159,19 +165,31 @@ static void find_voxel(const struct hslab_ordering *ordering, double *point, siz
             finite ? floor((point[axis] - ordering->origin[axis]) / ordering->width) : NAN;
 }
 
-/*
- * Make the words that come from the positions of n <= POINTS_AT_ONCE rows. Word w of row first + i
- * goes to words[w * stride + i].
- */
-static enum hslab_status make_position_words(struct hslab_ordering *ordering, size_t first,
-                                             size_t n, uint64_t *words, size_t stride,
+/* Some rows that have been read, of which threads make keys. */
+struct slab {
+    const struct hslab_ordering *ordering;
+    size_t n, task_rows;
+    uint64_t *words; /* word w of row i goes to words[w * stride + i] */
+    size_t stride;
+
+    double *points;
+    size_t k; /* the key column that ordering->rows has */
+};
+
+/* A task: make the words that come from some positions. */
+static enum hslab_status make_position_words(void *context, size_t task, size_t thread,
                                              struct hslab_error *err)
 {
+    (void)thread;
+    (void)err;
+    const struct slab *slab = context;
+    const struct hslab_ordering *ordering = slab->ordering;
     const size_t dimensions = ordering->positions.dimensions;
     HSLAB_ASSUME(dimensions <= 3);
-    double points[3 * POINTS_AT_ONCE];
-    if (hslab_positions_read(&ordering->positions, first, n, points, err))
-        return HSLAB_FAILED;
+    const size_t first = task * slab->task_rows;
+    const size_t n = hslab_min(slab->n - first, slab->task_rows);
+    double *points = slab->points + first * dimensions;
+    uint64_t *words = slab->words + first;
 
     if (ordering->curve != HSLAB_VOXELS) {
         for (size_t i = 0; i < n; i++)
@@ -182,26 +200,56 @@ static enum hslab_status make_position_words(struct hslab_ordering *ordering, si
     for (size_t i = 0; i < n; i++)
         find_voxel(ordering, points + i * dimensions, dimensions);
     for (size_t axis = 0; axis < dimensions; axis++)
-        hslab_make_keys(words + axis * stride, 0, points + axis, dimensions * sizeof *points, n,
-                        HSLAB_F64);
+        hslab_make_keys(words + axis * slab->stride, 0, points + axis, dimensions * sizeof *points,
+                        n, HSLAB_F64);
     return HSLAB_OK;
 }
 
-/* Make the words that come from key column k, laid out as for hslab_ordering_make_keys(). */
-static enum hslab_status make_column_words(struct hslab_ordering *ordering, size_t k, size_t first,
-                                           size_t n, uint64_t *words, struct hslab_error *err)
+/* A task: make the words that come from some values of a key column. */
+static enum hslab_status make_column_words(void *context, size_t task, size_t thread,
+                                           struct hslab_error *err)
 {
-    const struct hslab_column *column = &ordering->key.columns[k];
-    const struct hslab_type type = column->type;
-    const size_t step = hslab_batch_rows(type.size);
+    (void)thread;
+    (void)err;
+    const struct slab *slab = context;
+    const struct hslab_key *key = &slab->ordering->key;
+    const struct hslab_column *column = &key->columns[slab->k];
+    const size_t first = task * slab->task_rows;
+    const size_t n = hslab_min(slab->n - first, slab->task_rows);
+    const char *values = (const char *)slab->ordering->rows.values + first * column->type.size;
+    for (size_t w = 0; w < hslab_key_words(column->type); w++)
+        hslab_column_keys(slab->words + w * slab->stride + first, w, column,
+                          key->descending[slab->k], values, n);
+    return HSLAB_OK;
+}
+
+/*
+ * Make the words of key column k or, if k is the number of those columns, of the positions. They are
+ * laid out as for hslab_ordering_make_keys().
+ */
+static enum hslab_status make_words(struct hslab_ordering *ordering, size_t k, size_t first,
+                                    size_t n, uint64_t *words, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_column *column = k < ordering->key.count ? &ordering->key.columns[k] : NULL;
+    const size_t threads = hslab_max(hslab_min(ordering->threads, n / THREAD_ROWS), 1);
+    struct slab slab = {.ordering = ordering, .stride = n, .k = k};
+    const size_t row_bytes = column ? hslab_max(column->type.size, sizeof *words) : 3 * sizeof(double);
+    slab.task_rows = hslab_ceil_div(threads > 1 ? THREAD_BYTES : LONE_BYTES, row_bytes);
+    const size_t step = slab.task_rows * threads;
+    if (!column && HSLAB_BULK(&local, slab.points, 3 * hslab_min(step, n), err))
+        return HSLAB_FAILED;
 
     for (size_t done = 0; done < n; done += step) {
-        const size_t count = hslab_min(n - done, step);
-        if (hslab_table_read(ordering->table, column, first + done, count, &ordering->rows, err))
+        slab.n = hslab_min(n - done, step);
+        slab.words = words + done;
+        const size_t row = first + done;
+        const enum hslab_status status =
+            column ? hslab_table_read(ordering->table, column, row, slab.n, &ordering->rows, err)
+                   : hslab_positions_read(&ordering->positions, row, slab.n, slab.points, err);
+        if (status || hslab_parallel_for(threads, hslab_ceil_div(slab.n, slab.task_rows),
+                                         column ? make_column_words : make_position_words, &slab, err))
             return HSLAB_FAILED;
-        for (size_t w = 0; w < hslab_key_words(type); w++)
-            hslab_column_keys(words + w * n + done, w, column, ordering->key.descending[k],
-                              ordering->rows.values, count);
     }
     return HSLAB_OK;
 }
@@ -210,17 +258,29 @@ enum hslab_status hslab_ordering_make_keys(struct hslab_ordering *ordering, size
                                            uint64_t *words, struct hslab_error *err)
 {
     for (size_t k = 0; k < ordering->key.count; k++) {
-        if (make_column_words(ordering, k, first, n, words, err))
+        if (make_words(ordering, k, first, n, words, err))
             return HSLAB_FAILED;
         words += n * hslab_key_words(ordering->key.columns[k].type);
     }
     if (ordering->curve == HSLAB_NO_CURVE)
         return HSLAB_OK;
+    return make_words(ordering, ordering->key.count, first, n, words, err);
+}
 
-    for (size_t done = 0; done < n; done += POINTS_AT_ONCE) {
-        const size_t count = hslab_min(n - done, POINTS_AT_ONCE);
-        if (make_position_words(ordering, first + done, count, words + done, n, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
+enum hslab_status hslab_ordering_sort(struct hslab_pool *pool, struct hslab_sort **sort,
+                                      const struct hslab_world *world,
+                                      struct hslab_ordering *ordering, enum hslab_ties ties,
+                                      struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_range mine = hslab_table_share(world, ordering->table);
+    const size_t n = mine.end - mine.begin;
+    ordering->threads = hslab_thread_count(world);
+
+    uint64_t *keys = NULL;
+    const enum hslab_status status = HSLAB_BULK(&local, keys, n * ordering->words, err) ||
+                                     hslab_ordering_make_keys(ordering, mine.begin, n, keys, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    return hslab_sort_words(pool, sort, world, keys, ordering->words, n, ties, err);
 }

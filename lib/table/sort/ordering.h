@@ -25,6 +25,7 @@ struct hslab_ordering {
     double origin[3], width; /* the low corner of the grid, and the side of its cells */
 
     struct hslab_rows rows; /* for reading the columns */
+    size_t threads;         /* that make the keys; 0 means 1 */
 };
 
 /*
@@ -65,3 +66,10 @@ HSLAB_NODISCARD enum hslab_status hslab_ordering_add_voxels(struct hslab_orderin
 HSLAB_NODISCARD enum hslab_status hslab_ordering_make_keys(struct hslab_ordering *ordering,
                                                            size_t first, size_t n, uint64_t *words,
                                                            struct hslab_error *err);
+
+/* Find the order of all the rows in memory; see par/sort.h. No keys are kept. Collective. */
+HSLAB_NODISCARD enum hslab_status hslab_ordering_sort(struct hslab_pool *pool,
+                                                      struct hslab_sort **sort,
+                                                      const struct hslab_world *world,
+                                                      struct hslab_ordering *ordering,
+                                                      enum hslab_ties ties, struct hslab_error *err);

@@ -3,6 +3,7 @@
 #include "io/file.h"
 #include "kernel/move.h"
 #include "par/splitters.h"
+#include "par/threads.h"
 
 #define PACKED_BYTES (256 * HSLAB_KIB) /* of records that are dealt at a time, in the cache */
 
@@ -10,6 +11,7 @@
 struct passes {
     const struct hslab_scatter *scatter;
     struct hslab_runs *runs;
+    size_t threads;
     struct hslab_splitters splitters; /* the boundaries between buckets */
 
     /* The current batch. */
@@ -76,8 +78,8 @@ static enum hslab_status group_records(struct passes *passes, struct hslab_error
 
 static enum hslab_status write_batch(struct passes *passes, struct hslab_error *err)
 {
-    hslab_splitters_classify(&passes->splitters, &passes->keys, passes->buckets);
-    if (group_records(passes, err))
+    if (hslab_splitters_classify(&passes->splitters, &passes->keys, passes->buckets, passes->threads, err) ||
+        group_records(passes, err))
         return HSLAB_FAILED;
 
     const struct hslab_run run = {
@@ -130,6 +132,7 @@ enum hslab_status hslab_scatter_rows(const struct hslab_scatter *scatter, struct
     struct passes passes = {
         .scatter = scatter,
         .runs = runs,
+        .threads = hslab_thread_count(runs->buckets.world),
         .splitters = {.pool = &local,
                       .rows = scatter->rows.end - scatter->rows.begin,
                       .buckets = scatter->buckets.end - scatter->buckets.begin,

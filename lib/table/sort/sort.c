@@ -10,6 +10,9 @@
 #include "par/sort.h"
 #include "table/scan.h"
 #include "table/sort/partition.h"
+#include "table/sort/waves.h"
+
+#define WAVE_SHARE 8 /* the threads' waves may take one part in this many of the memory */
 
 /* The state of a sorted table. */
 struct sorter {
@@ -47,34 +50,29 @@ static bool fits_in_memory(const struct sorter *sorter)
     return fits != 0;
 }
 
-/* Work out where each row goes. The keys are released before any column is read. Collective. */
-static enum hslab_status find_order(struct hslab_pool *pool, struct hslab_sort **sort,
-                                    struct sorter *sorter, struct hslab_error *err)
+static enum hslab_status copy_bucket(void *context, size_t piece, size_t thread, char *const *out,
+                                     struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_world *world = sorter->world;
-    struct hslab_ordering *ordering = &sorter->ordering;
-    const struct hslab_range mine = hslab_table_share(world, ordering->table);
-    const size_t n = mine.end - mine.begin;
-
-    uint64_t *keys = NULL;
-    const enum hslab_status status = HSLAB_BULK(&local, keys, n * ordering->words, err) ||
-                                     hslab_ordering_make_keys(ordering, mine.begin, n, keys, err);
-    if (hslab_agree(world, status, err))
-        return HSLAB_FAILED;
-    return hslab_sort_words(pool, sort, world, keys, ordering->words, n, HSLAB_TIES_SPREAD, err);
+    return hslab_sort_copy(context, piece, thread, out[0], err);
 }
 
-/* Give the sink this rank's part of column c, which the sort has just carried. */
-static enum hslab_status put_column(struct hslab_sort *sort, size_t c, struct hslab_sink sink,
-                                    struct hslab_error *err)
+/* Give the sink this rank's part of chosen column c, which the sort has just carried. */
+static enum hslab_status put_column(const struct sorter *sorter, struct hslab_sort *sort, size_t c,
+                                    struct hslab_sink sink, struct hslab_error *err)
 {
-    for (size_t b = sort->buckets.local.begin; b < sort->buckets.local.end; b++) {
-        const struct hslab_sorted rows = hslab_sort_take(sort, b);
-        if (sink.put(sink.context, c, rows.first, rows.count, rows.data, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
+    const size_t affordable = hslab_max(sorter->memory / WAVE_SHARE / HSLAB_WAVE_BYTES, 1);
+    const struct hslab_waves waves = {
+        .world = sorter->world,
+        .threads = hslab_min(sort->threads, affordable),
+        .pieces = hslab_blocks_held(&sort->buckets),
+        .starts = sort->places,
+        .columns = &sorter->ordering.table->chosen[c],
+        .column_count = 1,
+        .first_column = c,
+        .make = copy_bucket,
+        .context = sort,
+    };
+    return hslab_waves_put(&waves, sink, err);
 }
 
 /* Collective. */
@@ -87,7 +85,7 @@ static enum hslab_status sort_in_memory(struct sorter *sorter, struct hslab_sink
     const struct hslab_range mine = hslab_table_share(world, table);
 
     struct hslab_sort *sort;
-    if (find_order(&local, &sort, sorter, err))
+    if (hslab_ordering_sort(&local, &sort, world, &sorter->ordering, HSLAB_TIES_SPREAD, err))
         return HSLAB_FAILED;
 
     struct hslab_rows rows = {.pool = &local};
@@ -101,7 +99,7 @@ static enum hslab_status sort_in_memory(struct sorter *sorter, struct hslab_sink
             return HSLAB_FAILED;
         if (hslab_sort_carry(sort, rows.values, hslab_column_bytes(column), err))
             return HSLAB_FAILED;
-        if (hslab_agree(world, put_column(sort, c, sink, err), err))
+        if (hslab_agree(world, put_column(sorter, sort, c, sink, err), err))
             return HSLAB_FAILED;
         hslab_files_drop_pages();
     }
