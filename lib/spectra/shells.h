@@ -11,7 +11,7 @@
 
 #include "kernel/exact.h"
 #include "spectra/fourier.h"
-#include "table/reduce/bins.h"
+#include "table/binning/bins.h"
 
 /* What a spectrum is taken of: one field, or an interlaced pair of fields. */
 struct hslab_mode_set {

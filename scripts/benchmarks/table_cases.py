@@ -1,10 +1,14 @@
 """Benchmarks of the tools for tables and particles."""
 
+import shlex
+import sys
 from pathlib import Path
 
 import h5py
 import numpy as np
 from harness import compare, difference, generated, measure, peer_command, print_row, require, run
+
+GROUP_PEERS = Path(__file__).resolve().with_name("table_peers.py")
 
 
 def sort() -> None:
@@ -41,6 +45,28 @@ def growth() -> None:
         print_row("growth", kind, times[1], f"{times[1].seconds / times[0].seconds:.1f}x the time")
 
 
+def group() -> None:
+    """a sum and a mean of 2^24 rows, by 1,000 keys, by 2^20, and by keys that are all distinct"""
+    table = "groups.h5"
+    if not Path(table).exists():
+        rows, rng = 2**24, np.random.default_rng(1)
+        with h5py.File(table, "w") as file:
+            file.update(few=rng.integers(0, 1000, rows), many=rng.integers(0, 2**20, rows))
+            file.update(all=rng.integers(0, 2**62, rows), x=rng.random(rows), y=rng.random(rows))
+
+    for key in "few", "many", "all":
+        case = f"group_{key}"
+        peers = {
+            name: shlex.join(
+                [sys.executable, str(GROUP_PEERS), f"{name}_group", "peer.h5", table, key]
+            )
+            for name in ("duckdb", "polars")
+        }
+        stage = f"hslab group {table} --by {key} --sum x --mean y -o out.h5"
+        compare(case, [stage], "out.h5", peers, "peer.h5")
+        require(case, sum(difference(column) for column in (key, "sum_x", "mean_y")), 1e-8)
+
+
 def friends() -> None:
     """friends of friends on 2^23 clustered points"""
     points = generated("clustered.h5", f"particles --rows {2**23}")
@@ -70,4 +96,4 @@ def halo() -> None:
     print_row("halo", "hslab alone", measure(["hslab halos halo.h5 -q -o out.h5"], "out.h5"))
 
 
-CASES = [sort, growth, friends, power, halo]
+CASES = [sort, growth, group, friends, power, halo]

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "table/reduce/bins.h"
+#include "table/binning/bins.h"
 #include "table/scan.h"
 #include "table/sort/keyset.h"
 

@@ -1,4 +1,4 @@
-#include "table/reduce/bins.h"
+#include "table/binning/bins.h"
 
 #include <stdio.h>
 #include <stdlib.h>
