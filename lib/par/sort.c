@@ -76,12 +76,13 @@ static enum hslab_status assign_buckets(struct hslab_sort *sort, struct hslab_ke
     };
     uint32_t *destinations = NULL;
     enum hslab_status status = hslab_splitters_sample(&splitters, keys, err) ||
-                                     HSLAB_BULK(sort->pool, destinations, keys->n, err);
+                               HSLAB_BULK(sort->pool, destinations, keys->n, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
     if (hslab_splitters_choose(&splitters, world, err))
         return HSLAB_FAILED;
-    status = hslab_splitters_classify(&splitters, keys, destinations, hslab_thread_count(world), err);
+    status =
+        hslab_splitters_classify(&splitters, keys, destinations, hslab_thread_count(world), err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
@@ -171,7 +172,8 @@ static enum hslab_status sort_bucket(void *context, size_t i, size_t thread,
     if (make_space(space, n, sorting->words, err))
         return HSLAB_FAILED;
     take_keys(sort, sort->buckets.local.begin + i, sorting->words, space->columns, space->rows);
-    hslab_radix_order(space->radix, sort->order + sort->places[i], space->columns, sorting->words, n);
+    hslab_radix_order(space->radix, sort->order + sort->places[i], space->columns, sorting->words,
+                      n);
     return HSLAB_OK;
 }
 

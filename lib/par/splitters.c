@@ -168,9 +168,9 @@ struct classifying {
 };
 
 /*
- * A task. A row's bucket is the number of splitters that are not above its key. The first word nearly
- * always decides that. The binary searches on first words use a mask in place of a branch, and run
- * several at a time so that their loads overlap.
+ * A task. A row's bucket is the number of splitters that are not above its key. The first word
+ * nearly always decides that. The binary searches on first words use a mask in place of a branch,
+ * and run several at a time so that their loads overlap.
  */
 static enum hslab_status classify_rows(void *context, size_t task, size_t thread,
                                        struct hslab_error *err)

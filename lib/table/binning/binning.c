@@ -198,8 +198,7 @@ void hslab_binning_read(const struct hslab_binning *binning, const struct hslab_
         if (axis->bins)
             hslab_bins_value(axis->bins, bin, column, value);
         else
-            hslab_key_column_value(value, axis->categories->keys + bin * part.words, &part,
-                                   column);
+            hslab_key_column_value(value, axis->categories->keys + bin * part.words, &part, column);
         hslab_copy_strided(value + size, size, value, 0, count - 1, size);
         done += count;
     }

@@ -43,8 +43,8 @@ struct hslab_team {
     /* The current step. */
     struct batch *batches;
     size_t batch_count;
-    size_t usual_batches; /* the most in a step that copies values */
-    bool copied;          /* whether the last step did so, or there has been none */
+    size_t usual_batches;       /* the most in a step that copies values */
+    bool copied;                /* whether the last step did so, or there has been none */
     size_t task_batches;        /* how many make one task */
     bool most_pass;             /* whether most batches of the last step had rows that pass */
     hslab_batch_visitor *visit; /* or NULL, just to find which batches are wanted */

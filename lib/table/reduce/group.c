@@ -83,7 +83,8 @@ static enum hslab_status agree_on_fit(const struct hslab_world *world,
 /* Tally the rows, ready to be merged, and set *fits to whether every rank could. Collective. */
 static enum hslab_status tally_in_memory(struct hslab_grouping *grouping,
                                          const struct hslab_world *world, struct hslab_table *table,
-                                         struct hslab_grouping_limits limits, bool *fits, struct hslab_error *err)
+                                         struct hslab_grouping_limits limits, bool *fits,
+                                         struct hslab_error *err)
 {
     enum hslab_status status = hslab_grouping_add_share(grouping, world, table, limits, err);
     if (agree_on_fit(world, grouping, status, fits, err))

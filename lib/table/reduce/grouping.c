@@ -80,7 +80,8 @@ enum hslab_status hslab_grouping_read(const struct hslab_grouping *grouping, siz
     if (!is_key && !grouping->sparse && column->components == 1 &&
         hslab_same_type(column->type, HSLAB_F64)) {
         const size_t aggregate = grouping->aggregate_of[index - grouping->key_columns];
-        hslab_tallies_reals(&grouping->tallies, aggregate, group_of_row(grouping, first), n, buffer);
+        hslab_tallies_reals(&grouping->tallies, aggregate, group_of_row(grouping, first), n,
+                            buffer);
         return HSLAB_OK;
     }
 

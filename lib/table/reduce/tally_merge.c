@@ -1,6 +1,7 @@
 /*
  * Merging the tallies of threads and of ranks. Every part of a tally is an array of 64-bit words
- * that merges word by word, either by adding or by taking the maximum, so all parts are treated alike.
+ * that merges word by word, either by adding or by taking the maximum, so all parts are treated
+ * alike.
  */
 #include "table/reduce/tally.h"
 

@@ -224,8 +224,8 @@ static enum hslab_status make_column_words(void *context, size_t task, size_t th
 }
 
 /*
- * Make the words of key column k or, if k is the number of those columns, of the positions. They are
- * laid out as for hslab_ordering_make_keys().
+ * Make the words of key column k or, if k is the number of those columns, of the positions. They
+ * are laid out as for hslab_ordering_make_keys().
  */
 static enum hslab_status make_words(struct hslab_ordering *ordering, size_t k, size_t first,
                                     size_t n, uint64_t *words, struct hslab_error *err)
@@ -234,7 +234,8 @@ static enum hslab_status make_words(struct hslab_ordering *ordering, size_t k, s
     const struct hslab_column *column = k < ordering->key.count ? &ordering->key.columns[k] : NULL;
     const size_t threads = hslab_max(hslab_min(ordering->threads, n / THREAD_ROWS), 1);
     struct slab slab = {.ordering = ordering, .stride = n, .k = k};
-    const size_t row_bytes = column ? hslab_max(column->type.size, sizeof *words) : 3 * sizeof(double);
+    const size_t row_bytes =
+        column ? hslab_max(column->type.size, sizeof *words) : 3 * sizeof(double);
     slab.task_rows = hslab_ceil_div(threads > 1 ? THREAD_BYTES : LONE_BYTES, row_bytes);
     const size_t step = slab.task_rows * threads;
     if (!column && HSLAB_BULK(&local, slab.points, 3 * hslab_min(step, n), err))
@@ -247,8 +248,9 @@ static enum hslab_status make_words(struct hslab_ordering *ordering, size_t k, s
         const enum hslab_status status =
             column ? hslab_table_read(ordering->table, column, row, slab.n, &ordering->rows, err)
                    : hslab_positions_read(&ordering->positions, row, slab.n, slab.points, err);
-        if (status || hslab_parallel_for(threads, hslab_ceil_div(slab.n, slab.task_rows),
-                                         column ? make_column_words : make_position_words, &slab, err))
+        if (status ||
+            hslab_parallel_for(threads, hslab_ceil_div(slab.n, slab.task_rows),
+                               column ? make_column_words : make_position_words, &slab, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;

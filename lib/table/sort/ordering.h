@@ -68,8 +68,6 @@ HSLAB_NODISCARD enum hslab_status hslab_ordering_make_keys(struct hslab_ordering
                                                            struct hslab_error *err);
 
 /* Find the order of all the rows in memory; see par/sort.h. No keys are kept. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_ordering_sort(struct hslab_pool *pool,
-                                                      struct hslab_sort **sort,
-                                                      const struct hslab_world *world,
-                                                      struct hslab_ordering *ordering,
-                                                      enum hslab_ties ties, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_ordering_sort(
+    struct hslab_pool *pool, struct hslab_sort **sort, const struct hslab_world *world,
+    struct hslab_ordering *ordering, enum hslab_ties ties, struct hslab_error *err);

@@ -78,7 +78,8 @@ static enum hslab_status group_records(struct passes *passes, struct hslab_error
 
 static enum hslab_status write_batch(struct passes *passes, struct hslab_error *err)
 {
-    if (hslab_splitters_classify(&passes->splitters, &passes->keys, passes->buckets, passes->threads, err) ||
+    if (hslab_splitters_classify(&passes->splitters, &passes->keys, passes->buckets,
+                                 passes->threads, err) ||
         group_records(passes, err))
         return HSLAB_FAILED;
 

@@ -2,7 +2,7 @@
 
 #include "par/threads.h"
 
-#define ALIGNMENT ((size_t)64) /* of each column in a wave */
+#define ALIGNMENT ((size_t)64)       /* of each column in a wave */
 #define LONE_BYTES (512 * HSLAB_KIB) /* of a wave if there is one thread: it stays in the cache */
 
 /* Some consecutive pieces. Their values lie column after column. */
@@ -16,7 +16,7 @@ struct putter {
     struct hslab_sink sink;
     struct wave *made;
     struct wave *waiting; /* to be put, or NULL */
-    char **out;                /* for each thread, a pointer for each column */
+    char **out;           /* for each thread, a pointer for each column */
 };
 
 static size_t padded(size_t bytes)
@@ -107,7 +107,8 @@ enum hslab_status hslab_waves_put(const struct hslab_waves *waves, struct hslab_
         if (overlaps)
             putter.made = putter.waiting == &both[0] ? &both[1] : &both[0];
         putter.made->pieces = pieces;
-        const size_t room = hslab_max(rows, most_rows) * row_bytes + waves->column_count * ALIGNMENT;
+        const size_t room =
+            hslab_max(rows, most_rows) * row_bytes + waves->column_count * ALIGNMENT;
         if (hslab_reserve(&local, &putter.made->values, room, err))
             return HSLAB_FAILED;
 
