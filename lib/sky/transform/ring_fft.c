@@ -3,6 +3,8 @@
 #include <fftw3.h>
 #include <math.h>
 
+#define PARTS HSLAB_RING_PARTS
+#define LONGEST_WHOLE 2048 /* equatorial rings up to this length are not taken in parts */
 #define MOST_PLANS 48
 #define SHORTEST_CONVOLUTION 16
 #define FINE_ROOTS 64 /* any other root is one of these times the root at a multiple of this */
@@ -16,6 +18,7 @@ struct hslab_ring_plan {
 struct hslab_ring_plans {
     struct hslab_ring_plan items[MOST_PLANS];
     size_t count;
+    size_t longest_ring;
 };
 
 /* The lengths of convolutions are 4, 5 and 6 times a power of two: 16, 20, 24, 32, 40 ... */
@@ -26,6 +29,12 @@ static size_t next_convolution_length(size_t n)
     if (n % 5 == 0)
         return n / 5 * 6;
     return n / 4 * 5;
+}
+
+/* The length of a part of a ring, with padding for the vector kernels. */
+static size_t padded_part(size_t n)
+{
+    return hslab_round_up(n / PARTS, HSLAB_LANES);
 }
 
 static void destroy_plan(void *plan)
@@ -46,15 +55,21 @@ static enum hslab_status add_plan(struct hslab_pool *pool, struct hslab_ring_pla
 }
 
 static enum hslab_status allocate_arrays(struct hslab_pool *pool, struct hslab_ring_fft *fft,
-                                         size_t longest_ring, size_t longest_convolution,
+                                         size_t longest_ring, size_t longest_plan,
                                          struct hslab_error *err)
 {
+    const size_t longest_part = padded_part(longest_ring);
     if (HSLAB_BULK(pool, fft->roots, 2 * longest_ring, err) ||
-        HSLAB_BULK(pool, fft->chirp, longest_ring, err))
+        HSLAB_BULK(pool, fft->chirp, longest_part, err))
         return HSLAB_FAILED;
-    return HSLAB_BULK(pool, fft->filter, longest_convolution, err) ||
-           HSLAB_BULK(pool, fft->padded, longest_convolution, err) ||
-           HSLAB_BULK(pool, fft->transformed, longest_convolution, err);
+    for (size_t r = 0; r < PARTS; r++) {
+        if (HSLAB_BULK(pool, fft->parts[r], longest_part, err) ||
+            HSLAB_BULK(pool, fft->twiddles[r], longest_part, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_BULK(pool, fft->filter, longest_plan, err) ||
+           HSLAB_BULK(pool, fft->padded, longest_plan, err) ||
+           HSLAB_BULK(pool, fft->transformed, longest_plan, err);
 }
 
 enum hslab_status hslab_ring_ffts(struct hslab_pool *pool, struct hslab_ring_fft **ffts,
@@ -62,16 +77,19 @@ enum hslab_status hslab_ring_ffts(struct hslab_pool *pool, struct hslab_ring_fft
 {
     const size_t longest_ring = 4 * nside;
     size_t longest_convolution = SHORTEST_CONVOLUTION;
-    while (longest_convolution < 2 * longest_ring)
+    while (longest_convolution < 2 * longest_ring / PARTS)
         longest_convolution = next_convolution_length(longest_convolution);
+    const size_t equatorial = longest_ring <= LONGEST_WHOLE ? longest_ring : longest_ring / PARTS;
+    const size_t longest_plan = hslab_max(longest_convolution, equatorial);
 
     struct hslab_ring_plans *plans;
     if (HSLAB_NEW(pool, plans, 1, err) || HSLAB_NEW(pool, *ffts, count, err))
         return HSLAB_FAILED;
+    plans->longest_ring = longest_ring;
     for (size_t i = 0; i < count; i++) {
         struct hslab_ring_fft *fft = &(*ffts)[i];
         fft->plans = plans;
-        if (allocate_arrays(pool, fft, longest_ring, longest_convolution, err))
+        if (allocate_arrays(pool, fft, longest_ring, longest_plan, err))
             return HSLAB_FAILED;
     }
 
@@ -79,7 +97,7 @@ enum hslab_status hslab_ring_ffts(struct hslab_pool *pool, struct hslab_ring_fft
     for (size_t n = SHORTEST_CONVOLUTION; n <= longest_convolution; n = next_convolution_length(n))
         if (add_plan(pool, plans, n, *ffts, err))
             return HSLAB_FAILED;
-    return add_plan(pool, plans, longest_ring, *ffts, err);
+    return add_plan(pool, plans, equatorial, *ffts, err);
 }
 
 /* exp(-i pi t / n) */
@@ -120,64 +138,133 @@ static void execute(const struct hslab_ring_fft *fft, struct hslab_complex *out,
     fftw_execute_dft(fft->plan->plan, (fftw_complex *)in, (fftw_complex *)out);
 }
 
+static bool is_equatorial(const struct hslab_ring_fft *fft)
+{
+    return fft->n == fft->plans->longest_ring;
+}
+
 /* Compute the chirp and the filter for the current length, whose plan is for a convolution. */
 static void make_filter(struct hslab_ring_fft *fft)
 {
     const size_t n = fft->n;
+    for (size_t j = 0; j < padded_part(n); j++)
+        fft->chirp[j] = fft->roots[PARTS * j * j % (2 * n)];
+
     const size_t length = fft->plan->n;
     const double scale = 1 / (double)length; /* FFTW's transforms are not normalised */
     memset(fft->padded, 0, length * sizeof *fft->padded);
-
-    size_t square = 0; /* j^2 mod 2n */
-    for (size_t j = 0; j < n; j++) {
-        const struct hslab_complex chirp = fft->roots[square];
+    for (size_t j = 0; j < n / PARTS; j++) {
+        const struct hslab_complex chirp = fft->chirp[j];
         const struct hslab_complex conjugate = {.re = chirp.re * scale, .im = -chirp.im * scale};
-        fft->chirp[j] = chirp;
         fft->padded[j] = conjugate;
         if (j > 0)
             fft->padded[length - j] = conjugate; /* its value at -j */
-        square += 2 * j + 1;
-        if (square >= 2 * n)
-            square -= 2 * n;
     }
     execute(fft, fft->filter, fft->padded);
+}
+
+/*
+ * Part r starts r pixels along, so its transform at k takes a factor exp(-2 pi i r k / n). After a
+ * convolution, the factor includes the chirp, and is conjugated like the values that it multiplies.
+ */
+static void make_twiddles(struct hslab_ring_fft *fft)
+{
+    const size_t n = fft->n;
+    const bool convolved = !is_equatorial(fft);
+    for (size_t r = 0; r < PARTS; r++) {
+        for (size_t k = 0; k < padded_part(n); k++) {
+            const size_t of_chirp = convolved ? PARTS * k * k : 0;
+            const struct hslab_complex root = fft->roots[(2 * r * k + of_chirp) % (2 * n)];
+            fft->twiddles[r][k].re = root.re;
+            fft->twiddles[r][k].im = convolved ? -root.im : root.im;
+        }
+    }
 }
 
 static void choose_plan(struct hslab_ring_fft *fft)
 {
     const struct hslab_ring_plans *plans = fft->plans;
-    const struct hslab_ring_plan *equatorial = &plans->items[plans->count - 1];
-    if (equatorial->n == fft->n) {
-        fft->plan = equatorial;
-        return;
+    if (is_equatorial(fft)) {
+        fft->plan = &plans->items[plans->count - 1];
+    } else {
+        fft->plan = plans->items;
+        while (fft->plan->n < 2 * fft->n / PARTS)
+            fft->plan++;
+        make_filter(fft);
     }
-    fft->plan = plans->items;
-    while (fft->plan->n < 2 * fft->n)
-        fft->plan++;
-    make_filter(fft);
+    make_twiddles(fft);
 }
 
-void hslab_ring_fft(struct hslab_ring_fft *fft, struct hslab_complex *out,
-                    const struct hslab_complex *in)
+static void split_ring(const struct hslab_ring_fft *fft, const struct hslab_complex *in)
 {
-    const size_t n = fft->n;
-    if (!fft->plan)
-        choose_plan(fft);
+    const size_t q = fft->n / PARTS;
+    for (size_t r = 0; r < PARTS; r++) {
+        struct hslab_complex *part = fft->parts[r];
+        for (size_t j = 0; j < q; j++)
+            part[j] = in[PARTS * j + r];
+        memset(part + q, 0, (padded_part(fft->n) - q) * sizeof *part);
+    }
+}
+
+/* Replace part r by its transform, times its twiddles. */
+static void transform_part(const struct hslab_ring_fft *fft, size_t r)
+{
+    struct hslab_complex *part = fft->parts[r];
+    const size_t count = padded_part(fft->n);
     const size_t length = fft->plan->n;
-    if (length == n) {
-        execute(fft, out, in);
+    if (is_equatorial(fft)) {
+        execute(fft, fft->transformed, part);
+        memset(fft->transformed + length, 0, (count - length) * sizeof *fft->transformed);
+        hslab_kernels->modulate(part, fft->transformed, fft->twiddles[r], count, false);
         return;
     }
 
     /* Multiply by the chirp, pad and transform. */
-    hslab_kernels->modulate(fft->padded, in, fft->chirp, n, false);
-    memset(fft->padded + n, 0, (length - n) * sizeof *fft->padded);
+    hslab_kernels->modulate(fft->padded, part, fft->chirp, count, false);
+    memset(fft->padded + count, 0, (length - count) * sizeof *fft->padded);
     execute(fft, fft->transformed, fft->padded);
 
     /* Multiply by the filter. Then transform back, as a forward transform between conjugations. */
     hslab_kernels->modulate(fft->transformed, fft->transformed, fft->filter, length, true);
     execute(fft, fft->padded, fft->transformed);
-    for (size_t k = 0; k < n; k++)
-        fft->padded[k].im = -fft->padded[k].im;
-    hslab_kernels->modulate(out, fft->padded, fft->chirp, n, false);
+    hslab_kernels->modulate(part, fft->padded, fft->twiddles[r], count, true);
+}
+
+typedef double re_and_im __attribute__((vector_size(sizeof(struct hslab_complex)), may_alias));
+
+/* At each k, a transform of length 4 across the parts gives four bins of the whole ring. */
+static void combine_parts(const struct hslab_ring_fft *fft, struct hslab_complex *out)
+{
+    const size_t q = fft->n / PARTS;
+    const re_and_im *parts[PARTS];
+    for (size_t r = 0; r < PARTS; r++)
+        parts[r] = (const re_and_im *)fft->parts[r];
+    re_and_im *bins = (re_and_im *)out;
+
+    for (size_t k = 0; k < q; k++) {
+        const re_and_im even_sum = parts[0][k] + parts[2][k];
+        const re_and_im even_difference = parts[0][k] - parts[2][k];
+        const re_and_im odd_sum = parts[1][k] + parts[3][k];
+        const re_and_im odd_difference = parts[1][k] - parts[3][k];
+        const re_and_im turned = {odd_difference[1], -odd_difference[0]}; /* times -i */
+        bins[k] = even_sum + odd_sum;
+        bins[k + q] = even_difference + turned;
+        bins[k + 2 * q] = even_sum - odd_sum;
+        bins[k + 3 * q] = even_difference - turned;
+    }
+}
+
+void hslab_ring_fft(struct hslab_ring_fft *fft, struct hslab_complex *out,
+                    const struct hslab_complex *in)
+{
+    if (!fft->plan)
+        choose_plan(fft);
+    if (is_equatorial(fft) && fft->n <= LONGEST_WHOLE) {
+        execute(fft, out, in);
+        return;
+    }
+    split_ring(fft, in);
+    for (size_t r = 0; r < PARTS; r++)
+        transform_part(fft, r);
+    combine_parts(fft, out);
 }

@@ -5,11 +5,16 @@
  * transform into a convolution with the chirp exp(i pi j^2 / n), and a convolution can be padded to
  * one of a few convenient lengths. Plans are estimated, never measured, so that the same input
  * always gives the same bits.
+ *
+ * Such plans are slow once they outgrow the first cache. So a ring is taken in four parts, each of
+ * every fourth pixel, whose transforms are then combined.
  */
 #pragma once
 
 #include "base/pool.h"
 #include "kernel/kernel.h"
+
+#define HSLAB_RING_PARTS ((size_t)4)
 
 /* One thread's working space, for rings of one length at a time. */
 struct hslab_ring_fft {
@@ -19,9 +24,11 @@ struct hslab_ring_fft {
     /* Private. */
     const struct hslab_ring_plans *plans;
     const struct hslab_ring_plan *plan; /* NULL until the first transform of this length */
-    struct hslab_complex *chirp;        /* exp(-i pi j^2 / n) for j < n */
+    struct hslab_complex *chirp;        /* exp(-i pi j^2 / q), for parts of length q */
     struct hslab_complex *filter;       /* the transform of its conjugate, over the padded length */
     struct hslab_complex *padded, *transformed; /* the input and output of the plan */
+    struct hslab_complex *parts[HSLAB_RING_PARTS];
+    struct hslab_complex *twiddles[HSLAB_RING_PARTS]; /* the factors of each part's transform */
 };
 
 /* Make an array of count working spaces, which share their plans, for the rings of an nside. */
