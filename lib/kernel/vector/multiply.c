@@ -25,6 +25,15 @@ INLINE void multiply_tile(const struct hslab_matrix_product *product, size_t row
             sum[i][j] = load(c + i * c_row + j * WIDTH);
     }
 
+    /* The next tile cannot start before its part of c arrives, which may be from main memory. */
+    if (row + TILE_ROWS < product->rows) {
+        UNROLL
+        for (size_t i = TILE_ROWS; i < 2 * TILE_ROWS; i++) {
+            __builtin_prefetch(c + i * c_row);
+            __builtin_prefetch(c + i * c_row + vectors * WIDTH - 1);
+        }
+    }
+
     /* Each pass adds the product of one column of a and one row of b. */
     for (size_t remaining = product->depth; remaining > 0; remaining--) {
         vector right[TILE_VECTORS];
