@@ -8,6 +8,7 @@
 #include "par/forest.h"
 
 #include "base/random.h"
+#include "par/threads.h"
 
 /* Requests go in batches of this many, since one rank may have the root that all the others want.
  */
@@ -26,6 +27,34 @@ enum request_kind {
 #define MOST_REQUEST_WORDS 2
 
 #define RECENT_BITS 10 /* of the hash by which a repeated request is found */
+
+#define STRETCH ((size_t)1 << 18) /* the nodes that a thread takes at a time */
+
+/* A loop over an array of nodes, which threads share by stretches. */
+struct sweep {
+    const struct hslab_forest *forest;
+    size_t count;
+    uint64_t *nodes;
+    uint64_t *values; /* by local node */
+
+    /* For numbering. */
+    size_t least;
+    const bool *excluded;
+    size_t *numbers; /* by stretch: how many roots get a number, and later the first number */
+};
+
+static struct hslab_range stretch_of(const struct sweep *sweep, size_t stretch)
+{
+    const size_t begin = stretch * STRETCH;
+    return (struct hslab_range){.begin = begin, .end = hslab_min(begin + STRETCH, sweep->count)};
+}
+
+static enum hslab_status run_sweep(struct sweep *sweep, hslab_task *task, struct hslab_error *err)
+{
+    const size_t stretches = hslab_ceil_div(sweep->count, STRETCH);
+    const size_t threads = stretches > 1 ? hslab_thread_count(sweep->forest->ranks.world) : 1;
+    return hslab_parallel_for(threads, stretches, task, sweep, err);
+}
 
 static size_t request_words(enum request_kind kind)
 {
@@ -237,10 +266,32 @@ static enum hslab_status run_requests(struct hslab_forest *forest, enum request_
     return HSLAB_OK;
 }
 
+/*
+ * A task: fetch a stretch of values where one rank has all the nodes. The nodes may be the values
+ * themselves, if those that are fetched do not change, so the accesses are atomic.
+ */
+static enum hslab_status fetch_alone(void *context, size_t stretch, size_t thread,
+                                     struct hslab_error *err)
+{
+    (void)thread;
+    (void)err;
+    const struct sweep sweep = *(const struct sweep *)context;
+    const struct hslab_range range = stretch_of(&sweep, stretch);
+    for (size_t i = range.begin; i < range.end; i++) {
+        const uint64_t value = __atomic_load_n(&sweep.values[sweep.nodes[i]], __ATOMIC_RELAXED);
+        __atomic_store_n(&sweep.nodes[i], value, __ATOMIC_RELAXED);
+    }
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_forest_fetch(struct hslab_forest *forest, const uint64_t *values,
                                      uint64_t *nodes, size_t n, struct hslab_error *err)
 {
-    return run_requests(forest, FETCH, (uint64_t *)values, nodes, n, err);
+    struct sweep sweep = {
+        .forest = forest, .count = n, .nodes = nodes, .values = (uint64_t *)values};
+    if (forest->ranks.count == 1)
+        return run_sweep(&sweep, fetch_alone, err);
+    return run_requests(forest, FETCH, sweep.values, nodes, n, err);
 }
 
 /* Replace the parent of each inner node by its grandparent, until it is a root. Collective. */
@@ -366,44 +417,79 @@ static enum hslab_status count_members(struct hslab_forest *forest, uint64_t *si
     return run_requests(forest, ADD, sizes, requests, remote, err);
 }
 
+/* A task: set the values of a stretch to 1 for the roots that get a number, and else to 0. */
+static enum hslab_status mark_roots(void *context, size_t stretch, size_t thread,
+                                    struct hslab_error *err)
+{
+    (void)thread;
+    (void)err;
+    const struct sweep sweep = *(const struct sweep *)context;
+    const struct hslab_range range = stretch_of(&sweep, stretch);
+    const size_t first_node = sweep.forest->nodes.local.begin;
+    size_t marked = 0;
+    for (size_t i = range.begin; i < range.end; i++) {
+        const bool counts =
+            sweep.least > 1 ? sweep.values[i] >= sweep.least : sweep.nodes[i] == first_node + i;
+        const bool excluded = sweep.excluded && sweep.excluded[i];
+        sweep.values[i] = counts & !excluded;
+        marked += sweep.values[i];
+    }
+    sweep.numbers[stretch] = marked;
+    return HSLAB_OK;
+}
+
+/* A task: replace the marks of a stretch by numbers, or by -1. They are random, so no branch. */
+static enum hslab_status number_roots(void *context, size_t stretch, size_t thread,
+                                      struct hslab_error *err)
+{
+    (void)thread;
+    (void)err;
+    const struct sweep sweep = *(const struct sweep *)context;
+    const struct hslab_range range = stretch_of(&sweep, stretch);
+    size_t next_number = sweep.numbers[stretch];
+    for (size_t i = range.begin; i < range.end; i++) {
+        const uint64_t mark = sweep.values[i];
+        sweep.values[i] = next_number | (mark - 1);
+        next_number += mark;
+    }
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_forest_number(struct hslab_forest *forest, size_t least,
                                       const bool *excluded, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = forest->ranks.world;
     const size_t n = hslab_blocks_held(&forest->nodes);
+    const size_t stretches = hslab_ceil_div(n, STRETCH);
+    struct sweep sweep = {.forest = forest, .count = n, .nodes = forest->parents};
+    sweep.least = least;
+    sweep.excluded = excluded;
 
     /* By local node: first its component's size if it is a root, then a mark, then a number. */
-    uint64_t *values = allocate_words(&local, forest, n, err);
-    if (hslab_agree(world, HSLAB_CHECK_POINTER(values), err))
+    sweep.values = allocate_words(&local, forest, n, err);
+    const enum hslab_status status =
+        HSLAB_CHECK_POINTER(sweep.values) || HSLAB_NEW(&local, sweep.numbers, stretches, err);
+    if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    memset(values, 0, n * sizeof *values);
     if (least > 1) {
-        if (count_members(forest, values, err))
+        memset(sweep.values, 0, n * sizeof *sweep.values);
+        if (count_members(forest, sweep.values, err))
             return HSLAB_FAILED;
     }
+    if (hslab_agree(world, run_sweep(&sweep, mark_roots, err), err))
+        return HSLAB_FAILED;
 
-    /* Mark with 1 the roots that get a number, and count them. */
-    size_t marked = 0;
-    for (size_t i = 0; i < n; i++) {
-        bool gets_number;
-        if (excluded && excluded[i])
-            gets_number = false;
-        else if (least > 1)
-            gets_number = values[i] >= least;
-        else
-            gets_number = forest->parents[i] == forest->nodes.local.begin + i;
-        values[i] = gets_number ? 1 : 0;
-        marked += values[i];
-    }
-
-    size_t next_number = marked;
+    size_t next_number = 0;
+    for (size_t stretch = 0; stretch < stretches; stretch++)
+        next_number += sweep.numbers[stretch];
     hslab_exclusive_scan(world, &next_number, 1);
-    for (size_t i = 0; i < n; i++) {
-        if (values[i] != 0)
-            values[i] = next_number++;
-        else
-            values[i] = UINT64_MAX;
+    for (size_t stretch = 0; stretch < stretches; stretch++) {
+        const size_t marked = sweep.numbers[stretch];
+        sweep.numbers[stretch] = next_number;
+        next_number += marked;
     }
-    return hslab_forest_fetch(forest, values, forest->parents, n, err);
+    if (hslab_agree(world, run_sweep(&sweep, number_roots, err), err))
+        return HSLAB_FAILED;
+    return hslab_forest_fetch(forest, sweep.values, forest->parents, n, err);
 }

@@ -1,6 +1,7 @@
 #include "mesh/label/faces.h"
 
 #include "par/blocks.h"
+#include "par/threads.h"
 
 #define NO_NODE UINT64_MAX
 #define NO_BLOCK SIZE_MAX
@@ -21,10 +22,26 @@ struct side {
     struct hslab_box beyond; /* the layer of cells just outside, wrapped into the domain */
 };
 
-/* The messages that this rank is to send. */
+/* The messages that one thread is to send. */
 struct outbox {
     struct hslab_pool *pool;
     struct hslab_messages messages;
+};
+
+/* The edges that one thread has found. */
+struct edge_list {
+    struct hslab_pool *pool;
+    uint64_t (*edges)[2];
+    size_t count;
+};
+
+/* The exchange of faces along one axis. */
+struct exchange {
+    const struct hslab_blob_graph *graph;
+    size_t axis;
+    struct outbox *outboxes; /* by thread */
+    struct hslab_messages arrived;
+    struct edge_list *found; /* by thread, for all the axes */
 };
 
 struct hslab_block hslab_graph_block(const struct hslab_blob_graph *graph, size_t block)
@@ -148,33 +165,59 @@ static enum hslab_status send_side(const struct hslab_blob_graph *graph, struct 
     return HSLAB_OK;
 }
 
-static enum hslab_status send_sides(const struct hslab_blob_graph *graph, struct outbox *outbox,
-                                    size_t axis, struct hslab_error *err)
+/* A task: send both sides of a local block. */
+static enum hslab_status send_sides(void *context, size_t local, size_t thread,
+                                    struct hslab_error *err)
 {
-    for (size_t local = 0; local < hslab_blocks_held(&graph->owners); local++) {
-        if (graph->blobs[local].count == 0)
-            continue;
-        if (send_side(graph, outbox, local, axis, false, err) ||
-            send_side(graph, outbox, local, axis, true, err))
+    const struct exchange *exchange = context;
+    const struct hslab_blob_graph *graph = exchange->graph;
+    struct outbox *outbox = &exchange->outboxes[thread];
+    if (graph->blobs[local].count == 0)
+        return HSLAB_OK;
+    return send_side(graph, outbox, local, exchange->axis, false, err) ||
+           send_side(graph, outbox, local, exchange->axis, true, err);
+}
+
+/* List the messages of all this rank's blocks. */
+static enum hslab_status make_messages(struct hslab_pool *pool, struct hslab_messages *messages,
+                                       struct exchange *exchange, struct hslab_error *err)
+{
+    const struct hslab_blob_graph *graph = exchange->graph;
+    if (HSLAB_NEW(pool, exchange->outboxes, graph->threads, err))
+        return HSLAB_FAILED;
+    for (size_t thread = 0; thread < graph->threads; thread++) {
+        exchange->outboxes[thread].pool = hslab_subpool(pool, err);
+        if (!exchange->outboxes[thread].pool)
             return HSLAB_FAILED;
+    }
+    const size_t held = hslab_blocks_held(&graph->owners);
+    if (hslab_parallel_for(graph->threads, held, send_sides, exchange, err))
+        return HSLAB_FAILED;
+
+    for (size_t thread = 0; thread < graph->threads; thread++) {
+        const struct hslab_messages made = exchange->outboxes[thread].messages;
+        for (size_t i = 0; i < made.count; i++) {
+            if (hslab_messages_add(pool, messages, made.items[i], err))
+                return HSLAB_FAILED;
+        }
     }
     return HSLAB_OK;
 }
 
 /* Add an edge, unless it repeats the last one, as those of neighbouring cells mostly do. */
-static enum hslab_status add_edge(struct hslab_blob_graph *graph, uint64_t from, uint64_t to,
+static enum hslab_status add_edge(struct edge_list *list, uint64_t from, uint64_t to,
                                   struct hslab_error *err)
 {
-    if (graph->edge_count > 0) {
-        const uint64_t *last = graph->edges[graph->edge_count - 1];
+    if (list->count > 0) {
+        const uint64_t *last = list->edges[list->count - 1];
         if (last[0] == from && last[1] == to)
             return HSLAB_OK;
     }
-    if (HSLAB_GROW(graph->pool, graph->edges, graph->edge_count, err))
+    if (HSLAB_GROW(list->pool, list->edges, list->count, err))
         return HSLAB_FAILED;
-    graph->edges[graph->edge_count][0] = from;
-    graph->edges[graph->edge_count][1] = to;
-    graph->edge_count++;
+    list->edges[list->count][0] = from;
+    list->edges[list->count][1] = to;
+    list->count++;
     return HSLAB_OK;
 }
 
@@ -188,10 +231,14 @@ static inline uint64_t node_under(const struct hslab_blob_graph *graph, size_t l
     return node_at(graph, local, coarse);
 }
 
-/* Add an edge wherever a face that has arrived has a node against a node of the local block. */
-static enum hslab_status receive_face(struct hslab_blob_graph *graph,
-                                      const struct hslab_message *message, struct hslab_error *err)
+/* A task: add an edge wherever a face that has arrived has a node against one of a local block. */
+static enum hslab_status receive_face(void *context, size_t i, size_t thread,
+                                      struct hslab_error *err)
 {
+    const struct exchange *exchange = context;
+    const struct hslab_blob_graph *graph = exchange->graph;
+    const struct hslab_message *message = &exchange->arrived.items[i];
+    struct edge_list list = exchange->found[thread]; /* a copy, as lists may share a cache line */
     const struct face *face = message->array.data;
     const struct hslab_box box = face->box;
     const size_t local = message->destination - graph->owners.local.begin;
@@ -209,39 +256,79 @@ static enum hslab_status receive_face(struct hslab_blob_graph *graph,
                 if (theirs == NO_NODE)
                     continue;
                 const uint64_t ours = node_under(graph, local, cell, scale);
-                if (ours != NO_NODE && add_edge(graph, theirs, ours, err))
+                if (ours != NO_NODE && add_edge(&list, theirs, ours, err))
                     return HSLAB_FAILED;
             }
         }
     }
+    exchange->found[thread] = list;
     return HSLAB_OK;
 }
 
 /* Collective. */
-static enum hslab_status exchange_along(struct hslab_blob_graph *graph, size_t axis,
-                                        struct hslab_error *err)
+static enum hslab_status exchange_along(struct exchange *exchange, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_blob_graph *graph = exchange->graph;
     const struct hslab_world *world = graph->owners.world;
-    struct outbox outbox = {.pool = &local};
-    enum hslab_status status = send_sides(graph, &outbox, axis, err);
+    struct hslab_messages messages = {0};
+    enum hslab_status status = make_messages(&local, &messages, exchange, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
-    struct hslab_messages arrived;
-    if (hslab_exchange(&local, &graph->owners, outbox.messages, &arrived, err))
+    if (hslab_exchange(&local, &graph->owners, messages, &exchange->arrived, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; status == HSLAB_OK && i < arrived.count; i++)
-        status = receive_face(graph, &arrived.items[i], err);
+    status =
+        hslab_parallel_for(graph->threads, exchange->arrived.count, receive_face, exchange, err);
     return hslab_agree(world, status, err);
+}
+
+static enum hslab_status start_lists(struct hslab_pool *pool, struct exchange *exchange,
+                                     struct hslab_error *err)
+{
+    if (HSLAB_NEW(pool, exchange->found, exchange->graph->threads, err))
+        return HSLAB_FAILED;
+    for (size_t thread = 0; thread < exchange->graph->threads; thread++) {
+        exchange->found[thread].pool = hslab_subpool(pool, err);
+        if (!exchange->found[thread].pool)
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Move the edges of all the threads into the graph. Their order does not affect its components. */
+static enum hslab_status collect_edges(struct hslab_blob_graph *graph,
+                                       const struct edge_list *found, struct hslab_error *err)
+{
+    size_t total = 0;
+    for (size_t thread = 0; thread < graph->threads; thread++)
+        total += found[thread].count;
+    if (HSLAB_BULK(graph->pool, graph->edges, total, err))
+        return HSLAB_FAILED;
+
+    for (size_t thread = 0; thread < graph->threads; thread++) {
+        const struct edge_list *list = &found[thread];
+        if (list->count > 0)
+            memcpy(graph->edges + graph->edge_count, list->edges,
+                   list->count * sizeof *list->edges);
+        graph->edge_count += list->count;
+        hslab_pool_release(list->pool);
+    }
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_find_contacts(struct hslab_blob_graph *graph, struct hslab_error *err)
 {
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_world *world = graph->owners.world;
+    struct exchange exchange = {.graph = graph};
+    if (hslab_agree(world, start_lists(&local, &exchange, err), err))
+        return HSLAB_FAILED;
+
     /* One axis at a time, so that fewer faces are in memory. */
-    for (size_t axis = 0; axis < graph->copy->mesh->dimensions; axis++) {
-        if (exchange_along(graph, axis, err))
+    for (; exchange.axis < graph->copy->mesh->dimensions; exchange.axis++) {
+        if (exchange_along(&exchange, err))
             return HSLAB_FAILED;
     }
-    return HSLAB_OK;
+    return hslab_agree(world, collect_edges(graph, exchange.found, err), err);
 }

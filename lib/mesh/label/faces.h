@@ -12,6 +12,7 @@ struct hslab_blob_graph {
     struct hslab_pool *pool;
     struct hslab_mesh_copy *copy; /* whose blocks are labelled */
     struct hslab_blocks owners;   /* of those blocks */
+    size_t threads;               /* that work on them */
 
     /* This rank's part of the graph. */
     struct hslab_blobs *blobs; /* by local block */

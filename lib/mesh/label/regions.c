@@ -1,5 +1,5 @@
 /*
- * 1. Each block marks its cells that are above the threshold, and finds their blobs (blobs.h).
+ * 1. Each block marks its cells that are above the threshold, and finds their blobs (mark.h).
  * 2. The blobs of all ranks are sorted by their first cells. A blob's place in that order is its
  *    node, so the nodes are in an order that depends on neither the blocks nor the ranks.
  * 3. Blocks exchange their faces, to find the nodes that touch (faces.h).
@@ -8,142 +8,26 @@
 #include "mesh/label/regions.h"
 
 #include "base/number.h"
-#include "kernel/kernel.h"
 #include "kernel/move.h"
 #include "mesh/computed.h"
-#include "mesh/ghost/fill.h"
-#include "mesh/label/faces.h"
+#include "mesh/label/mark.h"
 #include "mesh/result.h"
 #include "par/blocks.h"
 #include "par/forest.h"
 #include "par/sort.h"
+#include "par/threads.h"
 
-#define SHORT_ROW 16 /* cells, which would waste most of a word of bits */
+#define SHORT_ROW 16                   /* cells, which would waste most of a word of bits */
+#define THREAD_CELLS ((size_t)1 << 17) /* the fewest that are worth a thread */
 
 struct labeller {
     struct hslab_pool *pool;
-    struct hslab_mesh *source;
-    size_t field;      /* of the source, that is compared with the threshold */
-    size_t mask_field; /* of the source: 1 in its selected leaf cells */
-    double threshold;
-    struct hslab_ghost_filler filler;
-    size_t axes[3]; /* of the blobs' bits, from the slowest to the fastest */
-    struct hslab_buffer values, gathered_row, widened_row, labels;
+    struct hslab_marking marking;
+    struct hslab_buffer labels;
 
     /* At the end, graph.nodes holds each blob's label in place of its node. */
     struct hslab_blob_graph graph;
 };
-
-/* Give the values over a box of a whole array, where the box need not be one of its blocks. */
-static enum hslab_status read_array_box(struct labeller *labeller, const struct hslab_box *box,
-                                        struct hslab_patch *values, struct hslab_error *err)
-{
-    struct hslab_mesh *source = labeller->source;
-    const size_t first_block = hslab_mesh_block_at(source, box->low);
-    if (hslab_mesh_read(source, labeller->field, first_block, values, err))
-        return HSLAB_FAILED;
-    if (values->mapped)
-        return HSLAB_OK; /* the patch covers the whole array */
-
-    const size_t size = source->fields[labeller->field].type.size;
-    return hslab_patch_reserve(labeller->pool, values, &labeller->values, box, source->axes, size,
-                               err) ||
-           hslab_fill_patch(&labeller->filler, labeller->field, 0, values, err);
-}
-
-/* Read a block of the result from the source. In a whole array, mask is left as it is. */
-static enum hslab_status read_block(struct labeller *labeller, size_t block,
-                                    struct hslab_patch *values, struct hslab_patch *mask,
-                                    struct hslab_error *err)
-{
-    const struct hslab_mesh_copy *copy = labeller->graph.copy;
-    if (copy->mesh->saves_as_array) {
-        const struct hslab_box box = hslab_mesh_block_box(copy->mesh, block);
-        return read_array_box(labeller, &box, values, err);
-    }
-    const size_t source_block = copy->source_blocks[block];
-    return hslab_mesh_read(labeller->source, labeller->field, source_block, values, err) ||
-           hslab_mesh_read(labeller->source, labeller->mask_field, source_block, mask, err);
-}
-
-/* Clear the bits of a row whose bytes in mask are 0. It has no branch, for speed. */
-static void clear_unselected(uint64_t *bits, const char *mask, size_t stride, size_t length)
-{
-    for (size_t i = 0; i < length; i++) {
-        const uint64_t unselected = mask[i * stride] == 0;
-        bits[i / HSLAB_WORD_BITS] &= ~(unselected << (i % HSLAB_WORD_BITS));
-    }
-}
-
-/* The values of a row of cells along the bits' fastest axis, with NaN for the missing ones. */
-static const double *row_as_doubles(const struct labeller *labeller,
-                                    const struct hslab_patch *values, const int64_t *first,
-                                    size_t length)
-{
-    const struct hslab_field *field = &labeller->source->fields[labeller->field];
-    const size_t size = field->type.size;
-    const size_t stride = (size_t)values->stride[labeller->axes[2]];
-    const void *row = hslab_patch_at(values, first);
-    if (stride != size) {
-        hslab_copy_strided(labeller->gathered_row.data, size, row, stride, length, size);
-        row = labeller->gathered_row.data;
-    }
-    if (hslab_same_type(field->type, HSLAB_F64))
-        return row;
-
-    double *widened = labeller->widened_row.data;
-    hslab_kernels->widen(widened, row, length, field->type, false);
-    hslab_missing_to_nan(&field->meaning, field->type, row, length, widened);
-    return widened;
-}
-
-/* Set the bits of a block's cells that are selected and above the threshold. */
-static enum hslab_status mark_cells(struct labeller *labeller, size_t block,
-                                    struct hslab_blobs *blobs, struct hslab_error *err)
-{
-    const struct hslab_box *box = &blobs->box;
-    const size_t fast = blobs->axes[2];
-    const size_t length = hslab_box_extent(box, fast);
-    struct hslab_patch values;
-    struct hslab_patch mask = {0};
-    if (read_block(labeller, block, &values, &mask, err) ||
-        hslab_reserve(labeller->pool, &labeller->gathered_row, length * sizeof(double), err) ||
-        hslab_reserve(labeller->pool, &labeller->widened_row, length * sizeof(double), err))
-        return HSLAB_FAILED;
-
-    uint64_t *bits = blobs->bits;
-    int64_t cell[3] = {box->low[0], box->low[1], box->low[2]};
-    do {
-        const double *row = row_as_doubles(labeller, &values, cell, length);
-        hslab_kernels->exceed(bits, row, labeller->threshold, length);
-        if (mask.data)
-            clear_unselected(bits, hslab_patch_at(&mask, cell), (size_t)mask.stride[fast], length);
-        bits += blobs->row_words;
-    } while (hslab_next_row(cell, box, blobs->axes));
-    return HSLAB_OK;
-}
-
-/* Find the blobs of each local block. */
-static enum hslab_status find_blobs(struct labeller *labeller, struct hslab_error *err)
-{
-    struct hslab_pool *pool = labeller->pool;
-    struct hslab_blob_graph *graph = &labeller->graph;
-    const size_t held = hslab_blocks_held(&graph->owners);
-    if (HSLAB_NEW(pool, graph->blobs, held, err) || HSLAB_NEW(pool, graph->starts, held + 1, err))
-        return HSLAB_FAILED;
-
-    for (size_t i = 0; i < held; i++) {
-        const size_t block = graph->owners.local.begin + i;
-        const struct hslab_box box = hslab_mesh_block_box(graph->copy->mesh, block);
-        struct hslab_blobs *blobs = &graph->blobs[i];
-        if (hslab_blobs_start(pool, blobs, &box, labeller->axes, err) ||
-            mark_cells(labeller, block, blobs, err) || hslab_blobs_find(pool, blobs, err))
-            return HSLAB_FAILED;
-        graph->starts[i + 1] = graph->starts[i] + blobs->count;
-        hslab_report_progress(graph->owners.world, "labelling", i + 1, held);
-    }
-    return HSLAB_OK;
-}
 
 static size_t local_blob_count(const struct hslab_blob_graph *graph)
 {
@@ -182,25 +66,33 @@ static void write_key(const struct hslab_mesh *mesh, const struct hslab_block *b
     key[3 * stride] = z;
 }
 
-/* Find this rank's blobs, and fill graph.nodes with the keys of their first cells. */
-static enum hslab_status find_keyed_blobs(struct labeller *labeller, struct hslab_error *err)
+/* A task: fill a local block's part of graph->nodes with the keys of its blobs' first cells. */
+static enum hslab_status write_keys(void *context, size_t i, size_t thread, struct hslab_error *err)
+{
+    (void)thread;
+    (void)err;
+    const struct hslab_blob_graph *graph = context;
+    const size_t count = local_blob_count(graph);
+    const struct hslab_block block = hslab_graph_block(graph, graph->owners.local.begin + i);
+    uint64_t *keys = graph->nodes + graph->starts[i];
+    hslab_blobs_first_cells(&graph->blobs[i], keys);
+    for (size_t blob = 0; blob < graph->blobs[i].count; blob++)
+        write_key(graph->copy->source, &block, keys[blob], &keys[blob], count);
+    return HSLAB_OK;
+}
+
+/* Find this rank's blobs, and their keys. */
+static enum hslab_status find_keyed_blobs(struct labeller *labeller, size_t memory,
+                                          struct hslab_error *err)
 {
     struct hslab_blob_graph *graph = &labeller->graph;
-    const size_t held = hslab_blocks_held(&graph->owners);
-    if (find_blobs(labeller, err))
+    if (hslab_mark_blobs(graph, &labeller->marking, memory, err))
         return HSLAB_FAILED;
 
-    const size_t count = local_blob_count(graph);
-    if (HSLAB_BULK(labeller->pool, graph->nodes, count * key_words(labeller->source), err))
-        return HSLAB_FAILED;
-    for (size_t i = 0; i < held; i++) {
-        const struct hslab_block block = hslab_graph_block(graph, graph->owners.local.begin + i);
-        uint64_t *block_keys = graph->nodes + graph->starts[i];
-        hslab_blobs_first_cells(&graph->blobs[i], block_keys);
-        for (size_t blob = 0; blob < graph->blobs[i].count; blob++)
-            write_key(labeller->source, &block, block_keys[blob], &block_keys[blob], count);
-    }
-    return HSLAB_OK;
+    const size_t words = local_blob_count(graph) * key_words(labeller->marking.source);
+    const size_t held = hslab_blocks_held(&graph->owners);
+    return HSLAB_BULK(labeller->pool, graph->nodes, words, err) ||
+           hslab_parallel_for(graph->threads, held, write_keys, graph, err);
 }
 
 static bool never_falls(const uint64_t *keys, size_t n)
@@ -235,18 +127,19 @@ static enum hslab_status check_order(const struct hslab_world *world, const uint
 }
 
 /* Steps 1 and 2. Collective. */
-static enum hslab_status make_nodes(struct labeller *labeller, struct hslab_error *err)
+static enum hslab_status make_nodes(struct labeller *labeller, size_t memory,
+                                    struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_blob_graph *graph = &labeller->graph;
     const struct hslab_world *world = graph->owners.world;
-    const enum hslab_status status = find_keyed_blobs(labeller, err);
+    const enum hslab_status status = find_keyed_blobs(labeller, memory, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 
     /* Blocks that follow each other along one axis need no sort, which takes most of the memory. */
     const size_t count = local_blob_count(graph);
-    const size_t words = key_words(labeller->source);
+    const size_t words = key_words(labeller->marking.source);
     bool in_order = false;
     if (words == 1 && check_order(world, graph->nodes, count, &in_order, err))
         return HSLAB_FAILED;
@@ -289,7 +182,7 @@ static enum hslab_status fill_labels(void *context, size_t field, size_t block,
     const struct hslab_blob_graph *graph = &labeller->graph;
     const size_t local = block - graph->owners.local.begin;
     const uint64_t *labels = graph->nodes + graph->starts[local];
-    if (labeller->axes[2] == labeller->source->axes[2]) {
+    if (labeller->marking.axes[2] == labeller->marking.source->axes[2]) {
         hslab_blobs_write_labels(&graph->blobs[local], labels, patch->data, patch->size);
         return HSLAB_OK;
     }
@@ -297,17 +190,17 @@ static enum hslab_status fill_labels(void *context, size_t field, size_t block,
     /* The bits have another order of axes than the patch. */
     const struct hslab_box *box = &patch->box;
     struct hslab_patch turned;
-    if (hslab_patch_reserve(labeller->pool, &turned, &labeller->labels, box, labeller->axes,
+    if (hslab_patch_reserve(labeller->pool, &turned, &labeller->labels, box, labeller->marking.axes,
                             patch->size, err))
         return HSLAB_FAILED;
     hslab_blobs_write_labels(&graph->blobs[local], labels, turned.data, patch->size);
-    const size_t fast = labeller->axes[2];
+    const size_t fast = labeller->marking.axes[2];
     int64_t cell[3] = {box->low[0], box->low[1], box->low[2]};
     do {
         hslab_copy_strided(hslab_patch_at(patch, cell), (size_t)patch->stride[fast],
                            hslab_patch_at(&turned, cell), patch->size, hslab_box_extent(box, fast),
                            patch->size);
-    } while (hslab_next_row(cell, box, labeller->axes));
+    } while (hslab_next_row(cell, box, labeller->marking.axes));
     return HSLAB_OK;
 }
 
@@ -331,8 +224,8 @@ static enum hslab_status find_fields(struct labeller *labeller,
                                      struct hslab_error *err)
 {
     const char *equals = strrchr(params->above, '=');
-    const bool parsed = equals && hslab_parse_real(equals + 1, &labeller->threshold);
-    if (!parsed || isnan(labeller->threshold))
+    const bool parsed = equals && hslab_parse_real(equals + 1, &labeller->marking.threshold);
+    if (!parsed || isnan(labeller->marking.threshold))
         return hslab_misuse(err, "--above needs FIELD=VALUE, not '%s'", params->above);
 
     const int name_length = (int)(equals - params->above);
@@ -340,12 +233,12 @@ static enum hslab_status find_fields(struct labeller *labeller,
     if (HSLAB_FORMAT(labeller->pool, name, err, "%.*s", name_length, params->above))
         return HSLAB_FAILED;
 
-    struct hslab_mesh *source = labeller->source;
+    struct hslab_mesh *source = labeller->marking.source;
     if (params->bare)
         source->table->chosen_count = 0;
     return hslab_mesh_choose(source, err) ||
-           hslab_mesh_find_field(source, name, &labeller->field, err) ||
-           hslab_mesh_add_mask(source, HSLAB_SELECTED, &labeller->mask_field, err);
+           hslab_mesh_find_field(source, name, &labeller->marking.field, err) ||
+           hslab_mesh_add_mask(source, HSLAB_SELECTED, &labeller->marking.mask_field, err);
 }
 
 /* Make graph.copy the result, with all its fields. */
@@ -355,10 +248,10 @@ static enum hslab_status describe_result(struct labeller *labeller, const char *
     struct hslab_blob_graph *graph = &labeller->graph;
     const struct hslab_field label = {
         .name = "label",
-        .type = labeller->source->table->rows <= INT32_MAX ? HSLAB_I32 : HSLAB_I64,
+        .type = labeller->marking.source->table->rows <= INT32_MAX ? HSLAB_I32 : HSLAB_I64,
         .producer = {.fill = fill_labels, .context = labeller},
     };
-    return hslab_mesh_copy(labeller->pool, &graph->copy, labeller->source, err) ||
+    return hslab_mesh_copy(labeller->pool, &graph->copy, labeller->marking.source, err) ||
            hslab_copy_add_field(graph->copy, prefix, label, err);
 }
 
@@ -372,11 +265,10 @@ enum hslab_status hslab_find_regions(struct hslab_pool *pool, struct hslab_mesh 
     if (status == HSLAB_OK) {
         *labeller = (struct labeller){
             .pool = pool,
-            .source = mesh,
-            .filler = {.pool = pool, .mesh = mesh},
+            .marking = {.source = mesh},
             .graph = {.pool = pool},
         };
-        choose_axes(labeller->axes, mesh);
+        choose_axes(labeller->marking.axes, mesh);
         status =
             find_fields(labeller, params, err) || describe_result(labeller, params->prefix, err);
     }
@@ -388,11 +280,13 @@ enum hslab_status hslab_find_regions(struct hslab_pool *pool, struct hslab_mesh 
     if (hslab_mesh_share_blocks(pool, &graph->owners, world, *result, err))
         return HSLAB_FAILED;
     (*result)->owners = &graph->owners;
+    const size_t worthwhile = hslab_max(mesh->table->rows / world->size / THREAD_CELLS, 1);
+    graph->threads = hslab_min(hslab_thread_count(world), worthwhile);
 
     /* While the cells are marked, only the blocks of an array can be read more than once. */
     if (mesh->tile[0] != 0)
         hslab_copy_allow_cache(graph->copy, memory / 4);
-    if (make_nodes(labeller, err))
+    if (make_nodes(labeller, memory / 8, err))
         return HSLAB_FAILED;
     if (hslab_find_contacts(graph, err))
         return HSLAB_FAILED;

@@ -3,6 +3,8 @@
 #include "kernel/move.h"
 #include "mesh/sample/shares.h"
 #include "par/blocks/routing.h"
+#include "par/threads.h"
+#include "table/points/lanes.h"
 
 /* The limits on the points in a rank's batch. */
 #define FEWEST_POINTS ((size_t)1 << 10)
@@ -13,39 +15,67 @@
 
 #define COPY_BYTES (2 * HSLAB_MIB) /* of one of the points' own columns at a time */
 
+#define THREAD_POINTS ((size_t)1 << 13) /* the fewest that are worth a thread */
+#define BLOCKS_PER_THREAD 4 /* in a round, so that the threads finish at about the same time */
+
+/* One of this rank's blocks, with the points that have come to it. */
+struct visited_block {
+    size_t slot;
+    size_t first, count; /* of its points, among those of the round */
+    struct hslab_lookup lookup;
+    struct hslab_buffer room; /* for the lookup's values */
+};
+
 /* The working state of one pass over the points. */
 struct sampler {
     struct hslab_pool *pool;
     struct hslab_probe *probe;
     struct hslab_sink sink; /* takes the columns of the overlay */
     struct hslab_sample_shares shares;
+    size_t threads;
 
     /* For each of this rank's points in the batch. */
+    size_t first_row;
     double *places;
     uint32_t *blocks;
     uint32_t *slots;
     double *values; /* by point, then by field */
 
-    /* For the points that have come to one of this rank's blocks. */
+    /* The calling thread reads a field of a round of blocks, and then all threads sample it. */
+    struct visited_block *round;
+    size_t round_size; /* the most blocks in a round */
+    size_t field;      /* of the probe's, that is being sampled */
     struct hslab_buffer arrived_places;
     struct hslab_buffer answers; /* by point, then by field */
-    struct hslab_buffer block_values;
     struct hslab_ghost_filler filler;
 };
+
+/* A visitor: find the places and blocks of some points. */
+static enum hslab_status place_some(void *context, const struct hslab_lane_batch *batch,
+                                    struct hslab_error *err)
+{
+    (void)err;
+    const struct sampler *sampler = context;
+    const struct hslab_mesh *mesh = sampler->probe->mesh;
+    const size_t first = batch->first - sampler->first_row;
+    const size_t bytes = mesh->dimensions * sizeof(double);
+    double *places = sampler->places + first * mesh->dimensions;
+    hslab_copy_strided(places, bytes, batch->points, sizeof *batch->points, batch->count, bytes);
+    hslab_mesh_place(mesh, places, batch->count, sampler->blocks + first);
+    return HSLAB_OK;
+}
 
 /* Read the positions in some rows, and find their places and blocks. */
 static enum hslab_status place_points(struct sampler *sampler, size_t first, size_t n,
                                       struct hslab_error *err)
 {
-    struct hslab_probe *probe = sampler->probe;
-    for (size_t done = 0; done < n; done += HSLAB_BATCH) {
-        const size_t count = hslab_min(n - done, HSLAB_BATCH);
-        double *places = sampler->places + done * probe->mesh->dimensions;
-        if (hslab_positions_read(&probe->positions, first + done, count, places, err))
-            return HSLAB_FAILED;
-        hslab_mesh_place(probe->mesh, places, count, sampler->blocks + done);
-    }
-    return HSLAB_OK;
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_range rows = {.begin = first, .end = first + n};
+    struct hslab_lanes lanes;
+    sampler->first_row = first;
+    return hslab_lanes_start(&local, &lanes, &sampler->probe->positions, NULL, rows,
+                             hslab_lane_count(n, sampler->threads), err) ||
+           hslab_lanes_visit(&lanes, place_some, sampler, err);
 }
 
 /* Fail if a real sample of field f equals the integer that was chosen to mark missing ones. */
@@ -66,24 +96,57 @@ static enum hslab_status check_mark_unused(const struct hslab_probe *probe, size
     return HSLAB_OK;
 }
 
-/* Fill sampler->answers for the n places that have come to a block. */
-static enum hslab_status sample_block(struct sampler *sampler, size_t block, size_t n,
+/* A task: sample a field of a block. Take its points at the first, and answer them at the last. */
+static enum hslab_status sample_block(void *context, size_t i, size_t thread,
+                                      struct hslab_error *err)
+{
+    (void)thread;
+    const struct sampler *sampler = context;
+    const struct hslab_probe *probe = sampler->probe;
+    const struct visited_block *block = &sampler->round[i];
+    const size_t f = sampler->field;
+    const size_t n = block->count;
+    double *places =
+        (double *)sampler->arrived_places.data + block->first * probe->mesh->dimensions;
+    double *answers = (double *)sampler->answers.data + block->first * probe->field_count;
+    if (f == 0)
+        hslab_routing_take(sampler->shares.routing, block->slot, places);
+
+    if (probe->keeps_integers[f]) {
+        hslab_lookup_integers(&block->lookup, places, n, answers + f, probe->field_count);
+        if (check_mark_unused(probe, f, answers, n, err))
+            return HSLAB_FAILED;
+    } else {
+        hslab_lookup_sample(&block->lookup, places, n, answers + f, probe->field_count);
+    }
+
+    if (f + 1 == probe->field_count)
+        hslab_routing_answer(sampler->shares.routing, block->slot, answers);
+    return HSLAB_OK;
+}
+
+/* Answer the n points of a round of so many blocks. */
+static enum hslab_status sample_round(struct sampler *sampler, size_t count, size_t n,
                                       struct hslab_error *err)
 {
     const struct hslab_probe *probe = sampler->probe;
-    double *answers = sampler->answers.data;
+    const size_t place_bytes = n * probe->mesh->dimensions * sizeof(double);
+    const size_t answer_bytes = n * probe->field_count * sizeof(double);
+    if (hslab_reserve(sampler->pool, &sampler->arrived_places, place_bytes, err) ||
+        hslab_reserve(sampler->pool, &sampler->answers, answer_bytes, err))
+        return HSLAB_FAILED;
+
+    const size_t threads = hslab_min(sampler->threads, hslab_max(n / FEWEST_POINTS, 1));
     for (size_t f = 0; f < probe->field_count; f++) {
-        struct hslab_lookup lookup;
-        if (hslab_lookup_open(&lookup, &sampler->filler, probe->fields[f], block,
-                              probe->params.sampling, sampler->pool, &sampler->block_values, err))
-            return HSLAB_FAILED;
-        const double *places = sampler->arrived_places.data;
-        if (!probe->keeps_integers[f]) {
-            hslab_lookup_sample(&lookup, places, n, answers + f, probe->field_count);
-            continue;
+        for (size_t i = 0; i < count; i++) {
+            struct visited_block *block = &sampler->round[i];
+            if (hslab_lookup_open(&block->lookup, &sampler->filler, probe->fields[f],
+                                  hslab_block_of_slot(&sampler->shares, block->slot),
+                                  probe->params.sampling, sampler->pool, &block->room, err))
+                return HSLAB_FAILED;
         }
-        hslab_lookup_integers(&lookup, places, n, answers + f, probe->field_count);
-        if (check_mark_unused(probe, f, answers, n, err))
+        sampler->field = f;
+        if (hslab_parallel_for(threads, count, sample_block, sampler, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -92,22 +155,23 @@ static enum hslab_status sample_block(struct sampler *sampler, size_t block, siz
 /* Answer the points that have come to this rank's blocks. A block with no points is not read. */
 static enum hslab_status answer_points(struct sampler *sampler, struct hslab_error *err)
 {
-    const struct hslab_probe *probe = sampler->probe;
-    struct hslab_routing *routing = sampler->shares.routing;
-    const size_t most = hslab_routing_most_arrivals(routing);
-    const size_t place_bytes = most * probe->mesh->dimensions * sizeof(double);
-    const size_t answer_bytes = most * probe->field_count * sizeof(double);
-    if (hslab_reserve(sampler->pool, &sampler->arrived_places, place_bytes, err) ||
-        hslab_reserve(sampler->pool, &sampler->answers, answer_bytes, err))
-        return HSLAB_FAILED;
-
     const struct hslab_range mine = sampler->shares.slots.local;
-    for (size_t slot = mine.begin; slot < mine.end; slot++) {
-        const size_t n = hslab_routing_arrivals(routing, slot);
-        hslab_routing_take(routing, slot, sampler->arrived_places.data);
-        if (n > 0 && sample_block(sampler, hslab_block_of_slot(&sampler->shares, slot), n, err))
+    size_t slot = mine.begin;
+    while (slot < mine.end) {
+        size_t count = 0;
+        size_t points = 0;
+        for (; slot < mine.end && count < sampler->round_size; slot++) {
+            const size_t n = hslab_routing_arrivals(sampler->shares.routing, slot);
+            if (n == 0)
+                continue;
+            struct visited_block *block = &sampler->round[count++];
+            block->slot = slot;
+            block->first = points;
+            block->count = n;
+            points += n;
+        }
+        if (sample_round(sampler, count, points, err))
             return HSLAB_FAILED;
-        hslab_routing_answer(routing, slot, sampler->answers.data);
     }
     return HSLAB_OK;
 }
@@ -213,6 +277,20 @@ static size_t choose_batch_size(const struct hslab_probe *probe, size_t bytes)
     return batch;
 }
 
+/* How many blocks are sampled side by side, if their values may take so many bytes. */
+static size_t choose_round_size(const struct hslab_mesh *mesh, size_t threads, size_t bytes)
+{
+    if (threads == 1)
+        return 1;
+    size_t most_cells = 1;
+    for (size_t block = 0; block < mesh->block_count; block++) {
+        const struct hslab_box box = hslab_box_grow(&mesh->blocks[block].box, 1, mesh->dimensions);
+        most_cells = hslab_max(most_cells, hslab_box_volume(&box));
+    }
+    const size_t fitting = bytes / most_cells / sizeof(double);
+    return hslab_max(hslab_min(fitting, BLOCKS_PER_THREAD * threads), 1);
+}
+
 /* Make room for a batch, and share out the mesh's blocks. Collective. */
 static enum hslab_status start_sampler(struct sampler *sampler, size_t batch,
                                        struct hslab_error *err)
@@ -224,7 +302,8 @@ static enum hslab_status start_sampler(struct sampler *sampler, size_t batch,
         HSLAB_BULK(pool, sampler->values, batch * probe->field_count, err);
     if (status == HSLAB_OK)
         status = HSLAB_BULK(pool, sampler->blocks, batch, err) ||
-                 HSLAB_BULK(pool, sampler->slots, batch, err);
+                 HSLAB_BULK(pool, sampler->slots, batch, err) ||
+                 HSLAB_NEW(pool, sampler->round, sampler->round_size, err);
     if (hslab_agree(probe->world, status, err))
         return HSLAB_FAILED;
     return hslab_sample_shares_start(pool, &sampler->shares, probe->world, probe->mesh->block_count,
@@ -243,6 +322,10 @@ enum hslab_status hslab_probe_pass(struct hslab_probe *probe, struct hslab_sink 
         .filler = {.pool = &local, .mesh = probe->mesh},
     };
     const size_t batch = choose_batch_size(probe, probe->memory / 2);
+    const size_t points = hslab_min(probe->points->rows / probe->world->size, batch);
+    const size_t worthwhile = hslab_max(points / THREAD_POINTS, 1);
+    sampler.threads = hslab_min(hslab_thread_count(probe->world), worthwhile);
+    sampler.round_size = choose_round_size(probe->mesh, sampler.threads, probe->memory / 16);
     hslab_mesh_allow_cache(probe->mesh, probe->memory / 2);
     if (start_sampler(&sampler, batch, err))
         return HSLAB_FAILED;

@@ -8,7 +8,7 @@
 
 #include "kernel/exact.h"
 #include "particle/deposit/helpers.h"
-#include "particle/lanes.h"
+#include "table/points/lanes.h"
 
 /* The sums over all particles: of w, |w| and w^2. */
 enum { HSLAB_WEIGHTS, HSLAB_WEIGHT_SIZES, HSLAB_WEIGHT_SQUARES, HSLAB_WEIGHT_SUMS };

@@ -1,6 +1,6 @@
 /*
  * Space is cut into boxes of about equal numbers of points; see cuts.h. Each box goes to one rank,
- * which searches it alone; see friends.h.
+ * where one thread searches it alone; see friends.h.
  *
  * Two kinds of copy make that enough. A point near a lower periodic wall is copied beyond the upper
  * one, so that no later step has to wrap. And a box gets copies of the points of later boxes that
@@ -13,8 +13,10 @@
 
 #include "base/random.h"
 #include "par/blocks/routing.h"
+#include "par/threads.h"
 #include "particle/groups/cuts.h"
 #include "particle/groups/friends.h"
+#include "table/points/lanes.h"
 
 /* A rank has several boxes of about this many points, so that each stays in the cache. */
 #define BOX_POINTS ((size_t)1 << 17)
@@ -29,14 +31,16 @@
 #define BOX_BYTES 1024
 #define MOST_PASSES 32 /* each reads all the positions again */
 
-#define REACH_MARGIN 1.000001 /* for the rounding of distances */
-#define BATCH ((size_t)1024)
+#define REACH_MARGIN 1.000001           /* for the rounding of distances */
+#define THREAD_POINTS ((size_t)1 << 14) /* the fewest that are worth a thread */
 
 struct search {
     struct hslab_pool *pool;
     const struct hslab_world *world;
     struct hslab_positions positions;
     struct hslab_range rows; /* this rank's */
+    size_t threads;
+    size_t memory;
     double link;
     double period[3]; /* 0 along an axis that is unused or does not wrap */
     double low[3];    /* of the box, along an axis that wraps; points are measured from there */
@@ -58,12 +62,25 @@ struct point_list {
     size_t capacity;
 };
 
-/* What this rank sends in one pass. */
+/* What one lane of this rank's rows sends in a pass. */
+struct lane {
+    struct hslab_pool *pool;
+    const uint32_t *blocks; /* by box: its block, or NOT_IN_PASS */
+    uint32_t *near;         /* room for a list of boxes */
+    struct point_list originals, copies;
+    size_t first; /* its place among all that the rank sends: the originals, and then the copies */
+};
+
 struct pass {
     struct hslab_pool *pool;
-    uint32_t *blocks; /* by box: its block, or NOT_IN_PASS */
-    uint32_t *near;   /* room for a list of boxes */
-    struct point_list originals, copies;
+    const struct search *search;
+    size_t number;
+    struct lane *lanes; /* one for each thread */
+    size_t sent;        /* by all the lanes */
+    struct hslab_routing *routing;
+    struct hslab_buffer *rooms; /* by thread: the points of a block, and their answers */
+    uint64_t *lowest;           /* the answer to each point that was sent */
+    uint64_t *parents;          /* the forest's */
 };
 
 #define NOT_IN_PASS UINT32_MAX
@@ -79,7 +96,7 @@ static enum hslab_status plan_passes(struct search *search, size_t memory, struc
 
     const size_t box_points =
         hslab_min(hslab_max(memory / BOX_BYTES, FEWEST_BOX_POINTS), BOX_POINTS);
-    const size_t wanted = share / search->pass_count / box_points + 1;
+    const size_t wanted = hslab_max(share / search->pass_count / box_points + 1, search->threads);
     const size_t most = hslab_ceil_div(USUAL_MOST_BOXES, world->size * search->pass_count);
     return hslab_blocks_create(search->pool, &search->blocks, world, hslab_min(wanted, most), err);
 }
@@ -160,40 +177,40 @@ static enum hslab_status enlarge_list(struct hslab_pool *pool, struct point_list
 }
 
 /* List a point for a box, if that is searched in this pass. */
-static inline enum hslab_status send_to_box(struct pass *pass, struct point_list *list,
+static inline enum hslab_status send_to_box(struct lane *lane, struct point_list *list,
                                             const struct hslab_point *point, uint32_t box,
                                             struct hslab_error *err)
 {
-    if (pass->blocks[box] == NOT_IN_PASS)
+    if (lane->blocks[box] == NOT_IN_PASS)
         return HSLAB_OK;
     if (list->count == list->capacity &&
-        enlarge_list(pass->pool, list, 2 * list->count + BATCH, err))
+        enlarge_list(lane->pool, list, 2 * list->count + HSLAB_LANE_BATCH, err))
         return HSLAB_FAILED;
     list->points[list->count] = *point;
-    list->blocks[list->count++] = pass->blocks[box];
+    list->blocks[list->count++] = lane->blocks[box];
     return HSLAB_OK;
 }
 
 /* List a point for its own box, and a copy for every earlier box that may hold a friend of it. */
-static inline enum hslab_status place_point(const struct search *search, struct pass *pass,
+static inline enum hslab_status place_point(const struct search *search, struct lane *lane,
                                             struct point_list *list,
                                             const struct hslab_point *point,
                                             struct hslab_error *err)
 {
     bool is_near;
-    if (send_to_box(pass, list, point, hslab_box_of_point(&search->cuts, point->x, &is_near), err))
+    if (send_to_box(lane, list, point, hslab_box_of_point(&search->cuts, point->x, &is_near), err))
         return HSLAB_FAILED;
     const size_t count =
-        is_near ? hslab_earlier_boxes_near(&search->cuts, point->x, pass->near) : 0;
+        is_near ? hslab_earlier_boxes_near(&search->cuts, point->x, lane->near) : 0;
     for (size_t i = 0; i < count; i++) {
-        if (send_to_box(pass, &pass->copies, point, pass->near[i], err))
+        if (send_to_box(lane, &lane->copies, point, lane->near[i], err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
 /* Copy a point near lower periodic walls beyond the upper ones. A corner makes seven copies. */
-static inline enum hslab_status copy_across_walls(const struct search *search, struct pass *pass,
+static inline enum hslab_status copy_across_walls(const struct search *search, struct lane *lane,
                                                   const struct hslab_point *point,
                                                   struct hslab_error *err)
 {
@@ -210,119 +227,179 @@ static inline enum hslab_status copy_across_walls(const struct search *search, s
             if (walls & (1U << axis))
                 image.x[axis] += search->period[axis];
         }
-        if (place_point(search, pass, &pass->copies, &image, err))
+        if (place_point(search, lane, &lane->copies, &image, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-static enum hslab_status start_pass(const struct search *search, struct pass *pass, size_t number,
-                                    struct hslab_error *err)
+static enum hslab_status start_pass(struct pass *pass, struct hslab_error *err)
 {
+    const struct search *search = pass->search;
     const size_t boxes = search->blocks.count * search->pass_count;
-    if (HSLAB_NEW(pass->pool, pass->blocks, boxes, err) ||
-        HSLAB_NEW(pass->pool, pass->near, boxes, err))
+    uint32_t *blocks;
+    if (HSLAB_NEW(pass->pool, blocks, boxes, err) ||
+        HSLAB_NEW(pass->pool, pass->lanes, search->threads, err))
         return HSLAB_FAILED;
     for (size_t box = 0; box < boxes; box++) {
-        const bool searched = box % search->pass_count == number;
-        pass->blocks[box] = searched ? (uint32_t)(box / search->pass_count) : NOT_IN_PASS;
+        const bool searched = box % search->pass_count == pass->number;
+        blocks[box] = searched ? (uint32_t)(box / search->pass_count) : NOT_IN_PASS;
     }
 
-    const size_t rows = search->rows.end - search->rows.begin;
+    const size_t rows = hslab_ceil_div(search->rows.end - search->rows.begin, search->threads);
     const size_t likely = rows / search->pass_count;
-    return enlarge_list(pass->pool, &pass->originals, hslab_min(likely + likely / 4, rows), err);
-}
-
-/* Read this rank's points, list those of a pass, and mark the rows with no finite position. */
-static enum hslab_status list_points(struct search *search, struct pass *pass,
-                                     struct hslab_error *err)
-{
-    const size_t dimensions = search->positions.dimensions;
-    const struct hslab_range rows = search->rows;
-    double batch[3 * BATCH];
-    for (size_t first = rows.begin; first < rows.end; first += BATCH) {
-        const size_t n = hslab_min(rows.end - first, BATCH);
-        if (hslab_positions_read(&search->positions, first, n, batch, err))
+    for (size_t l = 0; l < search->threads; l++) {
+        struct lane *lane = &pass->lanes[l];
+        lane->blocks = blocks;
+        lane->pool = hslab_subpool(pass->pool, err);
+        if (!lane->pool || HSLAB_NEW(lane->pool, lane->near, boxes, err) ||
+            enlarge_list(lane->pool, &lane->originals, hslab_min(likely + likely / 4, rows), err))
             return HSLAB_FAILED;
-        for (size_t i = 0; i < n; i++) {
-            const struct hslab_point point = make_point(search, batch + i * dimensions, first + i);
-            if (!hslab_is_finite_point(point.x, 3))
-                search->no_position[first + i - rows.begin] = true;
-            else if (place_point(search, pass, &pass->originals, &point, err) ||
-                     copy_across_walls(search, pass, &point, err))
-                return HSLAB_FAILED;
-        }
     }
     return HSLAB_OK;
 }
 
-/* Send the originals of a pass to their blocks, and then the copies. Collective. */
-static enum hslab_status send_points(const struct search *search, struct pass *pass,
-                                     struct hslab_routing **routing, struct hslab_error *err)
+/* A visitor: list the points that belong to a pass, and mark the rows with no finite position. */
+static enum hslab_status list_batch(void *context, const struct hslab_lane_batch *batch,
+                                    struct hslab_error *err)
 {
-    const struct point_list *originals = &pass->originals;
-    const struct point_list *copies = &pass->copies;
-    const size_t count = originals->count + copies->count;
-    uint32_t *blocks;
-    if (hslab_agree(search->world, HSLAB_BULK(pass->pool, blocks, count, err), err))
-        return HSLAB_FAILED;
-    memcpy(blocks, originals->blocks, originals->count * sizeof *blocks);
-    if (copies->count > 0)
-        memcpy(blocks + originals->count, copies->blocks, copies->count * sizeof *blocks);
-
-    if (hslab_routing_create(pass->pool, routing, &search->blocks, err))
-        return HSLAB_FAILED;
-    if (hslab_routing_plan(*routing, blocks, count, err))
-        return HSLAB_FAILED;
-    if (hslab_routing_start(*routing, sizeof(struct hslab_point), err))
-        return HSLAB_FAILED;
-    hslab_routing_add(*routing, originals->points, 0, originals->count);
-    hslab_routing_add(*routing, copies->points, originals->count, copies->count);
-    hslab_routing_finish(*routing);
-    return hslab_routing_expect(*routing, sizeof(uint64_t), err);
+    const struct pass *pass = context;
+    const struct search *search = pass->search;
+    struct lane lane = pass->lanes[batch->lane]; /* a copy, as lanes may share a cache line */
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct hslab_point point = make_point(search, batch->points[i], batch->first + i);
+        if (!hslab_is_finite_point(point.x, 3))
+            search->no_position[point.row - search->rows.begin] = true;
+        else if (place_point(search, &lane, &lane.originals, &point, err) ||
+                 copy_across_walls(search, &lane, &point, err))
+            return HSLAB_FAILED;
+    }
+    pass->lanes[batch->lane] = lane;
+    return HSLAB_OK;
 }
 
-/* Search this rank's blocks, and answer each point with the lowest row of its group there. */
-static enum hslab_status search_blocks(const struct search *search, struct hslab_routing *routing,
-                                       size_t pass_number, struct hslab_error *err)
+static enum hslab_status list_points(struct pass *pass, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const size_t most = hslab_routing_most_arrivals(routing);
-    struct hslab_point *points;
-    uint64_t *lowest;
-    if (HSLAB_BULK(&local, points, most, err) || HSLAB_BULK(&local, lowest, most, err))
+    const struct search *search = pass->search;
+    struct hslab_lanes lanes;
+    if (hslab_lanes_start(&local, &lanes, &search->positions, NULL, search->rows, search->threads,
+                          err) ||
+        hslab_lanes_visit(&lanes, list_batch, pass, err))
         return HSLAB_FAILED;
 
-    const size_t held = hslab_blocks_held(&search->blocks);
-    for (size_t i = 0; i < held; i++) {
-        const size_t block = search->blocks.local.begin + i;
-        const size_t n = hslab_routing_arrivals(routing, block);
-        hslab_routing_take(routing, block, points);
-        if (hslab_find_friends(points, n, search->positions.dimensions, search->link, lowest, err))
-            return HSLAB_FAILED;
-        hslab_routing_answer(routing, block, lowest);
-        hslab_report_progress(search->world, "linking", pass_number * held + i,
-                              search->pass_count * held);
+    for (size_t l = 0; l < search->threads; l++) {
+        struct lane *lane = &pass->lanes[l];
+        lane->first = pass->sent;
+        pass->sent += lane->originals.count + lane->copies.count;
     }
+    return HSLAB_OK;
+}
+
+/* Send the points of a pass to their blocks. Collective. */
+static enum hslab_status send_points(struct pass *pass, struct hslab_error *err)
+{
+    const struct search *search = pass->search;
+    uint32_t *blocks;
+    if (hslab_agree(search->world, HSLAB_BULK(pass->pool, blocks, pass->sent, err), err))
+        return HSLAB_FAILED;
+    for (size_t l = 0; l < search->threads; l++) {
+        const struct lane *lane = &pass->lanes[l];
+        uint32_t *of_copies = blocks + lane->first + lane->originals.count;
+        memcpy(blocks + lane->first, lane->originals.blocks,
+               lane->originals.count * sizeof *blocks);
+        if (lane->copies.count > 0)
+            memcpy(of_copies, lane->copies.blocks, lane->copies.count * sizeof *blocks);
+    }
+
+    if (hslab_routing_create(pass->pool, &pass->routing, &search->blocks, err))
+        return HSLAB_FAILED;
+    if (hslab_routing_plan(pass->routing, blocks, pass->sent, err))
+        return HSLAB_FAILED;
+    if (hslab_routing_start(pass->routing, sizeof(struct hslab_point), err))
+        return HSLAB_FAILED;
+    for (size_t l = 0; l < search->threads; l++) {
+        const struct lane *lane = &pass->lanes[l];
+        const size_t originals = lane->originals.count;
+        hslab_routing_add(pass->routing, lane->originals.points, lane->first, originals);
+        hslab_routing_add(pass->routing, lane->copies.points, lane->first + originals,
+                          lane->copies.count);
+    }
+    hslab_routing_finish(pass->routing);
+    return hslab_routing_expect(pass->routing, sizeof(uint64_t), err);
+}
+
+/* A task: search a local block, and answer each point with the lowest row of its group there. */
+static enum hslab_status search_block(void *context, size_t i, size_t thread,
+                                      struct hslab_error *err)
+{
+    const struct pass *pass = context;
+    const struct search *search = pass->search;
+    const size_t block = search->blocks.local.begin + i;
+    const size_t n = hslab_routing_arrivals(pass->routing, block);
+    struct hslab_point *points = pass->rooms[thread].data;
+    uint64_t *lowest = (uint64_t *)(points + n);
+    hslab_routing_take(pass->routing, block, points);
+    if (hslab_find_friends(points, n, search->positions.dimensions, search->link, lowest, err))
+        return HSLAB_FAILED;
+    hslab_routing_answer(pass->routing, block, lowest);
+
+    const size_t held = hslab_blocks_held(&search->blocks);
+    if (thread == 0)
+        hslab_report_progress(search->world, "linking", pass->number * held + i,
+                              search->pass_count * held);
+    return HSLAB_OK;
+}
+
+/* Search as many of this rank's blocks at a time as the memory allows. */
+static enum hslab_status search_blocks(struct pass *pass, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct search *search = pass->search;
+    const size_t most = hslab_max(hslab_routing_most_arrivals(pass->routing), 1);
+    const size_t fitting = hslab_max(search->memory / BOX_BYTES / most, 1);
+    const size_t threads = hslab_min(search->threads, fitting);
+    const size_t bytes = most * (sizeof(struct hslab_point) + sizeof(uint64_t));
+    if (HSLAB_NEW(&local, pass->rooms, threads, err))
+        return HSLAB_FAILED;
+    for (size_t thread = 0; thread < threads; thread++) {
+        if (hslab_reserve(&local, &pass->rooms[thread], bytes, err))
+            return HSLAB_FAILED;
+    }
+    return hslab_parallel_for(threads, hslab_blocks_held(&search->blocks), search_block, pass, err);
+}
+
+/* A task: make the answers to a lane's originals the parents of their rows. */
+static enum hslab_status set_parents(void *context, size_t l, size_t thread,
+                                     struct hslab_error *err)
+{
+    (void)thread;
+    (void)err;
+    const struct pass *pass = context;
+    const struct point_list originals = pass->lanes[l].originals;
+    const uint64_t *lowest = pass->lowest + pass->lanes[l].first;
+    const size_t first_row = pass->search->rows.begin;
+    for (size_t i = 0; i < originals.count; i++)
+        pass->parents[originals.points[i].row - first_row] = lowest[i];
     return HSLAB_OK;
 }
 
 /* A point's own answer is its row's parent. A copy's answer is a further link of that row. */
-static enum hslab_status record_answers(struct search *search, struct hslab_forest *forest,
-                                        const struct pass *pass, const uint64_t *lowest,
+static enum hslab_status record_answers(struct search *search, struct pass *pass,
                                         struct hslab_error *err)
 {
-    const size_t originals = pass->originals.count;
-    for (size_t i = 0; i < originals; i++)
-        forest->parents[pass->originals.points[i].row - search->rows.begin] = lowest[i];
-    for (size_t i = 0; i < pass->copies.count; i++) {
-        if (HSLAB_GROW(search->pool, search->edges, search->edge_count, err))
-            return HSLAB_FAILED;
-        uint64_t *edge = search->edges[search->edge_count++];
-        edge[0] = pass->copies.points[i].row;
-        edge[1] = lowest[originals + i];
+    for (size_t l = 0; l < search->threads; l++) {
+        const struct lane *lane = &pass->lanes[l];
+        const uint64_t *lowest = pass->lowest + lane->first + lane->originals.count;
+        for (size_t i = 0; i < lane->copies.count; i++) {
+            if (HSLAB_GROW(search->pool, search->edges, search->edge_count, err))
+                return HSLAB_FAILED;
+            uint64_t *edge = search->edges[search->edge_count++];
+            edge[0] = lane->copies.points[i].row;
+            edge[1] = lowest[i];
+        }
     }
-    return HSLAB_OK;
+    return hslab_parallel_for(search->threads, search->threads, set_parents, pass, err);
 }
 
 /* Collective. */
@@ -330,22 +407,23 @@ static enum hslab_status run_pass(struct search *search, struct hslab_forest *fo
                                   struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct pass pass = {.pool = &local};
-    enum hslab_status status =
-        start_pass(search, &pass, number, err) || list_points(search, &pass, err);
+    struct pass pass = {
+        .pool = &local,
+        .search = search,
+        .number = number,
+        .parents = forest->parents,
+    };
+    enum hslab_status status = start_pass(&pass, err) || list_points(&pass, err);
     if (hslab_agree(search->world, status, err))
         return HSLAB_FAILED;
-    struct hslab_routing *routing;
-    if (send_points(search, &pass, &routing, err))
+    if (send_points(&pass, err))
         return HSLAB_FAILED;
 
-    uint64_t *lowest = NULL;
-    status = search_blocks(search, routing, number, err) ||
-             HSLAB_BULK(&local, lowest, pass.originals.count + pass.copies.count, err);
+    status = search_blocks(&pass, err) || HSLAB_BULK(&local, pass.lowest, pass.sent, err);
     if (hslab_agree(search->world, status, err))
         return HSLAB_FAILED;
-    hslab_routing_reply(routing, lowest, NULL);
-    return hslab_agree(search->world, record_answers(search, forest, &pass, lowest, err), err);
+    hslab_routing_reply(pass.routing, pass.lowest, NULL);
+    return hslab_agree(search->world, record_answers(search, &pass, err), err);
 }
 
 static enum hslab_status start_search(struct hslab_pool *pool, struct search *search,
@@ -385,8 +463,11 @@ enum hslab_status hslab_join_friends(struct hslab_pool *pool, struct hslab_fores
         .pool = &local,
         .world = world,
         .rows = forest->nodes.local,
+        .memory = memory,
         .link = params->link,
     };
+    const size_t worthwhile = hslab_max(table->rows / world->size / THREAD_POINTS, 1);
+    search.threads = hslab_min(hslab_thread_count(world), worthwhile);
     if (hslab_agree(world, start_search(pool, &search, table, params->position, err), err))
         return HSLAB_FAILED;
     *no_position = search.no_position;

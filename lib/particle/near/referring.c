@@ -1,7 +1,7 @@
 #include "particle/near/referring.h"
 
-#include "particle/lanes.h"
 #include "particle/near/pick.h"
+#include "table/points/lanes.h"
 
 #define FEWEST_PAIRS ((size_t)1000000) /* fewer are written whole in a moment */
 #define COPY_BYTES (64 * HSLAB_MIB) /* of a column that is not mapped, before it goes to a file */

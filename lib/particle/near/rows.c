@@ -1,8 +1,8 @@
 #include "particle/near/rows.h"
 
 #include "par/threads.h"
-#include "particle/lanes.h"
 #include "particle/near/fetch.h"
+#include "table/points/lanes.h"
 
 #define FEWEST_PAIRS ((size_t)1024)    /* in a round */
 #define THREAD_PAIRS ((size_t)1 << 15) /* in a round, for each thread, if the memory allows */

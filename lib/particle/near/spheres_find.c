@@ -4,7 +4,7 @@
  */
 #include "particle/near/spheres.h"
 
-#include "particle/lanes.h"
+#include "table/points/lanes.h"
 
 #define MOST_CANDIDATES ((size_t)2048) /* that are tested together */
 #define AHEAD ((size_t)16)             /* how many positions early a list is asked of the memory */

@@ -7,9 +7,9 @@
 #include "particle/near/within.h"
 
 #include "par/threads.h"
-#include "particle/lanes.h"
 #include "particle/near/share_out.h"
 #include "particle/near/spheres.h"
+#include "table/points/lanes.h"
 
 #define FEWEST_POINTS ((size_t)1024)   /* that are indexed together */
 #define MOST_POINTS ((size_t)1 << 24)  /* likewise */

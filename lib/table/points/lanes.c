@@ -1,4 +1,4 @@
-#include "particle/lanes.h"
+#include "table/points/lanes.h"
 
 #include "kernel/kernel.h"
 #include "kernel/move.h"
