@@ -52,7 +52,11 @@ static char *print_real(char *text, double value, bool single)
 static char *print_integer(char *text, struct hslab_type type, const void *value)
 {
     char *limit = text + HSLAB_NUMBER_TEXT - 1;
-    uint64_t magnitude = hslab_load_integer(type, value);
+    uint64_t magnitude;
+    if (type.size == sizeof magnitude)
+        memcpy(&magnitude, value, sizeof magnitude); /* much quicker than a copy of any size */
+    else
+        magnitude = hslab_load_integer(type, value);
     if (type.kind == HSLAB_INT && magnitude > INT64_MAX) {
         *text++ = '-';
         magnitude = -magnitude;

@@ -233,6 +233,11 @@ enum hslab_status hslab_shared_write(struct hslab_shared_file *file, size_t offs
     return hslab_small_writes_add(&file->writes, offset, data, bytes, err);
 }
 
+bool hslab_shared_uses_mpi(const struct hslab_shared_file *file)
+{
+    return file->handle != MPI_FILE_NULL;
+}
+
 enum hslab_status hslab_shared_close(struct hslab_shared_file *file, bool sync,
                                      struct hslab_error *err)
 {

@@ -29,6 +29,9 @@ HSLAB_NODISCARD enum hslab_status hslab_shared_write(struct hslab_shared_file *f
                                                      const void *data, size_t bytes,
                                                      struct hslab_error *err);
 
+/* Whether writing calls MPI, which only the main thread may. */
+bool hslab_shared_uses_mpi(const struct hslab_shared_file *file);
+
 /*
  * Close the file and report any error, after an fsync() if sync is true. Without this call the file
  * is closed when its pool is released, which every rank must then do. Collective.

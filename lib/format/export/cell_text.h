@@ -24,6 +24,16 @@ char *hslab_put_string(char *out, const char *text, size_t length, struct hslab_
 size_t hslab_value_room(struct hslab_type type, const struct hslab_meaning *meaning,
                         enum hslab_text_style style);
 
+/* Whether hslab_put_value() writes every value of a column just as hslab_print_number() does. */
+static inline bool hslab_is_plain_number(struct hslab_type type,
+                                         const struct hslab_meaning *meaning,
+                                         struct hslab_cell_style style)
+{
+    if (type.kind == HSLAB_STRING || meaning->has_missing || meaning->logical != HSLAB_PLAIN)
+        return false;
+    return type.kind != HSLAB_FLOAT || style.style != HSLAB_STYLE_JSON;
+}
+
 /* A missing value is null in JSON and empty in CSV. In TSV it is nan, unless it is text. */
 char *hslab_put_value(char *out, struct hslab_type type, const struct hslab_meaning *meaning,
                       const void *value, struct hslab_cell_style style);

@@ -7,29 +7,43 @@
 #include "format/export/row_text.h"
 #include "par/shared_file.h"
 
-/* Write this rank's lines at *offset, and advance it. If file is NULL, only advance it. */
+#define BATCHES_BETWEEN_REPORTS 1024 /* of progress */
+
+/* Where a rank's next text goes. With no file, the text is only measured. */
+struct place {
+    struct hslab_shared_file *file;
+    size_t offset;
+};
+
+static enum hslab_status put_text(void *context, struct hslab_span text, struct hslab_error *err)
+{
+    struct place *place = context;
+    if (place->file && hslab_shared_write(place->file, place->offset, text.data, text.bytes, err))
+        return HSLAB_FAILED;
+    place->offset += text.bytes;
+    return HSLAB_OK;
+}
+
+/* Put this rank's lines at a place, and advance it. */
 static enum hslab_status put_share(const struct hslab_world *world,
-                                   struct hslab_row_printer *printer,
-                                   struct hslab_shared_file *file, size_t *offset,
+                                   struct hslab_row_printer *printer, struct place *place,
                                    struct hslab_error *err)
 {
-    if (world->rank == 0) {
-        const struct hslab_span header = printer->header;
-        if (file && hslab_shared_write(file, *offset, header.data, header.bytes, err))
-            return HSLAB_FAILED;
-        *offset += header.bytes;
-    }
+    if (world->rank == 0 && put_text(place, printer->header, err))
+        return HSLAB_FAILED;
 
+    const struct hslab_text_sink sink = {
+        .put = put_text,
+        .context = place,
+        .any_thread = !place->file || !hslab_shared_uses_mpi(place->file),
+    };
     const struct hslab_range mine = hslab_table_share(world, printer->table);
-    for (size_t row = mine.begin; row < mine.end; row += printer->batch) {
-        const struct hslab_range rows = {row, hslab_min(row + printer->batch, mine.end)};
-        struct hslab_span text;
-        if (hslab_print_rows(printer, rows, &text, err))
+    const size_t step = BATCHES_BETWEEN_REPORTS * printer->batch;
+    for (size_t row = mine.begin; row < mine.end; row += step) {
+        const struct hslab_range rows = {row, hslab_min(row + step, mine.end)};
+        if (hslab_print_rows(printer, rows, sink, err))
             return HSLAB_FAILED;
-        if (file && hslab_shared_write(file, *offset, text.data, text.bytes, err))
-            return HSLAB_FAILED;
-        *offset += text.bytes;
-        hslab_report_progress(world, file ? "writing" : "measuring", rows.end - mine.begin,
+        hslab_report_progress(world, place->file ? "writing" : "measuring", rows.end - mine.begin,
                               mine.end - mine.begin);
     }
     return HSLAB_OK;
@@ -44,18 +58,17 @@ enum hslab_status hslab_write_delimited(struct hslab_output *out, struct hslab_t
     out->manifest.format = "text";
 
     struct hslab_row_printer printer;
-    size_t offset = 0;
+    struct place place = {0};
     enum hslab_status status = hslab_row_printer_start(&local, &printer, world, table, style, err);
     if (status == HSLAB_OK && world->rank + 1 < world->size)
-        status = put_share(world, &printer, NULL, &offset, err);
+        status = put_share(world, &printer, &place, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    hslab_exclusive_scan(world, &offset, 1);
+    hslab_exclusive_scan(world, &place.offset, 1);
 
-    struct hslab_shared_file *file;
-    if (hslab_shared_open(&local, &file, world, out->temporary, out->name, 0, false, err))
+    if (hslab_shared_open(&local, &place.file, world, out->temporary, out->name, 0, false, err))
         return HSLAB_FAILED;
-    if (hslab_agree(world, put_share(world, &printer, file, &offset, err), err))
+    if (hslab_agree(world, put_share(world, &printer, &place, err), err))
         return HSLAB_FAILED;
-    return hslab_shared_close(file, out->sync, err);
+    return hslab_shared_close(place.file, out->sync, err);
 }

@@ -7,17 +7,24 @@
 
 struct hslab_row_printer {
     struct hslab_span header; /* the line of names; JSON has none */
-    size_t batch;             /* the most rows that are printed at a time */
+    size_t batch;             /* the rows that are read at a time; the same on every rank */
+    size_t row_room;          /* the bytes that any row's line needs */
+    struct hslab_cell_style style;
 
     /* Private. */
     struct hslab_table *table;
-    struct hslab_cell_style style;
     size_t threads;
-    size_t row_room;         /* the bytes that any row's line needs */
     struct hslab_span *keys; /* by chosen column: what precedes its value in JSON */
-    struct hslab_rows *rows; /* by chosen column: the values of the current rows */
-    char *text;
-    size_t *lengths; /* by thread: of its part of the text */
+    struct hslab_printed_batch *batches;
+    size_t batch_count;
+    struct hslab_printed_text *texts; /* two, which take turns */
+};
+
+/* Receives text in order, one call at a time. The text is only borrowed, and may be empty. */
+struct hslab_text_sink {
+    enum hslab_status (*put)(void *context, struct hslab_span text, struct hslab_error *err);
+    void *context;
+    bool any_thread; /* put() can be a task, as in par/threads.h, while later lines are made */
 };
 
 /* Get ready to print the chosen columns. world decides how many threads share the work. */
@@ -25,11 +32,8 @@ HSLAB_NODISCARD enum hslab_status hslab_row_printer_start(
     struct hslab_pool *pool, struct hslab_row_printer *printer, const struct hslab_world *world,
     struct hslab_table *table, enum hslab_text_style style, struct hslab_error *err);
 
-/*
- * Make the lines of those rows in a range that pass the table's filter. The range has at most
- * printer->batch rows. *text lasts until the next call.
- */
+/* Give a sink the lines of those rows in a range that pass the table's filter. */
 HSLAB_NODISCARD enum hslab_status hslab_print_rows(struct hslab_row_printer *printer,
                                                    struct hslab_range range,
-                                                   struct hslab_span *text,
+                                                   struct hslab_text_sink sink,
                                                    struct hslab_error *err);

@@ -5,8 +5,8 @@
 
 #include "base/number.h"
 #include "base/utf8.h"
+#include "format/lines/usual_kinds.h"
 
-#define SAFE_DIGITS 15  /* that float64 always keeps */
 #define SAFE_LENGTH 200 /* of a number that cannot overflow with an exponent of two digits */
 #define SHORT_EXPONENT_LENGTH 4 /* as in e+05 */
 
@@ -38,17 +38,6 @@ static inline bool all_digits(const char *text, size_t length)
         if (!is_digit(text[i]))
             return false;
     return true;
-}
-
-static inline enum hslab_cell_kind integer_kind(bool negative, const char *digits, size_t count)
-{
-    if (count > 1 && digits[0] == '0')
-        return HSLAB_CELL_PADDED;
-    if (count > SAFE_DIGITS)
-        return HSLAB_CELL_LONG_INTEGER;
-    if (negative && digits[0] == '0')
-        return HSLAB_CELL_REAL; /* no integer is -0 */
-    return negative ? HSLAB_CELL_NEGATIVE : HSLAB_CELL_INTEGER;
 }
 
 /* Whether the mark in a number such as 1,234 could separate thousands. digits follows any sign. */
@@ -139,7 +128,7 @@ enum hslab_cell_kind hslab_cell_kind(const char *text, size_t length)
 
     if (mark > digits && length < SAFE_LENGTH) {
         if (mark == end)
-            return integer_kind(negative, digits, (size_t)(end - digits));
+            return hslab_integer_kind(negative, digits, (size_t)(end - digits));
         if (*mark == '.' && is_usual_fraction(mark + 1, (size_t)(end - mark - 1)))
             return could_group_thousands(digits, mark, end) ? HSLAB_CELL_POINT_OR_THOUSANDS
                                                             : HSLAB_CELL_POINT;

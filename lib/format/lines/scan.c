@@ -9,6 +9,7 @@
 #endif
 
 #define MASK_BYTES 64
+#define FETCHED_AHEAD 2048 /* bytes, since the processor itself stops at the end of each page */
 
 static bool is_line_end(char character)
 {
@@ -73,27 +74,25 @@ static inline void add_cell(struct hslab_record *record, const char *begin, cons
     record->count++;
 }
 
-/* A mask with bit i set if block[i] is the wanted byte. */
-static inline uint64_t find_bytes(const char *block, char wanted)
+/* A mask with bit i set if block[i] is one of some wanted bytes. */
+static inline uint64_t find_bytes(const char *block, const char *wanted, size_t count)
 {
     uint64_t mask = 0;
 #ifdef __SSE2__
 #pragma GCC unroll 4
     for (size_t i = 0; i < MASK_BYTES; i += sizeof(__m128i)) {
         const __m128i bytes = _mm_loadu_si128((const __m128i *)(block + i));
-        const __m128i equal = _mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted));
+        __m128i equal = _mm_setzero_si128();
+#pragma GCC unroll 4
+        for (size_t w = 0; w < count; w++)
+            equal = _mm_or_si128(equal, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted[w])));
         mask |= (uint64_t)(unsigned)_mm_movemask_epi8(equal) << i;
     }
 #else
     for (size_t i = 0; i < MASK_BYTES; i++)
-        mask |= (uint64_t)(block[i] == wanted) << i;
+        mask |= (uint64_t)(memchr(wanted, block[i], count) != NULL) << i;
 #endif
     return mask;
-}
-
-static inline uint64_t find_line_ends_and_quotes(const char *block)
-{
-    return find_bytes(block, '\n') | find_bytes(block, '\r') | find_bytes(block, '"');
 }
 
 /* The bits below the lowest that is set, or all bits if none is. */
@@ -110,10 +109,11 @@ static inline uint64_t bits_before_first(uint64_t mask)
 static inline const char *split_at_separators(const struct hslab_scanner *scanner, const char *at,
                                               struct hslab_record *record)
 {
+    const char separator_byte = scanner->separator;
     const char *cell = at;
     for (const char *block = at; scanner->end - block >= MASK_BYTES; block += MASK_BYTES) {
-        const uint64_t stops = find_line_ends_and_quotes(block);
-        uint64_t separators = find_bytes(block, scanner->separator) & bits_before_first(stops);
+        const uint64_t stops = find_bytes(block, "\n\r\"", 3);
+        uint64_t separators = find_bytes(block, &separator_byte, 1) & bits_before_first(stops);
         for (; separators != 0; separators &= separators - 1) {
             const char *separator = block + __builtin_ctzll(separators);
             add_cell(record, cell, separator);
@@ -133,11 +133,11 @@ static inline const char *split_at_separators(const struct hslab_scanner *scanne
 static inline const char *split_at_blanks(const struct hslab_scanner *scanner, const char *at,
                                           struct hslab_record *record)
 {
+    const char stop_bytes[] = {'\n', '\r', '"', scanner->comment};
     const char *cell = at; /* the start of the current cell, or NULL between cells */
     for (const char *block = at; scanner->end - block >= MASK_BYTES; block += MASK_BYTES) {
-        const uint64_t stops =
-            find_line_ends_and_quotes(block) | find_bytes(block, scanner->comment);
-        const uint64_t blanks = find_bytes(block, ' ') | find_bytes(block, '\t');
+        const uint64_t stops = find_bytes(block, stop_bytes, sizeof stop_bytes);
+        const uint64_t blanks = find_bytes(block, " \t", 2);
         const uint64_t after_blanks = blanks << 1 | (cell ? 0 : 1);
         uint64_t edges = (blanks ^ after_blanks) & bits_before_first(stops);
         for (; edges != 0; edges &= edges - 1) {
@@ -216,6 +216,10 @@ static enum hslab_line_kind split_bytewise(struct hslab_scanner *scanner, const 
 
 enum hslab_line_kind hslab_scan_line(struct hslab_scanner *scanner, struct hslab_record *record)
 {
+    if (scanner->end - scanner->at > FETCHED_AHEAD + MASK_BYTES) {
+        __builtin_prefetch(scanner->at + FETCHED_AHEAD);
+        __builtin_prefetch(scanner->at + FETCHED_AHEAD + MASK_BYTES);
+    }
     record->count = 0;
     record->surplus = false;
     const char *start = skip_blanks(scanner, scanner->at);

@@ -6,6 +6,7 @@
 #include "format/text/survey.h"
 
 #include "base/number.h"
+#include "format/lines/usual_kinds.h"
 #include "par/collective.h"
 #include "par/threads.h"
 
@@ -101,17 +102,38 @@ static void note_traits(struct hslab_census *census, struct hslab_cell cell, str
         note(census, HSLAB_TRAIT_RESERVED, row);
 }
 
+/* Whether an integer is below 9e18, as most ids are, and so is far from the limits of int64. */
+static inline bool is_clearly_int64(struct hslab_cell cell)
+{
+    const size_t most_digits = 19;
+    const size_t sign = (cell.text[0] == '-') | (cell.text[0] == '+');
+    const size_t digits = cell.length - sign;
+    return digits < most_digits || (digits == most_digits && cell.text[sign] < '9');
+}
+
+/* Note the traits of a long integer in a column that has no declared type. */
+static inline void note_long_integer(struct hslab_census *census, struct hslab_cell cell,
+                                     size_t row)
+{
+    /* Once a column is known to be too exact for float64, such an integer need not be parsed. */
+    if (census->counts[HSLAB_TRAIT_INEXACT] == 0 || !is_clearly_int64(cell))
+        note_traits(census, cell, (struct hslab_type){0}, row);
+    else if (cell.text[0] == '-')
+        note(census, HSLAB_TRAIT_NEGATIVE, row);
+}
+
 static void count_row(const struct surveyor *surveyor, struct hslab_census *columns,
                       const struct hslab_record *record, size_t row)
 {
     const struct hslab_type *declared = surveyor->declared;
     const bool quotes_mean_text = surveyor->layout->quotes_mean_text && !declared;
     const size_t width = record->room;
+    const char *text_end = surveyor->layout->body.end;
     for (size_t c = 0; c < width; c++) {
         const struct hslab_cell cell = hslab_cell_at(record->base, record->places[c]);
         const enum hslab_cell_kind kind = cell.quoted && quotes_mean_text
                                               ? hslab_text_kind(cell.text, cell.length)
-                                              : hslab_cell_kind(cell.text, cell.length);
+                                              : hslab_cell_kind_before(cell, text_end);
         struct hslab_census *census = &columns[c];
         note(census, kind, row);
         census->longest = hslab_max(census->longest, cell.length);
@@ -120,7 +142,7 @@ static void count_row(const struct surveyor *surveyor, struct hslab_census *colu
             if (hslab_is_integer(declared[c]) && hslab_kind_in(kind, HSLAB_INTEGER_CELLS))
                 note_traits(census, cell, declared[c], row);
         } else if (kind == HSLAB_CELL_LONG_INTEGER) {
-            note_traits(census, cell, (struct hslab_type){0}, row);
+            note_long_integer(census, cell, row);
         }
     }
 }
@@ -229,16 +251,26 @@ static enum hslab_status make_portions(struct surveyor *surveyor, struct hslab_e
     return HSLAB_OK;
 }
 
+static enum hslab_status survey_unless_done(void *context, size_t p, size_t thread,
+                                            struct hslab_error *err)
+{
+    (void)thread;
+    (void)err;
+    const struct surveyor *surveyor = context;
+    struct outcome *outcome = &surveyor->outcomes[p];
+    if (!surveyor->portions[p].done)
+        *outcome = survey_portion(surveyor, &surveyor->portions[p], outcome->begin);
+    return HSLAB_OK;
+}
+
 /* Survey the portions that are not done, and tell every rank the outcomes of all. Collective. */
 static enum hslab_status survey_round(struct surveyor *surveyor, struct hslab_error *err)
 {
     const size_t count = surveyor->count;
-#pragma omp parallel for num_threads((int)count) schedule(static) if (count > 1)
-    for (size_t p = 0; p < count; p++) {
-        struct outcome *outcome = &surveyor->outcomes[p];
-        if (!surveyor->portions[p].done)
-            *outcome = survey_portion(surveyor, &surveyor->portions[p], outcome->begin);
-    }
+    const enum hslab_status status =
+        hslab_parallel_for(count, count, survey_unless_done, surveyor, err);
+    if (hslab_agree(surveyor->world, status, err))
+        return HSLAB_FAILED;
 
     const struct hslab_span mine = {surveyor->outcomes, count * sizeof *surveyor->outcomes};
     struct hslab_span all;

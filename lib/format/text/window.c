@@ -14,7 +14,7 @@
 #define CELLS_FOR_A_THREAD ((size_t)1 << 17)
 #define TEXT_FOR_A_THREAD (2 * HSLAB_MIB)
 #define LEAST_SHARED_TEXT (256 * HSLAB_KIB) /* less is not worth waking the threads for */
-#define LEAST_SHARED_ROWS ((size_t)2048)
+#define ROWS_IN_A_PART ((size_t)1024)       /* that a thread converts at a time */
 
 #define MOST_TEXT (256 * HSLAB_MIB) /* in a window, so that the places of cells fit in 32 bits */
 #define MOST_STOCKED_BYTES (12 * HSLAB_MIB) /* that are converted for a large request */
@@ -132,6 +132,17 @@ static bool cut_stretch(const struct reader *reader, size_t m)
     return row == end;
 }
 
+static enum hslab_status cut_stretch_of_window(void *context, size_t item, size_t thread,
+                                               struct hslab_error *err)
+{
+    (void)thread;
+    const struct reader *reader = context;
+    const size_t first = hslab_mark_before(&reader->text->survey, reader->window.begin);
+    if (!cut_stretch(reader, first + item))
+        return hslab_fail(err, "%s: changed while it was being read", reader->text->layout.name);
+    return HSLAB_OK;
+}
+
 static enum hslab_status move_window(struct reader *reader, struct hslab_range rows,
                                      struct hslab_error *err)
 {
@@ -153,15 +164,12 @@ static enum hslab_status move_window(struct reader *reader, struct hslab_range r
         held += reader->stocks[c].own_room.bytes;
     put_first_in_list(reader, held);
 
-    bool found = true;
-#pragma omp parallel for num_threads((int)reader->threads) schedule(static) reduction(&& : found) \
-    if (text_bytes >= LEAST_SHARED_TEXT)
-    for (size_t m = first; m <= last; m++)
-        found = cut_stretch(reader, m) && found;
-    if (found)
-        return HSLAB_OK;
-    leave_window(reader);
-    return hslab_fail(err, "%s: changed while it was being read", layout->name);
+    const size_t threads = text_bytes >= LEAST_SHARED_TEXT ? reader->threads : 1;
+    const enum hslab_status status =
+        hslab_parallel_for(threads, last - first + 1, cut_stretch_of_window, reader, err);
+    if (status)
+        leave_window(reader);
+    return status;
 }
 
 /* How many rows a window that starts at a row can hold. At least one. */
@@ -194,33 +202,48 @@ static struct hslab_range choose_window(const struct reader *reader, struct hsla
     return rows;
 }
 
+/* Some rows of the window, in one column, on their way to out. */
+struct conversion {
+    const struct reader *reader;
+    size_t c;
+    struct hslab_range rows;
+    char *out;
+};
+
+static enum hslab_status convert_part(void *context, size_t part, size_t thread,
+                                      struct hslab_error *err)
+{
+    (void)thread;
+    const struct conversion *conversion = context;
+    const struct reader *reader = conversion->reader;
+    const struct hslab_column *column = &reader->columns[conversion->c];
+    const struct hslab_column_cells cells = {
+        .base = reader->text->layout.file->data + reader->bytes.begin,
+        .places = (const struct hslab_cell_place *)reader->places.data + conversion->c,
+        .stride = reader->text->layout.width,
+        .decimal_mark = reader->text->decimal_mark,
+    };
+    const size_t done = part * ROWS_IN_A_PART;
+    const size_t begin = conversion->rows.begin + done;
+    const size_t end = hslab_min(begin + ROWS_IN_A_PART, conversion->rows.end);
+    const struct hslab_range in_window = {begin - reader->window.begin, end - reader->window.begin};
+    char *out = conversion->out + done * hslab_column_bytes(column);
+
+    const size_t bad_row = hslab_convert_cells(out, column, &cells, in_window);
+    if (bad_row == SIZE_MAX)
+        return HSLAB_OK;
+    return hslab_fail_cell(reader->text, reader->window.begin + bad_row, conversion->c,
+                           column->name, "is not a full array of the type that the header declares",
+                           err);
+}
+
 /* Convert some rows of the window. */
 static enum hslab_status convert(const struct reader *reader, size_t c, struct hslab_range rows,
                                  char *out, struct hslab_error *err)
 {
-    const struct hslab_column *column = &reader->columns[c];
-    const struct hslab_column_cells cells = {
-        .base = reader->text->layout.file->data + reader->bytes.begin,
-        .places = (const struct hslab_cell_place *)reader->places.data + c,
-        .stride = reader->text->layout.width,
-        .decimal_mark = reader->text->decimal_mark,
-    };
-    const size_t n = rows.end - rows.begin;
-    const size_t first = rows.begin - reader->window.begin;
-    const size_t parts = n >= LEAST_SHARED_ROWS ? reader->threads : 1;
-
-    size_t bad_row = SIZE_MAX;
-#pragma omp parallel for num_threads((int)parts) reduction(min : bad_row) if (parts > 1)
-    for (size_t p = 0; p < parts; p++) {
-        const struct hslab_range share = hslab_share(n, p, parts);
-        const struct hslab_range own = {first + share.begin, first + share.end};
-        char *values = out + share.begin * hslab_column_bytes(column);
-        bad_row = hslab_min(bad_row, hslab_convert_cells(values, column, &cells, own));
-    }
-    if (bad_row == SIZE_MAX)
-        return HSLAB_OK;
-    return hslab_fail_cell(reader->text, reader->window.begin + bad_row, c, column->name,
-                           "is not a full array of the type that the header declares", err);
+    struct conversion conversion = {.reader = reader, .c = c, .rows = rows, .out = out};
+    const size_t parts = hslab_ceil_div(rows.end - rows.begin, ROWS_IN_A_PART);
+    return hslab_parallel_for(reader->threads, parts, convert_part, &conversion, err);
 }
 
 static bool covers(struct hslab_range outer, struct hslab_range inner)
