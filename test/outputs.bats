@@ -37,6 +37,33 @@ load helpers
     prints 2 hslab stats view.json --count --no-header
 }
 
+@test "text from a pipe replaces a file only with --force, since that may be its source" {
+    printf 'a\n1\n2\n' >t.csv
+    hslab save t.csv -o t.h5
+    local refusal='may be the source of the text that was piped in; --force replaces it'
+    try() { hslab cat t.csv --where 'a > 1' | hslab save - -o t.csv; }
+    fails "t.csv: $refusal" try
+    try() { grep -v 1 t.csv | hslab chunk - | hslab sort -k a | hslab save -o t.csv; }
+    fails "t.csv: $refusal" try
+    try() { hslab cat t.h5 --where 'a > 1' | ranks 2 hslab save - -o t.h5; }
+    fails "t.h5: $refusal" try
+    try() { grep -v 1 t.csv | hslab join t.h5 --with - --key a -o t.csv; }
+    fails "t.csv: $refusal" try
+    try() { grep -v 1 t.csv | hslab group - t.h5 --each --by a -o t.csv; }
+    fails "t.csv: $refusal" try
+    prints 4 hslab stats t.csv t.h5 --count --no-header
+
+    # The source is known, or the pipe is over, or there is nothing to lose.
+    hslab save - -o t.h5 <t.csv
+    hslab cat t.csv | hslab save - -o new.h5 >new.json
+    hslab save new.json -o t.h5
+    touch empty.csv
+    hslab cat t.csv | hslab save - -o empty.csv
+
+    hslab cat t.csv --where 'a > 1' | hslab save - -o t.csv --force
+    prints 'a\n2' cat t.csv
+}
+
 @test "each of several saved manifests keeps the inputs of its earlier stages safe" {
     for k in 1 2; do
         hslab gen table --rows 5 --seed $k -o $k.h5

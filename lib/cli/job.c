@@ -40,6 +40,19 @@ static enum hslab_status record_redirection(struct hslab_job *job, struct hslab_
     return hslab_names_add(job->pool, &manifest->saved_in, path, err);
 }
 
+/* The same for text. If that comes through a pipe, record that its source is unknown. */
+static enum hslab_status record_source_of_text(struct hslab_job *job,
+                                               struct hslab_manifest *manifest,
+                                               struct hslab_error *err)
+{
+    const size_t known = manifest->saved_in.count;
+    if (record_redirection(job, manifest, err))
+        return HSLAB_FAILED;
+    if (job->world->rank != 0 || manifest->saved_in.count > known)
+        return HSLAB_OK;
+    return hslab_note_piped_text(job->pool, manifest, err);
+}
+
 /* Describe the input that some operands name. Collective. */
 static enum hslab_status find_operands(struct hslab_job *job, struct hslab_manifest *manifest,
                                        struct hslab_names operands, const struct hslab_view *view,
@@ -49,7 +62,7 @@ static enum hslab_status find_operands(struct hslab_job *job, struct hslab_manif
         return HSLAB_FAILED;
     if (!names_standard_input(manifest))
         return HSLAB_OK;
-    return hslab_agree(job->world, record_redirection(job, manifest, err), err);
+    return hslab_agree(job->world, record_source_of_text(job, manifest, err), err);
 }
 
 /* Describe the job's input: the manifest on standard input, or the operands. Collective. */
@@ -202,7 +215,8 @@ static enum hslab_status check_output(const struct hslab_job *job, struct hslab_
         return HSLAB_FAILED;
     if (out->force)
         return HSLAB_OK;
-    return hslab_protect_foreign(out->path, out->name, err);
+    return hslab_protect_foreign(out->path, out->name, err) ||
+           hslab_protect_unknown(&out->guard, err);
 }
 
 /* Claim the name after -o, or else that of a new scratch file. Collective. */

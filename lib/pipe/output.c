@@ -242,9 +242,10 @@ enum hslab_status hslab_output_commit(struct hslab_output *out, struct hslab_err
             return HSLAB_FAILED;
     }
     enum hslab_status status = add_to_manifest(out, err);
-    /* The job checked this at its start, but another program may have taken the name since. */
+    /* The job checked these at its start, but it may have read more, or the name been taken. */
     if (status == HSLAB_OK && out->world->rank == 0 && !out->force)
-        status = hslab_protect_foreign(out->path, out->name, err);
+        status = hslab_protect_foreign(out->path, out->name, err) ||
+                 hslab_protect_unknown(&out->guard, err);
     if (hslab_agree(out->world, status, err))
         return HSLAB_FAILED;
 

@@ -9,6 +9,7 @@
 /*
  * The text is the newest time, a colon, and words of 16 bits in hexadecimal. While that is shorter,
  * the words are the numbers of the bits that are set. Otherwise they are all the bits themselves.
+ * A question mark comes first if the set has unknown members.
  */
 enum { WORD_BITS = 16, WORD_DIGITS = 4, ALL_WORDS = HSLAB_FILE_SET_BITS / WORD_BITS };
 enum { BITS_PER_FILE = 4, LONGEST_TIME = 21 };
@@ -75,13 +76,15 @@ enum hslab_status hslab_file_set_text(struct hslab_pool *pool, const char **text
                                       const struct hslab_file_set *set, struct hslab_error *err)
 {
     *text = NULL;
-    if (set->bits_set == 0)
+    if (set->bits_set == 0 && !set->has_unknown)
         return HSLAB_OK;
     char *end;
     const size_t words = hslab_min(set->bits_set, ALL_WORDS);
-    if (HSLAB_NEW(pool, end, LONGEST_TIME + words * WORD_DIGITS + 1, err))
+    if (HSLAB_NEW(pool, end, 1 + LONGEST_TIME + words * WORD_DIGITS + 1, err))
         return HSLAB_FAILED;
     *text = end;
+    if (set->has_unknown)
+        *end++ = '?';
     end += snprintf(end, LONGEST_TIME + 1, "%" PRId64 ":", set->newest);
 
     if (words == ALL_WORDS) {
@@ -113,6 +116,10 @@ enum hslab_status hslab_file_set_parse(struct hslab_file_set *set, const char *t
 {
     if (!text)
         return HSLAB_OK;
+    if (*text == '?') {
+        set->has_unknown = true;
+        text++;
+    }
     char *colon;
     include_time(set, strtoll(text, &colon, 10));
     if (*colon != ':' || !is_list_of_words(colon + 1))

@@ -14,7 +14,8 @@
 /* Zero it to start. */
 struct hslab_file_set {
     size_t bits_set;
-    int64_t newest; /* the latest time of last change among the members, in seconds */
+    bool has_unknown; /* text came through a pipe, and may have been made from any file */
+    int64_t newest;   /* the latest time of last change among the members, in seconds */
     uint8_t bits[HSLAB_FILE_SET_BITS / 8];
 };
 

@@ -1,5 +1,6 @@
 #include "pipe/guard/protect.h"
 
+#include "pipe/file_type.h"
 #include "pipe/guard/directory.h"
 #include "pipe/scratch.h"
 #include "pipe/sources.h"
@@ -88,8 +89,11 @@ enum hslab_status hslab_protect_earlier(struct hslab_guard *guard,
                           "%s: %sis an input of an earlier stage, and inputs are never replaced",
                           guard->name, subject(i));
     }
+    const bool had_unknown = guard->read.has_unknown;
     if (hslab_file_set_parse(&guard->read, manifest->earlier_inputs, err))
         return HSLAB_FAILED;
+    if (manifest->saved_in.count > 0)
+        guard->read.has_unknown = had_unknown; /* the pipe before a saved manifest is over */
 
     for (size_t i = 0; i < manifest->saved_in.count; i++)
         if (protect_file(guard, manifest->saved_in.items[i], err))
@@ -105,6 +109,26 @@ enum hslab_status hslab_protect_input(struct hslab_guard *guard,
         if (hslab_protect_stamped(guard, &stamps->items[i], err))
             return HSLAB_FAILED;
     return hslab_protect_earlier(guard, manifest, err);
+}
+
+enum hslab_status hslab_note_piped_text(struct hslab_pool *pool, struct hslab_manifest *manifest,
+                                        struct hslab_error *err)
+{
+    struct hslab_file_set read = {.has_unknown = true};
+    return hslab_file_set_parse(&read, manifest->earlier_inputs, err) ||
+           hslab_file_set_text(pool, &manifest->earlier_inputs, &read, err);
+}
+
+enum hslab_status hslab_protect_unknown(const struct hslab_guard *guard, struct hslab_error *err)
+{
+    if (!guard->read.has_unknown || guard->doomed.count == 0)
+        return HSLAB_OK;
+    if (guard->doomed.items[0].stamp.size == 0 ||
+        hslab_file_type_of(guard->name) == HSLAB_TO_PICTURE)
+        return HSLAB_OK;
+    return hslab_fail(err,
+                      "%s: may be the source of the text that was piped in; --force replaces it",
+                      guard->name);
 }
 
 static bool has_own_card(const struct hslab_file *file, const char *start)

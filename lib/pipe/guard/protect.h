@@ -36,6 +36,16 @@ HSLAB_NODISCARD enum hslab_status hslab_protect_stamped(struct hslab_guard *guar
                                                         const struct hslab_stamped_name *input,
                                                         struct hslab_error *err);
 
+/* Record in a manifest that its data is text from a pipe, which does not tell what it was made of.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_note_piped_text(struct hslab_pool *pool,
+                                                        struct hslab_manifest *manifest,
+                                                        struct hslab_error *err);
+
+/* Fail if a stage has read such text, and the output would replace what may be its source. */
+HSLAB_NODISCARD enum hslab_status hslab_protect_unknown(const struct hslab_guard *guard,
+                                                        struct hslab_error *err);
+
 /* Fail if the file at path is HDF5, NetCDF or FITS, and not hslab's. Messages call it name. */
 HSLAB_NODISCARD enum hslab_status hslab_protect_foreign(const char *path, const char *name,
                                                         struct hslab_error *err);
