@@ -145,7 +145,7 @@ char *hslab_put_value(char *out, struct hslab_type type, const struct hslab_mean
     if (meaning->has_missing && hslab_is_missing(meaning, type, value)) {
         if (json)
             return put_word(out, "null");
-        if (style.style == HSLAB_STYLE_TSV && type.kind != HSLAB_STRING)
+        if (!style.in_file && type.kind != HSLAB_STRING)
             return put_word(out, "nan");
         return hslab_put_string(out, "", 0, style);
     }

@@ -12,6 +12,7 @@ struct hslab_cell_style {
     enum hslab_text_style style;
     bool alone;   /* it is the only cell of its line, where any usual separator would split it */
     bool is_name; /* it is in the header, where even a whole number needs quotes */
+    bool in_file; /* it is written to be read again, so a missing number must not pass for NaN */
 };
 
 /* The room that a string of some length needs. */
@@ -34,6 +35,7 @@ static inline bool hslab_is_plain_number(struct hslab_type type,
     return type.kind != HSLAB_FLOAT || style.style != HSLAB_STYLE_JSON;
 }
 
-/* A missing value is null in JSON and empty in CSV. In TSV it is nan, unless it is text. */
+/* A missing value is null in JSON and otherwise empty, except that a missing number is shown as nan
+ * unless it is in a file. */
 char *hslab_put_value(char *out, struct hslab_type type, const struct hslab_meaning *meaning,
                       const void *value, struct hslab_cell_style style);

@@ -60,6 +60,7 @@ enum hslab_status hslab_write_delimited(struct hslab_output *out, struct hslab_t
     struct hslab_row_printer printer;
     struct place place = {0};
     enum hslab_status status = hslab_row_printer_start(&local, &printer, world, table, style, err);
+    printer.style.in_file = true;
     if (status == HSLAB_OK && world->rank + 1 < world->size)
         status = put_share(world, &printer, &place, err);
     if (hslab_agree(world, status, err))
