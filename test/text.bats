@@ -89,6 +89,52 @@ settles() {
     misused "--separator needs one character" hslab cat t.txt --separator ab
 }
 
+@test "lines of separators at the end are rows or padding where the file shows which, and else refused" {
+    local doubt='from line 4 on there are only separators; give --footer yes'
+    settles 'a,b\n1,2\n3,\n,\n' "$doubt" 'a\tb\n1\t2\n3\tnan\nnan\tnan' --footer no
+    settles 'a;b\r\n1;2\r\n\r\n;\r\n ; ' "$doubt" 'a\tb\n1\t2' --footer yes
+    settles 'a\tb\n1\t2\n3\t4\n\t\n\t\n\n' "$doubt" '1\t2\n3\t4\nnan\tnan\nnan\tnan' --footer no --no-header
+    settles 'a,b\n,\n' 'from line 2 on' '{"a":null,"b":null}' --footer no --json
+
+    reads 'a,b\n,2\n3,\n,\n' 'a\tb\nnan\t2\n3\tnan\nnan\tnan'
+    prints 3 ranks 3 hslab stats t.csv --count --no-header
+    prints 2 hslab stats t.csv --count --no-header --footer yes
+    reads 'a,b,,\n1,2,,\n,,,\n' 'a\tb\n1\t2'
+    reads 'sep=;\na;b\n1;2\n;\n' 'a\tb\n1\t2'
+    reads 'a,b,c\n1,2,3\n,\n \n\n' 'a\tb\tc\n1\t2\t3'
+    misused "--footer needs yes or no, not '2'" hslab cat t.csv --footer 2
+}
+
+@test "a closing line of totals is refused, and a row that is only called so is kept" {
+    settles 'k,v\na,1\nb,2\nTotal,3\n' "line 4, 'Total', adds up the rows above it; give --footer yes" \
+        'k\tv\na\t1\nb\t2' --footer yes
+    prints 6 hslab stats t.csv --sum v --no-header --footer no
+    settles 'id,n,mean\n1,4,0.5\n2,NA,1.5\n,,\n"Grand total:",4,1\n,,\n' "line 5, 'Grand total:'" \
+        '1\t4\t0.5\n2\tnan\t1.5' --footer yes --no-header
+    prints 3 bash -c 'hslab chunk t.csv --footer yes | hslab stats --sum id --no-header'
+    settles 'a;k;v\r\n;x;0,33\r\n;y;0,33\r\n;z;0,33\r\n;SUMME 2024;1,00\r\n# end\r\n' "line 5, 'SUMME 2024'" \
+        '0.33\n0.33\n0.33' --footer yes -f v --no-header
+
+    reads 'firm,v\nShell,5\nBP,3\nTotal,7\n' 'firm\tv\nShell\t5\nBP\t3\nTotal\t7'
+    prints 8 hslab stats t.csv --sum v --no-header --footer yes
+    reads 'k,v\na,1\nb,2\nSummer,3\n' 'k\tv\na\t1\nb\t2\nSummer\t3'
+    printf 'k,v\na,1\nb,2\nAll Saints,4\n' >t.csv
+    prints 7 hslab stats t.csv --sum v --no-header --footer yes
+
+    awk 'BEGIN { print "k,v"; for (i = 1; i <= 20000; i++) print "r" i "," i; print "Sum,200010000" }' >t.csv
+    fails "line 20002, 'Sum'" ranks 3 hslab stats t.csv --sum v
+    prints 200010000 ranks 3 hslab stats t.csv --sum v --no-header --footer yes
+}
+
+@test "long ids get the type that holds the last of them too" {
+    local ids='id\n1577134800018226901\n1577134800018226903\n' padding
+    padding="#$(printf %040d 0)\n"
+    reads "${ids}9223372036854775808\n$padding" "${ids}9223372036854775808"
+    prints '12377641636891229612' hslab stats t.csv --sum id --no-header
+    reads "${ids}-1577134800018226901\n18446744073709551615\n$padding" "${ids}-1577134800018226901\n18446744073709551615"
+    hslab info t.csv | grep 'kept as text: id'
+}
+
 @test "info shows what was inferred" {
     printf 'Probes\nx;y\n0,5;1\n' >t.csv
     hslab info t.csv >shown
@@ -140,6 +186,10 @@ settles() {
     oracle texts check_plain_lines
 }
 
+@test "the survey's quick look at a cell agrees with the careful one" {
+    "$BUILD/test/cell_kinds"
+}
+
 @test "ranks and threads find the same rows, even where quotes hold line ends" {
     oracle texts make_awkward t.csv
     OMP_NUM_THREADS=1 hslab cat t.csv --json >one
@@ -154,6 +204,20 @@ settles() {
     fails "line $line: 'oops' in column 'x' is not a number" ranks 3 hslab stats word.csv --sum x
     echo 1,2 >>t.csv
     OMP_NUM_THREADS=4 fails "line $line: expected 4 values" hslab stats t.csv --count
+}
+
+@test "text is printed and written the same by 1, 2 and 5 threads" {
+    awk 'BEGIN { print "i\tx\tname\tk"; for (i = 0; i < 250000; i++) printf "%d\t%d.25\tn%d\t%d\n", i, -i, i, i % 7 }' |
+        sed '2s/\t0.25/\t-0.25/' >t.tsv
+    awk 'NR == 1 || $4 != 3' t.tsv >chosen.tsv
+    local threads
+    for threads in 1 2 5; do
+        hslab cat t.tsv --threads $threads | cmp - t.tsv
+        hslab save t.tsv --where 'k != 3' --threads $threads -o out.tsv
+        cmp out.tsv chosen.tsv
+    done
+    HSLAB_IO=mpi ranks 2 hslab save t.tsv --threads 2 -o out.tsv
+    cmp out.tsv t.tsv
 }
 
 @test "a wide table gives the same values in whatever order its columns are read" {
@@ -199,7 +263,7 @@ settles() {
     hslab cat t.h5 | cmp - t.tsv
 }
 
-@test "CSV keeps missing values apart from NaN" {
+@test "CSV and TSV files keep missing values apart from NaN" {
     printf '%s\n' 'id,a,b,"1",s' '9007199254740993,,nan,true,"x,y"' ',2.5,1,,' >t.csv
     prints '2.5\tnan' hslab stats t.csv --sum a,b --no-header
     hslab save t.csv -o again.csv
@@ -207,6 +271,14 @@ settles() {
     hslab save t.csv --where 'b == 1' --define 'c=id' -f id,c -o none.csv
     prints 'id,c\n"",' cat none.csv
     prints 1 hslab stats none.csv --count --no-header
+
+    hslab save t.csv -o t.tsv
+    prints 'id\ta\tb\t"1"\ts\n9007199254740993\t\tnan\ttrue\tx,y\n\t2.5\t1\t\t' cat t.tsv
+    prints '2.5\tnan' hslab stats t.tsv --sum a,b --no-header
+    hslab save t.tsv -o again.csv
+    cmp t.csv again.csv
+    hslab save t.csv -f a -o alone.tsv
+    prints '2\t2.5' hslab stats alone.tsv --count --sum a --no-header
 }
 
 @test ".npy keeps types and shapes, and refuses what it cannot hold" {
@@ -250,7 +322,7 @@ settles() {
     }
     try "line 3: expected 2 values, as on other lines, but found 1" 'x,y\n1,2\n3\n4,5\n'
     try "line 1: expected 2 values, as on other lines, but found 1" '1\n2,3\n4,5\n'
-    try "line 4: 'Total' in column 'x' is not a number" 'x,y\n1,2\n3,4\nTotal,6\n'
+    try "line 4: 'Total' in column 'x' is not a number" 'x,y\n1,2\n3,4\nTotal,9\n'
     try "line 2: '1,234' in column 'x' is not a number" 'x\ty\n1,234\t1\n5\t2\n'
     try "line 3: '1.234' in column 'x' is not a number with a decimal comma" 'x;y\n0,5;1\n1.234;2\n'
     try "line 2: '#DIV/0!' in column 'x' is not a number" 'x,y\n#DIV/0!,2\n3,4\n5,6\n'

@@ -39,8 +39,7 @@ static void read_separator_line(struct hslab_scanner *scanner)
     *scanner = after;
 }
 
-/* Spreadsheets end a file with lines of separators, for rows that only look used. */
-static void trim_end(struct hslab_scanner *body)
+void hslab_trim_empty_lines(struct hslab_scanner *body)
 {
     const char *end = body->end;
     for (const char *at = body->end; at > body->at; at--) {
@@ -168,8 +167,8 @@ static enum hslab_status find_body(struct hslab_pool *pool, struct hslab_text_la
         row && row->count > 0 && hslab_cell_is(row->cells[0], HSLAB_VALUE_CELLS);
     layout->comments_in_doubt =
         !options->comment_given && sample->separator != ' ' && !starts_with_number;
-    if (!options->keep_empty_rows)
-        trim_end(&layout->body);
+    if (options->footer != HSLAB_FOOTER_NONE)
+        hslab_trim_empty_lines(&layout->body);
     return HSLAB_OK;
 }
 

@@ -10,13 +10,16 @@
 #define HSLAB_HEADER_FIRST (SIZE_MAX - 1)    /* the first line of cells */
 #define HSLAB_HEADER_EXPECTED (SIZE_MAX - 2) /* the same, but titles may precede it */
 
+/* Whether totals and lines of separators alone, at the end, are left out of the rows. */
+enum hslab_footer { HSLAB_FOOTER_INFERRED, HSLAB_FOOTER_DROPPED, HSLAB_FOOTER_NONE };
+
 /* What is known of a file beforehand. All zeros leaves everything to be inferred. */
 struct hslab_text_options {
     size_t header;
     size_t skip; /* lines at the start that are not rows */
     char separator;
     char decimal_mark;
-    bool keep_empty_rows; /* even those at the end */
+    enum hslab_footer footer;
     bool comment_given;
     char comment; /* NUL if there are no comments */
     bool whole_line_comments;
@@ -42,6 +45,9 @@ struct hslab_text_layout {
 
 /* A scanner over the whole of a file, after any byte order mark. */
 struct hslab_scanner hslab_scan_file(const struct hslab_file *file);
+
+/* Make a scanner end before any lines of separators alone that are at its end. */
+void hslab_trim_empty_lines(struct hslab_scanner *body);
 
 /* Work out the layout from the first lines of a file. Not collective. */
 HSLAB_NODISCARD enum hslab_status hslab_text_layout_find(

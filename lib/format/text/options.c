@@ -13,6 +13,13 @@ static const struct hslab_format_option header_option = {
     .refusal = NOT_TEXT,
 };
 
+static const struct hslab_format_option footer_option = {
+    .name = "footer",
+    .value = "yes|no",
+    .help = "whether a total or empty lines at its end are left out",
+    .refusal = "is not text; --footer is for text",
+};
+
 static const struct hslab_format_option separator_option = {
     .name = "separator",
     .value = "CHAR",
@@ -41,8 +48,13 @@ static const struct hslab_format_option decimal_option = {
     .refusal = NOT_TEXT,
 };
 
-const struct hslab_format_option *const hslab_text_format_options[] = {
-    &header_option, &separator_option, &skip_option, &comment_option, &decimal_option, NULL};
+const struct hslab_format_option *const hslab_text_format_options[] = {&header_option,
+                                                                       &footer_option,
+                                                                       &separator_option,
+                                                                       &skip_option,
+                                                                       &comment_option,
+                                                                       &decimal_option,
+                                                                       NULL};
 
 static const struct character_name {
     const char *name;
@@ -71,6 +83,17 @@ static bool parse_header(const char *text, size_t *header)
         *header = HSLAB_HEADER_NONE;
     else
         return hslab_parse_count(text, header) && *header > 0 && *header < HSLAB_HEADER_EXPECTED;
+    return true;
+}
+
+static bool parse_footer(const char *text, enum hslab_footer *footer)
+{
+    if (strcmp(text, "yes") == 0)
+        *footer = HSLAB_FOOTER_DROPPED;
+    else if (strcmp(text, "no") == 0 || strcmp(text, "none") == 0)
+        *footer = HSLAB_FOOTER_NONE;
+    else
+        return false;
     return true;
 }
 
@@ -110,6 +133,9 @@ enum hslab_status hslab_text_options_parse(struct hslab_text_options *options,
     if (header && !parse_header(header, &options->header))
         return hslab_misuse(err, "--header needs yes, no or a line's number from 1, not '%s'",
                             header);
+    const char *footer = hslab_view_option(view, footer_option.name);
+    if (footer && !parse_footer(footer, &options->footer))
+        return hslab_misuse(err, "--footer needs yes or no, not '%s'", footer);
     const char *skip = hslab_view_option(view, skip_option.name);
     if (skip && !hslab_parse_count(skip, &options->skip))
         return hslab_misuse(err, "--skip needs a number of lines, not '%s'", skip);

@@ -2,7 +2,8 @@
  * The reader of tables in text files; see hslab-formats(5). Opening one takes three steps:
  *
  *   1. format/lines/layout.h finds the separator and the header from the first lines.
- *   2. survey.h goes through all the rows, on all ranks, and keeps no values.
+ *   2. survey.h goes through all the rows, on all ranks, and keeps no values. It does so again
+ *      if footer.h then finds that the rows end elsewhere.
  *   3. types.h gives each column its type.
  *
  * window.h then parses the rows and the columns that are asked for.
@@ -13,6 +14,7 @@
 
 #include "format/text/comments.h"
 #include "format/text/ecsv.h"
+#include "format/text/footer.h"
 #include "format/text/options.h"
 #include "format/text/window.h"
 #include "par/collective.h"
@@ -51,7 +53,8 @@ static enum hslab_status read_declarations(struct opening *opening, const struct
         options->comment = '#';
     options->comment_given = true;
     options->whole_line_comments = true;
-    options->keep_empty_rows = true;
+    if (options->footer == HSLAB_FOOTER_INFERRED)
+        options->footer = HSLAB_FOOTER_NONE;
     return HSLAB_OK;
 }
 
@@ -146,10 +149,6 @@ static enum hslab_status describe(const struct opening *opening, const struct hs
 {
     struct hslab_table *table = opening->table;
     struct hslab_surveyed_text *text = opening->text;
-    text->decimal_mark = opening->options.decimal_mark;
-    if (!text->decimal_mark)
-        text->decimal_mark = hslab_infer_decimal_mark(&text->layout, &text->survey);
-
     const size_t count = count_used_columns(text);
     for (size_t c = 0; c < count; c++)
         if (add_column(opening, c, err))
@@ -165,6 +164,20 @@ static enum hslab_status describe(const struct opening *opening, const struct hs
                                       err);
 }
 
+/* Go through the body, and find its decimal mark. Collective. */
+static enum hslab_status survey(const struct opening *opening, const struct hslab_world *world,
+                                struct hslab_error *err)
+{
+    struct hslab_surveyed_text *text = opening->text;
+    if (hslab_survey_take(opening->table->pool, &text->survey, world, &text->layout,
+                          opening->declared, err))
+        return HSLAB_FAILED;
+    text->decimal_mark = opening->options.decimal_mark;
+    if (!text->decimal_mark)
+        text->decimal_mark = hslab_infer_decimal_mark(&text->layout, &text->survey);
+    return HSLAB_OK;
+}
+
 /* Collective over request->world. */
 static enum hslab_status open_text(struct hslab_table *table,
                                    const struct hslab_part_request *request,
@@ -174,8 +187,12 @@ static enum hslab_status open_text(struct hslab_table *table,
     struct opening opening = {.table = table};
     if (hslab_agree(world, read_top(&opening, request, err), err))
         return HSLAB_FAILED;
-    struct hslab_surveyed_text *text = opening.text;
-    if (hslab_survey_take(table->pool, &text->survey, world, &text->layout, opening.declared, err))
+    if (survey(&opening, world, err))
+        return HSLAB_FAILED;
+    bool moved;
+    if (hslab_agree(world, hslab_settle_footer(opening.text, &opening.options, &moved, err), err))
+        return HSLAB_FAILED;
+    if (moved && survey(&opening, world, err))
         return HSLAB_FAILED;
     return hslab_agree(world, describe(&opening, world, err), err);
 }

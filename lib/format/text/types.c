@@ -35,27 +35,32 @@ char hslab_infer_decimal_mark(const struct hslab_text_layout *layout,
     return only_commas && layout->body.separator == ';' ? ',' : '.';
 }
 
-/* Find a cell again, and the line that its row starts on. */
-static enum hslab_status find_cell(const struct hslab_surveyed_text *text, size_t row, size_t c,
-                                   struct hslab_cell *cell, size_t *line, struct hslab_error *err)
+enum hslab_status hslab_find_row(const struct hslab_surveyed_text *text, size_t row,
+                                 struct hslab_record *record, size_t *line, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_text_layout *layout = &text->layout;
-    struct hslab_record record = {.room = layout->width};
-    if (HSLAB_NEW(&local, record.places, layout->width, err))
-        return HSLAB_FAILED;
-
     const struct hslab_mark mark = text->survey.marks[hslab_mark_before(&text->survey, row)];
     struct hslab_scanner scanner = hslab_scan_from(layout, mark);
     size_t next_row = mark.row;
     do {
-        record.base = scanner.at;
+        record->base = scanner.at;
         *line = scanner.line;
-        if (hslab_scan_row(layout, &scanner, &record) == HSLAB_LINE_OF_CELLS)
+        if (hslab_scan_row(layout, &scanner, record) == HSLAB_LINE_OF_CELLS)
             next_row++;
     } while (next_row <= row && scanner.at < scanner.end);
     if (next_row <= row)
         return hslab_fail(err, "%s: changed while it was being read", layout->name);
+    return HSLAB_OK;
+}
+
+static enum hslab_status find_cell(const struct hslab_surveyed_text *text, size_t row, size_t c,
+                                   struct hslab_cell *cell, size_t *line, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_record record = {.room = text->layout.width};
+    if (HSLAB_NEW(&local, record.places, record.room, err) ||
+        hslab_find_row(text, row, &record, line, err))
+        return HSLAB_FAILED;
     *cell = hslab_cell_at(record.base, record.places[c]);
     return HSLAB_OK;
 }

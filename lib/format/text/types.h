@@ -27,6 +27,11 @@ HSLAB_NODISCARD enum hslab_status hslab_check_type(struct hslab_column *column,
                                                    const struct hslab_surveyed_text *text, size_t c,
                                                    struct hslab_error *err);
 
+/* Cut up a row again, into a record that has the room, and find the line that it starts on. */
+HSLAB_NODISCARD enum hslab_status hslab_find_row(const struct hslab_surveyed_text *text, size_t row,
+                                                 struct hslab_record *record, size_t *line,
+                                                 struct hslab_error *err);
+
 /* Fail, naming a cell by its line, text and column. complaint is such as "is not a number". */
 HSLAB_NODISCARD enum hslab_status hslab_fail_cell(const struct hslab_surveyed_text *text,
                                                   size_t row, size_t c, const char *column_name,
