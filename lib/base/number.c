@@ -13,7 +13,7 @@
 
 /* In the next two functions, single means that the value is a float and not a double. */
 
-static char *print_shortest(char *text, double value, bool single, bool fixed)
+static inline char *print_shortest(char *text, double value, bool single, bool fixed)
 {
     char *limit = text + HSLAB_NUMBER_TEXT - 1;
     if (single)
@@ -25,7 +25,7 @@ static char *print_shortest(char *text, double value, bool single, bool fixed)
  * The notation is that of %.15g, or of %.6g for a float, with a higher precision where the value
  * needs more digits. Returns the end of the text.
  */
-static char *print_real(char *text, double value, bool single)
+static inline char *print_real(char *text, double value, bool single)
 {
     const double size = fabs(value);
     const double smallest_fixed = single ? (double)1e-4F : 1e-4;

@@ -76,9 +76,10 @@ static inline void note(struct hslab_census *census, size_t entry, size_t row)
 }
 
 /* Note how an integer suits a column's declared type, or if that has no size, int64 or uint64. */
-static void note_traits(struct hslab_census *census, struct hslab_cell cell, struct hslab_type type,
-                        size_t row)
+static void note_traits(struct hslab_census *census, const char *text, size_t length,
+                        struct hslab_type type, size_t row)
 {
+    const struct hslab_cell cell = {.text = text, .length = length};
     bool negative;
     uint64_t magnitude;
     const bool parsed = hslab_parse_integer(cell.text, cell.length, &negative, &magnitude);
@@ -117,7 +118,7 @@ static inline void note_long_integer(struct hslab_census *census, struct hslab_c
 {
     /* Once a column is known to be too exact for float64, such an integer need not be parsed. */
     if (census->counts[HSLAB_TRAIT_INEXACT] == 0 || !is_clearly_int64(cell))
-        note_traits(census, cell, (struct hslab_type){0}, row);
+        note_traits(census, cell.text, cell.length, (struct hslab_type){0}, row);
     else if (cell.text[0] == '-')
         note(census, HSLAB_TRAIT_NEGATIVE, row);
 }
@@ -140,7 +141,7 @@ static void count_row(const struct surveyor *surveyor, struct hslab_census *colu
 
         if (declared) {
             if (hslab_is_integer(declared[c]) && hslab_kind_in(kind, HSLAB_INTEGER_CELLS))
-                note_traits(census, cell, declared[c], row);
+                note_traits(census, cell.text, cell.length, declared[c], row);
         } else if (kind == HSLAB_CELL_LONG_INTEGER) {
             note_long_integer(census, cell, row);
         }
