@@ -44,6 +44,19 @@ SNAPSHOTS=(a.hdf5 b.hdf5 c.0.hdf5 --path /PartType0)
     misused "--by has 1 keys, but --bins -,3 has 2" hslab group t.csv --by n --bins -,3
 }
 
+@test "with three binned keys, every row names its own bin of the middle one" {
+    printf 'a,b,c\n0,0,0\n' >t.csv
+    # Count the rows, and those whose b_low is not the one that their place gives.
+    check() {
+        hslab cat g.h5 -f b_low --no-header |
+            awk -v last="$1" '$1 != int((NR - 1) / last) % 3 { wrong++ } END { print NR, wrong + 0 }'
+    }
+    hslab group t.csv --by a,b,c --bins 0:100:100,0:3:3,0:1000:1000 -o g.h5
+    prints '300000 0' check 1000
+    ranks 2 hslab group t.csv --by a,b,c --bins 0:5:5,0:3:3,0:7:7 -o g.h5
+    prints '105 0' check 7
+}
+
 @test "--pick with no key finds the densest cell, and says where it is" {
     needs_data
     hslab sort "$MOVING7" --key Density:desc -f Density,x,y,z | hslab cat --index 0 >densest

@@ -172,12 +172,25 @@ enum hslab_status hslab_binning_find(const struct hslab_binning *binning,
     return HSLAB_OK;
 }
 
+/* Write the value that one of an axis's columns has for a bin. */
+static void put_label(void *out, const struct hslab_binning_axis *axis,
+                      const struct hslab_key *part, size_t column, size_t bin)
+{
+    if (axis->bins)
+        hslab_bins_value(axis->bins, bin, column, out);
+    else
+        hslab_key_column_value(out, axis->categories->keys + bin * part->words, part, column);
+}
+
 void hslab_binning_read(const struct hslab_binning *binning, const struct hslab_key *key,
                         size_t column, size_t first, size_t n, void *out)
 {
+    /* Find the column's axis, and its place among the columns of that axis. */
     size_t a = 0;
-    for (; column >= hslab_axis_columns(&binning->axes[a]); a++)
+    while (column >= hslab_axis_columns(&binning->axes[a])) {
         column -= hslab_axis_columns(&binning->axes[a]);
+        a++;
+    }
     const struct hslab_binning_axis *axis = &binning->axes[a];
     const struct hslab_key part = hslab_key_part(key, axis->keys);
     const size_t size = axis->bins ? sizeof(uint64_t) : part.columns[column].type.size;
@@ -186,22 +199,21 @@ void hslab_binning_read(const struct hslab_binning *binning, const struct hslab_
     for (size_t later = a + 1; later < binning->axis_count; later++)
         repeats *= binning->axes[later].count;
 
-    /* The values of one period are worked out, and the others copied from those. */
+    /* Work out the values of one pass along the axis. */
     const size_t period = repeats * axis->count;
+    const size_t first_pass = hslab_min(n, period);
     char *values = out;
     size_t done = 0;
-    while (done < hslab_min(n, period)) {
+    while (done < first_pass) {
         const size_t row = first + done;
-        const size_t count = hslab_min(repeats - row % repeats, n - done);
-        const size_t bin = row / repeats % axis->count;
+        const size_t count = hslab_min(repeats - row % repeats, first_pass - done);
         char *value = values + done * size;
-        if (axis->bins)
-            hslab_bins_value(axis->bins, bin, column, value);
-        else
-            hslab_key_column_value(value, axis->categories->keys + bin * part.words, &part, column);
+        put_label(value, axis, &part, column, row / repeats % axis->count);
         hslab_copy_strided(value + size, size, value, 0, count - 1, size);
         done += count;
     }
+
+    /* The rest repeat them. */
     for (; done < n; done += period)
         memcpy(values + done * size, values, hslab_min(period, n - done) * size);
 }
