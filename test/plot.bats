@@ -137,6 +137,8 @@ load helpers
     oracle pictures make_climate t.nc
     hslab plot t.nc --sel time=2000-02-30 --script -o map.gp
     oracle pictures check_climate map.gp
+    hslab plot t.nc --sel time=2000-02-30 --label-y height --script -o labelled.gp
+    oracle pictures check_climate labelled.gp # a label does not choose the variable of its name
     hslab plot t.nc --sel lat=10 --sel lon=90 --script >line.gp
     grep -E '^set xtics \("2000-01" [-0-9.e]+, "2000-03" (60|59\.9999+[0-9]*), "2000-05"' line.gp
     fails "has three dimensions" hslab plot t.nc

@@ -94,6 +94,8 @@ def make_climate(name):
         file["time"].calendar = "360_day"
         time, lat, lon = np.ix_(*(values for values, _ in axes.values()))
         file.createVariable("tas", "f8", tuple(axes))[:] = 1e6 * time + 1000 * lat + lon
+        file.createDimension("station", 4)
+        file.createVariable("height", "f8", "station")[:] = 2
 
 
 def check_climate(script):

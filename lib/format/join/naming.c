@@ -5,7 +5,8 @@
 /* Options whose text names no variable or axis. */
 #define PLAIN_TEXT                                                                                 \
     "output|path|list|index|box|sphere|point|ray|center|block|domain|periodic|dtype|order|prefix|" \
-    "title|xlabel|ylabel|label|points|boundary|size|extent|cmap|with|with-fields|how"
+    "title|label|label-x|label-y|colormap|points|points-position|boundary|size|extent|device|"     \
+    "with|with-fields|fill"
 #define OF_AXES "axis|sel|slice"
 #define TOTALS "sum|std|quantile"
 #define REPORTS "fields|mean|min|max|median|" TOTALS
