@@ -127,6 +127,20 @@ make_line() {
         hslab halos --overdensity 2 | prints '7\t1' hslab cat --where 'point == 0' -f so_mass,so_radius --no-header
 }
 
+@test "rows that are cut after the search do not pass for empty space" {
+    # A mass of 4 within 1.5 has a density of 0.28, and 5 within 3 only 0.04.
+    printf '%s\n' x,y,z {0.25,0.5,0.75,1.5,3},0,0 >p.csv
+    printf 'x,y,z\n0,0,0\n' >c.csv
+    hslab near p.csv --points c.csv --radius 4 -o near.h5
+    hslab save near.h5 --where 'radius < 1' -o cut.h5
+    sphere() { hslab halos "$@" --overdensity 0.2 | hslab cat -f so_mass,so_radius --no-header; }
+
+    prints '4\t1.5' sphere near.h5
+    prints 'nan\tnan' sphere near.h5 --where 'radius < 1'
+    prints 'nan\tnan' sphere cut.h5
+    prints '3\t1.5' sphere near.h5 --where 'x != 0.5'
+}
+
 @test "halos gives the position of the most bound member, within the box" {
     printf 'x,y,label,id\n9,1,0,7\n-0.25,1,0,8\n0.25,1,0,9\n' >p.csv
     hslab halos p.csv --box-size 10 | prints '8\t9.75\t1' hslab cat -f most_bound,most_bound_position --no-header

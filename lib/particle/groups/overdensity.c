@@ -141,8 +141,9 @@ static enum hslab_status measure_point(void *context, size_t item, size_t thread
     const struct sorter *sorter = &measurer->sorters[thread];
     hslab_make_keys(sorter->keys, 0, radii, sizeof *radii, n, HSLAB_F64);
     hslab_radix_order(sorter->radix, sorter->order, sorter->keys, 1, n);
-    if (reach == 0)
-        reach = radii[sorter->order[n - 1]];
+    const double farthest = radii[sorter->order[n - 1]];
+    if (reach == 0 || measurer->input.is_cut)
+        reach = farthest; /* nothing is known of the space beyond it */
     reach = fmin(reach, measurer->input.greatest_reach);
     find_sphere(measurer, &measurer->spheres[list->sphere], radii, masses, sorter->order, n, reach);
     return HSLAB_OK;

@@ -64,6 +64,7 @@ enum hslab_status hslab_find_surroundings(struct hslab_surroundings *surrounding
         .greatest_reach = INFINITY,
         .point_count = (size_t)fmin(constant_or_0(table, HSLAB_SEARCH_POINTS), 0x1p62),
         .dimensions = count_dimensions(table),
+        .is_cut = constant_or_0(table, HSLAB_SEARCH_PAIRS) > (double)table->rows,
     };
     if (find_added(&surroundings->point, table, prefix, "point", err) ||
         find_added(&surroundings->radius, table, prefix, "radius", err) ||

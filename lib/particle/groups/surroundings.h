@@ -12,9 +12,13 @@ struct hslab_surroundings {
     double greatest_reach;     /* beyond which a sphere overlaps its own periodic image */
     size_t point_count;        /* with those that have no members, or 0 if it is not known */
     size_t dimensions;
+    bool is_cut; /* rows have been left out since the search, so space may only look empty */
 };
 
-/* mass is a column, "1", or NULL for the masses if there are any. prefix may be NULL. */
+/*
+ * mass is a column, "1", or NULL for the masses if there are any. prefix may be NULL. Apply the
+ * table's filter first.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_find_surroundings(struct hslab_surroundings *surroundings,
                                                           struct hslab_table *table,
                                                           const char *mass, const char *prefix,

@@ -138,6 +138,7 @@ static enum hslab_status add_constants(struct hslab_table *result,
     const bool left_out = masses ? !hslab_table_has(result, masses) : layout->needs_masses;
     const struct hslab_constant constants[] = {
         {HSLAB_SEARCH_POINTS, (double)layout->point_count},
+        {HSLAB_SEARCH_PAIRS, (double)result->rows},
         {HSLAB_SEARCH_RADIUS, layout->radius},
         {HSLAB_SEARCH_DIMENSIONS, (double)particles->dimensions},
         {HSLAB_MASSES_LEFT_OUT, left_out ? 1 : 0},
@@ -208,6 +209,12 @@ enum hslab_status hslab_near(struct hslab_pool *pool, struct hslab_near **result
         status = hslab_find_within(pool, &near->pairs, &near->search, err);
     else
         status = hslab_find_nearest(pool, &near->pairs, &near->search, params->nearest, err);
+    if (status)
+        return HSLAB_FAILED;
+
+    /* The table was described before its rows had been counted. */
     near->table.rows = near->pairs.total;
-    return status;
+    status = hslab_set_constant(pool, &near->table.facts, HSLAB_SEARCH_PAIRS,
+                                (double)near->table.rows, err);
+    return hslab_agree(world, status, err);
 }

@@ -5,11 +5,10 @@
 
 /* Constants of the result, which tell a later tool what its rows cannot. */
 #define HSLAB_SEARCH_POINTS "search_points"         /* how many points there were */
+#define HSLAB_SEARCH_PAIRS "search_pairs"           /* how many rows it had, before any cut */
 #define HSLAB_SEARCH_RADIUS "search_radius"         /* if all had the same, and otherwise 0 */
 #define HSLAB_SEARCH_DIMENSIONS "search_dimensions" /* of the positions */
-#define HSLAB_MASSES_LEFT_OUT                                           \
-    "masses_left_out" /* 1 if the input had masses that were not chosen \
-                       */
+#define HSLAB_MASSES_LEFT_OUT "masses_left_out"     /* 1 if the input's masses were not chosen */
 
 struct hslab_near_params {
     const char *radius;          /* a length, or a column of the points; NULL if nearest is set */
