@@ -153,6 +153,19 @@ settles() {
         --define r=@redshift --define b=@box_size --define l=@Ol
 }
 
+@test "a catalogue of Rockstar's wraps at its box size, and other text does not" {
+    catalogue() { printf '%s\n' '#ID X Y Z' "$@" '0 0.5 5 5' '1 99.5 5 5' '2 50 5 5'; }
+    catalogue '#Box size: 100.000000 Mpc/h' '#Rockstar Version: 0.99.9-RC3+' >out.list
+    catalogue '#Full box size = 100.000000 Mpc/h' '#Consistent Trees Version 1.01' >hlist.list
+    catalogue '#Box size: 100' >other.txt
+    at_wall() { hslab stats "$@" --sphere 0,5,5,1 --count --no-header; }
+
+    prints 2 at_wall out.list
+    prints 2 at_wall hlist.list
+    prints 1 at_wall out.list --box-size 0
+    prints 1 at_wall other.txt
+}
+
 @test "info says why a column of integers is text" {
     printf 'month,id,n\n01,123456789012345678901234,1\n12,5,2\n' >t.csv
     hslab info t.csv >shown

@@ -79,12 +79,31 @@ static enum hslab_status add_time_of_halos(struct hslab_table *table, struct hsl
            hslab_add_constant(table->pool, &table->facts, "redshift", 1 / a - 1, err);
 }
 
+/* The halos of a simulation are in its periodic box, as the particles of its snapshots are. */
+static enum hslab_status add_box_of_halos(struct hslab_table *table, struct hslab_error *err)
+{
+    const struct hslab_constant *side = hslab_find_constant(&table->facts, "box_size");
+    if (!side || !isfinite(side->value) || side->value <= 0)
+        return HSLAB_OK;
+    table->box_conflict = side->conflict;
+    for (size_t axis = 0; axis < 3; axis++)
+        table->period[axis] = side->value;
+
+    const struct hslab_inference inference = {
+        .name = "box",
+        .value = "periodic, as it is a catalogue of halos with a box size",
+        .option = "box-size",
+    };
+    return hslab_add_inference(table->pool, &table->facts, inference, err);
+}
+
 enum hslab_status hslab_read_comment_constants(struct hslab_table *table,
                                                const struct hslab_text_layout *layout,
                                                struct hslab_error *err)
 {
     struct hslab_scanner scanner = layout->top;
     bool from_rockstar = false;
+    bool from_trees = false; /* Consistent Trees, which links Rockstar's halos */
     while (scanner.at < scanner.end) {
         HSLAB_SCOPED struct hslab_pool local = {0};
         const char *begin = scanner.at;
@@ -96,9 +115,16 @@ enum hslab_status hslab_read_comment_constants(struct hslab_table *table,
             return HSLAB_FAILED;
         if (hslab_starts_with(rest, "Rockstar Version"))
             from_rockstar = true;
+        if (hslab_starts_with(rest, "Consistent Trees Version"))
+            from_trees = true;
         while (rest)
             if (read_statement(table, strsep(&rest, ";"), err))
                 return HSLAB_FAILED;
     }
-    return from_rockstar ? add_time_of_halos(table, err) : HSLAB_OK;
+
+    if (from_rockstar && add_time_of_halos(table, err))
+        return HSLAB_FAILED;
+    if (from_rockstar || from_trees)
+        return add_box_of_halos(table, err);
+    return HSLAB_OK;
 }
