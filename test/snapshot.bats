@@ -68,6 +68,14 @@ load helpers
     fails "snap: is cut short" hslab cat snap:/PartType1
 }
 
+@test "blocks with other labels than Gadget-2's are columns, or are reported as left out" {
+    oracle snapshots make_other_blocks
+    hslab save snap:/PartType0 -o gas.h5 2>notes
+    prints '10\t0\n20\t64\n30\t-1' hslab cat gas.h5 -f TEMP,TNGB --no-header
+    prints '0.5\n0.25' hslab cat snap:/PartType4 -f iM --no-header
+    grep 'left out Zs' notes
+}
+
 @test "a real file of Gadget-2's gives the answers of yt" {
     needs_data
     oracle snapshots check_expected "$SHARED"

@@ -215,5 +215,21 @@ def check_binary():
                 assert values.dtype == expected.dtype
 
 
+def make_other_blocks():
+    """A file in format 2, with 3 + 4 + 2 particles, and blocks that Gadget-2 does not write."""
+    write_binary("snap", (3, 4, 0, 0, 2, 0), labelled=True)
+    blocks = {
+        "TEMP": np.array([10, 20, 30], "<f4"),
+        "TNGB": np.array([0, 64, -1], "<i4"),
+        "iM": np.array([0.5, 0.25], "<f4"),
+        "Zs": np.ones((5, 11), "<f4"),
+    }
+    with open("snap", "ab") as file:
+        for label, values in blocks.items():
+            file.write(struct.pack("<I4s2I", 8, label.ljust(4).encode(), values.nbytes + 8, 8))
+            length = struct.pack("<I", values.nbytes)
+            file.write(length + values.tobytes() + length)
+
+
 def make_binary():
     write_binary("snap", (3, 4, 0, 0, 2, 0))

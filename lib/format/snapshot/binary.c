@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "format/columns/group.h"
 #include "format/snapshot/blocks.h"
 #include "format/snapshot/particles.h"
 
@@ -135,9 +136,21 @@ static enum hslab_status add_column(struct hslab_table *table, const char *name,
     return hslab_table_add(table, column, err);
 }
 
+/* Record a block whose length fits no particles, so that info and save can say so. */
+static enum hslab_status leave_out(struct hslab_table *table,
+                                   const struct hslab_gadget_block *block, struct hslab_error *err)
+{
+    struct hslab_inference inference = {.name = HSLAB_LEFT_OUT};
+    const char *label = block->label[0] ? block->label : "a block";
+    return HSLAB_FORMAT(table->pool, inference.value, err,
+                        "%s, whose length fits no type of particle", label) ||
+           hslab_add_inference(table->pool, &table->facts, inference, err);
+}
+
 /*
- * Blocks with no name are numbered among those that have this type. A file leaves out the blocks
- * for which it has no particles, so their places in it would differ between a snapshot's files.
+ * Blocks with no name or label are numbered among those that have this type. A file leaves out the
+ * blocks for which it has no particles, so their places in it would differ between a snapshot's
+ * files.
  */
 static enum hslab_status add_columns(struct hslab_table *table, struct hslab_file *file,
                                      const struct hslab_gadget_blocks *blocks, size_t type,
@@ -151,9 +164,14 @@ static enum hslab_status add_columns(struct hslab_table *table, struct hslab_fil
     size_t unnamed = 0;
     for (size_t b = 0; b < blocks->count; b++) {
         const struct hslab_gadget_block *block = &blocks->items[b];
+        if (block->types == 0 && leave_out(table, block, err))
+            return HSLAB_FAILED;
         if (!(block->types & (1U << type)))
             continue;
+
         const char *name = block->name;
+        if (block->label[0] && HSLAB_FORMAT(table->pool, name, err, "%s", block->label))
+            return HSLAB_FAILED;
         if (!name && HSLAB_FORMAT(table->pool, name, err, "Block%zu", ++unnamed))
             return HSLAB_FAILED;
         if (add_column(table, name, file, blocks, block, type, err))

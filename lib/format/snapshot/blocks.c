@@ -1,8 +1,10 @@
 #include "format/snapshot/blocks.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #define MOST_RECORDS 256
+#define SAMPLED_VALUES 1024 /* of a block, to tell integers from floats */
 
 /* Sets of types of particle. WITH_MASSES stands for those whose masses are not in the header. */
 enum { GAS = 1, STARS = 1 << 4, BLACK_HOLES = 1 << 5, ALL = (1 << 6) - 1, WITH_MASSES = 1 << 6 };
@@ -118,12 +120,70 @@ static enum hslab_status add_named(struct parser *parser, size_t r, size_t quant
     return add_block(parser, block, err);
 }
 
-/* Take record r as floats like the positions, of whichever types its length fits. */
+/* The class, such as FP_NORMAL, of value i of record r if it is read as a float. */
+static int classify_value(const struct parser *parser, size_t r, size_t i, size_t width)
+{
+    const struct hslab_gadget_cursor *cursor = &parser->blocks->cursor;
+    const size_t offset = parser->records[r].offset + i * width;
+    if (width == sizeof(float)) {
+        float single;
+        hslab_gadget_load(cursor, &single, offset, 1, width);
+        return fpclassify(single);
+    }
+    double real;
+    hslab_gadget_load(cursor, &real, offset, 1, width);
+    return fpclassify(real);
+}
+
+/* Whether record r starts with small integers, which would be subnormal if they were floats. */
+static bool holds_integers(const struct parser *parser, size_t r, size_t width)
+{
+    const size_t count = hslab_min(parser->records[r].bytes / width, SAMPLED_VALUES);
+    bool any_subnormal = false;
+    for (size_t i = 0; i < count; i++) {
+        const int class = classify_value(parser, r, i, width);
+        if (class == FP_NORMAL)
+            return false;
+        any_subnormal |= class == FP_SUBNORMAL;
+    }
+    return any_subnormal;
+}
+
+/* The type of the values of record r, which are taken to be as wide as those of the first block. */
+static struct hslab_type guess_type(const struct parser *parser, size_t r)
+{
+    const struct hslab_gadget_blocks *blocks = parser->blocks;
+    const size_t width = blocks->count > 0 ? blocks->items[0].type.size : sizeof(float);
+    struct hslab_type type = {.kind = HSLAB_FLOAT, .size = width};
+    if (hslab_starts_with(parser->records[r].label, "ID"))
+        type.kind = HSLAB_UINT;
+    else if (holds_integers(parser, r, width))
+        type.kind = HSLAB_INT;
+    return type;
+}
+
+/* Whether the label of record r can name a column: it is a word, and no earlier record has it. */
+static bool has_usable_label(const struct parser *parser, size_t r)
+{
+    const char *label = parser->records[r].label;
+    for (const char *at = label; *at; at++)
+        if (!isgraph((unsigned char)*at))
+            return false;
+    for (size_t earlier = 0; earlier < r; earlier++)
+        if (strcmp(parser->records[earlier].label, label) == 0)
+            return false;
+    return true;
+}
+
+/* Take record r as numbers or vectors, for whichever types of particle its length fits. */
 static enum hslab_status add_unnamed(struct parser *parser, size_t r, struct hslab_error *err)
 {
     static const unsigned choices[] = {ALL, WITH_MASSES, GAS, STARS, GAS | STARS, BLACK_HOLES};
-    struct hslab_gadget_block block = {.type = parser->blocks->items[POSITIONS].type,
+    struct hslab_gadget_block block = {.type = guess_type(parser, r),
                                        .offset = parser->records[r].offset};
+    if (has_usable_label(parser, r))
+        memcpy(block.label, parser->records[r].label, sizeof block.label);
+
     bool ambiguous = false;
     for (size_t i = 0; i < HSLAB_LENGTH(choices); i++) {
         const unsigned types = present(parser, choices[i]);
@@ -137,17 +197,16 @@ static enum hslab_status add_unnamed(struct parser *parser, size_t r, struct hsl
         }
     }
 
-    if (block.types == 0)
-        return HSLAB_OK;
     if (ambiguous)
         block.components = 0;
     return add_block(parser, block, err);
 }
 
-/* Format 2. Blocks with other labels, or with other shapes than Gadget-2's, are left out. */
+/* Format 2. Blocks with other labels or shapes than Gadget-2's come last. */
 static enum hslab_status name_by_labels(struct parser *parser, struct hslab_error *err)
 {
     bool taken[HSLAB_LENGTH(quantities)] = {0};
+    bool named[MOST_RECORDS] = {0};
     for (size_t r = 0; r < parser->record_count; r++) {
         const size_t quantity =
             HSLAB_INDEX_OF(parser->records[r].label, quantities, HSLAB_LENGTH(quantities));
@@ -156,7 +215,14 @@ static enum hslab_status name_by_labels(struct parser *parser, struct hslab_erro
         if (quantity >= FIRST_OPTIONAL && width_for(parser, r, quantity) == 0)
             continue;
         taken[quantity] = true;
+        named[r] = true;
         if (add_named(parser, r, quantity, err))
+            return HSLAB_FAILED;
+    }
+
+    for (size_t r = 0; r < parser->record_count; r++) {
+        const bool lists_blocks = strcmp(parser->records[r].label, "INFO") == 0;
+        if (!named[r] && !lists_blocks && add_unnamed(parser, r, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -165,15 +231,7 @@ static enum hslab_status name_by_labels(struct parser *parser, struct hslab_erro
 /* Whether record r starts with a number that is no small integer read as a float. */
 static bool starts_with_float(const struct parser *parser, size_t r, size_t width)
 {
-    const struct hslab_gadget_cursor *cursor = &parser->blocks->cursor;
-    if (width == sizeof(float)) {
-        float single;
-        hslab_gadget_load(cursor, &single, parser->records[r].offset, 1, width);
-        return isnormal(single);
-    }
-    double real;
-    hslab_gadget_load(cursor, &real, parser->records[r].offset, 1, width);
-    return isnormal(real);
+    return classify_value(parser, r, 0, width) == FP_NORMAL;
 }
 
 /* Whether record r, which follows the ids, has the masses. GIZMO puts two more of ids there. */
