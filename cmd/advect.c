@@ -45,11 +45,15 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "advect",
-        .summary = "Carry points along a mesh's velocity field.",
-        .example = "hslab advect flow.h5 --points seeds.csv --velocity u,v,w --dt 0.01 --steps 100",
+        .summary = "Carry points along a mesh's velocity field, and give their ends or paths.",
+        .example =
+            "hslab gen table --rows 5 -o seeds.h5\n"
+            "hslab gen amr | hslab advect --define u=0.5-y --define v=x-0.5 --define w=0 \\\n"
+            "    --velocity u,v,w --points seeds.h5 --dt 0.01 --steps 100 | hslab cat",
         .reads = HSLAB_READS(HSLAB_MESH),
         .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,
+        .lacks = "fields",
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),

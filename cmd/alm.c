@@ -38,8 +38,9 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "alm",
-        .summary = "Turn sky maps into harmonic coefficients, or gather those into one file.",
-        .example = "hslab alm maps/*.fits --mask mask.fits --lmax 1024 -o alm.h5",
+        .summary =
+            "Turn sky maps into harmonic coefficients, or gather coefficients into one file.",
+        .example = "hslab gen sky | hslab alm --lmax 128 -o alm.fits",
         .reads = HSLAB_READS(HSLAB_SKY),
         .delivery = HSLAB_WRITES,
         .takes = HSLAB_TAKES_MEMORY,

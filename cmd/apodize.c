@@ -39,10 +39,12 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "apodize",
-        .summary = "Taper a mask of the sky towards its zeros.",
-        .example = "hslab apodize sharp.fits --radius 5 -o mask.fits",
+        .summary = "Taper a mask of the sky, so that it falls smoothly to zero at its edges.",
+        .example = "hslab gen sky | hslab save --define 'mask=abs(lat)>20' -f mask |\n"
+                   "    hslab apodize --radius 5 -o mask.fits",
         .reads = HSLAB_READS(HSLAB_SKY),
         .delivery = HSLAB_WRITES,
+        .lacks = "list",
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),

@@ -111,11 +111,12 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "bandpower",
-        .summary = "Decouple the spectra of masked skies into bandpowers, with their errors.",
-        .example = "hslab xspec W.fits V.fits --mask mask.fits | hslab bandpower --bin-width 8 "
-                   "--pixwin | hslab cat",
+        .summary = "Bin the sky's spectra, correct them for masks and beams, and add their errors.",
+        .example = "hslab gen sky | hslab xspec --lmax 128 |\n"
+                   "    hslab bandpower --bin-width 32 --errors | hslab cat -f ell,TT,sigma_TT",
         .reads = HSLAB_READS(HSLAB_SPECTRA),
         .delivery = HSLAB_WRITES,
+        .lacks = "path",
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),

@@ -24,7 +24,7 @@ int main(int argc, char **argv)
     static const struct hslab_command command = {
         .name = "cat",
         .summary = "Print rows as tab-separated text.",
-        .example = "hslab cat run.h5:/rec.me.trkkalman --events 11981:7:1911",
+        .example = "hslab gen table | hslab cat -f x,y --where 'z > 0.99'",
         .reads = HSLAB_READS_ROWS | HSLAB_READS_ARRAYS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_PRINTS,

@@ -5,8 +5,9 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "chunk",
-        .summary = "Describe a file lazily, reading none of its data.",
-        .example = "hslab chunk DD0010 --sphere 0.75,0.75,0.75,0.1 | hslab stats --sum cell_mass",
+        .summary = "Filter: select rows, cells, columns or a region for the next tool of a pipe.",
+        .example = "hslab gen amr | hslab chunk --sphere 0.5,0.5,0.5,0.2 --where 'Density > 50' |\n"
+                   "    hslab stats --count --sum cell_mass",
         .reads = HSLAB_READS_ROWS | HSLAB_READS_ARRAYS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_PASSES,

@@ -55,8 +55,9 @@ int main(int argc, char **argv)
     static const struct hslab_command command = {
         .name = "clean",
         .summary = "Remove the scratch files and unfinished outputs that killed jobs have left.",
-        .example = "hslab clean --older-than 12h . results",
+        .example = "hslab clean --older-than 12h --dry-run .",
         .operands = "DIRECTORY",
+        .lacks = "threads",
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),
         .run = run,

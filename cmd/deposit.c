@@ -35,11 +35,12 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "deposit",
-        .summary = "Put particles on a periodic mesh.",
-        .example = "hslab deposit snap_001.0.hdf5:/PartType1 --size 256 | hslab xspec | hslab cat",
+        .summary = "Put particles on a periodic mesh, to make a field of density.",
+        .example = "hslab gen particles --rows 10000 | hslab deposit --size 32 -o density.h5",
         .reads = HSLAB_READS_ROWS,
         .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,
+        .lacks = "fields",
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),
         .run = run,

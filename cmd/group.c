@@ -165,8 +165,9 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "group",
-        .summary = "Compute aggregates for each key or bin, or keep one row for each key or voxel.",
-        .example = "hslab group DD0010 --by radius --bins 0:0.1:16 --mean Density | hslab cat",
+        .summary = "Aggregate rows by key or bin, or keep one row for each key or voxel.",
+        .example = "hslab gen amr | hslab group --by radius --bins 0:0.5:5 --mean Density |\n"
+                   "    hslab cat",
         .reads = HSLAB_READS_ROWS | HSLAB_READS_ARRAYS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_WRITES,

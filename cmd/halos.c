@@ -66,10 +66,12 @@ int main(int argc, char **argv)
     static const struct hslab_command command = {
         .name = "halos",
         .summary = "Measure each labelled group, or the spherical overdensity around each point.",
-        .example = "hslab label snap_001.0.hdf5:/PartType1 --fof 0.2 | hslab halos -o halos.h5",
+        .example = "hslab gen particles --rows 10000 | hslab label --fof 0.2 --min-size 32 |\n"
+                   "    hslab halos -o halos.h5",
         .reads = HSLAB_READS_ROWS,
         .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,
+        .lacks = "fields",
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),
         .run = run,

@@ -100,8 +100,9 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "info",
-        .summary = "Summarise any input.",
-        .example = "hslab info DD0010/moving7_0010",
+        .summary = "Show what a file holds: its format, size, columns, units and history.",
+        .example = "hslab gen amr -o mesh.h5\n"
+                   "hslab info mesh.h5",
         .reads = HSLAB_READS_ANY | HSLAB_READS_ARRAYS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_PRINTS,

@@ -48,7 +48,10 @@ int main(int argc, char **argv)
     static const struct hslab_command command = {
         .name = "join",
         .summary = "Match the rows of two tables by key.",
-        .example = "hslab join tracks.h5 --with good.csv --key run,evt --how semi -o kept.h5",
+        .example =
+            "hslab gen events -o events.h5\n"
+            "hslab join events.h5:/rec.hits --with events.h5:/spill --key run,subrun,evt \\\n"
+            "    --prefix spill_ -o hits.h5",
         .reads = READS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_WRITES,

@@ -92,8 +92,9 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "label",
-        .summary = "Number connected regions, friends of friends, or equal rows.",
-        .example = "hslab label snap_001.0.hdf5:/PartType1 --fof 0.2 --min-size 32 | hslab halos",
+        .summary = "Number groups: friends of friends, connected regions of a mesh, or equal rows.",
+        .example = "hslab gen particles --rows 10000 | hslab label --fof 0.2 --min-size 32 |\n"
+                   "    hslab group --by label --count | hslab cat",
         .reads = HSLAB_READS_ROWS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_WRITES,

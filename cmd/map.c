@@ -98,10 +98,11 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "map",
-        .summary = "Make a sky map from harmonic coefficients, or resize or smooth one.",
-        .example = "hslab map W.fits --beam 60 --nside 128 -o smooth.fits",
+        .summary = "Make a sky map from harmonic coefficients, or resize or smooth a map.",
+        .example = "hslab gen sky | hslab map --beam 300 --nside 32 -o smooth.fits",
         .reads = HSLAB_READS(HSLAB_SKY),
         .delivery = HSLAB_WRITES,
+        .lacks = "list",
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),

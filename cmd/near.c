@@ -66,7 +66,8 @@ int main(int argc, char **argv)
     static const struct hslab_command command = {
         .name = "near",
         .summary = "List the particles or cells that are near each of some points.",
-        .example = "hslab near snap.0.hdf5:/PartType1 --points halos.h5 --radius 3 -o near.h5",
+        .example = "hslab gen particles -o particles.h5\n"
+                   "hslab near particles.h5 --points particles.h5 --nearest 8 --bare -o pairs.h5",
         .reads = HSLAB_READS_ROWS,
         .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,

@@ -145,8 +145,8 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "plot",
-        .summary = "Draw an image, a sky, columns or spectra, as PNG, SVG, PDF or text.",
-        .example = "hslab plot DD0010 --slice z=0.5 -f Density --log -o slice.png",
+        .summary = "Draw an image, a sky map, columns or spectra, as PNG, SVG, PDF or text.",
+        .example = "hslab gen amr | hslab plot --slice z=0.5 -f Density --log -o slice.png",
         .reads = HSLAB_READS_ROWS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_DRAWS,

@@ -148,7 +148,7 @@ int main(int argc, char **argv)
     static const struct hslab_command command = {
         .name = "project",
         .summary = "Make an image of a mesh or of particles, or reduce an array along an axis.",
-        .example = "hslab project DD0010 -f Density --size 1024 | hslab plot --log -o density.png",
+        .example = "hslab gen amr | hslab project -f Density | hslab plot --log -o density.png",
         .reads = HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE) | HSLAB_READS_ARRAYS,
         .choose_reads = choose_reads,
         .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,

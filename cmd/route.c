@@ -47,8 +47,9 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "route",
-        .summary = "Send points to the blocks that hold them, and bring field values back.",
-        .example = "hslab route DD0010/moving7_0010 -f Density --points probes.csv | hslab cat",
+        .summary = "Sample the fields of a mesh at some points.",
+        .example = "hslab gen table --rows 5 -o points.h5\n"
+                   "hslab gen amr | hslab route --points points.h5 --sample linear | hslab cat",
         .reads = HSLAB_READS(HSLAB_MESH),
         .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,

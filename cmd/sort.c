@@ -54,9 +54,8 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "sort",
-        .summary = "Sort a table stably by key.",
-        .example =
-            "mpiexec -n 4 hslab sort snap_001.0.hdf5:/PartType1 --key ParticleIDs -o sorted.h5",
+        .summary = "Sort rows by key. Rows with equal keys keep their order.",
+        .example = "hslab gen table --rows 5 | hslab sort --key x:desc | hslab cat",
         .reads = HSLAB_READS_ROWS | HSLAB_READS_ARRAYS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_WRITES,

@@ -75,7 +75,7 @@ int main(int argc, char **argv)
     static const struct hslab_command command = {
         .name = "stats",
         .summary = "Print counts, exact sums, means, deviations, quantiles and extremes.",
-        .example = "hslab stats DD0010/moving7_0010 --count --sum cell_mass --max Density",
+        .example = "hslab gen amr | hslab stats --count --sum cell_mass --max Density",
         .reads = HSLAB_READS_ROWS | HSLAB_READS_ARRAYS,
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_PRINTS,

@@ -129,8 +129,9 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "xspec",
-        .summary = "Auto- and cross-spectra of sky maps, coefficients, grids or particles.",
-        .example = "mpiexec -n 4 hslab xspec maps/*.fits --mask mask.fits --remove dipole -o cl.h5",
+        .summary = "Compute all the spectra of some sky maps, or P(k) of grids or particles.",
+        .example = "for s in 1 2; do hslab gen sky --seed $s -o sky$s.fits; done\n"
+                   "hslab xspec sky1.fits sky2.fits --lmax 128 -o spectra.h5",
         .reads = HSLAB_READS(HSLAB_SKY) | HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE),
         .choose_reads = hslab_power_choose_reads,
         .delivery = HSLAB_WRITES,

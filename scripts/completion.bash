@@ -6,7 +6,10 @@ _hslab() {
         help=$("${COMP_WORDS[0]}" --help)
         pattern='/^Tools/,/^$/s/^  ([a-z0-9]+) .*/\1/p'
     else
-        help=$(HSLAB_SERIAL=1 "${COMP_WORDS[0]}" "${COMP_WORDS[1]}" --help 2>/dev/null)
+        # The word after the tool may be a verb, which has fewer options.
+        local words=("${COMP_WORDS[1]}")
+        if [[ $COMP_CWORD -gt 2 && ${COMP_WORDS[2]} != -* ]]; then words+=("${COMP_WORDS[2]}"); fi
+        help=$(HSLAB_SERIAL=1 "${COMP_WORDS[0]}" "${words[@]}" --help 2>/dev/null)
         if [[ $word == -* ]]; then
             pattern='s/^  (-., |    )(--[a-z-]+).*/\2/p'
         elif [[ $previous =~ ^--[a-z-]+$ ]]; then

@@ -55,5 +55,27 @@ load helpers
     misused "--prefix needs --voxel" hslab group t.h5 --by id --prefix p
     misused "--width is for cells" hslab ghost t.h5 --radius 1 --width 1
     misused "--radius" hslab ghost t.h5 --radius nan
+    misused "no option '-f'" hslab deposit t.h5 --size 4 -f x
+    misused "no option '-f'" hslab halos t.h5 -f x
+    misused "--fields does not go with --size" hslab xspec t.h5 --size 4 --box-size 1 -f x
     fails "writes no gzip" hslab gen sky -o sky.fits.gz
+}
+
+@test "--help and completion offer only the options that a tool or its verb takes" {
+    # shellcheck source=scripts/completion.bash
+    source "$ROOT/scripts/completion.bash"
+    offered() {
+        COMP_WORDS=(hslab "$@")
+        COMP_CWORD=$#
+        _hslab
+        echo "${COMPREPLY[*]}"
+    }
+    prints 'advect alm apodize' offered a
+    prints '--list' offered alm --li
+    prints '' offered map --li
+    misused "no option '--list'" hslab map --list maps.csv </dev/null
+    prints 'array amr' offered gen a
+    prints '--levels --lmax' offered gen --l
+    prints '--lmax' offered gen sky --l
+    prints 'nearest linear' offered route --sample ''
 }

@@ -7,22 +7,23 @@ tools() {
     basename -s .c "$ROOT"/cmd/*.c | grep -vx hslab
 }
 
-@test "each tool's --help and manual list the same options, and every one is described" {
+@test "each tool's --help and page name the same options, and every one is described" {
+    "${PYTHON:-/usr/bin/python3}" -B "$ROOT/scripts/shared-options" --check
+}
+
+@test "each tool's --help and page start with what it is for and an example" {
     local tool
-    # An option is an item of a list or, if another page describes it, a line of its own.
-    options() { sed -nE "/^\.Sh OPTIONS/,/^\.Sh [^O]/s/^\.$1(Fl (.) , )?Fl -([a-z-]+).*/\2 \3/p" "${@:2}"; }
-    options 'It ' -s "$ROOT"/man/hslab{,-chunk}.1 >described
     for tool in $(tools); do
         hslab "$tool" --help >help
-        grep -q '^Example:' help
-        options 'It ' "$ROOT/man/hslab-$tool.1" >own
-        sed '/^\.Sh OPTIONS/,/^\.Ss Shared options/{//!d}' "$ROOT/man/hslab-$tool.1" | options '' >shared
-        diff <(sed -nE 's/^  (-(.), |    )--([a-z-]+).*/\2 \3/p' help | sort) <(sort own shared)
-        run -1 grep -vxFf described shared
+        [[ $(head -3 help) == [A-Z]*.$'\n\nExample:' ]]
+        sed -n '/^Example:/,/^$/p' help | grep -q "hslab $tool"
+        sed -n '/^\.Sh DESCRIPTION/,/^\.Ed/p' "$ROOT/man/hslab-$tool.1" >opening
+        grep -q "hslab $tool" opening
+        [ "$(sed '/^\.Bd/,$d' opening | wc -l)" -le 16 ]
     done
 }
 
-@test "the dispatcher and the tour name every tool" {
+@test "the dispatcher and hslab(1) name every tool" {
     diff <(tools | sort) <(hslab --help | sed -nE '/^Tools/,/^$/s/^  ([a-z0-9]+) .*/\1/p' | sort)
     diff <(tools | sort) <(sed -nE 's/^\.It Xr hslab-([a-z0-9]+) 1$/\1/p' "$ROOT/man/hslab.1" | sort)
 }
@@ -83,6 +84,13 @@ tools() {
     # The mean of a line's values on either side of a cell is the cell's own.
     hslab chunk mesh.h5 --sphere 0.5,0.5,0.5,0.3 | ./smooth --field Linear |
         prints 0 hslab stats --where 'abs(smooth - Linear) > 1e-12' --count --no-header
+
+    example hslab_events simulate
+    for n in 1 2 5; do
+        ranks "$n" ./simulate
+        prints '1000 events agree with their index' hslab h5layout verify run.h5
+        prints '1500\t2500' hslab stats run.h5:/rec.hits --count --sum energy --no-header
+    done
 
     make -s -C "$ROOT" uninstall prefix="$PWD/usr"
     [ -z "$(find usr ! -type d)" ]

@@ -27,7 +27,7 @@ enum {
 struct hslab_command {
     const char *name;
     const char *summary; /* one sentence, for --help */
-    const char *example; /* one command line, for --help */
+    const char *example; /* for --help: lines that make their own data, and run as typed */
 
     const char *verbs;    /* the choices for a first operand, as a|b|c, or NULL */
     unsigned reads;       /* the kinds of input, as HSLAB_READS() bits, or 0 */
@@ -50,6 +50,9 @@ struct hslab_command {
 
     /* The name of an option with which run() opens the operands itself, one by one; or NULL. */
     const char *opens_operands_with;
+
+    /* Shared options that suit its input but cannot work in it, as a|b; or NULL. */
+    const char *lacks;
 
     unsigned takes;                     /* HSLAB_TAKES_ bits */
     const struct hslab_option *options; /* the tool's own, or NULL */

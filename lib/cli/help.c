@@ -15,12 +15,34 @@ static void print_option(const struct hslab_option *option)
     printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
 }
 
-void hslab_print_help(const struct hslab_request *request)
+static void print_example(const char *lines)
+{
+    puts("Example:");
+    while (*lines) {
+        const size_t length = strcspn(lines, "\n");
+        printf("  %.*s\n", (int)length, lines);
+        lines += length;
+        if (*lines == '\n')
+            lines++;
+    }
+    putchar('\n');
+}
+
+/* The verb that the command line has, as in hslab gen sky --help; or NULL. */
+static const char *given_verb(const struct hslab_request *request)
+{
+    if (request->operands.count == 0)
+        return NULL;
+    const char *word = request->operands.items[0];
+    return hslab_is_choice(request->command->verbs, word) ? word : NULL;
+}
+
+static void print_usage(const struct hslab_request *request, const char *verb)
 {
     const struct hslab_command *command = request->command;
     printf("Usage: %s", request->tool);
     if (command->verbs)
-        printf(" %s", command->verbs);
+        printf(" %s", verb ? verb : command->verbs);
     printf(" [OPTION...]");
     if (command->reads)
         printf(" [FILE[:/PATH]...]");
@@ -28,16 +50,39 @@ void hslab_print_help(const struct hslab_request *request)
         printf(" [%s...]", command->operands);
     if (command->runs_program)
         printf(" -- COMMAND...");
-
-    printf("\n%s\n\nOptions:\n", command->summary);
-    for (size_t g = 0; g < request->groups.count; g++) {
-        const struct hslab_option *table = request->groups.items[g].options;
-        for (const struct hslab_option *option = table; option->name; option++)
-            print_option(option);
-    }
-
+    putchar('\n');
     if (command->reads)
-        puts("\nWith no FILE, the input is the manifest on standard input.");
+        puts("With no FILE, it reads the result of the tool before it in a pipe.");
+}
+
+/* List the options under their headings. If a verb is given, leave out those of other verbs. */
+static void print_options(struct hslab_option_groups groups, const char *verb)
+{
+    const char *heading = "";
+    for (size_t g = 0; g < groups.count; g++) {
+        const struct hslab_option_group *group = &groups.items[g];
+        for (const struct hslab_option *option = group->options; option->name; option++) {
+            if (verb && option->verbs && !hslab_is_choice(option->verbs, verb))
+                continue;
+            if (strcmp(heading, group->heading) != 0)
+                printf("\n%s:\n", group->heading);
+            heading = group->heading;
+            print_option(option);
+        }
+    }
+}
+
+void hslab_print_help(const struct hslab_request *request)
+{
+    const struct hslab_command *command = request->command;
+    if (command->summary[0])
+        printf("%s\n\n", command->summary);
     if (command->example)
-        printf("\nExample:\n  %s\n\nSee hslab-%s(1).\n", command->example, command->name);
+        print_example(command->example);
+
+    const char *verb = given_verb(request);
+    print_usage(request, verb);
+    print_options(request->groups, verb);
+    if (command->example) /* a user's stage has neither an example nor a page */
+        printf("\nSee hslab-%s(1).\n", command->name);
 }

@@ -3,5 +3,5 @@
 
 #include "cli/request.h"
 
-/* Print the usage, the options and an example on standard output. */
+/* Print what the tool is for, an example, its usage and its options on standard output. */
 void hslab_print_help(const struct hslab_request *request);

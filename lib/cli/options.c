@@ -34,14 +34,19 @@ bool hslab_parse_choice(const char *choices, const char *word, unsigned *place)
     }
 }
 
+bool hslab_is_choice(const char *choices, const char *word)
+{
+    unsigned place;
+    return choices && hslab_parse_choice(choices, word, &place);
+}
+
 enum hslab_status hslab_option_groups_add(struct hslab_pool *pool,
                                           struct hslab_option_groups *groups,
-                                          const struct hslab_option *options, void *settings,
-                                          struct hslab_error *err)
+                                          struct hslab_option_group group, struct hslab_error *err)
 {
     if (HSLAB_GROW(pool, groups->items, groups->count, err))
         return HSLAB_FAILED;
-    groups->items[groups->count++] = (struct hslab_option_group){options, settings};
+    groups->items[groups->count++] = group;
     return HSLAB_OK;
 }
 

@@ -46,6 +46,7 @@ struct hslab_mentions {
 struct hslab_option_group {
     const struct hslab_option *options;
     void *settings;
+    const char *heading; /* under which --help lists them */
 };
 
 struct hslab_option_groups {
@@ -55,8 +56,8 @@ struct hslab_option_groups {
 
 HSLAB_NODISCARD enum hslab_status hslab_option_groups_add(struct hslab_pool *pool,
                                                           struct hslab_option_groups *groups,
-                                                          const struct hslab_option *options,
-                                                          void *settings, struct hslab_error *err);
+                                                          struct hslab_option_group group,
+                                                          struct hslab_error *err);
 
 /*
  * Fill in the groups' settings, and list the operands and the names of the options that were given.
@@ -71,6 +72,9 @@ HSLAB_NODISCARD enum hslab_status hslab_parse_options(struct hslab_pool *pool,
 
 /* Whether word is among choices, which read a|b|c. If so, *place is its position, from 0. */
 bool hslab_parse_choice(const char *choices, const char *word, unsigned *place);
+
+/* The same, where only the answer is wanted. NULL has no choices. */
+bool hslab_is_choice(const char *choices, const char *word);
 
 /* The arguments after a prefix, quoted so that a shell would run them. NULL on failure. */
 HSLAB_NODISCARD const char *hslab_command_line(struct hslab_pool *pool, const char *prefix,

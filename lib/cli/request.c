@@ -17,7 +17,8 @@ static enum hslab_status list_options(struct hslab_pool *pool, struct hslab_requ
             return HSLAB_FAILED;
         memcpy(settings, command->defaults, command->settings_size);
         request->settings = settings;
-        if (hslab_option_groups_add(pool, &request->groups, command->options, settings, err))
+        const struct hslab_option_group own = {command->options, settings, HSLAB_OWN_OPTIONS};
+        if (hslab_option_groups_add(pool, &request->groups, own, err))
             return HSLAB_FAILED;
     }
     return hslab_shared_add_groups(pool, &request->groups, &request->shared, command, err);
@@ -30,8 +31,7 @@ static enum hslab_status check_verb_options(const struct hslab_request *request,
     if (!request->command->options)
         return HSLAB_OK;
     for (const struct hslab_option *option = request->command->options; option->name; option++) {
-        unsigned place;
-        if (!option->verbs || hslab_parse_choice(option->verbs, verb, &place))
+        if (!option->verbs || hslab_is_choice(option->verbs, verb))
             continue;
         if (hslab_request_given(request, option->name))
             return hslab_misuse(err, "--%s is for %s, not for %s", option->name, option->verbs,
@@ -101,11 +101,9 @@ enum hslab_status hslab_request_parse(struct hslab_pool *pool, struct hslab_requ
 
 const char *hslab_request_given(const struct hslab_request *request, const char *names)
 {
-    for (size_t i = 0; i < request->given.count; i++) {
-        unsigned place;
-        if (hslab_parse_choice(names, request->given.items[i], &place))
+    for (size_t i = 0; i < request->given.count; i++)
+        if (hslab_is_choice(names, request->given.items[i]))
             return request->given.items[i];
-    }
     return NULL;
 }
 

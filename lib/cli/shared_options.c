@@ -5,12 +5,7 @@
 
 #define SHARED(member) offsetof(struct hslab_shared_settings, member)
 
-static const struct hslab_option input_options[] = {
-    {"path", HSLAB_OPTION_TEXT, "/PATH", SHARED(path), "the object to read in every HDF5 file"},
-    {"keep", HSLAB_OPTION_FLAG, NULL, SHARED(keep),
-     "do not delete a scratch file that is piped in"},
-    {0},
-};
+enum { MOST_TABLES = 2 }; /* under one heading */
 
 static const struct hslab_option field_options[] = {
     {"fields", HSLAB_OPTION_TEXT, "A,B", SHARED(view.fields), "use only these fields or columns",
@@ -18,35 +13,34 @@ static const struct hslab_option field_options[] = {
     {0},
 };
 
-static const struct hslab_option table_options[] = {
-    {"box-size", HSLAB_OPTION_TEXT, "L", SHARED(view.box_size),
-     "positions are periodic, from 0 to L"},
-    {"position", HSLAB_OPTION_TEXT, "X,Y,Z", SHARED(view.position), "the columns of positions"},
-    {0},
-};
-
-static const struct hslab_option sky_options[] = {
-    {"list", HSLAB_OPTION_TEXT, "FILE", SHARED(list),
-     "a table of maps: map, name, group, fields, mask, mask_pol, beam"},
-    {0},
-};
-
-/* The next three tables hold the steps. On one command line, steps take effect in this order. */
 static const struct hslab_option selection_options[] = {
-    {"index", HSLAB_OPTION_EACH, "I,J,K", SHARED(steps),
-     "part of an array or a table, as in numpy: 0:10,::2,-1"},
-    {"sel", HSLAB_OPTION_EACH, "AXIS=AT", SHARED(steps),
-     "part of an array, by coordinate or date: lat=-20:20"},
+    {"where", HSLAB_OPTION_EACH, "EXPR", SHARED(steps), "select where this is true: 'x > 0'"},
     {"define", HSLAB_OPTION_EACH, "NAME=EXPR", SHARED(steps), "add a computed field"},
-    {"where", HSLAB_OPTION_EACH, "EXPR", SHARED(steps), "select where this is true"},
-    {"max-level", HSLAB_OPTION_EACH, "L", SHARED(steps), "ignore the levels above L"},
+    {"index", HSLAB_OPTION_EACH, "I,J,K", SHARED(steps),
+     "select cells or rows as numpy does: 0:10,::2,-1"},
+    {"sel", HSLAB_OPTION_EACH, "AXIS=AT", SHARED(steps),
+     "select by coordinate or date: lat=-20:20"},
     {"sphere", HSLAB_OPTION_EACH, "X,Y,Z,R", SHARED(steps), "select within R of a point"},
     {"box", HSLAB_OPTION_EACH, "X0:X1,...", SHARED(steps), "select within a box"},
+    {"center", HSLAB_OPTION_TEXT, "X,Y,Z", SHARED(view.center),
+     "measure the field radius from here"},
+    {0},
+};
+
+static const struct hslab_option mesh_options[] = {
     {"slice", HSLAB_OPTION_EACH, "AXIS=AT", SHARED(steps),
      "select the cells in a plane, such as z=0.5"},
     {"point", HSLAB_OPTION_EACH, "X,Y,Z", SHARED(steps), "select the cell at a point"},
     {"ray", HSLAB_OPTION_EACH, "X,Y,Z:X,Y,Z", SHARED(steps), "select the cells along a line"},
-    {"center", HSLAB_OPTION_TEXT, "X,Y,Z", SHARED(view.center), "the origin of the field radius"},
+    {"max-level", HSLAB_OPTION_EACH, "L", SHARED(steps), "ignore the levels finer than L"},
+    {"domain", HSLAB_OPTION_TEXT, "X0:X1,...", SHARED(view.domain),
+     "the extent of the mesh in space"},
+    {"periodic", HSLAB_OPTION_TEXT, "AXES", SHARED(view.periodic),
+     "the axes that wrap: xyz, xy ... or none"},
+    {"block", HSLAB_OPTION_TEXT, "SHAPE", SHARED(view.block),
+     "cut an array into blocks of this shape"},
+    {"chunk", HSLAB_OPTION_EACH, "K|A:B", SHARED(steps),
+     "take only chunk K, or those from A to before B"},
     {0},
 };
 
@@ -57,19 +51,23 @@ static const struct hslab_option chunking_options[] = {
     {0},
 };
 
-static const struct hslab_option picking_options[] = {
-    {"chunk", HSLAB_OPTION_EACH, "K|A:B", SHARED(steps),
-     "take only chunk K, or those from A to before B"},
+static const struct hslab_option table_options[] = {
+    {"position", HSLAB_OPTION_TEXT, "X,Y,Z", SHARED(view.position), "the columns of positions"},
+    {"box-size", HSLAB_OPTION_TEXT, "L", SHARED(view.box_size),
+     "positions are periodic, from 0 to L"},
     {0},
 };
 
-static const struct hslab_option mesh_options[] = {
-    {"block", HSLAB_OPTION_TEXT, "SHAPE", SHARED(view.block),
-     "cut an array into blocks of this shape"},
-    {"domain", HSLAB_OPTION_TEXT, "X0:X1,...", SHARED(view.domain),
-     "the extent of a mesh in space"},
-    {"periodic", HSLAB_OPTION_TEXT, "AXES", SHARED(view.periodic),
-     "the axes that wrap: xyz, xy ... or none"},
+static const struct hslab_option list_options[] = {
+    {"list", HSLAB_OPTION_TEXT, "FILE", SHARED(list),
+     "a table of maps, with their names, masks and beams"},
+    {0},
+};
+
+static const struct hslab_option input_options[] = {
+    {"path", HSLAB_OPTION_TEXT, "/PATH", SHARED(path), "the object to read in every file"},
+    {"keep", HSLAB_OPTION_FLAG, NULL, SHARED(keep),
+     "do not delete a scratch file that is piped in"},
     {0},
 };
 
@@ -102,50 +100,85 @@ static const struct hslab_option general_options[] = {
     {0},
 };
 
-/* Append the options of a format that a table does not have yet. The table is not ended. */
-static enum hslab_status append_options(struct hslab_pool *pool, struct hslab_option **table,
-                                        size_t *count, const struct hslab_format *format,
-                                        struct hslab_error *err)
+/* The options that are steps. On one command line, they take effect in this order. */
+static const char *const step_order[] = {
+    "index", "sel",   "define", "where", "max-level",  "sphere", "box",
+    "slice", "point", "ray",    "by",    "max-blocks", "chunk",
+};
+
+/* The shared options of one command, while they are gathered heading by heading. */
+struct gatherer {
+    struct hslab_pool *pool;
+    const struct hslab_command *command;
+    struct hslab_option *options; /* those of the current heading */
+    size_t count;
+};
+
+/* What --help lists under one heading. hslab(1) or hslab-chunk(1) has a subsection of that name. */
+struct section {
+    const char *heading;
+    const struct hslab_option *tables[MOST_TABLES]; /* NULL if one does not suit the command */
+    bool has_format_options;
+    enum hslab_option_topic topic; /* of those */
+};
+
+static enum hslab_status gather(struct gatherer *gatherer, struct hslab_option option,
+                                struct hslab_error *err)
 {
-    if (!format->options)
+    if (hslab_is_choice(gatherer->command->lacks, option.name))
+        return HSLAB_OK;
+    if (HSLAB_INDEX_OF(option.name, gatherer->options, gatherer->count) < gatherer->count)
+        return HSLAB_OK; /* two formats have it */
+    if (HSLAB_GROW(gatherer->pool, gatherer->options, gatherer->count, err))
+        return HSLAB_FAILED;
+    gatherer->options[gatherer->count++] = option;
+    return HSLAB_OK;
+}
+
+static enum hslab_status gather_from_format(struct gatherer *gatherer,
+                                            const struct hslab_format *format,
+                                            enum hslab_option_topic topic, struct hslab_error *err)
+{
+    if (!format->options || !(gatherer->command->reads & HSLAB_READS(format->kind)))
         return HSLAB_OK;
     for (size_t i = 0; format->options[i]; i++) {
         const struct hslab_format_option *option = format->options[i];
-        if (HSLAB_INDEX_OF(option->name, *table, *count) < *count)
+        if (option->topic != topic)
             continue;
-        if (HSLAB_GROW(pool, *table, *count, err))
-            return HSLAB_FAILED;
-        (*table)[*count] = (struct hslab_option){
+        const struct hslab_option row = {
             .name = option->name,
             .type = HSLAB_OPTION_EACH,
             .value = option->value,
             .offset = SHARED(format_options),
             .help = option->help,
         };
-        *count += 1;
+        if (gather(gatherer, row, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-/* Make one table of the options of all the formats that hold some kinds of data. */
-static enum hslab_status gather_format_options(struct hslab_pool *pool,
-                                               const struct hslab_option **options, unsigned kinds,
-                                               struct hslab_error *err)
+/* Make one table of the options in a section that work in the command. */
+static enum hslab_status gather_section(struct gatherer *gatherer, const struct section *section,
+                                        struct hslab_error *err)
 {
-    struct hslab_option *table = NULL;
-    size_t count = 0;
-    for (size_t f = 0; hslab_formats[f]; f++) {
-        if (!(kinds & HSLAB_READS(hslab_formats[f]->kind)))
-            continue;
-        if (append_options(pool, &table, &count, hslab_formats[f], err))
-            return HSLAB_FAILED;
+    for (size_t t = 0; t < MOST_TABLES; t++) {
+        const struct hslab_option *table = section->tables[t];
+        for (size_t i = 0; table && table[i].name; i++)
+            if (gather(gatherer, table[i], err))
+                return HSLAB_FAILED;
     }
+    for (size_t f = 0; section->has_format_options && hslab_formats[f]; f++)
+        if (gather_from_format(gatherer, hslab_formats[f], section->topic, err))
+            return HSLAB_FAILED;
 
     /* Growing adds a row of zeros, which ends the table. */
-    if (HSLAB_GROW(pool, table, count, err))
-        return HSLAB_FAILED;
-    *options = table;
-    return HSLAB_OK;
+    return HSLAB_GROW(gatherer->pool, gatherer->options, gatherer->count, err);
+}
+
+static const struct hslab_option *only_if(bool suits, const struct hslab_option *table)
+{
+    return suits ? table : NULL;
 }
 
 enum hslab_status hslab_shared_add_groups(struct hslab_pool *pool,
@@ -154,55 +187,47 @@ enum hslab_status hslab_shared_add_groups(struct hslab_pool *pool,
                                           const struct hslab_command *command,
                                           struct hslab_error *err)
 {
-    shared->groups = groups;
-    const struct hslab_option *format_options;
-    if (gather_format_options(pool, &format_options, command->reads, err))
-        return HSLAB_FAILED;
-
-    const bool reads_meshes = command->reads & HSLAB_READS(HSLAB_MESH);
-    const bool reads_tables = command->reads & HSLAB_READS(HSLAB_TABLE);
-    const bool reads_sky = command->reads & HSLAB_READS(HSLAB_SKY);
-    const struct {
-        bool taken;
-        struct hslab_option_group group;
-    } candidates[] = {
-        {command->takes & HSLAB_TAKES_GHOSTS, {ghost_options, shared}},
-        {reads_meshes || reads_sky, {field_options, shared}},
-        {reads_tables, {table_options, shared}},
-        {reads_sky, {sky_options, shared}},
-        {true, {format_options, shared}},
-        {reads_meshes, {mesh_options, shared}},
-        {reads_meshes, {selection_options, shared}},
-        {command->takes & HSLAB_TAKES_CHUNKING, {chunking_options, shared}},
-        {reads_meshes, {picking_options, shared}},
-        {command->reads != 0, {input_options, shared}},
-        {command->delivery != HSLAB_PRINTS, {output_options, shared}},
-        {command->takes & HSLAB_TAKES_MEMORY, {memory_options, shared}},
-        {true, {general_options, shared}},
+    const bool meshes = command->reads & HSLAB_READS(HSLAB_MESH);
+    const bool tables = command->reads & HSLAB_READS(HSLAB_TABLE);
+    const bool sky = command->reads & HSLAB_READS(HSLAB_SKY);
+    const bool ghosts = command->takes & HSLAB_TAKES_GHOSTS;
+    const bool chunking = command->takes & HSLAB_TAKES_CHUNKING;
+    const bool memory = command->takes & HSLAB_TAKES_MEMORY;
+    const struct section sections[] = {
+        {HSLAB_OWN_OPTIONS, {only_if(ghosts, ghost_options)}},
+        {"Selection", {only_if(meshes || sky, field_options), only_if(meshes, selection_options)}},
+        {"Meshes", {only_if(meshes, mesh_options), only_if(chunking, chunking_options)}},
+        {"Tables", {only_if(tables, table_options)}, true, HSLAB_ABOUT_TABLES},
+        {"Text", {NULL}, true, HSLAB_ABOUT_TEXT},
+        {"Raw binary", {NULL}, true, HSLAB_ABOUT_RAW},
+        {"Input", {only_if(sky, list_options), only_if(command->reads != 0, input_options)}},
+        {"Output", {only_if(command->delivery != HSLAB_PRINTS, output_options)}},
+        {"Running", {only_if(memory, memory_options), general_options}},
     };
-    for (size_t i = 0; i < HSLAB_LENGTH(candidates); i++) {
-        if (!candidates[i].taken)
-            continue;
-        const struct hslab_option_group group = candidates[i].group;
-        if (hslab_option_groups_add(pool, groups, group.options, group.settings, err))
+
+    shared->groups = groups;
+    for (size_t i = 0; i < HSLAB_LENGTH(sections); i++) {
+        struct gatherer gatherer = {.pool = pool, .command = command};
+        if (gather_section(&gatherer, &sections[i], err))
+            return HSLAB_FAILED;
+        const struct hslab_option_group group = {gatherer.options, shared, sections[i].heading};
+        if (hslab_option_groups_add(pool, groups, group, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-/* Add a step for every use of the options in a table, one option after another. */
+/* Add a step for every use of one option. */
 static enum hslab_status add_steps(struct hslab_pool *pool, struct hslab_shared_settings *shared,
-                                   const struct hslab_option *table, struct hslab_error *err)
+                                   const char *name, struct hslab_error *err)
 {
-    for (const struct hslab_option *option = table; option->name; option++) {
-        for (size_t i = 0; i < shared->steps.count; i++) {
-            const struct hslab_mention *mention = &shared->steps.items[i];
-            if (mention->option != option)
-                continue;
-            const struct hslab_step step = {.name = option->name, .value = mention->value};
-            if (hslab_view_add_step(pool, &shared->view, step, err))
-                return HSLAB_FAILED;
-        }
+    for (size_t i = 0; i < shared->steps.count; i++) {
+        const struct hslab_mention *mention = &shared->steps.items[i];
+        if (strcmp(mention->option->name, name) != 0)
+            continue;
+        const struct hslab_step step = {.name = name, .value = mention->value};
+        if (hslab_view_add_step(pool, &shared->view, step, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
@@ -273,7 +298,8 @@ enum hslab_status hslab_shared_complete_view(struct hslab_pool *pool,
     for (size_t i = 0; i < shared->format_options.count; i++)
         if (add_format_option(pool, &shared->view, &shared->format_options.items[i], err))
             return HSLAB_FAILED;
-    return add_steps(pool, shared, selection_options, err) ||
-           add_steps(pool, shared, chunking_options, err) ||
-           add_steps(pool, shared, picking_options, err);
+    for (size_t i = 0; i < HSLAB_LENGTH(step_order); i++)
+        if (add_steps(pool, shared, step_order[i], err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
 }

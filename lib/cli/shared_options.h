@@ -3,6 +3,8 @@
 
 #include "cli/command.h"
 
+#define HSLAB_OWN_OPTIONS "Options" /* the heading of those that a tool's own page describes */
+
 struct hslab_shared_settings {
     bool help;
     bool version;
@@ -23,7 +25,10 @@ struct hslab_shared_settings {
     const struct hslab_option_groups *groups; /* every option that the tool takes */
 };
 
-/* Add to groups the shared options that a command takes. They will fill in *shared. */
+/*
+ * Add to groups the shared options that work in a command. They will fill in *shared. The parser
+ * and --help both go by these groups, and completion and the test of the manual go by --help.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_shared_add_groups(struct hslab_pool *pool,
                                                           struct hslab_option_groups *groups,
                                                           struct hslab_shared_settings *shared,

@@ -43,6 +43,9 @@ enum hslab_match {
     HSLAB_MATCH_REQUESTED  /* the user gave an option that asks for this format */
 };
 
+/* The heading under which --help lists a format's option. */
+enum hslab_option_topic { HSLAB_ABOUT_TABLES, HSLAB_ABOUT_TEXT, HSLAB_ABOUT_RAW };
+
 /*
  * An option that only some formats take, such as --dtype. Every tool that can read one of those
  * formats accepts it, and manifests carry it. A reader gets its text from hslab_view_option().
@@ -51,6 +54,7 @@ struct hslab_format_option {
     const char *name;  /* without the dashes */
     const char *value; /* what --help calls the value, or NULL if the option takes none */
     const char *help;
+    enum hslab_option_topic topic;
     /* The error when the file is of a format that lacks the option. NULL if that does no harm. */
     const char *refusal;
     bool changes_chunks; /* so it cannot follow --chunk in a pipe */

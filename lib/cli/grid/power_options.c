@@ -24,6 +24,8 @@ static enum hslab_status find_grid(struct hslab_job *job, const struct hslab_dep
         return HSLAB_OK;
     }
 
+    if (hslab_job_refuse(job, "fields", "does not go with --size; give --weight", err))
+        return HSLAB_FAILED;
     if (hslab_need_cell_masses(job, "weight", err))
         return HSLAB_FAILED;
     struct hslab_deposit_params bounded = *params;

@@ -7,8 +7,7 @@ enum hslab_status hslab_job_open_set(struct hslab_job *job, struct hslab_sky *sk
                                      struct hslab_error *err)
 {
     /* These fail on every rank alike. */
-    if (hslab_job_refuse(job, "list", "is for tools that take many maps; name one", err) ||
-        hslab_map_check_output(job->request->shared.output, err) ||
+    if (hslab_map_check_output(job->request->shared.output, err) ||
         hslab_job_expect(job, HSLAB_RESULT_SKY, err))
         return HSLAB_FAILED;
 

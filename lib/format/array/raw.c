@@ -7,7 +7,8 @@
 const struct hslab_format_option hslab_dtype_option = {
     .name = "dtype",
     .value = "TYPE",
-    .help = "read raw binary of this type: f8, >i4 ...",
+    .help = "read the file as values of this type: f8, >i4 ...",
+    .topic = HSLAB_ABOUT_RAW,
     .refusal = NOT_RAW,
     .any_content = true,
 };
@@ -15,7 +16,8 @@ const struct hslab_format_option hslab_dtype_option = {
 const struct hslab_format_option hslab_shape_option = {
     .name = "shape",
     .value = "NX,NY,NZ",
-    .help = "the shape of a raw array",
+    .help = "the shape of the array (one axis)",
+    .topic = HSLAB_ABOUT_RAW,
     .refusal = NOT_RAW,
     .changes_chunks = true,
 };
@@ -23,14 +25,16 @@ const struct hslab_format_option hslab_shape_option = {
 const struct hslab_format_option hslab_offset_option = {
     .name = "offset",
     .value = "BYTES",
-    .help = "skip its header",
+    .help = "skip a header of this size",
+    .topic = HSLAB_ABOUT_RAW,
     .refusal = NOT_RAW,
 };
 
 const struct hslab_format_option hslab_order_option = {
     .name = "order",
     .value = "C|F",
-    .help = "its last or its first axis is the fastest (C)",
+    .help = "the last or the first axis is the fastest (C)",
+    .topic = HSLAB_ABOUT_RAW,
     .refusal = NOT_RAW,
 };
 

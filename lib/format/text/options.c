@@ -9,42 +9,48 @@
 static const struct hslab_format_option header_option = {
     .name = "header",
     .value = "yes|no|LINE",
-    .help = "whether text has a line of names, or which",
+    .help = "whether there is a line of names, or its number",
+    .topic = HSLAB_ABOUT_TEXT,
     .refusal = NOT_TEXT,
 };
 
 static const struct hslab_format_option footer_option = {
     .name = "footer",
     .value = "yes|no",
-    .help = "whether a total or empty lines at its end are left out",
+    .help = "whether to drop a closing total or empty rows",
+    .topic = HSLAB_ABOUT_TEXT,
     .refusal = "is not text; --footer is for text",
 };
 
 static const struct hslab_format_option separator_option = {
     .name = "separator",
     .value = "CHAR",
-    .help = "what separates its cells: a character, tab or space",
+    .help = "what separates cells: a character, tab or space",
+    .topic = HSLAB_ABOUT_TEXT,
     .refusal = NOT_TEXT,
 };
 
 static const struct hslab_format_option skip_option = {
     .name = "skip",
     .value = "N",
-    .help = "its first N lines are not rows",
+    .help = "the first N lines are not rows",
+    .topic = HSLAB_ABOUT_TEXT,
     .refusal = NOT_TEXT,
 };
 
 static const struct hslab_format_option comment_option = {
     .name = "comment",
     .value = "CHAR|none",
-    .help = "what starts its comments (#)",
+    .help = "what starts a comment (#)",
+    .topic = HSLAB_ABOUT_TEXT,
     .refusal = NOT_TEXT,
 };
 
 static const struct hslab_format_option decimal_option = {
     .name = "decimal",
     .value = "point|comma",
-    .help = "the decimal mark of its numbers",
+    .help = "the decimal mark",
+    .topic = HSLAB_ABOUT_TEXT,
     .refusal = NOT_TEXT,
 };
 
