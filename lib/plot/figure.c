@@ -192,7 +192,7 @@ static bool scale_curves(struct hslab_panel *panel)
     const size_t bars = panel->x.categories.count;
     if (bars > 0 && !panel->y.log)
         extend(&panel->y, 0);
-    widen(&panel->x, MARGIN / 2);
+    widen(&panel->x, MARGIN);
     widen(&panel->y, MARGIN);
     if (bars > 0) {
         panel->x.low = -BAR_MARGIN;

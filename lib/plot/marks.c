@@ -81,7 +81,8 @@ static void put_style(FILE *script, const struct hslab_panel *panel, size_t c, b
         if (as_text)
             fprintf(script, "pointtype '%c'", text_symbol(panel, curve));
         else
-            fprintf(script, "pointtype 7 pointsize %g * dot linewidth 1.2", 0.7 * crowd_size);
+            fprintf(script, "pointtype 7 pointsize %g * dot linewidth %g", 1.2 * crowd_size,
+                    1 + crowd_size);
     } else if (curve->style == HSLAB_POINTS && as_text) {
         fprintf(script, "using 1:2 with points pointtype '%c'", text_symbol(panel, curve));
     } else if (curve->style == HSLAB_POINTS) {
