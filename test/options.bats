@@ -61,6 +61,14 @@ load helpers
     fails "writes no gzip" hslab gen sky -o sky.fits.gz
 }
 
+@test "a message advises -f only where leaving a column out would help" {
+    printf 'x,y,z,mass\n0.1,0.2,0.3,2\n' >a.csv
+    printf 'x,y,z\n0.4,0.5,0.6\n' >b.csv
+    fails "which a.csv has; leave it out with -f" hslab cat a.csv b.csv
+    run -1 hslab deposit a.csv b.csv --size 2 --box-size 1
+    [[ $output == *"without --weight"*"which a.csv has" ]]
+}
+
 @test "--help and completion offer only the options that a tool or its verb takes" {
     # shellcheck source=scripts/completion.bash
     source "$ROOT/scripts/completion.bash"

@@ -213,6 +213,8 @@ enum hslab_status hslab_table_find(const struct hslab_table *table, const char *
     const size_t found = hslab_table_index_of(table, name);
     if (found < table->column_count) {
         *column = table->columns[found];
+        if (column->conflict && !column->suspect) /* it was asked for, so -f is no remedy */
+            return hslab_fail(err, "%s", column->conflict);
         return hslab_table_need_readable(table, column, err);
     }
 
