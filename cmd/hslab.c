@@ -58,7 +58,8 @@ static const char help[] =
     "Tools for detector events:\n"
     "  h5layout   convert is the merge; it also skims, verifies and compares files\n"
     "\n"
-    "See 'hslab TOOL --help' and hslab(1). To learn, start with hslab-tutorial(7).\n";
+    "See 'hslab TOOL --help' and hslab(1). hslab-tutorial(7) is for newcomers, and\n"
+    "hslab-recipes(7) has whole jobs for each field.\n";
 
 static int print(const char *text)
 {
