@@ -71,3 +71,29 @@ VELOCITY=x-velocity,y-velocity,z-velocity
         CosmologyComovingBoxSize=10 CosmologyInitialRedshift=23 CosmologyCurrentRedshift=2 | cat flat - >run
     hslab info run | awk '/velocity unit/ { ok = $3 > 2.9999e8 && $3 < 3.0001e8 } END { exit !ok }'
 }
+
+@test "an expression that mixes faces and centres is differenced and sampled at the centres" {
+    oracle derivatives check_mixed_places
+    oracle derivatives make_nested
+    # shellcheck disable=SC2016 # the backquotes are hslab's
+    mix=(--define 'm=Density*`x-velocity`')
+    hslab stencil run "${mix[@]}" --bare --gradient m | hslab cat >direct
+    hslab ghost run | hslab stencil "${mix[@]}" --bare --gradient m | hslab cat | cmp direct -
+    hslab route run "${mix[@]}" -f m --points points.csv --sample linear | hslab cat >direct
+    hslab ghost run | hslab route "${mix[@]}" -f m --points points.csv --sample linear | hslab cat | cmp direct -
+
+    hslab save run "${mix[@]}" -o saved.h5
+    fails "--define it here" hslab stencil saved.h5 --gradient m
+    fails "--define it here" hslab stencil saved.h5 --define n=2*m --gradient n
+    hslab ghost run --sphere .3,.6,.3,.1 -o part.h5
+    fails "needs the whole mesh" hslab stencil part.h5 "${mix[@]}" --gradient m
+}
+
+@test "a part of an array keeps its fields on their faces" {
+    oracle derivatives make_nested
+    hslab save run --level 0 -f y-velocity -o cube.h5
+    hslab stencil cube.h5 --gradient y-velocity | hslab cat --index 3,:,: -f y-velocity_dy --no-header >expected
+    hslab stencil cube.h5 --index 3,:,: --gradient y-velocity | hslab cat -f y-velocity_dx --no-header | cmp expected -
+    prints 256 hslab stats cube.h5 --index :,::2,: --count --no-header
+    fails "take no step in --index" hslab stencil cube.h5 --index :,::2,: --gradient y-velocity
+}

@@ -171,3 +171,31 @@ load helpers
     done
     hslab save a.h5 --sphere 0,8,1 --level 0 | hslab info | prints 'shape: 6,6' grep ^shape
 }
+
+@test "a selection that is saved as blocks still gives a level in the box around it" {
+    hslab gen array --shape 16,16 --periodic xy -o a.h5
+    hslab save a.h5 --box -2:2,5:8 --level 0 | hslab cat -f x,y,value >expected
+    hslab save a.h5 --box -2:2,5:8 -o part.h5
+    hslab save part.h5 --level 0 | hslab cat -f x,y,value | cmp expected -
+    hslab save part.h5 --periodic none --level 0 | hslab info | prints 'shape: 16,3' grep ^shape
+}
+
+@test "--sel takes the cells of any mesh by their centres, with both ends" {
+    oracle geometries make_cube
+    view=(a.npy --domain "0:1,0:1,0:1")
+    hslab save "${view[@]}" --index 1:4,7,: -o expected.npy
+    hslab save "${view[@]}" --sel y=0.75 --sel x=0.15:0.35 --sel z=-3: -o got.npy
+    cmp expected.npy got.npy
+    prints '0.25\t0.05\t120' hslab cat "${view[@]}" --sel x=0.15 --sel y=0.2:0.25 --sel z=:0.1 -f y,z,value --no-header
+    prints '500\n300' hslab cat a.npy --index ::-2,0,0 --sel x=2:7 --no-header
+    fails "no cell has its centre there" hslab cat a.npy --sel x=3
+
+    hslab project "${view[@]}" --axis x --max -o image.nc
+    prints '0.25\t0.95\t929' hslab cat image.nc --sel y=0.2:0.3 --sel z=0.9: -f y,z,value --no-header
+    fails "'x'" hslab cat image.nc -f x
+
+    oracle geometries make athena-disk
+    hslab stats athena-disk --where '1 <= r <= 2 && phi >= 3' --count --sum rho >expected
+    hslab stats athena-disk --sel r=1:2 --sel phi=3: --count --sum rho | cmp expected -
+    fails "use --slice r=1" hslab cat athena-disk --sel r=1
+}

@@ -67,3 +67,11 @@ load helpers
     hslab group ta_?.nc --by month,lat,lon --mean ta -o months.h5
     same_on_ranks months.nc hslab save months.h5 --axes lon,month,lat --memory 64K
 }
+
+@test "axes called x, y and z may come in any order" {
+    oracle netcdf check_lettered_axes
+}
+
+@test "names with hyphens or spaces choose their own variables, and text is not encoded twice" {
+    oracle netcdf check_names
+}

@@ -17,7 +17,6 @@ struct reducer {
     size_t axis;
     enum hslab_reduction_kind kind;
     bool has_weight; /* that is a field */
-    bool divides;    /* the results are means */
     double *widths;  /* by index along the axis, or NULL */
     struct hslab_buffer values, weights, results;
 };
@@ -100,7 +99,7 @@ static enum hslab_status reduce_box(struct hslab_ndarray *result, size_t field,
             hslab_report_progress(reducer->world, result->activity, field * length + end,
                                   result->field_count * length);
     }
-    hslab_fold_finish(&fold, reducer->divides, &result->fields[field], out);
+    hslab_fold_finish(&fold, reducer->kind == HSLAB_REDUCE_MEAN, &result->fields[field], out);
     return HSLAB_OK;
 }
 
@@ -178,7 +177,7 @@ static enum hslab_status add_result_field(struct hslab_ndarray *result,
                                           const struct hslab_column *input, struct hslab_error *err)
 {
     struct hslab_column field = hslab_column(input->name, HSLAB_F64, 1);
-    if (reducer->divides) {
+    if (reducer->kind == HSLAB_REDUCE_MEAN) {
         field.meaning = hslab_meaning_same_unit(input->meaning);
         field.meaning.has_missing = true;
         field.meaning.attributes = input->meaning.attributes;
@@ -201,10 +200,8 @@ static enum hslab_status start_reduction(struct hslab_pool *pool, struct hslab_n
         gather_input(pool, reducer, array, how->weight, err))
         return HSLAB_FAILED;
     reducer->world = world;
-    reducer->kind = how->kind;
-    const bool integrates = how->kind == HSLAB_REDUCE_INTEGRAL;
-    reducer->divides = how->kind == HSLAB_REDUCE_MEAN || (integrates && how->weight);
-    if (integrates && find_widths(pool, reducer, array, err))
+    reducer->kind = how->weight ? HSLAB_REDUCE_MEAN : how->kind;
+    if (reducer->kind == HSLAB_REDUCE_INTEGRAL && find_widths(pool, reducer, array, err))
         return HSLAB_FAILED;
 
     if (hslab_array_new_like(pool, result, array, err))

@@ -9,7 +9,7 @@
 #include "array/array.h"
 
 enum hslab_reduction_kind {
-    HSLAB_REDUCE_INTEGRAL, /* with a weight, a mean by that weight times the cells' widths */
+    HSLAB_REDUCE_INTEGRAL,
     HSLAB_REDUCE_MEAN,
     HSLAB_REDUCE_MIN,
     HSLAB_REDUCE_MAX
@@ -18,7 +18,7 @@ enum hslab_reduction_kind {
 struct hslab_reduction {
     enum hslab_reduction_kind kind;
     const char *axis;   /* its name, or NULL for the third of three */
-    const char *weight; /* the text of --weight, or NULL */
+    const char *weight; /* the text of --weight, which makes any kind a mean, or NULL */
 };
 
 /*

@@ -272,6 +272,12 @@ static bool describes_packed_values(const struct hslab_attribute *attribute)
     return gives_scale(attribute) || marks_missing(attribute) || needs_netcdf(attribute);
 }
 
+/* This tells xarray to decode characters, and makes it fail on the strings that hslab writes. */
+static bool names_encoding(const struct hslab_attribute *attribute)
+{
+    return strcmp(attribute->name, "_Encoding") == 0;
+}
+
 /* These make a dataset a dimension scale, which a copy of its values is not. */
 static bool marks_scale(const struct hslab_attribute *attribute)
 {
@@ -343,7 +349,8 @@ enum hslab_status hslab_dataset_unpack(struct hslab_pool *pool, struct hslab_dat
     if (packed->type.kind == HSLAB_STRING) {
         const char *fill = hslab_attributes_text(packed->meaning.attributes, "_FillValue");
         packed->meaning.has_missing = fill && *fill == '\0';
-        return forget_dimensions(pool, &packed->meaning.attributes, err);
+        return forget_dimensions(pool, &packed->meaning.attributes, err) ||
+               hslab_attributes_remove(pool, &packed->meaning.attributes, names_encoding, err);
     }
 
     bool is_netcdf = convention == HSLAB_NETCDF || convention == HSLAB_NETCDF_NO_FILL;

@@ -147,8 +147,6 @@ static enum hslab_status finish_mesh(struct hslab_mesh *mesh, const struct hslab
 {
     const bool is_array = mesh->tile[0] != 0;
     if (!is_array) {
-        if (hslab_view_has(view, "sel"))
-            return hslab_fail(err, "%s: --sel is for arrays; use --box or --slice", mesh->name);
         if (view->block || hslab_view_has(view, "index"))
             return hslab_fail(err, "%s: has blocks of its own; --%s is for arrays", mesh->name,
                               view->block ? "block" : "index");

@@ -11,7 +11,8 @@ static enum hslab_status run_reader(struct hslab_mesh *mesh, struct hslab_table 
         if (hslab_file_map(manifest->sources[i].file, err))
             return HSLAB_FAILED;
     if (mesh)
-        return format->open_mesh(mesh, manifest, err) || hslab_mesh_read_placements(mesh, err);
+        return format->open_mesh(mesh, manifest, err) ||
+               hslab_mesh_read_placements(mesh, NULL, mesh->dimensions, err);
     return format->open_table(table, manifest, err);
 }
 

@@ -8,12 +8,12 @@ static enum hslab_status fill_from_column(void *context, size_t index, size_t bl
                                           const struct hslab_patch *patch, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_mesh *mesh = context;
-    const struct hslab_field *field = &mesh->fields[index];
-    if (hslab_cursor_select(mesh->cursor, block, patch->box, 0, err))
+    struct hslab_cursor *cursor = context;
+    const struct hslab_field *field = &cursor->mesh->fields[index];
+    if (hslab_cursor_select(cursor, block, patch->box, 0, err))
         return HSLAB_FAILED;
 
-    struct hslab_table *cells = &mesh->cursor->table;
+    struct hslab_table *cells = &cursor->table;
     struct hslab_rows rows = {.pool = &local};
     const bool same_type = hslab_same_type(field->type, field->column->type);
     for (size_t first = 0; first < cells->rows; first += HSLAB_BATCH) {
@@ -28,13 +28,19 @@ static enum hslab_status fill_from_column(void *context, size_t index, size_t bl
     return HSLAB_OK;
 }
 
+struct hslab_producer hslab_column_producer(struct hslab_cursor *cursor)
+{
+    return (struct hslab_producer){.fill = fill_from_column, .context = cursor};
+}
+
 /* A search through an expression for where the columns that it reads sit in a cell. */
 struct placement_search {
     const struct hslab_mesh *mesh;
     const void **seen; /* nodes, which can be reached along very many paths */
     size_t seen_count;
     size_t columns;
-    unsigned lower_faces; /* that all those columns have, or 0 if they differ */
+    unsigned lower_faces; /* that all those columns have, or HSLAB_NO_ONE_PLACE */
+    bool reads_unplaced;  /* one of the columns has no one place itself */
 };
 
 static void search_placement(struct placement_search *search, const struct hslab_node *node)
@@ -50,14 +56,16 @@ static void search_placement(struct placement_search *search, const struct hslab
         const size_t index = node->column.index;
         const bool is_field = !node->column.numbers_rows && !mesh->derived[index];
         const unsigned faces = is_field ? mesh->fields[index].lower_faces : 0;
-        search->lower_faces = search->columns == 0 || faces == search->lower_faces ? faces : 0;
+        const bool agrees = search->columns == 0 || faces == search->lower_faces;
+        search->lower_faces = agrees ? faces : HSLAB_NO_ONE_PLACE;
+        search->reads_unplaced |= faces == HSLAB_NO_ONE_PLACE;
         search->columns++;
     }
     for (size_t i = 0; i < HSLAB_MOST_ARGUMENTS && node->in[i]; i++)
         search_placement(search, node->in[i]);
 }
 
-/* An expression sits on faces if all the columns that it reads sit on the same ones. */
+/* An expression sits where the columns that it reads do, if they all sit in one place. */
 static enum hslab_status place_expression(const struct hslab_mesh *mesh, struct hslab_field *field,
                                           struct hslab_error *err)
 {
@@ -68,6 +76,7 @@ static enum hslab_status place_expression(const struct hslab_mesh *mesh, struct 
         return HSLAB_FAILED;
     search_placement(&search, field->column->expression);
     field->lower_faces = search.lower_faces;
+    field->can_be_centred = !search.reads_unplaced;
     return HSLAB_OK;
 }
 
@@ -80,7 +89,7 @@ static enum hslab_status add_column(struct hslab_mesh *mesh, const char *name,
         .name = name,
         .type = type,
         .meaning = column->meaning,
-        .producer = {.fill = fill_from_column, .context = mesh},
+        .producer = hslab_column_producer(mesh->cursor),
         .column = column,
     };
 

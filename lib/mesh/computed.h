@@ -24,6 +24,9 @@ HSLAB_NODISCARD enum hslab_status hslab_mesh_find_field(struct hslab_mesh *mesh,
 HSLAB_NODISCARD enum hslab_status hslab_mesh_real_field(struct hslab_mesh *mesh, const char *name,
                                                         size_t *field, struct hslab_error *err);
 
+/* What computes a field from its column, by reading the cells through a cursor that has to last. */
+struct hslab_producer hslab_column_producer(struct hslab_cursor *cursor);
+
 /*
  * Add a field of bytes, without choosing it. They are 1 in the cells of selected blocks that pass
  * the tests of cursor.h, and 0 in all other cells.

@@ -287,6 +287,8 @@ static enum hslab_status read_field(struct hslab_cursor *cursor, size_t field,
                                     struct hslab_range rows, char *out, const void **values,
                                     struct hslab_error *err)
 {
+    if (cursor->stand_ins)
+        field = cursor->stand_ins[field];
     struct hslab_patch patch;
     if (hslab_mesh_read(cursor->mesh, field, cursor->block, &patch, err))
         return HSLAB_FAILED;

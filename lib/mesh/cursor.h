@@ -25,7 +25,8 @@ struct hslab_cursor {
     struct hslab_table table; /* the cells as rows, with the columns of the mesh's table */
     struct hslab_mesh *mesh;
     size_t block;
-    struct hslab_box box; /* a box around the cells */
+    struct hslab_box box;    /* a box around the cells */
+    const size_t *stand_ins; /* if not NULL, by field: one of the same type to read instead */
 
     size_t run_count;
     const struct hslab_cell *runs; /* the first cell of each run */

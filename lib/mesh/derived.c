@@ -252,7 +252,7 @@ static void adapt(struct hslab_derived *derived, const struct hslab_mesh *mesh)
 static bool has_cartesian(const struct hslab_mesh *mesh, size_t axis)
 {
     if (mesh->geometry == HSLAB_CARTESIAN)
-        return axis < mesh->dimensions;
+        return axis < mesh->dimensions && hslab_mesh_letters_are_places(mesh);
     if (mesh->geometry == HSLAB_RELATIVISTIC)
         return false;
     if (axis == 2)

@@ -139,6 +139,21 @@ struct hslab_axis_list hslab_mesh_axis_list(const struct hslab_mesh *mesh, const
     return list;
 }
 
+static bool is_letter(const char *text, size_t length)
+{
+    return length == 1 && text[0] >= 'x' && text[0] <= 'z';
+}
+
+bool hslab_mesh_letters_are_places(const struct hslab_mesh *mesh)
+{
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        const char *name = mesh->axis[axis].name;
+        if (name && is_letter(name, strlen(name)) && (size_t)(name[0] - 'x') != axis)
+            return false;
+    }
+    return mesh->geometry == HSLAB_CARTESIAN;
+}
+
 size_t hslab_mesh_find_axis(const struct hslab_mesh *mesh, const char *text, size_t length)
 {
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
@@ -146,7 +161,7 @@ size_t hslab_mesh_find_axis(const struct hslab_mesh *mesh, const char *text, siz
         if (strlen(name) == length && strncmp(name, text, length) == 0)
             return axis;
     }
-    if (mesh->geometry == HSLAB_CARTESIAN && length == 1 && text[0] >= 'x' && text[0] <= 'z')
+    if (is_letter(text, length) && hslab_mesh_letters_are_places(mesh))
         return hslab_min((size_t)(text[0] - 'x'), mesh->dimensions);
     return mesh->dimensions;
 }

@@ -92,9 +92,13 @@ struct hslab_axis_list {
 /* The names of the axes whose flags are set, or of all if flags is NULL, with commas between. */
 struct hslab_axis_list hslab_mesh_axis_list(const struct hslab_mesh *mesh, const bool *flags);
 
+/* Whether x, y and z stand for the first three axes. In a curved mesh or (time, y, x) they do not.
+ */
+bool hslab_mesh_letters_are_places(const struct hslab_mesh *mesh);
+
 /*
  * The axis that the first length characters of text name, or mesh->dimensions if there is none.
- * Cartesian axes answer to x, y and z too, unless another axis has that name.
+ * Axes answer to x, y and z too, where those stand for places.
  */
 size_t hslab_mesh_find_axis(const struct hslab_mesh *mesh, const char *text, size_t length);
 

@@ -51,6 +51,9 @@
 /* Ends the name of the second field of an interlaced pair; see particle/deposit/deposit.h. */
 #define HSLAB_SHIFTED "_shifted"
 
+/* As a field's lower_faces: its values sit neither at the centres nor all on the same faces. */
+#define HSLAB_NO_ONE_PLACE 8U
+
 /* Indices into a mesh's units. */
 enum { HSLAB_LENGTH_UNIT, HSLAB_DENSITY_UNIT, HSLAB_TIME_UNIT, HSLAB_UNITS };
 
@@ -116,6 +119,8 @@ struct hslab_field {
 
     /* Where in a cell its values sit: at the centre, but on the lower face if bit `axis` is set. */
     unsigned lower_faces;
+    bool can_be_centred; /* it has no one place, but is an expression of fields that each have */
+    bool lacks_ghosts;   /* its values in the mesh's ghost cells mean nothing */
 
     /* What the fields of computed.h are computed from: a column, or for a mask its tests. */
     const struct hslab_column *column;
@@ -161,6 +166,10 @@ struct hslab_mesh {
     bool default_walls; /* its ghost cells beyond the walls follow no rule that the user gave */
     bool partial;       /* it was made from a selection, so its levels may have holes */
 
+    /* In a partial mesh: a box of level 0 around that selection, perhaps through a periodic wall.
+     */
+    struct hslab_box selected_box; /* empty if it is not known */
+
     /* The fields. */
     struct hslab_field *fields;
     size_t field_count;
@@ -184,6 +193,10 @@ struct hslab_mesh {
     bool saves_as_array;               /* as one array for each field, and not block by block */
     const struct hslab_blocks *owners; /* which rank can read each block; NULL if any rank can */
     const char *activity;              /* what the progress line calls computing it, or NULL */
+
+    /* Equal results, one for each thread that may compute blocks; see threads/twins.h. */
+    struct hslab_mesh **twins;
+    size_t twin_count; /* 0 if there are none */
 
     /* In a mesh that has been opened as an input. */
     struct hslab_selection *selection;

@@ -8,6 +8,8 @@
 #include "mesh/computed.h"
 #include "mesh/cursor.h"
 #include "mesh/rows.h"
+#include "mesh/sample/points.h"
+#include "mesh/stencil/centred.h"
 #include "particle/moved.h"
 #include "particle/trace.h"
 #include "table/scan.h"
@@ -71,7 +73,8 @@ static enum hslab_status find_fields(struct hslab_pool *pool, struct hslab_trace
                           mesh->name, mesh->dimensions, velocity, names.count);
 
     for (size_t axis = 0; axis < names.count; axis++) {
-        if (hslab_mesh_find_field(mesh, names.items[axis], &tracing->fields[axis], err))
+        if (hslab_mesh_find_field(mesh, names.items[axis], &tracing->fields[axis], err) ||
+            hslab_mesh_place_field(mesh, &tracing->fields[axis], err))
             return HSLAB_FAILED;
     }
     tracing->field_count = names.count;
@@ -282,14 +285,14 @@ static void plan_batches(struct advection *advection, size_t bytes, bool mesh_st
 }
 
 static enum hslab_status start_advection(struct hslab_pool *pool, struct advection *advection,
-                                         struct hslab_table *points, size_t dimensions,
+                                         struct hslab_table *points, const struct hslab_mesh *mesh,
                                          struct hslab_error *err)
 {
     const struct hslab_advect_params *params = &advection->params;
     advection->batch_pool = hslab_subpool(pool, err);
     if (!advection->batch_pool)
         return HSLAB_FAILED;
-    return hslab_positions_find(&advection->positions, points, params->position, dimensions, err) ||
+    return hslab_find_points_in_mesh(&advection->positions, points, params->position, mesh, err) ||
            start_result(&advection->overlay, advection->world, &advection->positions, params, err);
 }
 
@@ -314,7 +317,7 @@ enum hslab_status hslab_advect(struct hslab_pool *pool, struct hslab_table **res
         .memory = memory / 2,
     };
     enum hslab_status status = find_fields(pool, &tracing, mesh, params->velocity, err) ||
-                               start_advection(pool, advection, points, mesh->dimensions, err);
+                               start_advection(pool, advection, points, mesh, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 

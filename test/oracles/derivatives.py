@@ -215,3 +215,21 @@ def types(*counts):
         "PresentParticleTypes = DarkMatter SmartStar CenOstriker \n"
         f"ParticleTypeCounts = {' '.join(map(str, counts))} \n"
     )
+
+
+def check_mixed_places():
+    """A density times a velocity on faces has derivatives and samples of second order."""
+    define = "--define 'm=Density*`x-velocity`'"
+    points = np.random.default_rng(3).uniform(0, 1, (300, 3))
+    np.savetxt("points.csv", points, delimiter=",", header="x,y,z", comments="")
+    errors = []
+    for root in 16, 32:
+        write_enzo("run", root, 2, NESTED, wave)
+        run(f"hslab stencil run {define} --bare --gradient m -o d.h5")
+        rows = table("cat", "d.h5", "--where", "level > 0", "-f", "x,y,z,m_dx")
+        at = rows[:, :3]
+        slope = 2 * np.pi * np.sin(at @ (WAVES[0] + WAVES[3]) + 3)
+        run(f"hslab route run {define} -f m --points points.csv --sample linear -o s.h5")
+        samples = table("cat", "s.h5", "-f", "m")[:, 0] - wave(0, points) * wave(3, points)
+        errors.append([np.abs(rows[:, 3] - slope).max(), samples.std()])
+    assert np.log2(np.divide(*errors)).min() > 1.75, errors

@@ -355,3 +355,8 @@ def make_unreadable():
     with h5py.File("out.phdf", "w") as file:
         file.create_group("Info").attrs["NumMeshBlocks"] = 1
         file["density"] = [1.5, 2]
+
+
+def make_cube():
+    """The digits of each value are its indices."""
+    np.save("a.npy", np.arange(1000).reshape(10, 10, 10))

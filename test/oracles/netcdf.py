@@ -202,6 +202,10 @@ def check_joins():
     same(rows(f"stats {files} --mean ta --weight area"), [[np.ma.average(ta, weights=weights)]])
     same(rows("stats ta_1.nc --count --sum area"), [[30, area.sum()]])
     refused("stats ta_1.nc --mean ta --sum area", "count many times")
+    refused("stats ta_1.nc --define a=2*area --define b=a+1 --mean ta --sum b", "count many times")
+    warm = weights[(ta > 250).filled(False)].sum()
+    same(rows(f"stats {files} --define 'warm=ta>250' --where warm --sum area"), [[warm]])
+    same(rows(f"stats {files} --define 'a=area*(ta>250)' --sum a"), [[warm]])
     refused(f"stats {files} ta_1.nc --mean ta", "overlap")
 
     grid = {"lat": LATS, "lon": LONS}
@@ -295,6 +299,9 @@ def check_reductions():
     same(values["c"], (ta[summer] - 273).mean(0))
     values, _ = written("project ta_?.nc -f ta --axis lat --mean --weight area")
     same(values["ta"], np.ma.average(ta, 2, np.broadcast_to(area, ta.shape)))
+    values, _ = written("project ta_?.nc -f ta --axis lat --weight area")
+    same(values["ta"], np.ma.average(ta, 2, np.broadcast_to(area, ta.shape)))
+    refused("project ta_0.nc --sel level=850 --periodic lon --axis time --mean", "uneven 'lat'")
     widths = np.array([350, 250, 150])[:, None, None]
     same(written("project ta_?.nc --axis level")[0]["ta"], (ta.filled(0) * widths).sum(1))
 
@@ -375,3 +382,43 @@ def check_meshes():
 
     hslab("save a.nc --sel time=2000-01-31 -o day.nc")
     same(rows("stats day.nc --where time==30 --count"), [[field.size]])
+
+
+def check_lettered_axes():
+    """On the axes (z, y, x), points go by their columns' names, and a curl keeps its sign."""
+    grid = {"z": np.array([0.0, 1, 3]), "y": np.arange(4.0) * 10, "x": np.arange(5.0) * 2}
+    z, y, x = np.meshgrid(*grid.values(), indexing="ij")
+    fields = {"u": -y, "v": x, "w": 3 * y, "f": x + 10 * y + 100 * z}
+    write("a.nc", grid, {name: (tuple(grid), values, {}) for name, values in fields.items()})
+    with open("points.csv", "w") as file:
+        file.write("x,y,z\n3,12,2\n")
+    same(rows("route a.nc -f f --points points.csv --sample linear | cat -f f"), [[323]])
+    same(rows("stencil a.nc --curl w,v,u | stats --mean curl_x,curl_z"), [[3, 2]])
+    same(rows("stencil a.nc --sel x=2 --curl w,v | stats --mean curl_x"), [[3]])
+
+    with h5py.File("points.h5", "w") as file:
+        file["Coordinates"] = [[3.0, 12, 2]]
+        file["id"] = [1]
+    refused("route a.nc --points points.h5", "has the axes z,y,x")
+
+
+def check_names():
+    """A name that has another one in it names only its own variable."""
+    small, large = np.arange(3.0), np.ones((2, 3))
+    variables = {name: (("n",), small, {}) for name in ("u-wind", "air temp")}
+    variables.update({name: (("time", "n"), large, {}) for name in ("u", "wind", "temp")})
+    write("a.nc", {"time": [0.0, 1], "n": small}, variables)
+    same(rows("stats a.nc --count --sum 'u-wind,air temp'"), [[3, 3, 3]])
+    same(rows("stats a.nc --define 'q=`u-wind`*2' --count --sum q"), [[3, 6]])
+    same(rows("stats a.nc --define 'q=u-wind' --count --sum q"), [[6, 0]])
+
+    with netCDF4.Dataset("text.nc", "w", format="NETCDF3_CLASSIC") as file:
+        file.createDimension("site", 2)
+        file.createDimension("letters", 4)
+        sites = file.createVariable("site", "S1", ("site", "letters"))
+        sites[:] = np.array([list("Oslo"), list("Bern")], "S1")
+        sites.setncattr("_Encoding", "utf-8")
+        file.createVariable("v", "f4", ("site",))[:] = [1, 2]
+    assert list(written("save text.nc")[0]["site"]) == ["Oslo", "Bern"]
+    with netCDF4.Dataset("out.nc") as file:
+        assert "_Encoding" not in file["site"].ncattrs()  # xarray would decode the strings again

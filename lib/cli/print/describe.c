@@ -78,7 +78,7 @@ static void describe_placements(const struct hslab_mesh *mesh)
     bool any = false;
     for (size_t f = 0; f < mesh->field_count; f++) {
         const struct hslab_field *field = &mesh->fields[f];
-        if (field->lower_faces == 0)
+        if (field->lower_faces == 0 || field->lower_faces == HSLAB_NO_ONE_PLACE)
             continue;
         bool on_faces[3];
         for (size_t axis = 0; axis < 3; axis++)

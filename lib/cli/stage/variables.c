@@ -16,7 +16,8 @@ static enum hslab_status describe(struct hslab_pool *pool, struct hslab_stage_va
     };
     if (mesh) {
         const size_t f = HSLAB_INDEX_OF(column->name, mesh->fields, mesh->field_count);
-        variable->lower_faces = f < mesh->field_count ? mesh->fields[f].lower_faces : 0;
+        if (f < mesh->field_count && mesh->fields[f].lower_faces != HSLAB_NO_ONE_PLACE)
+            variable->lower_faces = mesh->fields[f].lower_faces;
     }
     if (!column->meaning.has_missing)
         return HSLAB_OK;

@@ -1,9 +1,12 @@
 #include "format/array/array.h"
 
+#include <stdlib.h>
+
 #include "format/array/npy.h"
 #include "format/cf.h"
 #include "format/native/geometry_read.h"
 #include "io/cut.h"
+#include "mesh/select/shape_parse.h"
 #include "mesh/space/cut.h"
 #include "mesh/view.h"
 #include "table/region.h"
@@ -43,20 +46,6 @@ static size_t stored_axis(const struct hslab_array_set *arrays, size_t axis)
 {
     const size_t rank = arrays->list.items[0]->rank;
     return arrays->fortran_order ? rank - 1 - axis : axis;
-}
-
-/* Give a cut for each axis of a shape: what all the view's --index options leave of the axis. */
-static enum hslab_status parse_indices(struct hslab_cut *cuts, size_t rank, const size_t *shape,
-                                       const struct hslab_view *view, struct hslab_error *err)
-{
-    hslab_cuts_start(cuts, rank, shape);
-    for (size_t i = 0; i < view->step_count; i++) {
-        if (strcmp(view->steps[i].name, "index") != 0)
-            continue;
-        if (hslab_cuts_narrow(cuts, rank, view->steps[i].value, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
 }
 
 /* Start the mesh as the part of the whole array that cuts take. */
@@ -147,6 +136,77 @@ enum hslab_status hslab_array_start_mesh(struct hslab_mesh *mesh,
         return hslab_mesh_apply_view(&whole, view, err) ||
                start_part(mesh, &whole, arrays, shape, err);
     return start_part(mesh, &whole, arrays, shape, err) || hslab_mesh_apply_view(mesh, view, err);
+}
+
+/* Narrow a cut to its items whose indices in the whole axis are from low to before high. */
+static void keep_between(struct hslab_cut *cut, int64_t low, int64_t high)
+{
+    /* These are distances from the first item, in the cut's direction. */
+    const int64_t first = (int64_t)cut->first;
+    const int64_t near = cut->step > 0 ? low - first : first - (high - 1);
+    const int64_t beyond = near + high - low;
+
+    const size_t step = (size_t)llabs(cut->step);
+    const size_t begin = near > 0 ? hslab_ceil_div((size_t)near, step) : 0;
+    const size_t end = beyond > 0 ? hslab_min(hslab_ceil_div((size_t)beyond, step), cut->count) : 0;
+    cut->count = end > begin ? end - begin : 0;
+    cut->first = cut->count > 0 ? (size_t)(first + (int64_t)begin * cut->step) : 0;
+}
+
+/* Narrow the cuts of a whole array by a --sel. Its coordinates are the centres of its cells. */
+static enum hslab_status apply_sel(struct hslab_cut *cuts, const struct hslab_mesh *whole,
+                                   const char *text, struct hslab_error *err)
+{
+    struct hslab_box span = hslab_mesh_domain(whole, 0);
+    struct hslab_axis_choice choice;
+    if (hslab_parse_sel(&span, &choice, whole, text, err))
+        return HSLAB_FAILED;
+    struct hslab_cut *cut = &cuts[choice.axis];
+    if (cut->dropped)
+        return hslab_fail(err, "--sel %s: that axis has been dropped", text);
+    keep_between(cut, span.low[choice.axis], span.high[choice.axis]);
+    if (choice.single && cut->count == 0)
+        return hslab_fail(err, "--sel %s: no cell has its centre there; use --slice or --index",
+                          text);
+    cut->dropped = choice.single;
+    return HSLAB_OK;
+}
+
+/* Give a shape the cuts that the view's --index and --sel options leave of its axes. */
+static enum hslab_status find_cuts(struct hslab_array_shape *shape, const struct hslab_mesh *mesh,
+                                   const struct hslab_array_set *arrays,
+                                   const struct hslab_view *view, struct hslab_error *err)
+{
+    hslab_cuts_start(shape->cuts, shape->rank, shape->cells);
+    struct hslab_mesh whole = *mesh;
+    if (hslab_view_has(view, "sel") && hslab_array_start_mesh(&whole, arrays, shape, view, err))
+        return HSLAB_FAILED;
+
+    for (size_t i = 0; i < view->step_count; i++) {
+        const struct hslab_step step = view->steps[i];
+        enum hslab_status status = HSLAB_OK;
+        if (strcmp(step.name, "index") == 0)
+            status = hslab_cuts_narrow(shape->cuts, shape->rank, step.value, err);
+        else if (strcmp(step.name, "sel") == 0)
+            status = apply_sel(shape->cuts, &whole, step.value, err);
+        if (status)
+            return hslab_fail_within(err, "%s", mesh->name);
+    }
+    return HSLAB_OK;
+}
+
+/* Let the axes keep the letters by which --sel knows them, though earlier axes are dropped. */
+static void keep_letters(struct hslab_mesh *mesh, const struct hslab_array_shape *shape)
+{
+    static const char *const letters[] = {"x", "y", "z"};
+    size_t kept = 0;
+    for (size_t axis = 0; axis < shape->rank && axis < 3; axis++) {
+        if (shape->cuts[axis].dropped)
+            continue;
+        if (mesh->dimensions < shape->rank && !mesh->axis[kept].name)
+            mesh->axis[kept].name = letters[axis];
+        kept++;
+    }
 }
 
 static enum hslab_status find_repeated_name(const struct hslab_array_set *arrays, bool *repeated,
@@ -281,17 +341,20 @@ enum hslab_status hslab_arrays_as_mesh(struct hslab_mesh *mesh,
     for (size_t i = 0; i < arrays->list.count; i++)
         if (check_array(arrays->list.items[i], first, err))
             return HSLAB_FAILED;
-    if (hslab_view_has(view, "sel"))
-        return hslab_fail(err, "%s: has no coordinates for --sel; use --index, --box or --slice",
-                          mesh->name);
 
     struct hslab_array_shape shape = {.rank = first->rank};
     for (size_t axis = 0; axis < shape.rank; axis++)
         shape.cells[axis] = first->shape[stored_axis(arrays, axis)];
-    if (parse_indices(shape.cuts, shape.rank, shape.cells, view, err))
-        return hslab_fail_within(err, "%s", mesh->name);
-    if (hslab_array_start_mesh(mesh, arrays, &shape, view, err) ||
-        add_fields(mesh, arrays, hslab_view_has(view, "index") ? shape.cuts : NULL, err))
+    if (find_cuts(&shape, mesh, arrays, view, err) ||
+        hslab_array_start_mesh(mesh, arrays, &shape, view, err))
+        return HSLAB_FAILED;
+    const bool has_sel = hslab_view_has(view, "sel");
+    if (has_sel)
+        keep_letters(mesh, &shape);
+
+    const struct hslab_cut *cuts = has_sel || hslab_view_has(view, "index") ? shape.cuts : NULL;
+    if (add_fields(mesh, arrays, cuts, err) ||
+        hslab_mesh_read_placements(mesh, cuts, shape.rank, err))
         return HSLAB_FAILED;
     return hslab_array_cut_blocks(mesh, arrays->list.items, view, err);
 }

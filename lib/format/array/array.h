@@ -23,7 +23,7 @@ bool hslab_arrays_have_same_shape(const struct hslab_dataset *a, const struct hs
 
 /*
  * Fill in a mesh from at least one dataset. They must all hold numbers and have the same shape.
- * This applies the view's --index, --block, --domain and --periodic.
+ * This applies the view's --index, --sel, --block, --domain and --periodic.
  */
 HSLAB_NODISCARD enum hslab_status hslab_arrays_as_mesh(struct hslab_mesh *mesh,
                                                        const struct hslab_array_set *arrays,

@@ -309,6 +309,29 @@ static enum hslab_status add_field_of_each(struct joiner *joiner, const struct g
     return append_field(joiner, plain, (struct hslab_pieces){0}, err);
 }
 
+/* Whether repeating a variable along the axes that it lacks would falsify a total. */
+static enum hslab_status would_overcount(const struct joiner *joiner,
+                                         const struct hslab_variable *variable, bool *overcounts,
+                                         struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_layout *layout = joiner->layout;
+    struct hslab_names larger = {0};
+    for (size_t f = 0; f < layout->file_count; f++) {
+        for (size_t v = 0; v < layout->files[f].count; v++) {
+            const struct hslab_variable *other = &layout->files[f].items[v];
+            const char *name = other->column.name;
+            const bool is_listed = HSLAB_INDEX_OF(name, larger.items, larger.count) < larger.count;
+            if (!other->named || other->rank < layout->rank || is_listed)
+                continue;
+            if (hslab_names_add(&local, &larger, name, err))
+                return HSLAB_FAILED;
+        }
+    }
+    return hslab_command_overcounts(&local, joiner->view, variable->column.name, &larger,
+                                    overcounts, err);
+}
+
 /* Fail unless a variable has only axes of the array, and can be repeated along those it lacks. */
 static enum hslab_status check_axes(const struct joiner *joiner, struct use use,
                                     struct hslab_error *err)
@@ -323,7 +346,9 @@ static enum hslab_status check_axes(const struct joiner *joiner, struct use use,
         const size_t own = hslab_variable_axis(file, use.variable, layout->axes[axis].axis.name);
         is_repeated |= own == use.variable->rank && layout->cuts[axis].count != 1;
     }
-    const char *total = hslab_command_totals(joiner->view, name);
+    bool total = false;
+    if (fits && is_repeated && would_overcount(joiner, use.variable, &total, err))
+        return HSLAB_FAILED;
     if (fits && (!is_repeated || (use.variable->named && !total)))
         return HSLAB_OK;
 
@@ -336,8 +361,8 @@ static enum hslab_status check_axes(const struct joiner *joiner, struct use use,
         return HSLAB_FAILED;
     return hslab_fail(err, "%s: '%s' has the axes (%s), and '%s' has (%s); %s", file->source->name,
                       name, own_names, leader->column.name, other_names,
-                      fits && total ? "its values would count many times, so ask for it alone"
-                                    : "read them one at a time");
+                      total ? "its values would count many times, so ask for it alone"
+                            : "read them one at a time");
 }
 
 static enum hslab_status group_by_name(const struct joiner *joiner, struct group **groups,

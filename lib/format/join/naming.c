@@ -2,12 +2,16 @@
 
 #include <ctype.h>
 
+#include "table/expr/expression.h"
+
 /* Options whose text names no variable or axis. */
 #define PLAIN_TEXT                                                                                 \
     "output|path|list|index|box|sphere|point|ray|center|block|domain|periodic|dtype|order|prefix|" \
     "title|label|label-x|label-y|colormap|points|points-position|boundary|size|extent|device|"     \
     "with|with-fields|fill"
 #define OF_AXES "axis|sel|slice"
+#define EXPRESSIONS "define|where"
+#define PICKS_CELLS "where|by|weight"
 #define TOTALS "sum|std|quantile"
 #define REPORTS "fields|mean|min|max|median|" TOTALS
 
@@ -26,17 +30,53 @@ static bool continues_word(char c)
     return isalnum((unsigned char)c) || c == '_' || c == '.' || c == '@' || (c & 0x80);
 }
 
+/* Whether a name in a list goes on with these two characters, as u-wind and air temperature do. */
+static bool continues_name(char next, char after)
+{
+    return continues_word(next) || ((next == '-' || next == ' ') && continues_word(after));
+}
+
+/* Whether the first length bytes of a list, or of other text that is no expression, have a name. */
 static bool has_word(const char *text, size_t length, const char *word)
 {
     const size_t size = strlen(word);
     for (const char *at = strstr(text, word); at && at + size <= text + length;
          at = strstr(at + 1, word)) {
-        const bool starts = at == text || !continues_word(at[-1]);
-        const bool ends = !continues_word(at[size]) && at[size] != '(';
+        const char *end = at + size;
+        const bool starts = at == text || !continues_name(at[-1], at - 1 > text ? at[-2] : ',');
+        const bool ends = *end == '\0' || !continues_name(end[0], end[1]);
         if (starts && ends)
             return true;
     }
     return false;
+}
+
+/* Whether an expression has a name, in backquotes or as a word that is no function's or text's. */
+static bool reads_name(const char *text, const char *name)
+{
+    while (*text != '\0') {
+        const char quote[] = {strchr("`'\"", *text) ? *text : '\0', '\0'};
+        const char *word = *quote ? text + 1 : text;
+        size_t length = *quote ? strcspn(word, quote) : 0;
+        while (!*quote && continues_word(word[length]))
+            length++;
+
+        const char *end = word + length;
+        const bool is_name = *quote ? *quote == '`' : *end != '(';
+        if (is_name && length == strlen(name) && strncmp(word, name, length) == 0)
+            return true;
+        const bool has_mark = *end != '\0' && (*quote || length == 0); /* to step over */
+        text = has_mark ? end + 1 : end;
+    }
+    return false;
+}
+
+static bool option_names(struct hslab_step option, const char *name)
+{
+    if (is_among(option.name, EXPRESSIONS))
+        return reads_name(option.value, name);
+    const bool ends_at_sign = is_among(option.name, OF_AXES);
+    return has_word(option.value, strcspn(option.value, ends_at_sign ? "=" : ""), name);
 }
 
 /* The options are those of the command line, then the steps of the view, then its fields. */
@@ -72,10 +112,7 @@ static const char *find_name(const struct hslab_view *view, const char *name, co
         return NULL;
     for (size_t i = 0; i < option_count(view); i++) {
         const struct hslab_step option = option_at(view, i);
-        if (is_among(option.name, options) != among)
-            continue;
-        const bool ends_at_sign = is_among(option.name, OF_AXES);
-        if (has_word(option.value, strcspn(option.value, ends_at_sign ? "=" : ""), name))
+        if (is_among(option.name, options) == among && option_names(option, name))
             return option.name;
     }
     return NULL;
@@ -96,9 +133,53 @@ bool hslab_command_reports(const struct hslab_view *view, const char *name)
     return find_name(view, name, REPORTS, true) != NULL;
 }
 
-const char *hslab_command_totals(const struct hslab_view *view, const char *name)
+static bool names_any(struct hslab_step option, const struct hslab_names *names)
 {
-    return find_name(view, name, TOTALS, true);
+    for (size_t i = 0; i < names->count; i++)
+        if (option_names(option, names->items[i]))
+            return true;
+    return false;
+}
+
+/* Add to some names those of the definitions that are computed from them. */
+static enum hslab_status add_dependants(struct hslab_pool *pool, struct hslab_names *names,
+                                        const struct hslab_view *view, struct hslab_error *err)
+{
+    for (size_t i = 0; i < view->step_count; i++) {
+        const struct hslab_step step = view->steps[i];
+        if (strcmp(step.name, "define") != 0 || !names_any(step, names))
+            continue;
+        const char *name = hslab_defined_name(pool, step.value, err);
+        if (!name || hslab_names_add(pool, names, name, err))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_command_overcounts(struct hslab_pool *pool, const struct hslab_view *view,
+                                           const char *name, struct hslab_names *larger,
+                                           bool *overcounts, struct hslab_error *err)
+{
+    struct hslab_names repeated = {0};
+    if (hslab_names_add(pool, &repeated, name, err) || add_dependants(pool, &repeated, view, err) ||
+        add_dependants(pool, larger, view, err))
+        return HSLAB_FAILED;
+
+    size_t kept = 0;
+    for (size_t i = 0; i < repeated.count; i++)
+        if (HSLAB_INDEX_OF(repeated.items[i], larger->items, larger->count) == larger->count)
+            repeated.items[kept++] = repeated.items[i];
+    repeated.count = kept;
+
+    bool totals = false;
+    bool picks_cells = false;
+    for (size_t i = 0; i < option_count(view); i++) {
+        const struct hslab_step option = option_at(view, i);
+        totals |= is_among(option.name, TOTALS) && names_any(option, &repeated);
+        picks_cells |= is_among(option.name, PICKS_CELLS) && names_any(option, larger);
+    }
+    *overcounts = totals && !picks_cells;
+    return HSLAB_OK;
 }
 
 const char *hslab_command_has(const struct hslab_view *view, const char *options)

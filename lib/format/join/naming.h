@@ -15,8 +15,14 @@ bool hslab_command_uses(const struct hslab_view *view, const char *name);
 /* Whether it is shown or aggregated, and not just used to select, weigh or group. */
 bool hslab_command_reports(const struct hslab_view *view, const char *name);
 
-/* An aggregate of it that would change if each value were repeated, such as "sum". Or NULL. */
-const char *hslab_command_totals(const struct hslab_view *view, const char *name);
+/*
+ * Whether the command takes a sum, or a like total, that would count a variable's values many times
+ * only because it names larger variables too. That is not so if those enter the total or pick its
+ * cells, as in --sum area --where 'ice > 0.15'. This adds to the list of their names, in pool.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_command_overcounts(
+    struct hslab_pool *pool, const struct hslab_view *view, const char *name,
+    struct hslab_names *larger, bool *overcounts, struct hslab_error *err);
 
 /* The first of some options, named as a|b|c, that the command or the view has, or NULL. */
 const char *hslab_command_has(const struct hslab_view *view, const char *options);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "format/native/scales.h"
 #include "io/meaning/meaning_io.h"
 #include "mesh/space/system.h"
 
@@ -115,6 +116,37 @@ static enum hslab_status read_axes(struct hslab_mesh *mesh, struct hslab_file *f
     return HSLAB_OK;
 }
 
+/* The box only trims a level that is saved, so one that lies far from the domain is ignored. */
+static void read_selected_box(struct hslab_mesh *mesh, hid_t id)
+{
+    double low[3], high[3];
+    if (!read_per_axis(mesh, id, HSLAB_SELECTED_LOW, low) ||
+        !read_per_axis(mesh, id, HSLAB_SELECTED_HIGH, high))
+        return;
+    struct hslab_box box = {.high = {1, 1, 1}};
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        const double reach = 16 * (double)mesh->levels[0].cells[axis];
+        if (!(fabs(low[axis]) <= reach && fabs(high[axis]) <= reach))
+            return;
+        box.low[axis] = (int64_t)low[axis];
+        box.high[axis] = (int64_t)high[axis];
+    }
+    mesh->selected_box = box;
+}
+
+/* The scales of an image in a NetCDF file have the letters from before the projection. */
+static enum hslab_status name_axes_as_scales(struct hslab_mesh *mesh, struct hslab_error *err)
+{
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        const char letter = mesh->labels[axis];
+        if (mesh->axis[axis].name || letter == '\0')
+            continue;
+        if (HSLAB_FORMAT(mesh->pool, mesh->axis[axis].name, err, "%c", letter))
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_mesh_read_geometry(struct hslab_mesh *mesh, struct hslab_file *file,
                                            struct hslab_error *err)
 {
@@ -136,7 +168,12 @@ enum hslab_status hslab_mesh_read_geometry(struct hslab_mesh *mesh, struct hslab
     hslab_h5_numbers(id, "/", "cgs_units", mesh->units, HSLAB_UNITS);
     if (labels && strlen(labels) == mesh->dimensions)
         memcpy(mesh->labels, labels, mesh->dimensions);
-    return read_axes(mesh, file, id, err);
+    read_selected_box(mesh, id);
+
+    const bool has_scales = H5Aexists(id, HSLAB_SCALES_OF_DOMAIN) > 0;
+    if (read_axes(mesh, file, id, err))
+        return HSLAB_FAILED;
+    return has_scales ? name_axes_as_scales(mesh, err) : HSLAB_OK;
 }
 
 static bool is_placement(const struct hslab_attribute *attribute)
@@ -144,7 +181,25 @@ static bool is_placement(const struct hslab_attribute *attribute)
     return strcmp(attribute->name, HSLAB_PLACEMENT_ATTRIBUTE) == 0;
 }
 
-enum hslab_status hslab_mesh_read_placements(struct hslab_mesh *mesh, struct hslab_error *err)
+/* A field's lower_faces, from its attribute. A step leaves its values between centre and face. */
+static unsigned placement_of_part(const double *flags, const struct hslab_cut *cuts, size_t rank)
+{
+    unsigned lower_faces = 0;
+    size_t kept = 0;
+    for (size_t axis = 0; axis < rank; axis++) {
+        if (cuts && cuts[axis].dropped)
+            continue;
+        if (flags[axis] < 0 || (flags[axis] > 0 && cuts && cuts[axis].step != 1))
+            return HSLAB_NO_ONE_PLACE;
+        if (flags[axis] > 0)
+            lower_faces |= 1U << kept;
+        kept++;
+    }
+    return lower_faces;
+}
+
+enum hslab_status hslab_mesh_read_placements(struct hslab_mesh *mesh, const struct hslab_cut *cuts,
+                                             size_t rank, struct hslab_error *err)
 {
     for (size_t f = 0; f < mesh->field_count; f++) {
         struct hslab_field *field = &mesh->fields[f];
@@ -154,13 +209,11 @@ enum hslab_status hslab_mesh_read_placements(struct hslab_mesh *mesh, struct hsl
             hslab_attributes_numbers(*attributes, HSLAB_PLACEMENT_ATTRIBUTE, flags, 3);
         if (count == 0)
             continue;
-        if (count != mesh->dimensions)
-            return hslab_fail(err, "%s: '%s' sits on faces, so no axis can be dropped; use --slice",
+        if (count != rank)
+            return hslab_fail(err,
+                              "%s: the attribute " HSLAB_PLACEMENT_ATTRIBUTE " of '%s' is damaged",
                               mesh->name, field->name);
-        for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-            if (flags[axis] != 0)
-                field->lower_faces |= 1U << axis;
-        }
+        field->lower_faces = placement_of_part(flags, cuts, rank);
         if (hslab_attributes_remove(mesh->pool, attributes, is_placement, err))
             return HSLAB_FAILED;
     }

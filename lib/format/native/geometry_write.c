@@ -54,6 +54,20 @@ static enum hslab_status declare_axes(struct hslab_skeleton *skeleton,
                                err);
 }
 
+static enum hslab_status declare_selected_box(struct hslab_skeleton *skeleton,
+                                              const struct hslab_mesh *mesh,
+                                              struct hslab_error *err)
+{
+    const struct hslab_box *box = &mesh->selected_box;
+    const size_t n = mesh->dimensions;
+    if (hslab_box_volume(box) == 0)
+        return HSLAB_OK;
+    return hslab_skeleton_attribute(skeleton, "/", HSLAB_SELECTED_LOW, HSLAB_I64, n, box->low,
+                                    err) ||
+           hslab_skeleton_attribute(skeleton, "/", HSLAB_SELECTED_HIGH, HSLAB_I64, n, box->high,
+                                    err);
+}
+
 enum hslab_status hslab_declare_geometry(struct hslab_skeleton *skeleton,
                                          const struct hslab_mesh *mesh, struct hslab_error *err)
 {
@@ -63,7 +77,7 @@ enum hslab_status hslab_declare_geometry(struct hslab_skeleton *skeleton,
         hslab_skeleton_attribute(skeleton, "/", "domain_right", HSLAB_F64, n, mesh->right, err) ||
         hslab_skeleton_attribute(skeleton, "/", "periodic", HSLAB_I32, n, periodic, err))
         return HSLAB_FAILED;
-    if (declare_axes(skeleton, mesh, err))
+    if (declare_axes(skeleton, mesh, err) || declare_selected_box(skeleton, mesh, err))
         return HSLAB_FAILED;
     if (mesh->labels[0] && hslab_skeleton_text(skeleton, "/", "axes", mesh->labels, err))
         return HSLAB_FAILED;
@@ -129,7 +143,8 @@ enum hslab_status hslab_declare_placement(struct hslab_skeleton *skeleton, const
         return HSLAB_OK;
     int32_t flags[3];
     for (size_t axis = 0; axis < 3; axis++)
-        flags[axis] = hslab_field_is_on_faces(field, axis);
+        flags[axis] =
+            field->lower_faces == HSLAB_NO_ONE_PLACE ? -1 : hslab_field_is_on_faces(field, axis);
     return hslab_skeleton_attribute(skeleton, path, HSLAB_PLACEMENT_ATTRIBUTE, HSLAB_I32,
                                     dimensions, flags, err);
 }

@@ -118,6 +118,8 @@ enum hslab_status hslab_mesh_copy_blocks(struct hslab_pool *pool, struct hslab_m
     mesh->name = source->name;
     mesh->ghost_width = ghost_width;
     mesh->partial = hslab_mesh_is_narrowed(source);
+    if (mesh->partial)
+        mesh->selected_box = hslab_selection_root_bounds(source);
     mesh->facts = source->facts;
     copy_geometry(mesh, source);
 

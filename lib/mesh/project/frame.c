@@ -125,6 +125,26 @@ enum hslab_status hslab_parse_image_size(const char *text, size_t dimensions, si
     return HSLAB_OK;
 }
 
+/*
+ * Without a size or an extent, the user of an array with coordinates expects the same coordinates
+ * and a plain mean. An image has even pixels, and weighs cells by their depth.
+ */
+static enum hslab_status check_coordinates(const struct hslab_mesh *mesh,
+                                           const struct hslab_frame_params *params,
+                                           struct hslab_error *err)
+{
+    if (params->size || params->extent || params->fit)
+        return HSLAB_OK;
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        if (mesh->axis[axis].centres && hslab_axis_is_uneven(&mesh->axis[axis]))
+            return hslab_fail(err,
+                              "%s: is read as a mesh here, whose uneven '%s' would be resampled; "
+                              "select with --sel and --where, or give --size for an image",
+                              mesh->name, hslab_mesh_axis_name(mesh, axis));
+    }
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_frame_start(struct hslab_frame *frame, const struct hslab_mesh *mesh,
                                     const struct hslab_frame_params *params,
                                     struct hslab_error *err)
@@ -139,6 +159,8 @@ enum hslab_status hslab_frame_start(struct hslab_frame *frame, const struct hsla
     const struct hslab_box domain = hslab_mesh_domain(mesh, 0);
     if (hslab_box_volume(&domain) == 0)
         return hslab_fail(err, "%s: has no cells to make an image of", mesh->name);
+    if (check_coordinates(mesh, params, err))
+        return HSLAB_FAILED;
 
     /* The image loses the line of sight if the mesh has that axis, but keeps at least one. */
     size_t dimensions = mesh->dimensions;
@@ -168,6 +190,7 @@ enum hslab_status hslab_frame_start(struct hslab_frame *frame, const struct hsla
         image->labels[side] = hslab_mesh_label(mesh, frame->across[side]);
         image->axis[side].name = axis->name;
         image->axis[side].meaning.unit = axis->meaning.unit;
+        image->axis[side].meaning.attributes = axis->meaning.attributes; /* such as a calendar */
     }
     return HSLAB_OK;
 }

@@ -4,6 +4,8 @@
 #include "mesh/cursor.h"
 #include "mesh/rows.h"
 #include "mesh/sample/pass.h"
+#include "mesh/sample/points.h"
+#include "mesh/stencil/centred.h"
 #include "par/collective.h"
 #include "table/scan.h"
 #include "table/sort/sort.h"
@@ -28,8 +30,8 @@ static enum hslab_status list_fields(struct hslab_pool *pool, struct hslab_probe
                                      struct hslab_error *err)
 {
     struct hslab_mesh *mesh = probe->mesh;
-    const bool needs_neighbours =
-        probe->params.sampling == HSLAB_SAMPLE_LINEAR && mesh->ghost_width == 0;
+    const bool is_linear = probe->params.sampling == HSLAB_SAMPLE_LINEAR;
+    const bool needs_neighbours = is_linear && mesh->ghost_width == 0;
     if (needs_neighbours && hslab_mesh_need_whole(mesh, "linear samples need", err))
         return HSLAB_FAILED;
     if (hslab_mesh_choose(mesh, err) ||
@@ -43,6 +45,8 @@ static enum hslab_status list_fields(struct hslab_pool *pool, struct hslab_probe
         probe->fields[f] = mesh->chosen[f];
         probe->fill[f] = probe->params.fill;
         if (choose_reading(probe, f, err))
+            return HSLAB_FAILED;
+        if (is_linear && hslab_mesh_place_field(mesh, &probe->fields[f], err))
             return HSLAB_FAILED;
     }
     probe->field_count = mesh->chosen_count;
@@ -109,7 +113,7 @@ static enum hslab_status list_columns(struct hslab_pool *pool, struct hslab_prob
     const struct hslab_probe_params *params = &probe->params;
     const struct hslab_mesh *mesh = probe->mesh;
     struct hslab_table *points = probe->points;
-    if (hslab_positions_find(&probe->positions, points, params->position, mesh->dimensions, err))
+    if (hslab_find_points_in_mesh(&probe->positions, points, params->position, mesh, err))
         return HSLAB_FAILED;
     if (params->bare)
         points->chosen_count = 0;

@@ -122,7 +122,7 @@ enum hslab_status hslab_lookup_open(struct hslab_lookup *lookup, struct hslab_gh
     const struct hslab_box box = hslab_box_grow(lookup->box, ghost_width, mesh->dimensions);
     const size_t size = lookup->type.size;
 
-    if (ghost_width > mesh->ghost_width) {
+    if (ghost_width > mesh->ghost_width || lookup->field->lacks_ghosts) {
         filler->params = (struct hslab_ghost_params){
             .width = ghost_width,
             .interpolation = HSLAB_LINEAR,

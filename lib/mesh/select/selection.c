@@ -79,6 +79,27 @@ static void unwrap(struct hslab_box *box, const struct hslab_box *span, int64_t 
     }
 }
 
+/* Shrink a box of a level to the selection that a partial mesh was saved from, if that is known. */
+static void trim_to_saved(struct hslab_box *box, const struct hslab_mesh *mesh, size_t level)
+{
+    struct hslab_box saved = mesh->selected_box;
+    if (hslab_box_volume(&saved) == 0)
+        return;
+    for (size_t from = 0; from < level; from++)
+        saved = hslab_mesh_finer(mesh, from, &saved);
+
+    const struct hslab_box common = hslab_box_intersect(box, &saved);
+    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        const int64_t cells = mesh->levels[level].cells[axis];
+        if (saved.low[axis] >= 0 && saved.high[axis] <= cells) {
+            box->low[axis] = common.low[axis];
+            box->high[axis] = common.high[axis];
+        } else if (mesh->periodic[axis]) {
+            unwrap(box, &saved, cells, axis);
+        }
+    }
+}
+
 struct hslab_box hslab_selection_unwrapped_bounds(const struct hslab_mesh *mesh, size_t level)
 {
     const struct hslab_selection *selection = mesh->selection;
@@ -86,6 +107,7 @@ struct hslab_box hslab_selection_unwrapped_bounds(const struct hslab_mesh *mesh,
     if (selection->ray || selection->picked || hslab_box_volume(&bounds) == 0)
         return bounds; /* rays and chunks have no periodic images */
 
+    trim_to_saved(&bounds, mesh, level);
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
         if (!mesh->periodic[axis])
             continue;
@@ -95,6 +117,20 @@ struct hslab_box hslab_selection_unwrapped_bounds(const struct hslab_mesh *mesh,
     }
     hslab_selection_clip(mesh, level, &bounds);
     return bounds;
+}
+
+struct hslab_box hslab_selection_root_bounds(const struct hslab_mesh *mesh)
+{
+    struct hslab_box all = {0};
+    for (size_t level = 0; level < mesh->level_count; level++) {
+        struct hslab_box box = hslab_selection_unwrapped_bounds(mesh, level);
+        if (hslab_box_volume(&box) == 0)
+            continue;
+        for (size_t from = level; from > 0; from--)
+            box = hslab_mesh_coarser(mesh, from, &box);
+        all = hslab_box_volume(&all) == 0 ? box : hslab_box_enclose(&all, &box);
+    }
+    return all;
 }
 
 bool hslab_mesh_is_narrowed(const struct hslab_mesh *mesh)
@@ -310,6 +346,9 @@ static enum hslab_status apply_step(struct selector *selector, struct hslab_step
         return limit_chunk_size(selector, step.value, err);
     if (strcmp(step.name, "max-level") == 0)
         return limit_levels(selector, step.value, err);
+    const bool is_array = selector->mesh->tile[0] != 0;
+    if (is_array && strcmp(step.name, "sel") == 0)
+        return HSLAB_OK; /* the reader has cut the array */
     if (hslab_is_shape_name(step.name))
         return add_shape(selector, step, err);
     return HSLAB_OK; /* the step is for the reader, or for the mesh's table */

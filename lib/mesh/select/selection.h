@@ -38,5 +38,8 @@ struct hslab_box hslab_selection_bounds(const struct hslab_mesh *mesh, size_t le
 /* The same, but a shape that runs through a periodic wall stays in one piece, beyond that wall. */
 struct hslab_box hslab_selection_unwrapped_bounds(const struct hslab_mesh *mesh, size_t level);
 
+/* A box of level 0 around the unwrapped bounds of every level. */
+struct hslab_box hslab_selection_root_bounds(const struct hslab_mesh *mesh);
+
 /* Whether shapes, chunks or a filter may leave out any leaf cell. */
 bool hslab_mesh_is_narrowed(const struct hslab_mesh *mesh);

@@ -9,6 +9,7 @@
 #include "table/region.h"
 
 #define FAR_AWAY 0x1p60 /* cells: beyond any mesh, but safe to add and subtract as integers */
+#define SEL_SLACK 1e-6  /* cells by which a centre may miss a coordinate of --sel */
 #define SPHERE_MARGIN 2 /* cells around a sphere's span, for rounding and for its centre's cell */
 
 /* The index of the first cell of a level whose centre is at or beyond x. */
@@ -74,6 +75,43 @@ static void span_point(struct hslab_box *spans, const struct hslab_mesh *mesh, s
     }
 }
 
+/* Set one axis of a span to the cells of the domain with low <= centre <= high. */
+static void span_closed(struct hslab_box *span, const struct hslab_mesh *mesh, size_t level,
+                        size_t axis, double low, double high)
+{
+    low = fmin(fmax(low, mesh->left[axis]), mesh->right[axis]);
+    high = fmin(fmax(high, mesh->left[axis]), mesh->right[axis]);
+    const double first = ceil(hslab_mesh_in_cells(mesh, level, axis, low, 0.5) - SEL_SLACK);
+    const double last = floor(hslab_mesh_in_cells(mesh, level, axis, high, 0.5) + SEL_SLACK);
+    set_span(span, mesh, level, axis, (int64_t)first, (int64_t)last + 1);
+}
+
+enum hslab_status hslab_parse_sel(struct hslab_box *spans, struct hslab_axis_choice *choice,
+                                  const struct hslab_mesh *mesh, const char *text,
+                                  struct hslab_error *err)
+{
+    const char *equals = strchr(text, '=');
+    if (!equals)
+        return hslab_misuse(err, "--sel needs an axis and a place, as in x=0:0.5, not '%s'", text);
+    choice->axis = hslab_mesh_find_axis(mesh, text, (size_t)(equals - text));
+    if (choice->axis == mesh->dimensions)
+        return hslab_fail(err, "has no axis for --sel %s; its axes are %s", text,
+                          hslab_mesh_axis_list(mesh, NULL).text);
+
+    double low, high;
+    choice->single = hslab_parse_real(equals + 1, &low) && !isnan(low);
+    if (choice->single)
+        high = low;
+    else if (hslab_parse_ranges("--sel", equals + 1, &low, &high, 1, err))
+        return HSLAB_FAILED;
+    if (low > high)
+        return hslab_fail(err, "--sel %s runs backwards; only --box wraps", text);
+
+    for (size_t level = 0; level < mesh->level_count; level++)
+        span_closed(&spans[level], mesh, level, choice->axis, low, high);
+    return HSLAB_OK;
+}
+
 /* Each parser is given a shape that is a box over the whole domain. */
 
 /* X,Y,Z,R */
@@ -126,6 +164,19 @@ static enum hslab_status parse_box(struct hslab_shape *shape, const struct hslab
             high = mesh->right[axis];
         span_interval(shape->spans, mesh, axis, low, high, 0);
     }
+    return HSLAB_OK;
+}
+
+/* AXIS=LOW:HIGH */
+static enum hslab_status parse_range_of_axis(struct hslab_shape *shape,
+                                             const struct hslab_mesh *mesh, const char *text,
+                                             struct hslab_error *err)
+{
+    struct hslab_axis_choice choice;
+    if (hslab_parse_sel(shape->spans, &choice, mesh, text, err))
+        return HSLAB_FAILED;
+    if (choice.single)
+        return hslab_fail(err, "is no array, so it cannot drop an axis; use --slice %s", text);
     return HSLAB_OK;
 }
 
@@ -219,7 +270,7 @@ static const struct {
 } parsers[] = {
     {.name = "sphere", .parse = parse_sphere}, {.name = "box", .parse = parse_box},
     {.name = "slice", .parse = parse_slice},   {.name = "point", .parse = parse_point},
-    {.name = "ray", .parse = parse_ray},
+    {.name = "ray", .parse = parse_ray},       {.name = "sel", .parse = parse_range_of_axis},
 };
 
 bool hslab_is_shape_name(const char *name)

@@ -32,8 +32,9 @@ static enum hslab_status keep_geometry(struct hslab_mesh *mesh, const struct hsl
                                        bool dropped, struct hslab_error *err)
 {
     if (dropped && whole->geometry != HSLAB_CARTESIAN)
-        return hslab_fail(err, "%s: is not Cartesian, so --index cannot drop an axis; use --slice",
-                          mesh->name);
+        return hslab_fail(
+            err, "%s: is not Cartesian, so --sel and --index cannot drop an axis; use --slice",
+            mesh->name);
     if (dropped)
         return HSLAB_OK;
 

@@ -3,6 +3,7 @@
 #include "mesh/computed.h"
 #include "mesh/copy/copy.h"
 #include "mesh/space/system.h"
+#include "mesh/stencil/centred.h"
 #include "mesh/stencil/surroundings.h"
 #include "par/collective.h"
 
@@ -101,6 +102,7 @@ static enum hslab_status add_inputs(struct stencil *stencil, const struct hslab_
             .block = NO_BLOCK,
         };
         if (hslab_mesh_real_field(stencil->source, input->name, &input->surroundings.field, err) ||
+            hslab_mesh_place_field(stencil->source, &input->surroundings.field, err) ||
             hslab_surroundings_check(&input->surroundings, err))
             return HSLAB_FAILED;
     }
@@ -193,22 +195,48 @@ static enum hslab_status add_divergence(struct stencil *stencil, size_t first,
     return add_derivative(stencil, "divergence", "", &sum, err);
 }
 
+/* Which of x, y and z each axis is, from 0. Axes with other names take those that are left. */
+static void find_directions(const struct hslab_mesh *mesh, size_t *directions)
+{
+    static const char *const letters[] = {"x", "y", "z"};
+    bool taken[4] = {false};
+    for (size_t axis = 0; axis < 3; axis++) {
+        const char *name = axis < mesh->dimensions ? hslab_mesh_axis_name(mesh, axis) : "";
+        directions[axis] = HSLAB_INDEX_OF(name, letters, 3);
+        taken[directions[axis]] = true;
+    }
+    size_t next = 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        while (next < 2 && taken[next])
+            next++;
+        if (directions[axis] == 3)
+            directions[axis] = next++;
+    }
+}
+
 static enum hslab_status add_curl(struct stencil *stencil, size_t first, struct hslab_error *err)
 {
     const struct hslab_mesh *source = stencil->source;
     if (source->dimensions == 1)
         return hslab_fail(err, "%s: has one dimension, and so no curl", source->name);
 
-    const size_t first_axis = source->dimensions == 3 ? 0 : 2; /* a plane has only curl_z */
+    /* Axes in an order such as (z, y, x) are left-handed. */
+    size_t directions[3];
+    find_directions(source, directions);
+    const double sign = directions[1] == (directions[0] + 1) % 3 ? 1 : -1;
+    const char normal[] = {"xyz"[directions[2]], '\0'};
+
+    const size_t first_axis = source->dimensions == 3 ? 0 : 2; /* a plane has only one component */
     for (size_t axis = first_axis; axis < 3; axis++) {
         const size_t next = (axis + 1) % 3;
         const size_t last = (axis + 2) % 3;
         const struct derivative component = {
-            .terms = {{.input = first + last, .axis = next, .sign = 1},
-                      {.input = first + next, .axis = last, .sign = -1}},
+            .terms = {{.input = first + last, .axis = next, .sign = sign},
+                      {.input = first + next, .axis = last, .sign = -sign}},
             .term_count = 2,
         };
-        if (add_derivative(stencil, "curl_", hslab_mesh_axis_name(source, axis), &component, err))
+        const char *name = axis < source->dimensions ? hslab_mesh_axis_name(source, axis) : normal;
+        if (add_derivative(stencil, "curl_", name, &component, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
