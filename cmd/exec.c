@@ -12,10 +12,9 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "exec",
-        .summary =
-            "Run a program on the input, saved as {in}, and pass on what it writes to {out}.",
-        .example = "hslab sort a.h5 -k id | hslab exec -- python fit.py {in} {out} | hslab cat",
-        .reads = HSLAB_READS_ROWS,
+        .summary = "Put a program in a pipe: it reads the file {in}, and writes the file {out}.",
+        .example = "hslab gen table --rows 5 | hslab exec -- cp {in} {out} | hslab cat",
+        .reads = HSLAB_READS_ROWS | HSLAB_READS_ARRAYS | HSLAB_READS(HSLAB_EVENTS),
         .traits = HSLAB_ANY_TRAITS,
         .runs_program = true,
         .delivery = HSLAB_WRITES,

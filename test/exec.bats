@@ -45,6 +45,18 @@ END
     only_files m.h5 t.csv out.csv
 }
 
+@test "an array keeps all its axes, and events reach the command as one flat file" {
+    hslab gen array --shape 2,3,4 -o a.h5
+    hslab exec a.h5 --index :,1:,: -- h5ls -r '{in}' | grep -q 'Dataset {2, 2, 4}'
+
+    hslab gen events --rows 20 -o events.h5
+    hslab h5layout convert --to sharded --writers 2 events.h5 |
+        ranks 2 hslab exec -o copy.h5 -- cp '{in}' '{out}'
+    hslab h5layout diff copy.h5 events.h5
+    h5ls copy.h5/spill | grep -q 'energy *Dataset {20'
+    only_files a.h5 events.h5 copy.h5
+}
+
 @test "a file that the command only links to is not changed" {
     make_table
     hslab save t.csv -o mine.h5

@@ -9,6 +9,9 @@
 #include "cli/exec/adopt.h"
 #include "cli/exec/program.h"
 #include "cli/saving/as_it_is.h"
+#include "events/index/build.h"
+#include "events/layouts/write.h"
+#include "format/events/load.h"
 #include "pipe/scratch.h"
 
 /* What the placeholders stand for. Each is NULL if the command does not have it. */
@@ -25,13 +28,45 @@ bool hslab_exec_mentions(const struct hslab_request *request, const char *placeh
     return false;
 }
 
+/* Make a result of input that is events: one file, with all their products. Collective. */
+static enum hslab_status merge_events(struct hslab_job *job, struct hslab_result *result,
+                                      struct hslab_error *err)
+{
+    struct hslab_events *events = NULL;
+    struct hslab_event_set *set = NULL;
+    const enum hslab_status status = HSLAB_NEW(job->pool, events, 1, err) ||
+                                     HSLAB_NEW(job->pool, set, 1, err) ||
+                                     HSLAB_NEW(job->pool, set->index, 1, err);
+    if (hslab_agree(job->world, status, err))
+        return HSLAB_FAILED;
+    const struct hslab_manifest *manifest = &job->input.manifest;
+    *events = (struct hslab_events){
+        .pool = job->pool,
+        .world = job->world,
+        .operands = manifest->sources,
+        .source_count = manifest->source_count,
+        .event_range = hslab_view_option(&manifest->view, "events"),
+        .repeats = HSLAB_JUDGE_REPEATS,
+    };
+    if (hslab_events_load(events, err))
+        return HSLAB_FAILED;
+    if (hslab_input_watch(job->pool, job->world, &job->input, events->companion_paths, err))
+        return HSLAB_FAILED;
+
+    set->params = (struct hslab_layout_params){.layout = HSLAB_FLAT, .shards = 1};
+    *result = hslab_events_result(set);
+    return hslab_index_events(job->pool, set->index, job->world, events, job->memory, err);
+}
+
 /* Write the input as a scratch file, which is deleted when the job ends. Collective. */
 static enum hslab_status save_input(struct hslab_job *job, const char **path,
                                     struct hslab_error *err)
 {
     struct hslab_result result;
     struct hslab_output *saved;
-    if (hslab_result_as_it_is(job, &result, &job->input, NULL, err))
+    if (job->input.manifest.kind == HSLAB_EVENTS
+            ? merge_events(job, &result, err)
+            : hslab_result_as_it_is(job, &result, &job->input, NULL, err))
         return HSLAB_FAILED;
     if (hslab_output_create(job->pool, &saved, job->world, NULL, err))
         return HSLAB_FAILED;
@@ -152,7 +187,7 @@ static enum hslab_status take_result(struct hslab_job *job, const char *path,
         if (possible)
             return HSLAB_OK;
     }
-    if (hslab_job_open(job, written, path, HSLAB_READS_ROWS, err))
+    if (hslab_job_open(job, written, path, HSLAB_READS_ROWS | HSLAB_READS_ARRAYS, err))
         return HSLAB_FAILED;
     return hslab_result_as_it_is(job, &job->result, written, job->request->shared.output, err);
 }
