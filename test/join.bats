@@ -69,12 +69,14 @@ SLICE=run,subrun,evt,subevt
     hslab join a.h5 --with w.csv --key kind | prints '1\tgas\t7' hslab cat --no-header
 }
 
-@test "the other table may be a saved manifest, text on standard input, empty, or joined by row" {
+@test "the other table may be a saved manifest, on standard input, empty, or joined by row" {
     printf 'k,x\n2,a\n0,b\n2,c\n' >a.csv
     printf 'k,y\n2,10\n0,20\n2,30\n' >b.csv
     hslab chunk b.csv --where 'y > 10' --define 'z=y + 1' -f z -o b.json
     hslab join a.csv --with b.json --key k | prints 'k\tx\tz\n2\ta\t31\n0\tb\t21\n2\tc\t31' hslab cat
     hslab join a.csv --with - --key k=row --with-fields y <b.csv | prints '30\n10\n30' hslab cat -f y --no-header
+    hslab sort b.csv -k y:desc | hslab join a.csv --with - --key k=row --with-fields y |
+        prints '10\n30\n10' hslab cat -f y --no-header
     printf 'x,w\n' >none.csv
     hslab join a.csv --with none.csv --key x | prints 'k\tx\tw' hslab cat
     hslab join a.csv --with none.csv --key x --how left --fill 1 | prints 3 hslab stats --sum w --no-header

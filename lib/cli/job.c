@@ -65,16 +65,22 @@ static enum hslab_status find_operands(struct hslab_job *job, struct hslab_manif
     return hslab_agree(job->world, record_source_of_text(job, manifest, err), err);
 }
 
+/* Collective. */
+static enum hslab_status receive_manifest(struct hslab_job *job, struct hslab_manifest *manifest,
+                                          struct hslab_error *err)
+{
+    if (hslab_pipe_receive(job->pool, manifest, job->world, job->request->shared.keep, err))
+        return HSLAB_FAILED;
+    return hslab_agree(job->world, record_redirection(job, manifest, err), err);
+}
+
 /* Describe the job's input: the manifest on standard input, or the operands. Collective. */
 static enum hslab_status find_input(struct hslab_job *job, struct hslab_error *err)
 {
     const struct hslab_shared_settings *shared = &job->request->shared;
     struct hslab_manifest *manifest = &job->input.manifest;
-    if (job->operands.count == 0 && !shared->list) {
-        if (hslab_pipe_receive(job->pool, manifest, job->world, shared->keep, err))
-            return HSLAB_FAILED;
-        return hslab_agree(job->world, record_redirection(job, manifest, err), err);
-    }
+    if (job->operands.count == 0 && !shared->list)
+        return receive_manifest(job, manifest, err);
 
     if (find_operands(job, manifest, job->operands, &shared->view, err))
         return HSLAB_FAILED;
@@ -409,7 +415,9 @@ enum hslab_status hslab_job_open(struct hslab_job *job, struct hslab_input *inpu
     const struct hslab_names operands = {.items = &operand, .count = 1};
     const struct hslab_view no_options = {0};
     *input = (struct hslab_input){0};
-    if (find_operands(job, &input->manifest, operands, &no_options, err))
+    const bool is_piped = strcmp(operand, "-") == 0 && hslab_pipe_has_manifest(job->world);
+    if (is_piped ? receive_manifest(job, &input->manifest, err)
+                 : find_operands(job, &input->manifest, operands, &no_options, err))
         return HSLAB_FAILED;
     if (open_suitable(job, input, kinds, err))
         return HSLAB_FAILED;

@@ -50,6 +50,18 @@ static enum hslab_status read_standard_input(struct hslab_pool *pool, const char
     }
 }
 
+bool hslab_pipe_has_manifest(const struct hslab_world *world)
+{
+    bool has_manifest = false;
+    if (world->rank == 0) {
+        const int first = getc(stdin);
+        has_manifest = first == '{';
+        ungetc(first, stdin);
+    }
+    hslab_broadcast(world, &has_manifest, sizeof has_manifest);
+    return has_manifest;
+}
+
 enum hslab_status hslab_pipe_receive(struct hslab_pool *pool, struct hslab_manifest *manifest,
                                      const struct hslab_world *world, bool keep,
                                      struct hslab_error *err)

@@ -4,6 +4,9 @@
 #include "par/world.h"
 #include "pipe/manifest.h"
 
+/* Whether standard input starts as a manifest does. It stays there to be read. Collective. */
+bool hslab_pipe_has_manifest(const struct hslab_world *world);
+
 /*
  * Read the manifest on standard input. If it came from another stage and keep is false, the scratch
  * files that it hands over are deleted when the job ends. Collective.

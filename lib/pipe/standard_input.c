@@ -1,6 +1,7 @@
 #include "pipe/standard_input.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "par/collective.h"
@@ -13,17 +14,8 @@
 /* Fill a buffer, unless the input ends first. */
 static enum hslab_status read_piece(char *buffer, size_t *bytes, struct hslab_error *err)
 {
-    *bytes = 0;
-    while (*bytes < PIECE_BYTES) {
-        const ssize_t got = read(STDIN_FILENO, buffer + *bytes, PIECE_BYTES - *bytes);
-        if (got == 0)
-            break;
-        if (got > 0)
-            *bytes += (size_t)got;
-        else if (errno != EINTR)
-            return hslab_fail_errno(err, "standard input");
-    }
-    return HSLAB_OK;
+    *bytes = fread(buffer, 1, PIECE_BYTES, stdin);
+    return ferror(stdin) ? hslab_fail_errno(err, "standard input") : HSLAB_OK;
 }
 
 static enum hslab_status write_piece(int descriptor, const char *name, const char *piece,
