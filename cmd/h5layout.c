@@ -25,6 +25,7 @@ struct settings {
     const char *events_from;
     const char *whole;
     struct hslab_mentions follows;
+    struct hslab_mentions pointers;
     enum hslab_repeats repeats;
 };
 
@@ -33,31 +34,33 @@ static const struct settings defaults = {.params.layout = HSLAB_NO_LAYOUT,
 
 static const struct hslab_option options[] = {
     {"to", HSLAB_OPTION_CHOICE, HSLAB_LAYOUT_CHOICES, HSLAB_SETTING(params.layout),
-     "the layout to write"},
+     "the layout to write", .verbs = "convert|bench"},
     {"writers", HSLAB_OPTION_POSITIVE, "N", HSLAB_SETTING(params.shards),
-     "sharded: how many shards (1)"},
+     "sharded: how many shards (1)", .verbs = "convert|bench"},
     {"extents", HSLAB_OPTION_CHOICE, "references|attributes", HSLAB_SETTING(params.extents),
-     "per-product: how they are stored (references)"},
+     "per-product: how they are stored (references)", .verbs = "convert|bench"},
     {"sequence", HSLAB_OPTION_EACH, "NAME=A,B", HSLAB_SETTING(sequences),
-     "group these products (by module)"},
+     "group these products (by module)", .verbs = "convert|bench"},
     {"sequences", HSLAB_OPTION_TEXT, "N,...", HSLAB_SETTING(sequence_counts),
-     "bench: time generators that feed N writers"},
+     "bench: time generators that feed N writers", .verbs = "bench"},
     {"process", HSLAB_OPTION_TEXT, "NAME", HSLAB_SETTING(params.process),
-     "the name of the process to record"},
+     "the name of the process to record", .verbs = "convert|bench"},
     {"compress", HSLAB_OPTION_COUNT, "LEVEL", HSLAB_SETTING(params.compression),
-     "deflate, from 1 to 9 (0: none)"},
+     "deflate, from 1 to 9 (0: none)", .verbs = "convert|bench"},
     {"keys", HSLAB_OPTION_TEXT, "A,B,C", HSLAB_SETTING(keys),
      "the one to three columns of an event's key"},
     {"products", HSLAB_OPTION_TEXT, "A,B", HSLAB_SETTING(products),
      "take only these products or modules"},
     {"events", HSLAB_OPTION_EACH, "KEYS", HSLAB_SETTING(events),
-     "take only RUN[:SUBRUN[:EVENT]], or a range A-B"},
+     "take only RUN[:SUBRUN[:EVENT]], or a range A-B", .verbs = "convert|diff|bench"},
     {"events-from", HSLAB_OPTION_TEXT, "TABLE", HSLAB_SETTING(events_from),
-     "take only the events whose keys are in this table"},
+     "take only the events whose keys are in this table", .verbs = "convert|diff|bench"},
     {"whole", HSLAB_OPTION_TEXT, "A,B", HSLAB_SETTING(whole),
      "keep all the rows of these products in a skim"},
     {"follow", HSLAB_OPTION_EACH, "TABLE=LEADER", HSLAB_SETTING(follows),
      "a table with no keys has the rows of this one"},
+    {"pointer", HSLAB_OPTION_EACH, "TABLE:COLUMN=TARGET", HSLAB_SETTING(pointers),
+     "a column has row numbers of this table, or of none"},
     {"repeated", HSLAB_OPTION_CHOICE, "once|each", HSLAB_SETTING(repeats),
      "how to keep rows of a subrun, run or file that inputs repeat"},
     {0},
@@ -68,8 +71,6 @@ static enum hslab_status check_options(const struct hslab_job *job, struct hslab
     const struct settings *settings = job->settings;
     const struct hslab_layout_params *params = &settings->params;
     if (settings->sequence_counts) {
-        if (job->request->verb != BENCH)
-            return hslab_misuse(err, "--sequences is for bench");
         if (hslab_job_refuse(job, "sequence|extents|process", "is not for bench --sequences", err))
             return HSLAB_FAILED;
     } else if (job->request->verb == CONVERT) {
@@ -114,7 +115,8 @@ static enum hslab_status select_events(struct hslab_events *events, const struct
     events->product_list = settings->products;
     events->whole_list = settings->whole;
     events->repeats = settings->repeats;
-    return list_values(events->pool, &events->follows, settings->follows, err);
+    return list_values(events->pool, &events->follows, settings->follows, err) ||
+           list_values(events->pool, &events->declared_pointers, settings->pointers, err);
 }
 
 /* Open the table of --events-from, unless it is open, and keep only its events. Collective. */
@@ -217,10 +219,6 @@ static enum hslab_status convert(struct hslab_job *job, struct hslab_error *err)
 
 static enum hslab_status verify(struct hslab_job *job, struct hslab_error *err)
 {
-    const struct settings *settings = job->settings;
-    if (settings->events.count > 0 || settings->events_from)
-        return hslab_misuse(err, "verify takes no --events or --events-from");
-
     struct hslab_event_index *index;
     if (index_all(job, &index, err))
         return HSLAB_FAILED;
@@ -335,13 +333,14 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "h5layout",
-        .summary = "Convert, verify, compare and measure event files in eight layouts.",
-        .example =
-            "mpiexec -n 4 hslab h5layout convert --to sharded --writers 3 sample_*.h5 -o run.h5",
+        .summary = "Merge or skim event files with convert; or verify, compare or time them.",
+        .example = "for s in 1 2 3; do hslab gen events --seed $s -o subrun$s.h5; done\n"
+                   "hslab h5layout convert --to flat subrun*.h5 -o run.h5",
         .verbs = "convert|verify|diff|bench",
         .choose_delivery = choose_delivery,
         .reads = HSLAB_READS(HSLAB_EVENTS),
         .delivery = HSLAB_WRITES,
+        .lacks = "path",
         .takes = HSLAB_TAKES_MEMORY,
         .options = options,
         HSLAB_DEFAULT_SETTINGS(defaults),

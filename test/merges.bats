@@ -45,6 +45,29 @@ THREE="timeout 120 ${MPIEXEC:-mpiexec} -n 3"
     oracle merges check_narrow_row_numbers
 }
 
+@test "row numbers are kept in ranges, vectors, counts from 1 and declared columns" {
+    oracle pointers check_conventions
+}
+
+@test "numbers that may count within a file or within an event need --pointer" {
+    oracle pointers check_doubts
+    oracle pointers check_weak_evidence
+}
+
+@test "row numbers follow tables of the file, and copies that a union drops" {
+    oracle pointers check_copies
+}
+
+# bats test_tags=slow
+@test "row numbers are the same on three ranks" {
+    oracle pointers check_conventions "$THREE"
+    oracle pointers check_copies "$THREE"
+}
+
+@test "keys may have other names, subruns may lead, and overlapping totals are refused" {
+    oracle pointers check_other_keys
+}
+
 @test "a table that is short, missing, doubled or could follow two others is named" {
     oracle merges check_broken_inputs
 }

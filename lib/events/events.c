@@ -342,11 +342,15 @@ enum hslab_status hslab_events_find_keys(struct hslab_events *events, bool from_
 {
     if (!events->key_list && guess_key_list(events, err))
         return HSLAB_FAILED;
-    if (apply_key_list(events, events->key_list, !from_user, err))
-        return HSLAB_FAILED;
+    if (!from_user)
+        return apply_key_list(events, events->key_list, true, err);
 
-    if (from_user && !some_product_has_all_keys(events))
+    if (apply_key_list(events, events->key_list, false, err))
+        return HSLAB_FAILED;
+    if (!some_product_has_all_keys(events))
         return hslab_fail(err, "%s: no table has the columns %s", events->operands[0].name,
                           events->key_list);
-    return HSLAB_OK;
+    if (events->key_names.count == 1)
+        return HSLAB_OK; /* the user may have chosen it over another usual name */
+    return apply_key_list(events, events->key_list, true, err);
 }

@@ -106,7 +106,7 @@ struct hslab_relations {
 
     const struct hslab_pointer **pointers; /* that may lead to its rows */
     size_t pointer_count;
-    const struct hslab_pointer *to_events; /* its own, into the list of events, or NULL */
+    const struct hslab_pointer *to_events; /* its own, into a table of events, or NULL */
 
     struct hslab_product **leaders; /* with its lengths; if there are several, they have to agree */
     size_t leader_count;
@@ -142,7 +142,8 @@ struct hslab_events {
     const char *event_range;    /* --events, or NULL */
     const char *whole_list;     /* --whole, or NULL */
     struct hslab_names follows; /* each --follow */
-    enum hslab_repeats repeats; /* matters only to an index */
+    struct hslab_names declared_pointers; /* each --pointer */
+    enum hslab_repeats repeats;           /* matters only to an index */
     /*
      * Set to look up events in a product, rather than to go through whole files. Wanted names then
      * have to match exactly, and the file's own rows are outside every range of events.

@@ -1,5 +1,7 @@
 #include "events/key_columns.h"
 
+#include <ctype.h>
+
 const char *const hslab_usual_key_lists[] = {
     "run,subrun,evt",
     "run,subrun,event",
@@ -77,6 +79,43 @@ static bool find_usual_single_key(const struct hslab_table *table, struct hslab_
     return false;
 }
 
+/* Whether a name, in any case, is a usual one for a run, a subrun or an event. */
+static bool is_usual_name(const char *name, size_t part)
+{
+    static const char *const names[HSLAB_KEY_PARTS] = {
+        "run,run_id,runid,run_number,runnumber",
+        "subrun,sub_run,subrun_id,subrunid,subrun_number,subrunnumber",
+        "evt,event,evid,event_id,eventid,evt_number,event_number,eventnumber",
+    };
+    char lower[32];
+    size_t length = 0;
+    for (; name[length] && length + 1 < sizeof lower; length++)
+        lower[length] = (char)tolower((unsigned char)name[length]);
+    lower[length] = '\0';
+    return list_has(names[part], lower);
+}
+
+/* Take the parts that a table lacks from columns with other names, if that gives it them all. */
+static void complete_by_other_names(struct hslab_key_columns *keys, const struct hslab_table *table,
+                                    struct hslab_names names)
+{
+    struct hslab_key_columns all = *keys;
+    for (size_t k = 0; k < all.count; k++) {
+        const size_t part = hslab_key_part(k, all.count);
+        const bool is_usual = is_usual_name(names.items[k], part) || strchr(names.items[k], '[');
+        for (size_t c = 0; c < table->column_count && is_usual && !all.present[k]; c++) {
+            all.columns[k] = table->columns[c];
+            all.present[k] = hslab_is_integer(all.columns[k].type) &&
+                             all.columns[k].components == 1 &&
+                             is_usual_name(all.columns[k].name, part);
+        }
+        if (!all.present[k])
+            return;
+    }
+    all.found = all.count;
+    *keys = all;
+}
+
 void hslab_find_key_columns(struct hslab_key_columns *keys, const struct hslab_table *table,
                             struct hslab_names names, bool any_name)
 {
@@ -86,11 +125,15 @@ void hslab_find_key_columns(struct hslab_key_columns *keys, const struct hslab_t
         if (keys->present[k] && keys->found == k)
             keys->found++;
     }
+    if (!any_name || hslab_has_all_key_columns(keys))
+        return;
 
-    if (any_name && keys->count == 1 && keys->found == 0) {
-        keys->present[0] = find_usual_single_key(table, &keys->columns[0]);
-        keys->found = keys->present[0] ? 1 : 0;
+    if (keys->count > 1) {
+        complete_by_other_names(keys, table, names);
+        return;
     }
+    keys->present[0] = find_usual_single_key(table, &keys->columns[0]);
+    keys->found = keys->present[0] ? 1 : 0;
 }
 
 /* Set one part of n keys from a column's values. Returns false if a value exceeds int64_t. */

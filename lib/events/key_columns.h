@@ -45,8 +45,8 @@ static inline bool hslab_lacks_leading_keys(const struct hslab_key_columns *keys
 }
 
 /*
- * Look in a table for the named columns. If the key is a single column and any_name is true, the
- * other usual names of a single key column are accepted too.
+ * Look in a table for the named columns. If any_name is true, their other usual names are accepted
+ * too, such as Event for evt, as long as the table then has the whole key.
  */
 void hslab_find_key_columns(struct hslab_key_columns *keys, const struct hslab_table *table,
                             struct hslab_names names, bool any_name);

@@ -6,10 +6,13 @@
 #include "io/file.h"
 
 static const char *const total_words[] = {
-    "pot",  "totpot",     "totalpot", "goodpot",  "protons",   "exposure", "livetime", "live",
-    "lumi", "luminosity", "duration", "spills",   "nspills",   "events",   "nevents",  "nevts",
-    "evts", "entries",    "nentries", "triggers", "gates",     "count",    "counts",   "sum",
-    "sumw", "sumw2",      "total",    "tot",      "generated", "ngen",     "showers",
+    "pot",        "totpot",   "totalpot",   "goodpot",  "protons",   "exposure",  "livetime",
+    "live",       "lumi",     "luminosity", "duration", "spills",    "nspills",   "events",
+    "nevents",    "nevts",    "evts",       "entries",  "nentries",  "triggers",  "gates",
+    "count",      "counts",   "sum",        "sumw",     "sumw2",     "total",     "tot",
+    "generated",  "ngen",     "showers",    "nevt",     "nev",       "numevents", "totalevents",
+    "sumweights", "nshowers", "npot",       "thrown",   "simulated", "processed", "primaries",
+    "nfiles",     "files",
 };
 
 static bool is_total_word(const char *word, size_t length)

@@ -25,6 +25,7 @@ struct merger {
     struct hslab_attribute *namesakes;
     const struct entry **owners;
     size_t namesake_count;
+    const struct entry *overlapping[2]; /* whose totals count some of the same files, or NULL */
 };
 
 static bool names_a_unit(const char *name)
@@ -58,16 +59,23 @@ static bool describes_storage(const char *name)
 }
 
 /* Whether a relative of an entry's source has already given the same value. */
-static bool repeats_relative(const struct merger *merger, const struct entry *entry)
+static bool repeats_relative(struct merger *merger, const struct entry *entry)
 {
     struct hslab_kinship *kinship = &merger->index->kinship;
     if (!kinship->sources[entry->source].has_relatives)
         return false;
+    const bool is_total =
+        hslab_names_a_total(entry->current.name) && !hslab_is_own_attribute(&entry->current);
     for (size_t i = 0; i < merger->namesake_count; i++) {
         const size_t other = merger->owners[i]->source;
-        if (hslab_kinship_relation(kinship, other, entry->source) != HSLAB_UNRELATED &&
-            hslab_attribute_equals(&merger->namesakes[i], &entry->current))
+        const enum hslab_relation relation = hslab_kinship_relation(kinship, other, entry->source);
+        if (relation == HSLAB_SOME_ORIGINS && is_total) {
+            merger->overlapping[0] = merger->owners[i];
+            merger->overlapping[1] = entry;
+        } else if (relation != HSLAB_UNRELATED &&
+                   hslab_attribute_equals(&merger->namesakes[i], &entry->current)) {
             return true;
+        }
     }
     return false;
 }
@@ -83,6 +91,7 @@ static bool take_namesakes(struct merger *merger)
     }
 
     merger->namesake_count = 0;
+    merger->overlapping[0] = NULL;
     for (size_t e = 0; name && e < merger->count; e++) {
         struct entry *entry = &merger->entries[e];
         if (!entry->has_current || strcmp(entry->current.name, name) != 0)
@@ -116,6 +125,11 @@ static enum hslab_status merge_namesakes(const struct merger *merger, struct hsl
     const size_t count = merger->namesake_count;
     if (hslab_is_own_attribute(first))
         return HSLAB_OK;
+    if (merger->overlapping[0] && merger->index->events->repeats == HSLAB_JUDGE_REPEATS)
+        return hslab_fail(err,
+                          "%s and %s come from some of the same files, so their attributes '%s' "
+                          "may overlap; keep both with --repeated each",
+                          merger->overlapping[0]->name, merger->overlapping[1]->name, first->name);
     size_t other = 1;
     while (other < count && hslab_attribute_equals(first, &merger->namesakes[other]))
         other++;

@@ -52,6 +52,9 @@ struct hslab_indexed_product {
     /* The stretches in order of source row, once a pointer has needed them; see moves.h. */
     struct hslab_move *moves;
     size_t move_count;
+
+    /* For each part, the number of the first that has the same rows; or NULL. See repeats.h. */
+    size_t *originals;
 };
 
 struct hslab_event_index {

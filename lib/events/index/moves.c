@@ -116,6 +116,7 @@ struct mover {
     struct hslab_extent_cursor own_extents;
     struct hslab_extent own; /* that has the current row */
     struct key_cursor target_extents;
+    size_t event_rows; /* that the target has in the current row's event; 0 if there is none */
 };
 
 /* The target's part in a source or else, where files are united, in its only partner. Or NULL. */
@@ -182,11 +183,36 @@ static unsigned move_range(const struct mover *mover, struct hslab_range part,
     const struct hslab_range last = find_row(mover->target, begin + count - 1);
     if (first.begin == first.end || last.begin == last.end)
         return HSLAB_POINTS_TO_LOST;
-    if (!is_within(first.begin, allowed) || !is_within(last.begin, allowed) ||
-        last.begin + 1 != first.begin + count)
+    if (last.begin + 1 != first.begin + count)
         return HSLAB_POINTS_ASTRAY;
     *pointed = (struct hslab_pointed_rows){(int64_t)first.begin, (int64_t)last.begin + 1};
-    return HSLAB_POINTS_TO_ROWS;
+    if (is_within(first.begin, allowed) && is_within(last.begin, allowed))
+        return HSLAB_POINTS_TO_ROWS;
+
+    const struct hslab_pointer *pointer = mover->pointer;
+    const bool names_one_row = pointer->kind == HSLAB_SINGLE_ROWS && pointer->names_target;
+    return names_one_row ? HSLAB_POINTS_TO_OTHER_EVENT : HSLAB_POINTS_ASTRAY;
+}
+
+/* Give the further signs of a row that pointed to before, and to which move_range() gave a sign. */
+static unsigned compare_with_event(const struct mover *mover, struct hslab_pointed_rows before,
+                                   struct hslab_pointed_rows after, unsigned sign)
+{
+    if (before.begin < 0 || before.end <= before.begin)
+        return 0;
+    const int64_t event_rows = (int64_t)mover->event_rows;
+    unsigned signs = 0;
+
+    /* Within an event, the numbers may count from 1. */
+    const int64_t highest = sign == HSLAB_POINTS_TO_ROWS ? before.end : before.end - 1;
+    if (highest > event_rows)
+        signs |= HSLAB_EXCEEDS_ITS_EVENT;
+
+    const bool is_whole_event =
+        mover->pointer->kind != HSLAB_SINGLE_ROWS && before.end - before.begin == event_rows;
+    if (!is_whole_event && (sign == HSLAB_POINTS_TO_LOST || after.begin != before.begin))
+        signs |= HSLAB_NUMBER_CHANGES;
+    return signs;
 }
 
 /* Give the target's rows to which a sorted row of the holder may point. */
@@ -195,8 +221,18 @@ static enum hslab_status find_allowed(struct mover *mover, size_t row, struct hs
 {
     if (row >= mover->own.rows.end && hslab_extent_next(&mover->own_extents, &mover->own, err))
         return HSLAB_FAILED;
-    if (hslab_key_has_event(&mover->own.key))
-        return rows_of_key(&mover->target_extents, &mover->own.key, allowed, err);
+    mover->event_rows = 0;
+    const bool may_cross = mover->pointer->declared && mover->pointer->kind == HSLAB_SINGLE_ROWS;
+    if (may_cross || hslab_points_into_file_rows(mover->pointer, mover->target)) {
+        *allowed = (struct hslab_range){.end = mover->target->rows.rows};
+        return HSLAB_OK;
+    }
+    if (hslab_key_has_event(&mover->own.key)) {
+        if (rows_of_key(&mover->target_extents, &mover->own.key, allowed, err))
+            return HSLAB_FAILED;
+        mover->event_rows = allowed->end - allowed->begin;
+        return HSLAB_OK;
+    }
 
     /* With no event to check against, only a plain name will do. */
     const bool is_plain = mover->pointer->names_rows && mover->target->has_event_rows;
@@ -212,6 +248,9 @@ static enum hslab_status move_piece(void *context, const struct hslab_part *part
 {
     struct mover *mover = context;
     const struct hslab_part *target = find_target_part(mover->target, part->source);
+    const struct hslab_part *target_parts = mover->target->product->parts;
+    if (target && mover->target->originals)
+        target = &target_parts[mover->target->originals[target - target_parts]];
     const struct hslab_range target_rows = target ? target->rows : (struct hslab_range){0};
     const size_t begin = stretch.source_row - part->rows.begin;
     struct hslab_pointed_rows *pointed = &mover->moved[stretch.row - mover->first];
@@ -223,8 +262,10 @@ static enum hslab_status move_piece(void *context, const struct hslab_part *part
         struct hslab_range allowed;
         if (find_allowed(mover, stretch.row + i, &allowed, err))
             return HSLAB_FAILED;
+        const struct hslab_pointed_rows before = pointed[i];
         const unsigned sign = move_range(mover, target_rows, allowed, &pointed[i]);
-        const bool is_old = part->source->layout != HSLAB_NO_LAYOUT;
+        *mover->signs |= compare_with_event(mover, before, pointed[i], sign);
+        const bool is_old = part->source->layout != HSLAB_NO_LAYOUT && !mover->pointer->declared;
         *mover->signs |= sign == HSLAB_POINTS_ASTRAY && is_old ? HSLAB_ASTRAY_IN_A_SET : sign;
     }
     return HSLAB_OK;

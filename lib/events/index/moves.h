@@ -6,16 +6,31 @@
 
 /* What the values of a pointer show, as bits. */
 enum {
-    HSLAB_POINTS_TO_ROWS = 1, /* some row points to rows of its own event */
-    HSLAB_POINTS_ASTRAY = 2,  /* some row points outside the table, or into another event */
-    HSLAB_POINTS_TO_LOST = 4, /* some row points to rows that are left out, or no longer in place */
-    HSLAB_ASTRAY_IN_A_SET = 8 /* as HSLAB_POINTS_ASTRAY, in a set that an old release merged */
+    HSLAB_POINTS_TO_ROWS = 1,         /* some row points to rows of its own event */
+    HSLAB_POINTS_ASTRAY = 2,          /* or outside the table, or to a range of another event */
+    HSLAB_POINTS_TO_LOST = 4,         /* or to rows that are left out, or no longer in place */
+    HSLAB_ASTRAY_IN_A_SET = 8,        /* or astray, in a set that an old release may have merged */
+    HSLAB_POINTS_TO_OTHER_EVENT = 16, /* or to one row of another event */
+    HSLAB_EXCEEDS_ITS_EVENT = 32,     /* some number is too high to count within its event */
+    HSLAB_NUMBER_CHANGES = 64         /* some number changes, other than a range of a whole event */
 };
+
+#define HSLAB_SIGNS 7
+
+/* Whether a pointer may lead to a target whose rows belong to the file, as those of a geometry do.
+ */
+static inline bool hslab_points_into_file_rows(const struct hslab_pointer *pointer,
+                                               const struct hslab_indexed_product *target)
+{
+    if (target->has_event_rows || target->product->keys.found > 0 || target->rows.rows == 0)
+        return false;
+    const bool is_pair = pointer->columns[1].name != NULL;
+    return pointer->names_target || (is_pair && !pointer->certain);
+}
 
 /*
  * Find what sorted rows [first, first + n) of a pointer's holder point to, in the target's sorted
- * rows. Add to *signs what the values show. Unless that is only HSLAB_POINTS_TO_ROWS, moved is of
- * no use.
+ * rows. Add to *signs what the values show. moved is of use only if they bear the pointer out.
  */
 HSLAB_NODISCARD enum hslab_status hslab_move_pointer(const struct hslab_pointer *pointer,
                                                      struct hslab_indexed_product *holder,

@@ -1,5 +1,6 @@
 #include "events/index/renumber.h"
 
+#include "events/index/evidence.h"
 #include "events/index/moves.h"
 
 /* What a column of a product's rows is to a pointer. */
@@ -17,17 +18,21 @@ struct renumbering {
     struct hslab_rows rows;
 };
 
-static int64_t number_for(const struct role *role, struct hslab_pointed_rows moved)
+/* The number in the first or the second of a pointer's columns. */
+static int64_t number_for(const struct hslab_pointer *pointer, size_t which,
+                          struct hslab_pointed_rows moved)
 {
-    switch (role->pointer->kind) {
+    switch (pointer->kind) {
     case HSLAB_LAST_ROWS:
         return moved.end - 1;
     case HSLAB_ENDS:
         return moved.end;
     case HSLAB_FIRST_AND_LAST_ROWS:
-        return role->which == 0 ? moved.begin : moved.end - 1;
+        return which == 0 ? moved.begin : moved.end - 1;
+    case HSLAB_STARTS_AND_COUNTS:
+        return which == 0 ? moved.begin : moved.end - moved.begin;
     default:
-        return role->which == 0 ? moved.begin : moved.end;
+        return which == 0 ? moved.begin : moved.end;
     }
 }
 
@@ -39,24 +44,31 @@ static enum hslab_status renumber_batch(struct renumbering *renumbering, size_t 
     const struct role *role = &renumbering->roles[c];
     const struct hslab_column *before = &renumbering->unchanged.columns[c];
     struct hslab_pointed_rows *moved;
-    unsigned signs = 0;
     if (HSLAB_BULK(&local, moved, n, err) ||
-        hslab_move_pointer(role->pointer, renumbering->indexed, role->target, first, n, moved,
-                           &signs, err) ||
         hslab_table_read(&renumbering->unchanged, before, first, n, &renumbering->rows, err))
         return HSLAB_FAILED;
 
-    /* A column with two components has a start and a count. */
+    /* The components of a vector are single rows, or else the two numbers of one range. */
+    const bool is_range = before->components > 1 && role->pointer->kind != HSLAB_SINGLE_ROWS;
     const size_t size = renumbering->indexed->rows.columns[c].type.size;
     const char *in = renumbering->rows.values;
-    for (size_t i = 0; i < n * before->components; i++) {
-        const struct hslab_pointed_rows row = moved[i / before->components];
-        int64_t number = (int64_t)hslab_load_integer(before->type, in + i * before->type.size);
-        if (i % before->components == 0 && row.begin >= 0)
-            number = number_for(role, row);
-        else if (row.begin < 0 && number > 0 && size > before->type.size)
-            number = -1; /* its mark for no row could now be a row */
-        memcpy(out + i * size, &number, size);
+    for (size_t k = 0; k < before->components; k++) {
+        const struct hslab_pointer pointer = hslab_pointer_component(role->pointer, k);
+        const size_t which = is_range ? k : role->which;
+        unsigned signs = 0;
+        if (hslab_move_pointer(&pointer, renumbering->indexed, role->target, first, n, moved,
+                               &signs, err))
+            return HSLAB_FAILED;
+
+        for (size_t row = 0; row < n; row++) {
+            const size_t i = row * before->components + k;
+            int64_t number = (int64_t)hslab_load_integer(before->type, in + i * before->type.size);
+            if (moved[row].begin >= 0)
+                number = number_for(&pointer, which, moved[row]) + pointer.base;
+            else if (number > 0 && size > before->type.size)
+                number = -1; /* its mark for no row could now be a row */
+            memcpy(out + i * size, &number, size);
+        }
     }
     return HSLAB_OK;
 }
@@ -188,117 +200,81 @@ static enum hslab_status accept_pointer(const struct hslab_pointer *pointer,
     return HSLAB_OK;
 }
 
-/* Whether ranges, of which the first is that of a row of the holder, leave no rows between them. */
-static bool leave_no_gaps(const struct hslab_pointed_rows *moved, size_t n, size_t first_row)
+/* The product in the index, or NULL if it is not wanted. */
+static struct hslab_indexed_product *find_indexed(struct hslab_event_index *index,
+                                                  const struct hslab_product *product)
 {
-    for (size_t i = 1; i < n; i++)
-        if (moved[i].begin != moved[i - 1].end)
-            return false;
-    return first_row > 0 || moved[0].begin == 0;
-}
-
-/* Go through this rank's share of a pointer's rows, until they show that it is none. */
-static enum hslab_status examine_my_rows(const struct hslab_pointer *pointer,
-                                         struct hslab_indexed_product *holder,
-                                         struct hslab_indexed_product *target, unsigned *signs,
-                                         struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_range mine = hslab_my_share(holder->index->events->world, holder->rows.rows);
-    struct hslab_pointed_rows *moved;
-    if (HSLAB_BULK(&local, moved, HSLAB_BATCH + 1, err))
-        return HSLAB_FAILED;
-
-    for (size_t row = mine.begin; row < mine.end; row += HSLAB_BATCH) {
-        const size_t first = row > 0 ? row - 1 : 0; /* the batches overlap */
-        const size_t n = hslab_min(row + HSLAB_BATCH, mine.end) - first;
-        if (hslab_move_pointer(pointer, holder, target, first, n, moved, signs, err))
-            return HSLAB_FAILED;
-        if (*signs & HSLAB_POINTS_ASTRAY)
-            return HSLAB_OK;
-        if (!hslab_ranges_follow_on(pointer))
-            continue;
-        const bool is_last = first + n == holder->rows.rows;
-        const bool ends_early = is_last && (size_t)moved[n - 1].end != target->rows.rows;
-        if (!leave_no_gaps(moved, n, first) || (ends_early && pointer->kind == HSLAB_STARTS))
-            *signs |= HSLAB_POINTS_TO_LOST;
-    }
-    return HSLAB_OK;
-}
-
-/* Give every rank the signs that any has found. Collective. */
-static unsigned unite_signs(const struct hslab_world *world, unsigned signs)
-{
-    size_t found[4];
-    for (size_t bit = 0; bit < HSLAB_LENGTH(found); bit++)
-        found[bit] = signs >> bit & 1;
-    hslab_all_reduce(world, found, HSLAB_LENGTH(found), HSLAB_MAX);
-    for (size_t bit = 0; bit < HSLAB_LENGTH(found); bit++)
-        signs |= (unsigned)found[bit] << bit;
-    return signs;
-}
-
-static enum hslab_status judge_pointer(const struct hslab_pointer *pointer,
-                                       struct hslab_indexed_product *holder,
-                                       struct hslab_indexed_product *target, unsigned signs,
-                                       struct hslab_error *err)
-{
-    const char *name = holder->product->name;
-    const char *column = pointer->columns[0].name;
-    if (pointer->certain && (signs & HSLAB_POINTS_ASTRAY))
-        return hslab_fail(err, "%s: '%s' points to rows that %s lacks, or has for another event",
-                          name, column, target->product->name);
-    if (signs & (HSLAB_POINTS_ASTRAY | HSLAB_ASTRAY_IN_A_SET))
-        return HSLAB_OK;
-
-    /* Row numbers that count within each event also seem to point to rows that a skim has cut. */
-    const bool cut_apart = hslab_events_are_cut(holder->index->events) &&
-                           pointer->holder->whole != pointer->target->whole;
-    if ((signs & HSLAB_POINTS_TO_LOST) && cut_apart)
-        return hslab_fail(err, "%s: '%s' points into %s; name both or neither with --whole", name,
-                          column, target->product->name);
-    if ((signs & HSLAB_POINTS_TO_LOST) && (pointer->certain || target->has_repeats))
-        return hslab_fail(err,
-                          "%s: '%s' points into %s, whose rows it could not follow; leave one of "
-                          "them out with --products",
-                          name, column, target->product->name);
-    if (signs == HSLAB_POINTS_TO_ROWS || (signs == 0 && pointer->certain))
-        return accept_pointer(pointer, holder, target, err);
-    return HSLAB_OK;
+    if (!product->wanted)
+        return NULL;
+    return &index->products[hslab_index_find_product(index, product->name)];
 }
 
 /* Collective. */
 static enum hslab_status try_pointer(struct hslab_event_index *index,
-                                     const struct hslab_pointer *pointer, struct hslab_error *err)
+                                     const struct hslab_pointer *pointer,
+                                     enum hslab_verdict *verdict, struct hslab_error *err)
 {
-    const struct hslab_world *world = index->events->world;
-    if (!pointer->holder->wanted || !pointer->target->wanted)
+    *verdict = HSLAB_NO_POINTER;
+    struct hslab_indexed_product *holder = find_indexed(index, pointer->holder);
+    struct hslab_indexed_product *target = find_indexed(index, pointer->target);
+    if (!holder || !target || !is_open(pointer, holder))
         return HSLAB_OK;
-    struct hslab_indexed_product *holder =
-        &index->products[hslab_index_find_product(index, pointer->holder->name)];
-    struct hslab_indexed_product *target =
-        &index->products[hslab_index_find_product(index, pointer->target->name)];
-    const bool has_cut_all = target->rows.rows == 0 && target->product->table.rows > 0;
-    if (!is_open(pointer, holder) || !(target->has_event_rows || has_cut_all || pointer->certain))
-        return HSLAB_OK;
-
-    unsigned signs = 0;
-    if (hslab_agree(world, examine_my_rows(pointer, holder, target, &signs, err), err))
+    if (hslab_judge_pointer(pointer, holder, target, verdict, err))
         return HSLAB_FAILED;
-    signs = unite_signs(world, signs);
-    if (has_cut_all && signs == 0)
-        signs = HSLAB_POINTS_TO_ROWS; /* its empty ranges now have to be at row 0 */
-    return hslab_agree(world, judge_pointer(pointer, holder, target, signs, err), err);
+    if (*verdict != HSLAB_TRUE_POINTER)
+        return HSLAB_OK;
+    return hslab_agree(index->events->world, accept_pointer(pointer, holder, target, err), err);
+}
+
+/* Whether any reading of a pointer's first column has been borne out. */
+static bool is_explained(const struct hslab_events *events, const enum hslab_verdict *verdicts,
+                         const struct hslab_pointer *pointer)
+{
+    for (size_t i = 0; i < events->pointer_count; i++) {
+        if (verdicts[i] != HSLAB_TRUE_POINTER && verdicts[i] != HSLAB_COUNTS_WITHIN_EVENTS)
+            continue;
+        if (hslab_pointer_uses(&events->pointers[i], pointer->holder, pointer->columns[0].name))
+            return true;
+    }
+    return false;
+}
+
+static enum hslab_status ask_about(const struct hslab_pointer *pointer, struct hslab_error *err)
+{
+    const char *name = pointer->holder->name;
+    const char *column = pointer->columns[0].name;
+    const char *target = pointer->target->name;
+    const bool has_two = count_changing_columns(pointer) == 2;
+    return hslab_fail(err,
+                      "%s: '%s' may count the rows of %s from the start of its file; if so, use "
+                      "--pointer %s:%s=%s, and if not, --pointer %s:%s%s%s=none",
+                      name, column, target, name, column, target, name, column, has_two ? "," : "",
+                      has_two ? pointer->columns[1].name : "");
+}
+
+static enum hslab_status refuse_doubts(const struct hslab_events *events,
+                                       const enum hslab_verdict *verdicts, struct hslab_error *err)
+{
+    for (size_t i = 0; i < events->pointer_count; i++) {
+        const struct hslab_pointer *pointer = &events->pointers[i];
+        if (verdicts[i] == HSLAB_DOUBTFUL_POINTER && !is_explained(events, verdicts, pointer))
+            return ask_about(pointer, err);
+    }
+    return HSLAB_OK;
 }
 
 enum hslab_status hslab_renumber_pointers(struct hslab_event_index *index, struct hslab_error *err)
 {
+    HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_events *events = index->events;
+    enum hslab_verdict *verdicts;
+    if (hslab_agree(events->world, HSLAB_NEW(&local, verdicts, events->pointer_count, err), err))
+        return HSLAB_FAILED;
     for (size_t i = 0; i < events->pointer_count; i++)
-        if (try_pointer(index, &events->pointers[i], err))
+        if (try_pointer(index, &events->pointers[i], &verdicts[i], err))
             return HSLAB_FAILED;
 
-    enum hslab_status status = HSLAB_OK;
+    enum hslab_status status = refuse_doubts(events, verdicts, err);
     for (size_t p = 0; p < index->product_count; p++) {
         struct hslab_indexed_product *indexed = &index->products[p];
         for (size_t c = 0; c < indexed->rows.column_count && status == HSLAB_OK; c++)

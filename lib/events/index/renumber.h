@@ -1,7 +1,7 @@
 /*
  * Sorting, merging and skimming move rows, so the row numbers and region references that point to
- * them have to change too. A column is taken for the pointer that its name suggests if each of its
- * rows points to rows of its own event; see ../relations/pointers.h. Any other is copied as it is.
+ * them have to change too. evidence.h tells which columns are such pointers. Any other is copied as
+ * it is.
  */
 #pragma once
 

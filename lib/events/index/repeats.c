@@ -1,6 +1,7 @@
 #include "events/index/repeats.h"
 
 #include "events/naming.h"
+#include "par/collective.h"
 
 /* The runs that one source gives to the key. */
 struct block {
@@ -62,12 +63,29 @@ static enum hslab_status compare_blocks(struct judging *judging, struct block *a
     return HSLAB_OK;
 }
 
+/* Whether a column is one of records, as a scalar may be, and some member is a total. */
+static bool has_total_member(const struct hslab_product *product, const char *column)
+{
+    HSLAB_H5 type = hslab_type_to_hash(&product->form, column);
+    if (type < 0 || H5Tget_class(type) != H5T_COMPOUND)
+        return false;
+    bool found = false;
+    for (int m = 0; m < H5Tget_nmembers(type) && !found; m++) {
+        char *name = H5Tget_member_name(type, (unsigned)m);
+        found = name && hslab_names_a_total(name);
+        H5free_memory(name);
+    }
+    return found;
+}
+
 static bool has_totals(const struct hslab_product *product)
 {
     const struct hslab_table *table = &product->table;
     bool found = hslab_names_a_total(hslab_base_name(product->name));
-    for (size_t c = 0; c < table->chosen_count; c++)
-        found = found || hslab_names_a_total(table->chosen[c].name);
+    for (size_t c = 0; c < table->chosen_count && !found; c++) {
+        const char *column = table->chosen[c].name;
+        found = hslab_names_a_total(column) || has_total_member(product, column);
+    }
     return found;
 }
 
@@ -224,5 +242,61 @@ enum hslab_status hslab_drop_repeats(const struct hslab_indexed_product *indexed
     for (size_t b = 0; b < count; b++)
         for (size_t r = 0; r < blocks[b].run_count; r++)
             *dropped++ = blocks[b].dropped;
+    return HSLAB_OK;
+}
+
+static enum hslab_status hash_my_parts(const struct hslab_indexed_product *indexed,
+                                       uint64_t *hashes, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_events *events = indexed->index->events;
+    struct hslab_product *product = indexed->product;
+    struct judging judging = {.events = events, .product = product, .rows.pool = &local};
+    const struct hslab_range mine = hslab_my_share(events->world, product->part_count);
+    for (size_t i = mine.begin; i < mine.end; i++) {
+        const struct hslab_row_run run = {.rows = product->parts[i].rows};
+        struct block block = {.runs = &run, .run_count = 1};
+        if (hash_block(&judging, &block, err))
+            return HSLAB_FAILED;
+        hashes[i] = block.hash;
+    }
+    return HSLAB_OK;
+}
+
+/* Whether two parts whose values have the same hash are copies. */
+static bool are_copies(const struct hslab_indexed_product *indexed, size_t a, size_t b)
+{
+    const struct hslab_part *parts = indexed->product->parts;
+    if (parts[a].table->rows != parts[b].table->rows)
+        return false;
+    if (!indexed->has_event_rows)
+        return true;
+    const struct hslab_event_source *sources = indexed->index->events->sources;
+    return hslab_kinship_relation(&indexed->index->kinship, (size_t)(parts[a].source - sources),
+                                  (size_t)(parts[b].source - sources)) == HSLAB_SAME_EVENTS;
+}
+
+enum hslab_status hslab_find_original_parts(struct hslab_indexed_product *indexed,
+                                            struct hslab_error *err)
+{
+    if (indexed->originals)
+        return HSLAB_OK;
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_world *world = indexed->index->events->world;
+    const size_t count = indexed->product->part_count;
+    uint64_t *hashes = NULL;
+    const enum hslab_status status =
+        HSLAB_NEW(indexed->index->pool, indexed->originals, count, err) ||
+        HSLAB_NEW(&local, hashes, count, err) || hash_my_parts(indexed, hashes, err);
+    if (hslab_agree(world, status, err))
+        return HSLAB_FAILED;
+    hslab_all_reduce(world, hashes, count, HSLAB_SUM);
+
+    for (size_t i = 0; i < count; i++) {
+        size_t first = 0;
+        while (first < i && !(hashes[first] == hashes[i] && are_copies(indexed, first, i)))
+            first++;
+        indexed->originals[i] = first;
+    }
     return HSLAB_OK;
 }

@@ -21,3 +21,10 @@ HSLAB_NODISCARD enum hslab_status hslab_drop_repeats(const struct hslab_indexed_
                                                      const struct hslab_row_run *runs, size_t n,
                                                      bool checked, bool *dropped,
                                                      struct hslab_error *err);
+
+/*
+ * Fill in indexed->originals, unless that has been done. Parts with rows of events are copies only
+ * if their sources share events. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_find_original_parts(struct hslab_indexed_product *indexed,
+                                                            struct hslab_error *err);

@@ -221,7 +221,14 @@ static enum hslab_status declare_with_indices(struct hslab_set_writer *writer, c
     if (hslab_declare_product(bundle, path, indexed, hslab_all_rows(indexed), HSLAB_AT_OWN_PATHS,
                               err))
         return HSLAB_FAILED;
-    if (indexed->has_event_rows && !has_all_own_keys(indexed)) {
+
+    /* A table with no key columns may also follow one of subruns or runs. */
+    struct hslab_extent last = {.key = HSLAB_FILE_KEY};
+    const size_t extents = indexed->extents.rows;
+    if (extents > 0 && hslab_index_read_extents(indexed, extents - 1, 1, &last, err))
+        return HSLAB_FAILED;
+    const bool borrows_keys = product->keys.found == 0 && hslab_key_level(&last.key) > 0;
+    if (borrows_keys || (indexed->has_event_rows && !has_all_own_keys(indexed))) {
         const char *entry =
             hslab_h5_member_path(writer->pool, HSLAB_CATALOGUE_ENTRIES, product->name, err);
         if (!entry || hslab_bundle_add(bundle, entry, &indexed->extents, err))

@@ -185,14 +185,17 @@ enum hslab_status hslab_visit_pointing_rows(const struct hslab_part *part,
         return HSLAB_FAILED;
     *fits = false;
     for (size_t i = 0; i < part->table->rows; i++)
-        if ((size_t)pointed[i].begin >= lender.part->table->rows)
+        if (pointed[i].begin >= (int64_t)lender.part->table->rows)
             return HSLAB_OK;
 
     *fits = true;
     struct hslab_extent run = {0};
-    for (size_t i = 0; i < part->table->rows; i++)
-        if (add_row(&run, &lender.keys[pointed[i].begin], visitor, err))
+    for (size_t i = 0; i < part->table->rows; i++) {
+        const int64_t row = pointed[i].begin;
+        const struct hslab_event_key key = row < 0 ? HSLAB_FILE_KEY : lender.keys[row];
+        if (add_row(&run, &key, visitor, err))
             return HSLAB_FAILED;
+    }
     return visitor.visit(visitor.context, run, err);
 }
 

@@ -30,7 +30,10 @@ HSLAB_NODISCARD enum hslab_status hslab_visit_referred_rows(
     struct hslab_events *events, const struct hslab_product *product, const struct hslab_part *part,
     struct hslab_lender lender, struct hslab_extent_visitor visitor, struct hslab_error *err);
 
-/* Each row of the part points to one of the lender's. *fits is false if some row does not. */
+/*
+ * Each row of the part points to one of the lender's, or to none, and then belongs to the file.
+ * *fits is false if some row points beyond them.
+ */
 HSLAB_NODISCARD enum hslab_status hslab_visit_pointing_rows(const struct hslab_part *part,
                                                             const struct hslab_pointer *pointer,
                                                             struct hslab_lender lender, bool *fits,

@@ -6,6 +6,8 @@
  *   2. Another table points to its rows, by region references or by row numbers; see pointers.h.
  *   3. It points to the rows of its file's list of events.
  *   4. It follows a leader: a table of events that has as many rows in every file.
+ *      With stronger evidence, a table of subruns or runs can lead too.
+ *   5. It points to the rows of any other table of events.
  *
  * Otherwise its rows belong to the file. borrowed.h and ../runs.h then find the keys.
  */
