@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "kernel/kernel.h"
 #include "par/threads.h"
 
 #define BATCH 512          /* values that are worked on together, in a core's first cache */
@@ -34,8 +33,7 @@ static void load(double *out, const struct hslab_column *column, const void *val
                  const struct batch *batch)
 {
     const char *first = (const char *)values + batch->first * column->type.size;
-    hslab_kernels->widen(out, first, batch->n, column->type, false);
-    hslab_missing_to_nan(&column->meaning, column->type, first, batch->n, out);
+    hslab_load_doubles(out, &column->meaning, column->type, first, batch->n);
 }
 
 /* Add a step of values with no weight, two results at a time. Returns how many it has done. */

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "array/dates.h"
+#include "array/distinct.h"
 #include "array/tiles.h"
 #include "kernel/kernel.h"
 #include "par/collective.h"
@@ -31,61 +32,6 @@ struct placer {
     struct hslab_buffer converted;
     size_t cells[HSLAB_BATCH]; /* by row of the batch in hand */
 };
-
-/* Ascending order of values of a type, for qsort_r(). */
-static int compare_values(const void *a, const void *b, void *context)
-{
-    const struct hslab_type *type = context;
-    if (type->kind == HSLAB_STRING)
-        return strncmp(a, b, type->size);
-    if (hslab_same_type(*type, HSLAB_F64))
-        return hslab_compare_doubles(a, b);
-    if (type->kind == HSLAB_FLOAT)
-        return hslab_compare_doubles(&(double){*(const float *)a}, &(double){*(const float *)b});
-
-    const uint64_t sign = type->kind == HSLAB_INT ? (uint64_t)1 << 63 : 0;
-    const uint64_t first = hslab_load_integer(*type, a) ^ sign;
-    const uint64_t second = hslab_load_integer(*type, b) ^ sign;
-    if (first == second)
-        return 0;
-    return first < second ? -1 : 1;
-}
-
-/* Find a value among the sorted ones of an axis, or return their count. It is often at guess. */
-static size_t find_value(const struct hslab_axis *axis, const char *value, size_t guess)
-{
-    struct hslab_type type = axis->type;
-    const char *values = axis->values;
-    for (size_t i = guess; i < hslab_min(guess + 2, axis->count); i++)
-        if (compare_values(values + i * type.size, value, &type) == 0)
-            return i;
-
-    struct hslab_range left = {.end = axis->count};
-    while (left.begin < left.end) {
-        const size_t middle = (left.begin + left.end) / 2;
-        const int order = compare_values(values + middle * type.size, value, &type);
-        if (order == 0)
-            return middle;
-        if (order < 0)
-            left.begin = middle + 1;
-        else
-            left.end = middle;
-    }
-    return axis->count;
-}
-
-/* Sort values, and keep one of each. Returns how many are left. */
-static size_t sort_distinct(char *values, size_t count, struct hslab_type type)
-{
-    if (count == 0)
-        return 0;
-    qsort_r(values, count, type.size, compare_values, &type);
-    size_t kept = 1;
-    for (size_t i = 1; i < count; i++)
-        if (compare_values(values + i * type.size, values + (kept - 1) * type.size, &type) != 0)
-            memmove(values + kept++ * type.size, values + i * type.size, type.size);
-    return kept;
-}
 
 static struct hslab_range rows_of_batch(const struct placer *placer, size_t batch)
 {
@@ -127,19 +73,22 @@ static enum hslab_status collect_keys(struct hslab_pool *pool, struct placer *pl
             if (is_no_coordinate(key, value))
                 return hslab_fail(err, "%s: a row has no '%s'; leave it out with --where",
                                   placer->table->name, key->name);
-            found = find_value(axis, value, found);
+            found = hslab_find_coordinate(axis, value, found);
             if (found < axis->count)
                 continue;
             values = hslab_grow(pool, values, count, size, err);
             if (!values)
                 return HSLAB_FAILED;
-            memcpy(values + count++ * size, value, size);
+            memcpy(values + count * size, value, size);
+            count++;
             axis->values = values;
-            if (count > 2 * axis->count)
-                axis->count = count = sort_distinct(values, count, key->type);
+            if (count > 2 * axis->count) {
+                count = hslab_sort_distinct(values, count, key->type);
+                axis->count = count;
+            }
         }
     }
-    axis->count = sort_distinct(values, count, key->type);
+    axis->count = hslab_sort_distinct(values, count, key->type);
     return HSLAB_OK;
 }
 
@@ -163,7 +112,7 @@ static enum hslab_status make_axis(struct hslab_ndarray *array, const struct hsl
     if (hslab_all_gather(array->pool, world, own, &all, err))
         return HSLAB_FAILED;
     axis->values = all.bytes > 0 ? all.data : "";
-    axis->count = sort_distinct(all.data, all.bytes / key->type.size, key->type);
+    axis->count = hslab_sort_distinct(all.data, all.bytes / key->type.size, key->type);
     return HSLAB_OK;
 }
 
@@ -179,8 +128,8 @@ static enum hslab_status locate_rows(struct hslab_ndarray *array, const struct h
             return HSLAB_FAILED;
         size_t index = 0;
         for (size_t i = 0; i < *n; i++) {
-            index =
-                find_value(axis, (const char *)placer->rows.values + i * axis->type.size, index);
+            index = hslab_find_coordinate(
+                axis, (const char *)placer->rows.values + i * axis->type.size, index);
             const bool is_inside = index >= box->start[a] && index - box->start[a] < box->count[a];
             size_t *cell = &placer->cells[i];
             if (is_inside && *cell != SIZE_MAX)

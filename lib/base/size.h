@@ -78,6 +78,18 @@ static inline size_t hslab_find_interval(const size_t *starts, size_t n, size_t 
     return low;
 }
 
+/* The same for doubles. A value below all the starts gives 0. */
+static inline size_t hslab_find_real_interval(const double *starts, size_t n, double value)
+{
+    size_t low = 0;
+    while (n > 1) {
+        const size_t half = n / 2;
+        low += starts[low + half] <= value ? half : 0;
+        n -= half;
+    }
+    return low;
+}
+
 /* Ascending order of doubles, for qsort(). */
 static inline int hslab_compare_doubles(const void *a, const void *b)
 {
@@ -94,4 +106,10 @@ static inline int hslab_compare_sizes(size_t a, size_t b)
     if (a < b)
         return -1;
     return a > b ? 1 : 0;
+}
+
+/* Ascending order of size_t or uint64_t, for qsort(). */
+static inline int hslab_compare_words(const void *a, const void *b)
+{
+    return hslab_compare_sizes(*(const size_t *)a, *(const size_t *)b);
 }

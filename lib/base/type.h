@@ -41,3 +41,13 @@ static inline uint64_t hslab_load_integer(struct hslab_type type, const void *va
     const unsigned unused_bits = (unsigned)(64 - 8 * type.size);
     return (uint64_t)((int64_t)(bits << unused_bits) >> unused_bits);
 }
+
+/* Whether float64 holds an integer of a type exactly. bits are as hslab_load_integer() gives them.
+ */
+static inline bool hslab_fits_double(struct hslab_type type, uint64_t bits)
+{
+    const uint64_t magnitude = type.kind == HSLAB_INT && (int64_t)bits < 0 ? -bits : bits;
+    if (magnitude == 0)
+        return true;
+    return magnitude >> __builtin_ctzll(magnitude) < (uint64_t)1 << 53;
+}

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "kernel/kernel.h"
+
 const char *hslab_role_name(enum hslab_role role)
 {
     static const char *const names[] = {[HSLAB_POSITION] = "position",
@@ -69,15 +71,16 @@ uint64_t hslab_usual_missing_integer(struct hslab_type type)
     return UINT64_MAX >> (64 - bits);
 }
 
-void hslab_missing_to_nan(const struct hslab_meaning *meaning, struct hslab_type type,
-                          const void *integers, size_t n, double *doubles)
+void hslab_load_doubles(double *out, const struct hslab_meaning *meaning, struct hslab_type type,
+                        const void *values, size_t n)
 {
+    hslab_kernels->widen(out, values, n, type, false);
     if (!hslab_is_masked_integer(meaning, type))
         return;
     for (size_t i = 0; i < n; i++) {
-        const char *value = (const char *)integers + i * type.size;
+        const char *value = (const char *)values + i * type.size;
         if (hslab_load_integer(type, value) == meaning->missing_integer)
-            doubles[i] = NAN;
+            out[i] = NAN;
     }
 }
 

@@ -82,9 +82,10 @@ void hslab_store_missing(const struct hslab_meaning *meaning, struct hslab_type 
 /* The usual missing_integer for a type: its least value if it is signed, else its greatest. */
 uint64_t hslab_usual_missing_integer(struct hslab_type type);
 
-/* doubles holds n stored integers, converted. Put NaN in place of those that are missing. */
-void hslab_missing_to_nan(const struct hslab_meaning *meaning, struct hslab_type type,
-                          const void *integers, size_t n, double *doubles);
+/* Convert n numbers of a type to doubles, with NaN for the missing ones. The two may not overlap.
+ */
+void hslab_load_doubles(double *out, const struct hslab_meaning *meaning, struct hslab_type type,
+                        const void *values, size_t n);
 
 /* meaning->logical, or HSLAB_PLAIN if the values have been given a type that cannot stand for it.
  */

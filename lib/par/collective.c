@@ -93,6 +93,13 @@ void hslab_all_reduce(const struct hslab_world *world, void *words, size_t n,
     flip_sign_bits(words, n);
 }
 
+bool hslab_on_any_rank(const struct hslab_world *world, bool condition)
+{
+    size_t ranks = condition ? 1 : 0;
+    hslab_all_reduce(world, &ranks, 1, HSLAB_SUM);
+    return ranks > 0;
+}
+
 bool hslab_all_equal(const struct hslab_world *world, uint64_t value)
 {
     /* The greatest complement is the complement of the least value, so one call finds both ends. */

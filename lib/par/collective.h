@@ -55,6 +55,9 @@ HSLAB_NODISCARD enum hslab_status hslab_broadcast_text(struct hslab_pool *pool,
 void hslab_all_reduce(const struct hslab_world *world, void *words, size_t n,
                       enum hslab_operation operation);
 
+/* Whether a condition holds on at least one rank. */
+bool hslab_on_any_rank(const struct hslab_world *world, bool condition);
+
 /* Whether every rank has the same value. */
 bool hslab_all_equal(const struct hslab_world *world, uint64_t value);
 

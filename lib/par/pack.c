@@ -107,11 +107,3 @@ uint64_t hslab_hash_bytes(uint64_t seed, const void *data, size_t bytes)
     }
     return hash;
 }
-
-bool hslab_same_on_all_ranks(const struct hslab_world *world, uint64_t number)
-{
-    /* The greatest complement is the complement of the least number. */
-    uint64_t greatest[] = {number, ~number};
-    hslab_all_reduce(world, greatest, HSLAB_LENGTH(greatest), HSLAB_MAX);
-    return greatest[0] == ~greatest[1];
-}

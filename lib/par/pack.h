@@ -67,6 +67,3 @@ HSLAB_NODISCARD enum hslab_status hslab_pack_gather(
 
 /* A hash of some bytes, to tell whether two descriptions are the same. seed may be another hash. */
 uint64_t hslab_hash_bytes(uint64_t seed, const void *data, size_t bytes);
-
-/* Whether a number, such as a hash, is the same on every rank. Collective. */
-bool hslab_same_on_all_ranks(const struct hslab_world *world, uint64_t number);

@@ -10,23 +10,18 @@ struct hslab_held_write {
     size_t place; /* in writes->data, and so also in the order of arrival */
 };
 
-static int compare_sizes(size_t a, size_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_offsets(const void *first, const void *second)
 {
     const struct hslab_held_write *a = first;
     const struct hslab_held_write *b = second;
-    return compare_sizes(a->offset, b->offset);
+    return hslab_compare_sizes(a->offset, b->offset);
 }
 
 static int compare_arrivals(const void *first, const void *second)
 {
     const struct hslab_held_write *a = first;
     const struct hslab_held_write *b = second;
-    return compare_sizes(a->place, b->place);
+    return hslab_compare_sizes(a->place, b->place);
 }
 
 /* Of count writes in order of offset, how many from the first leave no gap. *end is their end. */

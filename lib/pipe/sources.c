@@ -188,7 +188,7 @@ enum hslab_status hslab_dependencies_stamp(struct hslab_pool *pool, const struct
         status = hslab_names_add(pool, names, linked.items[i], err);
 
     /* Ranks that read different copies of an index could have listed different files. */
-    const bool same_count = hslab_same_on_all_ranks(world, listed);
+    const bool same_count = hslab_all_equal(world, listed);
     if (status == HSLAB_OK && !same_count)
         status = hslab_fail(err, "%s: its files are not the same on every rank",
                             manifest->sources[0].name);

@@ -73,3 +73,8 @@ HSLAB_NODISCARD enum hslab_status hslab_alm_transpose_back(
     const struct hslab_world *world, size_t count, const struct hslab_alm_layout *by_m,
     struct hslab_complex *const *to, const size_t *rows, const struct hslab_complex *const *from,
     struct hslab_error *err);
+
+static inline struct hslab_complex hslab_complex_scaled(double factor, struct hslab_complex value)
+{
+    return (struct hslab_complex){.re = factor * value.re, .im = factor * value.im};
+}

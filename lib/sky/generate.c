@@ -91,11 +91,6 @@ static struct hslab_complex draw_unit(uint64_t seed, size_t component, size_t l,
     };
 }
 
-static struct hslab_complex scaled(double factor, struct hslab_complex value)
-{
-    return (struct hslab_complex){.re = factor * value.re, .im = factor * value.im};
-}
-
 /* Draw every component's coefficient for one l and m, and store it at index place. */
 static void draw_coefficients(const struct generator *generator, size_t place, size_t l, size_t m)
 {
@@ -103,7 +98,7 @@ static void draw_coefficients(const struct generator *generator, size_t place, s
     struct hslab_complex *const *alm = generator->synthesis.batch.alm;
     const double t_deviation = sqrt(cl[TT][l]);
     const struct hslab_complex t = draw_unit(generator->recipe.seed, T, l, m);
-    alm[T][place] = scaled(t_deviation, t);
+    alm[T][place] = hslab_complex_scaled(t_deviation, t);
     if (generator->synthesis.batch.count == 1)
         return;
 
@@ -115,7 +110,8 @@ static void draw_coefficients(const struct generator *generator, size_t place, s
         .re = shared * t.re + own * e.re,
         .im = shared * t.im + own * e.im,
     };
-    alm[B][place] = scaled(sqrt(cl[BB][l]), draw_unit(generator->recipe.seed, B, l, m));
+    alm[B][place] =
+        hslab_complex_scaled(sqrt(cl[BB][l]), draw_unit(generator->recipe.seed, B, l, m));
 }
 
 /* Draw this rank's coefficients of one l. */

@@ -49,6 +49,14 @@ static inline size_t hslab_ring_count(size_t nside)
 
 struct hslab_sky_ring hslab_sky_ring(size_t nside, size_t number);
 
+/* The RING index of a ring's first pixel or, for the ring after the last, the number of pixels. */
+static inline size_t hslab_ring_start(size_t nside, size_t number)
+{
+    if (number == hslab_ring_count(nside))
+        return hslab_pixel_count(nside);
+    return hslab_sky_ring(nside, number).first;
+}
+
 /* The ring that has the pixel with a RING index. */
 struct hslab_sky_ring hslab_ring_of_pixel(size_t nside, size_t pixel);
 

@@ -24,13 +24,6 @@ struct findings {
     size_t missing, inexact;
 };
 
-static bool fits_double(struct hslab_type type, uint64_t bits)
-{
-    const uint64_t magnitude = type.kind == HSLAB_INT && bits > INT64_MAX ? -bits : bits;
-    const double rounded = (double)magnitude;
-    return rounded < 0x1p64 && (uint64_t)rounded == magnitude;
-}
-
 static enum hslab_status examine_integers(struct writer *writer, const struct hslab_column *column,
                                           struct findings *found, struct hslab_error *err)
 {
@@ -43,7 +36,7 @@ static enum hslab_status examine_integers(struct writer *writer, const struct hs
         for (size_t i = 0; i < n * column->components; i++, value += column->type.size) {
             if (hslab_is_missing(&column->meaning, column->type, value))
                 found->missing++;
-            else if (!fits_double(column->type, hslab_load_integer(column->type, value)))
+            else if (!hslab_fits_double(column->type, hslab_load_integer(column->type, value)))
                 found->inexact++;
         }
     }

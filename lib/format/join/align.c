@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "array/dates.h"
+#include "array/distinct.h"
 #include "kernel/kernel.h"
 
 #define ROUNDING 1e-12              /* by which two files' float64 coordinates may differ */
@@ -236,19 +237,6 @@ static bool all_fall(const struct aligner *aligner)
     return falls;
 }
 
-/* The last of some rising keys that is not above a key. */
-static size_t find_key(const double *keys, size_t count, double key)
-{
-    size_t low = 0;
-    while (count > 1) {
-        const size_t half = count / 2;
-        if (keys[low + half] <= key)
-            low += half;
-        count -= half;
-    }
-    return low;
-}
-
 /* Add the next index of a file, which has a place, to a run. Returns false if it is not next to it.
  */
 static bool extend_run(struct hslab_run *run, size_t index, size_t place)
@@ -269,7 +257,7 @@ static enum hslab_status find_runs(const struct aligner *aligner, const struct m
     const size_t count = aligner->result->axis.count;
     struct hslab_runs *runs = &aligner->result->runs[member->file];
     for (size_t i = 0; i < member->axis->count; i++) {
-        size_t place = find_key(keys, count, member->keys[i]);
+        size_t place = hslab_find_real_interval(keys, count, member->keys[i]);
         if (falls)
             place = count - 1 - place;
         if (runs->count > 0 && extend_run(&runs->items[runs->count - 1], i, place))
@@ -316,12 +304,6 @@ static enum hslab_status align_by_coordinate(struct aligner *aligner, struct hsl
     return HSLAB_OK;
 }
 
-/* For qsort_r(): two texts of some size, which NULs fill. */
-static int compare_texts(const void *a, const void *b, void *size)
-{
-    return memcmp(a, b, *(size_t *)size);
-}
-
 /* Give the axis the distinct texts of all the files, in the order of their bytes. */
 static enum hslab_status unite_texts(const struct aligner *aligner, struct hslab_error *err)
 {
@@ -333,7 +315,7 @@ static enum hslab_status unite_texts(const struct aligner *aligner, struct hslab
             axis->type = own->type;
         total += own->count;
     }
-    size_t size = axis->type.size;
+    const size_t size = axis->type.size;
     char *texts = hslab_alloc(aligner->pool, total, size, err);
     if (!texts)
         return HSLAB_FAILED;
@@ -343,30 +325,9 @@ static enum hslab_status unite_texts(const struct aligner *aligner, struct hslab
         for (size_t i = 0; i < own->count; i++, next += size)
             strncpy(next, (const char *)own->values + i * own->type.size, own->type.size);
     }
-    qsort_r(texts, total, size, compare_texts, &size);
-
-    axis->count = 0;
-    for (size_t i = 0; i < total; i++)
-        if (i == 0 || memcmp(texts + i * size, texts + (axis->count - 1) * size, size) != 0)
-            memmove(texts + axis->count++ * size, texts + i * size, size);
+    axis->count = hslab_sort_distinct(texts, total, axis->type);
     axis->values = texts;
     return HSLAB_OK;
-}
-
-/* The place of one of a file's texts among those that unite_texts() has given an axis. */
-static size_t find_text(const struct hslab_axis *axis, const struct hslab_axis *own, size_t index)
-{
-    const char *text = (const char *)own->values + index * own->type.size;
-    struct hslab_range left = {.end = axis->count};
-    while (left.begin < left.end) {
-        const size_t middle = (left.begin + left.end) / 2;
-        const char *other = (const char *)axis->values + middle * axis->type.size;
-        if (strncmp(other, text, own->type.size) < 0)
-            left.begin = middle + 1;
-        else
-            left.end = middle;
-    }
-    return left.begin;
 }
 
 /* The key of a text is its place among the texts of all the files. */
@@ -374,7 +335,9 @@ static enum hslab_status align_by_text(struct aligner *aligner, struct hslab_err
 {
     const struct hslab_axis *axis = &aligner->result->axis;
     double *places;
-    if (unite_texts(aligner, err) || HSLAB_NEW(aligner->local, places, axis->count, err))
+    char *text; /* one of a file's, padded to the axis's width */
+    if (unite_texts(aligner, err) || HSLAB_NEW(aligner->local, places, axis->count, err) ||
+        HSLAB_NEW(aligner->local, text, axis->type.size, err))
         return HSLAB_FAILED;
     for (size_t i = 0; i < axis->count; i++)
         places[i] = (double)i;
@@ -383,8 +346,12 @@ static enum hslab_status align_by_text(struct aligner *aligner, struct hslab_err
         struct member *member = &aligner->members[m];
         if (HSLAB_NEW(aligner->local, member->keys, member->axis->count, err))
             return HSLAB_FAILED;
-        for (size_t i = 0; i < member->axis->count; i++)
-            member->keys[i] = (double)find_text(axis, member->axis, i);
+        const size_t size = member->axis->type.size;
+        memset(text, 0, axis->type.size);
+        for (size_t i = 0; i < member->axis->count; i++) {
+            memcpy(text, (const char *)member->axis->values + i * size, size);
+            member->keys[i] = (double)hslab_find_coordinate(axis, text, i);
+        }
         if (find_runs(aligner, member, places, false, err))
             return HSLAB_FAILED;
     }

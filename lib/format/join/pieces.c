@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+#include "array/distinct.h"
 #include "format/netcdf/stored.h"
 #include "io/stored/strided.h"
 #include "table/schema/convert.h"
@@ -216,15 +217,6 @@ static enum hslab_status read_field(struct hslab_ndarray *array, size_t f,
     return HSLAB_OK;
 }
 
-static int compare_sizes(const void *a, const void *b)
-{
-    const size_t first = *(const size_t *)a;
-    const size_t second = *(const size_t *)b;
-    if (first == second)
-        return 0;
-    return first < second ? -1 : 1;
-}
-
 /* Append the indices of the array at which a piece's chunks start, along one of its stored axes. */
 static enum hslab_status list_edges(struct hslab_pool *pool, size_t **starts, size_t *count,
                                     const struct hslab_piece *piece, size_t own,
@@ -268,11 +260,7 @@ static enum hslab_status find_edges(struct hslab_ndarray *array, size_t axis,
     if (count == 0)
         return HSLAB_OK;
 
-    qsort(starts, count, sizeof *starts, compare_sizes);
-    size_t kept = 1;
-    for (size_t i = 1; i < count; i++)
-        if (starts[i] != starts[kept - 1])
-            starts[kept++] = starts[i];
+    const size_t kept = hslab_sort_distinct(starts, count, HSLAB_U64);
     if (starts[0] == 0)
         array->edges[axis] = (struct hslab_edges){.starts = starts, .count = kept};
     return HSLAB_OK;

@@ -14,24 +14,15 @@ static void put_part(char *record, size_t *bytes, struct hslab_attribute_head *h
     head->bytes[part] = size;
 }
 
-static bool encode_space(hid_t space, char *encoded, size_t *size)
-{
-#if H5_VERSION_GE(1, 12, 0)
-    return H5Sencode2(space, encoded, size, H5P_DEFAULT) >= 0;
-#else
-    return H5Sencode(space, encoded, size) >= 0;
-#endif
-}
-
 /* Give the size of an encoded type and space, and then encode them. */
 static bool encode(hid_t type, hid_t space, char (*encoded)[MOST_ENCODED_BYTES], size_t *sizes)
 {
-    if (H5Tencode(type, NULL, &sizes[0]) < 0 || !encode_space(space, NULL, &sizes[1]))
+    if (H5Tencode(type, NULL, &sizes[0]) < 0 || H5Sencode2(space, NULL, &sizes[1], H5P_DEFAULT) < 0)
         return false;
     if (sizes[0] > MOST_ENCODED_BYTES || sizes[1] > MOST_ENCODED_BYTES)
         return false;
     return H5Tencode(type, encoded[0], &sizes[0]) >= 0 &&
-           encode_space(space, encoded[1], &sizes[1]);
+           H5Sencode2(space, encoded[1], &sizes[1], H5P_DEFAULT) >= 0;
 }
 
 /* Convert numbers to the widest type of their kind. */

@@ -6,10 +6,6 @@
 #include "format/native/scales.h"
 #include "table/hdf5/groups.h"
 
-#if !H5_VERSION_GE(1, 12, 0)
-#define H5Treclaim H5Dvlen_reclaim
-#endif
-
 /* NetCDF puts this before the name of a variable that a dimension has taken. */
 #define RENAMED_PREFIX "_nc4_non_coord_"
 #define MOST_MEMBERS_TRIED 4

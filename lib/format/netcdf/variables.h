@@ -10,8 +10,6 @@
 #include "pipe/sources.h"
 #include "table/table.h"
 
-#define HSLAB_NO_DIMENSION SIZE_MAX
-
 struct hslab_variable {
     struct hslab_column column; /* its name, and the type and meaning of its unpacked values */
     const char *path;           /* in its file; NULL if the file is one bare array */

@@ -49,7 +49,7 @@ enum hslab_status hslab_gather_links(struct hslab_pool *pool, const struct hslab
 
     /* Where every rank has opened all the sources, they have the same list, and none is sent. */
     const uint64_t hash = hash_names(collector->linked);
-    if (!hslab_same_on_all_ranks(world, hash)) {
+    if (!hslab_all_equal(world, hash)) {
         if (share_links(world, collector, err))
             return HSLAB_FAILED;
     }

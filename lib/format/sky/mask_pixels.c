@@ -87,14 +87,6 @@ struct stretch {
     double *scratch; /* by thread: as a struct hslab_ring has it */
 };
 
-/* The index of a ring's first pixel or, for the ring after the last, the number of pixels. */
-static size_t first_pixel(size_t nside, size_t ring)
-{
-    if (ring == hslab_ring_count(nside))
-        return hslab_pixel_count(nside);
-    return hslab_sky_ring(nside, ring).first;
-}
-
 static size_t scratch_length(size_t nside)
 {
     return 4 * (4 * nside);
@@ -115,7 +107,7 @@ static enum hslab_status read_ring(void *context, size_t item, size_t thread,
     };
     const struct hslab_ring_values values =
         hslab_prepared_read(&stretch->prepared, &ring, stretch->mask->part, place.side);
-    const size_t start = place.first - first_pixel(nside, stretch->first_ring);
+    const size_t start = place.first - hslab_ring_start(nside, stretch->first_ring);
     memcpy(stretch->pixels + start, values.weights, place.pixels * sizeof(double));
     return HSLAB_OK;
 }
@@ -138,10 +130,10 @@ static enum hslab_status write_from_map(struct hslab_skeleton *skeleton, size_t 
 
     for (size_t ring = rings.begin; ring < rings.end; ring += step) {
         const size_t end = hslab_min(ring + step, rings.end);
-        const size_t first = first_pixel(nside, ring);
+        const size_t first = hslab_ring_start(nside, ring);
         stretch.first_ring = ring;
         if (hslab_parallel_for(threads, end - ring, read_ring, &stretch, err) ||
-            hslab_skeleton_write(skeleton, dataset, first, first_pixel(nside, end) - first,
+            hslab_skeleton_write(skeleton, dataset, first, hslab_ring_start(nside, end) - first,
                                  stretch.pixels, err))
             return HSLAB_FAILED;
     }
@@ -158,8 +150,8 @@ static enum hslab_status write_share(struct hslab_skeleton *skeleton, size_t dat
         return HSLAB_OK;
     if (!mask->stored.file)
         return write_from_map(skeleton, dataset, sky, mask, rings, err);
-    const size_t first = first_pixel(mask->nside, rings.begin);
-    const size_t count = first_pixel(mask->nside, rings.end) - first;
+    const size_t first = hslab_ring_start(mask->nside, rings.begin);
+    const size_t count = hslab_ring_start(mask->nside, rings.end) - first;
     return hslab_skeleton_write(skeleton, dataset, first, count, mask->pixels + first, err);
 }
 

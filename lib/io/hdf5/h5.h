@@ -12,8 +12,10 @@
 #include "io/hdf5/errors.h"
 #include "io/hdf5/paths.h"
 
+/* Older versions of HDF5 have these functions under other names. */
 #if !H5_VERSION_GE(1, 12, 0)
 #define H5Treclaim H5Dvlen_reclaim
+#define H5Sencode2(space, bytes, size, access) H5Sencode(space, bytes, size)
 #endif
 
 /* A new HDF5 type for values in memory. The caller closes it. */

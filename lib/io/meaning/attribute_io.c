@@ -214,13 +214,8 @@ static enum hslab_status append_encoded(const struct loading *loading, hid_t id,
     for (int pass = 0; pass < 2; pass++) {
         if (pass == 1 && HSLAB_NEW(loading->list->pool, encoded, size, err))
             return HSLAB_FAILED;
-#if H5_VERSION_GE(1, 12, 0)
         const herr_t outcome =
             is_type ? H5Tencode(id, encoded, &size) : H5Sencode2(id, encoded, &size, H5P_DEFAULT);
-#else
-        const herr_t outcome =
-            is_type ? H5Tencode(id, encoded, &size) : H5Sencode(id, encoded, &size);
-#endif
         if (outcome < 0)
             return hslab_fail_h5(err, loading->where, NULL);
     }

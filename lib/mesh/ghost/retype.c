@@ -87,8 +87,7 @@ enum hslab_status hslab_field_with_missing(struct hslab_mesh *mesh, size_t *fiel
 
 void hslab_field_load(const struct hslab_field *field, const void *values, size_t n, double *out)
 {
-    hslab_kernels->widen(out, values, n, field->type, false);
-    hslab_missing_to_nan(&field->meaning, field->type, values, n, out);
+    hslab_load_doubles(out, &field->meaning, field->type, values, n);
 }
 
 void hslab_field_store(const struct hslab_field *field, const double *values, size_t n, void *out)

@@ -110,8 +110,7 @@ static const double *row_as_doubles(const struct hslab_marking *marking,
         return row;
 
     double *widened = worker->widened_row.data;
-    hslab_kernels->widen(widened, row, length, field->type, false);
-    hslab_missing_to_nan(&field->meaning, field->type, row, length, widened);
+    hslab_load_doubles(widened, &field->meaning, field->type, row, length);
     return widened;
 }
 

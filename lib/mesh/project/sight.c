@@ -6,7 +6,8 @@
 
 static const char *const letters[] = {"x", "y", "z"};
 
-struct hslab_sight hslab_sight_along(size_t axis)
+/* The sight along one of the three axes. */
+static struct hslab_sight sight_along(size_t axis)
 {
     struct hslab_sight sight = {.axis = axis};
     sight.along[axis] = 1;
@@ -49,7 +50,7 @@ static enum hslab_status parse_direction(const char *option, const char *text, d
 {
     const size_t axis = HSLAB_INDEX_OF(text, letters, 3);
     if (axis < 3) {
-        memcpy(direction, hslab_sight_along(axis).along, 3 * sizeof *direction);
+        memcpy(direction, sight_along(axis).along, 3 * sizeof *direction);
         return HSLAB_OK;
     }
 
@@ -75,12 +76,12 @@ static bool same_sides(const struct hslab_sight *a, const struct hslab_sight *b)
 enum hslab_status hslab_parse_sight(struct hslab_sight *sight, const char *axis, const char *up,
                                     struct hslab_error *err)
 {
-    *sight = hslab_sight_along(2);
+    *sight = sight_along(2);
     if (axis && parse_direction("--axis", axis, sight->along, err))
         return HSLAB_FAILED;
     const bool is_letter = !axis || hslab_count_items(axis) == 1;
     if (is_letter && !up) {
-        *sight = hslab_sight_along(axis_of(sight->along));
+        *sight = sight_along(axis_of(sight->along));
         return HSLAB_OK;
     }
 
@@ -99,7 +100,7 @@ enum hslab_status hslab_parse_sight(struct hslab_sight *sight, const char *axis,
     sight->is_vector = true;
     sight->tilted = true;
     if (sight->axis < 3) {
-        const struct hslab_sight straight = hslab_sight_along(sight->axis);
+        const struct hslab_sight straight = sight_along(sight->axis);
         sight->tilted = !same_sides(sight, &straight);
     }
     return HSLAB_OK;

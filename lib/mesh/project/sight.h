@@ -14,9 +14,6 @@ struct hslab_sight {
     bool is_vector; /* the user gave a vector or --up, and not just the name of an axis */
 };
 
-/* The sight along one of the three axes. */
-struct hslab_sight hslab_sight_along(size_t axis);
-
 /* The axis of space that a side runs along, forwards or backwards, or 3 if there is none. */
 size_t hslab_sight_side_axis(const struct hslab_sight *sight, size_t side);
 

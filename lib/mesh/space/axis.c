@@ -2,19 +2,6 @@
 
 #include <string.h>
 
-/* The last i < count - 1 with values[i] <= value, or 0 if there is none. The values rise. */
-static size_t find_span(const double *values, size_t count, double value)
-{
-    size_t low = 0;
-    size_t spans = count - 1;
-    while (spans > 1) {
-        const size_t half = spans / 2;
-        low += values[low + half] <= value ? half : 0;
-        spans -= half;
-    }
-    return low;
-}
-
 static double place_of_face(const struct hslab_mesh_axis *axis, size_t face)
 {
     return axis->places ? axis->places[face] : (double)face;
@@ -27,7 +14,7 @@ double hslab_axis_coordinate(const struct hslab_mesh_axis *axis, double place)
         return axis->faces[last];
 
     const size_t face =
-        axis->places ? find_span(axis->places, axis->face_count, place) : (size_t)place;
+        axis->places ? hslab_find_real_interval(axis->places, last, place) : (size_t)place;
     const double low = place_of_face(axis, face);
     const double fraction = (place - low) / (place_of_face(axis, face + 1) - low);
     return axis->faces[face] + fraction * (axis->faces[face + 1] - axis->faces[face]);
@@ -35,7 +22,7 @@ double hslab_axis_coordinate(const struct hslab_mesh_axis *axis, double place)
 
 double hslab_axis_place(const struct hslab_mesh_axis *axis, double coordinate)
 {
-    const size_t face = find_span(axis->faces, axis->face_count, coordinate);
+    const size_t face = hslab_find_real_interval(axis->faces, axis->face_count - 1, coordinate);
     const double width = axis->faces[face + 1] - axis->faces[face];
     const double fraction = (coordinate - axis->faces[face]) / width;
     const double low = place_of_face(axis, face);

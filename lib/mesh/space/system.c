@@ -132,7 +132,11 @@ enum hslab_status hslab_mesh_check_geometry(const struct hslab_mesh *mesh, struc
     return HSLAB_OK;
 }
 
-double hslab_mesh_measure(const struct hslab_mesh *mesh, size_t level, size_t axis, int64_t cell)
+/*
+ * An axis's share in the volume of a cell, which is the product of the three shares. It is the
+ * cell's width on a Cartesian axis, and (r1^2 - r0^2) / 2 along a cylinder's radius.
+ */
+static double measure_along(const struct hslab_mesh *mesh, size_t level, size_t axis, int64_t cell)
 {
     const enum role role = role_of(mesh, axis);
     const double width = hslab_mesh_cell_width(mesh, level, axis, cell);
@@ -177,7 +181,7 @@ void hslab_tabulate_cells(struct hslab_cell_tables *tables, double *room,
             const int64_t cell = box->low[axis] + (int64_t)i;
             centres[i] = hslab_mesh_centre(mesh, level, axis, cell);
             widths[i] = hslab_mesh_cell_width(mesh, level, axis, cell);
-            measures[i] = hslab_mesh_measure(mesh, level, axis, cell);
+            measures[i] = measure_along(mesh, level, axis, cell);
         }
         tables->centres[axis] = centres;
         tables->widths[axis] = widths;

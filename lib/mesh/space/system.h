@@ -54,20 +54,14 @@ bool hslab_axis_is_whole_turn(const struct hslab_mesh *mesh, size_t axis);
 HSLAB_NODISCARD enum hslab_status hslab_mesh_check_geometry(const struct hslab_mesh *mesh,
                                                             struct hslab_error *err);
 
-/*
- * An axis's share in the volume of a cell, which is the product of the three shares. It is the
- * cell's width on a Cartesian axis, and (r1^2 - r0^2) / 2 along a cylinder's radius.
- */
-double hslab_mesh_measure(const struct hslab_mesh *mesh, size_t level, size_t axis, int64_t cell);
-
-/* Whether that share is the same for all the cells of a level. */
+/* Whether an axis's share in the volume of a cell is the same for all the cells of a level. */
 bool hslab_mesh_measure_is_even(const struct hslab_mesh *mesh, size_t axis);
 
 /* By axis, and then by cell of a box along that axis. */
 struct hslab_cell_tables {
     const double *centres[3];
     const double *widths[3];
-    const double *measures[3];
+    const double *measures[3]; /* a cell's volume is the product of its three */
 };
 
 /* The bytes that the tables of a box take. */

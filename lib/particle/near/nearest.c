@@ -170,7 +170,7 @@ static enum hslab_status list_rows(void *context, size_t task, size_t thread,
         size_t *rows = finder->rows + p * k;
         for (size_t i = 0; i < k; i++)
             rows[i] = finder->heaps[p * k + i].row;
-        qsort(rows, k, sizeof *rows, hslab_compare_rows);
+        qsort(rows, k, sizeof *rows, hslab_compare_words);
     }
     return HSLAB_OK;
 }
@@ -235,7 +235,7 @@ static enum hslab_status fill_run(struct finder *finder, const struct hslab_pair
     all_starts[0] = run->places.begin;
 
     struct hslab_range left = run->points;
-    while (hslab_any_rank_has_more(world, left.begin < left.end)) {
+    while (hslab_on_any_rank(world, left.begin < left.end)) {
         size_t *starts = all_starts + (left.begin - run->points.begin);
         if (hslab_agree(world, read_round(finder, &left, starts, err), err))
             return HSLAB_FAILED;

@@ -103,7 +103,7 @@ static enum hslab_status read_pages(struct hslab_picker *picker, const size_t *r
     }
 
     if (needed)
-        qsort(needed, count, sizeof *needed, hslab_compare_rows);
+        qsort(needed, count, sizeof *needed, hslab_compare_words);
     for (size_t i = 0; i < count; i++) {
         if (read_page(picker, needed[i], err))
             return HSLAB_FAILED;

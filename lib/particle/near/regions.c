@@ -124,7 +124,7 @@ static enum hslab_status send_particles(struct hslab_regions *regions,
     struct hslab_tree *tree = &regions->tree;
     struct hslab_tree_particle *arrived = tree->particles.data;
     struct hslab_range left = hslab_table_share(world, search->particles.table);
-    while (hslab_any_rank_has_more(world, left.begin < left.end)) {
+    while (hslab_on_any_rank(world, left.begin < left.end)) {
         if (hslab_agree(world, read_round(departures, regions, search, &left, err), err))
             return HSLAB_FAILED;
         if (hslab_routing_plan(regions->routing, departures->destinations, departures->count, err))

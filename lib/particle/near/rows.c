@@ -216,7 +216,7 @@ enum hslab_status hslab_stream_pairs(struct hslab_search *search, const struct h
     for (size_t r = 0; r < pairs->run_count; r++) {
         const struct hslab_pair_run *run = &pairs->runs[r];
         streamer.places.end = run->places.begin;
-        while (hslab_any_rank_has_more(world, streamer.places.end < run->places.end)) {
+        while (hslab_on_any_rank(world, streamer.places.end < run->places.end)) {
             if (stream_round(&streamer, run, err))
                 return HSLAB_FAILED;
             hslab_paged_drop(&run->starts);

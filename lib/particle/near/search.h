@@ -60,21 +60,3 @@ HSLAB_NODISCARD enum hslab_status hslab_pairs_add_run(struct hslab_pool *pool,
                                                       struct hslab_range places,
                                                       struct hslab_range points,
                                                       struct hslab_error *err);
-
-/* Ascending order of size_t, for qsort(). */
-static inline int hslab_compare_rows(const void *a, const void *b)
-{
-    const size_t first = *(const size_t *)a;
-    const size_t second = *(const size_t *)b;
-    if (first < second)
-        return -1;
-    return first > second ? 1 : 0;
-}
-
-/* Whether any rank has more to do, in work that takes each its own number of rounds. Collective. */
-static inline bool hslab_any_rank_has_more(const struct hslab_world *world, bool has_more)
-{
-    size_t ranks = has_more ? 1 : 0;
-    hslab_all_reduce(world, &ranks, 1, HSLAB_SUM);
-    return ranks > 0;
-}

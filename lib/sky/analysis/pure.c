@@ -94,11 +94,6 @@ static double gradient_factor(size_t l)
     return sqrt((double)(l * (l + 1)));
 }
 
-static struct hslab_complex scaled(double factor, struct hslab_complex value)
-{
-    return (struct hslab_complex){.re = factor * value.re, .im = factor * value.im};
-}
-
 /* Turn a mask's coefficients, in the place of W1_THETA, into the E of both its derivatives. */
 static void differentiate(const struct hslab_batch *batch, const struct hslab_alm_layout *layout,
                           const struct hslab_world *gang)
@@ -109,8 +104,8 @@ static void differentiate(const struct hslab_batch *batch, const struct hslab_al
         const double twice = hslab_spin_two_factor(l);
         for (size_t i = row.begin; i < row.end; i++) {
             const struct hslab_complex w = batch->alm[W1_THETA][i];
-            batch->alm[W1_THETA][i] = scaled(once, w);
-            batch->alm[W2_Q][i] = scaled(twice, w);
+            batch->alm[W1_THETA][i] = hslab_complex_scaled(once, w);
+            batch->alm[W2_Q][i] = hslab_complex_scaled(twice, w);
         }
     }
 }

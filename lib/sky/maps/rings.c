@@ -16,14 +16,6 @@ struct round {
     double *scratch; /* by thread: the longest ring */
 };
 
-/* The RING index at which a ring starts. The ring after the last starts at the end. */
-static size_t start_of_ring(size_t nside, size_t number)
-{
-    if (number == hslab_ring_count(nside))
-        return hslab_pixel_count(nside);
-    return hslab_sky_ring(nside, number).first;
-}
-
 static size_t ring_at(size_t nside, size_t pixel)
 {
     if (pixel == hslab_pixel_count(nside))
@@ -65,8 +57,8 @@ static enum hslab_status put_rings(struct round *round, struct hslab_range rings
         return HSLAB_OK;
     const size_t nside = round->map->nside;
     round->first_ring = rings.begin;
-    round->first_pixel = start_of_ring(nside, rings.begin);
-    const size_t pixels = start_of_ring(nside, rings.end) - round->first_pixel;
+    round->first_pixel = hslab_ring_start(nside, rings.begin);
+    const size_t pixels = hslab_ring_start(nside, rings.end) - round->first_pixel;
     return hslab_parallel_for(threads, rings.end - rings.begin, make_ring, round, err) ||
            sink.put(sink.context, round->first_pixel, pixels, round->values, err);
 }

@@ -76,11 +76,9 @@ static struct hslab_range ranks_of(const struct collector *collector, size_t gan
 
 static int compare_places(const void *a, const void *b)
 {
-    const size_t first = ((const struct computed_pair *)a)->place;
-    const size_t second = ((const struct computed_pair *)b)->place;
-    if (first < second)
-        return -1;
-    return first > second ? 1 : 0;
+    const struct computed_pair *first = a;
+    const struct computed_pair *second = b;
+    return hslab_compare_sizes(first->place, second->place);
 }
 
 /* Sort the gang's pairs by place, and find the first that each rank gathers. */

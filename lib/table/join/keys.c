@@ -269,8 +269,9 @@ static bool equals_none(const struct hslab_key_pair *pair, enum hslab_side side,
     return is_negative && other_kind == HSLAB_UINT;
 }
 
-void hslab_key_pair_mark(const struct hslab_key_pair *pair, enum hslab_side side,
-                         const void *values, size_t n, bool *marks)
+/* Set marks[i] for each of n values that equals none, and leave the other marks as they are. */
+static void mark_pair(const struct hslab_key_pair *pair, enum hslab_side side, const void *values,
+                      size_t n, bool *marks)
 {
     if (!pair->can_equal_none[side])
         return;
@@ -316,8 +317,7 @@ void hslab_key_values_mark(const struct hslab_key_values *values, size_t offset,
 {
     memset(marks, 0, n * sizeof *marks);
     for (size_t k = 0; k < values->keys->count; k++)
-        hslab_key_pair_mark(&values->keys->pairs[k], values->side, values_at(values, k, offset), n,
-                            marks);
+        mark_pair(&values->keys->pairs[k], values->side, values_at(values, k, offset), n, marks);
 }
 
 void hslab_key_values_words(const struct hslab_key_values *values, size_t offset, size_t n,

@@ -33,15 +33,12 @@ HSLAB_NODISCARD enum hslab_status hslab_join_keys_find(struct hslab_pool *pool,
 /* The bytes that one side's columns take in a row. */
 size_t hslab_join_keys_bytes(const struct hslab_join_keys *keys, enum hslab_side side);
 
-/* The functions below take values of one side's column. Any thread may call them. */
-
-/* Write one word of each of n values. That of a value which equals none means nothing. */
+/*
+ * Write one word of each of n values of one side's column. The word of a value that equals none
+ * means nothing. Any thread may call.
+ */
 void hslab_key_pair_words(const struct hslab_key_pair *pair, enum hslab_side side, size_t word,
                           const void *values, size_t n, uint64_t *out);
-
-/* Set marks[i] for each of n values that equals none, and leave the other marks as they are. */
-void hslab_key_pair_mark(const struct hslab_key_pair *pair, enum hslab_side side,
-                         const void *values, size_t n, bool *marks);
 
 /* Some rows of one side's key columns, as they have been read. */
 struct hslab_key_values {

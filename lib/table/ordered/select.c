@@ -46,13 +46,6 @@ struct pass {
     uint64_t *counts, *inverted_least, *greatest;
 };
 
-static int compare_keys(const void *a, const void *b)
-{
-    const uint64_t first = *(const uint64_t *)a;
-    const uint64_t second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
-}
-
 static bool is_found(const struct target *target)
 {
     return target->low == target->high;
@@ -65,7 +58,7 @@ static void list_ranges(struct pass *pass, const struct search *search)
     for (size_t t = 0; t < search->target_count; t++)
         if (!is_found(&search->targets[t]))
             pass->lows[count++] = search->targets[t].low;
-    qsort(pass->lows, count, sizeof *pass->lows, compare_keys);
+    qsort(pass->lows, count, sizeof *pass->lows, hslab_compare_words);
     for (size_t i = 0; i < count; i++)
         if (i == 0 || pass->lows[i] != pass->lows[pass->range_count - 1])
             pass->lows[pass->range_count++] = pass->lows[i];

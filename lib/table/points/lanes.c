@@ -1,6 +1,5 @@
 #include "table/points/lanes.h"
 
-#include "kernel/kernel.h"
 #include "kernel/move.h"
 #include "par/threads.h"
 
@@ -30,8 +29,7 @@ static void widen(double *out, const struct hslab_column *column, const char *st
 {
     const char *values = stored + rows.begin * hslab_column_bytes(column);
     const size_t count = (rows.end - rows.begin) * column->components;
-    hslab_kernels->widen(out, values, count, column->type, false);
-    hslab_missing_to_nan(&column->meaning, column->type, values, count, out);
+    hslab_load_doubles(out, &column->meaning, column->type, values, count);
 }
 
 void hslab_widen_points(double (*points)[3], const struct hslab_column *columns,

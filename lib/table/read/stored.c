@@ -1,6 +1,5 @@
 #include "table/read/stored.h"
 
-#include "kernel/kernel.h"
 #include "kernel/move.h"
 
 /* Point rows->values at whole rows, with all their components. rows->stored has room for them. */
@@ -81,8 +80,7 @@ enum hslab_status hslab_rows_to_doubles(struct hslab_rows *rows, const struct hs
     const size_t count = n * column->components;
     if (hslab_reserve(rows->pool, &rows->widened, count * sizeof(double), err))
         return HSLAB_FAILED;
-    hslab_kernels->widen(rows->widened.data, rows->values, count, column->type, false);
-    hslab_missing_to_nan(&column->meaning, column->type, rows->values, count, rows->widened.data);
+    hslab_load_doubles(rows->widened.data, &column->meaning, column->type, rows->values, count);
     rows->values = rows->widened.data;
     return HSLAB_OK;
 }

@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#include "kernel/kernel.h"
-
 #define CONVERTED_AT_ONCE ((size_t)1024) /* values, which are on the stack */
 
 bool hslab_same_encoding(const struct hslab_column *to, const struct hslab_column *from)
@@ -30,15 +28,6 @@ static void pad_texts(char *out, size_t to_size, const char *in, size_t from_siz
     }
 }
 
-/* Whether float64 has a 64-bit integer, whose bits may be those of a negative one. */
-static bool fits_double(uint64_t bits, enum hslab_class kind)
-{
-    const uint64_t magnitude = kind == HSLAB_INT && (int64_t)bits < 0 ? -bits : bits;
-    if (magnitude == 0)
-        return true;
-    return magnitude >> __builtin_ctzll(magnitude) < (uint64_t)1 << 53;
-}
-
 static bool convert_to_doubles(double *out, const char *in, const struct hslab_column *from,
                                size_t n, uint64_t *lost)
 {
@@ -51,11 +40,10 @@ static bool convert_to_doubles(double *out, const char *in, const struct hslab_c
         const size_t count = hslab_min(n, CONVERTED_AT_ONCE);
         n -= count;
         memcpy(block, in + n * type.size, count * type.size);
-        hslab_kernels->widen(out + n, block, count, type, false);
-        hslab_missing_to_nan(&from->meaning, type, block, count, out + n);
+        hslab_load_doubles(out + n, &from->meaning, type, block, count);
 
         for (size_t i = 0; may_round && i < count; i++) {
-            if (!isnan(out[n + i]) && !fits_double(block[i], type.kind)) {
+            if (!isnan(out[n + i]) && !hslab_fits_double(type, block[i])) {
                 *lost = block[i];
                 return false;
             }
