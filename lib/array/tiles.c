@@ -44,7 +44,7 @@ size_t hslab_stretch_end(const struct hslab_ndarray *array, size_t axis, size_t 
 }
 
 /* List where the tiles start along an axis, and give the extent of the largest. */
-static enum hslab_status plan_axis(struct hslab_pool *pool, struct hslab_tiles *tiles,
+static enum hslab_status plan_axis(struct hslab_pool *pool, struct hslab_array_tiles *tiles,
                                    const struct hslab_ndarray *array, size_t axis, size_t across,
                                    size_t cells, size_t *extent, struct hslab_error *err)
 {
@@ -62,12 +62,12 @@ static enum hslab_status plan_axis(struct hslab_pool *pool, struct hslab_tiles *
     }
 }
 
-enum hslab_status hslab_tiles_plan(struct hslab_pool *pool, struct hslab_tiles *tiles,
+enum hslab_status hslab_tiles_plan(struct hslab_pool *pool, struct hslab_array_tiles *tiles,
                                    const struct hslab_ndarray *array, size_t cells,
                                    struct hslab_error *err)
 {
     const size_t rank = array->rank;
-    *tiles = (struct hslab_tiles){.rank = rank, .count = 1};
+    *tiles = (struct hslab_array_tiles){.rank = rank, .count = 1};
 
     /* A tile starts as one chunk, and grows along the fastest axis first. */
     struct hslab_array_box largest = {0};
@@ -83,7 +83,7 @@ enum hslab_status hslab_tiles_plan(struct hslab_pool *pool, struct hslab_tiles *
     return HSLAB_OK;
 }
 
-struct hslab_array_box hslab_tile(const struct hslab_tiles *tiles, size_t number)
+struct hslab_array_box hslab_tile(const struct hslab_array_tiles *tiles, size_t number)
 {
     struct hslab_array_box box = {0};
     for (size_t axis = tiles->rank; axis-- > 0;) {

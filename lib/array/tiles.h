@@ -14,7 +14,7 @@ size_t hslab_stretch_end(const struct hslab_ndarray *array, size_t axis, size_t 
                          size_t across, size_t cells);
 
 /* Boxes that cover an array. They are numbered in C order. */
-struct hslab_tiles {
+struct hslab_array_tiles {
     size_t count;
 
     /* Private: by axis, the indices at which tiles start, and then the axis's end. */
@@ -25,11 +25,11 @@ struct hslab_tiles {
 
 /* Cut an array into tiles of about so many cells. */
 HSLAB_NODISCARD enum hslab_status hslab_tiles_plan(struct hslab_pool *pool,
-                                                   struct hslab_tiles *tiles,
+                                                   struct hslab_array_tiles *tiles,
                                                    const struct hslab_ndarray *array, size_t cells,
                                                    struct hslab_error *err);
 
-struct hslab_array_box hslab_tile(const struct hslab_tiles *tiles, size_t number);
+struct hslab_array_box hslab_tile(const struct hslab_array_tiles *tiles, size_t number);
 
 /* A box around cell number `cell`, whose cells follow one another in C order. */
 struct hslab_array_box hslab_window_around(const struct hslab_ndarray *array, size_t cell);

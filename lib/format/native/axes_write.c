@@ -134,7 +134,7 @@ static enum hslab_status write_own_tiles(const struct hslab_output *out,
     if (cells == 0)
         return HSLAB_OK;
 
-    struct hslab_tiles tiles;
+    struct hslab_array_tiles tiles;
     const size_t share = hslab_ceil_div(cells, world->size);
     if (hslab_tiles_plan(&local, &tiles, array, hslab_min(array->tile_cells, share), err))
         return HSLAB_FAILED;

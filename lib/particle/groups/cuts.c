@@ -18,13 +18,13 @@ struct region {
  * Choose a plane with so many samples below it. Its axis is the one along which the samples around
  * it are sparsest, so that few points are near it. sorted has room for a coordinate of each sample.
  */
-static struct hslab_cut choose_cut(const struct region *region, size_t below, double reach,
-                                   double *sorted)
+static struct hslab_space_cut choose_cut(const struct region *region, size_t below, double reach,
+                                         double *sorted)
 {
     const size_t n = region->count;
     const size_t first = below - hslab_min(n / 4, below);
     const size_t last = hslab_min(below + n / 4, n - 1);
-    struct hslab_cut best = {.place = INFINITY};
+    struct hslab_space_cut best = {.place = INFINITY};
     double widest = LEAST_SPAN * reach;
     for (size_t axis = 0; axis < 3; axis++) {
         for (size_t i = 0; i < n; i++)
@@ -32,14 +32,14 @@ static struct hslab_cut choose_cut(const struct region *region, size_t below, do
         qsort(sorted, n, sizeof *sorted, hslab_compare_doubles);
         if (sorted[last] - sorted[first] > widest) {
             widest = sorted[last] - sorted[first];
-            best = (struct hslab_cut){.place = sorted[below], .axis = axis};
+            best = (struct hslab_space_cut){.place = sorted[below], .axis = axis};
         }
     }
     return best;
 }
 
 /* Put the samples below a plane first, and return how many they are. */
-static size_t partition_samples(const struct region *region, struct hslab_cut cut)
+static size_t partition_samples(const struct region *region, struct hslab_space_cut cut)
 {
     size_t below = 0;
     for (size_t i = 0; i < region->count; i++) {
@@ -64,7 +64,7 @@ static void cut_region(struct hslab_cuts *cuts, struct region region, double *sc
 
     const size_t box_count = region.boxes.end - region.boxes.begin;
     const size_t lower_boxes = hslab_ceil_div(box_count, 2);
-    struct hslab_cut cut = {.place = INFINITY};
+    struct hslab_space_cut cut = {.place = INFINITY};
     if (box_count > 1 && region.count > 1)
         cut = choose_cut(&region, region.count * lower_boxes / box_count, cuts->reach, scratch);
     cuts->nodes[region.node] = cut;

@@ -12,7 +12,7 @@ struct hslab_cuts {
 
     /* Private. Node 1 is the root, and the halves of node i are 2i and 2i + 1. */
     size_t depth;
-    struct hslab_cut {
+    struct hslab_space_cut {
         double place; /* infinite if the node is not cut */
         size_t axis;
     } * nodes;

@@ -25,7 +25,7 @@ struct input {
 
 /* The spectra of a bundle that are decoupled together. */
 struct mixture {
-    const struct hslab_bundle *bundle;
+    const struct hslab_pair_bundle *bundle;
     enum hslab_spectrum kinds[MOST_MIXED];
     size_t count;
 };
@@ -279,7 +279,7 @@ static void add_block(const struct hslab_estimator *estimator, struct total tota
 
 /* List the mixtures that a bundle has, and return their number. */
 static size_t list_mixtures(const struct hslab_estimator *estimator,
-                            const struct hslab_bundle *bundle, struct mixture *mixtures)
+                            const struct hslab_pair_bundle *bundle, struct mixture *mixtures)
 {
     size_t count = 0;
     for (size_t k = 0; k < estimator->kinds.count; k++) {
@@ -299,8 +299,8 @@ static size_t list_mixtures(const struct hslab_estimator *estimator,
 
 /* Add factor times the covariance of the sums of two bundles' bandpowers to a total. */
 static enum hslab_status add_bundles(const struct hslab_covariance *covariance, struct total total,
-                                     const struct hslab_bundle *first,
-                                     const struct hslab_bundle *second, double factor,
+                                     const struct hslab_pair_bundle *first,
+                                     const struct hslab_pair_bundle *second, double factor,
                                      struct hslab_error *err)
 {
     const struct hslab_estimator *estimator = covariance->estimator;

@@ -143,7 +143,7 @@ static enum hslab_status compute_matrix(struct hslab_decoupler *decoupler, struc
     double *spectrum = decoupler->transfer;
     for (size_t l = bins->edges[0]; l < bins->edges[bins->count]; l++)
         spectrum[l] = system->transfer[l] / hslab_band_scale(bins, l);
-    const struct hslab_binning columns = {
+    const struct hslab_weighted_bins columns = {
         .edges = bins->edges,
         .count = bins->count,
         .weights = spectrum,
@@ -269,20 +269,21 @@ enum hslab_status hslab_decouple(struct hslab_decoupler *decoupler, struct hslab
 
 /* Set the binned spectra that are observed for true spectra, times a factor, by one coupling. */
 static enum hslab_status observe(struct hslab_decoupler *decoupler, struct subject subject,
-                                 enum hslab_coupling coupling, const struct hslab_binning *spectra,
-                                 double factor, double *binned, struct hslab_error *err)
+                                 enum hslab_coupling coupling,
+                                 const struct hslab_weighted_bins *spectra, double factor,
+                                 double *binned, struct hslab_error *err)
 {
     find_transfer(decoupler, subject);
     for (size_t l = 0; l <= decoupler->sky->lmax; l++)
         decoupler->transfer[l] *= factor * spectra->weights[l];
-    struct hslab_binning columns = *spectra;
+    struct hslab_weighted_bins columns = *spectra;
     columns.weights = decoupler->transfer;
     return hslab_coupling_matrix(decoupler->coupler, binned, coupling,
                                  masks_of(decoupler->sky, subject), &columns, err);
 }
 
 enum hslab_status hslab_respond(struct hslab_decoupler *decoupler, struct hslab_pair pair,
-                                enum hslab_spectrum kind, const struct hslab_binning *spectra,
+                                enum hslab_spectrum kind, const struct hslab_weighted_bins *spectra,
                                 double *own, double *partner, struct hslab_error *err)
 {
     const struct hslab_sky *sky = decoupler->sky;

@@ -39,5 +39,6 @@ HSLAB_NODISCARD enum hslab_status hslab_decouple(struct hslab_decoupler *decoupl
  */
 HSLAB_NODISCARD enum hslab_status hslab_respond(struct hslab_decoupler *decoupler,
                                                 struct hslab_pair pair, enum hslab_spectrum kind,
-                                                const struct hslab_binning *spectra, double *own,
-                                                double *partner, struct hslab_error *err);
+                                                const struct hslab_weighted_bins *spectra,
+                                                double *own, double *partner,
+                                                struct hslab_error *err);

@@ -216,7 +216,7 @@ static void add_bundle(const struct hslab_estimator *estimator, struct hslab_est
     }
     if (count == 0)
         return;
-    estimate->bundles[estimate->bundle_count++] = (struct hslab_bundle){
+    estimate->bundles[estimate->bundle_count++] = (struct hslab_pair_bundle){
         .first = {.sets = first, .count = 1},
         .second = {.sets = seconds, .count = count},
     };
@@ -268,7 +268,7 @@ void hslab_estimate_clear(const struct hslab_estimator *estimator,
 
 /* Read, bin and decouple a bundle's spectra, and add factor times their shown bins to values. */
 static enum hslab_status add_bandpowers(const struct hslab_estimator *estimator,
-                                        const struct hslab_bundle *bundle, double factor,
+                                        const struct hslab_pair_bundle *bundle, double factor,
                                         double *values, struct hslab_error *err)
 {
     const struct hslab_spectra *input = estimator->input;

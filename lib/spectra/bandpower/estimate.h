@@ -19,19 +19,19 @@ struct hslab_alike {
 };
 
 /* The pairs of one set with each of some alike sets. */
-struct hslab_bundle {
+struct hslab_pair_bundle {
     struct hslab_alike first, second; /* first has one set */
 };
 
 /* A pair that stands for all those of a bundle. */
-static inline struct hslab_pair hslab_bundle_pair(const struct hslab_bundle *bundle)
+static inline struct hslab_pair hslab_bundle_pair(const struct hslab_pair_bundle *bundle)
 {
     return (struct hslab_pair){.first = bundle->first.sets[0], .second = bundle->second.sets[0]};
 }
 
 /* One pair of the result. All its pairs have the same kinds of spectra. */
 struct hslab_estimate {
-    struct hslab_bundle *bundles;
+    struct hslab_pair_bundle *bundles;
     size_t bundle_count;
     size_t pair_count; /* in all the bundles */
     size_t *seconds;   /* private: the room for the bundles' second sets */

@@ -89,7 +89,7 @@ static enum hslab_status update_latest(struct hslab_response *response, struct h
 
     for (size_t k = 0; k < estimator->kinds.count; k++) {
         const enum hslab_spectrum kind = estimator->kinds.items[k];
-        const struct hslab_binning spectra = {
+        const struct hslab_weighted_bins spectra = {
             .edges = response->edges,
             .count = response->columns,
             .weights = response->spectra[kind],
@@ -118,7 +118,7 @@ static enum hslab_status average_responses(struct hslab_response *response,
     }
 
     for (size_t b = 0; b < estimate->bundle_count; b++) {
-        const struct hslab_bundle *bundle = &estimate->bundles[b];
+        const struct hslab_pair_bundle *bundle = &estimate->bundles[b];
         if (update_latest(response, hslab_bundle_pair(bundle), err))
             return HSLAB_FAILED;
         const double share = (double)bundle->second.count / (double)estimate->pair_count;

@@ -26,7 +26,7 @@ enum hslab_status hslab_correlations_create(struct hslab_pool *pool,
         correlations->kept[i].xi = room + i * each;
         correlations->kept[i].terms = room + i * each + nodes;
     }
-    return hslab_products_create(pool, &correlations->products, sky, world, memory, err);
+    return hslab_product_cache_create(pool, &correlations->products, sky, world, memory, err);
 }
 
 /* The coefficients of the two products of a correlation. */
@@ -56,7 +56,7 @@ static enum hslab_status find_terms(void *context, size_t item, size_t thread,
 static enum hslab_status compute(struct hslab_correlations *correlations,
                                  struct hslab_correlation *correlation, struct hslab_error *err)
 {
-    struct hslab_products *products = correlations->products;
+    struct hslab_product_cache *products = correlations->products;
     struct operands operands = {.correlation = correlation};
     if (hslab_product_coefficients(products, correlation->first, &operands.first, err) ||
         hslab_product_coefficients(products, correlation->second, &operands.second, err))

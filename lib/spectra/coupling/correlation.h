@@ -21,13 +21,13 @@ struct hslab_correlation {
 /* The members are private. */
 struct hslab_correlations {
     const struct hslab_quadrature *quadrature;
-    struct hslab_products *products;
+    struct hslab_product_cache *products;
     size_t threads;
     struct hslab_correlation kept[HSLAB_KEPT_CORRELATIONS];
     size_t next; /* the one to replace */
 };
 
-/* The arguments after the quadrature are those of hslab_products_create(). */
+/* The arguments after the quadrature are those of hslab_product_cache_create(). */
 HSLAB_NODISCARD enum hslab_status hslab_correlations_create(
     struct hslab_pool *pool, struct hslab_correlations *correlations,
     const struct hslab_quadrature *quadrature, const struct hslab_sky *sky,

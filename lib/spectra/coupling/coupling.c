@@ -79,7 +79,7 @@ static enum hslab_status couple_pure(struct hslab_coupler *coupler, double *matr
                                       coupler->threads, err))
         return HSLAB_FAILED;
 
-    const struct hslab_binning *columns = &kernel->columns;
+    const struct hslab_weighted_bins *columns = &kernel->columns;
     for (size_t i = 0; i < kernel->rows.count; i++) {
         const double *sums = coupler->pure_sums + i * (lmax + 1);
         for (size_t j = 0; j < columns->count; j++) {
@@ -93,7 +93,7 @@ static enum hslab_status couple_pure(struct hslab_coupler *coupler, double *matr
 enum hslab_status hslab_coupling_matrix(struct hslab_coupler *coupler, double *matrix,
                                         enum hslab_coupling coupling,
                                         struct hslab_mask_product masks,
-                                        const struct hslab_binning *columns,
+                                        const struct hslab_weighted_bins *columns,
                                         struct hslab_error *err)
 {
     struct hslab_correlation *correlation;

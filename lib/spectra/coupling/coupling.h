@@ -51,6 +51,9 @@ HSLAB_NODISCARD enum hslab_status hslab_coupler_create(struct hslab_pool *pool,
  * Set a matrix with a row for each observed bin. Each column is the response to a true spectrum
  * that equals the weights of columns within one of its bins, and is 0 elsewhere.
  */
-HSLAB_NODISCARD enum hslab_status hslab_coupling_matrix(
-    struct hslab_coupler *coupler, double *matrix, enum hslab_coupling coupling,
-    struct hslab_mask_product masks, const struct hslab_binning *columns, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_coupling_matrix(struct hslab_coupler *coupler,
+                                                        double *matrix,
+                                                        enum hslab_coupling coupling,
+                                                        struct hslab_mask_product masks,
+                                                        const struct hslab_weighted_bins *columns,
+                                                        struct hslab_error *err);

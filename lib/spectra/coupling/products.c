@@ -15,7 +15,7 @@ struct kept_product {
     struct hslab_buffer coefficients;
 };
 
-struct hslab_products {
+struct hslab_product_cache {
     struct hslab_pool *pool;
     const struct hslab_sky *sky;
     struct hslab_world alone;      /* with this rank's share of the node's cores */
@@ -38,15 +38,16 @@ struct factors {
     double *sums; /* by pair of rings, when the mean is wanted */
 };
 
-enum hslab_status hslab_products_create(struct hslab_pool *pool, struct hslab_products **products,
-                                        const struct hslab_sky *sky,
-                                        const struct hslab_world *world, size_t memory,
-                                        struct hslab_error *err)
+enum hslab_status hslab_product_cache_create(struct hslab_pool *pool,
+                                             struct hslab_product_cache **products,
+                                             const struct hslab_sky *sky,
+                                             const struct hslab_world *world, size_t memory,
+                                             struct hslab_error *err)
 {
-    struct hslab_products *created;
+    struct hslab_product_cache *created;
     if (HSLAB_NEW(pool, created, 1, err))
         return HSLAB_FAILED;
-    *created = (struct hslab_products){
+    *created = (struct hslab_product_cache){
         .pool = pool,
         .sky = sky,
         .alone = HSLAB_ALONE,
@@ -108,7 +109,7 @@ static void fill_rings(void *context, struct hslab_ring *ring)
     }
 }
 
-static enum hslab_status choose_transform(struct hslab_products *products, size_t nside,
+static enum hslab_status choose_transform(struct hslab_product_cache *products, size_t nside,
                                           size_t lmax, struct hslab_error *err)
 {
     if (products->transform && products->limits.nside == nside && products->limits.lmax == lmax)
@@ -120,7 +121,7 @@ static enum hslab_status choose_transform(struct hslab_products *products, size_
 }
 
 /* Analyse kept->product as its masks were analysed. */
-static enum hslab_status transform_product(struct hslab_products *products,
+static enum hslab_status transform_product(struct hslab_product_cache *products,
                                            struct kept_product *kept, struct hslab_error *err)
 {
     const struct hslab_mask *first = &products->sky->masks[kept->product.first];
@@ -148,7 +149,7 @@ static enum hslab_status transform_product(struct hslab_products *products,
 }
 
 /* Where a product is kept or, if it is not, the place that has gone unused for longest. */
-static struct kept_product *find_place(const struct hslab_products *products,
+static struct kept_product *find_place(const struct hslab_product_cache *products,
                                        struct hslab_mask_product product)
 {
     struct kept_product *oldest = products->kept;
@@ -162,7 +163,7 @@ static struct kept_product *find_place(const struct hslab_products *products,
     return oldest;
 }
 
-enum hslab_status hslab_product_coefficients(struct hslab_products *products,
+enum hslab_status hslab_product_coefficients(struct hslab_product_cache *products,
                                              struct hslab_mask_product product,
                                              struct hslab_mask *mask, struct hslab_error *err)
 {
@@ -202,7 +203,7 @@ static enum hslab_status sum_rings(void *context, size_t pair, size_t thread,
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_product_mean(const struct hslab_products *products,
+enum hslab_status hslab_product_mean(const struct hslab_product_cache *products,
                                      struct hslab_mask_product product, double *mean,
                                      struct hslab_error *err)
 {

@@ -229,7 +229,7 @@ struct addition {
 
 /* The sums of d over the bins of one binning, on one chunk of nodes. */
 struct bin_sums {
-    const struct hslab_binning *binning;
+    const struct hslab_weighted_bins *binning;
     const double *factors; /* by node of the chunk */
     double *out;           /* bin b of node j goes to out[b * bin_stride + j * node_stride] */
     size_t bin_stride, node_stride;
@@ -248,7 +248,7 @@ static void finish_bin(struct bin_sums *sums)
 
 static void add_to_bin(struct bin_sums *sums, const struct climb *climb)
 {
-    const struct hslab_binning *binning = sums->binning;
+    const struct hslab_weighted_bins *binning = sums->binning;
     if (sums->bin == binning->count || climb->l < binning->edges[0])
         return;
     add_multiple(sums->sum, binning->weights[climb->l], climb->d);

@@ -14,7 +14,7 @@
 enum hslab_wigner { HSLAB_D00, HSLAB_D20, HSLAB_D22, HSLAB_D2M2, HSLAB_WIGNERS };
 
 /* Weighted sums over bins of l. */
-struct hslab_binning {
+struct hslab_weighted_bins {
     const size_t *edges; /* bin b has the l from edges[b] to edges[b + 1] - 1 */
     size_t count;
     const double *weights; /* by l */
@@ -41,7 +41,7 @@ struct hslab_binned_kernel {
     double factor;
     enum hslab_wigner wigner;
     const double *xi; /* by node */
-    struct hslab_binning rows, columns;
+    struct hslab_weighted_bins rows, columns;
 };
 
 /* Add a binned kernel to a matrix that is stored by rows. */

@@ -12,7 +12,7 @@
 struct work {
     double *sums;
     const struct hslab_correlation *correlation;
-    const struct hslab_binning *rows;
+    const struct hslab_weighted_bins *rows;
     size_t lmax;
     double *g;       /* up to 2 lmax */
     double *scratch; /* by thread: two arrays of lmax + 1 */
@@ -62,7 +62,7 @@ static enum hslab_status sum_bin(void *context, size_t bin, size_t thread, struc
 }
 
 enum hslab_status hslab_three_j_kernel(double *sums, const struct hslab_correlation *correlation,
-                                       const struct hslab_binning *rows, size_t lmax,
+                                       const struct hslab_weighted_bins *rows, size_t lmax,
                                        size_t threads, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};

@@ -13,6 +13,6 @@
 /* Set sums, by bin of l and then by l' from 0 to lmax, to the weighted sums of K. */
 HSLAB_NODISCARD enum hslab_status hslab_three_j_kernel(double *sums,
                                                        const struct hslab_correlation *correlation,
-                                                       const struct hslab_binning *rows,
+                                                       const struct hslab_weighted_bins *rows,
                                                        size_t lmax, size_t threads,
                                                        struct hslab_error *err);
