@@ -60,36 +60,40 @@ static struct bound number_bound(const struct hslab_axis *axis, double number)
     return (struct bound){.kind = NUMBER, .number = number};
 }
 
-/* -1, 0 or 1, as a coordinate is below a bound, at it or above it. 2 if it is missing. */
-static int compare(const struct range *range, size_t index, const struct bound *bound)
+/* Where a coordinate is, compared with a bound. A missing one, or another text, is nowhere. */
+enum relation { BELOW = -1, AT, ABOVE, NOWHERE };
+
+static enum relation compare(const struct range *range, size_t index, const struct bound *bound)
 {
     const struct hslab_axis *axis = range->axis;
     if (bound->kind == TEXT) {
         const size_t size = axis->type.size;
         const char *text = (const char *)axis->values + index * size;
-        return strlen(bound->text) <= size && strncmp(text, bound->text, size) == 0 ? 0 : 2;
+        return strlen(bound->text) <= size && strncmp(text, bound->text, size) == 0 ? AT : NOWHERE;
     }
     if (bound->kind == DATE) {
         struct hslab_date date;
         if (!hslab_axis_date(axis, &range->clock, index, &date))
-            return 2;
-        return hslab_compare_date(&date, &bound->date);
+            return NOWHERE;
+        return (enum relation)hslab_compare_date(&date, &bound->date);
     }
     const double coordinate = hslab_axis_at(axis, index) + range->shift;
     if (isnan(coordinate))
-        return 2;
+        return NOWHERE;
     if (fabs(coordinate - bound->number) <= range->slack)
-        return 0;
-    return coordinate < bound->number ? -1 : 1;
+        return AT;
+    return coordinate < bound->number ? BELOW : ABOVE;
 }
 
 static bool is_in_range(const struct range *range, size_t index)
 {
-    const int to_low = range->low.kind == OPEN ? 1 : compare(range, index, &range->low);
-    const int to_high = range->high.kind == OPEN ? -1 : compare(range, index, &range->high);
-    if (to_low != 0 && to_low != 1)
+    const enum relation to_low =
+        range->low.kind == OPEN ? ABOVE : compare(range, index, &range->low);
+    const enum relation to_high =
+        range->high.kind == OPEN ? BELOW : compare(range, index, &range->high);
+    if (to_low == BELOW || to_low == NOWHERE)
         return false;
-    return to_high == -1 || (to_high == 0 && !range->excludes_high);
+    return to_high == BELOW || (to_high == AT && !range->excludes_high);
 }
 
 /* Narrow a cut to some of the items that it has. */

@@ -11,7 +11,9 @@ size_t hslab_utf8_length(const char *text, size_t length)
     if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
         return 0;
 
-    const size_t count = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    size_t count = 2;
+    if (bytes[0] >= 0xe0)
+        count = bytes[0] < 0xf0 ? 3 : 4;
     if (count > length)
         return 0;
     uint32_t code = bytes[0] & (0x7fU >> count);

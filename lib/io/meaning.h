@@ -82,8 +82,7 @@ void hslab_store_missing(const struct hslab_meaning *meaning, struct hslab_type 
 /* The usual missing_integer for a type: its least value if it is signed, else its greatest. */
 uint64_t hslab_usual_missing_integer(struct hslab_type type);
 
-/* Convert n numbers of a type to doubles, with NaN for the missing ones. The two may not overlap.
- */
+/* Convert n numbers of a type to doubles, with NaN where missing. The arrays may not overlap. */
 void hslab_load_doubles(double *out, const struct hslab_meaning *meaning, struct hslab_type type,
                         const void *values, size_t n);
 

@@ -27,7 +27,7 @@ struct field_reader {
 struct reader {
     struct field_reader *fields;
     const struct hslab_view *view;
-    size_t threads; /* as a dataset has it */
+    size_t threads; /* that decode large reads, or 0 if reads are small and chunks are cached */
     struct hslab_buffer stored, copy;
 };
 

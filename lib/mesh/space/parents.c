@@ -35,9 +35,10 @@ static struct hslab_box parent_box(const struct hslab_mesh *mesh, const struct h
     return box;
 }
 
-/* Settle the claims to one place on a level, by adding the parent if it is missing. */
-static enum hslab_status settle(struct hslab_mesh *mesh, size_t level, const struct claim *claims,
-                                size_t count, struct hslab_error *err)
+/* Check the claims to one place on a level, and add a parent there if the file lists none. */
+static enum hslab_status add_missing_parent(struct hslab_mesh *mesh, size_t level,
+                                            const struct claim *claims, size_t count,
+                                            struct hslab_error *err)
 {
     size_t children = 0;
     bool is_leaf = false;
@@ -84,7 +85,7 @@ static enum hslab_status complete_level(struct hslab_mesh *mesh, size_t level,
         size_t end = first + 1;
         while (end < count && compare_claims(&claims[first], &claims[end]) == 0)
             end++;
-        if (settle(mesh, level, claims + first, end - first, err))
+        if (add_missing_parent(mesh, level, claims + first, end - first, err))
             return HSLAB_FAILED;
         first = end;
     }

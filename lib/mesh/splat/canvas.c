@@ -208,6 +208,18 @@ static void paint_spot(const struct hslab_subject *subject, struct hslab_spot sp
     }
 }
 
+/* Copy those of the spots from first on whose bits are set in marks, and return their number. */
+static inline size_t copy_marked(struct hslab_spot *out, const struct hslab_spot *spots,
+                                 size_t first, uint64_t marks)
+{
+    size_t count = 0;
+    while (marks != 0) {
+        out[count++] = spots[first + (size_t)__builtin_ctzll(marks)];
+        marks &= marks - 1; /* clears the lowest bit that is set */
+    }
+    return count;
+}
+
 /* A task: paint the spots that are marked for one strip. */
 static enum hslab_status paint_strip(void *context, size_t strip, size_t thread,
                                      struct hslab_error *err)
@@ -223,9 +235,10 @@ static enum hslab_status paint_strip(void *context, size_t strip, size_t thread,
     size_t word = 0;
     while (word < painting->words) {
         size_t count = 0;
-        for (; word < painting->words && count <= WORD_BITS; word++)
-            for (uint64_t bits = marks[word]; bits != 0; bits &= bits - 1)
-                spots[count++] = painting->spots[word * WORD_BITS + (size_t)__builtin_ctzll(bits)];
+        while (word < painting->words && count <= WORD_BITS) {
+            count += copy_marked(spots + count, painting->spots, word * WORD_BITS, marks[word]);
+            word++;
+        }
         for (size_t i = 0; i < count; i++)
             paint_spot(canvas->subject, spots[i], &canvas->strips[strip]);
     }

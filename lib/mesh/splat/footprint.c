@@ -88,8 +88,9 @@ static void paint_columns(const struct hslab_footprint *footprint, const struct 
             const double units = after[j] - before[j];
             hslab_strip_add(strip, row, first + j, spot, units > NOISE ? units * per_unit : 0);
         }
+        double *spare = before;
         before = after;
-        after = masses[(row - rows.begin) % 2];
+        after = spare;
     }
 }
 

@@ -202,8 +202,10 @@ static enum hslab_status start_image(struct splatter *splatter, struct hslab_err
             hslab_meaning_same_unit(splatter->subject->positions.axes[0].meaning);
         const size_t axis = hslab_sight_side_axis(&camera->sight, side);
         const bool turned = camera->sight.tilted || hslab_dot(camera->origin, camera->origin) > 0;
-        const char *label = turned ? &"uv"[side] : &"xyz"[axis];
-        image->labels[side] = *label;
+        if (turned)
+            image->labels[side] = "uv"[side];
+        else
+            image->labels[side] = "xyz"[axis];
     }
     return HSLAB_OK;
 }

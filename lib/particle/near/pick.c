@@ -35,12 +35,14 @@ enum hslab_status hslab_picker_start(struct hslab_pool *pool, struct hslab_picke
     return HSLAB_NEW(pool, picker->pages, picker->pages_left, err);
 }
 
-/* If the whole page that has been read needs no place among the copies, point *page at its values.
+/*
+ * A whole page has just been read. If it is in the file's mapping, or equals the first page that
+ * was copied, point *page at those values. Otherwise leave *page NULL.
  */
-static enum hslab_status find_elsewhere(struct hslab_picker *picker, size_t bytes,
-                                        const char **page, struct hslab_error *err)
+static enum hslab_status avoid_copy(struct hslab_picker *picker, size_t bytes, const char **page,
+                                    struct hslab_error *err)
 {
-    if (hslab_rows_last(&picker->read)) {
+    if (hslab_rows_are_in_place(&picker->read)) {
         *page = picker->read.values;
         return HSLAB_OK;
     }
@@ -71,7 +73,7 @@ static enum hslab_status read_page(struct hslab_picker *picker, size_t page,
         if (hslab_table_read(picker->table, &picker->column, picker->rows.begin + first, n,
                              &picker->read, err))
             return HSLAB_FAILED;
-        if (n == end - begin && find_elsewhere(picker, n * bytes, &picker->pages[page], err))
+        if (n == end - begin && avoid_copy(picker, n * bytes, &picker->pages[page], err))
             return HSLAB_FAILED;
         if (picker->pages[page])
             return HSLAB_OK;

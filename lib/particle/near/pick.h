@@ -9,7 +9,7 @@
 #include "table/table.h"
 
 /* Whether the values that have been read are in memory that lasts as long as the table. */
-static inline bool hslab_rows_last(const struct hslab_rows *read)
+static inline bool hslab_rows_are_in_place(const struct hslab_rows *read)
 {
     return read->values != read->stored.data && read->values != read->picked.data;
 }

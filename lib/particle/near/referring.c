@@ -32,7 +32,7 @@ enum hslab_status hslab_near_suits_short_form(struct hslab_near *near, bool *sui
     hslab_position_columns(particles, columns);
     if (hslab_table_read(particles->table, &columns[0], 0, 1, &first, err))
         return HSLAB_FAILED;
-    *suits = hslab_rows_last(&first);
+    *suits = hslab_rows_are_in_place(&first);
     return HSLAB_OK;
 }
 

@@ -282,8 +282,10 @@ static enum hslab_status refine_cell(struct builder *builder, size_t g, size_t c
         return HSLAB_OK;
 
     struct hslab_bounds region;
-    for (size_t axis = 3; axis-- > 0; c /= grid.sides[axis]) {
-        const struct interval interval = cell_along(&grid, axis, c % grid.sides[axis]);
+    const size_t row = c / grid.sides[2];
+    const size_t indices[] = {row / grid.sides[1], row % grid.sides[1], c % grid.sides[2]};
+    for (size_t axis = 0; axis < 3; axis++) {
+        const struct interval interval = cell_along(&grid, axis, indices[axis]);
         region.low[axis] = interval.low;
         region.high[axis] = interval.high;
     }

@@ -27,13 +27,13 @@ enum hslab_status hslab_guard_replaces(struct hslab_guard *guard, const char *pa
 
     for (size_t i = 0; i < paths.count; i++) {
         const struct hslab_stamp stamp = hslab_stamp_file(paths.items[i]);
-        if (hslab_stamps_add(guard->pool, &guard->doomed, paths.items[i], stamp, err))
+        if (hslab_stamps_add(guard->pool, &guard->replaced, paths.items[i], stamp, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-/* What doomed file number i is to the output, as the start of "... is an input". */
+/* How a message names file i of those replaced: 0 is the output itself, and the rest its shards. */
 static const char *subject(size_t i)
 {
     return i == 0 ? "" : "one of its shards ";
@@ -55,8 +55,8 @@ enum hslab_status hslab_protect_stamped(struct hslab_guard *guard,
                                         const struct hslab_stamped_name *input,
                                         struct hslab_error *err)
 {
-    for (size_t i = 0; i < guard->doomed.count; i++)
-        if (is_same_file(&guard->doomed.items[i], input))
+    for (size_t i = 0; i < guard->replaced.count; i++)
+        if (is_same_file(&guard->replaced.items[i], input))
             return hslab_fail(err, "%s: %sis an input, and inputs are never replaced", guard->name,
                               subject(i));
     hslab_file_set_add(&guard->read, &input->stamp);
@@ -77,8 +77,8 @@ enum hslab_status hslab_protect_earlier(struct hslab_guard *guard,
     struct hslab_file_set earlier = {0};
     if (hslab_file_set_parse(&earlier, manifest->earlier_inputs, err))
         return HSLAB_FAILED;
-    for (size_t i = 0; i < guard->doomed.count; i++) {
-        if (!hslab_file_set_has(&earlier, &guard->doomed.items[i].stamp))
+    for (size_t i = 0; i < guard->replaced.count; i++) {
+        if (!hslab_file_set_has(&earlier, &guard->replaced.items[i].stamp))
             continue;
         if (hslab_file_set_is_crowded(&earlier))
             return hslab_fail(err,
@@ -121,9 +121,9 @@ enum hslab_status hslab_note_piped_text(struct hslab_pool *pool, struct hslab_ma
 
 enum hslab_status hslab_protect_unknown(const struct hslab_guard *guard, struct hslab_error *err)
 {
-    if (!guard->read.has_unknown || guard->doomed.count == 0)
+    if (!guard->read.has_unknown || guard->replaced.count == 0)
         return HSLAB_OK;
-    if (guard->doomed.items[0].stamp.size == 0 ||
+    if (guard->replaced.items[0].stamp.size == 0 ||
         hslab_file_type_of(guard->name) == HSLAB_TO_PICTURE)
         return HSLAB_OK;
     return hslab_fail(err,

@@ -10,9 +10,9 @@
 /* Set name and pool, and zero the rest. */
 struct hslab_guard {
     struct hslab_pool *pool;
-    const char *name;           /* of the output, for messages */
-    struct hslab_stamps doomed; /* the file that the output replaces, and its companions */
-    struct hslab_file_set read; /* every file that has been protected, for the next stage */
+    const char *name;             /* of the output, for messages */
+    struct hslab_stamps replaced; /* the file that the output replaces, and its companions */
+    struct hslab_file_set read;   /* every file that has been protected, for the next stage */
 };
 
 /* Record that the output will replace the existing file at path. */

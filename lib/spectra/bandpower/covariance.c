@@ -297,6 +297,23 @@ static size_t list_mixtures(const struct hslab_estimator *estimator,
     return count;
 }
 
+/* Add factor times the covariance of the bandpowers of two mixtures to a total. */
+static enum hslab_status add_mixtures(const struct hslab_covariance *covariance, struct total total,
+                                      const struct mixture *row, const struct mixture *column,
+                                      double factor, struct hslab_error *err)
+{
+    if (total.diagonal && row->kinds[0] != column->kinds[0])
+        return HSLAB_OK;
+    if (decoupled_blocks(covariance, row, column, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < row->count; i++) {
+        for (size_t j = 0; j < column->count; j++)
+            add_block(covariance->estimator, total, covariance->blocks[i][j], row->kinds[i],
+                      column->kinds[j], factor);
+    }
+    return HSLAB_OK;
+}
+
 /* Add factor times the covariance of the sums of two bundles' bandpowers to a total. */
 static enum hslab_status add_bundles(const struct hslab_covariance *covariance, struct total total,
                                      const struct hslab_pair_bundle *first,
@@ -309,17 +326,10 @@ static enum hslab_status add_bundles(const struct hslab_covariance *covariance, 
     const size_t row_count = list_mixtures(estimator, first, rows);
     const size_t column_count = list_mixtures(estimator, second, columns);
 
-    for (size_t both = 0; both < row_count * column_count; both++) {
-        const struct mixture *row = &rows[both / column_count];
-        const struct mixture *column = &columns[both % column_count];
-        if (total.diagonal && row->kinds[0] != column->kinds[0])
-            continue;
-        if (decoupled_blocks(covariance, row, column, err))
-            return HSLAB_FAILED;
-        for (size_t i = 0; i < row->count; i++) {
-            for (size_t j = 0; j < column->count; j++)
-                add_block(estimator, total, covariance->blocks[i][j], row->kinds[i],
-                          column->kinds[j], factor);
+    for (size_t r = 0; r < row_count; r++) {
+        for (size_t c = 0; c < column_count; c++) {
+            if (add_mixtures(covariance, total, &rows[r], &columns[c], factor, err))
+                return HSLAB_FAILED;
         }
     }
     return HSLAB_OK;

@@ -238,19 +238,29 @@ void hslab_estimate_choose(const struct hslab_estimator *estimator, struct hslab
     }
 }
 
+/* Add factor times one spectrum of the set a with the set b to sum, by l. */
+static enum hslab_status add_spectrum(const struct hslab_spectra *input, double *sum, double factor,
+                                      size_t a, size_t b, enum hslab_spectrum kind,
+                                      struct hslab_error *err)
+{
+    const struct hslab_pair pair = {.first = hslab_min(a, b), .second = hslab_max(a, b)};
+    const double *values;
+    if (input->read(input, pair, a <= b ? kind : hslab_spectrum_swapped(kind), &values, err))
+        return HSLAB_FAILED;
+    for (size_t l = 0; l < input->length; l++)
+        sum[l] += factor * values[l];
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_add_spectra(const struct hslab_spectra *input, double *sum, double factor,
                                     struct hslab_alike first, struct hslab_alike second,
                                     enum hslab_spectrum kind, struct hslab_error *err)
 {
-    for (size_t i = 0; i < first.count * second.count; i++) {
-        const size_t a = first.sets[i / second.count];
-        const size_t b = second.sets[i % second.count];
-        const struct hslab_pair pair = {.first = hslab_min(a, b), .second = hslab_max(a, b)};
-        const double *values;
-        if (input->read(input, pair, a <= b ? kind : hslab_spectrum_swapped(kind), &values, err))
-            return HSLAB_FAILED;
-        for (size_t l = 0; l < input->length; l++)
-            sum[l] += factor * values[l];
+    for (size_t i = 0; i < first.count; i++) {
+        for (size_t j = 0; j < second.count; j++) {
+            if (add_spectrum(input, sum, factor, first.sets[i], second.sets[j], kind, err))
+                return HSLAB_FAILED;
+        }
     }
     return HSLAB_OK;
 }

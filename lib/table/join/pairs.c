@@ -94,7 +94,7 @@ static enum hslab_status match_row(struct pairing *pairing, size_t i, size_t *ne
 
     while (order == 0) {
         row++;
-        if (!hslab_join_pairs_rows(pairing->plan->kind))
+        if (!hslab_join_adds_columns(pairing->plan->kind))
             break;
         if (compare_right(pairing, row, i, &order, err))
             return HSLAB_FAILED;

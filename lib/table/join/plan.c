@@ -134,7 +134,7 @@ static enum hslab_status make_added(struct hslab_pool *pool, struct hslab_join_p
     if (HSLAB_NEW(pool, additions, 1, err))
         return HSLAB_FAILED;
     *additions = (struct additions){.right = plan->right, .rows.pool = pool};
-    if (hslab_join_pairs_rows(plan->kind) &&
+    if (hslab_join_adds_columns(plan->kind) &&
         choose_added(pool, additions, plan, params->fields, err))
         return HSLAB_FAILED;
 
@@ -191,7 +191,7 @@ static enum hslab_status check_params(const struct hslab_join_params *params,
 {
     if (params->fill && params->kind != HSLAB_LEFT_JOIN)
         return hslab_misuse(err, "--fill needs --how left");
-    if ((params->fields || params->prefix) && !hslab_join_pairs_rows(params->kind))
+    if ((params->fields || params->prefix) && !hslab_join_adds_columns(params->kind))
         return hslab_misuse(err, "--%s is not for a semi or anti join, which adds no column",
                             params->fields ? "with-fields" : "prefix");
     return HSLAB_OK;

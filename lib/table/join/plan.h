@@ -37,8 +37,8 @@ HSLAB_NODISCARD enum hslab_status hslab_join_plan(
     struct hslab_pool *pool, struct hslab_join_plan **plan, struct hslab_table *left,
     struct hslab_table *right, const struct hslab_join_params *params, struct hslab_error *err);
 
-/* Whether a join has a row for each match, and not just for each left row. */
-static inline bool hslab_join_pairs_rows(enum hslab_join_kind kind)
+/* Whether a join adds the right table's columns, and so has a row for each match. */
+static inline bool hslab_join_adds_columns(enum hslab_join_kind kind)
 {
     return kind == HSLAB_INNER_JOIN || kind == HSLAB_LEFT_JOIN;
 }
@@ -48,7 +48,7 @@ static inline size_t hslab_join_rows(enum hslab_join_kind kind, size_t matches)
 {
     if (matches == 0)
         return kind == HSLAB_LEFT_JOIN || kind == HSLAB_ANTI_JOIN ? 1 : 0;
-    if (hslab_join_pairs_rows(kind))
+    if (hslab_join_adds_columns(kind))
         return matches;
     return kind == HSLAB_SEMI_JOIN ? 1 : 0;
 }

@@ -89,6 +89,7 @@ static enum hslab_status make_room(struct hslab_pool *pool, struct quantiles *qu
         HSLAB_NEW(pool, quantiles->held, groups->column_count, err))
         return HSLAB_FAILED;
 
+    /* The aggregates have the last columns, and the components of a vector share one. */
     size_t c = groups->column_count;
     for (size_t a = aggregates->count; a-- > 0;) {
         quantiles->column_of[a] = c - 1;

@@ -35,7 +35,7 @@ static void copy_picks(char *out, const void *values, size_t first, const size_t
             offsets[count] = (uint32_t)(picks[done + count] - first);
         if (count > 0)
             hslab_gather(out + done * bytes, values, offsets, count, bytes);
-        done += count + 1;
+        done += count + 1; /* and past the HSLAB_NO_ROW that has ended the run */
     }
 }
 
