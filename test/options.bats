@@ -8,6 +8,7 @@ load helpers
     misused "no tool 'srot'" hslab srot
     misused "no option '--wid'; nearest: --width" hslab ghost a.h5 --wid 2
     misused "--width needs a whole number, not '-1'" hslab ghost a.h5 --width -1
+    misused "takes no -o; redirect it with >" hslab stats a.h5 -o s.csv
     misused "--width needs a value" hslab ghost a.h5 --width
     misused "--interp needs constant|linear, not 'cubic'" ranks 3 hslab ghost a.h5 --interp cubic
     misused "--keep takes no value" hslab cat a.h5 --keep=yes

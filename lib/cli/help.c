@@ -1,6 +1,21 @@
 #include "cli/help.h"
 
 #define HELP_COLUMN 28 /* where the description of an option starts */
+#define LINE_WIDTH 80
+
+/* Print a description from HELP_COLUMN on, and break it at a space wherever it is too long. */
+static void print_description(const char *text)
+{
+    const size_t room = LINE_WIDTH - HELP_COLUMN;
+    while (strlen(text) > room) {
+        const char *space = memrchr(text, ' ', room + 1);
+        if (!space)
+            break;
+        printf("%.*s\n%*s", (int)(space - text), text, HELP_COLUMN, "");
+        text = space + 1;
+    }
+    puts(text);
+}
 
 static void print_option(const struct hslab_option *option)
 {
@@ -12,7 +27,8 @@ static void print_option(const struct hslab_option *option)
         putchar('\n');
         width = 0;
     }
-    printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
+    printf("%*s", HELP_COLUMN - width, "");
+    print_description(option->help);
 }
 
 static void print_example(const char *lines)

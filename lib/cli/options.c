@@ -148,6 +148,12 @@ static enum hslab_status refuse_option(struct parser *parser, const char *name,
     /* Skip its value, which would otherwise pass for an operand. */
     if (parser->next < parser->end && could_be_value(*parser->next))
         parser->next++;
+
+    /* Every tool that writes a file takes -o. */
+    if (strcmp(name, "-o") == 0 || strcmp(name, "--output") == 0)
+        return hslab_misuse(err, "this only prints, and takes no %s; redirect it with >", name);
+    if (strlen(name) == 2)
+        return hslab_misuse(err, "no option '%s'", name); /* a letter resembles no long name */
     hslab_name_unknown(err, NULL, "option", name, parser->known, parser->known_count,
                        sizeof *parser->known);
     err->cause = HSLAB_USAGE;
