@@ -2,6 +2,7 @@
 
 #include <fftw3.h>
 #include <limits.h>
+#include <pthread.h>
 
 #include "par/blocks.h"
 #include "par/threads.h"
@@ -9,6 +10,7 @@
 
 #define COLUMNS 4         /* values of k that are transformed along i together: a cache line */
 #define PLAN_ALIGNMENT 64 /* of the memory that the plans were made for, in bytes */
+#define THREAD_CELLS ((size_t)1 << 12) /* the fewest that are worth a thread */
 
 static void destroy_plan(void *plan)
 {
@@ -139,7 +141,8 @@ enum hslab_status hslab_fourier_start(struct hslab_pool *pool, struct hslab_four
         return HSLAB_FAILED;
     fourier->modes = fourier->size[2] / 2 + 1;
     fourier->stride = hslab_round_up(fourier->modes, COLUMNS);
-    fourier->threads = hslab_thread_count(world);
+    const size_t cells = fourier->size[0] * fourier->size[1] * fourier->size[2];
+    fourier->threads = hslab_min(hslab_thread_count(world), hslab_ceil_div(cells, THREAD_CELLS));
     fourier->memory_left = memory;
     fourier->planes = hslab_my_share(world, fourier->size[1]);
     return share_planes(fourier, err) || allocate_planes(fourier, err) || make_plans(fourier, err);
@@ -285,55 +288,58 @@ static enum hslab_status read_plane(struct hslab_fourier *fourier, size_t field,
     return hslab_fill_patch(&fourier->filler, field, 0, &patch, err);
 }
 
-/*
- * Transform this rank's planes, in threads. Only one thread at a time may read the mesh. Each takes
- * the next plane when its turn comes, so the mesh is read in order.
- */
-static enum hslab_status transform_planes(struct hslab_fourier *fourier, size_t field,
-                                          struct hslab_sum *sizes, struct hslab_error *err)
+/* What the threads share while they transform a field along j and k. */
+struct plane_work {
+    struct hslab_fourier *fourier;
+    size_t field;
+    struct hslab_sum *sizes; /* by thread */
+
+    /* For a mesh whose blocks have owners, by thread: room for a slab. */
+    double **values;
+
+    /* For any other. Only one thread at a time may read it, and it is read in order. */
+    pthread_mutex_t reading;
+    size_t next; /* the first plane that has not been read */
+};
+
+/* A task: read whichever plane is next, and transform it. */
+static enum hslab_status transform_next_plane(void *context, size_t item, size_t thread,
+                                              struct hslab_error *err)
 {
+    (void)item;
+    struct plane_work *work = context;
+    double *values = work->fourier->real_planes[thread];
+    pthread_mutex_lock(&work->reading);
+    const size_t i = work->next;
+    const enum hslab_status status = read_plane(work->fourier, work->field, i, &values, err);
+    if (status == HSLAB_OK)
+        work->next++; /* or else every thread fails at the same plane */
+    pthread_mutex_unlock(&work->reading);
+    if (status)
+        return HSLAB_FAILED;
+
+    const double plane_sizes = transform_plane(work->fourier, values, i, thread);
+    hslab_sum_add(&work->sizes[thread], &plane_sizes, 1);
+    return HSLAB_OK;
+}
+
+static enum hslab_status transform_planes(struct plane_work *work, struct hslab_error *err)
+{
+    const struct hslab_fourier *fourier = work->fourier;
     const struct hslab_range mine = i_range(fourier, fourier->world->rank);
-    enum hslab_status status = HSLAB_OK;
-    size_t next = mine.begin;
-
-#pragma omp parallel for num_threads((int)fourier->threads) schedule(static)
-    for (size_t turn = mine.begin; turn < mine.end; turn++) {
-        const size_t thread = hslab_thread();
-        double *values = fourier->real_planes[thread];
-        size_t i;
-        bool failed;
-#pragma omp critical
-        {
-            i = next++;
-            if (status == HSLAB_OK)
-                status = read_plane(fourier, field, i, &values, err);
-            failed = status != HSLAB_OK;
-        }
-        if (failed)
-            continue;
-        const double plane_sizes = transform_plane(fourier, values, i, thread);
-#pragma omp critical(sizes)
-        hslab_sum_add(sizes, &plane_sizes, 1);
-    }
-
+    work->next = mine.begin;
+    const enum hslab_status status = hslab_parallel_for(fourier->threads, mine.end - mine.begin,
+                                                        transform_next_plane, work, err);
     hslab_files_drop_pages();
     return status;
 }
-
-/* What the threads share while they transform the slabs of a mesh whose blocks have owners. */
-struct slab_work {
-    const struct hslab_fourier *fourier;
-    size_t field;
-    double **values;         /* by thread: room for a slab */
-    struct hslab_sum *sizes; /* by thread */
-};
 
 /* A task: compute one of this rank's slabs, and transform its planes while they are in the cache.
  */
 static enum hslab_status transform_slab(void *context, size_t item, size_t thread,
                                         struct hslab_error *err)
 {
-    const struct slab_work *work = context;
+    const struct plane_work *work = context;
     const struct hslab_fourier *fourier = work->fourier;
     struct hslab_mesh *mesh = fourier->mesh;
     const size_t slab = mesh->owners->local.begin + item;
@@ -355,30 +361,42 @@ static enum hslab_status transform_slab(void *context, size_t item, size_t threa
     return HSLAB_OK;
 }
 
-static enum hslab_status transform_slabs(const struct hslab_fourier *fourier, size_t field,
-                                         struct hslab_sum *sizes, struct hslab_error *err)
+static enum hslab_status transform_slabs(struct plane_work *work, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_mesh *mesh = fourier->mesh;
+    const struct hslab_mesh *mesh = work->fourier->mesh;
     const size_t slabs = hslab_blocks_held(mesh->owners);
-    const size_t threads = hslab_min(fourier->threads, slabs);
+    const size_t threads = hslab_min(work->fourier->threads, slabs);
     size_t most_cells = 0;
     for (size_t slab = mesh->owners->local.begin; slab < mesh->owners->local.end; slab++)
         most_cells = hslab_max(most_cells, hslab_box_volume(&mesh->blocks[slab].box));
 
-    struct slab_work work = {.fourier = fourier, .field = field};
-    if (HSLAB_NEW(&local, work.values, threads, err) || HSLAB_NEW(&local, work.sizes, threads, err))
+    if (HSLAB_NEW(&local, work->values, threads, err))
         return HSLAB_FAILED;
     for (size_t t = 0; t < threads; t++) {
-        if (HSLAB_BULK(&local, work.values[t], most_cells, err))
+        if (HSLAB_BULK(&local, work->values[t], most_cells, err))
             return HSLAB_FAILED;
     }
+    return hslab_parallel_for(threads, slabs, transform_slab, work, err);
+}
 
-    if (hslab_parallel_for(threads, slabs, transform_slab, &work, err))
+/* Transform this rank's planes, and add their absolute values to sizes. */
+static enum hslab_status transform_in_threads(struct hslab_fourier *fourier, size_t field,
+                                              struct hslab_sum *sizes, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct plane_work work = {
+        .fourier = fourier,
+        .field = field,
+        .reading = PTHREAD_MUTEX_INITIALIZER,
+    };
+    if (HSLAB_NEW(&local, work.sizes, fourier->threads, err))
         return HSLAB_FAILED;
-    for (size_t t = 0; t < threads; t++)
+    const enum hslab_status status =
+        fourier->mesh->owners ? transform_slabs(&work, err) : transform_planes(&work, err);
+    for (size_t t = 0; t < fourier->threads; t++)
         hslab_sum_merge(sizes, &work.sizes[t]);
-    return HSLAB_OK;
+    return status;
 }
 
 /* Read this rank's blocks of a line into their places in the memory for the whole line. */
@@ -437,10 +455,8 @@ enum hslab_status hslab_fourier_begin(struct hslab_fourier *fourier,
     partial->sizes = (struct hslab_sum){0};
     if (is_divided_line(fourier->mesh))
         status = transform_divided_line(fourier, field, &partial->sizes, err);
-    else if (fourier->mesh->owners)
-        status = transform_slabs(fourier, field, &partial->sizes, err);
     else
-        status = transform_planes(fourier, field, &partial->sizes, err);
+        status = transform_in_threads(fourier, field, &partial->sizes, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 

@@ -345,7 +345,8 @@ enum hslab_status hslab_measure_power(struct hslab_pool *pool, struct hslab_powe
         hslab_mesh_allow_cache(mesh, cache_bytes);
     if (begin_transforms(&analysis, err))
         return HSLAB_FAILED;
-    hslab_shells_add_modes(&analysis.shells);
+    if (hslab_shells_add_modes(&analysis.shells, err))
+        return HSLAB_FAILED;
 
     status = check_means(&analysis, err) || make_result(pool, result, &analysis, err);
     return hslab_agree(world, status, err);

@@ -7,10 +7,14 @@
 /* A mode just under a whole number goes in the shell above, in case sides differ by rounding. */
 #define SHELL_TOLERANCE 1e-14
 
+#define ROUND_BYTES (16 * HSLAB_MIB) /* for the sums of the planes that wait to be added exactly \
+                                      */
+#define TASK_SUMS 64                 /* how many of the exact sums a task adds to */
+
 /* One thread's memory, for the plane of one j. */
 struct hslab_shell_workspace {
     struct hslab_complex *planes; /* the modes of each set, and one more plane for interlacing */
-    double *sums;                 /* by quantity and shell */
+    double *sums;                 /* by quantity and shell; they lie in plane_sums */
     double *wavenumbers;          /* by k, along the current row */
     uint32_t *shell_of;           /* the same */
     double *lengths;              /* the same: the wavenumbers in radians per length */
@@ -70,10 +74,14 @@ static enum hslab_status allocate_sums(struct hslab_pool *pool, struct hslab_she
         HSLAB_NEW(pool, shells->sums, sum_count(shells) + shells->set_count, err))
         return HSLAB_FAILED;
 
+    const size_t fitting = ROUND_BYTES / sizeof(double) / sum_count(shells);
+    shells->round_planes = hslab_min(hslab_max(fitting, fourier->threads), fourier->size[1]);
+    if (HSLAB_BULK(pool, shells->plane_sums, shells->round_planes * sum_count(shells), err))
+        return HSLAB_FAILED;
+
     for (size_t t = 0; t < fourier->threads; t++) {
         struct hslab_shell_workspace *work = &shells->workspaces[t];
-        if (HSLAB_BULK(pool, work->planes, (shells->set_count + 1) * plane_length(fourier), err) ||
-            HSLAB_NEW(pool, work->sums, sum_count(shells), err))
+        if (HSLAB_BULK(pool, work->planes, (shells->set_count + 1) * plane_length(fourier), err))
             return HSLAB_FAILED;
         if (HSLAB_BULK(pool, work->wavenumbers, fourier->modes, err) ||
             HSLAB_BULK(pool, work->shell_of, fourier->modes, err))
@@ -335,36 +343,77 @@ static void sum_plane(const struct hslab_shells *shells, const struct hslab_shel
         add_rows(shells, work, i, j);
 }
 
-/* Add the sums of the plane j to the exact sums. The plane 0 also has each set's total. */
-static void add_plane(struct hslab_shells *shells, const struct hslab_shell_workspace *work,
-                      size_t j)
+/* The planes whose sums are in plane_sums together. */
+struct round {
+    struct hslab_shells *shells;
+    struct hslab_range planes;
+};
+
+/* A task: sum one plane of a round. The plane 0 also has each set's total. */
+static enum hslab_status sum_plane_of_round(void *context, size_t item, size_t thread,
+                                            struct hslab_error *err)
 {
+    (void)err;
+    const struct round *round = context;
+    const struct hslab_shells *shells = round->shells;
     const size_t count = sum_count(shells);
-    for (size_t n = 0; n < count; n++) {
-        if (work->sums[n] != 0)
-            hslab_sum_add(&shells->sums[n], &work->sums[n], 1);
-    }
+    const size_t j = round->planes.begin + item;
+    struct hslab_shell_workspace work = shells->workspaces[thread];
+    work.sums = shells->plane_sums + item * count;
+    sum_plane(shells, &work, j);
     if (j != 0)
-        return;
+        return HSLAB_OK;
+
     for (size_t s = 0; s < shells->set_count; s++) {
-        const struct hslab_complex *mode_0 = work->planes + s * plane_length(shells->fourier);
+        const struct hslab_complex *mode_0 = work.planes + s * plane_length(shells->fourier);
         hslab_sum_add(&shells->sums[count + s], &mode_0->re, 1);
     }
+    return HSLAB_OK;
 }
 
-void hslab_shells_add_modes(struct hslab_shells *shells)
+/* A task: add what the planes of a round have for some of the exact sums. */
+static enum hslab_status add_round(void *context, size_t item, size_t thread,
+                                   struct hslab_error *err)
+{
+    (void)thread;
+    (void)err;
+    const struct round *round = context;
+    const struct hslab_shells *shells = round->shells;
+    const size_t count = sum_count(shells);
+    const size_t end = hslab_min((item + 1) * TASK_SUMS, count);
+    for (size_t p = 0; p < round->planes.end - round->planes.begin; p++) {
+        const double *terms = shells->plane_sums + p * count;
+        for (size_t n = item * TASK_SUMS; n < end; n++) {
+            if (terms[n] != 0)
+                hslab_sum_add(&shells->sums[n], &terms[n], 1);
+        }
+    }
+    return HSLAB_OK;
+}
+
+static enum hslab_status add_own_planes(struct hslab_shells *shells, struct hslab_error *err)
 {
     const struct hslab_fourier *fourier = shells->fourier;
-#pragma omp parallel for num_threads((int)fourier->threads) schedule(dynamic)
-    for (size_t j = fourier->planes.begin; j < fourier->planes.end; j++) {
-        const struct hslab_shell_workspace *work = &shells->workspaces[hslab_thread()];
-        sum_plane(shells, work, j);
-#pragma omp critical
-        add_plane(shells, work, j);
+    const size_t tasks = hslab_ceil_div(sum_count(shells), TASK_SUMS);
+    struct round round = {.shells = shells};
+    for (size_t j = fourier->planes.begin; j < fourier->planes.end; j += shells->round_planes) {
+        const size_t count = hslab_min(fourier->planes.end - j, shells->round_planes);
+        round.planes = (struct hslab_range){.begin = j, .end = j + count};
+        if (hslab_parallel_for(fourier->threads, count, sum_plane_of_round, &round, err) ||
+            hslab_parallel_for(fourier->threads, tasks, add_round, &round, err))
+            return HSLAB_FAILED;
     }
+    return HSLAB_OK;
+}
 
+enum hslab_status hslab_shells_add_modes(struct hslab_shells *shells, struct hslab_error *err)
+{
+    const struct hslab_world *world = shells->fourier->world;
+    if (hslab_agree(world, add_own_planes(shells, err), err))
+        return HSLAB_FAILED;
     const size_t words = (sum_count(shells) + shells->set_count) * HSLAB_SUM_WORDS;
-    hslab_all_reduce(fourier->world, shells->sums, words, HSLAB_SUM);
+    hslab_all_reduce(world, shells->sums, words, HSLAB_SUM);
+    return HSLAB_OK;
 }
 
 double hslab_shell_sum(const struct hslab_shells *shells, size_t quantity, size_t shell)

@@ -55,6 +55,8 @@ struct hslab_shells {
     struct hslab_complex *phases[3];          /* the factor that undoes a shift of half a cell */
     struct hslab_shell_workspace *workspaces; /* by thread */
     struct hslab_sum *sums; /* by quantity and shell, and then the total of each set */
+    double *plane_sums;     /* by plane, quantity and shell, until they are added to sums */
+    size_t round_planes;    /* how many planes that has room for */
 };
 
 /* Get ready to sum the modes of some sets, whose transforms need not have begun. Not collective. */
@@ -66,7 +68,8 @@ HSLAB_NODISCARD enum hslab_status hslab_shells_start(struct hslab_pool *pool,
                                                      struct hslab_error *err);
 
 /* Finish the sets' transforms and sum them. Every rank gets the sums. Collective. */
-void hslab_shells_add_modes(struct hslab_shells *shells);
+HSLAB_NODISCARD enum hslab_status hslab_shells_add_modes(struct hslab_shells *shells,
+                                                         struct hslab_error *err);
 
 /* The sum of a quantity in a shell. */
 double hslab_shell_sum(const struct hslab_shells *shells, size_t quantity, size_t shell);
