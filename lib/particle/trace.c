@@ -2,28 +2,17 @@
 
 #include "mesh/cursor.h"
 #include "mesh/rows.h"
-#include "mesh/sample/sample.h"
 #include "par/blocks.h"
 #include "par/blocks/routing.h"
 #include "par/sort.h"
-
-#define STAGES 4
+#include "par/threads.h"
+#include "particle/follow.h"
 
 /* A rank is overloaded if it has half as much again as the mean, and this many steps besides. */
 #define LEAST_EXCESS_STEPS 10000
 
-/* A point in the middle of a step. */
-struct particle {
-    struct hslab_vertex start; /* where the step began */
-    size_t stage;              /* the next one to take, from 0 */
-    double velocity_sum[3];    /* of the stages so far, with weights 1, 2, 2 and 1 */
-    double place[3];           /* where the next stage samples, as hslab_mesh_place() gives it */
-    size_t block;              /* of that place, while the particle waits */
-};
-
 struct hslab_tracer {
-    struct hslab_trace_params params;
-    struct hslab_mesh *mesh;
+    struct hslab_flow flow;
     struct hslab_positions *positions;
     struct hslab_blocks rows; /* a block for each row, to look up its rank */
     struct hslab_blocks blocks;
@@ -32,7 +21,6 @@ struct hslab_tracer {
     /* The blocks that are loaded. When they take too much memory, all are dropped at once. */
     struct hslab_ghost_filler filler;
     struct hslab_pool *cache;
-    struct hslab_lookup **lookups; /* by block: a lookup for each field, or NULL */
     size_t cached_bytes;
 
     /* The rest is for one call of hslab_trace(), and is in its pool. */
@@ -41,162 +29,73 @@ struct hslab_tracer {
     struct hslab_routing *routing;
 
     /* The particles that wait for the next round, and the block that each needs. */
-    struct particle *waiting;
+    struct hslab_particle *waiting;
     uint32_t *destinations;
     size_t waiting_count;
 
     struct hslab_vertices found; /* on this rank, of any rank's rows */
 };
 
-static enum hslab_status add_vertex(struct hslab_tracer *tracer, const struct hslab_vertex *vertex,
-                                    enum hslab_stop stop, struct hslab_error *err)
-{
-    struct hslab_vertices *found = &tracer->found;
-    if (HSLAB_GROW(tracer->pool, found->items, found->count, err))
-        return HSLAB_FAILED;
-    found->items[found->count] = *vertex;
-    found->items[found->count].stop = stop;
-    found->count++;
-    return HSLAB_OK;
-}
-
-static enum hslab_status add_waiting(struct hslab_tracer *tracer, const struct particle *particle,
-                                     uint32_t block, struct hslab_error *err)
+static enum hslab_status add_waiting(struct hslab_tracer *tracer,
+                                     const struct hslab_particle *particle, struct hslab_error *err)
 {
     const size_t n = tracer->waiting_count;
     if (HSLAB_GROW(tracer->pool, tracer->waiting, n, err) ||
         HSLAB_GROW(tracer->pool, tracer->destinations, n, err))
         return HSLAB_FAILED;
     tracer->waiting[n] = *particle;
-    tracer->waiting[n].block = block;
-    tracer->destinations[n] = block;
+    tracer->destinations[n] = (uint32_t)particle->block;
     tracer->waiting_count++;
     return HSLAB_OK;
 }
 
-/* A block's lookups, or NULL unless this rank has it loaded. */
-static const struct hslab_lookup *loaded_block(const struct hslab_tracer *tracer, size_t block)
+static bool is_cache_full(const struct hslab_tracer *tracer)
 {
-    return block < tracer->blocks.count ? tracer->lookups[block] : NULL;
+    return tracer->cached_bytes > tracer->flow.params.memory;
 }
 
 /* Load a block, unless it is loaded. */
 static enum hslab_status load_block(struct hslab_tracer *tracer, size_t block,
                                     struct hslab_error *err)
 {
-    if (loaded_block(tracer, block))
+    if (tracer->flow.lookups[block])
         return HSLAB_OK;
-    if (tracer->cached_bytes > tracer->params.memory) {
+    if (is_cache_full(tracer)) {
         hslab_pool_release(tracer->cache);
-        memset(tracer->lookups, 0, tracer->blocks.count * sizeof(void *));
+        memset(tracer->flow.lookups, 0, tracer->blocks.count * sizeof(void *));
         tracer->cached_bytes = 0;
     }
 
     struct hslab_lookup *lookups;
-    if (HSLAB_NEW(tracer->cache, lookups, tracer->params.field_count, err))
+    if (HSLAB_NEW(tracer->cache, lookups, tracer->flow.params.field_count, err))
         return HSLAB_FAILED;
-    for (size_t f = 0; f < tracer->params.field_count; f++) {
+    for (size_t f = 0; f < tracer->flow.params.field_count; f++) {
         struct hslab_buffer values = {0};
-        if (hslab_lookup_open(&lookups[f], &tracer->filler, tracer->params.fields[f], block,
+        if (hslab_lookup_open(&lookups[f], &tracer->filler, tracer->flow.params.fields[f], block,
                               HSLAB_SAMPLE_LINEAR, tracer->cache, &values, err))
             return HSLAB_FAILED;
         tracer->cached_bytes += values.bytes;
     }
-    tracer->lookups[block] = lookups;
+    tracer->flow.lookups[block] = lookups;
     return HSLAB_OK;
 }
 
-/* Bring a position back into the mesh along its periodic axes. */
-static void wrap_position(const struct hslab_mesh *mesh, double *x)
+/* Follow n particles through the blocks that are loaded. Each then stops or waits. */
+static enum hslab_status follow(struct hslab_tracer *tracer, struct hslab_particle *particles,
+                                size_t n, struct hslab_error *err)
 {
-    for (size_t axis = 0; axis < mesh->dimensions; axis++) {
-        const double left = mesh->left[axis];
-        const double right = mesh->right[axis];
-        const bool inside = x[axis] >= left && x[axis] < right;
-        if (mesh->periodic[axis] && !inside)
-            x[axis] = left + hslab_wrapped(x[axis] - left, right - left);
+    struct hslab_vertices *found = &tracer->found;
+    if (hslab_follow(tracer->pool, tracer->paths ? found : NULL, &tracer->flow, particles, n, err))
+        return HSLAB_FAILED;
+    for (size_t i = 0; i < n; i++) {
+        const struct hslab_vertex *start = &particles[i].start;
+        const enum hslab_status status = start->stop == HSLAB_STOP_MOVING
+                                             ? add_waiting(tracer, &particles[i], err)
+                                             : hslab_add_vertex(tracer->pool, found, start, err);
+        if (status)
+            return HSLAB_FAILED;
     }
-}
-
-/*
- * Add one component of a stage's velocity to the weighted sum. Returns how far from the step's
- * start the next stage samples or, after the last stage, where the step ends.
- */
-static double stage_displacement(size_t stage, double velocity, double dt, double *sum)
-{
-    switch (stage) {
-    case 0:
-        *sum = velocity;
-        return dt / 2 * velocity;
-    case 1:
-        *sum += 2 * velocity;
-        return dt / 2 * velocity;
-    case 2:
-        *sum += 2 * velocity;
-        return dt * velocity;
-    default:
-        *sum += velocity;
-        return dt * (*sum / 6);
-    }
-}
-
-/*
- * Sample the velocity at the particle's place. Unless the particle stops, leave in its place the
- * position of the next stage, which the caller has to turn into a place.
- */
-static enum hslab_stop take_stage(const struct hslab_tracer *tracer, struct particle *particle,
-                                  const struct hslab_lookup *lookups)
-{
-    const struct hslab_trace_params *params = &tracer->params;
-    const size_t dimensions = tracer->mesh->dimensions;
-    HSLAB_ASSUME(dimensions <= 3);
-    double samples[4] = {0};
-    for (size_t f = 0; f < params->field_count; f++)
-        hslab_lookup_sample(&lookups[f], particle->place, 1, &samples[f], 1);
-
-    const bool has_mask = params->field_count > dimensions;
-    if (has_mask && samples[dimensions] == 0)
-        return HSLAB_STOP_OUTSIDE;
-    if (particle->start.step == params->steps)
-        return HSLAB_STOP_DONE;
-    if (!hslab_is_finite_point(samples, dimensions))
-        return HSLAB_STOP_NO_VELOCITY;
-
-    for (size_t axis = 0; axis < dimensions; axis++) {
-        const double displacement = stage_displacement(particle->stage, samples[axis], params->dt,
-                                                       &particle->velocity_sum[axis]);
-        particle->place[axis] = particle->start.x[axis] + displacement;
-    }
-    particle->stage = (particle->stage + 1) % STAGES;
-    return HSLAB_STOP_MOVING;
-}
-
-/* Move a particle, whose place is in a block, until it stops or has to wait for the next round. */
-static enum hslab_status follow(struct hslab_tracer *tracer, struct particle particle,
-                                uint32_t block, struct hslab_error *err)
-{
-    const struct hslab_lookup *lookups = loaded_block(tracer, block);
-    while (lookups) {
-        const enum hslab_stop stop = take_stage(tracer, &particle, lookups);
-        if (stop != HSLAB_STOP_MOVING)
-            return add_vertex(tracer, &particle.start, stop, err);
-
-        if (particle.stage == 0) { /* a step is complete */
-            if (tracer->paths && add_vertex(tracer, &particle.start, HSLAB_STOP_MOVING, err))
-                return HSLAB_FAILED;
-            wrap_position(tracer->mesh, particle.place);
-            memcpy(particle.start.x, particle.place, sizeof particle.start.x);
-            particle.start.step++;
-        }
-        hslab_mesh_place(tracer->mesh, particle.place, 1, &block);
-        lookups = loaded_block(tracer, block);
-    }
-
-    if (block != tracer->blocks.count)
-        return add_waiting(tracer, &particle, block, err);
-    if (!hslab_is_finite_point(particle.start.x, 3))
-        return add_vertex(tracer, &particle.start, HSLAB_STOP_NO_POSITION, err);
-    return add_vertex(tracer, &particle.start, HSLAB_STOP_OUTSIDE, err);
+    return HSLAB_OK;
 }
 
 /* Make a particle of each of some rows, and follow it through the blocks that are loaded. */
@@ -205,52 +104,73 @@ static enum hslab_status start_particles(struct hslab_tracer *tracer, struct hsl
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t dimensions = tracer->positions->dimensions;
+    const size_t n = rows.end - rows.begin;
     double *points;
-    if (hslab_positions_load(&local, &points, tracer->positions, rows, false, err))
+    struct hslab_particle *particles;
+    if (hslab_positions_load(&local, &points, tracer->positions, rows, false, err) ||
+        HSLAB_BULK(&local, particles, n, err))
         return HSLAB_FAILED;
 
-    for (size_t row = rows.begin; row < rows.end; row++) {
-        const double *point = points + (row - rows.begin) * dimensions;
-        struct particle particle = {.start.row = row};
-        memcpy(particle.start.x, point, dimensions * sizeof *point);
-        memcpy(particle.place, particle.start.x, sizeof particle.place);
+    for (size_t i = 0; i < n; i++) {
+        struct hslab_particle *particle = &particles[i];
+        *particle = (struct hslab_particle){.start.row = rows.begin + i};
+        memcpy(particle->start.x, points + i * dimensions, dimensions * sizeof *points);
+        memcpy(particle->place, particle->start.x, sizeof particle->place);
         uint32_t block;
-        hslab_mesh_place(tracer->mesh, particle.place, 1, &block);
-        if (follow(tracer, particle, block, err))
+        hslab_mesh_place(tracer->flow.mesh, particle->place, 1, &block);
+        particle->block = block;
+    }
+    return follow(tracer, particles, n, err);
+}
+
+/* Follow n particles that have come here in order of block, as many at once as can have theirs. */
+static enum hslab_status follow_all(struct hslab_tracer *tracer, struct hslab_particle *particles,
+                                    size_t n, struct hslab_error *err)
+{
+    size_t end = 0;
+    while (end < n) {
+        const size_t first = end;
+        do {
+            if (load_block(tracer, particles[end].block, err))
+                return HSLAB_FAILED;
+            end++;
+        } while (end < n && (tracer->flow.lookups[particles[end].block] || !is_cache_full(tracer)));
+        if (follow(tracer, particles + first, end - first, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
 
-/* Follow n particles that have come here, which are in order of block. */
-static enum hslab_status follow_all(struct hslab_tracer *tracer, const struct particle *particles,
-                                    size_t n, struct hslab_error *err)
+/* How many particles the planned routing brings to this rank. */
+static size_t count_arrivals(const struct hslab_tracer *tracer)
 {
-    for (size_t i = 0; i < n; i++) {
-        const size_t block = particles[i].block;
-        if (load_block(tracer, block, err) || follow(tracer, particles[i], (uint32_t)block, err))
-            return HSLAB_FAILED;
+    size_t count = 0;
+    for (size_t block = tracer->blocks.local.begin; block < tracer->blocks.local.end; block++)
+        count += hslab_routing_arrivals(tracer->routing, block);
+    return count;
+}
+
+static enum hslab_status follow_arrivals(struct hslab_tracer *tracer, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    struct hslab_particle *arrivals;
+    if (HSLAB_BULK(&local, arrivals, count_arrivals(tracer), err))
+        return HSLAB_FAILED;
+    size_t count = 0;
+    for (size_t block = tracer->blocks.local.begin; block < tracer->blocks.local.end; block++) {
+        hslab_routing_take(tracer->routing, block, arrivals + count);
+        count += hslab_routing_arrivals(tracer->routing, block);
     }
-    return HSLAB_OK;
+    return follow_all(tracer, arrivals, count, err);
 }
 
 /* Send the waiting particles to the owners of their blocks, and follow them there. Collective. */
 static enum hslab_status run_routed_round(struct hslab_tracer *tracer, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
     if (hslab_routing_send(tracer->routing, tracer->waiting, sizeof *tracer->waiting, err))
         return HSLAB_FAILED;
     tracer->waiting_count = 0;
-
-    struct particle *arrivals;
-    enum hslab_status status =
-        HSLAB_BULK(&local, arrivals, hslab_routing_most_arrivals(tracer->routing), err);
-    const struct hslab_range blocks = tracer->blocks.local;
-    for (size_t block = blocks.begin; status == HSLAB_OK && block < blocks.end; block++) {
-        hslab_routing_take(tracer->routing, block, arrivals);
-        status = follow_all(tracer, arrivals, hslab_routing_arrivals(tracer->routing, block), err);
-    }
-    return hslab_agree(tracer->blocks.world, status, err);
+    return hslab_agree(tracer->blocks.world, follow_arrivals(tracer, err), err);
 }
 
 /* Share the waiting particles evenly, in order of block, and follow them. Collective. */
@@ -272,7 +192,7 @@ static enum hslab_status run_sorted_round(struct hslab_tracer *tracer, struct hs
         return HSLAB_FAILED;
     tracer->waiting_count = 0;
 
-    const struct particle *arrivals = hslab_sort_take_all(&local, sort, err);
+    struct hslab_particle *arrivals = hslab_sort_take_all(&local, sort, err);
     const enum hslab_status status =
         arrivals ? follow_all(tracer, arrivals, sort->arrivals, err) : HSLAB_FAILED;
     return hslab_agree(world, status, err);
@@ -282,14 +202,12 @@ static enum hslab_status run_sorted_round(struct hslab_tracer *tracer, struct hs
 static bool overloads_a_rank(const struct hslab_tracer *tracer, size_t moving)
 {
     const struct hslab_world *world = tracer->blocks.world;
-    size_t most = 0;
-    for (size_t block = tracer->blocks.local.begin; block < tracer->blocks.local.end; block++)
-        most += hslab_routing_arrivals(tracer->routing, block);
+    size_t most = count_arrivals(tracer);
     hslab_all_reduce(world, &most, 1, HSLAB_MAX);
 
     const size_t mean = hslab_ceil_div(moving, world->size);
     const size_t excess = most - hslab_min(mean + mean / 2, most);
-    return hslab_saturating_product(excess, tracer->params.steps) > LEAST_EXCESS_STEPS;
+    return hslab_saturating_product(excess, tracer->flow.params.steps) > LEAST_EXCESS_STEPS;
 }
 
 /* Send and follow particles until all have stopped. This rank has started count. Collective. */
@@ -360,8 +278,8 @@ static enum hslab_status allocate_tracer(struct hslab_pool *pool, struct hslab_t
     tracer->cache = hslab_subpool(pool, err);
     if (!tracer->cache)
         return HSLAB_FAILED;
-    tracer->lookups = hslab_alloc(pool, mesh->block_count, sizeof(void *), err);
-    return HSLAB_CHECK_POINTER(tracer->lookups);
+    tracer->flow.lookups = hslab_alloc(pool, mesh->block_count, sizeof(void *), err);
+    return HSLAB_CHECK_POINTER(tracer->flow.lookups);
 }
 
 enum hslab_status hslab_tracer_create(struct hslab_pool *pool, struct hslab_tracer **created,
@@ -373,8 +291,9 @@ enum hslab_status hslab_tracer_create(struct hslab_pool *pool, struct hslab_trac
     if (hslab_agree(world, allocate_tracer(pool, created, mesh, err), err))
         return HSLAB_FAILED;
     struct hslab_tracer *tracer = *created;
-    tracer->params = *params;
-    tracer->mesh = mesh;
+    tracer->flow.params = *params;
+    tracer->flow.mesh = mesh;
+    tracer->flow.threads = hslab_thread_count(world);
     tracer->positions = positions;
     tracer->filler = (struct hslab_ghost_filler){.pool = pool, .mesh = mesh};
     hslab_mesh_allow_cache(mesh, params->memory / 8);

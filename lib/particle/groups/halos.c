@@ -1,15 +1,21 @@
 /*
  * A stable sort by label brings all the members of a halo to one rank, in the order of their rows.
- * That rank measures the halo alone, so the sums do not depend on the number of ranks.
+ * That rank measures the halo alone, so the sums do not depend on the number of ranks. Its threads
+ * each take small halos of their own, and share the search for a large halo's most bound member.
  */
 #include "particle/groups/halos.h"
 
 #include <stdlib.h>
 
 #include "par/sort.h"
+#include "par/threads.h"
 #include "particle/groups/potential.h"
 #include "table/points/uncut.h"
 #include "table/scan.h"
+
+#define THREAD_MEMBERS ((size_t)1 << 12) /* the fewest that are worth a thread */
+#define MOST_IN_SMALL ((size_t)1 << 14)  /* members of a halo that one thread measures alone */
+#define ROUND_MEMBERS ((size_t)1 << 18)  /* for each thread, between two reports of progress */
 
 enum { LABEL, COUNT, MASS, POSITION, VELOCITY, DISPERSION, RADIUS, MOST_BOUND, DEEPEST, COLUMNS };
 
@@ -33,10 +39,16 @@ struct halo {
 };
 
 struct measurer {
-    struct hslab_pool *pool;
     struct hslab_member_columns columns;
     double softening;
-    struct hslab_buffer scratch; /* for one halo's unwrapped positions and its masses */
+    size_t threads;
+    struct hslab_buffer *scratch; /* by thread: for one halo's unwrapped positions and its masses */
+
+    const struct hslab_member *members; /* on this rank, sorted by label */
+    size_t *starts;                     /* by halo: its first member; then their end */
+    size_t halo_count;
+    size_t first_of_round; /* the halo that the threads start from */
+    struct catalogue *catalogue;
 };
 
 /* How many components the catalogue's velocities have. They are NaN if the input has none. */
@@ -125,15 +137,15 @@ static void measure_spread(struct halo *halo, const struct hslab_member *members
     halo->radius = isnan(halo->centre[0]) ? NAN : sqrt(radius_squared);
 }
 
-static enum hslab_status measure_halo(struct measurer *measurer, struct halo *halo,
+static enum hslab_status measure_halo(const struct measurer *measurer, struct halo *halo,
                                       const struct hslab_member *members, size_t n,
-                                      struct hslab_error *err)
+                                      struct hslab_buffer *scratch, struct hslab_error *err)
 {
     const struct hslab_member_columns *columns = &measurer->columns;
     const struct hslab_table *table = columns->positions.table;
-    if (hslab_reserve(measurer->pool, &measurer->scratch, 4 * n * sizeof(double), err))
+    if (hslab_reserve(scratch->pool, scratch, 4 * n * sizeof(double), err))
         return HSLAB_FAILED;
-    double *points = measurer->scratch.data;
+    double *points = scratch->data;
     double *masses = points + 3 * n; /* which is unwrap_axis()'s scratch until it is filled */
 
     for (size_t i = 0; i < n; i++)
@@ -152,7 +164,8 @@ static enum hslab_status measure_halo(struct measurer *measurer, struct halo *ha
     for (size_t i = 0; i < n; i++)
         masses[i] = members[i].mass;
     size_t deepest;
-    if (hslab_most_bound(&deepest, points, masses, n, measurer->softening, err))
+    const size_t threads = n > MOST_IN_SMALL ? measurer->threads : 1;
+    if (hslab_most_bound(&deepest, points, masses, n, measurer->softening, threads, err))
         return HSLAB_FAILED;
     halo->most_bound = members[deepest].id;
     for (size_t axis = 0; axis < 3; axis++)
@@ -253,41 +266,95 @@ static void store_halo(struct catalogue *catalogue, size_t row, const struct hal
     }
 }
 
-/* Among n members sorted by label, find the end of the halo that starts at begin. */
-static size_t halo_end(const struct hslab_member *members, size_t n, size_t begin)
+/* Find where each halo starts among n members. */
+static enum hslab_status find_starts(struct hslab_pool *pool, struct measurer *measurer, size_t n,
+                                     struct hslab_error *err)
 {
-    size_t end = begin + 1;
-    while (end < n && members[end].label == members[begin].label)
-        end++;
-    return end;
+    const struct hslab_member *members = measurer->members;
+    size_t count = 0;
+    for (size_t i = 0; i <= n; i++) {
+        if (i > 0 && i < n && members[i].label == members[i - 1].label)
+            continue;
+        if (HSLAB_GROW(pool, measurer->starts, count, err))
+            return HSLAB_FAILED;
+        measurer->starts[count++] = i;
+    }
+    measurer->halo_count = count - 1;
+    return HSLAB_OK;
+}
+
+static size_t size_of_halo(const struct measurer *measurer, size_t row)
+{
+    return measurer->starts[row + 1] - measurer->starts[row];
+}
+
+static enum hslab_status fill_row(const struct measurer *measurer, size_t row, size_t thread,
+                                  struct hslab_error *err)
+{
+    struct halo halo;
+    if (measure_halo(measurer, &halo, measurer->members + measurer->starts[row],
+                     size_of_halo(measurer, row), &measurer->scratch[thread], err))
+        return HSLAB_FAILED;
+    store_halo(measurer->catalogue, row, &halo);
+    return HSLAB_OK;
+}
+
+/* A task: measure one halo of a round, if it is small. */
+static enum hslab_status fill_row_if_small(void *context, size_t item, size_t thread,
+                                           struct hslab_error *err)
+{
+    const struct measurer *measurer = context;
+    const size_t row = measurer->first_of_round + item;
+    if (size_of_halo(measurer, row) > MOST_IN_SMALL)
+        return HSLAB_OK;
+    return fill_row(measurer, row, thread, err);
+}
+
+static enum hslab_status fill_rows(struct measurer *measurer, const struct hslab_world *world,
+                                   struct hslab_error *err)
+{
+    const size_t *starts = measurer->starts;
+    const size_t count = measurer->halo_count;
+    size_t end = 0;
+    while (end < count) {
+        const size_t first = end;
+        while (end < count && starts[end] - starts[first] < measurer->threads * ROUND_MEMBERS)
+            end++;
+        measurer->first_of_round = first;
+        if (hslab_parallel_for(measurer->threads, end - first, fill_row_if_small, measurer, err))
+            return HSLAB_FAILED;
+        for (size_t row = first; row < end; row++) {
+            if (size_of_halo(measurer, row) > MOST_IN_SMALL && fill_row(measurer, row, 0, err))
+                return HSLAB_FAILED;
+        }
+        hslab_report_progress(world, "measuring halos", starts[end], starts[count]);
+    }
+    return HSLAB_OK;
 }
 
 /* Fill the catalogue, in pool, with the halos whose members the sort has brought to this rank. */
-static enum hslab_status measure_halos(struct hslab_pool *pool, struct catalogue *catalogue,
-                                       size_t *halo_count, struct measurer *measurer,
+static enum hslab_status measure_halos(struct hslab_pool *pool, struct measurer *measurer,
                                        struct hslab_sort *sort, struct hslab_error *err)
 {
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const struct hslab_world *world = sort->buckets.world;
     const size_t n = sort->arrivals;
-    const struct hslab_member *members = hslab_sort_take_all(measurer->pool, sort, err);
-    if (!members)
+    measurer->members = hslab_sort_take_all(&local, sort, err);
+    if (!measurer->members)
         return HSLAB_FAILED;
-    *halo_count = 0;
-    for (size_t begin = 0; begin < n; begin = halo_end(members, n, begin))
-        (*halo_count)++;
-    if (start_catalogue(pool, catalogue, &measurer->columns, *halo_count, err))
+    if (find_starts(&local, measurer, n, err) ||
+        start_catalogue(pool, measurer->catalogue, &measurer->columns, measurer->halo_count, err))
         return HSLAB_FAILED;
 
-    size_t begin = 0;
-    for (size_t row = 0; row < *halo_count; row++) {
-        const size_t end = halo_end(members, n, begin);
-        struct halo halo;
-        if (measure_halo(measurer, &halo, members + begin, end - begin, err))
+    measurer->threads = hslab_min(hslab_thread_count(world), hslab_max(n / THREAD_MEMBERS, 1));
+    if (HSLAB_NEW(&local, measurer->scratch, measurer->threads, err))
+        return HSLAB_FAILED;
+    for (size_t t = 0; t < measurer->threads; t++) {
+        /* After this, a thread can enlarge its buffer without touching the shared pool. */
+        if (hslab_reserve(&local, &measurer->scratch[t], 1, err))
             return HSLAB_FAILED;
-        store_halo(catalogue, row, &halo);
-        hslab_report_progress(sort->buckets.world, "measuring halos", end, n);
-        begin = end;
     }
-    return HSLAB_OK;
+    return fill_rows(measurer, world, err);
 }
 
 enum hslab_status hslab_halos(struct hslab_pool *pool, struct hslab_table **result,
@@ -300,7 +367,7 @@ enum hslab_status hslab_halos(struct hslab_pool *pool, struct hslab_table **resu
     if (!isfinite(params->softening) || params->softening < 0)
         return hslab_misuse(err, "--softening needs a length, not %g", params->softening);
 
-    struct measurer measurer = {.pool = &local, .softening = params->softening};
+    struct measurer measurer = {.softening = params->softening};
     struct hslab_members members = {0};
     const struct hslab_range rows = hslab_table_share(world, table);
     enum hslab_status status =
@@ -316,13 +383,12 @@ enum hslab_status hslab_halos(struct hslab_pool *pool, struct hslab_table **resu
     if (hslab_sort_carry(sort, members.items, sizeof *members.items, err))
         return HSLAB_FAILED;
 
-    struct catalogue *catalogue;
-    size_t halo_count = 0;
-    status = HSLAB_NEW(pool, catalogue, 1, err) ||
-             measure_halos(pool, catalogue, &halo_count, &measurer, sort, err);
+    status =
+        HSLAB_NEW(pool, measurer.catalogue, 1, err) || measure_halos(pool, &measurer, sort, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
-    catalogue->table.own = hslab_rank_range(world, halo_count, &catalogue->table.rows);
+    struct catalogue *catalogue = measurer.catalogue;
+    catalogue->table.own = hslab_rank_range(world, measurer.halo_count, &catalogue->table.rows);
     *result = &catalogue->table;
     return HSLAB_OK;
 }

@@ -12,6 +12,7 @@
 #include <math.h>
 
 #include "kernel/kernel.h"
+#include "par/threads.h"
 #include "particle/groups/expansion.h"
 
 #define MOST_WITHOUT_TREE 2048           /* members of a halo that is only summed directly */
@@ -52,11 +53,18 @@ struct tree {
     size_t node_count;
     struct candidate *candidates; /* in the tree's order, so consecutive ones are close in space */
     size_t candidate_count;
+    double softening; /* the square of that length */
+    size_t threads;
+    double angle; /* the opening angle of the current pass; 0 gives the direct sum */
+};
 
-    /* The candidates that are being evaluated. */
+/* As many candidates as the kernel evaluates at once. */
+struct few {
     struct hslab_targets targets;
-    const struct candidate *evaluated;
-    size_t evaluated_count;
+    struct candidate *candidates;
+    size_t count;
+    struct hslab_bounds box; /* around them */
+    double depths[HSLAB_TARGETS];
 };
 
 /* Fill in a node, which is zero but for its range of members. */
@@ -153,7 +161,7 @@ static void merge_coincident(struct tree *tree, struct node *node)
     struct hslab_source_mass best = members[0];
     double other_mass = 0;
     for (size_t i = 1; i < node->end - node->begin; i++) {
-        if (beats(&members[i], &best, tree->targets.softening > 0)) {
+        if (beats(&members[i], &best, tree->softening > 0)) {
             other_mass += best.mass;
             best = members[i];
         } else {
@@ -224,53 +232,52 @@ static double squared_distance_to_box(const double *x, const struct hslab_bounds
 /* The depth that a member's own mass adds at its own place, if the potential is softened. */
 static double own_depth(const struct tree *tree, size_t member)
 {
-    return tree->members[member].mass / sqrt(tree->targets.softening);
+    return tree->members[member].mass / sqrt(tree->softening);
 }
 
 /*
  * With softening, a node can act as one body on its own members. Take away what each such target
  * has added to its own depth. Returns a bound on the rounding error of that.
  */
-static double remove_own_depths(const struct tree *tree, const struct node *node, double *depths)
+static double remove_own_depths(const struct tree *tree, const struct node *node, struct few *few)
 {
-    const size_t n = tree->evaluated_count;
-    if (tree->evaluated[0].member >= node->end || tree->evaluated[n - 1].member < node->begin)
+    const size_t n = few->count;
+    if (few->candidates[0].member >= node->end || few->candidates[n - 1].member < node->begin)
         return 0;
 
     double largest = 0;
     for (size_t i = 0; i < n; i++) {
-        const size_t member = tree->evaluated[i].member;
+        const size_t member = few->candidates[i].member;
         if (member < node->begin || member >= node->end)
             continue;
-        depths[i] -= own_depth(tree, member);
+        few->depths[i] -= own_depth(tree, member);
         largest = fmax(largest, own_depth(tree, member));
     }
     return CANCELLATION * largest;
 }
 
-/* Add what a node contributes to the depths of the targets in a box. Returns an error bound. */
-static double add_node(const struct tree *tree, size_t index, const struct hslab_bounds *box,
-                       double angle, double *depths)
+/* Add what a node contributes to the depths of a few candidates. Returns an error bound. */
+static double add_node(const struct tree *tree, size_t index, struct few *few)
 {
     const struct node *node = &tree->nodes[index];
     if (node->body.mass == 0)
         return 0;
 
-    const double square = squared_distance_to_box(node->body.x, box) + tree->targets.softening;
-    if (node->radius * node->radius < angle * angle * square) {
+    const double square = squared_distance_to_box(node->body.x, &few->box) + tree->softening;
+    if (node->radius * node->radius < tree->angle * tree->angle * square) {
         const double distance = sqrt(square);
-        hslab_kernels->attract(depths, &tree->targets, &node->body, 1, true);
-        const double rounding = remove_own_depths(tree, node, depths);
+        hslab_kernels->attract(few->depths, &few->targets, &node->body, 1, true);
+        const double rounding = remove_own_depths(tree, node, few);
         return rounding +
                node->third_moment / (distance * distance * distance * (distance - node->radius));
     }
     if (node->second_child == 0) {
-        hslab_kernels->attract(depths, &tree->targets, tree->members + node->begin,
+        hslab_kernels->attract(few->depths, &few->targets, tree->members + node->begin,
                                node->end - node->begin, false);
         return 0;
     }
-    const double error = add_node(tree, index + 1, box, angle, depths);
-    return error + add_node(tree, node->second_child, box, angle, depths);
+    const double error = add_node(tree, index + 1, few);
+    return error + add_node(tree, node->second_child, few);
 }
 
 static struct hslab_bounds box_around(const struct tree *tree, const struct candidate *candidates,
@@ -310,39 +317,47 @@ static bool are_exact(const struct candidate *candidates, size_t n)
     return true;
 }
 
-/* Evaluate as many candidates as the kernel takes at once, repeating them to fill its width. */
-static void evaluate_few(struct tree *tree, struct candidate *candidates, size_t n, double angle)
+/* A task: evaluate a few candidates, repeating them to fill the kernel's width. */
+static enum hslab_status evaluate_few(void *context, size_t item, size_t thread,
+                                      struct hslab_error *err)
 {
+    (void)thread;
+    (void)err;
+    const struct tree *tree = context;
+    const size_t first = item * HSLAB_TARGETS;
+    struct few few = {
+        .targets.softening = tree->softening,
+        .candidates = tree->candidates + first,
+        .count = hslab_min(tree->candidate_count - first, HSLAB_TARGETS),
+    };
+    if (are_exact(few.candidates, few.count))
+        return HSLAB_OK;
     for (size_t i = 0; i < HSLAB_TARGETS; i++) {
-        const struct hslab_source_mass *member = &tree->members[candidates[i % n].member];
-        tree->targets.self[i] = member->id;
+        const size_t member = few.candidates[i % few.count].member;
+        few.targets.self[i] = tree->members[member].id;
         for (size_t axis = 0; axis < 3; axis++)
-            tree->targets.x[axis][i] = member->x[axis];
+            few.targets.x[axis][i] = tree->members[member].x[axis];
     }
-    tree->evaluated = candidates;
-    tree->evaluated_count = n;
 
-    double depths[HSLAB_TARGETS] = {0};
     double error = 0;
     if (tree->nodes) {
-        const struct hslab_bounds box = box_around(tree, candidates, n);
-        error = add_node(tree, 0, &box, angle, depths);
+        few.box = box_around(tree, few.candidates, few.count);
+        error = add_node(tree, 0, &few);
     } else {
-        hslab_kernels->attract(depths, &tree->targets, tree->members, tree->member_count, false);
+        hslab_kernels->attract(few.depths, &few.targets, tree->members, tree->member_count, false);
     }
-
-    for (size_t i = 0; i < n; i++)
-        refine(&candidates[i], depths[i], error);
+    for (size_t i = 0; i < few.count; i++)
+        refine(&few.candidates[i], few.depths[i], error);
+    return HSLAB_OK;
 }
 
-/* Find every candidate's depth and error. An opening angle of 0 gives the direct sum. */
-static void evaluate_candidates(struct tree *tree, double angle)
+/* Find every candidate's depth and error, with an opening angle. */
+static enum hslab_status evaluate_candidates(struct tree *tree, double angle,
+                                             struct hslab_error *err)
 {
-    for (size_t first = 0; first < tree->candidate_count; first += HSLAB_TARGETS) {
-        const size_t n = hslab_min(tree->candidate_count - first, HSLAB_TARGETS);
-        if (!are_exact(tree->candidates + first, n))
-            evaluate_few(tree, tree->candidates + first, n, angle);
-    }
+    tree->angle = angle;
+    const size_t tasks = hslab_ceil_div(tree->candidate_count, HSLAB_TARGETS);
+    return hslab_parallel_for(tree->threads, tasks, evaluate_few, tree, err);
 }
 
 /* Drop the candidates that are certainly less deep than some other. */
@@ -380,7 +395,7 @@ static const double *most_promising(const struct tree *tree, double optimism)
  */
 static void narrow_with_expansions(struct tree *tree)
 {
-    const double softening = sqrt(tree->targets.softening);
+    const double softening = sqrt(tree->softening);
     for (int turn = 0; turn < MOST_EXPANSIONS && tree->candidate_count > HSLAB_TARGETS; turn++) {
         const struct hslab_expansion expansion =
             hslab_expand_depth(tree->points, tree->masses, tree->member_count, softening,
@@ -403,16 +418,18 @@ static enum hslab_status narrow_with_tree(struct tree *tree, struct hslab_error 
     if (build_subtree(tree, 0, tree->member_count, err))
         return HSLAB_FAILED;
     for (int pass = 0; pass < MOST_PASSES && tree->candidate_count > HSLAB_TARGETS; pass++) {
-        evaluate_candidates(tree, FIRST_ANGLE / pow(ANGLE_RATIO, pass));
+        if (evaluate_candidates(tree, FIRST_ANGLE / pow(ANGLE_RATIO, pass), err))
+            return HSLAB_FAILED;
         drop_shallow_candidates(tree);
-        if (tree->targets.softening > 0)
+        if (tree->softening > 0)
             narrow_with_expansions(tree);
     }
     return HSLAB_OK;
 }
 
 enum hslab_status hslab_most_bound(size_t *deepest, const double *points, const double *masses,
-                                   size_t n, double softening, struct hslab_error *err)
+                                   size_t n, double softening, size_t threads,
+                                   struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct tree tree = {
@@ -420,7 +437,8 @@ enum hslab_status hslab_most_bound(size_t *deepest, const double *points, const 
         .points = points,
         .masses = masses,
         .member_count = n,
-        .targets.softening = softening * softening,
+        .softening = softening * softening,
+        .threads = threads,
     };
     if (HSLAB_BULK(&local, tree.members, n, err) || HSLAB_BULK(&local, tree.candidates, n, err))
         return HSLAB_FAILED;
@@ -436,7 +454,8 @@ enum hslab_status hslab_most_bound(size_t *deepest, const double *points, const 
         add_candidates(&tree, 0, n);
     else if (narrow_with_tree(&tree, err))
         return HSLAB_FAILED;
-    evaluate_candidates(&tree, 0);
+    if (evaluate_candidates(&tree, 0, err))
+        return HSLAB_FAILED;
     drop_shallow_candidates(&tree);
 
     /* Those that are left differ only by rounding, which is a tie. */

@@ -10,4 +10,4 @@
  */
 HSLAB_NODISCARD enum hslab_status hslab_most_bound(size_t *deepest, const double *points,
                                                    const double *masses, size_t n, double softening,
-                                                   struct hslab_error *err);
+                                                   size_t threads, struct hslab_error *err);
