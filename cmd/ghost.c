@@ -4,6 +4,7 @@
 #include "format/native/mesh_write.h"
 #include "format/native/table_write.h"
 #include "mesh/space/system.h"
+#include "mesh/threads/results.h"
 #include "particle/ghost_points.h"
 
 struct settings {
@@ -48,6 +49,13 @@ static enum hslab_status add_ghost_points(struct hslab_job *job, struct hslab_er
     return HSLAB_OK;
 }
 
+static enum hslab_status make_ghosted(struct hslab_pool *pool, struct hslab_mesh **result,
+                                      const struct hslab_world *world, struct hslab_mesh *mesh,
+                                      const void *params, size_t memory, struct hslab_error *err)
+{
+    return hslab_add_ghosts(pool, result, world, mesh, params, memory, err);
+}
+
 static enum hslab_status add_ghost_cells(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
@@ -65,8 +73,8 @@ static enum hslab_status add_ghost_cells(struct hslab_job *job, struct hslab_err
         return HSLAB_FAILED;
 
     struct hslab_mesh *result;
-    if (hslab_add_ghosts(job->pool, &result, job->world, job->input.mesh, &params, job->memory,
-                         err))
+    if (hslab_make_with_twins(job->pool, &result, job->world, job->input.mesh, make_ghosted,
+                              &params, job->memory, err))
         return HSLAB_FAILED;
     job->result = hslab_mesh_result(result);
     return HSLAB_OK;

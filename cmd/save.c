@@ -7,6 +7,7 @@
 #include "format/native/mesh_write.h"
 #include "format/native/table_write.h"
 #include "mesh/copy/covering.h"
+#include "mesh/threads/results.h"
 
 struct settings {
     struct hslab_covering_params covering;
@@ -28,6 +29,13 @@ static const struct hslab_option options[] = {
     {0},
 };
 
+static enum hslab_status make_grid(struct hslab_pool *pool, struct hslab_mesh **result,
+                                   const struct hslab_world *world, struct hslab_mesh *mesh,
+                                   const void *params, size_t memory, struct hslab_error *err)
+{
+    return hslab_cover_level(pool, result, world, mesh, params, memory, err);
+}
+
 static enum hslab_status save_level(struct hslab_job *job, struct hslab_error *err)
 {
     const struct settings *settings = job->settings;
@@ -37,8 +45,8 @@ static enum hslab_status save_level(struct hslab_job *job, struct hslab_error *e
         return hslab_fail(err, "%s: is no mesh, so it has no levels", job->input.table->name);
 
     struct hslab_mesh *grid;
-    if (hslab_cover_level(job->pool, &grid, job->world, job->input.mesh, &settings->covering,
-                          job->memory, err))
+    if (hslab_make_with_twins(job->pool, &grid, job->world, job->input.mesh, make_grid,
+                              &settings->covering, job->memory, err))
         return HSLAB_FAILED;
     job->result = hslab_mesh_result(grid);
     return HSLAB_OK;

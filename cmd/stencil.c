@@ -4,6 +4,7 @@
 #include "format/native/mesh_write.h"
 #include "mesh/diffusion/diffuse.h"
 #include "mesh/ghost/ghost.h"
+#include "mesh/threads/results.h"
 #include "par/devices/choose.h"
 
 struct settings {
@@ -34,6 +35,14 @@ static const struct hslab_option options[] = {
     {0},
 };
 
+static enum hslab_status make_derivatives(struct hslab_pool *pool, struct hslab_mesh **result,
+                                          const struct hslab_world *world, struct hslab_mesh *mesh,
+                                          const void *params, size_t memory,
+                                          struct hslab_error *err)
+{
+    return hslab_add_derivatives(pool, result, world, mesh, params, memory, err);
+}
+
 static enum hslab_status differentiate(struct hslab_job *job, struct hslab_mesh **result,
                                        struct hslab_error *err)
 {
@@ -43,8 +52,8 @@ static enum hslab_status differentiate(struct hslab_job *job, struct hslab_mesh 
         return HSLAB_FAILED;
     if (settings->boundary && hslab_parse_boundary(&params.ghosts, settings->boundary, err))
         return HSLAB_FAILED;
-    return hslab_add_derivatives(job->pool, result, job->world, job->input.mesh, &params,
-                                 job->memory, err);
+    return hslab_make_with_twins(job->pool, result, job->world, job->input.mesh, make_derivatives,
+                                 &params, job->memory, err);
 }
 
 static enum hslab_status diffuse(struct hslab_job *job, struct hslab_mesh **result,

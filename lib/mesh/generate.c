@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/random.h"
 #include "mesh/result.h"
+#include "mesh/threads/results.h"
 #include "mesh/view.h"
 #include "par/collective.h"
 
@@ -93,7 +94,8 @@ enum hslab_status hslab_generate_noise(struct hslab_pool *pool, struct hslab_mes
                                        const struct hslab_generate_mesh_params *params,
                                        struct hslab_error *err)
 {
-    const enum hslab_status status = create_noise(pool, result, params, err);
+    const enum hslab_status status =
+        create_noise(pool, result, params, err) || hslab_mesh_allow_threads(*result, world, 0, err);
     return hslab_agree(world, status, err);
 }
 
@@ -182,6 +184,7 @@ enum hslab_status hslab_generate_nested(struct hslab_pool *pool, struct hslab_me
                                         const struct hslab_generate_mesh_params *params,
                                         struct hslab_error *err)
 {
-    const enum hslab_status status = create_nested(pool, result, params, err);
+    const enum hslab_status status = create_nested(pool, result, params, err) ||
+                                     hslab_mesh_allow_threads(*result, world, 0, err);
     return hslab_agree(world, status, err);
 }

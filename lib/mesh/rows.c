@@ -4,7 +4,9 @@
 
 #include "mesh/derived.h"
 #include "mesh/space/system.h"
+#include "mesh/threads/twins.h"
 #include "table/expr/expression.h"
+#include "table/read/team.h"
 
 #define NO_PIECE SIZE_MAX
 
@@ -75,6 +77,35 @@ static enum hslab_status read_cells(struct hslab_table *table, size_t index, siz
     }
     return HSLAB_OK;
 }
+
+static bool suits_threads(const struct hslab_table *table, const struct hslab_column *columns,
+                          size_t count)
+{
+    const struct reader *reader = table->reader;
+    return hslab_mesh_suits_twins(reader->cursor.mesh, columns, count);
+}
+
+/* A thread's reader has the same pieces, and a cursor on a twin of the mesh. */
+static enum hslab_status copy_reader(struct hslab_pool *pool, void **copied,
+                                     const struct hslab_table *table, struct hslab_error *err)
+{
+    const struct reader *reader = table->reader;
+    struct reader *copy;
+    struct hslab_mesh *twin;
+    if (HSLAB_NEW(pool, copy, 1, err) || hslab_mesh_twin(pool, &twin, reader->cursor.mesh, err))
+        return HSLAB_FAILED;
+    *copy = *reader;
+    copy->current = NO_PIECE;
+    hslab_cursor_start(&copy->cursor, twin);
+    *copied = copy;
+    return HSLAB_OK;
+}
+
+static const struct hslab_reader_copier copier = {
+    .read = read_cells,
+    .suits = suits_threads,
+    .copy = copy_reader,
+};
 
 static enum hslab_status add_hit(struct reader *reader, size_t block, const int64_t *cell,
                                  struct hslab_error *err)
@@ -222,6 +253,7 @@ enum hslab_status hslab_mesh_as_table(struct hslab_mesh *mesh, bool ghosts, stru
     table->read = read_cells;
     table->piece_end = piece_end;
     table->reader = reader;
+    table->copier = &copier;
 
     if (!mesh->partial)
         return HSLAB_OK;

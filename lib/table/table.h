@@ -148,6 +148,9 @@ struct hslab_table {
     hslab_row_reader *read;
     void *reader; /* the state of read(), piece_end() and stream() */
 
+    /* Optional: how threads get readers of their own; see read/team.h. */
+    const struct hslab_reader_copier *copier;
+
     /*
      * For an input, its read(), and otherwise NULL. A copy that has been given another read(), as
      * for one block of a mesh, numbers its rows in another way, and so cannot give "row".

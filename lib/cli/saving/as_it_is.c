@@ -7,6 +7,7 @@
 #include "format/native/table_write.h"
 #include "mesh/copy/copy.h"
 #include "mesh/copy/covering.h"
+#include "mesh/threads/results.h"
 #include "pipe/file_type.h"
 
 static enum hslab_status copy_array(struct hslab_job *job, struct hslab_result *result,
@@ -19,19 +20,27 @@ static enum hslab_status copy_array(struct hslab_job *job, struct hslab_result *
     return HSLAB_OK;
 }
 
+/* A maker of the copy. params is the name of the output. */
+static enum hslab_status make_copy(struct hslab_pool *pool, struct hslab_mesh **copy,
+                                   const struct hslab_world *world, struct hslab_mesh *mesh,
+                                   const void *params, size_t memory, struct hslab_error *err)
+{
+    /* NetCDF's readers make nothing of blocks, and one level is as well kept as an array. */
+    const bool as_array =
+        hslab_promises_netcdf(params) && mesh->level_count == 1 && mesh->ghost_width == 0;
+    const struct hslab_covering_params root = {.interpolation = HSLAB_CONSTANT};
+    if (as_array)
+        return hslab_cover_level(pool, copy, world, mesh, &root, memory, err);
+    return hslab_copy_selection(pool, copy, world, mesh, memory, err);
+}
+
 static enum hslab_status copy_mesh(struct hslab_job *job, struct hslab_result *result,
                                    struct hslab_mesh *mesh, const char *name,
                                    struct hslab_error *err)
 {
-    /* NetCDF's readers make nothing of blocks, and one level is as well kept as an array. */
-    const bool as_array =
-        hslab_promises_netcdf(name) && mesh->level_count == 1 && mesh->ghost_width == 0;
-    const struct hslab_covering_params root = {.interpolation = HSLAB_CONSTANT};
     struct hslab_mesh *copy;
-    const enum hslab_status status =
-        as_array ? hslab_cover_level(job->pool, &copy, job->world, mesh, &root, job->memory, err)
-                 : hslab_copy_selection(job->pool, &copy, job->world, mesh, job->memory, err);
-    if (status)
+    if (hslab_make_with_twins(job->pool, &copy, job->world, mesh, make_copy, name, job->memory,
+                              err))
         return HSLAB_FAILED;
     *result = hslab_mesh_result(copy);
     return HSLAB_OK;

@@ -1,8 +1,11 @@
 /*
  * Both layouts are written in two steps. First the datasets are declared, which fixes where each
  * lies in the file. Then each rank computes its share of the blocks and writes them in place.
+ * If the mesh has twins, threads compute blocks side by side, and take turns to write them.
  */
 #include "format/native/mesh_write.h"
+
+#include <pthread.h>
 
 #include "format/native/array_write.h"
 #include "format/native/deposit_note.h"
@@ -11,12 +14,22 @@
 #include "format/native/scales.h"
 #include "mesh/result.h"
 #include "par/blocks.h"
+#include "par/threads.h"
 #include "pipe/output.h"
 
 #define BATCH_BYTES HSLAB_MIB /* small blocks are gathered into writes of about this size */
+#define ROUND_BATCHES 32      /* for each of several threads, between two reports of progress */
 
 /* The datasets of the layout "blocks", in the order in which they are declared. */
 enum { LEVEL_CELLS, BLOCK_LEVEL, BLOCK_LOW, BLOCK_HIGH, BLOCK_OFFSET, FIRST_FIELD };
+
+/* What belongs to one thread. */
+struct worker {
+    struct hslab_pool *pool;
+    struct hslab_mesh *mesh; /* through which it computes blocks */
+    struct hslab_buffer values;
+    struct hslab_region_writer regions; /* for an array */
+};
 
 struct writer {
     struct hslab_pool *pool;
@@ -24,14 +37,20 @@ struct writer {
     struct hslab_skeleton *skeleton;
     struct hslab_mesh *mesh;
     struct hslab_range mine; /* the blocks that this rank writes */
-    struct hslab_buffer values;
 
     /* The numbers of the fields to write: the chosen ones, and then a partial mesh's masks. */
     size_t *fields;
     size_t field_count;
 
-    struct hslab_region_writer regions; /* for an array */
     size_t *offsets; /* for blocks: the value at which each block starts, and then the total */
+
+    struct worker *workers;
+    size_t worker_count;
+    pthread_mutex_t writing;
+
+    /* What the threads are working on. */
+    struct hslab_range pass; /* of fields */
+    size_t *round;           /* the first block of each batch, and then the end of the last */
 };
 
 /* Declare a dataset in a group for each chosen field. */
@@ -57,23 +76,11 @@ static enum hslab_status declare_fields(const struct writer *writer, const char 
     return HSLAB_OK;
 }
 
-static enum hslab_status write_values(void *skeleton, size_t dataset, size_t first, size_t count,
-                                      const void *values, struct hslab_error *err)
-{
-    return hslab_skeleton_write_flat(skeleton, dataset, first, count, values, err);
-}
-
 static enum hslab_status declare_array(struct writer *writer, struct hslab_error *err)
 {
     const struct hslab_mesh *mesh = writer->mesh;
     const int64_t *cells = mesh->levels[0].cells;
     const size_t shape[] = {(size_t)cells[0], (size_t)cells[1], (size_t)cells[2]};
-    writer->regions = (struct hslab_region_writer){
-        .pool = writer->pool,
-        .array = mesh,
-        .write = write_values,
-        .context = writer->skeleton,
-    };
     return declare_fields(writer, "/", mesh->dimensions, shape, err);
 }
 
@@ -205,18 +212,30 @@ static enum hslab_status write_index(const struct writer *writer, struct hslab_e
     return hslab_skeleton_write(skeleton, BLOCK_OFFSET, first, count, writer->offsets + first, err);
 }
 
-/* Write one block of writer->fields[i] in the layout "array". */
-static enum hslab_status write_array_block(struct writer *writer, size_t i, size_t block,
-                                           struct hslab_error *err)
+/* Write part of a dataset. The context is the writer. Any thread may call. */
+static enum hslab_status write_values(void *context, size_t dataset, size_t first, size_t count,
+                                      const void *values, struct hslab_error *err)
 {
-    struct hslab_mesh *mesh = writer->mesh;
+    struct writer *writer = context;
+    pthread_mutex_lock(&writer->writing);
+    const enum hslab_status status =
+        hslab_skeleton_write_flat(writer->skeleton, dataset, first, count, values, err);
+    pthread_mutex_unlock(&writer->writing);
+    return status;
+}
+
+/* Write one block of writer->fields[i] in the layout "array". */
+static enum hslab_status write_array_block(const struct writer *writer, struct worker *worker,
+                                           size_t i, size_t block, struct hslab_error *err)
+{
+    struct hslab_mesh *mesh = worker->mesh;
     const size_t field = writer->fields[i];
-    const struct hslab_box box = hslab_mesh_block_box(mesh, block);
+    const struct hslab_box box = hslab_mesh_block_box(writer->mesh, block);
     struct hslab_patch patch;
     enum hslab_status status;
     if (mesh->fields[field].producer.fill) {
         /* All the fields share one buffer, where hslab_mesh_read() would cache a block of each. */
-        status = hslab_patch_reserve(writer->pool, &patch, &writer->values, &box, mesh->axes,
+        status = hslab_patch_reserve(worker->pool, &patch, &worker->values, &box, mesh->axes,
                                      mesh->fields[field].type.size, err) ||
                  hslab_mesh_read_into(mesh, field, block, &patch, err);
     } else {
@@ -224,23 +243,23 @@ static enum hslab_status write_array_block(struct writer *writer, size_t i, size
     }
     if (status)
         return HSLAB_FAILED;
-    return hslab_write_region(&writer->regions, i, &patch, &box, err);
+    return hslab_write_region(&worker->regions, i, &patch, &box, err);
 }
 
 /* Write some consecutive blocks of writer->fields[i] in the layout "blocks", with one write. */
-static enum hslab_status write_batch(struct writer *writer, size_t i, struct hslab_range blocks,
-                                     struct hslab_error *err)
+static enum hslab_status write_batch(struct writer *writer, struct worker *worker, size_t i,
+                                     struct hslab_range blocks, struct hslab_error *err)
 {
-    struct hslab_mesh *mesh = writer->mesh;
+    struct hslab_mesh *mesh = worker->mesh;
     const size_t field = writer->fields[i];
     const size_t size = mesh->fields[field].type.size;
     const size_t first = writer->offsets[blocks.begin];
     const size_t count = writer->offsets[blocks.end] - first;
     const size_t most_bytes = hslab_saturating_product(count, sizeof(double)); /* of any field */
-    if (hslab_reserve(writer->pool, &writer->values, most_bytes, err))
+    if (hslab_reserve(worker->pool, &worker->values, most_bytes, err))
         return HSLAB_FAILED;
 
-    char *values = writer->values.data;
+    char *values = worker->values.data;
     for (size_t b = blocks.begin; b < blocks.end; b++) {
         const struct hslab_box box = hslab_mesh_ghosted_box(mesh, b);
         char *start = values + (writer->offsets[b] - first) * size;
@@ -248,7 +267,7 @@ static enum hslab_status write_batch(struct writer *writer, size_t i, struct hsl
         if (hslab_mesh_read_into(mesh, field, b, &patch, err))
             return HSLAB_FAILED;
     }
-    return hslab_skeleton_write(writer->skeleton, FIRST_FIELD + i, first, count, values, err);
+    return write_values(writer, FIRST_FIELD + i, first, count, values, err);
 }
 
 /* The blocks that are written together, from the block first on. */
@@ -265,30 +284,77 @@ static struct hslab_range batch_from(const struct writer *writer, size_t first)
 }
 
 /*
- * Write a range of writer->fields for all this rank's blocks. All the fields of a block come before
- * the next block, so that fields with the same inputs find them in the cache.
+ * A task: write the pass's fields for one batch. All the fields of a block come before the next
+ * block, so that fields with the same inputs find them in the cache.
  */
-static enum hslab_status write_own_blocks(struct writer *writer, struct hslab_range fields,
-                                          struct hslab_error *err)
+static enum hslab_status write_pass_of_batch(void *context, size_t item, size_t thread,
+                                             struct hslab_error *err)
 {
+    struct writer *writer = context;
+    struct worker *worker = &writer->workers[thread];
+    const struct hslab_range batch = {.begin = writer->round[item], .end = writer->round[item + 1]};
+    for (size_t i = writer->pass.begin; i < writer->pass.end; i++) {
+        const enum hslab_status status =
+            writer->mesh->saves_as_array ? write_array_block(writer, worker, i, batch.begin, err)
+                                         : write_batch(writer, worker, i, batch, err);
+        if (status)
+            return HSLAB_FAILED;
+    }
+    return HSLAB_OK;
+}
+
+/* Give a worker to each twin of the mesh, or else one to the mesh itself. */
+static enum hslab_status start_workers(struct hslab_pool *pool, struct writer *writer,
+                                       struct hslab_error *err)
+{
+    struct hslab_mesh *mesh = writer->mesh;
+    writer->worker_count = hslab_max(mesh->twin_count, 1);
+    if (HSLAB_NEW(pool, writer->workers, writer->worker_count, err) ||
+        HSLAB_NEW(pool, writer->round, writer->worker_count * ROUND_BATCHES + 1, err))
+        return HSLAB_FAILED;
+
+    for (size_t t = 0; t < writer->worker_count; t++) {
+        struct hslab_pool *own = hslab_subpool(pool, err);
+        if (!own)
+            return HSLAB_FAILED;
+        writer->workers[t] = (struct worker){
+            .pool = own,
+            .mesh = mesh->twin_count > 0 ? mesh->twins[t] : mesh,
+            .regions = {.pool = own, .array = mesh, .write = write_values, .context = writer},
+        };
+    }
+    return HSLAB_OK;
+}
+
+/* Write the pass's fields for all this rank's blocks. */
+static enum hslab_status write_own_blocks(struct writer *writer, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0}; /* preparing the next pass may need the memory */
     const struct hslab_mesh *mesh = writer->mesh;
     const struct hslab_range mine = writer->mine;
     const char *activity = mesh->saves_as_array ? "writing" : "writing blocks";
     if (mesh->activity)
         activity = mesh->activity;
+    if (start_workers(&local, writer, err))
+        return HSLAB_FAILED;
 
+    const size_t most_batches = writer->worker_count > 1 ? writer->worker_count * ROUND_BATCHES : 1;
     size_t next = mine.begin;
     while (next < mine.end) {
-        const struct hslab_range batch = batch_from(writer, next);
-        for (size_t i = fields.begin; i < fields.end; i++) {
-            const enum hslab_status status = mesh->saves_as_array
-                                                 ? write_array_block(writer, i, batch.begin, err)
-                                                 : write_batch(writer, i, batch, err);
-            if (status)
-                return HSLAB_FAILED;
+        size_t batches = 0;
+        writer->round[0] = next;
+        while (batches < most_batches && next < mine.end) {
+            next = batch_from(writer, next).end;
+            writer->round[++batches] = next;
         }
-        next = batch.end;
+        if (hslab_parallel_for(writer->worker_count, batches, write_pass_of_batch, writer, err))
+            return HSLAB_FAILED;
         hslab_report_progress(writer->world, activity, next - mine.begin, mine.end - mine.begin);
+    }
+
+    for (size_t t = 0; t < writer->worker_count; t++) {
+        if (hslab_finish_regions(&writer->workers[t].regions, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
@@ -310,15 +376,9 @@ static enum hslab_status write_fields(struct writer *writer, struct hslab_error 
 
         if (hslab_mesh_prepare_field(writer->mesh, writer->fields[pass.begin], err))
             return HSLAB_FAILED;
-        const enum hslab_status status =
-            write_own_blocks(writer, pass, err) || hslab_finish_regions(&writer->regions, err);
-        if (hslab_agree(writer->world, status, err))
+        writer->pass = pass;
+        if (hslab_agree(writer->world, write_own_blocks(writer, err), err))
             return HSLAB_FAILED;
-
-        /* Preparing the next field may need the memory. */
-        if (writer->values.pool)
-            hslab_pool_release(writer->values.pool);
-        writer->values.data = NULL;
     }
     return HSLAB_OK;
 }
@@ -327,7 +387,12 @@ static enum hslab_status write_mesh(struct hslab_output *out, void *data, struct
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_mesh *mesh = data;
-    struct writer writer = {.pool = &local, .world = out->world, .mesh = mesh};
+    struct writer writer = {
+        .pool = &local,
+        .world = out->world,
+        .mesh = mesh,
+        .writing = PTHREAD_MUTEX_INITIALIZER,
+    };
     struct hslab_blocks shares;
     if (hslab_mesh_share_blocks(&local, &shares, out->world, mesh, err))
         return HSLAB_FAILED;

@@ -80,6 +80,9 @@ enum hslab_status hslab_skeleton_create(struct hslab_pool *pool, struct hslab_sk
         .file = H5I_INVALID_HID,
         .open_dataset = H5I_INVALID_HID,
     };
+    /* Writing then leaves pool alone, so another thread can use it meanwhile. */
+    if (hslab_reserve(pool, &(*skeleton)->halves, 0, err))
+        return HSLAB_FAILED;
     if (world->rank != 0)
         return HSLAB_OK;
     return create_file(*skeleton, err);

@@ -12,6 +12,7 @@
 #include "mesh/computed.h"
 #include "mesh/label/mark.h"
 #include "mesh/result.h"
+#include "mesh/threads/results.h"
 #include "par/blocks.h"
 #include "par/forest.h"
 #include "par/sort.h"
@@ -255,6 +256,17 @@ static enum hslab_status describe_result(struct labeller *labeller, const char *
            hslab_copy_add_field(graph->copy, prefix, label, err);
 }
 
+/* Threads can write the result if it has only labels, and those need no turning. */
+static enum hslab_status allow_threads(const struct labeller *labeller,
+                                       const struct hslab_world *world, size_t memory,
+                                       struct hslab_error *err)
+{
+    struct hslab_mesh *result = labeller->graph.copy->mesh;
+    if (result->field_count > 1 || labeller->marking.axes[2] != result->axes[2])
+        return HSLAB_OK;
+    return hslab_mesh_allow_threads(result, world, memory, err);
+}
+
 enum hslab_status hslab_find_regions(struct hslab_pool *pool, struct hslab_mesh **result,
                                      const struct hslab_world *world, struct hslab_mesh *mesh,
                                      const struct hslab_region_params *params, size_t memory,
@@ -269,8 +281,9 @@ enum hslab_status hslab_find_regions(struct hslab_pool *pool, struct hslab_mesh 
             .graph = {.pool = pool},
         };
         choose_axes(labeller->marking.axes, mesh);
-        status =
-            find_fields(labeller, params, err) || describe_result(labeller, params->prefix, err);
+        status = find_fields(labeller, params, err) ||
+                 describe_result(labeller, params->prefix, err) ||
+                 allow_threads(labeller, world, memory, err);
     }
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;

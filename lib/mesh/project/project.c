@@ -4,12 +4,9 @@
 
 #include "mesh/project/extremes.h"
 #include "mesh/project/pixels.h"
-#include "mesh/project/shares.h"
-#include "mesh/result.h"
 
 /* To bound memory, a strip has about this many pixels or columns of level 0, whichever are more. */
 #define STRIP_SIZE ((size_t)1 << 22)
-#define WIDEST_STRIP ((size_t)1 << 16) /* in pixels; longer rows are made in several strips */
 
 /* The selected part of a block. */
 struct hslab_block_part {
@@ -313,11 +310,10 @@ static enum hslab_status paint_extremes(struct hslab_projection *projection,
     return HSLAB_OK;
 }
 
-/* Fill out with the pixels of one strip. */
-static enum hslab_status make_strip(struct hslab_projection *projection,
-                                    const struct hslab_column *column,
-                                    const struct hslab_window *window, double *out,
-                                    struct hslab_error *err)
+enum hslab_status hslab_projection_strip(struct hslab_projection *projection,
+                                         const struct hslab_column *column,
+                                         const struct hslab_window *window, double *out,
+                                         struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t width = hslab_window_size(window, 1);
@@ -345,8 +341,7 @@ static enum hslab_status make_strip(struct hslab_projection *projection,
     return HSLAB_OK;
 }
 
-/* The rows that go in a strip which is so many pixels wide. */
-static size_t rows_per_strip(struct hslab_projection *projection, size_t width)
+size_t hslab_rows_per_strip(struct hslab_projection *projection, size_t width)
 {
     struct hslab_frame *frame = &projection->frame;
     const size_t rows = hslab_frame_size(frame, 0);
@@ -368,89 +363,13 @@ enum hslab_status hslab_projection_rows(struct hslab_projection *projection,
                                         double *out, struct hslab_error *err)
 {
     const size_t width = hslab_frame_size(&projection->frame, 1);
-    const size_t step = rows_per_strip(projection, width);
+    const size_t step = hslab_rows_per_strip(projection, width);
     for (size_t first = rows.begin; first < rows.end; first += step) {
         const struct hslab_range strip = {.begin = first, .end = hslab_min(first + step, rows.end)};
         const struct hslab_window window = {{strip, {.end = width}}};
-        if (make_strip(projection, column, &window, out + (first - rows.begin) * width, err))
+        if (hslab_projection_strip(projection, column, &window, out + (first - rows.begin) * width,
+                                   err))
             return HSLAB_FAILED;
     }
-    return HSLAB_OK;
-}
-
-/* The producer of the image's fields. Field f is made from the chosen column f. */
-static enum hslab_status fill_strip(void *context, size_t field, size_t block,
-                                    const struct hslab_patch *patch, struct hslab_error *err)
-{
-    (void)block;
-    struct hslab_projection *projection = context;
-    const struct hslab_column *column = &projection->frame.mesh->table->chosen[field];
-    struct hslab_window window;
-    for (size_t side = 0; side < 2; side++) {
-        window.sides[side].begin = (size_t)patch->box.low[side];
-        window.sides[side].end = (size_t)patch->box.high[side];
-    }
-    return make_strip(projection, column, &window, (double *)patch->data, err);
-}
-
-enum hslab_status hslab_projected_meaning(struct hslab_pool *pool, const struct hslab_mesh *mesh,
-                                          const struct hslab_column *column, bool mean,
-                                          struct hslab_meaning *meaning, struct hslab_error *err)
-{
-    if (mean) {
-        *meaning = hslab_meaning_same_unit(column->meaning);
-        meaning->has_missing = true; /* no weight gives NaN */
-        return HSLAB_OK;
-    }
-
-    const double length = mesh->units[HSLAB_LENGTH_UNIT];
-    *meaning = (struct hslab_meaning){.to_cgs = column->meaning.to_cgs * length};
-    if (!column->meaning.unit || length == 0)
-        return HSLAB_OK;
-    return HSLAB_FORMAT(pool, meaning->unit, err, "(%s) (%g cm)", column->meaning.unit, length);
-}
-
-static enum hslab_status add_fields(struct hslab_projection *projection, struct hslab_error *err)
-{
-    const struct hslab_table *table = projection->frame.mesh->table;
-    const struct hslab_producer producer = {.fill = fill_strip, .context = projection};
-    const bool same_unit = projection->mean || projection->extreme != HSLAB_NO_EXTREME;
-    for (size_t c = 0; c < table->chosen_count; c++) {
-        const struct hslab_column *column = &table->chosen[c];
-        struct hslab_meaning meaning;
-        if (hslab_table_need_number(table, column, err) ||
-            hslab_projected_meaning(projection->frame.image.pool, projection->frame.mesh, column,
-                                    same_unit, &meaning, err) ||
-            hslab_mesh_add_computed(&projection->frame.image, column->name, HSLAB_F64, meaning,
-                                    producer, err))
-            return HSLAB_FAILED;
-    }
-    return HSLAB_OK;
-}
-
-enum hslab_status hslab_project(struct hslab_pool *pool, struct hslab_mesh **result,
-                                const struct hslab_world *world, struct hslab_mesh *mesh,
-                                const struct hslab_project_params *params, struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_projection *projection;
-    enum hslab_status status = HSLAB_NEW(pool, projection, 1, err) ||
-                               hslab_projection_start(projection, mesh, params, err);
-    if (status == HSLAB_OK) {
-        projection->frame.image.pool = pool;
-        status = add_fields(projection, err);
-    }
-    if (hslab_agree(world, status, err))
-        return HSLAB_FAILED;
-
-    struct hslab_frame *frame = &projection->frame;
-    struct hslab_blocks rows;
-    if (hslab_share_image_rows(&local, &rows, world, frame, err))
-        return HSLAB_FAILED;
-    const size_t width = hslab_min(hslab_frame_size(frame, 1), WIDEST_STRIP);
-    if (hslab_array_cut_strips(&frame->image, &rows, rows_per_strip(projection, width), width, err))
-        return HSLAB_FAILED;
-    frame->image.activity = "projecting";
-    *result = &frame->image;
     return HSLAB_OK;
 }

@@ -66,3 +66,12 @@ HSLAB_NODISCARD enum hslab_status hslab_projection_rows(struct hslab_projection 
                                                         const struct hslab_column *column,
                                                         struct hslab_range rows, double *out,
                                                         struct hslab_error *err);
+
+/* The most rows that go in a strip which is so many pixels wide. */
+size_t hslab_rows_per_strip(struct hslab_projection *projection, size_t width);
+
+/* Fill out, in C order, with the pixels of one strip. */
+HSLAB_NODISCARD enum hslab_status hslab_projection_strip(struct hslab_projection *projection,
+                                                         const struct hslab_column *column,
+                                                         const struct hslab_window *window,
+                                                         double *out, struct hslab_error *err);

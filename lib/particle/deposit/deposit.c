@@ -6,6 +6,7 @@
 #include "particle/deposit/deposit.h"
 
 #include "mesh/result.h"
+#include "mesh/threads/results.h"
 #include "par/threads.h"
 #include "particle/deposit/send.h"
 #include "table/points/roles.h"
@@ -253,7 +254,8 @@ enum hslab_status hslab_deposit(struct hslab_pool *pool, struct hslab_mesh **res
     hslab_all_reduce(world, &threads, 1, HSLAB_MAX);
     struct depositor *depositor = NULL;
     const enum hslab_status status =
-        create_depositor(pool, &depositor, world, table, params, threads, err);
+        create_depositor(pool, &depositor, world, table, params, threads, err) ||
+        hslab_mesh_allow_threads(&depositor->grid, world, params->memory, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
 

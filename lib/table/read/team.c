@@ -1,6 +1,7 @@
 #include "table/read/team.h"
 
 #include "par/threads.h"
+#include "table/expr/copy.h"
 #include "table/expr/node.h"
 #include "table/read/stored.h"
 
@@ -30,6 +31,7 @@ struct hslab_team {
     struct hslab_table *table;
     struct member *members;
     size_t threads;
+    bool own_readers; /* each member has a reader, so nothing is fetched */
 
     /* The nodes of the filter and of the defined columns, each after its arguments. */
     struct hslab_node **nodes;
@@ -145,58 +147,30 @@ static enum hslab_status read_fetched(struct hslab_table *table, size_t index, s
     return HSLAB_OK;
 }
 
-/* Which of some copies of team->nodes stands for a node, or NULL if none does. */
-static struct hslab_node *copy_of(const struct hslab_team *team, struct hslab_node *copies,
-                                  const struct hslab_node *node)
-{
-    const size_t place = node ? place_of_node(team, node) : team->node_count;
-    return place < team->node_count ? &copies[place] : NULL;
-}
-
-/* Nodes keep their latest values, so give a thread's table copies of them. */
-static enum hslab_status copy_expressions(const struct hslab_team *team, struct hslab_table *table,
-                                          struct hslab_error *err)
-{
-    const struct hslab_table shared = *table;
-    struct hslab_node *copies;
-    if (hslab_table_clone(table, &shared, err) || HSLAB_NEW(table->pool, table->graph, 1, err) ||
-        HSLAB_NEW(table->pool, copies, team->node_count, err))
-        return HSLAB_FAILED;
-    *table->graph = *shared.graph;
-
-    for (size_t n = 0; n < team->node_count; n++) {
-        struct hslab_node *copy = &copies[n];
-        *copy = *team->nodes[n];
-        copy->buffer = NULL;
-        copy->rows = (struct hslab_rows){.pool = table->pool};
-        for (size_t i = 0; i < HSLAB_MOST_ARGUMENTS; i++)
-            copy->in[i] = copy_of(team, copies, copy->in[i]);
-    }
-    table->filter = copy_of(team, copies, table->filter);
-    for (size_t c = 0; c < table->column_count; c++)
-        table->columns[c].expression = copy_of(team, copies, table->columns[c].expression);
-    return HSLAB_OK;
-}
-
 static enum hslab_status start_member(struct hslab_team *team, size_t thread,
                                       struct hslab_error *err)
 {
     struct member *member = &team->members[thread];
     struct hslab_table *table = &member->table;
+    struct hslab_pool *pool = hslab_subpool(team->pool, err);
+    if (!pool)
+        return HSLAB_FAILED;
     member->team = team;
     member->scan.table = table;
     *table = *team->table;
+    table->pool = pool;
+    const bool shares_nodes = thread == 0 || team->node_count == 0;
+    if (!shares_nodes && hslab_table_copy_for_thread(pool, table, team->table, err))
+        return HSLAB_FAILED;
+
     table->piece_end = NULL;
+    if (team->own_readers)
+        return table->copier->copy(pool, &table->reader, team->table, err);
     table->read = read_fetched;
     table->reader = member;
     if (table->numbered_read)
         table->numbered_read = read_fetched;
-    table->pool = hslab_subpool(team->pool, err);
-    if (!table->pool)
-        return HSLAB_FAILED;
-    if (thread == 0 || team->node_count == 0)
-        return HSLAB_OK;
-    return copy_expressions(team, table, err);
+    return HSLAB_OK;
 }
 
 static size_t stored_row_bytes(const struct hslab_team *team)
@@ -208,12 +182,12 @@ static enum hslab_status allocate_batches(struct hslab_team *team, struct hslab_
 {
     const size_t wanted = hslab_ceil_div(STEP_BYTES / HSLAB_BATCH, stored_row_bytes(team));
     team->usual_batches = team->threads * hslab_min(wanted, MOST_BATCHES);
-    team->copied = true;
+    team->copied = !team->own_readers;
     const size_t most_batches = MAPPED_FACTOR * team->usual_batches;
     if (HSLAB_NEW(team->pool, team->batches, most_batches, err))
         return HSLAB_FAILED;
 
-    for (size_t b = 0; b < most_batches; b++) {
+    for (size_t b = 0; b < most_batches && !team->own_readers; b++) {
         struct batch *batch = &team->batches[b];
         if (HSLAB_NEW(team->pool, batch->stored, team->stored_count, err))
             return HSLAB_FAILED;
@@ -237,7 +211,12 @@ enum hslab_status hslab_team_start(struct hslab_pool *pool, struct hslab_team **
     if (threads == 1)
         return HSLAB_OK;
 
-    if (list_needs(team, columns, count, err) || allocate_batches(team, err))
+    if (list_needs(team, columns, count, err))
+        return HSLAB_FAILED;
+    const struct hslab_reader_copier *copier = table->copier;
+    if (copier && copier->read == table->read)
+        team->own_readers = copier->suits(table, team->stored, team->stored_count);
+    if (allocate_batches(team, err))
         return HSLAB_FAILED;
     for (size_t thread = 0; thread < threads; thread++)
         if (start_member(team, thread, err))
@@ -345,6 +324,8 @@ enum hslab_status hslab_team_step(struct hslab_team *team, struct hslab_range *l
     if (team->threads == 1)
         return step_alone(team, left, batch_rows, visit, err);
     cut_batches(team, left, batch_rows);
+    if (team->own_readers)
+        return run_tasks(team, visit, err);
 
     /* While the filter rules out many whole batches, it runs first, to spare fetching them. */
     size_t fetched = 0;

@@ -3,13 +3,27 @@
  *
  * Only one thread may use a table's reader. So each step has the calling thread fetch the stored
  * values of some batches, which costs nothing where they are mapped. Each thread then reads those
- * through a table of its own, in which it computes the filter and the defined columns.
+ * through a table of its own, in which it computes the filter and the defined columns. Where
+ * fetching is much of the work, as in a mesh, the table gives each thread a reader instead.
  */
 #pragma once
 
 #include "table/scan.h"
 
 struct hslab_team;
+
+/* What a table's copier points at. It is ignored once the table has been given another read(). */
+struct hslab_reader_copier {
+    hslab_row_reader *read;
+
+    /* Whether threads should read these stored columns themselves. */
+    bool (*suits)(const struct hslab_table *table, const struct hslab_column *columns,
+                  size_t count);
+
+    /* Make a reader that one thread can use for those columns while others use theirs. */
+    enum hslab_status (*copy)(struct hslab_pool *pool, void **reader,
+                              const struct hslab_table *table, struct hslab_error *err);
+};
 
 /* How many threads suit a scan of this many rows. */
 size_t hslab_team_size(const struct hslab_world *world, size_t rows);
