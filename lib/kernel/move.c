@@ -7,6 +7,8 @@
 /* How many bytes ahead of a bin's next row to prefetch: one cache line. */
 #define PREFETCH_AHEAD 64
 
+#define FEWEST_DOUBLED 64 /* fewer copies of a row are made one by one */
+
 /*
  * Call loop(arguments..., width), with width as a constant if it is one of the usual ones. Each
  * loop is inlined, so the memcpy() of a row then becomes a few moves instead of a call.
@@ -95,8 +97,20 @@ INLINE void copy_strided_loop(char *out, size_t out_stride, const char *in, size
         memcpy(out + i * out_stride, in + i * in_stride, width);
 }
 
+/* Fill an array of at least one row with copies of a row, by doubling what has been filled. */
+static void repeat_row(char *out, const void *row, size_t n, size_t width)
+{
+    memcpy(out, row, width);
+    for (size_t done = 1; done < n; done *= 2)
+        memcpy(out + done * width, out, hslab_min(done, n - done) * width);
+}
+
 void hslab_copy_strided(void *out, size_t out_stride, const void *in, size_t in_stride, size_t n,
                         size_t width)
 {
+    if (in_stride == 0 && out_stride == width && n >= FEWEST_DOUBLED) {
+        repeat_row(out, in, n, width);
+        return;
+    }
     CALL_WITH_CONSTANT_WIDTH(width, copy_strided_loop, out, out_stride, in, in_stride, n);
 }

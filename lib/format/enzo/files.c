@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "format/enzo/hdf4.h"
+#include "io/hdf5/access.h"
+#include "io/hdf5/object_header.h"
 
 #define EXAMINED_BYTES (64 * HSLAB_KIB) /* TopGridRank is among the first lines */
 
@@ -119,6 +121,10 @@ static enum hslab_status open_data_file(struct hslab_pool *pool, struct hslab_en
     if (hslab_file_is_hdf4(file)) {
         if (hslab_hdf4_datasets(pool, &data->hdf4_datasets, &data->hdf4_count, file, err))
             return HSLAB_FAILED;
+    } else if (hslab_find_object_header(file, packed_group) != 0) {
+        if (hslab_h5_check_input(file, err))
+            return HSLAB_FAILED;
+        data->packed = true;
     } else {
         hid_t id;
         if (hslab_file_hdf5(file, &id, err))
@@ -217,6 +223,22 @@ static enum hslab_status find_hdf4_dataset(const struct hslab_enzo_file *data, c
     return hslab_fail(err, "%s: no dataset '%s'", data->file->name, name);
 }
 
+/* HDF5 takes longer to open a grid's dataset than hslab does to use it, so it is asked last. */
+static enum hslab_status open_hdf5_dataset(struct hslab_pool *pool, struct hslab_dataset **dataset,
+                                           struct hslab_file *file, const char *path,
+                                           struct hslab_error *err)
+{
+    struct hslab_dataset plain = {.file = file};
+    const size_t header = hslab_find_object_header(file, path);
+    if (header == 0 || !hslab_describe_plain_floats(&plain, file, header))
+        return hslab_dataset_open(pool, dataset, file, path, err);
+
+    if (HSLAB_NEW(pool, *dataset, 1, err) || HSLAB_FORMAT(pool, plain.path, err, "%s", path))
+        return HSLAB_FAILED;
+    **dataset = plain;
+    return HSLAB_OK;
+}
+
 enum hslab_status hslab_enzo_open_dataset(struct hslab_enzo *enzo, size_t block, const char *name,
                                           struct hslab_dataset **dataset, struct hslab_error *err)
 {
@@ -229,7 +251,7 @@ enum hslab_status hslab_enzo_open_dataset(struct hslab_enzo *enzo, size_t block,
 
     HSLAB_SCOPED struct hslab_pool local = {0};
     const char *path = hslab_h5_join(&local, group.path, name, err);
-    if (!path || hslab_dataset_open(enzo->mesh->pool, dataset, data->file, path, err))
+    if (!path || open_hdf5_dataset(enzo->mesh->pool, dataset, data->file, path, err))
         return hslab_fail_within(err, "grid %zu", block + 1);
     return HSLAB_OK;
 }

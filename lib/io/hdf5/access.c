@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "io/hdf5/search.h"
 
@@ -20,19 +21,34 @@ static bool is_being_written(int descriptor)
     return false;
 }
 
-static enum hslab_status check_open_file(const struct hslab_file *file, hid_t id, hid_t access,
-                                         struct hslab_error *err)
+static enum hslab_status check_descriptor(const struct hslab_file *file, int descriptor,
+                                          struct hslab_error *err)
 {
-    void *handle;
-    if (H5Fget_vfd_handle(id, access, &handle) < 0)
-        return hslab_fail_h5(err, file->name, NULL);
-    const int descriptor = *(const int *)handle;
     if (is_being_written(descriptor))
         return hslab_fail(err,
                           "%s: another program has it open for writing; "
                           "set HDF5_USE_FILE_LOCKING=FALSE to read it as it is",
                           file->name);
     return hslab_file_check(file, descriptor, err);
+}
+
+static enum hslab_status check_open_file(const struct hslab_file *file, hid_t id, hid_t access,
+                                         struct hslab_error *err)
+{
+    void *handle;
+    if (H5Fget_vfd_handle(id, access, &handle) < 0)
+        return hslab_fail_h5(err, file->name, NULL);
+    return check_descriptor(file, *(const int *)handle, err);
+}
+
+enum hslab_status hslab_h5_check_input(const struct hslab_file *file, struct hslab_error *err)
+{
+    const int descriptor = hslab_open_for_reading(file->name);
+    if (descriptor < 0)
+        return hslab_fail_errno(err, file->name);
+    const enum hslab_status status = check_descriptor(file, descriptor, err);
+    close(descriptor);
+    return status;
 }
 
 static enum hslab_status open_file(struct hslab_file *file, hid_t *id, struct hslab_error *err)

@@ -15,3 +15,7 @@
  */
 HSLAB_NODISCARD enum hslab_status hslab_h5_open_input(struct hslab_file *file, hid_t *id,
                                                       struct hslab_error *err);
+
+/* Fail in the same cases, for a file that is to be read without HDF5. */
+HSLAB_NODISCARD enum hslab_status hslab_h5_check_input(const struct hslab_file *file,
+                                                       struct hslab_error *err);
