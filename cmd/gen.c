@@ -205,8 +205,8 @@ int main(int argc, char **argv)
 {
     static const struct hslab_command command = {
         .name = "gen",
-        .summary = "Make seeded synthetic data.",
-        .example = "hslab gen table --rows 1000000 --seed 7 | hslab sort --key id -o sorted.h5",
+        .summary = "Make synthetic data, to try the other tools on.",
+        .example = "hslab gen table --rows 5 --seed 7 | hslab cat",
         .verbs = "array|amr|table|particles|events|sky",
         .delivery = HSLAB_WRITES,
         .options = options,

@@ -92,7 +92,7 @@ int main(int argc, char **argv)
     static const struct hslab_command command = {
         .name = "ghost",
         .summary = "Give each block copies of its neighbours' cells or points.",
-        .example = "hslab ghost cube.h5:/density --block 64 --periodic xyz --width 2 -o padded.h5",
+        .example = "hslab gen array | hslab ghost --block 16 --periodic xyz --width 2 -o padded.h5",
         .reads = HSLAB_READS(HSLAB_MESH) | HSLAB_READS(HSLAB_TABLE),
         .traits = HSLAB_ANY_TRAITS,
         .delivery = HSLAB_WRITES,

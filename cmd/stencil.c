@@ -99,7 +99,7 @@ int main(int argc, char **argv)
         .name = "stencil",
         .summary = "Add derivatives to a mesh, or diffuse an array.",
         .example =
-            "hslab stencil DD0010 -f Density --gradient Density | hslab stats --max Density_dx",
+            "hslab gen amr | hslab stencil --gradient Density | hslab stats --max Density_dx",
         .reads = HSLAB_READS(HSLAB_MESH),
         .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,
