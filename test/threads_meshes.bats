@@ -14,6 +14,7 @@ mesh_results() {
     "$@" ball.h5 save "${CUBE[@]}" "${SPHERE[@]}" --define twice=2*value --where 'u < 0.9' -f twice --level 0
     "$@" image.h5 project "${CUBE[@]}" -f value --axis y --weight u
     "$@" profile.h5 group "${CUBE[@]}" "${SPHERE[@]}" --where 'u < 0.9' --by radius --bins 0:55:11 --sum value
+    "$@" smooth.h5 stencil "${CUBE[@]}" -f value --diffuse 0.1 --steps 2
     "$@" ghosts.h5 ghost amr.h5 -f Linear --boundary extrapolate
 }
 

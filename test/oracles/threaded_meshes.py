@@ -77,6 +77,9 @@ def check_meshes() -> None:
     for axis, name in enumerate("xyz"):
         slope = (np.roll(packed, -1, axis) - np.roll(packed, 1, axis)) / 2
         expect("slopes.h5", f"packed_d{name}", slope)
+    for _ in range(2):
+        value = value + 0.1 * ndimage.laplace(value, mode="wrap")
+    expect("smooth.h5", "value", value)
     check_selections()
     check_ghosts()
 

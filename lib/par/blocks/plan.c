@@ -11,6 +11,9 @@
 #include "base/random.h"
 #include "base/type.h"
 #include "par/devices/plan.h"
+#include "par/threads.h"
+
+#define THREAD_ELEMENTS ((size_t)1 << 15) /* the fewest that are worth a thread */
 
 /* Consecutive elements of a local block's arrays, which can be copied at once. */
 struct stretch {
@@ -18,11 +21,17 @@ struct stretch {
     size_t first, count;
 };
 
+/* Where the stretches for one receiving block begin. One thread copies them, in their order. */
+struct piece {
+    size_t first_stretch, first_element;
+};
+
 /* Everything that this rank sends, or everything that it receives. */
 struct side {
     struct stretch *stretches; /* in the order in which they travel */
     size_t stretch_count;
-    size_t *first_stretch;      /* by the rank at the other end, and then the total */
+    struct piece *pieces;       /* and then their end */
+    size_t *first_piece;        /* by the rank at the other end, and then the total */
     size_t *first_element;      /* likewise, counting the elements of the stretches */
     struct hslab_buffer values; /* during a run: the values that travel */
     struct hslab_span *spans;   /* by the rank at the other end: its part of values */
@@ -32,6 +41,7 @@ struct hslab_plan {
     struct hslab_pool *pool;
     const struct hslab_blocks *blocks;
     struct side out, in;
+    size_t threads;
     size_t *needed; /* by local block: how many elements its arrays must have */
     struct hslab_device_plan *on_devices; /* in place of out and in, or NULL */
 };
@@ -73,23 +83,29 @@ static enum hslab_status build_side(struct hslab_plan *plan, struct side *side,
                                     struct hslab_plan_entries entries, struct hslab_error *err)
 {
     const size_t ranks = plan->blocks->world->size;
-    if (HSLAB_NEW(plan->pool, side->first_stretch, ranks + 1, err) ||
-        HSLAB_NEW(plan->pool, side->first_element, ranks + 1, err) ||
+    if (HSLAB_NEW(plan->pool, side->pieces, entries.count + 1, err) ||
+        HSLAB_NEW(plan->pool, side->first_piece, ranks + 1, err))
+        return HSLAB_FAILED;
+    if (HSLAB_NEW(plan->pool, side->first_element, ranks + 1, err) ||
         HSLAB_NEW(plan->pool, side->spans, ranks, err))
         return HSLAB_FAILED;
 
     qsort(entries.items, entries.count, sizeof *entries.items, compare_by_rank);
     size_t next = 0;
+    size_t pieces = 0;
     size_t elements = 0;
     for (size_t rank = 0; rank < ranks; rank++) {
-        while (next < entries.count && entries.items[next].other_rank == rank) {
-            const struct hslab_transfer *transfer = entries.items[next].transfer;
-            if (add_stretches(plan, side, transfer, err))
+        for (; next < entries.count && entries.items[next].other_rank == rank; next++) {
+            const struct hslab_plan_entry *entry = &entries.items[next];
+            if (pieces == side->first_piece[rank] || entry->receiver != entry[-1].receiver)
+                pieces++;
+            if (add_stretches(plan, side, entry->transfer, err))
                 return HSLAB_FAILED;
-            elements += transfer->count;
-            next++;
+            elements += entry->transfer->count;
+            side->pieces[pieces] =
+                (struct piece){.first_stretch = side->stretch_count, .first_element = elements};
         }
-        side->first_stretch[rank + 1] = side->stretch_count;
+        side->first_piece[rank + 1] = pieces;
         side->first_element[rank + 1] = elements;
     }
     return HSLAB_OK;
@@ -115,6 +131,7 @@ static enum hslab_status build_plan(struct hslab_pool *pool, struct hslab_plan *
         return HSLAB_FAILED;
     struct hslab_plan *plan = *out;
     plan->blocks = blocks;
+    plan->threads = hslab_thread_count(blocks->world);
     plan->pool = hslab_subpool(pool, err);
     if (!plan->pool)
         return HSLAB_FAILED;
@@ -228,23 +245,58 @@ static inline void copy_stretch(void *to, const void *from, size_t bytes)
         memcpy(to, from, bytes);
 }
 
-/* Copy the elements that travel to a rank into values, or those that come from it out of values. */
-static void copy_values(const struct side *side, enum hslab_direction direction, size_t rank,
-                        char *values, const struct hslab_array *arrays, size_t n)
+/* A copy of the elements that travel to a rank into values, or of those from it out of values. */
+struct copying {
+    const struct side *side;
+    enum hslab_direction direction;
+    size_t rank;
+    char *values;
+    const struct hslab_array *arrays;
+    size_t n;
+};
+
+/* A task: copy one of the rank's pieces. The values lie array after array. */
+static enum hslab_status copy_piece(void *context, size_t item, size_t thread,
+                                    struct hslab_error *err)
 {
-    for (size_t which = 0; which < n; which++) {
-        for (size_t i = side->first_stretch[rank]; i < side->first_stretch[rank + 1]; i++) {
+    (void)thread;
+    (void)err;
+    const struct copying copying = *(const struct copying *)context;
+    const struct side *side = copying.side;
+    const struct piece *piece = &side->pieces[side->first_piece[copying.rank] + item];
+    const size_t *first = side->first_element + copying.rank;
+
+    char *array_values = copying.values;
+    for (size_t which = 0; which < copying.n; which++) {
+        const size_t size = copying.arrays[which].type.size;
+        char *values = array_values + (piece->first_element - first[0]) * size;
+        for (size_t i = piece[0].first_stretch; i < piece[1].first_stretch; i++) {
             const struct stretch stretch = side->stretches[i];
-            const struct hslab_array *array = &arrays[stretch.block * n + which];
-            const size_t bytes = stretch.count * array->type.size;
-            char *elements = (char *)array->data + stretch.first * array->type.size;
-            if (direction == HSLAB_SENDING)
+            const struct hslab_array *array = &copying.arrays[stretch.block * copying.n + which];
+            const size_t bytes = stretch.count * size;
+            char *elements = (char *)array->data + stretch.first * size;
+            if (copying.direction == HSLAB_SENDING)
                 copy_stretch(values, elements, bytes);
             else
                 copy_stretch(elements, values, bytes);
             values += bytes;
         }
+        array_values += (first[1] - first[0]) * size;
     }
+    return HSLAB_OK;
+}
+
+static void copy_values(const struct hslab_plan *plan, struct copying *copying)
+{
+    const struct side *side = copying->side;
+    const size_t rank = copying->rank;
+    const size_t elements = side->first_element[rank + 1] - side->first_element[rank];
+    const size_t threads = hslab_min(plan->threads, elements / THREAD_ELEMENTS);
+    const size_t pieces = side->first_piece[rank + 1] - side->first_piece[rank];
+    struct hslab_error unused;
+    const enum hslab_status status =
+        hslab_parallel_for(threads, pieces, copy_piece, copying, &unused);
+    (void)status; /* no copy fails */
 }
 
 enum hslab_status hslab_plan_run(struct hslab_plan *plan, const struct hslab_array *arrays,
@@ -256,13 +308,21 @@ enum hslab_status hslab_plan_run(struct hslab_plan *plan, const struct hslab_arr
     if (plan->on_devices)
         return hslab_device_plan_run(plan->on_devices, arrays, n, err);
 
-    for (size_t rank = 0; rank < world->size; rank++)
-        copy_values(&plan->out, HSLAB_SENDING, rank, plan->out.spans[rank].data, arrays, n);
+    struct copying copying = {
+        .side = &plan->out, .direction = HSLAB_SENDING, .arrays = arrays, .n = n};
+    for (copying.rank = 0; copying.rank < world->size; copying.rank++) {
+        copying.values = plan->out.spans[copying.rank].data;
+        copy_values(plan, &copying);
+    }
     hslab_exchange_spans(world, plan->out.spans, plan->in.spans);
-    for (size_t rank = 0; rank < world->size; rank++) {
+
+    copying.side = &plan->in;
+    copying.direction = HSLAB_RECEIVING;
+    for (copying.rank = 0; copying.rank < world->size; copying.rank++) {
         /* What this rank sends to itself is still in the outgoing buffer. */
-        const struct side *holder = rank == world->rank ? &plan->out : &plan->in;
-        copy_values(&plan->in, HSLAB_RECEIVING, rank, holder->spans[rank].data, arrays, n);
+        const struct side *holder = copying.rank == world->rank ? &plan->out : &plan->in;
+        copying.values = holder->spans[copying.rank].data;
+        copy_values(plan, &copying);
     }
     return HSLAB_OK;
 }
