@@ -7,8 +7,7 @@
 /* A mode just under a whole number goes in the shell above, in case sides differ by rounding. */
 #define SHELL_TOLERANCE 1e-14
 
-#define ROUND_BYTES (16 * HSLAB_MIB) /* for the sums of the planes that wait to be added exactly \
-                                      */
+#define ROUND_BYTES (16 * HSLAB_MIB) /* for planes whose sums wait to be added exactly */
 #define TASK_SUMS 64                 /* how many of the exact sums a task adds to */
 
 /* One thread's memory, for the plane of one j. */
