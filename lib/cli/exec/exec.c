@@ -45,7 +45,6 @@ static enum hslab_status merge_events(struct hslab_job *job, struct hslab_result
         .world = job->world,
         .operands = manifest->sources,
         .source_count = manifest->source_count,
-        .event_range = hslab_view_option(&manifest->view, "events"),
         .repeats = HSLAB_JUDGE_REPEATS,
     };
     if (hslab_events_load(events, err))
