@@ -17,6 +17,7 @@ def write_index(files: list[str]) -> None:
     Path("out").write_text(
         f"InitialTime = 0\nTopGridRank = 2\nTopGridDimensions = {2 * GRIDS} 2\nRefineBy = 2\n"
         f"DomainLeftEdge = 0 0\nDomainRightEdge = {2 * GRIDS} 2\nDataLabel[0] = Density\n"
+        "LeftFaceBoundaryCondition = 3 3\n"
     )
     with open("out.hierarchy", "w") as text:
         for n, name in enumerate(files, start=1):

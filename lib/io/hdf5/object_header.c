@@ -132,8 +132,7 @@ static size_t find_message(const struct hslab_file *file, size_t address, size_t
     return find_first_block(file, address, &block) ? find_in_block(file, &block, wanted_type) : 0;
 }
 
-/* The same in a header of version 1, from which attributes may have pushed it into a later block.
- */
+/* The same in a header of version 1, where attributes may have pushed it into a later block. */
 static size_t find_moved_message(const struct hslab_file *file, size_t address, size_t wanted_type)
 {
     struct message_block block;
