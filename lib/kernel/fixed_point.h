@@ -51,10 +51,11 @@ static inline int64_t to_fixed_point(double value, size_t *position)
 /* Add an integer at a bit position. digits points at the digit in which that position lies. */
 static inline void add_at(int64_t *digits, size_t position, int64_t integer)
 {
-    const __int128_t shifted = (__int128_t)integer * ((int64_t)1 << (position % DIGIT_BITS));
-    digits[0] += (int64_t)(shifted & DIGIT_MASK);
-    digits[1] += (int64_t)((shifted >> DIGIT_BITS) & DIGIT_MASK);
-    digits[2] += (int64_t)(shifted >> (2 * DIGIT_BITS));
+    const size_t shift = position % DIGIT_BITS;
+    const int64_t above = integer >> (DIGIT_BITS - shift); /* what the first digit leaves */
+    digits[0] += (int64_t)(((uint64_t)integer << shift) & DIGIT_MASK);
+    digits[1] += above & DIGIT_MASK;
+    digits[2] += above >> DIGIT_BITS;
 }
 
 /* The bit to set in a sum's specials for a value that is not finite. */

@@ -122,30 +122,37 @@ static inline enum hslab_status add_double(struct hslab_sums *sums, size_t which
 }
 
 /*
- * Scatter values for as long as they are finite and fit the stored digits, and return how
- * many did. Nearly all do, so this loop keeps the layout in registers and checks nothing else.
+ * Scatter values for as long as they are 0, or normal numbers that fit the stored digits, and
+ * return how many were. Nearly all are, so this is add_double() with every other case left out.
  */
 static size_t scatter_fitting(struct hslab_sums *sums, const uint32_t *which, const double *values,
                               size_t n)
 {
-    const size_t width = hslab_sums_width(sums);
-    if (stored_digits(sums) == 0 || sums->pending + n > CARRY_INTERVAL)
+    if (sums->digits.begin < HSLAB_SUMS_LOW_DIGITS || sums->pending + n > CARRY_INTERVAL)
         return 0;
-    const size_t last_digit = stored_digits(sums) - DIGITS_PER_TERM; /* that a term may start in */
-    const size_t lowest = sums->digits.begin;
+
+    /* The exponents of such numbers, as a double stores them, are span from lowest on. */
+    const size_t lowest = (sums->digits.begin - HSLAB_SUMS_LOW_DIGITS) * DIGIT_BITS + 1;
+    if (lowest >= EXPONENT_MASK)
+        return 0;
+    const size_t first_digits = stored_digits(sums) - DIGITS_PER_TERM + 1;
+    const size_t span = hslab_min(first_digits * DIGIT_BITS, EXPONENT_MASK - lowest);
+    const size_t width = hslab_sums_width(sums);
     int64_t *first_row = digits_of(sums, 0);
 
     size_t i = 0;
     for (; i < n; i++) {
-        size_t position;
-        const int64_t integer = to_fixed_point(values[i], &position);
-        const size_t digit = position / DIGIT_BITS + HSLAB_SUMS_LOW_DIGITS - lowest;
-        if (digit > last_digit || position == EXPONENT_MASK - 1) {
-            if (integer == 0)
+        uint64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        const size_t position = ((bits >> FRACTION_BITS) & EXPONENT_MASK) - lowest;
+        if (__builtin_expect(position >= span, 0)) {
+            if (values[i] == 0)
                 continue;
             break;
         }
-        add_at(first_row + which[i] * width + digit, position, integer);
+        const int64_t magnitude = (int64_t)((bits & FRACTION_MASK) | (FRACTION_MASK + 1));
+        const int64_t integer = bits >> SIGN_BIT ? -magnitude : magnitude;
+        add_at(first_row + which[i] * width + position / DIGIT_BITS, position, integer);
     }
     sums->pending += i;
     return i;

@@ -10,6 +10,7 @@
 #define FEWEST_SAMPLES_PER_BUCKET 8
 #define USUAL_MOST_SAMPLES ((size_t)1 << 20)
 
+#define CELLS_PER_SPLITTER 4
 #define SEARCHES_AT_ONCE 16
 #define TASK_ROWS ((size_t)1 << 17)
 
@@ -96,6 +97,34 @@ static enum hslab_status sort_samples(const struct hslab_splitters *splitters,
     return HSLAB_OK;
 }
 
+/* The first words of the first and the last splitter. */
+static struct hslab_range leading_range(const struct hslab_splitters *splitters)
+{
+    const size_t last = hslab_max(splitters->count, 1) - 1;
+    return (struct hslab_range){.begin = splitters->leading[0], .end = splitters->leading[last]};
+}
+
+static enum hslab_status make_cells(struct hslab_splitters *splitters, struct hslab_error *err)
+{
+    const struct hslab_range words = leading_range(splitters);
+    const size_t cells = CELLS_PER_SPLITTER * splitters->padded;
+    while ((words.end - words.begin) >> splitters->cell_shift >= cells)
+        splitters->cell_shift++;
+    if (HSLAB_NEW(splitters->pool, splitters->cell_starts, cells + 1, err))
+        return HSLAB_FAILED;
+
+    uint32_t *starts = splitters->cell_starts;
+    for (size_t i = 0; i < splitters->count; i++)
+        starts[((splitters->leading[i] - words.begin) >> splitters->cell_shift) + 1]++;
+    splitters->window = 1;
+    for (size_t cell = 0; cell < cells; cell++) {
+        while (splitters->window <= starts[cell + 1])
+            splitters->window *= 2;
+        starts[cell + 1] += starts[cell];
+    }
+    return HSLAB_OK;
+}
+
 /* Take the splitters at equal steps through the sorted samples of all the ranks. */
 static enum hslab_status pick_splitters(struct hslab_splitters *splitters,
                                         struct hslab_span all_samples, struct hslab_error *err)
@@ -112,7 +141,7 @@ static enum hslab_status pick_splitters(struct hslab_splitters *splitters,
     splitters->padded = 1;
     while (splitters->padded <= splitters->count)
         splitters->padded *= 2;
-    if (HSLAB_BULK(splitters->pool, splitters->leading, splitters->padded, err) ||
+    if (HSLAB_BULK(splitters->pool, splitters->leading, 2 * splitters->padded, err) ||
         HSLAB_BULK(splitters->pool, splitters->whole, splitters->count * words, err))
         return HSLAB_FAILED;
 
@@ -122,9 +151,9 @@ static enum hslab_status pick_splitters(struct hslab_splitters *splitters,
         memcpy(splitters->whole + i * words, sample, words * sizeof *sample);
         splitters->leading[i] = sample[0];
     }
-    for (size_t i = splitters->count; i < splitters->padded; i++)
+    for (size_t i = splitters->count; i < 2 * splitters->padded; i++)
         splitters->leading[i] = UINT64_MAX;
-    return HSLAB_OK;
+    return make_cells(splitters, err);
 }
 
 enum hslab_status hslab_splitters_choose(struct hslab_splitters *splitters,
@@ -182,13 +211,18 @@ static enum hslab_status classify_rows(void *context, size_t task, size_t thread
     const struct hslab_keys *keys = classifying->keys;
     uint32_t *buckets = classifying->buckets;
     const uint64_t *leading = splitters->leading;
+    const struct hslab_range words = leading_range(splitters);
     const size_t end = hslab_min((task + 1) * TASK_ROWS, keys->n);
     for (size_t first = task * TASK_ROWS; first < end; first += SEARCHES_AT_ONCE) {
         const size_t n = hslab_min(end - first, SEARCHES_AT_ONCE);
         uint64_t key[SEARCHES_AT_ONCE] = {0};
-        size_t below[SEARCHES_AT_ONCE] = {0}; /* how many splitters have a lower first word */
+        size_t below[SEARCHES_AT_ONCE]; /* how many splitters have a lower first word */
         memcpy(key, keys->words[0] + first, n * sizeof *key);
-        for (size_t step = splitters->padded / 2; step > 0; step /= 2) {
+        for (size_t i = 0; i < SEARCHES_AT_ONCE; i++) {
+            const uint64_t inside = hslab_min(hslab_max(key[i], words.begin), words.end);
+            below[i] = splitters->cell_starts[(inside - words.begin) >> splitters->cell_shift];
+        }
+        for (size_t step = splitters->window / 2; step > 0; step /= 2) {
 #pragma GCC unroll 16
             for (size_t i = 0; i < SEARCHES_AT_ONCE; i++) {
                 const size_t if_lower = -(size_t)(leading[below[i] + step - 1] < key[i]);

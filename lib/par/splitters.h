@@ -31,7 +31,12 @@ struct hslab_splitters {
     size_t count;      /* of splitters: buckets - 1, or 0 if there are no samples */
     size_t padded;     /* the first power of two above count */
     uint64_t *whole;   /* word_count + 1 words each; splitter s is the lowest key of bucket s + 1 */
-    uint64_t *leading; /* the first word of each splitter, then UINT64_MAX up to padded */
+    uint64_t *leading; /* the first word of each splitter, then UINT64_MAX up to 2 * padded */
+
+    /* The range of those first words is cut into equal cells, which shortens the searches. */
+    size_t cell_shift;     /* a cell has 2 to this power of words */
+    uint32_t *cell_starts; /* by cell: how many splitters are in the cells before it */
+    size_t window;         /* the first power of two above the most splitters in a cell */
 };
 
 /* Take the samples that lie in some rows. Pass each of this rank's rows once, in order. */

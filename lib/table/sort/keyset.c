@@ -2,8 +2,9 @@
 #include "table/sort/keyset.h"
 
 #include "base/inline.h"
-#include "base/random.h"
 
+#define STRETCH 512
+#define TRIAL 16
 #define FEWEST_GUESSED 256 /* among fewer keys, a guess is right by chance too often to predict */
 
 /* Those functions that take words, which is set->words, are faster where it is a constant. */
@@ -19,13 +20,20 @@ INLINE bool is_same_key(const struct hslab_keyset *set, size_t number, const uin
     return true;
 }
 
+/* Mix a word into a hash. Every bit of the word reaches the low bits, through the high half. */
+INLINE uint64_t mix(uint64_t hash, uint64_t word)
+{
+    const __uint128_t product = (__uint128_t)(hash ^ word) * 0x9e3779b97f4a7c15U;
+    return ((uint64_t)product >> 32 | (uint64_t)product << 32) ^ (uint64_t)(product >> 64);
+}
+
 /* The slot that has a key, or else the empty slot where it belongs. */
 INLINE uint32_t *find_slot(const struct hslab_keyset *set, const uint64_t *key, size_t stride,
                            size_t words)
 {
     uint64_t hash = 0;
     for (size_t w = 0; w < words; w++)
-        hash = hslab_random(hash, key[w * stride]);
+        hash = mix(hash, key[w * stride]);
 
     uint32_t *slots = set->slots.data;
     const size_t mask = set->slots.bytes / sizeof *slots - 1;
@@ -86,21 +94,42 @@ INLINE bool continues_pattern(const struct hslab_keyset *set, uint32_t *numbers,
     return true;
 }
 
-INLINE enum hslab_status number_keys(struct hslab_keyset *set, uint32_t *numbers,
-                                     const uint64_t *keys, size_t n, size_t words,
-                                     struct hslab_error *err)
+/* Number a range of the n keys. Unless guessed is NULL, try guessing, and count the successes. */
+INLINE enum hslab_status number_range(struct hslab_keyset *set, uint32_t *numbers,
+                                      const uint64_t *keys, size_t n, struct hslab_range range,
+                                      size_t words, size_t *guessed, struct hslab_error *err)
 {
-    for (size_t i = 0; i < n; i++) {
-        const bool may_guess = i >= 2 && set->count >= FEWEST_GUESSED;
-        if (may_guess && continues_pattern(set, numbers, keys, i, n, words))
+    for (size_t i = range.begin; i < range.end; i++) {
+        if (guessed && i >= 2 && continues_pattern(set, numbers, keys, i, n, words)) {
+            *guessed += 1;
             continue;
+        }
         uint32_t *slot = find_slot(set, keys + i, n, words);
-        if (*slot == 0) {
+        if (__builtin_expect(*slot == 0, 0)) {
             if (append_key(set, keys + i, n, err))
                 return HSLAB_FAILED;
             *slot = (uint32_t)set->count;
         }
         numbers[i] = *slot - 1;
+    }
+    return HSLAB_OK;
+}
+
+/* The first few keys of each stretch show whether guessing is worth while for the rest. */
+INLINE enum hslab_status number_keys(struct hslab_keyset *set, uint32_t *numbers,
+                                     const uint64_t *keys, size_t n, size_t words,
+                                     struct hslab_error *err)
+{
+    for (size_t first = 0; first < n; first += STRETCH) {
+        const struct hslab_range trial = {.begin = first, .end = hslab_min(first + TRIAL, n)};
+        const struct hslab_range rest = {.begin = trial.end, .end = hslab_min(first + STRETCH, n)};
+        size_t guessed = 0;
+        if (number_range(set, numbers, keys, n, trial, words, &guessed, err))
+            return HSLAB_FAILED;
+        const bool guesses = set->count >= FEWEST_GUESSED && guessed > TRIAL / 4;
+        if (guesses ? number_range(set, numbers, keys, n, rest, words, &guessed, err)
+                    : number_range(set, numbers, keys, n, rest, words, NULL, err))
+            return HSLAB_FAILED;
     }
     return HSLAB_OK;
 }
