@@ -233,6 +233,12 @@ enum hslab_status hslab_shared_write(struct hslab_shared_file *file, size_t offs
     return hslab_small_writes_add(&file->writes, offset, data, bytes, err);
 }
 
+enum hslab_status hslab_shared_write_now(struct hslab_shared_file *file, size_t offset,
+                                         const void *data, size_t bytes, struct hslab_error *err)
+{
+    return write_now(file, offset, data, bytes, err);
+}
+
 bool hslab_shared_uses_mpi(const struct hslab_shared_file *file)
 {
     return file->handle != MPI_FILE_NULL;

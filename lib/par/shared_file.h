@@ -29,6 +29,11 @@ HSLAB_NODISCARD enum hslab_status hslab_shared_write(struct hslab_shared_file *f
                                                      const void *data, size_t bytes,
                                                      struct hslab_error *err);
 
+/* The same with no delay. Unless the file uses MPI, several threads may call this at once. */
+HSLAB_NODISCARD enum hslab_status hslab_shared_write_now(struct hslab_shared_file *file,
+                                                         size_t offset, const void *data,
+                                                         size_t bytes, struct hslab_error *err);
+
 /* Whether writing calls MPI, which only the main thread may. */
 bool hslab_shared_uses_mpi(const struct hslab_shared_file *file);
 

@@ -34,7 +34,7 @@ size_t hslab_thread_count(const struct hslab_world *world)
 struct loop {
     hslab_task *task;
     void *context;
-    atomic_size_t next; /* the first item that no thread has taken */
+    atomic_size_t next; /* the first item after 0 that no thread has taken */
     atomic_size_t end;  /* the number of items, or the first that is known to have failed */
     struct hslab_error *err;
 };
@@ -48,19 +48,25 @@ static void record_failure(struct loop *loop, size_t item, const struct hslab_er
     }
 }
 
-static void take_items(struct loop *loop, size_t thread)
+static void run_item(struct loop *loop, size_t item, size_t thread)
 {
     struct hslab_error failure;
-    for (size_t item = loop->next++; item < loop->end; item = loop->next++) {
-        if (loop->task(loop->context, item, thread, &failure))
-            record_failure(loop, item, &failure);
-    }
+    if (loop->task(loop->context, item, thread, &failure))
+        record_failure(loop, item, &failure);
+}
+
+static void take_items(struct loop *loop, size_t thread)
+{
+    if (thread == 0 && loop->end > 0)
+        run_item(loop, 0, thread);
+    for (size_t item = loop->next++; item < loop->end; item = loop->next++)
+        run_item(loop, item, thread);
 }
 
 enum hslab_status hslab_parallel_for(size_t threads, size_t count, hslab_task *task, void *context,
                                      struct hslab_error *err)
 {
-    struct loop loop = {.task = task, .context = context, .next = 0, .end = count, .err = err};
+    struct loop loop = {.task = task, .context = context, .next = 1, .end = count, .err = err};
     threads = hslab_min(threads, count);
     if (threads <= 1 || omp_in_parallel()) {
         take_items(&loop, 0);

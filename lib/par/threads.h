@@ -15,7 +15,7 @@ size_t hslab_thread_count(const struct hslab_world *world);
 /*
  * One item of a loop that threads share. thread is below the loop's number of threads, and no two
  * items with the same thread run at once, so it can index buffers and partial results. A task may
- * not call HDF5 or MPI, nor allocate from a pool that another thread uses.
+ * not allocate from a pool that another thread uses. Only one task at a time may call HDF5 or MPI.
  */
 typedef enum hslab_status hslab_task(void *context, size_t item, size_t thread,
                                      struct hslab_error *err);
@@ -23,7 +23,7 @@ typedef enum hslab_status hslab_task(void *context, size_t item, size_t thread,
 /*
  * Run task for each item from 0 to count - 1, on at most this many threads. Each thread takes the
  * next item when it is free, so an item should be worth some tens of microseconds. A loop of one
- * item, and a loop within a task, start no thread.
+ * item, and a loop within a task, start no thread. Item 0 always runs on the calling thread.
  *
  * After a failure, later items may be left out. The error is that of the first item that fails,
  * as it would be on one thread.

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "events/index/index.h"
-#include "events/layouts/bundle.h"
+#include "events/hdf5/bundle.h"
 
 /* Have the bundle index the columns that any source has indexed, of records at a path. */
 HSLAB_NODISCARD enum hslab_status hslab_declare_pytables_indices(

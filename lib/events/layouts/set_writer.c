@@ -136,14 +136,14 @@ static enum hslab_status declare_entry(struct hslab_set_writer *writer, size_t p
     /* The other layouts keep the extents beside the product, or in a database. */
     const enum hslab_layout layout = writer->params->layout;
     if (layout == HSLAB_TREE || layout == HSLAB_MASTER || layout == HSLAB_SHARDED)
-        return hslab_bundle_add(&writer->main_file, entry, &indexed->extents, err);
+        return hslab_bundle_add_for_threads(&writer->main_file, entry, &indexed->extents, err);
     return HSLAB_OK;
 }
 
 static enum hslab_status declare_catalogue(struct hslab_set_writer *writer, struct hslab_error *err)
 {
     struct hslab_event_index *index = writer->index;
-    if (hslab_bundle_add(&writer->main_file, "/" HSLAB_INDEX_GROUP, &index->keys, err) ||
+    if (hslab_bundle_add_for_threads(&writer->main_file, "/" HSLAB_INDEX_GROUP, &index->keys, err) ||
         hslab_skeleton_group(writer->main_file.skeleton, HSLAB_CATALOGUE_ENTRIES, err) ||
         HSLAB_NEW(writer->pool, writer->entries, index->product_count, err))
         return HSLAB_FAILED;

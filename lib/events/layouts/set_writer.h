@@ -5,7 +5,7 @@
 #pragma once
 
 #include "events/index/index.h"
-#include "events/layouts/bundle.h"
+#include "events/hdf5/bundle.h"
 #include "events/layouts/layout.h"
 #include "pipe/output.h"
 

@@ -146,7 +146,7 @@ enum hslab_status hslab_write_events(struct hslab_output *out, const struct hsla
         return HSLAB_FAILED;
     if (write_layout(&writer, err))
         return HSLAB_FAILED;
-    return hslab_bundle_write(&writer.main_file, err);
+    return hslab_bundles_write(&writer.main_file, 1, err);
 }
 
 static enum hslab_status write_result(struct hslab_output *out, void *set, struct hslab_error *err)

@@ -3,7 +3,10 @@
 #include "events/hdf5/product.h"
 #include "events/layouts/write_references.h"
 #include "par/collective.h"
+#include "par/threads.h"
 #include "pipe/scratch.h"
+
+#define MOST_SIDE_BY_SIDE 16 /* files, which together write as fast as the memory allows */
 
 /* The point at which a file starts. A product's place is its position in plan->order. */
 struct cut {
@@ -253,23 +256,41 @@ static enum hslab_status declare_products(const struct plan *plan, struct hslab_
     return HSLAB_OK;
 }
 
-/* Collective over the gang. */
-static enum hslab_status write_companion(const struct plan *plan, const struct hslab_world *gang,
-                                         size_t file, struct hslab_error *err)
+/* Write a range of the files side by side. Collective over the gang. */
+static enum hslab_status write_files(const struct plan *plan, const struct hslab_world *gang,
+                                     struct hslab_range files, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_bundle bundle = {
-        .pool = &local,
-        .world = gang,
-        .source_count = plan->writer->index->events->source_count,
-    };
-    const enum hslab_status status = create_companion(plan->writer, &bundle, file, err) ||
-                                     declare_products(plan, &bundle, file, err);
+    const size_t count = files.end - files.begin;
+    struct hslab_bundle *bundles;
+    enum hslab_status status = HSLAB_NEW(&local, bundles, count, err);
+    for (size_t i = 0; i < count && status == HSLAB_OK; i++) {
+        bundles[i] = (struct hslab_bundle){
+            .pool = hslab_subpool(&local, err), /* its own, since a thread may allocate from it */
+            .world = gang,
+            .source_count = plan->writer->index->events->source_count,
+        };
+        status = !bundles[i].pool || create_companion(plan->writer, &bundles[i], files.begin + i, err) ||
+                 declare_products(plan, &bundles[i], files.begin + i, err);
+    }
     if (hslab_agree(gang, status, err))
         return HSLAB_FAILED;
-    if (hslab_bundle_write(&bundle, err))
+
+    if (hslab_bundles_write(bundles, count, err))
         return HSLAB_FAILED;
-    return hslab_skeleton_close(bundle.skeleton, plan->writer->out->sync, err);
+    for (size_t i = 0; i < count; i++)
+        if (hslab_skeleton_close(bundles[i].skeleton, plan->writer->out->sync, err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
+}
+
+/* Only one thread at a time can write to a file, so a process that is alone writes several. */
+static size_t count_side_by_side(const struct hslab_set_writer *writer)
+{
+    const struct hslab_world *world = writer->out->world;
+    if (world->transport || hslab_skeleton_style(writer->main_file.skeleton)->chunked)
+        return 1;
+    return hslab_min(hslab_thread_count(world), MOST_SIDE_BY_SIDE);
 }
 
 /*
@@ -301,7 +322,10 @@ enum hslab_status hslab_write_companions(struct hslab_set_writer *writer, struct
     if (hslab_world_split(&local, world, gangs, &gang, &my_gang, err))
         return HSLAB_FAILED;
 
-    for (size_t file = my_gang; file < plan.file_count && status == HSLAB_OK; file += gangs)
-        status = write_companion(&plan, &gang, file, err);
+    const size_t step = count_side_by_side(writer);
+    for (size_t file = my_gang; file < plan.file_count && status == HSLAB_OK; file += gangs * step) {
+        const struct hslab_range files = {file, hslab_min(file + step, plan.file_count)};
+        status = write_files(&plan, &gang, files, err);
+    }
     return hslab_agree(world, status, err);
 }

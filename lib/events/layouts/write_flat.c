@@ -13,7 +13,6 @@ struct added_columns {
     struct hslab_event_index *index;
     const struct hslab_indexed_product *indexed; /* NULL for the list of events */
     size_t parts[HSLAB_KEY_PARTS + 1]; /* for each column, the first part of the key that it has */
-    struct hslab_rows keys;            /* working memory, for the list of events */
 };
 
 static enum hslab_status read_for_product(struct hslab_table *table, size_t column, size_t first,
@@ -60,7 +59,7 @@ static enum hslab_status read_for_list(struct hslab_table *table, size_t column,
                                        struct hslab_error *err)
 {
     (void)values;
-    struct added_columns *added = table->reader;
+    const struct added_columns *added = table->reader;
     const size_t part = added->parts[column];
     int64_t *out = buffer;
     if (part == EVENT_NUMBER) {
@@ -69,14 +68,16 @@ static enum hslab_status read_for_list(struct hslab_table *table, size_t column,
         return HSLAB_OK;
     }
 
-    struct hslab_table *list = &added->index->keys;
-    if (hslab_table_read(list, &list->columns[0], first, n, &added->keys, err))
-        return HSLAB_FAILED;
-    const struct hslab_event_key *keys = added->keys.values;
     const size_t components = table->columns[column].components;
-    for (size_t i = 0; i < n; i++) {
-        for (size_t k = 0; k < components; k++)
-            *out++ = keys[i].parts[part + k];
+    for (size_t done = 0; done < n; done += HSLAB_INDEX_BATCH) {
+        struct hslab_event_key keys[HSLAB_INDEX_BATCH];
+        const size_t count = hslab_min(n - done, HSLAB_INDEX_BATCH);
+        if (hslab_index_read_keys(added->index, first + done, count, keys, err))
+            return HSLAB_FAILED;
+        for (size_t i = 0; i < count; i++) {
+            for (size_t k = 0; k < components; k++)
+                *out++ = keys[i].parts[part + k];
+        }
     }
     return HSLAB_OK;
 }
@@ -139,7 +140,6 @@ static enum hslab_status declare_added_columns(struct hslab_set_writer *writer, 
         return HSLAB_FAILED;
     added->index = writer->index;
     added->indexed = indexed;
-    added->keys.pool = writer->pool;
     added->table = (struct hslab_table){
         .pool = writer->pool,
         .name = group,
@@ -154,7 +154,7 @@ static enum hslab_status declare_added_columns(struct hslab_set_writer *writer, 
     const struct hslab_names names = writer->index->events->key_names;
     if (add_column(added, names.items[names.count - 1], ".seq", EVENT_NUMBER, 1, err) ||
         hslab_table_choose(&added->table, NULL, err) ||
-        hslab_bundle_add(&writer->main_file, group, &added->table, err))
+        hslab_bundle_add_for_threads(&writer->main_file, group, &added->table, err))
         return HSLAB_FAILED;
 
     /* Mark the added key columns, so that a conversion of this file can leave them out again. */
@@ -201,7 +201,7 @@ static enum hslab_status declare_counts(struct hslab_set_writer *writer, const c
         return HSLAB_FAILED;
     table->read = read_counts;
     table->reader = indexed;
-    return hslab_bundle_add(&writer->main_file, group, table, err);
+    return hslab_bundle_add_for_threads(&writer->main_file, group, table, err);
 }
 
 static bool has_all_own_keys(const struct hslab_indexed_product *indexed)
@@ -231,7 +231,7 @@ static enum hslab_status declare_with_indices(struct hslab_set_writer *writer, c
     if (borrows_keys || (indexed->has_event_rows && !has_all_own_keys(indexed))) {
         const char *entry =
             hslab_h5_member_path(writer->pool, HSLAB_CATALOGUE_ENTRIES, product->name, err);
-        if (!entry || hslab_bundle_add(bundle, entry, &indexed->extents, err))
+        if (!entry || hslab_bundle_add_for_threads(bundle, entry, &indexed->extents, err))
             return HSLAB_FAILED;
     }
     if (product->form.storage != HSLAB_GROUP)

@@ -103,7 +103,7 @@ enum hslab_status hslab_declare_with_references(struct hslab_bundle *bundle, con
     if (storage == HSLAB_EXTENTS_IN_ATTRIBUTES) {
         if (hslab_skeleton_group(bundle->skeleton, index_path, err))
             return HSLAB_FAILED;
-    } else if (hslab_bundle_add(bundle, index_path, &indexed->extents, err)) {
+    } else if (hslab_bundle_add_for_threads(bundle, index_path, &indexed->extents, err)) {
         return HSLAB_FAILED;
     }
 

@@ -1,6 +1,6 @@
 #include "format/events/write.h"
 
-#include "events/layouts/bundle.h"
+#include "events/hdf5/bundle.h"
 #include "events/layouts/layout.h"
 
 static enum hslab_status declare_products(struct hslab_output *out, struct hslab_bundle *bundle,
@@ -28,7 +28,7 @@ static enum hslab_status write_products(struct hslab_output *out, void *products
     const enum hslab_status status = declare_products(out, &bundle, products, err);
     if (hslab_agree(out->world, status, err))
         return HSLAB_FAILED;
-    return hslab_bundle_write(&bundle, err);
+    return hslab_bundles_write(&bundle, 1, err);
 }
 
 struct hslab_result hslab_product_tables_result(struct hslab_product_tables *products)

@@ -7,6 +7,7 @@
 
 #include "kernel/move.h"
 #include "par/sort.h"
+#include "par/threads.h"
 #include "table/sort/scatter.h"
 
 #define GOOD_PIECE_BYTES (32 * HSLAB_KIB)  /* what a batch should have for each bucket */

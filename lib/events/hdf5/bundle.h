@@ -15,8 +15,9 @@
 /* The rows of one dataset. */
 struct hslab_bundle_item {
     struct hslab_table *table;
-    const struct hslab_column *column;
+    const struct hslab_column *column; /* a whole one, which the table's read() gives */
     struct hslab_range rows;
+    bool for_any_thread; /* several threads may read it at once */
 };
 
 /* Something that rank 0 writes with HDF5, when everything has been declared. */
@@ -45,6 +46,11 @@ HSLAB_NODISCARD enum hslab_status hslab_bundle_add(struct hslab_bundle *bundle, 
                                                    struct hslab_table *table,
                                                    struct hslab_error *err);
 
+/* The same for a table whose read() may run as several tasks of hslab_parallel_for() at once. */
+HSLAB_NODISCARD enum hslab_status hslab_bundle_add_for_threads(struct hslab_bundle *bundle, const char *group,
+                                                   struct hslab_table *table,
+                                                   struct hslab_error *err);
+
 /* Declare a dataset with some rows of one column, which has to last as long as the bundle. */
 HSLAB_NODISCARD enum hslab_status hslab_bundle_add_column(
     struct hslab_bundle *bundle, const char *path, struct hslab_table *table,
@@ -62,6 +68,9 @@ HSLAB_NODISCARD enum hslab_status hslab_bundle_add_step(struct hslab_bundle *bun
                                                         hslab_bundle_writer *write, void *context,
                                                         struct hslab_error *err);
 
-/* End the declarations, on whose success the ranks have agreed, and write the rows. Collective. */
-HSLAB_NODISCARD enum hslab_status hslab_bundle_write(const struct hslab_bundle *bundle,
+/*
+ * End the declarations, on whose success the ranks have agreed, and write the rows. A process that
+ * is alone may give several bundles of one style, for its threads to write side by side. Collective.
+ */
+HSLAB_NODISCARD enum hslab_status hslab_bundles_write(const struct hslab_bundle *bundles, size_t count,
                                                      struct hslab_error *err);
