@@ -15,9 +15,10 @@ results() {
     done
     ranks "$2" hslab group "${ASKED[@]}" --by tag,few --bins -,-50.5:49.5:100 "${@:3}" -o bins.h5
     ranks "$2" hslab sort t.h5 --key tag,few "${@:3}" -o sorted.h5
+    ranks "$2" hslab sort t.h5 --key tag,few --memory 56M "${@:3}" -o spilled.h5
     ranks "$2" hslab sort t.h5 --curve hilbert --position v -f n "${@:3}" -o curve.h5
     mkdir "$1"
-    cp stats.txt few.h5 many.h5 tag,many.h5 bins.h5 sorted.h5 curve.h5 "$1"
+    cp stats.txt few.h5 many.h5 tag,many.h5 bins.h5 sorted.h5 spilled.h5 curve.h5 "$1"
 }
 
 @test "stats, group and sort are exact, and the same in 1, 2 and 5 threads" {

@@ -71,13 +71,19 @@ def check_stats(text):
     assert len(names) == len(expected)
 
 
+def check_sorted(result):
+    table = load("t.h5")
+    order = np.lexsort([table["few"], table["tag"]])
+    ours = load(result)
+    for name, values in table.items():
+        assert np.array_equal(ours[name], values[order]), name
+
+
 def check_all():
     check_stats("stats.txt")
     for by in "few", "many", "tag,many":
         check_groups(f"{by}.h5", by)
     check_groups("bins.h5", "tag,few")
 
-    table = load("t.h5")
-    order = np.lexsort([table["few"], table["tag"]])
-    for name, values in load("sorted.h5").items():
-        assert np.array_equal(values, table[name][order]), name
+    check_sorted("sorted.h5")
+    check_sorted("spilled.h5")

@@ -44,6 +44,22 @@ static enum hslab_status load_records(struct hslab_partition *partition, size_t 
     return HSLAB_OK;
 }
 
+void hslab_record_keys(const struct hslab_partition *partition, const char *records, size_t n,
+                       uint64_t *words)
+{
+    for (size_t w = 0; w < partition->words; w++)
+        hslab_copy_strided(words + w * n, sizeof *words, records + w * sizeof *words,
+                           partition->record_bytes, n, sizeof *words);
+}
+
+void hslab_record_column(const struct hslab_partition *partition, const char *records, size_t n,
+                         size_t c, void *values)
+{
+    const size_t bytes = hslab_column_bytes(&partition->table.columns[c]);
+    hslab_copy_strided(values, bytes, records + partition->offsets[c], partition->record_bytes, n,
+                       bytes);
+}
+
 static enum hslab_status read_partition(struct hslab_table *table, size_t index, size_t first,
                                         size_t n, void *buffer, const void **values,
                                         struct hslab_error *err)
@@ -53,10 +69,7 @@ static enum hslab_status read_partition(struct hslab_table *table, size_t index,
     const char *records;
     if (load_records(partition, first, n, &records, err))
         return HSLAB_FAILED;
-
-    const size_t bytes = hslab_column_bytes(&table->columns[index]);
-    hslab_copy_strided(buffer, bytes, records + partition->offsets[index], partition->record_bytes,
-                       n, bytes);
+    hslab_record_column(partition, records, n, index, buffer);
     return HSLAB_OK;
 }
 
@@ -66,10 +79,7 @@ enum hslab_status hslab_partition_keys(struct hslab_partition *partition, size_t
     const char *records;
     if (load_records(partition, first, n, &records, err))
         return HSLAB_FAILED;
-
-    for (size_t w = 0; w < partition->words; w++)
-        hslab_copy_strided(words + w * n, sizeof *words, records + w * sizeof *words,
-                           partition->record_bytes, n, sizeof *words);
+    hslab_record_keys(partition, records, n, words);
     return HSLAB_OK;
 }
 
@@ -100,8 +110,8 @@ static enum hslab_status lay_out_records(struct hslab_pool *pool, struct hslab_p
 struct packer {
     const struct hslab_partition *partition;
     struct hslab_ordering *ordering;
-    struct hslab_rows rows;
-    struct hslab_buffer packed;
+    struct hslab_rows *columns; /* the values that were fetched last, for each chosen column */
+    size_t first;               /* the row at which they start */
 };
 
 static enum hslab_status make_input_keys(void *context, size_t first, size_t n, uint64_t *words,
@@ -111,29 +121,44 @@ static enum hslab_status make_input_keys(void *context, size_t first, size_t n, 
     return hslab_ordering_make_keys(packer->ordering, first, n, words, err);
 }
 
-static enum hslab_status pack_input_records(void *context, size_t first, size_t n,
-                                            const uint64_t *words, size_t stride,
-                                            const char **records, struct hslab_error *err)
+static enum hslab_status fetch_input(void *context, size_t first, size_t n, struct hslab_error *err)
 {
     struct packer *packer = context;
+    struct hslab_table *input = packer->ordering->table;
+    packer->first = first;
+    for (size_t c = 0; c < input->chosen_count; c++)
+        if (hslab_table_read(input, &input->chosen[c], first, n, &packer->columns[c], err))
+            return HSLAB_FAILED;
+    return HSLAB_OK;
+}
+
+static const char *pack_input_records(const void *context, size_t first, size_t n,
+                                      const uint64_t *words, size_t stride, char *room)
+{
+    const struct packer *packer = context;
     const struct hslab_partition *partition = packer->partition;
     const size_t record_bytes = partition->record_bytes;
-    if (hslab_reserve(packer->rows.pool, &packer->packed, n * record_bytes, err))
-        return HSLAB_FAILED;
-    char *packed = packer->packed.data;
-    *records = packed;
     for (size_t w = 0; w < partition->words; w++)
-        hslab_copy_strided(packed + w * sizeof *words, record_bytes, words + w * stride,
+        hslab_copy_strided(room + w * sizeof *words, record_bytes, words + w * stride,
                            sizeof *words, n, sizeof *words);
 
-    struct hslab_table *input = packer->ordering->table;
-    for (size_t c = 0; c < input->chosen_count; c++) {
-        const size_t bytes = hslab_column_bytes(&input->chosen[c]);
-        if (hslab_table_read(input, &input->chosen[c], first, n, &packer->rows, err))
-            return HSLAB_FAILED;
-        hslab_copy_strided(packed + partition->offsets[c], record_bytes, packer->rows.values, bytes,
-                           n, bytes);
+    for (size_t c = 0; c < partition->table.column_count; c++) {
+        const size_t bytes = hslab_column_bytes(&partition->table.columns[c]);
+        const char *values = packer->columns[c].values;
+        hslab_copy_strided(room + partition->offsets[c], record_bytes,
+                           values + (first - packer->first) * bytes, bytes, n, bytes);
     }
+    return room;
+}
+
+static enum hslab_status start_packer(struct hslab_pool *pool, struct packer *packer,
+                                      struct hslab_error *err)
+{
+    const size_t count = packer->ordering->table->chosen_count;
+    if (HSLAB_NEW(pool, packer->columns, count, err))
+        return HSLAB_FAILED;
+    for (size_t c = 0; c < count; c++)
+        packer->columns[c].pool = pool;
     return HSLAB_OK;
 }
 
@@ -145,13 +170,17 @@ static enum hslab_status read_own_keys(void *context, size_t first, size_t n, ui
     return hslab_partition_keys(context, first, n, words, err);
 }
 
-static enum hslab_status read_own_records(void *context, size_t first, size_t n,
-                                          const uint64_t *words, size_t stride,
-                                          const char **records, struct hslab_error *err)
+/* Reading the keys has loaded the records. */
+static const char *find_own_records(const void *context, size_t first, size_t n,
+                                    const uint64_t *words, size_t stride, char *room)
 {
+    (void)n;
     (void)words;
     (void)stride;
-    return load_records(context, first, n, records, err);
+    (void)room;
+    const struct hslab_partition *partition = context;
+    const char *records = partition->records.data;
+    return records + (first - partition->loaded.begin) * partition->record_bytes;
 }
 
 /* The sizes that follow from the memory. They are the same on every rank. */
@@ -168,8 +197,11 @@ static struct plan make_plan(const struct hslab_partition *partition, enum hslab
     const size_t fewest_rows = hslab_min(hslab_ceil_div(FEWEST_BYTES, record_bytes), FEWEST_ROWS);
     struct plan plan = {.sizes = {.words = partition->words, .ties = ties}};
 
-    /* A batch exists three times: as input, as keys and as records. So do a bucket's rows. */
-    const size_t batch_bytes = hslab_min(memory / 3, MOST_BATCH_BYTES);
+    /*
+     * A batch exists three times: as input, as keys and as records, and so do a bucket's rows. The
+     * batch before it may still be on its way to the file.
+     */
+    const size_t batch_bytes = hslab_min(memory / 4, MOST_BATCH_BYTES);
     plan.sizes.batch_rows = hslab_max(batch_bytes / record_bytes, fewest_rows);
     const size_t row_bytes = 3 * record_bytes + ROW_OVERHEAD + room;
     plan.bucket_rows = hslab_max(memory / 2 / row_bytes, fewest_rows);
@@ -234,10 +266,13 @@ static enum hslab_status scatter_input(struct hslab_partition *partition,
     if (create_runs(partition, &runs, world, own_buckets, err))
         return HSLAB_FAILED;
 
-    struct packer packer = {.partition = partition, .ordering = ordering, .rows.pool = &local};
+    struct packer packer = {.partition = partition, .ordering = ordering};
+    if (hslab_agree(world, start_packer(&local, &packer, err), err))
+        return HSLAB_FAILED;
+    ordering->threads = hslab_thread_count(world);
     const struct hslab_scatter scatter = {
         .world = world,
-        .source = {.keys = make_input_keys, .records = pack_input_records, .context = &packer},
+        .source = {.keys = make_input_keys, .fetch = fetch_input, .records = pack_input_records, .context = &packer},
         .sizes = plan->sizes,
         .rows = {.end = rows},
         .mine = hslab_table_share(world, ordering->table),
@@ -264,7 +299,7 @@ static enum hslab_status scatter_buckets(struct hslab_partition *partition, cons
     const struct hslab_range mine = partition->buckets.local;
     struct hslab_scatter scatter = {
         .world = &HSLAB_ALONE,
-        .source = {.keys = read_own_keys, .records = read_own_records, .context = partition},
+        .source = {.keys = read_own_keys, .records = find_own_records, .context = partition},
         .sizes = plan->sizes,
         .buckets = {.end = runs->buckets.local.begin},
     };

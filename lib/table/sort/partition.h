@@ -21,7 +21,7 @@ struct hslab_partition {
      */
     struct hslab_table table;
 
-    /* Private. The file has a record for each row: its key, and then its columns. */
+    /* Private to this folder. The file has a record for each row: its key, and then its columns. */
     struct hslab_runs *runs;
     size_t record_bytes;
     size_t *offsets;             /* of each column in a record */
@@ -69,6 +69,12 @@ static inline size_t hslab_partition_batch_rows(const struct hslab_partition *pa
 HSLAB_NODISCARD enum hslab_status hslab_partition_keys(struct hslab_partition *partition,
                                                        size_t first, size_t n, uint64_t *words,
                                                        struct hslab_error *err);
+
+/* For records that the caller has read with hslab_runs_read(): copy out their keys, or column c. */
+void hslab_record_keys(const struct hslab_partition *partition, const char *records, size_t n,
+                       uint64_t *words);
+void hslab_record_column(const struct hslab_partition *partition, const char *records, size_t n,
+                         size_t c, void *values);
 
 /* The distinct keys of a partition that was made with HSLAB_TIES_TOGETHER: distinct.c. */
 

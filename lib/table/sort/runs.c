@@ -39,7 +39,7 @@ static enum hslab_status add_piece(struct hslab_runs *runs, struct hslab_piece p
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_runs_write(struct hslab_runs *runs, size_t place,
+enum hslab_status hslab_runs_add(struct hslab_runs *runs, size_t place,
                                    const struct hslab_run *run, struct hslab_error *err)
 {
     size_t rows = 0;
@@ -49,8 +49,14 @@ enum hslab_status hslab_runs_write(struct hslab_runs *runs, size_t place,
             return HSLAB_FAILED;
         rows = run->ends[b];
     }
-    return hslab_shared_write(runs->spill.file, place * runs->record_bytes, run->records,
-                              rows * runs->record_bytes, err);
+    return HSLAB_OK;
+}
+
+enum hslab_status hslab_runs_write(struct hslab_runs *runs, size_t place, size_t n,
+                                   const char *records, struct hslab_error *err)
+{
+    return hslab_shared_write(runs->spill.file, place * runs->record_bytes, records,
+                              n * runs->record_bytes, err);
 }
 
 /* Replace the pieces by those that have come to this rank, and number their rows from 0. */

@@ -37,20 +37,23 @@ HSLAB_NODISCARD enum hslab_status hslab_runs_create(struct hslab_pool *pool,
                                                     const struct hslab_world *world, size_t rows,
                                                     size_t record_bytes, struct hslab_error *err);
 
-/* Records that are grouped by bucket. Those of bucket first_bucket + b end before row ends[b]. */
+/* How a run is grouped. The records of bucket first_bucket + b end before row ends[b]. */
 struct hslab_run {
-    const char *records;
     const size_t *ends;
     size_t first_bucket, bucket_count;
 };
 
 /*
- * Write a run at a place in the file, counted in records. A bucket's rows are read in the order of
- * the ranks that wrote them, and then of the calls.
+ * Announce a run at a place in the file, counted in records. A bucket's rows are read in the order
+ * of the ranks that announced them, and then of the calls.
  */
-HSLAB_NODISCARD enum hslab_status hslab_runs_write(struct hslab_runs *runs, size_t place,
+HSLAB_NODISCARD enum hslab_status hslab_runs_add(struct hslab_runs *runs, size_t place,
                                                    const struct hslab_run *run,
                                                    struct hslab_error *err);
+
+/* Write n records of a run, from a place in the file on. */
+HSLAB_NODISCARD enum hslab_status hslab_runs_write(struct hslab_runs *runs, size_t place, size_t n,
+                                                   const char *records, struct hslab_error *err);
 
 /* End the writing. runs->buckets has to be set by then. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_runs_seal(struct hslab_runs *runs, struct hslab_error *err);

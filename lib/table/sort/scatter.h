@@ -13,12 +13,15 @@ struct hslab_record_source {
     enum hslab_status (*keys)(void *context, size_t first, size_t n, uint64_t *words,
                               struct hslab_error *err);
 
+    /* Get ready to give the records of n rows, among those whose keys were made last. May be NULL. */
+    enum hslab_status (*fetch)(void *context, size_t first, size_t n, struct hslab_error *err);
+
     /*
-     * Point *records at the records of n rows, among those whose keys were made last. Word w of the
-     * key of row first + i is at words[w * stride + i].
+     * Give the records of n rows, among those that were fetched last. They may be made in room.
+     * Word w of the key of row first + i is at words[w * stride + i]. Any thread may call this.
      */
-    enum hslab_status (*records)(void *context, size_t first, size_t n, const uint64_t *words,
-                                 size_t stride, const char **records, struct hslab_error *err);
+    const char *(*records)(const void *context, size_t first, size_t n, const uint64_t *words,
+                           size_t stride, char *room);
     void *context;
 };
 

@@ -8,11 +8,14 @@
 #include "kernel/move.h"
 #include "kernel/radix.h"
 #include "par/sort.h"
+#include "par/threads.h"
 #include "table/scan.h"
 #include "table/sort/partition.h"
 #include "table/sort/waves.h"
 
 #define WAVE_SHARE 8 /* the threads' waves may take one part in this many of the memory */
+#define BUCKETS_IN_WAVES 6 /* for each thread; with fewer, the threads do not finish together */
+#define RADIX_BYTES 40 /* for each row of a bucket that is being sorted */
 
 /* The state of a sorted table. */
 struct sorter {
@@ -117,45 +120,96 @@ static size_t largest_bucket(const struct hslab_partition *partition)
     return largest;
 }
 
-/* Sort each of this rank's buckets, and give it to the sink. */
-static enum hslab_status sort_buckets(struct hslab_partition *partition, struct hslab_sink sink,
-                                      struct hslab_error *err)
-{
-    HSLAB_SCOPED struct hslab_pool local = {0};
-    struct hslab_table *table = &partition->table;
-    const struct hslab_range mine = partition->buckets.local;
-    const size_t most_rows = largest_bucket(partition);
-
+/* One thread's working memory, for any bucket of a partition. */
+struct workspace {
+    const struct hslab_partition *partition;
     struct hslab_radix *radix;
+    char *records;
     uint64_t *keys;
     uint32_t *order;
-    if (hslab_radix_create(&local, &radix, most_rows, err) ||
-        HSLAB_BULK(&local, keys, most_rows * partition->words, err) ||
-        HSLAB_BULK(&local, order, most_rows, err))
+    char *column; /* one column of the records */
+};
+
+static size_t widest_column(const struct hslab_table *table)
+{
+    size_t widest = 0;
+    for (size_t c = 0; c < table->column_count; c++)
+        widest = hslab_max(widest, hslab_column_bytes(&table->columns[c]));
+    return widest;
+}
+
+static enum hslab_status start_workspace(struct hslab_pool *pool, struct workspace *space,
+                                         const struct hslab_partition *partition, size_t rows,
+                                         struct hslab_error *err)
+{
+    space->partition = partition;
+    if (hslab_radix_create(pool, &space->radix, rows, err) ||
+        HSLAB_BULK(pool, space->keys, rows * partition->words, err) ||
+        HSLAB_BULK(pool, space->order, rows, err))
+        return HSLAB_FAILED;
+    return HSLAB_BULK(pool, space->records, rows * partition->record_bytes, err) ||
+           HSLAB_BULK(pool, space->column, rows * widest_column(&partition->table), err);
+}
+
+/* Read one of this rank's buckets, and write its columns in order. context is the workspaces. */
+static enum hslab_status sort_bucket(void *context, size_t piece, size_t thread, char *const *out,
+                                     struct hslab_error *err)
+{
+    const struct workspace *spaces = context;
+    const struct workspace *space = &spaces[thread];
+    const struct hslab_partition *partition = space->partition;
+    const struct hslab_range rows =
+        hslab_partition_rows(partition, partition->buckets.local.begin + piece);
+    const size_t n = rows.end - rows.begin;
+    if (hslab_runs_read(partition->runs, rows.begin, n, space->records, err))
         return HSLAB_FAILED;
 
-    struct hslab_rows rows = {.pool = &local};
-    struct hslab_buffer sorted = {0};
-    for (size_t b = mine.begin; b < mine.end; b++) {
-        const struct hslab_range bucket = hslab_partition_rows(partition, b);
-        const size_t n = bucket.end - bucket.begin;
-        if (hslab_partition_keys(partition, bucket.begin, n, keys, err))
-            return HSLAB_FAILED;
-        hslab_radix_order(radix, order, keys, partition->words, n);
-
-        for (size_t c = 0; c < table->column_count; c++) {
-            const size_t bytes = hslab_column_bytes(&table->columns[c]);
-            if (hslab_table_read(table, &table->columns[c], bucket.begin, n, &rows, err) ||
-                hslab_reserve(&local, &sorted, most_rows * bytes, err))
-                return HSLAB_FAILED;
-            hslab_gather(sorted.data, rows.values, order, n, bytes);
-            if (sink.put(sink.context, c, bucket.begin, n, sorted.data, err))
-                return HSLAB_FAILED;
-        }
-        hslab_report_progress(partition->buckets.world, "sorting", b - mine.begin,
-                              mine.end - mine.begin);
+    hslab_record_keys(partition, space->records, n, space->keys);
+    hslab_radix_order(space->radix, space->order, space->keys, partition->words, n);
+    for (size_t c = 0; c < partition->table.column_count; c++) {
+        hslab_record_column(partition, space->records, n, c, space->column);
+        hslab_gather(out[c], space->column, space->order, n,
+                     hslab_column_bytes(&partition->table.columns[c]));
     }
     return HSLAB_OK;
+}
+
+/* Sort each of this rank's buckets, and give it to the sink. */
+static enum hslab_status sort_buckets(const struct sorter *sorter,
+                                      const struct hslab_partition *partition,
+                                      struct hslab_sink sink, struct hslab_error *err)
+{
+    HSLAB_SCOPED struct hslab_pool local = {0};
+    const size_t held = hslab_blocks_held(&partition->buckets);
+    const size_t most_rows = largest_bucket(partition);
+
+    /* A thread has its workspace, and its part of the waves. */
+    const size_t bucket_bytes = most_rows * partition->record_bytes;
+    const size_t wave_bytes = hslab_max(BUCKETS_IN_WAVES * bucket_bytes, HSLAB_WAVE_BYTES);
+    const size_t thread_bytes = wave_bytes + 2 * bucket_bytes + most_rows * RADIX_BYTES;
+    size_t threads = hslab_min(hslab_thread_count(sorter->world), held);
+    threads = hslab_max(hslab_min(threads, sorter->memory / thread_bytes), 1);
+
+    struct workspace *spaces;
+    if (HSLAB_NEW(&local, spaces, threads, err))
+        return HSLAB_FAILED;
+    for (size_t thread = 0; thread < threads; thread++)
+        if (start_workspace(&local, &spaces[thread], partition, most_rows, err))
+            return HSLAB_FAILED;
+
+    const struct hslab_waves waves = {
+        .world = sorter->world,
+        .threads = threads,
+        .thread_bytes = wave_bytes,
+        .activity = "sorting",
+        .pieces = held,
+        .starts = partition->runs->bucket_starts,
+        .columns = partition->table.columns,
+        .column_count = partition->table.column_count,
+        .make = sort_bucket,
+        .context = spaces,
+    };
+    return hslab_waves_put(&waves, sink, err);
 }
 
 /* Collective. */
@@ -167,7 +221,7 @@ static enum hslab_status sort_through_scratch(struct sorter *sorter, struct hsla
     if (hslab_partition_create(&local, &partition, sorter->world, &sorter->ordering,
                                HSLAB_TIES_SPREAD, sorter->memory, err))
         return HSLAB_FAILED;
-    return hslab_agree(sorter->world, sort_buckets(&partition, sink, err), err);
+    return hslab_agree(sorter->world, sort_buckets(sorter, &partition, sink, err), err);
 }
 
 /* Collective. */

@@ -91,7 +91,8 @@ enum hslab_status hslab_waves_put(const struct hslab_waves *waves, struct hslab_
     if (HSLAB_NEW(&local, putter.out, waves->threads * waves->column_count, err))
         return HSLAB_FAILED;
     const size_t row_bytes = hslab_max(hslab_row_bytes(waves->columns, waves->column_count), 1);
-    const size_t bytes = waves->threads > 1 ? waves->threads * HSLAB_WAVE_BYTES / 2 : LONE_BYTES;
+    const size_t thread_bytes = hslab_max(waves->thread_bytes, HSLAB_WAVE_BYTES);
+    const size_t bytes = waves->threads > 1 ? waves->threads * thread_bytes / 2 : LONE_BYTES;
     const size_t most_rows = bytes / row_bytes;
 
     size_t next = 0;
@@ -100,8 +101,7 @@ enum hslab_status hslab_waves_put(const struct hslab_waves *waves, struct hslab_
         const size_t rows = rows_of(waves, pieces);
         next = pieces.end;
 
-        /* Under a launcher the sink may call MPI, which a thread must not. */
-        const bool overlaps = waves->threads > 1 && !waves->world->transport && rows <= most_rows;
+        const bool overlaps = waves->threads > 1 && rows <= most_rows;
         if (!overlaps && put_waiting(&putter, err))
             return HSLAB_FAILED;
         if (overlaps)
@@ -116,6 +116,8 @@ enum hslab_status hslab_waves_put(const struct hslab_waves *waves, struct hslab_
                                err))
             return HSLAB_FAILED;
         putter.waiting = putter.made;
+        if (waves->activity)
+            hslab_report_progress(waves->world, waves->activity, next, waves->pieces);
     }
     return put_waiting(&putter, err);
 }

@@ -13,6 +13,8 @@ typedef enum hslab_status hslab_piece_maker(void *context, size_t piece, size_t 
 struct hslab_waves {
     const struct hslab_world *world;
     size_t threads;
+    size_t thread_bytes;  /* that each may take, if that is more than HSLAB_WAVE_BYTES */
+    const char *activity; /* for reports of progress, or NULL for none */
 
     size_t pieces;
     const size_t *starts; /* each piece's first row in the table, and then the end of the last */
