@@ -297,3 +297,13 @@ enum hslab_status hslab_visit_runs(struct hslab_events *events, struct hslab_pro
     };
     return visit_filtered(filter, product, err);
 }
+
+bool hslab_runs_need_only_keys(const struct hslab_events *events, const struct hslab_product *product,
+                               const struct hslab_part *part)
+{
+    if (events->seeking || hslab_events_are_cut(events))
+        return false;
+    if (part->source->visit_extents || part->extents.file)
+        return false;
+    return product->keys.found > 0 && !hslab_lacks_leading_keys(&product->keys);
+}

@@ -18,3 +18,10 @@ HSLAB_NODISCARD enum hslab_status hslab_visit_runs(struct hslab_events *events,
                                                    const struct hslab_part *part,
                                                    struct hslab_extent_visitor visitor,
                                                    struct hslab_error *err);
+
+/*
+ * Whether visiting a part's runs reads nothing but its key columns, and changes nothing. Threads
+ * can then visit several parts at once, if they can read those columns.
+ */
+bool hslab_runs_need_only_keys(const struct hslab_events *events, const struct hslab_product *product,
+                               const struct hslab_part *part);

@@ -45,6 +45,11 @@ static const struct hslab_extent_segment *find_segment(const struct hslab_indexe
     return low;
 }
 
+size_t hslab_index_segment_end(const struct hslab_indexed_product *indexed, size_t row)
+{
+    return find_segment(indexed, BY_ROW, row)[1].first_row;
+}
+
 size_t hslab_index_find_product(const struct hslab_event_index *index, const char *name)
 {
     for (size_t p = 0; p < index->product_count; p++) {

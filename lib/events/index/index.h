@@ -96,6 +96,9 @@ HSLAB_NODISCARD enum hslab_status hslab_index_read_stretches(
     const struct hslab_indexed_product *indexed, size_t row,
     struct hslab_stretch stretches[HSLAB_INDEX_BATCH + 1], struct hslab_error *err);
 
+/* For a product whose parts were in order: the end of the part that has a sorted row. */
+size_t hslab_index_segment_end(const struct hslab_indexed_product *indexed, size_t row);
+
 /* Called for n sorted rows that are consecutive source rows. */
 typedef enum hslab_status hslab_stretch_visitor(void *context, struct hslab_stretch stretch,
                                                 size_t n, struct hslab_error *err);

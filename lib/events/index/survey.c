@@ -2,64 +2,33 @@
 
 #include <stdlib.h>
 
+#include "events/index/surveyor.h"
 #include "events/readers/catalogue.h"
 #include "events/runs.h"
 #include "par/collective.h"
 
-#define EXTENTS_PER_WRITE ((size_t)4096)
-#define EXTENTS_PER_PAGE_DROP (16 * EXTENTS_PER_WRITE)
 #define LISTED_KEYS_PER_READ ((size_t)256)
-#define MOST_CACHED_MENTIONS ((size_t)1 << 22)
-
-/*
- * What the first pass learns about a part. It is all 64-bit words, which are 0 on every rank but
- * one, so that a sum over the ranks shares it. It starts with a key, by which it is sorted.
- */
-struct part_summary {
-    struct hslab_extent first, last; /* its first and last runs, with source rows */
-    size_t run_count;
-    size_t has_event_rows; /* 0 or 1 */
-    size_t out_of_order;   /* 0 or 1; a gap between runs counts too */
-    /* Where its extents go in the scratch file, which has room for one extent for each row. */
-    size_t offset;
-};
-
-struct cached_mention {
-    struct hslab_event_key key;
-    uint32_t source_plus_one; /* 0 in an unused slot */
-    uint32_t code;
-};
 
 struct survey {
     struct hslab_event_index *index;
     struct hslab_unsorted_runs *unsorted;
     size_t total_rows; /* in all the products, wanted or not */
 
-    struct part_summary *summaries; /* of all the parts, product by product */
+    struct hslab_part_summary *summaries; /* of all the parts, product by product */
     size_t summary_count;
     size_t *first_summary;    /* for each product in events->products */
     uint32_t *wanted_numbers; /* for each product in events->products: its number in the index */
 
+    struct hslab_surveyor surveyor;
+    struct hslab_survey_crew *crew;
+
     /* The part that is being visited. */
     uint32_t source;
-    uint32_t code;    /* the product member of the struct hslab_row_run that it yields */
-    size_t first_row; /* where it starts in its product */
-    struct part_summary *summary;
-    struct hslab_extent *unwritten;
-    size_t unwritten_count;
-
-    /* Most products have the same events, so a hash table keeps mentions from being repeated. */
-    struct cached_mention *cache;
-    size_t cache_mask; /* its size, which is a power of two, minus 1 */
+    uint32_t product; /* its number in the index */
+    size_t first_row; /* where the part starts in its product */
 };
 
 enum pass { FIRST_PASS, SECOND_PASS };
-
-static struct hslab_range source_rows(const struct survey *survey, struct hslab_range part_rows)
-{
-    return (struct hslab_range){.begin = survey->first_row + part_rows.begin,
-                                .end = survey->first_row + part_rows.end};
-}
 
 /* The visitor of the second pass. */
 static enum hslab_status keep_for_sorting(void *context, struct hslab_extent run,
@@ -69,81 +38,10 @@ static enum hslab_status keep_for_sorting(void *context, struct hslab_extent run
     const struct hslab_keyed_run kept = {
         .key = run.key,
         .run.source = survey->source,
-        .run.product = survey->code,
-        .run.rows = source_rows(survey, run.rows),
+        .run.product = survey->product,
+        .run.rows = {survey->first_row + run.rows.begin, survey->first_row + run.rows.end},
     };
     return hslab_unsorted_runs_add(survey->unsorted, &kept, err);
-}
-
-/* Consecutive events of a subrun get consecutive slots, so they do not evict one another. */
-static size_t hash_key(const struct hslab_event_key *key)
-{
-    const size_t subrun_hash =
-        ((size_t)key->parts[0] * 1000003 + (size_t)key->parts[1]) * 2654435761;
-    return subrun_hash + (size_t)key->parts[2];
-}
-
-/* Record that the current source has an event, unless the cache shows that as much is known. */
-static enum hslab_status mention_event(struct survey *survey, const struct hslab_event_key *key,
-                                       struct hslab_error *err)
-{
-    struct cached_mention *cached = &survey->cache[hash_key(key) & survey->cache_mask];
-    if (cached->source_plus_one == survey->source + 1 && cached->code >= survey->code &&
-        hslab_event_key_compare(&cached->key, key) == 0)
-        return HSLAB_OK;
-
-    *cached = (struct cached_mention){
-        .key = *key,
-        .source_plus_one = survey->source + 1,
-        .code = survey->code,
-    };
-    hslab_event_source_meet(&survey->index->events->sources[survey->source], key);
-    const struct hslab_extent no_rows = {.key = *key};
-    return keep_for_sorting(survey, no_rows, err);
-}
-
-/* Write the current part's latest runs, if they may still serve as extents. */
-static enum hslab_status write_extents(struct survey *survey, struct hslab_error *err)
-{
-    const struct part_summary *summary = survey->summary;
-    const size_t n = survey->unwritten_count;
-    survey->unwritten_count = 0;
-    if (summary->run_count % EXTENTS_PER_PAGE_DROP < n)
-        hslab_files_drop_pages();
-
-    const bool wanted = survey->code == hslab_mention_code(survey->index, HSLAB_EVENT_HAS_ROWS);
-    if (!wanted || summary->out_of_order)
-        return HSLAB_OK;
-    const size_t offset = summary->offset + (summary->run_count - n) * sizeof *survey->unwritten;
-    return hslab_shared_write(survey->index->spill.file, offset, survey->unwritten,
-                              n * sizeof *survey->unwritten, err);
-}
-
-/* The visitor of the first pass. */
-static enum hslab_status summarise_run(void *context, struct hslab_extent run,
-                                       struct hslab_error *err)
-{
-    struct survey *survey = context;
-    struct part_summary *summary = survey->summary;
-    run.rows = source_rows(survey, run.rows);
-
-    if (summary->run_count == 0)
-        summary->first = run;
-    else if (run.rows.begin != summary->last.rows.end ||
-             hslab_event_key_compare(&run.key, &summary->last.key) <= 0)
-        summary->out_of_order = true;
-    summary->last = run;
-    summary->run_count++;
-    survey->unwritten[survey->unwritten_count++] = run;
-
-    if (hslab_key_has_event(&run.key)) {
-        summary->has_event_rows = true;
-        if (mention_event(survey, &run.key, err))
-            return HSLAB_FAILED;
-    }
-    if (survey->unwritten_count == EXTENTS_PER_WRITE)
-        return write_extents(survey, err);
-    return HSLAB_OK;
 }
 
 /* Mention the events in the current source's own list, since some may have no rows. */
@@ -159,7 +57,7 @@ static enum hslab_status mention_listed_events(struct survey *survey,
         return HSLAB_OK;
 
     struct hslab_event_key keys[LISTED_KEYS_PER_READ];
-    survey->code = hslab_mention_code(survey->index, HSLAB_EVENT_IS_LISTED);
+    const uint32_t code = hslab_mention_code(survey->index, HSLAB_EVENT_IS_LISTED);
     for (size_t first = 0; first < list->shape[0]; first += LISTED_KEYS_PER_READ) {
         const size_t n = hslab_min(list->shape[0] - first, LISTED_KEYS_PER_READ);
         if (hslab_dataset_rows(list, first, n, keys, err))
@@ -168,7 +66,7 @@ static enum hslab_status mention_listed_events(struct survey *survey,
         for (size_t i = 0; i < n; i++) {
             if (!hslab_events_keep(survey->index->events, &keys[i]))
                 continue;
-            if (mention_event(survey, &keys[i], err))
+            if (hslab_surveyor_mention(&survey->surveyor, survey->source, code, &keys[i], err))
                 return HSLAB_FAILED;
         }
     }
@@ -182,23 +80,16 @@ static enum hslab_status visit_part(struct survey *survey, enum pass pass, size_
     const struct hslab_event_index *index = survey->index;
     struct hslab_product *product = &index->events->products[p];
     const struct hslab_part *part = &product->parts[i];
-    survey->first_row = part->rows.begin;
-
-    if (pass == FIRST_PASS) {
-        const struct hslab_extent_visitor visitor = {.visit = summarise_run, .context = survey};
-        survey->summary = &survey->summaries[survey->first_summary[p] + i];
-        survey->code = hslab_mention_code(index, product->wanted ? HSLAB_EVENT_HAS_ROWS
-                                                                 : HSLAB_EVENT_IS_LISTED);
-        if (hslab_visit_runs(index->events, product, part, visitor, err))
-            return HSLAB_FAILED;
-        return write_extents(survey, err);
-    }
+    if (pass == FIRST_PASS)
+        return hslab_survey_crew_add(survey->crew, product, part,
+                                     &survey->summaries[survey->first_summary[p] + i], err);
 
     const uint32_t number = survey->wanted_numbers[p];
     if (!product->wanted || index->products[number].segments)
         return HSLAB_OK; /* nothing to sort */
     const struct hslab_extent_visitor visitor = {.visit = keep_for_sorting, .context = survey};
-    survey->code = number;
+    survey->product = number;
+    survey->first_row = part->rows.begin;
     return hslab_visit_runs(index->events, product, part, visitor, err);
 }
 
@@ -246,7 +137,7 @@ static enum hslab_status visit_my_parts(struct survey *survey, enum pass pass,
         }
         hslab_event_source_rest(source);
     }
-    return HSLAB_OK;
+    return hslab_survey_crew_finish(survey->crew, err);
 }
 
 /* Give every rank all the summaries. Collective. */
@@ -262,7 +153,7 @@ static void share_summaries(struct survey *survey, const struct hslab_world *wor
 }
 
 /* Whether some parts, which are sorted by their first keys, are in order when put end to end. */
-static bool parts_are_in_order(const struct part_summary *parts, size_t count)
+static bool parts_are_in_order(const struct hslab_part_summary *parts, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (parts[i].out_of_order)
@@ -275,7 +166,7 @@ static bool parts_are_in_order(const struct part_summary *parts, size_t count)
 
 /* Make each part a segment, if that puts the product in order. This reorders the summaries. */
 static enum hslab_status make_segments(struct hslab_indexed_product *indexed,
-                                       struct part_summary *parts, struct hslab_error *err)
+                                       struct hslab_part_summary *parts, struct hslab_error *err)
 {
     size_t count = 0;
     for (size_t i = 0; i < indexed->product->part_count; i++) {
@@ -353,14 +244,11 @@ static enum hslab_status start_survey(struct hslab_pool *pool, struct survey *su
         }
     }
 
-    /* No part has more events than rows, so a larger cache would be of little use. */
-    const size_t limit = hslab_min(MOST_CACHED_MENTIONS, memory / 2 / sizeof *survey->cache);
-    size_t cache_size = 1;
-    while (cache_size < hslab_min(longest_part, limit))
-        cache_size *= 2;
-    survey->cache_mask = cache_size - 1;
-    return HSLAB_NEW(pool, survey->cache, cache_size, err) ||
-           HSLAB_BULK(pool, survey->unwritten, EXTENTS_PER_WRITE, err);
+    survey->surveyor = (struct hslab_surveyor){
+        .pool = pool, .index = survey->index, .unsorted = survey->unsorted};
+    const size_t my_rows = survey->total_rows / survey->index->spill.world->size;
+    return hslab_surveyor_start(&survey->surveyor, longest_part, memory, err) ||
+           hslab_survey_crew_start(pool, &survey->crew, &survey->surveyor, my_rows, memory / 2, err);
 }
 
 enum hslab_status hslab_survey_sources(struct hslab_pool *pool,

@@ -60,6 +60,13 @@ static enum hslab_status read_sorted_rows(struct hslab_table *table, size_t colu
     return hslab_visit_stretches(indexed, first, n, read_stretch, &request, err);
 }
 
+static size_t find_piece_end(const struct hslab_table *table, size_t row)
+{
+    if (table->read != read_sorted_rows)
+        return table->rows; /* its pointers are being renumbered, by another reader */
+    return hslab_index_segment_end(table->reader, row);
+}
+
 /* Give a table copies of some columns, and choose them all. */
 static enum hslab_status set_columns(struct hslab_pool *pool, struct hslab_table *table,
                                      const struct hslab_column *columns, size_t count,
@@ -82,6 +89,7 @@ static enum hslab_status open_product_tables(struct hslab_pool *pool,
     indexed->rows.facts = source->facts;
     indexed->rows.read = read_sorted_rows;
     indexed->rows.reader = indexed;
+    indexed->rows.piece_end = find_piece_end;
     if (set_columns(pool, &indexed->rows, source->chosen, source->chosen_count, err))
         return HSLAB_FAILED;
 
