@@ -298,8 +298,8 @@ enum hslab_status hslab_visit_runs(struct hslab_events *events, struct hslab_pro
     return visit_filtered(filter, product, err);
 }
 
-bool hslab_runs_need_only_keys(const struct hslab_events *events, const struct hslab_product *product,
-                               const struct hslab_part *part)
+bool hslab_runs_need_only_keys(const struct hslab_events *events,
+                               const struct hslab_product *product, const struct hslab_part *part)
 {
     if (events->seeking || hslab_events_are_cut(events))
         return false;

@@ -23,5 +23,5 @@ HSLAB_NODISCARD enum hslab_status hslab_visit_runs(struct hslab_events *events,
  * Whether visiting a part's runs reads nothing but its key columns, and changes nothing. Threads
  * can then visit several parts at once, if they can read those columns.
  */
-bool hslab_runs_need_only_keys(const struct hslab_events *events, const struct hslab_product *product,
-                               const struct hslab_part *part);
+bool hslab_runs_need_only_keys(const struct hslab_events *events,
+                               const struct hslab_product *product, const struct hslab_part *part);

@@ -1,4 +1,4 @@
-"""stats, group and sort of enough rows to start five threads, checked against math.fsum and numpy."""
+"""stats, group and sort of enough rows for five threads, checked against math.fsum and numpy."""
 
 import math
 

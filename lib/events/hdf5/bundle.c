@@ -10,7 +10,8 @@ enum hslab_status hslab_bundle_add_declared(struct hslab_bundle *bundle, struct 
 {
     if (HSLAB_GROW(bundle->pool, bundle->items, bundle->count, err))
         return HSLAB_FAILED;
-    bundle->items[bundle->count++] = (struct hslab_bundle_item){.table = table, .column = column, .rows = rows};
+    bundle->items[bundle->count++] =
+        (struct hslab_bundle_item){.table = table, .column = column, .rows = rows};
     return HSLAB_OK;
 }
 
@@ -43,7 +44,7 @@ enum hslab_status hslab_bundle_add(struct hslab_bundle *bundle, const char *grou
 }
 
 enum hslab_status hslab_bundle_add_for_threads(struct hslab_bundle *bundle, const char *group,
-                                   struct hslab_table *table, struct hslab_error *err)
+                                               struct hslab_table *table, struct hslab_error *err)
 {
     const size_t first = bundle->count;
     if (hslab_bundle_add(bundle, group, table, err))

@@ -47,9 +47,10 @@ HSLAB_NODISCARD enum hslab_status hslab_bundle_add(struct hslab_bundle *bundle, 
                                                    struct hslab_error *err);
 
 /* The same for a table whose read() may run as several tasks of hslab_parallel_for() at once. */
-HSLAB_NODISCARD enum hslab_status hslab_bundle_add_for_threads(struct hslab_bundle *bundle, const char *group,
-                                                   struct hslab_table *table,
-                                                   struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_bundle_add_for_threads(struct hslab_bundle *bundle,
+                                                               const char *group,
+                                                               struct hslab_table *table,
+                                                               struct hslab_error *err);
 
 /* Declare a dataset with some rows of one column, which has to last as long as the bundle. */
 HSLAB_NODISCARD enum hslab_status hslab_bundle_add_column(
@@ -70,7 +71,8 @@ HSLAB_NODISCARD enum hslab_status hslab_bundle_add_step(struct hslab_bundle *bun
 
 /*
  * End the declarations, on whose success the ranks have agreed, and write the rows. A process that
- * is alone may give several bundles of one style, for its threads to write side by side. Collective.
+ * is alone may give several bundles of one style, for its threads to write side by side.
+ * Collective.
  */
-HSLAB_NODISCARD enum hslab_status hslab_bundles_write(const struct hslab_bundle *bundles, size_t count,
-                                                     struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_bundles_write(const struct hslab_bundle *bundles,
+                                                      size_t count, struct hslab_error *err);

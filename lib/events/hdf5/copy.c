@@ -8,8 +8,8 @@
 #include "events/hdf5/tasks.h"
 #include "par/threads.h"
 
-#define ROUND_BYTES (8 * HSLAB_MIB) /* for each file, if there are threads */
-#define MOST_TASKS 256              /* of a file in a round */
+#define ROUND_BYTES (8 * HSLAB_MIB)          /* for each file, if there are threads */
+#define MOST_TASKS 256                       /* of a file in a round */
 #define BYTES_PER_PAGE_DROP (16 * HSLAB_MIB) /* limits the mapped input that stays resident */
 #define ALIGNMENT ((size_t)64)
 
@@ -123,7 +123,8 @@ static enum hslab_status write_or_read(void *context, size_t item, size_t thread
     (void)thread;
     const struct copier *copier = context;
 
-    /* Under a launcher there is one lane. Writing it may call MPI, and so cannot overlap with HDF5. */
+    /* Under a launcher there is one lane. Writing it may call MPI, and so cannot overlap with HDF5.
+     */
     const bool in_turn = copier->lanes[0].bundle->world->transport != NULL;
     if (item == 0 && in_turn)
         return read_rounds(copier, err) || write_round(copier, &copier->lanes[0], err);

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "events/index/index.h"
 #include "events/hdf5/bundle.h"
+#include "events/index/index.h"
 
 /* Whether a file has every product at its own path, so that references between them can hold. */
 enum hslab_placing { HSLAB_AT_OTHER_PATHS, HSLAB_AT_OWN_PATHS };

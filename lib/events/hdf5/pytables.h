@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "events/index/index.h"
 #include "events/hdf5/bundle.h"
+#include "events/index/index.h"
 
 /* Have the bundle index the columns that any source has indexed, of records at a path. */
 HSLAB_NODISCARD enum hslab_status hslab_declare_pytables_indices(

@@ -57,7 +57,8 @@ bool hslab_next_task(const struct hslab_bundle *bundle, struct hslab_bundle_task
     while (!next_task_in_band(bundle, task, band_count)) {
         if (task->band + 1 == band_count)
             return false;
-        *task = (struct hslab_bundle_task){.band = task->band + 1, .bytes_before = task->bytes_before};
+        *task =
+            (struct hslab_bundle_task){.band = task->band + 1, .bytes_before = task->bytes_before};
     }
     return true;
 }
@@ -75,8 +76,9 @@ struct hslab_bundle_size hslab_measure_bundle(const struct hslab_bundle *bundle)
     return size;
 }
 
-enum hslab_status hslab_read_task(const struct hslab_bundle *bundle, const struct hslab_bundle_task *task,
-                                   void *buffer, const void **values, struct hslab_error *err)
+enum hslab_status hslab_read_task(const struct hslab_bundle *bundle,
+                                  const struct hslab_bundle_task *task, void *buffer,
+                                  const void **values, struct hslab_error *err)
 {
     const struct hslab_bundle_item *item = &bundle->items[task->item];
     struct hslab_table *table = item->table;

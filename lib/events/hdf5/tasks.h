@@ -3,7 +3,8 @@
 
 #include "events/hdf5/bundle.h"
 
-#define HSLAB_TASK_BYTES HSLAB_MIB /* a full task is the fewest whole chunks that have this much */
+/* A full task is the fewest whole chunks that have this much. */
+#define HSLAB_TASK_BYTES HSLAB_MIB
 
 /*
  * The unit of work: some rows of one column. Tasks go band by band, and item by item. A band is the
@@ -19,7 +20,7 @@ struct hslab_bundle_task {
 };
 
 static inline const struct hslab_column *hslab_task_column(const struct hslab_bundle *bundle,
-                                              const struct hslab_bundle_task *task)
+                                                           const struct hslab_bundle_task *task)
 {
     return bundle->items[task->item].column;
 }
@@ -41,5 +42,7 @@ struct hslab_bundle_size hslab_measure_bundle(const struct hslab_bundle *bundle)
  * Point *values at a task's rows. They are in buffer, which must have the room, or else where they
  * last as long as their table.
  */
-HSLAB_NODISCARD enum hslab_status hslab_read_task(const struct hslab_bundle *bundle, const struct hslab_bundle_task *task,
-                                   void *buffer, const void **values, struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_read_task(const struct hslab_bundle *bundle,
+                                                  const struct hslab_bundle_task *task,
+                                                  void *buffer, const void **values,
+                                                  struct hslab_error *err);

@@ -244,11 +244,12 @@ static enum hslab_status start_survey(struct hslab_pool *pool, struct survey *su
         }
     }
 
-    survey->surveyor = (struct hslab_surveyor){
-        .pool = pool, .index = survey->index, .unsorted = survey->unsorted};
+    survey->surveyor =
+        (struct hslab_surveyor){.pool = pool, .index = survey->index, .unsorted = survey->unsorted};
     const size_t my_rows = survey->total_rows / survey->index->spill.world->size;
     return hslab_surveyor_start(&survey->surveyor, longest_part, memory, err) ||
-           hslab_survey_crew_start(pool, &survey->crew, &survey->surveyor, my_rows, memory / 2, err);
+           hslab_survey_crew_start(pool, &survey->crew, &survey->surveyor, my_rows, memory / 2,
+                                   err);
 }
 
 enum hslab_status hslab_survey_sources(struct hslab_pool *pool,

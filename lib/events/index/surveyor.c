@@ -65,16 +65,18 @@ static enum hslab_status add_mention(struct hslab_surveyor *surveyor,
 }
 
 inline enum hslab_status hslab_surveyor_mention(struct hslab_surveyor *surveyor, uint32_t source,
-                                         uint32_t code, const struct hslab_event_key *key,
-                                         struct hslab_error *err)
+                                                uint32_t code, const struct hslab_event_key *key,
+                                                struct hslab_error *err)
 {
     struct hslab_cached_mention *cached = &surveyor->cache[hash_key(key) & surveyor->cache_mask];
     if (cached->source_plus_one == source + 1 && cached->code >= code &&
         hslab_event_key_compare(&cached->key, key) == 0)
         return HSLAB_OK;
 
-    *cached = (struct hslab_cached_mention){.key = *key, .source_plus_one = source + 1, .code = code};
-    const struct hslab_keyed_run mention = {.key = *key, .run = {.source = source, .product = code}};
+    *cached =
+        (struct hslab_cached_mention){.key = *key, .source_plus_one = source + 1, .code = code};
+    const struct hslab_keyed_run mention = {.key = *key,
+                                            .run = {.source = source, .product = code}};
     return add_mention(surveyor, &mention, err);
 }
 
@@ -127,15 +129,15 @@ static enum hslab_status summarise_run(void *context, struct hslab_extent run,
 }
 
 static enum hslab_status survey_part(struct hslab_surveyor *surveyor, struct hslab_product *product,
-                                    const struct hslab_part *part,
-                                    struct hslab_part_summary *summary, struct hslab_error *err)
+                                     const struct hslab_part *part,
+                                     struct hslab_part_summary *summary, struct hslab_error *err)
 {
     const struct hslab_event_index *index = surveyor->index;
     struct visit visit = {
         .surveyor = surveyor,
         .source = (uint32_t)(part->source - index->events->sources),
-        .code = hslab_mention_code(index, product->wanted ? HSLAB_EVENT_HAS_ROWS
-                                                          : HSLAB_EVENT_IS_LISTED),
+        .code = hslab_mention_code(index,
+                                   product->wanted ? HSLAB_EVENT_HAS_ROWS : HSLAB_EVENT_IS_LISTED),
         .wanted = product->wanted,
         .first_row = part->rows.begin,
         .summary = *summary,
@@ -172,7 +174,8 @@ struct hslab_survey_crew {
     size_t rows, rows_in_tasks;
 };
 
-enum hslab_status hslab_survey_crew_start(struct hslab_pool *pool, struct hslab_survey_crew **started,
+enum hslab_status hslab_survey_crew_start(struct hslab_pool *pool,
+                                          struct hslab_survey_crew **started,
                                           struct hslab_surveyor *chief, size_t rows, size_t memory,
                                           struct hslab_error *err)
 {
@@ -196,7 +199,8 @@ enum hslab_status hslab_survey_crew_start(struct hslab_pool *pool, struct hslab_
         struct hslab_surveyor *surveyor = &crew->surveyors[thread];
         surveyor->index = chief->index;
         surveyor->pool = hslab_subpool(pool, err);
-        if (!surveyor->pool || hslab_surveyor_start(surveyor, chief->cache_mask + 1, memory / crew->threads, err))
+        if (!surveyor->pool ||
+            hslab_surveyor_start(surveyor, chief->cache_mask + 1, memory / crew->threads, err))
             return HSLAB_FAILED;
     }
     return HSLAB_OK;
@@ -244,7 +248,8 @@ static enum hslab_status pass_mentions_on(struct hslab_surveyor *from, struct hs
 {
     for (size_t i = 0; i < from->waiting_count; i++) {
         const struct hslab_keyed_run *mention = &from->waiting[i];
-        if (hslab_surveyor_mention(to, mention->run.source, mention->run.product, &mention->key, err))
+        if (hslab_surveyor_mention(to, mention->run.source, mention->run.product, &mention->key,
+                                   err))
             return HSLAB_FAILED;
     }
     from->waiting_count = 0;

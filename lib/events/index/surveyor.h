@@ -26,7 +26,8 @@ struct hslab_surveyor {
     struct hslab_keyed_run *waiting;
     size_t waiting_count;
 
-    /* Private. Most products have the same events, so a hash table keeps mentions from repeating. */
+    /* Private. Most products have the same events, so a hash table keeps mentions from repeating.
+     */
     struct hslab_cached_mention *cache;
     size_t cache_mask;              /* its size, which is a power of two, minus 1 */
     struct hslab_extent *unwritten; /* the latest runs of the current part */
@@ -50,7 +51,7 @@ HSLAB_NODISCARD enum hslab_status hslab_surveyor_mention(struct hslab_surveyor *
  */
 struct hslab_survey_crew;
 
-/* Start a crew for about so many rows. chief gets its mentions, and the parts that do not suit it. */
+/* Start a crew for so many rows. chief gets its mentions, and the parts that do not suit it. */
 HSLAB_NODISCARD enum hslab_status hslab_survey_crew_start(struct hslab_pool *pool,
                                                           struct hslab_survey_crew **crew,
                                                           struct hslab_surveyor *chief, size_t rows,

@@ -143,7 +143,8 @@ static enum hslab_status declare_entry(struct hslab_set_writer *writer, size_t p
 static enum hslab_status declare_catalogue(struct hslab_set_writer *writer, struct hslab_error *err)
 {
     struct hslab_event_index *index = writer->index;
-    if (hslab_bundle_add_for_threads(&writer->main_file, "/" HSLAB_INDEX_GROUP, &index->keys, err) ||
+    if (hslab_bundle_add_for_threads(&writer->main_file, "/" HSLAB_INDEX_GROUP, &index->keys,
+                                     err) ||
         hslab_skeleton_group(writer->main_file.skeleton, HSLAB_CATALOGUE_ENTRIES, err) ||
         HSLAB_NEW(writer->pool, writer->entries, index->product_count, err))
         return HSLAB_FAILED;

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "events/index/index.h"
 #include "events/hdf5/bundle.h"
+#include "events/index/index.h"
 #include "events/layouts/layout.h"
 #include "pipe/output.h"
 

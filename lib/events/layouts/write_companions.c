@@ -270,7 +270,8 @@ static enum hslab_status write_files(const struct plan *plan, const struct hslab
             .world = gang,
             .source_count = plan->writer->index->events->source_count,
         };
-        status = !bundles[i].pool || create_companion(plan->writer, &bundles[i], files.begin + i, err) ||
+        status = !bundles[i].pool ||
+                 create_companion(plan->writer, &bundles[i], files.begin + i, err) ||
                  declare_products(plan, &bundles[i], files.begin + i, err);
     }
     if (hslab_agree(gang, status, err))
@@ -323,7 +324,8 @@ enum hslab_status hslab_write_companions(struct hslab_set_writer *writer, struct
         return HSLAB_FAILED;
 
     const size_t step = count_side_by_side(writer);
-    for (size_t file = my_gang; file < plan.file_count && status == HSLAB_OK; file += gangs * step) {
+    for (size_t file = my_gang; file < plan.file_count && status == HSLAB_OK;
+         file += gangs * step) {
         const struct hslab_range files = {file, hslab_min(file + step, plan.file_count)};
         status = write_files(&plan, &gang, files, err);
     }

@@ -272,7 +272,10 @@ static enum hslab_status scatter_input(struct hslab_partition *partition,
     ordering->threads = hslab_thread_count(world);
     const struct hslab_scatter scatter = {
         .world = world,
-        .source = {.keys = make_input_keys, .fetch = fetch_input, .records = pack_input_records, .context = &packer},
+        .source = {.keys = make_input_keys,
+                   .fetch = fetch_input,
+                   .records = pack_input_records,
+                   .context = &packer},
         .sizes = plan->sizes,
         .rows = {.end = rows},
         .mine = hslab_table_share(world, ordering->table),

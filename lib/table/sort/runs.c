@@ -39,8 +39,8 @@ static enum hslab_status add_piece(struct hslab_runs *runs, struct hslab_piece p
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_runs_add(struct hslab_runs *runs, size_t place,
-                                   const struct hslab_run *run, struct hslab_error *err)
+enum hslab_status hslab_runs_add(struct hslab_runs *runs, size_t place, const struct hslab_run *run,
+                                 struct hslab_error *err)
 {
     size_t rows = 0;
     for (size_t b = 0; b < run->bucket_count; b++) {

@@ -48,8 +48,8 @@ struct hslab_run {
  * of the ranks that announced them, and then of the calls.
  */
 HSLAB_NODISCARD enum hslab_status hslab_runs_add(struct hslab_runs *runs, size_t place,
-                                                   const struct hslab_run *run,
-                                                   struct hslab_error *err);
+                                                 const struct hslab_run *run,
+                                                 struct hslab_error *err);
 
 /* Write n records of a run, from a place in the file on. */
 HSLAB_NODISCARD enum hslab_status hslab_runs_write(struct hslab_runs *runs, size_t place, size_t n,

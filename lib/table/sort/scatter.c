@@ -10,9 +10,9 @@
 #include "par/threads.h"
 
 #define PACKED_BYTES (256 * HSLAB_KIB) /* of records that are dealt at a time, in the cache */
-#define SLICE_BYTES HSLAB_MIB           /* of records */
-#define SLICES_PER_THREAD 4             /* that are fetched at a time */
-#define SLICE_ROWS_PER_BUCKET 8 /* at least, so that a slice's places take little memory */
+#define SLICE_BYTES HSLAB_MIB          /* of records */
+#define SLICES_PER_THREAD 4            /* that are fetched at a time */
+#define SLICE_ROWS_PER_BUCKET 8        /* at least, so that a slice's places take little memory */
 
 /* Records that are grouped by bucket. */
 struct grouped {
@@ -67,7 +67,8 @@ static enum hslab_status allocate_arrays(struct hslab_pool *pool, struct passes 
     const size_t slices = hslab_max(hslab_ceil_div(rows, passes->slice_rows), 1);
     passes->threads = hslab_max(hslab_min(passes->threads, slices / SLICES_PER_THREAD), 1);
     if (HSLAB_BULK(pool, passes->next, slices * buckets, err) ||
-        HSLAB_BULK(pool, passes->packed, passes->threads * passes->packed_rows * record_bytes, err) ||
+        HSLAB_BULK(pool, passes->packed, passes->threads * passes->packed_rows * record_bytes,
+                   err) ||
         HSLAB_BULK(pool, passes->records, rows * record_bytes, err))
         return HSLAB_FAILED;
     if (passes->threads == 1)
@@ -153,8 +154,8 @@ static enum hslab_status write_or_deal(void *context, size_t item, size_t thread
         const size_t n = hslab_min(rows.end - row, passes->packed_rows);
         const char *records = source->records(source->context, passes->first + row, n,
                                               passes->words + row, passes->keys.n, room);
-        hslab_deal(passes->records, records, passes->buckets + row, next_of(passes, slice),
-                   n, record_bytes);
+        hslab_deal(passes->records, records, passes->buckets + row, next_of(passes, slice), n,
+                   record_bytes);
     }
     return HSLAB_OK;
 }

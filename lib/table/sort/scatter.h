@@ -13,7 +13,8 @@ struct hslab_record_source {
     enum hslab_status (*keys)(void *context, size_t first, size_t n, uint64_t *words,
                               struct hslab_error *err);
 
-    /* Get ready to give the records of n rows, among those whose keys were made last. May be NULL. */
+    /* Get ready to give the records of n rows, among those whose keys were made last. May be NULL.
+     */
     enum hslab_status (*fetch)(void *context, size_t first, size_t n, struct hslab_error *err);
 
     /*

@@ -13,9 +13,9 @@
 #include "table/sort/partition.h"
 #include "table/sort/waves.h"
 
-#define WAVE_SHARE 8 /* the threads' waves may take one part in this many of the memory */
+#define WAVE_SHARE 8       /* the threads' waves may take one part in this many of the memory */
 #define BUCKETS_IN_WAVES 6 /* for each thread; with fewer, the threads do not finish together */
-#define RADIX_BYTES 40 /* for each row of a bucket that is being sorted */
+#define RADIX_BYTES 40     /* for each row of a bucket that is being sorted */
 
 /* The state of a sorted table. */
 struct sorter {
