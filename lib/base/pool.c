@@ -9,6 +9,13 @@
 #define VECTOR_ALIGNMENT 64
 #define FIRST_CAPACITY 8
 
+/* Slack around an array would hide overruns from AddressSanitizer. */
+#ifdef __SANITIZE_ADDRESS__
+#define MAY_HAVE_SLACK false
+#else
+#define MAY_HAVE_SLACK true
+#endif
+
 /* A pool is a linked list of the things that it has to release, newest first. */
 struct hslab_pool_entry {
     struct hslab_pool_entry *older;
@@ -93,6 +100,20 @@ void *hslab_alloc(struct hslab_pool *pool, size_t count, size_t size, struct hsl
     return give_to_pool(pool, memory, err);
 }
 
+/*
+ * glibc's posix_memalign() needs a free block that is larger than the one it gives, so it may never
+ * reuse a block that it gave before, and a loop then grows without bound. malloc() does reuse them.
+ */
+static void *alloc_with_slack(struct hslab_pool *pool, size_t bytes, struct hslab_error *err)
+{
+    char *memory = malloc(bytes + VECTOR_ALIGNMENT);
+    if (!memory)
+        return out_of_memory(bytes, err);
+    if (!give_to_pool(pool, memory, err))
+        return NULL;
+    return memory + (VECTOR_ALIGNMENT - (uintptr_t)memory % VECTOR_ALIGNMENT);
+}
+
 void *hslab_alloc_bulk(struct hslab_pool *pool, size_t count, size_t size, struct hslab_error *err)
 {
     const size_t bytes = bytes_for(count, size);
@@ -100,6 +121,9 @@ void *hslab_alloc_bulk(struct hslab_pool *pool, size_t count, size_t size, struc
         return out_of_memory(bytes, err);
 
     const bool huge = bytes >= HUGE_PAGE;
+    if (!huge && MAY_HAVE_SLACK)
+        return alloc_with_slack(pool, bytes, err);
+
     void *memory = NULL;
     if (posix_memalign(&memory, huge ? HUGE_PAGE : VECTOR_ALIGNMENT, bytes) != 0)
         return out_of_memory(bytes, err);
