@@ -1,6 +1,7 @@
 #include "array/select.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "array/dates.h"
 #include "table/region.h"
@@ -131,7 +132,20 @@ static bool is_between(double value, double first, double last)
     return value >= fmin(first, last) && value <= fmax(first, last);
 }
 
-/* On an axis of time, four digits are a year or a coordinate, whichever the axis reaches. */
+/* Parse a date that could as well be a number: a year such as 2000, or a day such as 20000601. */
+static bool parse_bare_date(const char *text, struct hslab_date *date)
+{
+    const size_t digits = strspn(text, "0123456789");
+    if (text[digits] != '\0' || (digits != 4 && digits != 8))
+        return false;
+    if (digits == 4)
+        return hslab_parse_date(text, date);
+    char dashed[sizeof "2000-06-01"];
+    snprintf(dashed, sizeof dashed, "%.4s-%.2s-%.2s", text, text + 4, text + 6);
+    return hslab_parse_date(dashed, date);
+}
+
+/* On an axis of time, such digits are a date or a coordinate, whichever the axis reaches. */
 static enum hslab_status choose_year_or_number(struct range *range, struct bound *bounds,
                                                struct hslab_error *err)
 {
@@ -152,22 +166,24 @@ static enum hslab_status choose_year_or_number(struct range *range, struct bound
             is_year = true;
         if (bound->kind != NUMBER)
             continue;
-        if (strlen(bound->text) != 4 || strspn(bound->text, "0123456789") != 4)
+        struct hslab_date date;
+        if (!parse_bare_date(bound->text, &date))
             return HSLAB_OK;
-        is_year |= is_between(bound->number, first.parts[HSLAB_YEAR], last.parts[HSLAB_YEAR]);
+        is_year |=
+            is_between(date.parts[HSLAB_YEAR], first.parts[HSLAB_YEAR], last.parts[HSLAB_YEAR]);
         is_number |=
             is_between(bound->number, hslab_axis_at(axis, 0), hslab_axis_at(axis, axis->count - 1));
     }
     const bool has_date = bounds[0].kind == DATE || bounds[1].kind == DATE;
     if (is_year && is_number && !has_date)
         return hslab_fail(err,
-                          "that may be a year or a number of %s; write a year as in "
+                          "that may be a date or a number of %s; write a date as in "
                           "2000-01:2000-12, and a number as in 2000.0",
                           axis->meaning.unit);
     if (is_number && !is_year)
         return HSLAB_OK;
     for (size_t end = 0; end < 2; end++)
-        if (bounds[end].kind == NUMBER && hslab_parse_date(bounds[end].text, &bounds[end].date))
+        if (bounds[end].kind == NUMBER && parse_bare_date(bounds[end].text, &bounds[end].date))
             bounds[end].kind = DATE;
     return HSLAB_OK;
 }
