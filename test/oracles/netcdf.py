@@ -380,6 +380,12 @@ def check_meshes():
     same(values["v"], np.where(np.hypot(lat, lon) < 10.1, 3 * lat + lon, np.nan))
     assert np.ma.count(np.ma.masked_invalid(values["v"])) == 8
 
+    with netCDF4.Dataset("a.nc", "a") as file:
+        file["time"].calendar = "noleap"
+    hslab("project a.nc --axis lat --size 2,6 -o image.nc")
+    with netCDF4.Dataset("image.nc") as file:
+        assert file["time"].calendar == "noleap"
+
     hslab("save a.nc --sel time=2000-01-31 -o day.nc")
     same(rows("stats day.nc --where time==30 --count"), [[field.size]])
 

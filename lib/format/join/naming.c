@@ -43,7 +43,9 @@ static bool has_word(const char *text, size_t length, const char *word)
     for (const char *at = strstr(text, word); at && at + size <= text + length;
          at = strstr(at + 1, word)) {
         const char *end = at + size;
-        const bool starts = at == text || !continues_name(at[-1], at - 1 > text ? at[-2] : ',');
+        bool starts = at == text || !continues_word(at[-1]);
+        if (at - text >= 2 && continues_name(at[-1], at[-2]))
+            starts = false;
         const bool ends = *end == '\0' || !continues_name(end[0], end[1]);
         if (starts && ends)
             return true;
@@ -51,22 +53,30 @@ static bool has_word(const char *text, size_t length, const char *word)
     return false;
 }
 
-/* Whether an expression has a name, in backquotes or as a word that is no function's or text's. */
+static bool spells(const char *text, size_t length, const char *name)
+{
+    return length == strlen(name) && strncmp(text, name, length) == 0;
+}
+
+/* Whether an expression has a name, in backquotes or as a word that is not that of a function. */
 static bool reads_name(const char *text, const char *name)
 {
     while (*text != '\0') {
-        const char quote[] = {strchr("`'\"", *text) ? *text : '\0', '\0'};
-        const char *word = *quote ? text + 1 : text;
-        size_t length = *quote ? strcspn(word, quote) : 0;
-        while (!*quote && continues_word(word[length]))
+        if (strchr("`'\"", *text)) {
+            const char *end = strchr(text + 1, *text);
+            if (!end)
+                return false;
+            if (*text == '`' && spells(text + 1, (size_t)(end - text) - 1, name))
+                return true;
+            text = end + 1;
+            continue;
+        }
+        size_t length = 0;
+        while (continues_word(text[length]))
             length++;
-
-        const char *end = word + length;
-        const bool is_name = *quote ? *quote == '`' : *end != '(';
-        if (is_name && length == strlen(name) && strncmp(word, name, length) == 0)
+        if (text[length] != '(' && spells(text, length, name))
             return true;
-        const bool has_mark = *end != '\0' && (*quote || length == 0); /* to step over */
-        text = has_mark ? end + 1 : end;
+        text += length > 0 ? length : 1;
     }
     return false;
 }
