@@ -402,6 +402,8 @@ def check_lettered_axes():
     same(rows("stencil a.nc --curl w,v,u | stats --mean curl_x,curl_z"), [[3, 2]])
     same(rows("stencil a.nc --sel x=2 --curl w,v | stats --mean curl_x"), [[3]])
 
+    same(written("project a.nc -f f --max --size 4,5")[0]["f"], fields["f"].max(0))
+
     with h5py.File("points.h5", "w") as file:
         file["Coordinates"] = [[3.0, 12, 2]]
         file["id"] = [1]

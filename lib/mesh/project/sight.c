@@ -109,6 +109,8 @@ enum hslab_status hslab_parse_sight(struct hslab_sight *sight, const char *axis,
 enum hslab_status hslab_parse_mesh_sight(struct hslab_sight *sight, const struct hslab_mesh *mesh,
                                          const char *axis, const char *up, struct hslab_error *err)
 {
+    if (!axis && hslab_mesh_find_axis(mesh, "z", 1) < mesh->dimensions)
+        axis = "z"; /* which need not be the third */
     if (!axis || hslab_count_items(axis) > 1)
         return hslab_parse_sight(sight, axis, up, err);
     const size_t named = hslab_mesh_find_axis(mesh, axis, strlen(axis));
