@@ -34,6 +34,8 @@ append() {
         append $way 300 flat
         cmp alone.h5 flat.h5
     done
+    MPIR_CVAR_NOLOCAL=1 append 3 both 1 300 flat # MPICH then takes each rank for a node
+    cmp alone.h5 flat.h5
     only_files alone.h5 flat.h5
 }
 
@@ -55,6 +57,7 @@ append() {
     fails "spill: 'subrun' is uint8, which cannot hold 7:256:0" append 3 wide-key 1 20 master
     fails 'spill has the key columns of events, and cannot have rows for 7:1' append 1 wrong-level 0 20 master
     fails 'the ranks define different sets' append 2 disagree 0 20 master
+    fails "numbered: 'evt.seq' is the name of an index" append 1 index-name 0 20 master
     fails 'the layout has to be one of tree|' append 1 event 0 20 round
 
     local before
@@ -67,8 +70,8 @@ append() {
     fails 'flat.h5' append 1 die 0 20 flat # refused before the run
 }
 
-# bats test_tags=slow
 @test "memory does not grow with the length of the run" {
+    needs_long_check
     needs_plain_build
     local short long
     short=$(append 3 measure 1 100000 sharded | sort -n | tail -n 1)

@@ -145,7 +145,9 @@ static enum hslab_status write_set(const struct hslab_world *world, const char *
 {
     char path[64];
     snprintf(path, sizeof path, "%s.h5", layout);
-    const struct hslab_events_definition definition = {
+    const struct hslab_stage_variable numbers = {"evt.seq", {HSLAB_INT, 8}};
+    const struct hslab_events_product numbered = {"numbered", &numbers, 1};
+    struct hslab_events_definition definition = {
         .path = path,
         .layout = layout,
         .products = products,
@@ -153,6 +155,10 @@ static enum hslab_status write_set(const struct hslab_world *world, const char *
         .writers = hslab_world_size(world) - generators,
         .memory = doing("measure") ? 8 << 20 : 1,
     };
+    if (doing("index-name")) {
+        definition.products = &numbered;
+        definition.product_count = 1;
+    }
     struct hslab_pool pool = {0};
     struct hslab_event_writer *writer;
     enum hslab_status status = hslab_events_create(&pool, &writer, world, &definition, err);

@@ -64,6 +64,13 @@ static bool is_plain_name(const char *name)
     return !strpbrk(name, "/\\,=") && strcmp(name, HSLAB_EVENT_LIST) != 0;
 }
 
+/* Readers would take a column with such a name for an index, and not show it. */
+static bool names_an_index(const char *name)
+{
+    return strcmp(name, HSLAB_INDEX_GROUP) == 0 || hslab_ends_with(name, ".seq") ||
+           hslab_ends_with(name, ".seq_cnt");
+}
+
 static enum hslab_status copy_columns(const struct hslab_event_writer *writer,
                                       struct hslab_spooled_product *product,
                                       const struct hslab_events_product *given,
@@ -83,6 +90,8 @@ static enum hslab_status copy_columns(const struct hslab_event_writer *writer,
         if (hslab_describe_variable(pool, &columns[c], &given->columns[c], err))
             return HSLAB_FAILED;
         const char *name = columns[c].name;
+        if (names_an_index(name))
+            return hslab_misuse(err, "'%s' is the name of an index, and not for a column", name);
         if (HSLAB_INDEX_OF(name, columns, c) < c)
             return hslab_misuse(err, "it has two columns called '%s'", name);
 

@@ -74,13 +74,10 @@ static enum hslab_status describe_product(struct hslab_pool *pool,
 {
     const struct hslab_table *table = &indexed->rows;
     struct hslab_stage_variable *columns;
-    char *name;
     if (HSLAB_NEW(pool, columns, table->column_count, err) ||
-        HSLAB_FORMAT(pool, name, err, "%s", indexed->product->name) ||
+        HSLAB_FORMAT(pool, product->name, err, "product%td", indexed - indexed->index->products) ||
         HSLAB_FORMAT(pool, product->sequence, err, "sequence%zu", sequence))
         return HSLAB_FAILED;
-    for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
-        *slash = '.';
 
     for (size_t c = 0; c < table->column_count; c++) {
         const struct hslab_column *column = &table->columns[c];
@@ -90,9 +87,11 @@ static enum hslab_status describe_product(struct hslab_pool *pool,
         columns[c] = (struct hslab_stage_variable){
             .name = column->name, .type = column->type, .components = column->components};
     }
-    product->name = name;
-    product->columns = columns;
-    product->column_count = table->column_count;
+
+    /* A group that only has attributes has no rows to append, but a product needs a column. */
+    static const struct hslab_stage_variable unused = {"unused", {HSLAB_UINT, 1}};
+    product->columns = table->column_count > 0 ? columns : &unused;
+    product->column_count = hslab_max(table->column_count, 1);
     return HSLAB_OK;
 }
 
