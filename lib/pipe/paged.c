@@ -50,7 +50,8 @@ static enum hslab_status try_file(struct hslab_pool *pool, struct hslab_paged *p
     int code = errno;
     if (descriptor >= 0) {
         code = map_new_file(mapping, path, descriptor);
-        close(descriptor);
+        if (close(descriptor) != 0 && code == 0)
+            code = errno;
     }
 
     const bool not_allowed = code == EACCES || code == EROFS || code == ENODEV;
