@@ -5,6 +5,7 @@
 #include "table/expr/parse.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -132,9 +133,18 @@ static const char *parse_name(struct parser *parser)
     return hslab_format(parser->pool, parser->err, "%.*s", (int)(parser->at - start), start);
 }
 
+/* Whether a text starts as 2000-06-01 or 2000-06 does, which nobody means as a subtraction. */
+static bool starts_with_date(const char *text)
+{
+    return fnmatch("[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]*", text, 0) == 0 ||
+           fnmatch("[0-9][0-9][0-9][0-9]-0[1-9]*", text, 0) == 0;
+}
+
 static struct hslab_node *parse_number(struct parser *parser)
 {
     const char *start = parser->at;
+    if (starts_with_date(start))
+        return expected(parser, "a number (select dates with --sel, or use year, month and day)");
     char *end;
     const double real = strtod(start, &end);
     if (end == start || is_name_character(*end) || isinf(real))
