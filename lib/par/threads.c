@@ -16,6 +16,8 @@ void hslab_choose_threads(size_t threads)
 
 size_t hslab_thread_count(const struct hslab_world *world)
 {
+    if (world->one_thread)
+        return 1;
     if (chosen_threads > 0)
         return hslab_min(chosen_threads, hslab_thread_limit());
     size_t threads = (size_t)omp_get_max_threads(); /* by default, the cores in this rank's set */

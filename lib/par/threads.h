@@ -12,6 +12,13 @@ void hslab_choose_threads(size_t threads);
 /* How many threads to use. By default $OMP_NUM_THREADS, or this rank's share of the job's cores. */
 size_t hslab_thread_count(const struct hslab_world *world);
 
+/* How many of those to use for some work, if a thread is worth starting for least_each of it. */
+static inline size_t hslab_threads_for(const struct hslab_world *world, size_t work,
+                                       size_t least_each)
+{
+    return hslab_max(hslab_min(hslab_thread_count(world), work / least_each), 1);
+}
+
 /*
  * One item of a loop that threads share. thread is below the loop's number of threads, and no two
  * items with the same thread run at once, so it can index buffers and partial results. A task may

@@ -124,6 +124,14 @@ static enum hslab_status set_up_world(struct hslab_pool *pool, struct hslab_worl
     return select_kernels(world, err);
 }
 
+/* Threads take turns to write a file, which may be through MPI-IO. */
+static bool threads_may_call_mpi(void)
+{
+    int level;
+    MPI_Query_thread(&level);
+    return level >= MPI_THREAD_SERIALIZED;
+}
+
 /* Collective. */
 static enum hslab_status create_world(struct hslab_pool *pool, const struct hslab_world **world,
                                       MPI_Comm comm, bool gpu_aware, struct hslab_error *err)
@@ -139,6 +147,7 @@ static enum hslab_status create_world(struct hslab_pool *pool, const struct hsla
         return HSLAB_FAILED;
     *in_pool = on_stack;
     in_pool->gpu_aware = gpu_aware;
+    in_pool->one_thread = on_stack.size > 1 && !threads_may_call_mpi();
     *world = in_pool;
     return HSLAB_OK;
 }

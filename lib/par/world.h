@@ -20,12 +20,13 @@
 #include "base/pool.h"
 
 struct hslab_world {
-    size_t rank, size;                 /* this rank's index, and the number of ranks */
-    size_t node_size;                  /* how many ranks of the whole job are on this node */
-    size_t node_rank;                  /* this rank's index among those */
-    size_t node_cores;                 /* in the CPU sets of those ranks together; 0 if unknown */
-    bool one_node;                     /* whether the whole job is on this node */
-    bool gpu_aware;                    /* whether MPI is handed the memory of devices */
+    size_t rank, size; /* this rank's index, and the number of ranks */
+    size_t node_size;  /* how many ranks of the whole job are on this node */
+    size_t node_rank;  /* this rank's index among those */
+    size_t node_cores; /* in the CPU sets of those ranks together; 0 if unknown */
+    bool one_node;     /* whether the whole job is on this node */
+    bool one_thread;   /* whether a program has started MPI with no room for our threads */
+    bool gpu_aware;    /* whether MPI is handed the memory of devices */
     struct hslab_transport *transport; /* the communicator; NULL if the process is alone */
 
     /* Called by hslab_report_progress(), unless it is NULL. */
