@@ -17,7 +17,7 @@ typedef int64_t pair_of_masks __attribute__((vector_size(16)));
 /* A unit is up to BATCH results that lie side by side. A task is some units. */
 struct work {
     const struct hslab_fold *fold;
-    const struct hslab_stretch *stretch;
+    const struct hslab_axis_stretch *stretch;
     size_t units_per_row, unit_count, units_per_task;
 };
 
@@ -52,7 +52,7 @@ static size_t add_unweighted(double *totals, double *counts, const double *value
 static void add_batch(const struct work *work, const struct batch *batch)
 {
     const struct hslab_fold *fold = work->fold;
-    const struct hslab_stretch *stretch = work->stretch;
+    const struct hslab_axis_stretch *stretch = work->stretch;
     double *totals = fold->totals + batch->result;
     double *sums_of_weights = fold->weights + batch->result;
     double values[BATCH];
@@ -201,7 +201,7 @@ static enum hslab_status fold_units(void *context, size_t task, size_t thread,
 }
 
 enum hslab_status hslab_fold_stretch(const struct hslab_fold *fold,
-                                     const struct hslab_stretch *stretch, size_t threads,
+                                     const struct hslab_axis_stretch *stretch, size_t threads,
                                      struct hslab_error *err)
 {
     struct work work = {.fold = fold, .stretch = stretch};

@@ -22,7 +22,7 @@ struct hslab_fold {
 };
 
 /* Some steps along the axis. */
-struct hslab_stretch {
+struct hslab_axis_stretch {
     size_t depth;
     const void *values;   /* in the field's type */
     const void *weights;  /* in the weight's type */
@@ -30,7 +30,7 @@ struct hslab_stretch {
 };
 
 HSLAB_NODISCARD enum hslab_status hslab_fold_stretch(const struct hslab_fold *fold,
-                                                     const struct hslab_stretch *stretch,
+                                                     const struct hslab_axis_stretch *stretch,
                                                      size_t threads, struct hslab_error *err);
 
 /* Store the results in out, as values of a field. divides says whether they are means. */

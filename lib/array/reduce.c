@@ -52,7 +52,7 @@ static enum hslab_status fold_box(struct reducer *reducer, const struct hslab_fo
         return HSLAB_FAILED;
     if (fold->weight && read_into(input, input->field_count - 1, box, &reducer->weights, err))
         return HSLAB_FAILED;
-    const struct hslab_stretch stretch = {
+    const struct hslab_axis_stretch stretch = {
         .depth = box->count[reducer->axis],
         .values = reducer->values.data,
         .weights = reducer->weights.data,
@@ -159,13 +159,16 @@ static enum hslab_status gather_input(struct hslab_pool *pool, struct reducer *r
         columns[count++] = *column;
     }
     reducer->has_weight = weight && !equal;
-    if (reducer->has_weight && hslab_table_find_number(table, weight, &columns[count++], err))
-        return HSLAB_FAILED;
+    if (reducer->has_weight) {
+        if (hslab_table_find_number(table, weight, &columns[count], err))
+            return HSLAB_FAILED;
+        count++;
+    }
     return hslab_array_of_columns(pool, &reducer->input, array, columns, count, err);
 }
 
-/* The attributes that say what a quantity is, which still hold for its mean. */
-static bool is_not_a_name(const struct hslab_attribute *attribute)
+/* Only the attributes that say what a quantity is still hold for its mean or its extremes. */
+static bool is_lost_in_reduction(const struct hslab_attribute *attribute)
 {
     return strcmp(attribute->name, "long_name") != 0 &&
            strcmp(attribute->name, "standard_name") != 0 &&
@@ -186,7 +189,8 @@ static enum hslab_status add_result_field(struct hslab_ndarray *result,
         if (field.type.kind == HSLAB_FLOAT || reducer->input->axes[reducer->axis].count == 0)
             hslab_allow_missing(&field);
     }
-    return hslab_attributes_remove(result->pool, &field.meaning.attributes, is_not_a_name, err) ||
+    return hslab_attributes_remove(result->pool, &field.meaning.attributes, is_lost_in_reduction,
+                                   err) ||
            hslab_array_add_field(result, field, err);
 }
 

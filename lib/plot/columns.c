@@ -36,7 +36,7 @@ enum hslab_status hslab_plot_label(struct hslab_pool *pool, const char **label,
     return HSLAB_FORMAT(pool, *label, err, "%s [%s]", column->name, column->meaning.unit);
 }
 
-enum hslab_status hslab_plot_axis(struct hslab_pool *pool, struct hslab_axis *axis,
+enum hslab_status hslab_plot_axis(struct hslab_pool *pool, struct hslab_panel_axis *axis,
                                   const struct hslab_column *column, struct hslab_error *err)
 {
     struct hslab_error no_dates;
@@ -79,7 +79,7 @@ static const char *const companion_prefixes[] = {
     [HSLAB_SIGMA] = "sigma_", [HSLAB_MODEL] = "theory_"};
 
 /* Whether a name is that of a companion of the column with another. */
-static bool names_companion(const char *name, enum hslab_companion sort, const char *of)
+static bool names_companion(const char *name, enum hslab_curve_companion sort, const char *of)
 {
     const char *prefix = companion_prefixes[sort];
     return hslab_starts_with(name, prefix) && strcmp(name + strlen(prefix), of) == 0;
@@ -87,7 +87,7 @@ static bool names_companion(const char *name, enum hslab_companion sort, const c
 
 const struct hslab_column *hslab_find_companion(const struct hslab_table *table,
                                                 const struct hslab_column *column,
-                                                enum hslab_companion sort)
+                                                enum hslab_curve_companion sort)
 {
     for (size_t c = 0; c < table->column_count; c++) {
         const struct hslab_column *other = &table->columns[c];
@@ -109,7 +109,7 @@ bool hslab_is_companion(const struct hslab_column *column, const struct hslab_co
     return false;
 }
 
-enum hslab_status hslab_plot_points(struct hslab_pool *pool, struct hslab_point **points,
+enum hslab_status hslab_plot_points(struct hslab_pool *pool, struct hslab_curve_point **points,
                                     struct hslab_table *table, const double *x,
                                     const struct hslab_column *y, const struct hslab_column *sigma,
                                     size_t step, struct hslab_error *err)
@@ -126,7 +126,7 @@ enum hslab_status hslab_plot_points(struct hslab_pool *pool, struct hslab_point 
 
     for (size_t i = 0; i < count; i++) {
         const bool has_error = errors && isfinite(errors[i]);
-        (*points)[i] = (struct hslab_point){
+        (*points)[i] = (struct hslab_curve_point){
             .x = x ? x[i] : (double)(i * step),
             .y = values[i],
             .error = has_error ? fabs(errors[i]) : 0,

@@ -69,24 +69,24 @@ double hslab_mollweide_height(double latitude)
     return (low + high) / 2;
 }
 
-static bool can_show(const struct hslab_axis *axis, double value)
+static bool can_show(const struct hslab_panel_axis *axis, double value)
 {
     return isfinite(value) && (!axis->log || value > 0);
 }
 
-static void make_empty(struct hslab_axis *axis)
+static void make_empty(struct hslab_panel_axis *axis)
 {
     axis->low = INFINITY;
     axis->high = -INFINITY;
 }
 
-static bool is_empty(const struct hslab_axis *axis)
+static bool is_empty(const struct hslab_panel_axis *axis)
 {
     return axis->low > axis->high;
 }
 
 /* Extend an axis to a value. A NaN changes nothing. */
-static void extend(struct hslab_axis *axis, double value)
+static void extend(struct hslab_panel_axis *axis, double value)
 {
     if (value < axis->low)
         axis->low = value;
@@ -95,7 +95,7 @@ static void extend(struct hslab_axis *axis, double value)
 }
 
 /* Leave a margin, and give some length to an axis with one value or none. */
-static void widen(struct hslab_axis *axis, double margin)
+static void widen(struct hslab_panel_axis *axis, double margin)
 {
     if (is_empty(axis)) {
         axis->low = 1;
@@ -123,7 +123,7 @@ static void widen(struct hslab_axis *axis, double margin)
  */
 static void cut_faint_tail(struct hslab_panel *panel)
 {
-    struct hslab_axis *colour = &panel->colour;
+    struct hslab_panel_axis *colour = &panel->colour;
     const double lowest = log10(colour->low);
     const double decades = log10(colour->high) - lowest;
     if (decades <= MOST_WHOLE_DECADES)
@@ -165,7 +165,7 @@ static bool scale_image(struct hslab_panel *panel)
 static void extend_to_curve(struct hslab_panel *panel, struct hslab_curve *curve)
 {
     for (size_t i = 0; i < curve->count; i++) {
-        struct hslab_point *point = &curve->points[i];
+        struct hslab_curve_point *point = &curve->points[i];
         if (!can_show(&panel->x, point->x) || !can_show(&panel->y, point->y)) {
             point->x = NAN;
             point->y = NAN;
@@ -202,7 +202,7 @@ static bool scale_curves(struct hslab_panel *panel)
 }
 
 /* Fix the ends of an axis that --range gives. An end that was left out is infinite. */
-static enum hslab_status apply_range(struct hslab_axis *axis, const char *range,
+static enum hslab_status apply_range(struct hslab_panel_axis *axis, const char *range,
                                      struct hslab_error *err)
 {
     double low = -INFINITY;
@@ -223,7 +223,7 @@ static void apply_labels(struct hslab_figure *figure, size_t p,
                          const struct hslab_plot_params *params)
 {
     struct hslab_panel *panel = &figure->panels[p];
-    struct hslab_axis *values = panel->pixels ? &panel->colour : &panel->y;
+    struct hslab_panel_axis *values = panel->pixels ? &panel->colour : &panel->y;
     if (params->x_label)
         panel->x.label = params->x_label;
     if (params->y_label)
@@ -233,7 +233,7 @@ static void apply_labels(struct hslab_figure *figure, size_t p,
 }
 
 /* Put 0 at the neutral middle of a colour map, if the values lie on both sides of it. */
-static void centre_on_zero(struct hslab_axis *axis)
+static void centre_on_zero(struct hslab_panel_axis *axis)
 {
     if (axis->low >= 0 || axis->high <= 0)
         return;
@@ -268,7 +268,7 @@ enum hslab_status hslab_figure_finish(struct hslab_figure *figure,
     bool logarithmic = false;
     for (size_t p = 0; p < figure->panel_count; p++) {
         struct hslab_panel *panel = &figure->panels[p];
-        struct hslab_axis *values = panel->pixels ? &panel->colour : &panel->y;
+        struct hslab_panel_axis *values = panel->pixels ? &panel->colour : &panel->y;
         apply_labels(figure, p, params);
         visible |= panel->pixels ? scale_image(panel) : scale_curves(panel);
         logarithmic |= values->log || panel->x.log;

@@ -14,7 +14,7 @@ enum hslab_axis_marks {
     HSLAB_MARK_LATITUDES   /* those of that projection, from -1 to 1 */
 };
 
-struct hslab_axis {
+struct hslab_panel_axis {
     const char *label;
     bool log;
     enum hslab_axis_marks marks;
@@ -30,7 +30,7 @@ enum hslab_curve_style {
     HSLAB_THEORY /* a thin black line */
 };
 
-struct hslab_point {
+struct hslab_curve_point {
     double x, y;
     double error; /* of y, or 0 */
 };
@@ -41,14 +41,14 @@ struct hslab_curve {
     size_t colour; /* curves are numbered from 0, but for theories */
     bool has_errors;
     double shift; /* added to x, so that the error bars of several curves stand side by side */
-    struct hslab_point *points;
+    struct hslab_curve_point *points;
     size_t count;
 };
 
 /* Curves, or an image. */
 struct hslab_panel {
     const char *heading; /* or NULL */
-    struct hslab_axis x, y, colour;
+    struct hslab_panel_axis x, y, colour;
     struct hslab_curve *curves;
     size_t curve_count;
     double *pixels; /* y is the faster axis; NaN is left blank */

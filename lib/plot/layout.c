@@ -36,7 +36,7 @@ static double usual_aspect(const struct hslab_figure *figure)
 }
 
 /* Choose the grid that is nearest a shape, with a penalty for empty cells. */
-static void choose_grid(struct hslab_layout *layout, const struct hslab_figure *figure,
+static void choose_grid(struct hslab_picture_layout *layout, const struct hslab_figure *figure,
                         double wanted)
 {
     const double cell_aspect = (usual_aspect(figure) + 0.3) / 1.15; /* with its margins */
@@ -55,7 +55,8 @@ static void choose_grid(struct hslab_layout *layout, const struct hslab_figure *
     }
 }
 
-static void choose_usual_frame(struct hslab_layout *layout, const struct hslab_figure *figure)
+static void choose_usual_frame(struct hslab_picture_layout *layout,
+                               const struct hslab_figure *figure)
 {
     const double aspect = usual_aspect(figure);
     const double side = figure->panel_count == 1 ? SINGLE_SIDE : SHARED_SIDE;
@@ -68,7 +69,7 @@ static void choose_usual_frame(struct hslab_layout *layout, const struct hslab_f
 }
 
 /* Choose every panel's ticks for the present frame. *widest gets the widest labels of any. */
-static enum hslab_status choose_ticks(struct hslab_pool *pool, struct hslab_layout *layout,
+static enum hslab_status choose_ticks(struct hslab_pool *pool, struct hslab_picture_layout *layout,
                                       const struct hslab_figure *figure,
                                       struct hslab_panel_ticks *widest, struct hslab_error *err)
 {
@@ -108,11 +109,11 @@ static double add_label(double *margin, const char *text, double em)
     return *margin - HSLAB_LINE_HEIGHT / 2 * em;
 }
 
-static void add_colour_bar(struct hslab_layout *layout, const struct hslab_panel *panel,
+static void add_colour_bar(struct hslab_picture_layout *layout, const struct hslab_panel *panel,
                            double widest)
 {
     const double em = layout->em;
-    double *margin = &layout->margins[layout->bar_below ? HSLAB_BELOW : HSLAB_RIGHT];
+    double *margin = &layout->margins[layout->bar_below ? HSLAB_BOTTOM_MARGIN : HSLAB_RIGHT_MARGIN];
     layout->bar = layout->bar_below ? *margin + 0.5 * em : 0.9 * em;
     layout->bar_thickness = em;
     const double labels = layout->bar_below ? em : widest * HSLAB_DIGIT_WIDTH * em;
@@ -120,7 +121,7 @@ static void add_colour_bar(struct hslab_layout *layout, const struct hslab_panel
     layout->bar_label = add_label(margin, panel->colour.label, em);
 }
 
-static void choose_margins(struct hslab_layout *layout, const struct hslab_figure *figure,
+static void choose_margins(struct hslab_picture_layout *layout, const struct hslab_figure *figure,
                            const struct hslab_panel_ticks *widest)
 {
     const struct hslab_panel *panel = &figure->panels[0];
@@ -128,32 +129,35 @@ static void choose_margins(struct hslab_layout *layout, const struct hslab_figur
     const double x_labels = widest->x.widest * HSLAB_DIGIT_WIDTH * em;
     const bool has_bars = panel->x.marks == HSLAB_MARK_CATEGORIES;
     double *margins = layout->margins;
-    margins[HSLAB_LEFT] = (TICK_ROOM + widest->y.widest * HSLAB_DIGIT_WIDTH) * em;
-    margins[HSLAB_RIGHT] = has_bars ? 0 : x_labels / 2; /* the last may stand at the very end */
-    margins[HSLAB_BELOW] = (TICK_ROOM + 1) * em + (widest->x.slanted ? x_labels * M_SQRT1_2 : 0);
-    margins[HSLAB_ABOVE] = panel->heading ? 0 : 0.5 * em;
+    margins[HSLAB_LEFT_MARGIN] = (TICK_ROOM + widest->y.widest * HSLAB_DIGIT_WIDTH) * em;
+    margins[HSLAB_RIGHT_MARGIN] =
+        has_bars ? 0 : x_labels / 2; /* the last may stand at the very end */
+    margins[HSLAB_BOTTOM_MARGIN] =
+        (TICK_ROOM + 1) * em + (widest->x.slanted ? x_labels * M_SQRT1_2 : 0);
+    margins[HSLAB_TOP_MARGIN] = panel->heading ? 0 : 0.5 * em;
 
-    layout->x_label = add_label(&margins[HSLAB_BELOW], panel->x.label, em);
-    layout->y_label = add_label(&margins[HSLAB_LEFT], panel->y.label, em);
-    layout->heading = add_label(&margins[HSLAB_ABOVE], panel->heading, em);
+    layout->x_label = add_label(&margins[HSLAB_BOTTOM_MARGIN], panel->x.label, em);
+    layout->y_label = add_label(&margins[HSLAB_LEFT_MARGIN], panel->y.label, em);
+    layout->heading = add_label(&margins[HSLAB_TOP_MARGIN], panel->heading, em);
     if (widest->x.slanted) {
         const double to_first = layout->frame[0] * -panel->x.low / (panel->x.high - panel->x.low);
-        margins[HSLAB_LEFT] = fmax(margins[HSLAB_LEFT], x_labels * M_SQRT1_2 - to_first);
+        margins[HSLAB_LEFT_MARGIN] =
+            fmax(margins[HSLAB_LEFT_MARGIN], x_labels * M_SQRT1_2 - to_first);
     }
     if (panel->pixels)
         add_colour_bar(layout, panel, widest->colour.widest);
-    for (size_t side = 0; side < HSLAB_SIDES; side++)
+    for (size_t side = 0; side < HSLAB_MARGINS; side++)
         margins[side] = ceil(margins[side] + EDGE * em);
 }
 
-static double cell_size(const struct hslab_layout *layout, size_t axis)
+static double cell_size(const struct hslab_picture_layout *layout, size_t axis)
 {
-    const double *margins = &layout->margins[axis == 0 ? HSLAB_LEFT : HSLAB_BELOW];
+    const double *margins = &layout->margins[axis == 0 ? HSLAB_LEFT_MARGIN : HSLAB_BOTTOM_MARGIN];
     return margins[0] + layout->frame[axis] + margins[1];
 }
 
 /* Choose the rows of the key, for a picture's width. Returns the height of the title and key. */
-static double fit_header(struct hslab_layout *layout, const struct hslab_figure *figure,
+static double fit_header(struct hslab_picture_layout *layout, const struct hslab_figure *figure,
                          double width)
 {
     const struct hslab_panel *panel = &figure->panels[0];
@@ -171,7 +175,7 @@ static double fit_header(struct hslab_layout *layout, const struct hslab_figure 
 }
 
 /* Make the frames as large as a picture of a given size allows. */
-static void fit_frame(struct hslab_layout *layout, const struct hslab_figure *figure)
+static void fit_frame(struct hslab_picture_layout *layout, const struct hslab_figure *figure)
 {
     const double header = fit_header(layout, figure, layout->size[0]);
     const double cell[2] = {
@@ -191,7 +195,7 @@ static void fit_frame(struct hslab_layout *layout, const struct hslab_figure *fi
 }
 
 /* Put the title, the key and the grid in the middle of the picture, which may have no size yet. */
-static void place_grid(struct hslab_layout *layout, const struct hslab_figure *figure)
+static void place_grid(struct hslab_picture_layout *layout, const struct hslab_figure *figure)
 {
     const double width = cell_size(layout, 0) * (double)layout->columns;
     if (layout->size[0] == 0)
@@ -208,12 +212,13 @@ static void place_grid(struct hslab_layout *layout, const struct hslab_figure *f
     layout->key_top = layout->corner[1] + (double)layout->key_rows * HSLAB_LINE_HEIGHT * layout->em;
 }
 
-enum hslab_status hslab_lay_out(struct hslab_pool *pool, struct hslab_layout *layout,
+enum hslab_status hslab_lay_out(struct hslab_pool *pool, struct hslab_picture_layout *layout,
                                 const struct hslab_figure *figure, const size_t *size,
                                 struct hslab_error *err)
 {
     const bool has_size = size[0] > 0;
-    *layout = (struct hslab_layout){.size = {(double)size[0], (double)size[1]}, .em = USUAL_EM};
+    *layout =
+        (struct hslab_picture_layout){.size = {(double)size[0], (double)size[1]}, .em = USUAL_EM};
     if (HSLAB_NEW(pool, layout->ticks, figure->panel_count, err))
         return HSLAB_FAILED;
     choose_grid(layout, figure, has_size ? layout->size[0] / layout->size[1] : PICTURE_ASPECT);
@@ -241,12 +246,12 @@ enum hslab_status hslab_lay_out(struct hslab_pool *pool, struct hslab_layout *la
     return HSLAB_OK;
 }
 
-void hslab_frame_corner(const struct hslab_layout *layout, size_t panel, double *corner)
+void hslab_frame_corner(const struct hslab_picture_layout *layout, size_t panel, double *corner)
 {
     const size_t column = panel % layout->columns;
     const size_t row = panel / layout->columns;
     const double left = layout->corner[0] + (double)column * cell_size(layout, 0);
     const double bottom = layout->corner[1] - (double)(row + 1) * cell_size(layout, 1);
-    corner[0] = left + layout->margins[HSLAB_LEFT];
-    corner[1] = bottom + layout->margins[HSLAB_BELOW];
+    corner[0] = left + layout->margins[HSLAB_LEFT_MARGIN];
+    corner[1] = bottom + layout->margins[HSLAB_BOTTOM_MARGIN];
 }

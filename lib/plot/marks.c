@@ -7,7 +7,7 @@
 #define MOST_MARKED 40 /* points of a line that are each marked */
 
 void hslab_script_axis(const struct hslab_gnuplot *gnuplot, const char *name,
-                       const struct hslab_axis *axis, const struct hslab_ticks *ticks)
+                       const struct hslab_panel_axis *axis, const struct hslab_ticks *ticks)
 {
     /* The panel before may have had a logarithmic scale, on which this range is not allowed. */
     FILE *script = gnuplot->script;

@@ -6,7 +6,7 @@
 
 /* Set the range, the scale and the ticks of the axis that gnuplot calls x, y or cb. */
 void hslab_script_axis(const struct hslab_gnuplot *gnuplot, const char *name,
-                       const struct hslab_axis *axis, const struct hslab_ticks *ticks);
+                       const struct hslab_panel_axis *axis, const struct hslab_ticks *ticks);
 
 /* Set the colours of a figure's images. */
 void hslab_script_palette(const struct hslab_gnuplot *gnuplot, const struct hslab_figure *figure);

@@ -12,7 +12,7 @@
 #define THINNEST_FOR_INDICES 5.0
 
 /* Label a panel's axis for one of the mesh's. */
-static enum hslab_status label_axis(struct hslab_pool *pool, struct hslab_axis *shown,
+static enum hslab_status label_axis(struct hslab_pool *pool, struct hslab_panel_axis *shown,
                                     const struct hslab_mesh *mesh, size_t axis,
                                     struct hslab_error *err)
 {

@@ -6,7 +6,7 @@
 #define MOST_PIXELS ((size_t)2048) /* along a side; more cells are averaged */
 #define BENT_PIXELS 1200.0         /* along the longer side of a bent image */
 
-static struct hslab_axis *axis_of(struct hslab_panel *panel, size_t side)
+static struct hslab_panel_axis *axis_of(struct hslab_panel *panel, size_t side)
 {
     return side == 0 ? &panel->x : &panel->y;
 }
@@ -85,7 +85,7 @@ static void crop_blank_edges(struct hslab_panel *panel)
             panel->pixels[count++] = panel->pixels[i * panel->size[1] + j];
     }
     for (size_t side = 0; side < 2; side++) {
-        struct hslab_axis *ends = axis_of(panel, side);
+        struct hslab_panel_axis *ends = axis_of(panel, side);
         const double width = (ends->high - ends->low) / (double)panel->size[side];
         ends->low += (double)kept[side].begin * width;
         ends->high -= (double)(panel->size[side] - kept[side].end) * width;
@@ -151,8 +151,8 @@ enum hslab_status hslab_transpose_plane(struct hslab_pool *pool, struct hslab_pa
 static void frame_sector(struct hslab_panel *bent, const struct hslab_panel *panel, bool from_top)
 {
     /* The extremes are at its corners, or where its outer arc crosses an axis. */
-    struct hslab_axis *by_cosine = axis_of(bent, from_top ? 1 : 0);
-    struct hslab_axis *by_sine = axis_of(bent, from_top ? 0 : 1);
+    struct hslab_panel_axis *by_cosine = axis_of(bent, from_top ? 1 : 0);
+    struct hslab_panel_axis *by_sine = axis_of(bent, from_top ? 0 : 1);
     by_cosine->low = by_sine->low = INFINITY;
     by_cosine->high = by_sine->high = -INFINITY;
     const double first_quarter = floor(panel->y.low / M_PI_2);

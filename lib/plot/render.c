@@ -18,7 +18,7 @@ struct drawing {
     struct hslab_gnuplot *gnuplot;
     const struct hslab_figure *figure;
     struct hslab_medium medium;
-    struct hslab_layout layout;
+    struct hslab_picture_layout layout;
 };
 
 enum hslab_status hslab_medium_from_name(struct hslab_medium *medium, struct hslab_error *err)
@@ -119,9 +119,9 @@ static void put_label(const struct drawing *drawing, struct label label, double 
 }
 
 /* The length that a label along an axis can have, when its middle is that of the frame. */
-static double room_along(const struct hslab_layout *layout, size_t axis)
+static double room_along(const struct hslab_picture_layout *layout, size_t axis)
 {
-    const double *margins = &layout->margins[axis == 0 ? HSLAB_LEFT : HSLAB_BELOW];
+    const double *margins = &layout->margins[axis == 0 ? HSLAB_LEFT_MARGIN : HSLAB_BOTTOM_MARGIN];
     return layout->frame[axis] + 2 * fmin(margins[0], margins[1]);
 }
 
@@ -129,7 +129,7 @@ static void set_frame(const struct drawing *drawing, const struct hslab_panel *p
                       const double *corner)
 {
     FILE *script = drawing->gnuplot->script;
-    const struct hslab_layout *layout = &drawing->layout;
+    const struct hslab_picture_layout *layout = &drawing->layout;
     const double right = corner[0] + layout->frame[0];
     const double top = corner[1] + layout->frame[1];
     fprintf(script, "set lmargin at screen %.6f\nset rmargin at screen %.6f\n",
@@ -151,7 +151,7 @@ static void set_colour_bar(const struct drawing *drawing, const struct hslab_pan
                            const double *corner)
 {
     FILE *script = drawing->gnuplot->script;
-    const struct hslab_layout *layout = &drawing->layout;
+    const struct hslab_picture_layout *layout = &drawing->layout;
     const double centre = corner[0] + layout->frame[0] / 2;
     const double right = corner[0] + layout->frame[0];
     struct label label = {.text = panel->colour.label};
@@ -227,7 +227,7 @@ static enum hslab_status draw_image(const struct drawing *drawing, size_t p, con
 static void set_header(const struct drawing *drawing)
 {
     FILE *script = drawing->gnuplot->script;
-    const struct hslab_layout *layout = &drawing->layout;
+    const struct hslab_picture_layout *layout = &drawing->layout;
     const double centre = layout->size[0] / 2;
     const struct label title = {drawing->figure->title, centre, layout->title_height,
                                 .scale = TITLE_SCALE};

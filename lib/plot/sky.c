@@ -96,9 +96,9 @@ static enum hslab_status sample_image(struct sampler *sampler, double *image,
 
 static void frame_sky(struct hslab_panel *panel, char coordinates)
 {
-    panel->x = (struct hslab_axis){
+    panel->x = (struct hslab_panel_axis){
         .label = "longitude [deg]", .marks = HSLAB_MARK_LONGITUDES, .low = -2, .high = 2};
-    panel->y = (struct hslab_axis){
+    panel->y = (struct hslab_panel_axis){
         .label = "latitude [deg]", .marks = HSLAB_MARK_LATITUDES, .low = -1, .high = 1};
     if (coordinates == 'G')
         panel->x.label = "Galactic longitude [deg]";

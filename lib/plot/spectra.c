@@ -99,7 +99,7 @@ static enum hslab_status find_pairs(struct subject *subject, struct hslab_error 
 
 /* Give a curve those of a pair's points that are worth showing. points has all the table's rows. */
 static void take_points(const struct subject *subject, struct hslab_curve *curve,
-                        struct hslab_point *points, size_t pair)
+                        struct hslab_curve_point *points, size_t pair)
 {
     curve->points = points + subject->starts[pair];
     for (size_t row = subject->starts[pair]; row < subject->starts[pair + 1]; row++) {
@@ -114,7 +114,7 @@ static void take_points(const struct subject *subject, struct hslab_curve *curve
 static enum hslab_status add_theory(const struct subject *subject, struct hslab_panel *panel,
                                     const struct hslab_column *theory, struct hslab_error *err)
 {
-    struct hslab_point *points;
+    struct hslab_curve_point *points;
     if (hslab_plot_points(subject->figure->pool, &points, subject->table, subject->axes[X], theory,
                           NULL, 1, err))
         return HSLAB_FAILED;
@@ -146,7 +146,7 @@ static enum hslab_status add_curves(const struct subject *subject, struct hslab_
     if (theory && add_theory(subject, panel, theory, err))
         return HSLAB_FAILED;
 
-    struct hslab_point *points;
+    struct hslab_curve_point *points;
     if (hslab_plot_points(subject->figure->pool, &points, subject->table, subject->axes[X], column,
                           sigma, 1, err))
         return HSLAB_FAILED;

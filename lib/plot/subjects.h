@@ -39,7 +39,8 @@ HSLAB_NODISCARD enum hslab_status hslab_plot_label(struct hslab_pool *pool, cons
                                                    struct hslab_error *err);
 
 /* Label an axis, whose scale is set, for a column. If that holds times, the axis shows dates. */
-HSLAB_NODISCARD enum hslab_status hslab_plot_axis(struct hslab_pool *pool, struct hslab_axis *axis,
+HSLAB_NODISCARD enum hslab_status hslab_plot_axis(struct hslab_pool *pool,
+                                                  struct hslab_panel_axis *axis,
                                                   const struct hslab_column *column,
                                                   struct hslab_error *err);
 
@@ -52,19 +53,19 @@ HSLAB_NODISCARD enum hslab_status hslab_plot_column(struct hslab_pool *pool, dou
 /* The same for points, whose errors come from sigma unless it is NULL. x may be NULL for the row.
  */
 HSLAB_NODISCARD enum hslab_status hslab_plot_points(struct hslab_pool *pool,
-                                                    struct hslab_point **points,
+                                                    struct hslab_curve_point **points,
                                                     struct hslab_table *table, const double *x,
                                                     const struct hslab_column *y,
                                                     const struct hslab_column *sigma, size_t step,
                                                     struct hslab_error *err);
 
 /* The columns that go with a column NAME: its errors, sigma_NAME, and its theory, theory_NAME. */
-enum hslab_companion { HSLAB_SIGMA, HSLAB_MODEL };
+enum hslab_curve_companion { HSLAB_SIGMA, HSLAB_MODEL };
 
 /* One of those, whether or not it is chosen, or NULL if the table has none. */
 const struct hslab_column *hslab_find_companion(const struct hslab_table *table,
                                                 const struct hslab_column *column,
-                                                enum hslab_companion sort);
+                                                enum hslab_curve_companion sort);
 
 /* Whether a column is the companion of one of some others. */
 bool hslab_is_companion(const struct hslab_column *column, const struct hslab_column *others,

@@ -114,8 +114,8 @@ static enum hslab_status place_bins(const struct subject *subject, struct hslab_
     double *low = bins.columns[LOW];
     double *high = bins.columns[HIGH];
 
-    struct hslab_axis *axis = key == 0 ? &panel->x : &panel->y;
-    *axis = (struct hslab_axis){
+    struct hslab_panel_axis *axis = key == 0 ? &panel->x : &panel->y;
+    *axis = (struct hslab_panel_axis){
         .marks = bins.logarithmic ? HSLAB_MARK_POWERS : HSLAB_MARK_NUMBERS,
         .low = INFINITY,
         .high = -INFINITY,
@@ -198,7 +198,7 @@ static enum hslab_status draw_bins(const struct subject *subject, const struct h
 }
 
 /* Make the texts in column x the categories of the horizontal axis. */
-static enum hslab_status name_bars(const struct subject *subject, struct hslab_axis *axis,
+static enum hslab_status name_bars(const struct subject *subject, struct hslab_panel_axis *axis,
                                    struct hslab_error *err)
 {
     struct hslab_table *table = subject->table;
@@ -235,7 +235,7 @@ static bool is_monotonic(const double *x, size_t count)
 }
 
 /* Set up the horizontal axis. *x gets the place of every row that is drawn, or stays NULL. */
-static enum hslab_status place_rows(const struct subject *subject, struct hslab_axis *axis,
+static enum hslab_status place_rows(const struct subject *subject, struct hslab_panel_axis *axis,
                                     double **x, struct hslab_error *err)
 {
     axis->label = "row";

@@ -40,7 +40,7 @@ static enum hslab_status draw_shades(struct hslab_gnuplot *gnuplot, const struct
                                      const size_t *frame, struct hslab_error *err)
 {
     FILE *script = gnuplot->script;
-    const struct hslab_axis *colour = &panel->colour;
+    const struct hslab_panel_axis *colour = &panel->colour;
     fputs("set label ", script);
     hslab_gnuplot_quote(gnuplot, colour->label, false);
     fprintf(script, ".': %.3g %s %.3g%s' at character 0, character 0\n", colour->low, shades,

@@ -303,8 +303,8 @@ static enum hslab_status latitude_ticks(const struct choice *choice, struct hsla
 }
 
 enum hslab_status hslab_choose_ticks(struct hslab_pool *pool, struct hslab_ticks *ticks,
-                                     const struct hslab_axis *axis, struct hslab_tick_room room,
-                                     struct hslab_error *err)
+                                     const struct hslab_panel_axis *axis,
+                                     struct hslab_tick_room room, struct hslab_error *err)
 {
     const bool powers = axis->marks == HSLAB_MARK_POWERS;
     const struct choice choice = {

@@ -27,7 +27,7 @@ struct hslab_tick_room {
 
 HSLAB_NODISCARD enum hslab_status hslab_choose_ticks(struct hslab_pool *pool,
                                                      struct hslab_ticks *ticks,
-                                                     const struct hslab_axis *axis,
+                                                     const struct hslab_panel_axis *axis,
                                                      struct hslab_tick_room room,
                                                      struct hslab_error *err);
 

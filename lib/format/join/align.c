@@ -66,9 +66,9 @@ static const struct hslab_axis *find_dimension(const struct hslab_variables *fil
 }
 
 static enum hslab_status add_run(const struct aligner *aligner, const struct member *member,
-                                 struct hslab_run run, struct hslab_error *err)
+                                 struct hslab_aligned_run run, struct hslab_error *err)
 {
-    struct hslab_runs *runs = &aligner->result->runs[member->file];
+    struct hslab_aligned_runs *runs = &aligner->result->runs[member->file];
     if (runs->count == MOST_RUNS)
         return hslab_fail(err, "%s: its '%s' is too far out of order to align with the others",
                           member->name, member->axis->name);
@@ -81,7 +81,7 @@ static enum hslab_status add_run(const struct aligner *aligner, const struct mem
 /* All the files have the same coordinates, or some have none. */
 static enum hslab_status align_by_position(const struct aligner *aligner, struct hslab_error *err)
 {
-    const struct hslab_run all = {.count = aligner->result->axis.count, .step = 1};
+    const struct hslab_aligned_run all = {.count = aligner->result->axis.count, .step = 1};
     for (size_t m = 0; m < aligner->count && all.count > 0; m++)
         if (add_run(aligner, &aligner->members[m], all, err))
             return HSLAB_FAILED;
@@ -239,7 +239,7 @@ static bool all_fall(const struct aligner *aligner)
 
 /* Add the next index of a file, which has a place, to a run. Returns false if it is not next to it.
  */
-static bool extend_run(struct hslab_run *run, size_t index, size_t place)
+static bool extend_run(struct hslab_aligned_run *run, size_t index, size_t place)
 {
     if (place == run->place + run->count && run->step == 1) {
         run->count++;
@@ -247,7 +247,8 @@ static bool extend_run(struct hslab_run *run, size_t index, size_t place)
     }
     if (place + 1 != run->place || (run->step == 1 && run->count > 1))
         return false;
-    *run = (struct hslab_run){.place = place, .count = run->count + 1, .stored = index, .step = -1};
+    *run = (struct hslab_aligned_run){
+        .place = place, .count = run->count + 1, .stored = index, .step = -1};
     return true;
 }
 
@@ -255,14 +256,14 @@ static enum hslab_status find_runs(const struct aligner *aligner, const struct m
                                    const double *keys, bool falls, struct hslab_error *err)
 {
     const size_t count = aligner->result->axis.count;
-    struct hslab_runs *runs = &aligner->result->runs[member->file];
+    struct hslab_aligned_runs *runs = &aligner->result->runs[member->file];
     for (size_t i = 0; i < member->axis->count; i++) {
         size_t place = hslab_find_real_interval(keys, count, member->keys[i]);
         if (falls)
             place = count - 1 - place;
         if (runs->count > 0 && extend_run(&runs->items[runs->count - 1], i, place))
             continue;
-        const struct hslab_run run = {.place = place, .count = 1, .stored = i, .step = 1};
+        const struct hslab_aligned_run run = {.place = place, .count = 1, .stored = i, .step = 1};
         if (add_run(aligner, member, run, err))
             return HSLAB_FAILED;
     }

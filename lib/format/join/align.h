@@ -7,21 +7,21 @@
 #include "format/netcdf/variables.h"
 
 /* Neighbouring indices of a file's dimension that are neighbours on the axis too. */
-struct hslab_run {
+struct hslab_aligned_run {
     size_t place, count; /* on the axis */
     size_t stored;       /* the file's index at that place */
     int64_t step;        /* 1, or -1 if the file has them backwards */
 };
 
-struct hslab_runs {
-    struct hslab_run *items;
+struct hslab_aligned_runs {
+    struct hslab_aligned_run *items;
     size_t count;
 };
 
 struct hslab_alignment {
     struct hslab_axis axis;
-    struct hslab_runs *runs; /* by file; none if a file lacks the dimension */
-    bool joins;              /* some file has only a part of the axis */
+    struct hslab_aligned_runs *runs; /* by file; none if a file lacks the dimension */
+    bool joins;                      /* some file has only a part of the axis */
 };
 
 /* Align the dimension of some name, which at least one variable of the files has. */

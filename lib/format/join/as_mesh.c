@@ -7,8 +7,9 @@
 #include "io/stored/strided.h"
 #include "mesh/view.h"
 
-enum hslab_status hslab_make_axes_rise(struct hslab_layout *layout, const struct hslab_view *view,
-                                       bool *flipped, struct hslab_error *err)
+enum hslab_status hslab_make_axes_rise(struct hslab_array_layout *layout,
+                                       const struct hslab_view *view, bool *flipped,
+                                       struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     for (size_t a = 0; a < layout->rank && !view->domain; a++) {
@@ -75,7 +76,7 @@ static enum hslab_status set_coordinates(struct hslab_mesh *mesh, size_t a,
 }
 
 static enum hslab_status start_mesh(struct hslab_mesh *mesh, const struct hslab_ndarray *array,
-                                    const struct hslab_layout *layout, const bool *flipped,
+                                    const struct hslab_array_layout *layout, const bool *flipped,
                                     const struct hslab_view *view, struct hslab_error *err)
 {
     struct hslab_array_shape shape = {.rank = layout->rank};
@@ -263,7 +264,7 @@ static enum hslab_status add_dropped(struct hslab_mesh *mesh, const struct hslab
 }
 
 enum hslab_status hslab_array_as_mesh(struct hslab_mesh *mesh, struct hslab_ndarray *array,
-                                      const struct hslab_layout *layout, const bool *flipped,
+                                      const struct hslab_array_layout *layout, const bool *flipped,
                                       const struct hslab_view *view, struct hslab_error *err)
 {
     if (start_mesh(mesh, array, layout, flipped, view, err))

@@ -8,7 +8,7 @@
  * A mesh's coordinates rise. So turn round the selection of any axis along which they fall, and set
  * its item of flipped. Fails if they do neither. Nothing is done if --domain replaces them.
  */
-HSLAB_NODISCARD enum hslab_status hslab_make_axes_rise(struct hslab_layout *layout,
+HSLAB_NODISCARD enum hslab_status hslab_make_axes_rise(struct hslab_array_layout *layout,
                                                        const struct hslab_view *view, bool *flipped,
                                                        struct hslab_error *err);
 
@@ -17,7 +17,7 @@ HSLAB_NODISCARD enum hslab_status hslab_make_axes_rise(struct hslab_layout *layo
  * layout. The mesh also gets the coordinates of dropped axes as fields, if the command uses them.
  */
 HSLAB_NODISCARD enum hslab_status hslab_array_as_mesh(
-    struct hslab_mesh *mesh, struct hslab_ndarray *array, const struct hslab_layout *layout,
+    struct hslab_mesh *mesh, struct hslab_ndarray *array, const struct hslab_array_layout *layout,
     const bool *flipped, const struct hslab_view *view, struct hslab_error *err);
 
 /* Give any mesh that has an axis of time the fields year, month and day that the command uses. */

@@ -24,17 +24,17 @@ struct group {
 struct joiner {
     struct hslab_pool *local;
     struct hslab_ndarray *array;
-    const struct hslab_layout *layout;
+    const struct hslab_array_layout *layout;
     const struct hslab_view *view;
-    struct hslab_pieces *pieces; /* by field */
+    struct hslab_field_pieces *pieces; /* by field */
 };
 
 /*
  * Find what a selection takes from a run: the cut of the file's indices, and the place of the first
  * among the selected ones. The cut may be empty.
  */
-static struct hslab_cut cut_run(const struct hslab_cut *selection, const struct hslab_run *run,
-                                size_t *start)
+static struct hslab_cut cut_run(const struct hslab_cut *selection,
+                                const struct hslab_aligned_run *run, size_t *start)
 {
     /* These are distances from the first selected place, in the selection's direction. */
     const int64_t first = (int64_t)selection->first;
@@ -57,11 +57,11 @@ static struct hslab_cut cut_run(const struct hslab_cut *selection, const struct 
 }
 
 /* Add the pieces that a variable has from a stored axis on. The earlier axes are set in *piece. */
-static enum hslab_status add_pieces(const struct joiner *joiner, struct hslab_pieces *pieces,
-                                    struct use use, struct hslab_piece *piece, size_t own,
+static enum hslab_status add_pieces(const struct joiner *joiner, struct hslab_field_pieces *pieces,
+                                    struct use use, struct hslab_field_piece *piece, size_t own,
                                     struct hslab_error *err)
 {
-    const struct hslab_layout *layout = joiner->layout;
+    const struct hslab_array_layout *layout = joiner->layout;
     if (own == use.variable->rank) {
         if (pieces->count == MOST_PIECES)
             return hslab_fail(err, "%s: its coordinates are too far out of order to align",
@@ -75,7 +75,7 @@ static enum hslab_status add_pieces(const struct joiner *joiner, struct hslab_pi
     const char *name = piece->file->dimensions[use.variable->dimensions[own]].name;
     const size_t whole_axis = HSLAB_INDEX_OF(name, layout->axes, layout->rank);
     const size_t axis = HSLAB_INDEX_OF(name, joiner->array->axes, joiner->array->rank);
-    const struct hslab_runs *runs = &layout->axes[whole_axis].runs[use.file];
+    const struct hslab_aligned_runs *runs = &layout->axes[whole_axis].runs[use.file];
     for (size_t r = 0; r < runs->count; r++) {
         size_t start;
         piece->cuts[own] = cut_run(&layout->cuts[whole_axis], &runs->items[r], &start);
@@ -93,7 +93,7 @@ static enum hslab_status add_pieces(const struct joiner *joiner, struct hslab_pi
 }
 
 /* The axis along which pieces are best told apart: the one of which the first has the least. */
-static size_t sweep_axis(const struct hslab_ndarray *array, const struct hslab_piece *first)
+static size_t sweep_axis(const struct hslab_ndarray *array, const struct hslab_field_piece *first)
 {
     size_t best = 0;
     for (size_t axis = 1; axis < array->rank; axis++)
@@ -106,8 +106,8 @@ static size_t sweep_axis(const struct hslab_ndarray *array, const struct hslab_p
 /* For qsort_r(): by their start along an axis, then by box, then in the order of the operands. */
 static int compare_pieces(const void *a, const void *b, void *axis)
 {
-    const struct hslab_piece *first = a;
-    const struct hslab_piece *second = b;
+    const struct hslab_field_piece *first = a;
+    const struct hslab_field_piece *second = b;
     const size_t first_start = first->box.start[*(size_t *)axis];
     const size_t second_start = second->box.start[*(size_t *)axis];
     if (first_start != second_start)
@@ -119,12 +119,13 @@ static int compare_pieces(const void *a, const void *b, void *axis)
 }
 
 /* Move the sorted pieces that repeat the box of the one before to the list of copies. */
-static enum hslab_status set_copies_apart(struct hslab_pool *pool, struct hslab_pieces *pieces,
+static enum hslab_status set_copies_apart(struct hslab_pool *pool,
+                                          struct hslab_field_pieces *pieces,
                                           struct hslab_error *err)
 {
     size_t kept = 1;
     for (size_t p = 1; p < pieces->count; p++) {
-        const struct hslab_piece piece = pieces->items[p];
+        const struct hslab_field_piece piece = pieces->items[p];
         if (memcmp(&piece.box, &pieces->items[kept - 1].box, sizeof piece.box) != 0) {
             pieces->items[kept++] = piece;
             continue;
@@ -139,7 +140,8 @@ static enum hslab_status set_copies_apart(struct hslab_pool *pool, struct hslab_
 
 /* Say where two pieces overlap, by the first axis along which one of them is only a part. */
 static enum hslab_status describe_overlap(struct hslab_ndarray *array, struct hslab_column *field,
-                                          const struct hslab_piece *a, const struct hslab_piece *b,
+                                          const struct hslab_field_piece *a,
+                                          const struct hslab_field_piece *b,
                                           const struct hslab_array_box *common,
                                           struct hslab_error *err)
 {
@@ -159,11 +161,11 @@ static enum hslab_status describe_overlap(struct hslab_ndarray *array, struct hs
 
 /* Give a field a conflict if two of its pieces, which are sorted along an axis, overlap. */
 static enum hslab_status find_overlap(struct hslab_ndarray *array, struct hslab_column *field,
-                                      const struct hslab_pieces *pieces, size_t axis,
+                                      const struct hslab_field_pieces *pieces, size_t axis,
                                       struct hslab_error *err)
 {
     for (size_t p = 0; p < pieces->count; p++) {
-        const struct hslab_piece *piece = &pieces->items[p];
+        const struct hslab_field_piece *piece = &pieces->items[p];
         const size_t end = piece->box.start[axis] + hslab_max(piece->box.count[axis], 1);
         for (size_t q = p + 1; q < pieces->count && pieces->items[q].box.start[axis] < end; q++) {
             struct hslab_array_box common = {0};
@@ -179,15 +181,15 @@ static enum hslab_status describe_gap(const struct joiner *joiner, struct hslab_
                                       const struct group *group, struct hslab_error *err)
 {
     /* Blame an axis along which the field's first file has only a part, and a file that differs. */
-    const struct hslab_layout *layout = joiner->layout;
+    const struct hslab_array_layout *layout = joiner->layout;
     const struct hslab_variables *own = &layout->files[group->uses[0].file];
     const char *axis_name = "";
     const struct hslab_variables *other = own;
     for (size_t axis = 0; axis < layout->rank; axis++) {
         const struct hslab_alignment *alignment = &layout->axes[axis];
-        const struct hslab_runs *runs = &alignment->runs[group->uses[0].file];
+        const struct hslab_aligned_runs *runs = &alignment->runs[group->uses[0].file];
         for (size_t f = 0; f < layout->file_count && alignment->joins && runs->count > 0; f++) {
-            const struct hslab_runs *others = &alignment->runs[f];
+            const struct hslab_aligned_runs *others = &alignment->runs[f];
             const bool differs =
                 others->count != runs->count ||
                 memcmp(others->items, runs->items, runs->count * sizeof *runs->items) != 0;
@@ -205,7 +207,7 @@ static enum hslab_status describe_gap(const struct joiner *joiner, struct hslab_
 }
 
 /* Whether files may repeat a variable, as they do a mask: it lacks an axis, and any that joins. */
-static bool may_repeat(const struct hslab_layout *layout, struct use use)
+static bool may_repeat(const struct hslab_array_layout *layout, struct use use)
 {
     for (size_t axis = 0; axis < layout->rank; axis++) {
         const char *name = layout->axes[axis].axis.name;
@@ -218,7 +220,7 @@ static bool may_repeat(const struct hslab_layout *layout, struct use use)
 
 /* Find the pieces of a field, and give it a conflict unless they cover the array once. */
 static enum hslab_status place_field(const struct joiner *joiner, struct hslab_column *field,
-                                     struct hslab_pieces *pieces, const struct group *group,
+                                     struct hslab_field_pieces *pieces, const struct group *group,
                                      struct hslab_error *err)
 {
     struct hslab_ndarray *array = joiner->array;
@@ -228,7 +230,7 @@ static enum hslab_status place_field(const struct joiner *joiner, struct hslab_c
         return HSLAB_OK;
     for (size_t u = 0; u < group->count; u++) {
         const struct use use = group->uses[u];
-        struct hslab_piece piece = {
+        struct hslab_field_piece piece = {
             .box = whole, .file = &joiner->layout->files[use.file], .variable = use.variable};
         if (add_pieces(joiner, pieces, use, &piece, 0, err))
             return HSLAB_FAILED;
@@ -250,7 +252,7 @@ static enum hslab_status place_field(const struct joiner *joiner, struct hslab_c
 }
 
 static enum hslab_status append_field(struct joiner *joiner, struct hslab_column field,
-                                      struct hslab_pieces pieces, struct hslab_error *err)
+                                      struct hslab_field_pieces pieces, struct hslab_error *err)
 {
     struct hslab_ndarray *array = joiner->array;
     if (HSLAB_GROW(joiner->local, joiner->pieces, array->field_count, err))
@@ -271,7 +273,7 @@ static enum hslab_status add_field(struct joiner *joiner, const struct group *gr
         parts[u].column = &group->uses[u].variable->column;
     }
     struct hslab_column field;
-    struct hslab_pieces pieces = {0};
+    struct hslab_field_pieces pieces = {0};
     if (hslab_merge_column(joiner->array->pool, &field, parts, group->count, false, err))
         return HSLAB_FAILED;
     field.name = group->name;
@@ -306,7 +308,7 @@ static enum hslab_status add_field_of_each(struct joiner *joiner, const struct g
                      files[group->uses[1].file].source->name, group->name,
                      array->fields[array->field_count - 1].name))
         return HSLAB_FAILED;
-    return append_field(joiner, plain, (struct hslab_pieces){0}, err);
+    return append_field(joiner, plain, (struct hslab_field_pieces){0}, err);
 }
 
 /* Whether repeating a variable along the axes that it lacks would falsify a total. */
@@ -315,7 +317,7 @@ static enum hslab_status would_overcount(const struct joiner *joiner,
                                          struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
-    const struct hslab_layout *layout = joiner->layout;
+    const struct hslab_array_layout *layout = joiner->layout;
     struct hslab_names larger = {0};
     for (size_t f = 0; f < layout->file_count; f++) {
         for (size_t v = 0; v < layout->files[f].count; v++) {
@@ -336,7 +338,7 @@ static enum hslab_status would_overcount(const struct joiner *joiner,
 static enum hslab_status check_axes(const struct joiner *joiner, struct use use,
                                     struct hslab_error *err)
 {
-    const struct hslab_layout *layout = joiner->layout;
+    const struct hslab_array_layout *layout = joiner->layout;
     const struct hslab_variables *file = &layout->files[use.file];
     const struct hslab_variable *leader = &layout->leading->items[layout->leading->leader];
     const char *name = use.variable->column.name;
@@ -368,7 +370,7 @@ static enum hslab_status check_axes(const struct joiner *joiner, struct use use,
 static enum hslab_status group_by_name(const struct joiner *joiner, struct group **groups,
                                        size_t *count, struct hslab_error *err)
 {
-    const struct hslab_layout *layout = joiner->layout;
+    const struct hslab_array_layout *layout = joiner->layout;
     struct hslab_name_index names = {0};
     for (size_t f = 0; f < layout->file_count; f++) {
         for (size_t v = 0; v < layout->files[f].count; v++) {
@@ -393,7 +395,8 @@ static enum hslab_status group_by_name(const struct joiner *joiner, struct group
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_join_fields(struct hslab_ndarray *array, const struct hslab_layout *layout,
+enum hslab_status hslab_join_fields(struct hslab_ndarray *array,
+                                    const struct hslab_array_layout *layout,
                                     const struct hslab_view *view, bool decodes_once,
                                     struct hslab_error *err)
 {

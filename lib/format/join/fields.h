@@ -5,7 +5,7 @@
 #include "format/join/pieces.h"
 
 /* The operands of an array, and how they lie along its axes before any selection. */
-struct hslab_layout {
+struct hslab_array_layout {
     const struct hslab_variables *files;
     size_t file_count;
     const struct hslab_variables *leading; /* the file whose leader gives the axes */
@@ -21,6 +21,6 @@ struct hslab_layout {
  * for hslab_array_use_pieces().
  */
 HSLAB_NODISCARD enum hslab_status hslab_join_fields(struct hslab_ndarray *array,
-                                                    const struct hslab_layout *layout,
+                                                    const struct hslab_array_layout *layout,
                                                     const struct hslab_view *view,
                                                     bool decodes_once, struct hslab_error *err);

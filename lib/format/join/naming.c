@@ -114,7 +114,10 @@ static bool is_defined(const struct hslab_view *view, const char *name)
     return false;
 }
 
-/* The first option that has a name in its text, and is among some options or, if not, is not. */
+/*
+ * The first option that has a name in its text, or NULL. If among is true, only the listed options
+ * are searched, and otherwise all but those.
+ */
 static const char *find_name(const struct hslab_view *view, const char *name, const char *options,
                              bool among)
 {

@@ -19,7 +19,7 @@ struct opener {
     const char *name;
     const struct hslab_view *view;
     struct hslab_variables *files;
-    struct hslab_layout layout;
+    struct hslab_array_layout layout;
 };
 
 static const struct hslab_variable *leader_of(const struct hslab_variables *file)
@@ -73,7 +73,7 @@ static void adopt_names(struct hslab_variables *file, const struct hslab_variabl
  */
 static void pass_over_files(struct opener *opener)
 {
-    struct hslab_layout *layout = &opener->layout;
+    struct hslab_array_layout *layout = &opener->layout;
     const struct hslab_variables leading = *layout->leading;
     const struct hslab_variable *leader = leader_of(&leading);
     if (!leader->named || !hslab_command_reports(opener->view, leader->column.name))
@@ -97,7 +97,7 @@ static void pass_over_files(struct opener *opener)
 /* Choose the axes, and align the files along them. */
 static enum hslab_status lay_out(struct opener *opener, struct hslab_error *err)
 {
-    struct hslab_layout *layout = &opener->layout;
+    struct hslab_array_layout *layout = &opener->layout;
     for (size_t f = 0; f < layout->file_count; f++) {
         const struct hslab_variables *file = &opener->files[f];
         if (file->count == 0 && file->is_one)
@@ -167,7 +167,7 @@ static bool uses_field_of_space(const struct opener *opener)
 static enum hslab_status select_cells(struct opener *opener, bool in_space, size_t *kept,
                                       struct hslab_error *err)
 {
-    struct hslab_layout *layout = &opener->layout;
+    struct hslab_array_layout *layout = &opener->layout;
     struct hslab_axis axes[HSLAB_MAX_RANK];
     for (size_t axis = 0; axis < layout->rank; axis++)
         axes[axis] = layout->axes[axis].axis;
@@ -212,7 +212,7 @@ static bool uses_axis(const struct hslab_view *view, const struct hslab_axis *ax
 /* Whether the command asks only for coordinates, so that their own axes are the array's. */
 static bool wants_only_coordinates(const struct opener *opener)
 {
-    const struct hslab_layout *layout = &opener->layout;
+    const struct hslab_array_layout *layout = &opener->layout;
     if (leader_of(layout->leading)->named || layout->leading->is_one ||
         hslab_command_has(opener->view, "count|by|bins|voxel|axis|axes"))
         return false;
@@ -225,7 +225,7 @@ static bool wants_only_coordinates(const struct opener *opener)
 static enum hslab_status add_axes(const struct opener *opener, struct hslab_ndarray *array,
                                   bool only_coordinates, struct hslab_error *err)
 {
-    const struct hslab_layout *layout = &opener->layout;
+    const struct hslab_array_layout *layout = &opener->layout;
     for (size_t a = 0; a < layout->rank; a++) {
         struct hslab_axis axis = layout->axes[a].axis;
         if (hslab_axis_cut(opener->pool, &axis, &layout->cuts[a], err))
@@ -289,7 +289,7 @@ static enum hslab_status merge_facts(const struct opener *opener, struct hslab_n
 /* A file with one axis is like a table, whose rows would lose their meaning without that axis. */
 static void show_only_axis(const struct opener *opener, const struct hslab_ndarray *array)
 {
-    const struct hslab_layout *layout = &opener->layout;
+    const struct hslab_array_layout *layout = &opener->layout;
     if (layout->rank != 1 || array->rank != 1 || !array->axes[0].values)
         return;
     if (layout->leading->source->path || hslab_command_has(opener->view, "axis"))

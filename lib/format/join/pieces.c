@@ -12,13 +12,13 @@
 #define OPEN_PIECES 2
 
 struct open_piece {
-    const struct hslab_piece *piece; /* NULL if none is open */
-    struct hslab_pool *pool;         /* has the file, and all that reading it takes */
+    const struct hslab_field_piece *piece; /* NULL if none is open */
+    struct hslab_pool *pool;               /* has the file, and all that reading it takes */
     struct hslab_dataset *dataset;
 };
 
 struct field_reader {
-    struct hslab_pieces pieces;
+    struct hslab_field_pieces pieces;
     struct open_piece open[OPEN_PIECES];
     size_t latest;
     size_t checked_copies;
@@ -47,8 +47,8 @@ bool hslab_array_boxes_meet(struct hslab_array_box *common, const struct hslab_a
 }
 
 static enum hslab_status open_piece(struct hslab_ndarray *array, struct field_reader *field,
-                                    const struct hslab_piece *piece, struct hslab_dataset **dataset,
-                                    struct hslab_error *err)
+                                    const struct hslab_field_piece *piece,
+                                    struct hslab_dataset **dataset, struct hslab_error *err)
 {
     for (size_t i = 0; i < OPEN_PIECES; i++) {
         if (field->open[i].piece != piece)
@@ -88,7 +88,7 @@ static enum hslab_status open_piece(struct hslab_ndarray *array, struct field_re
 
 /* Read a box of a piece's dataset, as values of the field. */
 static enum hslab_status read_values(struct hslab_ndarray *array, size_t f,
-                                     const struct hslab_piece *piece,
+                                     const struct hslab_field_piece *piece,
                                      const struct hslab_array_box *box, size_t cells, void *out,
                                      struct hslab_error *err)
 {
@@ -111,7 +111,7 @@ static enum hslab_status read_values(struct hslab_ndarray *array, size_t f,
 
 /* Read the cells of part, which are in a piece, to their places in out, which covers a box. */
 static enum hslab_status read_piece(struct hslab_ndarray *array, size_t f,
-                                    const struct hslab_piece *piece,
+                                    const struct hslab_field_piece *piece,
                                     const struct hslab_array_box *part,
                                     const struct hslab_array_box *box, void *out,
                                     struct hslab_error *err)
@@ -155,8 +155,8 @@ static enum hslab_status read_piece(struct hslab_ndarray *array, size_t f,
 }
 
 /* The piece that a copy is of. */
-static const struct hslab_piece *original_of(const struct hslab_pieces *pieces,
-                                             const struct hslab_piece *copy)
+static const struct hslab_field_piece *original_of(const struct hslab_field_pieces *pieces,
+                                                   const struct hslab_field_piece *copy)
 {
     size_t p = 0;
     while (p + 1 < pieces->count &&
@@ -167,10 +167,10 @@ static const struct hslab_piece *original_of(const struct hslab_pieces *pieces,
 
 /* Fail unless a copy has the values of its original. */
 static enum hslab_status check_copy(struct hslab_ndarray *array, size_t f,
-                                    const struct hslab_piece *copy, struct hslab_error *err)
+                                    const struct hslab_field_piece *copy, struct hslab_error *err)
 {
     struct reader *reader = array->reader;
-    const struct hslab_piece *original = original_of(&reader->fields[f].pieces, copy);
+    const struct hslab_field_piece *original = original_of(&reader->fields[f].pieces, copy);
     struct hslab_array_box box = {0};
     for (size_t axis = 0; axis < array->rank; axis++)
         box.count[axis] = 1;
@@ -207,7 +207,7 @@ static enum hslab_status read_field(struct hslab_ndarray *array, size_t f,
             return HSLAB_FAILED;
 
     for (size_t p = 0; p < field->pieces.count; p++) {
-        const struct hslab_piece *piece = &field->pieces.items[p];
+        const struct hslab_field_piece *piece = &field->pieces.items[p];
         struct hslab_array_box part = {0};
         if (!hslab_array_boxes_meet(&part, &piece->box, box, array->rank))
             continue;
@@ -219,7 +219,7 @@ static enum hslab_status read_field(struct hslab_ndarray *array, size_t f,
 
 /* Append the indices of the array at which a piece's chunks start, along one of its stored axes. */
 static enum hslab_status list_edges(struct hslab_pool *pool, size_t **starts, size_t *count,
-                                    const struct hslab_piece *piece, size_t own,
+                                    const struct hslab_field_piece *piece, size_t own,
                                     struct hslab_error *err)
 {
     const struct hslab_cut *cut = &piece->cuts[own];
@@ -237,13 +237,14 @@ static enum hslab_status list_edges(struct hslab_pool *pool, size_t **starts, si
 }
 
 static enum hslab_status find_edges(struct hslab_ndarray *array, size_t axis,
-                                    const struct hslab_pieces *pieces, struct hslab_error *err)
+                                    const struct hslab_field_pieces *pieces,
+                                    struct hslab_error *err)
 {
     size_t *starts = NULL;
     size_t count = 0;
     size_t covered = 0; /* the pieces so far have given edges up to here */
     for (size_t p = 0; p < pieces->count; p++) {
-        const struct hslab_piece *piece = &pieces->items[p];
+        const struct hslab_field_piece *piece = &pieces->items[p];
         if (piece->variable->chunk[0] == 0)
             return HSLAB_OK; /* where one file has no chunks, the others' are not heeded */
         if (piece->box.start[axis] == 0 && piece->box.count[axis] == covered)
@@ -267,7 +268,7 @@ static enum hslab_status find_edges(struct hslab_ndarray *array, size_t axis,
 }
 
 enum hslab_status hslab_array_use_pieces(struct hslab_ndarray *array,
-                                         const struct hslab_pieces *pieces, size_t lead,
+                                         const struct hslab_field_pieces *pieces, size_t lead,
                                          const struct hslab_view *view, bool decodes_once,
                                          struct hslab_error *err)
 {

@@ -8,7 +8,7 @@
 #include "array/array.h"
 #include "format/netcdf/variables.h"
 
-struct hslab_piece {
+struct hslab_field_piece {
     struct hslab_array_box box; /* not empty */
     const struct hslab_variables *file;
     const struct hslab_variable *variable;
@@ -19,15 +19,15 @@ struct hslab_piece {
 };
 
 /* The pieces of one field, which cover the array once. */
-struct hslab_pieces {
-    struct hslab_piece *items;
+struct hslab_field_pieces {
+    struct hslab_field_piece *items;
     size_t count;
 
     /*
      * Other files have these too, as when each year's file has the same mask. All the copies are
      * read, and have to agree.
      */
-    struct hslab_piece *copies;
+    struct hslab_field_piece *copies;
     size_t copy_count;
 };
 
@@ -37,7 +37,7 @@ struct hslab_pieces {
  * follow those edges, so threads decode them and no chunk is kept.
  */
 HSLAB_NODISCARD enum hslab_status hslab_array_use_pieces(struct hslab_ndarray *array,
-                                                         const struct hslab_pieces *pieces,
+                                                         const struct hslab_field_pieces *pieces,
                                                          size_t lead, const struct hslab_view *view,
                                                          bool decodes_once,
                                                          struct hslab_error *err);

@@ -293,8 +293,7 @@ enum hslab_status hslab_find_regions(struct hslab_pool *pool, struct hslab_mesh 
     if (hslab_mesh_share_blocks(pool, &graph->owners, world, *result, err))
         return HSLAB_FAILED;
     (*result)->owners = &graph->owners;
-    const size_t worthwhile = hslab_max(mesh->table->rows / world->size / THREAD_CELLS, 1);
-    graph->threads = hslab_min(hslab_thread_count(world), worthwhile);
+    graph->threads = hslab_threads_for(world, mesh->table->rows / world->size, THREAD_CELLS);
 
     /* While the cells are marked, only the blocks of an array can be read more than once. */
     if (mesh->tile[0] != 0)

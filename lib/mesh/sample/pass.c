@@ -323,8 +323,7 @@ enum hslab_status hslab_probe_pass(struct hslab_probe *probe, struct hslab_sink 
     };
     const size_t batch = choose_batch_size(probe, probe->memory / 2);
     const size_t points = hslab_min(probe->points->rows / probe->world->size, batch);
-    const size_t worthwhile = hslab_max(points / THREAD_POINTS, 1);
-    sampler.threads = hslab_min(hslab_thread_count(probe->world), worthwhile);
+    sampler.threads = hslab_threads_for(probe->world, points, THREAD_POINTS);
     sampler.round_size = choose_round_size(probe->mesh, sampler.threads, probe->memory / 16);
     hslab_mesh_allow_cache(probe->mesh, probe->memory / 2);
     if (start_sampler(&sampler, batch, err))

@@ -466,8 +466,7 @@ enum hslab_status hslab_join_friends(struct hslab_pool *pool, struct hslab_fores
         .memory = memory,
         .link = params->link,
     };
-    const size_t worthwhile = hslab_max(table->rows / world->size / THREAD_POINTS, 1);
-    search.threads = hslab_min(hslab_thread_count(world), worthwhile);
+    search.threads = hslab_threads_for(world, table->rows / world->size, THREAD_POINTS);
     if (hslab_agree(world, start_search(pool, &search, table, params->position, err), err))
         return HSLAB_FAILED;
     *no_position = search.no_position;

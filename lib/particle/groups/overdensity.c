@@ -32,7 +32,7 @@ struct sorter {
 
 struct measurer {
     struct hslab_pool *pool; /* the result's */
-    struct hslab_surroundings input;
+    struct hslab_point_surroundings input;
     double density;
     size_t threads;
 
@@ -181,7 +181,7 @@ static enum hslab_status reserve_sorters(struct measurer *measurer, struct hslab
 /* Read the members of the points that have been listed, and measure those. */
 static enum hslab_status measure_listed(struct measurer *measurer, struct hslab_error *err)
 {
-    const struct hslab_surroundings *input = &measurer->input;
+    const struct hslab_point_surroundings *input = &measurer->input;
     const size_t first = measurer->lists[0].rows.begin;
     const size_t n = measurer->lists[measurer->list_count - 1].rows.end - first;
     if (hslab_table_read_doubles(input->table, &input->radius, first, n, &measurer->radii, err))
@@ -290,7 +290,7 @@ static enum hslab_status read_spheres(struct hslab_table *table, size_t index, s
 static enum hslab_status describe(struct hslab_table **result, const struct measurer *measurer,
                                   struct hslab_error *err)
 {
-    const struct hslab_surroundings *input = &measurer->input;
+    const struct hslab_point_surroundings *input = &measurer->input;
     struct hslab_column columns[COLUMNS] = {
         [POINT] = hslab_column("point", HSLAB_I64, 1),
         [SO_MASS] = hslab_column("so_mass", HSLAB_F64, 1),

@@ -27,8 +27,8 @@ static enum hslab_status find_added(struct hslab_column *column, struct hslab_ta
     return hslab_table_find_number(table, name, column, err);
 }
 
-static enum hslab_status find_masses(struct hslab_surroundings *surroundings, const char *given,
-                                     struct hslab_error *err)
+static enum hslab_status find_masses(struct hslab_point_surroundings *surroundings,
+                                     const char *given, struct hslab_error *err)
 {
     const struct hslab_table *table = surroundings->table;
     if (given && strcmp(given, "1") == 0)
@@ -54,11 +54,11 @@ static size_t count_dimensions(const struct hslab_table *table)
     return 3;
 }
 
-enum hslab_status hslab_find_surroundings(struct hslab_surroundings *surroundings,
+enum hslab_status hslab_find_surroundings(struct hslab_point_surroundings *surroundings,
                                           struct hslab_table *table, const char *mass,
                                           const char *prefix, struct hslab_error *err)
 {
-    *surroundings = (struct hslab_surroundings){
+    *surroundings = (struct hslab_point_surroundings){
         .table = table,
         .common_reach = constant_or_0(table, HSLAB_SEARCH_RADIUS),
         .greatest_reach = INFINITY,

@@ -3,7 +3,7 @@
 
 #include "table/table.h"
 
-struct hslab_surroundings {
+struct hslab_point_surroundings {
     struct hslab_table *table;
     struct hslab_column point, radius;
     struct hslab_column mass;  /* with no name if each mass is 1 */
@@ -19,10 +19,9 @@ struct hslab_surroundings {
  * mass is a column, "1", or NULL for the masses if there are any. prefix may be NULL. Apply the
  * table's filter first.
  */
-HSLAB_NODISCARD enum hslab_status hslab_find_surroundings(struct hslab_surroundings *surroundings,
-                                                          struct hslab_table *table,
-                                                          const char *mass, const char *prefix,
-                                                          struct hslab_error *err);
+HSLAB_NODISCARD enum hslab_status hslab_find_surroundings(
+    struct hslab_point_surroundings *surroundings, struct hslab_table *table, const char *mass,
+    const char *prefix, struct hslab_error *err);
 
 /* The consecutive rows of one point. */
 struct hslab_point_rows {
@@ -32,7 +31,7 @@ struct hslab_point_rows {
 
 /* Goes through the points. To start, set surroundings, end and read.pool, and zero the rest. */
 struct hslab_point_cursor {
-    const struct hslab_surroundings *surroundings;
+    const struct hslab_point_surroundings *surroundings;
     size_t end; /* the first row that has not been gone through */
 
     struct hslab_rows read;

@@ -8,7 +8,7 @@
 #define HSLAB_SEARCH_PAIRS "search_pairs"           /* how many rows it had, before any cut */
 #define HSLAB_SEARCH_RADIUS "search_radius"         /* if all had the same, and otherwise 0 */
 #define HSLAB_SEARCH_DIMENSIONS "search_dimensions" /* of the positions */
-#define HSLAB_MASSES_LEFT_OUT "masses_left_out"     /* 1 if the input's masses were not chosen */
+#define HSLAB_MASSES_LEFT_OUT "masses_left_out"     /* 1 if -f left the masses out */
 
 struct hslab_near_params {
     const char *radius;          /* a length, or a column of the points; NULL if nearest is set */
@@ -33,7 +33,7 @@ struct hslab_near {
         table; /* the result: a streamed table, whose columns hslab-near(1) defines */
     struct hslab_near_layout layout;
     struct hslab_search search;
-    struct hslab_pairs pairs;
+    struct hslab_near_pairs pairs;
 };
 
 /* Find the pairs. Any rank has to be able to read any row of points. Collective. */

@@ -258,7 +258,7 @@ static enum hslab_status fill_run(struct finder *finder, const struct hslab_pair
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_find_nearest(struct hslab_pool *pool, struct hslab_pairs *pairs,
+enum hslab_status hslab_find_nearest(struct hslab_pool *pool, struct hslab_near_pairs *pairs,
                                      struct hslab_search *search, size_t k, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};

@@ -8,6 +8,6 @@
  * Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_find_nearest(struct hslab_pool *pool,
-                                                     struct hslab_pairs *pairs,
+                                                     struct hslab_near_pairs *pairs,
                                                      struct hslab_search *search, size_t k,
                                                      struct hslab_error *err);

@@ -199,9 +199,9 @@ static enum hslab_status stream_round(struct streamer *streamer, const struct hs
     return hslab_agree(world, put_round(streamer, err), err);
 }
 
-enum hslab_status hslab_stream_pairs(struct hslab_search *search, const struct hslab_pairs *pairs,
-                                     size_t chosen_count, struct hslab_sink sink,
-                                     struct hslab_error *err)
+enum hslab_status hslab_stream_pairs(struct hslab_search *search,
+                                     const struct hslab_near_pairs *pairs, size_t chosen_count,
+                                     struct hslab_sink sink, struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_world *world = search->world;

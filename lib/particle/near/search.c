@@ -53,7 +53,7 @@ enum hslab_status hslab_read_centres(struct hslab_search *search, struct hslab_r
     return HSLAB_OK;
 }
 
-static enum hslab_status make_room(struct hslab_pool *pool, struct hslab_pairs *pairs,
+static enum hslab_status make_room(struct hslab_pool *pool, struct hslab_near_pairs *pairs,
                                    struct hslab_paged *paged, size_t count, struct hslab_error *err)
 {
     const size_t bytes = hslab_saturating_product(count, sizeof(size_t));
@@ -64,7 +64,7 @@ static enum hslab_status make_room(struct hslab_pool *pool, struct hslab_pairs *
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_pairs_add_run(struct hslab_pool *pool, struct hslab_pairs *pairs,
+enum hslab_status hslab_pairs_add_run(struct hslab_pool *pool, struct hslab_near_pairs *pairs,
                                       struct hslab_range places, struct hslab_range points,
                                       struct hslab_error *err)
 {

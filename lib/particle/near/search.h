@@ -47,7 +47,7 @@ struct hslab_pair_run {
 };
 
 /* The pairs, in order of point and then of row. Every rank has the same number of runs. */
-struct hslab_pairs {
+struct hslab_near_pairs {
     size_t total;
     struct hslab_pair_run *runs;
     size_t run_count;
@@ -56,7 +56,7 @@ struct hslab_pairs {
 
 /* Append a run, with room for its starts and rows. */
 HSLAB_NODISCARD enum hslab_status hslab_pairs_add_run(struct hslab_pool *pool,
-                                                      struct hslab_pairs *pairs,
+                                                      struct hslab_near_pairs *pairs,
                                                       struct hslab_range places,
                                                       struct hslab_range points,
                                                       struct hslab_error *err);

@@ -117,7 +117,7 @@ static enum hslab_status exchange_windows(const struct merge *merge, size_t skip
 }
 
 /* Add this rank's run, with its starts but as yet no rows. */
-static enum hslab_status add_own_run(struct hslab_pool *pool, struct hslab_pairs *pairs,
+static enum hslab_status add_own_run(struct hslab_pool *pool, struct hslab_near_pairs *pairs,
                                      const struct merge *merge, size_t first_point,
                                      struct hslab_error *err)
 {
@@ -137,7 +137,7 @@ static enum hslab_status add_own_run(struct hslab_pool *pool, struct hslab_pairs
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_share_out_pairs(struct hslab_pool *pool, struct hslab_pairs *pairs,
+enum hslab_status hslab_share_out_pairs(struct hslab_pool *pool, struct hslab_near_pairs *pairs,
                                         const struct hslab_search *search,
                                         struct hslab_range points, const size_t *starts,
                                         const struct hslab_paged *rows, struct hslab_error *err)

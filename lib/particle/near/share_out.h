@@ -9,6 +9,6 @@
  * those of each point start among them. Collective.
  */
 HSLAB_NODISCARD enum hslab_status hslab_share_out_pairs(
-    struct hslab_pool *pool, struct hslab_pairs *pairs, const struct hslab_search *search,
+    struct hslab_pool *pool, struct hslab_near_pairs *pairs, const struct hslab_search *search,
     struct hslab_range points, const size_t *starts, const struct hslab_paged *rows,
     struct hslab_error *err);

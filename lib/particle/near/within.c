@@ -203,7 +203,7 @@ static enum hslab_status place_rows(struct pass *pass, struct hslab_error *err)
 }
 
 /* With one rank, the rows are placed straight into a new run. */
-static enum hslab_status keep_rows(struct hslab_pool *pool, struct hslab_pairs *pairs,
+static enum hslab_status keep_rows(struct hslab_pool *pool, struct hslab_near_pairs *pairs,
                                    struct pass *pass, struct hslab_error *err)
 {
     const size_t point_count = pass->points.end - pass->points.begin;
@@ -222,7 +222,7 @@ static enum hslab_status keep_rows(struct hslab_pool *pool, struct hslab_pairs *
 }
 
 /* With several, they are placed among this rank's own, and then shared out. Collective. */
-static enum hslab_status send_rows(struct hslab_pool *pool, struct hslab_pairs *pairs,
+static enum hslab_status send_rows(struct hslab_pool *pool, struct hslab_near_pairs *pairs,
                                    struct pass *pass, struct hslab_error *err)
 {
     const struct hslab_search *search = pass->search;
@@ -236,7 +236,7 @@ static enum hslab_status send_rows(struct hslab_pool *pool, struct hslab_pairs *
 }
 
 /* Collective. */
-static enum hslab_status search_around(struct hslab_pool *pool, struct hslab_pairs *pairs,
+static enum hslab_status search_around(struct hslab_pool *pool, struct hslab_near_pairs *pairs,
                                        struct hslab_search *search, struct hslab_range points,
                                        struct hslab_error *err)
 {
@@ -252,7 +252,7 @@ static enum hslab_status search_around(struct hslab_pool *pool, struct hslab_pai
     return send_rows(pool, pairs, &pass, err);
 }
 
-enum hslab_status hslab_find_within(struct hslab_pool *pool, struct hslab_pairs *pairs,
+enum hslab_status hslab_find_within(struct hslab_pool *pool, struct hslab_near_pairs *pairs,
                                     struct hslab_search *search, struct hslab_error *err)
 {
     const size_t point_count = search->points.table->rows;

@@ -5,6 +5,6 @@
 
 /* Add the pairs to a list that has none yet. Collective. */
 HSLAB_NODISCARD enum hslab_status hslab_find_within(struct hslab_pool *pool,
-                                                    struct hslab_pairs *pairs,
+                                                    struct hslab_near_pairs *pairs,
                                                     struct hslab_search *search,
                                                     struct hslab_error *err);

@@ -55,7 +55,7 @@ struct hslab_team {
 
 size_t hslab_team_size(const struct hslab_world *world, size_t rows)
 {
-    return hslab_max(hslab_min(hslab_thread_count(world), rows / FEWEST_ROWS), 1);
+    return hslab_threads_for(world, rows, FEWEST_ROWS);
 }
 
 /* Finding what has to be fetched. */
