@@ -15,6 +15,7 @@ import mesh_cases
 import near_cases
 import sky_cases
 import table_cases
+import text_cases
 from harness import generated, measure, print_row
 
 
@@ -32,6 +33,7 @@ def kernels() -> None:
 def main(directory: str, *names: str) -> None:
     every: list[Callable[[], None]] = [
         *table_cases.CASES,
+        *text_cases.CASES,
         *join_cases.CASES,
         *mesh_cases.CASES,
         *array_cases.CASES,

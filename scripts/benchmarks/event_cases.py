@@ -113,4 +113,10 @@ def layouts() -> None:
     run(f"hslab h5layout bench {source} --writers {CORES} -q >&2")
 
 
-CASES = [nova, groups, copy, one_event, layouts]
+def generators() -> None:
+    """8 ranks that make and write 100,000 events, in 2, 3 and 4 sequences"""
+    source = generated("generated.h5", "events --rows 100000 --sequences 3 --tables 4")
+    run(f"$MPIEXEC -n 8 hslab h5layout bench {source} --sequences 2,3,4 -q >&2")
+
+
+CASES = [nova, groups, copy, one_event, layouts, generators]

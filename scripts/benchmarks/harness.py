@@ -1,6 +1,7 @@
 """Timing whole commands, and printing how they compare."""
 
 import os
+import resource
 import shlex
 import shutil
 import subprocess
@@ -15,8 +16,10 @@ import numpy as np
 
 RUNS = int(os.environ.get("HSLAB_BENCH_RUNS", "3"))
 CORES = 2
+ENOUGH_SECONDS = 20  # a slow command is not run a third time after this long
 PEERS = Path(__file__).resolve().with_name("peers.py")
 SHARED = Path(os.environ.get("HSLAB_TEST_DATA", PEERS.parents[3] / "shared")).resolve()
+YT_PYTHON = os.environ["YT_PYTHON"]
 WARM = Path("warm.txt")  # where a peer that times itself in its own process leaves the seconds
 
 
@@ -24,6 +27,7 @@ WARM = Path("warm.txt")  # where a peer that times itself in its own process lea
 class Timing:
     seconds: float
     megabytes: float
+    processor_seconds: float = 0
 
 
 def run(command: str) -> None:
@@ -49,26 +53,42 @@ def remove(path: Path) -> None:
         shutil.rmtree(shards)
 
 
+def processor_seconds() -> float:
+    """Of all the commands that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure(stages: list[str], output: str, ranks: int = 1, runs: int = RUNS) -> Timing:
-    """The best of several runs after a warm-up, and the heaviest stage's peak over its ranks."""
+    """The best of a warm-up and several runs, and the heaviest stage's peak over its ranks."""
     launcher = f"OMP_NUM_THREADS=1 {os.environ['MPIEXEC']} -n {ranks} " if ranks > 1 else ""
     logs = [Path(f"memory-{i}.log") for i in range(len(stages))]
     command = " | ".join(
         f"{launcher}env time -a -f %M -o {log} {stage}" for stage, log in zip(stages, logs)
     )
-    times = []
+    timings = []
     for _ in range(runs + 1):
         for path in [Path(output), *logs]:
             remove(path)
+        used = processor_seconds()
         start = time.perf_counter()
         run(command)
-        times.append(time.perf_counter() - start)
-    kilobytes = max(sum(map(int, log.read_text().split())) for log in logs)
-    return Timing(min(times[1:]), kilobytes / 1000)
+        seconds = time.perf_counter() - start
+        kilobytes = max(sum(map(int, log.read_text().split())) for log in logs)
+        timings.append(Timing(seconds, kilobytes / 1000, processor_seconds() - used))
+        if len(timings) >= 2 and sum(timing.seconds for timing in timings) > ENOUGH_SECONDS:
+            break
+    return min(timings, key=lambda timing: timing.seconds)
 
 
-def peer_command(name: str, *arguments: object) -> str:
-    return shlex.join([sys.executable, str(PEERS), name, *map(str, arguments)])
+def serial_share(timing: Timing) -> float:
+    """The part of the work that ran on one core, if all the rest ran on every core (Amdahl)."""
+    share = (CORES * timing.seconds / timing.processor_seconds - 1) / (CORES - 1)
+    return min(share, 1)
+
+
+def peer_command(name: str, *arguments: object, python: str = sys.executable) -> str:
+    return shlex.join([python, str(PEERS), name, *map(str, arguments)])
 
 
 def print_row(case: str, who: str, timing: Timing, note: str = "") -> None:
@@ -99,7 +119,10 @@ def compare(
     for ranks in (1, CORES):
         ours = measure([f"{stage} -q" for stage in stages], output, ranks)
         ratios = ", ".join(f"{t.seconds / ours.seconds:.1f}x {name}" for name, t in theirs.items())
-        print_row(case, "hslab alone" if ranks == 1 else f"hslab, {ranks} ranks", ours, ratios)
+        if ranks == 1:
+            print_row(case, "hslab alone", ours, f"{ratios}; {serial_share(ours):.0%} serial")
+        else:
+            print_row(case, f"hslab, {ranks} ranks", ours, ratios)
     return theirs
 
 

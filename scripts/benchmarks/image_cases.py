@@ -7,7 +7,7 @@ from typing import Any
 
 import h5py
 import numpy as np
-from harness import compare, generated, require
+from harness import YT_PYTHON, compare, generated, require
 
 PIXELS = 1024
 BOX = 100.0
@@ -64,7 +64,7 @@ def gas_image(rows: int = 2**22) -> None:
     if not Path(name).exists():
         make_gas(name, rows)
     stage = f"hslab project {name}:/PartType0 -f Masses --smooth SmoothingLength --size {PIXELS}"
-    peer = shlex.join([sys.executable, "-B", __file__, "peer.npy", name])
+    peer = shlex.join([YT_PYTHON, "-B", __file__, "peer.npy", name])
     compare("gas_image", [f"{stage} -o out.h5"], "out.h5", {"yt": peer}, "peer.npy")
 
     with h5py.File("out.h5") as file:

@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 from harness import (
     SHARED,
+    YT_PYTHON,
     compare,
     difference,
     generated,
@@ -47,7 +48,7 @@ def against_yt(case: str, command: str, output: str) -> None:
         case,
         [command],
         output,
-        {"yt": peer_command(f"yt_{case}", "peer.npy", galaxy())},
+        {"yt": peer_command(f"yt_{case}", "peer.npy", galaxy(), python=YT_PYTHON)},
         "peer.npy",
     )
 

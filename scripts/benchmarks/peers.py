@@ -229,19 +229,19 @@ def ducc(output: str, lmax_text: str, *maps: str) -> None:
                 column = file[1].data.field(c)
                 pixels[c].reshape(column.shape)[...] = column
         geometry = ducc0.healpix.Healpix_Base(nside, "RING").sht_info()
-        weights = np.full(4 * nside - 1, 4 * np.pi / pixels.shape[1])
         for spin, part in (0, slice(0, 1)), (2, slice(1, 3)):
             ducc0.sht.adjoint_synthesis(
                 map=pixels[part],
                 alm=alm[3 * k : 3 * k + 3][part],
                 lmax=lmax,
                 spin=spin,
-                ringfactor=weights,
                 nthreads=THREADS,
                 **geometry,
             )
     starts = m * (2 * lmax + 1 - m) // 2
-    np.save(output, gram_spectra(lambda n: alm.take(starts[: n + 1] + n, axis=1), len(maps), lmax))
+    spectra = gram_spectra(lambda n: alm.take(starts[: n + 1] + n, axis=1), len(maps), lmax)
+    pixel_area = 4 * np.pi / pixels.shape[1]
+    np.save(output, np.asarray(spectra) * pixel_area**2)
 
 
 def gram(output: str, sets: str) -> None:

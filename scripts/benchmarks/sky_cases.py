@@ -1,5 +1,7 @@
 """Benchmarks of the sky tools."""
 
+import os
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +47,9 @@ def maps_to_spectra(case: str, peer: str, count: int, nside: int) -> None:
     maps = sky_maps(count, nside)
     command = f"hslab xspec {' '.join(maps)} --lmax {2 * nside} --iter 0 -o cl.h5"
     peers = {peer: peer_command(peer, "peer.npy", 2 * nside, *maps)}
+    native = os.environ.get("HSLAB_NATIVE_DUCC")
+    if peer == "ducc" and native:
+        peers["native ducc"] = f"env PYTHONPATH={shlex.quote(native)} {peers[peer]}"
     compare(case, [command], "cl.h5", peers, "peer.npy")
     require(case, spectra_error(np.load("peer.npy")), 1e-10)
 
