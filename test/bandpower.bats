@@ -3,7 +3,6 @@
 
 load helpers
 
-# bats test_tags=slow
 @test "WMAP bandpowers are NaMaster's" {
     needs_data
     hslab xspec "$HEALPY"/wmap_band_iqumap_r9_7yr_{W,V}_v4_udgraded32.fits --remove dipole \
@@ -70,7 +69,6 @@ load helpers
     fails "a beam vanishes" hslab bandpower cl.h5 --bin-width 4 --beam 3000
 }
 
-# bats test_tags=slow
 @test "a masked map's mean is refused where it moves a bandpower by more than its sampling error" {
     oracle bandpowers make_offsets
     bandpowers() { hslab xspec "$@" --mask mask.fits | hslab bandpower --bin-width 8; }

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # Enzo's plain fields are found in their files without HDF5, and any others with it.
 
+# bats file_tags=sanitize
+
 load helpers
 
 @test "Enzo's grids have their values however they are stored, and plain ones need no HDF5" {

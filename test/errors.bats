@@ -25,7 +25,6 @@ make_groups() {
     oracle estimates check_wmap out.h5 "$SHARED/expected/wmap-errors.tsv"
 }
 
-# bats test_tags=slow
 @test "windows, theories, covariances, averages and pure B match sums over Wigner 3j symbols" {
     oracle estimates make_inputs
     bandpower=(hslab bandpower --bins '2,5,9,16,24' --dl --windows --theory theory.txt)
@@ -45,7 +44,6 @@ make_groups() {
     oracle estimates check_results
 }
 
-# bats test_tags=slow
 @test "errors and pure B have the same bits on any ranks, gangs, threads and memory" {
     hslab gen sky --nside 64 -o sky.fits
     hslab gen sky --nside 64 --seed 1 -o other.fits
@@ -67,7 +65,6 @@ make_groups() {
     cmp pure1 pure5
 }
 
-# bats test_tags=slow
 @test "errors take masks of two resolutions" {
     oracle estimates make_coarse_mask
     for nside in 4 8; do
@@ -77,7 +74,6 @@ make_groups() {
     oracle estimates check_coarse_mask out.h5
 }
 
-# bats test_tags=slow
 @test "a purified B takes no power from E" {
     oracle estimates make_e_only
     leak() {
@@ -118,7 +114,6 @@ make_groups() {
         hslab xspec --list list.csv --pairs within --gangs 2 --schedule
 }
 
-# bats test_tags=slow
 @test "chosen pairs are the same in any gangs, and groups pass through files of coefficients" {
     make_groups
     hslab alm --list list.csv -o alm.h5

@@ -10,7 +10,6 @@ convert() {
     ranks "$1" hslab h5layout convert --to "${@:2}" >/dev/null
 }
 
-# bats test_tags=slow
 @test "four NOvA subruns become 9,810 events in every layout" {
     needs_data
     for layout in "${LAYOUTS[@]}"; do
@@ -23,8 +22,8 @@ convert() {
     oracle layouts check_layouts "${LAYOUTS[*]/tree/}" run,subrun,evt "$DATA"/events/nova/sample_*.h5
 }
 
-# bats test_tags=slow
 @test "NEXT, ANTARES, KM3NeT and larnd-sim files convert as they are" {
+    needs_long_check
     needs_data
     check() {
         for layout in tree sharded flat; do
@@ -39,7 +38,6 @@ convert() {
     check evid "$DATA"/events/larnd.h5
 }
 
-# bats test_tags=slow
 @test "every level of product, empty files and tables, wider types and attributes pass through every layout" {
     oracle events make_awkward
     inputs=(empty.h5 late.h5 early.h5)
@@ -54,8 +52,8 @@ convert() {
     hslab h5layout diff "${inputs[@]}" empty.h5 late.h5 early.h5
 }
 
-# bats test_tags=slow
 @test "a set's files have the same bytes on any ranks, but for the name of their directory" {
+    needs_long_check
     hslab gen events --rows 300 --sequences 2 -o in.h5
     for layout in "${LAYOUTS[@]/sharded/sharded --writers 3}" 'sharded --writers 4 --compress 1' 'flat --compress 1'; do
         read -ra words <<<"$layout"
@@ -80,7 +78,6 @@ convert() {
     prints '120000 events agree with their index' hslab h5layout verify run.h5
 }
 
-# bats test_tags=slow
 @test "--events takes a key, a prefix or a range, in every layout and in a user's file" {
     for subrun in 1 2 3; do hslab gen events --rows 8 --seed "$subrun" -o "in$subrun.h5"; done
     hits() { hslab cat "${set[@]}" --path /rec.hits --events "$1" -f subrun,evt --no-header | tr '\t\n' ': '; }
@@ -98,7 +95,6 @@ convert() {
     fails "no product 'rec.hit'; nearest: rec.hits" hslab cat run.h5:/rec.hit
 }
 
-# bats test_tags=slow
 @test "stats, group and sort read a product of any layout" {
     hslab gen events --rows 40 -o in.h5
     summary() {
@@ -166,7 +162,6 @@ convert() {
     fails "charge" convert 1 flat short.h5 -o run.h5
 }
 
-# bats test_tags=slow
 @test "100,000 events can have their extents as attributes" {
     hslab gen events --rows 100000 -o in.h5
     convert 1 per-product --extents attributes --products spill in.h5 -o run.h5

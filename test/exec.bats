@@ -2,6 +2,8 @@
 # Other programs in a pipe.
 # shellcheck disable=SC2016 # the commands' own shells expand their arguments
 
+# bats file_tags=sanitize
+
 load helpers
 
 make_table() {

@@ -61,8 +61,8 @@ for_each_tool() {
     fails "No such file or directory" env HSLAB_SCRATCH=no hslab gen table
 }
 
-# bats test_tags=slow
 @test "a disk that fills half way through" {
+    needs_long_check
     unshare -rm true || skip "no mount namespace can be made here"
     cp "$BATS_FILE_TMPDIR"/* .
     mkdir small roomy

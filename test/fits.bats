@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # FITS tables as rows, in and out, against astropy.
 
+# bats file_tags=sanitize
+
 load helpers
 
 setup_file() {

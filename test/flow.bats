@@ -18,7 +18,6 @@ load helpers
     fails "already has a field 'Linear_dx'" hslab stencil out.h5 --gradient Linear -o again.h5
 }
 
-# bats test_tags=slow
 @test "diffusion in blocks has the bits of numpy's on the undivided array" {
     oracle flows make_diffusing
     for name in cube sheet line; do
@@ -34,7 +33,6 @@ load helpers
     fails "diffusion needs all of one level" hslab stencil m.h5 --diffuse 0.1 -o out.h5
 }
 
-# bats test_tags=slow
 @test "paths are those of Runge-Kutta on scipy's interpolation, whatever the blocks" {
     oracle flows make_flow
     hslab chunk flow.h5:/{u,v,w} --periodic xy -o flow.json
@@ -53,7 +51,6 @@ load helpers
     hslab advect m.json --points p.csv --velocity u,hole --dt 0.1 --steps 99 | prints no-velocity hslab cat -f stop --no-header
 }
 
-# bats test_tags=slow
 @test "regions of an array are scipy's, also through periodic walls" {
     oracle flows make_speckle
     same_on_ranks out.h5 hslab label s.npy --above value=0.69
@@ -64,7 +61,6 @@ load helpers
         prints '-1\t0' hslab stats --min label --max label --no-header
 }
 
-# bats test_tags=slow
 @test "regions join across blocks, levels and walls as brute force says" {
     for ratio in 2 4; do
         oracle meshes make_enzo "run$ratio" "$ratio"

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # The parsers under libFuzzer. FUZZ_RUNS sets the length of the long run. What it finds becomes a seed.
 
+# bats file_tags=sanitize
+
 load helpers
 
 fuzz() {

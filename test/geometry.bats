@@ -3,20 +3,22 @@
 
 load helpers
 
+# bats test_tags=sanitize
 @test "every row of the table of FLASH's and Athena++'s answers holds" {
     needs_data
     oracle geometries check_expected "$SHARED/expected/codes.tsv" "$DATA"
 }
 
+# bats test_tags=sanitize
 @test "refined FLASH outputs have the cells, selections and profiles of brute force, saved too" {
     oracle geometries check_samples 1 flash-box flash-wedge flash-meridian
 }
 
+# bats test_tags=sanitize
 @test "so have Athena++'s, with stretched axes and ghost zones" {
     oracle geometries check_samples 1 athena-box athena-cylinder athena-globe
 }
 
-# bats test_tags=slow
 @test "so have AMReX's, in a cylinder and with unequal ratios" {
     oracle geometries check_samples 1 amrex-ratios amrex-rz
 }
@@ -26,23 +28,26 @@ load helpers
     oracle geometries check_samples 5
 }
 
+# bats test_tags=sanitize
 @test "spheres take whole blocks of a cylinder or a globe only if all their cells are inside" {
     oracle geometries check_spheres flash-cylinder athena-cylinder athena-globe
 }
 
+# bats test_tags=sanitize
 @test "a parent is the mean of its leaves by volume" {
     oracle geometries check_parents
 }
 
+# bats test_tags=sanitize
 @test "a ray is straight on stretched axes and with unequal ratios" {
     oracle geometries check_rays athena-stretched amrex-ratios
 }
 
+# bats test_tags=sanitize
 @test "FLASH's blocks are placed below the depth that float32 resolves" {
     oracle geometries check_deep_flash
 }
 
-# bats test_tags=slow
 @test "curved meshes are saved and labelled alike on any ranks" {
     oracle geometries make athena-globe amrex-ratios
     for command in 'label --above rho=3.5' 'save --level 1 --box 1:2,:,5:1'; do
@@ -56,6 +61,7 @@ load helpers
     ranks 3 hslab stats amrex-ratios --sphere 0.5,0,0,0.5 --count | cmp alone -
 }
 
+# bats test_tags=sanitize
 @test "info tells how a mesh is unusual, and its axes go by their names" {
     oracle geometries make athena-disk amrex-ratios flash-rz
     hslab info athena-disk | grep -E '^(format|periodic|axes|geometry|uneven|time):' |
@@ -77,6 +83,7 @@ load helpers
     fails "--index takes no step" hslab cat array.h5 --index ::2,:
 }
 
+# bats test_tags=sanitize
 @test "what cannot be right in a curved or stretched mesh is refused" {
     oracle geometries make athena-globe athena-stretched flash-rz
     fails "its geometry is spherical" hslab stencil athena-globe --gradient rho
@@ -90,6 +97,7 @@ load helpers
     fails "has a stretched axis" hslab xspec array.h5 --periodic xyz
 }
 
+# bats test_tags=sanitize
 @test "regions join across levels whose axes have different ratios, and through phi" {
     oracle geometries make amrex-ratios athena-disk
     hslab label amrex-ratios --define 'bar=(abs(x-0.44) < 0.05) * (abs(z) < 0.25)' --above bar=0.5 |
@@ -98,6 +106,7 @@ load helpers
     hslab label athena-disk --above x=0.6 --periodic none | prints 1 hslab stats --max label --no-header
 }
 
+# bats test_tags=sanitize
 @test "FLASH's particles are a table with a box and roles, from a checkpoint or a file of their own" {
     oracle geometries make_particles
     hslab info flash-checkpoint | prints 'particles: 3' grep ^particles
@@ -113,6 +122,7 @@ load helpers
     fails "has no particles" hslab cat flash-box:/particles
 }
 
+# bats test_tags=sanitize
 @test "outputs that hslab does not read, or that are damaged, are refused by name" {
     oracle geometries make_unreadable
     fails "a FLASH output with corners set" hslab stats corners
@@ -147,6 +157,7 @@ load helpers
     fails "is an AMReX checkpoint" hslab stats chk
 }
 
+# bats test_tags=sanitize
 @test "AMReX's notes say which axes wrap, in each of their spellings" {
     oracle geometries make amrex-ratios
     wraps() {
@@ -162,6 +173,7 @@ load helpers
     wraps none warpx_job_info '   -x: interior'
 }
 
+# bats test_tags=sanitize
 @test "a level saved across a periodic wall is one piece" {
     hslab gen array --shape 16,16 --periodic xy -o a.h5
     for box in -2:2,14:2 14:18,-2:2; do
@@ -172,6 +184,7 @@ load helpers
     hslab save a.h5 --sphere 0,8,1 --level 0 | hslab info | prints 'shape: 6,6' grep ^shape
 }
 
+# bats test_tags=sanitize
 @test "a selection that is saved as blocks still gives a level in the box around it" {
     hslab gen array --shape 16,16 --periodic xy -o a.h5
     hslab save a.h5 --box -2:2,5:8 --level 0 | hslab cat -f x,y,value >expected
@@ -180,6 +193,7 @@ load helpers
     hslab save part.h5 --periodic none --level 0 | hslab info | prints 'shape: 16,3' grep ^shape
 }
 
+# bats test_tags=sanitize
 @test "--sel takes the cells of any mesh by their centres, with both ends" {
     oracle geometries make_cube
     view=(a.npy --domain "0:1,0:1,0:1")

@@ -10,14 +10,13 @@ SNAPSHOTS=(a.hdf5 b.hdf5 c.0.hdf5 --path /PartType0)
     oracle groupings check_all 1G 1
 }
 
-# bats test_tags=slow
 @test "they are the same with little memory, and on three ranks" {
+    needs_long_check
     oracle groupings check_all 32K 1
     oracle groupings check_all 32K 3
     oracle groupings check_all 1G 3
 }
 
-# bats test_tags=slow
 @test "stats finds quantiles among more values than it keeps" {
     oracle groupings check_many_values
     ranks 3 hslab stats t.h5 --median x | diff - <(hslab stats t.h5 --median x)

@@ -145,14 +145,12 @@ calls() {
     HDF5_USE_FILE_LOCKING=FALSE prints 30 flock s1.h5 hslab stats top.h5 --sum a --no-header
 }
 
-# bats test_tags=slow
 @test "a virtual dataset may have more sources than files can be open" {
     oracle hdf5_files make_many_sources 300
     (ulimit -Sn 40 && sums 3000 many.h5)
     prints 3000 ranks 3 hslab stats many.h5:/a --block 70 --sum a --no-header
 }
 
-# bats test_tags=slow
 @test "the columns of a table share the sources that they have in common" {
     oracle hdf5_files make_wide_virtual 200
     prints '200\t200' hslab stats wide.h5 --sum a,f --no-header

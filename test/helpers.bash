@@ -19,6 +19,8 @@ export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 # Before clang 17, the leak checker sometimes misreads glibc's thread-local storage, and crashes.
 export ASAN_OPTIONS=exitcode=99:intercept_tls_get_addr=0:verify_asan_link_order=0
 export UBSAN_OPTIONS=exitcode=99:halt_on_error=1:print_stacktrace=1
+# Archer, LLVM's tool, tells ThreadSanitizer how OpenMP orders its threads.
+export TSAN_OPTIONS=exitcode=99:halt_on_error=1:ignore_noninstrumented_modules=1
 unset HSLAB_SCRATCH HSLAB_ISA HSLAB_IO HEALPIX
 
 setup() {
@@ -32,7 +34,7 @@ needs_data() {
 }
 
 needs_plain_build() {
-    ! grep -q __asan_init "$BUILD/bin/hslab" || skip "not for a sanitized build"
+    ! grep -q "__[at]san_init" "$BUILD/bin/hslab" || skip "not for a sanitized build"
 }
 
 needs_long_check() {

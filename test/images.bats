@@ -7,7 +7,6 @@ load helpers
     oracle images check_one_particle
 }
 
-# bats test_tags=slow
 @test "every instruction set paints a particle rightly" {
     for isa in $(instruction_sets); do
         HSLAB_ISA=$isa oracle images check_one_particle
@@ -23,7 +22,6 @@ load helpers
     oracle images check_points
 }
 
-# bats test_tags=slow
 @test "an image of particles has the same bits on any ranks and threads" {
     oracle images make_gas 300000
     image=(hslab project gas.h5 --smooth h --box-size 10 --size 45 -f heat --weight Masses)

@@ -10,13 +10,13 @@ setup_file() {
 
 # inject KIND RANKS QUICK LONG: how many calls of each kind to break in each command, in the quick
 # check and in the long one. 0 means every call. The quick check leaves the sanitized build out, and
-# on several ranks it takes one writer in four.
+# on several ranks it takes one writer in seven.
 inject() {
     local tries=$4 step=1 k writers=()
     if [ -z "${HSLAB_LONG:-}" ]; then
         needs_plain_build
         tries=$3
-        [ "$2" = 1 ] || step=4
+        [ "$2" = 1 ] || step=7
     fi
     for ((k = 0; k < ${#ALL_WRITERS[@]}; k += step)); do writers+=("${ALL_WRITERS[k]}"); done
     cp "$BATS_FILE_TMPDIR"/* .

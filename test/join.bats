@@ -6,33 +6,35 @@ load helpers
 NOVA=("$DATA"/events/nova/sample_*.h5)
 SLICE=run,subrun,evt,subevt
 
+# bats test_tags=sanitize
 @test "keys match by value, whatever their types, and missing ones match nothing" {
     oracle joins check_types
 }
 
+# bats test_tags=sanitize
 @test "one key may have half the rows of either table, in memory or not" {
     oracle joins check_skew 3000 1G 1
     oracle joins check_skew 20000 64K 1
 }
 
-# bats test_tags=slow
 @test "joins are the same on several ranks and threads" {
     oracle joins check_skew 20000 64K 3
     oracle joins check_skew 3000 1G 3
     OMP_NUM_THREADS=5 oracle joins check_skew 70000 16M 1
 }
 
-# bats test_tags=slow
 @test "a join has the same bytes on any number of ranks" {
     hslab gen table --rows 300000 | hslab save --define 'k=id % 200000' -f k,x -o a.h5
     hslab gen table --rows 300000 --seed 2 | hslab save --define 'k=id % 200000' -f k,y -o b.h5
     same_on_ranks out.h5 hslab join a.h5 --with b.h5 --key k --how left
 }
 
+# bats test_tags=sanitize
 @test "different keys with the same hash do not match" {
     oracle joins check_equal_hashes
 }
 
+# bats test_tags=sanitize
 @test "unmatched rows get missing values, or those of --fill" {
     oracle joins make_typed
     left() { hslab join a.h5 -f k --with b.h5 --key k --how left "$@"; }
@@ -46,6 +48,7 @@ SLICE=run,subrun,evt,subevt
     fails "no added column 'm'" left --fill m=1
 }
 
+# bats test_tags=sanitize
 @test "a vector is a key for each of its components" {
     oracle joins make_vectors
     hslab join a.h5 --with b.h5 --key id | prints '1\t2\t5\t10\n1\t2\t7\t10' hslab cat --no-header
@@ -57,11 +60,13 @@ SLICE=run,subrun,evt,subevt
     fails "'id' has 2 components in a.h5, but 'y' has 1 in b.h5" hslab join a.h5 --with b.h5 --key id=y
 }
 
+# bats test_tags=sanitize
 @test "an empty cell in a column of text is a missing key" {
     printf 'k,x\na,1\n,2\n' >a.csv
     hslab join a.csv --with a.csv --key k --how anti | prints 2 hslab cat -f x --no-header
 }
 
+# bats test_tags=sanitize
 @test "enumerations match by their names" {
     oracle joins make_typed
     hslab join a.h5 --with b.h5 --key kind=type --how semi | prints '2\tstar' hslab cat --no-header
@@ -69,6 +74,7 @@ SLICE=run,subrun,evt,subevt
     hslab join a.h5 --with w.csv --key kind | prints '1\tgas\t7' hslab cat --no-header
 }
 
+# bats test_tags=sanitize
 @test "the other table may be a saved manifest, on standard input, empty, or joined by row" {
     printf 'k,x\n2,a\n0,b\n2,c\n' >a.csv
     printf 'k,y\n2,10\n0,20\n2,30\n' >b.csv
@@ -84,6 +90,7 @@ SLICE=run,subrun,evt,subevt
     only_files a.csv b.csv b.json none.csv
 }
 
+# bats test_tags=sanitize
 @test "a join that cannot be right is refused" {
     printf 'k,x\n1,a\n' | tee a.csv >b.csv
     fails "already has a column 'x'; give a --prefix" hslab join a.csv --with b.csv --key k
@@ -95,6 +102,7 @@ SLICE=run,subrun,evt,subevt
 }
 
 # The answers are from h5py and polars.
+# bats test_tags=sanitize
 @test "cuts on one NOvA table select the rows of another" {
     needs_data
     hslab chunk "${NOVA[@]}" --path /rec.me.trkkalman -o tracks.json
@@ -117,7 +125,6 @@ SLICE=run,subrun,evt,subevt
         prints '3274\t2291984.619205475' hslab stats --count --sum meanpos.z --no-header
 }
 
-# bats test_tags=slow
 @test "the manual's eight ADL queries give numpy's answers" {
     sed -n '/^\.Bd/,/^\.Ed/{/^\.[BE]d/d; s/\\e/\\/g; p}' "$ROOT/man/hslab-queries.7" >queries.sh
     timeout 120 bash -eu -o pipefail queries.sh </dev/null >/dev/null

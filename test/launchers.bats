@@ -66,7 +66,7 @@ needs_two_cores() {
 
 @test "threads follow the job's cores" {
     needs_two_cores
-    hslab gen sky --nside 16 -o sky.fits
+    hslab gen sky --nside 64 -o sky.fits
     local job=(hslab alm sky.fits --iter 0 -o out.h5)
     prints 1 threads_started env SLURM_CPUS_ON_NODE=2 "${job[@]}"
     prints 0 threads_started env SLURM_CPUS_ON_NODE=1 "${job[@]}"
@@ -85,7 +85,7 @@ in_group() {
 @test "threads and memory follow a container's control group" {
     needs_two_cores
     unshare --mount true || skip "no namespaces can be made here"
-    hslab gen sky --nside 16 -o sky.fits
+    hslab gen sky --nside 64 -o sky.fits
     export -f in_group
     prints 0 threads_started bash -c 'in_group cpu.max "100000 100000" hslab alm sky.fits -o out.h5'
 
@@ -120,7 +120,7 @@ in_group() {
         only_files a.h5
     done
 
-    hslab gen sky --nside 16 -o sky.fits
+    hslab gen sky --nside 64 -o sky.fits
     run ! bash -c 'ulimit -v 1000000; OMP_NUM_THREADS=40 OMP_STACKSIZE=100M hslab alm sky.fits -o out.h5'
     only_files a.h5 sky.fits
 }

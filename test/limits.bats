@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # Headers that claim too much, under a cap of 1 GB, and what is nested too deep.
 
+# bats file_tags=sanitize
+
 load helpers
 
 capped() {

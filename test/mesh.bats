@@ -21,7 +21,6 @@ PROBES=$SHARED/expected/moving7-probes.tsv
     oracle meshes check_probes out.h5 "$PROBES"
 }
 
-# bats test_tags=slow
 @test "chunk, ghost, route and sort give the same file whatever ranks each stage has" {
     needs_data
     for counts in '1 1 1' '2 3 2' '3 7 3' '7 2 7'; do

@@ -23,12 +23,11 @@ make_line() {
     oracle neighbours check_scenes 1,2,1G 1,1,64K
 }
 
-# bats test_tags=slow
 @test "near has the same bits on any ranks and threads, in any memory" {
+    needs_long_check
     oracle neighbours check_scenes 1,5,1G 3,2,1G 4,1,200K
 }
 
-# bats test_tags=slow
 @test "near finds what scipy does around every particle of a clustered box" {
     hslab gen particles --rows 60000 -o p.h5
     oracle neighbours check_against_scipy p.h5 100
@@ -68,7 +67,6 @@ make_line() {
     fails "--prefix" hslab near p.csv --define point=1 --points c.csv --radius 1
 }
 
-# bats test_tags=slow
 @test "near refuses points in another unit, until they are converted" {
     needs_data
     near=(hslab near "$GADGET/snapdir_001/snapshot_001.0.hdf5:/PartType1" --nearest 1 --bare)
@@ -101,7 +99,6 @@ make_line() {
     oracle neighbours check_spheres out.h5 30 0.9
 }
 
-# bats test_tags=slow
 @test "spherical masses are Gadget-4's own, on any ranks" {
     needs_data
     hslab near "$GADGET/snapdir_001/snapshot_001.0.hdf5:/PartType1" --radius 3 -o near.h5 \
@@ -155,7 +152,6 @@ make_line() {
     fails "no masses" hslab halos near.h5 --overdensity 1
 }
 
-# bats test_tags=slow
 @test "a million pairs go through a pipe as row numbers, and read as the whole table does" {
     hslab gen particles --rows 50000 -o p.h5
     hslab gen particles --rows 400 --seed 2 | hslab save --define 'r=ParticleIDs / 10' -o c.h5

@@ -64,7 +64,6 @@ shares_files() {
     ranks 3 hslab stats run/out --sum Density | cmp - out
 }
 
-# bats test_tags=slow
 @test "more files than stay mapped give all their rows" {
     oracle many_files make_tables 700
     oracle many_files make_subruns 700

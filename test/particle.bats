@@ -13,7 +13,6 @@ LIDAR=$DATA/particles/lidar_xyzi.npy
     hslab halos out.h5 | prints '67\t8106' hslab stats --count --sum count --no-header
 }
 
-# bats test_tags=slow
 @test "friends of friends are scipy's in a clustered box, periodic or not" {
     hslab gen particles --rows 300000 -o p.h5
     same_on_ranks out.h5 hslab label p.h5 --link 0.4 --min-size 3
@@ -24,8 +23,8 @@ LIDAR=$DATA/particles/lidar_xyzi.npy
     oracle particles check_friends out.h5 1e-5 100 1
 }
 
-# bats test_tags=slow
 @test "long linking lengths give the brute-force answer, and half the box is refused" {
+    needs_long_check
     for case in '14 3 0.3' '5 3 0.45' '300 2 0.06' '60 1 0.03'; do
         read -r count dimensions link <<<"$case"
         oracle particles make_sparse "$count" "$dimensions"
@@ -42,7 +41,6 @@ LIDAR=$DATA/particles/lidar_xyzi.npy
     done
 }
 
-# bats test_tags=slow
 @test "crowds at one place, or close to each other, cost no quadratic time" {
     oracle particles make_piles
     ranks 1 hslab label piles.h5 --link 1 | ranks 1 hslab halos | prints '200000\n200000\n200000' hslab cat -f count --no-header
@@ -56,7 +54,6 @@ LIDAR=$DATA/particles/lidar_xyzi.npy
     hslab cat out.h5 --no-header | awk '!($1 in seen) { seen[$1] = n++ } seen[$1] == $2 { right++ } END { exit right != 200000 }'
 }
 
-# bats test_tags=slow
 @test "halos' properties are those of direct sums" {
     oracle particles make_halos
     same_on_ranks out.h5 hslab halos h.h5 --box-size 10 --softening 0.05
@@ -65,7 +62,6 @@ LIDAR=$DATA/particles/lidar_xyzi.npy
     oracle particles check_halos out.h5 0
 }
 
-# bats test_tags=slow
 @test "voxels of a lidar scan are numpy's, for each way of picking" {
     needs_data
     for pick in centroid first nearest; do
@@ -99,8 +95,8 @@ LIDAR=$DATA/particles/lidar_xyzi.npy
     fails "has no contrast" hslab xspec grid.h5 --define 'd=density*20-1' -f d -o out.h5
 }
 
-# bats test_tags=slow
 @test "17 million particles in one cell are all counted" {
+    needs_long_check
     truncate -s 51000000 zeros.bin
     hslab deposit zeros.bin --dtype u1 --columns x,y,z --box-size 2 --size 2 --scheme ngp | prints 17000000 hslab stats --max density --no-header
 }

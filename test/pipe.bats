@@ -128,7 +128,6 @@ scratch_count() {
     prints 2 hslab stats real.h5 --count --no-header
 }
 
-# bats test_tags=slow
 @test "a manifest too long for a pipe continues in a file" {
     hslab gen table --rows 2 -o t.h5
     local name

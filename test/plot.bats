@@ -65,7 +65,6 @@ load helpers
     done
 }
 
-# bats test_tags=slow
 @test "a sky is Mollweide's, with longitude rising to the left and bad pixels grey" {
     hslab gen sky --nside 256 --lmax 2 -o sky.fits
     hslab plot sky.fits --where 'abs(lat) > 5 || lon < 180' --define 'a=lon' -f a,lat --script -o sky.gp
@@ -83,14 +82,12 @@ load helpers
     oracle pictures check_planes
 }
 
-# bats test_tags=slow
 @test "a cylinder's plane has its true shape" {
     needs_data
     hslab plot "$DATA"/athena/*.athdf --define 'a=r*sin(phi)' -f a --script -o disc.gp
     oracle pictures check_disc disc.gp
 }
 
-# bats test_tags=slow
 @test "labels never overprint or leave the picture, and margins are narrow" {
     hslab gen array --shape 8,8 --domain 1000.001:1000.002,-3e-9:3e-9 -o a.h5
     hslab plot a.h5 --define 'b=value*1e-30' -f value,b --title 'Two panels' -o two.svg
@@ -132,7 +129,6 @@ load helpers
     "${faint[@]}" --range 1e-31: | grep -E 'set cbrange \[1[.0-9]*e-31:1\]'
 }
 
-# bats test_tags=slow
 @test "an array's uneven and falling coordinates are its axes, and times are dates" {
     oracle pictures make_climate t.nc
     hslab plot t.nc --sel time=2000-02-30 --script -o map.gp

@@ -13,7 +13,6 @@ load helpers
     [ "$(head -1 expected)" = $'first\tsecond\tk\tmodes\tP\tP2\tshot_noise' ]
 }
 
-# bats test_tags=slow
 @test "xspec keeps particles that exceed its memory in scratch files" {
     needs_plain_build
     hslab gen particles --rows 2500000 -o p.h5

@@ -66,7 +66,6 @@ MOVING7=$DATA/enzo/moving7/DD0010/moving7_0010
     prints 'hslab group: 1 row lies outside the bins' cat note
 }
 
-# bats test_tags=slow
 @test "projections of refined meshes are what brute force gives, at any size" {
     for ratio in 2 4; do
         oracle meshes make_enzo "run$ratio" "$ratio"
@@ -79,8 +78,8 @@ MOVING7=$DATA/enzo/moving7/DD0010/moving7_0010
     done
 }
 
-# bats test_tags=slow
 @test "projections of real outputs are what brute force gives, with NaN where there is no weight" {
+    needs_long_check
     needs_data
     same_on_ranks out.h5 hslab project "$MOVING7" -f Density --axis y --size 301
     oracle leaves check_projection out.h5 "$MOVING7" Density y plain
@@ -94,7 +93,6 @@ MOVING7=$DATA/enzo/moving7/DD0010/moving7_0010
     oracle arrays check_projections
 }
 
-# bats test_tags=slow
 @test "a level saved as one array is filled as ghosts are" {
     oracle meshes make_enzo run 2
     for interp in constant linear; do
@@ -116,7 +114,6 @@ MOVING7=$DATA/enzo/moving7/DD0010/moving7_0010
     done
 }
 
-# bats test_tags=slow
 @test "saved blocks and saved rows have the cells of the view" {
     hslab gen amr --block 8 | hslab chunk --sphere .4,.5,.5,.2 --where 'Density < 90' --define 'a=level+1' -o view.json
     hslab cat view.json -f x,y,z,a,Density >expected

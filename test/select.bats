@@ -12,7 +12,6 @@ GALAXY=$DATA/enzo/galaxy/galaxy0030
     oracle leaves check_expected "$SHARED/expected/meshes.tsv" "$DATA"
 }
 
-# bats test_tags=slow
 @test "selections of real outputs are the cells that brute force finds in their raw datasets" {
     needs_data
     for name in moving7/DD0000/moving7_0000 collapse-ghosts/DD0001/DD0001 blast2d/DD0004/sb_L2x2_0004; do
@@ -21,7 +20,6 @@ GALAXY=$DATA/enzo/galaxy/galaxy0030
     oracle leaves check_selections "$DATA/amrex/plt1_Y" 'Y(O2)'
 }
 
-# bats test_tags=slow
 @test "selections wrap on some axes and stop at others, at ratios 2 and 4" {
     for ratio in 2 4; do
         oracle meshes make_enzo "run$ratio" "$ratio"
@@ -87,7 +85,6 @@ GALAXY=$DATA/enzo/galaxy/galaxy0030
     hslab cat a.h5 --point .7,1 -f fcoords_vertex --no-header | xargs -n 2 | sort | prints '0.5 0\n0.5 2\n1 0\n1 2' cat
 }
 
-# bats test_tags=slow
 @test "--index gives what numpy gives, in every format and order" {
     oracle arrays check_indexing
 }

@@ -16,7 +16,6 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     oracle skies check_fortran cl.h5 "$DATA/sky/healpix/cl_out.fits"
 }
 
-# bats test_tags=slow
 @test "every real map and alm file reads as healpy reads it, or is refused by name" {
     needs_data
     local file results=()
@@ -34,7 +33,6 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     oracle skies check_real_files "${results[@]}"
 }
 
-# bats test_tags=slow
 @test "coefficients match healpy's at any nside, lmax, mmax and iterations, on every instruction set" {
     local results=() nside lmax mmax iter
     oracle skies make_noise 1 3 16 300
@@ -48,7 +46,6 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     oracle skies check_alm "${results[@]}"
 }
 
-# bats test_tags=slow
 @test "the bits depend on neither ranks, threads, memory nor the other maps" {
     same_on_ranks big.fits hslab gen sky --nside 300 --lmax 150
     same_on_ranks alm.h5 hslab alm big.fits --lmax 150 --iter 1 --remove dipole
@@ -59,7 +56,6 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     done
 }
 
-# bats test_tags=slow
 @test "rings that are resampled give healpy's coefficients, and the same bits on any ranks and threads" {
     oracle skies make_noise 512
     options=(--lmax 400 --iter 1)
@@ -84,8 +80,8 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     done
 }
 
-# bats test_tags=slow
 @test "any gangs give the same spectra as one, which are healpy's, for mixed kinds of set" {
+    needs_long_check
     oracle skies make_mixed
     hslab alm iqu1.fits --lmax 20 -o stored.h5
     inputs=(iqu0.fits i.fits stored.h5 qu.fits alm.fits iqu2.fits iqu0.fits)
@@ -109,7 +105,6 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     oracle skies check_schedules schedule*
 }
 
-# bats test_tags=slow
 @test "--spectra chooses the spectra, and FITS output opens in healpy" {
     oracle skies make_mixed
     names() { hslab xspec "$@" | hslab cat | sed -n 's/\tfirst_name.*//p' | cut -f4-; }
@@ -140,7 +135,6 @@ WMAP=$HEALPY/wmap_band_iqumap_r9_7yr
     hslab xspec constant.fits --remove monopole | prints '0\t0' hslab stats --min TT --max TT --no-header
 }
 
-# bats test_tags=slow
 @test "maps and masks that do not go together are errors that name both" {
     oracle skies make_copies
     hslab gen sky --nside 4 -o small.fits

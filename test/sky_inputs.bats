@@ -17,7 +17,6 @@ spectra() {
     hslab xspec "$@" | hslab cat | sed -E 's/(\t[^\t]*){2}$//'
 }
 
-# bats test_tags=slow
 @test "a map's columns are found by name, whatever else the file holds or its header lacks" {
     inputs
     for plain in iqu i qu cut; do

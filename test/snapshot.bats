@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # Snapshots of Gadget, AREPO, SWIFT and their kin: their files, boxes, roles, units and constants.
 
+# bats file_tags=sanitize
+
 load helpers
 
 @test "every real snapshot and catalogue reads as h5py reads it" {

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # Stages that users write: those of unit/stage.c. project.bats has the manual's.
 
+# bats file_tags=sanitize
+
 load helpers
 
 stage() {

@@ -26,7 +26,6 @@ SNAPSHOT=$DATA/particles/gadget4/snapdir_001/snapshot_001
     prints 33399 hslab stats "$DATA/particles/arepo_cutout.hdf5:/PartType0" --count --no-header
 }
 
-# bats test_tags=slow
 @test "sort gives numpy's stable order for keys of every type, however they repeat" {
     oracle tables make_keys keys.h5 150000
     for key in wide crowded unsigned real single tiny constant word 'pair[1]' tiny,word,real; do

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # Text tables, as people and programs save them.
 
+# bats file_tags=sanitize
+
 load helpers
 
 # reads TEXT EXPECTED: the file reads as the expected table.

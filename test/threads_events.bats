@@ -20,7 +20,6 @@ merge() {
     oracle many_events check_flat plain5.h5 packed5.h5
 }
 
-# bats test_tags=slow
 @test "threads write shards side by side, and combine with ranks" {
     oracle many_events make
     for threads in 2 5; do

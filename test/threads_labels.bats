@@ -16,7 +16,6 @@ load threads
     oracle threaded_labels check
 }
 
-# bats test_tags=slow
 @test "labels and samples in threads combine with ranks and with little memory" {
     oracle threaded_labels make
     local few=(--threads 3 --memory 32M -q)

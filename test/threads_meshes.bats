@@ -44,7 +44,6 @@ on_two_ranks() {
     HSLAB_IO=mpi ranks 2 hslab "${@:2}" --threads 2 -q -o "$1"
 }
 
-# bats test_tags=slow
 @test "meshes, paths and halos in threads combine with ranks, MPI-IO and little memory" {
     oracle threaded_meshes make
     on_two_ranks amr.h5 gen amr --shape 64,64,64 --levels 6

@@ -32,7 +32,6 @@ results() {
     diff -r five one
 }
 
-# bats test_tags=slow
 @test "threads combine with ranks, and with too little memory to sort the groups" {
     oracle many_rows make
     results ranks 2 --threads 2

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # The library's C tests, in test/unit.
 
+# bats file_tags=sanitize
+
 load helpers
 
 @test "numbers read back from their shortest text" {
@@ -25,8 +27,8 @@ load helpers
     done
 }
 
-# bats test_tags=slow
 @test "collectives, links, plans, claims and sorting hold on over 100,000 blocks" {
+    needs_long_check
     for n in 1 3 7; do
         ranks "$n" "$BUILD/test/blocks"
     done

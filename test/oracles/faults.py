@@ -104,6 +104,8 @@ def signals(job, ranks, tries):
     for number in signal.SIGINT, signal.SIGTERM, signal.SIGKILL:
         for at in job.places("alloc" if number == signal.SIGINT else "io", ranks - 1, tries):
             calls = "alloc" if number == signal.SIGINT else "io"
+            if calls == "alloc" and at == 1:
+                continue  # the C++ library's, before main() can handle a signal
             rank = random.Random(at).choice(["all", 0, ranks - 1])
             done = job.run(calls=calls, rank=rank, at=at, signal=int(number))
             lines = [line for line in done.stderr.splitlines() if line.startswith("hslab")]
