@@ -27,10 +27,11 @@ INLINE void multiply_tile(const struct hslab_matrix_product *product, size_t row
 
     /* The next tile cannot start before its part of c arrives, which may be from main memory. */
     if (row + TILE_ROWS < product->rows) {
+        const double *next = c + TILE_ROWS * c_row;
         UNROLL
-        for (size_t i = TILE_ROWS; i < 2 * TILE_ROWS; i++) {
-            __builtin_prefetch(c + i * c_row);
-            __builtin_prefetch(c + i * c_row + vectors * WIDTH - 1);
+        for (size_t i = 0; i < TILE_ROWS; i++) {
+            __builtin_prefetch(next + i * c_row);
+            __builtin_prefetch(next + i * c_row + vectors * WIDTH - 1);
         }
     }
 
