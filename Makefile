@@ -115,14 +115,16 @@ $(BUILD)/test/%.so: test/shims/%.c config.mk Makefile
 # With clang. Only the parsers guide the fuzzer; their objects take the place of the archive's.
 PARSERS := $(basename $(wildcard $(addprefix lib/,base/number*.c base/names.c base/utf8.c io/cut*.c \
     pipe/manifest*.c pipe/view.c table/points.c table/region.c table/expr/*.c mesh/view.c mesh/select/*.c \
-    array/calendar.c array/select.c format/cf*.c format/netcdf/classic*.c \
-    format/amrex*.c $(patsubst %,format/%/*.c,amrex array enzo fits lines snapshot text)))) test/fuzz/parsers
+    array/calendar.c array/select.c format/cf*.c format/netcdf/classic*.c io/hdf5/object_header.c \
+    table/binning/bins.c table/join/fill.c mesh/project/sight.c sky/units.c \
+    format/healpix/multipoles.c format/healpix/theory.c \
+    $(patsubst %,format/%/*.c,amrex array enzo fits lines snapshot text)))) test/fuzz/parsers
 
 $(BUILD)/obj/%-fuzz.o: %.c config.mk Makefile
 	@mkdir -p $(@D)
 	$(COMPILE) -fsanitize=fuzzer-no-link -c $< -o $@
 
-$(BUILD)/fuzz: $(PARSERS:%=$(BUILD)/obj/%-fuzz.o) $(LIBRARIES)
+$(BUILD)/fuzz: $(PARSERS:%=$(BUILD)/obj/%-fuzz.o) $(BUILD)/obj/test/fuzz/mutate.o $(LIBRARIES)
 	$(LINK) -fsanitize=fuzzer $(OPENMP) $(OFFLOAD) $^ $(DEPENDENCY_LIBS) -o $@
 
 $(BUILD)/bench-%: $(BUILD)/obj/scripts/benchmarks/%.o $(LIBRARIES)
