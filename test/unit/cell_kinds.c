@@ -9,7 +9,7 @@ static void check_cell(const char *text, size_t length, char follower)
     char line[LONGEST + 2 * HSLAB_KIND_BYTES];
     memset(line, follower, sizeof line);
     memcpy(line, text, length);
-    const struct hslab_cell cell = {.text = line, .length = length};
+    const struct hslab_text_cell cell = {.text = line, .length = length};
     CHECK(hslab_cell_kind_before(cell, line + sizeof line) == hslab_cell_kind(text, length));
 }
 

@@ -37,7 +37,7 @@ static char *put_json_string(char *out, const char *text, size_t length)
 }
 
 /* Whether text would be read as a number, a bool or a missing value that is written otherwise. */
-static bool would_be_respelled(struct hslab_cell cell)
+static bool would_be_respelled(struct hslab_text_cell cell)
 {
     const enum hslab_cell_kind kind = hslab_cell_kind(cell.text, cell.length);
     if (!hslab_kind_in(kind, HSLAB_INTEGER_CELLS))
@@ -53,7 +53,7 @@ static bool would_be_respelled(struct hslab_cell cell)
 
 static bool needs_quotes(const char *text, size_t length, struct hslab_cell_style style)
 {
-    const struct hslab_cell cell = {.text = text, .length = length};
+    const struct hslab_text_cell cell = {.text = text, .length = length};
     if (length == 0)
         return style.alone; /* an empty line would be skipped */
     if (text[0] == '#' || text[0] == ' ' || text[length - 1] == ' ')

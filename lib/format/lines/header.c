@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 
-static bool same_text(struct hslab_cell a, struct hslab_cell b)
+static bool same_text(struct hslab_text_cell a, struct hslab_text_cell b)
 {
     return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
 }
@@ -38,8 +38,8 @@ static bool is_quoted_name(const struct hslab_sample *sample, size_t i, size_t c
 {
     if (i + 1 == sample->count || c >= sample->lines[i + 1].count)
         return false;
-    const struct hslab_cell cell = sample->lines[i].cells[c];
-    const struct hslab_cell below = sample->lines[i + 1].cells[c];
+    const struct hslab_text_cell cell = sample->lines[i].cells[c];
+    const struct hslab_text_cell below = sample->lines[i + 1].cells[c];
     if (!cell.quoted || below.quoted)
         return false;
     return cell.length > 0 && !memchr(cell.text, ',', cell.length); /* 0,5 may need its quotes */
@@ -50,7 +50,7 @@ static struct comparison compare_with_below(const struct hslab_sample *sample, s
     struct comparison found = {0};
     const struct hslab_sampled_line *line = &sample->lines[i];
     for (size_t c = 0; c < line->count; c++) {
-        const struct hslab_cell cell = line->cells[c];
+        const struct hslab_text_cell cell = line->cells[c];
         const bool above_numbers = has_numbers_below(sample, i, c);
         if (above_numbers)
             found.numeric_columns++;
@@ -106,7 +106,7 @@ static bool numbers_rise(const struct hslab_sampled_line *line, size_t c, unsign
 {
     double previous = 0;
     for (size_t i = c; i < line->used; i++) {
-        const struct hslab_cell cell = line->cells[i];
+        const struct hslab_text_cell cell = line->cells[i];
         const char mark = hslab_cell_is(cell, HSLAB_COMMA_CELLS) ? ',' : '.';
         double value;
         if (!hslab_cell_is(cell, kinds) ||
@@ -122,7 +122,7 @@ static bool numbers_rise(const struct hslab_sampled_line *line, size_t c, unsign
 /* Whether a cell of the first line is empty, or a word that has no digit and does not recur. */
 static bool could_be_name(const struct hslab_sample *sample, size_t c)
 {
-    const struct hslab_cell cell = sample->lines[0].cells[c];
+    const struct hslab_text_cell cell = sample->lines[0].cells[c];
     if (!hslab_cell_is(cell, HSLAB_WORD_CELLS))
         return cell.length == 0;
     for (size_t i = 0; i < cell.length; i++)
@@ -137,14 +137,14 @@ static bool could_be_name(const struct hslab_sample *sample, size_t c)
 /* Whether a first line that rises through whole numbers is 0, 1, 2 ..., as pandas names columns. */
 static bool counts_from_zero(const struct hslab_sampled_line *line)
 {
-    const struct hslab_cell last = line->cells[line->used - 1];
+    const struct hslab_text_cell last = line->cells[line->used - 1];
     bool negative;
     uint64_t value;
     return hslab_parse_integer(last.text, last.length, &negative, &value) &&
            value == line->used - 1;
 }
 
-static bool is_year(struct hslab_cell cell)
+static bool is_year(struct hslab_text_cell cell)
 {
     if (cell.length != 4 || !hslab_cell_is(cell, HSLAB_CELLS(INTEGER)))
         return false;
@@ -166,7 +166,7 @@ static bool numbers_stand_out(const struct hslab_sample *sample)
     size_t years = 0;
     size_t above_fractions = 0;
     for (size_t c = 0; c < line->used; c++) {
-        const struct hslab_cell cell = line->cells[c];
+        const struct hslab_text_cell cell = line->cells[c];
         const bool repeats = c > 0 && same_text(cell, line->cells[c - 1]);
         if (repeats || !hslab_cell_is(cell, HSLAB_CELLS(INTEGER)) ||
             !has_numbers_below(sample, 0, c))
@@ -212,7 +212,7 @@ static bool are_names(const struct hslab_sampled_line *line)
     if (line->numbers > 0 || line->words == 0)
         return false;
     for (size_t c = 0; c < line->count; c++) {
-        const struct hslab_cell cell = line->cells[c];
+        const struct hslab_text_cell cell = line->cells[c];
         if (cell.length == 0)
             continue;
         if (strchr(":=-", cell.text[cell.length - 1]) && !isalnum((unsigned char)cell.text[0]))

@@ -136,7 +136,7 @@ enum hslab_cell_kind hslab_cell_kind(const char *text, size_t length)
     return unusual_kind(text, digits, mark, end);
 }
 
-bool hslab_double_keeps_digits(struct hslab_cell cell)
+bool hslab_double_keeps_digits(struct hslab_text_cell cell)
 {
     while (cell.length > 1 && (*cell.text < '1' || *cell.text > '9')) {
         cell.text++; /* a sign or a leading zero */

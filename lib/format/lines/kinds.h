@@ -46,10 +46,10 @@ static inline bool hslab_kind_in(enum hslab_cell_kind kind, unsigned kinds)
     return (kinds >> kind & 1) != 0;
 }
 
-static inline bool hslab_cell_is(struct hslab_cell cell, unsigned kinds)
+static inline bool hslab_cell_is(struct hslab_text_cell cell, unsigned kinds)
 {
     return hslab_kind_in(hslab_cell_kind(cell.text, cell.length), kinds);
 }
 
 /* Whether the float64 that is nearest to a cell of an integer would give all its digits back. */
-bool hslab_double_keeps_digits(struct hslab_cell cell);
+bool hslab_double_keeps_digits(struct hslab_text_cell cell);

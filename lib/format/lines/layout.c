@@ -237,7 +237,7 @@ static bool could_be_row(const struct hslab_text_layout *layout, const char *sta
         return false;
     if (record->count < layout->least_width || record->surplus)
         return false;
-    const struct hslab_cell first = hslab_cell_at(record->base, record->places[0]);
+    const struct hslab_text_cell first = hslab_cell_at(record->base, record->places[0]);
     if (first.length > 1 && !hslab_is_blank(first.text[1]) && first.text[1] != '#')
         return true;
     return has_cell_of_kinds(record, HSLAB_NUMBER_CELLS);

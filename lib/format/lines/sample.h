@@ -7,7 +7,7 @@
 struct hslab_sampled_line {
     struct hslab_scanner start, after;
     enum hslab_line_kind kind; /* after a fault there are no cells */
-    struct hslab_cell *cells;
+    struct hslab_text_cell *cells;
     size_t count;          /* of cells */
     size_t used;           /* the same without any empty ones at the end */
     size_t filled;         /* cells that are not empty */

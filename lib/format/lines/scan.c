@@ -250,7 +250,7 @@ enum hslab_line_kind hslab_scan_line(struct hslab_scanner *scanner, struct hslab
     return kind;
 }
 
-void hslab_cell_copy(char *out, size_t size, struct hslab_cell cell)
+void hslab_cell_copy(char *out, size_t size, struct hslab_text_cell cell)
 {
     size_t length = 0;
     if (cell.quoted) {
@@ -266,7 +266,8 @@ void hslab_cell_copy(char *out, size_t size, struct hslab_cell cell)
     memset(out + length, 0, size - length);
 }
 
-char *hslab_cell_string(struct hslab_pool *pool, struct hslab_cell cell, struct hslab_error *err)
+char *hslab_cell_string(struct hslab_pool *pool, struct hslab_text_cell cell,
+                        struct hslab_error *err)
 {
     char *string;
     if (HSLAB_NEW(pool, string, cell.length + 1, err))

@@ -52,7 +52,7 @@ enum hslab_line_kind hslab_scan_line(struct hslab_scanner *scanner, struct hslab
 const char *hslab_skip_line(struct hslab_scanner *scanner);
 
 /* The text of a cell, without surrounding space or quotes. Any quotes within are still doubled. */
-struct hslab_cell {
+struct hslab_text_cell {
     const char *text;
     size_t length;
     bool quoted;
@@ -63,7 +63,7 @@ static inline bool hslab_is_blank(char character)
     return character == ' ' || character == '\t';
 }
 
-static inline struct hslab_cell hslab_cell_at(const char *base, struct hslab_cell_place place)
+static inline struct hslab_text_cell hslab_cell_at(const char *base, struct hslab_cell_place place)
 {
     const char *begin = base + place.begin;
     const char *end = base + place.end;
@@ -73,13 +73,13 @@ static inline struct hslab_cell hslab_cell_at(const char *base, struct hslab_cel
         end--;
     const size_t length = (size_t)(end - begin);
     if (length >= 2 && *begin == '"')
-        return (struct hslab_cell){.text = begin + 1, .length = length - 2, .quoted = true};
-    return (struct hslab_cell){.text = begin, .length = length};
+        return (struct hslab_text_cell){.text = begin + 1, .length = length - 2, .quoted = true};
+    return (struct hslab_text_cell){.text = begin, .length = length};
 }
 
 /* Fill size bytes with the text that a cell stands for, and then with NULs. */
-void hslab_cell_copy(char *out, size_t size, struct hslab_cell cell);
+void hslab_cell_copy(char *out, size_t size, struct hslab_text_cell cell);
 
 /* That text as a string in a pool. NULL on failure. */
-HSLAB_NODISCARD char *hslab_cell_string(struct hslab_pool *pool, struct hslab_cell cell,
+HSLAB_NODISCARD char *hslab_cell_string(struct hslab_pool *pool, struct hslab_text_cell cell,
                                         struct hslab_error *err);

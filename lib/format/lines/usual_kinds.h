@@ -44,7 +44,8 @@ static inline enum hslab_cell_kind hslab_integer_kind(bool negative, const char 
 }
 
 /* The same as hslab_cell_kind(), for a cell beyond which the bytes up to end can be read. */
-static inline enum hslab_cell_kind hslab_cell_kind_before(struct hslab_cell cell, const char *end)
+static inline enum hslab_cell_kind hslab_cell_kind_before(struct hslab_text_cell cell,
+                                                          const char *end)
 {
     if (cell.length < 1 || cell.length >= HSLAB_KIND_BYTES || end - cell.text <= HSLAB_KIND_BYTES)
         return hslab_cell_kind(cell.text, cell.length);

@@ -110,7 +110,8 @@ enum hslab_status hslab_read_comment_constants(struct hslab_table *table,
         const size_t length = (size_t)(hslab_skip_line(&scanner) - begin);
         if (length == 0 || *begin != scanner.comment)
             continue;
-        char *rest = hslab_cell_string(&local, (struct hslab_cell){begin + 1, length - 1}, err);
+        char *rest =
+            hslab_cell_string(&local, (struct hslab_text_cell){begin + 1, length - 1}, err);
         if (!rest)
             return HSLAB_FAILED;
         if (hslab_starts_with(rest, "Rockstar Version"))

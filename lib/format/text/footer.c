@@ -13,9 +13,9 @@
 /* The last row of the body. */
 struct last_row {
     size_t line;
-    struct hslab_record record; /* whose base is the start of the line */
-    struct hslab_cell label;    /* the cell that calls it a total; its length is 0 if none does */
-    bool plain_label;           /* that cell says nothing else */
+    struct hslab_record record;   /* whose base is the start of the line */
+    struct hslab_text_cell label; /* the cell that calls it a total; its length is 0 if none does */
+    bool plain_label;             /* that cell says nothing else */
 };
 
 /* The numbers in a column, above the last row. */
@@ -25,7 +25,7 @@ struct tally {
 };
 
 /* The length of the word for a total that a cell starts with, or 0. */
-static size_t total_word_length(struct hslab_cell cell)
+static size_t total_word_length(struct hslab_text_cell cell)
 {
     static const char *const words[] = {"total",  "totals", "grand total",   "subtotal",
                                         "sum",    "sums",   "all",           "overall",
@@ -44,7 +44,8 @@ static size_t total_word_length(struct hslab_cell cell)
 static void find_label(struct last_row *last)
 {
     for (size_t c = 0; c < last->record.room; c++) {
-        const struct hslab_cell cell = hslab_cell_at(last->record.base, last->record.places[c]);
+        const struct hslab_text_cell cell =
+            hslab_cell_at(last->record.base, last->record.places[c]);
         const size_t length = total_word_length(cell);
         if (length == 0)
             continue;
@@ -54,7 +55,7 @@ static void find_label(struct last_row *last)
     }
 }
 
-static bool cell_number(const struct hslab_surveyed_text *text, struct hslab_cell cell,
+static bool cell_number(const struct hslab_surveyed_text *text, struct hslab_text_cell cell,
                         double *value)
 {
     return cell.length > 0 &&
@@ -89,7 +90,7 @@ static void tally_columns(const struct hslab_surveyed_text *text, const struct l
 }
 
 /* The value of a 1 in the last digit of a number, such as 0.01 for 2.50 and 100 for 1.2e3. */
-static double last_digit_unit(struct hslab_cell cell, char decimal_mark)
+static double last_digit_unit(struct hslab_text_cell cell, char decimal_mark)
 {
     double unit = 1;
     bool in_fraction = false;
@@ -107,7 +108,7 @@ static double last_digit_unit(struct hslab_cell cell, char decimal_mark)
 }
 
 /* A spreadsheet adds up its exact values, but saves each as it is shown. */
-static bool is_sum(const struct hslab_surveyed_text *text, struct hslab_cell cell,
+static bool is_sum(const struct hslab_surveyed_text *text, struct hslab_text_cell cell,
                    struct tally tally)
 {
     double total;

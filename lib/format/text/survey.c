@@ -79,7 +79,7 @@ static inline void note(struct hslab_census *census, size_t entry, size_t row)
 static void note_traits(struct hslab_census *census, const char *text, size_t length,
                         struct hslab_type type, size_t row)
 {
-    const struct hslab_cell cell = {.text = text, .length = length};
+    const struct hslab_text_cell cell = {.text = text, .length = length};
     bool negative;
     uint64_t magnitude;
     const bool parsed = hslab_parse_integer(cell.text, cell.length, &negative, &magnitude);
@@ -104,7 +104,7 @@ static void note_traits(struct hslab_census *census, const char *text, size_t le
 }
 
 /* Whether an integer is below 9e18, as most ids are, and so is far from the limits of int64. */
-static inline bool is_clearly_int64(struct hslab_cell cell)
+static inline bool is_clearly_int64(struct hslab_text_cell cell)
 {
     const size_t most_digits = 19;
     const size_t sign = (cell.text[0] == '-') | (cell.text[0] == '+');
@@ -113,7 +113,7 @@ static inline bool is_clearly_int64(struct hslab_cell cell)
 }
 
 /* Note the traits of a long integer in a column that has no declared type. */
-static inline void note_long_integer(struct hslab_census *census, struct hslab_cell cell,
+static inline void note_long_integer(struct hslab_census *census, struct hslab_text_cell cell,
                                      size_t row)
 {
     /* Once a column is known to be too exact for float64, such an integer need not be parsed. */
@@ -131,7 +131,7 @@ static void count_row(const struct surveyor *surveyor, struct hslab_census *colu
     const size_t width = record->room;
     const char *text_end = surveyor->layout->body.end;
     for (size_t c = 0; c < width; c++) {
-        const struct hslab_cell cell = hslab_cell_at(record->base, record->places[c]);
+        const struct hslab_text_cell cell = hslab_cell_at(record->base, record->places[c]);
         const enum hslab_cell_kind kind = cell.quoted && quotes_mean_text
                                               ? hslab_text_kind(cell.text, cell.length)
                                               : hslab_cell_kind_before(cell, text_end);

@@ -54,7 +54,8 @@ enum hslab_status hslab_find_row(const struct hslab_surveyed_text *text, size_t 
 }
 
 static enum hslab_status find_cell(const struct hslab_surveyed_text *text, size_t row, size_t c,
-                                   struct hslab_cell *cell, size_t *line, struct hslab_error *err)
+                                   struct hslab_text_cell *cell, size_t *line,
+                                   struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     struct hslab_record record = {.room = text->layout.width};
@@ -71,7 +72,7 @@ static enum hslab_status describe_cell(struct hslab_pool *pool, const char **mes
                                        const char *column_name, const char *complaint,
                                        struct hslab_error *err)
 {
-    struct hslab_cell cell;
+    struct hslab_text_cell cell;
     size_t line;
     if (find_cell(text, row, c, &cell, &line, err))
         return HSLAB_FAILED;
@@ -97,7 +98,7 @@ static enum hslab_status check_encoding(const struct hslab_surveyed_text *text, 
     const size_t row = hslab_census_first(&text->survey.columns[c], HSLAB_CELLS(NOT_TEXT));
     if (row == SIZE_MAX)
         return HSLAB_OK;
-    struct hslab_cell cell;
+    struct hslab_text_cell cell;
     size_t line;
     if (find_cell(text, row, c, &cell, &line, err))
         return HSLAB_FAILED;

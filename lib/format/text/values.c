@@ -7,8 +7,8 @@
 
 /* Each of the next three stores a number, or else a missing value, and returns which it was. */
 
-static inline bool store_real(char *out, const struct hslab_column *column, struct hslab_cell cell,
-                              char decimal_mark)
+static inline bool store_real(char *out, const struct hslab_column *column,
+                              struct hslab_text_cell cell, char decimal_mark)
 {
     double value;
     const bool parsed = hslab_parse_decimal(cell.text, cell.length, decimal_mark, &value);
@@ -25,7 +25,7 @@ static inline bool store_real(char *out, const struct hslab_column *column, stru
 }
 
 static inline bool store_integer(char *out, const struct hslab_column *column,
-                                 struct hslab_cell cell)
+                                 struct hslab_text_cell cell)
 {
     bool negative;
     uint64_t bits;
@@ -43,7 +43,7 @@ static inline bool store_integer(char *out, const struct hslab_column *column,
     return parsed && hslab_load_integer(column->type, out) == bits;
 }
 
-static bool store_bool(char *out, const struct hslab_column *column, struct hslab_cell cell)
+static bool store_bool(char *out, const struct hslab_column *column, struct hslab_text_cell cell)
 {
     if (hslab_cell_is(cell, HSLAB_CELLS(BOOL))) {
         *out = cell.text[0] == 't' || cell.text[0] == 'T' ? 1 : 0;
@@ -56,7 +56,7 @@ static bool store_bool(char *out, const struct hslab_column *column, struct hsla
 }
 
 static inline bool store_number(char *out, const struct hslab_column *column,
-                                struct hslab_cell cell, char decimal_mark)
+                                struct hslab_text_cell cell, char decimal_mark)
 {
     if (column->type.kind == HSLAB_FLOAT)
         return store_real(out, column, cell, decimal_mark);
@@ -71,14 +71,14 @@ static bool is_punctuation(char character)
 }
 
 /* Store an array that is written as in JSON, such as [[1,2],[3,4]]. An empty cell is missing. */
-static bool store_array(char *out, const struct hslab_column *column, struct hslab_cell cell)
+static bool store_array(char *out, const struct hslab_column *column, struct hslab_text_cell cell)
 {
     const char *at = cell.text;
     const char *end = cell.text + cell.length;
     for (size_t i = 0; i < column->components; i++) {
         while (at < end && is_punctuation(*at))
             at++;
-        struct hslab_cell item = {.text = at};
+        struct hslab_text_cell item = {.text = at};
         while (at < end && !is_punctuation(*at))
             at++;
         item.length = (size_t)(at - item.text);
@@ -98,7 +98,7 @@ size_t hslab_convert_cells(char *out, const struct hslab_column *column,
 {
     const size_t bytes = hslab_column_bytes(column);
     for (size_t row = rows.begin; row < rows.end; row++, out += bytes) {
-        const struct hslab_cell cell =
+        const struct hslab_text_cell cell =
             hslab_cell_at(cells->base, cells->places[row * cells->stride]);
         if (column->type.kind == HSLAB_STRING)
             hslab_cell_copy(out, bytes, cell);

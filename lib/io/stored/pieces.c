@@ -3,7 +3,7 @@
 /* The arguments of hslab_visit_pieces(), and the piece that is being put together. */
 struct walk {
     const struct hslab_hyperslab *slab;
-    const struct hslab_selection *target, *source;
+    const struct hslab_stored_selection *target, *source;
     struct hslab_piece_visitor visitor;
     size_t source_axis[HSLAB_MAX_RANK]; /* that is paired with each of the target's, if any */
     struct hslab_piece piece;
@@ -21,7 +21,8 @@ static struct hslab_range steps_within(const struct hslab_hyperslab *slab, size_
                                 .end = hslab_comb_count_below(&steps, hslab_comb_end(comb))};
 }
 
-bool hslab_slab_meets(const struct hslab_hyperslab *slab, const struct hslab_selection *selection)
+bool hslab_slab_meets(const struct hslab_hyperslab *slab,
+                      const struct hslab_stored_selection *selection)
 {
     for (size_t axis = 0; axis < selection->rank; axis++) {
         const struct hslab_range steps = steps_within(slab, axis, &selection->axes[axis]);
@@ -37,7 +38,7 @@ bool hslab_slab_meets(const struct hslab_hyperslab *slab, const struct hslab_sel
  */
 static bool pair_axes(struct walk *walk)
 {
-    const struct hslab_selection *source = walk->source;
+    const struct hslab_stored_selection *source = walk->source;
     if (walk->target->runs || source->runs)
         return false;
     size_t next = 0;
@@ -189,8 +190,8 @@ static enum hslab_status visit_runs(struct walk *walk, size_t axis, struct hslab
 }
 
 enum hslab_status hslab_visit_pieces(const struct hslab_hyperslab *slab,
-                                     const struct hslab_selection *target,
-                                     const struct hslab_selection *source,
+                                     const struct hslab_stored_selection *target,
+                                     const struct hslab_stored_selection *source,
                                      struct hslab_piece_visitor visitor, struct hslab_error *err)
 {
     struct walk walk = {.slab = slab, .target = target, .source = source, .visitor = visitor};

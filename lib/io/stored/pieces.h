@@ -19,11 +19,12 @@ struct hslab_piece_visitor {
 };
 
 /* Whether a slab has any element within the bounds of a selection. */
-bool hslab_slab_meets(const struct hslab_hyperslab *slab, const struct hslab_selection *selection);
+bool hslab_slab_meets(const struct hslab_hyperslab *slab,
+                      const struct hslab_stored_selection *selection);
 
 /* Visit pieces that together are the elements of a slab that the selection called target has. */
 HSLAB_NODISCARD enum hslab_status hslab_visit_pieces(const struct hslab_hyperslab *slab,
-                                                     const struct hslab_selection *target,
-                                                     const struct hslab_selection *source,
+                                                     const struct hslab_stored_selection *target,
+                                                     const struct hslab_stored_selection *source,
                                                      struct hslab_piece_visitor visitor,
                                                      struct hslab_error *err);

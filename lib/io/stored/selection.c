@@ -33,10 +33,11 @@ static struct hslab_comb solid_comb(size_t start, size_t length)
     return (struct hslab_comb){.start = start, .stride = 1, .block = 1, .length = length};
 }
 
-enum hslab_status hslab_select_all(struct hslab_pool *pool, struct hslab_selection *selection,
-                                   size_t rank, const size_t *shape, struct hslab_error *err)
+enum hslab_status hslab_select_all(struct hslab_pool *pool,
+                                   struct hslab_stored_selection *selection, size_t rank,
+                                   const size_t *shape, struct hslab_error *err)
 {
-    *selection = (struct hslab_selection){.rank = rank};
+    *selection = (struct hslab_stored_selection){.rank = rank};
     if (HSLAB_NEW(pool, selection->axes, rank, err))
         return HSLAB_FAILED;
     for (size_t axis = 0; axis < rank; axis++)
@@ -49,7 +50,7 @@ static enum hslab_status fail_unusable(struct hslab_error *err)
     return hslab_fail(err, "it has a selection that hslab cannot use");
 }
 
-static enum hslab_status read_regular(struct hslab_selection *selection, hid_t space,
+static enum hslab_status read_regular(struct hslab_stored_selection *selection, hid_t space,
                                       struct hslab_error *err)
 {
     hsize_t start[HSLAB_MAX_RANK];
@@ -78,7 +79,7 @@ static enum hslab_status read_regular(struct hslab_selection *selection, hid_t s
 }
 
 /* Add a run for each line of the box from low to high, inclusive. */
-static enum hslab_status add_runs(struct hslab_pool *pool, struct hslab_selection *selection,
+static enum hslab_status add_runs(struct hslab_pool *pool, struct hslab_stored_selection *selection,
                                   const hsize_t *low, const hsize_t *high, struct hslab_error *err)
 {
     const size_t last = selection->rank - 1;
@@ -113,8 +114,9 @@ static int compare_runs(const void *first, const void *second)
     return 0;
 }
 
-static enum hslab_status read_irregular(struct hslab_pool *pool, struct hslab_selection *selection,
-                                        hid_t space, struct hslab_error *err)
+static enum hslab_status read_irregular(struct hslab_pool *pool,
+                                        struct hslab_stored_selection *selection, hid_t space,
+                                        struct hslab_error *err)
 {
     HSLAB_SCOPED struct hslab_pool local = {0};
     const size_t rank = selection->rank;
@@ -144,10 +146,11 @@ static enum hslab_status read_irregular(struct hslab_pool *pool, struct hslab_se
     return HSLAB_OK;
 }
 
-enum hslab_status hslab_selection_read(struct hslab_pool *pool, struct hslab_selection *selection,
-                                       hid_t space, struct hslab_error *err)
+enum hslab_status hslab_selection_read(struct hslab_pool *pool,
+                                       struct hslab_stored_selection *selection, hid_t space,
+                                       struct hslab_error *err)
 {
-    *selection = (struct hslab_selection){0};
+    *selection = (struct hslab_stored_selection){0};
     const H5S_sel_type kind = H5Sget_select_type(space);
     if (kind == H5S_SEL_ALL)
         return HSLAB_OK;
@@ -163,7 +166,7 @@ enum hslab_status hslab_selection_read(struct hslab_pool *pool, struct hslab_sel
     return read_irregular(pool, selection, space, err);
 }
 
-size_t hslab_selection_unlimited_axis(const struct hslab_selection *selection)
+size_t hslab_selection_unlimited_axis(const struct hslab_stored_selection *selection)
 {
     for (size_t axis = 0; axis < selection->rank; axis++)
         if (selection->axes[axis].length == SIZE_MAX)
@@ -171,7 +174,7 @@ size_t hslab_selection_unlimited_axis(const struct hslab_selection *selection)
     return HSLAB_NO_AXIS;
 }
 
-size_t hslab_selection_size(const struct hslab_selection *selection)
+size_t hslab_selection_size(const struct hslab_stored_selection *selection)
 {
     if (selection->runs) {
         const struct hslab_selected_run *last = &selection->runs[selection->run_count - 1];
@@ -212,7 +215,8 @@ static int compare_ordinal_with_run(const void *key, const void *item)
     return ordinal - run->ordinal < run->length ? 0 : 1;
 }
 
-size_t hslab_selection_ordinal(const struct hslab_selection *selection, const size_t *indices)
+size_t hslab_selection_ordinal(const struct hslab_stored_selection *selection,
+                               const size_t *indices)
 {
     if (selection->runs) {
         const size_t last = selection->rank - 1;
@@ -232,7 +236,7 @@ size_t hslab_selection_ordinal(const struct hslab_selection *selection, const si
     return ordinal;
 }
 
-void hslab_selection_indices(const struct hslab_selection *selection, size_t ordinal,
+void hslab_selection_indices(const struct hslab_stored_selection *selection, size_t ordinal,
                              size_t *indices)
 {
     if (selection->runs) {

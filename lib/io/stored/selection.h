@@ -22,7 +22,7 @@ struct hslab_selected_run {
     size_t ordinal; /* of the first element */
 };
 
-struct hslab_selection {
+struct hslab_stored_selection {
     size_t rank;
     struct hslab_comb *axes; /* NULL for all of a dataset whose shape is not yet known */
 
@@ -51,22 +51,24 @@ bool hslab_comb_is_solid(const struct hslab_comb *comb);
 
 /* Read the selection of a dataspace, which must select something. */
 HSLAB_NODISCARD enum hslab_status hslab_selection_read(struct hslab_pool *pool,
-                                                       struct hslab_selection *selection,
+                                                       struct hslab_stored_selection *selection,
                                                        hid_t space, struct hslab_error *err);
 
 /* Select all of an array. */
 HSLAB_NODISCARD enum hslab_status hslab_select_all(struct hslab_pool *pool,
-                                                   struct hslab_selection *selection, size_t rank,
-                                                   const size_t *shape, struct hslab_error *err);
+                                                   struct hslab_stored_selection *selection,
+                                                   size_t rank, const size_t *shape,
+                                                   struct hslab_error *err);
 
 /* The axis along which a selection has no end, or HSLAB_NO_AXIS. */
-size_t hslab_selection_unlimited_axis(const struct hslab_selection *selection);
+size_t hslab_selection_unlimited_axis(const struct hslab_stored_selection *selection);
 
-size_t hslab_selection_size(const struct hslab_selection *selection);
+size_t hslab_selection_size(const struct hslab_stored_selection *selection);
 
 /* The ordinal of the element that has an index on each axis, or HSLAB_NOT_SELECTED. */
-size_t hslab_selection_ordinal(const struct hslab_selection *selection, const size_t *indices);
+size_t hslab_selection_ordinal(const struct hslab_stored_selection *selection,
+                               const size_t *indices);
 
 /* The reverse. */
-void hslab_selection_indices(const struct hslab_selection *selection, size_t ordinal,
+void hslab_selection_indices(const struct hslab_stored_selection *selection, size_t ordinal,
                              size_t *indices);

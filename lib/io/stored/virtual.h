@@ -34,7 +34,7 @@ struct hslab_virtual_source {
 /* Elements of a source, and where they are in the virtual dataset. */
 struct hslab_mapping {
     struct hslab_virtual_source *source;
-    struct hslab_selection from, to;
+    struct hslab_stored_selection from, to;
 };
 
 /* The reader of a virtual dataset. */

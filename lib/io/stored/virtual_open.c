@@ -19,7 +19,7 @@ struct listing {
 /* A mapping as the file has it. */
 struct written_mapping {
     char name[PATH_MAX], path[PATH_MAX];
-    struct hslab_selection from, to;
+    struct hslab_stored_selection from, to;
 };
 
 /* A name in which %b has become the number, and %% a percent sign. NULL on failure. */
@@ -286,7 +286,7 @@ static bool covers_all(const struct hslab_virtual *virtual)
         return false;
     size_t covered = 0;
     for (size_t m = 0; m < virtual->mapping_count; m++) {
-        const struct hslab_selection *to = &virtual->mappings[m].to;
+        const struct hslab_stored_selection *to = &virtual->mappings[m].to;
         for (size_t axis = 0; axis < stored->rank; axis++)
             if (hslab_comb_end(&to->axes[axis]) > stored->shape[axis])
                 return false;

@@ -92,7 +92,7 @@ enum hslab_status hslab_mapping_check(struct hslab_virtual *virtual, struct hsla
                                       struct hslab_error *err)
 {
     const struct hslab_virtual_source *source = mapping->source;
-    struct hslab_selection *from = &mapping->from;
+    struct hslab_stored_selection *from = &mapping->from;
     if (!from->axes && hslab_select_all(&virtual->memory, from, source->rank, source->shape, err))
         return HSLAB_FAILED;
 

@@ -14,7 +14,7 @@
 #define STATE_ARRAYS 3 /* previous, current and scale */
 
 /* A power of sin(theta) as mantissa * 2^exponent, since it may be far below the smallest double. */
-struct hslab_power {
+struct hslab_sine_power {
     double mantissa;
     int exponent;
 };
@@ -26,7 +26,7 @@ struct long_power {
 };
 
 /* Store base^0 to base^(count - 1), stride apart, and return base^count. */
-static struct long_power list_powers(struct hslab_power *powers, size_t stride, size_t count,
+static struct long_power list_powers(struct hslab_sine_power *powers, size_t stride, size_t count,
                                      struct long_power base)
 {
     struct long_power power = {.mantissa = 1};
@@ -200,8 +200,9 @@ static void set_first_value(struct block *block, const struct hslab_order *order
     const struct hslab_legendre *legendre = order->legendre;
     const size_t pair = pair_of_row(block, i);
     const size_t m = order->m;
-    const struct hslab_power fine = legendre->fine[(m % FINE_POWERS) * legendre->pairs + pair];
-    const struct hslab_power coarse = legendre->coarse[(m / FINE_POWERS) * legendre->pairs + pair];
+    const struct hslab_sine_power fine = legendre->fine[(m % FINE_POWERS) * legendre->pairs + pair];
+    const struct hslab_sine_power coarse =
+        legendre->coarse[(m / FINE_POWERS) * legendre->pairs + pair];
     const double mantissa = legendre->norms[m] * fine.mantissa * coarse.mantissa;
     const int exponent = fine.exponent + coarse.exponent;
 

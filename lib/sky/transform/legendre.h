@@ -28,11 +28,12 @@ struct hslab_legendre {
     size_t *last_m; /* by pair: for any higher m, every P_l is negligible on its rings */
 
     /* Private. */
-    double *z_squared;          /* by pair */
-    double *norms;              /* by m: p_0 is norm * sin(theta)^m */
-    struct hslab_power *fine;   /* sin(theta)^i for small i, by i and pair */
-    struct hslab_power *coarse; /* the powers at longer intervals; a product of two gives any */
-    struct hslab_zone *zones;   /* by pair / HSLAB_ZONE_PAIRS */
+    double *z_squared;             /* by pair */
+    double *norms;                 /* by m: p_0 is norm * sin(theta)^m */
+    struct hslab_sine_power *fine; /* sin(theta)^i for small i, by i and pair */
+    struct hslab_sine_power
+        *coarse;              /* the powers at longer intervals; a product of two gives any */
+    struct hslab_zone *zones; /* by pair / HSLAB_ZONE_PAIRS */
 };
 
 HSLAB_NODISCARD enum hslab_status hslab_legendre_create(struct hslab_pool *pool,

@@ -8,7 +8,7 @@ static void add_stretch(struct hslab_stretches *stretches, size_t begin, size_t 
     if (begin == end)
         return;
     stretches->items[stretches->count++] =
-        (struct hslab_stretch){.begin = begin, .n = end - begin, .mixed = mixed};
+        (struct hslab_group_stretch){.begin = begin, .n = end - begin, .mixed = mixed};
 }
 
 void hslab_stretches_find(struct hslab_stretches *stretches, const uint32_t *groups, size_t n)

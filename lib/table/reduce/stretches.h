@@ -9,7 +9,7 @@
 /* The shortest run for which a vector kernel repays the cost of starting it. */
 #define HSLAB_LONG_RUN 64
 
-struct hslab_stretch {
+struct hslab_group_stretch {
     size_t begin;
     size_t n;
     bool mixed; /* if false, all its rows are in one group */
@@ -19,7 +19,7 @@ struct hslab_stretch {
 struct hslab_stretches {
     const uint32_t *groups; /* of each row of the batch; it is only borrowed */
     size_t count;
-    struct hslab_stretch items[2 * HSLAB_BATCH / HSLAB_LONG_RUN + 1];
+    struct hslab_group_stretch items[2 * HSLAB_BATCH / HSLAB_LONG_RUN + 1];
 };
 
 /* Find the stretches of n rows, at most a batch, from the group of each. */

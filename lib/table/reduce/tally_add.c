@@ -42,7 +42,7 @@ static void count_rows(const struct hslab_tally *tally, const struct hslab_stret
 {
     uint64_t *rows = hslab_tally_words(tally, HSLAB_TALLY_ROWS);
     for (size_t s = 0; s < stretches->count; s++) {
-        const struct hslab_stretch stretch = stretches->items[s];
+        const struct hslab_group_stretch stretch = stretches->items[s];
         const uint32_t *groups = stretches->groups + stretch.begin;
         if (!stretch.mixed) {
             rows[groups[0]] += stretch.n;
@@ -69,7 +69,7 @@ static void add_real_extremes(const struct hslab_tally *tally, const struct hsla
 {
     const struct hslab_stretches *stretches = reals->stretches;
     for (size_t s = 0; s < stretches->count; s++) {
-        const struct hslab_stretch stretch = stretches->items[s];
+        const struct hslab_group_stretch stretch = stretches->items[s];
         const uint32_t *groups = stretches->groups + stretch.begin;
         const double *values = reals->values + stretch.begin;
         if (stretch.mixed) {
@@ -116,7 +116,7 @@ static enum hslab_status add_integer_keys(struct hslab_tally *tally,
                                           const uint64_t *all_keys, struct hslab_error *err)
 {
     for (size_t s = 0; s < stretches->count; s++) {
-        const struct hslab_stretch stretch = stretches->items[s];
+        const struct hslab_group_stretch stretch = stretches->items[s];
         const uint32_t *groups = stretches->groups + stretch.begin;
         const uint64_t *keys = all_keys + stretch.begin;
         if (!stretch.mixed) {

@@ -29,7 +29,7 @@ enum hslab_status hslab_add_terms(struct hslab_sums *sums, const struct hslab_st
                                   const double *terms, struct hslab_error *err)
 {
     for (size_t s = 0; s < stretches->count; s++) {
-        const struct hslab_stretch stretch = stretches->items[s];
+        const struct hslab_group_stretch stretch = stretches->items[s];
         const uint32_t *groups = stretches->groups + stretch.begin;
         enum hslab_status status;
         if (stretch.mixed)

@@ -1,6 +1,6 @@
 #include "table/sort/runs.h"
 
-struct hslab_piece {
+struct hslab_run_piece {
     size_t place; /* of its first record in the file */
     size_t count;
 };
@@ -27,8 +27,8 @@ enum hslab_status hslab_runs_create(struct hslab_pool *pool, struct hslab_runs *
     return hslab_spill_create((*runs)->pool, &(*runs)->spill, world, bytes, err);
 }
 
-static enum hslab_status add_piece(struct hslab_runs *runs, struct hslab_piece piece, size_t bucket,
-                                   struct hslab_error *err)
+static enum hslab_status add_piece(struct hslab_runs *runs, struct hslab_run_piece piece,
+                                   size_t bucket, struct hslab_error *err)
 {
     if (HSLAB_GROW(runs->pool, runs->pieces, runs->piece_count, err) ||
         HSLAB_GROW(runs->pool, runs->piece_buckets, runs->piece_count, err))
@@ -44,7 +44,7 @@ enum hslab_status hslab_runs_add(struct hslab_runs *runs, size_t place, const st
 {
     size_t rows = 0;
     for (size_t b = 0; b < run->bucket_count; b++) {
-        const struct hslab_piece piece = {.place = place + rows, .count = run->ends[b] - rows};
+        const struct hslab_run_piece piece = {.place = place + rows, .count = run->ends[b] - rows};
         if (piece.count > 0 && add_piece(runs, piece, run->first_bucket + b, err))
             return HSLAB_FAILED;
         rows = run->ends[b];

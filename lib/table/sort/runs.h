@@ -26,9 +26,10 @@ struct hslab_runs {
     /* Private. */
     struct hslab_spill spill;
     size_t piece_count;
-    struct hslab_piece *pieces; /* those that were written here, and later those that are read */
-    uint32_t *piece_buckets;    /* until the runs are sealed */
-    size_t *piece_starts;       /* once they are sealed: each piece's first row */
+    struct hslab_run_piece
+        *pieces;             /* those that were written here, and later those that are read */
+    uint32_t *piece_buckets; /* until the runs are sealed */
+    size_t *piece_starts;    /* once they are sealed: each piece's first row */
 };
 
 /* Make a file with room for some records, in a new subpool of pool. Collective. */
