@@ -107,7 +107,8 @@ int main(int argc, char **argv)
     static const struct hslab_command command = {
         .name = "save",
         .summary = "Write a selection to a file, or convert data to another format.",
-        .example = "hslab gen amr | hslab save --where 'Density > 90' -f x,y,z,Density -o core.csv",
+        .example = "hslab gen amr | hslab chunk --where 'Density > 90' |\n"
+                   "    hslab save --rows -f x,y,z,Density -o core.csv",
         .reads = HSLAB_READS_ROWS | HSLAB_READS_ARRAYS,
         .choose_reads = choose_reads,
         .traits = HSLAB_ANY_TRAITS,

@@ -98,8 +98,8 @@ int main(int argc, char **argv)
     static const struct hslab_command command = {
         .name = "stencil",
         .summary = "Add derivatives to a mesh, or diffuse an array.",
-        .example =
-            "hslab gen amr | hslab stencil --gradient Density | hslab stats --max Density_dx",
+        .example = "hslab gen amr | hslab stencil --gradient Density |\n"
+                   "    hslab stats --max Density_dx",
         .reads = HSLAB_READS(HSLAB_MESH),
         .traits = HSLAB_STRETCHED | HSLAB_UNEQUAL_RATIOS,
         .delivery = HSLAB_WRITES,
