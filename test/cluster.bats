@@ -57,10 +57,11 @@ each_writer() {
     run -1 compgen -G 'hslab-scratch-*'
 }
 
-@test "every tool gives the same bytes on two hosts, which share only files and a network" {
+@test "the tools give the same bytes on two hosts, which share only files and a network" {
     needs_namespaces ip
     "${MPIEXEC:-mpiexec}" --version | grep -q HYDRA || skip "the hosts are set up for MPICH's launcher"
     cp "$BATS_FILE_TMPDIR"/* .
+    some_writers 4
     each_writer alone | bash -e
     inside hosts "across hostname | sort | uniq -c >hosts
         $(each_writer across across)

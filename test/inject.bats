@@ -12,13 +12,12 @@ setup_file() {
 # check and in the long one. 0 means every call. The quick check leaves the sanitized build out, and
 # on several ranks it takes one writer in seven.
 inject() {
-    local tries=$4 step=1 k writers=()
+    local tries=$4
     if [ -z "${HSLAB_LONG:-}" ]; then
         needs_plain_build
         tries=$3
-        [ "$2" = 1 ] || step=7
     fi
-    for ((k = 0; k < ${#ALL_WRITERS[@]}; k += step)); do writers+=("${ALL_WRITERS[k]}"); done
+    [ "$2" = 1 ] || some_writers 7
     cp "$BATS_FILE_TMPDIR"/* .
 
     # HDF5 loses some memory of its own when one of its reads or closes fails.
@@ -26,13 +25,13 @@ inject() {
     local -x LSAN_OPTIONS="suppressions='$BATS_TEST_TMPDIR/leaks':print_suppressions=0"
     # Clang's OpenMP loads a race detector, which aborts if its allocation is the one that fails.
     local -x OMP_TOOL=disabled
-    oracle faults check "$1" "$LD_PRELOAD faults.so" "$2" "$tries" "${writers[@]}" 'out - gen amr' \
+    oracle faults check "$1" "$LD_PRELOAD faults.so" "$2" "$tries" "${ALL_WRITERS[@]}" 'out - gen amr' \
         'out events.h5 h5layout convert --to tree --events 1:1:0-1:1:9' 'out - gen sky --nside 4' \
         'out points.h5 exec -- env INPUT={in} cp points.h5 {out}'
 }
 
 @test "a failed allocation, read, write, close or rename, alone" {
-    inject failures 1 6 0
+    inject failures 1 3 0
 }
 
 @test "a failed allocation, read, write, close or rename, on one of three ranks" {
@@ -40,7 +39,7 @@ inject() {
 }
 
 @test "SIGINT, SIGTERM and SIGKILL, alone" {
-    inject signals 1 2 6
+    inject signals 1 1 6
 }
 
 @test "SIGINT, SIGTERM and SIGKILL, to one of three ranks or to all" {

@@ -53,9 +53,9 @@ copy_tree() {
         _hslab || true
         echo "${COMPREPLY[*]}"
     }
-    prints 'ghost group gen' offers g
+    prints 'gen group ghost' offers g
     prints convert offers h5layout c
-    prints '--writers' offers h5layout convert --w
+    prints '--writers' offers h5layout convert --wr
     prints 'sqlite shared sharded' offers h5layout convert --to s
     prints 'C F' offers cat --order ''
     prints '' offers cat --fields ''

@@ -18,9 +18,13 @@ SLICE=run,subrun,evt,subevt
 }
 
 @test "joins are the same on several ranks and threads" {
-    oracle joins check_skew 20000 64K 3
     oracle joins check_skew 3000 1G 3
     OMP_NUM_THREADS=5 oracle joins check_skew 70000 16M 1
+}
+
+@test "joins are the same on several ranks that spill" {
+    needs_long_check
+    oracle joins check_skew 20000 64K 3
 }
 
 @test "a join has the same bytes on any number of ranks" {

@@ -79,3 +79,11 @@ make_writer_inputs() {
     hslab save sky.fits --define 'w=max(0,lat/90)' -f w -o mask.fits
     hslab xspec sky.fits --iter 0 -o spectra.h5
 }
+
+# some_writers N: unless the check is long, keep only one in N of ALL_WRITERS.
+some_writers() {
+    [ -z "${HSLAB_LONG:-}" ] || return 0
+    local k kept=()
+    for ((k = 0; k < ${#ALL_WRITERS[@]}; k += $1)); do kept+=("${ALL_WRITERS[k]}"); done
+    ALL_WRITERS=("${kept[@]}")
+}
