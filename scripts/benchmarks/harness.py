@@ -118,11 +118,11 @@ def compare(
             print_row(case, f"warm {name}", theirs[f"warm {name}"])
     for ranks in (1, CORES):
         ours = measure([f"{stage} -q" for stage in stages], output, ranks)
-        ratios = ", ".join(f"{t.seconds / ours.seconds:.1f}x {name}" for name, t in theirs.items())
+        notes = [f"{t.seconds / ours.seconds:.1f}x {name}" for name, t in theirs.items()]
         if ranks == 1:
-            print_row(case, "hslab alone", ours, f"{ratios}; {serial_share(ours):.0%} serial")
-        else:
-            print_row(case, f"hslab, {ranks} ranks", ours, ratios)
+            notes.append(f"{serial_share(ours):.0%} serial")
+        who = "hslab alone" if ranks == 1 else f"hslab, {ranks} ranks"
+        print_row(case, who, ours, ", ".join(notes))
     return theirs
 
 

@@ -2,26 +2,16 @@
 
 usage: text_peers.py NAME OUTPUT INPUT
 
-Each leaves in warm.txt the best time of its own work, without starting Python or loading HDF5.
+Their warm times do not include the loading of HDF5.
 """
 
 import os
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 
+from warm import repeat
+
 THREADS = int(os.environ.get("OMP_NUM_THREADS", "1"))
-
-
-def repeat(work: Callable[[], object], output: str) -> None:
-    times = []
-    for _ in range(1 + int(os.environ.get("WARM_RUNS", "0"))):
-        Path(output).unlink(missing_ok=True)
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    Path("warm.txt").write_text(str(min(times)))
 
 
 def polars_sum(output: str, text: str) -> None:
