@@ -6,9 +6,9 @@
 #include "par/threads.h"
 #include "table/points/lanes.h"
 
-/* The limits on the points in a rank's batch. */
+/* The limits on the points in a rank's batch. One thread reads the blocks again for each batch. */
 #define FEWEST_POINTS ((size_t)1 << 10)
-#define MOST_POINTS ((size_t)1 << 21)
+#define MOST_POINTS_PER_THREAD ((size_t)1 << 21)
 
 /* A batch's places and values each exist four times: as made, sent, received and taken. */
 #define COPIES_IN_FLIGHT 4
@@ -17,6 +17,7 @@
 
 #define THREAD_POINTS ((size_t)1 << 13) /* the fewest that are worth a thread */
 #define BLOCKS_PER_THREAD 4 /* in a round, so that the threads finish at about the same time */
+#define CACHED_BYTES (2 * HSLAB_MIB) /* of a thread's blocks, which the cache should still hold */
 
 /* One of this rank's blocks, with the points that have come to it. */
 struct visited_block {
@@ -272,7 +273,9 @@ static size_t choose_batch_size(const struct hslab_probe *probe, size_t bytes)
 {
     const size_t words = probe->mesh->dimensions + probe->field_count + 1; /* 1 for the block */
     const size_t fitting = bytes / (COPIES_IN_FLIGHT * words * sizeof(double));
-    size_t batch = hslab_min(hslab_max(fitting, FEWEST_POINTS), MOST_POINTS);
+    const size_t most = MOST_POINTS_PER_THREAD * hslab_thread_count(probe->world);
+    const size_t wanted = hslab_min(probe->points->rows, most);
+    size_t batch = hslab_max(hslab_min(fitting, wanted), FEWEST_POINTS);
     hslab_all_reduce(probe->world, &batch, 1, HSLAB_MIN);
     return batch;
 }
@@ -287,8 +290,9 @@ static size_t choose_round_size(const struct hslab_mesh *mesh, size_t threads, s
         const struct hslab_box box = hslab_box_grow(&mesh->blocks[block].box, 1, mesh->dimensions);
         most_cells = hslab_max(most_cells, hslab_box_volume(&box));
     }
-    const size_t fitting = bytes / most_cells / sizeof(double);
-    return hslab_max(hslab_min(fitting, BLOCKS_PER_THREAD * threads), 1);
+    const size_t block_bytes = hslab_saturating_product(most_cells, sizeof(double));
+    const size_t each = hslab_min(hslab_ceil_div(CACHED_BYTES, block_bytes), BLOCKS_PER_THREAD);
+    return hslab_max(hslab_min(bytes / block_bytes, each * threads), 1);
 }
 
 /* Make room for a batch, and share out the mesh's blocks. Collective. */

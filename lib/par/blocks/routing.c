@@ -300,6 +300,15 @@ void hslab_routing_finish(struct hslab_routing *routing)
     hslab_exchange_spans(routing->blocks->world, routing->departing, routing->arriving);
 }
 
+/* Set a lane's counters to where its rows for each destination start, and return them. */
+static size_t *rewind_lane(const struct hslab_routing *routing, size_t lane)
+{
+    const size_t destinations = routing->blocks->count + 1;
+    size_t *next = routing->lane_next + lane * destinations;
+    memcpy(next, routing->lane_starts + lane * destinations, destinations * sizeof *next);
+    return next;
+}
+
 struct sending {
     const struct hslab_routing *routing;
     const char *rows;
@@ -314,10 +323,8 @@ static enum hslab_status deal_lane(void *context, size_t lane, size_t thread,
     const struct sending *sending = context;
     const struct hslab_routing *routing = sending->routing;
     const struct hslab_range rows = hslab_share(routing->rows, lane, routing->lanes);
-    const size_t destinations = routing->blocks->count + 1;
     const size_t width = routing->sent.width;
-    size_t *next = routing->lane_next + lane * destinations;
-    memcpy(next, routing->lane_starts + lane * destinations, destinations * sizeof *next);
+    size_t *next = rewind_lane(routing, lane);
     hslab_deal(routing->sent.departures.data, sending->rows + rows.begin * width,
                routing->destinations + rows.begin, next, rows.end - rows.begin, width);
     return HSLAB_OK;
@@ -363,6 +370,27 @@ void hslab_routing_answer(struct hslab_routing *routing, size_t block, const voi
     }
 }
 
+struct replying {
+    const struct hslab_routing *routing;
+    char *answers;
+};
+
+/* A task: put the answers of a lane in the order of its rows. */
+static enum hslab_status gather_lane(void *context, size_t lane, size_t thread,
+                                     struct hslab_error *err)
+{
+    (void)thread;
+    (void)err;
+    const struct replying *replying = context;
+    const struct hslab_routing *routing = replying->routing;
+    const struct hslab_range rows = hslab_share(routing->rows, lane, routing->lanes);
+    const size_t width = routing->answers.width;
+    size_t *next = rewind_lane(routing, lane);
+    hslab_gather_from_bins(replying->answers + rows.begin * width, routing->answers.departures.data,
+                           routing->destinations + rows.begin, next, rows.end - rows.begin, width);
+    return HSLAB_OK;
+}
+
 void hslab_routing_reply(struct hslab_routing *routing, void *answers, const void *missing)
 {
     /* Answers go the opposite way to rows: from the arrivals to the departures. */
@@ -379,6 +407,10 @@ void hslab_routing_reply(struct hslab_routing *routing, void *answers, const voi
     else
         memset(returned + sent * width, 0, unsent * width);
 
-    hslab_gather_from_bins(answers, returned, routing->destinations, routing->next, routing->rows,
-                           width);
+    struct replying replying = {.routing = routing, .answers = answers};
+    struct hslab_error unused; /* no lane can fail */
+    const size_t lanes = routing->rows > 0 ? routing->lanes : 0;
+    const enum hslab_status status =
+        hslab_parallel_for(lanes, lanes, gather_lane, &replying, &unused);
+    (void)status;
 }
