@@ -66,7 +66,7 @@ def merge(case: str, names: list[str]) -> None:
         )
     sizes = [Path(name).stat().st_size / 1e6 for name in ("out.h5", "peer.h5")]
     print(f"{case:10} {sizes[0]:.0f} MB, against {sizes[1]:.0f} MB from h5py")
-    compare("sharded", [f"{convert} --to sharded --writers {CORES}"], "none", theirs, "none")
+    compare("sharded", [f"{convert} --to sharded --writers {CORES}"], "out.h5", theirs, "none")
     run("hslab h5layout diff out.h5 peer.h5 && hslab gen table -o out.h5")
 
 
@@ -91,8 +91,8 @@ def copy() -> None:
         "peer.h5",
     )
     sharded = f"hslab h5layout convert --to sharded --writers {CORES} {names} -o out.h5"
-    compare("sharded", [sharded], "none", theirs, "none")
-    limited = measure([f"{sharded} --memory 64M -q"], "none")
+    compare("sharded", [sharded], "out.h5", theirs, "none")
+    limited = measure([f"{sharded} --memory 64M -q"], "out.h5")
     print_row("sharded", "hslab, --memory 64M", limited)
     run("hslab h5layout diff out.h5 " + names + " && hslab gen table -o out.h5")
 
