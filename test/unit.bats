@@ -65,3 +65,9 @@ load helpers
     [ "$(awk '/^MemAvailable/ { print $2 }' /proc/meminfo)" -gt 5500000 ] || skip "it needs 5 GB of memory"
     ranks 2 "$BUILD/test/blocks" huge
 }
+
+@test "ThreadSanitizer reports a race between threads" {
+    grep -q __tsan_init "$BUILD/bin/hslab" || skip "only for a build with ThreadSanitizer"
+    run -99 timeout 60 "$BUILD/test/race"
+    [[ $output == *"data race"* ]]
+}
