@@ -13,7 +13,7 @@ hid_t hslab_type_to_hash(const struct hslab_form *form, const char *name)
     const struct hslab_special *special = hslab_form_special(form, name);
     if (!special || special->kind == HSLAB_ORDINARY)
         return H5I_INVALID_HID;
-    return H5Tdecode(special->type.data);
+    return H5Tdecode2(special->type.data, special->type.bytes);
 }
 
 uint64_t hslab_hash_row(uint64_t seed, const struct hslab_column *column, hid_t type,
@@ -28,8 +28,8 @@ static bool same_encoded_type(struct hslab_span a, struct hslab_span b)
 {
     if (a.bytes == b.bytes && memcmp(a.data, b.data, a.bytes) == 0)
         return true;
-    HSLAB_H5 type_a = H5Tdecode(a.data);
-    HSLAB_H5 type_b = H5Tdecode(b.data);
+    HSLAB_H5 type_a = H5Tdecode2(a.data, a.bytes);
+    HSLAB_H5 type_b = H5Tdecode2(b.data, b.bytes);
     return H5Tequal(type_a, type_b) > 0;
 }
 

@@ -36,7 +36,7 @@ static hid_t add_member(struct hslab_encoder *encoder, size_t c)
         member->encoding = of_regions ? TO_REGION_REFERENCE : TO_OBJECT_REFERENCE;
         type = H5Tcopy(of_regions ? H5T_STD_REF_DSETREG : H5T_STD_REF_OBJ);
     } else if (special) {
-        type = H5Tdecode(special->type.data);
+        type = H5Tdecode2(special->type.data, special->type.bytes);
     } else {
         if (hslab_logical_type(column->type, &column->meaning) == HSLAB_HALF)
             member->encoding = TO_HALF;
@@ -80,7 +80,7 @@ static bool keep_offsets(struct hslab_encoder *encoder)
 {
     if (encoder->form->record_type.bytes == 0)
         return false;
-    HSLAB_H5 record = H5Tdecode(encoder->form->record_type.data);
+    HSLAB_H5 record = H5Tdecode2(encoder->form->record_type.data, encoder->form->record_type.bytes);
     if ((size_t)H5Tget_nmembers(record) != encoder->member_count)
         return false;
     for (size_t m = 0; m < encoder->member_count; m++) {

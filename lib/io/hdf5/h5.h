@@ -17,6 +17,9 @@
 #define H5Treclaim H5Dvlen_reclaim
 #define H5Sencode2(space, bytes, size, access) H5Sencode(space, bytes, size)
 #endif
+#if !H5_VERSION_GE(2, 0, 0)
+#define H5Tdecode2(bytes, size) ((void)(size), H5Tdecode(bytes))
+#endif
 
 /* A new HDF5 type for values in memory. The caller closes it. */
 hid_t hslab_h5_type(struct hslab_type type);

@@ -36,7 +36,7 @@ HSLAB_NODISCARD enum hslab_status hslab_heap_fetch(struct hslab_heap *heap,
                                                    struct hslab_range rows, void *values,
                                                    hid_t *home, struct hslab_error *err);
 
-/* A type as bytes in pool, for H5Tdecode(). */
+/* A type as bytes in pool, for H5Tdecode2(). */
 HSLAB_NODISCARD enum hslab_status hslab_h5_encode_type(struct hslab_pool *pool,
                                                        struct hslab_span *encoded, hid_t type,
                                                        struct hslab_error *err);

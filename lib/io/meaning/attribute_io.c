@@ -342,7 +342,8 @@ enum hslab_status hslab_attributes_load(struct hslab_pool *pool, struct hslab_at
 
 hid_t hslab_attribute_type(const struct hslab_attribute *attribute)
 {
-    return H5Tdecode(attribute->parts[HSLAB_ATTRIBUTE_TYPE]);
+    return H5Tdecode2(attribute->parts[HSLAB_ATTRIBUTE_TYPE],
+                      attribute->head.bytes[HSLAB_ATTRIBUTE_TYPE]);
 }
 
 hid_t hslab_attribute_space(const struct hslab_attribute *attribute)
