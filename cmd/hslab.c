@@ -69,6 +69,37 @@ static int print(const char *text)
     return EXIT_FAULT;
 }
 
+/* Whether the environment has any sign of mpiexec, srun or their like. */
+static bool may_be_launched(void)
+{
+    static const char *const prefixes[] = {"PMI", "OMPI_COMM_", "SLURM_STEP", "PALS_", "ALPS_"};
+    for (char **variable = environ; *variable; variable++) {
+        for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
+            if (strncmp(*variable, prefixes[i], strlen(prefixes[i])) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Set what libraries read as they are loaded, unless the user has set it. */
+static void tune_libraries(const char *tool)
+{
+    /*
+     * An idle thread of gcc's OpenMP spins for milliseconds, which takes a core from the other
+     * stages of a pipe.
+     */
+    if (!getenv("OMP_WAIT_POLICY"))
+        setenv("GOMP_SPINCOUNT", "3000", 0);
+
+    /*
+     * UCX, which most MPIs load, takes 0.4 s in version 1.22 to hook the calls that map memory.
+     * Only ranks that talk to each other need that, and exec's command may start some.
+     */
+    if (!may_be_launched() && strcmp(tool, "exec") != 0)
+        setenv("UCX_MEM_EVENTS", "no", 0);
+}
+
 /*
  * Replace this process by a tool, or return an exit status if that fails. arguments[0] is
  * overwritten. The tool is looked for beside this program, so that two installations never mix, and
@@ -80,12 +111,7 @@ static int run_tool(const char *tool, char **arguments)
     snprintf(name, sizeof name, "hslab-%s", tool);
     arguments[0] = name;
 
-    /*
-     * An idle thread of gcc's OpenMP spins for milliseconds, which takes a core from the other
-     * stages of a pipe. That can be changed only before a program starts.
-     */
-    if (!getenv("OMP_WAIT_POLICY"))
-        setenv("GOMP_SPINCOUNT", "3000", 0);
+    tune_libraries(tool);
 
     errno = ENOENT;
     if (!strchr(tool, '/')) {

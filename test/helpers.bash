@@ -12,7 +12,7 @@ HEALPY=/usr/share/healpy/test/data
 export PATH=$BUILD/bin:$PATH
 # Shims go by their bare names, since LD_PRELOAD cannot hold a path with a space.
 export LD_LIBRARY_PATH=$BUILD/test${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} LD_PRELOAD=yield.so
-export UCX_TLS=self,sm HWLOC_COMPONENTS=-pci,-linuxio OMP_WAIT_POLICY=passive
+export UCX_TLS=self,sm UCX_MEM_EVENTS=no HWLOC_COMPONENTS=-pci,-linuxio OMP_WAIT_POLICY=passive
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm
 export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 # A sanitizer's finding must not pass for the exit status 1 that many tests expect.

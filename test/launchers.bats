@@ -124,3 +124,15 @@ in_group() {
     run ! bash -c 'ulimit -v 1000000; OMP_NUM_THREADS=40 OMP_STACKSIZE=100M hslab alm sky.fits -o out.h5'
     only_files a.h5 sky.fits
 }
+
+@test "a tool that runs alone turns off UCX's memory hooks, and a rank keeps them" {
+    cat >hslab-show <<'SCRIPT'
+#!/bin/sh
+echo "${UCX_MEM_EVENTS:-unset}"
+SCRIPT
+    chmod +x hslab-show
+    PATH=$PWD:$PATH
+    prints no env -u UCX_MEM_EVENTS hslab show
+    prints yes env UCX_MEM_EVENTS=yes hslab show
+    prints 'unset\nunset' ranks 2 env -u UCX_MEM_EVENTS hslab show
+}
