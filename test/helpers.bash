@@ -67,13 +67,18 @@ same_on_ranks() {
     done
 }
 
+# without_launcher TEXT: standard error, less what Open MPI's launcher adds when a rank fails.
+without_launcher() {
+    sed '/^-----/,/^-----/d; /^\[/d' <<<"$1"
+}
+
 # fails_with STATUS TEXT COMMAND...: one line of error with TEXT, no output, and no file changed.
 fails_with() {
     local before
     before=$(find . -type f -exec cksum {} + -o -print | sort)
     run "-$1" --separate-stderr "${@:3}"
     echo "stderr: $stderr"
-    stderr=$(sed '/^-----/,/^-----/d; /^\[/d' <<<"$stderr") # what Open MPI's launcher adds
+    stderr=$(without_launcher "$stderr")
     [[ $stderr == hslab*"$2"* && $stderr != *$'\n'* ]]
     [ -z "$output" ]
     [ "$(find . -type f -exec cksum {} + -o -print | sort)" = "$before" ]

@@ -34,7 +34,7 @@ stage() {
     printf '%s\n' name,x a,1 b,2 >t.csv
     run -1 --separate-stderr stage 3 twice t.csv --column name -o out.h5
     # shellcheck disable=SC2154 # run sets it
-    [ "$stderr" = "twice: 'name' is S1, and cannot be read as float64" ]
+    prints "twice: 'name' is S1, and cannot be read as float64" without_launcher "$stderr"
     run -1 stage 1 shift t.csv
     [[ $output == "shift: t.csv: holds a table, but this tool reads a mesh"* ]]
     run -2 stage 1 twice t.csv --colum x
