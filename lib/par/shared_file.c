@@ -1,8 +1,10 @@
 #include "par/shared_file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "par/collective.h"
@@ -11,6 +13,12 @@
 
 /* Ranks take turns at the file's lock, so no write should hold it long. */
 #define WRITE_PIECE (2 * HSLAB_MIB)
+
+#ifdef OPEN_MPI
+static const bool is_open_mpi = true;
+#else
+static const bool is_open_mpi = false;
+#endif
 
 struct hslab_shared_file {
     const struct hslab_world *world;
@@ -150,14 +158,9 @@ static bool choose_mpi_io(const struct hslab_world *world, bool requested)
 static const char *name_for_mpi(const struct hslab_shared_file *file, const char *path,
                                 char *buffer, size_t size)
 {
-#ifdef OPEN_MPI
-    const bool takes_any_name = true;
-#else
-    const bool takes_any_name = false;
-#endif
-    snprintf(buffer, size, "/proc/self/fd/%d", file->descriptor);
-    if (takes_any_name)
+    if (is_open_mpi)
         return path;
+    snprintf(buffer, size, "/proc/self/fd/%d", file->descriptor);
     if (access(buffer, F_OK) == 0)
         return buffer;
     return strchr(path, ':') ? NULL : path;
@@ -177,6 +180,16 @@ static bool lacks_locks(const struct hslab_shared_file *file)
     lock.l_type = F_UNLCK;
     fcntl(file->descriptor, F_SETLK, &lock);
     return false;
+}
+
+/*
+ * Whether MPI-IO would lock all of the file for each write, as Open MPI's does on NFS. It would
+ * wait for ever, since the job holds a lock beyond the file's end to show that it is in use.
+ */
+static bool would_lock_whole_file(const struct hslab_shared_file *file)
+{
+    struct statfs info;
+    return is_open_mpi && fstatfs(file->descriptor, &info) == 0 && info.f_type == NFS_SUPER_MAGIC;
 }
 
 /*
@@ -203,7 +216,7 @@ static enum hslab_status start_mpi_io(struct hslab_shared_file *file, const char
     const struct hslab_world *world = file->world;
     char buffer[32];
     const char *mpi_name = name_for_mpi(file, path, buffer, sizeof buffer);
-    size_t unusable = !mpi_name || lacks_locks(file);
+    size_t unusable = !mpi_name || would_lock_whole_file(file) || lacks_locks(file);
     hslab_all_reduce(world, &unusable, 1, HSLAB_MAX);
     if (unusable)
         return hslab_agree(world, reopen_uncached(file, path, err), err);

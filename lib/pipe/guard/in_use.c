@@ -31,7 +31,7 @@ struct mark {
     sem_t ended; /* posted to end the thread */
 };
 
-/* The lock is on a byte that no file has, so it is in no writer's way. */
+/* The lock is on a byte that no file has, so it is in the way only of a lock on the whole file. */
 static struct flock lock_of_type(short type)
 {
     return (struct flock){
