@@ -88,6 +88,7 @@ scratch_count() {
     fails '"kind" is missing or malformed' try 1 "$(jq '.kind = "soup"' good.json)"
     fails '"file" is missing' try 1 "$(jq '.sources = [7]' good.json)"
     fails "names no source" try 1 "$(jq '.sources = []' good.json)"
+    fails "names no source" hslab stats --each --count <<<"$(jq '.sources = []' good.json)"
     fails 'view has "sphere"' try 1 "$(jq '.view.sphere = "0,0,0,1"' good.json)"
     fails "format version 3 is newer" try 1 "$(jq '.hslab = 3' good.json)"
     jq '.hslab = 1' good.json | prints 1000 hslab stats --count --no-header

@@ -130,6 +130,7 @@ static double nested_value(const struct hslab_mesh *mesh, size_t field, size_t l
     double linear = 1;
     double softened_square = 0.01;
     for (size_t axis = 0; axis < mesh->dimensions; axis++) {
+        HSLAB_ASSUME(axis < 3);
         const double x = hslab_mesh_centre(mesh, level, axis, cell[axis]);
         const double offset = x - (mesh->left[axis] + mesh->right[axis]) / 2;
         linear += (double)(axis + 1) * x;
@@ -145,7 +146,6 @@ static enum hslab_status fill_nested(void *context, size_t field, size_t block,
     const struct hslab_mesh *mesh = context;
     const size_t level = mesh->blocks[block].level;
     const struct hslab_box *box = &patch->box;
-    HSLAB_ASSUME(mesh->dimensions <= 3);
 
     double *next = (double *)patch->data;
     int64_t cell[3];

@@ -123,6 +123,7 @@ double hslab_uneven_in_cells(const struct hslab_mesh *mesh, size_t level, size_t
 const char *hslab_mesh_axis_name(const struct hslab_mesh *mesh, size_t axis)
 {
     static const char *const usual[] = {"x", "y", "z"};
+    HSLAB_ASSUME(axis < 3);
     return mesh->axis[axis].name ? mesh->axis[axis].name : usual[axis];
 }
 

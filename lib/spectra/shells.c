@@ -260,6 +260,7 @@ static void find_legendre(const struct hslab_shells *shells,
     size_t sight = 0;
     while (fourier->axes[sight] != plan->axis)
         sight++;
+    HSLAB_ASSUME(sight < 3);
 
     for (size_t k = counted.begin; k < counted.end; k++) {
         const size_t index[] = {i, j, k};

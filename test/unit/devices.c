@@ -74,6 +74,7 @@ static void test_exchange(void)
             if (!hslab_blocks_holds(&blocks, g))
                 continue;
             const size_t sent = 2 * ((g - blocks.local.begin + 1) * blocks.count - 1 - h) + k % 2;
+            CHECK(sent < out.count);
             const bool same_memory = array->data == out.items[sent].array.data;
             CHECK(same_memory == (blocks.devices[g] == blocks.devices[h]));
         }
@@ -128,7 +129,7 @@ static void test_plan(void)
 {
     struct hslab_plan *plan = plan_ring();
     struct hslab_array arrays[HELD][2];
-    struct hslab_array spare[HELD];
+    struct hslab_array spare[HELD] = {0};
     for (size_t i = 0; i < held; i++) {
         const size_t g = blocks.local.begin + i;
         double values[PADDED];

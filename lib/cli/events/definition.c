@@ -112,6 +112,7 @@ static enum hslab_status copy_columns(const struct hslab_event_writer *writer,
  */
 static size_t choose_writer(const struct hslab_spool *spool, size_t s, size_t sequences)
 {
+    HSLAB_ASSUME(s < sequences);
     if (spool->writers <= sequences)
         return s % spool->writers;
     const struct hslab_range own = hslab_share(spool->writers, s, sequences);

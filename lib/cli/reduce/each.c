@@ -25,6 +25,8 @@ static enum hslab_status list_operands(struct loop *loop, struct hslab_error *er
     const struct hslab_manifest *manifest = &job->input.manifest;
     const bool has_manifest = manifest->source_count > 0;
     const size_t count = has_manifest ? manifest->source_count : job->operands.count;
+    if (count == 0)
+        return hslab_fail(err, "broken manifest: it names no source");
     if (HSLAB_NEW(job->pool, loop->each, 1, err) ||
         HSLAB_NEW(job->pool, loop->each->operands, count, err) ||
         HSLAB_NEW(job->pool, loop->sources, count, err))
@@ -245,6 +247,7 @@ enum hslab_status hslab_job_each(struct hslab_job *job, struct hslab_each **star
 
     struct hslab_each *each = loop.each;
     const size_t gangs = hslab_min(each->count, world->size);
+    HSLAB_ASSUME(gangs > 0);
     size_t gang;
     if (hslab_world_split(job->pool, world, gangs, &each->gang, &gang, err))
         return HSLAB_FAILED;

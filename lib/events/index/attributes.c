@@ -86,6 +86,7 @@ static bool take_namesakes(struct merger *merger)
     const char *name = NULL;
     for (size_t e = 0; e < merger->count; e++) {
         const struct entry *entry = &merger->entries[e];
+        HSLAB_ASSUME(!entry->has_current || entry->current.name);
         if (entry->has_current && (!name || strcmp(entry->current.name, name) < 0))
             name = entry->current.name;
     }

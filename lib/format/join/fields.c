@@ -385,6 +385,7 @@ static enum hslab_status group_by_name(const struct joiner *joiner, struct group
                     return HSLAB_FAILED;
                 g = (*count)++;
             }
+            HSLAB_ASSUME(*groups);
             struct group *group = &(*groups)[g];
             if (HSLAB_GROW(joiner->local, group->uses, group->count, err))
                 return HSLAB_FAILED;

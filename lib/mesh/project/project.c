@@ -355,6 +355,7 @@ size_t hslab_rows_per_strip(struct hslab_projection *projection, size_t width)
         const size_t wide = hslab_round_up(hslab_box_extent(&shown, frame->across[1]), HSLAB_TILE);
         most = hslab_max(most, tall * wide);
     } while (hslab_frame_next_copy(frame));
+    HSLAB_ASSUME(most > 0);
     return hslab_ceil_div(projection->mean ? STRIP_SIZE / 2 : STRIP_SIZE, most);
 }
 

@@ -240,14 +240,13 @@ static enum hslab_status list_points(struct hslab_pool *pool, struct measurer *m
     return HSLAB_OK;
 }
 
-static enum hslab_status measure_share(struct measurer *measurer, const struct hslab_world *world,
-                                       struct hslab_error *err)
+static enum hslab_status measure_share(struct hslab_pool *work, struct measurer *measurer,
+                                       const struct hslab_world *world, struct hslab_error *err)
 {
-    HSLAB_SCOPED struct hslab_pool local = {0};
     const struct hslab_range share = hslab_my_share(world, measurer->input.table->rows);
-    struct hslab_point_cursor cursor = {.surroundings = &measurer->input, .read.pool = &local};
-    measurer->radii.pool = measurer->masses.pool = measurer->reaches.pool = &local;
-    measurer->sorter_pool = hslab_subpool(&local, err);
+    struct hslab_point_cursor cursor = {.surroundings = &measurer->input, .read.pool = work};
+    measurer->radii.pool = measurer->masses.pool = measurer->reaches.pool = work;
+    measurer->sorter_pool = hslab_subpool(work, err);
     if (!measurer->sorter_pool)
         return HSLAB_FAILED;
 
@@ -261,7 +260,7 @@ static enum hslab_status measure_share(struct measurer *measurer, const struct h
     }
 
     while (cursor.end < share.end) {
-        if (list_points(&local, measurer, &cursor, share.end, err) || measure_listed(measurer, err))
+        if (list_points(work, measurer, &cursor, share.end, err) || measure_listed(measurer, err))
             return HSLAB_FAILED;
         hslab_report_progress(world, "measuring spheres",
                               hslab_min(cursor.end, share.end) - share.begin,
@@ -318,13 +317,14 @@ enum hslab_status hslab_overdensity(struct hslab_pool *pool, struct hslab_table 
 {
     if (hslab_table_apply_filter(world, table, err))
         return HSLAB_FAILED;
+    HSLAB_SCOPED struct hslab_pool local = {0};
     struct measurer measurer = {
         .pool = pool, .threads = hslab_thread_count(world), .last_point = -1};
     enum hslab_status status =
         hslab_find_surroundings(&measurer.input, table, params->mass, params->prefix, err) ||
         evaluate_density(table, params->density, &measurer.density, err);
     if (status == HSLAB_OK)
-        status = measure_share(&measurer, world, err) || describe(result, &measurer, err);
+        status = measure_share(&local, &measurer, world, err) || describe(result, &measurer, err);
     if (hslab_agree(world, status, err))
         return HSLAB_FAILED;
     (*result)->own = hslab_rank_range(world, measurer.sphere_count, &(*result)->rows);

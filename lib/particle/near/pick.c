@@ -81,6 +81,7 @@ static enum hslab_status read_page(struct hslab_picker *picker, size_t page,
         if (!picker->copies.data && hslab_paged_create(picker->pool, &picker->copies,
                                                        row_count * bytes, picker->memory, err))
             return HSLAB_FAILED;
+        HSLAB_ASSUME(picker->read.values);
         memcpy((char *)picker->copies.data + first * bytes, picker->read.values, n * bytes);
     }
     picker->pages[page] = (char *)picker->copies.data + begin * bytes;

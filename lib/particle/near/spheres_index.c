@@ -47,6 +47,7 @@ static size_t cells_in(const size_t *sides)
 
 static double extent(const struct hslab_bounds *box, size_t axis)
 {
+    HSLAB_ASSUME(axis < 3);
     return box->high[axis] - box->low[axis];
 }
 

@@ -342,6 +342,7 @@ static void choose_sizes(struct lookup *lookup, size_t memory)
     const size_t writable_rows = hslab_min(hslab_ceil_div(WIDE_SLAB_BYTES, row_bytes), SLAB_ROWS);
     const size_t piece_rows =
         hslab_min(hslab_min(cached_rows, HSLAB_KEYS_AT_ONCE), hslab_min(writable_rows, most_rows));
+    HSLAB_ASSUME(piece_rows > 0);
     const size_t wanted_rows = hslab_max(writable_rows, PIECES_FOR_A_THREAD * threads * piece_rows);
     const size_t pieces = hslab_min(wanted_rows, most_rows) / piece_rows;
 

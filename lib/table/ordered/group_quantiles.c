@@ -126,7 +126,7 @@ static enum hslab_status work_out_batch(const struct quantiles *quantiles, size_
     double *results = quantiles->held[c] + groups_before * stride + aggregate->component;
 
     size_t picks[PLACES * GROUPS_AT_ONCE];
-    double fractions[GROUPS_AT_ONCE];
+    double fractions[GROUPS_AT_ONCE] = {0};
     for (size_t g = 0; g < batch->n; g++) {
         const size_t count = (size_t)results[g * stride];
         size_t *own = picks + PLACES * g;

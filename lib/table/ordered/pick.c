@@ -286,7 +286,7 @@ static enum hslab_status start_ordering(struct picking *picking, struct hslab_ta
                                         struct hslab_error *err)
 {
     struct hslab_group_order order = {.by = params->by, .binning = picking->binning};
-    struct hslab_column merit;
+    struct hslab_column merit = {0};
     if (parse_rule(&order, &merit, table, params->rule, err))
         return HSLAB_FAILED;
     if (params->shows_named && choose_named(table, &order, err))

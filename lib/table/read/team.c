@@ -241,7 +241,8 @@ static void cut_batches(struct hslab_team *team, struct hslab_range *left, size_
         batch->rows = hslab_scan_cut(team->table, left, most_rows);
         batch->wanted = true;
     }
-    team->task_batches = hslab_ceil_div(team->batch_count, team->threads * TASKS_PER_THREAD);
+    const size_t most_tasks = team->threads * TASKS_PER_THREAD;
+    team->task_batches = hslab_max(hslab_ceil_div(team->batch_count, most_tasks), 1);
     team->copied = false;
 }
 
