@@ -18,6 +18,9 @@ export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 # A sanitizer's finding must not pass for the exit status 1 that many tests expect.
 # Before clang 17, the leak checker sometimes misreads glibc's thread-local storage, and crashes.
 export ASAN_OPTIONS=exitcode=99:intercept_tls_get_addr=0:verify_asan_link_order=0
+# The OpenMP of clang 14 leaks when a team that it has kept grows. Suppressing that would also hide
+# the leaks of every task, so it keeps none.
+export KMP_HOT_TEAMS_MAX_LEVEL=0
 export UBSAN_OPTIONS=exitcode=99:halt_on_error=1:print_stacktrace=1
 # Archer, LLVM's tool, tells ThreadSanitizer how OpenMP orders its threads.
 export TSAN_OPTIONS=exitcode=99:halt_on_error=1:ignore_noninstrumented_modules=1
