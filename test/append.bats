@@ -20,9 +20,9 @@ append() {
         # This product has no key columns.
         prints 18.5 hslab cat "$layout.h5:/rec.notes" --events 7:1:37 -f energy --no-header
     done
-    h5dump -a /rec.notes/energy/units flat.h5 | grep -q '"GeV"'
+    h5dump -a /rec.notes/energy/units flat.h5 | grep '"GeV"'
     [ "$(find sharded.h5.* -type f | wc -l)" = 2 ]
-    h5ls master.h5/beam | grep -q exposure
+    h5ls master.h5/beam | grep exposure
     [ -z "$(find . -name '.hslab*')" ]
 }
 

@@ -50,7 +50,7 @@ VELOCITY=x-velocity,y-velocity,z-velocity
 
 @test "Enzo's active particles are tables, and dark matter is 0 in grids that have none" {
     oracle derivatives make_odd_enzo
-    hslab info run | grep -q /SmartStar
+    hslab info run | grep /SmartStar
     prints '1\n2\n3' hslab cat run:/SmartStar -f particle_mass --no-header
     prints 4 ranks 2 hslab cat run:/CenOstriker -f particle_mass --no-header
     prints 1 hslab cat run:/particles -f particle_mass --no-header

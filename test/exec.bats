@@ -29,8 +29,8 @@ END
 
     hslab exec t.csv --where 'id > 1' -o out.h5 "${script[@]}"
     prints 'id\n3\n2' hslab cat out.h5:/other
-    h5dump -a /other/note out.h5 | grep -q kept
-    hslab info out.h5:/other | grep -q 'hslab exec t.csv .* script.py'
+    h5dump -a /other/note out.h5 | grep kept
+    hslab info out.h5:/other | grep 'hslab exec t.csv .* script.py'
     hslab exec t.csv -o out.h5 -- cp '{in}' '{out}' # an earlier result is hslab's to replace
     prints 'id\tx\n3\t1.5\n1\t2.5\n2\t4' hslab cat out.h5
 }
@@ -49,13 +49,13 @@ END
 
 @test "an array keeps all its axes, and events reach the command as one flat file" {
     hslab gen array --shape 2,3,4 -o a.h5
-    hslab exec a.h5 --index :,1:,: -- h5ls -r '{in}' | grep -q 'Dataset {2, 2, 4}'
+    hslab exec a.h5 --index :,1:,: -- h5ls -r '{in}' | grep 'Dataset {2, 2, 4}'
 
     hslab gen events --rows 20 -o events.h5
     hslab h5layout convert --to sharded --writers 2 events.h5 |
         ranks 2 hslab exec -o copy.h5 -- cp '{in}' '{out}'
     hslab h5layout diff copy.h5 events.h5
-    h5ls copy.h5/spill | grep -q 'energy *Dataset {20'
+    h5ls copy.h5/spill | grep 'energy *Dataset {20'
     only_files a.h5 events.h5 copy.h5
 }
 

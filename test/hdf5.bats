@@ -83,7 +83,7 @@ calls() {
     prints 'id\tname\n0\ta\n1\tlongest\n2\tb' hslab cat all.h5
     hslab sort strings.h5:/t -f id -kname | prints 'id\n0\n2\n1' hslab cat
     hslab chunk strings.h5:/t -f name | prints 'name\na\nlongest\nb' hslab cat
-    hslab group strings.h5:/t --voxel 9 --position id,id,id | hslab cat -f name | grep -qx a
+    hslab group strings.h5:/t --voxel 9 --position id,id,id | hslab cat -f name | grep -x a
     hslab group strings.h5:/r --by name --sum id | prints 'muon\t1' hslab cat --no-header
 }
 
@@ -124,7 +124,7 @@ calls() {
     oracle hdf5_files make_scattered
     for kind in virtual link; do
         for name in "run/$kind"-{beside,moved,from-here}.h5 "$kind-symlink.h5"; do
-            h5dump -y -w0 -d /a "$name" | grep -q '1, 1, 1, 1, 1, 1, 1, 1, 1, 1'
+            h5dump -y -w0 -d /a "$name" | grep '1, 1, 1, 1, 1, 1, 1, 1, 1, 1'
             sums 10 "$name"
         done
         fails "far.h5: No such file" hslab stats "run/$kind-prefixed.h5"

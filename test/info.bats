@@ -33,13 +33,13 @@ LISTING
     for operand in snap.hdf5 snap.hdf5:/PartType1; do
         hslab info $operand | prints 'periodic box: 0:25,0:25,0:25\ntime: 0.5\nredshift: 1' grep -E '^(time|redshift|periodic box):'
     done
-    hslab info snap.hdf5:/PartType1 | grep -qE '^ +Coordinates +float64\[3\], position'
-    hslab info snap.hdf5:/PartType1 --constants | grep -qxP '@Omega0\t0.3'
+    hslab info snap.hdf5:/PartType1 | grep -E '^ +Coordinates +float64\[3\], position'
+    hslab info snap.hdf5:/PartType1 --constants | grep -xP '@Omega0\t0.3'
 }
 
 @test "info shows what was inferred, and the option that overrides it" {
     printf 'a;b\n1;2\n' >t.csv
-    hslab info t.csv | sed -n '/^inferred/,/^columns/p' | grep -q 'separator: .* (--separator)'
+    hslab info t.csv | sed -n '/^inferred/,/^columns/p' | grep 'separator: .* (--separator)'
 }
 
 @test "plot labels its axes with the units" {

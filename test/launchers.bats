@@ -10,7 +10,7 @@ launch() {
 }
 
 needs_hydra() {
-    "${MPIEXEC:-mpiexec}" --version | grep -q HYDRA || skip "this is about MPICH's launcher"
+    [[ $("${MPIEXEC:-mpiexec}" --version) == *HYDRA* ]] || skip "this is about MPICH's launcher"
 }
 
 @test "a script that is a launcher's one task runs any number of tools" {

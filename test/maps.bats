@@ -35,7 +35,7 @@ same_everywhere() {
     prints '0\n1\n2\n3' hslab cat rows.fits --no-header
     hslab save sky.fits --where 'lat > 85' -f pixel -o rows.csv
     prints 'pixel\n0\n1\n2\n3' cat rows.csv
-    hslab save counts.fits.gz --define 'n=2*hits' -f pixel,lon,lat,n | hslab info | grep -q 'fields: n '
+    hslab save counts.fits.gz --define 'n=2*hits' -f pixel,lon,lat,n | hslab info | grep 'fields: n '
 }
 
 @test "maps that do not go together, or are no input for a tool, are refused" {

@@ -89,7 +89,7 @@ LIDAR=$DATA/particles/lidar_xyzi.npy
     same_on_ranks grid.h5 hslab deposit p.h5 --size 20 --scheme tsc --interlace
     hslab sort p.h5 --curve hilbert | hslab deposit --size 20 --scheme tsc --interlace | hslab cat | cmp <(hslab cat grid.h5) -
     same_on_ranks power.h5 hslab xspec grid.h5
-    hslab plot power.h5 | grep -q ' k '
+    hslab plot power.h5 | grep ' k '
     fails "give --box-size" hslab deposit p.h5 --box-size 0 --size 4 -o out.h5
     fails "--lmax is for the sky" hslab xspec grid.h5 --lmax 3 -o out.h5
     fails "has no contrast" hslab xspec grid.h5 --define 'd=density*20-1' -f d -o out.h5

@@ -113,7 +113,7 @@ load helpers
 
     hslab plot cl.csv --log --label one --label two -o cl.svg
     prints '>one<\n>two<' grep -oE '>(one|two|sigma_TT|theory_TT)<' cl.svg
-    hslab plot cl.csv -x ell -f TT --script | grep -q 'with yerrorbars'
+    hslab plot cl.csv -x ell -f TT --script | grep 'with yerrorbars'
 
     misused "--script writes gnuplot's source; end the name in .gp" hslab plot cl.csv --script -o a.png
     misused "--colormap is for images" hslab plot cl.csv --colormap magma

@@ -17,7 +17,7 @@ tools() {
         hslab "$tool" --help >help
         [[ $(head -3 help) == [A-Z]*.$'\n\nExample:' ]]
         run -1 grep -E '^.{81}' help
-        sed -n '/^Example:/,/^$/p' help | grep -q "hslab $tool"
+        sed -n '/^Example:/,/^$/p' help | grep "hslab $tool"
         sed -n '/^\.Sh DESCRIPTION/,/^\.Ed/p' "$ROOT/man/hslab-$tool.1" >opening
         grep -q "hslab $tool" opening
         [ "$(sed '/^\.Bd/,$d' opening | wc -l)" -le 16 ]

@@ -18,7 +18,7 @@ load helpers
     prints 4.5 hslab stats a.hdf5:/PartType{0,1} --sum Masses --no-header
     fails "Density" hslab stats a.hdf5:/PartType{0,1} --sum Density
     hslab save a.hdf5:/PartType0 | prints 0.125 hslab cat -f ElementAbundance/Iron --no-header
-    hslab info a.hdf5:/PartType1 | grep -q "Masses: from the header's MassTable"
+    hslab info a.hdf5:/PartType1 | grep "Masses: from the header's MassTable"
 }
 
 @test "a set of files is read once and whole, or refused with the file that is at fault" {

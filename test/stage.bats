@@ -17,8 +17,8 @@ stage() {
     done
     stage 1 twice t.h5 --column x --bare --prefix my_ -o out.h5
     prints my_twice head -n 1 <(hslab cat out.h5)
-    h5dump -a /my_twice/units out.h5 | grep -q '"cm"'
-    stage 1 twice --help | grep -q -e '--column NAME .*what to read'
+    h5dump -a /my_twice/units out.h5 | grep '"cm"'
+    stage 1 twice --help | grep -e '--column NAME .*what to read'
     only_files t.h5 expected out.h5
 }
 
@@ -48,7 +48,7 @@ stage() {
     diff <(hslab cat a.h5 --index 0:10 -f value --no-header) <(hslab cat out.h5 --index 2:12 -f lower --no-header)
     diff <(hslab cat a.h5 --index 10:12 -f value --no-header) <(hslab cat out.h5 --index 0:2 -f lower --no-header)
     diff <(hslab cat a.h5 --no-header -f value,y) <(hslab cat out.h5 --no-header -f value,centre)
-    h5ls out.h5 | grep -q 'lower .*{12, 10, 7}'
+    h5ls out.h5 | grep 'lower .*{12, 10, 7}'
 }
 
 @test "a stage gets the selected pieces of a refined mesh, with stored ghosts or new ones" {
