@@ -34,7 +34,7 @@ each_writer() {
 
 @test "the batch scripts run under Slurm, and give what the tools give alone" {
     needs_namespaces slurmctld
-    [[ $("${MPIEXEC:-mpiexec}" --version) == *HYDRA* ]] || skip "the scripts are written for MPICH"
+    needs_hydra
     cp "$BATS_FILE_TMPDIR"/* .
     for seed in 1 2 3; do hslab gen sky --nside 16 --seed "$seed" -o "$seed.fits"; done
     hslab gen amr --block 4 --shape 12,12,12 --levels 2 -o fine.h5
@@ -59,7 +59,7 @@ each_writer() {
 
 @test "the tools give the same bytes on two hosts, which share only files and a network" {
     needs_namespaces ip
-    [[ $("${MPIEXEC:-mpiexec}" --version) == *HYDRA* ]] || skip "the hosts are set up for MPICH's launcher"
+    needs_hydra
     cp "$BATS_FILE_TMPDIR"/* .
     some_writers 4
     each_writer alone | bash -e
@@ -85,7 +85,7 @@ each_writer() {
 
 @test "under Slurm, tools work in a launched script, an interactive step, a farm and a job from a step" {
     needs_namespaces slurmctld
-    [[ $("${MPIEXEC:-mpiexec}" --version) == *HYDRA* ]] || skip "the steps are written for MPICH"
+    needs_hydra
     hslab gen table --rows 5 -o t.h5
     cat >count.sh <<'SCRIPT'
 #!/usr/bin/env bash

@@ -18,8 +18,8 @@ export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 # A sanitizer's finding must not pass for the exit status 1 that many tests expect.
 # Before clang 17, the leak checker sometimes misreads glibc's thread-local storage, and crashes.
 export ASAN_OPTIONS=exitcode=99:intercept_tls_get_addr=0:verify_asan_link_order=0
-# The OpenMP of clang 14 leaks when a team that it has kept grows. Suppressing that would also hide
-# the leaks of every task, so it keeps none.
+# clang 14's libomp leaks when it enlarges a team of threads that it has cached, so turn the cache
+# off. A suppression for libomp would also hide every leak inside a parallel loop.
 export KMP_HOT_TEAMS_MAX_LEVEL=0
 export UBSAN_OPTIONS=exitcode=99:halt_on_error=1:print_stacktrace=1
 # Archer, LLVM's tool, tells ThreadSanitizer how OpenMP orders its threads.
@@ -38,6 +38,10 @@ needs_data() {
 
 needs_plain_build() {
     ! grep -q "__[at]san_init" "$BUILD/bin/hslab" || skip "not for a sanitized build"
+}
+
+needs_hydra() {
+    [[ $("${MPIEXEC:-mpiexec}" --version) == *HYDRA* ]] || skip "written for MPICH's launcher"
 }
 
 needs_long_check() {

@@ -9,10 +9,6 @@ launch() {
     timeout 60 "${MPIEXEC:-mpiexec}" -n "$@" </dev/null
 }
 
-needs_hydra() {
-    [[ $("${MPIEXEC:-mpiexec}" --version) == *HYDRA* ]] || skip "this is about MPICH's launcher"
-}
-
 @test "a script that is a launcher's one task runs any number of tools" {
     hslab gen table --rows 5 -o t.h5
     prints '5\n5\n5' launch 1 bash -c "$COUNT; $COUNT; hslab chunk t.h5 | hslab stats --count --no-header"
