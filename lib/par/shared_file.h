@@ -1,7 +1,7 @@
 /*
  * A file into which every rank writes its own byte ranges. On one node that is pwrite(). Across
  * nodes, or with HSLAB_IO=mpi, it is MPI-IO, which knows what NFS and Lustre need. Where MPI-IO
- * would abort for want of locks, it is pwrite() past the node's cache.
+ * would abort for want of locks, or wait on one for ever, it is pwrite() past the node's cache.
  */
 #pragma once
 
